@@ -1,0 +1,1 @@
+"""Numerics: arrays in, frozen results out. No files and no terminal."""

@@ -1,0 +1,1 @@
+"""How strong is a classifier: effect sizes, the ROC and comparisons (Schnack & Kahn 2016)."""

@@ -1,0 +1,1 @@
+"""Simulation studies: parameters, one replicate from one seed, and a summary."""

@@ -1,0 +1,1 @@
+"""Users' files in, typed inputs out; and the files that mlhet writes."""

@@ -1,0 +1,1 @@
+"""Replicates to workers to a run folder."""

@@ -1,0 +1,1 @@
+"""Reports of effect sizes and comparisons."""

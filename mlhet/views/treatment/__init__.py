@@ -1,0 +1,1 @@
+"""Reports of treatment rules and marker tests."""
