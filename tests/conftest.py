@@ -1,7 +1,11 @@
+import json
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
+
+from mlhet import cli
 
 
 @pytest.fixture
@@ -11,3 +15,33 @@ def reference_data():
     if not folder:
         pytest.skip("MLHET_REFERENCE_DATA is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def samples():
+    return Path(__file__).parents[1] / "sample_data"
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def mlhet(capsys, monkeypatch, tmp_path):
+    """Runs a command in this process, from an empty folder: `mlhet("effect", path, "--json").json`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = cli.run([str(argument) for argument in arguments])
+        return Outcome(status, *capsys.readouterr())
+
+    return run

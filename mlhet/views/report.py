@@ -38,6 +38,9 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     digits: int = 3
 
+    def is_text(self, column: int) -> bool:
+        return all(isinstance(row[column], str | None) for row in self.rows)
+
 
 @dataclass(frozen=True)
 class Series:

@@ -1,0 +1,46 @@
+"""`python -m benchmarks [TOPIC...] [--scaling]`: times beside the peers', as a Markdown table."""
+
+import argparse
+import pkgutil
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.harness import Row
+
+
+def _time(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    unit, size = next(((u, s) for u, s in (("s", 1), ("ms", 1e-3)) if seconds >= s), ("µs", 1e-6))
+    return f"{float(f'{seconds / size:.3g}'):,g} {unit}"
+
+
+def _line(row: Row) -> str:
+    ratio = "" if row.theirs is None else f"{float(f'{row.theirs / row.ours:.3g}'):,g}x"
+    target = "" if row.target is None else f"{float(f'{row.target:.3g}'):,g}x{'' if row.met else ' (missed)'}"
+    return (
+        f"| {' | '.join([row.work, _time(row.ours), row.peer, _time(row.theirs), ratio, target, row.note])} |"
+    )
+
+
+def main() -> int:
+    modules = pkgutil.iter_modules([str(Path(__file__).parent)])
+    topics = [module.name for module in modules if module.name not in ("__main__", "harness")]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("topics", nargs="*", help=f"of {', '.join(topics)}; all by default")
+    parser.add_argument("--scaling", action="store_true", help="time and memory on large inputs instead")
+    given = parser.parse_args()
+
+    print("| Work | mlhet | Peer | Peer's time | Ratio | Target | Note |\n|---|--:|---|--:|--:|--:|---|")
+    met = True
+    for topic in given.topics or topics:
+        for row in getattr(
+            import_module(f"benchmarks.{topic}"), "scaling" if given.scaling else "rows", list
+        )():
+            print(_line(row), flush=True)
+            met &= row.met
+    return 0 if met else 1
+
+
+sys.exit(main())

@@ -1,0 +1,68 @@
+"""What the benchmarks share: a row of the results, and ways to time a call or a whole process."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+MLHET = str(Path(sys.executable).with_name("mlhet"))
+
+
+@dataclass(frozen=True)
+class Row:
+    """Times are in seconds. `target` is the least ratio of the peer's time to ours."""
+
+    work: str
+    ours: float
+    peer: str = ""
+    theirs: float | None = None
+    target: float | None = None
+    note: str = ""
+
+    @property
+    def met(self) -> bool:
+        return self.target is None or (self.theirs or 0) / self.ours >= self.target
+
+
+def best_time(call: Callable[[], object], repeats: int = 5) -> float:
+    """The fastest of several calls, after one that warms up."""
+    call()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+@dataclass(frozen=True)
+class Process:
+    seconds: float
+    peak_megabytes: float
+    output: str
+
+
+def best_process(command: Sequence[object], repeats: int = 3) -> Process:
+    """The fastest of several runs of a whole process, each in an empty folder."""
+    return min((_process(command) for _ in range(repeats)), key=lambda process: process.seconds)
+
+
+# A child's peak memory starts from its parent's, so a small process in between does the measuring.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(f"\\n{time.perf_counter() - start} {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss}", end="")
+"""
+
+
+def _process(command: Sequence[object]) -> Process:
+    with tempfile.TemporaryDirectory() as folder:
+        words = [sys.executable, "-c", _MEASURE, *map(str, command)]
+        printed = subprocess.run(words, cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout
+    output, _, figures = printed.rpartition("\n")
+    seconds, kilobytes = map(float, figures.split())
+    return Process(seconds, kilobytes / 1024, output)

@@ -1,0 +1,5 @@
+"""`python -m mlhet`."""
+
+from mlhet.cli import main
+
+main()

@@ -1,0 +1,106 @@
+"""The `mlhet` command: assembles the commands, and turns errors into exit statuses."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from mlhet import __version__
+from mlhet.commands.options import Ascii, example
+from mlhet.core.errors import Cancelled, InputError
+from mlhet.views.text import error_text, fault_text, plain_lines, terminal_needs_ascii
+
+COMMANDS = ("effect", "compare", "convert", "het", "itr", "run", "samples")
+"""Each is the `app` of the module of that name in `mlhet.commands`."""
+
+
+class _LazyGroup(TyperGroup):
+    """Imports a command's module only when the command is asked for, which keeps every start quick."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return ["tui", *COMMANDS]
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        # An unknown name loads them all, so that Typer can suggest the nearest.
+        for name in [cmd_name] if cmd_name in self.list_commands(ctx) else COMMANDS:
+            if name not in self.commands:
+                commands = import_module(f"mlhet.commands.{name}").app
+                commands.rich_markup_mode, commands._add_completion = None, False
+                self.add_command(typer.main.get_command(commands), name)
+        return self.commands.get(cmd_name)
+
+
+app = typer.Typer(
+    cls=_LazyGroup,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=example("mlhet tui", "mlhet samples sample_data && mlhet effect sample_data/scores.csv"),
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"mlhet {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """How strong is a classifier, will it hold at another site, and does a biomarker improve who gets
+    which treatment?"""
+
+
+@app.command(epilog=example("mlhet tui", "mlhet tui sample_data/scores.csv"))
+def tui(
+    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help="Tables to open.")] = None,
+    ascii_only: Ascii = False,
+) -> None:
+    """Open the app: every analysis, by keyboard."""
+    from mlhet.tui.launch import launch
+
+    raise typer.Exit(launch(files or [], ascii_only or terminal_needs_ascii()))
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line, and return its exit status."""
+    try:
+        status = app(arguments, prog_name="mlhet", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        hint = "" if "\n" in error.format_message() else " See --help."
+        return _fail(("Error: " if hint else "") + error.format_message() + hint, 2)
+    except (InputError, OSError, MemoryError) as error:
+        return _fail(f"Error: {error_text(error)}", 2)
+    except (Cancelled, KeyboardInterrupt):
+        status = 130
+    except SystemExit:  # Typer's answer to a reader that has had enough, such as `head`
+        return 0
+    except Exception as error:
+        return _fail(fault_text(error), 1)
+    return _fail("Interrupted.", 130) if status == 130 else status
+
+
+def _fail(message: str, status: int) -> int:
+    try:
+        print(plain_lines(message, terminal_needs_ascii()), file=sys.stderr, flush=True)
+    except OSError:  # the terminal is gone; a failed flush at exit would change the status
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+    return status
+
+
+def main() -> None:
+    for name in ("SIGTERM", "SIGHUP"):  # stop as cleanly as on Ctrl-C, but leave `nohup` its effect
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    sys.exit(run())

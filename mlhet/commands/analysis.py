@@ -1,0 +1,124 @@
+"""What every analysis shares: output options, the guard on input files, progress, and showing the result."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from functools import wraps
+from pathlib import Path
+from typing import Any, get_args, get_type_hints
+
+from mlhet.commands import options
+from mlhet.commands.options import example
+from mlhet.commands.progress import watched
+from mlhet.core.errors import InputError
+from mlhet.core.result import Result
+from mlhet.files.reading import Reading
+from mlhet.files.write import check_destination, write_whole
+from mlhet.views import report_of
+from mlhet.views.formats import Format, format_for, render
+from mlhet.views.report import Report
+from mlhet.views.text import plain, terminal_needs_ascii
+
+__all__ = ["analysis", "example"]
+
+_READING = {"sheet": options.Sheet, "decimal": options.Decimal, "header": options.Header}
+_SHOWING = {
+    "as_json": options.Json,
+    "output_format": options.OutputFormat,
+    "output": options.Output,
+    "plot": options.Plot,
+    "ascii_only": options.Ascii,
+}
+
+
+def analysis(compute: Callable[..., Result]) -> Callable[..., None]:
+    """Turn a function that returns a result into a command that shows it.
+
+    Two parameters are supplied and are not options: `work` (a progress bar follows it) and `reading`
+    (from --sheet, --decimal and --header). Declare a file that the function itself writes with
+    `typer.Option(writable=True)`: it is then checked first, like --output, against the other paths.
+    """
+    own = inspect.signature(compute).parameters
+    hints = get_type_hints(compute, include_extras=True)
+    added = {**(_READING if "reading" in own else {}), **_SHOWING}
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters = [
+        parameter.replace(kind=keyword, annotation=hints.get(name, parameter.annotation))
+        for name, parameter in own.items()
+        if name not in ("work", "reading")
+    ] + [
+        inspect.Parameter(
+            name, keyword, annotation=hint, default=False if get_args(hint)[0] is bool else None
+        )
+        for name, hint in added.items()
+    ]
+    annotations = {parameter.name: parameter.annotation for parameter in parameters}
+
+    @wraps(compute)
+    def command(**given: Any) -> None:
+        _check_destinations(given, annotations)
+        as_json, chosen, output, plot, ascii_only = (given.pop(name) for name in _SHOWING)
+        if as_json and chosen not in (None, "json"):
+            raise InputError(f"--json and --format {chosen} disagree. Give one of them.")
+        if plot:
+            from mlhet.views.formats.figure import check_figure, to_figure
+
+            check_figure(plot)
+        recorded = dict(given)
+        if "reading" in own:
+            given["reading"] = Reading(**{name: given.pop(name) for name in _READING})
+        with ExitStack() as stack:
+            if "work" in own:
+                given["work"] = stack.enter_context(watched(ascii_only or terminal_needs_ascii()))
+            report = report_of(compute(**given))
+        _show(report, "json" if as_json else chosen or format_for(output), output, recorded, ascii_only)
+        if plot:
+            write_whole(plot, to_figure(report, plot))
+
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = annotations
+    return command
+
+
+def _check_destinations(given: Mapping[str, Any], annotations: Mapping[str, Any]) -> None:
+    for name, hint in annotations.items():
+        if isinstance(given[name], Path) and any(getattr(part, "writable", False) for part in get_args(hint)):
+            others = (path for other, value in given.items() if other != name for path in _paths(value))
+            check_destination(given[name], others)
+
+
+def _paths(value: object) -> Iterator[Path]:
+    return (
+        item for item in (value if isinstance(value, list | tuple) else [value]) if isinstance(item, Path)
+    )
+
+
+def _show(
+    report: Report, format: Format, output: Path | None, recorded: Mapping[str, Any], ascii_only: bool
+) -> None:
+    if output:
+        write_whole(output, render(report, format, recorded, ascii_only))
+    elif format == "table":
+        _print_styled(report, ascii_only or terminal_needs_ascii())
+    else:
+        sys.stdout.buffer.write(render(report, format, recorded).encode())
+    if format == "csv":  # which has no place for these
+        for line in (report.understood, *(f"Note: {note}" for note in report.notes)):
+            print(plain(line, terminal_needs_ascii()), file=sys.stderr)
+    sys.stdout.flush()
+
+
+def _print_styled(report: Report, ascii_only: bool) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    from mlhet.views.formats.terminal import Page, draw_report
+
+    console = Console()
+    lines = list(draw_report(report, Page(min(console.width, 120), ascii_only)))
+    for line in lines:
+        line.rstrip()
+    with console.capture() as styled:  # Rich would turn a closed pipe into a failure
+        console.print(Text("\n").join(lines), soft_wrap=True)
+    sys.stdout.write(styled.get())

@@ -1,0 +1,128 @@
+"""Line charts, drawn by plotext. Its figure is global, so draw from one thread only."""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+from rich.text import Text
+
+from mlhet.views.formats.terminal.page import COLOURS, Page, span, ticks
+from mlhet.views.report import Curves, Series
+
+_ASCII_FRAME = str.maketrans("─│┌┐└┘┬┴┤├┼", "-|+++++++++")
+_TAGS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+Point = tuple[float, float]
+Range = tuple[float, float]
+
+
+class _Trace(NamedTuple):
+    series: Series
+    points: list[Point]
+    marker: str
+    colour: str
+    tag: str = ""
+
+
+def draw_curves(chart: Curves, page: Page) -> list[Text]:
+    import plotext
+
+    traces = _traces(chart, page)
+    points = [point for trace in traces for point in trace.points]
+    x_limits = [math.log10(x) if chart.log_x else x for x in chart.x_range or ()]
+    x_range = span(x_limits or [x for x, _ in points])
+    y_range = span(list(chart.y_range or ()) or [y for _, y in points])
+    legend = page.flow([_legend_entry(trace, page) for trace in traces if trace.series.name])
+    height = max(page.chart_height - 2 - bool(chart.title) - min(len(legend), 2), 7)
+    width = max(min(page.width, 5 * height // 2 + 4 if chart.square else 5 * height + 20), 16)
+
+    plotext.terminal.limit(False, False)
+    figure = plotext.figure
+    figure.clear()
+    figure.theme("colorless")
+    figure.plot_size(width, height)
+    x_ticks = _log_ticks(x_range, width // 7) if chart.log_x else ticks(*x_range, max(width // 10, 3))
+    y_ticks = ticks(*y_range, max(height // 2 - 1, 3))
+    figure.ruler("x").lim(*x_range).ticks(x_ticks, [f"{10**x if chart.log_x else x:zg}" for x in x_ticks])
+    figure.ruler("y").lim(*y_range).ticks(y_ticks, [f"{y:zg}" for y in y_ticks])
+
+    def put(points: list[Point], marker: str, colour: str, joined: bool) -> None:
+        if points := _thinned(points, x_range, y_range, 2 * width, 4 * height):
+            x, y = map(list, zip(*points, strict=True))
+            figure.draw(figure.signal(x, y, marker=plotext.marker(marker, pixel=colour)).lines(joined))
+
+    for style in ("reference", "line", "points"):
+        for trace in traces:
+            if trace.series.style == style:
+                put(trace.points, trace.marker, trace.colour, style != "points")
+    for index, trace in enumerate(traces):
+        if trace.tag and trace.points:
+            put(
+                [_along(trace.points, x_range, (index + 1) / (len(traces) + 2))],
+                trace.tag,
+                trace.colour,
+                False,
+            )
+
+    drawn = figure.build().string()
+    rows = map(Text.from_ansi, (drawn.translate(_ASCII_FRAME) if page.ascii_only else drawn).splitlines())
+    x_label = Text(page.plain(chart.x_label).center(width + 4).rstrip(), "dim")
+    return [*page.wrap(chart.y_label, "dim")[:1], *rows, x_label, *legend]
+
+
+def _traces(chart: Curves, page: Page) -> list[_Trace]:
+    """Series with their looks. Several lines are tagged with letters, so that none rests on colour."""
+    several = sum(series.style == "line" for series in chart.series) > 1
+    traces: list[_Trace] = []
+    for series in chart.series:
+        pairs = zip(map(float, series.x), map(float, series.y), strict=True)
+        points = [
+            (math.log10(x) if chart.log_x else x, y)
+            for x, y in pairs
+            if math.isfinite(x + y) and (x > 0 or not chart.log_x)
+        ]
+        rank = sum(trace.series.style == series.style for trace in traces)
+        if series.style == "reference":
+            traces.append(_Trace(series, points, page.pick("·-~", ".-~")[rank % 3], "default"))
+        elif series.style == "points":
+            traces.append(_Trace(series, points, page.pick("●×▲□", "Ox^#")[rank % 4], COLOURS[-1 - rank % 4]))
+        else:
+            marker = page.pick("braille", "*+o=%&"[rank % 6])
+            traces.append(_Trace(series, points, marker, COLOURS[rank % 6], _TAGS[rank % 26] * several))
+    return traces
+
+
+def _legend_entry(trace: _Trace, page: Page) -> Text:
+    swatch = trace.tag + ("⠒" if trace.marker == "braille" else trace.marker)
+    return Text.assemble((swatch, trace.colour), f" {page.plain(trace.series.name)}")
+
+
+def _log_ticks(log_range: Range, most: int) -> list[float]:
+    low, high = log_range
+    for leads in ((1, 2, 5), (1,)):
+        every = (
+            power + math.log10(lead) for power in range(math.floor(low), int(high) + 1) for lead in leads
+        )
+        inside = [tick for tick in every if low - 1e-9 <= tick <= high + 1e-9]
+        if len(inside) <= most:
+            break
+    return inside or [low, high]
+
+
+def _thinned(points: list[Point], x_range: Range, y_range: Range, columns: int, rows: int) -> list[Point]:
+    """Without the points that fall on their predecessor's dot: plotext's time goes by the point."""
+    dx, dy = (x_range[1] - x_range[0]) / columns, (y_range[1] - y_range[0]) / rows
+    kept = points[:1]
+    for x, y in points[1:]:
+        if abs(x - kept[-1][0]) >= dx or abs(y - kept[-1][1]) >= dy:
+            kept.append((x, y))
+    return kept
+
+
+def _along(points: list[Point], x_range: Range, share: float) -> Point:
+    """The point of a line at a share of the x axis."""
+    x = x_range[0] + share * (x_range[1] - x_range[0])
+    for (x0, y0), (x1, y1) in pairwise(points):
+        if min(x0, x1) <= x < max(x0, x1):
+            return x, y0 + (y1 - y0) * (x - x0) / (x1 - x0)
+    return points[len(points) // 2]

@@ -1,0 +1,98 @@
+"""The room and the characters that a block may use, and the axis that charts share."""
+
+import math
+import textwrap
+from dataclasses import dataclass
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.text import Text
+
+from mlhet.views.text import plain
+
+COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
+
+
+@dataclass(frozen=True)
+class Page:
+    width: int
+    ascii_only: bool = False
+    chart_height: int = 16
+    """Rows for a chart, with its title, axis and legend."""
+
+    def plain(self, text: str) -> str:
+        return plain(text, self.ascii_only)
+
+    def pick(self, unicode: str, ascii: str) -> str:
+        return ascii if self.ascii_only else unicode
+
+    def wrap(self, text: str, style: str = "") -> list[Text]:
+        return [Text(line, style) for line in fold(self.plain(text), self.width)]
+
+    def clip(self, text: str, width: int) -> str:
+        """A label of exactly this width. Its middle gives way, since names often differ at the end."""
+        text = self.plain(text)
+        if cell_len(text) > width > 2:
+            tail = (width - 1) // 2
+            text = set_cell_size(text, width - 1 - tail) + self.pick("…", "~") + text[-tail:]
+        return set_cell_size(text, width)
+
+    def flow(self, items: list[Text]) -> list[Text]:
+        """A legend: items side by side, on as many lines as they need."""
+        lines: list[Text] = []
+        for item in items:
+            item.truncate(self.width)
+            if lines and lines[-1].cell_len + 2 + item.cell_len <= self.width:
+                lines[-1].append("  ").append(item)
+            else:
+                lines.append(Text().append(item))
+        return lines
+
+
+def fold(text: str, width: int) -> list[str]:
+    width = max(width, 2)
+    if cell_len(text) <= width:
+        return [text] if text else []
+    return [
+        part
+        for line in textwrap.wrap(text, width, break_on_hyphens=False)
+        for part in chop_cells(line, width)
+    ]
+
+
+def ticks(low: float, high: float, most: int) -> list[float]:
+    """Round numbers within the range."""
+    rough = (high - low) / max(most - 1, 1)
+    unit = 10.0 ** math.floor(math.log10(rough))
+    step = next(unit * size for size in (1, 2, 2.5, 5, 10) if unit * size >= rough * (1 - 1e-9))
+    return [k * step for k in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
+
+
+def span(values: list[float]) -> tuple[float, float]:
+    """A range of some width that holds the finite values."""
+    finite = [value for value in values if math.isfinite(value)] or [0.0]
+    low, high = min(finite), max(finite)
+    pad = 0 if high - low > 1e-9 * abs(high) and high - low > 1e-300 else abs(high) / 10 or 0.5
+    return low - pad, high + pad
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A horizontal scale over a number of columns."""
+
+    low: float
+    high: float
+    columns: int
+
+    def column(self, value: float) -> int:
+        share = min(max((value - self.low) / (self.high - self.low), 0), 1)
+        return min(int(share * self.columns), self.columns - 1)
+
+    def lines(self, page: Page, indent: int = 0) -> list[Text]:
+        rule, labels = [page.pick("─", "-")] * self.columns, ""
+        for tick in ticks(self.low, self.high, max(self.columns // 9, 3)):
+            label, column = f"{tick:zg}", self.column(tick)
+            start = max(min(column - len(label) // 2, self.columns - len(label)), 0)
+            if start > len(labels) or not labels:
+                rule[column] = page.pick("┬", "+")
+                labels = labels.ljust(start) + label
+        return [Text(" " * indent + line, "dim") for line in ("".join(rule), labels)]

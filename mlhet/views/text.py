@@ -1,0 +1,94 @@
+"""Cells and users' text as plain strings, for every format that people read."""
+
+import locale
+import math
+import re
+import sys
+import traceback
+import unicodedata
+from numbers import Integral
+
+from mlhet.core.result import Estimate
+from mlhet.views.report import Cell, PValue
+
+# Control codes, line separators, direction overrides, and the halves of undecodable file names.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+_SPELLED = str.maketrans(
+    {
+        "−": "-", "–": "-", "—": "-", "×": "x", "·": "*", "≥": ">=", "≤": "<=", "≠": "!=", "±": "+/-",
+        "≈": "~", "√": "sqrt", "²": "^2", "⁻": "^-", "°": " deg", "→": "->", "…": "...", "∞": "inf",
+        "Φ": "Phi", "Δ": "delta ", "Σ": "sum ", "χ": "chi", "λ": "lambda", "τ": "tau", "ρ": "rho",
+        "κ": "kappa", "γ": "gamma", "π": "pi", "σ": "sigma", "θ": "theta", "α": "alpha", "μ": "mu",
+        "’": "'", "‘": "'", "“": '"', "”": '"', "½": "1/2",
+    }
+)
+
+
+def terminal_needs_ascii() -> bool:
+    encodings = (locale.getencoding(), getattr(sys.__stdout__, "encoding", "utf-8"))
+    return not all(name.lower().replace("-", "") == "utf8" for name in encodings)
+
+
+def plain(text: str, ascii_only: bool = False) -> str:
+    """One line that a terminal shows and does not obey."""
+    text = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+    if not ascii_only or text.isascii():
+        return text
+    letters = unicodedata.normalize("NFKD", text.translate(_SPELLED)).translate(_SPELLED)
+    unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return unaccented.encode("ascii", "backslashreplace").decode()
+
+
+def plain_lines(text: str, ascii_only: bool = False) -> str:
+    return "\n".join(plain(line, ascii_only) for line in text.split("\n"))
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Fixed decimals, unless they would hide a value on a tiny scale or pad one on a huge scale."""
+    if math.isnan(value):
+        return "n/a"
+    if 1e-13 < abs(value) < 10.0 ** -(digits + 1) or abs(value) >= 1e7:
+        return f"{value:.2e}"
+    return f"{value:z.{digits}f}"
+
+
+def cell_text(cell: Cell, digits: int = 3) -> str:
+    if cell is None:
+        return ""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    if isinstance(cell, Estimate):
+        return f"{number(cell.value, digits)} {interval_text(cell, digits)}".rstrip()
+    if isinstance(cell, Integral):
+        return f"{cell:,}"
+    if isinstance(cell, PValue) and 0 < cell < 0.001:
+        return f"{cell:.1e}"
+    return number(cell, 3 if isinstance(cell, PValue) else digits)
+
+
+def interval_text(estimate: Estimate, digits: int = 3) -> str:
+    if math.isnan(estimate.low) and math.isnan(estimate.high):
+        return ""
+    return f"[{number(estimate.low, digits)}, {number(estimate.high, digits)}]"
+
+
+def fault_text(error: BaseException) -> str:
+    """Our own fault, briefly. Local variables are left out, as they may be patients' data."""
+    frames = traceback.extract_tb(error.__traceback__)[-4:]
+    places = "".join(f"\n  {frame.filename}:{frame.lineno} in {frame.name}" for frame in frames)
+    message = f"{type(error).__name__}: {str(error)[:200]}"
+    return (
+        f"This is a fault in mlhet, not in your input. Please report it with these lines:\n{message}{places}"
+    )
+
+
+def error_text(error: BaseException) -> str:
+    """The one message for a failure that the user can mend."""
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this job. Ask for more, or use fewer rows, columns or --jobs."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return str(error)
