@@ -1,0 +1,53 @@
+"""Forward selection by marker tests, with the false discovery rate controlled in each round."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from mlhet.core.treatment.method import Choice, Evidence, MarkerTest, Settings, Step
+from mlhet.core.work import Work, parallel_map
+
+
+def benjamini_hochberg(p_values: Sequence[float] | np.ndarray) -> np.ndarray:
+    """Adjusted p-values: each is the lowest false discovery rate at which its test rejects."""
+    p = np.asarray(p_values, dtype=float)
+    descending = np.argsort(-p, kind="stable")
+    adjusted = np.empty(len(p))
+    adjusted[descending] = np.minimum.accumulate(p[descending] * len(p) / np.arange(len(p), 0, -1))
+    return adjusted
+
+
+def passes(p_adjusted: float, fdr: float) -> bool:
+    """Permutation p-values are fractions that can equal the level, so rounding must not decide."""
+    return bool(p_adjusted <= fdr * (1 + 1e-12))
+
+
+def judge(existing: tuple[int, ...], evidence: Sequence[Evidence], fdr: float) -> Step:
+    """If any candidate passes, add the one with the smallest p, and then the largest statistic."""
+    adjusted = benjamini_hochberg([each.p_value for each in evidence])
+    best = min(evidence, key=lambda each: (each.p_value, -each.statistic))
+    added = best.marker if passes(adjusted.min(), fdr) else None
+    return Step(existing, tuple(evidence), tuple(adjusted.tolist()), added)
+
+
+def forward_selection(
+    test: MarkerTest,
+    existing: Sequence[int],
+    candidates: Sequence[int],
+    settings: Settings,
+    work: Work,
+    on_step: Callable[[Step], None] = lambda step: None,
+) -> Choice:
+    """Add one candidate at a time, until a round finds none."""
+    selected: list[int] = []
+    steps: list[Step] = []
+    while remaining := [marker for marker in candidates if marker not in selected]:
+        base = (*existing, *selected)
+        evidence = parallel_map(partial(test, base), remaining, jobs=settings.jobs, work=work)
+        steps.append(step := judge(base, evidence, settings.fdr))
+        on_step(step)
+        if step.added is None:
+            break
+        selected.append(step.added)
+    return Choice(tuple(selected), tuple(steps))
