@@ -1,0 +1,81 @@
+"""What each row of a sample is: its class, its subject and its group."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlhet.core.effects.ranks import SortedScores, sort_scores
+from mlhet.core.effects.sample import ScoreSample
+from mlhet.core.errors import InputError
+from mlhet.core.labels import Classes, encode, split_labels
+
+MAX_GROUPS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A row that lacks its label, or its subject where subjects are given, is in neither class."""
+
+    sample: ScoreSample
+    classes: Classes
+    subjects: np.ndarray | None
+    """A code for each row's subject; None if no subject has two rows."""
+
+    @classmethod
+    def of(cls, sample: ScoreSample, positive: object) -> "Rows":
+        try:
+            classes = split_labels(sample.labels, positive, name=sample.label_name)
+        except InputError as error:
+            raise InputError(_in_file(sample, str(error)), error.option) from None
+        if sample.subjects is None:
+            return cls(sample, classes, None)
+        subjects = _subject_codes(sample)
+        known = subjects >= 0
+        classes = Classes(
+            classes.is_positive & known, classes.is_negative & known, classes.positive, classes.negative
+        )
+        repeated = np.bincount(subjects[classes.is_labelled], minlength=1).max() > 1
+        return cls(sample, classes, subjects if repeated else None)
+
+    def sorted(self, score: str) -> SortedScores:
+        """One column's scores in order. Each class must have some."""
+        scores = self.sorted_among(score, slice(None))
+        for values, label in zip(scores.classes, (self.classes.positive, self.classes.negative), strict=True):
+            if len(values) == 0:
+                problem = (
+                    f"No complete row of class {label} has a value in '{score}'; both classes are needed."
+                )
+                raise InputError(_in_file(self.sample, problem))
+        return scores
+
+    def sorted_among(self, score: str, rows: np.ndarray | slice) -> SortedScores:
+        subjects = None if self.subjects is None else self.subjects[rows]
+        scores = self.sample.scores[score][rows]
+        return sort_scores(scores, self.classes.is_positive[rows], self.classes.is_negative[rows], subjects)
+
+    def groups(self) -> Iterator[tuple[str, np.ndarray]]:
+        """Each group's name and rows. Rows without a group are in none."""
+        if self.sample.groups is None:
+            return
+        name = self.sample.by_name or "group"
+        codes, names = encode(self.sample.groups, name=name)
+        if not 1 <= len(names) <= MAX_GROUPS:
+            problem = f"'{name}' has {len(names):,} different values; --by takes from 1 to {MAX_GROUPS:,}."
+            raise InputError(_in_file(self.sample, problem), "--by")
+        order = np.argsort(codes.astype(np.int16), kind="stable")
+        starts = codes[order].searchsorted(np.arange(len(names) + 1))
+        for code, group in names.items():
+            yield group, order[starts[code] : starts[code + 1]]
+
+
+def _subject_codes(sample: ScoreSample) -> np.ndarray:
+    """Numeric ids are coded apart from other labels, as there may be millions of different ones."""
+    ids = sample.subjects
+    if isinstance(ids, np.ndarray) and ids.dtype.kind in "iuf" and ids.ndim == 1:
+        return np.where(np.isnan(ids), -1, np.unique(ids, return_inverse=True)[1])
+    return encode(ids, name=sample.id_name or "id", exact=True)[0]
+
+
+def _in_file(sample: ScoreSample, message: str) -> str:
+    return f"{sample.source}: {message}" if sample.source else message

@@ -1,0 +1,59 @@
+"""Rows that belong to the same subject: the subject is the unit in every variance."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Subjects:
+    """The subject, from 0 to `count` − 1, of each positive and each negative score."""
+
+    positive: np.ndarray
+    negative: np.ndarray
+    count: int
+
+    def totals(self, positive: np.ndarray, negative: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each subject's sum of a value over its positive rows, and over its negative rows."""
+        return np.bincount(self.positive, positive, self.count), np.bincount(
+            self.negative, negative, self.count
+        )
+
+    @cached_property
+    def rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each subject's numbers of positive and of negative rows."""
+        return self.totals(np.ones(len(self.positive)), np.ones(len(self.negative)))
+
+    @cached_property
+    def per_class(self) -> tuple[int, int]:
+        """The number of subjects with a positive row, and with a negative row."""
+        return int(np.count_nonzero(self.rows[0])), int(np.count_nonzero(self.rows[1]))
+
+    def covariance(self, positive: np.ndarray, negative: np.ndarray) -> np.ndarray:
+        """Obuchowski's (1997) covariance of statistics, from the subjects' totals of influence.
+
+        Each argument has a row per statistic. With one row a subject this is DeLong's covariance.
+        """
+        m, n = self.per_class
+        shared = positive @ negative.T * correction(self.count)
+        return (
+            positive @ positive.T * correction(m) + negative @ negative.T * correction(n) + shared + shared.T
+        )
+
+
+def correction(units: int) -> float:
+    """Bessel's factor for a sum of squares; one unit has no variance."""
+    return units / (units - 1) if units > 1 else math.nan
+
+
+def effective_size(rows: np.ndarray, design_effect: float) -> float:
+    """How many independent rows these subjects' rows are worth.
+
+    No more than their number, and no fewer than if each subject's rows were identical (Kish 1965),
+    which is also the answer when the data cannot tell.
+    """
+    total = float(rows.sum())
+    least = total**2 / float(np.einsum("i,i", rows, rows))
+    return least if math.isnan(design_effect) else max(least, total / max(design_effect, 1.0))
