@@ -1,0 +1,233 @@
+"""The weighted linear SVM for few columns, solved exactly by a primal active set.
+
+    minimise  ½‖w‖² + C Σ cᵢ max(0, 1 − yᵢ(w·xᵢ + b))
+
+From Python, call `fit_linear`. A compiled loop takes a `workspace` made once in Python, and calls
+
+    load(space, columns, y)    new rows, as a (columns, rows) array; the rule starts at 0
+    start_from(space, w, b)    optional: start at the rule of a similar problem
+    set_costs(space, cost)     a cost of 0 holds a row out, so a fold is just another cost vector
+    solve(space, C)            False if the step limit was reached: raise `NotConverged` in Python
+    read_rule(space, w)        fills w and returns b
+    score(space, row)          w·x + b of a loaded row, held out or not
+
+`set_costs` and `solve` may be repeated in any order after the first of each. They continue from the
+last solution, so a neighbouring C or fold takes a few steps. Compare scores with `TIE`, not with 0.
+
+With θ = (w, b) and zᵢ = yᵢ(xᵢ, 1), a row's slack is its margin less zᵢ·θ. Each row is a violator,
+clear, or on the margin. docs/methods/solvers.md derives the steps.
+"""
+
+import numpy as np
+
+from mlhet.core.compiled import kernel
+from mlhet.core.svm.active_set_search import nearest_breakpoint, search_line
+from mlhet.core.svm.active_set_state import (
+    CLEAR,
+    INNER,
+    OFFSET,
+    VIOLATOR,
+    Workspace,
+    aim_at_best_point,
+    aim_intercept,
+    join_margin,
+    leave_margin,
+    padded,
+    reset_basis,
+    worst_multiplier,
+    workspace,
+)
+
+__all__ = [
+    "TIE",
+    "NotConverged",
+    "Workspace",
+    "fit_linear",
+    "load",
+    "read_rule",
+    "score",
+    "set_costs",
+    "solve",
+    "start_from",
+    "workspace",
+]
+
+TIE = 10 * OFFSET
+"""A score no further than this from 0 is a tie: its sign comes from the margins' offsets."""
+
+
+class NotConverged(RuntimeError):
+    """The solver reached its step limit."""
+
+    def __init__(self, message: str = "The linear SVM solver reached its step limit.") -> None:
+        super().__init__(message)
+
+
+@kernel(**INNER)
+def load(space: Workspace, columns: np.ndarray, y: np.ndarray) -> None:
+    """Take new rows: `columns[j, i]` is column j of row i, and y is ±1. They must fit the workspace."""
+    d, n = columns.shape
+    state = space.state[0]
+    state.rows, state.unknowns = n, d + 1
+    z = space.z
+    for j in range(d):
+        total = 0.0
+        for i in range(n):
+            total += columns[j, i]
+        centre = space.centre[j] = total / n
+        for i in range(n):
+            z[j, i] = y[i] * (columns[j, i] - centre)
+    for i in range(n):
+        z[d, i] = y[i]
+    for j in range(d + 1):
+        space.theta[j] = 0.0
+        for i in range(n, padded(n)):
+            z[j, i] = 0.0
+    for i in range(padded(n)):
+        space.cost[i] = 0.0
+    _restart(space)
+
+
+@kernel(**INNER)
+def start_from(space: Workspace, w: np.ndarray, b: float) -> None:
+    """Move to a rule in the columns' own units. Call it between `load` and `set_costs`."""
+    d = space.state[0].unknowns - 1
+    for j in range(d):
+        space.theta[j] = w[j]
+        b += w[j] * space.centre[j]
+    space.theta[d] = b
+    _restart(space)
+
+
+@kernel(**INNER)
+def _restart(space: Workspace) -> None:
+    """Take the slacks afresh from θ, with no row on the margin."""
+    state = space.state[0]
+    n = padded(state.rows)
+    for i in range(n):
+        space.slack[i] = space.margin[i]
+    for j in range(state.unknowns):
+        theta = space.theta[j]
+        for i in range(n):
+            space.slack[i] -= theta * space.z[j, i]
+    reset_basis(space)
+
+
+@kernel(**INNER)
+def set_costs(space: Workspace, cost: np.ndarray) -> None:
+    """Give each loaded row a cost of 0 or more, and keep the rule."""
+    state = space.state[0]
+    n, d = state.rows, state.unknowns - 1
+    positive = negative = 0.0
+    for i in range(n):
+        space.cost[i] = cost[i]
+        positive += cost[i] if space.z[d, i] > 0 else 0.0
+        negative += cost[i] if space.z[d, i] < 0 else 0.0
+    state.positive_cost, state.negative_cost = positive, negative
+    state.tolerance = 1e-12 * (positive + negative)
+    for i in range(padded(n)):
+        side = VIOLATOR if space.slack[i] > 0 else CLEAR
+        space.side[i] = side if space.cost[i] > 0 else 0.0
+    for slot in range(state.free, d + 1):
+        space.side[space.on_margin[slot]] = 0.0
+    for j in range(d + 1):
+        total = 0.0
+        for i in range(padded(n)):
+            total += space.cost[i] * max(space.side[i], 0.0) * space.z[j, i]
+        space.pull[j] = total
+
+
+@kernel(**INNER)
+def solve(space: Workspace, C: float) -> bool:
+    """Move to the optimum for the costs times C. False means that the step limit came first."""
+    state = space.state[0]
+    unknowns = state.unknowns
+    if min(state.positive_cost, state.negative_cost) <= state.tolerance:
+        for j in range(unknowns):
+            space.theta[j] = 0.0
+        space.theta[unknowns - 1] = 1.0 if state.positive_cost > state.negative_cost else -1.0
+        _restart(space)
+        return True
+
+    stationary = False
+    for _ in range(1000 + 20 * unknowns * (unknowns + 50) + 2 * state.rows):
+        if stationary or state.free == 0:
+            slot, side = worst_multiplier(space, C, state.tolerance)
+            if slot < 0:
+                return True
+            leave_margin(space, slot, side)
+        if state.free == unknowns:
+            slope, curvature = aim_intercept(space), 0.0
+        else:
+            curvature = aim_at_best_point(space, C)
+            slope = -curvature
+            if curvature == 0:
+                stationary = True
+                continue
+        row, passed = search_line(space, slope, curvature)
+        if row >= 0:
+            join_margin(space, row)
+        stationary = row < 0 and curvature > 0 and (not passed or state.free == 1)
+        state.steps += 1
+    return False
+
+
+@kernel(**INNER)
+def score(space: Workspace, row: int) -> float:
+    """w·x + b of a loaded row, at the solver's own b (see `read_rule`)."""
+    return space.z[space.state[0].unknowns - 1, row] * (space.margin[row] - space.slack[row])
+
+
+@kernel(**INNER)
+def read_rule(space: Workspace, w: np.ndarray) -> float:
+    """Write the weights into w and return b, both in the columns' own units.
+
+    With equal costs a whole interval of b can be optimal. The solver stops at one end of it; this
+    gives the middle, as LIBSVM does.
+    """
+    state = space.state[0]
+    d = state.unknowns - 1
+    b = space.theta[d]
+    if state.free == d:
+        row = space.on_margin[d]
+        y = space.z[d, row]
+        multiplier = -y * space.pull[d]
+        if abs(multiplier) <= state.tolerance < space.cost[row]:
+            b += nearest_breakpoint(space, y) / 2
+        elif abs(multiplier - space.cost[row]) <= state.tolerance < space.cost[row]:
+            b += nearest_breakpoint(space, -y) / 2
+    for j in range(d):
+        w[j] = space.theta[j]
+        b -= w[j] * space.centre[j]
+    return b
+
+
+@kernel()
+def _fit(space: Workspace, columns: np.ndarray, y: np.ndarray, cost: np.ndarray, rule: np.ndarray) -> bool:
+    """Solve from `rule`, which is (w, b), and overwrite it."""
+    load(space, columns, y)
+    start_from(space, rule, rule[-1])
+    set_costs(space, cost)
+    converged = solve(space, 1.0)
+    rule[-1] = read_rule(space, rule)
+    return converged
+
+
+def fit_linear(X: np.ndarray, y: np.ndarray, cost: np.ndarray) -> tuple[np.ndarray, float]:
+    """The optimal (w, b) for finite rows X, labels ±1 and costs of 0 or more.
+
+    Where no rule beats giving every row one label, w is exactly 0 and b is ±1.
+    """
+    columns = np.ascontiguousarray(np.transpose(X), dtype=float)
+    y, cost = np.ascontiguousarray(y, dtype=float), np.ascontiguousarray(cost, dtype=float)
+    if columns.ndim != 2 or not columns.shape[1:] == y.shape == cost.shape:
+        raise ValueError("X must be a matrix with one row for each label and each cost.")
+    d, n = columns.shape
+    rule = np.zeros(d + 1)
+    if not _fit(workspace(n, d), columns, y, cost, rule):
+        raise NotConverged
+    w, b = rule[:d], float(rule[d])
+    balance = cost @ y
+    if cost.sum() - abs(balance) <= w @ w / 2 + cost @ np.maximum(1 - y * (w @ columns + b), 0):
+        return np.zeros(d), 1.0 if balance > 0 else -1.0
+    return w, b
