@@ -38,6 +38,11 @@ def check_samples(subtypes: float, overlap: float) -> None:
         )
 
 
+def check_training(n_features: float, per_class: float) -> None:
+    check_range(n_features, 1, MAX_COUNT, "--n-features")
+    check_range(per_class, 1, MAX_COUNT, "--per-class")
+
+
 def check_model(d: float, f: float, subtypes: float = 1, overlap: float = 0) -> None:
     """Refuse parameters that no set of samples can have."""
     check_range(d, 0, MAX_D, "--d")
@@ -64,6 +69,11 @@ def accuracy(d: float) -> float:
 
 def effect_size(accuracy: float) -> float:
     return 2 * normal.quantile(accuracy)
+
+
+def accuracy_sd(accuracy: float, n: float) -> float:
+    """Of an accuracy observed in `n` subjects."""
+    return math.sqrt(accuracy * (1 - accuracy) / n)
 
 
 def auc(d: float) -> float:

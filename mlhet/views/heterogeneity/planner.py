@@ -1,0 +1,153 @@
+"""The planner's report."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from mlhet.core.heterogeneity.planner import LearningPoint, Plan
+from mlhet.core.result import Estimate
+from mlhet.views.heterogeneity.wording import counted, percent
+from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table
+
+
+def report(result: Plan) -> Report:
+    needed, planned = result.sites_needed, result.planned
+    return Report(
+        understood=_understood(result),
+        data={
+            "sites": result.sites,
+            "sites_low": needed and needed.low,
+            "sites_high": needed and needed.high,
+            "ceiling": result.ceiling.value,
+            "ceiling_low": result.ceiling.low,
+            "ceiling_high": result.ceiling.high,
+            "target": result.target,
+            "d": result.d,
+            "f": result.f,
+            "n_features": result.n_features,
+            "per_class": result.per_class,
+            "planned": planned,
+            "per_class_needed": [
+                {"sites": sites, "per_class": need} for sites, need in result.per_class_needed.items()
+            ],
+            "grid": result.grid,
+            "learning_curve": result.pilot.learning_curve if result.pilot else (),
+        },
+        blocks=lambda: _blocks(result),
+        records=lambda: map(vars, result.grid),
+        notes=result.notes,
+    )
+
+
+def learning_table(points: Sequence[LearningPoint]) -> Table:
+    return Table(
+        "At held-out sites: observed, beside the planner's forecast",
+        ["Training sites", "AUC", "Forecast", "Accuracy", "Forecast"],
+        [[p.sites, p.auc, p.forecast_auc, p.accuracy, p.forecast_accuracy] for p in points],
+    )
+
+
+def _uncertain(result: Plan) -> bool:
+    return not math.isnan(result.f.low)
+
+
+def _understood(result: Plan) -> str:
+    limits = f" [{result.f.low:z.2f}, {result.f.high:z.2f}]" if _uncertain(result) else ""
+    return (
+        f"{'With a pilot: ' if result.pilot else ''}d = {result.d:.3g}, f = {result.f.value:.3g}{limits}, "
+        f"{counted(round(result.n_features), 'feature')}, {result.per_class:,.10g} a class at each site"
+    )
+
+
+def _blocks(result: Plan) -> Iterator[Block]:
+    yield Paragraph(_answer(result), lead=True)
+    if _uncertain(result):
+        yield Paragraph(_across_f(result))
+    if result.planned:
+        yield Paragraph(_planned(result))
+    yield _grid(result)
+    yield _chart(result)
+    if result.pilot and result.pilot.learning_curve:
+        yield learning_table(result.pilot.learning_curve)
+    yield Paragraph(
+        "The forecast is for mean-difference weights on independent features, with the threshold "
+        "re-centred at the new site. Real classifiers often do a few points worse."
+    )
+
+
+def _answer(result: Plan) -> str:
+    ceiling = percent(result.ceiling.value)
+    if result.target is None:
+        return f"With unlimited sites, accuracy at a new site tops out at {ceiling}."
+    if result.sites is None:
+        return f"{percent(result.target)} at a new site is out of reach: unlimited sites give {ceiling}."
+    return (
+        f"{percent(result.target)} at a new site needs {counted(result.sites, 'site')} with "
+        f"{result.per_class:,.10g} subjects a class. Unlimited sites give {ceiling}."
+    )
+
+
+def _across_f(result: Plan) -> str:
+    text = (
+        f"Across f's interval the ceiling is {percent(result.ceiling.low)} to {percent(result.ceiling.high)}"
+    )
+    needed = result.sites_needed
+    if needed is None:
+        return text + "."
+    if math.isinf(needed.low):
+        return text + ", and the target is out of reach throughout."
+    if math.isinf(needed.high):
+        return text + f", and the target needs {counted(needed.low, 'site')} at best, or is out of reach."
+    return text + f", and the target needs {_span(needed)} {'site' if needed.high == 1 else 'sites'}."
+
+
+def _planned(result: Plan) -> str:
+    assert result.planned is not None
+    sites, accuracy = result.planned.sites, result.planned.accuracy
+    limits = f" ({percent(accuracy.low)} to {percent(accuracy.high)})" if _uncertain(result) else ""
+    text = f"With {counted(sites, 'site')}, expect {percent(accuracy.value)}{limits}"
+    if need := result.per_class_needed.get(sites):
+        if math.isinf(need.value):
+            return text + "; no number of subjects there reaches the target."
+        return text + f"; the target needs {counted(need.value, 'subject')} a class at each."
+    return text + "."
+
+
+def _count(value: float) -> str:
+    return "never" if math.isinf(value) else f"{value:,.0f}"
+
+
+def _span(need: Estimate) -> str:
+    return _count(need.low) if need.low == need.high else f"{_count(need.low)} to {_count(need.high)}"
+
+
+def _grid(result: Plan) -> Table:
+    sizes = sorted({design.per_class for design in result.grid})
+    columns = ["Sites", *(f"n = {size:,.10g}" for size in sizes)]
+    if result.target is not None:
+        columns += [f"n for {100 * result.target:.3g}%", *(["Across f"] * _uncertain(result))]
+    rows = []
+    for sites, designs in groupby(result.grid, lambda design: design.sites):
+        row: list[Cell] = [sites, *(design.accuracy.value for design in designs)]
+        if need := result.per_class_needed.get(sites):
+            row += [_count(need.value), *([_span(need)] * _uncertain(result))]
+        rows.append(row)
+    return Table("Accuracy at a new site, with n subjects a class at each site", columns, rows)
+
+
+def _chart(result: Plan) -> Curves:
+    sites = [design.sites for design in result.curve]
+    accuracies = [design.accuracy for design in result.curve]
+    band = ([a.low for a in accuracies], [a.high for a in accuracies]) if _uncertain(result) else None
+    ends = [sites[0], sites[-1]]
+    series = [
+        Series("forecast", sites, [accuracy.value for accuracy in accuracies], band=band),
+        Series("ceiling", ends, [result.ceiling.value] * 2, "reference"),
+    ]
+    if result.target is not None:
+        series.append(Series("target", ends, [result.target] * 2))
+    # The pilot's points belong on the chart only while the planned sites are of the pilot's size.
+    if result.pilot and result.pilot.learning_curve and abs(result.per_class - result.pilot.per_class) < 1:
+        points = result.pilot.learning_curve
+        series.append(Series("pilot", [p.sites for p in points], [p.accuracy for p in points], "points"))
+    return Curves("Accuracy at a new site", "Training sites", "Accuracy", series, log_x=True)

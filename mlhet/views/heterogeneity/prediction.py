@@ -1,0 +1,84 @@
+"""The calculator's report."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from mlhet.core.heterogeneity.prediction import Forecast, Prediction
+from mlhet.views.heterogeneity.wording import counted, percent
+from mlhet.views.report import Block, Cell, Paragraph, Report, Table
+
+
+def report(result: Prediction) -> Report:
+    return Report(
+        understood=_understood(result),
+        data={
+            **asdict(result.ideal),
+            "d": result.d,
+            "f": result.f,
+            "angle": result.angle,
+            "subtypes": result.subtypes,
+            "overlap": result.overlap,
+            "accuracy_homogeneous": result.accuracy_homogeneous,
+            "accuracy_sd": result.accuracy_sd,
+            "finite": result.finite,
+        },
+        blocks=lambda: _blocks(result),
+        records=lambda: (_record(name, forecast) for name, forecast in _forecasts(result)),
+        notes=result.notes,
+    )
+
+
+def _understood(result: Prediction) -> str:
+    line = (
+        f"d = {result.d:.4g}, f = {result.f:.4g} ({result.angle:.0f}°), "
+        f"{counted(result.subtypes, 'training site')}, {result.overlap:g} in the test sample"
+    )
+    return line + (f", label reliability {result.reliability:g}" if result.reliability < 1 else "")
+
+
+def _forecasts(result: Prediction) -> list[tuple[str, Forecast]]:
+    return [("ideal", result.ideal), *([("finite", result.finite)] if result.finite else [])]
+
+
+def _blocks(result: Prediction) -> Iterator[Block]:
+    place = "at a new site" if result.overlap == 0 else "on the test sample"
+    lead = f"Expect {percent(result.accuracy_train)} in training and {percent(result.accuracy_test)} {place}"
+    if result.finite:
+        lead += (
+            f" with ideal weights; {percent(result.finite.accuracy_train)} and "
+            f"{percent(result.finite.accuracy_test)} with this much training data"
+        )
+    yield Paragraph(lead + ".", lead=True)
+
+    rows: list[list[Cell]] = [
+        ["One site, ideal", result.d, result.accuracy_homogeneous, result.auc_homogeneous]
+    ]
+    thresholds: list[list[Cell]] = []
+    for name, forecast in _forecasts(result):
+        rows.append([f"Training, {name}", forecast.d_train, forecast.accuracy_train, forecast.auc_train])
+        rows.append([f"Test, {name}", forecast.d_test, forecast.accuracy_test, forecast.auc_test])
+        for threshold, rates in (("Re-centred", forecast.recentred), ("Frozen", forecast.frozen)):
+            thresholds.append([f"{threshold}, {name}", rates.accuracy, rates.sensitivity, rates.specificity])
+    yield Table("By the equations", ["Sample, weights", "d", "Accuracy", "AUC"], rows)
+    yield Table(
+        "Exact, on the test sample",
+        ["Threshold, weights", "Accuracy", "Sensitivity", "Specificity"],
+        thresholds,
+    )
+    if result.n_features and result.per_class:
+        yield Paragraph(
+            f"Finite: mean-difference weights for {result.n_features:,.0f} independent features, "
+            f"learned from {result.per_class:,.0f} subjects a class at each site."
+        )
+    if result.accuracy_sd is not None:
+        yield Paragraph(
+            f"A test accuracy observed in {result.n_test:,} subjects has an SD of "
+            f"{100 * result.accuracy_sd:.1f} points."
+        )
+
+
+def _record(weights: str, forecast: Forecast) -> dict[str, Cell]:
+    fields = asdict(forecast)
+    for threshold in ("recentred", "frozen"):
+        fields |= {f"{name}_{threshold}": rate for name, rate in fields.pop(threshold).items()}
+    return {"weights": weights, **fields}

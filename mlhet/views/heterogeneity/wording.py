@@ -1,0 +1,23 @@
+"""Phrases that the heterogeneity reports share."""
+
+import math
+
+from mlhet.core.result import Estimate
+
+
+def percent(fraction: float) -> str:
+    return f"{fraction:.1%}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.10g} {noun}{'' if count == 1 else 's'}"
+
+
+def with_interval(estimate: Estimate) -> str:
+    if math.isnan(estimate.low):
+        return f"{estimate.value:z.2f}"
+    return f"{estimate.value:z.2f} (95% interval {estimate.low:z.2f} to {estimate.high:z.2f})"
+
+
+def at_angle(degrees: float) -> str:
+    return "" if math.isnan(degrees) else f", an angle of {degrees:.0f}°"
