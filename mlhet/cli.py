@@ -4,7 +4,6 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,12 +11,11 @@ import typer
 from typer.core import TyperGroup
 
 from mlhet import __version__
+from mlhet.commands.catalog import COMMANDS, find_command
 from mlhet.commands.options import Ascii, example
 from mlhet.core.errors import Cancelled, InputError
 from mlhet.views.text import error_text, fault_text, plain_lines, terminal_needs_ascii
 
-COMMANDS = ("effect", "compare", "convert", "het", "itr", "run", "samples")
-"""Each is the `app` of the module of that name in `mlhet.commands`."""
 
 
 class _LazyGroup(TyperGroup):
@@ -30,9 +28,7 @@ class _LazyGroup(TyperGroup):
         # An unknown name loads them all, so that Typer can suggest the nearest.
         for name in [cmd_name] if cmd_name in self.list_commands(ctx) else COMMANDS:
             if name not in self.commands:
-                commands = import_module(f"mlhet.commands.{name}").app
-                commands.rich_markup_mode, commands._add_completion = None, False
-                self.add_command(typer.main.get_command(commands), name)
+                self.add_command(find_command(name), name)
         return self.commands.get(cmd_name)
 
 

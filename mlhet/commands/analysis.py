@@ -2,17 +2,18 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from functools import wraps
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any, NamedTuple, get_args, get_type_hints
 
 from mlhet.commands import options
 from mlhet.commands.options import example
 from mlhet.commands.progress import watched
 from mlhet.core.errors import InputError
 from mlhet.core.result import Result
+from mlhet.core.work import Work
 from mlhet.files.reading import Reading
 from mlhet.files.write import check_destination, write_whole
 from mlhet.views import report_of
@@ -20,16 +21,22 @@ from mlhet.views.formats import Format, format_for, render
 from mlhet.views.report import Report
 from mlhet.views.text import plain, terminal_needs_ascii
 
-__all__ = ["analysis", "example"]
+__all__ = ["SHOWING", "Outcome", "analysis", "example", "paths_among"]
 
 _READING = {"sheet": options.Sheet, "decimal": options.Decimal, "header": options.Header}
-_SHOWING = {
+SHOWING = {
     "as_json": options.Json,
     "output_format": options.OutputFormat,
     "output": options.Output,
     "plot": options.Plot,
     "ascii_only": options.Ascii,
 }
+
+
+class Outcome(NamedTuple):
+    result: Result
+    options: Mapping[str, Any]
+    """What the command was given, less how to show the result."""
 
 
 def analysis(compute: Callable[..., Result]) -> Callable[..., None]:
@@ -41,7 +48,7 @@ def analysis(compute: Callable[..., Result]) -> Callable[..., None]:
     """
     own = inspect.signature(compute).parameters
     hints = get_type_hints(compute, include_extras=True)
-    added = {**(_READING if "reading" in own else {}), **_SHOWING}
+    added = {**(_READING if "reading" in own else {}), **SHOWING}
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters = [
         parameter.replace(kind=keyword, annotation=hints.get(name, parameter.annotation))
@@ -55,27 +62,33 @@ def analysis(compute: Callable[..., Result]) -> Callable[..., None]:
     ]
     annotations = {parameter.name: parameter.annotation for parameter in parameters}
 
+    def analyse(given: Mapping[str, Any], work: Work) -> Outcome:
+        recorded = {name: value for name, value in given.items() if name not in SHOWING}
+        arguments = dict(recorded)
+        if "reading" in own:
+            arguments["reading"] = Reading(**{name: arguments.pop(name) for name in _READING})
+        if "work" in own:
+            arguments["work"] = work
+        return Outcome(compute(**arguments), recorded)
+
     @wraps(compute)
     def command(**given: Any) -> None:
         _check_destinations(given, annotations)
-        as_json, chosen, output, plot, ascii_only = (given.pop(name) for name in _SHOWING)
+        as_json, chosen, output, plot, ascii_only = (given[name] for name in SHOWING)
         if as_json and chosen not in (None, "json"):
             raise InputError(f"--json and --format {chosen} disagree. Give one of them.")
         if plot:
             from mlhet.views.formats.figure import check_figure, to_figure
 
             check_figure(plot)
-        recorded = dict(given)
-        if "reading" in own:
-            given["reading"] = Reading(**{name: given.pop(name) for name in _READING})
-        with ExitStack() as stack:
-            if "work" in own:
-                given["work"] = stack.enter_context(watched(ascii_only or terminal_needs_ascii()))
-            report = report_of(compute(**given))
-        _show(report, "json" if as_json else chosen or format_for(output), output, recorded, ascii_only)
+        with watched(ascii_only or terminal_needs_ascii()) if "work" in own else nullcontext(Work()) as work:
+            outcome = analyse(given, work)
+            report = report_of(outcome.result)
+        _show(report, "json" if as_json else chosen or format_for(output), output, outcome.options, ascii_only)
         if plot:
             write_whole(plot, to_figure(report, plot))
 
+    command.analyse = analyse  # type: ignore[attr-defined]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = annotations
     return command
@@ -84,14 +97,15 @@ def analysis(compute: Callable[..., Result]) -> Callable[..., None]:
 def _check_destinations(given: Mapping[str, Any], annotations: Mapping[str, Any]) -> None:
     for name, hint in annotations.items():
         if isinstance(given[name], Path) and any(getattr(part, "writable", False) for part in get_args(hint)):
-            others = (path for other, value in given.items() if other != name for path in _paths(value))
-            check_destination(given[name], others)
+            check_destination(given[name], paths_among(value for key, value in given.items() if key != name))
 
 
-def _paths(value: object) -> Iterator[Path]:
-    return (
-        item for item in (value if isinstance(value, list | tuple) else [value]) if isinstance(item, Path)
-    )
+def paths_among(values: Iterable[object]) -> Iterator[Path]:
+    for value in values:
+        if isinstance(value, list | tuple):
+            yield from paths_among(value)
+        elif isinstance(value, Path):
+            yield value
 
 
 def _show(

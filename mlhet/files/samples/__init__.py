@@ -8,19 +8,18 @@ from mlhet.core.errors import InputError
 from mlhet.files.write import write_whole
 
 
-def write_samples(folder: Path) -> dict[Path, str]:
-    """Write every sample, and return what each file holds. A file of other content is never replaced."""
+def write_samples(folder: Path, *, replace: bool = False) -> dict[Path, str]:
+    """Write every sample, and return what each file holds."""
     modules = {
         folder / f"{found.name}.csv": import_module(f"{__name__}.{found.name}")
         for found in pkgutil.iter_modules(__path__)
         if not found.name.startswith("_")
     }
     contents = {path: module.text().encode() for path, module in modules.items()}
-    for path, content in contents.items():
-        if path.exists() and path.read_bytes() != content:
-            raise InputError(f"{path} exists and is not this sample. Choose another folder.")
+    stale = [path for path, content in contents.items() if not path.exists() or path.read_bytes() != content]
+    if not replace and (taken := [path for path in stale if path.exists()]):
+        raise InputError(f"{taken[0]} exists and is not this sample. Choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    for path, content in contents.items():
-        if not path.exists():
-            write_whole(path, content)
+    for path in stale:
+        write_whole(path, contents[path])
     return {path: (module.__doc__ or "").splitlines()[0] for path, module in modules.items()}
