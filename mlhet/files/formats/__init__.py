@@ -1,0 +1,1 @@
+"""The formats of table files. Each gives a `Sheet`; `files.table` is the way in."""

@@ -1,0 +1,117 @@
+"""Rows of text cells, from a delimited file or a workbook, made into blocks of columns."""
+
+import re
+from collections.abc import Sequence
+from itertools import repeat
+
+import numpy as np
+
+from mlhet.core.errors import InputError
+from mlhet.files.formats import cells
+from mlhet.files.formats.layout import Layout, Row, filled_width, is_comment
+from mlhet.files.formats.sheet import Block, Words
+
+MOST_FOOTER_ROWS = 20
+_SUMMARY = re.compile(
+    r"(grand )?totals?|sum|mean|average|median|sd|std|stdev|min|max|count|summe|gesamt|mittelwert",
+    re.IGNORECASE,
+)
+
+
+class Grid:
+    """Applies a layout to rows, and keeps account of those that are not data."""
+
+    def __init__(self, source: str, layout: Layout, separator: str = "") -> None:
+        self.source, self.layout, self.separator = source, layout, separator
+        self.width = len(layout.names)
+        self._events: dict[str, set[int]] = {}
+
+    def block(self, rows: list[Row], wanted: Sequence[int], is_last: bool) -> Block:
+        rows = [row for row in rows if self._is_data(*row)]
+        if is_last:
+            rows = self._without_footer(rows)
+        full = [row if len(row) == self.width else self._fitted(number, row) for number, row in rows]
+        columns = list(zip(*full, strict=True)) or [()] * self.width
+        block = Block(np.array([number for number, _ in rows]), np.empty((len(wanted), len(rows))))  # type: ignore[arg-type]
+        for place, position in enumerate(wanted):
+            if position not in self.layout.text_columns:
+                try:
+                    block.numbers[place] = list(
+                        map(cells.plain_number, columns[position], repeat(self.layout.decimal))
+                    )
+                    continue
+                except ValueError:
+                    pass
+            block.texts[place] = Words.of(columns[position])
+        return block
+
+    def record(self, event: str, row: int) -> None:
+        self._events.setdefault(event, set()).add(row)
+
+    def notes(self) -> list[str]:
+        titles = self.layout.titles
+        notes = (
+            [f"{self.source}: skipped {titles} title row{'s' * (titles > 1)} above the data."]
+            if titles
+            else []
+        )
+        for event, rows in self._events.items():
+            more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
+            notes.append(f"{self.source}, row {min(rows)}{more}: {event}.")
+        return notes
+
+    def _is_data(self, number: int, row: list[str]) -> bool:
+        layout = self.layout
+        if number < layout.first_row:
+            return False
+        if is_comment(row) and not self._is_named_with_hash(row):
+            self.record("skipped as a comment", number)
+            return False
+        if layout.header and row[: len(layout.header)] == layout.header:
+            self.record("skipped as a repeat of the header", number)
+            return False
+        return True
+
+    def _is_named_with_hash(self, row: list[str]) -> bool:
+        is_full = len(row) >= self.width > 1 and re.match(r"#\w", row[0]) is not None
+        return is_full and 0 in self.layout.text_columns and any(map(cells.is_number, row[1:]))
+
+    def _without_footer(self, rows: list[Row]) -> list[Row]:
+        end = len(rows)
+        while end > max(1, len(rows) - MOST_FOOTER_ROWS) and self._is_footer(
+            rows[end - 1][1], rows[: end // 2 + 1]
+        ):
+            end -= 1
+            self.record("skipped as a footer", rows[end][0])
+        return rows[:end]
+
+    def _is_footer(self, row: list[str], above: list[Row]) -> bool:
+        """Whether a last row is a remark or a summary, not a subject with missing values."""
+        position, first = next((i, cell) for i, cell in enumerate(row) if cell)
+        if cells.is_number(first) or cells.is_missing(first):
+            return False
+        column = [other[position] for _, other in above[-200:] if position < len(other) and other is not row]
+        if first in column:
+            return False
+        if _SUMMARY.fullmatch(first.rstrip(": ")):
+            return True
+        if self.width == 1 or any(map(cells.is_number, row[position + 1 :])):
+            return self.separator == " " and len(row) != self.width and any(map(cells.is_number, column))
+        is_remark = " " in first and not any(" " in cell for cell in column)
+        among_numbers = 2 * sum(map(cells.is_number, column)) > len(column)
+        return is_remark or among_numbers or (self.separator == " " and len(row) != self.width)
+
+    def _fitted(self, number: int, row: list[str]) -> list[str]:
+        if filled_width(row) > self.width or self.separator == " ":
+            advice = {
+                " ": "Spaces separate cells here: write NA where one is empty, and quote text with spaces.",
+                ",": "A cell that holds a comma, a decimal comma too, must be in quotes.",
+            }.get(self.separator, "")
+            count = filled_width(row)
+            raise InputError(
+                f"{self.source}, row {number}: {count} cell{'s' * (count != 1)} in a table of "
+                f"{self.width} column{'s' * (self.width != 1)}. {advice}".rstrip()
+            )
+        if len(row) < self.width and self.separator:
+            self.record("shorter than the others, so the last cells are taken as missing", number)
+        return (row + [""] * self.width)[: self.width]

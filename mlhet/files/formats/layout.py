@@ -1,0 +1,237 @@
+"""Where the table lies among the first rows of a file: its header, its width and its decimal mark."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from mlhet.core.errors import InputError
+from mlhet.files.formats import cells, limits
+from mlhet.files.reading import Reading
+
+Row = tuple[int, list[str]]
+"""A row's number in the file, and its cells without outer spaces."""
+
+MOST_TITLE_ROWS = 50
+# Judging more cells than this makes wide tables slow and tells nothing new.
+_JUDGED_COLUMNS, _JUDGED_ROWS = 60, 120
+_COMMENT = re.compile(r"#+|%+|//")
+_UNIT = re.compile(r"[(\[].*[)\]]|[-=+:]+|")
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    header: list[str]
+    """The header's cells as they stand, by which a repeat of it is known; empty if there is none."""
+    first_row: int
+    """The number of the first row of data."""
+    text_columns: frozenset[int]
+    decimal: str | None
+    titles: int
+    """How many rows above the data are neither the header nor comments."""
+    hash_is_data: bool
+    """Whether the first column holds names such as #12."""
+
+
+def is_comment(row: list[str]) -> bool:
+    return _COMMENT.match(row[0]) is not None and row[0] not in cells.SPREADSHEET_ERRORS
+
+
+def filled_width(row: list[str]) -> int:
+    width = len(row)
+    while width and not row[width - 1]:
+        width -= 1
+    return width
+
+
+class Body:
+    """What the columns hold, judged from rows that are surely data."""
+
+    def __init__(self, rows: list[list[str]]) -> None:
+        self.width = Counter(map(filled_width, rows)).most_common(1)[0][0]
+        self.filled = Counter(sum(map(bool, row)) for row in rows).most_common(1)[0][0]
+        columns = zip_longest(*(row[:_JUDGED_COLUMNS] for row in rows), fillvalue="")
+        self.values = [Counter(cell for cell in column if not cells.is_missing(cell)) for column in columns]
+        self.numeric = [2 * sum(map(cells.is_number, seen.elements())) > seen.total() for seen in self.values]
+        self.fractional = [not any(map(_is_integer, seen)) for seen in self.values]
+
+    def votes(self, row: list[str], is_judged: bool = False) -> tuple[int, int]:
+        """How many of a row's cells look like names of columns, and how many like their data."""
+        names = data = 0
+        for cell, seen, numeric, fractional in zip(
+            row, self.values, self.numeric, self.fractional, strict=False
+        ):
+            if cells.is_missing(cell):
+                continue
+            if not numeric:
+                data += seen[cell] > is_judged
+            elif not cells.is_number(cell):
+                names += 1
+            elif not (fractional and _is_integer(cell)):
+                data += 1
+        return names, data
+
+
+def find_layout(source: str, rows: list[Row], reading: Reading, separator: str = "") -> Layout:
+    """The layout of a table that starts with these rows, none of them empty."""
+    marked = [row for _, row in rows[1:] if is_comment(row)]
+    hash_is_data = _are_names(marked, [row for _, row in rows[1:]])
+    plain = rows if hash_is_data else [row for row in rows if not is_comment(row[1])]
+    if not plain:
+        raise InputError(f"{source} holds no rows of data.")
+    judged_from = min(len(plain) // 2, MOST_TITLE_ROWS)
+    body = Body([row for _, row in plain[judged_from : judged_from + _JUDGED_ROWS]])
+    limits.check_shape(source, 0, body.width)
+
+    header, start = _find_header(
+        source, [row for _, row in plain[: MOST_TITLE_ROWS + 1]], body, reading, separator
+    )
+    if start == len(plain) or (len(plain) == 1 and not any(body.numeric) and reading.header is None):
+        raise InputError(f"{source} holds no rows of data.")
+    first_row = plain[start][0]
+    data = [row for _, row in plain[start : start + _JUDGED_ROWS]]
+    header_cells = [] if header is None else plain[header][1]
+    names = header_cells
+    if header is None and reading.header is None:
+        names = _commented_names([row for number, row in rows if number < first_row], body, separator)
+    if names and len(names) == body.width - 1 and _has_row_names(data, separator):
+        names = ["", *names]
+    width = max(filled_width(names), body.width) if names else _widest(data, body, separator)
+    if names and separator and len(names) >= body.width:
+        width = max(width, min(len(names), max(map(filled_width, data))))
+    elif names and separator:
+        width = len(names)
+    elif not separator:
+        width = max(width, *(filled_width(row) for _, row in plain[start:]))
+    limits.check_shape(source, 0, width)
+
+    decimal = reading.decimal or _decimal_mark(data, separator)
+    return Layout(
+        names=(names + [""] * width)[:width],
+        header=header_cells[: filled_width(header_cells)],
+        first_row=first_row,
+        text_columns=_text_columns(data[: max(5, 20_000 // width)], decimal),
+        decimal=decimal,
+        titles=start - (header is not None),
+        hash_is_data=hash_is_data,
+    )
+
+
+def _find_header(
+    source: str, rows: list[list[str]], body: Body, reading: Reading, separator: str
+) -> tuple[int | None, int]:
+    """The positions of the header, if there is one, and of the first row of data."""
+
+    def is_wide(row: list[str]) -> bool:
+        return 2 * sum(map(bool, row)) > body.filled
+
+    def fits(row: list[str]) -> bool:
+        return is_wide(row) and (separator != " " or body.width - 1 <= len(row) <= body.width)
+
+    first = next((i for i, row in enumerate(rows) if fits(row)), 0)
+    if reading.header is False:
+        return None, first
+    votes = [body.votes(row, is_judged=i >= len(rows) // 2) for i, row in enumerate(rows)]
+    top = next((i for i, (names, data) in enumerate(votes) if data > names and is_wide(rows[i])), len(rows))
+    candidates = [i for i in range(top) if votes[i][0] > votes[i][1] and fits(rows[i])]
+    if candidates:
+        # The fullest row, and of those the lowest; a row of units lies below the names.
+        header = max(candidates, key=lambda i: (sum(not _UNIT.fullmatch(cell) for cell in rows[i]), i))
+        start = header + 1
+        while (
+            start < min(top, len(rows) - 1)
+            and not votes[start][1]
+            and _is_subheading(rows[start], votes[start][0])
+        ):
+            start += 1
+        return header, start
+    all_text = not any(body.numeric) and (first < top or not votes[first][1])
+    if reading.header or all_text or _counts_columns(source, rows[first], body):
+        return first, first + 1
+    return None, first
+
+
+def _is_subheading(row: list[str], names: int) -> bool:
+    return names > 1 or (names == 1 and all(_UNIT.fullmatch(cell) for cell in row))
+
+
+def _counts_columns(source: str, row: list[str], body: Body) -> bool:
+    """Whether a row is 0, 1, 2, ..., as pandas names the columns of an array."""
+    numbered = row[1:] if not cells.is_number(row[0]) else row
+    if not any(numbered == [str(i + first) for i in range(len(numbered))] for first in (0, 1)):
+        return False
+    skipped = len(row) - len(numbered)
+    unlike = sum(body.fractional[skipped : len(row)])
+    if unlike > 1 or (unlike and not row[0]) or (not row[0] and len(numbered) > 1):
+        return True
+    if unlike and row[0] == "0" and min(seen.total() for seen in body.values) > 5:
+        raise InputError(
+            f"The first row of {source} may be data or the numbers of its columns. "
+            "Say which with --no-header or --header.",
+            "--header",
+        )
+    return False
+
+
+def _commented_names(above: list[list[str]], body: Body, separator: str) -> list[str]:
+    """The header in a comment just above the data, as numpy.savetxt writes it."""
+    if not above or not is_comment(above[-1]):
+        return []
+    first, *rest = above[-1]
+    names = [_COMMENT.sub("", first, count=1).strip(), *rest]
+    if not names[0] and separator == " ":
+        del names[0]
+    elif len(names) == 1:
+        names = names[0].replace(",", " ").split()
+    fits = filled_width(names) == body.width and not any(map(cells.is_number, names))
+    return names if fits and not any(name.endswith(":") for name in names) else []
+
+
+def _has_row_names(data: list[list[str]], separator: str) -> bool:
+    """Whether rows one cell longer than the header are R's, and not split at a decimal comma."""
+    firsts = [row[0] for row in data]
+    split = separator == "," and all(
+        len(row) > 1 and _is_integer(row[-2]) and row[-1].isdigit() for row in data
+    )
+    return len(set(firsts)) == len(firsts) and not (split and len({row[-1] for row in data}) > 2)
+
+
+def _widest(data: list[list[str]], body: Body, separator: str) -> int:
+    """The width of a table without a header: empty cells at the end count if most rows have them."""
+    usual = Counter(map(len, data)).most_common(1)[0][0]
+    return max(body.width, min(usual, max(map(filled_width, data))))
+
+
+def _are_names(marked: list[list[str]], rows: list[list[str]]) -> bool:
+    """Whether rows that start with # are data: full rows, in a first column that holds names."""
+    if not marked or not rows:
+        return False
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    full = [row for row in marked if len(row) == width > 1 and re.fullmatch(r"#\w\S*", row[0])]
+    return 2 * len(full) > len(rows)
+
+
+def _decimal_mark(data: list[list[str]], separator: str) -> str | None:
+    marked = [cell for row in data for cell in row[:_JUDGED_COLUMNS] if "," in cell or "." in cell]
+    if proven := Counter(cells.proven_marks(marked)):
+        return proven.most_common(1)[0][0]
+    # All are like 1,234 or 1.234. Only where semicolons separate is the latter in doubt.
+    numbers = [cell for cell in marked if cells.is_number(cell)]
+    return None if any("," in cell or separator == ";" for cell in numbers) else "."
+
+
+def _text_columns(data: list[list[str]], decimal: str | None) -> frozenset[int]:
+    def is_plain(cell: str) -> bool:
+        try:
+            cells.plain_number(cell, decimal)
+        except ValueError:
+            return False
+        return not cells.is_code(cell)
+
+    columns = enumerate(zip_longest(*data, fillvalue=""))
+    return frozenset(i for i, column in columns if not all(map(is_plain, column)))
+
+
+def _is_integer(cell: str) -> bool:
+    return cell.lstrip("+-").isdigit()

@@ -1,0 +1,159 @@
+"""Which columns of a table are the true label, the scores and the subject, where that is plain."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from mlhet.core.errors import InputError, listing
+from mlhet.files.table import ROW_NAMES, Table
+
+# Each pattern is matched to a name in lower case, with "_" between its words.
+_TRUE_LABEL = re.compile(
+    r"(y_?|class_)?labels?|y_?(true|test|val)|(ground_?)?truth|gt|"
+    r"(true|actual|observed)(_(y|labels?|class))?|labels?_true"
+)
+_LIKELY_LABEL = re.compile(r"y|targets?|class|outcome|diagnosis|dx|disease|status|case|response|obs|event")
+_COVARIATE = re.compile(
+    r"sex|gender|age|site|cent(er|re)|scanner|split|set|correct|(sample_)?weights?|threshold"
+)
+_PREDICTED = re.compile(r".*(pred|(^|_|y)hat($|_)|estimated|fitted|guess|assigned).*")
+_SCORE = re.compile(r"(y_?)?(scores?|proba?s?|probability|logits?|decision(_(values?|function))?)")
+_LIKELY_SCORE = re.compile(r"(.*_)?(scores?|proba?s?|probability|logits?|pred[a-z]*|y_?hat|model)(_.*|\d+)?")
+_SUBJECT = re.compile(
+    r"(subject|subj|sub|participant|patient|person|individual)_?(id|no|nr|num|number|code|key)?|"
+    r"id|pid|ptid|rid|eid|iid|mrn|usubjid|pat_?id"
+)
+_BOOKKEEPING = re.compile(
+    r"(.*_)?(id|index|idx|fold|seed)|row(_?(names?|number|num|no))?|nr|no|repeat|run|epoch"
+)
+_SHORTEST_COUNTER = 8
+
+
+def _words(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", re.sub(r" \(\d+\)$", "", name))
+    return re.sub(r"[\W_]+", "_", spaced.casefold()).strip("_")
+
+
+def _named(pattern: re.Pattern[str], names: list[str]) -> list[str]:
+    return [name for name in names if pattern.fullmatch(_words(name))]
+
+
+class ScoreColumns:
+    """Guesses from a table's names and values. `taken` are the columns that have another role."""
+
+    def __init__(self, table: Table, taken: set[str]) -> None:
+        self.table = table
+        self.free = [name for name in table.names if name not in taken]
+
+    def possible_labels(self) -> list[str]:
+        """The columns among which `label` chooses. In the first rows, a label may have only one value."""
+        if sure := _named(_TRUE_LABEL, self.free):
+            return sure
+        predicted = set(_named(_PREDICTED, self.free))
+        return [name for name in self._measured if name not in predicted and self._has_few_values(name, 2)]
+
+    def label(self) -> str:
+        possible = self.possible_labels()
+        if not _named(_TRUE_LABEL, possible):
+            possible = [name for name in possible if not self._has_few_values(name, 1)] or possible
+            if likely := _named(_LIKELY_LABEL, possible):
+                possible = likely
+            elif _named(_LIKELY_LABEL, self.free) or _named(_COVARIATE, possible):
+                # The column that is named like a label has more than two values, or sex is all there is.
+                raise self._ask("the true labels", self.free, "--label")
+        if len(possible) == 1:
+            return possible[0]
+        if not possible and len(self.table.names) == 2 and not self.table.has_header and self._measured:
+            return self._measured[0]  # so that the error says what is wrong with its values
+        raise self._ask("the true labels", possible or self.free, "--label")
+
+    def possible_scores(self, label: str | None = None) -> list[str]:
+        """The columns among which `scores` chooses."""
+        if sure := [name for name in _named(_SCORE, self.free) if name != label]:
+            return sure
+        return [name for name in self._measured if name != label and self.table.is_numeric(name)]
+
+    def scores(self, label: str) -> list[str]:
+        possible = self.possible_scores(label)
+        if sure := _named(_SCORE, possible):
+            if len(sure) == 1:
+                return sure
+            raise self._ask("the scores", sure, "--score")
+        graded = [name for name in possible if not self._is_class(name)]
+        likely = [name for name in _named(_LIKELY_SCORE, graded) if not self._is_whole(name)]
+        if likely and not self._sum_to_one(likely):
+            return likely
+        others = [name for name in self.free if name != label]
+        if len(graded) == 1 and (len(others) == 1 or not _named(_COVARIATE, graded)):
+            return graded
+        if graded:
+            raise self._ask("the scores", graded, "--score")
+        if len(others) == 1 and not self.table.is_numeric(others[0]) and others[0] in self._measured:
+            self.table.numbers(others[0])  # names the first cell that is no number
+        raise InputError(
+            f"{self.table.source} has no column that looks like scores; row numbers, ids and predicted "
+            f"labels are not taken for them. To use a column, name it with --score: {listing(self.free)}.",
+            "--score",
+        )
+
+    def possible_subjects(self) -> list[str]:
+        """Columns named like a subject's id, the most explicit first."""
+        return sorted(_named(_SUBJECT, self.free), key=lambda name: _words(name) == "id")
+
+    @cached_property
+    def _measured(self) -> list[str]:
+        """The columns that do not merely name or number the rows."""
+        ids = {ROW_NAMES, *_named(_BOOKKEEPING, self.free)}
+        ids.update(name for name in self.possible_subjects() if not self._has_few_values(name, 2))
+        return [name for name in self.free if name not in ids and not self._is_counter(name)]
+
+    def _values(self, name: str) -> np.ndarray | None:
+        """The numbers of a column, less the missing; None if it holds text."""
+        try:
+            values = self.table.numbers(name)
+        except InputError:
+            return None
+        return values[~np.isnan(values)]
+
+    def _has_few_values(self, name: str, most: int) -> bool:
+        values = self._values(name)
+        if values is None:
+            return len(self.table.levels(name)) <= most
+        if not len(values):
+            return False
+        for _ in range(most):
+            values = values[values != values[:1]]
+        return not len(values)
+
+    def _is_whole(self, name: str) -> bool:
+        values = self._values(name)
+        return values is not None and bool(np.all(values == np.floor(values)))
+
+    def _is_class(self, name: str) -> bool:
+        values = self._values(name)
+        return values is not None and (
+            not len(values) or (self._has_few_values(name, 2) and self._is_whole(name))
+        )
+
+    def _is_counter(self, name: str) -> bool:
+        """Whether a column counts the rows; a first column may skip some, as after a filter."""
+        values = self._values(name)
+        if values is None or len(values) < _SHORTEST_COUNTER:
+            return False
+        steps = np.diff(values[:1000])
+        is_first = name == self.table.names[0]
+        return bool(np.all(steps == 1) or (is_first and np.all(steps > 0) and self._is_whole(name)))
+
+    def _sum_to_one(self, names: list[str]) -> bool:
+        """Whether two columns are the probabilities of the two classes."""
+        if len(names) != 2:
+            return False
+        first, second = (self.table.numbers(name)[:1000] for name in names)
+        return not np.any(abs(first - (1 - second)) > 0.011)
+
+    def _ask(self, what: str, choices: list[str], option: str) -> InputError:
+        return InputError(
+            f"Which column of {self.table.source} holds {what}? Name it with {option}: {listing(choices)}.",
+            option,
+        )

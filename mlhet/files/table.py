@@ -1,0 +1,266 @@
+"""The one reader: any file of rows and columns, as a `Table`."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mlhet.core.errors import InputError, listing
+from mlhet.files.formats import limits
+from mlhet.files.formats.column import Column
+from mlhet.files.formats.opening import open_sheet
+from mlhet.files.formats.sheet import Block, Sheet, Words
+from mlhet.files.reading import Reading
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ROW_NAMES = "row name"
+"""The name of a first column that has none and holds text, as R and pandas write row names."""
+
+# What pandas and readr call a column without a name, and then write back.
+_UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__")
+
+
+def read_table(
+    path: Path | str,
+    reading: Reading = Reading(),  # noqa: B008
+    *,
+    rows: int | None = None,
+    columns: "Callable[[Table], Iterable[str]] | None" = None,
+) -> "Table":
+    """Read a file, or standard input for "-".
+
+    `rows` stops after that many, for a preview. `columns` is shown a table of the first rows and
+    names the columns to read, which saves the time and memory of the others.
+    """
+    with open_sheet(Path(path), reading, rows) as sheet:
+        names = _distinct(sheet.names)
+        wanted: Sequence[int] = range(len(names))
+        if columns is not None:
+            chosen = set(columns(Table(sheet, reading, wanted, [sheet.head()])))
+            wanted = [position for position, name in enumerate(names) if name in chosen]
+        return Table(sheet, reading, wanted, sheet.blocks(wanted), rows)
+
+
+class Table:
+    """Named columns, each given as numbers or as categories on request.
+
+    Left out are unnamed columns that are empty or that only number the rows.
+    """
+
+    def __init__(
+        self,
+        sheet: Sheet,
+        reading: Reading,
+        wanted: Sequence[int],
+        blocks: Iterable[Block],
+        rows: int | None = None,
+    ) -> None:
+        self.source = sheet.source
+        self.has_header = any(sheet.names)
+        self._numbers, self._runs, self._rows = _joined(sheet.source, blocks, len(wanted), rows)
+        self.n_rows: int = self._numbers.shape[1]
+        if not self.n_rows:
+            raise InputError(f"{self.source} holds no rows of data.")
+        self._notes = dict.fromkeys(sheet.notes)
+        self._decimal = sheet.decimal, reading.decimal is not None
+        self._columns: dict[str, Column] = {}
+
+        names = _distinct(sheet.names)
+        self._places = {names[position]: place for place, position in enumerate(wanted)}
+        self._matches: dict[str, list[str]] = {}
+        for position in wanted:
+            name, written = names[position], sheet.names[position]
+            if _UNNAMED.fullmatch(written) and self._is_filler(name, written, position):
+                del self._places[name]
+                continue
+            for key in {_key(name), _key(written) or str(position + 1)}:
+                self._matches.setdefault(key, []).append(name)
+        self.names: list[str] = list(self._places)
+        if not self.names:
+            raise InputError(f"{self.source} holds no rows of data.")
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was skipped or merged. Reading a column may add one, so take them last."""
+        return tuple(self._notes)
+
+    def find(self, name: str, option: str | None = None) -> str:
+        """The column that a user means by `name`, regardless of case and outer spaces."""
+        if name in self._places:
+            return name
+        matches = self._matches.get(_key(name), [])
+        if len(matches) == 1:
+            return matches[0]
+        asked = f'"{listing([name])}"' + (f" ({option})" if option else "")
+        if matches:
+            raise InputError(
+                f"{self.source} has {len(matches)} columns named {asked}. Choose from: {listing(matches)}.",
+                option,
+            )
+        close = get_close_matches(_key(name), list(self._matches)[:2000], n=1, cutoff=0.75)
+        hint = f' Did you mean "{listing(self._matches[close[0]][:1])}"?' if close else ""
+        raise InputError(
+            f"{self.source} has no column {asked}.{hint} Its columns: {listing(self.names)}.", option
+        )
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether `column` takes it for numbers."""
+        try:
+            return self._column(name).is_numeric
+        except InputError as error:
+            if error.option != "--decimal":
+                raise
+            return True
+
+    def is_plain(self, name: str) -> bool:
+        """Whether a column is numbers whose spelling cannot matter, as it may in the id 007."""
+        return not self._column(name).runs
+
+    def levels(self, name: str) -> list[str]:
+        """The distinct names in a column."""
+        return self._column(name).categories()[0].words
+
+    def has_repeats(self, name: str) -> bool:
+        """Whether any value of a column occurs twice."""
+        column = self._column(name)
+        if column.runs:
+            cells, _ = column.categories(fold_case=False)
+            return int(np.count_nonzero(cells.codes >= 0)) > len(cells.words)
+        values = np.sort(column.plain)
+        return bool(np.any(values[1:] == values[:-1]))
+
+    def numbers(self, name: str) -> np.ndarray:
+        """A column as float64, NaN where missing. Text is an error."""
+        return self._column(name).numbers()
+
+    def text(self, name: str, *, fold_case: bool = True) -> np.ndarray:
+        """A column as names, None where missing: for sites, arms and ids, where 12 and 12b are both fine."""
+        cells = self._names_in(name, fold_case)
+        return np.array([*cells.words, None], dtype=object)[cells.codes]
+
+    def categories(self, name: str, *, fold_case: bool = True) -> "pd.Categorical":
+        """The same as `text`, in less memory."""
+        import pandas as pd
+
+        cells = self._names_in(name, fold_case)
+        return pd.Categorical.from_codes(cells.codes, pd.Index(cells.words, dtype=object), validate=False)
+
+    def column(self, name: str) -> "pd.Series":
+        """Numbers if the column is numeric, where a stray word is an error; else `text`."""
+        import pandas as pd
+
+        if self.is_numeric(name):
+            return pd.Series(self.numbers(name), name=name, copy=False)
+        return pd.Series(self.text(name), name=name, dtype=object)
+
+    def frame(self, names: Iterable[str]) -> "pd.DataFrame":
+        """Several columns, each as `column` gives it."""
+        import pandas as pd
+
+        names = list(dict.fromkeys(names))
+        numeric = [name for name in names if self.is_numeric(name)]
+        values = np.empty((len(numeric), self.n_rows))
+        for place, name in enumerate(numeric):
+            values[place] = self.numbers(name)
+        frame = pd.DataFrame(values.T, columns=numeric, copy=False)
+        if len(numeric) == len(names):
+            return frame
+        text = pd.DataFrame({name: self.column(name) for name in names if not self.is_numeric(name)})
+        return pd.concat([frame, text], axis=1)[names]
+
+    def preview(self, n: int) -> list[list[str]]:
+        """The first rows as text."""
+        columns = [self._column(name) for name in self.names]
+        return [[column.text(row) for column in columns] for row in range(min(n, self.n_rows))]
+
+    def where(self, row_index: int) -> str:
+        """The file and the row, counted as an editor or a spreadsheet does, for a message."""
+        return _where(self.source, self._rows, row_index)
+
+    def _names_in(self, name: str, fold_case: bool) -> Words:
+        cells, replaced = self._column(name).categories(fold_case)
+        if replaced:
+            note = (
+                f'In "{name}", spellings that differ only by case are taken as one: {listing(replaced, 4)}.'
+            )
+            self._notes[note] = None
+        return cells
+
+    def _column(self, name: str) -> Column:
+        name = self.find(name)
+        if name not in self._columns:
+            self._columns[name] = self._new_column(name)
+        return self._columns[name]
+
+    def _new_column(self, name: str) -> Column:
+        # The column must not refer to the table: a cycle would keep the numbers in memory.
+        place, source, rows = self._places[name], self.source, self._rows
+        runs = self._runs.get(place, [])
+        return Column(name, self._numbers[place], runs, *self._decimal, lambda row: _where(source, rows, row))
+
+    def _is_filler(self, name: str, written: str, position: int) -> bool:
+        place = self._places[name]
+        if place in self._runs:
+            return False
+        values = self._numbers[place]
+        if self.has_header and (position == 0 or written) and np.all(values == np.floor(values)):
+            return True
+        return bool(np.isnan(values[0]) and np.isnan(values).all())
+
+
+def _where(source: str, blocks: list[Sequence[int]], index: int) -> str:
+    for rows in blocks:
+        if index < len(rows):
+            return f"{source}, row {rows[index]}"
+        index -= len(rows)
+    raise IndexError(index)
+
+
+def _joined(
+    source: str, blocks: Iterable[Block], width: int, most: int | None
+) -> tuple[np.ndarray, dict[int, list[tuple[int, Words]]], list[Sequence[int]]]:
+    """The blocks' numbers as one matrix, each column's runs of text, and the rows' numbers."""
+    parts, rows, total = [], [], 0
+    runs: dict[int, list[tuple[int, Words]]] = {}
+    for block in blocks:
+        n = len(block.rows) if most is None else min(len(block.rows), most - total)
+        for place, text in block.texts.items() if n else ():
+            kept = text if n == len(block.rows) else Words.of(text.words[code] for code in text.codes[:n])
+            runs.setdefault(place, []).append((total, kept))
+        parts.append(block.numbers[:, :n])
+        rows.append(block.rows)
+        total += n
+        limits.check_shape(source, total, width)
+        if total == most:
+            break
+    if len(parts) == 1:
+        return parts[0], runs, rows
+    numbers = np.empty((width, total))
+    while parts:
+        part = parts.pop()
+        numbers[:, total - part.shape[1] : total] = part
+        total -= part.shape[1]
+    return numbers, runs, rows
+
+
+def _distinct(written: list[str]) -> list[str]:
+    """A name for each column: "column 3" where it has none, "age (1)" and "age (2)" where repeated."""
+    names = [" ".join(name.split()) or f"column {i}" for i, name in enumerate(written, 1)]
+    if any(written) and not written[0]:
+        names[0] = ROW_NAMES
+    counts, used = Counter(names), Counter[str]()
+    for position, name in enumerate(names):
+        while counts[name] > 1 and names[position] in counts:
+            used[name] += 1
+            names[position] = f"{name} ({used[name]})"
+    return names
+
+
+def _key(name: str) -> str:
+    return " ".join(name.split()).casefold()
