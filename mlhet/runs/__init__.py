@@ -1,1 +1,1 @@
-"""Replicates to workers to a run folder."""
+"""Running a study: replicates go to workers, and what they return goes to a run folder."""

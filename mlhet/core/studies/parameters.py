@@ -55,7 +55,7 @@ class Option:
             return f"{words} of at least {self.low:,.10g}"
         return f"{words} of at most {self.high:,.10g}" if self.high < math.inf else words
 
-    def checked(self, value: object) -> Value:
+    def checked(self, value: object) -> Any:
         """The value in this option's own type. A number may be given as the text typed in a form."""
         if value in (None, "") and self.default is None:
             return None

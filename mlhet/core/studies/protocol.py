@@ -41,6 +41,8 @@ class Findings:
     marks: Sequence[tuple[str, float]] = ()
     """Named positions on the histogram."""
     notes: Sequence[str] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """What to call a measure in tables and charts, where its name does not say enough."""
 
 
 @dataclass(frozen=True, kw_only=True)

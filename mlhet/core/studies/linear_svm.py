@@ -1,0 +1,58 @@
+"""The linear SVMs that the heterogeneity studies train on a sample and on its parts."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from mlhet.core.errors import InputError
+from mlhet.core.studies.parameters import Parameters
+from mlhet.core.work import Work
+
+if TYPE_CHECKING:
+    import numpy as np
+
+MAX_SUBJECTS = 10_000
+MAX_VALUES = 50_000_000
+
+
+def check_size(subjects: int, features: int) -> None:
+    """Each worker holds a sample and its Gram matrix."""
+    if subjects > MAX_SUBJECTS:
+        raise InputError(
+            f"That is {subjects:,} subjects a replicate; the limit is {MAX_SUBJECTS:,}. Lower --per-class.",
+            "--per-class",
+        )
+    if subjects * features > MAX_VALUES:
+        raise InputError(
+            f"That is {subjects * features:,} feature values in a replicate; the limit is {MAX_VALUES:,}. "
+            "Lower --features or --per-class.",
+            "--features",
+        )
+
+
+def load_solver(parameters: Parameters) -> None:
+    import numpy as np
+
+    svm_weights(np.eye(2), np.array([1.0, -1.0]), [np.arange(2)], None, Work())
+
+
+def svm_weights(
+    x: "np.ndarray", labels: "np.ndarray", samples: Sequence["np.ndarray"], cost: float | None, work: Work
+) -> tuple["np.ndarray", float]:
+    """A row of weights for each index set in `samples`, and the C that they share.
+
+    C defaults to 1 / Σ(feature variances) of all of `x`, under which the features' units make no difference.
+    """
+    import numpy as np
+
+    from mlhet.core.svm.smo import fit_svm
+
+    gram = x @ x.T
+    if cost is None:
+        cost = 1 / float(gram.trace() / len(x) - np.sum(x.mean(axis=0) ** 2))
+    coefficients = np.zeros((len(samples), len(x)))
+    for model, rows in enumerate(samples):
+        solution = fit_svm(gram, labels[rows], cost, rows=rows, work=work)
+        if not solution.converged:
+            raise InputError(f"An SVM did not converge in {solution.steps:,} steps. Lower --cost.", "--cost")
+        coefficients[model, rows] = solution.coefficients
+    return coefficients @ x, cost

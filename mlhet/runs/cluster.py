@@ -1,0 +1,139 @@
+"""Replicates on the workers of a Dask cluster. They need no shared folder: only the client writes."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from functools import cache, partial
+from itertools import islice
+from typing import Any
+
+from mlhet.core.errors import InputError, listing, require_extra
+from mlhet.core.studies import find_study
+from mlhet.core.studies.parameters import Parameters
+from mlhet.core.studies.replicate import Replicate, run_replicate
+from mlhet.core.studies.result import Setup
+from mlhet.core.work import Work
+
+SECONDS_TO_CONNECT = 4
+
+_SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_BETWEEN_HEAD_COUNTS = 1.0
+# Enough queued for short replicates to keep the workers busy between looks, however long the run is.
+_QUEUED_PER_THREAD, _LEAST_QUEUED = 16, 256
+
+
+def on_cluster(
+    address: str, setup: Setup, indices: Sequence[int], keep: Callable[[Replicate], None], work: Work
+) -> None:
+    """Call `keep` with each replicate as it arrives. Dask itself gives a lost worker's tasks to another."""
+    with _connected(address) as client:
+        try:
+            _feed(client, setup, iter(indices), keep, work)
+        except (OSError, CancelledError, RuntimeError) as error:
+            if isinstance(error, RuntimeError) and client.status == "running":
+                raise
+            raise InputError(
+                f"Lost the connection to the Dask scheduler at {address}. The replicates stored so far are "
+                "safe: the same command carries on, with any scheduler or none.",
+                "--scheduler",
+            ) from None
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    distributed = require_extra("distributed", "cluster", "--scheduler")
+    if ":" not in address.rpartition("://")[2]:
+        raise InputError(
+            f"--scheduler must be the address that `dask scheduler` prints, such as tcp://HOST:8786; "
+            f"not {listing([repr(address)])}.",
+            "--scheduler",
+        )
+    with _without_dask_log():
+        try:
+            client = distributed.Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+        except Exception as error:  # Dask's transports and its handshake have no common class of error
+            raise InputError(
+                f"Cannot reach a Dask scheduler at {address} ({str(error) or type(error).__name__}). "
+                "Check the address, and that `dask scheduler` is running there.",
+                "--scheduler",
+            ) from None
+        try:
+            yield client
+        finally:
+            with suppress(OSError):
+                client.close()
+
+
+@contextmanager
+def _without_dask_log() -> Iterator[None]:
+    """Dask logs a traceback for each failure that is reported here in a sentence."""
+    loggers = [logging.getLogger(name) for name in ("distributed", "distributed.client")]
+    levels = [logger.level for logger in loggers]
+    for logger in loggers:
+        logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)
+
+
+def _feed(
+    client: Any, setup: Setup, waiting: Iterator[int], keep: Callable[[Replicate], None], work: Work
+) -> None:
+    pending: dict[int, Any] = {}
+    counted = -math.inf
+    while True:
+        work.check()
+        if time.monotonic() - counted >= _SECONDS_BETWEEN_HEAD_COUNTS:
+            threads, counted = sum(client.nthreads().values()), time.monotonic()
+            work.label = f"Replicates, {threads} at a time" if threads else "Waiting for Dask workers"
+        room = max(_QUEUED_PER_THREAD * threads, _LEAST_QUEUED) - len(pending)
+        if batch := list(islice(waiting, max(room, 0))):
+            pending.update(zip(batch, client.map(partial(_on_worker, setup), batch, pure=False), strict=True))
+        if not pending:
+            return
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+        finished = [future for future in pending.values() if future.status == "finished"]
+        for replicate in client.gather(finished, errors="skip"):
+            keep(replicate)
+            del pending[replicate.index]
+        for index in [index for index, future in pending.items() if future.status in ("error", "cancelled")]:
+            keep(_failure(pending.pop(index), index))
+
+
+def _failure(future: Any, index: int) -> Replicate:
+    """A replicate returns its own errors, so this is the death of its workers or a fault of the cluster."""
+    from distributed import KilledWorker
+
+    error = future.exception()
+    if isinstance(error, KilledWorker):
+        return Replicate.failed(index, error)
+    if isinstance(error, CancelledError):
+        raise error
+    cause = str(error).partition("\n")[0]
+    raise InputError(
+        f"The cluster cannot run this study ({type(error).__name__}: {cause}). Start the scheduler and the "
+        "workers from the environment in which this mlhet is installed.",
+        "--scheduler",
+    )
+
+
+def _on_worker(setup: Setup, index: int) -> Replicate:
+    parameters = setup.current_parameters()
+    if parameters is None:
+        raise ImportError(f"a worker lacks version {setup.version} of the study {setup.study}")
+    _prepare(setup.study, parameters)
+    return run_replicate(find_study(setup.study), parameters, setup.seed, index, Work())
+
+
+@cache
+def _prepare(study: str, parameters: Parameters) -> None:
+    """One BLAS thread from here on, as in a local run, so that the rounding is the same."""
+    from threadpoolctl import threadpool_limits
+
+    find_study(study).prepare(parameters)
+    threadpool_limits(1)

@@ -1,0 +1,57 @@
+"""Earlier runs, with what is needed to open or resume them."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from mlhet.core.errors import InputError
+from mlhet.core.studies.result import Setup
+from mlhet.runs.journal import is_being_written, last_written, read_journals
+from mlhet.runs.manifest import DEFAULT_ROOT, MANIFEST, read_manifest
+
+
+@dataclass(frozen=True)
+class EarlierRun:
+    """Open it with `report_runs(folder)`; resume it with `resume_run(folder)`."""
+
+    folder: Path
+    setup: Setup
+    requested: int
+    finished: int
+    failed: int
+    running: bool
+    modified: float
+    """Seconds since the epoch."""
+
+    @property
+    def state(self) -> str:
+        if self.running:
+            return "running"
+        if self.finished == self.requested > 0:
+            return "finished"
+        return "unfinished" if self.setup.current_parameters() is not None else "other version"
+
+
+def list_runs(root: str | PathLike[str] = DEFAULT_ROOT) -> list[EarlierRun]:
+    """The runs under `root`, newest first. Folders that cannot be read as runs are passed over."""
+    runs = []
+    for folder in run_folders(Path(root)):
+        with suppress(InputError, OSError):
+            runs.append(describe_run(folder))
+    return sorted(runs, key=lambda run: -run.modified)
+
+
+def describe_run(folder: Path) -> EarlierRun:
+    manifest, running = read_manifest(folder), is_being_written(folder)
+    stored = read_journals(folder, manifest)
+    finished = sum(map(stored.has_finished, stored.replicates))
+    failed = len(stored.replicates) - finished
+    return EarlierRun(
+        folder, manifest.setup, stored.requested, finished, failed, running, last_written(folder)
+    )
+
+
+def run_folders(root: Path) -> list[Path]:
+    """One or two levels down: a table keeps the runs of its settings in a folder of its own."""
+    return sorted(path.parent for depth in ("*", "*/*") for path in root.glob(f"{depth}/{MANIFEST}"))

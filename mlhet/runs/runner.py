@@ -1,0 +1,139 @@
+"""Start, resume or extend a run."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from os import PathLike
+from pathlib import Path
+
+from mlhet.core.errors import InputError
+from mlhet.core.studies import find_study
+from mlhet.core.studies.parameters import Option, Parameters
+from mlhet.core.studies.protocol import Study
+from mlhet.core.studies.replicate import Replicate, run_replicate
+from mlhet.core.studies.result import Setup, StudyResult, summarise
+from mlhet.core.work import Work, allowed_cores, parallel_map
+from mlhet.runs.journal import MAX_REPLICATES, open_journal, read_journals
+from mlhet.runs.listing import describe_run
+from mlhet.runs.manifest import DEFAULT_ROOT, claim_folder, folder_name
+from mlhet.runs.shard import Shard
+
+REPLICATES = Option("replicates", int, 1, "Replicates in all.", low=1, high=MAX_REPLICATES)
+SEED = Option("seed", int, 0, "The same seed gives the same result.", low=0, high=2**32 - 1)
+
+
+def run_study(
+    study: str,
+    parameters: Parameters | Mapping[str, object] | None = None,
+    *,
+    replicates: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    out: str | PathLike[str] | None = None,
+    shard: str | None = None,
+    scheduler: str | None = None,
+    work: Work | None = None,
+    **named: object,
+) -> StudyResult:
+    """Compute the replicates that the run folder lacks, and summarise the first `replicates`.
+
+    The study's parameters are given in `parameters` or by name: `run_study("sim", cost=0.01)`. `out` defaults
+    to a folder under ./mlhet-runs named after them. With `shard="I/N"` only that share is computed and
+    summarised. `scheduler` is the address of a Dask scheduler, whose workers then do the computing.
+    While it runs, `work.partial()` gives the result so far.
+    """
+    work = work or Work()
+    chosen = find_study(study)
+    given = asdict(parameters) if isinstance(parameters, Parameters) else parameters or {}
+    settings = chosen.parameters.from_values({**given, **named})
+    requested = REPLICATES.checked(chosen.replicates if replicates is None else replicates)
+    setup = Setup(chosen.name, chosen.version, asdict(settings), SEED.checked(seed))
+    share = Shard() if shard is None else Shard.parse(shard)
+    cores = allowed_cores(jobs)
+    folder = DEFAULT_ROOT / folder_name(setup) if out is None else Path(out).expanduser()
+
+    manifest = claim_folder(folder, setup)
+    stored = read_journals(folder, manifest)
+    indices = share.indices(requested)
+    missing = [index for index in indices if not stored.has_finished(index)]
+
+    def so_far() -> StudyResult:
+        done = filter(None, map(stored.replicates.get, indices))
+        return summarise(setup, done, len(indices), [str(folder)])
+
+    def begin(label: str) -> None:
+        work.start(label, len(indices), len(indices) - len(missing))
+
+    def keep(replicate: Replicate) -> None:
+        journal.append(replicate)
+        stored.add([replicate])
+        work.advance()
+
+    work.partial = so_far
+    if missing:
+        with open_journal(folder, manifest, share, requested) as journal:
+            if scheduler is None:
+                begin("Loading (the first run compiles)")
+                chosen.prepare(settings)
+                begin("Replicates")
+                _on_threads(chosen, settings, setup.seed, missing, keep, cores, work)
+            else:
+                from mlhet.runs.cluster import on_cluster
+
+                begin("Connecting to the scheduler")
+                on_cluster(scheduler, setup, missing, keep, work)
+
+    result = so_far()
+    if result.failed and not result.finished:
+        raise _all_failed(result)
+    if share.count > 1:
+        return result.with_notes(
+            f"This is shard {share} alone. `mlhet run report {folder}` pools the shards."
+        )
+    return result
+
+
+def resume_run(
+    folder: str | PathLike[str], *, jobs: int | None = None, work: Work | None = None
+) -> StudyResult:
+    """Finish the run in `folder`, all shards of it, with the settings that the folder records."""
+    run = describe_run(Path(folder))
+    if (parameters := run.setup.current_parameters()) is None:
+        raise InputError(
+            f"{folder} was made by another version of its study: it can be read, but not continued."
+        )
+    return run_study(
+        run.setup.study,
+        parameters,
+        replicates=run.requested or None,
+        seed=run.setup.seed,
+        jobs=jobs,
+        out=folder,
+        work=work,
+    )
+
+
+def _on_threads(
+    study: Study,
+    parameters: Parameters,
+    seed: int,
+    indices: Sequence[int],
+    keep: Callable[[Replicate], None],
+    cores: int,
+    work: Work,
+) -> None:
+    # Each worker stores its own replicate, so an interruption of the main thread cannot lose a finished one.
+    parallel_map(
+        lambda index: keep(run_replicate(study, parameters, seed, index, work)),
+        indices,
+        jobs=cores,
+        work=work,
+    )
+
+
+def _all_failed(result: StudyResult) -> Exception:
+    first = result.failed[0]
+    kind, _, cause = str(first.error).partition(": ")
+    opening = f"Every replicate failed. Seed {result.setup.seed}, replicate {first.index}"
+    if kind == InputError.__name__:
+        return InputError(f"{opening}: {cause}")
+    return RuntimeError(f"{opening}: {first.error}")
