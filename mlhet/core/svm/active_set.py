@@ -10,6 +10,7 @@ From Python, call `fit_linear`. A compiled loop takes a `workspace` made once in
     solve(space, C)            False if the step limit was reached: raise `NotConverged` in Python
     read_rule(space, w)        fills w and returns b
     score(space, row)          w·x + b of a loaded row, held out or not
+    count_correct(space, first, last)    how many rows of a range get their own label
 
 `set_costs` and `solve` may be repeated in any order after the first of each. They continue from the
 last solution, so a neighbouring C or fold takes a few steps. Compare scores with `TIE`, not with 0.
@@ -24,6 +25,7 @@ from mlhet.core.compiled import kernel
 from mlhet.core.svm.active_set_search import nearest_breakpoint, search_line
 from mlhet.core.svm.active_set_state import (
     CLEAR,
+    INLINE,
     INNER,
     OFFSET,
     VIOLATOR,
@@ -34,14 +36,15 @@ from mlhet.core.svm.active_set_state import (
     leave_margin,
     padded,
     reset_basis,
-    worst_multiplier,
     workspace,
+    worst_multiplier,
 )
 
 __all__ = [
     "TIE",
     "NotConverged",
     "Workspace",
+    "count_correct",
     "fit_linear",
     "load",
     "read_rule",
@@ -172,34 +175,53 @@ def solve(space: Workspace, C: float) -> bool:
     return False
 
 
-@kernel(**INNER)
-def score(space: Workspace, row: int) -> float:
-    """w·x + b of a loaded row, at the solver's own b (see `read_rule`)."""
-    return space.z[space.state[0].unknowns - 1, row] * (space.margin[row] - space.slack[row])
+@kernel(**INLINE)
+def _to_middle(space: Workspace) -> float:
+    """What to add to b to reach the middle of its optimal values, which is the b that LIBSVM gives.
+
+    With equal costs a whole interval can be optimal, and the solver stops at one end of it.
+    """
+    state = space.state[0]
+    d = state.unknowns - 1
+    if state.free != d or space.cost[space.on_margin[d]] <= state.tolerance:
+        return 0.0
+    row = space.on_margin[d]
+    y = space.z[d, row]
+    multiplier = -y * space.pull[d]
+    is_clear = abs(multiplier) <= state.tolerance
+    if is_clear or abs(multiplier - space.cost[row]) <= state.tolerance:
+        return nearest_breakpoint(space, y if is_clear else -y) / 2
+    return 0.0
 
 
 @kernel(**INNER)
 def read_rule(space: Workspace, w: np.ndarray) -> float:
-    """Write the weights into w and return b, both in the columns' own units.
-
-    With equal costs a whole interval of b can be optimal. The solver stops at one end of it; this
-    gives the middle, as LIBSVM does.
-    """
-    state = space.state[0]
-    d = state.unknowns - 1
-    b = space.theta[d]
-    if state.free == d:
-        row = space.on_margin[d]
-        y = space.z[d, row]
-        multiplier = -y * space.pull[d]
-        if abs(multiplier) <= state.tolerance < space.cost[row]:
-            b += nearest_breakpoint(space, y) / 2
-        elif abs(multiplier - space.cost[row]) <= state.tolerance < space.cost[row]:
-            b += nearest_breakpoint(space, -y) / 2
+    """Write the weights into the start of w and return b, both in the columns' own units."""
+    d = space.state[0].unknowns - 1
+    b = space.theta[d] + _to_middle(space)
     for j in range(d):
         w[j] = space.theta[j]
         b -= w[j] * space.centre[j]
     return b
+
+
+@kernel(**INLINE)
+def score(space: Workspace, row: int) -> float:
+    """w·x + b of a loaded row."""
+    y = space.z[space.state[0].unknowns - 1, row]
+    return y * (space.margin[row] - space.slack[row]) + _to_middle(space)
+
+
+@kernel(**INLINE)
+def count_correct(space: Workspace, first: int, last: int) -> int:
+    """How many of the rows from `first` up to `last` get their own label. A tie gets −1."""
+    d = space.state[0].unknowns - 1
+    threshold = TIE - _to_middle(space)
+    count = 0
+    for i in range(np.uint64(first), np.uint64(last)):
+        y = space.z[d, i]
+        count += (y * (space.margin[i] - space.slack[i]) > threshold) == (y > 0)
+    return count
 
 
 @kernel()

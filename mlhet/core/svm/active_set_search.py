@@ -10,7 +10,7 @@ import numpy as np
 from mlhet.core.compiled import kernel
 from mlhet.core.svm.active_set_state import INLINE, INNER, Workspace, add_pull, padded
 
-_NEVER = np.float64(1e300).view(np.int64)
+_NEVER = int(np.float64(1e300).view(np.int64))
 _ONE_BY_ONE = 16
 """Breakpoints taken by repeated minimum, before selection takes over. Most searches need one or two."""
 
@@ -83,7 +83,7 @@ def _list_breakpoints(space: Workspace, n: int, index_bits: int) -> int:
             rate[i] += along * z[j, i]
     nearest = _NEVER
     for i in range(n):
-        bits = max(np.float64(space.slack[i] / rate[i]).view(np.int64), 0)
+        bits = max(_bits(space.slack[i] / rate[i]), 0)
         bits = bits if space.side[i] * rate[i] > 0 else _NEVER
         space.breakpoints[i] = packed = bits & ~index_bits | i
         nearest = min(nearest, packed)
@@ -97,6 +97,11 @@ def _next_breakpoint(space: Workspace, n: int, last: int) -> int:
         packed = space.breakpoints[i]
         nearest = min(nearest, packed if packed > last else _NEVER)
     return nearest
+
+
+@kernel(**INLINE)
+def _bits(t: float) -> int:
+    return int(np.float64(t).view(np.int64))
 
 
 @kernel(**INLINE)
@@ -117,13 +122,13 @@ def _pass(space: Workspace, row: int) -> float:
     return _jump(space, row)
 
 
-@kernel(**INNER, no_cpython_wrapper=True)
+@kernel(**INNER)
 def _select(
     space: Workspace, last: int, index_bits: int, slope: float, curvature: float
 ) -> tuple[int, float]:
     """Finish a long search in linear time, by weighted quickselect among the breakpoints after `last`."""
     points = space.breakpoints
-    limit = np.float64(-slope / curvature).view(np.int64) if curvature > 0 else _NEVER & ~index_bits
+    limit = _bits(-slope / curvature) if curvature > 0 else _NEVER & ~index_bits
     low = high = 0
     for i in range(space.state[0].rows):
         points[high] = packed = points[i]

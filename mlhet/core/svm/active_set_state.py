@@ -21,7 +21,7 @@ VIOLATOR, CLEAR = 1.0, -1.0
 # These kernels allocate nothing. Without Numba's runtime they skip its reference counts, which would
 # cost more than the arithmetic. Reordering sums lets them use vector instructions.
 INNER: dict[str, Any] = {"_nrt": False, "fastmath": {"reassoc", "contract", "nsz"}}
-INLINE: dict[str, Any] = {**INNER, "forceinline": True, "no_cpython_wrapper": True}
+INLINE: dict[str, Any] = {**INNER, "forceinline": True}
 
 _STATE = np.dtype(
     [(name, np.int64) for name in ("rows", "unknowns", "free", "steps")]
