@@ -50,7 +50,7 @@ def split_labels(
     `positive` names the positive class, and is needed unless that is plain. Errors call the column
     `name`, and ask for `option`.
     """
-    values, distinct = _two_numbers(labels, name) or encode(labels, name=name)
+    values, distinct = _two_numbers(labels, name) or encode(labels, name=name, most=1000)
     present = list(distinct.values())
     if not present:
         raise InputError(f"There are no labels in '{name}'.")
@@ -66,15 +66,22 @@ def split_labels(
     return Classes(values == codes[first], values == codes[1 - first], present[first], present[1 - first])
 
 
-def encode(values: Any, *, name: str, exact: bool = False) -> tuple[np.ndarray, dict[Any, str]]:
+def encode(
+    values: Any, *, name: str, exact: bool = False, most: float = math.inf
+) -> tuple[np.ndarray, dict[Any, str]]:
     """A code from 0 up for each row (−1 where it is missing or blank), and each code's text.
 
     Spellings such as `Case` and `case`, or `1` and `1.0`, are one value unless `exact`. Codes follow
-    the order of the values, so they do not depend on the order of the rows.
+    the order of the values, so they do not depend on the order of the rows. More than `most` are refused.
     """
     codes, raw = _factorize(values, name)
     used = np.zeros(len(raw) + 1, dtype=bool)
     used[codes] = True
+    if (count := np.count_nonzero(used[:-1])) > most:
+        first = listing((_text(raw[code]) for code in np.flatnonzero(used[:-1])), 5)
+        raise InputError(
+            f"'{name}' has {count:,} different values ({first}): too many to be classes or groups."
+        )
     texts = [_text(value) if present else "" for value, present in zip(raw, used, strict=False)]
     keys = texts if exact else [_key(text) for text in texts]
     spelling = {key: text for key, text in zip(reversed(keys), reversed(texts), strict=True) if key}

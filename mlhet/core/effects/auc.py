@@ -104,9 +104,9 @@ def auc_of_sorted(scores: SortedScores, *, symmetric: bool = False) -> Estimate:
     low, high = logit_limits(value, se)
     # Near 0 or 1 a small sample understates its own variance, so the limit toward 0.5 is too close.
     if value >= 0.5 or se == 0:
-        low = min(low, _score_limit(value, m, n))
+        low = min(low, score_limit(value, m, n))
     if value <= 0.5 or se == 0:
-        high = max(high, 1 - _score_limit(1 - value, m, n))
+        high = max(high, 1 - score_limit(1 - value, m, n))
     return Estimate(value, low, high, se)
 
 
@@ -117,7 +117,7 @@ def logit_limits(value: float, se: float) -> tuple[float, float]:
     return expit(logit(value) - reach), expit(logit(value) + reach)
 
 
-def _score_limit(value: float, m: float, n: float) -> float:
+def score_limit(value: float, m: float, n: float) -> float:
     """The lower limit of Newcombe's (2006) method 5: the least AUC within 1.96 of its own errors."""
     others = (m + n) / 2 - 1
     low, high = 0.0, value

@@ -64,9 +64,9 @@ def sort_scores(
         return rows[np.argsort(scores[rows])]
 
     positive, negative = each_class(rows_in_order, len(scores))
-    present, codes = np.unique(subjects[np.concatenate([positive, negative])], return_inverse=True)
-    of_rows = Subjects(codes[: len(positive)], codes[len(positive) :], len(present))
-    return SortedScores(scores[positive], scores[negative], of_rows)
+    return SortedScores(
+        scores[positive], scores[negative], Subjects.of(subjects[positive], subjects[negative])
+    )
 
 
 def _sorted(scores: np.ndarray, mask: np.ndarray) -> np.ndarray:

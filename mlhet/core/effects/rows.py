@@ -1,7 +1,7 @@
 """What each row of a sample is: its class, its subject and its group."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -54,19 +54,29 @@ class Rows:
         scores = self.sample.scores[score][rows]
         return sort_scores(scores, self.classes.is_positive[rows], self.classes.is_negative[rows], subjects)
 
-    def groups(self) -> Iterator[tuple[str, np.ndarray]]:
+    @cached_property
+    def groups(self) -> dict[str, np.ndarray]:
         """Each group's name and rows. Rows without a group are in none."""
         if self.sample.groups is None:
-            return
+            return {}
         name = self.sample.by_name or "group"
-        codes, names = encode(self.sample.groups, name=name)
-        if not 1 <= len(names) <= MAX_GROUPS:
-            problem = f"'{name}' has {len(names):,} different values; --by takes from 1 to {MAX_GROUPS:,}."
-            raise InputError(_in_file(self.sample, problem), "--by")
+        try:
+            codes, names = encode(self.sample.groups, name=name, most=MAX_GROUPS)
+        except InputError as error:
+            raise InputError(_in_file(self.sample, str(error)), "--by") from None
+        if not names:
+            raise InputError(_in_file(self.sample, f"'{name}' has no values to group by."), "--by")
         order = np.argsort(codes.astype(np.int16), kind="stable")
         starts = codes[order].searchsorted(np.arange(len(names) + 1))
-        for code, group in names.items():
-            yield group, order[starts[code] : starts[code + 1]]
+        return {group: order[starts[code] : starts[code + 1]] for code, group in names.items()}
+
+    @cached_property
+    def groups_share_subjects(self) -> bool:
+        if self.subjects is None or not self.groups:
+            return False
+        labelled = self.classes.is_labelled
+        present = [np.unique(self.subjects[rows[labelled[rows]]]) for rows in self.groups.values()]
+        return bool(np.bincount(np.concatenate(present), minlength=1).max() > 1)
 
 
 def _subject_codes(sample: ScoreSample) -> np.ndarray:

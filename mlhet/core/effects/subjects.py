@@ -13,7 +13,23 @@ class Subjects:
 
     positive: np.ndarray
     negative: np.ndarray
-    count: int
+    ids: np.ndarray
+    """Each subject's code in the whole sample."""
+
+    @classmethod
+    def of(cls, positive: np.ndarray, negative: np.ndarray) -> "Subjects":
+        """From codes that may have gaps. Their order is kept."""
+        codes = np.concatenate([positive, negative])
+        if len(codes) and codes.max() < 10 * len(codes):
+            present = np.bincount(codes) > 0
+            ids, codes = np.flatnonzero(present), (np.cumsum(present) - 1)[codes]
+        else:  # a small group of a large file
+            ids, codes = np.unique(codes, return_inverse=True)
+        return cls(codes[: len(positive)], codes[len(positive) :], ids)
+
+    @property
+    def count(self) -> int:
+        return len(self.ids)
 
     def totals(self, positive: np.ndarray, negative: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each subject's sum of a value over its positive rows, and over its negative rows."""
@@ -30,6 +46,13 @@ class Subjects:
     def per_class(self) -> tuple[int, int]:
         """The number of subjects with a positive row, and with a negative row."""
         return int(np.count_nonzero(self.rows[0])), int(np.count_nonzero(self.rows[1]))
+
+    @cached_property
+    def strata(self) -> list[np.ndarray]:
+        """The subjects that are resampled together: each class, unless some subject is in both."""
+        if sum(self.per_class) > self.count:
+            return [np.arange(self.count)]
+        return [np.flatnonzero(rows) for rows in self.rows]
 
     def covariance(self, positive: np.ndarray, negative: np.ndarray) -> np.ndarray:
         """Obuchowski's (1997) covariance of statistics, from the subjects' totals of influence.

@@ -1,0 +1,80 @@
+"""One published figure to the others: accuracy, AUC and d."""
+
+import math
+from dataclasses import dataclass
+
+from mlhet.core.effects.auc import score_limit
+from mlhet.core.effects.rates import wilson
+from mlhet.core.effects.scales import accuracy_of_d, auc_of_d, d_of_accuracy, d_of_auc
+from mlhet.core.effects.settings import as_number, check_count, fraction
+from mlhet.core.effects.student import t95
+from mlhet.core.errors import InputError
+from mlhet.core.result import Estimate, Result
+
+MAX_D = 100
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Conversion(Result):
+    given: str
+    accuracy: float
+    auc: float
+    d: float
+    n: int | None
+    intervals: dict[str, Estimate] | None
+    """Of the three figures, if `n` was given."""
+
+    @property
+    def accuracy_sd(self) -> float | None:
+        return math.sqrt(self.accuracy * (1 - self.accuracy) / self.n) if self.n else None
+
+
+def convert(
+    *, accuracy: float | None = None, auc: float | None = None, d: float | None = None, n: int | None = None
+) -> Conversion:
+    """Give one figure to get all three, for two normal curves of equal width.
+
+    With `n`, the number of subjects in two equal classes, each gets a 95% interval.
+    """
+    figures = {
+        name: value for name, value in (("accuracy", accuracy), ("auc", auc), ("d", d)) if value is not None
+    }
+    if len(figures) != 1:
+        raise InputError("Give exactly one of --accuracy, --auc and --d.")
+    if n is not None:
+        check_count(n, 4, 10**12, "--n")
+    [(given, figure)] = figures.items()
+    if given == "d":
+        estimate = size = _given_d(as_number(figure), n)
+    else:
+        value = 0.0 if figure == 0 else fraction(figure, f"--{given}", one_allowed=True) or 0.0
+        estimate = (
+            Estimate(value)
+            if n is None
+            else wilson(value, n)
+            if given == "accuracy"
+            else _given_auc(value, n)
+        )
+        size = estimate.through(d_of_accuracy if given == "accuracy" else d_of_auc)
+    converted = {
+        "accuracy": size.through(accuracy_of_d),
+        "auc": size.through(auc_of_d),
+        "d": size,
+        given: estimate,
+    }
+    notes = () if math.isfinite(size.value) else ("The classes do not overlap, so d is infinite.",)
+    values = {name: figure.value for name, figure in converted.items()}
+    return Conversion(given=given, n=n, intervals=converted if n else None, notes=notes, **values)
+
+
+def _given_auc(value: float, n: int) -> Estimate:
+    return Estimate(value, score_limit(value, n / 2, n / 2), 1 - score_limit(1 - value, n / 2, n / 2))
+
+
+def _given_d(d: float, n: int | None) -> Estimate:
+    if not abs(d) <= MAX_D:
+        raise InputError(f"--d must be a number from -{MAX_D} to {MAX_D}, not {d:g}.", "--d")
+    if n is None:
+        return Estimate(d)
+    se = math.sqrt(4 / n + d * d / (2 * n))  # Hedges & Olkin 1985
+    return Estimate(d, d - t95(n - 2) * se, d + t95(n - 2) * se, se)

@@ -1,0 +1,95 @@
+"""What the pictures of one score need, computed when first asked for, from a few hundred searches."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mlhet.core.effects.auc import influences, variance_and_sizes
+from mlhet.core.effects.ranks import SortedScores
+from mlhet.core.effects.rates import wilson_limits
+from mlhet.core.effects.thresholds import finite_part
+
+_KNOTS_PER_CLASS = 201
+
+
+class Roc(NamedTuple):
+    """Points on the empirical curve from (0, 0) to (1, 1), with pointwise 95% limits of the sensitivity."""
+
+    false_positive_rate: np.ndarray
+    sensitivity: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+class Bins(NamedTuple):
+    edges: np.ndarray
+    positive: np.ndarray
+    negative: np.ndarray
+    clipped: bool
+    """Whether the end bins also count scores that lie beyond them."""
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreCurves:
+    scores: SortedScores
+
+    @cached_property
+    def knots(self) -> np.ndarray:
+        """The distinct finite scores of a small class, and every half percentile of a large one."""
+        return np.unique(np.concatenate([_thinned(finite_part(side)) for side in self.scores.classes]))
+
+    @cached_property
+    def roc(self) -> Roc:
+        cuts = np.concatenate([[np.inf], self.knots[::-1], [-np.inf]])
+
+        def share_above(side: np.ndarray) -> np.ndarray:
+            counts = np.column_stack([side.searchsorted(cuts, "right"), side.searchsorted(cuts)]).ravel()
+            return (len(side) - counts) / len(side)
+
+        x, y = share_above(self.scores.negative), share_above(self.scores.positive)
+        moved = np.concatenate([[True], np.diff(x + y) > 0])
+        return Roc(x[moved], y[moved], *self._band(x[moved], y[moved]))
+
+    def _band(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """MOVER: the sensitivity's own error, with the curve's rise over the specificity's interval."""
+        m: float = len(self.scores.positive)
+        n: float = len(self.scores.negative)
+        if self.scores.subjects is not None:
+            _, m, n = variance_and_sizes(self.scores, *influences(self.scores)[1:])
+        (x_low, x_high), (y_low, y_high) = wilson_limits(x, n), wilson_limits(y, m)
+        fall = y - np.interp(x_low - 1e-12, x, y, left=0)
+        rise = np.interp(x_high + 1e-12, x, y, right=1) - y
+        return (y - np.hypot(y - y_low, fall)).clip(0, 1), (y + np.hypot(y_high - y, rise)).clip(0, 1)
+
+    @cached_property
+    def bins(self) -> Bins:
+        low, high = self._span()
+        count = min(max(round(1.5 * math.sqrt(self.scores.size)), 6), 36)
+        edges = 2 * np.linspace(low / 2, high / 2, count + 1)
+        positive, negative = (
+            np.diff(side.searchsorted(edges[1:-1]), prepend=0, append=len(side))
+            for side in self.scores.classes
+        )
+        clipped = any(side[0] < low or side[-1] > high for side in self.scores.classes if len(side))
+        return Bins(edges, positive, negative, clipped)
+
+    def _span(self) -> tuple[float, float]:
+        """All the scores, less those so far out (Tukey's outer fences) that they would squash the rest."""
+        ends = []
+        for side in map(finite_part, self.scores.classes):
+            if len(side):
+                first, third = float(side[len(side) // 4]), float(side[3 * len(side) // 4])
+                reach = 3 * (third - first) or math.inf
+                ends += [max(float(side[0]), first - reach), min(float(side[-1]), third + reach)]
+        low, high = min(ends, default=0.0), max(ends, default=0.0)
+        margin = max(abs(low) / 10, 0.5) if low == high else 0.0
+        return low - margin, high + margin
+
+
+def _thinned(values: np.ndarray) -> np.ndarray:
+    if len(values) <= _KNOTS_PER_CLASS:
+        return values
+    return values[np.linspace(0, len(values) - 1, _KNOTS_PER_CLASS).round().astype(int)]

@@ -1,0 +1,97 @@
+"""Random-effects pooling of groups' AUCs on the logit scale."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlhet.core.effects.measures import Measures
+from mlhet.core.effects.scales import expit, logit
+from mlhet.core.effects.student import t95
+from mlhet.core.result import Estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pooled:
+    name: str
+    n_groups: int
+    """Of those that were pooled."""
+    auc: Estimate
+    prediction: Estimate
+    """Where the true AUC of a new group should lie; no limits with fewer than three groups."""
+    tau: float
+    """The SD of the groups' true logit AUCs."""
+    i_squared: float
+    q: float
+    homogeneity_p: float
+
+
+def can_pool(group: Measures) -> bool:
+    return (group.auc.se or 0) > 0 or (group.auc.se == 0 and group.auc.value in (0, 1))
+
+
+def pool(name: str, groups: Sequence[Measures]) -> Pooled | None:
+    """REML with the Hartung-Knapp interval, and the prediction interval of Higgins et al. (2009)."""
+    usable = [_on_logit_scale(group) for group in groups if can_pool(group)]
+    k = len(usable)
+    if k < 2:
+        return None
+    from scipy.special import chdtrc
+
+    values, variances = np.transpose(usable)
+    between = reml(values, variances)
+    mean, scatter, weights = _weighted(values, variances + between)
+    variance = scatter / (k - 1) / weights.sum()
+    _, q, fixed = _weighted(values, variances)
+    typical = (k - 1) * fixed.sum() / (fixed.sum() ** 2 - (fixed**2).sum())  # Higgins & Thompson 2002
+
+    def around(reach: float) -> Estimate:
+        return Estimate(mean, mean - reach, mean + reach).through(expit)
+
+    return Pooled(
+        name=name,
+        n_groups=k,
+        auc=around(t95(k - 1) * math.sqrt(variance)),
+        prediction=around(t95(k - 2) * math.sqrt(variance + between) if k > 2 else math.nan),
+        tau=math.sqrt(between),
+        i_squared=float(between / (between + typical)),
+        q=q,
+        homogeneity_p=float(chdtrc(k - 1, q)),
+    )
+
+
+def _on_logit_scale(group: Measures) -> tuple[float, float]:
+    """An AUC of 0 or 1 is pooled as if its closest two subjects were tied."""
+    value, se = group.auc.value, group.auc.se or 0.0
+    if se == 0:
+        half_pair = 0.5 / math.prod(group.curves.scores.units)
+        value, se = abs(value - half_pair), math.sqrt(2) * half_pair
+    return logit(value), (se / (value * (1 - value))) ** 2
+
+
+def _weighted(values: np.ndarray, variances: np.ndarray) -> tuple[float, float, np.ndarray]:
+    """The inverse-variance mean, the weighted sum of squares about it, and the weights."""
+    weights = 1 / variances
+    mean = float((weights * values).sum() / weights.sum())
+    return mean, float((weights * (values - mean) ** 2).sum()), weights
+
+
+def reml(values: np.ndarray, variances: np.ndarray) -> float:
+    """The variance between groups. The likelihood may have two peaks, so a grid finds the higher first."""
+
+    def deviance(between: float) -> float:
+        _, scatter, weights = _weighted(values, variances + between)
+        return scatter - float(np.log(weights).sum()) + math.log(weights.sum())
+
+    def rising(between: float) -> bool:
+        mean, _, weights = _weighted(values, variances + between)
+        return bool((weights**2 * ((values - mean) ** 2 + 1 / weights.sum())).sum() > weights.sum())
+
+    grid = [0.0, *np.geomspace(variances.min() / 100, np.ptp(values) ** 2 + variances.max(), 60).tolist()]
+    best = min(range(len(grid) - 1), key=lambda i: deviance(grid[i]))
+    low, high = grid[max(best - 1, 0)], grid[best + 1]
+    for _ in range(50):
+        middle = (low + high) / 2
+        low, high = (middle, high) if rising(middle) else (low, middle)
+    return low

@@ -1,0 +1,102 @@
+"""Each measure in plain words, with its formula, by the label that it has in the tables."""
+
+_PHI = "Φ is the normal distribution function."
+
+GLOSSARY = {
+    "AUC": (
+        "The chance that a random positive subject scores higher than a random negative one: "
+        "0.5 is guessing, 1 is perfect. It needs no threshold.\n"
+        "AUC = (pairs in the right order + ½ tied pairs) / all pairs"
+    ),
+    "Partial AUC": (
+        "The area under the ROC curve over a range of specificity only. At best it is the range's width.\n"
+        "pAUC = the integral of sensitivity over that range"
+    ),
+    "McClish AUC": (
+        "The partial AUC on the scale of a whole one: 0.5 is guessing, 1 is perfect.\n"
+        "½ (1 + (pAUC − chance) / (perfect − chance))"
+    ),
+    "Sensitivity": (
+        "The share of positive subjects that are found: their score is at or above the threshold.\n"
+        "Sensitivity = TP / (TP + FN)"
+    ),
+    "Specificity": (
+        "The share of negative subjects that are cleared: their score is below the threshold.\n"
+        "Specificity = TN / (TN + FP)"
+    ),
+    "Balanced acc.": (
+        "The accuracy if both classes were equally large. Guessing gives 0.5, whatever the class sizes.\n"
+        "Balanced accuracy = (sensitivity + specificity) / 2"
+    ),
+    "Accuracy": (
+        "The share of all subjects that are classed rightly. It flatters when one class is much larger.\n"
+        "Accuracy = (TP + TN) / N"
+    ),
+    "PPV": (
+        "The chance that a subject who is called positive is so, where a share P of subjects is positive.\n"
+        "PPV = P·sensitivity / (P·sensitivity + (1 − P)(1 − specificity))"
+    ),
+    "NPV": (
+        "The chance that a subject who is called negative is so, where a share P of subjects is positive.\n"
+        "NPV = (1 − P)·specificity / ((1 − P)·specificity + P(1 − sensitivity))"
+    ),
+    "d_ML1": (
+        "Cohen's d of the scores: how many standard deviations lie between the two classes' means. "
+        "A few extreme scores can move it a lot.\n"
+        "d_ML1 = (mean of positives − mean of negatives) / pooled SD"
+    ),
+    "d_ML2 balanced": (
+        "The distance between two normal curves that would give this balanced accuracy. "
+        f"It depends on the threshold.\nd = 2 Φ⁻¹(balanced accuracy). {_PHI}"
+    ),
+    "d_ML2 total": (
+        "The distance between two normal curves that would give this accuracy. "
+        f"Unequal classes can inflate it.\nd = 2 Φ⁻¹(accuracy). {_PHI}"
+    ),
+    "d_ML AUC": (
+        "The distance between two normal curves that would give this AUC. "
+        "It uses only the order of the scores, so neither their scale nor outliers affect it.\n"
+        f"d = √2 Φ⁻¹(AUC). {_PHI}"
+    ),
+    "Mean difference": (
+        "How far apart the two classes are, in the scores' own units.\n"
+        "Δy = mean of positives − mean of negatives"
+    ),
+    "Pooled SD": (
+        "The typical spread of scores within a class.\n"
+        "s² = the mean of the two variances, weighted by n − 1 (or equally, with --pooled-sd equal)"
+    ),
+    "Hedges' g": "d_ML1 without its small upward bias in small samples.\ng ≈ d_ML1 × (1 − 3 / (4N − 9))",
+    "Common language": (
+        "The AUC that these means and SDs would give if both classes were normal.\n"
+        f"CL = Φ(Δy / √(sum of the two variances)). {_PHI}"
+    ),
+    "Threshold": (
+        "A score at or above it is called positive. Raising it trades sensitivity for specificity.\n"
+        "Youden's threshold maximises sensitivity + specificity − 1."
+    ),
+    "AUC difference": (
+        "The first AUC less the second. DeLong's test allows for scores that come from the same subjects.\n"
+        "z = difference / √(var1 + var2 − 2 cov)"
+    ),
+    "Holm p": (
+        "The p-value, raised to allow for the number of pairs tested.\n"
+        "The i-th smallest of k p-values is multiplied by k − i + 1, and none may fall below the one before."
+    ),
+    "f": (
+        "The fraction of the disease pattern that a training and a test sample share: 1 is all, 0 is none.\n"
+        "f = d_test / d_train for one training site; the angle of heterogeneity is arccos f"
+    ),
+    "Pooled": (
+        "The typical AUC of a group, allowing for real differences between groups.\n"
+        "The mean of the logit AUCs, weighted by 1 / (own variance + τ²)"
+    ),
+    "Prediction": (
+        "Where the true AUC of a new group, such as another site, is expected 95 times in 100.\n"
+        "Pooled logit ± t × √(τ² + its variance), with k − 2 degrees of freedom"
+    ),
+    "I²": (
+        "The share of the groups' differences that is real and not sampling noise.\n"
+        "I² = τ² / (τ² + a group's typical variance)"
+    ),
+}

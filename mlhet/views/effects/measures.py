@@ -1,0 +1,146 @@
+"""Tables of measures: one score down a column, or several scores or groups in rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from mlhet.core.effects.measures import Measures
+from mlhet.core.effects.rates import Rates
+from mlhet.core.effects.sizes import EffectSizes
+from mlhet.views.report import Cell, Table
+
+LABELS = {
+    "auc": "AUC",
+    "partial_auc": "Partial AUC",
+    "partial_auc_mcclish": "McClish AUC",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "balanced_accuracy": "Balanced acc.",
+    "accuracy": "Accuracy",
+    "ppv": "PPV",
+    "npv": "NPV",
+    "d_ml1": "d_ML1",
+    "d_ml2_balanced": "d_ML2 balanced",
+    "d_ml2_total": "d_ML2 total",
+    "d_ml_auc": "d_ML AUC",
+}
+"""The main measures, by their JSON keys."""
+
+MOMENTS = {
+    "mean_difference": "Mean difference",
+    "sd_pooled": "Pooled SD",
+    "hedges_g": "Hedges' g",
+    "common_language": "Common language",
+}
+
+_RATES = (
+    "sensitivity",
+    "specificity",
+    "balanced_accuracy",
+    "accuracy",
+    "ppv",
+    "npv",
+    "d_ml2_balanced",
+    "d_ml2_total",
+)
+_FACTS = (
+    *("name", "source", "label", "score", "group", "positive", "negative"),
+    *(
+        "n_positive",
+        "n_negative",
+        "n_dropped",
+        "n_subjects",
+        "threshold",
+        "threshold_origin",
+        "n_at_threshold",
+    ),
+)
+_CLASSES = ("mean_positive", "mean_negative", "sd_positive", "sd_negative")
+
+
+def threshold_text(threshold: float) -> str:
+    """Short, yet enough to tell thresholds apart on a scale with a large offset."""
+    text = f"{threshold:.15g}"
+    return text if len(text) <= 10 else f"{threshold:.{max(4, len(f'{abs(threshold):.0f}') + 2)}g}"
+
+
+def one_score(row: Measures) -> Table:
+    return Table("", ["Measure", "Value [95% CI]"], _lines(row, LABELS))
+
+
+def moments(row: Measures) -> Table:
+    classes: list[list[Cell]] = [
+        [f"Mean of {row.positive}", row.mean_positive],
+        [f"Mean of {row.negative}", row.mean_negative],
+        [f"SD of {row.positive}", row.sd_positive],
+        [f"SD of {row.negative}", row.sd_negative],
+    ]
+    return Table("", ["Scores", "Value [95% CI]"], [*classes, *_lines(row, MOMENTS)])
+
+
+def side_by_side(rows: Sequence[Measures], heading: str, keys: Sequence[str], title: str = "") -> Table:
+    keys = [key for key in keys if getattr(rows[0], key) is not None]
+    names = {**LABELS, "n_positive": "Pos.", "n_negative": "Neg.", "threshold": "Threshold"}
+
+    def cell(row: Measures, key: str) -> Cell:
+        return threshold_text(row.threshold) if key == "threshold" else getattr(row, key)
+
+    return Table(
+        title,
+        [heading, *(names[key] for key in keys)],
+        [[row.name, *(cell(row, key) for key in keys)] for row in rows],
+    )
+
+
+def other_rates(result: EffectSizes) -> Iterator[Table]:
+    """The rates that keep a threshold chosen from the data honest."""
+    several = len(result.overall) > 1
+    rejected = [(row, row.at_rejected) for row in result.overall if row.at_rejected]
+    validated = [(row, row.cross_validated) for row in result.overall if row.cross_validated]
+    usual = " or ".join(sorted({f"{row.rejected_threshold:g}" for row, _ in rejected}))
+    for title, rows in ((f"At the usual threshold, {usual}", rejected), ("Cross-validated", validated)):
+        if rows and several:
+            cells: list[list[Cell]] = [
+                [row.name, *(getattr(rates, key) for key in _RATES[:3])] for row, rates in rows
+            ]
+            yield Table(title, ["Score", *(LABELS[key] for key in _RATES[:3])], cells)
+        elif rows:
+            yield Table(
+                "", [title, "Value [95% CI]"], _lines(rows[0][1], {key: LABELS[key] for key in _RATES[:6]})
+            )
+
+
+def _lines(source: Rates, labels: dict[str, str]) -> list[list[Cell]]:
+    return [
+        [label, getattr(source, key)] for key, label in labels.items() if getattr(source, key) is not None
+    ]
+
+
+def as_data(row: Measures) -> dict[str, Any]:
+    """A row of the JSON. Measures that were not asked for are left out."""
+    data = {key: getattr(row, key) for key in _FACTS} | _present(row, (*LABELS, *_CLASSES, *MOMENTS))
+    if row.at_rejected:
+        data["at_rejected"] = {"threshold": row.rejected_threshold, **_present(row.at_rejected, _RATES)}
+    if row.cross_validated:
+        data["cross_validated"] = _present(row.cross_validated, _RATES)
+    return data
+
+
+def as_record(row: Measures) -> dict[str, Cell]:
+    record: dict[str, Cell] = {}
+    for key, value in as_data(row).items():
+        record |= (
+            {f"{key}_{inner}": cell for inner, cell in value.items()}
+            if isinstance(value, dict)
+            else {key: value}
+        )
+    return record
+
+
+def _present(source: Rates, keys: Sequence[str]) -> dict[str, Any]:
+    return {key: value for key in keys if (value := getattr(source, key)) is not None}
+
+
+def renamed(whole: Measures, among_others: bool) -> Measures:
+    """The row of all groups together, as it is listed with them."""
+    return replace(whole, name=f"{whole.name}, all rows" if among_others else "All rows")
