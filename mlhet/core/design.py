@@ -109,10 +109,8 @@ def encode_as(variables: Sequence[Variable], data: Any, *, option: str | None = 
     data, names = _named(data, option)
     if not by_name:
         if len(names) != len(variables):
-            raise InputError(
-                f"Expected {len(variables)} columns ({listing(v.name for v in variables)}), not {len(names)}.",
-                option,
-            )
+            wanted = listing(variable.name for variable in variables)
+            raise InputError(f"Expected {len(variables)} columns ({wanted}), not {len(names)}.", option)
         names = [variable.name for variable in variables]
     if absent := [variable.name for variable in variables if variable.name not in names]:
         raise InputError(f"These columns are needed and absent: {listing(absent)}.", option)

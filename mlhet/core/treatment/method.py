@@ -26,6 +26,8 @@ class Settings:
     splits: int = 5
     seed: int = 0
     jobs: int | None = None
+    decide_only: bool = False
+    """Only the selected markers are wanted, so a method may skip work that cannot change them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,8 @@ class Evidence:
     """The p-value is a sequential estimate (Besag and Clifford 1991)."""
     rests_on_ties: bool = False
     """Nulls equal to the statistic were not counted against it."""
+    p_interaction: float = nan
+    """The default test's check that the candidate modifies the treatment effect; a floor under `p_value`."""
 
 
 MarkerTest: TypeAlias = Callable[[tuple[int, ...], int], Evidence]

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
-from mlhet.core.design import Design, encode
+from mlhet.core.design import Design, encode, level_name
+
+Arm: TypeAlias = str | int | float
 
 
 @dataclass(frozen=True)
 class Labels:
     """The user's words for the arms and the outcome."""
 
-    arms: tuple[str, str] = ("1", "-1")
-    """The names of arm +1 and arm −1."""
+    arms: tuple[Arm, Arm] = (1, -1)
+    """What the data call arm +1 and arm −1."""
     arm: str = "arm"
     outcome: str = "outcome"
     lower_is_better: bool = False
@@ -23,7 +26,19 @@ class Labels:
     """The name of the given propensities, or None if each arm's share stands for them."""
 
     def arm_name(self, sign: float) -> str:
-        return self.arms[0 if sign > 0 else 1]
+        return level_name(self.arms[0 if sign > 0 else 1])
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a result keeps of its trial."""
+
+    labels: Labels
+    arm_sizes: tuple[int, int]
+
+    @property
+    def n(self) -> int:
+        return sum(self.arm_sizes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +61,13 @@ class Trial:
 
     def __len__(self) -> int:
         return len(self.arm)
+
+    @property
+    def summary(self) -> Summary:
+        return Summary(self.labels, (int((self.arm > 0).sum()), int((self.arm < 0).sum())))
+
+    def names(self, markers: Sequence[int]) -> tuple[str, ...]:
+        return tuple(self.markers.names[marker] for marker in markers)
 
     def x(self, markers: Sequence[int]) -> np.ndarray:
         """Patients by the columns of these markers, in their own units."""
@@ -82,3 +104,12 @@ def deal_folds(arm: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndar
 def stream(seed: int, *purpose: int) -> np.random.Generator:
     """Random numbers for one purpose, whatever else is drawn and in whatever order."""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=purpose))
+
+
+def typical_values(markers: Design) -> np.ndarray:
+    """For each column, a number's median or the commonest category, which is all zeros."""
+    numeric = [j for j, variable in enumerate(markers.variables) if variable.levels is None]
+    columns, typical = markers.columns(numeric), np.zeros(markers.values.shape[1])
+    if numeric:
+        typical[columns] = np.nanmedian(markers.values[:, columns], axis=0)
+    return typical
