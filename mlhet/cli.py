@@ -17,7 +17,6 @@ from mlhet.core.errors import Cancelled, InputError
 from mlhet.views.text import error_text, fault_text, plain_lines, terminal_needs_ascii
 
 
-
 class _LazyGroup(TyperGroup):
     """Imports a command's module only when the command is asked for, which keeps every start quick."""
 

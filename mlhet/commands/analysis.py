@@ -84,7 +84,9 @@ def analysis(compute: Callable[..., Result]) -> Callable[..., None]:
         with watched(ascii_only or terminal_needs_ascii()) if "work" in own else nullcontext(Work()) as work:
             outcome = analyse(given, work)
             report = report_of(outcome.result)
-        _show(report, "json" if as_json else chosen or format_for(output), output, outcome.options, ascii_only)
+        _show(
+            report, "json" if as_json else chosen or format_for(output), output, outcome.options, ascii_only
+        )
         if plot:
             write_whole(plot, to_figure(report, plot))
 

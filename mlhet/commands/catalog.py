@@ -29,7 +29,7 @@ class Setting:
     default: str = ""
     required: bool = False
     choices: tuple[str, ...] = ()
-    is_path: bool = False
+    is_file: bool = False
     switches: tuple[str, ...] = ()
     """Of a yes-or-no option: the word for yes, and the word for no if there is one."""
     repeated: bool = False
@@ -89,7 +89,7 @@ def _setting(parameter: Any) -> Setting:
         default="" if default is None else f"{default:g}" if isinstance(default, float) else str(default),
         required=parameter.required,
         choices=("yes", "no") if switches else tuple(map(str, parameter.type_descriptor.choices or ())),
-        is_path=parameter.type_descriptor.is_path,
+        is_file=parameter.type_descriptor.is_path and "DIR" not in (parameter.metavar or ""),
         switches=switches,
         repeated=parameter.multiple or parameter.nargs != 1,
         listed="," in (parameter.metavar or ""),

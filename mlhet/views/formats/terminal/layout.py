@@ -11,9 +11,11 @@ from mlhet.views.report import Block, Curves, Forest, Histogram, Paragraph
 
 _GAP = 2
 _LONGEST_PROSE = 110
+_LOWEST_CHART = 10
 
 
-def lay_out(blocks: Iterable[Block], page: Page) -> list[Text]:
+def lay_out(blocks: Iterable[Block], page: Page, screen_height: int = 0) -> list[Text]:
+    """A chart is lowered if it then ends within the first `screen_height` lines."""
     bands: list[list[Text]] = []
     used = page.width
     for block in blocks:
@@ -22,7 +24,10 @@ def lay_out(blocks: Iterable[Block], page: Page) -> list[Text]:
             used = page.width
             continue
         room = page.width - used - _GAP
-        lines = draw(block, replace(page, width=room) if 0 < _least_width(block, page) <= room else page)
+        is_beside = 0 < _least_width(block, page) <= room
+        left = screen_height - sum(len(band) + 1 for band in (bands[:-1] if is_beside else bands))
+        height = min(left, page.chart_height) if left >= _LOWEST_CHART else page.chart_height
+        lines = draw(block, Page(room if is_beside else page.width, page.ascii_only, height))
         if _width(lines) <= room:
             used += _GAP if _width(lines) + _GAP > room else 2 * _GAP
             bands[-1] = [_joined(*pair, used) for pair in zip_longest(bands[-1], lines, fillvalue=Text())]

@@ -1,0 +1,53 @@
+"""The options whose choices come from the open file: its columns, or the values in one of them."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from mlhet.commands.catalog import Setting
+from mlhet.core.errors import InputError
+from mlhet.files.reading import Reading
+
+if TYPE_CHECKING:
+    from mlhet.files.table import Table
+
+_COLUMNS = {
+    *("--label", "--score", "--by", "--id", "--site", "--features", "--exclude", "--categorical"),
+    *("--arm", "--outcome", "--markers", "--existing", "--candidates", "--propensity"),
+}
+_VALUES_OF = {"--positive": "--label", "--good": "--outcome", "--arms": "--arm", "--treated": "--arm"}
+_PREVIEW_ROWS = 200
+
+
+def is_from_file(setting: Setting) -> bool:
+    return not setting.switches and (setting.flag in _COLUMNS or setting.flag in _VALUES_OF)
+
+
+def _source(values: Mapping[str, Sequence[str]]) -> tuple[str, Reading]:
+    files = values.get("FILE") or values.get("--pilot")
+    if not files:
+        raise InputError("Choose a file first: Ctrl+O.")
+    sheet, decimal, header = (
+        next(iter(values.get(f"--{name}", ())), None) for name in ("sheet", "decimal", "header")
+    )
+    return files[0], Reading(sheet, decimal, None if header is None else header == "yes")
+
+
+def first_rows(values: Mapping[str, Sequence[str]]) -> "Table":
+    from mlhet.files.table import read_table
+
+    return read_table(*_source(values), rows=_PREVIEW_ROWS)
+
+
+def names_in_file(flag: str, values: Mapping[str, Sequence[str]]) -> list[str]:
+    from mlhet.files.scores import guess_columns
+    from mlhet.files.table import read_table
+
+    table = first_rows(values)
+    if flag in _COLUMNS:
+        return table.names
+    owner = _VALUES_OF[flag]
+    named = next(iter(values.get(owner, ())), guess_columns(table)[0] if owner == "--label" else None)
+    if named is None:
+        raise InputError(f"Choose the {owner[2:]} column first.")
+    column = table.find(named)
+    return sorted(read_table(*_source(values), columns=lambda head: [column]).levels(column))

@@ -1,0 +1,60 @@
+"""From a form's values to the words of a command, and from those to a line that is safe to paste."""
+
+import os
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mlhet.commands.catalog import Setting, settings_of
+from mlhet.core.errors import InputError
+
+Values = dict[str, tuple[str, ...]]
+"""What has been typed or chosen, by flag. An option that is left at its default is absent."""
+
+
+@dataclass(frozen=True)
+class CommandLine:
+    name: str
+    arguments: tuple[str, ...]
+
+    @classmethod
+    def of(cls, name: str, values: Mapping[str, Sequence[str]]) -> "CommandLine":
+        words: list[str] = []
+        for setting in sorted(settings_of(name), key=lambda setting: not setting.is_argument):
+            given = values.get(setting.flag, ())
+            if setting.required and not given:
+                raise InputError(f"This is needed: {setting.help}", setting.flag)
+            words += _words(setting, given)
+        return cls(name, tuple(words))
+
+    def __str__(self) -> str:
+        return " ".join(["mlhet", self.name, *map(_quoted, self.arguments)])
+
+
+def taken(setting: Setting, given: Sequence[str]) -> Sequence[str]:
+    """The values that a setting can take of those that another command's form may have left."""
+    if setting.choices:
+        given = [value for value in given if value in setting.choices]
+    return given if setting.repeated or setting.listed else given[:1]
+
+
+def _words(setting: Setting, given: Sequence[str]) -> Iterable[str]:
+    given = taken(setting, given)
+    for value in [",".join(given)] if setting.listed and given and not setting.repeated else given:
+        if setting.switches:
+            yield from setting.switches[:1] if value == "yes" else setting.switches[1:]
+        elif setting.is_argument:
+            yield str(Path(value).absolute()) if value.startswith("-") else value
+        else:
+            yield from (setting.flag, value)
+
+
+def _quoted(word: str) -> str:
+    """Control characters are spelled out (bash, zsh and ksh read this), so pasting cannot act on them."""
+    if word.isprintable():
+        return shlex.quote(word)
+    safe = (
+        chr(byte) if chr(byte).isalnum() and byte < 128 else f"\\x{byte:02x}" for byte in os.fsencode(word)
+    )
+    return f"$'{''.join(safe)}'"

@@ -1,0 +1,74 @@
+"""Work done off the screen's thread, so that the screen never freezes."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from textual.message_pump import MessagePump
+
+from mlhet.core.errors import Cancelled, InputError
+from mlhet.core.work import Work
+from mlhet.views.text import error_text, fault_text
+
+_running: set["Job"] = set()
+
+
+class Job:
+    """Calls `function(work)` on a thread, then `then(job)` on the owner's. `watch(work)` is called on a
+    second thread a few times a second until then.
+
+    These are daemon threads and not Textual's workers, because quitting waits for those.
+    """
+
+    def __init__(
+        self,
+        owner: MessagePump,
+        function: Callable[[Work], Any],
+        then: Callable[["Job"], object],
+        watch: Callable[[Work], object] | None = None,
+    ) -> None:
+        self.owner = owner
+        self.work = Work()
+        self.value: Any = None
+        self.error: Exception | None = None
+        self.ended = threading.Event()
+        _running.add(self)
+        threading.Thread(target=self._run, args=(function, then), daemon=True).start()
+        if watch:
+            threading.Thread(target=self._watch, args=(watch,), daemon=True).start()
+
+    def _run(self, function: Callable[[Work], Any], then: Callable[["Job"], object]) -> None:
+        try:
+            self.value = function(self.work)
+        except Exception as error:
+            self.error = error
+        self.ended.set()
+        with suppress(RuntimeError):  # the app has closed
+            self.owner.call_later(then, self)
+        _running.discard(self)
+
+    def _watch(self, watch: Callable[[Work], object]) -> None:
+        while not self.ended.wait(0.2):
+            with suppress(RuntimeError, Cancelled):
+                watch(self.work)
+
+    @property
+    def problem(self) -> str:
+        if self.error is None or isinstance(self.error, Cancelled):
+            return ""
+        mendable = isinstance(self.error, InputError | OSError | MemoryError)
+        return error_text(self.error) if mendable else fault_text(self.error)
+
+
+def any_running() -> bool:
+    return bool(_running)
+
+
+def stop_all(seconds: float = 2) -> bool:
+    """Cancel every job, give them a moment to end, and say whether they did."""
+    jobs, deadline = list(_running), time.monotonic() + seconds
+    for job in jobs:
+        job.work.cancel()
+    return all(job.ended.wait(max(deadline - time.monotonic(), 0)) for job in jobs)

@@ -1,0 +1,43 @@
+"""Starting and ending the app on a terminal that may be odd, or vanish."""
+
+import codecs
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from mlhet.core.errors import InputError
+from mlhet.tui.app import MlhetApp
+from mlhet.tui.job import stop_all
+from mlhet.views.text import fault_text
+
+
+def launch(files: Sequence[Path], ascii_only: bool) -> int:
+    """Run the app, and return the exit status."""
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        raise InputError(
+            "The app needs a terminal. Over SSH, use `ssh -t`; in a job, use the other commands."
+        )
+    app = MlhetApp(files, ascii_only=ascii_only)
+    if os.name == "posix":
+        from textual.drivers import linux_driver
+
+        # Textual decodes input strictly and has no setting for it: one stray byte would end the app.
+        lenient = partial(codecs.getincrementaldecoder("utf-8"), errors="replace")
+        linux_driver.getincrementaldecoder = lambda encoding: lenient
+        signal.signal(signal.SIGHUP, _hang_up)
+    app.run()
+    if app.fault:
+        print(fault_text(app.fault), file=sys.stderr)
+    status = app.return_code or 0
+    if not stop_all():
+        os._exit(status)  # Python would wait for a thread that is still compiling or reading
+    return status
+
+
+def _hang_up(*_: object) -> None:
+    """There is no terminal left to restore, and Textual would block on writing to it."""
+    stop_all()
+    os._exit(130)

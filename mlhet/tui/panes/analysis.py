@@ -1,0 +1,322 @@
+"""A pane that fills in a command, runs it off the screen's thread, and shows its report."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+from textual.widgets import Input
+
+from mlhet.commands.analysis import Outcome, paths_among
+from mlhet.commands.catalog import Setting, analyse, description_of, settings_of
+from mlhet.core.errors import InputError
+from mlhet.core.result import Result
+from mlhet.core.work import Work
+from mlhet.tui.command_line import CommandLine
+from mlhet.tui.dialogs.save import SaveDialog, Saving, savings_of
+from mlhet.tui.dialogs.text import CommandDialog
+from mlhet.tui.job import Job
+from mlhet.tui.panes.pane import Pane
+from mlhet.tui.widgets.form import Form
+from mlhet.tui.widgets.report_view import ReportView
+from mlhet.views import report_of
+from mlhet.views.formats import render
+from mlhet.views.progress import progress_line
+from mlhet.views.report import Report
+
+TASK = "TASK"
+
+
+class Finished(NamedTuple):
+    """A result, with the command that reproduces it."""
+
+    command: CommandLine
+    outcome: Outcome
+    report: Report
+    on_screen: Report
+
+
+def _ready(report: Report) -> Report:
+    """With its blocks already built, so that drawing it computes nothing."""
+    return replace(report, blocks=list(report.blocks()).copy)
+
+
+class AnalysisPane(Pane):
+    COMMANDS: ClassVar[Sequence[str]]
+    """The commands that the pane offers, the usual one first."""
+    MAIN: ClassVar[Sequence[str]]
+    """The flags that a small screen shows without being asked."""
+    LIVE: ClassVar[bool] = False
+    """Whether every change runs the command again."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+r", "run", "Run", key_display="^r", tooltip="Run with these settings"),
+        Binding("escape,ctrl+c", "cancel", "Cancel", key_display="Esc", tooltip="Stop the running job"),
+        Binding("escape", "cross", "Settings or result", show=False, tooltip="Move between the two"),
+        Binding("ctrl+s", "save", "Save", key_display="^s", tooltip="Save the result as a table or a figure"),
+        Binding("ctrl+y", "copy", "Copy", key_display="^y", tooltip="Copy the result to the clipboard"),
+        Binding("ctrl+l", "command", "Command", key_display="^l", tooltip="Show the command for this result"),
+    ]
+
+    job: Job | None = None
+    finished: Finished | None = None
+    _again = False
+    _progress_shown = 0
+
+    def compose(self) -> ComposeResult:
+        self.form = Form(self.values)
+        self.view = ReportView(self.mlhet.ascii_only, self.glossary)
+        self.view.content = self.ABOUT
+        self._ticker = self.set_interval(0.2, self._show_progress, pause=True)
+        yield from (self.form, self.view, self.status)
+
+    # What to run
+
+    def commands(self) -> Sequence[str]:
+        return self.COMMANDS
+
+    @property
+    def command_name(self) -> str:
+        by_task = {name.split()[-1]: name for name in self.commands()}
+        return by_task.get(next(iter(self.values.get(TASK, ())), ""), self.commands()[0])
+
+    def command_line(self) -> CommandLine:
+        return CommandLine.of(self.command_name, self.values)
+
+    def main_flags(self) -> Sequence[str]:
+        return self.MAIN
+
+    def enter(self) -> None:
+        self._offer()
+        if self.LIVE and not self._is_current():
+            self.action_run(quietly=True)
+        self.call_after_refresh(self.focus_start)
+
+    def focus_start(self) -> None:
+        """On the first setting that is still needed; failing that, the result or the first field."""
+        needed = (s.flag for s in self.form.shown if s.required and not self.values.get(s.flag))
+        field = self.form.field(next(needed, self.form.error_flag))
+        if self.display:
+            (field or (self.view if self._is_current() or self.job else self._first_field())).focus()
+
+    def _first_field(self) -> Widget:
+        return self.form.field(self.form.shown[0].flag) or self.view
+
+    def _offer(self) -> None:
+        tasks = tuple(name.split()[-1] for name in self.commands())
+        chooser = [Setting(TASK, "What to do", tasks[0], choices=tasks)] if len(tasks) > 1 else []
+        self.form.offer([*chooser, *settings_of(self.command_name)], [TASK, *self.main_flags()])
+
+    def _is_current(self) -> bool:
+        try:
+            return self.finished is not None and self.finished.command == self.command_line()
+        except InputError:
+            return False
+
+    def on_form_changed(self, event: Form.Changed) -> None:
+        self.form.show_error("")
+        self.settings_changed(event.flag)
+
+    def settings_changed(self, flag: str) -> None:
+        if flag == TASK:
+            self.change_task()
+        if self.LIVE:
+            self.action_run(quietly=flag == TASK)
+        else:
+            self._hint()
+
+    def change_task(self) -> None:
+        self._offer()
+
+    def on_input_submitted(self) -> None:
+        self.action_run()
+
+    # Running
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        is_waiting = self.job is not None and (not self.LIVE or self._progress_shown > 1)
+        return {"run": not is_waiting, "cancel": is_waiting}.get(action, True)
+
+    def action_run(self, quietly: bool = False) -> None:
+        """`quietly`: a setting that is still needed is no error yet."""
+        if self.job:
+            if self.LIVE:
+                self._again = True
+                self.job.work.cancel()
+            return
+        try:
+            self.start(self.command_line())
+        except InputError as error:
+            self._fail("" if quietly else str(error), error.option)
+
+    def start(self, command: CommandLine) -> None:
+        def compute(work: Work) -> Finished:
+            import_module("plotext")  # here, and not when the screen's thread first draws
+            return self.finish(command, analyse(command.name, command.arguments, work))
+
+        self.form.show_error("")
+        self._progress_shown, self._partial_at = 0, ("", -1)
+        self.job = Job(self, compute, self._ended, self._watch)
+        self._ticker.resume()
+        if not self.LIVE:
+            self._show_progress()
+
+    def finish(self, command: CommandLine, outcome: Outcome) -> Finished:
+        report = _ready(report_of(outcome.result))
+        understood, paths = report.understood, set(paths_among(outcome.options.values()))
+        if len({path.name for path in paths}) == len(paths):  # lines are scarce, and F1 has the whole path
+            for path in filter(Path.is_file, paths):
+                understood = understood.replace(str(path), path.name)
+        on_screen = self.for_screen(outcome.result, replace(report, understood=understood))
+        return Finished(command, outcome, report, on_screen)
+
+    def for_screen(self, result: Result, report: Report) -> Report:
+        """The report in the order that suits the pane."""
+        return report
+
+    def _watch(self, work: Work) -> None:
+        if work.partial and (work.label, work.done) != self._partial_at:
+            self._partial_at = work.label, work.done
+            self.call_later(self._show_partial, work, _ready(report_of(work.partial())))
+
+    def _show_partial(self, work: Work, report: Report) -> None:
+        if self.job and self.job.work is work:
+            self.finished = None
+            self.view.show(report)
+
+    def _show_progress(self) -> None:
+        if self.job:
+            self._progress_shown += 1
+            if self._progress_shown <= 2:
+                self.refresh_bindings()
+            line = progress_line(self.job.work, self.size.width - 2, self.mlhet.ascii_only)
+            self.say("Stopping..." if self.job.work.cancelled and not self._again else line)
+
+    def _ended(self, job: Job) -> None:
+        self.job = None
+        self._ticker.pause()
+        self.refresh_bindings()
+        if self._again:
+            self._again = False
+            self.action_run(quietly=True)
+        elif job.problem:
+            self._fail(job.problem, getattr(job.error, "option", None))
+        elif job.error:
+            self.say("Cancelled. Ctrl+R runs it again.")
+        else:
+            self.present(job.value)
+            for path in paths_among(job.value.outcome.options.values()):
+                self.mlhet.remember(path)
+            if not self.LIVE:
+                self.view.scroll_home(animate=False)
+                if self.display and not isinstance(self.screen.focused, Input):
+                    self.view.focus()
+
+    def present(self, finished: Finished) -> None:
+        self.finished = finished
+        self.view.show(finished.on_screen)
+        self._hint()
+
+    def _fail(self, message: str, flag: str | None) -> None:
+        self.form.show_error(message, flag)
+        if self.LIVE:  # a long job's result is kept; this one would only mislead
+            self.finished = None
+            self.view.show(self.ABOUT)
+        field = self.form.field(flag)
+        if field and message and self.display and (not self.LIVE or self.view.has_focus):
+            field.focus()
+        self._hint()
+
+    def action_cancel(self) -> None:
+        if self.job:
+            self._again = False
+            self.job.work.cancel()
+            self._show_progress()
+
+    # Getting about, and help
+
+    def action_cross(self) -> None:
+        (self._first_field() if self.view.has_focus else self.view).focus()
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        self._hint()
+
+    def _hint(self) -> None:
+        if self.job:
+            return
+        focus = self.in_focus() if not self.view.has_focus else None
+        hint = focus[1].partition("\n")[0] if focus else self.result_hint()
+        self.say(hint if self._is_current() or not self.finished else f"{self.stale_hint()} {hint}")
+
+    def stale_hint(self) -> str:
+        return "(Changed: Ctrl+R runs again.)"
+
+    def result_hint(self) -> str:
+        return "Up/Down, PgUp/PgDn: scroll.  F1: explain.  Tab or Esc: settings."
+
+    def in_focus(self) -> tuple[str, str] | None:
+        if self.view.has_focus and (term := self.view.term):
+            return term, self.glossary()[term]
+        field = self.form.explanation()
+        if field and field[0] == TASK:
+            return f"mlhet {self.command_name}", description_of(self.command_name)
+        return field
+
+    def menu(self) -> Iterable[tuple[str, str, Callable[[], object]]]:
+        for name in self.commands() if len(self.commands()) > 1 else ():
+            yield f"Task: {name}", description_of(name).partition("\n")[0], partial(self.choose_task, name)
+
+    def choose_task(self, name: str, values: Mapping[str, tuple[str, ...]] | None = None) -> None:
+        self.values[TASK] = (name.split()[-1],)
+        self.change_task()
+        self.values.update(values or {})
+        self.enter()
+
+    # Taking the result away
+
+    def _result(self) -> Finished | None:
+        if self.finished is None:
+            self.say("There is no finished result yet.")
+        return self.finished
+
+    def savings(self, finished: Finished) -> list[Saving]:
+        return savings_of(finished.report, finished.outcome.options, self.mlhet.ascii_only)
+
+    def action_save(self) -> None:
+        def saved(path: Path | None) -> None:
+            if path:
+                self.say(f"Saved {path}")
+
+        if finished := self._result():
+            inputs = list(paths_among(finished.outcome.options.values()))
+            stem = finished.command.name.replace(" ", "-")
+            self.app.push_screen(SaveDialog(stem, self.savings(finished), inputs), saved)
+
+    def action_copy(self) -> None:
+        if finished := self._result():
+            self._copy(
+                render(finished.report, "table", {}, self.mlhet.ascii_only), "Ctrl+S saves it to a file"
+            )
+
+    def _copy(self, text: str, otherwise: str) -> None:
+        self.app.copy_to_clipboard(text)
+        self.say(f"Copied. If your terminal does not allow that, {otherwise}.")
+
+    def action_command(self) -> None:
+        try:
+            command = str(self.finished.command if self.finished and not self.job else self.command_line())
+        except InputError as error:
+            self._fail(str(error), error.option)
+            return
+
+        def closed(wanted: bool | None) -> None:
+            if wanted:
+                self._copy(command, "select it with Shift and the mouse")
+
+        self.app.push_screen(CommandDialog(command), closed)

@@ -1,0 +1,81 @@
+"""The effect-size table and the ROC, with a threshold that the keys move."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from textual.binding import Binding, BindingType
+
+from mlhet.commands.analysis import Outcome
+from mlhet.core.result import Result
+from mlhet.tui.panes.analysis import Finished
+from mlhet.tui.panes.scores import ScoresPane
+from mlhet.views.report import Block, Curves, Histogram, Report, Table
+
+if TYPE_CHECKING:
+    from mlhet.core.effects.sizes import EffectSizes
+
+_RULES = ("--sensitivity", "--specificity")
+
+
+class EffectPane(ScoresPane):
+    ABOUT = (
+        "How strong is a classifier? Open a file of true labels and scores (Ctrl+O) to see its accuracy, "
+        "AUC and effect sizes with 95% intervals, and its ROC.\n\n"
+        "Left and Right move the threshold, with Shift by ten steps. Mark several files or score columns to "
+        "overlay them; `by` pools over sites. The table follows the file as it changes."
+    )
+    COMMANDS = ("effect",)
+    MAIN = ("FILE", "--score", "--threshold", "--label", "--by")
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left", "move_threshold(-1)", "Lower the threshold", show=False, tooltip="Left"),
+        Binding("right", "move_threshold(1)", "Raise the threshold", show=False, tooltip="Right"),
+        Binding("shift+left", "move_threshold(-10)", show=False),
+        Binding("shift+right", "move_threshold(10)", show=False),
+    ]
+
+    def for_screen(self, result: Result, report: Report) -> Report:
+        return replace(report, blocks=list(_table_and_roc_first(cast("EffectSizes", result), report)).copy)
+
+    def result_hint(self) -> str:
+        return "Left/Right: threshold.  Up/Down and F1: explain a measure.  Tab: settings."
+
+    def action_move_threshold(self, steps: int) -> None:
+        if self.finished and not self.job:
+            threshold = cast("EffectSizes", self.finished.outcome.result).stepped_threshold(steps)
+            self.values["--threshold"] = (repr(float(threshold)).removesuffix(".0"),)
+            for flag in ("--threshold", *_RULES):
+                if flag in _RULES:
+                    self.values.pop(flag, None)
+                self.form.reload(flag)
+            self._show_at(self.finished, threshold)
+
+    def _show_at(self, before: Finished, threshold: float) -> None:
+        """From the sorted scores at hand: the file is not read again."""
+        result = cast("EffectSizes", before.outcome.result).at_threshold(threshold)
+        options = {**before.outcome.options, "sensitivity": None, "specificity": None}
+        options["threshold"] = self.values["--threshold"][0]
+        self.present(self.finish(self.command_line(), Outcome(result, options)))
+
+    def settings_changed(self, flag: str) -> None:
+        if flag == "--threshold" and self.finished and not self.job and not any(map(self.values.get, _RULES)):
+            with suppress(ValueError, IndexError):  # not a number: the command knows what to say
+                return self._show_at(self.finished, float(self.values[flag][0]))
+        super().settings_changed(flag)
+
+
+def _table_and_roc_first(result: "EffectSizes", report: Report) -> Iterator[Block]:
+    from mlhet.views.effects.sizes import measures_table
+
+    blocks = list(report.blocks())
+    if result.by_name:
+        yield from blocks
+        return
+    is_single = len(result.overall) == 1
+    table = (
+        next(block for block in blocks if isinstance(block, Table)) if is_single else measures_table(result)
+    )
+    charts = [block for block in blocks if isinstance(block, Curves | Histogram)]
+    yield from (table, *charts)
+    yield from (block for block in blocks if all(block is not first for first in (table, *charts)))

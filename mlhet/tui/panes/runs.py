@@ -1,0 +1,99 @@
+"""The runner: every study, and the runs that were made earlier."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.binding import Binding, BindingType
+
+from mlhet.commands.catalog import members_of, settings_of
+from mlhet.tui.command_line import CommandLine, Values
+from mlhet.tui.dialogs.chooser import Chooser
+from mlhet.tui.job import Job
+from mlhet.tui.panes.analysis import AnalysisPane
+
+if TYPE_CHECKING:
+    from mlhet.runs.listing import EarlierRun
+
+_MAIN_SETTINGS = 3
+
+
+class RunsPane(AnalysisPane):
+    ABOUT = (
+        "Run the papers' simulation studies: choose one under `task`, then Ctrl+R.\n\n"
+        "Each replicate is stored under ./mlhet-runs as it finishes, so cancelling, quitting or a dropped "
+        "connection loses nothing: the same settings resume. Ctrl+O lists earlier runs, to open or resume."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+o", "open_earlier", "Open", key_display="^o", tooltip="Open or resume an earlier run")
+    ]
+
+    def commands(self) -> Sequence[str]:
+        return sorted(members_of("run"), key=lambda name: (name != "run sim", name == "run report"))
+
+    def main_flags(self) -> Sequence[str]:
+        own = [setting.flag for setting in settings_of(self.command_name)[:_MAIN_SETTINGS]]
+        return ["--replicates", *own]
+
+    def change_task(self) -> None:
+        """One study's settings, and above all its folder, mean nothing to another."""
+        for flag in [flag for flag in self.values if flag.startswith("--")]:
+            del self.values[flag]
+        super().change_task()
+
+    def stale_hint(self) -> str:
+        is_report = self.finished and self.finished.command.name != self.command_name == self._opened
+        return "(Ctrl+R resumes or extends this run.)" if is_report else super().stale_hint()
+
+    _opened = ""
+
+    def action_open_earlier(self) -> None:
+        def read(work: object) -> "list[EarlierRun]":
+            from mlhet.runs.listing import list_runs
+
+            return list_runs()
+
+        def offer(job: Job) -> None:
+            runs = {_describe(run): run for run in job.value or ()}
+            if not runs:
+                self.say(
+                    job.problem or "There are no runs under ./mlhet-runs. The task `report` opens any folder."
+                )
+            elif self.display and self.screen.is_active:
+                chooser = Chooser("Earlier runs, newest first", list(runs))
+                self.app.push_screen(
+                    chooser, lambda chosen: self._open(runs.get(chosen[0]) if chosen else None)
+                )
+
+        if not self.job:
+            Job(self, read, offer)
+
+    def _open(self, run: "EarlierRun | None") -> None:
+        """Show what is stored, with the form set to carry on."""
+        if run is None:
+            return
+        if run.setup.current_parameters() is None:
+            self.choose_task("run report", {"DIR": (str(run.folder),)})
+        else:
+            self._opened = f"run {run.setup.study}"
+            self.choose_task(self._opened, _values_of(run))
+        self.start(CommandLine.of("run report", {"DIR": [str(run.folder)]}))
+
+
+def _describe(run: "EarlierRun") -> str:
+    return f"{run.state:<11}{run.finished:>6}/{run.requested:<6} {run.folder.parent.name}/{run.folder.name}"
+
+
+def _values_of(run: "EarlierRun") -> Values:
+    given = {
+        **run.setup.changed(),
+        "replicates": run.requested,
+        "seed": run.setup.seed or None,
+        "out": run.folder,
+    }
+    return {
+        "--" + name.replace("_", "-"): (
+            ("yes" if value else "no") if isinstance(value, bool) else str(value),
+        )
+        for name, value in given.items()
+        if value is not None
+    }
