@@ -39,15 +39,37 @@ def _named(pattern: re.Pattern[str], names: list[str]) -> list[str]:
     return [name for name in names if pattern.fullmatch(_words(name))]
 
 
-class ScoreColumns:
-    """Guesses from a table's names and values. `taken` are the columns that have another role."""
+def _values(table: Table, name: str) -> np.ndarray | None:
+    """The numbers of a column, less the missing; None if it holds text."""
+    try:
+        values = table.numbers(name)
+    except InputError:
+        return None
+    return values[~np.isnan(values)]
 
-    def __init__(self, table: Table, taken: set[str]) -> None:
-        self.table = table
-        self.free = [name for name in table.names if name not in taken]
+
+def _has_few_values(table: Table, name: str, most: int) -> bool:
+    values = _values(table, name)
+    if values is None:
+        return len(table.levels(name)) <= most
+    for _ in range(most):
+        values = values[values != values[:1]]
+    return not len(values)
+
+
+class ScoreColumns:
+    """Guesses from a table's names and first rows. `taken` are the columns that have another role.
+
+    The first rows of a sorted file hold one class, so they only narrow the choice: the `possible`
+    columns are read, and given as `whole` before `label` and `scores` decide.
+    """
+
+    def __init__(self, head: Table, taken: set[str]) -> None:
+        self.table = self.whole = head
+        self.free = [name for name in head.names if name not in taken]
 
     def possible_labels(self) -> list[str]:
-        """The columns among which `label` chooses. In the first rows, a label may have only one value."""
+        """The columns among which `label` chooses."""
         if sure := _named(_TRUE_LABEL, self.free):
             return sure
         predicted = set(_named(_PREDICTED, self.free))
@@ -72,10 +94,11 @@ class ScoreColumns:
         """The columns among which `scores` chooses."""
         if sure := [name for name in _named(_SCORE, self.free) if name != label]:
             return sure
-        return [name for name in self._measured if name != label and self.table.is_numeric(name)]
+        numeric = [name for name in self._measured if name != label and self.table.is_numeric(name)]
+        return [name for name in _named(_LIKELY_SCORE, numeric) if not self._is_whole(name)] or numeric
 
     def scores(self, label: str) -> list[str]:
-        possible = self.possible_scores(label)
+        possible = [name for name in self.possible_scores(label) if name in self.whole]
         if sure := _named(_SCORE, possible):
             if len(sure) == 1:
                 return sure
@@ -108,48 +131,36 @@ class ScoreColumns:
         ids.update(name for name in self.possible_subjects() if not self._has_few_values(name, 2))
         return [name for name in self.free if name not in ids and not self._is_counter(name)]
 
-    def _values(self, name: str) -> np.ndarray | None:
-        """The numbers of a column, less the missing; None if it holds text."""
-        try:
-            values = self.table.numbers(name)
-        except InputError:
-            return None
-        return values[~np.isnan(values)]
+    def _tables(self, name: str) -> list[Table]:
+        """The first rows, which often settle a question, and then all."""
+        return (
+            [self.table, self.whole] if self.whole is not self.table and name in self.whole else [self.table]
+        )
 
     def _has_few_values(self, name: str, most: int) -> bool:
-        values = self._values(name)
-        if values is None:
-            return len(self.table.levels(name)) <= most
-        if not len(values):
-            return False
-        for _ in range(most):
-            values = values[values != values[:1]]
-        return not len(values)
+        return all(_has_few_values(table, name, most) for table in self._tables(name))
 
     def _is_whole(self, name: str) -> bool:
-        values = self._values(name)
-        return values is not None and bool(np.all(values == np.floor(values)))
+        columns = (_values(table, name) for table in self._tables(name))
+        return all(values is not None and np.all(values == np.floor(values)) for values in columns)
 
     def _is_class(self, name: str) -> bool:
-        values = self._values(name)
-        return values is not None and (
-            not len(values) or (self._has_few_values(name, 2) and self._is_whole(name))
-        )
+        return self._has_few_values(name, 2) and self._is_whole(name)
 
     def _is_counter(self, name: str) -> bool:
         """Whether a column counts the rows; a first column may skip some, as after a filter."""
-        values = self._values(name)
+        values = _values(self.table, name)
         if values is None or len(values) < _SHORTEST_COUNTER:
             return False
-        steps = np.diff(values[:1000])
+        steps = np.diff(values)
         is_first = name == self.table.names[0]
-        return bool(np.all(steps == 1) or (is_first and np.all(steps > 0) and self._is_whole(name)))
+        return bool(np.all(steps == 1) or (is_first and np.all(steps > 0) and np.all(values % 1 == 0)))
 
     def _sum_to_one(self, names: list[str]) -> bool:
         """Whether two columns are the probabilities of the two classes."""
         if len(names) != 2:
             return False
-        first, second = (self.table.numbers(name)[:1000] for name in names)
+        first, second = (self.table.numbers(name) for name in names)
         return not np.any(abs(first - (1 - second)) > 0.011)
 
     def _ask(self, what: str, choices: list[str], option: str) -> InputError:

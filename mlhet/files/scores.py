@@ -28,13 +28,14 @@ def load_scores(
     id: str | None = None,
 ) -> ScoreSample:
     """Read the named columns. The label, the scores and the subject are guessed if that is safe."""
+    guess: ScoreColumns
     guesses_id = id is None
     if id is not None and id.strip().lower() == NO_ID:
         id = None
 
     def find_named(head: Table) -> list[str]:
         """Settle the user's names, and add every column that a guess could fall on."""
-        nonlocal label, scores, by, id
+        nonlocal guess, label, scores, by, id
         _refuse_libsvm(head)
         label, by, id = (
             None if name is None else head.find(name, option)
@@ -45,14 +46,12 @@ def load_scores(
             raise InputError(f'"{label}" cannot be both the label and a score.', "--score")
         named = {name for name in (label, *scores, by, id) if name is not None}
         guess = ScoreColumns(head, named)
-        labels = [label] if label else guess.possible_labels()
+        labels = [label] if label else guess.possible_labels() or head.names[:2]
         candidates = scores or guess.possible_scores()
-        if len(labels) != 1 or not candidates or not (label or head.has_header):
-            return head.names
         return [*named, *labels, *candidates, *(guess.possible_subjects() if guesses_id else ())]
 
     table = read_table(path, reading, columns=find_named)
-    guess = ScoreColumns(table, {name for name in (label, *scores, by, id) if name is not None})
+    guess.whole = table
     label = label or guess.label()
     scores = scores or guess.scores(label)
     labels = table.numbers(label) if table.is_numeric(label) else _names(table, label)

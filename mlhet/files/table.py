@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mlhet.core.errors import InputError, listing
-from mlhet.files.formats import limits
+from mlhet.files.formats import cells, limits
 from mlhet.files.formats.column import Column
 from mlhet.files.formats.opening import open_sheet
-from mlhet.files.formats.sheet import Block, Sheet, Words
+from mlhet.files.formats.sheet import Block, Run, Sheet, Words
 from mlhet.files.reading import Reading
 
 if TYPE_CHECKING:
@@ -38,12 +38,13 @@ def read_table(
     `rows` stops after that many, for a preview. `columns` is shown a table of the first rows and
     names the columns to read, which saves the time and memory of the others.
     """
-    with open_sheet(Path(path), reading, rows) as sheet:
+    with open_sheet(Path(path), reading, is_preview=rows is not None) as sheet:
         names = _distinct(sheet.names)
         wanted: Sequence[int] = range(len(names))
         if columns is not None:
             chosen = set(columns(Table(sheet, reading, wanted, [sheet.head()])))
             wanted = [position for position, name in enumerate(names) if name in chosen]
+        limits.check_shape(sheet.source, 0 if rows else sheet.expected_rows - 1, len(wanted))
         return Table(sheet, reading, wanted, sheet.blocks(wanted), rows)
 
 
@@ -67,7 +68,7 @@ class Table:
         self.n_rows: int = self._numbers.shape[1]
         if not self.n_rows:
             raise InputError(f"{self.source} holds no rows of data.")
-        self._notes = dict.fromkeys(sheet.notes)
+        self._notes = dict.fromkeys(sheet.notes())
         self._decimal = sheet.decimal, reading.decimal is not None
         self._columns: dict[str, Column] = {}
 
@@ -118,6 +119,9 @@ class Table:
                 raise
             return True
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
+
     def is_plain(self, name: str) -> bool:
         """Whether a column is numbers whose spelling cannot matter, as it may in the id 007."""
         return not self._column(name).runs
@@ -128,12 +132,7 @@ class Table:
 
     def has_repeats(self, name: str) -> bool:
         """Whether any value of a column occurs twice."""
-        column = self._column(name)
-        if column.runs:
-            cells, _ = column.categories(fold_case=False)
-            return int(np.count_nonzero(cells.codes >= 0)) > len(cells.words)
-        values = np.sort(column.plain)
-        return bool(np.any(values[1:] == values[:-1]))
+        return self._column(name).has_repeats()
 
     def numbers(self, name: str) -> np.ndarray:
         """A column as float64, NaN where missing. Text is an error."""
@@ -141,15 +140,15 @@ class Table:
 
     def text(self, name: str, *, fold_case: bool = True) -> np.ndarray:
         """A column as names, None where missing: for sites, arms and ids, where 12 and 12b are both fine."""
-        cells = self._names_in(name, fold_case)
-        return np.array([*cells.words, None], dtype=object)[cells.codes]
+        found = self._names_in(name, fold_case)
+        return np.array([*found.words, None], dtype=object)[found.codes]
 
     def categories(self, name: str, *, fold_case: bool = True) -> "pd.Categorical":
         """The same as `text`, in less memory."""
         import pandas as pd
 
-        cells = self._names_in(name, fold_case)
-        return pd.Categorical.from_codes(cells.codes, pd.Index(cells.words, dtype=object), validate=False)
+        found = self._names_in(name, fold_case)
+        return pd.Categorical.from_codes(found.codes, pd.Index(found.words, dtype=object), validate=False)
 
     def column(self, name: str) -> "pd.Series":
         """Numbers if the column is numeric, where a stray word is an error; else `text`."""
@@ -184,13 +183,13 @@ class Table:
         return _where(self.source, self._rows, row_index)
 
     def _names_in(self, name: str, fold_case: bool) -> Words:
-        cells, replaced = self._column(name).categories(fold_case)
+        found, replaced = self._column(name).categories(fold_case)
         if replaced:
             note = (
                 f'In "{name}", spellings that differ only by case are taken as one: {listing(replaced, 4)}.'
             )
             self._notes[note] = None
-        return cells
+        return found
 
     def _column(self, name: str) -> Column:
         name = self.find(name)
@@ -224,10 +223,10 @@ def _where(source: str, blocks: list[Sequence[int]], index: int) -> str:
 
 def _joined(
     source: str, blocks: Iterable[Block], width: int, most: int | None
-) -> tuple[np.ndarray, dict[int, list[tuple[int, Words]]], list[Sequence[int]]]:
+) -> tuple[np.ndarray, dict[int, list[tuple[int, Run]]], list[Sequence[int]]]:
     """The blocks' numbers as one matrix, each column's runs of text, and the rows' numbers."""
     parts, rows, total = [], [], 0
-    runs: dict[int, list[tuple[int, Words]]] = {}
+    runs: dict[int, list[tuple[int, Run]]] = {}
     for block in blocks:
         n = len(block.rows) if most is None else min(len(block.rows), most - total)
         for place, text in block.texts.items() if n else ():
@@ -251,7 +250,7 @@ def _joined(
 
 def _distinct(written: list[str]) -> list[str]:
     """A name for each column: "column 3" where it has none, "age (1)" and "age (2)" where repeated."""
-    names = [" ".join(name.split()) or f"column {i}" for i, name in enumerate(written, 1)]
+    names = [cells.tidy(name) or f"column {i}" for i, name in enumerate(written, 1)]
     if any(written) and not written[0]:
         names[0] = ROW_NAMES
     counts, used = Counter(names), Counter[str]()
@@ -263,4 +262,4 @@ def _distinct(written: list[str]) -> list[str]:
 
 
 def _key(name: str) -> str:
-    return " ".join(name.split()).casefold()
+    return cells.tidy(name).casefold()

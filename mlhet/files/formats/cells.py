@@ -1,6 +1,7 @@
 """What the text of one cell means: a number, a missing value or a word."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from math import nan
 
@@ -16,7 +17,9 @@ DASHES = frozenset({"-", "--", "---", "–", "—", "−"})
 # Among measurements these stand for no value. Among names they are names: an arm may be "None".
 NO_NUMBER = DASHES | {"none", "missing", "unknown", "nil", "null", "na", "n/a", "nd", "n.d.", "k.a."}
 
-_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_TYPOGRAPHY = str.maketrans(
+    {"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'", "．": "."}
+)
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -24,7 +27,6 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     return re.compile(
         rf"(?P<digits>[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+))"
         r"(?:[eE](?P<exponent>[+-]?\d+)|(?P<percent> ?%))?",
-        re.ASCII,
     )
 
 
@@ -71,6 +73,11 @@ def proven_marks(texts: Iterable[str]) -> list[str]:
     """The decimal mark of each cell that is a number under only one: 0,5 but not 1,234."""
     readings = ((number(text, "."), number(text, ",")) for text in texts if "," in text or "." in text)
     return ["." if comma is None else "," for point, comma in readings if (point is None) != (comma is None)]
+
+
+def tidy(name: str) -> str:
+    """A name without what the eye cannot see: extra spaces, and how its accents are stored."""
+    return " ".join((name if name.isascii() else unicodedata.normalize("NFC", name)).split())
 
 
 def spell(value: float) -> str:

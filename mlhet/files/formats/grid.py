@@ -2,20 +2,36 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import repeat
 
 import numpy as np
 
 from mlhet.core.errors import InputError
 from mlhet.files.formats import cells
-from mlhet.files.formats.layout import Layout, Row, filled_width, is_comment
-from mlhet.files.formats.sheet import Block, Words
+from mlhet.files.formats.layout import Layout, Row, filled_width, find_layout, is_comment
+from mlhet.files.formats.sheet import HEAD_ROWS, Block, Sheet, Words
+from mlhet.files.reading import Reading
 
 MOST_FOOTER_ROWS = 20
 _SUMMARY = re.compile(
     r"(grand )?totals?|sum|mean|average|median|sd|std|stdev|min|max|count|summe|gesamt|mittelwert",
     re.IGNORECASE,
 )
+
+
+def sheet_of_rows(source: str, rows: list[Row], reading: Reading, notes: Sequence[str] = ()) -> Sheet:
+    """A sheet from cells whose numbers a program has spelt, with the decimal mark of `reading`."""
+    layout = find_layout(source, rows[:HEAD_ROWS], replace(reading, decimal=reading.decimal or "."))
+    grid = Grid(source, layout)
+    return Sheet(
+        source,
+        layout.names,
+        head=lambda: grid.block(rows[:HEAD_ROWS], range(grid.width), is_last=len(rows) <= HEAD_ROWS),
+        blocks=lambda wanted: iter([grid.block(rows, wanted, is_last=True)]),
+        decimal=layout.decimal,
+        notes=lambda: [*notes, *grid.notes()],
+    )
 
 
 class Grid:
@@ -64,17 +80,23 @@ class Grid:
         layout = self.layout
         if number < layout.first_row:
             return False
-        if is_comment(row) and not self._is_named_with_hash(row):
+        if is_comment(row) and not layout.hash_is_data:
+            if (
+                0 in layout.text_columns
+                and len(row) == self.width > 1
+                and re.match(r"\W\w", row[0])
+                and any(map(cells.is_number, row))
+            ):
+                raise InputError(
+                    f"{self.source}, row {number} starts with {row[0][0]}, so it may be a comment or data. "
+                    "Delete the row or that mark."
+                )
             self.record("skipped as a comment", number)
             return False
         if layout.header and row[: len(layout.header)] == layout.header:
             self.record("skipped as a repeat of the header", number)
             return False
         return True
-
-    def _is_named_with_hash(self, row: list[str]) -> bool:
-        is_full = len(row) >= self.width > 1 and re.match(r"#\w", row[0]) is not None
-        return is_full and 0 in self.layout.text_columns and any(map(cells.is_number, row[1:]))
 
     def _without_footer(self, rows: list[Row]) -> list[Row]:
         end = len(rows)

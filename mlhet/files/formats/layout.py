@@ -16,7 +16,7 @@ MOST_TITLE_ROWS = 50
 # Judging more cells than this makes wide tables slow and tells nothing new.
 _JUDGED_COLUMNS, _JUDGED_ROWS = 60, 120
 _COMMENT = re.compile(r"#+|%+|//")
-_UNIT = re.compile(r"[(\[].*[)\]]|[-=+:]+|")
+_UNIT = re.compile(r"[(\[].*[)\]]|[-=+:%$€£]+|")
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,7 @@ class Body:
 
 def find_layout(source: str, rows: list[Row], reading: Reading, separator: str = "") -> Layout:
     """The layout of a table that starts with these rows, none of them empty."""
-    marked = [row for _, row in rows[1:] if is_comment(row)]
-    hash_is_data = _are_names(marked, [row for _, row in rows[1:]])
+    hash_is_data = _starts_with_hash([row for _, row in rows])
     plain = rows if hash_is_data else [row for row in rows if not is_comment(row[1])]
     if not plain:
         raise InputError(f"{source} holds no rows of data.")
@@ -139,11 +138,7 @@ def _find_header(
         # The fullest row, and of those the lowest; a row of units lies below the names.
         header = max(candidates, key=lambda i: (sum(not _UNIT.fullmatch(cell) for cell in rows[i]), i))
         start = header + 1
-        while (
-            start < min(top, len(rows) - 1)
-            and not votes[start][1]
-            and _is_subheading(rows[start], votes[start][0])
-        ):
+        while start < min(top, len(rows) - 1) and _is_subheading(rows[start], body):
             start += 1
         return header, start
     all_text = not any(body.numeric) and (first < top or not votes[first][1])
@@ -152,8 +147,13 @@ def _find_header(
     return None, first
 
 
-def _is_subheading(row: list[str], names: int) -> bool:
-    return names > 1 or (names == 1 and all(_UNIT.fullmatch(cell) for cell in row))
+def _is_subheading(row: list[str], body: Body) -> bool:
+    """Whether a row below the header holds units or a rule, and not a subject with a stray word."""
+    names, data = body.votes(row)
+    if data or any(map(cells.is_number, row)):
+        return False
+    in_text = [cell for cell, numeric in zip(row, body.numeric, strict=False) if not numeric]
+    return names > 1 or all(map(_UNIT.fullmatch, in_text if names else row))
 
 
 def _counts_columns(source: str, row: list[str], body: Body) -> bool:
@@ -203,13 +203,10 @@ def _widest(data: list[list[str]], body: Body, separator: str) -> int:
     return max(body.width, min(usual, max(map(filled_width, data))))
 
 
-def _are_names(marked: list[list[str]], rows: list[list[str]]) -> bool:
-    """Whether rows that start with # are data: full rows, in a first column that holds names."""
-    if not marked or not rows:
-        return False
-    width = Counter(map(len, rows)).most_common(1)[0][0]
-    full = [row for row in marked if len(row) == width > 1 and re.fullmatch(r"#\w\S*", row[0])]
-    return 2 * len(full) > len(rows)
+def _starts_with_hash(rows: list[list[str]]) -> bool:
+    """Whether the first column holds names such as #12, which are then no comments."""
+    named = sum(len(row) > 1 and re.fullmatch(r"#\w*\d\w*", row[0]) is not None for row in rows)
+    return 2 * named > len(rows)
 
 
 def _decimal_mark(data: list[list[str]], separator: str) -> str | None:

@@ -1,11 +1,15 @@
 """What every format gives: named columns, held as numbers where they plainly are, else as text."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from mlhet.files.formats import limits
+from mlhet.core.errors import InputError, listing
+
+HEAD_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -15,11 +19,39 @@ class Words:
     codes: np.ndarray
     words: list[str]
 
+    def __len__(self) -> int:
+        return len(self.codes)
+
     @classmethod
     def of(cls, cells: Iterable[str]) -> "Words":
         seen: dict[str, int] = {}
         codes = np.array([seen.setdefault(cell, len(seen)) for cell in cells], dtype=np.int32)
         return cls(codes, list(seen))
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """A run of mostly different cells, such as ids, in UTF-8. They become `Words` only if asked."""
+
+    cells: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @cached_property
+    def _words(self) -> Words:
+        return Words.of(cell.decode().strip() for cell in self.cells.tolist())
+
+    @property
+    def codes(self) -> np.ndarray:
+        return self._words.codes
+
+    @property
+    def words(self) -> list[str]:
+        return self._words.words
+
+
+Run = Words | Spellings
 
 
 @dataclass(frozen=True)
@@ -30,7 +62,7 @@ class Block:
     """Their numbers in the file, from 1."""
     numbers: np.ndarray
     """Columns by rows. What it holds for a column in `texts` means nothing."""
-    texts: dict[int, Words] = field(default_factory=dict)
+    texts: dict[int, Run] = field(default_factory=dict)
 
 
 @dataclass
@@ -46,27 +78,33 @@ class Sheet:
     """All rows of the columns at these positions."""
     decimal: str | None = "."
     """None if the first rows leave it open."""
-    notes: list[str] = field(default_factory=list)
+    notes: Callable[[], list[str]] = list
+    """What has been skipped so far."""
+    expected_rows: int = 0
+    """About how many rows there are, if that is known and may be many."""
 
 
-def sheet_of_columns(source: str, names: list[str], columns: np.ndarray | Sequence[np.ndarray]) -> Sheet:
-    """A sheet from typed columns of one length."""
-    n_rows = len(columns[0]) if len(columns) else 0
-    limits.check_shape(source, n_rows, len(columns))
-
-    def block(wanted: Sequence[int], rows: int) -> Block:
-        result = Block(range(1, rows + 1), np.empty((len(wanted), rows)))
-        for place, position in enumerate(wanted):
-            column = columns[position][:rows]
-            if column.dtype.kind in "fb" or (column.dtype.kind in "iu" and np.all(abs(column) < 10**15)):
-                result.numbers[place] = column
-            else:
-                result.texts[place] = Words.of(cell.strip() for cell in column.astype(str).tolist())
-        return result
-
-    return Sheet(
-        source,
-        names,
-        head=lambda: block(range(len(names)), min(n_rows, 1000)),
-        blocks=lambda wanted: iter([block(wanted, n_rows)]),
+def choose(source: str, kind: str, wanted: str, names: list[str]) -> str:
+    """The sheet or variable that --sheet names. A struct's field may go without the struct's name."""
+    key = wanted.strip().casefold()
+    matches = [name for name in names if key in (name.strip().casefold(), name.casefold().rpartition(".")[2])]
+    if wanted in names:
+        return wanted
+    if len(matches) == 1:
+        return matches[0]
+    raise InputError(
+        f'{source} has no {kind} "{listing([wanted])}". Choose from: {listing(names)}.', "--sheet"
     )
+
+
+@contextmanager
+def damage_reported(source: str, description: str) -> Iterator[None]:
+    """Libraries meet a damaged file with any exception, and those in Rust with a panic."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except BaseException as error:
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+        raise InputError(f"Cannot read {source} as {description}.") from None

@@ -1,0 +1,96 @@
+"""What separates the cells of a line, and lines split there. A space stands for any run of blanks."""
+
+import csv
+import re
+from collections import Counter
+
+from mlhet.core.errors import InputError
+from mlhet.files.formats import cells, limits
+from mlhet.files.formats.layout import Row, is_comment
+
+_QUOTED = re.compile(r'"[^"]*"')
+# Padding, a byte-order mark where files were joined, and the end-of-file mark of DOS.
+_NOISE = dict.fromkeys(map(ord, "\0\ufeff\x1a"))
+_JUDGED_LINES, _JUDGED_CHARACTERS = 200, 4000
+
+
+def find_separator(head: str, decimal: str | None) -> str:
+    if declared := re.match(r'\ufeff?"?sep=([^"\w\n])"?\W*?\n', head):
+        return declared[1]
+    lines = [
+        line[:_JUDGED_CHARACTERS] for line in _QUOTED.sub("x", head).split("\n", _JUDGED_LINES)[:-1] or [head]
+    ]
+    lines = [line for line in lines if line.strip() and not is_comment([line.strip()])] or lines
+    body = lines[len(lines) // 3 :]
+
+    def splits(mark: str) -> bool:
+        return 2 * sum(mark in line.strip(" ") for line in body) > len(body)
+
+    def evenness(mark: str | None) -> int:
+        return max(Counter(len(line.split(mark)) for line in lines).values())
+
+    def numbers(mark: str) -> int:
+        return sum(cells.is_number(cell.strip()) for line in body[:20] for cell in line.split(mark))
+
+    marks = [mark for mark in "\t;|" if splits(mark)]
+    if marks and marks[0] == "\t" and evenness(None) > evenness("\t") and _is_aligned(body):
+        marks[:1] = [] if marks[1:] or splits(",") else [" "]
+    if splits(",") and not _commas_are_in_numbers(lines, body, decimal):
+        marks.append(",")
+    if len(marks) > 1:
+        # The header has no decimal commas and no lists within a cell, so it breaks their evenness.
+        return max(marks, key=lambda mark: (evenness(mark), numbers(mark)))
+    if marks:
+        return marks[0]
+    is_spaced = 2 * sum(len(line.split()) > 1 for line in body) > len(body)
+    return " " if is_spaced else next((mark for mark in "\t;," if mark in lines[0] and not splits(",")), " ")
+
+
+def _is_aligned(lines: list[str]) -> bool:
+    """Whether tabs only line up the columns: the cells between them hold no spaces within words."""
+    return not any(re.search(r"[^\W\d] +[^\W\d]", line) for line in lines)
+
+
+def _commas_are_in_numbers(lines: list[str], body: list[str], decimal: str | None) -> bool:
+    """As in "1 0,53", or in one column of 0,53. But "1,53" may as well be two columns."""
+    with_commas = [word for line in body for word in line.split() if "," in word]
+    if not all(cells.is_number(word) and not word.endswith(",") for word in with_commas):
+        return False
+    if "," in lines[0] and not any(map(cells.is_number, lines[0].split())):
+        return False
+    if decimal == "," or len(body[0].split()) > 1:
+        return True
+    has_one_name = len(lines[0].split()) == 1 and "," not in lines[0] and not cells.is_number(lines[0])
+    return has_one_name or any(re.match(r"-0,|-?\d+,0\d", word) for word in with_commas)
+
+
+def split_rows(source: str, piece: str, first_line: int, separator: str) -> list[Row]:
+    """The rows of a piece that are not empty, each with the number of its first line."""
+    if any(chr(code) in piece for code in _NOISE):
+        piece = piece.translate(_NOISE)
+    lines = piece.split("\n")
+    if separator == " ":
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    if len(piece) > limits.MAX_COLUMNS:
+        longest = max(lines, key=len)
+        limits.check_shape(source, 0, longest.count(separator) if separator != " " else len(longest.split()))
+    # A quote in a comment must not open a cell.
+    lines = [(line.replace('"', "") if line.startswith("# ") else line) + "\n" for line in lines]
+
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, done = [], 0
+    try:
+        for record in reader:
+            if reader.line_num > done + 1 or (record and record[-1].endswith("\n")):
+                # A cell spans lines. Two stray quotes would swallow the rows between them.
+                list(csv.reader(lines[done : reader.line_num], reader.dialect, strict=True))
+            row = list(map(str.strip, record))
+            if any(row):
+                rows.append((first_line + done, row))
+            done = reader.line_num
+    except csv.Error:
+        raise InputError(
+            f"{source}, row {first_line + done}: a quote is never closed, "
+            f"or a cell is longer than {csv.field_size_limit():,} characters."
+        ) from None
+    return rows

@@ -1,0 +1,64 @@
+"""A text file as pieces of whole lines."""
+
+import io
+from collections.abc import Iterator
+from typing import IO
+
+from charset_normalizer import from_bytes
+
+from mlhet.core.errors import InputError
+from mlhet.files.formats import limits
+
+_HEAD_BYTES = 1 << 20
+_LONGEST_CELL_IN_LINES = 200
+
+
+class Text:
+    """Whatever the encoding and the line ends, pieces are `str` and their lines end in a newline."""
+
+    def __init__(self, stream: IO[bytes], source: str) -> None:
+        self.source = source
+        self._stream = stream
+        raw = stream.read(_HEAD_BYTES + 1)
+        end = min(len(raw), _HEAD_BYTES)
+        while 0 < end < len(raw) and raw[end] >= 0x80:  # not in the middle of a character
+            end -= 2
+        match = from_bytes(raw[:end], cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        if match is None:
+            raise InputError(f"{source} is not a table: it is not text in UTF-8, UTF-16 or Windows-1252.")
+        stream.seek(0)
+        self._text = io.TextIOWrapper(stream, match.encoding)  # type: ignore[type-var]
+        self.has_ended = False
+
+    def piece(self, characters: int) -> str:
+        """About this much text, to the end of a line that is not within quotes. Empty at the end."""
+        # Once a line has been cut short, what a job appends next is the rest of it, not a new row.
+        if self.has_ended:
+            return ""
+        parts = [self._read(characters)]
+        is_quoted = '"' in parts[0] and parts[0].count('"') % 2
+        while is_quoted and len(parts) < _LONGEST_CELL_IN_LINES and parts[-1].endswith("\n"):
+            parts.append(self._read(0))
+            is_quoted ^= parts[-1].count('"') % 2
+        self.has_ended = len(parts[0]) < characters or not parts[-1].endswith("\n")
+        return "".join(parts)
+
+    def pieces(self, characters: int) -> Iterator[str]:
+        while piece := self.piece(characters):
+            yield piece
+
+    @property
+    def bytes_read(self) -> int:
+        return self._stream.tell()
+
+    def _read(self, characters: int) -> str:
+        try:
+            text = self._text.read(characters)
+            rest = self._text.readline(limits.MAX_LINE_BYTES + 1) if len(text) == characters else ""
+        except UnicodeError:
+            raise InputError(
+                f"{self.source} starts as {self._text.encoding} text, but further down it is not. "
+                "Save it as UTF-8."
+            ) from None
+        limits.check(self.source, len(rest), limits.MAX_LINE_BYTES, "bytes in a line")
+        return text + rest
