@@ -14,14 +14,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlhet.core.compiled import kernel
+from mlhet.core.svm.smo_steps import descend
 from mlhet.core.work import Work
 
 TOLERANCE = 1e-3
 """The largest violation of optimality that is left, in units of the margin: LIBSVM's `tol`."""
 MAX_STEPS = 10_000_000
 
-_LEAST_CURVATURE = 1e-12
-_ROW_STEPS_PER_SLICE = 100_000_000
+_ROW_STEPS_PER_SLICE = 200_000_000
+_VIOLATION_LEFT_BY_ROUND = 0.1
+_STEPS_PER_ROW_IN_ROUND = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,7 @@ def fit_svm(
     if not np.all(np.isfinite(costs + coefficients + gram[rows, rows]) & (costs >= 0)):
         raise ValueError("The Gram matrix, the start and the costs must be finite, and no cost negative.")
 
-    slice_steps = max(_ROW_STEPS_PER_SLICE // max(len(rows), 1), 10 * len(rows))
+    slice_steps = max(_ROW_STEPS_PER_SLICE // max(len(rows), 1), len(rows))
     steps = 0
     while True:
         allowed = min(slice_steps, max_steps - steps)
@@ -111,45 +113,49 @@ def smo(
     With cost in one class only, the coefficients are 0 and the intercept is that class's label.
     """
     n = len(rows)
-    lower, upper, diagonal = np.empty(n), np.empty(n), np.empty(n)
+    lower, upper = np.empty(n), np.empty(n)
     for t in range(n):
         lower[t], upper[t] = min(labels[t] * costs[t], 0.0), max(labels[t] * costs[t], 0.0)
-        diagonal[t] = gram[rows[t], rows[t]]
     _make_feasible(coefficients, lower, upper)
-    residuals = decision_values(gram, rows, coefficients, 0.0, rows)
-    for t in range(n):
-        residuals[t] = labels[t] - residuals[t]
 
+    # `fitted` is Σ counted·K for every column: whole rows of the matrix add faster than gathered ones.
+    fitted, counted, residuals = np.zeros(len(gram)), np.zeros(n), np.empty(n)
+    active, packed, packed_rows = np.empty(n, np.int64), np.empty((4, n)), np.empty(n, np.int64)
     steps = 0
     while True:
-        i, highest = -1, -np.inf
         for t in range(n):
-            if coefficients[t] < upper[t] and residuals[t] > highest:
-                i, highest = t, residuals[t]
-        j, lowest, best, step = -1, np.inf, 0.0, 0.0
-        first = gram[rows[i]] if n else residuals
+            if coefficients[t] != counted[t]:
+                change, row, counted[t] = coefficients[t] - counted[t], gram[rows[t]], coefficients[t]
+                for column in range(len(fitted)):
+                    fitted[column] += change * row[column]
+        highest, lowest = -np.inf, np.inf
         for t in range(n):
-            if coefficients[t] > lower[t]:
-                lowest = min(lowest, residuals[t])
-                gap = highest - residuals[t]
-                curvature = max(diagonal[i] + diagonal[t] - 2 * first[rows[t]], _LEAST_CURVATURE)
-                if gap > 0 and gap * gap > best * curvature:
-                    j, best, step = t, gap * gap / curvature, gap / curvature
-        converged = highest - lowest <= tolerance
-        if converged or steps >= max_steps:
+            residuals[t] = labels[t] - fitted[rows[t]]
+            highest = max(highest, residuals[t] if coefficients[t] < upper[t] else -np.inf)
+            lowest = min(lowest, residuals[t] if coefficients[t] > lower[t] else np.inf)
+        violation = highest - lowest
+        if not violation > max(tolerance, 0.0) or steps >= max_steps:
             break
-        steps += 1
-        room_i, room_j = upper[i] - coefficients[i], coefficients[j] - lower[j]
-        step = min(step, room_i, room_j)
-        coefficients[i] = upper[i] if step == room_i else coefficients[i] + step
-        coefficients[j] = lower[j] if step == room_j else coefficients[j] - step
-        second = gram[rows[j]]
-        for t in range(n):
-            residuals[t] -= step * (first[rows[t]] - second[rows[t]])
 
+        # Shrinking: a round works only on the rows that are in some violating pair, packed together.
+        size = 0
+        for t in range(n):
+            rises = coefficients[t] < upper[t] and residuals[t] >= lowest
+            if rises or (coefficients[t] > lower[t] and residuals[t] <= highest):
+                active[size], packed_rows[size] = t, rows[t]
+                packed[0, size], packed[1, size] = lower[t], upper[t]
+                packed[2, size], packed[3, size] = coefficients[t], residuals[t]
+                size += 1
+        goal = max(tolerance, violation * _VIOLATION_LEFT_BY_ROUND)
+        allowed = min(max_steps - steps, _STEPS_PER_ROW_IN_ROUND * size)
+        steps += descend(gram, packed_rows[:size], packed[0], packed[1], packed[2], packed[3], goal, allowed)
+        for t in range(size):
+            coefficients[active[t]] = packed[2, t]
+
+    # Any intercept from `highest` to `lowest` is optimal; with cost in one class, one of them is infinite.
     if highest == -np.inf or lowest == np.inf:
-        return (highest if highest > -np.inf else lowest if lowest < np.inf else 0.0), steps, converged
-    return (highest + lowest) / 2, steps, converged
+        return (highest if highest > -np.inf else lowest if lowest < np.inf else 0.0), steps, True
+    return (highest + lowest) / 2, steps, violation <= tolerance
 
 
 @kernel()

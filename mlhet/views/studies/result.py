@@ -8,7 +8,7 @@ import numpy as np
 
 from mlhet.core.errors import listing
 from mlhet.core.studies.result import StudyResult
-from mlhet.views.report import Block, Histogram, Paragraph, Report, Table
+from mlhet.views.report import Block, Histogram, Paragraph, PValue, Report, Table
 
 _SPREAD = ("SD", "Min", "Median", "Max")
 
@@ -56,7 +56,8 @@ def _blocks(result: StudyResult) -> Iterator[Block]:
     if not result.summary:
         return
     names = {name: findings.labels.get(name, name) for name in result.summary}
-    means = {name: (each.mean, each.se) for name, each in result.summary.items()}
+    # A Monte Carlo error is often below the last decimal shown, and must not read as 0.
+    means = {name: (each.mean, PValue(each.se)) for name, each in result.summary.items()}
     spreads = {name: (each.sd, each.min, each.median, each.max) for name, each in result.summary.items()}
     if findings.beside:
         beside = {name: [column.get(name) for column in findings.beside.values()] for name in names}
