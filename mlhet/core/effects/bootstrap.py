@@ -42,8 +42,7 @@ def resample(
         sizes = [len(stratum) for stratum in scores.subjects.strata]
     bounds = np.cumsum([0, *sizes])
     below, through = (counts.astype(np.uint32) for counts in count_below(scores.positive, scores.negative))
-    with np.errstate(invalid="ignore"):
-        residuals = np.concatenate(Centred.of(scores).residuals)
+    residuals = np.concatenate(Centred.of(scores).residuals)
     states = np.random.SeedSequence(seed).generate_state(resamples, np.uint64)
     batch = max(_DRAWS_PER_BATCH // scores.size, 1)
 

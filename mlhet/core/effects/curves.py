@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mlhet.core.effects.auc import influences, variance_and_sizes
-from mlhet.core.effects.ranks import SortedScores
+from mlhet.core.effects.ranks import SortedScores, finite_part
 from mlhet.core.effects.rates import wilson_limits
-from mlhet.core.effects.thresholds import finite_part
+from mlhet.core.normal import Z95
 
 _KNOTS_PER_CLASS = 201
 
@@ -54,21 +54,22 @@ class ScoreCurves:
         return Roc(x[moved], y[moved], *self._band(x[moved], y[moved]))
 
     def _band(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """MOVER: the sensitivity's own error, with the curve's rise over the specificity's interval."""
+        """The sensitivity's own error, with the curve's rise as far as a sample's specificity strays."""
         m: float = len(self.scores.positive)
         n: float = len(self.scores.negative)
         if self.scores.subjects is not None:
             _, m, n = variance_and_sizes(self.scores, *influences(self.scores)[1:])
-        (x_low, x_high), (y_low, y_high) = wilson_limits(x, n), wilson_limits(y, m)
-        fall = y - np.interp(x_low - 1e-12, x, y, left=0)
-        rise = np.interp(x_high + 1e-12, x, y, right=1) - y
+        y_low, y_high = wilson_limits(y, m)
+        stray = Z95 * np.sqrt(x * (1 - x) / n) + 1e-12
+        fall = y - np.interp(x - stray, x, y, left=0)
+        rise = np.interp(x + stray, x, y, right=1) - y
         return (y - np.hypot(y - y_low, fall)).clip(0, 1), (y + np.hypot(y_high - y, rise)).clip(0, 1)
 
     @cached_property
     def bins(self) -> Bins:
         low, high = self._span()
         count = min(max(round(1.5 * math.sqrt(self.scores.size)), 6), 36)
-        edges = 2 * np.linspace(low / 2, high / 2, count + 1)
+        edges = np.linspace(low, high, count + 1)
         positive, negative = (
             np.diff(side.searchsorted(edges[1:-1]), prepend=0, append=len(side))
             for side in self.scores.classes
@@ -84,7 +85,8 @@ class ScoreCurves:
                 first, third = float(side[len(side) // 4]), float(side[3 * len(side) // 4])
                 reach = 3 * (third - first) or math.inf
                 ends += [max(float(side[0]), first - reach), min(float(side[-1]), third + reach)]
-        low, high = min(ends, default=0.0), max(ends, default=0.0)
+        ends = np.clip(ends or [0.0], -1e300, 1e300).tolist()  # so that the width is finite
+        low, high = min(ends), max(ends)
         margin = max(abs(low) / 10, 0.5) if low == high else 0.0
         return low - margin, high + margin
 

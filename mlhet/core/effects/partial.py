@@ -6,7 +6,7 @@ import numpy as np
 
 from mlhet.core.effects.auc import logit_limits, variance_and_sizes
 from mlhet.core.effects.ranks import SortedScores, count_below
-from mlhet.core.effects.rates import wilson
+from mlhet.core.effects.rates import wilson_limits
 from mlhet.core.result import Estimate
 
 
@@ -27,14 +27,20 @@ def partial_auc(scores: SortedScores, low: float, high: float) -> Estimate:
     below, through = count_below(scores.negative, scores.positive)
     spanned = _sensitivity(start, end, high + 1e-12), _sensitivity(start, end, low - 1e-12)
     negative = _mean_clipped(1 - through / m, 1 - below / m, *spanned)
-    variance, size, _ = variance_and_sizes(scores, (positive - area) / m, (negative - negative.mean()) / n)
-    se, width = math.sqrt(variance), high - low
-    mean_sensitivity = area / width
-    limits = logit_limits(mean_sensitivity, se / width)
-    if se < 1e-12 * width:
-        bounds = wilson(mean_sensitivity, size)
-        limits = bounds.low, bounds.high
-    return Estimate(area, limits[0] * width, limits[1] * width, se)
+    variance, *sizes = variance_and_sizes(scores, (positive - area) / m, (negative - negative.mean()) / n)
+    return _with_interval(area, math.sqrt(variance), high - low, *sizes)
+
+
+def _with_interval(area: float, se: float, width: float, m: float, n: float) -> Estimate:
+    """Logit limits for the mean sensitivity over the range, widened by what one negative can change.
+
+    A narrow range rests on a handful of negatives, which understate their own variance.
+    """
+    sensitivity = area / width
+    low, high = logit_limits(sensitivity, se / width) if se > 1e-12 * width else wilson_limits(sensitivity, m)
+    down = math.hypot(area - low * width, sensitivity / n)
+    up = math.hypot(high * width - area, (1 - sensitivity) / n)
+    return Estimate(area, max(area - down, 0.0), min(area + up, width), se)
 
 
 def mcclish(area: Estimate, low: float, high: float) -> Estimate:

@@ -97,3 +97,8 @@ def placements(values: np.ndarray, others: np.ndarray) -> np.ndarray:
         below, through = count_below(values[start : start + CHUNK], others)
         np.multiply(below + through, 0.5, out=placed[start : start + CHUNK])
     return placed
+
+
+def finite_part(values: np.ndarray) -> np.ndarray:
+    """Of sorted values."""
+    return values[values.searchsorted(-np.inf, "right") : values.searchsorted(np.inf)]

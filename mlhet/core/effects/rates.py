@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from mlhet.core.effects.scales import d_of_accuracy
 from mlhet.core.effects.subjects import correction, effective_size
 from mlhet.core.normal import Z95
 from mlhet.core.result import Estimate
+
+Shares = TypeVar("Shares", float, np.ndarray)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -59,7 +62,7 @@ def wilson(p: float, n: float) -> Estimate:
     return Estimate(p, 0.0 if p == 0 else float(low), 1.0 if p == 1 else float(high))
 
 
-def wilson_limits(p: "float | np.ndarray", n: float) -> tuple["float | np.ndarray", "float | np.ndarray"]:
+def wilson_limits(p: Shares, n: float) -> tuple[Shares, Shares]:
     pull = Z95**2 / n
     centre, reach = p + pull / 2, (pull * p * (1 - p) + pull**2 / 4) ** 0.5
     return (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)

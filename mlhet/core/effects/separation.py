@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlhet.core.effects.ranks import CHUNK, SortedScores
+from mlhet.core.effects.ranks import CHUNK, SortedScores, finite_part
 from mlhet.core.effects.scales import auc_of_d
 from mlhet.core.effects.student import t95, welch_df
 from mlhet.core.result import Estimate
@@ -53,7 +53,8 @@ class Centred:
 
     @classmethod
     def of(cls, scores: SortedScores) -> "Centred":
-        largest = max((abs(side[end]) for side in scores.classes if len(side) for end in (0, -1)), default=0)
+        finite = [finite_part(side) for side in scores.classes]
+        largest = max((abs(side[end]) for side in finite if len(side) for end in (0, -1)), default=0)
         unit = math.ldexp(0.5, math.frexp(largest)[1])  # a power of two, so that dividing is exact
         positive, negative = (side / unit for side in scores.classes)
         means = _mean(positive), _mean(negative)

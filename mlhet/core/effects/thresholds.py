@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from mlhet.core.effects.ranks import SortedScores, count_below
+from mlhet.core.effects.ranks import SortedScores, count_below, finite_part
 from mlhet.core.effects.rates import Rates, rates_of_hits, split_at
 from mlhet.core.effects.settings import Settings
 from mlhet.core.work import Work
@@ -139,11 +139,6 @@ def _finite_mean(values: np.ndarray) -> float:
     with np.errstate(over="ignore", invalid="ignore"):
         mean = float(finite.mean())
     return mean if math.isfinite(mean) else float((finite / len(finite)).sum())
-
-
-def finite_part(values: np.ndarray) -> np.ndarray:
-    """Of sorted values."""
-    return values[values.searchsorted(-np.inf, "right") : values.searchsorted(np.inf)]
 
 
 def step(knots: np.ndarray, threshold: float, steps: int) -> float:

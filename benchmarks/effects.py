@@ -1,0 +1,174 @@
+"""The AUC, `mlhet effect`, the bootstrap and the threshold's step, beside their peers."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import polars_ds
+import rapidstats.metrics
+import scors
+from sklearn.metrics import roc_auc_score
+
+import mlhet
+from benchmarks.harness import MLHET, Row, best_process, best_time
+from mlhet.core.work import allowed_cores
+from mlhet.views.effects.sizes import measures_table, roc_chart
+
+LARGE = 10_000_000
+
+SCRIPT = """
+import sys
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+table = pd.read_csv(sys.argv[1])
+print(roc_auc_score(table["label"], table["score"]))
+"""
+
+
+def sample(n: int) -> tuple[np.ndarray, np.ndarray]:
+    random = np.random.default_rng(0)
+    labels = random.integers(0, 2, n)
+    return labels, random.normal(size=n) + labels - 0.5
+
+
+def rows() -> Iterator[Row]:
+    yield _auc()
+    yield from _command()
+    yield _bootstrap()
+    yield _threshold()
+    yield from _many()
+
+
+def _auc() -> Row:
+    labels, scores = sample(LARGE)
+    frame = pl.DataFrame({"label": labels, "score": scores})
+    truth = labels == 1
+    peers = {
+        "rapidstats": lambda: rapidstats.metrics.roc_auc(truth, scores),
+        "scors": lambda: scors.roc_auc(truth, scores),
+        "polars-ds": lambda: frame.select(polars_ds.query_roc_auc("label", "score")).item(),
+        "scikit-learn": lambda: roc_auc_score(truth, scores),
+    }
+    value, times = mlhet.auc(labels, scores).value, {}
+    for name, peer in peers.items():
+        times[name] = best_time(lambda peer=peer: np.testing.assert_allclose(peer(), value, rtol=1e-8), 1)
+    fastest = min(times, key=times.get)
+    ours = best_time(lambda: mlhet.auc(labels, scores), 3)
+    return Row(
+        "AUC with its DeLong error, 10 million scores", ours, f"{fastest}, AUC only", times[fastest], 2
+    )
+
+
+def _command() -> Iterator[Row]:
+    for n, target, repeats in ((200, 2, 5), (LARGE, 3, 1)):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "scores.csv")
+            pl.DataFrame(dict(zip(("label", "score"), sample(n), strict=True))).write_csv(
+                path, float_precision=8
+            )
+            ours = best_process([MLHET, "effect", path, "--json"], repeats + 1)
+            theirs = best_process([sys.executable, "-c", SCRIPT, path], repeats)
+        np.testing.assert_allclose(
+            json.loads(ours.output)["results"][0]["auc"]["value"], float(theirs.output)
+        )
+        note = f"{ours.peak_megabytes:.0f} MB against {theirs.peak_megabytes:.0f} MB"
+        if n == LARGE:
+            imports = best_process(
+                [sys.executable, "-c", "import pandas, mlhet.cli, mlhet.core.effects.sizes"], 1
+            )
+            times = (ours.peak_megabytes - imports.peak_megabytes) / (16 * n / 2**20)
+            note += f"; {times:.1f} times the two columns, above the imports (target: under 4)"
+        work = f"`mlhet effect --json`, whole process, {n:,} rows"
+        yield Row(work, ours.seconds, "pandas and scikit-learn script", theirs.seconds, target, note)
+
+
+def _bootstrap() -> Row:
+    labels, scores = sample(10_000)
+
+    def peer(threads: int) -> np.ndarray:
+        order = np.argsort(-scores)
+        truth, ordered = labels[order] == 1, scores[order]
+        classes = [np.flatnonzero(truth), np.flatnonzero(~truth)]
+
+        def some(seed: int) -> list[float]:
+            random, weights, areas = np.random.default_rng(seed), np.empty(len(truth)), []
+            for _ in range(2000 // threads):
+                for rows in classes:
+                    weights[rows] = np.bincount(random.integers(0, len(rows), len(rows)), minlength=len(rows))
+                areas.append(scors.roc_auc(truth, ordered, weights=weights, order=scors.Order.DESCENDING))
+            return areas
+
+        with ThreadPoolExecutor(threads) as pool:
+            return np.concatenate(list(pool.map(some, range(threads))))
+
+    area = mlhet.effect_sizes(labels, scores, ci="bootstrap").auc
+    np.testing.assert_allclose([area.low, area.high], np.quantile(peer(1), [0.025, 0.975]), atol=area.se / 3)
+    return Row(
+        "2,000 bootstrap AUCs of 10,000 scores",
+        best_time(lambda: mlhet.effect_sizes(labels, scores, ci="bootstrap")),
+        "scors with resample counts",
+        min(best_time(lambda threads=threads: peer(threads), 3) for threads in {1, allowed_cores()}),
+        2,
+        "mlhet resamples d as well",
+    )
+
+
+def _threshold() -> Row:
+    result = mlhet.effect_sizes(*sample(LARGE))
+
+    def move() -> None:
+        moved = result.at_threshold(result.stepped_threshold(1))
+        measures_table(moved), roc_chart(moved)
+
+    return Row(
+        "A step of the threshold, before drawing, 10 million scores", best_time(move), "one frame", 1 / 60, 1
+    )
+
+
+def _many() -> Iterator[Row]:
+    """Each beside the same number of scores in one column, and beside a loop that gets only the AUCs."""
+    labels, scores = sample(1_000_000)
+    single = f"{1000 * best_time(lambda: mlhet.effect_sizes(labels, scores)):.0f} ms as one column"
+    own, columns = labels[:5000], scores.reshape(5000, 200) + labels[:5000, None]
+    yield Row(
+        "Every measure of 200 columns of 5,000 scores",
+        best_time(lambda: mlhet.effect_sizes(own, columns), 3),
+        "scikit-learn, AUC only",
+        best_time(lambda: [roc_auc_score(own, column) for column in columns.T], 3),
+        note=single,
+    )
+    yield Row(
+        "19,900 paired tests of those columns", best_time(lambda: mlhet.compare_paired(own, columns), 2)
+    )
+    site = np.random.default_rng(1).integers(0, 500, len(labels))
+    members = [np.flatnonzero(site == group) for group in range(500)]
+    yield Row(
+        "Every measure of 500 groups of 2,000 scores, pooled",
+        best_time(lambda: mlhet.effect_sizes(labels, scores, by=site), 3),
+        "scikit-learn, AUC only",
+        best_time(lambda: [roc_auc_score(labels[rows], scores[rows]) for rows in members], 3),
+        note=single,
+    )
+
+
+def scaling() -> Iterator[Row]:
+    for n in (LARGE // 10, LARGE):
+        labels, scores = sample(n)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "scores.csv")
+            columns = {"label": labels, "score": scores, "other": scores + np.sin(np.arange(n))}
+            units = {"site": np.arange(n) % 500, "person_of_row": np.arange(n) // 5}
+            pl.DataFrame(columns | units).write_csv(path, float_precision=8)
+            for command in (
+                "effect --by site",
+                "effect --id person_of_row",
+                "effect --threshold youden --partial 0.9,1",
+                "compare --score score --score other",
+            ):
+                run = best_process([MLHET, *command.split(), path, "--json"], 1)
+                yield Row(f"`mlhet {command}`, {n:,} rows", run.seconds, note=f"{run.peak_megabytes:.0f} MB")

@@ -1,0 +1,127 @@
+import csv
+import io
+import json
+
+import pytest
+from pytest import approx
+
+OCTAVE = {
+    "sensitivity": "sens",
+    "specificity": "spec",
+    "balanced_accuracy": "accbal",
+    "accuracy": "acctot",
+    "auc": "AUC",
+    "d_ml1": "dML1",
+    "d_ml2_balanced": "dML2bal",
+    "d_ml2_total": "dML2tot",
+    "d_ml_auc": "dMLAUC",
+    "mean_difference": "dy",
+}
+MOMENTS = {"mean_positive": "mpos", "mean_negative": "mneg", "sd_positive": "spos", "sd_pooled": "spooled"}
+
+
+@pytest.mark.parametrize("name", ["balanced", "unbalanced", "ties_zero"])
+def test_gives_the_numbers_of_mleffectsize(mlhet, reference_data, name):
+    expected = json.loads((reference_data / "scores/octave_expected.json").read_text())[name]
+    path = reference_data / f"scores/{name}.dat"
+    (row,) = mlhet("effect", path, "--json").json["results"]
+    for ours, theirs in OCTAVE.items():
+        assert row[ours]["value"] == approx(expected[theirs], abs=1e-9)
+        assert row[ours]["low"] < row[ours]["value"] < row[ours]["high"]
+    assert [row[key] for key in MOMENTS] == approx([expected[key] for key in MOMENTS.values()], abs=1e-9)
+    assert row["n_at_threshold"] == expected["zeros_pos"] + expected["zeros_neg"]
+    (equal,) = mlhet("effect", path, "--pooled-sd", "equal", "--json").json["results"]
+    assert equal["d_ml1"]["value"] == approx(expected["alt_dML1_text_equal_weight_sd"], abs=1e-9)
+
+
+@pytest.mark.parametrize("marker", ["s100b", "ndka", "wfns"])
+def test_gives_the_numbers_of_proc(mlhet, reference_data, marker):
+    """pROC's auc, var, ci.auc, coords("best") and auc(partial.auc = c(1, 0.9)); effectsize's d and g."""
+    expected = json.loads((reference_data / "scores/aSAH_expected.json").read_text())["markers"][marker]
+    options = (
+        f"--label outcome --positive Poor --score {marker} --ci delong --threshold youden --partial 0.9,1"
+    )
+    (row,) = mlhet("effect", reference_data / "scores/aSAH.csv", *options.split(), "--json").json["results"]
+    (youden,) = expected["youden"]
+    for ours, theirs in [
+        (row["auc"]["value"], expected["auc"]),
+        (row["auc"]["se"] ** 2, expected["delong_var"]),
+        ([row["auc"]["low"], row["auc"]["high"]], expected["delong_ci95"]),
+        (row["threshold"], youden["threshold"]),
+        (row["sensitivity"]["value"], youden["sensitivity"]),
+        (row["specificity"]["value"], youden["specificity"]),
+        (row["partial_auc"]["value"], expected["pauc_spec_0.9_1"]),
+        (row["partial_auc_mcclish"]["value"], expected["pauc_mcclish"]),
+        (row["d_ml1"]["value"], expected["effect"]["effectsize_d"]["est"]),
+        (row["hedges_g"]["value"], expected["effect"]["effectsize_g"]["est"]),
+    ]:
+        assert ours == approx(theirs, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["", "--by site", "--score score,forest,clinical --threshold youden --partial 0.8,1 --prevalence 0.1"],
+)
+def test_reports_fit_80_columns(mlhet, samples, options):
+    shown = mlhet("effect", samples / "scores.csv", *options.split(), "--ascii").out
+    assert "ROC" in shown and "d_ML2 balanced" in shown and shown.isascii()
+    assert max(map(len, shown.splitlines())) <= 80
+
+
+def test_several_files_share_one_table(mlhet, samples):
+    rows = mlhet("effect", samples / "scores.csv", samples / "scores_test.csv", "--json").json["results"]
+    assert [(row["name"], row["n_positive"]) for row in rows] == [
+        ("scores.csv", 124),
+        ("scores_test.csv", 70),
+    ]
+
+
+def test_groups_in_json_and_csv(mlhet, samples):
+    document = mlhet("effect", samples / "scores.csv", "--by", "site", "--json").json
+    assert sum(row["n_positive"] for row in document["results"]) == document["overall"][0]["n_positive"]
+    rows = list(
+        csv.DictReader(
+            io.StringIO(mlhet("effect", samples / "scores.csv", "--by", "site", "--format", "csv").out)
+        )
+    )
+    assert [row["kind"] for row in rows] == ["group"] * 5 + ["overall", "pooled"]
+    assert float(rows[-1]["prediction_low"]) == document["pooled"][0]["prediction"]["low"]
+
+
+def test_a_repeated_subject_is_found_and_said(mlhet, tmp_path):
+    (tmp_path / "visits.csv").write_text("subject,label,score\n" + "a,0,1\nb,0,3\nc,1,2\nd,1,4\n" * 10)
+    document = mlhet("effect", "visits.csv", "--json").json
+    assert document["results"][0]["auc"]["se"] ** 2 == approx(0.125)
+    assert "4 subjects" in document["understood"]
+
+
+def test_what_is_infinite_is_null_with_a_note(mlhet, tmp_path):
+    (tmp_path / "perfect.txt").write_text("-1 -2\n-1 -1\n1 1\n1 2\n")
+    document = mlhet("effect", "perfect.txt", "--json").json
+    assert document["results"][0]["d_ml_auc"]["value"] is None and "infinite" in document["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("label,score\n1,1\n1,2\n", "only one class"),
+        ("label,score\n1,1\n2,2\n", "--positive"),
+        ("label,score\n0,1\n1,2\n2,3\n", "0, 1, 2"),
+        ("label,score\n0,1\n1,high\n0,2\n", "high"),
+        ("labels 1 -1\n1 0.9 0.1\n-1 0.2 0.8\n", "true labels"),
+    ],
+)
+def test_bad_files(mlhet, tmp_path, text, message):
+    (tmp_path / "bad.csv").write_text(text)
+    status, out, err = mlhet("effect", "bad.csv")
+    assert (status, out) == (2, "") and message in err and "bad.csv" in err
+
+
+@pytest.mark.parametrize("command", ["effect", "compare"])
+@pytest.mark.parametrize("format", ["table", "csv", "markdown", "json"])
+def test_names_stay_text(mlhet, tmp_path, command, format):
+    rows = (f"{'=1+1' if i % 2 else 'a|b'},{i % 7},{i % 5},\x1b[31m{i % 3}" for i in range(60))
+    (tmp_path / "odd.csv").write_text("\n".join(["label,[/x],dose[mg],site", *rows]))
+    options = ["--score", "[/x]", "--score", "dose[mg]", "--positive", "=1+1", "--by", "site"]
+    status, out, _ = mlhet(command, "odd.csv", *options, "--format", format)
+    assert status == 0 and "\x1b" not in out and "dose[mg]" in out.replace("\\", "")

@@ -1,0 +1,83 @@
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+from mlhet import effect_sizes
+from mlhet.core.effects.student import t95
+
+
+def cohen(labels, scores, pooled_sd="weighted"):
+    cases, controls = scores[labels == 1], scores[labels == 0]
+    weights = [len(cases) - 1, len(controls) - 1] if pooled_sd == "weighted" else None
+    variance = np.average([cases.var(ddof=1), controls.var(ddof=1)], weights=weights)
+    return (cases.mean() - controls.mean()) / math.sqrt(variance)
+
+
+@pytest.mark.parametrize("pooled_sd", ["weighted", "equal"])
+@pytest.mark.parametrize("by_subject", [False, True])
+def test_closed_form_is_the_jackknife(drawn, pooled_sd, by_subject):
+    labels, scores, _, ids = drawn
+    ids = ids if by_subject else np.arange(len(ids))
+    strata = [set(ids[labels == 1]), set(ids[labels == 0])]
+    strata = [set(ids)] if strata[0] & strata[1] else strata
+    variance = sum(
+        (len(stratum) - 1) * np.var([cohen(labels[ids != i], scores[ids != i], pooled_sd) for i in stratum])
+        for stratum in strata
+    )
+    d = effect_sizes(labels, scores, id=ids, pooled_sd=pooled_sd).d_ml1
+    assert (d.value, d.se**2) == approx((cohen(labels, scores, pooled_sd), variance), rel=1e-10)
+    assert d.high - d.value > 1.96 * d.se
+
+
+def test_mean_difference_has_welchs_interval(drawn):
+    labels, scores, *_ = drawn
+    welch = stats.ttest_ind(scores[labels == 1], scores[labels == 0], equal_var=False).confidence_interval()
+    difference = effect_sizes(labels, scores).mean_difference
+    assert (difference.low, difference.high) == approx(tuple(welch), abs=1e-6)
+
+
+def test_common_language_and_hedges_g(drawn):
+    labels, scores, *_ = drawn
+    result = effect_sizes(labels, scores)
+    spread = math.hypot(scores[labels == 1].std(ddof=1), scores[labels == 0].std(ddof=1))
+    assert result.common_language.value == approx(stats.norm.cdf(result.mean_difference.value / spread))
+    assert result.hedges_g.value == approx(cohen(labels, scores) * (1 - 3 / (4 * len(labels) - 9)), rel=1e-4)
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1e300, 0), (1e-300, 0), (1, 1e7)])
+def test_units_do_not_matter(drawn, scale, offset):
+    labels, scores, *_ = drawn
+    plain, moved = (effect_sizes(labels, values).d_ml1 for values in (scores, scores * scale + offset))
+    assert vars(moved) == approx(vars(plain), rel=1e-6)
+
+
+def test_the_allowance_for_skew_fades_in_large_samples():
+    random = np.random.default_rng(0)
+
+    def reach_in_errors(n):
+        d = effect_sizes([1, 0] * n, random.exponential([4, 1] * n)).d_ml1
+        return (d.high - d.value) / d.se
+
+    assert reach_in_errors(100) > 2.4
+    assert reach_in_errors(200_000) == approx(1.96, abs=0.02)
+
+
+def test_an_infinite_score_keeps_its_rank_only():
+    result = effect_sizes([0, 0, 1, 1], [1, 3, 2, math.inf])
+    assert result.auc.value == 0.75 and math.isnan(result.d_ml1.value)
+    assert any("infinite" in note for note in result.notes)
+
+
+def test_scores_without_spread():
+    assert effect_sizes([0, 0, 0, 1, 1, 1], [0.1] * 3 + [0.7] * 3).d_ml1.value == math.inf
+    assert math.isnan(effect_sizes([0, 0, 0, 1, 1, 1], [0.1] * 6).d_ml1.value)
+    lonely = effect_sizes([0, 0, 0, 1, 1, 1], [0.1, 0.1, 0.1, 0.7, 0.7, 0.9])
+    assert math.isnan(lonely.d_ml1.low) and any("One subject" in note for note in lonely.notes)
+
+
+@pytest.mark.parametrize("df", [1, 5.5, 13.9, 14, 20, 300, 1e7])
+def test_t95(df):
+    assert t95(df) == approx(stats.t.ppf(0.975, df), abs=2e-6)

@@ -1,0 +1,109 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mlhet import InputError
+from mlhet.core.labels import encode, split_labels
+
+CONTAINERS = [list, lambda values: np.array(values, dtype=object), pd.Series, pd.Categorical]
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize(
+    ("positive", "negative"),
+    [
+        (1, 0),
+        (1.0, -1.0),
+        ("+1", "-1"),
+        (True, False),
+        ("TRUE", "FALSE"),
+        ("Yes", "No"),
+        ("patient", "healthy"),
+        ("Cases", "Controls"),
+        ("schizophrenia", "HC"),
+        ("disease", "no disease"),
+    ],
+)
+def test_plain_labels_need_no_option(container, positive, negative):
+    classes = split_labels(container([negative, positive, None, positive]))
+    assert classes.is_positive.tolist() == [False, True, False, True]
+    assert classes.is_negative.tolist() == [True, False, False, False]
+
+
+@pytest.mark.parametrize(
+    "labels", [[1, 2], ["Good", "Poor"], ["M", "F"], ["control", "healthy"], [0, 2], [0, -1]]
+)
+def test_other_labels_ask_for_the_option(labels):
+    with pytest.raises(InputError, match="--better") as caught:
+        split_labels(labels, option="--better")
+    assert caught.value.option == "--better"
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive"),
+    [([2.0, 1.0], "2"), (["Poor", "Good"], " poor"), ([0, 1], 0), ([True, False], "1"), ([-1, 1], "-1.0")],
+)
+def test_positive_is_matched_as_typed(labels, positive):
+    assert split_labels(np.array(labels), positive).is_positive.tolist() == [True, False]
+
+
+def test_spellings_are_one_class_and_blanks_are_missing():
+    classes = split_labels(["Case", "case ", "CONTROL", " ", float("nan"), pd.NA])
+    assert classes.is_positive.tolist() == [True, True, False, False, False, False]
+    assert classes.is_labelled.sum() == 3
+
+
+def test_masked_and_nullable_labels_are_missing():
+    masked = np.ma.array([0, 1, 7], mask=[False, False, True])
+    for labels in (masked, pd.Series([0, 1, None], dtype="Int64"), pd.array([False, True, None])):
+        assert split_labels(labels).is_labelled.tolist() == [True, True, False]
+
+
+def test_rare_values_in_a_long_column_are_seen():
+    labels = np.zeros(100_000)
+    labels[7] = 1
+    assert split_labels(labels).is_positive.sum() == 1
+    labels[::3], labels[8] = 1, 9
+    with pytest.raises(InputError, match=r"3 different labels .*0, 1, 9"):
+        split_labels(labels)
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ([1, 1], "only one class"),
+        ([], "no labels"),
+        ([None, np.nan], "no labels"),
+        (np.arange(5000.0), "5,000 different values"),
+        (np.zeros((3, 2)), "one column"),
+    ],
+)
+def test_unusable_labels(labels, message):
+    with pytest.raises(InputError, match=message):
+        split_labels(labels)
+
+
+def test_unknown_positive_lists_the_labels():
+    with pytest.raises(InputError, match="are a, b"):
+        split_labels(["a", "b"], "c")
+
+
+def test_unused_categories_are_no_class():
+    assert split_labels(pd.Categorical(["yes", "no"], categories=["maybe", "no", "yes"])).positive == "yes"
+
+
+def test_codes_follow_the_natural_order():
+    codes, names = encode(["site10", "Site2", None, "site2"], name="site")
+    assert (codes.tolist(), names) == ([1, 0, -1, 0], {0: "Site2", 1: "site10"})
+    assert encode(["a", "A", "01", "1"], name="id", exact=True)[0].max() == 3
+
+
+def test_effect_sizes_import_nothing_heavy():
+    code = (
+        "import sys, mlhet; mlhet.effect_sizes(['case', 'control'] * 20, [i % 7 for i in range(40)]);"
+        "print([name for name in ('pandas', 'scipy', 'numba') if name in sys.modules])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
