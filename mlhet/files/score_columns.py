@@ -42,19 +42,21 @@ def _named(pattern: re.Pattern[str], names: list[str]) -> list[str]:
 def _values(table: Table, name: str) -> np.ndarray | None:
     """The numbers of a column, less the missing; None if it holds text."""
     try:
-        values = table.numbers(name)
+        values = table.numbers(name, copy=False)
     except InputError:
         return None
-    return values[~np.isnan(values)]
+    missing = np.isnan(values)
+    return values[~missing] if missing.any() else values
 
 
 def _has_few_values(table: Table, name: str, most: int) -> bool:
     values = _values(table, name)
     if values is None:
         return len(table.levels(name)) <= most
-    for _ in range(most):
-        values = values[values != values[:1]]
-    return not len(values)
+    is_other = np.ones(len(values), dtype=bool)
+    for _ in range(min(most, len(values))):
+        is_other &= values != values[is_other.argmax()]
+    return not is_other.any()
 
 
 class ScoreColumns:

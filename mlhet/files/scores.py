@@ -54,8 +54,8 @@ def load_scores(
     guess.whole = table
     label = label or guess.label()
     scores = scores or guess.scores(label)
-    labels = table.numbers(label) if table.is_numeric(label) else _names(table, label)
-    columns = {name: table.numbers(name) for name in scores}
+    labels = table.numbers(label, copy=False) if table.is_numeric(label) else _names(table, label)
+    columns = {name: table.numbers(name, copy=False) for name in scores}
     groups = None if by is None else _names(table, by)
 
     notes = []
@@ -102,7 +102,7 @@ def _split(table: Table, names: Sequence[str]) -> list[str]:
 def _names(table: Table, name: str, fold_case: bool = True) -> Any:
     """A column of classes, groups or subjects, in the cheapest form that keeps them apart."""
     if table.is_plain(name):
-        return table.numbers(name)
+        return table.numbers(name, copy=False)
     column = table.text if table.n_rows <= _FEW_ROWS else table.categories
     return column(name, fold_case=fold_case)
 

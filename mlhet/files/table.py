@@ -42,7 +42,8 @@ def read_table(
         names = _distinct(sheet.names)
         wanted: Sequence[int] = range(len(names))
         if columns is not None:
-            chosen = set(columns(Table(sheet, reading, wanted, [sheet.head()])))
+            head = sheet.head()
+            chosen = set(columns(Table(sheet, reading, wanted, [head], len(head.rows))))
             wanted = [position for position, name in enumerate(names) if name in chosen]
         limits.check_shape(sheet.source, 0 if rows else sheet.expected_rows - 1, len(wanted))
         return Table(sheet, reading, wanted, sheet.blocks(wanted), rows)
@@ -64,7 +65,7 @@ class Table:
     ) -> None:
         self.source = sheet.source
         self.has_header = any(sheet.names)
-        self._numbers, self._runs, self._rows = _joined(sheet.source, blocks, len(wanted), rows)
+        self._numbers, self._runs, self._rows = _joined(sheet, blocks, len(wanted), rows)
         self.n_rows: int = self._numbers.shape[1]
         if not self.n_rows:
             raise InputError(f"{self.source} holds no rows of data.")
@@ -134,9 +135,9 @@ class Table:
         """Whether any value of a column occurs twice."""
         return self._column(name).has_repeats()
 
-    def numbers(self, name: str) -> np.ndarray:
+    def numbers(self, name: str, *, copy: bool = True) -> np.ndarray:
         """A column as float64, NaN where missing. Text is an error."""
-        return self._column(name).numbers()
+        return self._column(name).numbers(copy)
 
     def text(self, name: str, *, fold_case: bool = True) -> np.ndarray:
         """A column as names, None where missing: for sites, arms and ids, where 12 and 12b are both fine."""
@@ -166,7 +167,7 @@ class Table:
         numeric = [name for name in names if self.is_numeric(name)]
         values = np.empty((len(numeric), self.n_rows))
         for place, name in enumerate(numeric):
-            values[place] = self.numbers(name)
+            values[place] = self.numbers(name, copy=False)
         frame = pd.DataFrame(values.T, columns=numeric, copy=False)
         if len(numeric) == len(names):
             return frame
@@ -222,30 +223,30 @@ def _where(source: str, blocks: list[Sequence[int]], index: int) -> str:
 
 
 def _joined(
-    source: str, blocks: Iterable[Block], width: int, most: int | None
+    sheet: Sheet, blocks: Iterable[Block], width: int, most: int | None
 ) -> tuple[np.ndarray, dict[int, list[tuple[int, Run]]], list[Sequence[int]]]:
     """The blocks' numbers as one matrix, each column's runs of text, and the rows' numbers."""
-    parts, rows, total = [], [], 0
+    # Memory that is never written costs nothing, as for a column of text.
+    numbers = np.empty((width, 0 if most is not None else sheet.expected_rows + 1))
     runs: dict[int, list[tuple[int, Run]]] = {}
+    rows, start = [], 0
     for block in blocks:
-        n = len(block.rows) if most is None else min(len(block.rows), most - total)
+        n = len(block.rows) if most is None else min(len(block.rows), most - start)
+        limits.check_shape(sheet.source, start + n, width)
+        if start + n > numbers.shape[1]:
+            numbers, filled = np.empty((width, 2 * start + n)), numbers[:, :start]
+            numbers[:, :start] = filled
+        is_plain = np.ones((width, 1), dtype=bool)
         for place, text in block.texts.items() if n else ():
-            kept = text if n == len(block.rows) else Words.of(text.words[code] for code in text.codes[:n])
-            runs.setdefault(place, []).append((total, kept))
-        parts.append(block.numbers[:, :n])
+            kept = text if n == len(text) else Words.of(text.words[code] for code in text.codes[:n])
+            runs.setdefault(place, []).append((start, kept))
+            is_plain[place] = False
+        np.copyto(numbers[:, start : start + n], block.numbers[:, :n], where=is_plain)
         rows.append(block.rows)
-        total += n
-        limits.check_shape(source, total, width)
-        if total == most:
+        start += n
+        if start == most:
             break
-    if len(parts) == 1:
-        return parts[0], runs, rows
-    numbers = np.empty((width, total))
-    while parts:
-        part = parts.pop()
-        numbers[:, total - part.shape[1] : total] = part
-        total -= part.shape[1]
-    return numbers, runs, rows
+    return numbers[:, :start], runs, rows
 
 
 def _distinct(written: list[str]) -> list[str]:

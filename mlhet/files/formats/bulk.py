@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,122 +12,143 @@ from mlhet.files.formats import cells
 from mlhet.files.formats.layout import Layout
 from mlhet.files.formats.sheet import Block, Run, Spellings, Words
 
-_NOT_A_ROW = re.compile(rb'\n[ \t"]*(?!#N/A)(?:[#%]|//)')
+_COMMENT = re.compile(rb'\n[ \t"]*(?!#N/A)(?:[#%]|//)')
+_NEWLINE = ord("\n")
+MOST_FRAME_COLUMNS = 100
+
+
+class _Irregular(ValueError):
+    """Some line needs a closer look."""
 
 
 class Bulk:
     def __init__(self, layout: Layout, separator: str, wanted: Sequence[int], head: Block) -> None:
         """`head` holds the first rows of the wanted columns."""
-        self.layout, self.separator, self.wanted = layout, separator, list(wanted)
+        self.layout, self.separator = layout, separator
         self.width = len(layout.names)
-        self.text_types = {
-            position: _text_type(head.texts[place])
-            for place, position in enumerate(wanted)
-            if position in layout.text_columns
-        }
+        self.wanted = np.array(wanted, dtype=int)
+        self.texts = {place: column for place, column in enumerate(wanted) if column in layout.text_columns}
+        self._text_types = {column: _text_type(head.texts[place]) for place, column in self.texts.items()}
         self._other_bytes = bytes(set(range(256)) - set(f'{separator}"\n'.encode()))
 
     def block(self, piece: str) -> Block | None:
-        """The rows, numbered from 0; None if any line needs a closer look."""
+        """The rows, numbered from 0; None if any line is not a plain row."""
         data = piece.encode()
         if self.layout.decimal is None or not self.separator.isascii() or _has_odd_lines(piece, data):
             return None
-        n_rows = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-        if self.separator != " " and not self._has_even_lines(data, n_rows):
-            return None
         try:
-            frame = self._parsed(data)
+            block = self._stacked(data) if len(self.wanted) > MOST_FRAME_COLUMNS else self._framed(data)
         except (ValueError, IndexError, OverflowError):
             return None
-        if len(frame) != n_rows or (self.separator == " " and not self._is_full(frame)):
+        # An empty row is missing in every column, and a repeat of the header is no number in any.
+        numeric = next((place for place in range(len(self.wanted)) if place not in self.texts), None)
+        if numeric is None and self.layout.header and all(name in piece for name in self.layout.header):
             return None
+        if numeric is None or np.isnan(block.numbers[numeric]).any():
+            empty_row = rb'\n[ \t"%s]*\n' % re.escape(self.separator.encode())
+            return None if re.search(empty_row, b"\n" + data) else block
+        return block
 
+    def _framed(self, data: bytes) -> Block:
+        types = dict.fromkeys(self.wanted.tolist(), "float64") | self._text_types
+        if self.separator == " ":
+            n_rows = int(np.count_nonzero(np.frombuffer(data, np.uint8) == _NEWLINE))
+            # No cell is empty here, so one that pandas adds to a short row must not pass as missing.
+            types = dict.fromkeys(range(self.width), "S1") | types
+            frame = self._parsed(data, sep=r"\s+", dtype=types, na_values=cells.MISSING - {""})
+            last = frame.iloc[:, -1].to_numpy()
+            if frame.shape[1] != self.width or (last.dtype.kind != "f" and not last.astype(bool).all()):
+                raise _Irregular
+        else:
+            n_rows, _ = self._shape(data)
+            frame = self._parsed(data, sep=self.separator, dtype=types, usecols=list(types))
+        if len(frame) != n_rows:
+            raise _Irregular
         block = Block(range(n_rows), np.empty((len(self.wanted), n_rows)))
-        numeric = [place for place, position in enumerate(self.wanted) if position not in self.text_types]
-        values = frame[[self.wanted[place] for place in numeric]].to_numpy(dtype=float).T
-        block.numbers[numeric] = values
-        if np.isnan(values).all(axis=0).any() and self._has_empty_row(data):
-            return None
-        for place, position in enumerate(self.wanted):
-            if position in self.text_types:
-                if (text := _text(frame[position])) is None:
-                    return None
-                block.texts[place] = text
-        names = [name for name in self.layout.header if name]
-        return None if not numeric and names and all(name in piece for name in names) else block
+        for place, column in enumerate(self.wanted.tolist()):
+            if place in self.texts:
+                block.texts[place] = _text(frame[column])
+            else:
+                block.numbers[place] = frame[column].to_numpy()
+        return block
 
-    def _parsed(self, data: bytes) -> pd.DataFrame:
-        is_spaced = self.separator == " "
-        read = range(self.width) if is_spaced else self.wanted
-        types = (
-            dict.fromkeys(read, np.dtype("S1"))
-            | dict.fromkeys(self.wanted, np.dtype(float))
-            | self.text_types
-        )
-        # Between spaces no cell is empty, so one that pandas adds to a short row must not pass.
-        missing = cells.MISSING - {""} if is_spaced else cells.MISSING
+    def _stacked(self, data: bytes) -> Block:
+        """pandas pays for every column of a frame, so a wide table goes to it as one long column."""
+        if self.separator == " ":
+            data = b"\n".join(b" ".join(line.split()) for line in data.split(b"\n"))
+        n_rows, width = self._shape(data)
+        stack = bytearray(data.replace(self.separator.encode(), b"\n"))
+        edges = np.append(0, np.flatnonzero(np.frombuffer(stack, np.uint8) == _NEWLINE) + 1)
+        if len(edges) != n_rows * width + 1:  # a separator within quotes
+            raise _Irregular
+        texts = {}
+        for column in self.layout.text_columns:
+            spans = list(
+                zip(edges[column:-1:width].tolist(), edges[column + 1 :: width].tolist(), strict=True)
+            )
+            texts[column] = Words.of(_unquoted(data[start : stop - 1].decode()) for start, stop in spans)
+            for start, stop in spans:
+                stack[start : stop - 1] = b"0" * (stop - 1 - start)
+        values = self._parsed(stack, sep="\x1f", names=[0], dtype="float64")[0].to_numpy()
+        numbers = values.reshape(n_rows, width).T[self.wanted]
+        return Block(range(n_rows), numbers, {place: texts[column] for place, column in self.texts.items()})
+
+    def _parsed(self, data: bytes | bytearray, **options: Any) -> pd.DataFrame:
         return pd.read_csv(
             io.BytesIO(data),
-            sep=r"\s+" if is_spaced else self.separator,
+            **{"na_values": cells.MISSING} | options,
+            keep_default_na=False,
             header=None,
             index_col=False,
-            usecols=None if len(read) == self.width else read,
-            dtype=types,
             decimal=self.layout.decimal,
-            na_values=missing,
-            keep_default_na=False,
             skipinitialspace=True,
             skip_blank_lines=False,
             low_memory=False,
         )
 
-    def _has_even_lines(self, data: bytes, n_rows: int) -> bool:
-        """pandas would pad a short row, and with `usecols` cut a long one, in silence."""
+    def _shape(self, data: bytes) -> tuple[int, int]:
+        """The lines, and the cells in each. pandas would pad a short line, or cut a long one, in silence."""
         marks = data.translate(None, self._other_bytes)
-        if b'"' in marks:
-            marks = marks.replace(b'""', b"")
-            if b'"' in marks:
-                marks = re.sub(rb'"[^"\n]*"', b"", marks)
         line = marks[: marks.find(b"\n") + 1]
-        extra = len(line) - self.width
-        if extra not in (0, 1) or b'"' in line or marks != line * n_rows:
-            return False
-        return not extra or data.count(f"{self.separator}\n".encode()) == n_rows
-
-    def _is_full(self, frame: pd.DataFrame) -> bool:
-        last = frame.iloc[:, -1]
-        empty = b"" if last.dtype.kind == "S" else ""
-        return frame.shape[1] == self.width and (
-            last.dtype.kind == "f" or not np.any(last.to_numpy() == empty)
-        )
-
-    def _has_empty_row(self, data: bytes) -> bool:
-        return re.search(rb'\n[ \t"%s]*\n' % re.escape(self.separator.encode()), b"\n" + data) is not None
+        if b'"' in marks:
+            is_even = marks == line * (len(marks) // len(line))
+            copies, marks = (len(marks) // len(line), line) if is_even else (1, marks)
+            marks = re.sub(rb'"[^"\n]*"', b"", marks.replace(b'""', b"")) * copies
+            line = marks[: marks.find(b"\n") + 1]
+        n_rows, extra = len(marks) // len(line), len(line) - self.width
+        if b'"' in line or marks != line * n_rows or extra not in (0, 1):
+            raise _Irregular
+        if extra and data.count(f"{self.separator}\n".encode()) != n_rows:
+            raise _Irregular
+        return n_rows, len(line)
 
 
 def _has_odd_lines(piece: str, data: bytes) -> bool:
-    if b"\0" in data or b"\x1a" in data or "\ufeff" in piece:
+    if any(mark in data for mark in b"\0\x1a\x1f") or "\ufeff" in piece:
         return True
-    return any(mark in data for mark in (b"#", b"%", b"/")) and _NOT_A_ROW.search(b"\n" + data) is not None
+    return any(mark in data for mark in b"#%/") and _COMMENT.search(b"\n" + data) is not None
 
 
-def _text_type(first: Run) -> str | np.dtype:
+def _unquoted(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:-1].replace('""', '"').strip() if cell.startswith('"') else cell
+
+
+def _text_type(first: Run) -> str:
     """Categories where names repeat. Ids stay bytes: millions of Python strings cost seconds."""
-    if 2 * len(first.words) <= len(first.codes) or len(first.codes) < 100:
+    if 2 * len(first.words) <= len(first) or len(first) < 100:
         return "category"
     longest = max(len(word.encode()) for word in first.words)
-    return np.dtype(f"S{(longest + 12) // 8 * 8}")
+    return f"S{(longest + 12) // 8 * 8}"
 
 
-def _text(column: pd.Series) -> Run | None:
+def _text(column: pd.Series) -> Run:
     if column.dtype.kind == "S":
         spelt = np.ascontiguousarray(column.to_numpy())
-        may_be_cut = spelt.view(np.uint8)[spelt.itemsize - 1 :: spelt.itemsize].any()
-        return None if may_be_cut else Spellings(spelt)
-    codes = column.array.codes
-    words = [word.strip() for word in column.array.categories.tolist()]
-    return (
-        Words(np.where(codes < 0, len(words), codes), [*words, ""])
-        if codes.min() < 0
-        else Words(codes, words)
-    )
+        if spelt.view(np.uint8)[spelt.itemsize - 1 :: spelt.itemsize].any():  # perhaps cut off
+            raise _Irregular
+        return Spellings(spelt)
+    codes, words = column.array.codes, [word.strip() for word in column.array.categories.tolist()]
+    if codes.min() < 0:
+        return Words(np.where(codes < 0, len(words), codes), [*words, ""])
+    return Words(codes, words)

@@ -29,7 +29,7 @@ class Column:
     decimal_is_given: bool
     where: Callable[[int], str]
 
-    def numbers(self) -> np.ndarray:
+    def numbers(self, copy: bool = True) -> np.ndarray:
         """The values, NaN where missing. A word is an error."""
         values, strays = self._parsed
         if strays:
@@ -38,7 +38,7 @@ class Column:
             raise self._error(
                 int(rows[0]), f"is not a number{more}. Leave a missing value empty, or write NA."
             )
-        return values.copy()
+        return values.copy() if copy else values
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -95,7 +95,7 @@ class Column:
 
     def has_repeats(self) -> bool:
         if not self.runs:
-            return _has_equal(self.plain)
+            return _has_equal(self.plain.copy())
         if not any(self._plain_spans()) and not _has_equal(
             np.concatenate([_hashes(run) for _, run in self.runs])
         ):
@@ -179,8 +179,9 @@ def _share_a_unit(words: list[str]) -> bool:
 
 
 def _has_equal(values: np.ndarray) -> bool:
-    ordered = np.sort(values)
-    return bool(np.any(ordered[1:] == ordered[:-1]))
+    """Sorts the values."""
+    values.sort()
+    return bool(np.any(values[1:] == values[:-1]))
 
 
 def _hashes(run: Run) -> np.ndarray:

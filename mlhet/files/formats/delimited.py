@@ -18,8 +18,6 @@ from mlhet.files.reading import Reading
 # In characters. Importing pandas takes longer than reading one piece without it.
 HEAD, PIECE, TAIL = 1 << 16, 1 << 21, 1 << 14
 _FEWEST_HEAD_ROWS, _LARGEST_HEAD = 60, 1 << 22
-# pandas pays for each column of each piece, so the pieces of a wide table are long.
-_PIECE_ROWS, _LARGEST_PIECE = 128, 1 << 26
 _MOST_THREADS = 4
 # C's stdio, which R and MATLAB write through, sends a file to disk in multiples of this.
 _BUFFER_BYTES = 4096
@@ -77,8 +75,7 @@ class _File:
 
     def _middle(self) -> Iterator[str]:
         """The pieces after the head. The file's last lines stay behind in `_ahead`."""
-        size = min(max(PIECE, _PIECE_ROWS * self._line_length), _LARGEST_PIECE)
-        for piece in self.text.pieces(size):
+        for piece in self.text.pieces(PIECE):
             piece = self._ahead + piece
             cut = piece.rfind("\n", 0, max(0, len(piece) - max(TAIL, 3 * self._line_length))) + 1
             while cut and piece.count('"', cut) % 2 and len(piece) - cut < 4 * TAIL:
@@ -99,10 +96,9 @@ class _File:
         from mlhet.files.formats.bulk import Bulk
 
         bulk = Bulk(self.grid.layout, self.separator, wanted, head)
-        # With long lines the work is in Python, where threads only add to the memory.
-        threads = min(allowed_cores(), _MOST_THREADS) if _PIECE_ROWS * self._line_length < 4 * PIECE else 0
+        threads = min(allowed_cores(), _MOST_THREADS)
         pending: deque[tuple[str, Future[Block | None]]] = deque()
-        with ThreadPoolExecutor(threads or 1) as pool:
+        with ThreadPoolExecutor(threads) as pool:
             for piece in chain(first, pieces):
                 pending.append((piece, pool.submit(bulk.block, piece)))
                 if len(pending) > threads:

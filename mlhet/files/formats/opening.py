@@ -49,8 +49,8 @@ def open_sheet(path: Path, reading: Reading, is_preview: bool) -> Iterator[Sheet
                 stream = cast(IO[bytes], files.enter_context(gzip.GzipFile(fileobj=stream, mode="rb")))
             format = _format(source, _start(stream))
             if format == "delimited":
-                # Counting is much quicker than parsing, so a file past a limit never fills the memory.
-                must_count = not is_preview and (is_packed or size > 2 * limits.MAX_ROWS)
+                # Counting is much quicker than parsing, and tells how much memory the rows will need.
+                must_count = not is_preview and (is_packed or size > _PIECE)
                 lines = _measure(stream, source, is_packed) if must_count else 0
             elif is_packed:
                 stream, lines = (

@@ -27,7 +27,7 @@ class Text:
         if match is None:
             raise InputError(f"{source} is not a table: it is not text in UTF-8, UTF-16 or Windows-1252.")
         stream.seek(0)
-        self._text = io.TextIOWrapper(stream, match.encoding)  # type: ignore[type-var]
+        self._text = io.TextIOWrapper(stream, match.encoding)
         self.has_ended = False
 
     def piece(self, characters: int) -> str:
