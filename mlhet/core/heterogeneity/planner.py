@@ -39,7 +39,25 @@ class Pilot:
     per_class: float
     subtypes: float
     """So many equal, balanced sites of `per_class` carry the information of the real ones."""
+    d_low: float = math.nan
+    d_high: float = math.nan
+    """The d that goes with each limit of f, so that the limits of f·d² hold too."""
     learning_curve: tuple[LearningPoint, ...] = ()
+
+    @property
+    def options(self) -> dict[str, float]:
+        """As the keyword options of `plan_study`, less those that the data cannot tell."""
+        options = {
+            "d": self.d,
+            "f": self.f.value,
+            "n_features": self.n_features,
+            "per_class": max(round(self.per_class), 1),
+            "f_low": self.f.low,
+            "f_high": self.f.high,
+            "d_low": self.d_low,
+            "d_high": self.d_high,
+        }
+        return {name: value for name, value in options.items() if not math.isnan(value)}
 
 
 @dataclass(frozen=True)
@@ -55,7 +73,7 @@ class Design:
 class Plan(Result):
     """In the needs, infinity stands for out of reach; the limits are those at the limits of f."""
 
-    d: float
+    d: Estimate
     f: Estimate
     n_features: float
     per_class: float
@@ -82,71 +100,87 @@ def plan_study(
     *,
     d: float | None = None,
     f: float | None = None,
-    f_low: float | None = None,
-    f_high: float | None = None,
     n_features: float | None = None,
     per_class: float | None = None,
     target: float | None = None,
     sites: int | None = None,
+    f_low: float | None = None,
+    f_high: float | None = None,
+    d_low: float | None = None,
+    d_high: float | None = None,
 ) -> Plan:
     """Accuracy at a new site against sites and subjects, and what the accuracy `target` needs.
 
     The parameters come from `pilot`, the result of `site_heterogeneity`; any that is given replaces
-    the pilot's. `per_class` counts the subjects of each class at each site. `f_low` and `f_high`
-    carry the uncertainty of f into every figure. `sites` is a number of sites to plan for.
+    the pilot's. `per_class` counts the subjects of each class at each site, and `sites` is a number
+    of sites to plan for. The limits of f and d are carried into every figure; given the limits of f,
+    `f` itself may be left out.
     """
-    notes = []
+    notes: list[str] = []
     if pilot is not None and not isinstance(pilot, Pilot):
         notes, pilot = list(pilot.preparation_notes), pilot.pilot
     if pilot is not None:
-        if f is None:
-            _check_pilot_tells_f(pilot.f)
-            f = pilot.f.value
-            f_low = pilot.f.low if f_low is None else f_low
-            f_high = pilot.f.high if f_high is None else f_high
-        per_class = max(round(pilot.per_class), 1) if per_class is None else per_class
-    d = _given(d, pilot.d if pilot else None, "--d")
-    f = _given(f, None, "--f")
-    n_features = _given(n_features, pilot.n_features if pilot else None, "--n-features")
-    per_class = _given(per_class, None, "--per-class")
+        measured = pilot.options
+        if (f, f_low, f_high) == (None, None, None):
+            f, f_low, f_high = map(measured.get, ("f", "f_low", "f_high"))
+            if (d, d_low, d_high) == (None, None, None):
+                d_low, d_high = map(measured.get, ("d_low", "d_high"))
+        if d is None and "d" not in measured:
+            raise InputError(
+                "The pilot shows no evident difference between the classes. Give --d as you assume it.", "--d"
+            )
+        d = measured["d"] if d is None else d
+        n_features = measured["n_features"] if n_features is None else n_features
+        per_class = measured["per_class"] if per_class is None else per_class
 
-    equations.check_model(d, f)
+    effect = _with_limits(_given(d, "--d"), d_low, d_high, "--d", 0, equations.MAX_D)
+    shared = _with_limits(_given(f, "--f") if f_low is None else f, f_low, f_high, "--f", -1, 1)
+    n_features, per_class = _given(n_features, "--n-features"), _given(per_class, "--per-class")
     equations.check_training(n_features, per_class)
     if target is not None:
         equations.check_accuracy(target, "--target", above=0.5)
     if sites is not None:
         equations.check_range(sites, 1, equations.MAX_COUNT, "--sites")
-    shared = _with_limits(f, f_low, f_high)
-    if f < 0 or shared.low < 0:
+    if math.isnan(shared.value):
+        notes.append("f has no value, so only the limits of each figure are given.")
+    if shared.value < 0 or shared.low < 0:
         notes.append("Many sites cannot all oppose each other, so an f below 0 is planned as 0.")
 
-    def over_f(figure: Callable[[float], float]) -> Estimate:
-        """Every figure here is monotone in f, so its limits lie at the limits of f."""
-        ends = sorted(figure(max(end, 0)) for end in (shared.low, shared.high) if not math.isnan(end))
-        return Estimate(figure(max(f, 0)), *ends)
+    scenarios = [(effect.value, shared.value), (effect.low, shared.low), (effect.high, shared.high)]
+    if d_low is None:
+        scenarios = [(effect.value, f) for _, f in scenarios]
+    elif f_low is None:
+        scenarios = [(d, shared.value) for d, _ in scenarios]
+
+    def over_f(figure: Callable[[float, float], float]) -> Estimate:
+        """Every figure here is monotone in d and f, so its limits lie at theirs."""
+        value, *ends = (math.nan if math.isnan(f) else figure(d, max(f, 0)) for d, f in scenarios)
+        return Estimate(value, *sorted(ends))
 
     def design(count: int, size: float) -> Design:
         noise = equations.weight_noise(n_features, size, count)
-        return Design(count, size, over_f(lambda f: equations.accuracy(equations.d_new(d, f, count, noise))))
+        return Design(
+            count, size, over_f(lambda d, f: equations.accuracy(equations.d_new(d, f, count, noise)))
+        )
 
     def subjects(count: int, target: float) -> Estimate:
-        return over_f(lambda f: _whole(equations.per_class_needed(d, f, n_features, count, target)))
+        return over_f(lambda d, f: _whole(equations.per_class_needed(d, f, n_features, count, target)))
 
     counts = {*SITE_COUNTS, sites or 1}
     needed = None
     if target is not None:
-        needed = over_f(lambda f: _whole(equations.sites_needed(d, f, n_features, per_class, target)))
+        needed = over_f(lambda d, f: _whole(equations.sites_needed(d, f, n_features, per_class, target)))
         if math.isfinite(needed.value):
             counts.add(int(needed.value))
     sizes = sorted({per_class if k == 1 else max(round(k * per_class), 1) for k in SIZE_FACTORS})
     steps = sorted({round(max(counts) ** (i / 40)) for i in range(41)})
     return Plan(
-        d=d,
+        d=effect,
         f=shared,
         n_features=n_features,
         per_class=per_class,
         target=target,
-        ceiling=over_f(lambda f: equations.accuracy(equations.d_ceiling(d, f))),
+        ceiling=over_f(lambda d, f: equations.accuracy(equations.d_ceiling(d, f))),
         sites_needed=needed,
         planned=None if sites is None else design(sites, per_class),
         per_class_needed={} if target is None else {h: subjects(h, target) for h in sorted(counts)},
@@ -157,32 +191,26 @@ def plan_study(
     )
 
 
-def _check_pilot_tells_f(f: Estimate) -> None:
-    if math.isnan(f.value):
-        raise InputError(
-            "The pilot data hold too little signal to tell f. To plan for a value that you assume, give --f.",
-            "--f",
-        )
-
-
-def _given(typed: float | None, measured: float | None, option: str) -> float:
-    if typed is not None:
-        return typed
-    if measured is None:
+def _given(value: float | None, option: str) -> float:
+    if value is None:
         raise InputError(f"Give {option}, or a pilot table to measure it in.", option)
-    if math.isnan(measured):
-        raise InputError(f"The pilot data cannot tell the value of {option}. Give one.", option)
-    return measured
+    return value
 
 
-def _with_limits(f: float, low: float | None, high: float | None) -> Estimate:
-    if low is None and high is None:
-        return Estimate(f)
+def _with_limits(
+    value: float | None, low: float | None, high: float | None, option: str, least: float, most: float
+) -> Estimate:
+    if value is not None:
+        equations.check_range(value, least, most, option)
+        if low is None and high is None:
+            return Estimate(value)
     if low is None or high is None:
-        raise InputError("Give both --f-low and --f-high.", "--f-low" if low is None else "--f-high")
-    equations.check_range(low, -1, f, "--f-low")
-    equations.check_range(high, f, 1, "--f-high")
-    return Estimate(f, low, high)
+        raise InputError(
+            f"Give both {option}-low and {option}-high.", option + ("-low" if low is None else "-high")
+        )
+    equations.check_range(low, least, most if value is None else value, f"{option}-low")
+    equations.check_range(high, low if value is None else value, most, f"{option}-high")
+    return Estimate(math.nan if value is None else value, low, high)
 
 
 def _whole(count: float) -> float:

@@ -8,6 +8,7 @@ from mlhet.core.heterogeneity.planner import LearningPoint, Plan
 from mlhet.core.result import Estimate
 from mlhet.views.heterogeneity.wording import counted, percent
 from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table
+from mlhet.views.text import cell_text, interval_text
 
 
 def report(result: Plan) -> Report:
@@ -48,21 +49,25 @@ def learning_table(points: Sequence[LearningPoint]) -> Table:
 
 
 def _uncertain(result: Plan) -> bool:
-    return not math.isnan(result.f.low)
+    return not math.isnan(result.ceiling.low)
+
+
+def _known(result: Plan) -> bool:
+    return not math.isnan(result.f.value)
 
 
 def _understood(result: Plan) -> str:
-    limits = f" [{result.f.low:z.2f}, {result.f.high:z.2f}]" if _uncertain(result) else ""
+    f = f"= {cell_text(result.f, 2)}" if _known(result) else f"in {interval_text(result.f, 2)}"
     return (
-        f"{'With a pilot: ' if result.pilot else ''}d = {result.d:.3g}, f = {result.f.value:.3g}{limits}, "
+        f"{'With a pilot: ' if result.pilot else ''}d = {cell_text(result.d, 2)}, f {f}, "
         f"{counted(round(result.n_features), 'feature')}, {result.per_class:,.10g} a class at each site"
     )
 
 
 def _blocks(result: Plan) -> Iterator[Block]:
     yield Paragraph(_answer(result), lead=True)
-    if _uncertain(result):
-        yield Paragraph(_across_f(result))
+    if _uncertain(result) and _known(result):
+        yield Paragraph(_within_limits(result))
     if result.planned:
         yield Paragraph(_planned(result))
     yield _grid(result)
@@ -76,6 +81,8 @@ def _blocks(result: Plan) -> Iterator[Block]:
 
 
 def _answer(result: Plan) -> str:
+    if not _known(result):
+        return f"Only the limits of f are known. {_within_limits(result)}"
     ceiling = percent(result.ceiling.value)
     if result.target is None:
         return f"With unlimited sites, accuracy at a new site tops out at {ceiling}."
@@ -87,9 +94,9 @@ def _answer(result: Plan) -> str:
     )
 
 
-def _across_f(result: Plan) -> str:
+def _within_limits(result: Plan) -> str:
     text = (
-        f"Across f's interval the ceiling is {percent(result.ceiling.low)} to {percent(result.ceiling.high)}"
+        f"Within the limits, the ceiling is {percent(result.ceiling.low)} to {percent(result.ceiling.high)}"
     )
     needed = result.sites_needed
     if needed is None:
@@ -104,6 +111,8 @@ def _across_f(result: Plan) -> str:
 def _planned(result: Plan) -> str:
     assert result.planned is not None
     sites, accuracy = result.planned.sites, result.planned.accuracy
+    if not _known(result):
+        return f"With {counted(sites, 'site')}, expect {percent(accuracy.low)} to {percent(accuracy.high)}."
     limits = f" ({percent(accuracy.low)} to {percent(accuracy.high)})" if _uncertain(result) else ""
     text = f"With {counted(sites, 'site')}, expect {percent(accuracy.value)}{limits}"
     if need := result.per_class_needed.get(sites):
@@ -121,16 +130,21 @@ def _span(need: Estimate) -> str:
     return _count(need.low) if need.low == need.high else f"{_count(need.low)} to {_count(need.high)}"
 
 
+def _accuracy(accuracy: Estimate) -> Cell:
+    return f"{accuracy.low:.2f}-{accuracy.high:.2f}" if math.isnan(accuracy.value) else accuracy.value
+
+
 def _grid(result: Plan) -> Table:
     sizes = sorted({design.per_class for design in result.grid})
+    both = _known(result) and _uncertain(result)
     columns = ["Sites", *(f"n = {size:,.10g}" for size in sizes)]
     if result.target is not None:
-        columns += [f"n for {100 * result.target:.3g}%", *(["Across f"] * _uncertain(result))]
+        columns += [f"n for {100 * result.target:.3g}%", *(["Its limits"] * both)]
     rows = []
     for sites, designs in groupby(result.grid, lambda design: design.sites):
-        row: list[Cell] = [sites, *(design.accuracy.value for design in designs)]
+        row: list[Cell] = [sites, *(_accuracy(design.accuracy) for design in designs)]
         if need := result.per_class_needed.get(sites):
-            row += [_count(need.value), *([_span(need)] * _uncertain(result))]
+            row += [_count(need.value)] * _known(result) + [_span(need)] * _uncertain(result)
         rows.append(row)
     return Table("Accuracy at a new site, with n subjects a class at each site", columns, rows)
 
@@ -144,6 +158,8 @@ def _chart(result: Plan) -> Curves:
         Series("forecast", sites, [accuracy.value for accuracy in accuracies], band=band),
         Series("ceiling", ends, [result.ceiling.value] * 2, "reference"),
     ]
+    if band and not _known(result):
+        series = [Series("lowest f", sites, band[0]), Series("highest f", sites, band[1])]
     if result.target is not None:
         series.append(Series("target", ends, [result.target] * 2))
     # The pilot's points belong on the chart only while the planned sites are of the pilot's size.

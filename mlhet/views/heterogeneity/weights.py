@@ -1,0 +1,128 @@
+"""The report of weight vectors compared."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import astuple
+
+import numpy as np
+
+from mlhet.core.heterogeneity.weights import VERDICTS, WeightComparison
+from mlhet.views.heterogeneity.wording import at_angle
+from mlhet.views.report import Block, Cell, Curves, HeatMap, Paragraph, Report, Series, Table
+
+_FEATURES_SHOWN = 5
+_PAIRS_SHOWN = 15
+_VECTORS_SHOWN = 4
+_POINTS_SHOWN = 2000
+
+
+def report(result: WeightComparison) -> Report:
+    kinds = {verdict: result.verdicts == verdict for verdict in VERDICTS}
+    return Report(
+        understood=f"{len(result.names)} {'sites' if result.correction == 'halves' else 'vectors'} with "
+        f"{len(result.features):,} weights, matched by {'name' if result.by_name else 'position'}",
+        data={
+            "f": result.f,
+            "angle": result.angle,
+            "cosine": result.cosine,
+            "cosine_angle": result.cosine_angle,
+            "correction": result.correction,
+            "names": result.names,
+            "reliabilities": result.reliabilities,
+            "n_features": len(result.features),
+            "pairs": result.pairs,
+            "features": {
+                verdict: [result.features[j] for j in _by_size(result, kinds[verdict])]
+                for verdict in VERDICTS[:3]
+            },
+        },
+        blocks=lambda: _blocks(result, kinds),
+        records=lambda: _records(result),
+        notes=result.notes,
+    )
+
+
+def _by_size(result: WeightComparison, chosen: np.ndarray) -> np.ndarray:
+    positions = np.flatnonzero(chosen)
+    return positions[np.argsort(-np.sum(result.weights[:, positions] ** 2, axis=0), kind="stable")]
+
+
+def _blocks(result: WeightComparison, kinds: dict[str, np.ndarray]) -> Iterator[Block]:
+    cosine = "mean raw cosine" if len(result.pairs) > 1 else "raw cosine"
+    raw = f"The {cosine} is {result.cosine:z.2f}{at_angle(result.cosine_angle)}."
+    if result.correction is None:
+        yield Paragraph(raw, lead=True)
+    elif math.isnan(result.f):
+        yield Paragraph(f"These weights are too noisy to tell f. {raw}", lead=True)
+    else:
+        yield Paragraph(
+            f"Corrected for noise, f is {result.f:z.2f}{at_angle(result.angle)}. {raw}", lead=True
+        )
+    if result.correction == "halves":
+        rows: list[list[Cell]] = [[*row] for row in zip(result.names, result.reliabilities, strict=True)]
+        yield Table("The noise", ["Site", "Cosine of its halves"], rows, digits=2)
+    elif result.correction:
+        yield Paragraph(f"Identical sites of this size would have a cosine of {result.reliabilities[0]:.2f}.")
+
+    if 1 < len(result.pairs) <= _PAIRS_SHOWN:
+        columns = ["First", "Second", "Cosine", "Its angle", *(["f"] if result.correction else [])]
+        yield Table("Pairs", columns, [astuple(pair)[: len(columns)] for pair in result.pairs], digits=2)
+    yield _chart(result)
+    yield Table(
+        "Features",
+        ["Verdict", "Features", "Part of the cosine"],
+        [
+            [name, int(chosen.sum()), float(result.contributions[chosen].sum())]
+            for name, chosen in kinds.items()
+        ],
+    )
+    largest = [j for verdict in VERDICTS[:3] for j in _by_size(result, kinds[verdict])[:_FEATURES_SHOWN]]
+    names, weights = result.names, result.weights
+    if len(names) > _VECTORS_SHOWN:
+        names, weights = (
+            ("Lowest", "Mean", "Highest"),
+            np.array([f(weights, axis=0) for f in (np.min, np.mean, np.max)]),
+        )
+    if largest:
+        yield Table(
+            "The largest of each kind, in root mean squares of the vector",
+            ["Feature", "Verdict", *names],
+            [[result.features[j], str(result.verdicts[j]), *weights[:, j].tolist()] for j in largest],
+            digits=2,
+        )
+
+
+def _chart(result: WeightComparison) -> Curves | HeatMap:
+    if len(result.names) > 2:
+        cosines = result.weights @ result.weights.T / len(result.features)
+        return HeatMap("Raw cosines", "Vector", "Vector", result.names, result.names, cosines, (-1, 1))
+    shown = _by_size(result, np.ones(len(result.features), dtype=bool))[:_POINTS_SHOWN]
+    first, second = result.weights[:, shown]
+    reach = 1.05 * float(np.abs(result.weights).max())
+    return Curves(
+        "Weight against weight"
+        if len(shown) == len(result.features)
+        else f"The {len(shown):,} largest weights",
+        result.names[0],
+        result.names[1],
+        [
+            Series("equal", [-reach, reach], [-reach, reach], "reference"),
+            Series("features", first, second, "points"),
+        ],
+        x_range=(-reach, reach),
+        y_range=(-reach, reach),
+        square=True,
+    )
+
+
+def _records(result: WeightComparison) -> Iterator[dict[str, Cell]]:
+    for j, feature in enumerate(result.features):
+        yield {
+            "feature": feature,
+            "verdict": str(result.verdicts[j]),
+            "contribution": float(result.contributions[j]),
+            **{
+                f"weight {name}": w
+                for name, w in zip(result.names, result.weights[:, j].tolist(), strict=True)
+            },
+        }
