@@ -62,7 +62,7 @@ TIE = 10 * OFFSET
 class NotConverged(RuntimeError):
     """The solver reached its step limit."""
 
-    def __init__(self, message: str = "The linear SVM solver reached its step limit.") -> None:
+    def __init__(self, message: str = "The SVM solver reached its step limit.") -> None:
         super().__init__(message)
 
 

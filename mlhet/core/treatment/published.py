@@ -20,9 +20,9 @@ from mlhet.core.treatment.published_rules import (
     GRID,
     Training,
     apply_linear,
+    fit_tuned,
     recommend,
     training_set,
-    tune_linear,
 )
 from mlhet.core.treatment.trial import Trial, deal_folds, stream
 from mlhet.core.work import Work
@@ -196,8 +196,7 @@ def _linear_nulls(
             for i in range(len(old)):
                 patient = np.uint64(size + i)
                 unseen[first + j, i] = fitted[j, patient] + residual[j, np.uint64(donor[patient])]
-        rule[:] = 0.0
-        if not tune_linear(space, training, known, rule, correct):
+        if not fit_tuned(space, training, known, rule, correct):
             return -1
         apply_linear(rule, unseen, new)
         null[made] = net_benefit(old, new, held_out[0], held_out[1], held_out[2])[1]

@@ -7,12 +7,11 @@ the benefit is normal with mean 0.5 + X1 + 2·A·f(X) and SD 1, so the best rule
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.special import ndtr
 
-if TYPE_CHECKING:
-    from mlhet.core.treatment.trial import Trial
+from mlhet.core.treatment.trial import Trial
 
 Effect = Callable[[np.ndarray], np.ndarray]
 """f of a markers-by-patients array; `x[0]` is X1."""
@@ -31,8 +30,6 @@ class Population:
         return tuple(range(len(self.existing), self.n_markers))
 
     def markers(self, n: int, rng: np.random.Generator) -> np.ndarray:
-        from scipy.special import ndtr
-
         correlation = np.eye(self.n_markers)
         for (j, k), value in self.correlations.items():
             correlation[j, k] = correlation[k, j] = value
@@ -41,9 +38,7 @@ class Population:
     def best_arm(self, x: np.ndarray) -> np.ndarray:
         return np.where(self.effect(x.T) > 0, 1.0, -1.0)
 
-    def trial(self, n: int, rng: np.random.Generator) -> "Trial":
-        from mlhet.core.treatment.trial import Trial
-
+    def trial(self, n: int, rng: np.random.Generator) -> Trial:
         x, arm = self.markers(n, rng), np.where(np.arange(n) < n // 2, 1.0, -1.0)
         return Trial.simulated(x, arm, rng.normal(0.5 + x[:, 0] + 2 * arm * self.effect(x.T)))
 
@@ -76,7 +71,7 @@ def ten_candidates(scenario: str, existing: bool) -> Population:
 
 
 def two_candidates(rho: float) -> Population:
-    """X3 is true and X4 is noise. The paper does not say what ρ correlates; this reading gives its figures."""
+    """X3 is true and X4 is noise. The supplement does not say what ρ correlates; this fits its figures."""
     return Population(
         lambda x: 1 + x[0] + x[1] ** 3 - np.exp(x[2]), 4, {(1, 2): rho, (0, 3): rho}, (0, 1), (2,)
     )

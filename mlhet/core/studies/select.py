@@ -1,0 +1,133 @@
+"""Which of ten candidate markers does a method select? (Zhou, Song and Fu 2021, Tables S.1-S.5 and S.8)"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from importlib import import_module
+from math import sqrt
+from typing import TYPE_CHECKING
+
+from mlhet.core.errors import InputError
+from mlhet.core.studies.nbi.tables import published_means
+from mlhet.core.studies.parameters import Parameters, parameter
+from mlhet.core.studies.protocol import Findings, Row, Study, Summary
+from mlhet.core.work import Work
+
+if TYPE_CHECKING:
+    import numpy as np
+
+NEW_PATIENTS = 1_000
+CANDIDATES = 10
+
+_TESTS = ("crossfit", "published")
+_LINEAR = ("sas", "sas-share", "l1-owl")
+
+
+@dataclass(frozen=True)
+class Select(Parameters):
+    scenario: str = parameter(
+        "linear", "The shape of the best rule.", choices=("linear", "binary", "nonlinear", "exponential")
+    )
+    n: int = parameter(800, "Patients in each trial.", low=50, high=100_000)
+    existing: bool = parameter(False, "Start from two markers that are already in the rule.")
+    method: str = parameter("crossfit", "How to select.", choices=(*_TESTS, *_LINEAR, "riskrfe", "owl"))
+    kernel: str = parameter("linear", "The kernel during selection.", choices=("linear", "gaussian"))
+    rule_kernel: str | None = parameter(
+        None,
+        "The final rule's kernel. By default crossfit chooses it from the data; other methods take "
+        "--kernel, or gaussian in the binary scenario.",
+        choices=("linear", "gaussian"),
+    )
+    permutations: int | None = parameter(
+        None, "For each test. By default 999, or 500 as published.", low=19, high=1_000_000
+    )
+    fdr: float = parameter(0.1, "The false discovery rate of each round of tests.", low=0.001, high=0.5)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.method in _LINEAR and "gaussian" in (self.kernel, self.rule_kernel):
+            flag = "--kernel" if self.kernel == "gaussian" else "--rule-kernel"
+            raise InputError(f"--method {self.method} is linear: leave out {flag} gaussian.", flag)
+        if self.method == "crossfit" and ((self.permutations or 999) + 1) * self.fdr < CANDIDATES:
+            raise InputError(
+                f"No single marker could pass --fdr {self.fdr:g}: give at least "
+                f"{round(CANDIDATES / self.fdr)} --permutations.",
+                "--permutations",
+            )
+        if self.method != "crossfit" and "gaussian" in (self.kernel, self.final_kernel) and self.n > 5_000:
+            raise InputError(
+                f"With the Gaussian kernel --method {self.method} takes up to 5,000 patients. Lower --n, or "
+                "give --kernel linear --rule-kernel linear.",
+                "--n",
+            )
+
+    @property
+    def final_kernel(self) -> str:
+        """The paper does not say. No linear rule reaches its figures in the binary scenario."""
+        if self.rule_kernel or self.method == "crossfit":
+            return self.rule_kernel or "auto"
+        return "gaussian" if self.scenario == "binary" and self.method not in _LINEAR else self.kernel
+
+
+def selection_measures(selected: Collection[int], true: Collection[int], candidates: int) -> dict[str, float]:
+    """Size, true discovery rate and Matthews correlation; the last two are 0 where undefined."""
+    size, found = len(selected), len(set(selected) & set(true))
+    spread = sqrt(size * (candidates - size) * len(true) * (candidates - len(true)))
+    return {
+        "size": size,
+        "tdr": found / size if size else 0.0,
+        "mcc": (candidates * found - size * len(true)) / spread if spread else 0.0,
+    }
+
+
+def replicate(study: Select, generator: "np.random.Generator", work: Work) -> list[Row]:
+    from mlhet.core.studies.nbi.methods import selections, settings_for
+    from mlhet.core.studies.nbi.trials import ten_candidates
+
+    population = ten_candidates(study.scenario, study.existing)
+    trial, new = population.trial(study.n, generator), population.markers(NEW_PATIENTS, generator)
+    settings = settings_for(study.method, study.kernel, study.permutations, study.fdr, generator)
+    settings = replace(settings, decide_only=True)
+    return [
+        {
+            **selection_measures(each.selected, population.true, CANDIDATES),
+            "ccr": (each.arms == population.best_arm(new)).mean(),
+            "selected": " ".join(f"X{marker + 1}" for marker in each.selected),
+        }
+        for each in selections(study.method, population, trial, new, settings, study.final_kernel, work)
+    ]
+
+
+def summarise(study: Select, summary: Mapping[str, Summary]) -> Findings:
+    size, tdr, ccr = (summary[name].mean for name in ("size", "tdr", "ccr"))
+    notes = []
+    if study.method in ("published", "riskrfe", "owl"):
+        notes.append(
+            "The paper does not say how the rule behind its CCR was fitted. Here it is the published OWL "
+            f"on the whole trial, with the {study.final_kernel} kernel; --rule-kernel sets another."
+        )
+    return Findings(
+        f"Of {CANDIDATES} candidates, 2 matter. On average {study.method} selects {size:.2f}, with a true "
+        f"discovery rate of {tdr:.0%}, and its rule gives {ccr:.1%} of new patients their better arm.",
+        beside=published_means(study),
+        marks=[("true size", 2)],
+        notes=notes,
+        labels={
+            "size": "Markers selected",
+            "tdr": "True discovery rate (TDR)",
+            "mcc": "Matthews correlation (MCC)",
+            "ccr": "Better arm given (CCR)",
+        },
+    )
+
+
+STUDY = Study(
+    name="select",
+    description="Which of ten candidate markers does a method select, and how good is its rule?",
+    example="--scenario binary --n 800 --method published --replicates 100",
+    version=1,
+    parameters=Select,
+    replicates=100,
+    replicate=replicate,
+    summarise=summarise,
+    prepare=lambda study: import_module("mlhet.core.studies.nbi.methods"),
+)

@@ -1,0 +1,98 @@
+"""A published table: under each of our rows, the paper's."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import groupby
+from math import isnan
+
+from mlhet.core.studies.nbi.result import TableResult
+from mlhet.core.studies.nbi.tables import MEASURE_TITLES, METHOD_TITLES, Setting
+from mlhet.core.studies.protocol import Summary
+from mlhet.core.studies.result import StudyResult
+from mlhet.views.report import Block, Cell, Paragraph, Report, Table
+
+
+def report(result: TableResult) -> Report:
+    table = result.table
+    notes = list(result.notes)
+    if "ccr" in table.measures:
+        notes.append("The paper does not say how the rule behind its CCR was fitted, so CCRs can differ.")
+    if table.name == "S7":
+        notes.append("The default test's NBI is of the residual outcome, from rules fitted on more patients.")
+    return Report(
+        understood=f"Table S.{table.name[1:]} of Zhou, Song and Fu (2021): {table.title}. "
+        f"Seed {result.seed}, stored in {result.folder}",
+        data={
+            "table": table.name,
+            "study": table.study,
+            "seed": result.seed,
+            "rows": [_row_data(setting, run, table.measures) for setting, run in result.rows],
+        },
+        blocks=lambda: _blocks(result),
+        records=lambda: _records(result),
+        notes=notes,
+    )
+
+
+def _row_data(setting: Setting, run: StudyResult | None, measures: tuple[str, ...]) -> dict[str, object]:
+    return {
+        "parameters": asdict(setting.parameters),
+        "replicates": run.replicates if run else 0,
+        "summary": {name: asdict(run.summary[name]) for name in measures if run and name in run.summary},
+        "published": {name: {"mean": mean, "sd": sd} for name, (mean, sd) in setting.published.items()},
+        "folder": run.folders[0] if run else None,
+    }
+
+
+def _records(result: TableResult) -> Iterator[dict[str, Cell]]:
+    for setting, run in result.rows:
+        for measure in result.table.measures:
+            ours = run.summary.get(measure) if run else None
+            mean, sd = setting.published.get(measure, (None, None))
+            yield {
+                "method": setting.method,
+                result.table.case_name: setting.case,
+                "n": setting.n,
+                "replicates": run.replicates if run else 0,
+                "measure": measure,
+                **{name: getattr(ours, name, None) for name in ("mean", "se", "sd")},
+                "published_mean": mean,
+                "published_sd": sd,
+            }
+
+
+def _blocks(result: TableResult) -> Iterator[Block]:
+    yield Paragraph(_answer(result), lead=True)
+    yield Paragraph("Our means have their Monte Carlo errors in brackets. Runs are simulated trials.")
+    yield from tables(result)
+
+
+def _answer(result: TableResult) -> str:
+    gaps: dict[str, list[float]] = {}
+    for setting, run in result.rows:
+        for measure, (mean, _) in setting.published.items():
+            if run and run.replicates:
+                gaps.setdefault(measure, []).append(abs(run.summary[measure].mean - mean))
+    if not gaps:
+        return "No row that the paper has was run, so there is nothing to compare."
+    largest = ", ".join(f"{MEASURE_TITLES[measure]} {max(each):.3f}" for measure, each in gaps.items())
+    return f"The largest gaps between our means and the paper's: {largest}."
+
+
+def tables(result: TableResult) -> Iterator[Table]:
+    """One for each method."""
+    measures = result.table.measures
+    columns = (f"{result.table.case_name.title()}, n", "Runs", *(MEASURE_TITLES[name] for name in measures))
+    for method, group in groupby(result.rows, lambda row: row[0].method):
+        rows: list[list[Cell]] = []
+        for setting, run in group:
+            ours = [_with_error(run.summary[name]) if run and run.replicates else None for name in measures]
+            rows.append([f"{setting.case} {setting.n}", f"{run.replicates if run else 0:,}", *ours])
+            if setting.published:
+                rows.append(["", "paper", *(f"{setting.published[name][0]:.3f}" for name in measures)])
+        yield Table(METHOD_TITLES[method], columns, rows)
+
+
+def _with_error(summary: Summary) -> str:
+    error = "" if isnan(summary.se) else f" ({summary.se:.3f})".replace("(0.", "(.")
+    return f"{summary.mean:.3f}{error}"
