@@ -16,7 +16,6 @@ from scipy.special import expit, logit
 import mlhet
 from mlhet.core.effects.auc import auc_of_sorted
 from mlhet.core.effects.scales import d_of_auc
-from mlhet.core.effects.student import t95
 from mlhet.core.result import Estimate
 
 AUCS = (0.6, 0.7, 0.8, 0.9)
@@ -122,7 +121,7 @@ def skewed() -> Iterator[Trial]:
         def trial(random: np.random.Generator) -> dict[str, bool]:
             scores = np.r_[positive.rvs(m, random_state=random), negative.rvs(n, random_state=random)]
             d = mlhet.effect_sizes(labels(m, n), scores).d_ml1
-            plain = abs(d.value - truth) <= t95(min(m, n) - 1) * d.se
+            plain = abs(d.value - truth) <= min(d.high - d.value, d.value - d.low)
             return {f"d_ml1, {shape}": holds(d, truth), f"plain jackknife, {shape}": plain}
 
         return trial

@@ -10,6 +10,7 @@ import numpy as np
 
 from mlhet.core.effects.differences import Pair, holm, overlapping, paired, unpaired
 from mlhet.core.effects.measures import Measures
+from mlhet.core.effects.ranks import within_jobs
 from mlhet.core.effects.rows import Rows
 from mlhet.core.effects.sample import ScoreSample, sample_of
 from mlhet.core.effects.settings import Settings
@@ -115,8 +116,8 @@ def compare_samples(
     work.start("Comparing", total)
     pairs: list[Pair] = []
     if design == "paired":
-        for group in list(rows.groups) or [None]:  # type: ignore[list-item]
-            pairs += paired(rows, group, settings, jobs, work)
+        with within_jobs(jobs):
+            pairs = paired(rows, settings, jobs, work)
     elif design == "groups":
         test = overlapping if rows.groups_share_subjects else unpaired
         for first, second in combinations(sizes.results, 2):

@@ -69,6 +69,11 @@ class ScoreCurves:
     def bins(self) -> Bins:
         low, high = self._span()
         count = min(max(round(1.5 * math.sqrt(self.scores.size)), 6), 36)
+        if (
+            high - low < 36 and abs(low) < 1e9 and (self.knots % 1 == 0).all()
+        ):  # a bin for each point of a rating
+            low, high = math.ceil(low) - 0.5, math.floor(high) + 0.5
+            count = round(high - low)
         edges = np.linspace(low, high, count + 1)
         positive, negative = (
             np.diff(side.searchsorted(edges[1:-1]), prepend=0, append=len(side))

@@ -42,24 +42,36 @@ class Pair:
     angle: float | None = None
 
 
-def paired(rows: Rows, group: str | None, settings: Settings, jobs: int | None, work: Work) -> list[Pair]:
-    """Every two score columns, on the rows that have both (DeLong et al. 1988)."""
-    names = list(rows.sample.scores)
-    members = np.arange(len(rows.classes.is_positive)) if group is None else rows.groups[group]
-    if rows.subjects is None:
-        rows = replace(rows, subjects=np.arange(len(rows.classes.is_positive)))
+def paired(rows: Rows, settings: Settings, jobs: int | None, work: Work) -> list[Pair]:
+    """Every two score columns, within each group if there are groups (DeLong et al. 1988)."""
+    everyone, groups = np.arange(len(rows.classes.is_positive)), rows.groups
+    if rows.subjects is None:  # then a row is a subject, which lines the columns' influences up
+        rows = replace(rows, subjects=everyone)
+    if not groups:
+        return _paired_among(rows, everyone, settings, jobs, work)
+    return [
+        replace(pair, group=group)
+        for group, members in groups.items()
+        for pair in _paired_among(rows, members, settings, jobs, work)
+    ]
+
+
+def _paired_among(
+    rows: Rows, members: np.ndarray, settings: Settings, jobs: int | None, work: Work
+) -> list[Pair]:
+    """Each pair is tested on the rows that have both scores."""
     # Columns that lack the same rows are tested together, so each is usually sorted just once.
     alike: dict[bytes, list[str]] = defaultdict(list)
     for name, column in rows.sample.scores.items():
         alike[np.isnan(column[members]).tobytes()].append(name)
-    order = {name: index for index, name in enumerate(names)}
+    order = {name: index for index, name in enumerate(rows.sample.scores)}
     pairs = []
     for one, other in combinations_with_replacement(alike, 2):
         wanted = combinations(alike[one], 2) if one == other else product(alike[one], alike[other])
         tested = [sorted(pair, key=order.__getitem__) for pair in wanted]
         complete = members[~(np.frombuffer(one, bool) | np.frombuffer(other, bool))]
         for pair in _paired_on(rows, complete, tested, settings, jobs, work) if tested else ():
-            pairs.append(replace(pair, group=group) if group else pair)
+            pairs.append(pair)
             work.advance()
     return sorted(pairs, key=lambda pair: (order[pair.first], order[pair.second]))
 

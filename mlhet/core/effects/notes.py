@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from mlhet.core.effects.measures import Measures
 from mlhet.core.errors import listing
+from mlhet.core.result import Estimate
 
 FEW_SUBJECTS = 15
 """In a class. The intervals' coverage is measured from here up."""
@@ -44,6 +45,13 @@ def on_scores(row: Measures) -> Iterator[str]:
         yield "The scores do not vary within the classes, so d_ML1 is undefined or infinite."
     elif math.isnan(row.d_ml1.low) and min(scores.units) > 1:
         yield "One subject holds all the spread within the classes, so d_ML1 has no interval."
+    elif min(scores.units) >= FEW_SUBJECTS and _is_lopsided(row.d_ml1):
+        yield "A few far scores weigh heavily on d_ML1 and its interval. They do not on d from the AUC."
+
+
+def _is_lopsided(estimate: Estimate) -> bool:
+    near, far = sorted([estimate.value - estimate.low, estimate.high - estimate.value])
+    return far > 1.5 * near
 
 
 def on_threshold(row: Measures) -> Iterator[str]:

@@ -1,13 +1,14 @@
 """The scores of two classes in order. Every measure is read from this one sort."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
 from mlhet.core.effects.subjects import Subjects
-from mlhet.core.work import Work, parallel_map
+from mlhet.core.work import Work, allowed_cores, as_worker, parallel_map
 
 Answer = TypeVar("Answer")
 
@@ -49,6 +50,11 @@ def each_class(function: Callable[[int], Answer], size: int) -> list[Answer]:
     if size < _WORTH_THREADS:
         return [function(0), function(1)]
     return parallel_map(function, (0, 1), jobs=None, work=Work())
+
+
+def within_jobs(jobs: int | None) -> AbstractContextManager[None]:
+    """Keeps `each_class` on one thread where only one core may be used."""
+    return as_worker() if allowed_cores(jobs) == 1 else nullcontext()
 
 
 def sort_scores(

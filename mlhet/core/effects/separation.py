@@ -173,20 +173,22 @@ def _jackknife(
 
     of_difference, *of_d = np.transpose(variances)[:3]
     of_log_sd = np.transpose(variances)[3:]
-    reaches = [reach(of_difference)]
-    # In skewed scores a far value raises Δy and s together, and the two errors seem to cancel. That
-    # fails for the farther values which the sample missed, so move toward the interval that has no
-    # covariance, the more so the fewer subjects carry the sum of squares.
+    half = reach(of_difference)
+    estimates = [Estimate(values[0], values[0] - half, values[0] + half, math.sqrt(of_difference.sum()))]
+    # In skewed scores a far value raises Δy and s together, and the two errors seem to cancel. They do
+    # not for the farther values that the sample missed, which lower d. So the limit toward 0 moves toward
+    # the one without that covariance, the more so the fewer subjects carry the sum of squares.
     carriers = (whole[0].squares + whole[1].squares) ** 2 / fourth_powers
     doubt = float(_HALF_BELIEF / (_HALF_BELIEF + carriers))
-    for i in (0, 1):
-        plain = reach(of_d[i])
-        cautious = reach(of_difference / sds[i] ** 2 + values[i + 1] * values[i + 1] * of_log_sd[i])
-        reaches.append(plain + doubt * max(cautious - plain, 0))
-    return [
-        Estimate(value, value - half, value + half, math.sqrt(parts.sum()))
-        for value, half, parts in zip(values, reaches, (of_difference, *of_d), strict=True)
-    ]
+    for d, sd, own, of_sd in zip(values[1:], sds, of_d, of_log_sd, strict=True):
+        plain = reach(own)
+        cautious = plain + doubt * (reach(of_difference / sd**2 + d * d * of_sd) - plain)
+        inward = max(
+            plain, min(cautious, max(abs(d), float(half / sd)))
+        )  # an error in s cannot change the sign
+        low, high = (d - inward, d + plain) if d >= 0 else (d - plain, d + inward)
+        estimates.append(Estimate(d, low, high, math.sqrt(own.sum())))
+    return estimates
 
 
 def _strata(scores: SortedScores, centred: Centred) -> Iterator[Iterator[tuple[Sums, Sums]]]:

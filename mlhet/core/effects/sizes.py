@@ -9,13 +9,14 @@ from typing import Any
 from mlhet.core.effects import notes
 from mlhet.core.effects.measures import Identity, Measures, measure
 from mlhet.core.effects.pooling import Pooled, can_pool, pool
+from mlhet.core.effects.ranks import within_jobs
 from mlhet.core.effects.rows import Rows
 from mlhet.core.effects.sample import ScoreSample, sample_of
 from mlhet.core.effects.settings import Settings
 from mlhet.core.effects.thresholds import Threshold, choose_threshold, cross_validate, fitted_rule, step
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Result
-from mlhet.core.work import Work, allowed_cores
+from mlhet.core.work import Work
 
 MAX_ROWS = 100_000
 """Of the table: score columns times groups."""
@@ -138,16 +139,16 @@ def measure_samples(
 def measure_rows(
     tables: Sequence[Rows], settings: Settings, jobs: int | None, work: Work, *, pooling: bool = True
 ) -> EffectSizes:
-    allowed_cores(jobs)
     columns = [(rows, score) for rows in tables for score in rows.sample.scores]
     total = sum(1 + len(rows.groups) for rows, _ in columns)
     if not 1 <= total <= MAX_ROWS:
         raise InputError(f"The table would have {total:,} rows; it takes from 1 to {MAX_ROWS:,}.", "--score")
     work.start("Measuring", total * (settings.resamples if settings.ci == "bootstrap" else 1))
-    measured = [
-        _measure_column(rows, score, name, len(columns) > 1, settings, jobs, work)
-        for (rows, score), name in zip(columns, _names(tables), strict=True)
-    ]
+    with within_jobs(jobs):
+        measured = [
+            _measure_column(rows, score, name, len(columns) > 1, settings, jobs, work)
+            for (rows, score), name in zip(columns, _names(tables), strict=True)
+        ]
     result = EffectSizes(
         overall=tuple(whole for whole, *_ in measured),
         groups=tuple(tuple(groups) for _, *groups in measured),

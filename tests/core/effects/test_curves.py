@@ -28,6 +28,15 @@ def test_large_samples_are_thinned_and_all_scores_are_binned():
     assert bins.positive.tolist() == np.histogram(inside, bins.edges)[0].tolist()
 
 
+def test_a_rating_has_a_bin_for_each_point():
+    bins = effect_sizes([0, 0, 0, 1, 1, 1], [1, 2, 2, 2, 4, 5]).curves.bins
+    assert (bins.edges[0], bins.positive.tolist(), bins.negative.tolist()) == (
+        0.5,
+        [0, 1, 0, 1, 1],
+        [1, 2, 0, 0, 0],
+    )
+
+
 @pytest.mark.parametrize("most_false", [0.1, 0.37, 1])
 def test_partial_auc_agrees_with_scikit_learn(drawn, most_false):
     labels, scores, *_ = drawn

@@ -59,10 +59,20 @@ def test_the_allowance_for_skew_fades_in_large_samples():
 
     def reach_in_errors(n):
         d = effect_sizes([1, 0] * n, random.exponential([4, 1] * n)).d_ml1
-        return (d.high - d.value) / d.se
+        return (d.value - d.low) / d.se
 
     assert reach_in_errors(100) > 2.4
     assert reach_in_errors(200_000) == approx(1.96, abs=0.02)
+
+
+def test_skew_widens_the_interval_toward_zero_only_and_not_past_it():
+    labels = np.arange(100) % 2
+    scores = np.exp(stats.norm.ppf((np.arange(100) // 2 + 0.5) / 50) + 1.5 * labels)
+    result, mirrored = effect_sizes(labels, scores), effect_sizes(labels, -scores).d_ml1
+    d = result.d_ml1
+    assert 0 <= d.low < d.value - 3 * d.se and any("far scores" in note for note in result.notes)
+    assert d.high == approx(d.value + 2 * d.se, abs=0.01)
+    assert (mirrored.low, mirrored.high) == approx((-d.high, -d.low))
 
 
 def test_an_infinite_score_keeps_its_rank_only():
