@@ -26,7 +26,7 @@ def _line(row: Row) -> str:
 
 def main() -> int:
     modules = pkgutil.iter_modules([str(Path(__file__).parent)])
-    topics = [module.name for module in modules if module.name not in ("__main__", "harness")]
+    topics = [module.name for module in modules if module.name not in ("__main__", "harness", "terminal")]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("topics", nargs="*", help=f"of {', '.join(topics)}; all by default")
     parser.add_argument("--scaling", action="store_true", help="time and memory on large inputs instead")

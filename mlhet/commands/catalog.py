@@ -30,6 +30,7 @@ class Setting:
     required: bool = False
     choices: tuple[str, ...] = ()
     is_file: bool = False
+    is_column: bool = False
     switches: tuple[str, ...] = ()
     """Of a yes-or-no option: the word for yes, and the word for no if there is one."""
     repeated: bool = False
@@ -90,6 +91,7 @@ def _setting(parameter: Any) -> Setting:
         required=parameter.required,
         choices=("yes", "no") if switches else tuple(map(str, parameter.type_descriptor.choices or ())),
         is_file=parameter.type_descriptor.is_path and "DIR" not in (parameter.metavar or ""),
+        is_column="COLUMN" in (parameter.metavar or ""),
         switches=switches,
         repeated=parameter.multiple or parameter.nargs != 1,
         listed="," in (parameter.metavar or ""),
@@ -103,5 +105,6 @@ def analyse(name: str, arguments: Sequence[str], work: "Work") -> "Outcome":
         given = command.make_context(name, list(arguments)).params
     except typer.TyperException as error:
         parameter = getattr(error, "param", None)
-        raise InputError(error.message or error.format_message(), parameter and _flag(parameter)) from None
+        message = error.message.partition(", unable to parse")[0] or error.format_message()
+        raise InputError(message, parameter and _flag(parameter)) from None
     return command.callback.analyse(given, work)

@@ -10,20 +10,16 @@ from mlhet.files.reading import Reading
 if TYPE_CHECKING:
     from mlhet.files.table import Table
 
-_COLUMNS = {
-    *("--label", "--score", "--by", "--id", "--site", "--features", "--exclude", "--categorical"),
-    *("--arm", "--outcome", "--markers", "--existing", "--candidates", "--propensity"),
-}
 _VALUES_OF = {"--positive": "--label", "--good": "--outcome", "--arms": "--arm", "--treated": "--arm"}
 _PREVIEW_ROWS = 200
 
 
 def is_from_file(setting: Setting) -> bool:
-    return not setting.switches and (setting.flag in _COLUMNS or setting.flag in _VALUES_OF)
+    return setting.is_column or setting.flag in _VALUES_OF
 
 
 def _source(values: Mapping[str, Sequence[str]]) -> tuple[str, Reading]:
-    files = values.get("FILE") or values.get("--pilot")
+    files = values.get("FILE")
     if not files:
         raise InputError("Choose a file first: Ctrl+O.")
     sheet, decimal, header = (
@@ -43,7 +39,7 @@ def names_in_file(flag: str, values: Mapping[str, Sequence[str]]) -> list[str]:
     from mlhet.files.table import read_table
 
     table = first_rows(values)
-    if flag in _COLUMNS:
+    if flag not in _VALUES_OF:
         return table.names
     owner = _VALUES_OF[flag]
     named = next(iter(values.get(owner, ())), guess_columns(table)[0] if owner == "--label" else None)

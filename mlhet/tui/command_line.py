@@ -32,6 +32,15 @@ class CommandLine:
         return " ".join(["mlhet", self.name, *map(_quoted, self.arguments)])
 
 
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def rounded(value: float) -> tuple[str]:
+    """A measured number as one would type it."""
+    return (f"{float(f'{value:.4g}'):g}",)
+
+
 def taken(setting: Setting, given: Sequence[str]) -> Sequence[str]:
     """The values that a setting can take of those that another command's form may have left."""
     if setting.choices:

@@ -18,12 +18,12 @@ from mlhet.commands.catalog import Setting, analyse, description_of, settings_of
 from mlhet.core.errors import InputError
 from mlhet.core.result import Result
 from mlhet.core.work import Work
-from mlhet.tui.command_line import CommandLine
+from mlhet.tui.command_line import CommandLine, Values
 from mlhet.tui.dialogs.save import SaveDialog, Saving, savings_of
 from mlhet.tui.dialogs.text import CommandDialog
 from mlhet.tui.job import Job
 from mlhet.tui.panes.pane import Pane
-from mlhet.tui.widgets.form import Form
+from mlhet.tui.widgets.form import MORE, Form
 from mlhet.tui.widgets.report_view import ReportView
 from mlhet.views import report_of
 from mlhet.views.formats import render
@@ -66,6 +66,8 @@ class AnalysisPane(Pane):
 
     job: Job | None = None
     finished: Finished | None = None
+    announcement = ""
+    """Said in place of the usual hint until a setting changes."""
     _again = False
     _progress_shown = 0
 
@@ -120,6 +122,7 @@ class AnalysisPane(Pane):
             return False
 
     def on_form_changed(self, event: Form.Changed) -> None:
+        self.announcement = ""
         self.form.show_error("")
         self.settings_changed(event.flag)
 
@@ -133,6 +136,10 @@ class AnalysisPane(Pane):
 
     def change_task(self) -> None:
         self._offer()
+
+    def take_values(self) -> Values:
+        """Empty the form, and return what was in it."""
+        return {flag: self.values.pop(flag) for flag in list(self.values) if flag not in (TASK, MORE.flag)}
 
     def on_input_submitted(self) -> None:
         self.action_run()
@@ -183,7 +190,10 @@ class AnalysisPane(Pane):
     def _watch(self, work: Work) -> None:
         if work.partial and (work.label, work.done) != self._partial_at:
             self._partial_at = work.label, work.done
-            self.call_later(self._show_partial, work, _ready(report_of(work.partial())))
+            self.call_later(self._show_partial, work, self._partial_report(work.partial()))
+
+    def _partial_report(self, result: Result) -> Report:
+        return self.for_screen(result, _ready(report_of(result)))
 
     def _show_partial(self, work: Work, report: Report) -> None:
         if self.job and self.job.work is work:
@@ -251,7 +261,7 @@ class AnalysisPane(Pane):
         if self.job:
             return
         focus = self.in_focus() if not self.view.has_focus else None
-        hint = focus[1].partition("\n")[0] if focus else self.result_hint()
+        hint = self.announcement or (focus[1].partition("\n")[0] if focus else self.result_hint())
         self.say(hint if self._is_current() or not self.finished else f"{self.stale_hint()} {hint}")
 
     def stale_hint(self) -> str:
@@ -280,7 +290,7 @@ class AnalysisPane(Pane):
 
     # Taking the result away
 
-    def _result(self) -> Finished | None:
+    def finished_result(self) -> Finished | None:
         if self.finished is None:
             self.say("There is no finished result yet.")
         return self.finished
@@ -293,13 +303,13 @@ class AnalysisPane(Pane):
             if path:
                 self.say(f"Saved {path}")
 
-        if finished := self._result():
+        if finished := self.finished_result():
             inputs = list(paths_among(finished.outcome.options.values()))
             stem = finished.command.name.replace(" ", "-")
             self.app.push_screen(SaveDialog(stem, self.savings(finished), inputs), saved)
 
     def action_copy(self) -> None:
-        if finished := self._result():
+        if finished := self.finished_result():
             self._copy(
                 render(finished.report, "table", {}, self.mlhet.ascii_only), "Ctrl+S saves it to a file"
             )

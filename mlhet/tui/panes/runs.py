@@ -1,15 +1,18 @@
 """The runner: every study, and the runs that were made earlier."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding, BindingType
 
 from mlhet.commands.catalog import members_of, settings_of
-from mlhet.tui.command_line import CommandLine, Values
+from mlhet.core.result import Result
+from mlhet.tui.command_line import CommandLine, Values, flag_of
 from mlhet.tui.dialogs.chooser import Chooser
 from mlhet.tui.job import Job
 from mlhet.tui.panes.analysis import AnalysisPane
+from mlhet.views.report import Report, Table
 
 if TYPE_CHECKING:
     from mlhet.runs.listing import EarlierRun
@@ -27,6 +30,8 @@ class RunsPane(AnalysisPane):
         Binding("ctrl+o", "open_earlier", "Open", key_display="^o", tooltip="Open or resume an earlier run")
     ]
 
+    _opened = ""
+
     def commands(self) -> Sequence[str]:
         return sorted(members_of("run"), key=lambda name: (name != "run sim", name == "run report"))
 
@@ -36,15 +41,18 @@ class RunsPane(AnalysisPane):
 
     def change_task(self) -> None:
         """One study's settings, and above all its folder, mean nothing to another."""
-        for flag in [flag for flag in self.values if flag.startswith("--")]:
-            del self.values[flag]
+        self.take_values()
         super().change_task()
+
+    def for_screen(self, result: Result, report: Report) -> Report:
+        """The histogram before the tables, so that it can be seen to grow."""
+        return replace(
+            report, blocks=sorted(report.blocks(), key=lambda block: isinstance(block, Table)).copy
+        )
 
     def stale_hint(self) -> str:
         is_report = self.finished and self.finished.command.name != self.command_name == self._opened
         return "(Ctrl+R resumes or extends this run.)" if is_report else super().stale_hint()
-
-    _opened = ""
 
     def action_open_earlier(self) -> None:
         def read(work: object) -> "list[EarlierRun]":
@@ -91,9 +99,7 @@ def _values_of(run: "EarlierRun") -> Values:
         "out": run.folder,
     }
     return {
-        "--" + name.replace("_", "-"): (
-            ("yes" if value else "no") if isinstance(value, bool) else str(value),
-        )
+        flag_of(name): (("yes" if value else "no") if isinstance(value, bool) else str(value),)
         for name, value in given.items()
         if value is not None
     }

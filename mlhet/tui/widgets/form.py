@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar
 
-from textual import events
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.message import Message
@@ -20,10 +19,26 @@ from mlhet.tui.dialogs.chooser import Chooser
 from mlhet.tui.dialogs.file_chooser import FileChooser
 from mlhet.tui.job import Job
 from mlhet.tui.widgets.picker import Picker, placeholder
+from mlhet.views.formats.terminal.page import fold
 from mlhet.views.text import plain, plain_lines
 
 MORE = Setting("MORE", "Show every option of this command.", "no", choices=("yes", "no"), switches=("",))
 _CELL_WIDTH = 25
+
+
+class Entry(Input):
+    """A text field that shows the start of a long value, not its end, unless it is being edited."""
+
+    def show_start(self) -> None:
+        if not self.has_focus:
+            self.cursor_position = 0
+            self.scroll_home(animate=False)
+
+    def on_resize(self) -> None:
+        self.show_start()
+
+    def on_blur(self) -> None:
+        self.call_later(self.show_start)
 
 
 class Form(Widget):
@@ -48,13 +63,15 @@ class Form(Widget):
         self.main: Collection[str] = ()
         self.shown: list[Setting] = []
         self.error = Static(classes="error")
-        self.error.display = False
+        self._filler = Static()
+        self.error.display = self._filler.display = False
+        self.message = ""
         self.error_flag: str | None = None
-        self._cells: dict[Setting, tuple[Static, Input | Picker]] = {}
+        self._cells: dict[Setting, tuple[Static, Entry | Picker]] = {}
         self._across = 3
 
     def on_mount(self) -> None:
-        self.mount(self.error)
+        self.mount(self._filler, self.error)
 
     def on_resize(self) -> None:
         self.arrange_fields()
@@ -68,7 +85,7 @@ class Form(Widget):
         for setting in self._cells:
             self.reload(setting.flag)
 
-    def field(self, flag: str | None) -> Input | Picker | None:
+    def field(self, flag: str | None) -> Entry | Picker | None:
         return next((self._cells[setting][1] for setting in self.shown if setting.flag == flag), None)
 
     def setting_of(self, field: Widget | None) -> Setting | None:
@@ -92,20 +109,20 @@ class Form(Widget):
                 elif _parsed(setting, field.value) != tuple(given):
                     with field.prevent(Input.Changed):
                         field.value = _typed(setting, given)
+                    field.show_start()
 
     def show_error(self, message: str, flag: str | None = None) -> None:
         """Under the row of the field that caused it, which is marked; an empty message clears it."""
-        if message or self.error.display:
-            self.error_flag = flag if message else None
-            self.error.update(Content(plain_lines(f"! {message}")))
-            self.error.display = bool(message)
+        if message or self.message:
+            self.message, self.error_flag = message, flag if message else None
             self.arrange_fields()
             if message:
                 self.call_after_refresh(self.error.scroll_visible, animate=False)
 
     def arrange_fields(self) -> None:
         is_sidebar = self.screen.has_class("-wide")
-        self._across = 1 if is_sidebar else min(max(self.app.size.width // _CELL_WIDTH, 1), 4)
+        width = self.outer_size.width or self.app.size.width
+        self._across = 1 if is_sidebar else min(max(width // _CELL_WIDTH, 1), 4)
         self.styles.grid_size_columns = self.error.styles.column_span = 2 * self._across
         everything = is_sidebar or self.values.get(MORE.flag) == ("yes",)
         chosen = [s for s in self.settings if everything or self._matters(s)]
@@ -125,23 +142,34 @@ class Form(Widget):
             if label.content != text:
                 label.update(text)
                 label.set_class(is_wrong, "error")
-        place = next((i for i, s in enumerate(self.shown) if s.flag == self.error_flag), len(self.shown))
-        order.insert(2 * self._across * (place // self._across + 1), self.error)
+        place = self._place_error(width)
+        order[place:place] = [self._filler, self.error]
         if [child for child in self.children if child in order] != order:
             self.sort_children(key=lambda child: order.index(child) if child in order else len(order))
+
+    def _place_error(self, width: int) -> int:
+        """The message gets a row of its own. The grid would measure its height within one column."""
+        at = next((i for i, s in enumerate(self.shown) if s.flag == self.error_flag), len(self.shown) - 1)
+        row_end = self._across * (at // self._across + 1)
+        self._filler.styles.column_span = max(2 * (row_end - len(self.shown)), 1)
+        self._filler.display = bool(self.message) and row_end > len(self.shown)
+        self.error.display = bool(self.message)
+        if self.message:
+            parts = plain_lines(f"! {self.message}").split("\n")
+            lines = [line for part in parts for line in fold(part, width - 3)]
+            self.error.update(Content("\n".join(lines)))
+        return 2 * row_end
 
     def _matters(self, setting: Setting) -> bool:
         has_focus = setting in self.shown and self._cells[setting][1].has_focus
         is_set = bool(self.values.get(setting.flag)) or setting.flag == self.error_flag
         return setting.flag in self.main or setting.required or is_set or has_focus
 
-    def _new_field(self, setting: Setting) -> Input | Picker:
+    def _new_field(self, setting: Setting) -> Entry | Picker:
         given = taken(setting, self.values.get(setting.flag, ()))
         if setting.choices or setting.is_file or is_from_file(setting):
             return Picker(setting, given)
-        return Input(
-            _typed(setting, given), placeholder(setting), name=setting.flag, compact=True, max_length=4096
-        )
+        return Entry(_typed(setting, given), placeholder(setting), name=setting.flag, compact=True)
 
     def _set(self, flag: str, given: tuple[str, ...]) -> None:
         if given != self.values.get(flag, ()):
@@ -183,10 +211,6 @@ class Form(Widget):
 
     def action_move(self, step: int) -> None:
         (self.screen.focus_next if step > 0 else self.screen.focus_previous)()
-
-    def on_descendant_blur(self, event: events.DescendantBlur) -> None:
-        if isinstance(event.widget, Input):
-            event.widget.cursor_position = 0  # so that a long value shows its start
 
 
 def _typed(setting: Setting, given: Sequence[str]) -> str:

@@ -1,0 +1,63 @@
+"""A program on a pseudo-terminal, as it would run over SSH."""
+
+import os
+import pty
+import select
+import signal
+import termios
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from subprocess import Popen
+
+
+class Terminal:
+    def __init__(
+        self, command: Sequence[object], folder: object, environment: Mapping[str, str] = {}
+    ) -> None:
+        self.screen, side = pty.openpty()
+        termios.tcsetwinsize(side, (24, 80))
+        own = {"TERM": "xterm-256color", "XDG_CONFIG_HOME": str(folder), "XDG_CACHE_HOME": str(folder)}
+        inherited = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES")}
+        self.process = Popen(
+            list(map(str, command)),
+            cwd=str(folder),
+            env={**inherited, "LC_ALL": "C.UTF-8", **own, **environment},
+            preexec_fn=lambda: os.login_tty(side),
+        )
+        os.close(side)
+
+    def __enter__(self) -> "Terminal":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.send_signal(signal.SIGKILL)
+        self.process.wait()
+        self.hang_up()
+
+    def hang_up(self) -> None:
+        if self.screen >= 0:
+            os.close(self.screen)
+            self.screen = -1
+
+    def send(self, keys: bytes) -> None:
+        os.write(self.screen, keys)
+
+    def read(self, seconds: float) -> bytes:
+        """What comes next, if anything does in that time."""
+        with suppress(OSError):
+            if select.select([self.screen], [], [], seconds)[0]:
+                return os.read(self.screen, 1 << 16)
+        return b""
+
+    def until(self, text: bytes, seconds: float = 120) -> bytes:
+        seen, deadline = b"", time.monotonic() + seconds
+        while text not in seen:
+            ended = self.process.poll() is not None
+            seen += (more := self.read(0.1))
+            if time.monotonic() > deadline or (ended and not more):
+                raise TimeoutError(f"{text!r} did not appear. The last output: {seen[-600:]!r}")
+        return seen
+
+    def until_quiet(self, seconds: float = 0.5) -> bytes:
+        return b"".join(iter(lambda: self.read(seconds), b""))

@@ -1,0 +1,73 @@
+"""The heterogeneity model's measures in plain words, by the label that they have in the tables."""
+
+_G = "g = (1 + (H − 1)·f) / H, for H training sites"
+
+EQUATIONS = {
+    "One site, ideal": (
+        "A model with perfect weights, trained and tested within one homogeneous site. d is the distance "
+        "between the classes' scores, in standard deviations.\n"
+        "Accuracy = Φ(d / 2) and AUC = Φ(d / √2), with Φ the normal distribution function"
+    ),
+    "Training, ideal": (
+        f"A model pooled over the training sites, cross-validated on those same sites.\nd·√g, with {_G}"
+    ),
+    "Test, ideal": (
+        "That model on a test sample of H sites, T of which it saw in training.\n"
+        f"(T/H)·d·√g + (1 − T/H)·d·f / √g, with {_G}"
+    ),
+    "Re-centred, ideal": (
+        "The threshold is set anew at the test site, midway between its class means. That needs labelled "
+        "subjects there.\n"
+        "Specificity = Φ(t), at t = half the test sample's d"
+    ),
+    "Frozen, ideal": (
+        "The threshold stays where training put it, as in a deployed model. Patients of a new subtype score "
+        "lower, so it is the sensitivity that falls.\n"
+        "Specificity = Φ(t), at t = half the training sample's d"
+    ),
+    "f": (
+        "The share of the disease pattern that two sites have in common: 1 is identical, 0 unrelated, and "
+        "below 0 opposed.\n"
+        "f = cos(angle of heterogeneity); with one training site, f = test d / training d"
+    ),
+    "Ceiling": "The accuracy at a new site with unlimited sites and subjects.\nΦ(d·√f / 2)",
+    "Forecast": (
+        "What weights learnt from finite data reach at a new site, with p features and n subjects a class "
+        f"at each site.\nf·d² / √(g·d² + 2p / (H·n)), with {_G}"
+    ),
+}
+
+SITES = {
+    "f among these sites": (
+        "The share of the disease pattern that these sites have in common: 1 is identical, 0 unrelated. "
+        "Sampling noise, which would pull it towards 0, is taken out.\n"
+        "f = mean product of two sites' patterns / mean squared length of one, less its noise"
+    ),
+    "f in the population of sites": (
+        "The same f, with an interval that treats these sites as a sample of all possible ones.\n"
+        "A jackknife that leaves out each site in turn"
+    ),
+    "Mean cosine, whatever the strengths": (
+        "f also falls when sites share a pattern at different strengths. This compares directions alone.\n"
+        "cosine = product of two patterns / the product of their noise-corrected lengths"
+    ),
+    "d within one site": (
+        "The effect size that perfect weights would reach within one site.\nAccuracy = Φ(d / 2)"
+    ),
+    "p for identical sites": (
+        "How often sites with one and the same pattern would differ this much by chance.\nThe test of f = 1"
+    ),
+    "p for no signal at any site": (
+        "How often the classes would differ this much if no feature carried any signal.\nThe test of d = 0"
+    ),
+    "Signal over noise": (
+        "How clearly the sites' patterns stand out. Below 3 the data cannot tell f, and only its interval "
+        "is given.\nMean squared length of a pattern / its standard error under no signal"
+    ),
+    "The site itself, cross-validated": "A model for each site, tested on that site's held-out subjects.",
+    "All sites, cross-validated": "One model for all sites, tested on held-out subjects of the same sites.",
+    "The other sites": (
+        "Leave one site out: what to expect at a site that the model has not seen. Re-centred sets the "
+        "threshold anew there.\nThe mean over sites, each weighted by 1 / (1/cases + 1/controls)"
+    ),
+}
