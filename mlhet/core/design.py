@@ -70,12 +70,24 @@ class Design:
         return Design(self.values[:, self.columns(variables)], tuple(self.variables[j] for j in variables))
 
 
-def encode(data: Any, *, categorical: Collection[str] = (), option: str | None = None) -> Design:
+def encode(
+    data: Any,
+    *,
+    categorical: Collection[str] = (),
+    columns: Sequence[int] | None = None,
+    rows: np.ndarray | None = None,
+    option: str | None = None,
+) -> Design:
     """Encode a data frame or an array, whose columns are named X1, X2 and so on.
 
-    Text is categorical, and so are the columns named in `categorical`. Errors cite `option`.
+    Text is categorical, and so are the columns named in `categorical`. `columns` and `rows` pick a part
+    of the data by position. Errors cite `option`.
     """
     data, names = _named(data, option)
+    if columns is not None:
+        data, names = getattr(data, "iloc", data)[:, list(columns)], [names[j] for j in columns]
+    if rows is not None:
+        data = getattr(data, "iloc", data)[rows]
     if unknown := [name for name in categorical if name not in names]:
         raise InputError(
             f"--categorical names columns that are not in use: {listing(unknown)}.", "--categorical"
@@ -131,6 +143,12 @@ def encode_as(variables: Sequence[Variable], data: Any, *, option: str | None = 
         positions = np.array([known[level_key(level)] for level in levels], np.intp)
         blocks.append(_indicators(codes, positions, len(variable.levels)))
     return _finite(Design(np.column_stack(blocks), tuple(variables)), option)
+
+
+def names_and_length(data: Any) -> tuple[list[str], int]:
+    """The names that `encode` gives the columns, and the number of rows."""
+    data, names = _named(data, None)
+    return names, len(data)
 
 
 def categories(column: Any) -> tuple[np.ndarray, list[str]]:

@@ -37,16 +37,16 @@ def forward_selection(
     candidates: Sequence[int],
     settings: Settings,
     work: Work,
-    on_step: Callable[[Step], None] = lambda step: None,
+    announce: Callable[[int, int], None] = lambda number, remaining: None,
 ) -> Choice:
-    """Add one candidate at a time, until a round finds none."""
+    """Add one candidate at a time, until a round finds none. `announce` is told as each round begins."""
     selected: list[int] = []
     steps: list[Step] = []
     while remaining := [marker for marker in candidates if marker not in selected]:
+        announce(1 + len(selected), len(remaining))
         base = (*existing, *selected)
         evidence = parallel_map(partial(test, base), remaining, jobs=settings.jobs, work=work)
         steps.append(step := judge(base, evidence, settings.fdr))
-        on_step(step)
         if step.added is None:
             break
         selected.append(step.added)

@@ -13,7 +13,7 @@ from mlhet.core.treatment.permutation import split_candidate
 
 
 def interaction_p(existing: np.ndarray, candidate: np.ndarray, contrast: np.ndarray, curved: bool) -> float:
-    """Markers are standardised, patients by columns. `curved` adds the shapes that a Gaussian rule can use."""
+    """Markers are standardised, patients by columns. `curved` adds shapes that a Gaussian rule can use."""
     if curved:
         products = (candidate[:, :, None] * existing[:, None, :]).reshape(len(contrast), -1)
         candidate = np.hstack([candidate, candidate**2, candidate**3, products[:, : len(contrast) // 10]])

@@ -56,7 +56,7 @@ def learn(
     jobs: int | None = None,
     work: Work,
 ) -> Learned:
-    """`C` and `gamma` are tuned where they are None. They apply to standardised markers and costs of mean 1."""
+    """`C` and `gamma`, tuned where they are None, apply to standardised markers and costs of mean 1."""
     contrast = unit_costs(contrast)
     if not x.size or not np.ptp(x, axis=0).any():
         return Learned(Linear(np.zeros(x.shape[1]), 1.0 if contrast.sum() > 0 else -1.0), np.nan)

@@ -35,6 +35,10 @@ class Rule:
         return tuple(variable.name for variable in self.variables)
 
     @property
+    def column_names(self) -> list[str]:
+        return [name for variable in self.variables for name in variable.column_names]
+
+    @property
     def kernel(self) -> str:
         return "gaussian" if isinstance(self.boundary, Gaussian) else "linear"
 

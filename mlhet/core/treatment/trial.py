@@ -53,6 +53,8 @@ class Trial:
     """The probability of the arm that each patient received."""
     labels: Labels = Labels()
     notes: tuple[str, ...] = ()
+    n_existing: int = 0
+    """The first so many markers are in the rule already."""
 
     @classmethod
     def simulated(cls, x: np.ndarray, arm: np.ndarray, benefit: np.ndarray) -> "Trial":
@@ -65,6 +67,14 @@ class Trial:
     @property
     def summary(self) -> Summary:
         return Summary(self.labels, (int((self.arm > 0).sum()), int((self.arm < 0).sum())))
+
+    @property
+    def existing(self) -> tuple[int, ...]:
+        return tuple(range(self.n_existing))
+
+    @property
+    def candidates(self) -> tuple[int, ...]:
+        return tuple(range(self.n_existing, len(self.markers.variables)))
 
     def names(self, markers: Sequence[int]) -> tuple[str, ...]:
         return tuple(self.markers.names[marker] for marker in markers)
@@ -81,9 +91,6 @@ class Trial:
             benefit=self.benefit[index],
             propensity=self.propensity[index],
         )
-
-    def with_markers(self, markers: Sequence[int]) -> "Trial":
-        return replace(self, markers=self.markers.select(markers))
 
 
 def arm_shares(arm: np.ndarray) -> np.ndarray:
