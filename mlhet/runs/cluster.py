@@ -4,7 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from itertools import islice
@@ -23,6 +23,16 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_BETWEEN_HEAD_COUNTS = 1.0
 # Enough queued for short replicates to keep the workers busy between looks, however long the run is.
 _QUEUED_PER_THREAD, _LEAST_QUEUED = 16, 256
+
+
+def check_address(address: str) -> None:
+    require_extra("distributed", "cluster", "--scheduler")
+    if ":" not in address.rpartition("://")[2]:
+        raise InputError(
+            f"--scheduler must be the address that `dask scheduler` prints, such as tcp://HOST:8786; "
+            f"not {listing([repr(address)])}.",
+            "--scheduler",
+        )
 
 
 def on_cluster(
@@ -44,20 +54,17 @@ def on_cluster(
 
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
-    distributed = require_extra("distributed", "cluster", "--scheduler")
-    if ":" not in address.rpartition("://")[2]:
-        raise InputError(
-            f"--scheduler must be the address that `dask scheduler` prints, such as tcp://HOST:8786; "
-            f"not {listing([repr(address)])}.",
-            "--scheduler",
-        )
+    from distributed import Client
+
     with _without_dask_log():
         try:
-            client = distributed.Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+            _knock(address)
+            client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
         except Exception as error:  # Dask's transports and its handshake have no common class of error
+            cause = f"no answer in {SECONDS_TO_CONNECT} s" if isinstance(error, TimeoutError) else error
             raise InputError(
-                f"Cannot reach a Dask scheduler at {address} ({str(error) or type(error).__name__}). "
-                "Check the address, and that `dask scheduler` is running there.",
+                f"Cannot reach a Dask scheduler at {address}: {cause}. Check the address, and that "
+                "`dask scheduler` is running there.",
                 "--scheduler",
             ) from None
         try:
@@ -65,6 +72,22 @@ def _connected(address: str) -> Iterator[Any]:
         finally:
             with suppress(OSError):
                 client.close()
+
+
+def _knock(address: str) -> None:
+    """Dask's own timeout leaves out the handshake, so a client waits for ever on a port that stays silent."""
+    import asyncio
+
+    from distributed import Security, rpc
+
+    async def identity() -> dict[str, Any]:
+        async with rpc(address, connection_args=Security().get_connection_args("client")) as server:
+            return await server.identity()
+
+    with ThreadPoolExecutor(1) as pool:  # a notebook's thread already runs an event loop
+        answer = pool.submit(asyncio.run, asyncio.wait_for(identity(), SECONDS_TO_CONNECT)).result()
+    if answer["type"] != "Scheduler":
+        raise ConnectionError(f"a Dask {answer['type'].lower()} answers there")
 
 
 @contextmanager

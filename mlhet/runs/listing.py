@@ -32,6 +32,11 @@ class EarlierRun:
             return "finished"
         return "unfinished" if self.setup.current_parameters() is not None else "other version"
 
+    def arguments(self) -> list[str]:
+        """The words after `mlhet run STUDY` that resume it."""
+        replicates = ["--replicates", str(self.requested)] if self.requested else []
+        return [*self.setup.options(), *replicates, "--out", str(self.folder)]
+
 
 def list_runs(root: str | PathLike[str] = DEFAULT_ROOT) -> list[EarlierRun]:
     """The runs under `root`, newest first. Folders that cannot be read as runs are passed over."""

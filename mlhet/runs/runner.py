@@ -12,6 +12,7 @@ from mlhet.core.studies.protocol import Study
 from mlhet.core.studies.replicate import Replicate, run_replicate
 from mlhet.core.studies.result import Setup, StudyResult, summarise
 from mlhet.core.work import Work, allowed_cores, parallel_map
+from mlhet.runs.cluster import check_address, on_cluster
 from mlhet.runs.journal import MAX_REPLICATES, open_journal, read_journals
 from mlhet.runs.listing import describe_run
 from mlhet.runs.manifest import DEFAULT_ROOT, claim_folder, folder_name
@@ -49,6 +50,8 @@ def run_study(
     setup = Setup(chosen.name, chosen.version, asdict(settings), SEED.checked(seed))
     share = Shard() if shard is None else Shard.parse(shard)
     cores = allowed_cores(jobs)
+    if scheduler is not None:
+        check_address(scheduler)
     folder = DEFAULT_ROOT / folder_name(setup) if out is None else Path(out).expanduser()
 
     manifest = claim_folder(folder, setup)
@@ -77,8 +80,6 @@ def run_study(
                 begin("Replicates")
                 _on_threads(chosen, settings, setup.seed, missing, keep, cores, work)
             else:
-                from mlhet.runs.cluster import on_cluster
-
                 begin("Connecting to the scheduler")
                 on_cluster(scheduler, setup, missing, keep, work)
 
