@@ -37,7 +37,8 @@ class Bulk:
         if self.layout.decimal is None or not self.separator.isascii() or _has_odd_lines(piece, data):
             return None
         try:
-            block = self._stacked(data) if len(self.wanted) > MOST_FRAME_COLUMNS else self._framed(data)
+            is_wide = len(self.wanted) > MOST_FRAME_COLUMNS
+            block = self._stacked(data) if is_wide else self._framed(data, self._text_types)
         except (ValueError, IndexError, OverflowError):
             return None
         # An empty row is missing in every column, and a repeat of the header is no number in any.
@@ -49,8 +50,8 @@ class Bulk:
             return None if re.search(empty_row, b"\n" + data) else block
         return block
 
-    def _framed(self, data: bytes) -> Block:
-        types = dict.fromkeys(self.wanted.tolist(), "float64") | self._text_types
+    def _framed(self, data: bytes, text_types: dict[int, str]) -> Block:
+        types = dict.fromkeys(self.wanted.tolist(), "float64") | text_types
         if self.separator == " ":
             n_rows = int(np.count_nonzero(np.frombuffer(data, np.uint8) == _NEWLINE))
             # No cell is empty here, so one that pandas adds to a short row must not pass as missing.
@@ -64,6 +65,10 @@ class Bulk:
             frame = self._parsed(data, sep=self.separator, dtype=types, usecols=list(types))
         if len(frame) != n_rows:
             raise _Irregular
+        # pandas turns categories such as 007 and TRUE into numbers, and their spelling is lost.
+        coded = (column for column, kind in text_types.items() if kind == "category")
+        if respelt := [column for column in coded if frame[column].array.categories.dtype.kind != "O"]:
+            return self._framed(data, text_types | dict.fromkeys(respelt, "object"))
         block = Block(range(n_rows), np.empty((len(self.wanted), n_rows)))
         for place, column in enumerate(self.wanted.tolist()):
             if place in self.texts:
@@ -148,7 +153,9 @@ def _text(column: pd.Series) -> Run:
         if spelt.view(np.uint8)[spelt.itemsize - 1 :: spelt.itemsize].any():  # perhaps cut off
             raise _Irregular
         return Spellings(spelt)
-    codes, words = column.array.codes, [word.strip() for word in column.array.categories.tolist()]
+    is_coded = isinstance(column.dtype, pd.CategoricalDtype)
+    codes, found = (column.array.codes, column.array.categories) if is_coded else column.factorize()
+    words = [word.strip() for word in found.tolist()]
     if codes.min() < 0:
         return Words(np.where(codes < 0, len(words), codes), [*words, ""])
     return Words(codes, words)

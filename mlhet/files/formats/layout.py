@@ -123,7 +123,8 @@ def _find_header(
     """The positions of the header, if there is one, and of the first row of data."""
 
     def is_wide(row: list[str]) -> bool:
-        return 2 * sum(map(bool, row)) > body.filled
+        # The first column may lack a name.
+        return 2 * sum(map(bool, row)) > body.filled or (len(row) == 2 and not row[0])
 
     def fits(row: list[str]) -> bool:
         return is_wide(row) and (separator != " " or body.width - 1 <= len(row) <= body.width)
@@ -157,17 +158,22 @@ def _is_subheading(row: list[str], body: Body) -> bool:
 
 
 def _counts_columns(source: str, row: list[str], body: Body) -> bool:
-    """Whether a row is 0, 1, 2, ..., as pandas names the columns of an array."""
-    numbered = row[1:] if not cells.is_number(row[0]) else row
-    if not any(numbered == [str(i + first) for i in range(len(numbered))] for first in (0, 1)):
+    """Whether a row of rising whole numbers names the columns: years, or 0, 1, 2 as pandas writes."""
+    skipped = int(not row[0].isdecimal())
+    if len(row) == skipped or not all(cell.isdecimal() and len(cell) < 9 for cell in row[skipped:]):
         return False
-    skipped = len(row) - len(numbered)
+    numbers = list(map(int, row[skipped:]))
+    if numbers != sorted(set(numbers)):
+        return False
+    counts = numbers[0] < 2 and numbers[-1] - numbers[0] == len(numbers) - 1
     unlike = sum(body.fractional[skipped : len(row)])
-    if unlike > 1 or (unlike and not row[0]) or (not row[0] and len(numbered) > 1):
+    if counts and (unlike > 2 or (not row[0] and (unlike or len(numbers) > 1))):
         return True
-    if unlike and row[0] == "0" and min(seen.total() for seen in body.values) > 5:
+    if (unlike > 1 or (unlike and counts and row[0] == "0")) and min(
+        seen.total() for seen in body.values
+    ) > 2:
         raise InputError(
-            f"The first row of {source} may be data or the numbers of its columns. "
+            f"The first row of {source} may be data or the names of its columns. "
             "Say which with --no-header or --header.",
             "--header",
         )

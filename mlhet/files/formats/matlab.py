@@ -1,10 +1,14 @@
 """MATLAB's .mat files from v5 to v7, and Octave's text form of them."""
 
+import io
+import pickle
 import re
 import struct
-import warnings
+import subprocess
+import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from math import prod
 from typing import IO, Any
 
@@ -59,19 +63,30 @@ def open_sheet(stream: IO[bytes], source: str, reading: Reading) -> Sheet:
 
 
 def _matlab_variables(stream: IO[bytes], source: str) -> Variables:
+    """SciPy's reader can crash on a damaged file, so it runs in a process of its own."""
+    _check_unpacked_size(stream, source)
+    command = [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()", source]
+    child = subprocess.run(command, input=stream.read(), capture_output=True, check=True)
+    answer = pickle.loads(child.stdout)  # written by _serve, never by the file
+    if isinstance(answer, Exception):
+        raise answer
+    return iter(answer)
+
+
+def _serve() -> None:
     from scipy.io import loadmat, whosmat
 
-    _check_unpacked_size(stream, source)
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            shapes = [shape for _, shape, _ in whosmat(stream)]
-        except TypeError:  # an object, such as a table, has no shape
-            shapes = []
-        limits.check(source, sum(map(prod, shapes)), limits.MAX_CELLS, "cells")
-        content = loadmat(stream)
-    for name, value in content.items():
-        if not name.startswith("__"):
-            yield from _flattened(source, name, value)
+    stream, source = io.BytesIO(sys.stdin.buffer.read()), sys.argv[1]
+    answer: object
+    try:
+        with suppress(TypeError):  # an object, such as a table, has no shape
+            shapes = (shape for _, shape, _ in whosmat(stream))
+            limits.check(source, sum(map(prod, shapes)), limits.MAX_CELLS, "cells")
+        content = {name: value for name, value in loadmat(stream).items() if not name.startswith("__")}
+        answer = [variable for name in content for variable in _flattened(source, name, content[name])]
+    except (InputError, MemoryError) as error:
+        answer = error
+    pickle.dump(answer, sys.stdout.buffer)
 
 
 def _flattened(source: str, name: str, value: Any) -> Variables:
@@ -116,7 +131,8 @@ def _check_unpacked_size(stream: IO[bytes], source: str) -> None:
 
 def _octave_variables(stream: IO[bytes], source: str) -> Variables:
     """Matrices, and cell arrays of text. A struct's fields count as variables."""
-    text = "".join(Text(stream, source).pieces(1 << 22))
+    with closing(Text(stream, source)) as file:
+        text = "".join(file.pieces(1 << 22))
     for entry in re.split(r"^# name: (?!<cell-element>)", text, flags=re.MULTILINE)[1:]:
         name, kind, body = entry.split("\n", 2)
         if kind.endswith("cell"):

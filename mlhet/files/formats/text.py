@@ -47,6 +47,9 @@ class Text:
         while piece := self.piece(characters):
             yield piece
 
+    def close(self) -> None:
+        self._text.close()
+
     @property
     def bytes_read(self) -> int:
         return self._stream.tell()

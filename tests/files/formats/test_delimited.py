@@ -1,0 +1,337 @@
+"""Text tables as people save and type them."""
+
+import gzip
+import io
+import os
+import random
+import sys
+import threading
+
+import numpy as np
+import pytest
+
+from mlhet import InputError
+from mlhet.files.formats import bulk, delimited
+from mlhet.files.reading import Reading
+from mlhet.files.table import read_table
+
+ROWS = ["1,0.9", "0,0.205", "1,-0.5", "0,0.125"]
+CLEAN = {"label": [1, 0, 1, 0], "score": [0.9, 0.205, -0.5, 0.125]}
+
+
+def lines(header, separator=",", decimal=".", each="{}"):
+    rows = [row.replace(",", "\0").replace(".", decimal).replace("\0", separator) for row in ROWS]
+    return header + "".join(each.format(row, i=i) + "\n" for i, row in enumerate(rows, 1))
+
+
+CSV = lines("label,score\n")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, rows=None, **reading):
+        path = tmp_path / "t.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(path, Reading(**reading), rows=rows)
+
+    return read
+
+
+def content(table):
+    return {
+        name: [None if x != x else x for x in table.numbers(name).tolist()]
+        if table.is_numeric(name)
+        else table.text(name).tolist()
+        for name in table.names
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CSV,
+        CSV.rstrip(),
+        CSV.replace("\n", "\r"),
+        CSV.replace("\n", "\r\r\n"),
+        CSV.replace("-", "−").encode("utf-8-sig"),
+        CSV.replace(",", " , "),
+        CSV.replace("\n", ",\n"),
+        CSV.replace("\n", ",,,\n") + ",,,,\n,,,,\n",
+        CSV + "\x1a",
+        CSV.encode("utf-8-sig"),
+        CSV.replace(",", "\t").encode("utf-16"),
+        gzip.compress(CSV.encode()),
+        lines("label,score\n", each="{},"),
+        lines(",,\n,label,score\n", each=",{}"),
+        lines("label;score\n", ";", ","),
+        lines("sep=;\nlabel;score\n", ";", ","),
+        lines("label\tscore\n", "\t", ","),
+        lines("label score\n", " ", ","),
+        lines("label|score\n", "|"),
+        lines("  label   score\n", " \t ", each="   {}  "),
+        lines("label\tscore\n", "\t\t"),
+        lines('"label","score"\n', '","', ",", '"{}"'),
+        lines('"label" "score"\n', " ", each='"{i}" {}'),
+        lines("label\tscore\n", "\t", each="{i}\t{}"),
+        lines('"label","score"\n', each='"{i}",{}'),
+        lines('"","label","score"\n', each='"{i}",{}'),
+        lines(",Unnamed: 0,label,score\n", each="{i},{i},{}"),
+        lines("# label score\n", " "),
+        lines("# label,score\n"),
+        lines("% label, score\n", "\t"),
+        '# run 3, a 5" coil\n# made; by hand\n' + CSV,
+    ],
+)
+def test_forms_that_need_no_remark(read, text):
+    table = read(text)
+    assert (content(table), table.notes) == (CLEAN, ())
+
+
+@pytest.mark.parametrize(
+    "text, note",
+    [
+        ("Results\n\n" + CSV, "1 title row"),
+        ("Results, final\n" + CSV, "1 title row"),
+        ("Made,2024-01-05\nThreshold,0.5\nn,4\n\n" + CSV, "3 title rows"),
+        (lines("The scores of model 2\nlabel score\n", " "), "1 title row"),
+        (lines("label,score\n(0/1),[a.u.]\n"), "1 title row"),
+        (lines("label score\n----- -----\n", " "), "1 title row"),
+        (CSV + "Total,0.73\n", "row 6: skipped as a footer"),
+        (CSV + "\n(4 rows)\nExported by the clinic, in May\n", "row 7 and 1 more: skipped as a footer"),
+        ("```csv\n" + CSV + "```\n", "skipped as a footer"),
+        (CSV.replace("1,-", "#1,0.3\n1,-"), "row 4: skipped as a comment"),
+        (CSV.replace("1,-", "\ufefflabel,score\n1,-"), "row 4: skipped as a repeat of the header"),
+    ],
+)
+def test_rows_that_are_not_data_are_skipped_and_said(read, text, note):
+    table = read(text)
+    assert content(table) == CLEAN
+    assert note in " ".join(table.notes)
+
+
+@pytest.mark.parametrize(
+    "text", [lines(""), lines("", " "), lines("", ";", ","), lines("", " ", ","), lines("Run\n")]
+)
+def test_without_a_header_no_row_is_lost(read, text):
+    assert content(read(text)) == {"column 1": CLEAN["label"], "column 2": CLEAN["score"]}
+
+
+def test_text_in_the_first_row_is_not_a_header_by_itself(read):
+    assert read("case,0.9\ncontrol,0.1\ncase,0.8\ncontrol,0.3\n").n_rows == 4
+    assert read("s1,1,NA\ns2,0,0.1\ns3,1,0.8\ns4,0,0.3\n").n_rows == 4
+    with pytest.raises(InputError, match=r'row 1, column "2": "oops" is not a number'):
+        read("1,oops\n" + lines("")).numbers("2")
+    with pytest.raises(InputError, match='row 2, column "score"'):
+        read("dx,score\ncase,oops\n" + "case,0.3\ncontrol,0.1\n" * 2).numbers("score")
+
+
+def test_numbers_as_column_names(read):
+    body = "".join(f"0.{i}1,1.{i}3,2.{i}7\n" for i in range(9))
+    assert read("0,1,2\n" + body).names == ["0", "1", "2"]
+    with pytest.raises(InputError, match="--header"):
+        read("site,2019,2020\n" + "a,0.5,0.7\nb,0.3,0.1\n" * 3)
+    doubtful = "0,1\n" + lines("") * 4
+    with pytest.raises(InputError, match="--no-header"):
+        read(doubtful)
+    assert (read(doubtful, header=True).n_rows, read(doubtful, header=False).n_rows) == (16, 17)
+
+
+@pytest.mark.parametrize(
+    "text, values",
+    [
+        ('a,x\n1,"1,234.5"\n2,12\n3,"1,000"\n', [1234.5, 12, 1000]),
+        ('a,x\n0.5,"1,234"\n0.25,12\n', [1234, 12]),
+        ("a;x\n1;1.234,5\n2;12\n3;1.000\n", [1234.5, 12, 1000]),
+        ("a;x\n0,5;1.234\n0,25;12\n", [1234, 12]),
+        ("a;x\n0,5;1.234\n0,25;0.5\n0,1;2\n", [1.234, 0.5, 2]),
+        ("a;x\n1;1\xa0234,5\n2;1'000\n", [1234.5, 1000]),
+        ("a;x\n1;0,5\n2;0.25\n", [0.5, 0.25]),
+        ("a,x\n1,1.234\n2,12\n", [1.234, 12]),
+        ("a,x\n1,20.5%\n2,7 %\n", [0.205, 0.07]),
+        ("a,x\n1,Inf\n2,-inf\n3,+1E-2\n", [np.inf, -np.inf, 0.01]),
+        ("x\n0,53\n-0,25\n1,5\n", [0.53, -0.25, 1.5]),
+    ],
+)
+def test_spellings_of_numbers(read, text, values):
+    assert read(text).numbers("x").tolist() == values
+
+
+@pytest.mark.parametrize("cell, point, comma", [("1,234", 1234, 1.234), ("1.234", 1.234, 1234)])
+def test_a_mark_that_could_be_either_is_asked_about(read, cell, point, comma):
+    text = f"a;x\n1;12\n2;{cell}\n"
+    with pytest.raises(InputError, match=r"row 3.*may mean") as caught:
+        read(text).column("x")
+    assert caught.value.option == "--decimal"
+    assert [read(text, decimal=mark).numbers("x")[1] for mark in ".,"] == [point, comma]
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("", "is empty"),
+        ("\n \n", "no rows"),
+        ("label,score\n", "no rows"),
+        ("# a remark\n", "no rows"),
+        (CSV + "1,0,53\n0,0.1\n", "row 6: 3 cells in a table of 2 columns"),
+        (lines("label,score\n", ",", ","), "decimal comma"),
+        (lines("id,label,score\n", ",", ",", "s{i},{}"), "decimal comma"),
+        ("a b c\n1 2 3\n4 5\n6 7 8\n9 1 2\n", "row 3: 2 cells in a table of 3 columns"),
+        ('a,b\nx,1\n"y,2\nz,3\n', "row 3: a quote is never closed"),
+        ('a,b\nx,1\n"y,2\nz,3\n"w,4\nv,5\n', "row 3: a quote is never closed"),
+        ("site,x\nNorth,1\n#2 Hospital,2\nNorth,3\n", "row 3 starts with #"),
+        (gzip.compress(CSV.encode())[:-9], "cut short"),
+        (bytes(range(256)) * 4, "not text"),
+        (b"MATLAB 7.3 MAT-file, Platform", "-v7 flag"),
+        (b"\x80\x04\x95", "pickle"),
+    ],
+)
+def test_refusals_name_the_cause(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_quoted_cells_and_their_rows(read):
+    table = read('note,x\n"a, b",1\n"two\nlines",2\n\n"5"" tall",3\n6" wide,4\n')
+    assert table.text("note").tolist() == ["a, b", "two lines", '5" tall', '6" wide']
+    assert [table.where(i).split("row ")[1] for i in range(4)] == ["2", "3", "6", "7"]
+
+
+def test_short_rows_end_in_missing_values(read):
+    table = read("a,b,c\n1,2,3\n4,5\n6,7\n8,9\n")
+    assert content(table)["c"] == [3, None, None, None]
+    assert "row 3 and 2 more: shorter" in table.notes[0]
+
+
+def test_names_that_start_with_a_hash(read):
+    assert content(read("id,x\n#1,5\n#2,6\n#3,7\n")) == {"id": ["#1", "#2", "#3"], "x": [5, 6, 7]}
+    assert content(read("x,y\n1,2\n#N/A,3\n4,#DIV/0!\n")) == {"x": [1, None, 4], "y": [2, 3, None]}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("repeats", [1, 50_000])
+def test_encodings(read, encoding, repeats):
+    table = read(("Größe;Ort\n" + "1,5;Zürich\n2,5;Besançon\n" * repeats).encode(encoding))
+    assert (table.names, table.levels("ort"), table.n_rows) == (
+        ["Größe", "Ort"],
+        ["Zürich", "Besançon"],
+        2 * repeats,
+    )
+
+
+@pytest.mark.parametrize("form", ["{:.6f}", "{:.8e}"])
+def test_a_line_that_a_job_is_still_writing_is_never_misread(read, form):
+    scores = [form.format(x) for x in np.random.default_rng(0).normal(size=30) / 10]
+    rows = [f"{i % 2},{score}\n" for i, score in enumerate(scores)]
+    for cut in range(1, len(rows[-1])):
+        table = read("label,score\n" + "".join(rows[:-1]) + rows[-1][:cut])
+        is_whole = cut == len(rows[-1]) - 1
+        assert table.numbers("score").tolist() == list(map(float, scores if is_whole else scores[:-1]))
+        assert ("partly written" in "".join(table.notes)) != is_whole
+
+
+def test_a_line_cut_where_a_buffer_was_flushed(read):
+    text = "".join(f"{i % 2},{x!r}\n" for i, x in enumerate(np.random.default_rng(0).random(500).tolist()))
+    for size in (4096, 8192):
+        assert read(text[:size]).n_rows == text[:size].count("\n")
+
+
+def test_a_typed_last_line_without_a_line_end_is_kept(read):
+    assert read("label,score\n" + "0,0.25\n1,0.75\n" * 20 + "1,1").n_rows == 41
+
+
+def test_standard_input_and_pipes(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(CSV.encode()))))
+    assert content(read_table("-")) == CLEAN
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_text, args=[CSV], daemon=True).start()
+    assert content(read_table(pipe)) == CLEAN
+
+
+def test_missing_files_and_folders(tmp_path):
+    for path, message in [(tmp_path / "absent", "no file"), (tmp_path, "is a folder")]:
+        with pytest.raises(InputError, match=message):
+            read_table(path)
+
+
+def test_a_long_file_gives_the_nearest_floats_and_true_row_numbers(read):
+    scores = np.append(np.random.default_rng(0).normal(size=120_000), 0.205)[::-1].copy()
+    scores[60_000] = 0.205
+    rows = [f"{i % 2},{x:.18e}\n" for i, x in enumerate(scores.tolist())]
+    assert np.array_equal(read("".join(rows)).numbers("2"), scores)
+    assert read("".join(rows), rows=200).n_rows == 200
+    rows[90_000] = "\n1,oops\n"
+    with pytest.raises(InputError, match="row 90002"):
+        read("".join(rows)).numbers("2")
+
+
+def messy_table(seed):
+    """A table that is regular at first and then, here and there, is not."""
+    draw = random.Random(seed)
+    separator = draw.choice(",;\t ")
+    decimal = draw.choice(".,") if separator != "," else "."
+    quote = draw.choice(["", '"'])
+    kinds = {
+        "number": lambda i: f"{draw.gauss(0, 1):.4f}".replace(".", decimal),
+        "count": lambda i: str(draw.randrange(3)),
+        "word": lambda i: quote + draw.choice(["north", "south", "None", "Zürich"]) + quote,
+        "code": lambda i: draw.choice(["007", "07", "TRUE"] if i < 600 else ["007", "07"]),
+        "id": lambda i: f"{quote}s{i}{quote}",
+    }
+    names = ["number", *draw.sample(["count", "word", "code", "id"], draw.randrange(1, 4))]
+    draw.shuffle(names)
+    end = draw.choice(["", "", separator])
+    rows = [[kinds[name](i) for name in names] for i in range(900)]
+    odd_cells = [
+        "NA",
+        "",
+        "#N/A",
+        "-",
+        "oops",
+        "−1",
+        "inf",
+        '"a, b;c"',
+        '"two\nlines"',
+        "s" * 40,
+        " 7 ",
+        '""',
+        '"3"',
+    ]
+    for _ in range(draw.randrange(4)):
+        rows[draw.randrange(300, 850)][draw.randrange(len(names))] = draw.choice(odd_cells)
+    odd_rows = [[], [""] * len(names), names, ["# note"], rows[0][:-1], rows[0] + ["9"], ["NA"] * len(names)]
+    for _ in range(draw.randrange(3)):
+        rows.insert(draw.randrange(300, 850), draw.choice(odd_rows))
+    return "".join(separator.join(row) + end + "\n" for row in [names, *rows]), draw.sample(
+        names, draw.randint(1, 2)
+    )
+
+
+@pytest.mark.parametrize("most_frame_columns", [0, 100])
+def test_reading_in_bulk_agrees_with_reading_line_by_line(tmp_path, monkeypatch, most_frame_columns):
+    path, in_bulk, block = tmp_path / "t.txt", [], bulk.Bulk.block
+
+    def outcome(names, head):
+        monkeypatch.setattr(delimited, "HEAD", head)
+        try:
+            table = read_table(path, columns=lambda _: names)
+            repeats = [table.has_repeats(name) for name in names]
+            spelt = [table.text(name).tolist() for name in names if name == "code"]
+            return (
+                content(table),
+                repeats,
+                spelt,
+                sorted(table.notes),
+                [table.where(i) for i in range(table.n_rows)],
+            )
+        except InputError as error:
+            return str(error)
+
+    monkeypatch.setattr(bulk.Bulk, "block", lambda *args: in_bulk.append(found := block(*args)) or found)
+    monkeypatch.setattr(bulk, "MOST_FRAME_COLUMNS", most_frame_columns)
+    monkeypatch.setattr(delimited, "PIECE", 1500)
+    monkeypatch.setattr(delimited, "TAIL", 200)
+    for seed in range(int(os.environ.get("MLHET_FUZZ_CASES", 60))):
+        text, names = messy_table(seed)
+        path.write_text(text, encoding="utf-8")
+        assert outcome(names, 2500) == outcome(names, 10**6), seed
+    assert in_bulk.count(None) < len(in_bulk) / 2
