@@ -124,7 +124,7 @@ def _check_unpacked_size(stream: IO[bytes], source: str) -> None:
         unpacker = zlib.decompressobj()
         while kind == _COMPRESSED and (piece := stream.read(min(_PIECE, end - stream.tell()))):
             size += len(unpacker.decompress(piece))
-            limits.check(source, size, limits.MAX_UNPACKED_BYTES, "unpacked bytes")
+            limits.check_unpacked(source, size, stream.tell())
         stream.seek(end)
     stream.seek(0)
 

@@ -11,6 +11,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO, cast
 
+import numpy as np
+
 from mlhet.core.errors import InputError
 from mlhet.files.formats import limits
 from mlhet.files.formats.sheet import Sheet
@@ -44,21 +46,16 @@ def open_sheet(path: Path, reading: Reading, is_preview: bool) -> Iterator[Sheet
     try:
         with ExitStack() as files:
             stream, size = _seekable(path, source, files)
-            is_packed = _start(stream).startswith(b"\x1f\x8b")
-            if is_packed:
-                stream = cast(IO[bytes], files.enter_context(gzip.GzipFile(fileobj=stream, mode="rb")))
-            format = _format(source, _start(stream))
-            if format == "delimited":
+            packed = stream if _start(stream).startswith(b"\x1f\x8b") else None
+            if packed:
+                stream = cast(IO[bytes], files.enter_context(gzip.GzipFile(fileobj=packed, mode="rb")))
+            format, lines = _format(source, _start(stream)), 0
+            if packed and format != "delimited":
+                stream = _spooled(_pieces(stream, source, packed), source, files)
+            elif format == "delimited" and not is_preview and (packed or size > _PIECE):
                 # Counting is much quicker than parsing, and tells how much memory the rows will need.
-                must_count = not is_preview and (is_packed or size > _PIECE)
-                lines = _measure(stream, source, is_packed) if must_count else 0
-            elif is_packed:
-                stream, lines = (
-                    _spooled(stream, source, files, limits.MAX_UNPACKED_BYTES, "unpacked bytes"),
-                    0,
-                )
-            else:
-                lines = 0
+                lines = _count_lines(_pieces(stream, source, packed), source)
+            stream.seek(0)
             sheet = import_module(f"mlhet.files.formats.{format}").open_sheet(stream, source, reading)
             sheet.expected_rows = sheet.expected_rows or lines
             yield sheet
@@ -85,21 +82,27 @@ def _seekable(path: Path, source: str, files: ExitStack) -> tuple[IO[bytes], int
     else:
         stream = files.enter_context(Path(os.path.expanduser(path)).open("rb"))  # noqa: PTH111, SIM115
     if str(path) == "-" or not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
-        stream = _spooled(stream, source, files, limits.MAX_UNPACKED_BYTES, "bytes from a pipe")
+        stream = _spooled(_pieces(stream, source), source, files)
     size = stream.seek(0, os.SEEK_END)
     limits.check(source, size, limits.MAX_BYTES, "bytes")
     return stream, size
 
 
-def _spooled(stream: IO[bytes], source: str, files: ExitStack, limit: int, unit: str) -> IO[bytes]:
+def _pieces(stream: IO[bytes], source: str, packed: IO[bytes] | None = None) -> Iterator[bytes]:
+    while piece := stream.read(_PIECE):
+        if packed:
+            limits.check_unpacked(source, stream.tell(), packed.tell())
+        yield piece
+
+
+def _spooled(pieces: Iterator[bytes], source: str, files: ExitStack) -> IO[bytes]:
     """A copy that no other process can open, and that is gone when this one ends."""
     from tempfile import SpooledTemporaryFile
 
     copy = files.enter_context(SpooledTemporaryFile(_KEPT_IN_MEMORY))  # noqa: SIM115
-    while piece := stream.read(_PIECE):
+    for piece in pieces:
         copy.write(piece)
-        limits.check(source, copy.tell(), limit, unit)
-    copy.seek(0)
+        limits.check(source, copy.tell(), limits.MAX_UNPACKED_BYTES, "bytes from a pipe")
     return copy
 
 
@@ -119,16 +122,11 @@ def _format(source: str, start: bytes) -> str:
     return next((name for signatures, name in _FORMATS.items() if start.startswith(signatures)), "delimited")
 
 
-def _measure(stream: IO[bytes], source: str, is_packed: bool) -> int:
-    """The number of lines, once it is known that the text is within the limits."""
-    import numpy as np
-
-    lines = size = unbroken = 0
-    while piece := stream.read(_PIECE):
-        breaks = int(np.count_nonzero(np.frombuffer(piece, np.uint8) == 10)) or piece.count(b"\r")
-        lines, size, unbroken = lines + breaks, size + len(piece), 0 if breaks else unbroken + len(piece)
+def _count_lines(pieces: Iterator[bytes], source: str) -> int:
+    lines = unbroken = 0
+    for piece in pieces:
+        breaks = int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n"))) or piece.count(b"\r")
+        lines, unbroken = lines + breaks, 0 if breaks else unbroken + len(piece)
         limits.check_shape(source, lines - 1, 0)
         limits.check(source, unbroken, limits.MAX_LINE_BYTES, "bytes in a line")
-        limits.check(source, size * is_packed, limits.MAX_UNPACKED_BYTES, "unpacked bytes")
-    stream.seek(0)
     return lines
