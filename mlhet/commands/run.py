@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from mlhet.commands import run_table
 from mlhet.commands.analysis import analysis, example
 from mlhet.commands.options import Jobs, Seed
 from mlhet.commands.run_options import Out, Replicates, Scheduler, Shard
@@ -61,6 +62,8 @@ def _command(study: Study) -> Callable[..., Result]:
 for _study in all_studies().values():
     _example = example(f"mlhet run {_study.name} {_study.example}")
     app.command(_study.name, help=_study.description, epilog=_example)(analysis(_command(_study)))
+
+app.registered_commands += run_table.app.registered_commands
 
 
 @app.command(epilog=example("mlhet run report my-run", "mlhet run report my-run --output replicates.csv"))

@@ -36,12 +36,20 @@ def check_address(address: str) -> None:
 
 
 def on_cluster(
-    address: str, setup: Setup, indices: Sequence[int], keep: Callable[[Replicate], None], work: Work
+    address: str,
+    setup: Setup,
+    indices: Sequence[int],
+    keep: Callable[[Replicate], None],
+    begin: Callable[[str], None],
+    work: Work,
 ) -> None:
-    """Call `keep` with each replicate as it arrives. Dask itself gives a lost worker's tasks to another."""
+    """Call `keep` with each replicate as it arrives, and `begin` with a label when workers come or go.
+
+    Dask itself gives a lost worker's tasks to another.
+    """
     with _connected(address) as client:
         try:
-            _feed(client, setup, iter(indices), keep, work)
+            _feed(client, setup, iter(indices), keep, begin, work)
         except (OSError, CancelledError, RuntimeError) as error:
             if isinstance(error, RuntimeError) and client.status == "running":
                 raise
@@ -105,15 +113,21 @@ def _without_dask_log() -> Iterator[None]:
 
 
 def _feed(
-    client: Any, setup: Setup, waiting: Iterator[int], keep: Callable[[Replicate], None], work: Work
+    client: Any,
+    setup: Setup,
+    waiting: Iterator[int],
+    keep: Callable[[Replicate], None],
+    begin: Callable[[str], None],
+    work: Work,
 ) -> None:
     pending: dict[int, Any] = {}
-    counted = -math.inf
+    threads, counted = -1, -math.inf
     while True:
         work.check()
         if time.monotonic() - counted >= _SECONDS_BETWEEN_HEAD_COUNTS:
-            threads, counted = sum(client.nthreads().values()), time.monotonic()
-            work.label = f"Replicates, {threads} at a time" if threads else "Waiting for Dask workers"
+            threads_before, threads, counted = threads, sum(client.nthreads().values()), time.monotonic()
+            if threads != threads_before:
+                begin(f"Replicates, {threads} at a time" if threads else "Waiting for Dask workers")
         room = max(_QUEUED_PER_THREAD * threads, _LEAST_QUEUED) - len(pending)
         if batch := list(islice(waiting, max(room, 0))):
             pending.update(zip(batch, client.map(partial(_on_worker, setup), batch, pure=False), strict=True))

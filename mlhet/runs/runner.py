@@ -64,7 +64,7 @@ def run_study(
         return summarise(setup, done, len(indices), [str(folder)])
 
     def begin(label: str) -> None:
-        work.start(label, len(indices), len(indices) - len(missing))
+        work.start(label, len(indices), sum(map(stored.has_finished, indices)))
 
     def keep(replicate: Replicate) -> None:
         journal.append(replicate)
@@ -81,7 +81,7 @@ def run_study(
                 _on_threads(chosen, settings, setup.seed, missing, keep, cores, work)
             else:
                 begin("Connecting to the scheduler")
-                on_cluster(scheduler, setup, missing, keep, work)
+                on_cluster(scheduler, setup, missing, keep, begin, work)
 
     result = so_far()
     if result.failed and not result.finished:
