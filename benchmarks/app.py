@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from benchmarks.harness import MLHET, Row
 from benchmarks.terminal import Terminal
 
+_KEYS = 80
 _EMPTY_APP = """
 from textual.app import App
 from textual.widgets import Static
@@ -31,25 +33,31 @@ def _launch(command: list[str], folder: str) -> float:
         return time.perf_counter() - start
 
 
-def _threshold_keys(folder: str) -> tuple[float, float, int]:
-    """The median seconds from a key to the last byte of its answer, the bytes of one, and those when idle."""
+def _threshold_key(folder: str) -> Row:
+    """The app's CPU time for a key, from reading it to writing the screen. Textual draws at 60 Hz, so the
+    answer also waits for the next frame."""
     rng = np.random.default_rng(0)
     labels = rng.integers(0, 2, 10_000_000)
     np.save(Path(folder, "scores.npy"), np.column_stack([labels, rng.normal(labels - 0.5)]))
-    seconds, sizes = [], []
+    waits, sizes = [], []
     with Terminal([MLHET, "tui", "scores.npy"], folder) as terminal:
         terminal.until(b"Sensitivity")
         terminal.until_quiet(1)
-        for _ in range(41):
+        process = psutil.Process(terminal.process.pid)
+        before = sum(process.cpu_times()[:2])
+        for _ in range(_KEYS):
             start = time.perf_counter()
             terminal.send(b"\x1b[C")
-            answer, end = terminal.read(5), time.perf_counter()
-            while more := terminal.read(0.1):
-                answer, end = answer + more, time.perf_counter()
+            answer = terminal.read(5)
+            waits.append(time.perf_counter() - start)
             assert answer
-            seconds.append(end - start)
-            sizes.append(len(answer))
-        return statistics.median(seconds), statistics.median(sizes), len(terminal.read(3))
+            sizes.append(len(answer + terminal.until_quiet(0.07)))
+        seconds = (sum(process.cpu_times()[:2]) - before) / _KEYS
+        note = (
+            f"CPU time. On screen after {1000 * statistics.median(waits):.0f} ms; "
+            f"{statistics.median(sizes) / 1000:.1f} kB a key, {len(terminal.read(3))} bytes when idle"
+        )
+    return Row("Moving the threshold, 10 million scores", seconds, "One frame at 60 Hz", 1 / 60, 1, note)
 
 
 def rows() -> Iterator[Row]:
@@ -57,6 +65,4 @@ def rows() -> Iterator[Row]:
         commands = [MLHET, "tui"], [sys.executable, "-c", _EMPTY_APP]
         ours, theirs = map(min, zip(*([_launch(c, folder) for c in commands] for _ in range(9)), strict=True))
         yield Row("Launch to the first screen", ours, "An empty Textual app", theirs, 1 / 1.5)
-        seconds, size, idle = _threshold_keys(folder)
-        note = f"{size / 1000:.1f} kB sent a key, {idle} bytes when idle"
-        yield Row("Moving the threshold, 10 million scores", seconds, "One frame at 60 Hz", 1 / 60, 1, note)
+        yield _threshold_key(folder)

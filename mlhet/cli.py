@@ -63,14 +63,21 @@ def tui(
     ascii_only: Ascii = False,
 ) -> None:
     """Open the app: every analysis, by keyboard."""
+    raise typer.Exit(_open_app([str(path) for path in files or ()], ascii_only))
+
+
+def _open_app(files: Sequence[str], ascii_only: bool = False) -> int:
     from mlhet.tui.launch import launch
 
-    raise typer.Exit(launch(files or [], ascii_only or terminal_needs_ascii()))
+    return launch(files, ascii_only or terminal_needs_ascii())
 
 
-def run(arguments: Sequence[str] | None = None) -> int:
+def run(arguments: Sequence[str]) -> int:
     """Run a command line, and return its exit status."""
     try:
+        # With no option there is nothing to parse, and Typer's parser would be a fifth of the launch.
+        if list(arguments[:1]) == ["tui"] and not any(word.startswith("-") for word in arguments):
+            return _open_app(arguments[1:])
         status = app(arguments, prog_name="mlhet", standalone_mode=False) or 0
     except typer.TyperException as error:
         hint = "" if "\n" in error.format_message() else " See --help."
@@ -98,4 +105,4 @@ def main() -> None:
     for name in ("SIGTERM", "SIGHUP"):  # stop as cleanly as on Ctrl-C, but leave `nohup` its effect
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
-    sys.exit(run())
+    sys.exit(run(sys.argv[1:]))

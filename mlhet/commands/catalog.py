@@ -91,7 +91,7 @@ def _setting(parameter: Any) -> Setting:
         required=parameter.required,
         choices=("yes", "no") if switches else tuple(map(str, parameter.type_descriptor.choices or ())),
         is_file=parameter.type_descriptor.is_path and "DIR" not in (parameter.metavar or ""),
-        is_column="COLUMN" in (parameter.metavar or ""),
+        is_column=(parameter.metavar or "").startswith(("COLUMN", "C,")),
         switches=switches,
         repeated=parameter.multiple or parameter.nargs != 1,
         listed="," in (parameter.metavar or ""),

@@ -66,7 +66,7 @@ class MlhetApp(App[None]):
         Binding("ctrl+q,f10", "quit", "Quit", key_display="^q", priority=True, tooltip="Runs can be resumed"),
     ]
 
-    def __init__(self, files: Sequence[Path] = (), *, ascii_only: bool = False) -> None:
+    def __init__(self, files: Sequence[str] = (), *, ascii_only: bool = False) -> None:
         super().__init__()
         self.ascii_only = ascii_only
         self.fault: Exception | None = None
@@ -89,7 +89,7 @@ class MlhetApp(App[None]):
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, partial(self.exit, return_code=130))
         await self.action_show("Files")
         if self._first_files:
-            self.files.open([str(path) for path in self._first_files])
+            self.files.open(self._first_files)
 
     @property
     def pane(self) -> Pane:

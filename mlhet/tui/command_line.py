@@ -50,7 +50,9 @@ def taken(setting: Setting, given: Sequence[str]) -> Sequence[str]:
 
 def _words(setting: Setting, given: Sequence[str]) -> Iterable[str]:
     given = taken(setting, given)
-    for value in [",".join(given)] if setting.listed and given and not setting.repeated else given:
+    if setting.listed and given and not (setting.repeated and any("," in value for value in given)):
+        given = [",".join(given)]
+    for value in given:
         if setting.switches:
             yield from setting.switches[:1] if value == "yes" else setting.switches[1:]
         elif setting.is_argument:

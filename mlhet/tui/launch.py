@@ -6,7 +6,6 @@ import signal
 import sys
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 from mlhet.core.errors import InputError
 from mlhet.tui.app import MlhetApp
@@ -14,7 +13,7 @@ from mlhet.tui.job import stop_all
 from mlhet.views.text import fault_text
 
 
-def launch(files: Sequence[Path], ascii_only: bool) -> int:
+def launch(files: Sequence[str], ascii_only: bool) -> int:
     """Run the app, and return the exit status."""
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise InputError(

@@ -9,9 +9,10 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Input, OptionList, Static
+from textual.widgets import Input, Static
 
 from mlhet.tui.widgets.bars import KeyBar
+from mlhet.tui.widgets.name_list import NameList
 from mlhet.views.text import plain
 
 _MOST_SHOWN = 300
@@ -38,8 +39,7 @@ class Chooser(ModalScreen[tuple[str, ...] | None]):
         self.listed: list[str] = []
         self.heading = Static(Content(plain(title)), classes="heading")
         self.entry = Input(placeholder=self.PROMPT, compact=True, select_on_focus=False)
-        self.list = OptionList(compact=True, markup=False)
-        self.list.can_focus = False
+        self.list = NameList()
         self.count = Static(classes="hint")
 
     def compose(self) -> ComposeResult:

@@ -16,6 +16,7 @@ from mlhet.core.errors import InputError
 from mlhet.files.write import check_destination, write_whole
 from mlhet.tui.job import Job
 from mlhet.tui.widgets.bars import KeyBar
+from mlhet.tui.widgets.name_list import NameList
 from mlhet.views.formats import FIGURE_SUFFIXES, Format, render
 from mlhet.views.report import Chart, Report
 from mlhet.views.text import plain, plain_lines
@@ -65,8 +66,7 @@ class SaveDialog(ModalScreen[Path | None]):
         super().__init__()
         self.savings, self.inputs = savings, inputs
         self.entry = Input(stem + savings[0].ending, compact=True)
-        self.kinds = OptionList(*(f"{kind.ending:<12}{kind.description}" for kind in savings), compact=True)
-        self.kinds.can_focus = False
+        self.kinds = NameList(*(f"{kind.ending:<13}{kind.description}" for kind in savings))
         self.message = Static(classes="error")
         self._may_replace: Path | None = None
         self._job: Job | None = None

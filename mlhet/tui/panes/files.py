@@ -14,6 +14,7 @@ from textual.widgets.option_list import Option
 
 from mlhet.tui.job import Job
 from mlhet.tui.panes.pane import Pane
+from mlhet.tui.widgets.name_list import NameList
 from mlhet.views.text import plain
 
 if TYPE_CHECKING:
@@ -31,7 +32,16 @@ SAMPLES = (
     Sample("How strong is my classifier?", "Effect", ("scores.csv",), {}),
     Sample("Did it hold in a new sample?", "Compare", ("scores.csv", "scores_test.csv"), {}),
     Sample("Will it hold at another site?", "Sites", ("sites.csv",), {}),
-    Sample("Does a biomarker improve who gets which treatment?", "Trial", ("trial.csv",), {}),
+    Sample(
+        "Does a biomarker improve who gets which treatment?",
+        "Trial",
+        ("trial.csv",),
+        {
+            "--arm": ("arm",),
+            "--outcome": ("improvement",),
+            "--candidates": ("age", "sex", "bmi", "smoker", "severity", "crp", "albumin", "genotype"),
+        },
+    ),
 )
 
 
@@ -53,7 +63,7 @@ class FilesPane(Pane):
         return user_cache_path("mlhet") / "sample_data"
 
     def compose(self) -> ComposeResult:
-        self.starts = OptionList(compact=True, markup=False)
+        self.starts = NameList(can_focus=True)
         self.welcome = Static(self.ABOUT, classes="welcome", markup=False)
         self._actions: list[Callable[[], object] | None] = []
         yield from (self.starts, self.welcome, self.status)

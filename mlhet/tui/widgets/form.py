@@ -8,7 +8,9 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
+from textual.geometry import Size
 from textual.message import Message
+from textual.reactive import Reactive
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
@@ -28,6 +30,9 @@ _CELL_WIDTH = 25
 
 class Entry(Input):
     """A text field that shows the start of a long value, not its end, unless it is being edited."""
+
+    # Its place in the grid does not depend on its text, so a new value need not lay out the screen again.
+    virtual_size = Reactive(Size(0, 0))
 
     def show_start(self) -> None:
         if not self.has_focus:

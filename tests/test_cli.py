@@ -1,0 +1,108 @@
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from mlhet import __version__
+from mlhet.commands.catalog import COMMANDS, find_command, members_of
+
+EVERY_COMMAND = [
+    name
+    for top in COMMANDS
+    for name in (members_of(top) if hasattr(find_command(top), "commands") else [top])
+]
+
+
+def shell(line, **environment):
+    program = f"{shlex.quote(sys.executable)} -m mlhet"
+    script = f'set -o pipefail; mlhet() {{ {program} "$@"; }}; {line}'
+    return subprocess.run(["bash", "-c", script], capture_output=True, env={**os.environ, **environment})
+
+
+def test_version(mlhet):
+    assert mlhet("--version") == (0, f"mlhet {__version__}\n", "")
+
+
+@pytest.mark.parametrize("name", ["tui", *EVERY_COMMAND])
+def test_help_has_an_example(mlhet, name):
+    status, out, _ = mlhet(*name.split(), "--help")
+    assert status == 0 and f"mlhet {name}" in out.partition("Example")[2]
+
+
+def test_a_mistyped_command_gets_a_suggestion(mlhet):
+    status, _, err = mlhet("efect")
+    assert status == 2 and "Did you mean 'effect'?" in err
+
+
+def test_completion():
+    completing = {"_MLHET_COMPLETE": "complete_bash", "COMP_WORDS": "mlhet het p", "COMP_CWORD": "2"}
+    assert shell("mlhet", **completing).stdout.split() == [b"predict", b"plan"]
+
+
+def test_the_format_follows_the_ending_of_the_output(mlhet):
+    assert mlhet("convert", "--auc", 0.8, "--output", "out.md") == (0, "", "")
+    assert Path("out.md").read_text() == mlhet("convert", "--auc", 0.8, "--format", "markdown").out
+
+
+def test_output_never_replaces_an_input(mlhet, samples):
+    shutil.copy(samples / "scores.csv", "scores.csv")
+    assert mlhet("effect", "scores.csv", "--output", "./scores.csv").status == 2
+    assert shell("mlhet effect - --output scores.csv < scores.csv").returncode == 2
+    assert Path("scores.csv").read_bytes() == (samples / "scores.csv").read_bytes()
+
+
+def test_a_missing_extra_names_the_install_command(mlhet, samples, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    status, out, err = mlhet("effect", samples / "scores.csv", "--plot", "roc.png")
+    assert (status, out) == (2, "") and 'pip install ".[plot]"' in err
+
+
+def test_our_own_fault_exits_with_1_and_no_traceback(mlhet, monkeypatch):
+    monkeypatch.setattr("mlhet.core.effects.conversion.convert", lambda **_: 1 / 0)
+    status, _, err = mlhet("convert", "--d", 1)
+    assert status == 1 and "fault in mlhet" in err and "Traceback" not in err
+
+
+@pytest.mark.parametrize("format", ["table", "json"])
+def test_a_closed_pipe_is_no_error(samples, format):
+    ended = shell(f"mlhet effect {shlex.quote(str(samples / 'scores.csv'))} --format {format} | true")
+    assert (ended.returncode, ended.stderr) == (0, b"")
+
+
+def test_an_ascii_locale_gets_ascii(mlhet):
+    Path("scores.csv").write_text("label,größe\n0,1\n1,3\n0,2\n1,4\n0,3.5\n", encoding="utf-8")
+    ended = shell("mlhet effect scores.csv", LC_ALL="C")
+    assert ended.returncode == 0 and ended.stdout.isascii() and b"Sensitivity" in ended.stdout
+
+
+def test_the_app_needs_a_terminal():
+    ended = shell("mlhet tui < /dev/null")
+    assert ended.returncode == 2 and b"needs a terminal" in ended.stderr
+
+
+def test_the_shipped_samples_are_what_the_package_generates(mlhet, samples):
+    def contents(folder):
+        return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+    assert mlhet("samples", "new").status == mlhet("samples", "new").status == 0
+    assert contents("new") == contents(samples)
+    Path("new/trial.csv").write_text("mine")
+    assert mlhet("samples", "new").status == 2 and Path("new/trial.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("code", "absent"),
+    [
+        ("import mlhet.cli, mlhet.tui.launch", {"numpy", "pandas", "scipy", "numba", "sklearn"}),
+        ("import mlhet; [getattr(mlhet, name) for name in mlhet.__all__]", {"typer", "textual", "plotext"}),
+    ],
+)
+def test_imports_stay_lazy(code, absent):
+    printed = subprocess.check_output(
+        [sys.executable, "-c", f"{code}\nimport sys; print(*sys.modules)"], text=True
+    )
+    assert not absent & set(printed.split())

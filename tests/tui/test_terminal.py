@@ -1,0 +1,76 @@
+"""The real process on a pseudo-terminal: what the pilot cannot show."""
+
+import os
+import shutil
+import signal
+import sys
+import termios
+
+import pytest
+
+from benchmarks.terminal import Terminal
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+
+TUI = [sys.executable, "-m", "mlhet", "tui"]
+LEAVES_ALTERNATE_SCREEN = b"\x1b[?1049l"
+
+
+def test_stray_bytes_idleness_and_a_sane_terminal_after_quitting(tmp_path):
+    with Terminal(TUI, tmp_path) as terminal:
+        terminal.until(b"Samples")
+        terminal.send(b"\xff\xe9\x1b[M\xc8\xc8\xc8")
+        terminal.until_quiet()
+        terminal.send(b"\x1b[15~")  # F5, where a text field has the focus
+        terminal.until(b"69.1%")
+        terminal.until_quiet(1)
+        assert terminal.read(1.5) == b""
+        terminal.send(b"\x11")
+        terminal.until(LEAVES_ALTERNATE_SCREEN)
+        assert terminal.process.wait(30) == 0
+        assert termios.tcgetattr(terminal.screen)[3] & termios.ECHO
+
+
+def test_an_ascii_locale_and_no_color(tmp_path, samples):
+    shutil.copy(samples / "scores.csv", tmp_path)
+    with Terminal([*TUI, "scores.csv"], tmp_path, {"LC_ALL": "C", "NO_COLOR": "1"}) as terminal:
+        assert (terminal.until(b"specificity") + terminal.until_quiet()).isascii()
+
+
+@pytest.mark.parametrize("ending", ["hang-up", "SIGTERM", "quit"])
+def test_a_run_outlives_its_terminal(tmp_path, mlhet, ending):
+    with Terminal(TUI, tmp_path) as terminal:
+        terminal.until(b"Samples")
+        terminal.send(b"\x1b[19~")  # F8
+        terminal.until(b"replicates")
+        terminal.until_quiet()
+        terminal.send(b"\t99999\r")
+        terminal.until(b"lowest")
+        if ending == "hang-up":
+            terminal.hang_up()
+        else:
+            terminal.process.send_signal(signal.SIGTERM) if ending == "SIGTERM" else terminal.send(b"\x11")
+            terminal.until(LEAVES_ALTERNATE_SCREEN)
+        assert terminal.process.wait(30) == (0 if ending == "quit" else 130)
+    stored = mlhet("run", "report", next((tmp_path / "mlhet-runs").iterdir()), "--json").json["replicates"]
+    resumed = mlhet("run", "sim", "--replicates", stored + 2, "--json").json
+    unbroken = mlhet("run", "sim", "--replicates", stored + 2, "--out", "unbroken", "--json").json
+    assert stored > 0 and resumed["summary"] == unbroken["summary"]
+
+
+def test_a_crash_shows_no_variables_and_exits_with_1(tmp_path):
+    crashing = """
+from mlhet import cli
+from mlhet.tui.app import MlhetApp
+def crash(app):
+    patient = "x" * 3 + "-secret"
+    raise KeyError("no such key")
+MlhetApp.action_explain = crash
+raise SystemExit(cli.run(["tui"]))
+"""
+    with Terminal([sys.executable, "-c", crashing], tmp_path) as terminal:
+        terminal.until(b"Samples")
+        terminal.send(b"\x1bOP")  # F1
+        printed = terminal.until(b"KeyError") + terminal.until_quiet()
+        assert terminal.process.wait(30) == 1
+        assert b"xxx-secret" not in printed and b"fault in mlhet" in printed
