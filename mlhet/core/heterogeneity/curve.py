@@ -37,6 +37,8 @@ class Study:
     test_accuracy: float
     f: float
     """From the two accuracies, taking the training sample as one site, as the paper does."""
+    f_subtypes: float
+    """The same, taking it as N / `n0` subtypes, as the curve does."""
 
     @property
     def side(self) -> int:
@@ -128,11 +130,12 @@ def _studies(
             continue
         if not 2 <= n <= equations.MAX_COUNT:
             raise InputError(f"The size of {name} is {n:g}, which is not a number of subjects.", "--size")
-        expected = point(n).accuracy
+        at = point(n)
+        expected = at.accuracy
         sd = equations.accuracy_sd(expected, n)
         f = equations.effect_size(test) / equations.effect_size(accuracy) if 0.5 < accuracy < 1 else math.nan
         z = (accuracy - expected) / sd if sd else math.nan
-        studies.append(Study(name, n, accuracy, expected, z, test, f))
+        studies.append(Study(name, n, accuracy, expected, z, test, f, equations.f_from_ratio(f, at.subtypes)))
     if not studies:
         raise InputError("No study has both a size and an accuracy.")
     dropped = len(sizes) - len(studies)

@@ -221,7 +221,7 @@ def _fewer_coordinates(cells: Cells, work: Work) -> np.ndarray:
         gram += block @ block.T
         work.check()
     # Each cell's residuals sum to zero, so the matrix is singular; this is far below any noise.
-    gram[np.diag_indices(size)] += 1e-11 * gram.diagonal().max()
+    gram[np.diag_indices(size)] += 1e-12 * (gram.diagonal() + gram.diagonal().mean())
     return np.linalg.cholesky(gram)
 
 

@@ -52,12 +52,13 @@ def _blocks(result: AccuracyCurve) -> Iterator[Block]:
     )
     if result.studies:
         tested = any(not math.isnan(study.test_accuracy) for study in result.studies)
-        columns = ["Study", "Subjects", "Accuracy", "Curve", "z", *(["Test", "f"] * tested)]
+        columns = ["Study", "N", "Accuracy", "Curve", "z", *(["Test", "f, one site", "f, subtypes"] * tested)]
         yield Table("Studies", columns, [_row(study)[: len(columns)] for study in result.studies], digits=2)
 
 
 def _row(study: Study) -> list[Cell]:
-    test: list[Cell] = [None, None] if math.isnan(study.test_accuracy) else [study.test_accuracy, study.f]
+    figures = (study.test_accuracy, study.f, study.f_subtypes)
+    test = [None if math.isnan(study.test_accuracy) else figure for figure in figures]
     return [study.name, round(study.n), study.accuracy, study.expected, study.z, *test]
 
 

@@ -57,9 +57,11 @@ def _known(result: Plan) -> bool:
 
 
 def _understood(result: Plan) -> str:
+    # A pilot's limits of d only widen those of f·d², and would be misread as an interval for d.
+    d = cell_text(result.d.value if result.pilot else result.d, 2)
     f = f"= {cell_text(result.f, 2)}" if _known(result) else f"in {interval_text(result.f, 2)}"
     return (
-        f"{'With a pilot: ' if result.pilot else ''}d = {cell_text(result.d, 2)}, f {f}, "
+        f"{'With a pilot: ' if result.pilot else ''}d = {d}, f {f}, "
         f"{counted(round(result.n_features), 'feature')}, {result.per_class:,.10g} a class at each site"
     )
 

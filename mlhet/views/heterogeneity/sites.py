@@ -110,7 +110,7 @@ def _blocks(result: SiteHeterogeneity) -> Iterator[Block]:
         reference=0.5,
     )
     yield Table(
-        "Each site's strength, and the other sites' model there",
+        "Each site's strength (near its d², less noise), and the other sites' model there",
         ["Site", "Strength", "Sensitivity", "Specificity", "Accuracy", "Re-centred"],
         [
             [s.name, s.strength, s.sensitivity, s.specificity, s.frozen_accuracy, s.recentred_accuracy]

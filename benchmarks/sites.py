@@ -1,0 +1,105 @@
+"""`het sites` beside the same cross-validation in scikit-learn, and on large tables.
+
+The table is ABIDE I where MLHET_REFERENCE_DATA holds it, and else a simulated one of its shape.
+"""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.impute import SimpleImputer
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC, LinearSVC
+
+import mlhet
+from benchmarks.harness import MLHET, Row, best_process, best_time
+from mlhet.core.work import allowed_cores
+
+
+def simulated(n_subjects: int, n_features: int, n_sites: int, d: float) -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    site, label = rng.integers(n_sites, size=n_subjects), rng.integers(2, size=n_subjects)
+    patterns = (
+        (rng.normal(size=n_features) + rng.normal(size=(n_sites, n_features))) * d / np.sqrt(2 * n_features)
+    )
+    values = rng.standard_normal((n_subjects, n_features), dtype=np.float32)
+    values += 0.5 * rng.normal(size=(n_subjects, 1)) + label[:, None] * patterns[site]
+    return pd.DataFrame(values).add_prefix("x").assign(site=site, label=label)
+
+
+def abide() -> tuple[str, pd.DataFrame]:
+    path = Path(os.environ.get("MLHET_REFERENCE_DATA", "")) / "sites" / "abide1_freesurfer6.csv"
+    if not path.exists():
+        return "a simulated table of ABIDE's shape", simulated(1035, 155, 17, d=1)
+    table = pd.read_csv(path).drop(columns="subject").rename(columns={"asd": "label"})
+    return "ABIDE", table.assign(sex=table.sex == "M")
+
+
+def scikit_learn(table: pd.DataFrame, svm: Callable[[float], Any]) -> tuple[float, np.ndarray]:
+    """The new-site AUC and the transfer matrix, with pooled and own-site cross-validation.
+
+    mlhet also measures f and a learning curve in its time.
+    """
+    x = table.drop(columns=["site", "label"]).to_numpy(float)
+    y, site = table.label.to_numpy(), pd.factorize(table.site, sort=True)[0]
+    sites = np.arange(site.max() + 1)
+
+    def aucs(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        cell = 2 * site[train] + y[train]
+        sizes = np.maximum(np.bincount(cell, minlength=2 * len(sites)), 1)
+        weights = 1 / (1 / sizes).reshape(-1, 2).sum(axis=1)[site[train]] / sizes[cell]
+        model = make_pipeline(SimpleImputer(), StandardScaler(), svm(1 / x.shape[1]))
+        model.fit(x[train], y[train], **{f"{model.steps[-1][0]}__sample_weight": weights / weights.mean()})
+        scores, found = model.decision_function(x[test]), np.full(len(sites), np.nan)
+        for k in np.unique(site[test]):
+            found[k] = roc_auc_score(y[test][site[test] == k], scores[site[test] == k])
+        return found
+
+    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0)
+    members = [(np.flatnonzero(site != k), np.flatnonzero(site == k)) for k in sites]
+    splits = [*members, *(pair[::-1] for pair in members), *folds.split(x, 2 * site + y)]
+    splits += [(rows[train], rows[test]) for _, rows in members for train, test in folds.split(rows, y[rows])]
+    found = np.array(Parallel(allowed_cores())(delayed(aucs)(*split) for split in splits))
+    weights = 1 / (1 / pd.crosstab(site, y)).sum(axis=1)
+    return np.average(found[sites, sites], weights=weights), found[len(sites) : 2 * len(sites)]
+
+
+def rows() -> Iterator[Row]:
+    name, table = abide()
+    result = mlhet.site_heterogeneity(table, "label", "site")
+    ours = best_time(lambda: mlhet.site_heterogeneity(table, "label", "site"))
+    # LinearSVC penalises the intercept, so its models are close to these and not the same.
+    peers: dict[str, tuple[Callable[[float], Any], float, float]] = {
+        "SVC": (lambda cost: SVC(kernel="linear", C=cost), 5, 0.001),
+        "LinearSVC": (lambda cost: LinearSVC(loss="hinge", C=cost, max_iter=100_000), 2, 0.02),
+    }
+    for peer, (svm, target, tolerance) in peers.items():
+        auc, transfer = scikit_learn(table, svm)
+        assert abs(auc - result.new_site_auc.value) < tolerance
+        assert np.nanmean(np.abs(transfer - result.transfer)) < tolerance
+        theirs = best_time(lambda svm=svm: scikit_learn(table, svm), repeats=2)
+        note = f"new-site AUC {result.new_site_auc.value:.4f} and {auc:.4f}"
+        yield Row(f"het sites on {name}", ours, f"scikit-learn's {peer} with joblib", theirs, target, note)
+
+
+def scaling() -> Iterator[Row]:
+    """The whole command, from a CSV file, at each size and at a tenth of it."""
+    for n_subjects, n_features in (1_000, 150), (10_000, 150), (1_000, 5_000), (1_000, 50_000):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "sites.csv"
+            table = simulated(n_subjects, n_features, 10, d=2 if n_features < 1000 else 10)
+            formats = ["%.3f"] * n_features + ["%d"] * 2
+            np.savetxt(path, table.to_numpy(), formats, ",", header=",".join(table.columns), comments="")
+            del table
+            process = best_process([MLHET, "het", "sites", path, "--json"], repeats=1)
+        assert process.peak_megabytes < 4096
+        work = f"mlhet het sites, {n_subjects:,} subjects by {n_features:,} features at 10 sites"
+        yield Row(work, process.seconds, note=f"{process.peak_megabytes:,.0f} MB at the peak")

@@ -1,0 +1,156 @@
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.io import savemat
+
+from mlhet import site_heterogeneity
+
+FIRST, SECOND = np.array([3.0, 4, 0, 0.5]), np.array([4.0, 3, 0.5, 0])
+COSINE = 24 / 25.25
+
+
+def test_predict(mlhet):
+    found = mlhet("het", "predict", "--d", 2, "--f", 0.5, "--subtypes", 4, "--overlap", 2, "--json").json
+    keys = ("d_train", "d_test", "accuracy_train", "accuracy_test")
+    assert [found[key] for key in keys] == pytest.approx([1.5811, 1.4230, 0.7854, 0.7616], abs=5e-5)
+
+
+def test_estimate_from_accuracies(mlhet):
+    found = mlhet("het", "estimate", "--train-accuracy", 0.841345, "--test-accuracy", 0.691462, "--json").json
+    assert (found["f"], found["angle"]) == pytest.approx((0.5, 60), abs=1e-3)
+
+
+@pytest.mark.parametrize(("target", "sites"), [(0.7, 4), (0.75, 31), (0.8, None)])
+def test_plan(mlhet, target, sites):
+    line = f"het plan --d 2 --f 0.5 --n-features 100 --per-class 50 --target {target} --json"
+    found = mlhet(*line.split()).json
+    assert found["sites"] == sites and found["ceiling"] == pytest.approx(0.7602, abs=5e-5)
+
+
+def test_a_pilot_plans_as_its_own_parameters_do(mlhet, samples):
+    pilot = site_heterogeneity(pd.read_csv(samples / "sites.csv"), "diagnosis", "site").pilot
+    typed = [word for name, value in pilot.options.items() for word in ("--" + name.replace("_", "-"), value)]
+    by_hand = mlhet("het", "plan", *typed, "--target", 0.72, "--json").json
+    from_file = mlhet("het", "plan", samples / "sites.csv", "--target", 0.72, "--json").json
+    for key in ("sites", "sites_low", "sites_high", "ceiling", "ceiling_low", "ceiling_high"):
+        assert from_file[key] == pytest.approx(by_hand[key])
+    assert from_file["learning_curve"] == [pytest.approx(vars(point)) for point in pilot.learning_curve]
+
+
+def test_curve_with_studies(mlhet):
+    Path("s.csv").write_text("First author,Sample size,Accuracy (%)\nA,200,69.15\nB,40,95\n")
+    first, second = mlhet("het", "curve", "s.csv", "--json").json["studies"]
+    assert (first["name"], second["accuracy"]) == ("A", 0.95) and first["z"] == pytest.approx(0, abs=0.01)
+
+
+def test_sites_recovers_the_samples_f_and_writes_scores_for_effect(mlhet, samples):
+    found = mlhet("het", "sites", samples / "sites.csv", "--scores", "held.csv", "--json").json
+    assert found["f"]["low"] < 0.6 < found["f"]["high"] and found["homogeneity_p"] < 0.001
+    held = pd.read_csv("held.csv")
+    assert list(held.subject) == list(pd.read_csv(samples / "sites.csv").subject)
+    assert mlhet("effect", "held.csv", "--json").json["results"][0]["n_positive"] == 306
+    by_site = mlhet("effect", "held.csv", "--by", "site", "--json").json["results"]
+    aucs = [row["auc"]["value"] for row in by_site]
+    assert all(pytest.approx(site["auc"]["value"]) in aucs for site in found["sites"])
+
+
+def test_scores_never_replace_the_input(mlhet, samples):
+    original = (samples / "sites.csv").read_text()
+    Path("sites.csv").write_text(original)
+    assert mlhet("het", "sites", "sites.csv", "--scores", "sites.csv").status == 2
+    assert Path("sites.csv").read_text() == original
+
+
+def test_features_by_name_and_pattern(mlhet, samples):
+    options = ("--features", "AGE, *_volume", "--exclude", "ventricle*,thalamus_volume", "--json")
+    features = mlhet("het", "sites", samples / "sites.csv", *options).json["audit"]["features"]
+    assert features[:2] == ["age", "hippocampus_volume"] and len(features) == 7
+
+
+def test_mixed_ids_and_numbered_sites_are_names(mlhet, samples):
+    table = pd.read_csv(samples / "sites.csv")
+    ids = [*map(str, range(len(table) - 1)), "12b"]
+    table.assign(subject=ids, site=pd.factorize(table.site, sort=True)[0]).to_csv("t.csv")
+    clean = mlhet("het", "sites", samples / "sites.csv", "--json").json
+    assert mlhet("het", "sites", "t.csv", "--json").json["f"] == pytest.approx(clean["f"])
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "auc", "lead"),
+    [
+        ("heart_4sites", "disease", 0.84, "The sites differ"),
+        ("abide1_freesurfer6", "asd", 0.60, "cannot tell"),
+    ],
+)
+def test_real_tables_run_as_they_are(mlhet, reference_data, name, label, auc, lead):
+    words = ("het", "sites", reference_data / "sites" / f"{name}.csv", "--label", label, "--site", "site")
+    assert mlhet(*words, "--json").json["new_site_auc"]["value"] == pytest.approx(auc, abs=0.015)
+    assert lead in mlhet(*words).out
+
+
+def test_weights_in_every_form(mlhet):
+    names = ["a", "b", "c", "d"]
+    np.save("flat.npy", FIRST)
+    np.save("row.npy", SECOND[None])
+    np.save("both.npy", [FIRST, SECOND])
+    np.savetxt("plain.txt", SECOND)
+    savemat("model.mat", {"w": SECOND})
+    pd.DataFrame({"feature": names, "weight": FIRST}).to_csv("long.csv", index=False)
+    pd.DataFrame({"term": names, "se": FIRST, "estimate": SECOND})[::-1].to_csv("fit.csv")
+    pd.Series(SECOND, names)[::-1].to_csv("series.csv")
+    pd.DataFrame([SECOND], columns=names).iloc[:, ::-1].to_csv("wide.csv", index=False)
+    both = pd.DataFrame({"north": FIRST, "south": SECOND}, names)
+    both.to_csv("columns.csv")
+    both.T.to_csv("rows.csv")
+    for files in [
+        *(f"flat.npy {second}" for second in ("row.npy", "model.mat", "plain.txt")),
+        *(f"long.csv {second}" for second in ("fit.csv", "series.csv", "wide.csv", "row.npy")),
+        *("both.npy", "columns.csv", "rows.csv"),
+    ]:
+        found = mlhet("het", "estimate", "--weights", *files.split(), "--json").json
+        assert (found["cosine"], found["f"]) == (pytest.approx(COSINE), None), files
+    assert "--column" in mlhet("het", "estimate", "--weights", "both.npy", "flat.npy").err
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "predict --d 2 --f 0.5 --n-features 50 --per-class 20 --n-test 80",
+        "curve {}/studies.csv",
+        "estimate --train-accuracy 0.6 --test-accuracy 0.9 --subtypes 3 --n-train 20 --n-test 20",
+        "estimate --weights {0}/weights_north.csv {0}/weights_south.csv --halves",
+        "sites {}/sites.csv --repeats 1",
+        "plan {}/sites.csv --target 0.74 --sites 10",
+    ],
+)
+def test_every_format(mlhet, samples, line):
+    words = ["het", *(word.format(samples) for word in line.split())]
+    shown = mlhet(*words, "--ascii")
+    assert shown.status == 0 and shown.out.isascii() and max(map(len, shown.out.splitlines())) <= 80
+    assert "nan" not in shown.out and "|" in mlhet(*words, "--format", "markdown").out
+    assert list(csv.DictReader(io.StringIO(mlhet(*words, "--format", "csv").out)))
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("predict --d 2 --f 1.5", "--f must be from -1 to 1"),
+        ("predict --d 2 --f 0.5 --overlap 3", "--overlap must be"),
+        ("estimate --train-accuracy 85 --test-accuracy 70", "give 0.85"),
+        ("estimate --train-accuracy 0.8", "--test-accuracy"),
+        ("estimate --train-accuracy 0.8 --test-accuracy 0.7 --halves", "needs --weights"),
+        ("estimate --weights {}/weights_north.csv", "From 2"),
+        ("plan --d 2 --f 0.5 --per-class 20", "Give --n-features"),
+        ("curve {}/sites.csv", "--size"),
+        ("sites {}/studies.csv", "--label"),
+        ("sites {}/sites.csv --features q*", "matches q*"),
+        ("sites {}/sites.csv --site diagnosis", "different columns"),
+    ],
+)
+def test_bad_input_gets_one_message(mlhet, samples, line, words):
+    outcome = mlhet("het", *(word.format(samples) for word in line.split()))
+    assert outcome.status == 2 and words in outcome.err and not outcome.out

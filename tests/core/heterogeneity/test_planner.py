@@ -1,0 +1,94 @@
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mlhet import InputError, plan_study, predict_accuracy, site_heterogeneity
+
+STUDY = {"d": 2, "f": 0.5, "n_features": 100, "per_class": 50}
+
+
+def test_known_values():
+    finite = predict_accuracy(**STUDY, subtypes=4).finite
+    assert (finite.d_train, finite.d_test) == pytest.approx((1.3363, 1.0690), abs=5e-5)
+    assert [plan_study(**STUDY, target=target).sites for target in (0.7, 0.75, 0.8)] == [4, 31, None]
+    assert plan_study(**STUDY).ceiling.value == pytest.approx(0.7602, abs=5e-5)
+
+
+@settings(derandomize=True)
+@given(
+    st.floats(0.5, 4), st.floats(0.05, 1), st.integers(1, 5000), st.integers(2, 500), st.floats(0.05, 0.95)
+)
+def test_needs_are_the_least_that_reach_the_target(d, f, p, n, share):
+    def accuracy(sites, per_class):
+        return predict_accuracy(
+            d=d, f=f, subtypes=sites, n_features=p, per_class=per_class
+        ).finite.accuracy_test
+
+    study = {"d": d, "f": f, "n_features": p, "per_class": n}
+    target = 0.5 + share * (plan_study(**study).ceiling.value - 0.5)
+    plan = plan_study(**study, target=target)
+    assert accuracy(plan.sites, n) >= target - 1e-9
+    assert plan.sites == 1 or accuracy(plan.sites - 1, n) < target
+    for sites, need in plan.per_class_needed.items():
+        if math.isinf(need.value):
+            assert accuracy(sites, 1e9) < target
+        else:
+            assert accuracy(sites, need.value) >= target - 1e-9
+            assert need.value == 1 or accuracy(sites, need.value - 1) < target
+
+
+@pytest.mark.parametrize("f", [0, -0.5])
+def test_nothing_shared_is_out_of_reach(f):
+    plan = plan_study(**{**STUDY, "f": f}, target=0.55)
+    assert plan.sites is None and plan.ceiling.value == 0.5
+
+
+def test_limits_of_f_are_carried_through():
+    plan = plan_study(**STUDY, f_low=0.3, f_high=0.8, target=0.72)
+    low, high = (plan_study(**{**STUDY, "f": f}, target=0.72) for f in (0.3, 0.8))
+    assert (plan.ceiling.low, plan.ceiling.high) == (low.ceiling.value, high.ceiling.value)
+    assert (plan.sites_needed.low, plan.sites_needed.high, low.sites) == (high.sites, math.inf, None)
+    only_limits = plan_study(**{**STUDY, "f": None}, f_low=0.3, f_high=0.8, target=0.72, sites=3)
+    assert math.isnan(only_limits.ceiling.value) and only_limits.ceiling.high == plan.ceiling.high
+    assert "Only the limits of f are known" in repr(only_limits)
+
+
+def test_a_pilot_gives_the_parameters_that_made_it(consortium):
+    result = site_heterogeneity(consortium(((150, 150),) * 5, p=40, d=2, f=0.6), "label", "site", repeats=1)
+    pilot = result.pilot
+    assert (pilot.d, pilot.n_features, pilot.subtypes, pilot.per_class) == pytest.approx(
+        (2, 40, 5, 150), rel=0.06
+    )
+    plan = plan_study(result, target=0.7)
+    assert plan.ceiling.low < plan_study(**{**STUDY, "f": 0.6}).ceiling.value < plan.ceiling.high
+    assert plan.grid == plan_study(**pilot.options, target=0.7).grid
+    assumed = plan_study(result, f=0.9, per_class=20)
+    assert (assumed.f.value, assumed.per_class, assumed.d.value) == (0.9, 20, pilot.d)
+    assert math.isnan(assumed.ceiling.low)
+
+
+def test_a_pilot_without_signal_needs_an_assumed_d(consortium):
+    result = site_heterogeneity(consortium(d=0), "label", "site", repeats=1)
+    with pytest.raises(InputError, match="no evident difference"):
+        plan_study(result, target=0.7)
+    assert plan_study(result, d=2, f=0.5, target=0.6).sites == 1
+
+
+@pytest.mark.parametrize(
+    ("changes", "option"),
+    [
+        ({"target": 70}, "--target"),
+        ({"target": 0.5}, "--target"),
+        ({"f": None}, "--f"),
+        ({"f_low": 0.6, "f_high": 0.7}, "--f-low"),
+        ({"f_high": 0.7}, "--f-low"),
+        ({"per_class": 0}, "--per-class"),
+        ({"sites": 0}, "--sites"),
+    ],
+)
+def test_bad_parameters_are_refused(changes, option):
+    with pytest.raises(InputError) as error:
+        plan_study(**{**STUDY, **changes})
+    assert error.value.option == option

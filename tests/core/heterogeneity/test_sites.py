@@ -1,0 +1,215 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.impute import SimpleImputer
+from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from mlhet import InputError, site_heterogeneity
+from mlhet.core.errors import Cancelled
+from mlhet.core.heterogeneity import classifier
+from mlhet.core.heterogeneity.transfer import _deal, _validated
+from mlhet.core.work import Work
+
+
+def analyse(table, **options):
+    return site_heterogeneity(table, "label", "site", **{"repeats": 1, **options})
+
+
+def figures(result):
+    return [*vars(result.f).values()][:3] + [result.homogeneity_p, result.new_site_auc.value]
+
+
+def left_out(result):
+    return {name: group.reason for group in result.audit.left_out for name in group.names}
+
+
+def scikit_scores(train, test):
+    sizes = pd.crosstab(train.site, train.label)
+    weights = train.site.map(1 / (1 / sizes).sum(axis=1)) / train.groupby(["site", "label"]).label.transform(
+        "size"
+    )
+    x = train.filter(like="x")
+    model = make_pipeline(SimpleImputer(), StandardScaler(), SVC(kernel="linear", C=1 / x.shape[1], tol=1e-8))
+    model.fit(x, train.label, svc__sample_weight=weights / weights.mean())
+    return model.decision_function(test.filter(like="x"))
+
+
+@pytest.mark.parametrize("p", [5, 60, 2500], ids=["primal", "gram", "gram in blocks"])
+def test_held_out_scores_equal_scikit_learns(consortium, monkeypatch, p):
+    monkeypatch.setattr(classifier, "_BLOCK_CELLS", 1)
+    table = consortium(((30, 12), (15, 28), (20, 20)), p=p).sample(frac=1, random_state=0, ignore_index=True)
+    table.iloc[::9, 1] = table.iloc[::13, p - 1] = np.nan
+    result = analyse(table)
+    for k, site in enumerate(result.sites):
+        here = table.site == site.name
+        expected = scikit_scores(table[~here], table[here])
+        assert result.held_out.scores[here] == pytest.approx(expected, abs=0.01)
+        assert site.auc.value == pytest.approx(roc_auc_score(table.label[here], result.held_out.scores[here]))
+        if k:
+            alone = scikit_scores(table[table.site == "s0"], table[here])
+            assert result.transfer[0, k] == pytest.approx(roc_auc_score(table.label[here], alone), abs=0.01)
+    weights = [30 * 12 / 42, 15 * 28 / 43, 10]
+    assert result.new_site_auc.value == pytest.approx(
+        np.average([s.auc.value for s in result.sites], weights=weights)
+    )
+
+
+def test_cross_validation_ranks_within_folds():
+    rng, sizes = np.random.default_rng(0), np.array([[3, 11], [9, 7]])
+    dealt = [_deal(sizes, 5, rng) for _ in range(2)]
+    scores = rng.integers(-3, 4, (2, sizes.sum())).astype(float)
+    cell = np.repeat(np.arange(4), sizes.ravel())
+    for site, found in enumerate(_validated(scores, dealt, sizes, 5).auc):
+        wins = [
+            (np.sign(s[i] - s[j]) + 1) / 2
+            for s, fold in zip(scores, dealt, strict=True)
+            for i in np.flatnonzero(cell == 2 * site + 1)
+            for j in np.flatnonzero((cell == 2 * site) & (fold == fold[i]))
+        ]
+        assert found == pytest.approx(np.mean(wins))
+
+
+def test_shuffled_labels_are_at_chance_though_site_predicts_them(consortium):
+    results = []
+    for seed in range(60):
+        table = consortium(((45, 8), (8, 45), (30, 10), (12, 30)), seed=seed)
+        shuffled = table.groupby("site").label.transform(np.random.default_rng(seed).permutation)
+        results.append(analyse(table.assign(label=shuffled)))
+    assert results[0].audit.site_auc > 0.8
+    aucs = np.array([(r.new_site_auc.value, r.pooled.auc, r.own_site.auc) for r in results])
+    assert np.all(np.abs(aucs.mean(axis=0) - 0.5) < 3 * aucs.std(axis=0) / math.sqrt(len(aucs)))
+    assert np.mean([r.new_site_auc.low <= 0.5 <= r.new_site_auc.high for r in results]) >= 0.88
+    assert np.mean(["cannot tell" in repr(r) for r in results]) >= 0.9
+
+
+def test_units_origins_and_site_names_do_not_matter(consortium):
+    table = consortium()
+    changed = table.assign(
+        x0=table.x0 * 1e150, x1=table.x1 * -1e-150, x2=table.x2 + 1e6, site="z" + table.site
+    )
+    assert figures(analyse(changed[::-1])) == pytest.approx(figures(analyse(table)), rel=1e-3)
+
+
+def test_any_number_of_jobs_gives_the_same(consortium):
+    one, three = (analyse(consortium(), jobs=jobs) for jobs in (1, 3))
+    assert figures(one) == figures(three) and np.array_equal(one.transfer, three.transfer)
+
+
+def test_arrays_series_and_names_agree(consortium):
+    table = consortium()
+    expected = figures(analyse(table))
+    arrays = site_heterogeneity(table.filter(like="x").to_numpy(), table.label.to_numpy(), list(table.site))
+    assert figures(arrays) == figures(site_heterogeneity(table, table.label, table.site)) == expected
+
+
+def test_progress_ends_full_and_can_be_cancelled(consortium):
+    work = Work()
+    analyse(consortium(((20, 20),) * 6 + ((0, 4),)), work=work)
+    assert work.done == work.total
+    work.cancel()
+    with pytest.raises(Cancelled):
+        analyse(consortium(), work=work)
+
+
+def test_columns_that_are_not_features_change_nothing(consortium):
+    table = consortium()
+    rows = np.arange(len(table))
+    cluttered = table.assign(
+        SUB_ID=50000 + np.random.default_rng(0).permutation(rows) * 3,
+        enrolment=7 * (rows % 80),
+        visit_date=[f"2020-{row}" for row in rows],
+        species="human",
+        version=0.1,
+        scanner=table.site.map({"s0": "GE", "s1": "Philips", "s2": "GE"}),
+        group=table.label.map({0: "control", 1: "patient"}),
+        symptoms=table.x0.where(table.label == 1),
+        iq=table.x1.where(table.site != "s2"),
+    )
+    result = analyse(cluttered)
+    assert figures(result) == figures(analyse(table))
+    assert left_out(result) == {
+        "SUB_ID": "identifiers",
+        "enrolment": "row numbers",
+        "visit_date": "text with too many categories",
+        "species": "constant",
+        "version": "constant",
+        "scanner=Philips": "constant within each site",
+        "group=patient": "copies of the label",
+        "symptoms": "mostly missing at a site",
+        "iq": "mostly missing at a site",
+    }
+
+
+def test_sites_that_cannot_take_part_change_nothing(consortium):
+    table = consortium(((2, 30), (30, 30), (0, 9), (25, 30), (20, 20), (30, 20)))
+    table.loc[table.site == "s4", "x1":"x11"] = np.nan
+    result = analyse(table)
+    assert figures(result) == pytest.approx(figures(analyse(table[table.site.isin(["s1", "s3", "s5"])])))
+    assert {site.name: site.left_out for site in result.audit.sites if site.left_out} == {
+        "s0": "it has under 3 of a class",
+        "s2": "it has one class",
+        "s4": "it lacks most features",
+    }
+    held = result.held_out
+    assert list(held.sites) == list(table.site[table.site != "s4"]) and np.isfinite(held.scores).all()
+    assert np.array_equal(held.labels, table.label[held.rows])
+
+
+def test_scattered_gaps_in_many_features_leave_rows_for_f(consortium):
+    table = consortium(((50, 50),) * 3, p=300, d=6, f=1)
+    table.iloc[:, :300] = table.iloc[:, :300].mask(np.random.default_rng(0).random((300, 300)) < 0.02)
+    result = analyse(table)
+    assert result.n_complete >= 150 and len(result.audit.features) == 300
+    assert result.f.high == 1 and "most complete features" in result.notes[0]
+
+
+def test_the_smallest_table(consortium):
+    table = consortium(((3, 3),) * 2)
+    result = analyse(table[["site", "label"]].assign(x=table.x0 + 30 * table.label))
+    assert result.new_site_auc.low < result.new_site_auc.value == 1
+    assert "almost tell the label" in repr(result)
+
+
+def test_features_are_sorted_into_kinds(consortium):
+    table = consortium(((150, 150),) * 3, d=0)
+    for name, effects in {"x0": (1, 1, 1), "x1": (1.5, 0, 0), "x2": (1, -1, 0)}.items():
+        table[name] += table.label * table.site.map(dict(zip(("s0", "s1", "s2"), effects, strict=True)))
+    features = {feature.name: feature for feature in analyse(table).features}
+    assert [features[f"x{j}"].verdict for j in range(4)] == ["shared", "differs", "opposed", "unclear"]
+    assert (features["x2"].highest_site, features["x2"].lowest_site) == ("s0", "s1")
+    assert features["x0"].d == pytest.approx(1, abs=0.2)
+
+
+def test_repeated_subjects_are_refused_but_restarted_numbers_are_not(consortium):
+    table = consortium()
+    table["subject"] = np.arange(len(table)) % 40
+    assert left_out(analyse(table)) == {"subject": "identifiers"}
+    twice = pd.concat([table, table[:5]])
+    for options in {}, {"features": ["x0", "x1"]}:
+        with pytest.raises(InputError, match="In 5 of the rows, 'subject' repeats"):
+            analyse(twice, **options)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "words"),
+    [
+        (lambda t: t.assign(site="one"), {}, "Two sites"),
+        (lambda t: t.assign(site=range(len(t))), {}, "Two sites"),
+        (lambda t: t.assign(label=1), {}, "one class"),
+        (lambda t: t.assign(label=t.label + 1), {}, "--positive"),
+        (lambda t: t.assign(x0=np.inf), {}, "infinite"),
+        (lambda t: t[["site", "label"]].assign(x=1), {}, "No feature is left"),
+        (lambda t: t[["site", "label"]], {}, "No column is left"),
+        (lambda t: t, {"features": ["y"]}, "not there"),
+        (lambda t: t, {"folds": 1}, "--folds"),
+        (lambda t: t, {"cost": 0}, "--cost"),
+    ],
+)
+def test_refusals(consortium, change, options, words):
+    with pytest.raises(InputError, match=words):
+        analyse(change(consortium()), **options)
