@@ -81,6 +81,7 @@ class ScoreColumns:
         possible = self.possible_labels()
         if not _named(_TRUE_LABEL, possible):
             possible = [name for name in possible if not self._has_few_values(name, 1)] or possible
+            possible = [n for n in possible if self._is_whole(n) or not self.table.is_numeric(n)] or possible
             if likely := _named(_LIKELY_LABEL, possible):
                 possible = likely
             elif _named(_LIKELY_LABEL, self.free) or _named(_COVARIATE, possible):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mlhet.core.effects.sample import ScoreSample
-from mlhet.core.errors import InputError
+from mlhet.core.errors import InputError, listing
 from mlhet.files.reading import Reading
 from mlhet.files.score_columns import ScoreColumns
 from mlhet.files.table import Table, read_table
@@ -36,7 +36,7 @@ def load_scores(
     def find_named(head: Table) -> list[str]:
         """Settle the user's names, and add every column that a guess could fall on."""
         nonlocal guess, label, scores, by, id
-        _refuse_libsvm(head)
+        _refuse_unusable(head)
         label, by, id = (
             None if name is None else head.find(name, option)
             for name, option in [(label, "--label"), (by, "--by"), (id, "--id")]
@@ -85,7 +85,7 @@ def guess_columns(table: Table) -> tuple[str | None, list[str]]:
     """The label and the scores as `load_scores` would guess them; None and empty where it would ask."""
     label, scores = None, []
     with suppress(InputError):
-        _refuse_libsvm(table)
+        _refuse_unusable(table)
         guess = ScoreColumns(table, set())
         label = guess.label()
         scores = guess.scores(label)
@@ -107,7 +107,7 @@ def _names(table: Table, name: str, fold_case: bool = True) -> Any:
     return column(name, fold_case=fold_case)
 
 
-def _refuse_libsvm(table: Table) -> None:
+def _refuse_unusable(table: Table) -> None:
     first, *classes = table.names
     if first == "labels" and len(classes) > 1 and all(name.lstrip("+-").isdigit() for name in classes):
         raise InputError(
@@ -116,6 +116,6 @@ def _refuse_libsvm(table: Table) -> None:
         )
     if not classes:
         raise InputError(
-            f"{table.source} has one column, but true labels and scores are both needed. "
+            f"{table.source} has one column ({listing([first])}), but labels and scores are both needed. "
             "Columns may be separated by commas, semicolons, tabs, bars or spaces."
         )

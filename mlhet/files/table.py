@@ -186,9 +186,7 @@ class Table:
     def _names_in(self, name: str, fold_case: bool) -> Words:
         found, replaced = self._column(name).categories(fold_case)
         if replaced:
-            note = (
-                f'In "{name}", spellings that differ only by case are taken as one: {listing(replaced, 4)}.'
-            )
+            note = f'In "{name}", these are taken as other spellings of a name there: {listing(replaced, 4)}.'
             self._notes[note] = None
         return found
 

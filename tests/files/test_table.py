@@ -90,9 +90,9 @@ def test_an_error_quotes_little(column):
 
 
 def test_spellings_of_one_name_are_merged_and_said(column):
-    table = column(["drug", "Drug", " Drug ", "Zu\u0308rich", "Zürich", "NA"])
+    table = column(["drug.", "Drug", " Drug ", "Zu\u0308rich", "Zürich", "NA"])
     assert table.text("x").tolist() == ["Drug"] * 3 + ["Zürich"] * 2 + [None]
-    assert "differ only by case" in table.notes[0]
+    assert "other spellings" in table.notes[0]
     assert len(table.categories("x", fold_case=False).categories) == 3
 
 

@@ -1,6 +1,7 @@
 """One column's cells as numbers or as categories."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -62,7 +63,7 @@ class Column:
             return True
         numbers = values[~np.isnan(values)]
         levels = len(np.unique(numbers))
-        if levels > max(FEW_LEVELS, len(names)):
+        if levels > FEW_LEVELS:
             return True
         return bool(strays) and 9 * int(self._among(names).sum()) < len(numbers)
 
@@ -202,5 +203,5 @@ def _hashes(run: Run) -> np.ndarray:
 
 def _folded(name: str) -> str:
     """What spellings of one name share. The genotypes AA, Aa and aa are three names."""
-    folded = name.casefold()
+    folded = unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
     return name if len(folded) == 2 and folded[0] == folded[1] else folded

@@ -111,7 +111,9 @@ class _File:
         if len(rows) < 3 or not last_piece[last_piece.rfind("\n") + 1 :].strip():
             return None
         last, above = rows[-1][1], [row for _, row in rows[1:-1][-200:]]
-        if is_comment(last) or not (self.text.bytes_read % _BUFFER_BYTES == 0 or _looks_cut(last, above)):
+        is_at_flush = self.text.bytes_read % _BUFFER_BYTES == 0
+        may_go_on = any(len(row[-1]) > len(last[-1]) for row in above)
+        if is_comment(last) or not ((is_at_flush and may_go_on) or _looks_cut(last, above)):
             return None
         return rows.pop()[0]
 

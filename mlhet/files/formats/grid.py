@@ -1,9 +1,11 @@
 """Rows of text cells, from a delimited file or a workbook, made into blocks of columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import repeat
+from math import isclose, isfinite
 
 import numpy as np
 
@@ -14,10 +16,16 @@ from mlhet.files.formats.sheet import HEAD_ROWS, Block, Sheet, Words
 from mlhet.files.reading import Reading
 
 MOST_FOOTER_ROWS = 20
-_SUMMARY = re.compile(
-    r"(grand )?totals?|sum|mean|average|median|sd|std|stdev|min|max|count|summe|gesamt|mittelwert",
-    re.IGNORECASE,
-)
+_TOTAL = re.compile(r"(grand )?totals?|summe|gesamt")
+_STATISTICS: dict[str, Callable[[list[float]], float]] = {
+    **dict.fromkeys(["mean", "average", "mittelwert"], np.mean),
+    **dict.fromkeys(["sd", "std", "stdev"], partial(np.std, ddof=1)),
+    "sum": sum,
+    "median": np.median,
+    "min": min,
+    "max": max,
+    "count": len,
+}
 
 
 def sheet_of_rows(source: str, rows: list[Row], reading: Reading, notes: Sequence[str] = ()) -> Sheet:
@@ -100,28 +108,44 @@ class Grid:
 
     def _without_footer(self, rows: list[Row]) -> list[Row]:
         end = len(rows)
-        while end > max(1, len(rows) - MOST_FOOTER_ROWS) and self._is_footer(
-            rows[end - 1][1], rows[: end // 2 + 1]
-        ):
+        while end > max(1, len(rows) - MOST_FOOTER_ROWS):
+            if not self._is_footer(rows[end - 1][1], [row for _, row in rows[: end - 1]]):
+                break
             end -= 1
             self.record("skipped as a footer", rows[end][0])
         return rows[:end]
 
-    def _is_footer(self, row: list[str], above: list[Row]) -> bool:
+    def _is_footer(self, row: list[str], above: list[list[str]]) -> bool:
         """Whether a last row is a remark or a summary, not a subject with missing values."""
         position, first = next((i, cell) for i, cell in enumerate(row) if cell)
         if cells.is_number(first) or cells.is_missing(first):
             return False
-        column = [other[position] for _, other in above[-200:] if position < len(other) and other is not row]
+        column = [other[position] for other in above[: len(above) // 2 + 1][-200:] if position < len(other)]
         if first in column:
             return False
-        if _SUMMARY.fullmatch(first.rstrip(": ")):
+        word = first.rstrip(": ").lower()
+        if _TOTAL.fullmatch(word):
             return True
+        if word in _STATISTICS:
+            # Among other names, such as those of features or authors, it has to prove itself.
+            is_among_names = len(set(column)) == len(column) and not re.search(r"\d", "".join(column))
+            return not (is_among_names and all(row[position:])) or self._sums_up(word, row, above)
         if self.width == 1 or any(map(cells.is_number, row[position + 1 :])):
             return self.separator == " " and len(row) != self.width and any(map(cells.is_number, column))
         is_remark = " " in first and not any(" " in cell for cell in column)
         among_numbers = 2 * sum(map(cells.is_number, column)) > len(column)
-        return is_remark or among_numbers or (self.separator == " " and len(row) != self.width)
+        is_bare = len(row) == 1 or (self.separator == " " and len(row) != self.width)
+        return is_remark or among_numbers or is_bare
+
+    def _sums_up(self, statistic: str, row: list[str], above: list[list[str]]) -> bool:
+        data = [other for other in above if len(other) == len(row) and other[0].lower() not in _STATISTICS]
+        stated, *values = (cells.number(other[-1], self.layout.decimal or ".") for other in [row, *data])
+        known = [value for value in values if value is not None and isfinite(value)]
+        return (
+            stated is not None
+            and len(known) > 1
+            and isclose(stated, _STATISTICS[statistic](known), rel_tol=0.01)
+        )
 
     def _fitted(self, number: int, row: list[str]) -> list[str]:
         if filled_width(row) > self.width or self.separator == " ":

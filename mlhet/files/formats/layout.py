@@ -129,15 +129,23 @@ def _find_header(
     def fits(row: list[str]) -> bool:
         return is_wide(row) and (separator != " " or body.width - 1 <= len(row) <= body.width)
 
-    first = next((i for i, row in enumerate(rows) if fits(row)), 0)
+    def is_data(row: list[str]) -> bool:
+        """A first row that lacks some values is no title."""
+        names, data = body.votes(row)
+        return all(cells.is_number(cell) for cell in row if cell) or (len(row) >= body.width and data > names)
+
+    first = next((i for i, row in enumerate(rows) if fits(row) or is_data(row)), 0)
     if reading.header is False:
         return None, first
     votes = [body.votes(row, is_judged=i >= len(rows) // 2) for i, row in enumerate(rows)]
     top = next((i for i, (names, data) in enumerate(votes) if data > names and is_wide(rows[i])), len(rows))
     candidates = [i for i in range(top) if votes[i][0] > votes[i][1] and fits(rows[i])]
     if candidates:
-        # The fullest row, and of those the lowest; a row of units lies below the names.
-        header = max(candidates, key=lambda i: (sum(not _UNIT.fullmatch(cell) for cell in rows[i]), i))
+        # The row with the most names. A title may fill two cells, and labels or units below the names any.
+        counts = {i: len({cell for cell in rows[i] if not _UNIT.fullmatch(cell)}) for i in candidates}
+        header = max(candidates, key=lambda i: (counts[i], i))
+        while counts[header] > 2 and counts.get(header - 1) == counts[header] and separator != " ":
+            header -= 1
         start = header + 1
         while start < min(top, len(rows) - 1) and _is_subheading(rows[start], body):
             start += 1

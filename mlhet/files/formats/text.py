@@ -23,11 +23,12 @@ class Text:
         end = min(len(raw), _HEAD_BYTES)
         while 0 < end < len(raw) and raw[end] >= 0x80:  # not in the middle of a character
             end -= 2
-        match = from_bytes(raw[:end], cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        # Without "ascii" in the list, the library ranks cp1252 above UTF-8 for a table with − or ≥.
+        match = from_bytes(raw[:end], cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"]).best()
         if match is None:
-            raise InputError(f"{source} is not a table: it is not text in UTF-8, UTF-16 or Windows-1252.")
+            raise InputError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
         stream.seek(0)
-        self._text = io.TextIOWrapper(stream, match.encoding)
+        self._text = io.TextIOWrapper(stream, match.encoding.replace("ascii", "utf_8"))
         self.has_ended = False
 
     def piece(self, characters: int) -> str:

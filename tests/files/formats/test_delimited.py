@@ -53,7 +53,7 @@ def content(table):
         CSV.rstrip(),
         CSV.replace("\n", "\r"),
         CSV.replace("\n", "\r\r\n"),
-        CSV.replace("-", "−").encode("utf-8-sig"),
+        CSV.replace("-", "−"),
         CSV.replace(",", " , "),
         CSV.replace("\n", ",\n"),
         CSV.replace("\n", ",,,\n") + ",,,,\n,,,,\n",
@@ -123,6 +123,23 @@ def test_text_in_the_first_row_is_not_a_header_by_itself(read):
         read("1,oops\n" + lines("")).numbers("2")
     with pytest.raises(InputError, match='row 2, column "score"'):
         read("dx,score\ncase,oops\n" + "case,0.3\ncontrol,0.1\n" * 2).numbers("score")
+
+
+def test_a_first_row_that_lacks_values_is_no_title(read):
+    assert read("1,\n" + lines("")).n_rows == 5
+    with pytest.raises(InputError, match="row 1: 3 cells"):
+        read(lines("1 0.5 7\n", " "))
+
+
+def test_a_row_of_labels_below_the_names(read):
+    table = read("id,dx,p\nSubject,Diagnosis,Model output\n" + lines("", each="{i},{}"))
+    assert (table.names, table.n_rows) == (["id", "dx", "p"], 4)
+
+
+def test_a_feature_may_be_called_mean(read):
+    weights = "feature,weight\nage,0.3\nvolume,0.1\n"
+    assert read(weights + "mean,0.5\nmax,0.1\n").n_rows == 4
+    assert read(weights + "mean,0.2\nmax,0.3\n").n_rows == 2
 
 
 def test_numbers_as_column_names(read):
