@@ -4,8 +4,24 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+from mlhet.core.work import Work
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Compiling(event.Listener):
+    """Numba sends these events when it really compiles, and not when it loads from its cache."""
+
+    def on_start(self, event: object) -> None:
+        Work.compiling += 1
+
+    def on_end(self, event: object) -> None:
+        Work.compiling -= 1
+
+
+event.register("numba:compile", _Compiling())
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from mlhet.core.errors import Cancelled, InputError
 from mlhet.core.result import Result
@@ -26,6 +26,9 @@ class Work:
     The computation calls `start` and `advance`, and may set `partial`. A progress bar or a pane
     reads the attributes at its own pace, and may call `cancel` from any thread.
     """
+
+    compiling: ClassVar[int] = 0
+    """Above 0 while a kernel compiles, which every computation of the process may be waiting for."""
 
     def __init__(self) -> None:
         self.partial: Callable[[], Result] | None = None

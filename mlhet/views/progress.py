@@ -5,6 +5,8 @@ from mlhet.views.text import plain
 
 
 def progress_line(work: Work, width: int, ascii_only: bool) -> str:
+    if work.compiling:
+        return "Compiling the solver. Only the first run does this..."[:width]
     label, done, total, left = (
         plain(work.label or "Working", ascii_only),
         work.done,

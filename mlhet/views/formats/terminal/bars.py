@@ -22,7 +22,7 @@ def draw_histogram(chart: Histogram, page: Page) -> list[Text]:
         [
             Text(page.plain(chart.x_label), "dim"),
             *(
-                Text.assemble((signs[rank % 4], "bold red"), f" {page.plain(name)}")
+                Text.assemble((signs[rank % 4], "bold default"), f" {page.plain(name)}")
                 for rank, (name, _) in enumerate(marks)
             ),
         ]
@@ -41,7 +41,7 @@ def draw_histogram(chart: Histogram, page: Page) -> list[Text]:
             cells = (marked.get(at) or fills[min(max(top - 8 * row, 0), 8)] for at, top in enumerate(eighths))
             line = Text("".join(cells), COLOURS[rank % 6])
             for column in marked:
-                line.stylize("bold red", column, column + 1)
+                line.stylize("bold default", column, column + 1)
             lines.append(line)
     return [*lines, *axis.lines(page), *legend]
 
