@@ -31,6 +31,15 @@ class CommandLine:
     def __str__(self) -> str:
         return " ".join(["mlhet", self.name, *map(_quoted, self.arguments)])
 
+    def wrapped(self, width: int) -> str:
+        """On continued lines, so that it still runs when it is selected from the screen."""
+        lines = [f"mlhet {self.name}"]
+        for word in map(_quoted, self.arguments):
+            if len(lines[-1]) + len(word) + 3 > width:
+                lines.append(" ")
+            lines[-1] += f" {word}"
+        return " \\\n".join(lines)
+
 
 def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")

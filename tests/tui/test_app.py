@@ -71,9 +71,11 @@ async def test_names_from_files_stay_text(session, name):
 
 @pytest.mark.parametrize("word", [*AWKWARD, "a b", "$(echo x)", "it's", "a\nb", "é\x07", "!!", "*"])
 def test_the_command_line_survives_a_shell(word):
-    line = str(CommandLine.of("effect", {"FILE": ["scores.csv"], "--positive": [word]}))
-    printed = subprocess.run(["bash", "-c", f'mlhet() {{ printf %s "$4"; }}; {line}'], capture_output=True)
-    assert printed.stdout.decode() == word and line.isprintable()
+    command = CommandLine.of("effect", {"FILE": ["scores.csv"], "--positive": [word]})
+    assert str(command).isprintable()
+    for line in (str(command), command.wrapped(20)):
+        printed = subprocess.check_output(["bash", "-c", f'mlhet() {{ printf %s "$4"; }}; {line}'])
+        assert printed.decode() == word
 
 
 async def test_an_ascii_terminal_gets_only_ascii(session):

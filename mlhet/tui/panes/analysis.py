@@ -320,13 +320,13 @@ class AnalysisPane(Pane):
 
     def action_command(self) -> None:
         try:
-            command = str(self.finished.command if self.finished and not self.job else self.command_line())
+            command = self.finished.command if self.finished and not self.job else self.command_line()
         except InputError as error:
             self._fail(str(error), error.option)
             return
 
         def closed(wanted: bool | None) -> None:
             if wanted:
-                self._copy(command, "select it with Shift and the mouse")
+                self._copy(str(command), "select it with Shift and the mouse")
 
-        self.app.push_screen(CommandDialog(command), closed)
+        self.app.push_screen(CommandDialog(command.wrapped(min(self.size.width, 110) - 3)), closed)
