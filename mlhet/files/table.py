@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ROW_NAMES = "row name"
-"""The name of a first column that has none and holds text, as R and pandas write row names."""
+"""The name of a first column that has none, as R and pandas write row names."""
 
 # What pandas and readr call a column without a name, and then write back.
 _UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__")
@@ -87,6 +87,9 @@ class Table:
         if not self.names:
             raise InputError(f"{self.source} holds no rows of data.")
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
+
     @property
     def notes(self) -> tuple[str, ...]:
         """What was skipped or merged. Reading a column may add one, so take them last."""
@@ -114,14 +117,11 @@ class Table:
     def is_numeric(self, name: str) -> bool:
         """Whether `column` takes it for numbers."""
         try:
-            return self._column(name).is_numeric
+            return self._column(name).is_numeric and not self._is_index(name)
         except InputError as error:
             if error.option != "--decimal":
                 raise
             return True
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._places
 
     def is_plain(self, name: str) -> bool:
         """Whether a column is numbers whose spelling cannot matter, as it may in the id 007."""
@@ -174,9 +174,9 @@ class Table:
         text = pd.DataFrame({name: self.column(name) for name in names if not self.is_numeric(name)})
         return pd.concat([frame, text], axis=1)[names]
 
-    def preview(self, n: int) -> list[list[str]]:
+    def preview(self, n: int, most_columns: int | None = None) -> list[list[str]]:
         """The first rows as text."""
-        columns = [self._column(name) for name in self.names]
+        columns = [self._column(name) for name in self.names[:most_columns]]
         return [[column.text(row) for column in columns] for row in range(min(n, self.n_rows))]
 
     def where(self, row_index: int) -> str:
@@ -202,14 +202,23 @@ class Table:
         runs = self._runs.get(place, [])
         return Column(name, self._numbers[place], runs, *self._decimal, lambda row: _where(source, rows, row))
 
+    def _is_index(self, name: str) -> bool:
+        return name == ROW_NAMES and self.is_plain(name) and _is_whole(self._column(name).plain)
+
     def _is_filler(self, name: str, written: str, position: int) -> bool:
         place = self._places[name]
         if place in self._runs:
             return False
         values = self._numbers[place]
-        if self.has_header and (position == 0 or written) and np.all(values == np.floor(values)):
-            return True
+        if self.has_header and (position == 0 or written) and _is_whole(values):
+            # Shuffled row numbers say which row is which, as for weights sorted by size.
+            is_shuffled = np.any(np.diff(values) < 0) and len(np.unique(values)) == len(values)
+            return bool(written) or not is_shuffled
         return bool(np.isnan(values[0]) and np.isnan(values).all())
+
+
+def _is_whole(values: np.ndarray) -> bool:
+    return bool(np.all(values == np.floor(values)))
 
 
 def _where(source: str, blocks: list[Sequence[int]], index: int) -> str:

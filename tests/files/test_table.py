@@ -39,7 +39,8 @@ def test_a_repeated_name_is_never_chosen_in_silence(read):
 
 def test_row_names_are_kept_and_row_numbers_are_not(read):
     assert read(",w\nleft,0.5\nright,0.2\n").names == ["row name", "w"]
-    assert read(",w\n7,0.5\n3,0.2\n").names == ["w"]
+    assert read(",w\n3,0.5\n7,0.2\n").names == read(",w\n0,0.5\n1,0.2\n0,0.1\n").names == ["w"]
+    assert read(",w\n7,0.5\n3,0.2\n").column("row name").tolist() == ["7", "3"]
 
 
 @pytest.mark.parametrize(

@@ -123,6 +123,8 @@ class Bulk:
         n_rows, extra = len(marks) // len(line), len(line) - self.width
         if b'"' in line or marks != line * n_rows or extra not in (0, 1):
             raise _Irregular
+        if extra and len(line) != self.layout.usual_length:
+            raise _Irregular
         if extra and data.count(f"{self.separator}\n".encode()) != n_rows:
             raise _Irregular
         return n_rows, len(line)

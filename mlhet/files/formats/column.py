@@ -139,6 +139,14 @@ class Column:
         decimal = self.decimal if self.decimal_is_given or not proven else None
         if decimal is None and len(proven) == 1:
             (decimal,) = proven
+        # A column with nothing but 2.589, 2.701 and the like hardly counts thousands.
+        grouping = "." if decimal == "," else ","
+        if (
+            not (proven or self.decimal_is_given)
+            and self._all_text
+            and all(grouping in word for word in written)
+        ):
+            decimal = None
         # A column may have another mark than the file, but that says nothing of its cells with the file's.
         odd = decimal if self.decimal not in (None, decimal) else None
         meaning = {word: self._value(word, None if odd and odd not in word else decimal) for word in written}
@@ -176,7 +184,7 @@ def _share_a_unit(words: list[str]) -> bool:
     if not all(map(_AMOUNT.match, words)):
         return False
     units = {_AMOUNT.sub(r"\1", word) for word in words}
-    return len(units) == 1 and units != {""}
+    return len(units) == 1 and re.fullmatch(r"[^\d_][^_]*", units.pop()) is not None
 
 
 def _has_equal(values: np.ndarray) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import repeat
 from math import isclose, isfinite
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from mlhet.files.reading import Reading
 
 MOST_FOOTER_ROWS = 20
 _TOTAL = re.compile(r"(grand )?totals?|summe|gesamt")
-_STATISTICS: dict[str, Callable[[list[float]], float]] = {
+_STATISTICS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["mean", "average", "mittelwert"], np.mean),
     **dict.fromkeys(["sd", "std", "stdev"], partial(np.std, ddof=1)),
     "sum": sum,
@@ -148,16 +149,18 @@ class Grid:
         )
 
     def _fitted(self, number: int, row: list[str]) -> list[str]:
-        if filled_width(row) > self.width or self.separator == " ":
+        layout, count = self.layout, filled_width(row)
+        # A cell split in two pushes the rest along, perhaps into a last column that is mostly empty.
+        is_pushed = len(row) > max(self.width, layout.usual_length) and count > layout.usual_width
+        if count > self.width or self.separator == " " or (is_pushed and self.separator):
             advice = {
                 " ": "Spaces separate cells here: write NA where one is empty, and quote text with spaces.",
                 ",": "A cell that holds a comma, a decimal comma too, must be in quotes.",
             }.get(self.separator, "")
-            count = filled_width(row)
             raise InputError(
-                f"{self.source}, row {number}: {count} cell{'s' * (count != 1)} in a table of "
+                f"{self.source}, row {number}: {len(row)} cell{'s' * (len(row) != 1)} in a table of "
                 f"{self.width} column{'s' * (self.width != 1)}. {advice}".rstrip()
             )
-        if len(row) < self.width and self.separator:
+        if len(row) < max(filled_width(layout.names), layout.usual_width) and self.separator:
             self.record("shorter than the others, so the last cells are taken as missing", number)
         return (row + [""] * self.width)[: self.width]

@@ -26,6 +26,10 @@ class Layout:
     """The header's cells as they stand, by which a repeat of it is known; empty if there is none."""
     first_row: int
     """The number of the first row of data."""
+    usual_length: int
+    """The cells in most rows."""
+    usual_width: int
+    """The same, less empty ones at the end."""
     text_columns: frozenset[int]
     decimal: str | None
     titles: int
@@ -50,6 +54,7 @@ class Body:
 
     def __init__(self, rows: list[list[str]]) -> None:
         self.width = Counter(map(filled_width, rows)).most_common(1)[0][0]
+        self.length = Counter(map(len, rows)).most_common(1)[0][0]
         self.filled = Counter(sum(map(bool, row)) for row in rows).most_common(1)[0][0]
         columns = zip_longest(*(row[:_JUDGED_COLUMNS] for row in rows), fillvalue="")
         self.values = [Counter(cell for cell in column if not cells.is_missing(cell)) for column in columns]
@@ -96,13 +101,7 @@ def find_layout(source: str, rows: list[Row], reading: Reading, separator: str =
         names = _commented_names([row for number, row in rows if number < first_row], body, separator)
     if names and len(names) == body.width - 1 and _has_row_names(data, separator):
         names = ["", *names]
-    width = max(filled_width(names), body.width) if names else _widest(data, body, separator)
-    if names and separator and len(names) >= body.width:
-        width = max(width, min(len(names), max(map(filled_width, data))))
-    elif names and separator:
-        width = len(names)
-    elif not separator:
-        width = max(width, *(filled_width(row) for _, row in plain[start:]))
+    width = _width(names, [row for _, row in plain[start:]], body, separator)
     limits.check_shape(source, 0, width)
 
     decimal = reading.decimal or _decimal_mark(data, separator)
@@ -110,6 +109,8 @@ def find_layout(source: str, rows: list[Row], reading: Reading, separator: str =
         names=(names + [""] * width)[:width],
         header=header_cells[: filled_width(header_cells)],
         first_row=first_row,
+        usual_length=body.length,
+        usual_width=body.width,
         text_columns=_text_columns(data[: max(5, 20_000 // width)], decimal),
         decimal=decimal,
         titles=start - (header is not None),
@@ -177,9 +178,8 @@ def _counts_columns(source: str, row: list[str], body: Body) -> bool:
     unlike = sum(body.fractional[skipped : len(row)])
     if counts and (unlike > 2 or (not row[0] and (unlike or len(numbers) > 1))):
         return True
-    if (unlike > 1 or (unlike and counts and row[0] == "0")) and min(
-        seen.total() for seen in body.values
-    ) > 2:
+    is_doubtful = unlike > 1 or (unlike and counts and row[0] == "0")
+    if is_doubtful and min(seen.total() for seen in body.values) > 2:
         raise InputError(
             f"The first row of {source} may be data or the names of its columns. "
             "Say which with --no-header or --header.",
@@ -205,16 +205,19 @@ def _commented_names(above: list[list[str]], body: Body, separator: str) -> list
 def _has_row_names(data: list[list[str]], separator: str) -> bool:
     """Whether rows one cell longer than the header are R's, and not split at a decimal comma."""
     firsts = [row[0] for row in data]
+    if any(cells.is_number(first) and "." in first for first in firsts):
+        return False
     split = separator == "," and all(
         len(row) > 1 and _is_integer(row[-2]) and row[-1].isdigit() for row in data
     )
     return len(set(firsts)) == len(firsts) and not (split and len({row[-1] for row in data}) > 2)
 
 
-def _widest(data: list[list[str]], body: Body, separator: str) -> int:
-    """The width of a table without a header: empty cells at the end count if most rows have them."""
-    usual = Counter(map(len, data)).most_common(1)[0][0]
-    return max(body.width, min(usual, max(map(filled_width, data))))
+def _width(names: list[str], data: list[list[str]], body: Body, separator: str) -> int:
+    """The number of columns. In a text file, a row that fills more is an error."""
+    if not separator:
+        return max(filled_width(names), *map(filled_width, data))
+    return max(filled_width(names), min(len(names), body.length)) if names else max(body.width, body.length)
 
 
 def _starts_with_hash(rows: list[list[str]]) -> bool:

@@ -173,6 +173,11 @@ def test_spellings_of_numbers(read, text, values):
     assert read(text).numbers("x").tolist() == values
 
 
+def test_a_column_with_the_other_mark_throughout_is_not_taken_for_thousands(read):
+    with pytest.raises(InputError, match="may mean"):
+        read("a;x\n0,5;2.589\n0,25;2.701\n").numbers("x")
+
+
 @pytest.mark.parametrize("cell, point, comma", [("1,234", 1234, 1.234), ("1.234", 1.234, 1234)])
 def test_a_mark_that_could_be_either_is_asked_about(read, cell, point, comma):
     text = f"a;x\n1;12\n2;{cell}\n"
@@ -192,6 +197,7 @@ def test_a_mark_that_could_be_either_is_asked_about(read, cell, point, comma):
         (CSV + "1,0,53\n0,0.1\n", "row 6: 3 cells in a table of 2 columns"),
         (lines("label,score\n", ",", ","), "decimal comma"),
         (lines("id,label,score\n", ",", ",", "s{i},{}"), "decimal comma"),
+        (lines("label,score,note\n", each="{},") + "1,0,53,\n", "row 6: 4 cells"),
         ("a b c\n1 2 3\n4 5\n6 7 8\n9 1 2\n", "row 3: 2 cells in a table of 3 columns"),
         ('a,b\nx,1\n"y,2\nz,3\n', "row 3: a quote is never closed"),
         ('a,b\nx,1\n"y,2\nz,3\n"w,4\nv,5\n', "row 3: a quote is never closed"),
@@ -211,6 +217,13 @@ def test_quoted_cells_and_their_rows(read):
     table = read('note,x\n"a, b",1\n"two\nlines",2\n\n"5"" tall",3\n6" wide,4\n')
     assert table.text("note").tolist() == ["a, b", "two lines", '5" tall', '6" wide']
     assert [table.where(i).split("row ")[1] for i in range(4)] == ["2", "3", "6", "7"]
+
+
+def test_a_remark_beside_the_table(read):
+    assert content(read(lines("label,score,\n", each="{},") + "1,0.5,check\n"))["score"] == [
+        *CLEAN["score"],
+        0.5,
+    ]
 
 
 def test_short_rows_end_in_missing_values(read):
