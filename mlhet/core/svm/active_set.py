@@ -22,6 +22,7 @@ clear, or on the margin. docs/methods/solvers.md derives the steps.
 import numpy as np
 
 from mlhet.core.compiled import kernel
+from mlhet.core.svm.active_set_screen import assign_roles, reduced_problem, review
 from mlhet.core.svm.active_set_search import nearest_breakpoint, search_line
 from mlhet.core.svm.active_set_state import (
     CLEAR,
@@ -34,6 +35,7 @@ from mlhet.core.svm.active_set_state import (
     aim_intercept,
     join_margin,
     leave_margin,
+    offsets,
     padded,
     reset_basis,
     workspace,
@@ -57,6 +59,9 @@ __all__ = [
 
 TIE = 10 * OFFSET
 """A score no further than this from 0 is a tie: its sign comes from the margins' offsets."""
+
+_SCREENED_FROM = 4_000
+_THINNING = 8
 
 
 class NotConverged(RuntimeError):
@@ -121,22 +126,23 @@ def set_costs(space: Workspace, cost: np.ndarray) -> None:
     """Give each loaded row a cost of 0 or more, and keep the rule."""
     state = space.state[0]
     n, d = state.rows, state.unknowns - 1
-    positive = negative = 0.0
+    costs, sides, slack, z = space.cost, space.side, space.slack, space.z
     for i in range(n):
-        space.cost[i] = cost[i]
-        positive += cost[i] if space.z[d, i] > 0 else 0.0
-        negative += cost[i] if space.z[d, i] < 0 else 0.0
-    state.positive_cost, state.negative_cost = positive, negative
-    state.tolerance = 1e-12 * (positive + negative)
+        costs[i] = cost[i]
+    total = balance = 0.0
     for i in range(padded(n)):
-        side = VIOLATOR if space.slack[i] > 0 else CLEAR
-        space.side[i] = side if space.cost[i] > 0 else 0.0
+        total += costs[i]
+        balance += costs[i] * z[d, i]
+        side = VIOLATOR if slack[i] > 0 else CLEAR
+        sides[i] = side * (costs[i] > 0)
+    state.positive_cost, state.negative_cost = (total + balance) / 2, (total - balance) / 2
+    state.tolerance = 1e-12 * total
     for slot in range(state.free, d + 1):
-        space.side[space.on_margin[slot]] = 0.0
+        sides[space.on_margin[slot]] = 0.0
     for j in range(d + 1):
         total = 0.0
         for i in range(padded(n)):
-            total += space.cost[i] * max(space.side[i], 0.0) * space.z[j, i]
+            total += costs[i] * (sides[i] > 0) * z[j, i]
         space.pull[j] = total
 
 
@@ -224,32 +230,71 @@ def count_correct(space: Workspace, first: int, last: int) -> int:
     return count
 
 
-@kernel()
-def _fit(space: Workspace, columns: np.ndarray, y: np.ndarray, cost: np.ndarray, rule: np.ndarray) -> bool:
-    """Solve from `rule`, which is (w, b), and overwrite it."""
+def fit_linear(X: np.ndarray, y: np.ndarray, cost: np.ndarray) -> tuple[np.ndarray, float]:
+    """The optimal (w, b) for finite rows X, labels ±1 and costs of 0 or more.
+
+    Where no rule beats giving every row one label, w is exactly 0 and b is ±1.
+    """
+    X, y, cost = (np.ascontiguousarray(each, dtype=float) for each in (X, y, cost))
+    if X.ndim != 2 or not X.shape[:1] == y.shape == cost.shape:
+        raise ValueError("X must be a matrix with one row for each label and each cost.")
+    rule, objective = _optimum(X, y, cost)
+    if not np.isfinite(objective):
+        raise ValueError("X and the costs must be finite, and small enough to square.")
+    if _constant_objective(y, cost) <= objective:
+        return np.zeros(X.shape[1]), 1.0 if cost @ y > 0 else -1.0
+    return rule[:-1], float(rule[-1])
+
+
+def _constant_objective(y: np.ndarray, cost: np.ndarray) -> float:
+    return float(cost.sum() - abs(cost @ y))
+
+
+def _optimum(X: np.ndarray, y: np.ndarray, cost: np.ndarray) -> tuple[np.ndarray, float]:
+    """(w, b) as one array, and its objective."""
+    n, d = X.shape
+    if n >= max(_SCREENED_FROM, 200 * d) and (found := _screened_optimum(X, y, cost)):
+        return found
+    rule = np.zeros(d + 1)
+    _solve_all(X, y, cost, rule)
+    return rule, review(X, y, cost, rule, np.zeros(n, np.int8))[0]
+
+
+def _screened_optimum(X: np.ndarray, y: np.ndarray, cost: np.ndarray) -> tuple[np.ndarray, float] | None:
+    """Solve on the rows near the margin of a subsample's rule; None where that would save nothing."""
+    n, d = X.shape
+    few = np.arange(0, n - _THINNING + 1, _THINNING)
+    few += (_THINNING * offsets(len(few))).astype(int)  # a fixed stride could fall in step with the labels
+    some, their_y, their_cost = X.take(few, axis=0), y[few], _THINNING * cost[few]
+    rule, objective = _optimum(some, their_y, their_cost)
+    error = np.sqrt((d + 1) / len(few))
+    if objective >= (1 - error) * _constant_objective(their_y, their_cost):
+        return None  # a nearly constant rule has a whole class near its margin
+
+    distances, band = np.abs(1 - their_y * (some @ rule[:-1] + rule[-1])), int(3 * error * len(few))
+    roles = np.empty(n, np.int8)
+    assign_roles(X, y, rule, np.partition(distances, band)[band], roles)
+    while 3 * np.count_nonzero(roles) > n:
+        _solve_all(*reduced_problem(X, y, cost, roles), rule)
+        objective, gap = review(X, y, cost, rule, roles)
+        if gap <= OFFSET * objective or not np.isfinite(objective):
+            return rule, objective
+    return None
+
+
+def _solve_all(X: np.ndarray, y: np.ndarray, cost: np.ndarray, rule: np.ndarray) -> None:
+    if not _solve_from(workspace(*X.shape), np.ascontiguousarray(X.T), y, cost, rule):
+        raise NotConverged
+
+
+@kernel(**INNER)
+def _solve_from(
+    space: Workspace, columns: np.ndarray, y: np.ndarray, cost: np.ndarray, rule: np.ndarray
+) -> bool:
+    """Start at `rule`, which is (w, b), and overwrite it."""
     load(space, columns, y)
     start_from(space, rule, rule[-1])
     set_costs(space, cost)
     converged = solve(space, 1.0)
     rule[-1] = read_rule(space, rule)
     return converged
-
-
-def fit_linear(X: np.ndarray, y: np.ndarray, cost: np.ndarray) -> tuple[np.ndarray, float]:
-    """The optimal (w, b) for finite rows X, labels ±1 and costs of 0 or more.
-
-    Where no rule beats giving every row one label, w is exactly 0 and b is ±1.
-    """
-    columns = np.ascontiguousarray(np.transpose(X), dtype=float)
-    y, cost = np.ascontiguousarray(y, dtype=float), np.ascontiguousarray(cost, dtype=float)
-    if columns.ndim != 2 or not columns.shape[1:] == y.shape == cost.shape:
-        raise ValueError("X must be a matrix with one row for each label and each cost.")
-    d, n = columns.shape
-    rule = np.zeros(d + 1)
-    if not _fit(workspace(n, d), columns, y, cost, rule):
-        raise NotConverged
-    w, b = rule[:d], float(rule[d])
-    balance = cost @ y
-    if cost.sum() - abs(balance) <= w @ w / 2 + cost @ np.maximum(1 - y * (w @ columns + b), 0):
-        return np.zeros(d), 1.0 if balance > 0 else -1.0
-    return w, b

@@ -55,18 +55,21 @@ class Workspace(NamedTuple):
 def workspace(rows: int, columns: int) -> Workspace:
     """Buffers for any problem of up to this many rows and columns."""
     n, unknowns = (rows + 31) & ~31, columns + 1
-    margin = 1 + OFFSET * _offsets(n)
-    cost, slack, side, rate = np.empty((4, n))
+    memory = np.empty((unknowns + 6) * n + 8)
+    first = -memory.ctypes.data % 64 // 8  # a vector that straddles two cache lines loads at half speed
+    by_row = memory[first : first + (unknowns + 6) * n].reshape(unknowns + 6, n)
+    margin, cost, slack, side, rate, breakpoints = by_row[:6]
+    margin[:] = 1 + OFFSET * offsets(n)
     centre, theta, pull, step, scratch = np.zeros((5, unknowns))
     return Workspace(
         np.zeros(1, _STATE),
-        np.empty((unknowns, n)),
+        by_row[6:],
         margin,
         cost,
         slack,
         side,
         rate,
-        np.empty(n, np.int64),
+        breakpoints.view(np.int64),
         centre,
         theta,
         pull,
@@ -78,15 +81,15 @@ def workspace(rows: int, columns: int) -> Workspace:
 
 
 @kernel()
-def _offsets(n: int) -> np.ndarray:
+def offsets(n: int) -> np.ndarray:
     """Fixed numbers that pass for uniform on (0, 1). A regular sequence would tie with regular data."""
-    offsets = np.empty(n)
+    numbers = np.empty(n)
     for i in range(n):
         bits = np.uint64(i + 1) * np.uint64(0x9E3779B97F4A7C15)
         bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
         bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        offsets[i] = bits / 2.0**64
-    return offsets
+        numbers[i] = (bits >> np.uint64(11)) / 2.0**53
+    return numbers
 
 
 @kernel(**INLINE)

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -30,20 +32,20 @@ def lower_bound(X, y, cost, w):
     constraints = sparse.bmat(
         [[-rows[:, :d], -rows[:, d:], -sparse.eye(n), None], [slopes, None, None, -squares]]
     )
-    answer = linprog(
+    solve = partial(
+        linprog,
         np.r_[np.zeros(d + 1), cost, np.ones(d)],
         constraints,
         np.r_[-np.ones(n), (touch**2).ravel() / 2],
         bounds=[(None, None)] * (d + 1) + [(0, None)] * (n + d),
         options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
     )
-    assert answer.success
-    return answer.fun
+    return next(each.fun for each in (solve(method=m) for m in ("highs-ds", "highs-ipm")) if each.success)
 
 
-def hard_problem(kind, seed):
+def hard_problem(kind, seed, sizes=(3, 10, 40, 160, 400)):
     rng = np.random.default_rng([KINDS.index(kind), seed])
-    n, d = rng.choice([3, 10, 40, 160, 400]), rng.choice([1, 2, 3, 5, 12])
+    n, d = rng.choice(sizes), rng.choice([1, 2, 3, 5, 12])
     X = rng.normal(size=(n, d))
     if kind == "binary":
         X = (X > 0.3).astype(float)
@@ -125,3 +127,40 @@ def test_a_constant_rule_is_exactly_constant(label, minority):
 def test_with_no_column_the_rule_is_the_costlier_label():
     w, b = fit_linear(np.empty((3, 0)), np.array([1, -1, -1]), np.array([3, 1, 1]))
     assert (w.size, b) == (0, 1)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_screening_many_rows_gives_the_optimum_of_solving_them_all(kind):
+    for seed in range(6):
+        X, y, cost = hard_problem(kind, seed, sizes=(5_000, 40_000))
+        if seed % 2:
+            order = np.argsort(y)
+            X, y, cost = X[order], y[order], cost[order]
+        space, w = active_set.workspace(*X.shape), np.empty(X.shape[1])
+        active_set.load(space, np.ascontiguousarray(X.T), y)
+        active_set.set_costs(space, cost)
+        assert active_set.solve(space, 1.0)
+        b = active_set.read_rule(space, w)
+        assert objective(X, y, cost, *fit_linear(X, y, cost)) == pytest.approx(
+            objective(X, y, cost, w, b), rel=5e-6, abs=1e-9 * cost.sum()
+        )
+
+
+def test_scores_and_counts_follow_the_rule():
+    X, y, cost = hard_problem("plain", 0, sizes=[100])
+    space, w = active_set.workspace(*X.shape), np.empty(X.shape[1])
+    active_set.load(space, np.ascontiguousarray(X.T), y)
+    active_set.set_costs(space, cost * (np.arange(100) >= 30))
+    assert active_set.solve(space, 2.0)
+    b = active_set.read_rule(space, w)
+    assert [active_set.score(space, row) for row in range(100)] == pytest.approx(X @ w + b)
+    assert active_set.count_correct(space, 5, 30) == np.sum((np.sign(X @ w + b) == y)[5:30])
+
+
+@pytest.mark.parametrize("n", [50, 5000])
+@pytest.mark.parametrize("value", [np.nan, np.inf, 1e200])
+def test_values_that_cannot_be_used_are_an_error_and_never_a_rule(value, n):
+    X, y, cost = hard_problem("plain", 0, sizes=[n])
+    X[:, 0] *= value
+    with pytest.raises((ValueError, active_set.NotConverged)):
+        fit_linear(X, y, cost)
