@@ -1,7 +1,7 @@
 """Which of ten candidate markers does a method select? (Zhou, Song and Fu 2021, Tables S.1-S.5 and S.8)"""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib import import_module
 from math import sqrt
 from typing import TYPE_CHECKING
@@ -38,7 +38,7 @@ class Select(Parameters):
         choices=("linear", "gaussian"),
     )
     permutations: int | None = parameter(
-        None, "For each test. By default 999, or 500 as published.", low=19, high=1_000_000
+        None, "For each test. By default 999 or more, or 500 as published.", low=19, high=1_000_000
     )
     fdr: float = parameter(0.1, "The false discovery rate of each round of tests.", low=0.001, high=0.5)
 
@@ -47,7 +47,11 @@ class Select(Parameters):
         if self.method in _LINEAR and "gaussian" in (self.kernel, self.rule_kernel):
             flag = "--kernel" if self.kernel == "gaussian" else "--rule-kernel"
             raise InputError(f"--method {self.method} is linear: leave out {flag} gaussian.", flag)
-        if self.method == "crossfit" and ((self.permutations or 999) + 1) * self.fdr < CANDIDATES:
+        if (
+            self.method == "crossfit"
+            and self.permutations
+            and (self.permutations + 1) * self.fdr < CANDIDATES
+        ):
             raise InputError(
                 f"No single marker could pass --fdr {self.fdr:g}: give at least "
                 f"{round(CANDIDATES / self.fdr)} --permutations.",
@@ -80,13 +84,20 @@ def selection_measures(selected: Collection[int], true: Collection[int], candida
 
 
 def replicate(study: Select, generator: "np.random.Generator", work: Work) -> list[Row]:
-    from mlhet.core.studies.nbi.methods import selections, settings_for
+    from mlhet.core.studies.nbi.methods import selections
     from mlhet.core.studies.nbi.trials import ten_candidates
+    from mlhet.core.treatment.choice import settings_for
 
     population = ten_candidates(study.scenario, study.existing)
     trial, new = population.trial(study.n, generator), population.markers(NEW_PATIENTS, generator)
-    settings = settings_for(study.method, study.kernel, study.permutations, study.fdr, generator)
-    settings = replace(settings, decide_only=True)
+    settings = settings_for(
+        study.method.removesuffix("-share"),
+        CANDIDATES,
+        kernel=study.kernel,
+        permutations=study.permutations,
+        fdr=study.fdr,
+        seed=int(generator.integers(2**32)),
+    )
     return [
         {
             **selection_measures(each.selected, population.true, CANDIDATES),

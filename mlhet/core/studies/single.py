@@ -22,13 +22,13 @@ class Single(Parameters):
     method: str = parameter("crossfit", "The test.", choices=("crossfit", "published"))
     kernel: str = parameter("linear", "The rules' kernel.", choices=("linear", "gaussian"))
     permutations: int | None = parameter(
-        None, "For each test. By default 999, or 500 as published.", low=19, high=1_000_000
+        None, "For each test. By default 999 or more, or 500 as published.", low=19, high=1_000_000
     )
     level: float = parameter(0.05, "A marker is found if its p is at most this.", low=0.001, high=0.5)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.method == "crossfit" and ((self.permutations or 999) + 1) * self.level < 1:
+        if self.method == "crossfit" and self.permutations and (self.permutations + 1) * self.level < 1:
             raise InputError(
                 f"No p could be as low as {self.level:g}: give at least "
                 f"{round(1 / self.level)} --permutations.",
@@ -39,15 +39,22 @@ class Single(Parameters):
 
 
 def replicate(study: Single, generator: "np.random.Generator", work: Work) -> list[Row]:
-    from mlhet.core.studies.nbi.methods import marker_tests, settings_for
     from mlhet.core.studies.nbi.trials import two_candidates
+    from mlhet.core.treatment.choice import module_of, settings_for
     from mlhet.core.treatment.forward import passes
 
     population = two_candidates(study.rho)
     trial = population.trial(study.n, generator)
-    settings = settings_for(study.method, study.kernel, study.permutations, study.level, generator)
+    settings = settings_for(
+        study.method,
+        1,
+        kernel=study.kernel,
+        permutations=study.permutations,
+        fdr=study.level,
+        seed=int(generator.integers(2**32)),
+    )
     rows: list[Row] = []
-    for test in marker_tests(study.method, trial, settings, work):
+    for test in module_of(study.method).marker_tests(trial, settings, work):
         useful, useless = (test(population.existing, marker) for marker in population.candidates)
         rows.append(
             {

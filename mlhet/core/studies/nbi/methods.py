@@ -7,31 +7,16 @@ from functools import cache
 import numpy as np
 
 from mlhet.core.studies.nbi.trials import Population
-from mlhet.core.treatment import crossfit, published
+from mlhet.core.treatment import published
 from mlhet.core.treatment.boundary import arm_of
-from mlhet.core.treatment.comparison import l1_owl, owl, risk_rfe, sas
-from mlhet.core.treatment.forward import forward_selection
-from mlhet.core.treatment.method import MarkerTest, Settings
+from mlhet.core.treatment.choice import choose
+from mlhet.core.treatment.comparison import l1_owl, sas
+from mlhet.core.treatment.method import Settings
 from mlhet.core.treatment.published_rules import recommend, training_set
 from mlhet.core.treatment.published_selection import selected_markers
 from mlhet.core.treatment.rule import learn_rule
 from mlhet.core.treatment.trial import Trial, stream
 from mlhet.core.work import Work
-
-_CROSSFIT_PERMUTATIONS = 999
-
-
-def settings_for(
-    method: str, kernel: str, permutations: int | None, level: float, generator: np.random.Generator
-) -> Settings:
-    default = published.PERMUTATIONS if method == "published" else _CROSSFIT_PERMUTATIONS
-    return Settings(
-        kernel=kernel, permutations=permutations or default, fdr=level, seed=int(generator.integers(2**32))
-    )
-
-
-def marker_tests(method: str, trial: Trial, settings: Settings, work: Work) -> list[MarkerTest]:
-    return (published if method == "published" else crossfit).marker_tests(trial, settings, work)
 
 
 @dataclass(frozen=True)
@@ -54,8 +39,7 @@ def selections(
     existing, candidates = population.existing, population.candidates
 
     if method == "crossfit":
-        test = crossfit.CrossfitTest(trial, settings, work)
-        selected = forward_selection(test, existing, candidates, settings, work).selected
+        selected = choose(trial, existing, candidates, method, settings, work).selected
         markers = [*existing, *selected]
         rule = learn_rule(trial, markers, kernel=rule_kernel, seed=settings.seed, work=work)
         return [Selection(selected, arm_of(rule.boundary(new[:, markers])))]
@@ -75,8 +59,7 @@ def selections(
         folds = published.fold_tests(trial, settings, work)
         chosen = [selected_markers(fold, existing, candidates) for fold in folds]
     else:
-        select = {"riskrfe": risk_rfe.select, "owl": owl.select}[method]
-        chosen = [select(trial, existing, candidates, settings, work).selected]
+        chosen = [choose(trial, existing, candidates, method, settings, work).selected]
     training = training_set(trial, np.arange(len(trial)), stream(settings.seed, 0))
 
     @cache
