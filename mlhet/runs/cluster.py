@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from dataclasses import asdict
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -120,6 +121,7 @@ def _feed(
     begin: Callable[[str], None],
     work: Work,
 ) -> None:
+    task = _task(asdict(setup))
     pending: dict[int, Any] = {}
     threads, counted = -1, -math.inf
     while True:
@@ -130,7 +132,7 @@ def _feed(
                 begin(f"Replicates, {threads} at a time" if threads else "Waiting for Dask workers")
         room = max(_QUEUED_PER_THREAD * threads, _LEAST_QUEUED) - len(pending)
         if batch := list(islice(waiting, max(room, 0))):
-            pending.update(zip(batch, client.map(partial(_on_worker, setup), batch, pure=False), strict=True))
+            pending.update(zip(batch, client.map(task, batch, pure=False), strict=True))
         if not pending:
             return
         time.sleep(_SECONDS_BETWEEN_LOOKS)
@@ -153,13 +155,25 @@ def _failure(future: Any, index: int) -> Replicate:
         raise error
     cause = str(error).partition("\n")[0]
     raise InputError(
-        f"The cluster cannot run this study ({type(error).__name__}: {cause}). Start the scheduler and the "
-        "workers from the environment in which this mlhet is installed.",
+        f"The cluster cannot run this study ({type(error).__name__}: {cause}). Start the workers "
+        "from the environment in which this mlhet is installed.",
         "--scheduler",
     )
 
 
-def _on_worker(setup: Setup, index: int) -> Replicate:
+def _task(fields: dict[str, Any]) -> Callable[[int], object]:
+    """A closure travels by value. A function sent by name would crash a worker that lacks mlhet."""
+
+    def replicate(index: int) -> object:
+        from mlhet.runs import cluster
+
+        return cluster.on_worker(fields, index)
+
+    return replicate
+
+
+def on_worker(fields: dict[str, Any], index: int) -> Replicate:
+    setup = Setup(**fields)
     parameters = setup.current_parameters()
     if parameters is None:
         raise ImportError(f"a worker lacks version {setup.version} of the study {setup.study}")

@@ -13,7 +13,7 @@ from mlhet.runs.manifest import DEFAULT_ROOT, MANIFEST, read_manifest
 
 @dataclass(frozen=True)
 class EarlierRun:
-    """Open it with `report_runs(folder)`; resume it with `resume_run(folder)`."""
+    """`report_runs(folder)` opens it, and `run_study` with its setup, `requested` and `folder` resumes it."""
 
     folder: Path
     setup: Setup
@@ -32,22 +32,17 @@ class EarlierRun:
             return "finished"
         return "unfinished" if self.setup.current_parameters() is not None else "other version"
 
-    def arguments(self) -> list[str]:
-        """The words after `mlhet run STUDY` that resume it."""
-        replicates = ["--replicates", str(self.requested)] if self.requested else []
-        return [*self.setup.options(), *replicates, "--out", str(self.folder)]
-
 
 def list_runs(root: str | PathLike[str] = DEFAULT_ROOT) -> list[EarlierRun]:
     """The runs under `root`, newest first. Folders that cannot be read as runs are passed over."""
     runs = []
     for folder in run_folders(Path(root)):
         with suppress(InputError, OSError):
-            runs.append(describe_run(folder))
+            runs.append(_described(folder))
     return sorted(runs, key=lambda run: -run.modified)
 
 
-def describe_run(folder: Path) -> EarlierRun:
+def _described(folder: Path) -> EarlierRun:
     manifest, running = read_manifest(folder), is_being_written(folder)
     stored = read_journals(folder, manifest)
     finished = sum(map(stored.has_finished, stored.replicates))

@@ -1,5 +1,6 @@
 """Summarise runs from their folders, without computing or writing anything."""
 
+import shlex
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
@@ -40,8 +41,22 @@ def report_runs(
     result = summarise(setup, kept, requested, [str(path) for path in paths])
     if len(kept) == requested:
         return result
-    state = "The run is still going" if running else "The run's own command, or its shards', computes them"
-    return result.with_notes(f"{requested - len(kept):,} of {requested:,} replicates are missing. {state}.")
+    missing = f"{requested - len(kept):,} of {requested:,} replicates are missing."
+    if running:
+        return result.with_notes(f"{missing} The run is still going.")
+    if len(paths) > 1 or setup.current_parameters() is None:
+        return result.with_notes(missing)
+    words = [
+        "mlhet",
+        "run",
+        setup.study,
+        *setup.options(),
+        "--replicates",
+        str(requested),
+        "--out",
+        str(paths[0]),
+    ]
+    return result.with_notes(f"{missing} To compute them: {shlex.join(words)}")
 
 
 def _expanded(path: Path) -> list[Path]:

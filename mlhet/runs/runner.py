@@ -14,7 +14,6 @@ from mlhet.core.studies.result import Setup, StudyResult, summarise
 from mlhet.core.work import Work, allowed_cores, parallel_map
 from mlhet.runs.cluster import check_address, on_cluster
 from mlhet.runs.journal import MAX_REPLICATES, open_journal, read_journals
-from mlhet.runs.listing import describe_run
 from mlhet.runs.manifest import DEFAULT_ROOT, claim_folder, folder_name
 from mlhet.runs.shard import Shard
 
@@ -91,26 +90,6 @@ def run_study(
             f"This is shard {share} alone. `mlhet run report {folder}` pools the shards."
         )
     return result
-
-
-def resume_run(
-    folder: str | PathLike[str], *, jobs: int | None = None, work: Work | None = None
-) -> StudyResult:
-    """Finish the run in `folder`, all shards of it, with the settings that the folder records."""
-    run = describe_run(Path(folder))
-    if (parameters := run.setup.current_parameters()) is None:
-        raise InputError(
-            f"{folder} was made by another version of its study: it can be read, but not continued."
-        )
-    return run_study(
-        run.setup.study,
-        parameters,
-        replicates=run.requested or None,
-        seed=run.setup.seed,
-        jobs=jobs,
-        out=folder,
-        work=work,
-    )
 
 
 def _on_threads(

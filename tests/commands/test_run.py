@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 
 import pytest
@@ -27,11 +28,11 @@ def test_the_report_fits_80_columns_with_the_paper_beside_it(mlhet, study, words
     assert max(map(len, shown.splitlines())) <= 80
 
 
-def test_a_listed_run_gives_the_arguments_that_resume_it(mlhet):
+def test_the_report_of_an_unfinished_run_gives_the_command_that_finishes_it(mlhet):
     options = ["--opposed", "--f", -0.1, "--classifier", "mean-difference", "--seed", 2, "--replicates", 6]
-    mlhet("run", "petals", *options, "--shard", "1/2")
-    [run] = list_runs()
-    assert mlhet("run", run.setup.study, *run.arguments()).status == 0
+    mlhet("run", "petals", *options, "--shard", "1/2", "--out", "mlhet-runs/my run")
+    note = mlhet("run", "report", "mlhet-runs", "--json").json["notes"][0]
+    assert mlhet(*shlex.split(note.partition(": mlhet ")[2])).status == 0
     assert [(run.state, run.finished) for run in list_runs()] == [("finished", 6)]
 
 

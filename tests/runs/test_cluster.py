@@ -91,6 +91,15 @@ def test_a_run_waits_for_workers_and_outlives_its_scheduler(cluster, toy):
     assert resumed.records() == run_study("petals", replicates=400, jobs=1).records()
 
 
+def test_a_worker_without_mlhet_is_a_clear_error(cluster, monkeypatch, tmp_path):
+    (tmp_path / "bare").mkdir()
+    (tmp_path / "bare" / "mlhet.py").write_text("raise ModuleNotFoundError('No module named mlhet')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "bare"))
+    cluster.add_workers(1)
+    with pytest.raises(InputError, match=r"No module named mlhet.*Start the workers"):
+        run_study("sim", replicates=2, scheduler=cluster.address)
+
+
 @pytest.mark.parametrize("listening", [False, True])
 def test_a_port_with_no_scheduler_is_a_clear_error(mlhet, monkeypatch, listening):
     monkeypatch.setattr("mlhet.runs.cluster.SECONDS_TO_CONNECT", 0.5)

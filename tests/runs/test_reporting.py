@@ -76,9 +76,7 @@ def test_runs_are_listed_newest_first_and_other_folders_passed_over(toy):
     Path("mlhet-runs/other/manifest.json").write_text("{}")
     runs = list_runs()
     assert [(run.folder.name, run.state) for run in runs] == [("new", "unfinished"), ("old", "finished")]
-    assert runs[1].arguments() == [
-        *("--mean", "2.0", "--seed", "3", "--replicates", "10", "--out", "mlhet-runs/table/old")
-    ]
+    assert (runs[1].setup.changed(), runs[1].setup.seed, runs[1].requested) == ({"mean": 2}, 3, 10)
     assert list_runs("absent") == []
 
 

@@ -13,7 +13,6 @@ from mlhet.core.errors import Cancelled
 from mlhet.core.studies.parameters import parameter
 from mlhet.core.work import Work
 from mlhet.runs.listing import list_runs
-from mlhet.runs.runner import resume_run
 
 JOURNAL = Path("run/replicates-1-of-1.jsonl")
 
@@ -83,7 +82,7 @@ def test_a_cancelled_run_shows_its_progress_and_resumes(toy):
         run_study("toy", jobs=1, out="run", work=work)
     assert (work.done, work.total, work.partial().replicates) == (4, 10, 4)
     assert [(run.state, run.finished, run.requested) for run in list_runs(".")] == [("unfinished", 4, 10)]
-    resumed = resume_run("run", jobs=1)
+    resumed = run_study("toy", jobs=1, out="run")
     assert toy.calls == 10
     assert numbers(resumed) == unbroken()
 
@@ -154,8 +153,7 @@ def test_a_run_of_another_algorithm_can_be_read_but_not_continued(toy):
     toy.change(version=2)
     with pytest.raises(InputError, match="version 1 of the study's algorithm, not 2"):
         run_study("toy", out="run")
-    with pytest.raises(InputError, match="can be read, but not continued"):
-        resume_run("run")
+    assert "can be read, but not continued" in report_runs("run").findings.answer
     assert report_runs("run").summary == before.summary
 
 

@@ -14,9 +14,9 @@ MAX_SUBJECTS = 10_000
 MAX_VALUES = 50_000_000
 
 
-def check_size(subjects: int, features: int) -> None:
-    """Each worker holds a sample and its Gram matrix."""
-    if subjects > MAX_SUBJECTS:
+def check_size(subjects: int, features: int, svm: bool = True) -> None:
+    """Each worker holds a sample, and for an SVM its Gram matrix."""
+    if svm and subjects > MAX_SUBJECTS:
         raise InputError(
             f"That is {subjects:,} subjects a replicate; the limit is {MAX_SUBJECTS:,}. Lower --per-class.",
             "--per-class",

@@ -31,7 +31,9 @@ class Petals(Parameters):
     overlap: int = parameter(0, "Test subtypes that were also in training.", low=0, high=500)
     opposed: bool = parameter(False, "The petals pull the same features in opposite directions.")
     features: int = parameter(100, "Number of features.", low=3, high=1_000_000)
-    per_class: int = parameter(50, "Training patients per subtype, and as many controls.", low=1, high=5000)
+    per_class: int = parameter(
+        50, "Training patients per subtype, and as many controls.", low=1, high=1_000_000
+    )
     classifier: str = parameter("svm", "What is trained.", choices=("svm", "mean-difference"))
     cost: float | None = parameter(
         None, "The SVMs' C. By default, 1 / the sum of the pooled feature variances.", low=1e-9, high=1e6
@@ -49,7 +51,7 @@ class Petals(Parameters):
             )
         if self.cost is not None and self.classifier != "svm":
             raise InputError("--cost applies to --classifier svm only.", "--cost")
-        check_size(2 * self.per_class * self.subtypes, self.features)
+        check_size(2 * self.per_class * self.subtypes, self.features, svm=self.classifier == "svm")
 
     @property
     def distinct(self) -> int:

@@ -40,7 +40,10 @@ class Sim(Parameters):
                 f"--min-share ({self.min_share:g}) must not exceed --max-share ({self.max_share:g}).",
                 "--min-share",
             )
-        if max(self.subsample_noise, self.subsample_noise_sd, self.feature_noise, self.feature_noise_sd) == 0:
+        if (
+            max(self.subsample_noise, self.subsample_noise_sd, self.feature_noise, self.feature_noise_sd)
+            < 1e-6
+        ):
             raise InputError("The features need some noise: raise --feature-noise.", "--feature-noise")
         check_size(2 * self.per_class * self.subsamples, self.features)
 
