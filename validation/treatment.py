@@ -85,6 +85,11 @@ NULLS = {
     "Binary outcome": Scenario(binary=True),
     "Scales the noise; 3:1": _UNEQUAL,
     "Scales the noise; 3:1; one arm best": replace(_UNEQUAL, effect=lambda x, z: 0.4),
+    "Scales the effect; one arm best": Scenario(effect=lambda x, z: 0.03 + 0.6 * z),
+    "Binary; arms tie at one value": Scenario(
+        effect=lambda x, z: 0.4 * (z > 0.5), measured=lambda score: score > 0
+    ),
+    "Arms tie over half its range": Scenario(effect=lambda x, z: np.maximum(z - 0.5, 0)),
 }
 ALTERNATIVES = {
     "Weak marker": Scenario(effect=lambda x, z: 0.8 - 2 * x + 0.9 * (z - 0.5)),
@@ -93,6 +98,7 @@ ALTERNATIVES = {
     "Moderate, skewed": Scenario(effect=lambda x, z: 0.8 - 2 * x + 1.5 * (z - 0.5), measured=np.exp),
     "Moderate; 3:1": Scenario(effect=lambda x, z: 0.8 - 2 * x + 1.5 * (z - 0.5), treated=lambda x, z: 0.75),
     "Weak; no existing marker": Scenario(effect=lambda x, z: 0.6 * (z - 0.5), existing=False),
+    "Reverses the better arm in a fifth": Scenario(effect=lambda x, z: 0.7 - 0.9 * z, existing=False),
     "U-shaped marker": Scenario(effect=lambda x, z: 0.8 - 2 * x + 6 * ((z - 0.5) ** 2 - 1 / 12)),
 }
 

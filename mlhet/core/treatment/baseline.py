@@ -63,7 +63,7 @@ def fit_baseline(x: np.ndarray, outcome: np.ndarray, weights: np.ndarray) -> Bas
     terms -= centre
     terms *= root[:, None]
     target = (outcome - mean) * root
-    eigenvalues, basis = _left_singular(terms)
+    eigenvalues, basis = left_singular(terms)
     shrinkage = eigenvalues[:, None] / (eigenvalues[:, None] + n * _PENALTIES)
     projection = basis.T @ target
     errors = target[:, None] - basis @ (shrinkage * projection[:, None])
@@ -95,10 +95,10 @@ def settled(standardised: np.ndarray) -> np.ndarray:
     return np.round(standardised * 2.0**24) / 2.0**24
 
 
-def _left_singular(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Squared singular values and left vectors, through the smaller Gram matrix."""
+def left_singular(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Squared singular values and left vectors of standardised columns, through the smaller Gram matrix."""
     tall = matrix.shape[0] >= matrix.shape[1]
     eigenvalues, vectors = np.linalg.eigh(matrix.T @ matrix if tall else matrix @ matrix.T)
-    kept = eigenvalues > 1e-10 * eigenvalues.max(initial=0)
+    kept = eigenvalues > 1e-10 * eigenvalues.max(initial=1)
     eigenvalues, vectors = eigenvalues[kept], vectors[:, kept]
     return eigenvalues, matrix @ (vectors / np.sqrt(eigenvalues)) if tall else vectors

@@ -34,7 +34,7 @@ class Gaussian:
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         parts = np.array_split(self.scaling(x), 1 + len(x) // _ROWS_AT_ONCE)
-        scores = [np.exp(-self.gamma * squared_distances(z, self.centres)) @ self.weights for z in parts]
+        scores = [gaussian_kernel(z, self.centres, self.gamma) @ self.weights for z in parts]
         return np.concatenate(scores) + self.intercept
 
 
@@ -45,9 +45,9 @@ def arm_of(scores: np.ndarray) -> np.ndarray:
     return np.where(scores > TIE, 1.0, -1.0)
 
 
-def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    distances = first @ second.T
-    distances *= -2
-    distances += np.einsum("ij,ij->i", first, first)[:, None]
-    distances += np.einsum("ij,ij->i", second, second)
-    return np.maximum(distances, 0, out=distances)
+def gaussian_kernel(first: np.ndarray, second: np.ndarray, gamma: float) -> np.ndarray:
+    """exp(−γ‖a − b‖²) for each pair of rows. Two more columns make the exponent one matrix product."""
+    left = np.column_stack([2 * first, -np.sum(first**2, axis=1), np.ones(len(first))])
+    right = np.column_stack([second, np.ones(len(second)), -np.sum(second**2, axis=1)])
+    exponent = (gamma * left) @ right.T
+    return np.exp(exponent, out=exponent)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mlhet.core.treatment.baseline import Scaling, contrasts, settled, unit_costs
 from mlhet.core.treatment.forward import passes
-from mlhet.core.treatment.interaction import interaction_p
+from mlhet.core.treatment.interaction import InteractionTest
 from mlhet.core.treatment.least_squares import (
     FOLDS,
     GROUPS,
@@ -60,11 +60,11 @@ class CrossfitTest:
         self.standardised = settled(Scaling.standard(trial.markers.values)(trial.markers.values)).T.copy()
         self.curved = settings.kernel == "gaussian"
         self.landmarks = rng.permutation(len(trial))[: _LANDMARKS if self.curved else 0]
-        self.old_rule = cache(self._cross_fitted)
+        self.old_rule, self.interaction = cache(self._cross_fitted), cache(self._interaction)
 
     def __call__(self, existing: tuple[int, ...], candidate: int) -> Evidence:
         kept, added = self._columns(existing).T, self._columns([candidate]).T
-        floor = interaction_p(kept, added, self.folds.contrast, self.curved)
+        floor = self.interaction(existing)(added)
         hopeless = not passes(floor, self.settings.fdr)
         if hopeless and self.settings.decide_only:
             return Evidence(candidate, np.nan, 1.0, np.empty(0), np.nan, 0, 0, p_interaction=floor)
@@ -97,6 +97,9 @@ class CrossfitTest:
 
     def _columns(self, markers: tuple[int, ...] | list[int]) -> np.ndarray:
         return self.standardised[self.trial.markers.columns(markers)]
+
+    def _interaction(self, existing: tuple[int, ...]) -> InteractionTest:
+        return InteractionTest(self._columns(existing).T, self.folds.contrast, self.curved)
 
     def _cross_fitted(self, markers: tuple[int, ...]) -> Learner:
         """With no marker, the rule is the better arm in the training folds."""

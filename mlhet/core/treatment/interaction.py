@@ -1,33 +1,117 @@
-"""Does a candidate modify the treatment effect at all? A score test that allows unequal variances.
+"""Does a candidate change which arm is better? A test for a qualitative interaction.
 
-Permuting a candidate also breaks its tie to the size of the noise. Where that tie is strong, the
-permuted gains vary too little and noise looks like a gain. A marker that improves the rule must modify
-the effect, so the default test asks for both, and this half does not assume equal variances.
+Permuting a candidate breaks every tie that it has to the outcome, also those that cannot improve a rule:
+to the size of the noise, and to the size of the treatment effect. Where such a tie is strong, the permuted
+gains vary too little, and chance looks like a gain. So the default test also asks for one of two signs:
+
+- a *shift*: the candidate moves the effect in a way that no rescaling of it explains;
+- a *reversal*: at some value of the candidate, the existing markers' advice does worse than its opposite.
+
+Neither test assumes equal variances. Markers are standardised, and arrays are patients by columns.
 """
 
 import math
+from itertools import accumulate
 
 import numpy as np
 
-from mlhet.core.treatment.permutation import split_candidate
+from mlhet.core.treatment.baseline import left_singular
+
+_EDGE = 0.05
+"""A reversal counts only this far within a marker's values: at their very end a line extrapolates."""
+_EFFECT_VARIES = 0.01
+"""Unless the existing markers modify the effect at this level, it is taken as constant: chance variation
+in it would make a rescaling look like a shift."""
+_BENDS = 0.2
+"""A reversal must also show in a curve, if a line fails at this level: an effect can level off at 0."""
 
 
-def interaction_p(existing: np.ndarray, candidate: np.ndarray, contrast: np.ndarray, curved: bool) -> float:
-    """Markers are standardised, patients by columns. `curved` adds shapes that a Gaussian rule can use."""
-    if curved:
-        products = (candidate[:, :, None] * existing[:, None, :]).reshape(len(contrast), -1)
-        candidate = np.hstack([candidate, candidate**2, candidate**3, products[:, : len(contrast) // 10]])
-        existing = np.hstack([existing, existing**2])
-    residuals = split_candidate(existing, np.column_stack([contrast, candidate]))[1]
-    scores = residuals[:, 1:] * residuals[:, :1]
-    variances, directions = np.linalg.eigh(scores.T @ scores)
-    informative = variances > 1e-9 * max(len(contrast), variances[-1])
-    statistic = np.sum((scores.sum(axis=0) @ directions[:, informative]) ** 2 / variances[informative])
-    return chi_squared_tail(float(statistic), int(informative.sum()))
+class InteractionTest:
+    """`curved` adds the shapes that a Gaussian rule can use."""
+
+    def __init__(self, existing: np.ndarray, contrast: np.ndarray, curved: bool) -> None:
+        self.existing, self.curved = existing, curved
+        terms = np.hstack([existing, existing**2]) if curved else existing
+        self.basis = _basis(terms)
+        self.unexplained = _without(self.basis, contrast)
+        varies = _score_p(terms - terms.mean(axis=0), contrast - contrast.mean()) < _EFFECT_VARIES
+        self.effect = contrast - self.unexplained if varies else np.full(len(contrast), contrast.mean())
+        self.advantage = np.where(self.effect >= 0, contrast, -contrast)
+
+    def __call__(self, candidate: np.ndarray) -> float:
+        degree = 3 if self.curved else 1
+        return min(self._shift_p(candidate, degree), self._reversal_p(candidate, degree))
+
+    def _shift_p(self, candidate: np.ndarray, degree: int) -> float:
+        """A score test, with the rescalings among the nuisance terms."""
+        n = len(candidate)
+        tested = _without(self.basis, _powers(candidate, degree))
+        rescalings = left_singular(_without(self.basis, self.effect[:, None] * tested))[1]
+        if self.curved:
+            products = (candidate[:, :, None] * self.existing[:, None, :]).reshape(n, -1)
+            tested = np.hstack([tested, _without(self.basis, products[:, : min(n // 10, 100)])])
+        return _score_p(_without(rescalings, tested), _without(rescalings, self.unexplained))
+
+    def _reversal_p(self, candidate: np.ndarray, degree: int) -> float:
+        """The lowest point of the advice's advantage along the candidate, tested by Scheffé's method."""
+        lowest, df = self._lowest_z(candidate, degree)
+        if lowest < 0 and degree == 1:
+            line = _basis(candidate)
+            if _score_p(_without(line, candidate**2), _without(line, self.advantage)) < _BENDS:
+                lowest = max(lowest, self._lowest_z(candidate, 2)[0])
+        return chi_squared_tail(lowest**2, df) / 2 if lowest < 0 else 1.0
+
+    def _lowest_z(self, candidate: np.ndarray, degree: int) -> tuple[float, int]:
+        """Of a polynomial regression's fitted values over their sandwich errors; and its number of slopes."""
+        n, shapes = len(candidate), _powers(candidate, degree)
+        centre = shapes.mean(axis=0)
+        variances, directions = _principal(shapes - centre)
+        whiten = directions / np.sqrt(variances)
+        weights = np.column_stack([np.full(n, 1 / n), np.dot(shapes - centre, whiten)])
+        scores = weights * (self.advantage - self.advantage.mean())[:, None]
+        inner = np.column_stack([np.clip(column, *_inner_range(column)) for column in candidate.T])
+        points = np.column_stack([np.ones(n), np.dot(_powers(inner, degree) - centre, whiten)])
+        spread = np.einsum("ij,ij->i", points @ (scores.T @ scores), points)
+        return np.min(points @ (self.advantage @ weights) / np.sqrt(np.maximum(spread, 1e-30))), len(
+            variances
+        )
+
+
+def _score_p(terms: np.ndarray, residual: np.ndarray) -> float:
+    """That `residual` is unrelated to `terms`, where both are free of the nuisance terms."""
+    scores = terms * residual[:, None]
+    variances, directions = _principal(scores)
+    return chi_squared_tail(np.sum((scores.sum(axis=0) @ directions) ** 2 / variances), len(variances))
+
+
+def _powers(columns: np.ndarray, degree: int) -> np.ndarray:
+    return np.hstack(list(accumulate([columns] * degree, np.multiply)))
+
+
+def _basis(columns: np.ndarray) -> np.ndarray:
+    """Orthonormal, for the columns and a constant."""
+    return left_singular(np.column_stack([np.ones(len(columns)), columns]))[1]
+
+
+def _without(basis: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return values - np.dot(basis, basis.T @ values)
+
+
+def _principal(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The principal sums of squares that are more than rounding, and their directions."""
+    variances, directions = np.linalg.eigh(columns.T @ columns)
+    real = variances > 1e-9 * variances.max(initial=len(columns))
+    return variances[real], directions[:, real]
+
+
+def _inner_range(column: np.ndarray) -> tuple[float, float]:
+    distinct = np.unique(column)
+    outer = int(_EDGE * len(distinct))
+    return distinct[outer], distinct[-1 - outer]
 
 
 def chi_squared_tail(x: float, df: int) -> float:
-    """Abramowitz and Stegun 26.4.4-5, without the cost of importing SciPy."""
+    """The finite series for whole degrees of freedom, without the cost of importing SciPy."""
     if x <= 0 or df == 0:
         return 1.0
     powers = (df / 2 - k for k in range(1, df // 2 + 1))

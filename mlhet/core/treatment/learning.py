@@ -5,14 +5,14 @@ A rule's value is, up to a constant, the mean of contrast × recommendation / 2.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mlhet.core.svm.active_set import NotConverged, fit_linear
 from mlhet.core.svm.smo import Solution, decision_values, fit_svm
 from mlhet.core.treatment.baseline import Scaling, contrasts, settled, unit_costs
-from mlhet.core.treatment.boundary import Boundary, Gaussian, Linear, arm_of, squared_distances
+from mlhet.core.treatment.boundary import Boundary, Gaussian, Linear, arm_of, gaussian_kernel
 from mlhet.core.treatment.trial import Trial, deal_folds, stream
 from mlhet.core.work import Work, parallel_map
 
@@ -68,15 +68,18 @@ def learn(
         gammas = [each / x.shape[1] for each in GAMMAS] if gamma is None else [gamma]
         order = rng.permutation(len(x))
         few = patients.rows(np.sort(order[:GAUSSIAN_TUNING_PATIENTS]))
+        many = replace(patients, fold=deal_folds(arm, FOLDS, rng)).rows(np.sort(order[:GAUSSIAN_PATIENTS]))
         grid = [(width, cost) for width in gammas for cost in costs]
-        best = 0
-        if kernel == "auto" or len(grid) > 1:
-            gains = few.held_out_gaussian(gammas, costs)
-            best = _best(gains)
-        if kernel == "gaussian" or _clearly_better(gains[best], few.held_out_linear(linear_costs)):
-            width, cost = grid[best]
-            many = patients.rows(np.sort(order[:GAUSSIAN_PATIENTS]))
-            fit = many.fit_gaussian(np.exp(-width * squared_distances(many.z, many.z)), cost)
+        gains = (
+            few.held_out_gaussian(gammas, costs) if kernel == "auto" or len(grid) > 1 else np.zeros((1, 1))
+        )
+        width, cost = grid[_best(gains)]
+        # The best of a grid is flattered by the folds that picked it, so it must win again on new ones.
+        if kernel == "gaussian" or (
+            _clearly_better(gains, few.held_out_linear(linear_costs))
+            and _clearly_better(many.held_out_gaussian([width], [cost]), many.held_out_linear(linear_costs))
+        ):
+            fit = many.fit_gaussian(gaussian_kernel(many.z, many.z, width), cost)
             support = fit.coefficients != 0
             return Learned(
                 Gaussian(scaling, width, many.z[support], fit.coefficients[support], fit.intercept), cost
@@ -92,8 +95,8 @@ def _best(gains: np.ndarray) -> int:
 
 
 def _clearly_better(gaussian: np.ndarray, linear: np.ndarray) -> bool:
-    """Than the best linear rule, by more than one standard error."""
-    difference = gaussian - linear[_best(linear)]
+    """Whether the best Gaussian rule beats the best linear one by more than a standard error."""
+    difference = gaussian[_best(gaussian)] - linear[_best(linear)]
     return bool(difference.mean() > difference.std() / np.sqrt(len(difference)))
 
 
@@ -129,8 +132,7 @@ class _Patients:
         return self.contrast * arm_of(scores)
 
     def held_out_gaussian(self, gammas: Sequence[float], costs: Sequence[float]) -> np.ndarray:
-        distances = squared_distances(self.z, self.z)
-        grams = [np.exp(-gamma * distances) for gamma in gammas]
+        grams = [gaussian_kernel(self.z, self.z, gamma) for gamma in gammas]
         scores = np.empty((len(gammas), len(costs), len(self.z)))
 
         def hold_out(task: tuple[int, int]) -> None:

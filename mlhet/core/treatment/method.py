@@ -52,7 +52,7 @@ class Evidence:
     rests_on_ties: bool = False
     """Nulls equal to the statistic were not counted against it."""
     p_interaction: float = nan
-    """The default test's check that the candidate modifies the treatment effect; a floor under `p_value`."""
+    """The default test's check that the candidate changes which arm is better; a floor under `p_value`."""
 
 
 MarkerTest: TypeAlias = Callable[[tuple[int, ...], int], Evidence]

@@ -9,7 +9,7 @@ import numpy as np
 from mlhet.core.design import Design, Variable, encode_as
 from mlhet.core.errors import InputError, listing
 from mlhet.core.treatment.baseline import settled
-from mlhet.core.treatment.boundary import Boundary, Gaussian, arm_of, squared_distances
+from mlhet.core.treatment.boundary import Boundary, Gaussian, arm_of, gaussian_kernel
 from mlhet.core.treatment.learning import GAUSSIAN_PATIENTS, learn, trial_contrasts
 from mlhet.core.treatment.trial import Labels, Trial, stream, typical_values
 from mlhet.core.work import Work
@@ -102,7 +102,7 @@ def _without_patients(exact: Gaussian, x: np.ndarray, rng: np.random.Generator) 
     z = settled(exact.scaling(x))
     covariance = z.T @ z / len(z) + 0.05 * np.eye(z.shape[1])
     centres = rng.standard_normal((_CENTRES, z.shape[1])) @ np.linalg.cholesky(covariance).T
-    features = np.exp(-exact.gamma * squared_distances(z, centres))
+    features = gaussian_kernel(z, centres, exact.gamma)
     scores, mean = exact(x), features.mean(axis=0)
     features -= mean
     gram = features.T @ features
