@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import mlhet
+from mlhet import __version__
 from mlhet.core.errors import InputError
 from mlhet.core.studies.parameters import Value
 from mlhet.core.studies.replicate import Replicate
@@ -117,7 +117,7 @@ def open_journal(folder: Path, manifest: Manifest, shard: Shard, requested: int)
             file = path.open("a+b", buffering=0)
         try:
             journal = Journal(path, file)
-            versions = {"mlhet": mlhet.__version__, "numpy": np.__version__}
+            versions = {"mlhet": __version__, "numpy": np.__version__}
             journal.write({"run": manifest.id, "requested": requested, **versions})
             yield journal
             journal.sync()

@@ -8,7 +8,7 @@ import secrets
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-import mlhet
+from mlhet import __version__
 from mlhet.core.errors import InputError, listing
 from mlhet.core.studies.result import Setup
 
@@ -113,7 +113,7 @@ def _create(folder: Path, setup: Setup) -> None:
         "algorithm_version": setup.version,
         "parameters": setup.parameters,
         "seed": setup.seed,
-        "mlhet": mlhet.__version__,
+        "mlhet": __version__,
     }
     folder.mkdir(parents=True, exist_ok=True)
     draft, path = folder / f".{MANIFEST}.{secrets.token_hex(8)}", folder / MANIFEST

@@ -57,11 +57,11 @@ def fit_svm(
     labels = np.array(labels, dtype=np.float64)
     costs = np.full(len(rows), costs, dtype=np.float64)
     coefficients = np.zeros(len(rows)) if start is None else np.array(start, dtype=np.float64)
-    if gram.shape != (len(gram), len(gram)) or not np.all((rows >= 0) & (rows < len(gram))):
+    if gram.shape != (len(gram), len(gram)) or not ((rows >= 0) & (rows < len(gram))).all():
         raise ValueError("The Gram matrix must be square, and rows must be indices into it.")
-    if not labels.shape == coefficients.shape == rows.shape or not np.all(np.abs(labels) == 1):
+    if not labels.shape == coefficients.shape == rows.shape or not (np.abs(labels) == 1).all():
         raise ValueError("Each row needs one label, -1 or 1, and one starting coefficient.")
-    if not np.all(np.isfinite(costs + coefficients + gram[rows, rows]) & (costs >= 0)):
+    if not (np.isfinite(costs + coefficients + gram[rows, rows]) & (costs >= 0)).all():
         raise ValueError("The Gram matrix, the start and the costs must be finite, and no cost negative.")
 
     slice_steps = max(_ROW_STEPS_PER_SLICE // max(len(rows), 1), len(rows))
