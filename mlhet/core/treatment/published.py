@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from mlhet.core.compiled import kernel
-from mlhet.core.errors import InputError
+from mlhet.core.errors import InputError, listing
 from mlhet.core.svm.active_set import NotConverged, Workspace, workspace
 from mlhet.core.treatment.method import Evidence, MarkerTest, Settings
 from mlhet.core.treatment.net_benefit import net_benefit
@@ -18,6 +18,7 @@ from mlhet.core.treatment.permutation import cells_of, random_state, shuffle_wit
 from mlhet.core.treatment.published_rules import (
     FOLDS,
     GRID,
+    MAX_GAUSSIAN_PATIENTS,
     Training,
     apply_linear,
     fit_tuned,
@@ -29,7 +30,7 @@ from mlhet.core.work import Work
 
 PERMUTATIONS = 500
 FDR = 0.1
-MAX_GAUSSIAN_PATIENTS = 5_000
+MAX_SPREAD = 1e9
 
 _CELLS_PER_BATCH = 2_000_000
 """Patients × columns × permutations between checks for cancellation."""
@@ -53,6 +54,13 @@ def fold_tests(trial: Trial, settings: Settings, work: Work) -> "list[FoldTest]"
             f"With the Gaussian kernel the published method takes up to {MAX_GAUSSIAN_PATIENTS:,} patients, "
             f"not {len(trial):,}. Use --kernel linear or --method crossfit.",
             "--kernel",
+        )
+    spreads = zip(trial.markers.column_names, trial.markers.values.std(axis=0), strict=True)
+    if wide := [name for name, spread in spreads if not spread <= MAX_SPREAD]:
+        raise InputError(
+            f"The published method does not scale markers, and cannot be solved exactly where an SD is above "
+            f"{MAX_SPREAD:.0e}: {listing(wide)}. Give them in larger units, or use --method crossfit.",
+            "--method",
         )
     fold = deal_folds(trial.arm, FOLDS, stream(settings.seed, _DEAL))
     return [FoldTest(trial, fold == k, k, settings, work) for k in range(FOLDS)]

@@ -29,6 +29,7 @@ from mlhet.core.work import Work
 FOLDS = 5
 GRID = 2.0 ** np.arange(-4, 4)
 """The values of C, and of the Gaussian kernel's γ."""
+MAX_GAUSSIAN_PATIENTS = 5_000
 
 _MOST_FACTORS = 200
 

@@ -80,6 +80,15 @@ def test_hard_problems_end_at_the_optimum(kind, problems):
         assert_optimal(X, y, cost, *fit_linear(X, y, cost))
 
 
+@pytest.mark.parametrize("scale", [1e-9, 1e9])
+@pytest.mark.parametrize("columns", [slice(1), slice(None)], ids=["one", "all"])
+def test_columns_may_have_any_scale_up_to_the_stated_limit(scale, columns):
+    for seed in range(10):
+        X, y, cost = hard_problem("plain", seed, sizes=(10, 160))
+        X[:, columns] *= scale
+        assert_optimal(X, y, cost, *fit_linear(X, y, cost))
+
+
 def test_the_oracle_rejects_a_rule_that_is_slightly_off():
     X, y, cost = hard_problem("plain", 0)
     w, b = fit_linear(X, y, cost)

@@ -98,3 +98,12 @@ def test_a_lone_constant_candidate(method, kept):
 def test_l1_owl_refuses_the_gaussian_kernel():
     with pytest.raises(InputError, match="linear"):
         l1_owl.select(awkward_trial(), [], [0], Settings(kernel="gaussian"), Work())
+
+
+def test_risk_rfe_ranks_every_one_of_many_candidates():
+    rng = np.random.default_rng(0)
+    x, arm = rng.random((2000, 40)), np.tile([1.0, -1.0], 1000)
+    trial = Trial.simulated(x, arm, 8 * arm * (x[:, 7] - x[:, 33]) + rng.normal(size=2000))
+    choice = risk_rfe.select(trial, [], range(40), Settings(), Work())
+    assert set(choice.selected[:2]) == {7, 33} and sorted(choice.scores) == list(range(40))
+    assert min(choice.scores.values()) > -1e-5

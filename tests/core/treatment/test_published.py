@@ -146,3 +146,9 @@ def test_it_can_be_cancelled():
 def test_trials_outside_its_limits_are_refused(n, kernel, words):
     with pytest.raises(InputError, match=words):
         first_fold(trial_of(n), kernel=kernel)
+
+
+def test_a_marker_too_wide_to_solve_unscaled_is_refused_by_name():
+    trial = trial_of()
+    with pytest.raises(InputError, match="X2"):
+        first_fold(Trial.simulated(trial.x([0, 1]) * [1, 1e12], trial.arm, trial.benefit))

@@ -9,13 +9,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mlhet.core.errors import InputError
+from mlhet.core.errors import InputError, listing
 from mlhet.core.svm.active_set import fit_linear
 from mlhet.core.treatment.comparison.owl import unit_range
 from mlhet.core.treatment.method import Choice, Settings
 from mlhet.core.treatment.published_rules import (
     FOLDS,
     GRID,
+    MAX_GAUSSIAN_PATIENTS,
     fit_gaussian,
     gaussian_gram,
     linear_accuracy,
@@ -26,7 +27,9 @@ from mlhet.core.treatment.trial import Trial, stream
 from mlhet.core.work import Work, parallel_map
 
 FEWEST = 2
-MAX_GAUSSIAN_PATIENTS = 5_000
+
+_ONE_AT_A_TIME = 30
+"""While more candidates than this remain, a fifth of them leave in each round."""
 
 
 def select(
@@ -38,14 +41,16 @@ def select(
     while kept:
         without = [[*existing, *kept[:k], *kept[k + 1 :]] for k in range(len(kept))]
         each = parallel_map(risk, without, jobs=settings.jobs, work=work)
-        rises = {kept.pop(int(np.argmin(each))): min(each) - risks[-1], **rises}
-        risks.append(min(each))
-    return Choice(
-        tuple(rises)[: change_point(np.array(risks[::-1]))],
-        score_name="rise in risk",
-        scores=rises,
-        notes=(f"riskRFE makes no test, and keeps at least {FEWEST} candidates even if none matters.",),
-    )
+        leaving = len(kept) // 5 if len(kept) > _ONE_AT_A_TIME else 1
+        for marker in [kept[k] for k in np.argsort(each, kind="stable")[:leaving]]:
+            kept.remove(marker)
+            risks.append(risk([*existing, *kept]) if leaving > 1 else min(each))
+            rises = {marker: risks[-1] - risks[-2], **rises}
+    selected = tuple(rises)[: change_point(np.array(risks[::-1]))]
+    notes = [f"riskRFE makes no test, and keeps at least {FEWEST} candidates even if none matters."]
+    if idle := [trial.markers.names[marker] for marker in selected if rises[marker] <= 0]:
+        notes.append(f"These were kept although the risk is no higher without them: {listing(idle)}.")
+    return Choice(selected, score_name="rise in risk", scores=rises, notes=tuple(notes))
 
 
 def change_point(risks: np.ndarray) -> int:
@@ -81,6 +86,7 @@ def _tuned_risk(
     arm, cost = training.arm, C * training.costs[FOLDS]
 
     def risk(markers: Sequence[int]) -> float:
+        work.check()
         known = columns[trial.markers.columns(markers)]
         if gaussian and markers:
             gram = gaussian_gram(known, known, gamma)
@@ -90,6 +96,7 @@ def _tuned_risk(
         else:
             w, b = fit_linear(known.T, arm, cost)
             part, norm = w @ known, w @ w
-        return float((norm / 2 + cost @ np.maximum(1 - arm * (part + b), 0)) / cost.sum())
+        objective = norm / 2 + cost @ np.maximum(1 - arm * (part + b), 0)
+        return round(float(objective / cost.sum()), 6)  # the solver's own error must not rank markers
 
     return risk

@@ -5,11 +5,13 @@ from dataclasses import asdict
 from itertools import groupby
 from math import isnan
 
+import numpy as np
+
 from mlhet.core.studies.nbi.result import TableResult
 from mlhet.core.studies.nbi.tables import MEASURE_TITLES, METHOD_TITLES, Setting
 from mlhet.core.studies.protocol import Summary
 from mlhet.core.studies.result import StudyResult
-from mlhet.views.report import Block, Cell, Paragraph, Report, Table
+from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table
 
 
 def report(result: TableResult) -> Report:
@@ -62,21 +64,27 @@ def _records(result: TableResult) -> Iterator[dict[str, Cell]]:
 
 
 def _blocks(result: TableResult) -> Iterator[Block]:
-    yield Paragraph(_answer(result), lead=True)
+    pairs: dict[str, list[tuple[float, float]]] = {}
+    for setting, run in result.rows:
+        for measure, (theirs, _) in setting.published.items():
+            if run and run.replicates:
+                pairs.setdefault(MEASURE_TITLES[measure], []).append((theirs, run.summary[measure].mean))
+    gaps = [f"{name} {max(abs(ours - theirs) for theirs, ours in each):.3f}" for name, each in pairs.items()]
+    yield Paragraph(
+        f"The largest gaps between our means and the paper's: {', '.join(gaps)}."
+        if gaps
+        else "No row that the paper has was run, so there is nothing to compare.",
+        lead=True,
+    )
     yield Paragraph("Our means have their Monte Carlo errors in brackets. Runs are simulated trials.")
     yield from tables(result)
 
-
-def _answer(result: TableResult) -> str:
-    gaps: dict[str, list[float]] = {}
-    for setting, run in result.rows:
-        for measure, (mean, _) in setting.published.items():
-            if run and run.replicates:
-                gaps.setdefault(measure, []).append(abs(run.summary[measure].mean - mean))
-    if not gaps:
-        return "No row that the paper has was run, so there is nothing to compare."
-    largest = ", ".join(f"{MEASURE_TITLES[measure]} {max(each):.3f}" for measure, each in gaps.items())
-    return f"The largest gaps between our means and the paper's: {largest}."
+    pairs.pop(MEASURE_TITLES["size"], None)  # not on the others' scale
+    if pairs:
+        points = {name: np.array(each) for name, each in pairs.items()}
+        ends = [min(map(np.min, points.values())), max(map(np.max, points.values()))]
+        series = [Series(name, each[:, 0], each[:, 1], "points") for name, each in points.items()]
+        yield Curves("Agreement", "The paper's mean", "Ours", [Series("", ends, ends, "reference"), *series])
 
 
 def tables(result: TableResult) -> Iterator[Table]:
