@@ -73,6 +73,7 @@ def test_names_that_are_neither_missing_nor_numbers(column, cells):
         (["0", "1"] * 20 + ["yes", "1"], 42),
         (AGES + ["<LOD"] * 50, 42),
         ([f"{age} kg" for age in AGES], 2),
+        ([f"(0.{age})" for age in AGES], 2),
         ([f"${age}" for age in AGES], 2),
         ([*AGES, "5%", "3"], 42),
     ],

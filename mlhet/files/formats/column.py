@@ -16,6 +16,7 @@ from mlhet.files.formats.sheet import Run, Spellings, Words
 
 FEW_LEVELS = 10
 _TRUTH = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0}
+_ADORNED = re.compile(r"[(\[<>≤≥~]? ?[-+]?\d*[.,]\d+[-)\]*]*")  # (0.25), 0.25-, <0.25, 0.25**
 _AMOUNT = re.compile(r"^([$€£]? ?)[-+]?\d[\d.,]* ?")
 
 
@@ -52,6 +53,8 @@ class Column:
             return True
         written = [word for word in self._words if word not in cells.MISSING]
         if len(written) > FEW_LEVELS and _share_a_unit(written):
+            return True
+        if sum(map(bool, map(_ADORNED.fullmatch, written))) > FEW_LEVELS:
             return True
         if written and not any(map(cells.is_number, written)) and self._all_text:
             return False
@@ -211,5 +214,6 @@ def _hashes(run: Run) -> np.ndarray:
 
 def _folded(name: str) -> str:
     """What spellings of one name share. The genotypes AA, Aa and aa are three names."""
-    folded = unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+    name = unicodedata.normalize("NFKC", name).removesuffix(".")
+    folded = name.casefold()
     return name if len(folded) == 2 and folded[0] == folded[1] else folded
