@@ -1,6 +1,6 @@
 """The measured tables of docs/methods/heterogeneity.md.
 
-python -m validation.heterogeneity [f | auc | planner | weights] [--abide FILE] [--replicates N]
+python -m validation.heterogeneity [f | population | auc | planner | weights] [--abide FILE] [--replicates N]
 
 FILE is a table of ABIDE I with the columns subject, site, asd, age and sex, then brain measures.
 """
@@ -160,6 +160,20 @@ def f_table(replicates: int, abide: pd.DataFrame | None) -> Iterator[Sequence[ob
         yield f"All, signal over noise {low} to {high}", *[""] * 6, rms(band[:, 2]), rms(band[:, 3])
 
 
+def population_table(replicates: int, abide: pd.DataFrame | None) -> Iterator[Sequence[object]]:
+    """Sites drawn at random around a core, so that their own f differs from the population's."""
+    yield "Sites", "f", "Interval for these sites", "Interval for the population"
+    rng = np.random.default_rng(0)
+    for sites, f in product((3, 6, 12), (0.3, 0.7)):
+        covered = []
+        for _ in range(2 * replicates):
+            effects = 2 * (np.sqrt(f) + np.sqrt(1 - f) * rng.standard_normal((sites, 20))) / np.sqrt(20)
+            cells = Cells.of(study(rng, effects, 50)[0], np.full((sites, 2), 50))
+            found = agreement_of(products_of(cells, Work()))
+            covered.append([each.low <= f <= each.high for each in (found.f, found.f_population)])
+        yield sites, f, *(f"{share:.1%}" for share in np.mean(covered, axis=0))
+
+
 def study(rng: Random, effects: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     site, label = np.divmod(np.repeat(np.arange(2 * len(effects)), n), 2)
     return rng.standard_normal((len(site), effects.shape[1])) + label[:, None] * effects[site], label, site
@@ -247,7 +261,13 @@ def weights_table(replicates: int, abide: pd.DataFrame | None) -> Iterator[Seque
         yield f"{p}, {n}", f, *(f"{np.nanmean(x):.2f} ± {np.nanstd(x):.2f}" for x in np.transpose(rows))
 
 
-TABLES = {"f": f_table, "auc": auc_table, "planner": planner_table, "weights": weights_table}
+TABLES = {
+    "f": f_table,
+    "population": population_table,
+    "auc": auc_table,
+    "planner": planner_table,
+    "weights": weights_table,
+}
 
 
 def main() -> None:

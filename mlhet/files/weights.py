@@ -57,7 +57,8 @@ def _vectors(table: Table, columns: Sequence[str], halves: bool) -> list[Vector]
     chosen = [table.find(name, "--column") for name in columns]
     labels = [name for name in table.names if name not in chosen and _FEATURE.fullmatch(name)]
     lists_features = bool(labels or chosen)
-    labels += [name for name in table.names if _MODEL.fullmatch(name) or not table.is_numeric(name)]
+    others = [name for name in table.names if not _WEIGHT.fullmatch(name) and name not in chosen]
+    labels += [name for name in others if _MODEL.fullmatch(name) or not table.is_numeric(name)]
     numeric = [name for name in table.names if name not in labels]
     if not numeric and not chosen:
         raise InputError(f"{table.source} has no column of weights. Its columns: {listing(table.names)}.")

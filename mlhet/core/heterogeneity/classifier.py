@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.subjects import Subjects, site_weights
-from mlhet.core.svm.active_set import TIE, NotConverged, fit_linear
+from mlhet.core.svm.active_set import TIE, fit_linear
 from mlhet.core.svm.smo import fit_svm
 from mlhet.core.work import Work
 
@@ -44,7 +45,7 @@ class Classifier:
                 gram += block @ block.T
             solution = fit_svm(gram, labels, self._costs(rows, scales), work=self._work)
             if not solution.converged:
-                raise NotConverged
+                raise InputError("An SVM did not converge. Give a lower --cost.", "--cost")
             weights, intercept = solution.coefficients @ first, solution.intercept
             if len(weights) < n_features:  # the coefficients sum to 0, so centring drops out
                 weights = np.concatenate([solution.coefficients @ b for _, b in self._blocks(rows, means)])

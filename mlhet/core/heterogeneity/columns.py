@@ -17,6 +17,8 @@ _SUBJECT = re.compile(
     r"(sub|subj|subject|participant|patient|pat|person|individual|record) ?(id|no|nr|num|number|code|key)?|"
     r"id|pid|ptid|rid|eid|iid|mrn|usubjid"
 )
+_ADORNED = re.compile(r"[^\w]{0,2}\d+([.,]\d+\W{0,2}| ?%|([.,]\d+)? [^\W\d]{1,5}\d?)")
+_MISSING_CODES = (-9, -99, -999, -9999, -99999)
 _OTHER_ID = re.compile(r".* id|id .*|identifier|guid|uuid|fid|index|idx|fold|row( ?(names?|number))?")
 
 
@@ -39,6 +41,7 @@ class Columns:
     chosen: bool
     """Whether the user named the features; then none is taken for an identifier."""
     left_out: tuple[LeftOut, ...]
+    notes: tuple[str, ...]
 
 
 def names_an_id(name: str) -> bool:
@@ -101,8 +104,10 @@ def columns_of(
     names = [name for name in names if name not in unused]
     if not names:
         raise InputError("No column is left to use as a feature.", "--features")
+    design, notes = _without_missing_codes(encode(frame[names], categorical=categorical, option="--exclude"))
     return Columns(
-        design=encode(frame[names], categorical=categorical, option="--exclude"),
+        design=design,
+        notes=notes,
         labels=labels,
         sites=sites,
         ids=ids,
@@ -115,6 +120,23 @@ def columns_of(
             LeftOut("text with too many categories", tuple(texts)),
         ),
     )
+
+
+def _without_missing_codes(design: Design) -> tuple[Design, tuple[str, ...]]:
+    """A −9999 far below all other values stands for a missing one, as in many consortia's tables."""
+    lowest = np.fmin.reduce(design.values, initial=np.inf)
+    coded = [
+        j
+        for j in np.flatnonzero(np.isin(lowest, _MISSING_CODES))
+        if not np.any((lowest[j] < design.values[:, j]) & (design.values[:, j] <= lowest[j] / 9))
+    ]
+    if not coded:
+        return design, ()
+    values = design.values.copy()
+    for j in coded:
+        values[values[:, j] == lowest[j], j] = np.nan
+    names = listing((f"{lowest[j]:g} in {design.column_names[j]}" for j in coded), 6)
+    return Design(values, design.variables), (f"Taken as codes for a missing value: {names}.",)
 
 
 def counters(values: np.ndarray, rows: np.ndarray, site: np.ndarray) -> np.ndarray:
@@ -148,6 +170,12 @@ def _is_free_text(column: Any) -> bool:
     if column.infer_objects().dtype.kind in "biuf":
         return False
     codes, levels = categories(column)
+    if len(levels) > MAX_CATEGORIES and 2 * sum(bool(_ADORNED.fullmatch(x)) for x in levels) > len(levels):
+        raise InputError(
+            f"Column {column.name} holds numbers written as text, such as {listing(levels[:1])}. "
+            "Make them plain numbers, or name it in --exclude.",
+            "--exclude",
+        )
     return len(levels) > min(MAX_CATEGORIES, max(np.count_nonzero(codes >= 0) / 3, 2))
 
 

@@ -78,12 +78,6 @@ class Metric:
     """Each residual's squared length in W."""
 
     @property
-    def inflation(self) -> float:
-        """Var(t²)/Var(z²): what dividing each feature by an estimated SD does to noise times noise."""
-        nu = self.freedom
-        return nu**2 * (nu - 1) / ((nu - 2) ** 2 * (nu - 4))
-
-    @property
     def effective_freedom(self) -> float:
         """Of a feature's variance (Satterthwaite): ν for normal features, and less for heavy tails."""
         return 2 * self.freedom / (max(self.kurtosis, 3) - 1)
@@ -111,6 +105,8 @@ class Products:
     """b: what noise alone adds to each site's product with itself."""
     tau: np.ndarray
     """τ: the variance that noise times noise gives each product."""
+    noise: np.ndarray
+    """τ widened for what is estimated rather than known: the features' SDs and the floor."""
     spread: np.ndarray
     """[k, j, l]: the covariance of the products of site k's noise with patterns j and l."""
     metric: Metric
@@ -122,7 +118,7 @@ class Products:
 
     def noise_variance(self, contrast: np.ndarray) -> float:
         """The variance of Σ contrast∘G if the contrast removes every true pattern."""
-        return 2 * self.metric.inflation * float(np.sum(contrast**2 * self.tau))
+        return 2 * float(np.sum(contrast**2 * self.noise))
 
     def variance(self, contrast: np.ndarray) -> float:
         """The variance of Σ contrast∘G, for a symmetric contrast."""
@@ -132,16 +128,17 @@ class Products:
         """`variance` of first − step·second, for each step."""
         pair, powers = np.array([first, second]), np.array([np.ones_like(steps), -steps])
         influences = np.array([self.metric.influences(contrast) for contrast in pair])
-        linear, noise, metric = (
+        linear, counted_twice, noise, metric = (
             np.sum(powers * (form @ powers), axis=0)
             for form in (
                 4 * np.einsum("akj,kjl,bkl->ab", pair, self.spread, pair),
                 2 * np.einsum("akj,kj,bkj->ab", pair, self.tau, pair),
+                2 * np.einsum("akj,kj,bkj->ab", pair, self.noise, pair),
                 influences @ influences.T,
             )
         )
         # The fitted patterns hold noise too, so `linear` counts noise times noise twice over.
-        return np.maximum(linear - 2 * noise, 0) + self.metric.inflation * noise + metric
+        return np.maximum(linear - 2 * counted_twice, 0) + noise + metric
 
 
 def products_of(cells: Cells, work: Work) -> Products:
@@ -169,12 +166,24 @@ def products_of(cells: Cells, work: Work) -> Products:
 
     squares = _cell_squares(u, q, cells, work) / np.outer(sizes, sizes) ** 2
     tau = np.outer(m, m) ** 2 * squares.reshape(len(v), 2, len(v), 2).sum(axis=(1, 3))
+    tau = np.maximum(tau, 1e-12 * np.outer(v, v))  # a few yes-or-no features can leave it exactly 0
     trace_of_square = (tau / np.outer(v, v)) @ (cells.sizes.sum(axis=1) / n_rows)
-    floor = v * (t + c * trace_of_square / m + 2 * shrinkage * t**2 / (n_features * freedom))
+    cell_q = np.add.reduceat(q, cells.starts) / sizes
+    t_squared = m**2 * (cell_q**2 / sizes).reshape(-1, 2).sum(axis=1) / v
+    floor = v * (t + c * trace_of_square / m + 2 * shrinkage * t_squared / (n_features * freedom))
+
+    floor_variance = m**4 * (squares.diagonal() / (sizes - 2)).reshape(-1, 2).sum(axis=1)
+    noise = (tau + np.diag(floor_variance)) * _inflation(cell_q, sizes)
 
     z = np.split(u @ patterns.T / row_sizes[:, None], cells.starts[2::2])
     spread = np.array([factor**2 * site.T @ site for factor, site in zip(m, z, strict=True)])
-    return Products(1 / v, patterns @ patterns.T, floor, tau, spread, metric)
+    return Products(1 / v, patterns @ patterns.T, floor, tau, noise, spread, metric)
+
+
+def _inflation(cell_variances: np.ndarray, sizes: np.ndarray) -> float:
+    """Var(t²)/Var(z²): what dividing each feature by an estimated SD does to noise times noise."""
+    nu = max(((sizes - 1) @ cell_variances) ** 2 / ((sizes - 1) @ cell_variances**2), 5)  # Satterthwaite
+    return float(nu**2 * (nu - 1) / ((nu - 2) ** 2 * (nu - 4)))
 
 
 def _fourth_moments(residuals: np.ndarray) -> tuple[float, float]:

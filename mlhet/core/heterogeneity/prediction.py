@@ -52,6 +52,8 @@ class Prediction(Result):
     """With weights learned from `per_class` subjects of each class at each site."""
     accuracy_sd: float | None
     """Of an accuracy observed in `n_test` subjects."""
+    against_f: tuple[tuple[float, Forecast], ...]
+    """The forecast at other values of f: the finite one, if there is one."""
 
     @property
     def d_train(self) -> float:
@@ -92,7 +94,7 @@ def predict_accuracy(
     equations.check_range(reliability, 0, 1, "--reliability")
     ideal = _forecast(d, f, subtypes, overlap, 0, reliability)
 
-    finite = None
+    finite, noise = None, 0.0
     if n_features is not None or per_class is not None:
         if n_features is None or per_class is None:
             raise InputError(
@@ -108,6 +110,7 @@ def predict_accuracy(
         equations.check_range(n_test, 2, equations.MAX_COUNT, "--n-test")
         accuracy_sd = equations.accuracy_sd((finite or ideal).accuracy_test, n_test)
 
+    other_fs = (min(f, 0) + (1 - min(f, 0)) * i / 40 for i in range(41))
     return Prediction(
         d=float(d),
         f=f,
@@ -123,6 +126,7 @@ def predict_accuracy(
         ideal=ideal,
         finite=finite,
         accuracy_sd=accuracy_sd,
+        against_f=tuple((x, _forecast(d, x, subtypes, overlap, noise, reliability)) for x in other_fs),
     )
 
 

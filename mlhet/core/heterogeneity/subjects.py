@@ -149,7 +149,7 @@ def prepare_subjects(
         rows=rows[order],
         ids=None if ids is None else ids[order],
         audit=audit,
-        notes=_notes(audit),
+        notes=(*columns.notes, *_notes(audit)),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from mlhet.core.heterogeneity.prediction import Forecast, Prediction
 from mlhet.views.heterogeneity.wording import counted, percent
-from mlhet.views.report import Block, Cell, Paragraph, Report, Table
+from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table
 
 
 def report(result: Prediction) -> Report:
@@ -75,6 +75,22 @@ def _blocks(result: Prediction) -> Iterator[Block]:
             f"A test accuracy observed in {result.n_test:,} subjects has an SD of "
             f"{100 * result.accuracy_sd:.1f} points."
         )
+    yield _chart(result)
+
+
+def _chart(result: Prediction) -> Curves:
+    fs, forecasts = zip(*result.against_f, strict=True)
+    here = result.finite or result.ideal
+    return Curves(
+        f"Accuracy against f, with {'finite' if result.finite else 'ideal'} weights",
+        "f",
+        "Accuracy",
+        [
+            Series("training", fs, [forecast.accuracy_train for forecast in forecasts]),
+            Series("test", fs, [forecast.accuracy_test for forecast in forecasts]),
+            Series("this f", [result.f] * 2, [here.accuracy_train, here.accuracy_test], "points"),
+        ],
+    )
 
 
 def _record(weights: str, forecast: Forecast) -> dict[str, Cell]:

@@ -40,7 +40,8 @@ def by_the_formulas(table):
     k = np.where(cell[:, None] == cell, (k + (q[:, None] + q) / (2 * (n - 1))) * np.sqrt(n / (n - 1)), k)
     np.fill_diagonal(k, 0)
     tau = np.outer(m, m) ** 2 * (in_site.T @ (np.outer(a, a) * k**2) @ in_site)
-    floor = v * (t + c * (tau / np.outer(v, v) @ in_site.mean(0)) / m + 2 * shrinkage * t**2 / (p * nu))
+    t_squared = m**2 * ((a * (np.bincount(cell, q)[cell] / n) ** 2) @ in_site) / v
+    floor = v * (t + c * (tau / np.outer(v, v) @ in_site.mean(0)) / m + 2 * shrinkage * t_squared / (p * nu))
     z = m[site, None] * (u @ metric @ delta.T)
     spread = np.einsum("ik,i,ij,il->kjl", in_site, a, z, z)
     return delta @ metric @ delta.T, floor, tau, spread, delta @ metric

@@ -21,7 +21,7 @@ def analyse(table, **options):
 
 
 def figures(result):
-    return [*vars(result.f).values()][:3] + [result.homogeneity_p, result.new_site_auc.value]
+    return [result.f.value, result.f.low, result.f.high, result.homogeneity_p, result.new_site_auc.value]
 
 
 def left_out(result):
@@ -168,6 +168,25 @@ def test_scattered_gaps_in_many_features_leave_rows_for_f(consortium):
     assert result.f.high == 1 and "most complete features" in result.notes[0]
 
 
+def test_codes_for_missing_values_are_not_measurements(consortium):
+    table = consortium()
+    table["x1"] = (4 * table.x1).round().clip(lower=-9)  # a true -9, among other negative values
+    table.loc[::7, "x0"] = np.nan
+    coded = table.fillna(-9999)
+    result = analyse(coded)
+    assert figures(result) == figures(analyse(table)) and coded.x0.min() == -9999
+    assert table.x1.min() == -9 and result.notes[0].endswith(": -9999 in x0.")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_site_where_nothing_varies(consortium):
+    table = consortium(((20, 20),) * 2, p=3)
+    table.loc[table.site == "s0", "x0":"x2"] = 1.0
+    result = analyse(table)
+    assert result.sites[0].auc.value == 0.5 and result.sites[0].strength == pytest.approx(0, abs=1e-9)
+    assert result.f.low <= 0 <= result.f.high and math.isnan(result.agreement.cosines[0, 1])
+
+
 def test_the_smallest_table(consortium):
     table = consortium(((3, 3),) * 2)
     result = analyse(table[["site", "label"]].assign(x=table.x0 + 30 * table.label))
@@ -202,6 +221,7 @@ def test_repeated_subjects_are_refused_but_restarted_numbers_are_not(consortium)
         (lambda t: t.assign(site=range(len(t))), {}, "Two sites"),
         (lambda t: t.assign(label=1), {}, "one class"),
         (lambda t: t.assign(label=t.label + 1), {}, "--positive"),
+        (lambda t: t.assign(x0=t.x0.map("{:.2f} mm".format)), {}, "numbers written as text"),
         (lambda t: t.assign(x0=np.inf), {}, "infinite"),
         (lambda t: t[["site", "label"]].assign(x=1), {}, "No feature is left"),
         (lambda t: t[["site", "label"]], {}, "No column is left"),
