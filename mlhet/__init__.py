@@ -8,8 +8,7 @@ from typing import Any
 
 from mlhet.core.errors import InputError
 from mlhet.core.result import Estimate, Result
-
-__version__ = "0.1.0"
+from mlhet.version import __version__
 
 _MODULES = {
     "auc": "core.effects.auc",
@@ -30,10 +29,11 @@ _MODULES = {
     "save_rule": "files.rule",
     "load_rule": "files.rule",
     "run_study": "runs.runner",
+    "list_runs": "runs.listing",
     "report_runs": "runs.reporting",
 }
 
-__all__ = ["Estimate", "InputError", "Result"]
+__all__ = ["Estimate", "InputError", "Result", "__version__"]
 __all__ += _MODULES
 
 

@@ -1,5 +1,6 @@
 """The `mlhet` command: assembles the commands, and turns errors into exit statuses."""
 
+import gc
 import os
 import signal
 import sys
@@ -10,10 +11,10 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from mlhet import __version__
 from mlhet.commands.catalog import COMMANDS, find_command
 from mlhet.commands.options import Ascii, example
 from mlhet.core.errors import Cancelled, InputError
+from mlhet.version import __version__
 from mlhet.views.text import error_text, fault_text, plain_lines, terminal_needs_ascii
 
 
@@ -105,4 +106,8 @@ def main() -> None:
     for name in ("SIGTERM", "SIGHUP"):  # stop as cleanly as on Ctrl-C, but leave `nohup` its effect
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
-    sys.exit(run(sys.argv[1:]))
+    # Importing Numba makes many objects and no garbage, and collecting them slows a short command by a third.
+    gc.set_threshold(100_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, repeat
 
 from mlhet.core.work import Work
 from mlhet.views.progress import progress_line
@@ -42,5 +43,7 @@ def _draw_bar(work: Work, finished: threading.Event, ascii_only: bool) -> None:
 
 
 def _log(work: Work, finished: threading.Event, ascii_only: bool) -> None:
-    while not finished.wait(_SECONDS_BETWEEN_LOG_LINES):
+    for pause in chain([3], repeat(_SECONDS_BETWEEN_LOG_LINES)):
+        if finished.wait(pause):
+            return
         print(progress_line(work, 80, ascii_only=True), file=sys.stderr, flush=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mlhet import __version__
+from mlhet.version import __version__
 from mlhet.core.design import Variable, level_key
 from mlhet.core.errors import InputError
 from mlhet.core.treatment.baseline import Scaling

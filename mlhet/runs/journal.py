@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from mlhet import __version__
+from mlhet.version import __version__
 from mlhet.core.errors import InputError
 from mlhet.core.studies.parameters import Value
 from mlhet.core.studies.replicate import Replicate

@@ -8,9 +8,9 @@ import secrets
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from mlhet import __version__
 from mlhet.core.errors import InputError, listing
 from mlhet.core.studies.result import Setup
+from mlhet.version import __version__
 
 FORMAT, FORMAT_VERSION = "mlhet-run", 1
 MANIFEST = "manifest.json"

@@ -74,7 +74,7 @@ def run_study(
     if missing:
         with open_journal(folder, manifest, share, requested) as journal:
             if scheduler is None:
-                begin("Loading (the first run compiles)")
+                begin("Loading")
                 chosen.prepare(settings)
                 begin("Replicates")
                 _on_threads(chosen, settings, setup.seed, missing, keep, cores, work)

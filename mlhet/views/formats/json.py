@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
-from mlhet import __version__
 from mlhet.core.result import Estimate
+from mlhet.version import __version__
 from mlhet.views.report import Report
 
 
