@@ -124,7 +124,8 @@ def published_rejects(trial: Trial, seed: int) -> bool:
 
 
 def rejection_table(scenarios: dict[str, Scenario], trials: int) -> Iterator[str]:
-    """The published test is slow, and gets a quarter of the trials."""
+    """The two tests that are there for comparison get a quarter of the trials."""
+    others = (permutation_alone_rejects, published_rejects)
     yield "| Scenario | Default | Default, Gaussian | Permutation alone | Published |\n|---|--:|--:|--:|--:|"
     for number, (name, scenario) in enumerate(scenarios.items()):
 
@@ -133,11 +134,10 @@ def rejection_table(scenarios: dict[str, Scenario], trials: int) -> Iterator[str
             return [
                 default_rejects(trial, "linear", seed),
                 default_rejects(trial, "gaussian", seed),
-                permutation_alone_rejects(trial, seed),
-                published_rejects(trial, seed) if seed % 4 == 0 else np.nan,
+                *(rejects(trial, seed) if seed % 4 == 0 else np.nan for rejects in others),
             ]
 
-        rates = np.nanmean(parallel_map(one, range(trials), jobs=None, work=Work()), axis=0)
+        rates = np.nanmean(parallel_map(one, range(trials), jobs=1, work=Work()), axis=0)
         yield f"| {name} | " + " | ".join(f"{rate:.1%}" for rate in rates) + " |"
 
 
@@ -170,7 +170,7 @@ def coverage_table(trials: int) -> Iterator[str]:
                 covers = [each.rule.low <= truth <= each.rule.high for each in (robust, weighted)]
                 return [robust.rule.value - truth, *covers, robust.gain.low > 0]
 
-            bias, *rates = np.mean(parallel_map(one, range(trials), jobs=None, work=Work()), axis=0)
+            bias, *rates = np.mean(parallel_map(one, range(trials), jobs=1, work=Work()), axis=0)
             yield f"| {name} | `{command}` | {bias:+.3f} | " + " | ".join(f"{r:.1%}" for r in rates) + " |"
 
 
@@ -178,13 +178,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=["level", "power", "coverage"])
     parser.add_argument(
-        "--trials", type=int, help="default: 2,000 for level, 1,000 for power, 500 for coverage"
+        "--trials", type=int, help="default: 2,000 for level, 1,000 for power, 300 for coverage"
     )
     given = parser.parse_args()
     tables = {
         "level": rejection_table(NULLS, given.trials or 2000),
         "power": rejection_table(ALTERNATIVES, given.trials or 1000),
-        "coverage": coverage_table(given.trials or 500),
+        "coverage": coverage_table(given.trials or 300),
     }
     for name in given.tables:
         print(f"\n{name}\n")

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from mlhet.version import __version__
 from mlhet.core.design import Variable, level_key
 from mlhet.core.errors import InputError
 from mlhet.core.treatment.baseline import Scaling
@@ -14,6 +13,7 @@ from mlhet.core.treatment.boundary import Boundary, Gaussian, Linear
 from mlhet.core.treatment.rule import Rule
 from mlhet.core.treatment.trial import Labels
 from mlhet.files.write import write_whole
+from mlhet.version import __version__
 
 FORMAT = "mlhet treatment rule"
 FORMAT_VERSION = 1

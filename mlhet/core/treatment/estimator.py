@@ -46,7 +46,7 @@ class OutcomeWeightedLearner(BaseEstimator):
     Attributes
     ----------
     classes_ : the two arms, sorted. `decision_function` is positive for the second.
-    kernel_, C_, gamma_ : what was used.
+    kernel_, C_, gamma_ : what was used. `C_` is None where tuning preferred the squared loss to the hinge.
     coef_, intercept_ : a linear rule, in the markers' own units.
     """
 

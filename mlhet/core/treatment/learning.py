@@ -12,15 +12,16 @@ import numpy as np
 from mlhet.core.svm.active_set import NotConverged, fit_linear
 from mlhet.core.svm.smo import Solution, decision_values, fit_svm
 from mlhet.core.treatment.baseline import Scaling, contrasts, settled, unit_costs
-from mlhet.core.treatment.boundary import Boundary, Gaussian, Linear, arm_of, gaussian_kernel
+from mlhet.core.treatment.boundary import TIE, Boundary, Gaussian, Linear, arm_of, gaussian_kernel
 from mlhet.core.treatment.trial import Trial, deal_folds, stream
 from mlhet.core.work import Work, parallel_map
 
 KERNELS = ("auto", "linear", "gaussian")
 WEIGHTS = ("residual", "shifted")
 FOLDS = 5
-LINEAR_COSTS = (1.0, 4.0, 1 / 4, 1 / 16, 1 / 64)
-"""In order of preference, where values tie."""
+LINEAR_COSTS = (None, 1.0, 4.0, 1 / 16)
+"""In order of preference, where values tie. None is the squared loss in place of the hinge: where few
+patients should have the other arm, the hinge's best linear rule is often constant at every cost."""
 GAUSSIAN_COSTS = (1 / 4, 1.0, 4.0)
 GAMMAS = (1 / 4, 1.0, 4.0)
 """Divided by the number of columns."""
@@ -28,13 +29,15 @@ GAUSSIAN_TUNING_PATIENTS = 1_000
 GAUSSIAN_PATIENTS = 4_000
 """A Gaussian rule is tuned, and then fitted, on a random sample of at most so many."""
 
-_DEAL = 20
+DEAL = 20
+"""The random stream of the folds."""
 
 
 @dataclass(frozen=True, eq=False)
 class Learned:
     boundary: Boundary
-    C: float
+    C: float | None
+    """None for the squared loss, and for a rule without markers."""
 
 
 def trial_contrasts(trial: Trial, weights: str = "residual") -> np.ndarray:
@@ -59,10 +62,11 @@ def learn(
     """`C` and `gamma`, tuned where they are None, apply to standardised markers and costs of mean 1."""
     contrast = unit_costs(contrast)
     if not x.size or not np.ptp(x, axis=0).any():
-        return Learned(Linear(np.zeros(x.shape[1]), 1.0 if contrast.sum() > 0 else -1.0), np.nan)
-    scaling, rng = Scaling.standard(x), stream(seed, _DEAL)
+        return Learned(Linear(np.zeros(x.shape[1]), 1.0 if contrast.sum() > 0 else -1.0), None)
+    scaling, rng = Scaling.standard(x), stream(seed, DEAL)
     patients = _Patients(settled(scaling(x)), contrast, deal_folds(arm, FOLDS, rng), jobs, work)
-    linear_costs, costs = (LINEAR_COSTS, GAUSSIAN_COSTS) if C is None else ([C], [C])
+    linear_costs: Sequence[float | None] = LINEAR_COSTS if C is None else [C]
+    costs = GAUSSIAN_COSTS if C is None else [C]
 
     if kernel != "linear":
         gammas = [each / x.shape[1] for each in GAMMAS] if gamma is None else [gamma]
@@ -85,9 +89,10 @@ def learn(
                 Gaussian(scaling, width, many.z[support], fit.coefficients[support], fit.intercept), cost
             )
 
-    cost = linear_costs[_best(patients.held_out_linear(linear_costs))] if C is None else C
-    w, b = fit_linear(patients.z, patients.labels, cost * np.abs(contrast))
-    return Learned(Linear(w / scaling.scale, b - float(w / scaling.scale @ scaling.centre)), cost)
+    chosen = linear_costs[_best(patients.held_out_linear(linear_costs))] if C is None else C
+    w, b = patients.fit_linear(chosen)
+    w = np.where(np.abs(w) > TIE, w, 0.0) / scaling.scale  # less is the solver's tolerance
+    return Learned(Linear(w, b - float(w @ scaling.centre)), chosen)
 
 
 def _best(gains: np.ndarray) -> int:
@@ -117,7 +122,15 @@ class _Patients:
     def rows(self, index: np.ndarray) -> "_Patients":
         return _Patients(self.z[index], self.contrast[index], self.fold[index], self.jobs, self.work)
 
-    def held_out_linear(self, costs: Sequence[float]) -> np.ndarray:
+    def fit_linear(self, cost: float | None) -> tuple[np.ndarray, float]:
+        if cost is not None:
+            return fit_linear(self.z, self.labels, cost * np.abs(self.contrast))
+        terms = np.column_stack([self.z, np.ones(len(self.z))])
+        penalty = np.diag([1.0] * self.z.shape[1] + [1e-9])
+        rule = np.linalg.solve(terms.T * np.abs(self.contrast) @ terms + penalty, terms.T @ self.contrast)
+        return rule[:-1], float(rule[-1])
+
+    def held_out_linear(self, costs: Sequence[float | None]) -> np.ndarray:
         scores = np.empty((len(costs), len(self.z)))
 
         def hold_out(fold: int) -> None:
@@ -125,7 +138,7 @@ class _Patients:
             training = self.rows(~held)
             for k, cost in enumerate(costs):
                 self.work.check()
-                w, b = fit_linear(training.z, training.labels, cost * np.abs(training.contrast))
+                w, b = training.fit_linear(cost)
                 scores[k, held] = self.z[held] @ w + b
 
         parallel_map(hold_out, range(FOLDS), jobs=self.jobs, work=self.work)

@@ -49,10 +49,10 @@ def cells(finding: Finding) -> list[Cell]:
 def table(title: str, markers: Sequence[Finding], most: int) -> Iterator[Block]:
     shown = markers[:most]
     rows = [[each.name + " *" * each.rests_on_ties, *cells(each)] for each in shown]
-    digits = digits_for(max(abs(each.value_gain) for each in shown) / 3)
+    digits = digits_for(max(max(abs(each.value_gain), abs(each.nbi) / 10) for each in shown) / 3)
     yield Table(title, ("Marker", *COLUMNS), rows, digits)
     if len(markers) > most:
-        yield Paragraph(f"{len(markers) - most:,} more have larger p-values. --format csv lists all.")
+        yield Paragraph(f"{len(markers) - most:,} more are not shown. --format csv lists all.")
     if any(each.rests_on_ties for each in shown):
         yield Paragraph(TIES)
 

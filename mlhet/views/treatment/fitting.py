@@ -8,8 +8,10 @@ from mlhet.core.treatment.fitting import RuleFit
 from mlhet.core.treatment.value import HeldOut, Values
 from mlhet.views.report import Block, Cell, Paragraph, Report, Table
 from mlhet.views.text import cell_text, interval_text, number
-from mlhet.views.treatment.picture import picture
-from mlhet.views.treatment.wording import digits_for, joined, trial_data, understood
+from mlhet.views.treatment.picture import lookup, picture
+from mlhet.views.treatment.wording import arm_words, digits_for, joined, trial_data, understood
+
+_INFLUENCE = "Influence is how far a term typically moves the score."
 
 
 def report(result: RuleFit) -> Report:
@@ -24,7 +26,7 @@ def report(result: RuleFit) -> Report:
 
 def verdict(fit: RuleFit) -> str:
     """Who gets what, and whether that is worth anything."""
-    arms = _arms(fit)
+    arms = arm_words(fit.trial.labels)
     if max(fit.shares) == 1:
         return f"The rule is the same for everyone: give {arms[fit.shares.index(1)]}."
     first, second = (f"{share:.0%}" if 0.01 <= share <= 0.99 else f"{share:.2%}" for share in fit.shares)
@@ -54,6 +56,7 @@ def rule_blocks(fit: RuleFit) -> Iterator[Block]:
     if fit.held_out:
         yield _value_table(fit, fit.held_out)
     if varies:
+        yield from lookup(fit)
         yield picture(fit)
 
 
@@ -86,29 +89,26 @@ def _digits(values: Values) -> int:
 
 
 def _formula(fit: RuleFit) -> Iterator[Block]:
-    rule, (first, second) = fit.rule, _arms(fit)
+    rule, (first, second) = fit.rule, arm_words(fit.trial.labels)
     columns, boundary = rule.column_names, rule.boundary
     if not isinstance(boundary, Linear):
-        yield Paragraph(
-            "The rule is curved, so it has no short formula. Save it to apply it to new patients."
-        )
+        yield Paragraph(f"The rule is curved and has no short formula: save it to apply it. {_INFLUENCE}")
         rows: list[list[Cell]] = [[name, size] for name, size in zip(columns, fit.influence, strict=True)]
-        yield Table("How far each marker moves the score", ("Marker", "Influence"), rows, 2)
-        return
-    if len(columns) == 1 and rule.variables[0].levels is None:
+        yield Table("", ("Term", "Influence"), rows, 2)
+    elif len(columns) == 1 and rule.variables[0].levels is None:
         side, cut = "above" if boundary.weights[0] > 0 else "below", -boundary.intercept / boundary.weights[0]
         cut_text = number(cut, digits_for((rule.highest[0] - rule.lowest[0]) / 100))
         yield Paragraph(f"Give {first} when {columns[0]} is {side} {cut_text}, and {second} otherwise.")
-        return
-    terms = zip(columns, boundary.weights, fit.influence, strict=True)
-    rows = [[name, f"{weight + 0:.6g}", size] for name, weight, size in terms]
-    yield Paragraph(f"Give {first} when the score is above 0, and {second} otherwise.")
-    header = ("Term", "Weight per unit", "Influence")
-    yield Table("The score", header, [["(constant)", f"{boundary.intercept:.6g}", None], *rows], 2)
+    else:
+        terms = zip(columns, boundary.weights, fit.influence, strict=True)
+        rows = [[name, f"{weight:z.6g}", size] for name, weight, size in terms]
+        yield Paragraph(f"Give {first} when this score is above 0, and {second} otherwise. {_INFLUENCE}")
+        header = ("Term", "Weight per unit", "Influence")
+        yield Table("", header, [["(constant)", f"{boundary.intercept:.6g}", None], *rows], 2)
 
 
 def _value_rows(fit: RuleFit, held_out: HeldOut) -> list[tuple[Cell, Cell, Cell]]:
-    arms, robust, weighted = _arms(fit), held_out.doubly_robust, held_out.weighted
+    arms, robust, weighted = arm_words(fit.trial.labels), held_out.doubly_robust, held_out.weighted
     return [
         ("The rule", robust.rule, weighted.rule),
         *((f"Everyone {arms[a]}", robust.everyone[a], weighted.everyone[a]) for a in (0, 1)),

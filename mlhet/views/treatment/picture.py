@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from mlhet.core.design import Design
 from mlhet.core.treatment.boundary import Linear, arm_of
 from mlhet.core.treatment.fitting import RuleFit
-from mlhet.views.report import Chart, Curves, Histogram, Series
+from mlhet.views.report import Chart, Curves, Histogram, Series, Table
 
 _TITLE = "The recommended arm"
+_MOST_KINDS = 12
 
 
 def picture(fit: RuleFit) -> Chart:
@@ -25,6 +27,21 @@ def picture(fit: RuleFit) -> Chart:
     return Histogram(
         _TITLE, label, edges, [(arm, np.histogram(values[sent], edges)[0]) for arm, sent in groups]
     )
+
+
+def lookup(fit: RuleFit) -> list[Table]:
+    """The rule spelled out, if the patients have only a few combinations of markers."""
+    rule = fit.rule
+    kinds = Design(np.unique(fit.x, axis=0), rule.variables)
+    if len(kinds.values) > _MOST_KINDS or len(rule.variables) > 4:
+        return []
+    columns: list[list[str]] = []
+    for j, variable in enumerate(rule.variables):
+        block, levels = kinds.select([j]).values, variable.levels
+        codes = block @ np.arange(1, 1 + block.shape[1])
+        columns.append([f"{code:g}" if levels is None else levels[int(code)] for code in codes])
+    columns.append([rule.labels.arm_name(sign) for sign in rule.arms_for(kinds)])
+    return [Table("", (*rule.markers, "Give"), list(zip(*columns, strict=True)))]
 
 
 def _dividing_line(rule: Linear, x: np.ndarray, across: int, up: int) -> list[Series]:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from mlhet.core.treatment.prediction import Recommendations
 from mlhet.views.report import Block, Cell, Paragraph, Report, Table
-from mlhet.views.treatment.wording import counted, joined
+from mlhet.views.treatment.wording import arm_words, counted, joined
 
 _MOST_ROWS = 500
 
@@ -31,7 +31,9 @@ def _rows(result: Recommendations) -> Iterator[tuple[Cell, Cell, float, bool]]:
 
 def _blocks(result: Recommendations) -> Iterator[Block]:
     counts, labels, total = Counter(result.recommended), result.rule.labels, len(result.scores)
-    shares = [f"{arm} for {counts[arm]:,}" for arm in (labels.arm_name(1), labels.arm_name(-1))]
+    shares = [
+        f"{arm} for {counts[labels.arm_name(a)]:,}" for arm, a in zip(arm_words(labels), (1, -1), strict=True)
+    ]
     shares += [f"nothing for {counts[None]:,}"] if counts[None] else []
     yield Paragraph(f"Of {counted(total, 'patient')}, the rule recommends {joined(shares)}.", lead=True)
     width = 4 if result.outside.any() else 3

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from mlhet.core.treatment.trial import Summary
+from mlhet.core.treatment.trial import Labels, Summary
 
 
 def joined(names: Sequence[str], most: int = 8) -> str:
@@ -14,6 +14,13 @@ def joined(names: Sequence[str], most: int = 8) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def arm_words(labels: Labels) -> tuple[str, str]:
+    """For sentences, where a bare 1 or B would not read as an arm."""
+    first, second = labels.arm_name(1), labels.arm_name(-1)
+    codes = all(len(name) <= 2 or not any(map(str.isalpha, name)) for name in (first, second))
+    return (f"arm {first}", f"arm {second}") if codes else (first, second)
 
 
 def digits_for(size: float) -> int:

@@ -1,0 +1,80 @@
+"""Treatment rules: the tuned Gaussian rule beside scikit-learn, and `mlhet itr select` at four sizes."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn import config_context
+from sklearn.metrics import accuracy_score, make_scorer
+from sklearn.model_selection import GridSearchCV, PredefinedSplit
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
+
+from benchmarks.harness import MLHET, Row, best_process, best_time
+from mlhet import OutcomeWeightedLearner
+from mlhet.core.studies.nbi.trials import ten_candidates
+from mlhet.core.treatment.baseline import contrasts, unit_costs
+from mlhet.core.treatment.learning import DEAL, FOLDS, GAMMAS, GAUSSIAN_COSTS
+from mlhet.core.treatment.trial import Trial, deal_folds, stream
+from mlhet.core.work import allowed_cores
+
+
+def rows() -> Iterator[Row]:
+    for markers in (2, 10):
+        yield _tuned_gaussian(markers)
+    for patients, candidates in ((200, 10), (1_000, 10), (20_000, 10), (1_000, 200)):
+        yield _select(patients, candidates)
+
+
+def scaling() -> Iterator[Row]:
+    for patients, candidates in ((200_000, 10), (1_000, 1_000), (20_000, 200)):
+        yield _select(patients, candidates, repeats=1)
+    for patients in (1_000, 20_000):
+        yield _select(patients, 10, "--kernel", "gaussian", repeats=1)
+    yield _select(1_000, 10, "--method", "published", repeats=1)
+
+
+def _tuned_gaussian(markers: int) -> Row:
+    """The peer gets the same grid, folds and criterion, and its weights ready made."""
+    rng, population = np.random.default_rng(0), ten_candidates("binary", existing=False)
+    trial, new = population.trial(800, rng), population.markers(5_000, rng)[:, :markers]
+    x, cores = trial.x(range(markers)), allowed_cores()
+    contrast = unit_costs(contrasts(Trial.simulated(x, trial.arm, trial.benefit)))
+
+    ours = OutcomeWeightedLearner(kernel="gaussian", n_jobs=cores)
+    seconds = best_time(lambda: ours.fit(x, trial.benefit, arm=trial.arm))
+    with config_context(enable_metadata_routing=True):
+        search = GridSearchCV(
+            SVC().set_fit_request(sample_weight=True),
+            {"C": GAUSSIAN_COSTS, "gamma": np.divide(GAMMAS, markers)},
+            scoring=make_scorer(accuracy_score, normalize=False).set_score_request(sample_weight=True),
+            cv=PredefinedSplit(deal_folds(trial.arm, FOLDS, stream(0, DEAL))),
+            n_jobs=cores,
+        )
+        theirs = best_time(lambda: search.fit(scale(x), np.sign(contrast), sample_weight=np.abs(contrast)), 3)
+    agreement = np.mean(ours.predict(new) == search.predict((new - x.mean(axis=0)) / x.std(axis=0)))
+    assert search.best_params_ == {"C": ours.C_, "gamma": ours.gamma_}
+    assert agreement > 0.995
+    work = f"Tuned Gaussian OWL, 800 patients, {markers} markers"
+    return Row(work, seconds, "`GridSearchCV(SVC)`", theirs, 5, f"{agreement:.1%} the same recommendations")
+
+
+def _select(patients: int, candidates: int, *options: str, repeats: int = 2) -> Row:
+    """The whole process, with the held-out value. X1 and X2 decide the rule."""
+    rng = np.random.default_rng(1)
+    names = [f"X{j + 1}" for j in range(candidates)]
+    table = pd.DataFrame(rng.normal(size=(patients, candidates)), columns=names)
+    arm = rng.choice([-1, 1], patients)
+    outcome = rng.normal(table.X3 + arm * (0.2 + 0.6 * table.X1 - 0.6 * table.X2))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "trial.csv"
+        table.assign(arm=arm, outcome=outcome).round(4).to_csv(path, index=False)
+        roles = ["--arm", "arm", "--outcome", "outcome", "--candidates", ",".join(names)]
+        process = best_process([MLHET, "itr", "select", path, *roles, *options, "--json"], repeats)
+    selected = json.loads(process.output)["selected"]
+    assert {"X1", "X2"} <= set(selected)
+    work = f"`{' '.join(['mlhet itr select', *options])}`, {patients:,} patients, {candidates:,} candidates"
+    return Row(work, process.seconds, note=f"{process.peak_megabytes:.0f} MB; selected {len(selected)}")

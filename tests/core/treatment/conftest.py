@@ -1,0 +1,15 @@
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def simulate():
+    """(x, arm, outcome), where arm 1 is better by 2 × effect. By default X1 and X2 decide the rule."""
+
+    def draw(n=400, p=4, effect=lambda x: x[:, 0] - x[:, 1], seed=0, share=0.5):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(n, p))
+        arm = np.where(rng.random(n) < share, 1, -1)
+        return x, arm, rng.normal(3 + x[:, -1] + arm * effect(x))
+
+    return draw

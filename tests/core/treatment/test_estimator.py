@@ -1,0 +1,84 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler, scale
+from sklearn.svm import SVC
+
+from mlhet import InputError, OutcomeWeightedLearner
+from mlhet.core.treatment.baseline import contrasts
+from mlhet.core.treatment.trial import Trial, arm_shares
+
+
+@pytest.mark.parametrize("kernel", ["linear", "gaussian"])
+@pytest.mark.parametrize("weights", ["residual", "shifted"])
+def test_it_is_the_weighted_svm(simulate, kernel, weights):
+    x, arm, outcome = simulate(n=200, share=0.6)
+    contrast = arm * (outcome + abs(outcome.min()) + 0.001) / arm_shares(arm)
+    if weights == "residual":
+        contrast = contrasts(Trial.simulated(x, arm, outcome))
+    svc = SVC(kernel="linear" if kernel == "linear" else "rbf", C=2, gamma=0.3, tol=1e-8)
+    svc.fit(scale(x), np.sign(contrast), np.abs(contrast) / np.abs(contrast).mean())
+    ours = OutcomeWeightedLearner(kernel=kernel, weights=weights, C=2, gamma=0.3).fit(x, outcome, arm=arm)
+    assert_allclose(ours.decision_function(x), svc.decision_function(scale(x)), atol=5e-3)
+
+
+@pytest.mark.parametrize("names", [("a", "b"), ("b", "a"), (0, 1), (True, False)])
+def test_it_answers_in_the_arms_own_values(simulate, names):
+    x, arm, outcome = simulate()
+    learner = OutcomeWeightedLearner().fit(x, outcome, arm=np.where(arm > 0, *names))
+    assert np.mean(learner.predict(x) == np.where(x[:, 0] > x[:, 1], *names)) > 0.9
+    assert_array_equal(learner.predict(x), learner.classes_[(learner.decision_function(x) > 0) * 1])
+    assert_allclose(x @ learner.coef_ + learner.intercept_, learner.decision_function(x), atol=1e-12)
+
+
+def test_the_score_is_the_mean_outcome_of_those_who_followed_the_rule(simulate):
+    x, _, outcome = simulate()
+    arm = np.tile([1, -1], 200)
+    learner = OutcomeWeightedLearner(lower_is_better=True).fit(x, outcome, arm=arm)
+    assert learner.score(x, outcome, arm=arm) == pytest.approx(-outcome[learner.predict(x) == arm].mean())
+
+
+def test_clone_pickle_and_pipeline(simulate):
+    x, arm, outcome = simulate()
+    learner = OutcomeWeightedLearner(kernel="gaussian", C=1.0)
+    with pytest.raises(NotFittedError):
+        learner.predict(x)
+    pipeline = make_pipeline(StandardScaler(), clone(learner))
+    pipeline.fit(x, outcome, outcomeweightedlearner__arm=arm)
+    fitted = pickle.loads(pickle.dumps(clone(learner).fit(x, outcome, arm=arm)))
+    assert_array_equal(pipeline.predict(x), fitted.predict(x))
+    assert fitted.get_params() == learner.get_params()
+    assert not hasattr(fitted, "coef_")
+
+
+def test_searches_get_the_arms_from_y_or_by_routing(simulate):
+    x, arm, outcome = simulate(effect=lambda x: np.abs(x[:, 0]) * 2 - 1.4)
+    search = GridSearchCV(
+        OutcomeWeightedLearner(C=1), {"kernel": ["linear", "gaussian"]}, error_score="raise"
+    )
+    scores = search.fit(x, np.column_stack([arm, outcome])).cv_results_["mean_test_score"]
+    assert search.best_params_ == {"kernel": "gaussian"}
+    named = pd.DataFrame({"arm": np.where(arm > 0, "new", "old"), "outcome": outcome})
+    assert cross_val_score(OutcomeWeightedLearner(C=1), x, named).mean() == pytest.approx(scores[0])
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert_allclose(search.fit(x, outcome, arm=arm).cv_results_["mean_test_score"], scores)
+
+
+def test_bad_use_is_explained(simulate):
+    x, arm, outcome = simulate()
+    with pytest.raises(InputError, match="arms are needed"):
+        OutcomeWeightedLearner().fit(x, outcome)
+    with pytest.raises(InputError, match="C must be"):
+        OutcomeWeightedLearner(C=0).fit(x, outcome, arm=arm)
+    with pytest.raises(InputError, match="good"):
+        OutcomeWeightedLearner().fit(x, outcome > 3, arm=arm)
+    with pytest.raises(ValueError, match="expecting 4 features"):
+        OutcomeWeightedLearner().fit(x, outcome, arm=arm).predict(x[:, :2])

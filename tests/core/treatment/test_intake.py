@@ -1,0 +1,111 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from mlhet import InputError
+from mlhet.core.treatment.intake import make_trial
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "arm": ["None", "drug", "drug"] * 40,
+            "dose": [0, 10, 20] * 40,
+            "y": rng.normal(size=120),
+            "died": rng.integers(2, size=120),
+            "status": rng.choice(["well", "ill"], 120),
+            "age": np.arange(120.0),
+            "gappy": np.where(np.arange(120) < 7, np.nan, np.arange(120.0) ** 2),
+            "site": [None, "b", "b", "b", "a", "c"] * 20,
+            "chance": np.tile([0.6, 0.7], 60),
+            "twin": [0, 5, 5] * 40,
+        }
+    )
+
+
+def made(table, arm="arm", outcome="y", markers="age", **options):
+    return make_trial(table, arm, outcome, markers=markers, **options)
+
+
+def test_the_first_arm_to_appear_is_plus_one_and_shares_are_the_propensity(table):
+    trial = made(table)
+    assert trial.labels.arms == ("None", "drug")
+    assert_array_equal(trial.arm[:3], [1, -1, -1])
+    assert_allclose(trial.propensity[:2], [1 / 3, 2 / 3])
+
+
+def test_two_arms_out_of_several(table):
+    trial = made(table, "dose", arms=["20", 10.0])
+    assert (trial.labels.arms, len(trial)) == ((10, 20), 80)
+    assert trial.notes == ("Left out 40 patients in other arms.",)
+
+
+def test_a_propensity_is_that_of_the_treated_arm(table):
+    assert_allclose(made(table, propensity="chance", treated="DRUG").propensity[:3], [0.4, 0.7, 0.6])
+
+
+def test_outcomes_are_turned_so_that_higher_is_better(table):
+    assert_array_equal(made(table, lower_is_better=True).benefit, -table.y)
+    assert_array_equal(made(table, outcome="died", good="0").benefit, 1 - table.died)
+    assert_array_equal(made(table, outcome="died", lower_is_better=True).benefit, 1 - table.died)
+    assert_array_equal(made(table, outcome="status", good="Well").benefit, table.status == "well")
+
+
+def test_missing_values_are_dropped_or_imputed_and_said(table):
+    dropped = made(table, markers=["gappy", "site"], missing="drop")
+    assert dropped.notes == ("Left out 25 patients with missing values: gappy (7), site (20).",)
+    assert_array_equal(dropped.benefit, table.dropna().y)
+
+    table.loc[119, "y"] = np.nan
+    imputed = made(table, markers=["gappy", "site"], missing="impute")
+    assert len(imputed) == 119
+    assert_array_equal(imputed.markers.values[0], [table.gappy[:119].median(), 0, 0])
+    assert imputed.markers.variables[1].levels[0] == "b"
+
+
+def test_a_category_that_only_the_patients_left_out_have_is_unknown(table):
+    trial = made(table, "dose", markers="site", arms=[0, 10], missing="drop")
+    assert trial.markers.variables[0].levels == ("b", "a")
+
+
+@pytest.mark.parametrize(
+    ("options", "option", "named"),
+    [
+        ({"arm": "dose"}, "--arms", "dose"),
+        ({"arm": "dose", "arms": [0, 5]}, "--arms", "dose"),
+        ({"arm": "dose", "arms": [0, 0]}, "--arms", "dose"),
+        ({"arm": ["a"] * 120}, "--arm", "one arm"),
+        ({"arm": ["a"] * 115 + ["b"] * 5}, "--arm", "5 patients"),
+        ({"arm": ["a", "b"]}, "--arm", "2 values"),
+        ({"outcome": "died"}, "--good", "died"),
+        ({"outcome": "died", "good": 2}, "--good", "died"),
+        ({"outcome": "died", "good": 1, "lower_is_better": True}, "--good", "died"),
+        ({"outcome": "status", "lower_is_better": True}, "--good", "status"),
+        ({"good": 1}, "--good", "y"),
+        ({"outcome": "site", "missing": "drop"}, "--outcome", "site"),
+        ({"outcome": np.ones(120)}, "--outcome", "every patient"),
+        ({"outcome": np.r_[np.inf, np.arange(119)]}, "--outcome", "infinite"),
+        ({"markers": "gappy"}, "--missing", r"gappy \(7\)"),
+        ({"markers": None}, "--markers", "before randomisation"),
+        ({"markers": []}, "--markers", "at least one"),
+        ({"markers": "height"}, "--markers", "height"),
+        ({"markers": 10}, "--markers", "from 0 to 9"),
+        ({"markers": ["age", "y"]}, "--markers", "twice: y"),
+        ({"markers": "twin"}, "--markers", "twin is the arm"),
+        ({"propensity": "chance"}, "--treated", "chance"),
+        ({"propensity": "chance", "treated": "None"}, "--treated", "does not fit"),
+        ({"propensity": "died", "treated": "drug"}, "--propensity", "strictly between"),
+    ],
+)
+def test_a_refusal_names_the_cause_and_the_option(table, options, option, named):
+    with pytest.raises(InputError, match=named) as caught:
+        made(table, **options)
+    assert caught.value.option == option
+
+
+def test_too_many_markers_are_refused():
+    with pytest.raises(InputError, match="past the limit"):
+        make_trial(np.zeros((30, 2001)), [0, 1] * 15, np.arange(30))
