@@ -221,7 +221,7 @@ def _is_whole(values: np.ndarray) -> bool:
     return bool(np.all(values == np.floor(values)))
 
 
-def _where(source: str, blocks: list[Sequence[int]], index: int) -> str:
+def _where(source: str, blocks: list[Sequence[int] | np.ndarray], index: int) -> str:
     for rows in blocks:
         if index < len(rows):
             return f"{source}, row {rows[index]}"
@@ -231,7 +231,7 @@ def _where(source: str, blocks: list[Sequence[int]], index: int) -> str:
 
 def _joined(
     sheet: Sheet, blocks: Iterable[Block], width: int, most: int | None
-) -> tuple[np.ndarray, dict[int, list[tuple[int, Run]]], list[Sequence[int]]]:
+) -> tuple[np.ndarray, dict[int, list[tuple[int, Run]]], list[Sequence[int] | np.ndarray]]:
     """The blocks' numbers as one matrix, each column's runs of text, and the rows' numbers."""
     # Memory that is never written costs nothing, as for a column of text.
     numbers = np.empty((width, 0 if most is not None else sheet.expected_rows + 1))

@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,10 +30,22 @@ class Bulk:
         self.wanted = np.array(wanted, dtype=int)
         self.texts = {place: column for place, column in enumerate(wanted) if column in layout.text_columns}
         self._text_types = {column: _text_type(head.texts[place]) for place, column in self.texts.items()}
+        # Once it has freed a large block, glibc keeps smaller ones for reuse (mallopt(3), the dynamic
+        # mmap threshold). Otherwise each piece faults in fresh pages, a fifth of the whole time.
+        np.empty(31 << 20, dtype=np.uint8)
         self._other_bytes = bytes(set(range(256)) - set(f'{separator}"\n'.encode()))
 
     def block(self, piece: str) -> Block | None:
         """The rows, numbered from 0; None if any line is not a plain row."""
+        block = self._block(piece)
+        if block is None and ("\n\n" in piece or piece.startswith("\n")):
+            # Python's csv module puts an empty line after every row on Windows.
+            lines = piece.split("\n")
+            if piece.strip() and (block := self._block("\n".join(filter(None, lines)) + "\n")):
+                return replace(block, rows=[i for i, line in enumerate(lines) if line])
+        return block
+
+    def _block(self, piece: str) -> Block | None:
         data = piece.encode()
         if self.layout.decimal is None or not self.separator.isascii() or _has_odd_lines(piece, data):
             return None
@@ -42,7 +55,7 @@ class Bulk:
         except (ValueError, IndexError, OverflowError):
             return None
         # An empty row is missing in every column, and a repeat of the header is no number in any.
-        numeric = next((place for place in range(len(self.wanted)) if place not in self.texts), None)
+        numeric = next((place for place in range(len(self.wanted)) if place not in block.texts), None)
         if numeric is None and self.layout.header and all(name in piece for name in self.layout.header):
             return None
         if numeric is None or np.isnan(block.numbers[numeric]).any():
@@ -56,13 +69,15 @@ class Bulk:
             n_rows = int(np.count_nonzero(np.frombuffer(data, np.uint8) == _NEWLINE))
             # No cell is empty here, so one that pandas adds to a short row must not pass as missing.
             types = dict.fromkeys(range(self.width), "S1") | types
-            frame = self._parsed(data, sep=r"\s+", dtype=types, na_values=cells.MISSING - {""})
+            frame = self._parsed(data, sep=r"\s+", dtype=types, na_values=self._missing(types, but={""}))
             last = frame.iloc[:, -1].to_numpy()
             if frame.shape[1] != self.width or (last.dtype.kind != "f" and not last.astype(bool).all()):
                 raise _Irregular
         else:
             n_rows, _ = self._shape(data)
-            frame = self._parsed(data, sep=self.separator, dtype=types, usecols=list(types))
+            frame = self._parsed(
+                data, sep=self.separator, dtype=types, usecols=list(types), na_values=self._missing(types)
+            )
         if len(frame) != n_rows:
             raise _Irregular
         # pandas turns categories such as 007 and TRUE into numbers, and their spelling is lost.
@@ -87,21 +102,29 @@ class Bulk:
         if len(edges) != n_rows * width + 1:  # a separator within quotes
             raise _Irregular
         texts = {}
-        for column in self.layout.text_columns:
+        for column in self.layout.text_columns | self.layout.measured_columns:
             spans = list(
                 zip(edges[column:-1:width].tolist(), edges[column + 1 :: width].tolist(), strict=True)
             )
             texts[column] = Words.of(_unquoted(data[start : stop - 1].decode()) for start, stop in spans)
             for start, stop in spans:
                 stack[start : stop - 1] = b"0" * (stop - 1 - start)
-        values = self._parsed(stack, sep="\x1f", names=[0], dtype="float64")[0].to_numpy()
+        values = self._parsed(stack, sep="\x1f", names=[0], dtype="float64", na_values=cells.MISSING)[
+            0
+        ].to_numpy()
         numbers = values.reshape(n_rows, width).T[self.wanted]
-        return Block(range(n_rows), numbers, {place: texts[column] for place, column in self.texts.items()})
+        places = np.flatnonzero(np.isin(self.wanted, list(texts))).tolist()
+        return Block(range(n_rows), numbers, {place: texts[self.wanted[place]] for place in places})
+
+    def _missing(self, columns: Iterable[int], but: Iterable[str] = ()) -> dict[int, frozenset[str]]:
+        usual = cells.MISSING.difference(but)
+        wider = usual | cells.NO_NUMBER | {word.capitalize() for word in cells.NO_NUMBER}
+        return {column: wider if column in self.layout.measured_columns else usual for column in columns}
 
     def _parsed(self, data: bytes | bytearray, **options: Any) -> pd.DataFrame:
         return pd.read_csv(
             io.BytesIO(data),
-            **{"na_values": cells.MISSING} | options,
+            **options,
             keep_default_na=False,
             header=None,
             index_col=False,

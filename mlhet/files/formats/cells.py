@@ -16,6 +16,8 @@ MISSING = frozenset(
 DASHES = frozenset({"-", "--", "---", "–", "—", "−"})
 # Among measurements these stand for no value. Among names they are names: an arm may be "None".
 NO_NUMBER = DASHES | {"none", "missing", "unknown", "nil", "null", "na", "n/a", "nd", "n.d.", "k.a."}
+# A column with more different numbers than this is a measurement.
+FEW_LEVELS = 10
 
 _TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'", "．": ".", "－": "-"}

@@ -14,7 +14,6 @@ from mlhet.core.errors import InputError, listing
 from mlhet.files.formats import cells
 from mlhet.files.formats.sheet import Run, Spellings, Words
 
-FEW_LEVELS = 10
 _TRUTH = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0}
 _ADORNED = re.compile(r"[(\[<>≤≥~]? ?[-+]?\d*[.,]\d+[-)\]*]*")  # (0.25), 0.25-, <0.25, 0.25**
 _AMOUNT = re.compile(r"^([$€£]? ?)[-+]?\d[\d.,]* ?")
@@ -52,9 +51,9 @@ class Column:
         if not self.runs:
             return True
         written = [word for word in self._words if word not in cells.MISSING]
-        if len(written) > FEW_LEVELS and _share_a_unit(written):
+        if len(written) > cells.FEW_LEVELS and _share_a_unit(written):
             return True
-        if sum(map(bool, map(_ADORNED.fullmatch, written))) > FEW_LEVELS:
+        if sum(map(bool, map(_ADORNED.fullmatch, written))) > cells.FEW_LEVELS:
             return True
         if written and not any(map(cells.is_number, written)) and self._all_text:
             return False
@@ -66,7 +65,7 @@ class Column:
             return True
         numbers = values[~np.isnan(values)]
         levels = len(np.unique(numbers))
-        if levels > FEW_LEVELS:
+        if levels > cells.FEW_LEVELS:
             return True
         return bool(strays) and 9 * int(self._among(names).sum()) < len(numbers)
 

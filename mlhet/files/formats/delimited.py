@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import IO
 
+import numpy as np
+
 from mlhet.core.work import allowed_cores
 from mlhet.files.formats import cells
 from mlhet.files.formats.grid import Grid
@@ -16,7 +18,7 @@ from mlhet.files.formats.text import Text
 from mlhet.files.reading import Reading
 
 # In characters. Importing pandas takes longer than reading one piece without it.
-HEAD, PIECE, TAIL = 1 << 16, 1 << 21, 1 << 14
+HEAD, PIECE, TAIL = 1 << 16, 1 << 20, 1 << 14
 _FEWEST_HEAD_ROWS, _LARGEST_HEAD = 60, 1 << 22
 _MOST_THREADS = 4
 # C's stdio, which R and MATLAB write through, sends a file to disk in multiples of this.
@@ -66,9 +68,12 @@ class _File:
                     split_rows(self.source, piece, line, self.separator), wanted, is_last=False
                 )
                 line += piece.count("\n")
-            else:
+            elif isinstance(block.rows, range):
                 yield replace(block, rows=range(line, line + len(block.rows)))
                 line += len(block.rows)
+            else:
+                yield replace(block, rows=np.add(block.rows, line))
+                line += piece.count("\n")
         rows = split_rows(self.source, self._ahead, line, self.separator)
         self._note_cut(self._take_cut_line(self._ahead, rows))
         yield self.grid.block(rows, wanted, is_last=True)
@@ -87,8 +92,8 @@ class _File:
     def _tried_in_bulk(
         self, pieces: Iterator[str], wanted: Sequence[int], head: Block
     ) -> Iterator[tuple[str, Block | None]]:
-        first = list(islice(pieces, 1))
-        if self.text.has_ended and sum(map(len, first)) <= PIECE:
+        first = list(islice(pieces, 2))
+        if len(first) < 2:
             yield from ((piece, None) for piece in first)
             return
         from concurrent.futures import Future, ThreadPoolExecutor

@@ -57,7 +57,7 @@ class Grid:
             rows = self._without_footer(rows)
         full = [row if len(row) == self.width else self._fitted(number, row) for number, row in rows]
         columns = list(zip(*full, strict=True)) or [()] * self.width
-        block = Block(np.array([number for number, _ in rows]), np.empty((len(wanted), len(rows))))  # type: ignore[arg-type]
+        block = Block(np.array([number for number, _ in rows]), np.empty((len(wanted), len(rows))))
         for place, position in enumerate(wanted):
             if position not in self.layout.text_columns:
                 try:

@@ -31,6 +31,8 @@ class Layout:
     usual_width: int
     """The same, less empty ones at the end."""
     text_columns: frozenset[int]
+    measured_columns: frozenset[int]
+    """Those with fractions and words such as None, which there can only mean a missing value."""
     decimal: str | None
     titles: int
     """How many rows above the data are neither the header nor comments."""
@@ -105,13 +107,15 @@ def find_layout(source: str, rows: list[Row], reading: Reading, separator: str =
     limits.check_shape(source, 0, width)
 
     decimal = reading.decimal or _decimal_mark(data, separator)
+    text_columns, measured_columns = _sort_columns(data[: max(5, 20_000 // width)], decimal)
     return Layout(
         names=(names + [""] * width)[:width],
         header=header_cells[: filled_width(header_cells)],
         first_row=first_row,
         usual_length=body.length,
         usual_width=body.width,
-        text_columns=_text_columns(data[: max(5, 20_000 // width)], decimal),
+        text_columns=text_columns,
+        measured_columns=measured_columns,
         decimal=decimal,
         titles=start - (header is not None),
         hash_is_data=hash_is_data,
@@ -235,7 +239,7 @@ def _decimal_mark(data: list[list[str]], separator: str) -> str | None:
     return None if any("," in cell or separator == ";" for cell in numbers) else "."
 
 
-def _text_columns(data: list[list[str]], decimal: str | None) -> frozenset[int]:
+def _sort_columns(data: list[list[str]], decimal: str | None) -> tuple[frozenset[int], frozenset[int]]:
     def is_plain(cell: str) -> bool:
         try:
             cells.plain_number(cell, decimal)
@@ -243,8 +247,13 @@ def _text_columns(data: list[list[str]], decimal: str | None) -> frozenset[int]:
             return False
         return not cells.is_code(cell)
 
-    columns = enumerate(zip_longest(*data, fillvalue=""))
-    return frozenset(i for i, column in columns if not all(map(is_plain, column)))
+    text, measured = set[int](), set[int]()
+    for position, column in enumerate(zip_longest(*data, fillvalue="")):
+        if others := {cell for cell in column if not is_plain(cell)}:
+            fractions = {cell for cell in column if cell not in others and (decimal or ".") in cell}
+            is_measured = len(fractions) > cells.FEW_LEVELS and all(map(cells.is_missing, others))
+            (measured if is_measured else text).add(position)
+    return frozenset(text), frozenset(measured)
 
 
 def _is_integer(cell: str) -> bool:

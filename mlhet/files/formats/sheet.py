@@ -58,7 +58,7 @@ Run = Words | Spellings
 class Block:
     """Consecutive rows of the wanted columns."""
 
-    rows: Sequence[int]
+    rows: Sequence[int] | np.ndarray
     """Their numbers in the file, from 1."""
     numbers: np.ndarray
     """Columns by rows. What it holds for a column in `texts` means nothing."""

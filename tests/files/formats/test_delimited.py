@@ -309,8 +309,10 @@ def messy_table(seed):
     }
     names = ["number", *draw.sample(["count", "word", "code", "id"], draw.randrange(1, 4))]
     draw.shuffle(names)
-    end = draw.choice(["", "", separator])
+    end = draw.choice(["", "", separator, "\n"])
     rows = [[kinds[name](i) for name in names] for i in range(900)]
+    for row in draw.sample(rows, draw.choice([0, 0, 90])):
+        row[names.index("number")] = "None"
     odd_cells = [
         "NA",
         "",
