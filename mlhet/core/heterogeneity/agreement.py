@@ -62,7 +62,9 @@ def agreement_of(products: Products) -> Agreement:
     off, diag = float(np.sum(between * g)), float(np.sum(within * g))
     snr = diag / math.sqrt(products.noise_variance(within))
     value = _ratio(off, diag) if snr >= LEAST_SNR else math.nan
-    f = Estimate(value, *_fieller(products, between, within))
+    # With many subjects the shrinkage moves f by as much as sampling does, so the interval spans both.
+    limits = [_fieller(each, between, within) for each in (products, products.less_shrunken) if each]
+    f = Estimate(value, min(low for low, _ in limits), max(high for _, high in limits))
 
     noise_length = float(np.mean(w * products.floor))
     noise_square = float(np.sum(np.outer(w, w) ** 2 * products.tau) / w.sum() ** 2)

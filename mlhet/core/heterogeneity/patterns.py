@@ -110,6 +110,8 @@ class Products:
     spread: np.ndarray
     """[k, j, l]: the covariance of the products of site k's noise with patterns j and l."""
     metric: Metric
+    less_shrunken: "Products | None"
+    """The same without the least shrinkage, where the subjects are so many that they need less."""
 
     @property
     def corrected(self) -> np.ndarray:
@@ -141,12 +143,13 @@ class Products:
         return np.maximum(linear - 2 * counted_twice, 0) + noise + metric
 
 
-def products_of(cells: Cells, work: Work) -> Products:
+def products_of(cells: Cells, work: Work, least_shrinkage: float = _LEAST_SHRINKAGE) -> Products:
     n_rows, n_features = cells.residuals.shape
     sizes, v = cells.sizes.ravel(), cells.variances
     freedom = n_rows - sizes.size
     lengths, powers = _fourth_moments(cells.residuals)
-    u, patterns, shrinkage = _whitened(cells, (lengths - powers) * n_rows / freedom**2, freedom, work)
+    fourth = (lengths - powers) * n_rows / freedom**2
+    u, patterns, shrinkage = _whitened(cells, fourth, least_shrinkage, work)
     kurtosis = powers * n_rows / (n_features * freedom**2)
     c = (1 - shrinkage) / freedom
     projections = u @ patterns.T
@@ -177,7 +180,8 @@ def products_of(cells: Cells, work: Work) -> Products:
 
     z = np.split(u @ patterns.T / row_sizes[:, None], cells.starts[2::2])
     spread = np.array([factor**2 * site.T @ site for factor, site in zip(m, z, strict=True)])
-    return Products(1 / v, patterns @ patterns.T, floor, tau, noise, spread, metric)
+    less_shrunken = products_of(cells, work, 0) if shrinkage == least_shrinkage else None
+    return Products(1 / v, patterns @ patterns.T, floor, tau, noise, spread, metric, less_shrunken)
 
 
 def _inflation(cell_variances: np.ndarray, sizes: np.ndarray) -> float:
@@ -196,10 +200,10 @@ def _fourth_moments(residuals: np.ndarray) -> tuple[float, float]:
     return lengths, powers
 
 
-def _whitened(cells: Cells, fourth: float, freedom: int, work: Work) -> tuple[np.ndarray, np.ndarray, float]:
+def _whitened(cells: Cells, fourth: float, least: float, work: Work) -> tuple[np.ndarray, np.ndarray, float]:
     """Residuals and patterns in coordinates where W is the identity, and the shrinkage λ of W."""
     n_rows, n_features = cells.residuals.shape
-    residuals, patterns = cells.residuals, cells.patterns
+    residuals, patterns, freedom = cells.residuals, cells.patterns, n_rows - cells.sizes.size
     if n_features > n_rows + len(patterns):
         residuals, patterns = np.split(_fewer_coordinates(cells, work), [n_rows])
     correlation = residuals.T @ residuals / freedom
@@ -208,7 +212,7 @@ def _whitened(cells: Cells, fourth: float, freedom: int, work: Work) -> tuple[np
     # Ledoit and Wolf's estimate: the share of the squared correlations that is sampling noise.
     observed = float(np.einsum("ij,ij->", correlation, correlation)) - n_features
     shrinkage = (fourth - observed) / (freedom * observed) if observed > 1e-9 else 1.0
-    shrinkage = min(max(shrinkage, _LEAST_SHRINKAGE, n_features / (2 * (n_features + freedom))), 1.0)
+    shrinkage = min(max(shrinkage, least, n_features / (2 * (n_features + freedom))), 1.0)
 
     correlation *= 1 - shrinkage
     correlation[np.diag_indices_from(correlation)] += shrinkage
