@@ -14,13 +14,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from mlhet.version import __version__
 from mlhet.core.errors import InputError
 from mlhet.core.studies.parameters import Value
 from mlhet.core.studies.replicate import Replicate
 from mlhet.runs.lock import exclusive, is_held
 from mlhet.runs.manifest import Manifest
 from mlhet.runs.shard import Shard
+from mlhet.version import __version__
 
 MAX_REPLICATES = 1_000_000
 

@@ -33,7 +33,7 @@ def _glance(values: Values) -> _Glance:
     from mlhet.files.scores import guess_columns
 
     table = first_rows(values)
-    rows = [row[:_COLUMNS] for row in table.preview(_ROWS)]
+    rows = table.preview(_ROWS, _COLUMNS)
     more = f", and the first {_COLUMNS} columns" if len(table.names) > _COLUMNS else ""
     understood = f"{Path(table.source).name}: {len(table.names):,} columns. The first rows{more}:"
     blocks = [Table("", table.names[:_COLUMNS], rows)]
