@@ -75,7 +75,9 @@ class CrossfitTest:
         nbi, _, n_gain, n_loss = self._net_benefit(old, new)
         reallocated = float(np.mean(old.treats != new.treats))
 
-        most = min(FOR_DISPLAY, self.settings.permutations) if hopeless else self.settings.permutations
+        # Since p cannot go below the floor, more permutations than resolve the floor would be wasted.
+        useful = FOR_DISPLAY if hopeless else max(999, 10 / max(floor, 1e-9))
+        most = int(min(useful, self.settings.permutations))
         rng = stream(self.settings.seed, _PERMUTE, candidate, len(existing))
         null = self._permute(new, *split_candidate(kept, added), observed, most, rng)
         above = np.count_nonzero(null >= observed - _TIE)

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mlhet.core.design import as_numbers, categories, level_key
 from mlhet.core.errors import InputError, listing
 from mlhet.core.labels import as_column
+from mlhet.core.treatment.blas import one_blas_thread
 from mlhet.core.treatment.boundary import TIE, Gaussian, arm_of
 from mlhet.core.treatment.choice import check_choice, check_common
 from mlhet.core.treatment.intake import make_trial
@@ -76,6 +77,7 @@ class OutcomeWeightedLearner(BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @one_blas_thread()
     def fit(self, X: Any, y: Any, arm: Any = None, propensity: Any = None) -> Self:
         seed = self.random_state
         if not isinstance(seed, int | np.integer):

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from mlhet.core.result import Estimate, Result
+from mlhet.core.treatment.blas import one_blas_thread
 from mlhet.core.treatment.boundary import arm_of
 from mlhet.core.treatment.choice import check_choice, check_common
 from mlhet.core.treatment.intake import Markers, TrialOptions, as_trial
@@ -38,6 +39,7 @@ class RuleFit(Result):
         return self.held_out.doubly_robust.rule if self.held_out else Estimate(np.nan)
 
 
+@one_blas_thread()
 def fit_rule(
     X: Any,
     arm: Any = None,

@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Result
+from mlhet.core.treatment.blas import one_blas_thread
 from mlhet.core.treatment.choice import (
     METHODS,
     TESTS,
@@ -41,6 +42,7 @@ class MarkerTests(Result):
         return tuple(each.name for each in self.markers if passes(each.p_adjusted, self.settings.fdr))
 
 
+@one_blas_thread()
 def nbi_test(
     X: Any,
     arm: Any = None,

@@ -101,10 +101,12 @@ def _without_patients(exact: Gaussian, x: np.ndarray, rng: np.random.Generator) 
     x = x[rng.permutation(len(x))[:GAUSSIAN_PATIENTS]]
     z = settled(exact.scaling(x))
     covariance = z.T @ z / len(z) + 0.05 * np.eye(z.shape[1])
-    centres = rng.standard_normal((_CENTRES, z.shape[1])) @ np.linalg.cholesky(covariance).T
+    centres = (
+        rng.standard_normal((max(_CENTRES, 3 * z.shape[1]), z.shape[1])) @ np.linalg.cholesky(covariance).T
+    )
     features = gaussian_kernel(z, centres, exact.gamma)
     scores, mean = exact(x), features.mean(axis=0)
     features -= mean
     gram = features.T @ features
-    weights = np.linalg.solve(gram + 1e-5 * np.eye(_CENTRES), features.T @ (scores - scores.mean()))
+    weights = np.linalg.solve(gram + 3e-3 * np.eye(len(centres)), features.T @ (scores - scores.mean()))
     return replace(exact, centres=centres, weights=weights, intercept=float(scores.mean() - mean @ weights))

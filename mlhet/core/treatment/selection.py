@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 from mlhet.core.result import Estimate, Result
+from mlhet.core.treatment.blas import one_blas_thread
 from mlhet.core.treatment.choice import TESTS, choose, majority, module_of, require_resolution, settings_for
 from mlhet.core.treatment.findings import Finding, Recorded, findings
 from mlhet.core.treatment.fitting import RuleFit, assess
@@ -54,6 +55,7 @@ class Selection(Result):
         return self.fit.value if self.fit else Estimate(float("nan"))
 
 
+@one_blas_thread()
 def select_markers(
     X: Any,
     arm: Any = None,
