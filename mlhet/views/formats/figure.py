@@ -81,7 +81,7 @@ def _draw(chart: Chart, axes: Any) -> None:
 
 def _legend(axes: Any, entries: list[tuple[Any, str]]) -> None:
     if named := [(handle, _label(name, 40)) for handle, name in entries if name]:
-        axes.legend(*zip(*named, strict=True))
+        axes.legend(*zip(*named, strict=True), loc="lower right" if axes.get_box_aspect() else "best")
 
 
 def _curves(chart: Curves, axes: Any) -> None:
@@ -150,7 +150,9 @@ def _forest(chart: Forest, axes: Any) -> None:
 
 def _heat_map(chart: HeatMap, axes: Any) -> None:
     image = axes.imshow(chart.values, cmap="Blues", vmin=chart.limits[0], vmax=chart.limits[1])
-    axes.figure.colorbar(image, shrink=0.8)
+    axes.figure.colorbar(
+        image, shrink=0.8, extend="min" if (chart.values < chart.limits[0]).any() else "neither"
+    )
     size = min(8, 150 / len(chart.columns))
     axes.set_xticks(
         range(len(chart.columns)), [_label(name, 20) for name in chart.columns], rotation=90, size=size

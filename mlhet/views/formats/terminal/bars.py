@@ -83,7 +83,7 @@ def _whisker(estimate: Estimate, reference: float, axis: Axis, glyphs: str, page
         cells[axis.column(reference)] = page.pick("┊", ":")
     if not (math.isnan(estimate.low) or math.isnan(estimate.high)):
         for column in range(axis.column(estimate.low), axis.column(estimate.high) + 1):
-            cells[column] = glyphs[0]
+            cells[column] = glyphs[0] if cells[column] == " " else page.pick("┼", "+")
     if not math.isnan(estimate.value):
         cells[axis.column(estimate.value)] = glyphs[1]
     return "".join(cells)
