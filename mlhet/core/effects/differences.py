@@ -85,8 +85,8 @@ def _paired_on(
     work: Work,
 ) -> Iterator[Pair]:
     index = {name: i for i, name in enumerate(dict.fromkeys(name for pair in tested for name in pair))}
-    areas, totals, draws = [], [], []
-    for name in index:
+    areas, draws = [], []
+    for name, i in index.items():
         work.check()
         scores = rows.sorted_among(name, complete)
         if not scores.has_both_classes or scores.subjects is None:
@@ -95,21 +95,22 @@ def _paired_on(
         subjects = scores.subjects
         area, positive, negative = influences(scores)
         areas.append(area)
-        totals.append(subjects.totals(positive, negative))
+        if i == 0:
+            totals = np.empty((2, len(index), subjects.count))
+        totals[0, i], totals[1, i] = subjects.totals(positive, negative)
         if settings.ci == "bootstrap" and min(scores.units) > 1:
             from mlhet.core.effects.bootstrap import resample
 
             draws.append(
                 resample(scores, settings.resamples, settings.seed, jobs=jobs, work=work, steps=0).auc
             )
-    covariance = subjects.covariance(*(np.array(side) for side in zip(*totals, strict=True))).tolist()
+    covariance = subjects.covariance(*totals).tolist()
     for first, second in tested:
         i, j = index[first], index[second]
         own = covariance[i][i] + covariance[j][j]
         variance = own - 2 * covariance[i][j]
         if variance < 1e-9 * own:  # too close to take from the matrix without rounding error
-            apart = (totals[i][side] - totals[j][side] for side in (0, 1))
-            variance = float(subjects.covariance(*apart))
+            variance = float(subjects.covariance(*(totals[:, i] - totals[:, j])))
         drawn = percentile_estimate(areas[i] - areas[j], draws[i] - draws[j]) if draws else None
         if drawn and drawn.se:
             pair = _pair(first, second, scores.size, areas[i], areas[j], drawn.se**2)

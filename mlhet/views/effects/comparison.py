@@ -35,7 +35,8 @@ def _blocks(result: Comparison) -> Iterator[Block]:
     if result.design == "samples":
         yield _heterogeneity_table(result)
     rows = result.sizes.results
-    yield measures.side_by_side(rows, "", ("auc", "d_ml_auc", "balanced_accuracy"))
+    yield measures.side_by_side(rows, "", ("auc", "d_ml_auc"))
+    yield measures.side_by_side(rows, "", ("threshold", "balanced_accuracy"))
     yield from measures.other_rates(result.sizes)
     yield roc_chart(result.sizes, rows)
 
@@ -65,7 +66,7 @@ def _heterogeneity_table(result: Comparison) -> Table:
         [score, pair.f, pair.angle] for score, pair in zip(scores, result.pairs, strict=False)
     ]
     return Table(
-        f"Heterogeneity, assuming {trained}{seen} (--subtypes)", ["Score", "f", "Angle (°)"], rows, 2
+        f"Heterogeneity, assuming {trained}{seen} (--subtypes)", ["Score", "f", "Angle in degrees"], rows, 2
     )
 
 

@@ -172,12 +172,13 @@ def _tables(result: EffectSizes) -> Iterator[Table]:
         rows = [row if row.group else measures.renamed(row, len(result.overall) > 1) for row in rows]
     own_thresholds = ("threshold",) if len({row.threshold for row in rows}) > 1 else ()
     for keys in (
-        ("n_positive", "n_negative", "auc", "d_ml_auc"),
+        ("n_positive", "n_negative", "auc"),
+        ("d_ml_auc", "d_ml1"),
         ("partial_auc", "partial_auc_mcclish"),
         (*own_thresholds, "sensitivity", "specificity"),
         ("balanced_accuracy", "accuracy"),
         ("ppv", "npv"),
-        ("d_ml1", "d_ml2_balanced", "d_ml2_total"),
+        ("d_ml2_balanced", "d_ml2_total"),
     ):
         if getattr(rows[0], keys[0]) is not None:
             yield measures.side_by_side(rows, heading, keys)
