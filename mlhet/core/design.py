@@ -17,6 +17,7 @@ import numpy as np
 from mlhet.core.errors import InputError, listing
 
 MAX_LEVELS = 100
+MAX_INDICATORS = 100_000_000
 
 _GENOTYPE = re.compile(r"(([a-z])\W?\2)+", re.IGNORECASE)
 
@@ -94,7 +95,7 @@ def encode(
         )
     if isinstance(data, np.ndarray) and not categorical:
         return _finite(Design(data, tuple(map(Variable, names))), option)
-    variables, blocks = [], []
+    variables, blocks, indicators = [], [], 0
     for j, name in enumerate(names):
         column = _column(data, j)
         if name in categorical or not _is_numeric(column):
@@ -103,6 +104,13 @@ def encode(
                 raise InputError(
                     f"Column {name} has {len(levels):,} categories, and the limit is {MAX_LEVELS}. "
                     "If it identifies rows or holds free text, leave it out.",
+                    option,
+                )
+            indicators += len(codes) * (len(levels) - 1)
+            if indicators > MAX_INDICATORS:
+                raise InputError(
+                    f"The categorical columns up to {name} need over {MAX_INDICATORS:,} indicator values, "
+                    "which is the limit. Leave some out, or merge their categories.",
                     option,
                 )
             # By frequency, so that neither the levels' names nor the rows' order picks the reference.

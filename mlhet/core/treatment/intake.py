@@ -10,8 +10,9 @@ import numpy as np
 from mlhet.core.design import Design, encode, names_and_length
 from mlhet.core.errors import InputError, listing
 from mlhet.core.labels import as_column
-from mlhet.core.treatment.baseline import Scaling
+from mlhet.core.treatment.choice import check_choice
 from mlhet.core.treatment.roles import benefit_of, is_missing, received_propensity, two_arms
+from mlhet.core.treatment.screening import screen
 from mlhet.core.treatment.trial import Labels, Trial, typical_values
 
 MISSING = ("error", "drop", "impute")
@@ -22,6 +23,8 @@ MAX_CELLS = 20_000_000
 
 Markers: TypeAlias = Iterable[str | int] | str | int
 """Columns of X, by name or by position from 0."""
+Gaps: TypeAlias = list[tuple[str, np.ndarray]]
+"""Columns' names, each with the rows where it is missing."""
 
 
 class TrialOptions(TypedDict, total=False):
@@ -74,20 +77,15 @@ def make_trial(
     `markers` are those besides `existing`; errors call them `option`. They default to the rest of X,
     unless X is a whole trial table, which holds columns measured after randomisation.
     """
-    if missing not in MISSING:
-        raise InputError(
-            f"--missing must be one of {listing(MISSING)}, not {listing([missing])}.", "--missing"
-        )
+    check_choice(missing, MISSING, "--missing")
     names, n = names_and_length(X)
     if markers is None and (isinstance(arm, str) or isinstance(outcome, str)):
         raise InputError(f"Name the markers with {option}: only those measured before randomisation.", option)
     used = _positions(names, existing, "--existing")
     n_existing = len(used)
-    used += (
-        [j for j in range(len(names)) if j not in used]
-        if markers is None
-        else _positions(names, markers, option)
-    )
+    if markers is None:
+        markers = [j for j in range(len(names)) if j not in used]
+    used += _positions(names, markers, option)
     given = {"arm": arm, "outcome": outcome, **({} if propensity is None else {"propensity": propensity})}
     roles = {role: _role(X, names, n, column, role) for role, column in given.items()}
     _check_distinct(
@@ -105,8 +103,7 @@ def make_trial(
     design = encode(X, categorical=as_categories, columns=used, rows=rows, option=option)
     _check_size(len(rows), len(design.column_names), option)
 
-    needed = {arm_name: np.isnan(sign[rows])}
-    needed |= {name: is_missing(column[rows]) for role, (name, column) in roles.items() if role != "arm"}
+    needed = [(name, is_missing(column[rows])) for name, column in roles.values()]
     complete = _complete(design, needed, missing, notes)
     if not complete.all():
         rows = rows[complete]
@@ -124,7 +121,7 @@ def make_trial(
     labels = Labels(
         arm_values, arm_name, outcome_name, lower_is_better and not good_name, good_name, propensity_name
     )
-    notes += _check_markers(design, {"arm": sign, "outcome": benefit}, option)
+    notes += screen(design, sign, benefit, outcome_name, option)
     return Trial(design, sign, benefit, received, labels, tuple(notes), n_existing)
 
 
@@ -190,11 +187,11 @@ def _check_arm_sizes(sign: np.ndarray, arms: tuple[Any, Any], name: str) -> None
             )
 
 
-def _complete(design: Design, needed: dict[str, np.ndarray], missing: str, notes: list[str]) -> np.ndarray:
+def _complete(design: Design, needed: Gaps, missing: str, notes: list[str]) -> np.ndarray:
     """Which patients stay. An arm, outcome or propensity is never imputed."""
     if missing != "impute":
-        needed = needed | dict(zip(design.names, design.missing().T, strict=True))
-    incomplete = np.any(list(needed.values()), axis=0)
+        needed = needed + gaps_in(design)
+    incomplete = np.any([gap for _, gap in needed], axis=0)
     if incomplete.any():
         if missing == "error":
             raise missing_error(needed)
@@ -203,42 +200,29 @@ def _complete(design: Design, needed: dict[str, np.ndarray], missing: str, notes
 
 
 def _imputed(design: Design, notes: list[str]) -> Design:
-    gaps = dict(zip(design.names, design.missing().T, strict=True))
-    if empty := [name for name, gap in gaps.items() if gap.all()]:
+    gaps = gaps_in(design)
+    if empty := [name for name, gap in gaps if gap.all()]:
         raise InputError(f"These markers have no values to impute from: {listing(empty)}.", "--missing")
-    if not any(gap.any() for gap in gaps.values()):
+    if not any(gap.any() for _, gap in gaps):
         return design
     notes.append(f"Imputed the median or commonest category for: {missing_counts(gaps)}.")
     return Design(np.where(np.isnan(design.values), typical_values(design), design.values), design.variables)
 
 
-def missing_counts(gaps: dict[str, np.ndarray]) -> str:
-    return listing(f"{name[:28]} ({gap.sum():,})" for name, gap in gaps.items() if gap.any())
+def gaps_in(design: Design) -> Gaps:
+    return list(zip(design.names, design.missing().T, strict=True))
 
 
-def missing_error(gaps: dict[str, np.ndarray]) -> InputError:
+def missing_counts(gaps: Gaps) -> str:
+    return listing(f"{name[:28]} ({gap.sum():,})" for name, gap in gaps if gap.any())
+
+
+def missing_error(gaps: Gaps) -> InputError:
     return InputError(
         f"Values are missing in {missing_counts(gaps)}. Use --missing drop to leave those patients out, "
         "or --missing impute to fill in markers with the trial's median or commonest category.",
         "--missing",
     )
-
-
-def _check_markers(design: Design, forbidden: dict[str, np.ndarray], option: str) -> list[str]:
-    """Refuse a copy of the arm or outcome, and return a note on constant markers."""
-    z = Scaling.standard(design.values)(design.values)
-    for role, values in forbidden.items():
-        column = values[:, None]
-        copies = np.abs(Scaling.standard(column)(column)[:, 0] @ z) > len(z) * (1 - 1e-9)
-        if copies.any():
-            raise InputError(
-                f"Marker {design.column_names[np.argmax(copies)]} is the {role} over again. "
-                f"Leave it out of {option}: markers must be measured before randomisation.",
-                option,
-            )
-    varies = np.ptp(z, axis=0) > 0
-    constant = [name for j, name in enumerate(design.names) if not varies[design.columns([j])].any()]
-    return [f"The same for every patient, and so of no use: {listing(constant)}."] if constant else []
 
 
 def _patients(count: int) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from mlhet.core.result import Result
 from mlhet.core.treatment.boundary import arm_of
 from mlhet.core.treatment.choice import check_choice
-from mlhet.core.treatment.intake import MISSING, missing_counts, missing_error
+from mlhet.core.treatment.intake import MISSING, gaps_in, missing_counts, missing_error
 from mlhet.core.treatment.rule import Rule
 
 _FAR = 0.25
@@ -33,7 +33,7 @@ def recommend(rule: Rule, X: Any, *, missing: str = "error", ids: Any = None) ->
     check_choice(missing, MISSING, "--missing")
     design = rule.encode(X)
     x, notes = design.values, []
-    gaps = dict(zip(design.names, design.missing().T, strict=True))
+    gaps = gaps_in(design)
     if np.isnan(x).any():
         if missing == "error":
             raise missing_error(gaps)

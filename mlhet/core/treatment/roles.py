@@ -1,6 +1,7 @@
 """The columns of a trial that are not markers: the arm, the outcome and the propensity."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -127,7 +128,10 @@ def _continuous(column: np.ndarray, name: str, lower_is_better: bool) -> np.ndar
 def _level(wanted: Any, levels: list[str], name: str, option: str) -> int:
     keys = [level_key(level) for level in levels]
     key = level_key(wanted)
-    for spelling in (key, key.casefold(), {"1": "true", "0": "false", "true": "1", "false": "0"}.get(key)):
+    spellings = [key, key.casefold(), {"1": "true", "0": "false", "true": "1", "false": "0"}.get(key)]
+    with suppress(ValueError):
+        spellings.append(level_key(float(key)))
+    for spelling in spellings:
         if spelling in keys:
             return keys.index(spelling)
     raise InputError(

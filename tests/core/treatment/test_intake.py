@@ -38,7 +38,7 @@ def test_the_first_arm_to_appear_is_plus_one_and_shares_are_the_propensity(table
 
 
 def test_two_arms_out_of_several(table):
-    trial = made(table, "dose", arms=["20", 10.0])
+    trial = made(table, "dose", arms=["+20.0", 10.0])
     assert (trial.labels.arms, len(trial)) == ((10, 20), 80)
     assert trial.notes == ("Left out 40 patients in other arms.",)
 
@@ -109,3 +109,10 @@ def test_a_refusal_names_the_cause_and_the_option(table, options, option, named)
 def test_too_many_markers_are_refused():
     with pytest.raises(InputError, match="past the limit"):
         make_trial(np.zeros((30, 2001)), [0, 1] * 15, np.arange(30))
+
+
+def test_constant_and_wild_columns_are_pointed_out(table):
+    table.loc[0, "age"] = table.loc[1, "y"] = 99_999
+    constant, wild = made(table.assign(flat=1, rare=table.index == 5), markers=["age", "flat", "rare"]).notes
+    assert constant.endswith("no use: flat.")
+    assert "in: age, y." in wild
