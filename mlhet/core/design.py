@@ -6,6 +6,7 @@ categorical one is a block of indicators. A missing value is NaN in every column
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -186,7 +187,7 @@ def level_name(value: Any) -> str:
 
 def level_key(value: Any) -> str:
     """What spellings of one category share. Case is ignored, except in genotypes such as Aa."""
-    name = level_name(value)
+    name = unicodedata.normalize("NFKC", level_name(value)).removesuffix(".")
     return name if _GENOTYPE.fullmatch(name) else name.casefold()
 
 

@@ -18,7 +18,7 @@ def test_a_category_is_a_block_of_indicators_against_its_commonest_level():
 
 
 def test_spellings_of_a_category_merge_but_genotypes_do_not():
-    assert categories(["Male", " male", "F", "f", ""])[0].tolist() == [0, 0, 1, 1, -1]
+    assert categories(["Male", " male.", "F", "ｆ", ""])[0].tolist() == [0, 0, 1, 1, -1]
     assert categories(["AA", "Aa", "aa", "A/a", "A/A"])[0].tolist() == [0, 1, 2, 3, 4]
 
 

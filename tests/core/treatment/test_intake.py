@@ -116,3 +116,8 @@ def test_constant_and_wild_columns_are_pointed_out(table):
     constant, wild = made(table.assign(flat=1, rare=table.index == 5), markers=["age", "flat", "rare"]).notes
     assert constant.endswith("no use: flat.")
     assert "in: age, y." in wild
+
+
+def test_a_stray_category_is_pointed_out(table):
+    table.loc[0, "status"] = "wlel"
+    assert made(table, markers="status").notes[0].endswith("misspelt: status=wlel.")
