@@ -106,7 +106,7 @@ def test_opposed_sites_have_a_negative_f(consortium):
 
 @pytest.mark.slow
 def test_the_documented_coverage_and_size():
-    command = [sys.executable, "-m", "validation.heterogeneity", "f", "--replicates", "100"]
+    command = [sys.executable, "-m", "validation.heterogeneity", "f"]
     printed = subprocess.run(
         command, cwd=Path(__file__).parents[3], capture_output=True, text=True, check=True
     )
