@@ -190,6 +190,7 @@ def pooling() -> Iterator[Trial]:
             return {
                 f"pooled AUC, {per_class} a class": holds(pooled.auc, auc),
                 f"prediction, {per_class} a class": holds(pooled.prediction, aucs[-1]),
+                f"Higgins' prediction, {per_class} a class": holds(pooled.prediction_higgins, aucs[-1]),
             }
 
         return trial

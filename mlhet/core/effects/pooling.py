@@ -1,7 +1,7 @@
 """Random-effects pooling of groups' AUCs on the logit scale."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +20,8 @@ class Pooled:
     auc: Estimate
     prediction: Estimate
     """Where the true AUC of a new group should lie; no limits with fewer than three groups."""
+    prediction_higgins: Estimate
+    """The usual interval (Higgins et al. 2009), which takes τ as known and so runs too narrow."""
     tau: float
     """The SD of the groups' true logit AUCs."""
     i_squared: float
@@ -32,7 +34,7 @@ def can_pool(group: Measures) -> bool:
 
 
 def pool(name: str, groups: Sequence[Measures]) -> Pooled | None:
-    """REML with the Hartung-Knapp interval, and the prediction interval of Higgins et al. (2009)."""
+    """REML with the Hartung-Knapp interval, and a prediction interval that allows for the error in τ."""
     usable = [_on_logit_scale(group) for group in groups if can_pool(group)]
     k = len(usable)
     if k < 2:
@@ -49,11 +51,16 @@ def pool(name: str, groups: Sequence[Measures]) -> Pooled | None:
     def around(reach: float) -> Estimate:
         return Estimate(mean, mean - reach, mean + reach).through(expit)
 
+    prediction = higgins = around(t95(k - 2) * math.sqrt(variance + between) if k > 2 else math.nan)
+    if k > 2:
+        low, high = map(expit, _limits_over_tau(values, variances))
+        prediction = Estimate(higgins.value, min(low, higgins.low), max(high, higgins.high))
     return Pooled(
         name=name,
         n_groups=k,
         auc=around(t95(k - 1) * math.sqrt(variance)),
-        prediction=around(t95(k - 2) * math.sqrt(variance + between) if k > 2 else math.nan),
+        prediction=prediction,
+        prediction_higgins=higgins,
         tau=math.sqrt(between),
         i_squared=float(between / (between + typical)),
         q=q,
@@ -77,21 +84,50 @@ def _weighted(values: np.ndarray, variances: np.ndarray) -> tuple[float, float, 
     return mean, float((weights * (values - mean) ** 2).sum()), weights
 
 
+def _fits(values: np.ndarray, variances: np.ndarray, between: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each variance between groups: the mean, its variance, and −2 × the restricted log likelihood."""
+    weights = 1 / (variances + between[:, None])
+    total = weights.sum(axis=1)
+    means = weights @ values / total
+    scatter = (weights * (values - means[:, None]) ** 2).sum(axis=1)
+    return means, 1 / total, scatter - np.log(weights).sum(axis=1) + np.log(total)
+
+
+def _limits_over_tau(values: np.ndarray, variances: np.ndarray) -> list[float]:
+    """The middle 95% of a new group's value, with each τ weighted by its restricted likelihood.
+
+    This is the predictive interval under flat priors on the mean and on τ. Small groups often put the
+    estimate of τ at 0 although their data allow far more.
+    """
+    from scipy.special import ndtr
+
+    # Equal steps of an angle reach to any τ, and are densest about the values' own spread.
+    points = 200 + 5 * math.isqrt(len(values))
+    angles = (np.arange(points) + 0.5) * math.pi / 2 / points
+    taus = math.sqrt(values.var() + variances.min()) * np.tan(angles)
+    means, errors, deviances = _fits(values, variances, taus**2)
+    shares = np.exp((deviances.min() - deviances) / 2) / np.cos(angles) ** 2
+    sds = np.sqrt(taus**2 + errors)
+    return [
+        _crossing(lambda x, p=p: shares @ ndtr((x - means) / sds) < p * shares.sum(), -700, 700)
+        for p in (0.025, 0.975)
+    ]
+
+
+def _crossing(is_below: Callable[..., object], low: float, high: float) -> float:
+    for _ in range(50):
+        middle = (low + high) / 2
+        low, high = (middle, high) if is_below(middle) else (low, middle)
+    return low
+
+
 def reml(values: np.ndarray, variances: np.ndarray) -> float:
     """The variance between groups. The likelihood may have two peaks, so a grid finds the higher first."""
-
-    def deviance(between: float) -> float:
-        _, scatter, weights = _weighted(values, variances + between)
-        return scatter - float(np.log(weights).sum()) + math.log(weights.sum())
 
     def rising(between: float) -> bool:
         mean, _, weights = _weighted(values, variances + between)
         return bool((weights**2 * ((values - mean) ** 2 + 1 / weights.sum())).sum() > weights.sum())
 
     grid = [0.0, *np.geomspace(variances.min() / 100, np.ptp(values) ** 2 + variances.max(), 60).tolist()]
-    best = min(range(len(grid) - 1), key=lambda i: deviance(grid[i]))
-    low, high = grid[max(best - 1, 0)], grid[best + 1]
-    for _ in range(50):
-        middle = (low + high) / 2
-        low, high = (middle, high) if rising(middle) else (low, middle)
-    return low
+    best = int(_fits(values, variances, np.array(grid[:-1]))[2].argmin())
+    return _crossing(rising, grid[max(best - 1, 0)], grid[best + 1])

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import PurePath
-from statistics import median
 from typing import Any
 
 from mlhet.core.effects import notes
@@ -234,6 +233,3 @@ def _on_pooling(result: EffectSizes, tables: Sequence[Rows]) -> Iterator[str]:
     ]
     if counts and min(counts) < 3:
         yield "Pooling needs two groups with both classes, and a prediction interval needs three."
-    sizes = [min(row.curves.scores.units) for row in groups if can_pool(row)]
-    if counts and max(counts) >= 3 and median(sizes) < 30:
-        yield "In groups this small, real differences are easily missed: the prediction may be too narrow."

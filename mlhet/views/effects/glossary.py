@@ -93,7 +93,7 @@ GLOSSARY = {
     ),
     "Prediction": (
         "Where the true AUC of a new group, such as another site, is expected 95 times in 100.\n"
-        "Pooled logit ± t × √(τ² + its variance), with k − 2 degrees of freedom"
+        "Pooled logit ± t × √(τ² + its variance), widened for the uncertainty of τ"
     ),
     "I²": (
         "The share of the groups' differences that is real and not sampling noise.\n"
