@@ -41,7 +41,7 @@ def load_scores(
             None if name is None else head.find(name, option)
             for name, option in [(label, "--label"), (by, "--by"), (id, "--id")]
         )
-        scores = list(dict.fromkeys(head.find(name, "--score") for name in _split(head, scores)))
+        scores = head.find_all(scores, "--score")
         if label in scores:
             raise InputError(f'"{label}" cannot be both the label and a score.', "--score")
         named = {name for name in (label, *scores, by, id) if name is not None}
@@ -90,13 +90,6 @@ def guess_columns(table: Table) -> tuple[str | None, list[str]]:
         label = guess.label()
         scores = guess.scores(label)
     return label, scores
-
-
-def _split(table: Table, names: Sequence[str]) -> list[str]:
-    """Names given as "a,b", unless a column is called that."""
-    whole = {name.casefold() for name in table.names}
-    parts = (name.split(",") if name.strip().casefold() not in whole else [name] for name in names)
-    return [part for group in parts for part in group]
 
 
 def _names(table: Table, name: str, fold_case: bool = True) -> Any:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -114,6 +115,18 @@ class Table:
             f"{self.source} has no column {asked}.{hint} Its columns: {listing(self.names)}.", option
         )
 
+    def find_all(self, words: str | Iterable[str] | None, option: str | None = None) -> list[str]:
+        """The columns meant by names or by lists such as "a,b", in order and once each.
+
+        A column's own name wins over splitting at its commas. Otherwise * stands for any text.
+        """
+        found = []
+        for entry in [words] if isinstance(words, str) else words or ():
+            for word in [entry] if self._knows(entry) else filter(None, map(str.strip, entry.split(","))):
+                is_pattern = "*" in word and not self._knows(word)
+                found += self._matching(word, option) if is_pattern else [self.find(word, option)]
+        return list(dict.fromkeys(found))
+
     def is_numeric(self, name: str) -> bool:
         """Whether `column` takes it for numbers."""
         try:
@@ -182,6 +195,16 @@ class Table:
     def where(self, row_index: int) -> str:
         """The file and the row, counted as an editor or a spreadsheet does, for a message."""
         return _where(self.source, self._rows, row_index)
+
+    def _knows(self, name: str) -> bool:
+        return name in self._places or _key(name) in self._matches
+
+    def _matching(self, pattern: str, option: str | None) -> list[str]:
+        literal = re.sub(r"[?[]", r"[\g<0>]", _key(pattern))
+        if matches := [name for name in self.names if fnmatchcase(_key(name), literal)]:
+            return matches
+        asked = listing([pattern]) + (f" ({option})" if option else "")
+        raise InputError(f"No column of {self.source} matches {asked}.", option)
 
     def _names_in(self, name: str, fold_case: bool) -> Words:
         found, replaced = self._column(name).categories(fold_case)

@@ -113,3 +113,24 @@ def test_a_wide_table(read):
     frame = table.frame([table.find(name.upper()) for name in [*names, "site"]])
     assert np.array_equal(frame[names], values)
     assert frame.iloc[:, -1].tolist() == ["site 0", "site 1"] * 75
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [
+        ("A, b,", ["a", "b"]),
+        (["b", "a,b"], ["b", "a"]),
+        ([" Dose, MG "], ["dose, mg"]),
+        ("a*b", ["a*b"]),
+        ("ROI[*,a", ["roi[1]", "roi[2]", "a"]),
+        (None, []),
+    ],
+)
+def test_lists_of_names(read, words, found):
+    table = read('a,b,"dose, mg",a*b,axb,roi[1],roi[2]\n1,2,3,4,5,6,7\n')
+    assert table.find_all(words, "--score") == found
+
+
+def test_a_pattern_must_match(read):
+    with pytest.raises(InputError, match=r"No column of .* matches x\* .--score."):
+        read("a,b\n1,2\n").find_all("x*", "--score")
