@@ -132,7 +132,7 @@ def permuted_values(
 @kernel(fastmath=_VECTORISED)
 def _gaussian_features(rule: Learner) -> None:
     """The kernel at each landmark, with the kernel's own norm as the penalty (the Nyström method)."""
-    first, n = 1 + len(rule.markers), rule.features.shape[1]
+    first, n, gamma = 1 + len(rule.markers), rule.features.shape[1], rule.gamma
     for k in range(len(rule.landmarks)):
         feature = rule.features[first + k]
         feature[:] = 0.0
@@ -141,10 +141,20 @@ def _gaussian_features(rule: Learner) -> None:
             for i in range(n):
                 feature[i] += (rule.markers[j, i] - centre) ** 2
         for i in range(n):
-            feature[i] = np.exp(-rule.gamma * feature[i])
+            feature[i] = _decay(gamma * feature[i])
         for other in range(k + 1):
             rule.penalty[first + k, first + other] = feature[rule.landmarks[other]]
         rule.penalty[first + k, first + k] += 1e-3  # landmarks can coincide
+
+
+@kernel(inline="always")
+def _decay(t: float) -> float:
+    """exp(−t) within 1e-12, as the 256th power of a short series. Unlike the C library's, it vectorises."""
+    x = min(t, 40.0) / -256
+    power = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
+    for _ in range(8):
+        power *= power
+    return power
 
 
 @kernel(fastmath=_VECTORISED)

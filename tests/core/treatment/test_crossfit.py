@@ -146,3 +146,8 @@ def test_bad_settings_name_their_option(simulate, options, option):
     with pytest.raises(InputError, match=option) as caught:
         nbi_test(*simulate(n=60), **options)
     assert caught.value.option == option
+
+
+def test_the_vectorised_exponential_is_accurate():
+    t = np.linspace(0, 100, 2001)
+    assert_allclose([least_squares._decay(each) for each in t], np.exp(-t), rtol=0, atol=1e-12)
