@@ -9,6 +9,7 @@ from charset_normalizer import from_bytes
 from mlhet.core.errors import InputError
 from mlhet.files.formats import limits
 
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 _HEAD_BYTES = 1 << 20
 _LONGEST_CELL_IN_LINES = 200
 
@@ -23,8 +24,9 @@ class Text:
         end = min(len(raw), _HEAD_BYTES)
         while 0 < end < len(raw) and raw[end] >= 0x80:  # not in the middle of a character
             end -= 2
-        # Without "ascii" in the list, the library ranks cp1252 above UTF-8 for a table with − or ≥.
-        match = from_bytes(raw[:end], cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"]).best()
+        # The library rates a sample by how much it looks like prose, which a table does not. With no
+        # sample it takes the first encoding that fits every byte, and it tries UTF-8 before cp1252.
+        match = from_bytes(raw[:end], steps=1, chunk_size=0, cp_isolation=_ENCODINGS).best()
         if match is None:
             raise InputError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
         stream.seek(0)

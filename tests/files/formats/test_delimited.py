@@ -6,6 +6,7 @@ import os
 import random
 import sys
 import threading
+from itertools import product
 
 import numpy as np
 import pytest
@@ -246,6 +247,34 @@ def test_encodings(read, encoding, repeats):
         ["Zürich", "Besançon"],
         2 * repeats,
     )
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "男 女",
+        "是 否",
+        "東京 大阪",
+        "서울 부산",
+        "да нет",
+        "α β",
+        "نعم لا",
+        "Łódź Hà",
+        "≥65 ✓",
+        "É à",
+        "µg °C",
+        "½ €",
+    ],
+)
+def test_short_names_in_any_script(read, names):
+    names = names.split()
+    encodings = ["utf-8", "utf-8-sig", "utf-16"]
+    if all(name.encode("cp1252", "ignore").decode("cp1252") == name for name in names):
+        encodings.append("cp1252")
+    for encoding, separator, n in product(encodings, ",;\t", (2, 6, 300)):
+        rows = [[names[0], "x"], *([names[i % 2], f"{i / 7:.3f}"] for i in range(n))]
+        table = read("".join(separator.join(row) + "\n" for row in rows).encode(encoding), header=True)
+        assert (table.names, table.levels(names[0])) == (rows[0], names), (encoding, separator, n)
 
 
 @pytest.mark.parametrize("form", ["{:.6f}", "{:.8e}"])
