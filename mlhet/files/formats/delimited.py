@@ -12,7 +12,7 @@ from mlhet.core.work import allowed_cores
 from mlhet.files.formats import cells
 from mlhet.files.formats.grid import Grid
 from mlhet.files.formats.layout import Row, find_layout, is_comment
-from mlhet.files.formats.separators import find_separator, split_rows
+from mlhet.files.formats.separators import find_separator, is_blank, split_rows
 from mlhet.files.formats.sheet import Block, Sheet
 from mlhet.files.formats.text import Text
 from mlhet.files.reading import Reading
@@ -113,7 +113,7 @@ class _File:
 
     def _take_cut_line(self, last_piece: str, rows: list[Row]) -> int | None:
         """Remove a last row that a running job has half written, and give its number."""
-        if len(rows) < 3 or not last_piece[last_piece.rfind("\n") + 1 :].strip():
+        if len(rows) < 3 or is_blank(last_piece[last_piece.rfind("\n") + 1 :]):
             return None
         last, above = rows[-1][1], [row for _, row in rows[1:-1][-200:]]
         is_at_flush = self.text.bytes_read % _BUFFER_BYTES == 0

@@ -11,7 +11,13 @@ from mlhet.files.formats.layout import Row, is_comment
 _QUOTED = re.compile(r'"[^"]*"')
 # Padding, a byte-order mark where files were joined, and the end-of-file mark of DOS.
 _NOISE = dict.fromkeys(map(ord, "\0\ufeff\x1a"))
+_FRAME = re.compile(r"\s*((```+|~~~+) ?\w*|\+([-=]+\+)+)\s*")
 _JUDGED_LINES, _JUDGED_CHARACTERS = 200, 4000
+
+
+def is_blank(line: str) -> bool:
+    """Whether a line is empty, a Markdown code fence, or the border of a printed table."""
+    return not line.strip() or _FRAME.fullmatch(line) is not None
 
 
 def find_separator(head: str, decimal: str | None) -> str:
@@ -20,7 +26,7 @@ def find_separator(head: str, decimal: str | None) -> str:
     lines = [
         line[:_JUDGED_CHARACTERS] for line in _QUOTED.sub("x", head).split("\n", _JUDGED_LINES)[:-1] or [head]
     ]
-    lines = [line for line in lines if line.strip() and not is_comment([line.strip()])] or lines
+    lines = [line for line in lines if not (is_blank(line) or is_comment([line.strip()]))] or lines
     body = lines[len(lines) // 3 :]
 
     def splits(mark: str) -> bool:
@@ -65,7 +71,7 @@ def _commas_are_in_numbers(lines: list[str], body: list[str], decimal: str | Non
 
 
 def split_rows(source: str, piece: str, first_line: int, separator: str) -> list[Row]:
-    """The rows of a piece that are not empty, each with the number of its first line."""
+    """The rows of a piece that are not blank, each with the number of its first line."""
     if any(chr(code) in piece for code in _NOISE):
         piece = piece.translate(_NOISE)
     lines = piece.split("\n")
@@ -85,7 +91,7 @@ def split_rows(source: str, piece: str, first_line: int, separator: str) -> list
                 # A cell spans lines. Two stray quotes would swallow the rows between them.
                 list(csv.reader(lines[done : reader.line_num], reader.dialect, strict=True))
             row = list(map(str.strip, record))
-            if any(row):
+            if any(row) and not (len(row) < 3 and is_blank(lines[done])):
                 rows.append((first_line + done, row))
             done = reader.line_num
     except csv.Error:

@@ -59,6 +59,11 @@ def content(table):
         CSV.replace("\n", ",\n"),
         CSV.replace("\n", ",,,\n") + ",,,,\n,,,,\n",
         CSV + "\x1a",
+        "```csv\n" + CSV + "```",
+        "``` text\n" + lines("label score\n", " ") + "```\n",
+        "~~~\n" + CSV.replace("1,-", "~~~\n\n~~~\n1,-") + "~~~\n",
+        lines("+-------+-------+\n| label | score |\n+=======+=======+\n", " | ", each="| {} |")
+        + "+---+---+\n",
         CSV.encode("utf-8-sig"),
         CSV.replace(",", "\t").encode("utf-16"),
         gzip.compress(CSV.encode()),
@@ -99,7 +104,6 @@ def test_forms_that_need_no_remark(read, text):
         (lines("label score\n----- -----\n", " "), "1 title row"),
         (CSV + "Total,0.73\n", "row 6: skipped as a footer"),
         (CSV + "\n(4 rows)\nExported by the clinic, in May\n", "row 7 and 1 more: skipped as a footer"),
-        ("```csv\n" + CSV + "```\n", "skipped as a footer"),
         (CSV.replace("1,-", "#1,0.3\n1,-"), "row 4: skipped as a comment"),
         (CSV.replace("1,-", "\ufefflabel,score\n1,-"), "row 4: skipped as a repeat of the header"),
     ],
@@ -359,7 +363,16 @@ def messy_table(seed):
     ]
     for _ in range(draw.randrange(4)):
         rows[draw.randrange(300, 850)][draw.randrange(len(names))] = draw.choice(odd_cells)
-    odd_rows = [[], [""] * len(names), names, ["# note"], rows[0][:-1], rows[0] + ["9"], ["NA"] * len(names)]
+    odd_rows = [
+        [],
+        [""] * len(names),
+        names,
+        ["# note"],
+        ["```"],
+        rows[0][:-1],
+        rows[0] + ["9"],
+        ["NA"] * len(names),
+    ]
     for _ in range(draw.randrange(3)):
         rows.insert(draw.randrange(300, 850), draw.choice(odd_rows))
     return "".join(separator.join(row) + end + "\n" for row in [names, *rows]), draw.sample(
@@ -396,3 +409,9 @@ def test_reading_in_bulk_agrees_with_reading_line_by_line(tmp_path, monkeypatch,
         path.write_text(text, encoding="utf-8")
         assert outcome(names, 2500) == outcome(names, 10**6), seed
     assert in_bulk.count(None) < len(in_bulk) / 2
+
+
+def test_past_the_limit_of_a_cell(read):
+    assert read(CSV + "1," + "x" * 131_072 + "\n" + lines("")).n_rows == 9
+    with pytest.raises(InputError, match=r"row 6: .* longer than 131,072 characters"):
+        read(CSV + "1," + "x" * 131_073 + "\n" + lines(""))

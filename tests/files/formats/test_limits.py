@@ -32,6 +32,12 @@ except InputError as error:
 MEGABYTE = 10**6
 
 
+def refusal(path, setup="", stdin=None):
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # each thread reserves memory
+    command = [sys.executable, "-c", setup + CAPPED, path]
+    return subprocess.check_output(command, stdin=stdin, text=True, env=env)
+
+
 def repeated_gzip(text, megabytes, level=9):
     """Members of a gzip file follow one another, so a bomb is quick to make."""
     return gzip.compress(text * (MEGABYTE // len(text)), level) * megabytes
@@ -115,8 +121,16 @@ def parquet(path):
 )
 def test_past_a_limit(tmp_path, write, limit):
     write(path := tmp_path / "file")
-    threads = {"OPENBLAS_NUM_THREADS": "1"}  # each thread reserves memory
-    child = subprocess.run(
-        [sys.executable, "-c", CAPPED, path], capture_output=True, text=True, env=os.environ | threads
-    )
-    assert f"past the limit of {limit}" in child.stdout, child.stderr
+    assert f"past the limit of {limit}" in refusal(path)
+
+
+@pytest.mark.parametrize(
+    "limit", [50 * MEGABYTE, pytest.param(limits.MAX_UNPACKED_BYTES, marks=pytest.mark.slow)]
+)
+def test_a_pipe_that_never_ends(tmp_path, monkeypatch, limit):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    lowered = f"from mlhet.files.formats import limits; limits.MAX_UNPACKED_BYTES = {limit}"
+    with subprocess.Popen(["yes", "1,0.5"], stdout=subprocess.PIPE) as endless:
+        message = refusal("-", lowered, endless.stdout)
+    assert f"standard input is past the limit of {limit:,} bytes from a pipe" in message
+    assert not list(tmp_path.iterdir())
