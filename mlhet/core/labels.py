@@ -21,6 +21,7 @@ _NEGATIVE_WORDS = frozenset(
 # Words that mark the negative class whatever the other is called, as in "schizophrenia" and "control".
 _REFERENCE_WORDS = frozenset(["control", "ctrl", "healthy", "healthy control", "hc", "unaffected"])
 _PLURALS = frozenset(["cases", "patients", "controls", "healthy controls", "positives", "negatives"])
+_NUMBER = re.compile(r"[+-]?(\d{1,15}(\.\d*)?|\.\d+)(e[+-]?\d+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,17 +154,22 @@ def _text(value: Any) -> str:
     return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
 
 
+def without_case(name: str) -> str:
+    """A name in lower case, but for the genotypes AA, Aa and aa, which are three names."""
+    folded = name.casefold()
+    return name if len(folded) == 2 and folded[0] == folded[1] else folded
+
+
 def _key(text: str) -> str:
     """What the spellings of one label have in common."""
-    text = " ".join(text.casefold().replace("−", "-").split())
-    if re.fullmatch(r"[+-]?(\d{1,15}(\.\d*)?|\.\d+)(e[+-]?\d+)?", text):
-        return _text(float(text))
-    return text
+    text = without_case(" ".join(text.replace("−", "-").split()))
+    return _text(float(text)) if _NUMBER.fullmatch(text) else text
 
 
-def _natural(key: str) -> list[Any]:
-    """Sorts `site2` before `site10`."""
-    return [(len(part), part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", key))]
+def _natural(key: str) -> tuple[float, list[Any]]:
+    """Sorts numbers by value, then words, with `site2` before `site10`."""
+    parts = [(len(part), part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", key))]
+    return float(key) if _NUMBER.fullmatch(key) else math.inf, parts
 
 
 def _positive_index(labels: list[str], positive: object, option: str, name: str) -> int:

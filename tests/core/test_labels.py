@@ -101,6 +101,16 @@ def test_codes_follow_the_natural_order():
     assert encode(["a", "A", "01", "1"], name="id", exact=True)[0].max() == 3
 
 
+def test_numbers_are_in_the_order_of_their_values():
+    names = encode([10, "other", 0.5, -1, 0.25, -2], name="dose")[1]
+    assert list(names.values()) == ["-2", "-1", "0.25", "0.5", "10", "other"]
+
+
+def test_genotypes_stay_apart():
+    assert encode(["AA", "Aa", "aa", "AA "], name="genotype")[0].tolist() == [0, 1, 2, 0]
+    assert split_labels(["AA", "aa"], "aa").is_positive.tolist() == [False, True]
+
+
 def test_effect_sizes_import_nothing_heavy():
     code = (
         "import sys, mlhet; mlhet.effect_sizes(['case', 'control'] * 20, [i % 7 for i in range(40)]);"

@@ -11,6 +11,7 @@ from math import nan
 import numpy as np
 
 from mlhet.core.errors import InputError, listing
+from mlhet.core.labels import without_case
 from mlhet.files.formats import cells
 from mlhet.files.formats.sheet import Run, Spellings, Words
 
@@ -212,7 +213,5 @@ def _hashes(run: Run) -> np.ndarray:
 
 
 def _folded(name: str) -> str:
-    """What spellings of one name share. The genotypes AA, Aa and aa are three names."""
-    name = unicodedata.normalize("NFKC", name).removesuffix(".")
-    folded = name.casefold()
-    return name if len(folded) == 2 and folded[0] == folded[1] else folded
+    """What spellings of one name share."""
+    return without_case(unicodedata.normalize("NFKC", name).removesuffix("."))
