@@ -15,14 +15,15 @@ _TRUE_LABEL = re.compile(
 )
 _LIKELY_LABEL = re.compile(r"y|targets?|class|outcome|diagnosis|dx|disease|status|case|response|obs|event")
 _COVARIATE = re.compile(
-    r"sex|gender|age|site|cent(er|re)|scanner|split|set|correct|(sample_)?weights?|threshold"
+    r"sex|gender|age|site|cent(er|re)|scanner|split|set|correct|(sample_)?weights?|threshold|"
+    r"(.*_)?(loss|error|residual|entropy|uncertainty)"
 )
 _PREDICTED = re.compile(r".*(pred|(^|_|y)hat($|_)|estimated|fitted|guess|assigned).*")
 _SCORE = re.compile(r"(y_?)?(scores?|proba?s?|probability|logits?|decision(_(values?|function))?)")
 _LIKELY_SCORE = re.compile(r"(.*_)?(scores?|proba?s?|probability|logits?|pred[a-z]*|y_?hat|model)(_.*|\d+)?")
 _SUBJECT = re.compile(
     r"(subject|subj|sub|participant|patient|person|individual)_?(id|no|nr|num|number|code|key)?|"
-    r"id|pid|ptid|rid|eid|iid|mrn|usubjid|pat_?id"
+    r"id|pid|ptid|rid|eid|iid|mrn|usubjid|(pat|record|case|src_subject)_?id"
 )
 _BOOKKEEPING = re.compile(
     r"(.*_)?(id|index|idx|fold|seed)|row(_?(names?|number|num|no))?|nr|no|repeat|run|epoch"
@@ -59,6 +60,12 @@ def _has_few_values(table: Table, name: str, most: int) -> bool:
     return not is_other.any()
 
 
+def _split_alike(table: Table, *names: str) -> bool:
+    """Whether columns of two values put the same rows together."""
+    combinations = set(zip(*map(table.text, names), strict=True))
+    return sum(None not in values for values in combinations) <= 2
+
+
 class ScoreColumns:
     """Guesses from a table's names and first rows. `taken` are the columns that have another role.
 
@@ -69,11 +76,12 @@ class ScoreColumns:
     def __init__(self, head: Table, taken: set[str]) -> None:
         self.table = self.whole = head
         self.free = [name for name in head.names if name not in taken]
+        self._ids = _named(_SUBJECT, self.free)
 
     def possible_labels(self) -> list[str]:
         """The columns among which `label` chooses."""
         if sure := _named(_TRUE_LABEL, self.free):
-            return sure
+            return sure + self._rivals(sure[0])
         predicted = set(_named(_PREDICTED, self.free))
         return [name for name in self._measured if name not in predicted and self._has_few_values(name, 2)]
 
@@ -101,6 +109,24 @@ class ScoreColumns:
         return [name for name in _named(_LIKELY_SCORE, numeric) if not self._is_whole(name)] or numeric
 
     def scores(self, label: str) -> list[str]:
+        chosen = self._plain_scores(label)
+        others = [name for name in self.free if name != label and name not in chosen]
+        has_prediction = any(_named(_PREDICTED, others) + _named(_TRUE_LABEL, others))
+        name = chosen[0]
+        if (has_prediction or "confidence" in _words(name)) and self._is_at_least_even(name):
+            raise InputError(
+                f'{self.table.source}: "{name}" is never below 0.5, so it may be the confidence in the '
+                "predicted class, whose AUC means nothing. Save the probability of the positive class; "
+                "if this is it, name it with --score.",
+                "--score",
+            )
+        return chosen
+
+    def possible_subjects(self) -> list[str]:
+        """Columns named like a subject's id. Beside a more explicit one, "id" is something else."""
+        return [name for name in self._ids if _words(name) != "id"] or self._ids
+
+    def _plain_scores(self, label: str) -> list[str]:
         possible = [name for name in self.possible_scores(label) if name in self.whole]
         if sure := _named(_SCORE, possible):
             if len(sure) == 1:
@@ -123,15 +149,23 @@ class ScoreColumns:
             "--score",
         )
 
-    def possible_subjects(self) -> list[str]:
-        """Columns named like a subject's id, the most explicit first."""
-        return sorted(_named(_SUBJECT, self.free), key=lambda name: _words(name) == "id")
+    def _rivals(self, label: str) -> list[str]:
+        """Many tools call their prediction "label". Then a "target" that differs may be the truth."""
+        if _words(label) not in ("label", "labels"):
+            return []
+        likely = [name for name in _named(_LIKELY_LABEL, self.free) if _has_few_values(self.table, name, 2)]
+        return [name for name in likely if not _split_alike(self.table, label, name)]
+
+    def _is_at_least_even(self, name: str) -> bool:
+        """As the greater of two classes' probabilities is."""
+        columns = (_values(table, name) for table in self._tables(name))
+        return all(values is not None and np.all((values >= 0.5) & (values <= 1)) for values in columns)
 
     @cached_property
     def _measured(self) -> list[str]:
         """The columns that do not merely name or number the rows."""
         ids = {ROW_NAMES, *_named(_BOOKKEEPING, self.free)}
-        ids.update(name for name in self.possible_subjects() if not self._has_few_values(name, 2))
+        ids.update(name for name in self._ids if not self._has_few_values(name, 2))
         return [name for name in self.free if name not in ids and not self._is_counter(name)]
 
     def _tables(self, name: str) -> list[Table]:
@@ -167,6 +201,7 @@ class ScoreColumns:
         return not np.any(abs(first - (1 - second)) > 0.011)
 
     def _ask(self, what: str, choices: list[str], option: str) -> InputError:
+        choices = choices or self.table.names
         return InputError(
             f"Which column of {self.table.source} holds {what}? Name it with {option}: {listing(choices)}.",
             option,

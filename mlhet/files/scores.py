@@ -5,8 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.errors import InputError, listing
+from mlhet.core.missing import missing_code
 from mlhet.files.reading import Reading
 from mlhet.files.score_columns import ScoreColumns
 from mlhet.files.table import Table, read_table
@@ -59,9 +62,13 @@ def load_scores(
     groups = None if by is None else _names(table, by)
 
     notes = []
+    for name, column in columns.items():
+        if code := missing_code(column):
+            columns[name] = np.where(column == code, np.nan, column)
+            notes.append(f'{code:g} in "{name}" is taken as a code for a missing value.')
     if guesses_id:
         possible = [name for name in guess.possible_subjects() if name != label and name not in scores]
-        id = next((name for name in possible[:1] if table.has_repeats(name)), None)
+        id = next((name for name in possible if table.has_repeats(name)), None)
         if id is not None:
             notes.append(
                 f'"{id}" repeats, so rows that share it count as one subject in every interval and test. '

@@ -18,6 +18,7 @@ COLUMNS = {
     "score": SCORE,
     "other": RANDOM.normal(size=N).round(4),
     "rest": (1 - SCORE).round(4),
+    "surer": np.maximum(SCORE, 1 - SCORE).round(4),
     "count": np.arange(N),
     "three": np.arange(N) % 3,
     "years": RANDOM.integers(20, 80, N),
@@ -47,6 +48,8 @@ def file(tmp_path):
         ("y_true,y_pred", "truth score", "y_true", ["y_pred"]),
         ("PredictedLabel,Diagnosis,Score", "guess words score", "Diagnosis", ["Score"]),
         ("X,id,sex,age,dx,risk score", "count names guess years words score", "dx", ["risk score"]),
+        ("diagnosis,label,score", "words truth score", "label", ["score"]),
+        ("label,prob", "truth surer", "label", ["prob"]),
         ("label,y", "truth score", "label", ["y"]),
         ("label,fold,model_a,model_b", "truth three score other", "label", ["model_a", "model_b"]),
     ],
@@ -68,6 +71,10 @@ def test_guesses(file, header, kinds, label, scores):
         ("y_true,y_pred,age", "truth guess years", "--score"),
         ("label,crp,il6", "truth score other", "--score"),
         ("label,prob_0,prob_1", "truth rest score", "--score"),
+        ("target,prediction_label,prediction_score", "truth guess surer", "--score"),
+        ("y_true,confidence", "truth surer", "--score"),
+        ("label,pred,val_loss", "truth guess score", "--score"),
+        ("target,Label,Score", "truth guess score", "--label"),
         ("predicted,score", "guess score", "--label"),
         ("sex,score", "truth score", "--label"),
         ("smoker,diagnosis,score", "truth three score", "--label"),
@@ -97,6 +104,29 @@ def test_a_repeated_subject_is_used_and_said(file):
     assert (sample.id_name, sample.subjects.tolist()) == ("Subject ID", COLUMNS["pairs"].tolist())
     assert "--id none" in sample.notes[0]
     assert load_scores(path, id="none").subjects is None
+
+
+def test_which_id_is_the_subject(file):
+    assert load_scores(file("case_id,patient,label,score", "names pairs truth score")).id_name == "patient"
+    assert load_scores(file("id,patient,label,score", "pairs names truth score")).id_name is None
+    assert load_scores(file("record_id,label,score", "pairs truth score")).id_name == "record_id"
+
+
+def test_a_confidence_is_not_the_score_of_a_named_label_either(file):
+    path = file("target,Label,Score", "truth guess surer")
+    with pytest.raises(InputError, match="confidence in the predicted class"):
+        load_scores(path, label="target")
+    assert list(load_scores(path, label="target", scores=["score"]).scores) == ["Score"]
+
+
+@pytest.mark.parametrize(
+    ("low", "code", "is_missing"), [(0.1, -999, True), (-200, -999, False), (-2, -9, False)]
+)
+def test_a_code_far_below_the_scores_is_missing(tmp_path, low, code, is_missing):
+    (path := tmp_path / "s.csv").write_text(f"label,score\n0,{low}\n1,{code}\n0,0.3\n1,0.8\n")
+    sample = load_scores(path)
+    np.testing.assert_array_equal(sample.scores["score"], [low, np.nan if is_missing else code, 0.3, 0.8])
+    assert len(sample.notes) == is_missing
 
 
 def test_a_long_sorted_file(tmp_path):
