@@ -15,6 +15,7 @@ from scipy.special import ndtr
 from threadpoolctl import threadpool_limits
 
 import mlhet
+from mlhet.core.effects.scales import accuracy_of_d
 from mlhet.core.heterogeneity import equations
 from mlhet.core.heterogeneity.agreement import agreement_of
 from mlhet.core.heterogeneity.classifier import Classifier
@@ -241,7 +242,7 @@ def planner_table(replicates: int, abide: pd.DataFrame | None) -> Iterator[Seque
             held = np.nan
             if not np.isnan(pilot.d):
                 ceiling = mlhet.plan_study(pilot).ceiling
-                held = ceiling.low <= equations.accuracy(equations.d_ceiling(d, f)) <= ceiling.high
+                held = ceiling.low <= accuracy_of_d(equations.d_ceiling(d, f)) <= ceiling.high
             rows.append((*accuracies, held))
         plain, svm, held = np.nanmean(np.array(rows, dtype=float), axis=0)
         figures = (forecast.accuracy_test, forecast.finite.accuracy_test, plain, svm)

@@ -6,16 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
+from mlhet.core.column_names import words
 from mlhet.core.errors import InputError, listing
 from mlhet.files.reading import Reading
 from mlhet.files.table import Table, read_table
 
-_ACCURACY = r"(balanced )?acc(uracy)?"
+_ACCURACY = r"(balanced_)?acc(uracy)?"
 _USUAL_NAMES = {
-    "--size": r"(total )?(n|size|sample ?size|(n )?subjects)( total)?|n train",
-    "--accuracy": rf"((train(ing)?|cv|loocv) )?{_ACCURACY}( (train|cv))?",
-    "--test-accuracy": rf"(test|external|replication) {_ACCURACY}|{_ACCURACY} test",
-    "--name": r"study( (name|id))?|name|(first )?authors?|reference|paper|row name",
+    "--size": r"(total_)?(n|size|sample_?size|(n_)?subjects)(_total)?|n_train",
+    "--accuracy": rf"((train(ing)?|cv|loocv)_)?{_ACCURACY}(_(train|cv))?",
+    "--test-accuracy": rf"(test|external|replication)_{_ACCURACY}|{_ACCURACY}_test",
+    "--name": r"study(_(name|id))?|name|(first_)?authors?|reference|paper|row_name",
 }
 
 
@@ -64,10 +65,7 @@ def load_studies(
 
 def _guess(table: Table, option: str, taken: list[str]) -> str | None:
     matches = [
-        name
-        for name in table.names
-        if name not in taken
-        and re.fullmatch(_USUAL_NAMES[option], re.sub(r"[\W_]+", " ", name).strip().lower())
+        name for name in table.names if name not in taken and re.fullmatch(_USUAL_NAMES[option], words(name))
     ]
     if len(matches) > 1 and option != "--name":
         raise InputError(f"Choose among the columns {listing(matches)} with {option}.", option)

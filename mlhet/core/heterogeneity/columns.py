@@ -7,19 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from mlhet.core.column_names import SUBJECT, words
 from mlhet.core.design import Design, categories, encode
 from mlhet.core.errors import InputError, listing
 
 MAX_CATEGORIES = 20
 """A text column with more is taken for names or free text, unless it is asked for by name."""
 
-_SUBJECT = re.compile(
-    r"(sub|subj|subject|participant|patient|pat|person|individual|record) ?(id|no|nr|num|number|code|key)?|"
-    r"id|pid|ptid|rid|eid|iid|mrn|usubjid"
-)
 _ADORNED = re.compile(r"[^\w]{0,2}\d+([.,]\d+\W{0,2}| ?%|([.,]\d+)? [^\W\d]{1,5}\d?)")
 _MISSING_CODES = (-9, -99, -999, -9999, -99999)
-_OTHER_ID = re.compile(r".* id|id .*|identifier|guid|uuid|fid|index|idx|fold|row( ?(names?|number))?")
+_ANY_ID = re.compile(
+    SUBJECT.pattern + r"|.*_id|id_.*|identifier|guid|uuid|fid|index|idx|fold|row(_?(names?|number))?"
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Columns:
 
 
 def names_an_id(name: str) -> bool:
-    return bool(_SUBJECT.fullmatch(_words(name)) or _OTHER_ID.fullmatch(_words(name)))
+    return bool(_ANY_ID.fullmatch(words(name)))
 
 
 def columns_of(
@@ -96,7 +95,7 @@ def columns_of(
     id_name = _name(id, "subject")
     if ids is None:
         candidates = (n for n in frame.columns if n not in skipped and n not in features)
-        subjects = (n for n in candidates if _SUBJECT.fullmatch(_words(n)) and _could_identify(frame[n]))
+        subjects = (n for n in candidates if SUBJECT.fullmatch(words(n)) and _could_identify(frame[n]))
         if found := next(subjects, None):
             ids, id_name = frame[found], found
 
@@ -153,11 +152,6 @@ def counters(values: np.ndarray, rows: np.ndarray, site: np.ndarray) -> np.ndarr
         gapless = np.ptp(column) == len(column) - 1 and len(np.unique(column)) == len(column)
         found[j] = gapless or (np.diff(column[order])[same_site] > 0).all()
     return found
-
-
-def _words(name: str) -> str:
-    """`SubjectID`, `subject_id` and `Subject.Id` all become `subject id`."""
-    return re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip().casefold()
 
 
 def _could_identify(column: Any) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from mlhet.core.effects.scales import accuracy_of_d, d_of_accuracy
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity import equations
 from mlhet.core.normal import Z95
@@ -81,7 +82,7 @@ def accuracy_curve(
     def point(n: float) -> CurvePoint:
         subtypes = max(1, n / n0)
         effect = equations.d_own(d, f, subtypes)
-        accuracy = equations.accuracy(effect)
+        accuracy = accuracy_of_d(effect)
         reach = Z95 * equations.accuracy_sd(accuracy, n)
         return CurvePoint(n, subtypes, effect, accuracy, max(accuracy - reach, 0), min(accuracy + reach, 1))
 
@@ -133,7 +134,7 @@ def _studies(
         at = point(n)
         expected = at.accuracy
         sd = equations.accuracy_sd(expected, n)
-        f = equations.effect_size(test) / equations.effect_size(accuracy) if 0.5 < accuracy < 1 else math.nan
+        f = d_of_accuracy(test) / d_of_accuracy(accuracy) if 0.5 < accuracy < 1 else math.nan
         z = (accuracy - expected) / sd if sd else math.nan
         studies.append(Study(name, n, accuracy, expected, z, test, f, equations.f_from_ratio(f, at.subtypes)))
     if not studies:

@@ -3,13 +3,14 @@ finite-sample form.
 
 `d` is the effect size within one homogeneous site, `f` the fraction of the disease pattern that two
 sites share, `subtypes` (H) the number of sites or subtypes in training, and `overlap` (T) how many
-of the test sample's H subtypes were among them. Only the standard library is imported, so that the
-app's calculator answers at once.
+of the test sample's H subtypes were among them. NumPy is not imported, so that the app's calculator
+answers at once.
 """
 
 import math
 
 from mlhet.core import normal
+from mlhet.core.effects.scales import d_of_accuracy
 from mlhet.core.errors import InputError
 
 MAX_D = 100.0
@@ -62,22 +63,9 @@ def lowest_f(subtypes: float) -> float:
     return -1 / max(subtypes - 1, 1)
 
 
-def accuracy(d: float) -> float:
-    """Of two normal curves `d` apart, with the threshold midway (equation 1)."""
-    return normal.cdf(d / 2)
-
-
-def effect_size(accuracy: float) -> float:
-    return 2 * normal.quantile(accuracy)
-
-
 def accuracy_sd(accuracy: float, n: float) -> float:
     """Of an accuracy observed in `n` subjects."""
     return math.sqrt(accuracy * (1 - accuracy) / n)
-
-
-def auc(d: float) -> float:
-    return normal.cdf(d / math.sqrt(2))
 
 
 def angle(f: float) -> float:
@@ -175,4 +163,4 @@ def per_class_needed(d: float, f: float, n_features: float, subtypes: float, tar
 
 def _allowed_length(d: float, f: float, target: float) -> float:
     """The largest squared length of the weights, g·d² + noise, at which `d_new` reaches the target."""
-    return (f * d * d / effect_size(target)) ** 2
+    return (f * d * d / d_of_accuracy(target)) ** 2

@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
+from mlhet.core.effects.scales import d_of_accuracy
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity import equations
-from mlhet.core.normal import Z95
+from mlhet.core.ratio import fieller_limits
 from mlhet.core.result import Result
 
 
@@ -46,7 +47,7 @@ def estimate_f(
     """
     equations.check_accuracy(train_accuracy, "--train-accuracy", above=0.5)
     equations.check_accuracy(test_accuracy, "--test-accuracy")
-    d_train, d_test = equations.effect_size(train_accuracy), equations.effect_size(test_accuracy)
+    d_train, d_test = d_of_accuracy(train_accuracy), d_of_accuracy(test_accuracy)
     f = equations.f_from_ratio(d_test / d_train, subtypes, overlap)
 
     notes = []
@@ -60,7 +61,7 @@ def estimate_f(
     else:
         equations.check_range(n_train, 2, equations.MAX_COUNT, "--n-train")
         equations.check_range(n_test, 2, equations.MAX_COUNT, "--n-test")
-        ratios = _ratio_limits(d_test, _d_se(test_accuracy, n_test), d_train, _d_se(train_accuracy, n_train))
+        ratios = fieller_limits(d_test, _d_se(test_accuracy, n_test), d_train, _d_se(train_accuracy, n_train))
         low, high = (equations.f_from_ratio(ratio, subtypes, overlap) for ratio in ratios)
         if math.isinf(low) or math.isinf(high):
             notes.append("The interval is unbounded: the samples are too small to limit f.")
@@ -93,12 +94,4 @@ def estimate_f(
 
 def _d_se(accuracy: float, n: int) -> float:
     """The delta method on d = 2Φ⁻¹(accuracy)."""
-    return 2 * equations.accuracy_sd(accuracy, n) / NormalDist().pdf(equations.effect_size(accuracy) / 2)
-
-
-def _ratio_limits(top: float, top_se: float, bottom: float, bottom_se: float) -> tuple[float, float]:
-    a = bottom**2 - (Z95 * bottom_se) ** 2
-    if a <= 0:
-        return -math.inf, math.inf
-    reach = Z95 * math.sqrt(a * top_se**2 + top**2 * bottom_se**2)
-    return (top * bottom - reach) / a, (top * bottom + reach) / a
+    return 2 * equations.accuracy_sd(accuracy, n) / NormalDist().pdf(d_of_accuracy(accuracy) / 2)

@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
+from mlhet.core.effects.scales import accuracy_of_d, auc_of_d
 from mlhet.core.heterogeneity import equations
 from mlhet.core.heterogeneity.agreement import Agreement
 from mlhet.core.heterogeneity.planner import LearningPoint, Pilot
@@ -53,7 +54,7 @@ def _learning_curve(
             noise = equations.weight_noise(agreement.n_features, per_class, subtypes)
             d = equations.d_new(agreement.d, agreement.ratio, subtypes, noise)
             for k in np.flatnonzero(~np.isnan(trial.auc)):
-                figures.append((trial.auc[k], trial.recentred[k], equations.auc(d), equations.accuracy(d)))
+                figures.append((trial.auc[k], trial.recentred[k], auc_of_d(d), accuracy_of_d(d)))
                 shares.append(weights[k])
         points.append(LearningPoint(size, *np.average(figures, axis=0, weights=shares).tolist()))
     return tuple(points)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from mlhet.core.effects.scales import accuracy_of_d
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity import equations
 from mlhet.core.result import Estimate, Result
@@ -137,10 +138,7 @@ def plan_study(
     shared = _with_limits(_given(f, "--f") if f_low is None else f, f_low, f_high, "--f", -1, 1)
     n_features, per_class = _given(n_features, "--n-features"), _given(per_class, "--per-class")
     equations.check_training(n_features, per_class)
-    if target is not None:
-        equations.check_accuracy(target, "--target", above=0.5)
-    if sites is not None:
-        equations.check_range(sites, 1, equations.MAX_COUNT, "--sites")
+    check_goal(target, sites)
     if math.isnan(shared.value):
         notes.append("f has no value, so only the limits of each figure are given.")
     if shared.value < 0 or shared.low < 0:
@@ -159,9 +157,7 @@ def plan_study(
 
     def design(count: int, size: float) -> Design:
         noise = equations.weight_noise(n_features, size, count)
-        return Design(
-            count, size, over_f(lambda d, f: equations.accuracy(equations.d_new(d, f, count, noise)))
-        )
+        return Design(count, size, over_f(lambda d, f: accuracy_of_d(equations.d_new(d, f, count, noise))))
 
     def subjects(count: int, target: float) -> Estimate:
         return over_f(lambda d, f: _whole(equations.per_class_needed(d, f, n_features, count, target)))
@@ -180,7 +176,7 @@ def plan_study(
         n_features=n_features,
         per_class=per_class,
         target=target,
-        ceiling=over_f(lambda d, f: equations.accuracy(equations.d_ceiling(d, f))),
+        ceiling=over_f(lambda d, f: accuracy_of_d(equations.d_ceiling(d, f))),
         sites_needed=needed,
         planned=None if sites is None else design(sites, per_class),
         per_class_needed={} if target is None else {h: subjects(h, target) for h in sorted(counts)},
@@ -189,6 +185,13 @@ def plan_study(
         pilot=pilot,
         notes=tuple(notes),
     )
+
+
+def check_goal(target: float | None, sites: int | None) -> None:
+    if target is not None:
+        equations.check_accuracy(target, "--target", above=0.5)
+    if sites is not None:
+        equations.check_range(sites, 1, equations.MAX_COUNT, "--sites")
 
 
 def _given(value: float | None, option: str) -> float:

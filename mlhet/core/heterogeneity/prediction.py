@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from mlhet.core.effects.scales import accuracy_of_d, auc_of_d
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity import equations
 from mlhet.core.result import Result
@@ -121,8 +122,8 @@ def predict_accuracy(
         n_features=n_features,
         per_class=per_class,
         n_test=n_test,
-        accuracy_homogeneous=_observed(equations.accuracy(d), reliability),
-        auc_homogeneous=_observed(equations.auc(d), reliability),
+        accuracy_homogeneous=_observed(accuracy_of_d(d), reliability),
+        auc_homogeneous=_observed(auc_of_d(d), reliability),
         ideal=ideal,
         finite=finite,
         accuracy_sd=accuracy_sd,
@@ -148,10 +149,10 @@ def _forecast(
     return Forecast(
         d_train=own,
         d_test=test,
-        accuracy_train=_observed(equations.accuracy(own), reliability),
-        accuracy_test=_observed(equations.accuracy(test), reliability),
-        auc_train=_observed(equations.auc(own), reliability),
-        auc_test=_observed(equations.auc(test), reliability),
+        accuracy_train=_observed(accuracy_of_d(own), reliability),
+        accuracy_test=_observed(accuracy_of_d(test), reliability),
+        auc_train=_observed(auc_of_d(own), reliability),
+        auc_test=_observed(auc_of_d(test), reliability),
         recentred=rates(test / 2),
         frozen=rates(own / 2),
     )

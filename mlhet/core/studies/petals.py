@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from mlhet.core.effects.scales import accuracy_of_d
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity import equations
 from mlhet.core.studies.linear_svm import check_size, load_solver, svm_weights
@@ -103,7 +104,7 @@ def predicted(petals: Petals, finite: bool) -> dict[str, float]:
     one, pooled = (finite * equations.weight_noise(petals.features, petals.per_class, k) for k in (1, h))
     test = equations.d_test(d, f, h, petals.overlap, pooled)
     sizes = equations.d_own(d, f, 1, one), equations.d_new(d, f, 1, one), equations.d_own(d, f, h, pooled)
-    return dict(zip(LABELS, (*sizes, test, equations.accuracy(test)), strict=True))
+    return dict(zip(LABELS, (*sizes, test, accuracy_of_d(test)), strict=True))
 
 
 def summarise(petals: Petals, summary: Mapping[str, Summary]) -> Findings:

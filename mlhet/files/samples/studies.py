@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mlhet.core.effects.scales import accuracy_of_d
 from mlhet.core.heterogeneity import equations
 
 _D, _F, _N0 = 2.4, 0.2, 50
@@ -13,7 +14,7 @@ def text() -> str:
     for n in np.sort(2 * np.round(np.exp(random.uniform(2.4, 6, 24)))).astype(int).tolist():
         subtypes = max(1, n / _N0)
         train, test = (
-            random.binomial(n, equations.accuracy(effect(_D, _F, subtypes))) / n
+            random.binomial(n, accuracy_of_d(effect(_D, _F, subtypes))) / n
             for effect in (equations.d_own, equations.d_new)
         )
         replication = f"{test:.3f}" if random.rand() < 0.3 else ""
