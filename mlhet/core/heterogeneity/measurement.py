@@ -11,7 +11,7 @@ from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.agreement import Agreement, agreement_of
 from mlhet.core.heterogeneity.features import FeatureAgreement, compare_features
 from mlhet.core.heterogeneity.patterns import Cells, products_of
-from mlhet.core.heterogeneity.subjects import LEAST_PER_CLASS, Subjects
+from mlhet.core.heterogeneity.subjects import LEAST_PER_CLASS, Subjects, submatrix
 from mlhet.core.work import Work
 
 _SUSPICIOUS_D = 3.0
@@ -42,7 +42,7 @@ def measure(subjects: Subjects, work: Work) -> Measured:
             "Leave out the features with the most missing values.",
             "--exclude",
         )
-    cells = Cells.of(subjects.values[np.ix_(rows, columns)], sizes[enough])
+    cells = Cells.of(submatrix(subjects.values, rows, columns), sizes[enough])
     if not cells.varying.any():
         raise InputError("No feature varies within the classes among the complete rows.", "--features")
 

@@ -17,6 +17,8 @@ MAX_SITES = 200
 MAX_WIDE = (12_000, 1_200)
 """Subjects and features: a table may pass either, but not both, which would need a huge Gram matrix."""
 
+_COLUMNS_AT_A_TIME = 64
+
 
 @dataclass(frozen=True)
 class SiteAudit:
@@ -74,6 +76,15 @@ class Subjects:
 
 def site_weights(sizes: np.ndarray) -> np.ndarray:
     return 1 / (1 / sizes).sum(axis=1)
+
+
+def submatrix(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """A copy in row order. A few columns at a time stay in the cache, whichever order `values` has."""
+    copy = np.empty((len(rows), len(columns)))
+    for first in range(0, len(columns), _COLUMNS_AT_A_TIME):
+        part = slice(first, first + _COLUMNS_AT_A_TIME)
+        copy[:, part] = values[:, columns[part]][rows]
+    return copy
 
 
 def prepare_subjects(
@@ -141,7 +152,7 @@ def prepare_subjects(
         site_auc=auc_value(np.repeat(share, sizes[:, 1]), np.repeat(share, sizes[:, 0])),
     )
     return Subjects(
-        values=_rescaled(design.values[np.ix_(rows[order], kept)]),
+        values=_rescaled(submatrix(design.values, rows[order], kept)),
         is_case=cell[order] % 2 == 1,
         site=rank[cell[order] // 2],
         site_names=tuple(names[k] for k in np.argsort(rank)),

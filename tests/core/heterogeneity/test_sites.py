@@ -11,7 +11,6 @@ from sklearn.svm import SVC
 
 from mlhet import InputError, site_heterogeneity
 from mlhet.core.errors import Cancelled
-from mlhet.core.heterogeneity import classifier
 from mlhet.core.heterogeneity.transfer import _deal, _validated
 from mlhet.core.work import Work
 
@@ -39,10 +38,12 @@ def scikit_scores(train, test):
     return model.decision_function(test.filter(like="x"))
 
 
-@pytest.mark.parametrize("p", [5, 60, 2500], ids=["primal", "gram", "gram in blocks"])
-def test_held_out_scores_equal_scikit_learns(consortium, monkeypatch, p):
-    monkeypatch.setattr(classifier, "_BLOCK_CELLS", 1)
-    table = consortium(((30, 12), (15, 28), (20, 20)), p=p).sample(frac=1, random_state=0, ignore_index=True)
+@pytest.mark.parametrize(
+    ("p", "times"), [(5, 1), (40, 8), (60, 1), (2500, 1)], ids=["primal", "tall", "gram", "gram in blocks"]
+)
+def test_held_out_scores_equal_scikit_learns(consortium, p, times):
+    sizes = times * np.array([(30, 12), (15, 28), (20, 20)])
+    table = consortium(sizes, p=p).sample(frac=1, random_state=0, ignore_index=True)
     table.iloc[::9, 1] = table.iloc[::13, p - 1] = np.nan
     result = analyse(table)
     for k, site in enumerate(result.sites):
