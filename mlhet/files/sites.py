@@ -1,9 +1,8 @@
 """A multi-site table: a row for each subject, with a site, a label and features."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from mlhet.core.errors import InputError, listing
@@ -24,9 +23,9 @@ def load_sites(
     *,
     label: str | None = None,
     site: str | None = None,
-    features: Sequence[str] = (),
-    exclude: Sequence[str] = (),
-    categorical: Sequence[str] = (),
+    features: Sequence[str] | None = None,
+    exclude: Sequence[str] | None = None,
+    categorical: Sequence[str] | None = None,
     positive: str | None = None,
     id: str | None = None,
 ) -> Subjects:
@@ -34,25 +33,26 @@ def load_sites(
     table = read_table(path, reading)
     label, site = _role(table, label, "--label"), _role(table, site, "--site")
     id = id and table.find(id, "--id")
-    chosen = _matching(table, features, "--features")
-    skipped = set(_matching(table, exclude, "--exclude"))
-    codes = _matching(table, categorical, "--categorical")
+    chosen = dict.fromkeys(table.find_all(features, "--features"))
+    skipped = set(table.find_all(exclude, "--exclude"))
+    codes = table.find_all(categorical, "--categorical")
 
     roles = [label, site, *([id] if id else [])]
     others = [name for name in table.names if name not in roles and name not in skipped]
     wanted = [name for name in chosen or others if name not in roles and name not in skipped]
+    if chosen and not wanted:
+        raise InputError("No column is left to use as a feature.", "--features")
     # Read as names, so that 12 and 12b may share a column.
     ids = [
         name for name in others if name not in chosen and names_an_id(name) and not _is_measured(table, name)
     ]
     as_names = dict.fromkeys([*roles, *ids, *codes])
     frame = table.frame(name for name in wanted if name not in as_names)
+    included = {*wanted, *as_names}
     for name in sorted(as_names, key=table.names.index):
-        before = sum(other in frame for other in table.names[: table.names.index(name)])
+        before = sum(other in included for other in table.names[: table.names.index(name)])
         frame.insert(before, name, table.categories(name, fold_case=name not in [id, *ids]))
 
-    if chosen and not wanted:
-        raise InputError("No column is left to use as a feature.", "--features")
     subjects = prepare_subjects(
         frame, label, site, features=wanted if chosen else None, categorical=codes, positive=positive, id=id
     )
@@ -77,19 +77,3 @@ def _is_measured(table: Table, name: str) -> bool:
         return bool((table.numbers(name) % 1 > 0).any())
     except InputError:
         return False
-
-
-def _matching(table: Table, lists: Iterable[str], option: str) -> dict[str, None]:
-    """The columns meant, in order and once each."""
-    known, names = set(table.names), []
-    for text in [lists] if isinstance(lists, str) else lists:
-        for word in [text] if text in known else filter(None, map(str.strip, text.split(","))):
-            if "*" not in word or word in known:
-                names.append(table.find(word, option))
-                continue
-            pattern = word.casefold().replace("[", "[[]")
-            matches = [name for name in table.names if fnmatchcase(name.casefold(), pattern)]
-            if not matches:
-                raise InputError(f"No column of {table.source} matches {listing([word])} ({option}).", option)
-            names += matches
-    return dict.fromkeys(names)

@@ -14,7 +14,7 @@ from mlhet.core.heterogeneity.equations import check_range
 from mlhet.core.heterogeneity.features import FeatureAgreement
 from mlhet.core.heterogeneity.measurement import Measured, measure
 from mlhet.core.heterogeneity.pilot import pilot_of
-from mlhet.core.heterogeneity.planner import Pilot
+from mlhet.core.heterogeneity.planner import Pilot, Plan, check_goal, plan_study
 from mlhet.core.heterogeneity.subjects import Audit, Subjects, prepare_subjects
 from mlhet.core.heterogeneity.transfer import Transfer, all_but, rates, transfer_of
 from mlhet.core.result import Estimate, Result
@@ -174,6 +174,14 @@ def site_heterogeneity(
         preparation_notes=preparation,
         notes=(*preparation, *_cautions(agreement)),
     )
+
+
+def plan_from_subjects(subjects: Subjects, *, seed: int, jobs: int | None, work: Work, **typed: Any) -> Plan:
+    """`plan_study` with these subjects as its pilot. `typed` holds its options."""
+    check_goal(typed.get("target"), typed.get("sites"))  # before the long part
+    # A plan uses none of the cross-validation within sites, so that gets the least.
+    pilot = site_heterogeneity(subjects, folds=2, repeats=1, seed=seed, jobs=jobs, work=work)
+    return plan_study(pilot, **typed)
 
 
 def _sites(subjects: Subjects, measured: Measured, transfer: Transfer) -> Iterator[Site]:

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from mlhet.core.errors import InputError
+
 D = typer.Option("--d", metavar="D", help="The effect size within one homogeneous site.")
 F = typer.Option("--f", metavar="F", help="The share of the disease pattern that two sites have in common.")
 
@@ -29,3 +31,11 @@ Categorical = Annotated[
     typer.Option(metavar="COLUMN,...", help="Features whose numbers are codes of categories."),
 ]
 Id = Annotated[str | None, typer.Option(metavar="COLUMN", help="The subject, where its name is unusual.")]
+
+
+def refuse(reason: str, **options: object) -> None:
+    """An option that would be ignored is more likely a mistake."""
+    for name, value in options.items():
+        if value is not None:
+            flag = "--" + name.replace("_", "-")
+            raise InputError(f"{flag} {reason}.", flag)
