@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mlhet.core.column_names import words
 from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.vectors import Vector
 from mlhet.files.reading import Reading
@@ -16,10 +17,11 @@ _FEATURE = re.compile(
     r"(feature|variable|term|predictor|region|roi|voxel|gene|marker)s?([\W_]?(name|id))?", re.I
 )
 _MODEL = re.compile(r"(site|model|cent(er|re)|cohort|sample|study|fold)([\W_]?(name|id))?", re.I)
+_NUMBER = re.compile(r"(.*_)?(id|idx|index|no|nr|num|number)")
 _WEIGHT = re.compile(r"w|weights?|coefs?_?|coefficients?|betas?|estimate", re.I)
 _HALF = re.compile(r".*(half|split).*", re.I)
 _STATISTIC = re.compile(
-    r"se|sd|std.*|[ptz]([\W_]?val(ue)?)?|pr?\W*>.*|ci([\W_].*)?|lower|upper|rank|index|id", re.I
+    r"se|sd|std.*|[ptz]([\W_]?val(ue)?)?|pr?\W*>.*|ci([\W_].*)?|lower|upper|.*rank.*|order", re.I
 )
 
 
@@ -30,7 +32,7 @@ class Weights:
 
 
 def load_weights(
-    paths: Sequence[Path], reading: Reading, *, columns: Sequence[str] = (), halves: bool = False
+    paths: Sequence[Path], reading: Reading, *, columns: Sequence[str] | None = None, halves: bool = False
 ) -> Weights:
     """One file may hold all the vectors. Of several, each holds one, or with `halves` a site's two."""
     stems = [path.name.partition(".")[0] for path in paths]
@@ -53,12 +55,10 @@ def load_weights(
     return Weights(vectors, tuple(dict.fromkeys(notes)))
 
 
-def _vectors(table: Table, columns: Sequence[str], halves: bool) -> list[Vector]:
-    chosen = [table.find(name, "--column") for name in columns]
-    labels = [name for name in table.names if name not in chosen and _FEATURE.fullmatch(name)]
-    lists_features = bool(labels or chosen)
-    others = [name for name in table.names if not _WEIGHT.fullmatch(name) and name not in chosen]
-    labels += [name for name in others if _MODEL.fullmatch(name) or not table.is_numeric(name)]
+def _vectors(table: Table, columns: Sequence[str] | None, halves: bool) -> list[Vector]:
+    chosen = table.find_all(columns, "--column")
+    labels = _labels(table, chosen, halves)
+    lists_features = bool(chosen) or any(map(_FEATURE.fullmatch, labels))
     numeric = [name for name in table.names if name not in labels]
     if not numeric and not chosen:
         raise InputError(f"{table.source} has no column of weights. Its columns: {listing(table.names)}.")
@@ -68,7 +68,7 @@ def _vectors(table: Table, columns: Sequence[str], halves: bool) -> list[Vector]
     lists_models = len(numeric) > table.n_rows or (labels and _MODEL.fullmatch(labels[0]))
     if lists_models and not lists_features and not preferred:
         rows = np.column_stack([table.numbers(name) for name in numeric])
-        features = tuple(numeric) if table.has_header and not all(map(str.isdecimal, numeric)) else None
+        features = tuple(numeric) if table.has_header else None
         names = names or tuple(f"row {i + 1}" for i in range(table.n_rows))
         return [Vector(name, row, features) for name, row in zip(names, rows, strict=True)]
     if not chosen and not preferred and any(map(_STATISTIC.fullmatch, numeric)):
@@ -77,6 +77,25 @@ def _vectors(table: Table, columns: Sequence[str], halves: bool) -> list[Vector]
             "--column",
         )
     return [Vector(name, table.numbers(name), names) for name in chosen or preferred or numeric]
+
+
+def _labels(table: Table, chosen: list[str], halves: bool) -> list[str]:
+    """The columns that say which row is which, the likeliest first."""
+    weights = {*chosen, *filter(_WEIGHT.fullmatch, table.names)}
+    weights.update(filter(_HALF.fullmatch, table.names) if halves and not chosen else ())
+
+    def is_label(name: str) -> bool:
+        if _FEATURE.fullmatch(name) or _MODEL.fullmatch(name) or _NUMBER.fullmatch(words(name)):
+            return True
+        if not table.is_numeric(name):
+            return True
+        # Distinct whole numbers beside the weights, such as probes' codes.
+        may_be_code = bool(weights) and not _STATISTIC.fullmatch(name) and not table.has_repeats(name)
+        return may_be_code and not np.any(table.numbers(name) % 1)
+
+    labels = [name for name in table.names if name not in weights and is_label(name)]
+    # Row numbers from before a sort need not agree between files, as names do.
+    return sorted(labels, key=lambda n: (not _FEATURE.fullmatch(n), table.has_repeats(n), table.is_plain(n)))
 
 
 def _names(table: Table, column: str) -> tuple[str, ...]:

@@ -108,12 +108,47 @@ def test_weights_in_every_form(mlhet):
     both.T.to_csv("rows.csv")
     for files in [
         *(f"flat.npy {second}" for second in ("row.npy", "model.mat", "plain.txt")),
-        *(f"long.csv {second}" for second in ("fit.csv", "series.csv", "wide.csv", "row.npy")),
+        *(f"long.csv {second}" for second in ("fit.csv", "series.csv", "wide.csv")),
         *("both.npy", "columns.csv", "rows.csv"),
     ]:
         found = mlhet("het", "estimate", "--weights", *files.split(), "--json").json
         assert (found["cosine"], found["f"]) == (pytest.approx(COSINE), None), files
     assert "--column" in mlhet("het", "estimate", "--weights", "both.npy", "flat.npy").err
+
+
+def test_weights_in_another_order_are_matched_or_refused(mlhet):
+    second = pd.Series(SECOND, name="weight")
+    np.save("plain.npy", FIRST)
+    pd.DataFrame({"weight": FIRST}).to_csv("plain.csv", index=False)
+    pd.Series(FIRST, name="weight").to_csv("series.csv")
+    pd.Series(FIRST, name="weight").reset_index().to_csv("indexed.csv", index=False)
+    second.sort_values().to_csv("sorted.csv")
+    second.sort_values().reset_index().to_csv("sorted_indexed.csv", index=False)
+    second.sort_values().to_frame().T.to_csv("sorted_row.csv")
+    second.set_axis(list("abcd")).to_csv("named.csv")
+    from_one = second.set_axis(pd.RangeIndex(1, 5, name="voxel_number"))
+    from_one.to_csv("from_one.csv")
+    from_one.sort_values().to_csv("sorted_from_one.csv")
+    for stem, weights, order in ("first", FIRST, [0, 1, 2, 3]), ("second", SECOND, [2, 0, 3, 1]):
+        table = pd.DataFrame({"name": list("abcd"), "probe": [70, 12, 95, 33], "weight": weights})
+        table = table.iloc[order].reset_index(drop=True).sort_values("weight")
+        table[["name", "weight"]].to_csv(f"{stem}_names.csv")
+        table[["probe", "weight"]].to_csv(f"{stem}_probes.csv", index=False)
+    for files in [
+        *(f"indexed.csv {other}.csv" for other in ("sorted", "sorted_indexed", "from_one")),
+        *(f"first_{kind}.csv second_{kind}.csv" for kind in ("names", "probes")),
+    ]:
+        found = mlhet("het", "estimate", "--weights", *files.split(), "--json").json
+        assert found["cosine"] == pytest.approx(COSINE), files
+    for files, words in {
+        "series.csv sorted.csv": "different orders",
+        "plain.npy sorted_indexed.csv": "different orders",
+        "plain.csv sorted_row.csv --header": "different orders",
+        "plain.npy named.csv": "different orders",
+        "indexed.csv sorted_from_one.csv": "from 0",
+    }.items():
+        outcome = mlhet("het", "estimate", "--weights", *files.split())
+        assert outcome.status == 2 and words in outcome.err, files
 
 
 @pytest.mark.parametrize(
@@ -143,6 +178,7 @@ def test_every_format(mlhet, samples, line):
         ("estimate --train-accuracy 85 --test-accuracy 70", "give 0.85"),
         ("estimate --train-accuracy 0.8", "--test-accuracy"),
         ("estimate --train-accuracy 0.8 --test-accuracy 0.7 --halves", "needs --weights"),
+        ("estimate --train-accuracy 0.8 --test-accuracy 0.7 --cutoff 2", "needs --weights"),
         ("estimate --weights {}/weights_north.csv", "From 2"),
         ("plan --d 2 --f 0.5 --per-class 20", "Give --n-features"),
         ("curve {}/sites.csv", "--size"),

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -79,15 +80,15 @@ def align(vectors: Sequence[Vector], unmatched: Unmatched) -> Aligned:
     if unmatched not in ("drop", "zero"):
         raise InputError(f"--unmatched must be drop or zero, not {unmatched}.", "--unmatched")
     notes = []
-    named = [vector for vector in vectors if vector.features is not None]
-    by_name = len(named) == len(vectors)
+    by_name = not _go_by_position(vectors)
     if not by_name:
-        features = _features_by_position(vectors, named)
-        vectors = [replace(vector, features=features) for vector in vectors]
-        if named:
-            notes.append("Not every vector names its features, so they are matched by position.")
+        numbers = next((v.features for v in vectors if v.features), None) or _counted(
+            1, len(vectors[0].values)
+        )
+        vectors = [replace(vector, features=numbers) for vector in vectors]
 
     keys = [_keys(vector) for vector in vectors]
+    _check_numbering(vectors, keys)
     spelling: dict[str, str] = {}
     for vector, own in zip(vectors, keys, strict=True):
         spelling = spelling | dict(zip(own, vector.features or (), strict=True))
@@ -122,18 +123,49 @@ def align(vectors: Sequence[Vector], unmatched: Unmatched) -> Aligned:
     )
 
 
-def _features_by_position(vectors: Sequence[Vector], named: Sequence[Vector]) -> tuple[str, ...]:
-    if len({len(vector.values) for vector in vectors}) > 1:
+def _go_by_position(vectors: Sequence[Vector]) -> bool:
+    """Names that only count the weights, in order, say no more than no names do."""
+    unnamed = [vector for vector in vectors if vector.features is None]
+    named = [v for v in vectors if v.features and v.features not in _countings(len(v.features))]
+    if named and unnamed:
+        raise InputError(
+            f"{named[0].name} names its features ({listing(named[0].features or (), 3)}) and "
+            f"{unnamed[0].name} does not, so they may be in different orders. Name the features of every "
+            "vector, or list all in one order without names.",
+            "--weights",
+        )
+    same_length = len({len(vector.values) for vector in vectors}) == 1
+    if unnamed and not same_length:
         lengths = listing(f"{len(vector.values):,} in {vector.name}" for vector in vectors)
         raise InputError(
             f"The numbers of weights differ ({lengths}), and without feature names they cannot be matched.",
             "--weights",
         )
-    if len({tuple(_keys(vector)) for vector in named}) > 1:
+    return same_length and not named
+
+
+def _check_numbering(vectors: Sequence[Vector], keys: Sequence[list[str]]) -> None:
+    """Matched by name, Python's numbers and MATLAB's would be one feature apart throughout."""
+    firsts = {
+        counting[0]: vector.name
+        for vector, own in zip(vectors, keys, strict=True)
+        for counting in _countings(len(own))
+        if own and set(own) == set(counting)
+    }
+    if len(firsts) > 1:
         raise InputError(
-            "Some vectors do not name their features, and the others list theirs differently.", "--weights"
+            f"{firsts['0']} numbers its features from 0, and {firsts['1']} from 1. Number them alike.",
+            "--weights",
         )
-    return (named[0].features if named else None) or tuple(map(str, range(1, len(vectors[0].values) + 1)))
+
+
+def _countings(length: int) -> list[tuple[str, ...]]:
+    return [_counted(first, length) for first in (0, 1)]
+
+
+@lru_cache(maxsize=2)
+def _counted(first: int, length: int) -> tuple[str, ...]:
+    return tuple(map(str, range(first, first + length)))
 
 
 def _keys(vector: Vector) -> list[str]:

@@ -53,6 +53,8 @@ def test_halves_that_disagree_give_no_f():
     [
         ([[1, 2]], {}, "From 2"),
         ([[1, 2], [1, 2, 3]], {}, "numbers of weights differ"),
+        ([pd.Series([1, 2]), pd.Series([2, 1]).sort_values()], {}, "different orders"),
+        ([[1, 2], {"a": 1, "b": 2}], {}, "different orders"),
         ([[1, 2], [0, 0]], {}, "vector 2 are 0"),
         ([[1, 2], [1, np.inf]], {}, "infinite"),
         ([[1, 2], ["a", "b"]], {}, "must hold numbers"),
