@@ -35,7 +35,7 @@ def load_sites(
     id = id and table.find(id, "--id")
     chosen = dict.fromkeys(table.find_all(features, "--features"))
     skipped = set(table.find_all(exclude, "--exclude"))
-    codes = table.find_all(categorical, "--categorical")
+    codes = [name for name in table.find_all(categorical, "--categorical") if name not in skipped]
 
     roles = [label, site, *([id] if id else [])]
     others = [name for name in table.names if name not in roles and name not in skipped]

@@ -71,6 +71,14 @@ def test_features_by_name_and_pattern(mlhet, samples):
     assert features[:2] == ["age", "hippocampus_volume"] and len(features) == 7
 
 
+def test_an_excluded_column_is_no_feature_though_named_categorical(mlhet, samples):
+    options = ("--categorical", "sex,age", "--exclude", "age", "--repeats", 1, "--json")
+    features = mlhet("het", "sites", samples / "sites.csv", *options).json["audit"]["features"]
+    table, keywords = pd.read_csv(samples / "sites.csv"), {"categorical": ["sex", "age"], "exclude": ["age"]}
+    assert features == list(site_heterogeneity(table, "diagnosis", "site", **keywords).audit.features)
+    assert not any(name.startswith("age") for name in features)
+
+
 def test_mixed_ids_and_numbered_sites_are_names(mlhet, samples):
     table = pd.read_csv(samples / "sites.csv")
     ids = [*map(str, range(len(table) - 1)), "12b"]

@@ -80,6 +80,7 @@ def columns_of(
         )
     )
     skipped = {*taken, *exclude}
+    categorical = [name for name in categorical if name not in exclude]
     names = [name for name in features or frame.columns if name not in skipped]
 
     identifiers, texts = [], []

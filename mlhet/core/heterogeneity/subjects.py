@@ -18,6 +18,8 @@ MAX_WIDE = (12_000, 1_200)
 """Subjects and features: a table may pass either, but not both, which would need a huge Gram matrix."""
 
 _COLUMNS_AT_A_TIME = 64
+_COPIES_ALLOWED = 0.02
+_LEAST_DISTINCT = 30
 
 
 @dataclass(frozen=True)
@@ -151,8 +153,10 @@ def prepare_subjects(
         n_dropped=len(codes) - len(rows),
         site_auc=auc_value(np.repeat(share, sizes[:, 1]), np.repeat(share, sizes[:, 0])),
     )
+    values = _rescaled(submatrix(design.values, rows[order], kept))
+    _check_copies(values)
     return Subjects(
-        values=_rescaled(submatrix(design.values, rows[order], kept)),
+        values=values,
         is_case=cell[order] % 2 == 1,
         site=rank[cell[order] // 2],
         site_names=tuple(names[k] for k in np.argsort(rank)),
@@ -193,6 +197,23 @@ def _subject_ids(columns: Columns, rows: np.ndarray, cell: np.ndarray) -> np.nda
     return np.array([*spelled.values(), ""], dtype=object)[codes]
 
 
+def _check_copies(values: np.ndarray) -> None:
+    """Where either half of the features tells the subjects apart, rows do not agree in all by chance."""
+
+    def distinct(part: np.ndarray) -> int:
+        return len({row.tobytes() for row in part})
+
+    most = (1 - _COPIES_ALLOWED) * len(values)
+    if values.shape[1] < 4 or distinct(values[:, :_COLUMNS_AT_A_TIME]) >= most:
+        return
+    count = distinct(values)
+    if _LEAST_DISTINCT <= count < most and distinct(values[:, ::2]) == distinct(values[:, 1::2]) == count:
+        raise InputError(
+            f"In {len(values) - count:,} of the rows, every feature is a copy of another row's, as after a "
+            "faulty merge or oversampling. Copies would pass for signal: keep one row for each subject."
+        )
+
+
 def _lacking(missing: np.ndarray, cell: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Sites by variables, whether the site mostly lacks it; and each site's share of missing values."""
     absent = np.array([missing[cell == c].sum(axis=0) for c in range(sizes.size)]).reshape(len(sizes), 2, -1)
@@ -223,6 +244,11 @@ def _features(
     design = columns.design
     cells = np.split(used, np.cumsum(sizes)[:-1])
     low, high = np.array([_extremes(design, members) for members in cells]).transpose(1, 0, 2)
+    if len(huge := np.flatnonzero((np.fmax(-low, high) > 1e300).any(axis=0))):
+        names = listing(design.column_names[j] for j in huge)
+        raise InputError(
+            f"These columns hold values beyond ±1e300, which cannot be measurements: {names}.", "--exclude"
+        )
     fixed_in_cells = (low == high).all(axis=0)
     fixed_in_sites = fixed_in_cells & (low[::2] == low[1::2]).all(axis=0)
     reasons = {

@@ -61,9 +61,8 @@ def all_but(site: int, count: int) -> Sites:
 
 def rates(controls: np.ndarray, cases: np.ndarray, threshold: float) -> tuple[float, float]:
     """Sensitivity and specificity."""
-    return np.count_nonzero(cases > threshold) / len(cases), np.count_nonzero(controls <= threshold) / len(
-        controls
-    )
+    hits, rejections = np.count_nonzero(cases > threshold), np.count_nonzero(controls <= threshold)
+    return hits / len(cases), rejections / len(controls)
 
 
 def transfer_of(

@@ -205,6 +205,14 @@ def test_features_are_sorted_into_kinds(consortium):
     assert features["x0"].d == pytest.approx(1, abs=0.2)
 
 
+@pytest.mark.parametrize("p", [4, 12, 40])
+def test_rows_that_agree_by_chance_are_not_copies(consortium, p):
+    table = consortium(p=p)
+    table.iloc[:, :p] = 1.0 * (table.iloc[:, :p] > 2)
+    assert table.iloc[:, :p].duplicated().mean() > 0.02
+    assert analyse(table).n_complete == len(table)
+
+
 def test_repeated_subjects_are_refused_but_restarted_numbers_are_not(consortium):
     table = consortium()
     table["subject"] = np.arange(len(table)) % 40
@@ -223,6 +231,9 @@ def test_repeated_subjects_are_refused_but_restarted_numbers_are_not(consortium)
         (lambda t: t.assign(label=1), {}, "one class"),
         (lambda t: t.assign(label=t.label + 1), {}, "--positive"),
         (lambda t: t.assign(x0=t.x0.map("{:.2f} mm".format)), {}, "numbers written as text"),
+        (lambda t: pd.concat([t, t[:20]]), {}, "In 20 of the rows, every feature is a copy"),
+        (lambda t: pd.concat([t, t[:80].assign(site="again")]), {}, "In 80 of the rows"),
+        (lambda t: t.assign(x0=np.sign(t.x0) * 1e308), {}, "cannot be measurements: x0"),
         (lambda t: t.assign(x0=np.inf), {}, "infinite"),
         (lambda t: t[["site", "label"]].assign(x=1), {}, "No feature is left"),
         (lambda t: t[["site", "label"]], {}, "No column is left"),
