@@ -1,6 +1,17 @@
 """The heterogeneity model's measures in plain words, by the label that they have in the tables."""
 
 _G = "g = (1 + (H − 1)·f) / H, for H training sites"
+_LENGTH = f"√(g·d² + 2p / (H·n)), where {_G}"
+_RECENTRED = (
+    "The threshold is set anew at the test site, midway between its class means. That needs labelled "
+    "subjects there.\n"
+    "Specificity = Φ(t), at t = half the test sample's d"
+)
+_FROZEN = (
+    "The threshold stays where training put it, as in a deployed model. Patients of a new subtype score "
+    "lower, so it is the sensitivity that falls.\n"
+    "Specificity = Φ(t), at t = half the training sample's d"
+)
 
 EQUATIONS = {
     "One site, ideal": (
@@ -15,25 +26,38 @@ EQUATIONS = {
         "That model on a test sample of H sites, T of which it saw in training.\n"
         f"(T/H)·d·√g + (1 − T/H)·d·f / √g, with {_G}"
     ),
-    "Re-centred, ideal": (
-        "The threshold is set anew at the test site, midway between its class means. That needs labelled "
-        "subjects there.\n"
-        "Specificity = Φ(t), at t = half the test sample's d"
+    "Re-centred, ideal": _RECENTRED,
+    "Frozen, ideal": _FROZEN,
+    "Training, finite": (
+        "The pooled model on its own sites, with weights learned from p features and n subjects a class at "
+        f"each site.\ng·d² / {_LENGTH}"
     ),
-    "Frozen, ideal": (
-        "The threshold stays where training put it, as in a deployed model. Patients of a new subtype score "
-        "lower, so it is the sensitivity that falls.\n"
-        "Specificity = Φ(t), at t = half the training sample's d"
+    "Test, finite": (
+        "That model on the test sample. Noise in its weights costs more the more features there are.\n"
+        f"((T/H)·g + (1 − T/H)·f)·d² / {_LENGTH}"
     ),
-    "f": (
-        "The share of the disease pattern that two sites have in common: 1 is identical, 0 unrelated, and "
-        "below 0 opposed.\n"
+    "Re-centred, finite": f"With weights learned from finite data. {_RECENTRED}",
+    "Frozen, finite": f"With weights learned from finite data. {_FROZEN}",
+    "Ceiling": (
+        "The accuracy at a new site with unlimited training sites: only the shared part of the pattern "
+        "carries over. The rows above are for H sites.\n"
+        f"Φ(d·√f / 2); above, Φ(d′ / 2) with d′ = f·d² / {_LENGTH}"
+    ),
+    "Training": "The cross-validated accuracy in training, as an effect size.\nd = 2·Φ⁻¹(accuracy)",
+    "Test": (
+        "The accuracy on an independent sample. Its fall from training gives f, the share of the disease "
+        "pattern that two sites have in common: 1 is identical, 0 unrelated, and below 0 opposed.\n"
         "f = cos(angle of heterogeneity); with one training site, f = test d / training d"
     ),
-    "Ceiling": "The accuracy at a new site with unlimited sites and subjects.\nΦ(d·√f / 2)",
-    "Forecast": (
-        "What weights learnt from finite data reach at a new site, with p features and n subjects a class "
-        f"at each site.\nf·d² / √(g·d² + 2p / (H·n)), with {_G}"
+    "shared": "Features whose weights all have one sign, and are at least a third of the largest of them.",
+    "specific": "Features that some vectors lack: a weight is under a third of the feature's largest.",
+    "opposed": "Features with weights of both signs that are each at least a third of the largest.",
+    "minor": "Features with no weight that reaches --cutoff times its vector's root mean square.",
+    "Accuracy": "The mean of sensitivity and specificity, with the threshold midway.\nAccuracy = Φ(d / 2)",
+    "AUC": "The chance that a random case scores above a random control.\nAUC = Φ(d / √2)",
+    "d": "The distance between the classes' mean scores, in standard deviations.\nd = 2·Φ⁻¹(accuracy)",
+    "SD of the accuracy": (
+        "How much an accuracy observed in N subjects varies by chance.\n√(accuracy·(1 − accuracy) / N)"
     ),
 }
 
@@ -69,5 +93,9 @@ SITES = {
     "The other sites": (
         "Leave one site out: what to expect at a site that the model has not seen. Re-centred sets the "
         "threshold anew there.\nThe mean over sites, each weighted by 1 / (1/cases + 1/controls)"
+    ),
+    "Mean": (
+        "The AUC at a site that the model has not seen. Its interval is about the mean of these sites; the "
+        "rows above show how much single sites vary.\nEach site is weighted by 1 / (1/cases + 1/controls)"
     ),
 }

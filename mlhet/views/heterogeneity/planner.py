@@ -148,6 +148,8 @@ def _grid(result: Plan) -> Table:
         if need := result.per_class_needed.get(sites):
             row += [_count(need.value)] * _known(result) + [_span(need)] * _uncertain(result)
         rows.append(row)
+    ceiling: list[Cell] = ["Ceiling", *[_accuracy(result.ceiling)] * len(sizes)]
+    rows.append(ceiling + [None] * (len(columns) - len(ceiling)))
     return Table("Accuracy at a new site, with n subjects a class at each site", columns, rows)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from itertools import combinations, compress
+from itertools import combinations, compress, islice
 from typing import Any
 
 from mlhet.core.errors import listing
@@ -127,11 +127,9 @@ def _blocks(result: SiteHeterogeneity) -> Iterator[Block]:
 def _verdict(result: SiteHeterogeneity) -> str:
     f, differ = result.f, result.homogeneity_p < _LEVEL
     if math.isnan(f.value):
-        opening = (
-            "The sites differ, but these data cannot tell by how much"
-            if differ
-            else ("These data cannot tell how alike the sites are")
-        )
+        opening = "These data cannot tell how alike the sites are"
+        if differ:
+            opening = "The sites differ, but these data cannot tell by how much"
         return f"{opening}: f lies between {f.low:z.2f} and {f.high:z.2f}."
     opening = "The sites differ" if differ else "No difference between the sites is evident"
     return f"{opening}: f is {with_interval(f)}{at_angle(equations.angle(f.value))}."
@@ -172,12 +170,8 @@ def _audit(result: SiteHeterogeneity) -> Iterator[Block]:
         [s.name, s.n_positive, s.n_negative, 100 * s.missing, listing(s.lacks, 3), not s.left_out]
         for s in audit.sites
     ]
-    needed = [
-        True,
-        True,
-        True,
-        *(any(getattr(s, key) for s in audit.sites) for key in ("missing", "lacks", "left_out")),
-    ]
+    optional = [any(getattr(s, key) for s in audit.sites) for key in ("missing", "lacks", "left_out")]
+    needed = [True] * (len(columns) - len(optional)) + optional
     columns[1:3] = (
         f"{audit.label} {name}" if name.lstrip("+-").isdecimal() else name for name in columns[1:3]
     )
@@ -221,9 +215,8 @@ def _features(result: SiteHeterogeneity) -> Iterator[Block]:
     )
     rows: list[list[Cell]] = []
     for verdict in ("shared", "differs", "opposed"):
-        for feature in [feature for feature in result.features if feature.verdict == verdict][
-            :_FEATURES_SHOWN
-        ]:
+        of_kind = (feature for feature in result.features if feature.verdict == verdict)
+        for feature in islice(of_kind, _FEATURES_SHOWN):
             ends = ((feature.lowest, feature.lowest_site), (feature.highest, feature.highest_site))
             rows.append([feature.name, verdict, feature.d, *(f"{d:z5.2f} {site}" for d, site in ends)])
     if rows:

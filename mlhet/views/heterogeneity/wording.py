@@ -14,9 +14,10 @@ def counted(count: float, noun: str) -> str:
 
 
 def with_interval(estimate: Estimate) -> str:
-    if math.isnan(estimate.low):
+    if not math.isfinite(estimate.low):
         return f"{estimate.value:z.2f}"
-    return f"{estimate.value:z.2f} (95% interval {estimate.low:z.2f} to {estimate.high:z.2f})"
+    upper = f"to {estimate.high:z.2f}" if math.isfinite(estimate.high) else "and up"
+    return f"{estimate.value:z.2f} (95% interval {estimate.low:z.2f} {upper})"
 
 
 def at_angle(degrees: float) -> str:
