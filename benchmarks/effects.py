@@ -16,6 +16,7 @@ from sklearn.metrics import roc_auc_score
 
 import mlhet
 from benchmarks.harness import MLHET, Row, best_process, best_time
+from mlhet.core.effects.sizes import EffectSizes
 from mlhet.core.work import allowed_cores
 from mlhet.views.effects.sizes import measures_table, roc_chart
 
@@ -40,7 +41,7 @@ def rows() -> Iterator[Row]:
     yield _auc()
     yield from _command()
     yield _bootstrap()
-    yield _threshold()
+    yield from _threshold()
     yield from _many()
 
 
@@ -118,16 +119,20 @@ def _bootstrap() -> Row:
     )
 
 
-def _threshold() -> Row:
-    result = mlhet.effect_sizes(*sample(LARGE))
+def _threshold() -> Iterator[Row]:
+    subjects = np.random.default_rng(1).integers(0, LARGE // 5, LARGE)
+    for ids, of_whom in ((None, ""), (subjects, " of 2 million subjects")):
+        work = f"A step of the threshold, before drawing, 10 million scores{of_whom}"
+        yield Row(work, _time_of_a_step(mlhet.effect_sizes(*sample(LARGE), id=ids)), "one frame", 1 / 60, 1)
 
+
+def _time_of_a_step(result: EffectSizes) -> float:
     def move() -> None:
-        moved = result.at_threshold(result.stepped_threshold(1))
-        measures_table(moved), roc_chart(moved)
+        nonlocal result
+        result = result.at_threshold(result.stepped_threshold(1))
+        measures_table(result), roc_chart(result)
 
-    return Row(
-        "A step of the threshold, before drawing, 10 million scores", best_time(move), "one frame", 1 / 60, 1
-    )
+    return best_time(move)
 
 
 def _many() -> Iterator[Row]:

@@ -86,7 +86,7 @@ def variance_and_sizes(
         return independent, len(positive), len(negative)
     variance = max(float(scores.subjects.covariance(*scores.subjects.totals(positive, negative))), 0.0)
     design_effect = variance / independent if independent > 0 else math.nan
-    m, n = (effective_size(rows, design_effect) for rows in scores.subjects.rows)
+    m, n = (effective_size(int(rows.sum()), int(rows @ rows), design_effect) for rows in scores.subjects.rows)
     return variance, m, n
 
 

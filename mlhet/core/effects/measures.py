@@ -67,6 +67,7 @@ def measure(
     jobs: int | None,
     work: Work,
 ) -> Measures:
+    work.check()
     area, sums = auc_of_sorted(scores, symmetric=settings.ci == "delong"), None
     if settings.ci == "bootstrap" and min(scores.units) > 1:
         from mlhet.core.effects.bootstrap import resample
@@ -78,9 +79,12 @@ def measure(
     else:
         work.advance(settings.resamples if settings.ci == "bootstrap" else 1)
     part = partial_auc(scores, *settings.partial) if settings.partial else None
+    work.check()
+    means = separation(scores, settings.pooled_sd, sums)
+    work.check()
     return Measures(
         **vars(identity),
-        **vars(separation(scores, settings.pooled_sd, sums)),
+        **vars(means),
         **_at_threshold(scores, threshold, identity.signed, settings.prevalence),
         n_positive=len(scores.positive),
         n_negative=len(scores.negative),
@@ -98,6 +102,8 @@ def _at_threshold(
 ) -> dict[str, Any]:
     """The fields of `Measures` that depend on the threshold."""
     value, rejected = threshold.value, threshold.rejected
+    # First, so that the subjects' tally is left at the threshold in use.
+    at_rejected = None if rejected is None else rates_at(scores, rejected, signed, prevalence)
     return {
         **vars(rates_at(scores, value, signed, prevalence)),
         "threshold": value,
@@ -106,6 +112,6 @@ def _at_threshold(
             int(side.searchsorted(value, "right") - side.searchsorted(value)) for side in scores.classes
         ),
         "rejected_threshold": rejected,
-        "at_rejected": None if rejected is None else rates_at(scores, rejected, signed, prevalence),
+        "at_rejected": at_rejected,
         "cross_validated": None,
     }

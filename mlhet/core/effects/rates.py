@@ -8,7 +8,8 @@ import numpy as np
 
 from mlhet.core.effects.ranks import SortedScores
 from mlhet.core.effects.scales import d_of_accuracy
-from mlhet.core.effects.subjects import correction, effective_size
+from mlhet.core.effects.subjects import Subjects, correction, effective_size
+from mlhet.core.effects.tally import products_of
 from mlhet.core.normal import Z95
 from mlhet.core.result import Estimate
 
@@ -40,19 +41,19 @@ def split_at(scores: SortedScores, threshold: float, signed: bool) -> tuple[int,
 
 def rates_at(scores: SortedScores, threshold: float, signed: bool, prevalence: float | None) -> Rates:
     missed, rejected = split_at(scores, threshold, signed)
-    if scores.subjects is None:
-        return _independent_rates(scores, len(scores.positive) - missed, rejected, prevalence)
-    subjects = scores.subjects
-    found = np.bincount(subjects.positive[missed:], minlength=subjects.count)
-    cleared = np.bincount(subjects.negative[:rejected], minlength=subjects.count)
-    return _subject_rates(subjects.rows, found, cleared, prevalence)
+    found, subjects = len(scores.positive) - missed, scores.subjects
+    if subjects is None:
+        return _independent_rates(scores, found, rejected, prevalence)
+    return _subject_rates(subjects, found, rejected, subjects.tally.products(missed, rejected), prevalence)
 
 
 def rates_of_hits(scores: SortedScores, hits: list[np.ndarray], prevalence: float | None) -> Rates:
     """The rates from how often (0 to 1) each positive and each negative score was classed rightly."""
-    if scores.subjects is None:
-        return _independent_rates(scores, float(hits[0].sum()), float(hits[1].sum()), prevalence)
-    return _subject_rates(scores.subjects.rows, *scores.subjects.totals(*hits), prevalence)
+    found, cleared, subjects = float(hits[0].sum()), float(hits[1].sum()), scores.subjects
+    if subjects is None:
+        return _independent_rates(scores, found, cleared, prevalence)
+    products = products_of(np.column_stack([*subjects.totals(*hits), *subjects.rows]))
+    return _subject_rates(subjects, found, cleared, products, prevalence)
 
 
 def wilson(p: float, n: float) -> Estimate:
@@ -76,26 +77,30 @@ def _independent_rates(scores: SortedScores, found: float, cleared: float, preva
 
 
 def _subject_rates(
-    rows: tuple[np.ndarray, np.ndarray], found: np.ndarray, cleared: np.ndarray, prevalence: float | None
+    subjects: Subjects, found: float, cleared: float, products: np.ndarray, prevalence: float | None
 ) -> Rates:
-    sensitivity, first = _subject_proportion(found, rows[0])
-    specificity, second = _subject_proportion(cleared, rows[1])
-    accuracy, _ = _subject_proportion(found + cleared, rows[0] + rows[1])
-    spread = math.sqrt(np.einsum("i,i", first, first) * np.einsum("i,i", second, second))
-    correlation = float(np.einsum("i,i", first, second)) / spread if spread > 0 else 0.0
+    """Wilson's intervals at the effective sizes (Rao & Scott 1992), from the counts' `products`."""
+
+    def proportion(classes: tuple[int, int], units: int) -> tuple[Estimate, np.ndarray, float]:
+        """Also the weights that turn a subject's counts into its residual, and the residuals' squares."""
+        right, rows = np.array([*classes, 0, 0]), np.array([0, 0, *classes])
+        total = classes[0] * len(subjects.positive) + classes[1] * len(subjects.negative)
+        if total == 0:
+            return Estimate(math.nan), rows, 0.0
+        p = (classes[0] * found + classes[1] * cleared) / total
+        residual, squared_rows = right - p * rows, float(rows @ products @ rows)
+        squares = float(residual @ products @ residual)
+        if squares < 1e-14 * squared_rows:  # rounding error, where every subject has the same share
+            squares = 0.0
+        design_effect = squares * correction(units) / (total * p * (1 - p)) if 0 < p < 1 else math.nan
+        return wilson(p, effective_size(total, squared_rows, design_effect)), residual, squares
+
+    sensitivity, first, first_squares = proportion((1, 0), subjects.per_class[0])
+    specificity, second, second_squares = proportion((0, 1), subjects.per_class[1])
+    accuracy, *_ = proportion((1, 1), subjects.count)
+    spread = math.sqrt(first_squares * second_squares)
+    correlation = float(first @ products @ second) / spread if spread > 0 else 0.0
     return _combined(sensitivity, specificity, accuracy, correlation, prevalence)
-
-
-def _subject_proportion(right: np.ndarray, rows: np.ndarray) -> tuple[Estimate, np.ndarray]:
-    """Wilson's interval at the effective size (Rao & Scott 1992), and each subject's residual."""
-    total = float(rows.sum())
-    if total == 0:
-        return Estimate(math.nan), rows
-    p = float(right.sum()) / total
-    residuals = right - p * rows
-    spread = float(np.einsum("i,i", residuals, residuals)) * correction(int(np.count_nonzero(rows)))
-    design_effect = spread / (total * p * (1 - p)) if 0 < p < 1 else math.nan
-    return wilson(p, effective_size(rows, design_effect)), residuals
 
 
 def _combined(

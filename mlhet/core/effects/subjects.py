@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from mlhet.core.effects.tally import Tally
+
 
 @dataclass(frozen=True, eq=False)
 class Subjects:
@@ -40,12 +42,18 @@ class Subjects:
     @cached_property
     def rows(self) -> tuple[np.ndarray, np.ndarray]:
         """Each subject's numbers of positive and of negative rows."""
-        return self.totals(np.ones(len(self.positive)), np.ones(len(self.negative)))
+        return np.bincount(self.positive, minlength=self.count), np.bincount(
+            self.negative, minlength=self.count
+        )
 
     @cached_property
     def per_class(self) -> tuple[int, int]:
         """The number of subjects with a positive row, and with a negative row."""
         return int(np.count_nonzero(self.rows[0])), int(np.count_nonzero(self.rows[1]))
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally(self.positive, self.negative, self.rows)
 
     @cached_property
     def strata(self) -> list[np.ndarray]:
@@ -71,12 +79,11 @@ def correction(units: int) -> float:
     return units / (units - 1) if units > 1 else math.nan
 
 
-def effective_size(rows: np.ndarray, design_effect: float) -> float:
-    """How many independent rows these subjects' rows are worth.
+def effective_size(total: float, squares: float, design_effect: float) -> float:
+    """How many independent rows `total` rows are worth; `squares` sums each subject's number, squared.
 
     No more than their number, and no fewer than if each subject's rows were identical (Kish 1965),
     which is also the answer when the data cannot tell.
     """
-    total = float(rows.sum())
-    least = total**2 / float(np.einsum("i,i", rows, rows))
+    least = total**2 / squares
     return least if math.isnan(design_effect) else max(least, total / max(design_effect, 1.0))

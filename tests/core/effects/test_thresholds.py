@@ -104,6 +104,23 @@ def test_repeated_rows_leave_the_rates_intervals_as_they_were(drawn):
         assert vars(getattr(repeated, rate)) == approx(vars(getattr(once, rate)))
 
 
+def test_moving_the_threshold_keeps_the_subjects_counts_right():
+    random = np.random.default_rng(0)
+    ids, labels = random.integers(0, 300, 2000), random.integers(0, 2, 2000)
+    scores = (random.normal(size=300)[ids] + random.normal(size=2000) + labels).round(2)
+    result = effect_sizes(labels, scores, id=ids)
+    for threshold in np.cumsum(random.normal(size=40) * random.choice([0.02, 0.3], 40)):
+        right, rows = np.bincount(ids, (scores >= threshold) == labels), np.bincount(ids)
+        p, k = right.sum() / 2000, np.count_nonzero(rows)
+        size = min(p * (1 - p) / (((right - p * rows) ** 2).sum() * k / (k - 1) / 2000**2), 2000)
+        moved = result.at_threshold(threshold)
+        assert (p - moved.accuracy.low) ** 2 * size == approx(
+            1.959964**2 * moved.accuracy.low * (1 - moved.accuracy.low)
+        )
+        fresh = effect_sizes(labels, scores, id=ids, threshold=threshold)
+        assert moved.balanced_accuracy == fresh.balanced_accuracy
+
+
 def test_steps_pass_one_distinct_score_each(drawn):
     labels, scores, *_ = drawn
     distinct = np.unique(scores)
