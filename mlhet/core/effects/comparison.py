@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mlhet.core.effects.differences import Pair, holm, overlapping, paired, unpaired
+from mlhet.core.effects.differences import Pair, holm, overlapping, unpaired
 from mlhet.core.effects.measures import Measures
+from mlhet.core.effects.paired import paired
 from mlhet.core.effects.ranks import within_jobs
 from mlhet.core.effects.rows import Rows
 from mlhet.core.effects.sample import ScoreSample, sample_of
@@ -17,6 +18,7 @@ from mlhet.core.effects.settings import Settings
 from mlhet.core.effects.sizes import EffectSizes, measure_rows
 from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.equations import angle, f_from_ratio
+from mlhet.core.labels import as_column
 from mlhet.core.normal import Z95
 from mlhet.core.result import Estimate, Result
 from mlhet.core.work import Work
@@ -127,7 +129,7 @@ def compare_samples(
         for train, new in zip(sizes.overall[:total], sizes.overall[total:], strict=True):
             f = _ratio(new, train).through(lambda ratio: f_from_ratio(ratio, subtypes, overlap))
             pairs.append(replace(unpaired(train, new), f=f, angle=angle(f.value)))
-    notes = (*sizes.notes, *dict.fromkeys(_notes(design, pairs, tables)))
+    notes = (*sizes.notes, *dict.fromkeys(_notes(design, pairs, tables, sizes)))
     return Comparison(design, holm(pairs), sizes, subtypes, overlap, notes=notes)
 
 
@@ -147,7 +149,7 @@ def _design(samples: Sequence[ScoreSample], subtypes: float, overlap: float) -> 
         return "paired"
     if samples[0].groups is None:
         raise InputError(
-            f"There is one score column ({listing(samples[0].scores)}) and nothing to compare it with. "
+            f"One score column is in use ({listing(samples[0].scores)}), with nothing to compare it to. "
             "Give --score for each of two or more columns, a second file, or --by.",
             "--score",
         )
@@ -207,15 +209,13 @@ def _d_with_variance(row: Measures) -> tuple[float, float]:
     return d, (slope * row.auc.se) ** 2 if row.auc.se else math.nan
 
 
-def _notes(design: Design, pairs: list[Pair], tables: list[Rows]) -> Iterator[str]:
+def _notes(design: Design, pairs: list[Pair], tables: list[Rows], sizes: EffectSizes) -> Iterator[str]:
     if any(math.isnan(pair.p_value) for pair in pairs):
         yield "A difference with no variance, or without two subjects in each class, cannot be tested."
     if any(pair.p_value == 1 and math.isnan(pair.auc_difference.low) for pair in pairs):
         yield "Scores that place every subject alike have the same AUC, and no interval for the difference."
-    if design == "paired" and len({(pair.group, pair.n) for pair in pairs}) > len(
-        {pair.group for pair in pairs}
-    ):
-        yield "Each pair is tested on the rows that have both scores."
+    if design == "paired" and _leave_rows_out(pairs, sizes):
+        yield "Each pair is tested on the rows that have both scores, which can shift its two AUCs."
     if design == "groups" and tables[0].groups_share_subjects:
         yield "Some subjects are in more than one group, and the tests allow for that."
     if design == "samples" and _may_share_subjects(*tables):
@@ -232,7 +232,13 @@ def _notes(design: Design, pairs: list[Pair], tables: list[Rows]) -> Iterator[st
             yield "f is beyond ±1, so it has no angle: the effect is stronger in the second sample."
 
 
+def _leave_rows_out(pairs: list[Pair], sizes: EffectSizes) -> bool:
+    rows = {(row.score, row.group): row.curves.scores.size for row in sizes.results}
+    return any(pair.n < rows[score, pair.group] for pair in pairs for score in (pair.first, pair.second))
+
+
 def _may_share_subjects(first: Rows, second: Rows) -> bool:
     if first.sample.subjects is None or second.sample.subjects is None:
         return np.array_equal(first.classes.is_positive, second.classes.is_positive)
-    return not set(first.sample.subjects[:10_000]).isdisjoint(second.sample.subjects[:10_000])
+    one, other = (as_column(rows.sample.subjects[:10_000], "id").tolist() for rows in (first, second))
+    return bool({*one} & {*other} - {None})

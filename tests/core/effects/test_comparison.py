@@ -45,6 +45,14 @@ def test_each_pair_uses_the_rows_that_have_both(drawn):
         assert pair.p_adjusted == approx(min(holm, 1))
 
 
+def test_rows_that_a_pair_leaves_out_are_said(drawn):
+    labels, first, second, _ = drawn
+    second[:3] = np.nan
+    assert any("both scores" in note for note in compare_paired(labels, {"a": first, "b": second}).notes)
+    first[:3] = np.nan
+    assert not any("both scores" in note for note in compare_paired(labels, {"a": first, "b": second}).notes)
+
+
 @pytest.mark.parametrize("ci", ["logit", "bootstrap"])
 def test_scores_in_the_same_order_do_not_differ(drawn, ci):
     labels, scores, _, ids = drawn
@@ -103,3 +111,11 @@ def test_nothing_or_too_much_to_compare():
         compare_paired([0, 1], [1, 2])
     with pytest.raises(InputError, match="limit is 200,000"):
         compare_paired([0, 1], np.ones((2, 700)))
+
+
+@pytest.mark.parametrize("kind", [list, pd.Series, lambda ids: np.ma.masked_equal(ids, 0)])
+def test_samples_that_share_subjects_are_pointed_out(drawn, kind):
+    labels, first, second, ids = drawn
+    for other, shared in ((ids, True), (ids + 1000, False)):
+        result = compare_unpaired(labels, first, labels, second, train_id=kind(ids), test_id=kind(other))
+        assert any("different subjects" in note for note in result.notes) == shared
