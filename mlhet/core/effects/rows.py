@@ -8,7 +8,7 @@ import numpy as np
 from mlhet.core.effects.ranks import SortedScores, sort_scores
 from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.errors import InputError
-from mlhet.core.labels import Classes, encode, split_labels
+from mlhet.core.labels import Classes, as_column, encode, split_labels
 
 MAX_GROUPS = 10_000
 
@@ -21,6 +21,7 @@ class Rows:
     classes: Classes
     subjects: np.ndarray | None
     """A code for each row's subject; None if no subject has two rows."""
+    n_without_subject: int = 0
 
     @classmethod
     def of(cls, sample: ScoreSample, positive: object) -> "Rows":
@@ -36,7 +37,7 @@ class Rows:
             classes.is_positive & known, classes.is_negative & known, classes.positive, classes.negative
         )
         repeated = np.bincount(subjects[classes.is_labelled], minlength=1).max() > 1
-        return cls(sample, classes, subjects if repeated else None)
+        return cls(sample, classes, subjects if repeated else None, int(np.count_nonzero(~known)))
 
     def sorted(self, score: str) -> SortedScores:
         """One column's scores in order. Each class must have some."""
@@ -82,9 +83,13 @@ class Rows:
 def _subject_codes(sample: ScoreSample) -> np.ndarray:
     """Numeric ids are coded apart from other labels, as there may be millions of different ones."""
     ids = sample.subjects
-    if isinstance(ids, np.ndarray) and ids.dtype.kind in "iuf" and ids.ndim == 1:
-        return np.where(np.isnan(ids), -1, np.unique(ids, return_inverse=True)[1])
-    return encode(ids, name=sample.id_name or "id", exact=True)[0]
+    if isinstance(getattr(ids, "dtype", None), np.dtype) and ids.dtype.kind in "iuf":
+        ids = as_column(ids, sample.id_name or "id")
+    if not isinstance(ids, np.ndarray) or ids.dtype.kind not in "iuf":
+        return encode(ids, name=sample.id_name or "id", exact=True)[0]
+    if ids.min() >= 0 and ids.max() < 2 * len(ids) and np.array_equal(codes := ids.astype(np.intp), ids):
+        return codes  # a count of the subjects needs no sort
+    return np.where(np.isnan(ids), -1, np.unique(ids, return_inverse=True)[1])
 
 
 def _in_file(sample: ScoreSample, message: str) -> str:

@@ -52,7 +52,7 @@ class EffectSizes(Result):
         ]
 
     def at_threshold(self, threshold: float) -> "EffectSizes":
-        """What the same call gives with this threshold, from a few binary searches."""
+        """What the same call gives with this threshold, without sorting again."""
         settings = replace(self.settings, threshold=threshold, sensitivity=None, specificity=None)
         if not isinstance(settings.threshold, float):
             raise InputError("at_threshold takes a number.", "--threshold")
@@ -213,6 +213,8 @@ def _on_table(rows: Rows, among_others: bool) -> Iterator[str]:
     sample = rows.sample
     where = f"{sample.source}: " if among_others else ""
     yield from (note if sample.source in note else where + note for note in sample.notes)
+    if rows.n_without_subject:
+        yield f"{where}Rows with no value in '{sample.id_name}' ({rows.n_without_subject:,}) are left out."
     ungrouped = len(rows.classes.is_positive) - sum(map(len, rows.groups.values()))
     if rows.groups and ungrouped:
         yield f"{where}Rows with no value in '{sample.by_name}' ({ungrouped:,}) are in no group."

@@ -100,3 +100,8 @@ def test_repeated_rows_add_nothing():
 def test_bad_input(labels, scores, message):
     with pytest.raises(InputError, match=message):
         auc(labels, scores)
+
+
+def test_rows_without_a_subject_are_said():
+    result = effect_sizes([0, 0, 1, 1, 1], [1, 3, 2, 4, 5], id=["a", "b", "c", "c", None])
+    assert result.n_dropped == 1 and "Rows with no value in 'id' (1) are left out." in result.notes
