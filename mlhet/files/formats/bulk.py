@@ -30,6 +30,14 @@ class Bulk:
         self.wanted = np.array(wanted, dtype=int)
         self.texts = {place: column for place, column in enumerate(wanted) if column in layout.text_columns}
         self._text_types = {column: _text_type(head.texts[place]) for place, column in self.texts.items()}
+        self._measured = set(layout.measured_columns)
+        if len(wanted) <= MOST_FRAME_COLUMNS:
+            plain = (
+                (column, head.numbers[place])
+                for place, column in enumerate(wanted)
+                if place not in head.texts
+            )
+            self._measured.update(column for column, values in plain if _is_measurement(values))
         # Once it has freed a large block, glibc keeps smaller ones for reuse (mallopt(3), the dynamic
         # mmap threshold). Otherwise each piece faults in fresh pages, a fifth of the whole time.
         np.empty(31 << 20, dtype=np.uint8)
@@ -119,7 +127,7 @@ class Bulk:
     def _missing(self, columns: Iterable[int], but: Iterable[str] = ()) -> dict[int, frozenset[str]]:
         usual = cells.MISSING.difference(but)
         wider = usual | cells.NO_NUMBER | {word.capitalize() for word in cells.NO_NUMBER}
-        return {column: wider if column in self.layout.measured_columns else usual for column in columns}
+        return {column: wider if column in self._measured else usual for column in columns}
 
     def _parsed(self, data: bytes | bytearray, **options: Any) -> pd.DataFrame:
         return pd.read_csv(
@@ -151,6 +159,11 @@ class Bulk:
         if extra and data.count(f"{self.separator}\n".encode()) != n_rows:
             raise _Irregular
         return n_rows, len(line)
+
+
+def _is_measurement(values: np.ndarray) -> bool:
+    """Whether these first values make a None further down a missing value, and no category."""
+    return len(np.unique(values[values > np.floor(values)])) > cells.FEW_LEVELS
 
 
 def _has_odd_lines(piece: str, data: bytes) -> bool:

@@ -45,6 +45,8 @@ def number(text: str, decimal: str) -> float | None:
     match = _NUMBER[decimal].fullmatch(text)
     if match is None:
         return float(text) if _INFINITY.fullmatch(text) else None
+    if match["group"] and match["exponent"]:  # 1,226E-01 has a decimal comma
+        return None
     digits = match["digits"].replace(match["group"] or " ", "").replace(decimal, ".")
     return float(f"{digits}e{-2 if match['percent'] else match['exponent'] or 0}")
 
