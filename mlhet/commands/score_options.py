@@ -7,7 +7,7 @@ import typer
 Label = Annotated[str | None, typer.Option(metavar="COLUMN", help="The true labels.")]
 Scores = Annotated[
     list[str] | None,
-    typer.Option(metavar="COLUMN", help="The scores; higher means positive. May be repeated."),
+    typer.Option(metavar="COLUMN", help="The scores; higher means positive. Several as a,b or a*."),
 ]
 Positive = Annotated[
     str | None, typer.Option(metavar="LABEL", help="The positive class, where that is not plain.")

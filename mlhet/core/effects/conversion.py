@@ -48,14 +48,9 @@ def convert(
         estimate = size = _given_d(as_number(figure), n)
     else:
         value = 0.0 if figure == 0 else fraction(figure, f"--{given}", one_allowed=True) or 0.0
-        estimate = (
-            Estimate(value)
-            if n is None
-            else wilson(value, n)
-            if given == "accuracy"
-            else _given_auc(value, n)
-        )
-        size = estimate.through(d_of_accuracy if given == "accuracy" else d_of_auc)
+        with_interval, to_d = (wilson, d_of_accuracy) if given == "accuracy" else (_given_auc, d_of_auc)
+        estimate = Estimate(value) if n is None else with_interval(value, n)
+        size = estimate.through(to_d)
     converted = {
         "accuracy": size.through(accuracy_of_d),
         "auc": size.through(auc_of_d),
@@ -67,7 +62,7 @@ def convert(
     return Conversion(given=given, n=n, intervals=converted if n else None, notes=notes, **values)
 
 
-def _given_auc(value: float, n: int) -> Estimate:
+def _given_auc(value: float, n: float) -> Estimate:
     return Estimate(value, score_limit(value, n / 2, n / 2), 1 - score_limit(1 - value, n / 2, n / 2))
 
 

@@ -31,7 +31,7 @@ def _as_data(pair: Pair) -> dict[str, Any]:
 
 def _blocks(result: Comparison) -> Iterator[Block]:
     yield Paragraph(" ".join(_answer(result)), lead=True)
-    yield pairs_table(result)
+    yield _pairs_table(result)
     if result.design == "samples":
         yield _heterogeneity_table(result)
     rows = result.sizes.results
@@ -41,7 +41,7 @@ def _blocks(result: Comparison) -> Iterator[Block]:
     yield roc_chart(result.sizes, rows)
 
 
-def pairs_table(result: Comparison) -> Table:
+def _pairs_table(result: Comparison) -> Table:
     pairs: Sequence[Pair] = result.pairs
     method = "Bootstrap" if result.sizes.settings.ci == "bootstrap" else "DeLong"
     design = "paired" if result.design == "paired" else f"between {result.design}"

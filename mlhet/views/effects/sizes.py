@@ -1,4 +1,4 @@
-"""The report of effect sizes. The app shows its table and its charts on their own too."""
+"""The report of effect sizes."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -44,7 +44,7 @@ def report(result: EffectSizes) -> Report:
     return Report(understood(result), data, lambda: _blocks(result), lambda: _records(result), result.notes)
 
 
-def understood(result: EffectSizes, *, with_threshold: bool = True) -> str:
+def understood(result: EffectSizes) -> str:
     """Which columns, classes and settings the numbers rest on."""
     by_source: dict[str, list[Measures]] = {}
     for row in result.overall:
@@ -53,13 +53,10 @@ def understood(result: EffectSizes, *, with_threshold: bool = True) -> str:
     settings, first = result.settings, result.overall[0]
     if result.by_name:
         parts.append(f"{max(map(len, result.groups)):,} groups by {result.by_name}")
-    if with_threshold:
-        shared = len({(row.threshold, row.threshold_origin) for row in result.overall}) == 1
-        alike = len({row.threshold_origin for row in result.overall}) == 1
-        origin = _ORIGINS[first.threshold_origin].format(settings) if alike else ""
-        parts.append(
-            (f"threshold {threshold_text(first.threshold)}" if shared else "a threshold each") + origin
-        )
+    shared = len({(row.threshold, row.threshold_origin) for row in result.overall}) == 1
+    alike = len({row.threshold_origin for row in result.overall}) == 1
+    origin = _ORIGINS[first.threshold_origin].format(settings) if alike else ""
+    parts.append((f"threshold {threshold_text(first.threshold)}" if shared else "a threshold each") + origin)
     if settings.partial:
         parts.append("partial AUC over specificity {:g} to {:g}".format(*settings.partial))
     if settings.prevalence:
@@ -118,8 +115,7 @@ def roc_chart(result: EffectSizes, rows: Sequence[Measures] | None = None) -> Cu
     return Curves(title, "1 − specificity", "Sensitivity", series, (0, 1), (0, 1), square=True)
 
 
-def distributions_chart(result: EffectSizes, score: int = 0) -> Histogram:
-    row = result.overall[score]
+def _distributions_chart(row: Measures) -> Histogram:
     bins = row.curves.bins
     return Histogram(
         "Scores by class",
@@ -133,7 +129,7 @@ def distributions_chart(result: EffectSizes, score: int = 0) -> Histogram:
     )
 
 
-def forest_chart(result: EffectSizes, score: int = 0) -> Forest:
+def _forest_chart(result: EffectSizes, score: int) -> Forest:
     """The groups of `overall[score]`."""
     whole, pooled = result.overall[score], result.pooled[score]
     summaries = [("Pooled", pooled.auc)] if pooled else []
@@ -154,11 +150,11 @@ def _blocks(result: EffectSizes) -> Iterator[Block]:
         yield from measures.other_rates(result)
         yield measures.moments(result.overall[0])
         yield roc_chart(result)
-        yield distributions_chart(result)
+        yield _distributions_chart(result.overall[0])
         return
     yield Paragraph(_groups_answer(result) if result.by_name else _several_answer(result.overall), lead=True)
     grouped = [index for index, groups in enumerate(result.groups) if groups]
-    yield from (forest_chart(result, index) for index in grouped[:MOST_FORESTS])
+    yield from (_forest_chart(result, index) for index in grouped[:MOST_FORESTS])
     if any(result.pooled):
         yield _pooling_table([pooled for pooled in result.pooled if pooled])
     yield from _tables(result)
