@@ -1,6 +1,7 @@
-"""Line charts, drawn by plotext. Its figure is global, so draw from one thread only."""
+"""Line charts, drawn by plotext. Its figure is global, so threads take turns."""
 
 import math
+import threading
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from mlhet.views.report import Curves, Series
 
 _ASCII_FRAME = str.maketrans("─│┌┐└┘┬┴┤├┼", "-|+++++++++")
 _TAGS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+_plotext_lock = threading.Lock()
 
 Point = tuple[float, float]
 Range = tuple[float, float]
@@ -25,6 +27,11 @@ class _Trace(NamedTuple):
 
 
 def draw_curves(chart: Curves, page: Page) -> list[Text]:
+    with _plotext_lock:
+        return _draw(chart, page)
+
+
+def _draw(chart: Curves, page: Page) -> list[Text]:
     import plotext
 
     traces = _traces(chart, page)
