@@ -1,6 +1,7 @@
 """What the app remembers between starts. It works without them, so they are never an error."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -34,8 +35,8 @@ class Preferences:
             _path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_whole(_path(), json.dumps(asdict(self)))
 
-    def remember(self, path: Path) -> None:
-        recent = list(dict.fromkeys([str(path.absolute()), *self.recent]))[:_MOST_RECENT]
+    def remember(self, paths: Sequence[Path]) -> None:
+        recent = list(dict.fromkeys([*(str(path.absolute()) for path in paths), *self.recent]))[:_MOST_RECENT]
         if recent != self.recent:
             self.recent = recent
             self.save()

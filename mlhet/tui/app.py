@@ -23,6 +23,7 @@ from mlhet.tui.ascii import AsciiFilter
 from mlhet.tui.command_line import Values
 from mlhet.tui.panes.files import FilesPane
 from mlhet.tui.panes.pane import Pane
+from mlhet.tui.type_ahead import TypeAhead
 from mlhet.tui.widgets.bars import KeyBar, PaneBar
 
 PANES = {
@@ -75,6 +76,7 @@ class MlhetApp(App[None]):
         self.files = FilesPane(self.values["scores"])
         self.panes: dict[str, Pane] = {"Files": self.files}
         self._bar = PaneBar([(name, f"F{key}") for key, name in enumerate(PANES, 2)])
+        self.type_ahead = TypeAhead(self, super().on_event)
         self._first_files = files
         self._last_filters = [AsciiFilter()] if ascii_only else []
         self.animation_level = "none"
@@ -91,12 +93,19 @@ class MlhetApp(App[None]):
         if self._first_files:
             self.files.open(self._first_files)
 
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.type_ahead.add(event)
+        else:
+            await super().on_event(event)
+
     @property
     def pane(self) -> Pane:
         return self.panes[self._bar.current]
 
     async def action_show(self, name: str) -> None:
         """A pane is imported and built when it is first asked for."""
+        self._pass_on_table(name)
         with self.batch_update():
             self.screen_stack[0].set_focus(None)
             if name not in self.panes:
@@ -108,29 +117,52 @@ class MlhetApp(App[None]):
                 pane.display = pane is self.pane
             self.pane.enter()
 
+    def _pass_on_table(self, name: str) -> None:
+        """A table that Files could not place goes to Sites or Trial, if the user goes straight there or
+        that pane has no file to lose."""
+        table, is_new = self.files.unplaced, self.files.is_just_opened
+        if table and name in ("Sites", "Trial") and (is_new or not self.values[PANES[name]].get("FILE")):
+            self.replace_values(name, {"FILE": (table,)})
+        self.files.is_just_opened &= name == "Files"
+
+    def replace_values(self, name: str, values: Values) -> None:
+        shared = self.values[PANES[name]]
+        shared.clear()
+        shared.update(values)
+        for pane in self.panes.values():
+            if pane.values is shared:
+                pane.reset()
+
     async def start(self, name: str, values: Values, *, run: bool = False) -> None:
         """Go to a pane with these values in place of its own."""
-        self.values[PANES[name]].clear()
-        self.values[PANES[name]].update(values)
+        self.files.is_just_opened = False
+        self.replace_values(name, values)
         await self.action_show(name)
         if run:
             await self.pane.run_action("run")
 
-    def remember(self, path: Path) -> None:
-        if path.is_file() and not path.is_relative_to(self.files.sample_folder):
-            self.preferences.remember(path)
+    def remember(self, names: Sequence[str]) -> None:
+        paths = (path for path in map(Path, names) if not path.is_relative_to(self.files.sample_folder))
+        self.preferences.remember(list(filter(os.path.isfile, paths)))
 
     def action_open(self) -> None:
         from mlhet.tui.dialogs.file_chooser import FileChooser
 
-        async def opened(paths: tuple[str, ...] | None) -> None:
-            if paths and self._bar.current in ("Sites", "Trial"):
-                await self.start(self._bar.current, {"FILE": paths})
-            elif paths:
-                await self.action_show("Files")
-                self.files.open(paths)
+        self.push_screen(FileChooser("Open a table", many=True), self._open)
 
-        self.push_screen(FileChooser("Open a table", many=True), opened)
+    async def on_paste(self, event: events.Paste) -> None:
+        """A path that is pasted outside a text field, or a file that is dropped on the terminal, opens."""
+        from mlhet.tui.dialogs.file_chooser import as_path
+
+        if len(self.screen_stack) == 1 and os.path.isfile(path := as_path(event.text)):  # noqa: PTH113
+            await self._open((path,))
+
+    async def _open(self, paths: tuple[str, ...] | None) -> None:
+        if paths and (values := self.pane.values_for(paths)):
+            await self.start(self._bar.current, values)
+        elif paths:
+            await self.action_show("Files")
+            self.files.open(paths)
 
     def action_explain(self) -> None:
         from mlhet.tui.dialogs.text import TextDialog

@@ -13,6 +13,23 @@ if TYPE_CHECKING:
 _VALUES_OF = {"--positive": "--label", "--good": "--outcome", "--arms": "--arm", "--treated": "--arm"}
 _PREVIEW_ROWS = 200
 
+# What the command could not tell to be meant for another file or column. Names of columns it can.
+_RESTS_ON = {
+    "FILE": ("--threshold", "--sheet", "--decimal", "--header"),
+    "--sheet": ("--threshold",),
+    "--score": ("--threshold",),
+    "--label": ("--positive",),
+    "--outcome": ("--good", "--lower-is-better"),
+    "--arm": ("--arms", "--treated"),
+}
+
+
+def outdated_by(flag: str, before: Sequence[str], after: Sequence[str]) -> Sequence[str]:
+    """The options that must go when a file or column gives way to another. A test sample may join a file."""
+    is_first_choice = not before and flag in ("FILE", "--outcome", "--arm")  # the others have a default
+    is_joined = flag == "FILE" and set(before) & set(after)
+    return () if is_first_choice or is_joined else _RESTS_ON.get(flag, ())
+
 
 def is_from_file(setting: Setting) -> bool:
     return setting.is_column or setting.flag in _VALUES_OF

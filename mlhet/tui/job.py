@@ -54,6 +54,10 @@ class Job:
             with suppress(RuntimeError, Cancelled):
                 watch(self.work)
 
+    def is_running(self) -> bool:
+        """Until its owner has been told that it ended."""
+        return self in _running
+
     @property
     def problem(self) -> str:
         if self.error is None or isinstance(self.error, Cancelled):

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import shutil
 import time
 from contextlib import asynccontextmanager
@@ -19,54 +20,57 @@ class User:
         deadline = time.monotonic() + 180  # a first run compiles
         while not holds():
             assert time.monotonic() < deadline and self.app.is_running, self.screen
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(0.003)
 
     async def settle(self):
+        """Until no key, job or message is left."""
         for _ in range(2):
-            await self.until(lambda: not any_running() and not getattr(self.app.pane, "job", None))
-            await self.pilot.pause(0.02)
-        if any_running():
+            await self.until(lambda: self.app.type_ahead.is_idle and not self._is_working())
+            await self.app.type_ahead.settle()
+        if self._is_working():
             await self.settle()
+
+    def _is_working(self):
+        return any_running() or getattr(self.app.pane, "job", None)
+
+    async def send(self, *keys):
+        """All at once, and without waiting for the jobs that they start."""
+        for key in keys:
+            self.app.simulate_key(key)
+        await self.app.type_ahead.settle()
+        await self.until(lambda: self.app.type_ahead.is_idle)
 
     async def press(self, *keys):
         for key in keys:
-            await self.pilot.press(key)
+            await self.send(key)
             await self.settle()
 
     async def type(self, text):
-        await self.pilot.press(*text)
+        await self.send(*text)
         await self.settle()
 
     async def go_to(self, flag):
         for _ in range(40):
             if getattr(self.app.focused, "name", None) == flag:
                 return
-            await self.pilot.press("tab")
+            await self.send("tab")
         raise AssertionError(f"Tab does not reach {flag}:\n{self.screen}")
 
     async def fill(self, flag, text):
         await self.go_to(flag)
-        await self.press("ctrl+e", "ctrl+u")
-        await self.type(text)
+        await self.type(["ctrl+e", "ctrl+u", *text])
 
     async def choose(self, flag, *names):
         await self.go_to(flag)
+        marks = ["tab"] * (len(names) > 1)
         await self.press("enter")
-        for name in names:
-            await self.type(name)
-            if len(names) > 1:
-                await self.press("tab")
-        await self.press("enter")
+        await self.type([*(key for name in names for key in (*name, *marks)), "enter"])
 
     async def open(self, name):
-        await self.press("ctrl+o")
-        await self.type(name)
-        await self.press("enter")
+        await self.type(["ctrl+o", *name, "enter"])
 
     async def save(self, name):
-        await self.press("ctrl+s", "ctrl+e", "ctrl+u")
-        await self.type(name)
-        await self.press("enter")
+        await self.type(["ctrl+s", "ctrl+e", "ctrl+u", *name, "enter"])
 
     @property
     def screen(self):
@@ -85,8 +89,8 @@ def session(tmp_path, monkeypatch, samples):
     monkeypatch.delenv("NO_COLOR", raising=False)
     for name in ("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
-    # The pilot waits after each key for the process to be idle, which it is not while a job runs.
-    monkeypatch.setattr("textual.app.wait_for_idle", lambda *_: asyncio.sleep(0.002))
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)  # as the command does
 
     @asynccontextmanager
     async def start(*files, size=(80, 24), **options):
@@ -96,4 +100,5 @@ def session(tmp_path, monkeypatch, samples):
             yield user
         assert stop_all(120)
 
-    return start
+    yield start
+    gc.set_threshold(*thresholds)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from mlhet.core.studies import all_studies
 from mlhet.tui.app import PANES
 from mlhet.tui.command_line import CommandLine
 from mlhet.tui.job import Job, stop_all
@@ -17,13 +18,25 @@ async def test_f1_explains_the_measure_under_the_cursor(session):
         assert user.screen.splitlines()[1].strip() == "Specificity" and "TN / (TN + FP)" in user.screen
 
 
+@pytest.mark.parametrize("study", all_studies())
+async def test_f1_explains_every_measure_of_a_study(session, study):
+    async with session() as user:
+        await user.app.start("Runs", {"TASK": (study,), "--replicates": ("1",), "--n": ("100",)}, run=True)
+        await user.settle()
+        assert set(user.result.findings.labels.values()) & set(user.app.pane.glossary()) >= {
+            user.result.findings.labels[name] for name in user.result.summary
+        }
+        await user.press("f1")
+        assert "MC error" in user.screen
+
+
 async def test_the_palette_reaches_every_key_that_the_footer_shows(session):
     async with session("scores.csv") as user:
         for key, name in enumerate(PANES, 2):
             await user.press(f"f{key}")
             assert f"[F{key} {name}]" in user.screen and user.screen.rstrip().endswith("Quit")
             titles = {command.title for command in user.app.get_system_commands(user.app.screen)}
-            assert {name for _, name in user.app.query_one("KeyBar").keys} - {"Menu"} <= titles
+            assert {key.description for key in user.app.query_one("KeyBar").bindings} - {"Menu"} <= titles
         await user.press("ctrl+p")
         await user.type("Go to Calc")
         await user.until(lambda: "Go to Calculator" in user.screen and "Go to Files" not in user.screen)
@@ -46,7 +59,11 @@ async def test_saving_asks_before_it_replaces_and_never_replaces_the_input(sessi
         await user.press("enter", "escape")
         await user.save("old.md")
         assert "Enter again replaces it" in user.screen and Path("old.md").read_text() == "notes"
-        await user.press("enter", "ctrl+y")
+        await user.press("enter")
+        await user.save("table.xlsx")
+        assert "Saved table.xlsx.csv" in user.screen
+        await user.pilot.click("KeyBar", offset=(user.screen.splitlines()[-1].index("Copy"), 0))
+        await user.settle()
         assert "Balanced acc." in user.app.clipboard
     assert Path("scores.csv").read_bytes() == original and "| AUC |" in Path("old.md").read_text()
 
@@ -114,7 +131,7 @@ async def test_random_keys_and_resizes_never_crash_it(session, monkeypatch, seed
                     rng.choice([1, 20, 80, 131, 200]), rng.choice([1, 5, 24, 50])
                 )
             else:
-                await user.pilot.press(rng.choice(KEYS))
+                await user.send(rng.choice(KEYS))
         assert stop_all(120) and user.app.is_running
     assert not faults
 

@@ -55,7 +55,7 @@ async def test_a_trial_to_a_saved_rule_and_on_to_new_patients(session, mlhet, si
         assert "Selected age" in user.screen
         await user.press("ctrl+s", "enter")
         await user.choose("TASK", "predict")
-        await user.choose("FILE", "new_patients.csv")
+        await user.open("new_patients.csv")
         await user.press("ctrl+r")
         in_app = user.app.pane.finished.report.data["recommended"]
     recommended = mlhet("itr", "predict", "itr-select-rule.json", "new_patients.csv", "--json").json[

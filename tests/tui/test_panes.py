@@ -119,7 +119,7 @@ async def test_a_run_grows_is_cancelled_and_is_resumed_from_the_list(session, ml
         await user.press("f8")
         assert len(user.app.pane.form.field("TASK").setting.choices) == len(members_of("run"))
         await user.fill("--replicates", "100000")
-        await user.pilot.press("ctrl+r")
+        await user.send("ctrl+r")
         await user.until(lambda: "/100,000" in user.screen and "paper's lowest" in user.screen)
         await user.press("escape")
         assert "Cancelled" in user.screen
@@ -139,7 +139,7 @@ async def test_a_marker_test_shows_progress_and_cancels(session):
     async with session() as user:
         await user.app.start("Trial", {**TRIAL, "--candidates": ("age", "bmi"), "--permutations": ("99999",)})
         await user.pilot.pause(0.1)
-        await user.pilot.press("ctrl+r")
+        await user.send("ctrl+r")
         await user.until(lambda: "Esc Cancel" in user.screen and "░" in user.screen)
         await user.press("ctrl+c")
         assert "Cancelled" in user.screen and user.app.pane.finished is None

@@ -36,6 +36,7 @@ class Chooser(ModalScreen[tuple[str, ...] | None]):
         self.names, self.many = names, many
         self.marked = dict.fromkeys(chosen)
         self._has_marked = False
+        self._narrowed_by = ""
         self.listed: list[str] = []
         self.heading = Static(Content(plain(title)), classes="heading")
         self.entry = Input(placeholder=self.PROMPT, compact=True, select_on_focus=False)
@@ -51,7 +52,11 @@ class Chooser(ModalScreen[tuple[str, ...] | None]):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
-        self._narrow()
+        self._follow_entry()
+
+    def _follow_entry(self) -> None:
+        if self._narrowed_by != self.entry.value:
+            self._narrow()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.many or not action.startswith("mark")
@@ -60,14 +65,20 @@ class Chooser(ModalScreen[tuple[str, ...] | None]):
         """The best match first."""
         wanted = typed.strip().casefold()
         found = [name for name in self.names if wanted in name.casefold()]
-        return sorted(found, key=lambda name: name.casefold() != wanted)
+        return sorted(
+            found, key=lambda name: (name.casefold() != wanted, not name.casefold().startswith(wanted))
+        )
+
+    @property
+    def typed(self) -> str:
+        return self.entry.value
 
     def label(self, name: str) -> str:
         return name
 
     def _narrow(self) -> None:
         self._narrowed_by = self.entry.value
-        self.listed = self.matching(self.entry.value)
+        self.listed = self.matching(self.typed)
         shown = self.listed[:_MOST_SHOWN]
         marked = (index for index, name in enumerate(shown) if name in self.marked and not self.entry.value)
         self._draw(next(marked, 0))
@@ -84,8 +95,7 @@ class Chooser(ModalScreen[tuple[str, ...] | None]):
 
     @property
     def highlighted(self) -> str | None:
-        if self._narrowed_by != self.entry.value:  # keys can come faster than the list follows
-            self._narrow()
+        self._follow_entry()
         return None if self.list.highlighted is None else self.listed[self.list.highlighted]
 
     def action_move(self, action: str) -> None:
@@ -98,7 +108,10 @@ class Chooser(ModalScreen[tuple[str, ...] | None]):
             self.entry.select_all()
 
     def action_mark_all(self) -> None:
-        self._toggle(self.listed)
+        self.mark_all(self.listed)
+
+    def mark_all(self, names: Sequence[str]) -> None:
+        self._toggle(names)
         self._draw(self.list.highlighted or 0)
 
     def _toggle(self, names: Sequence[str]) -> None:
@@ -110,7 +123,7 @@ class Chooser(ModalScreen[tuple[str, ...] | None]):
             self.marked |= dict.fromkeys(names)
 
     def action_accept(self) -> None:
-        name = self.highlighted or self.entry.value
+        name = self.highlighted or self.typed
         if self._has_marked or (len(self.marked) > 1 and not self.entry.value):
             self.dismiss(tuple(self.marked))
         else:

@@ -1,10 +1,27 @@
 """Choosing files: the list follows the path as it is typed."""
 
 import os
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 
 from mlhet.tui.dialogs.chooser import Chooser
+
+
+def as_path(text: str) -> str:
+    """Without the quotes, backslashes and outer spaces that come with a pasted path."""
+    text = text.strip()
+    with suppress(ValueError):
+        if len(words := shlex.split(text)) == 1 and os.path.lexists(words[0]) and not os.path.lexists(text):
+            return words[0]
+    return os.path.expanduser(text)  # noqa: PTH111, which drops a final slash
+
+
+def _entries(folder: str) -> list[str]:
+    with suppress(OSError, ValueError), os.scandir(folder or ".") as found:
+        return [*sorted((entry.name + "/" * entry.is_dir() for entry in found), key=str.casefold), "../"]
+    return []
 
 
 class FileChooser(Chooser):
@@ -12,20 +29,22 @@ class FileChooser(Chooser):
 
     def __init__(self, title: str, chosen: Sequence[str] = (), *, many: bool = False) -> None:
         super().__init__(title, (), chosen if many else (), many=many)
+        self._entries = cache(_entries)  # a large folder on a network is slow to list
+
+    @property
+    def typed(self) -> str:
+        return as_path(self.entry.value)
 
     def matching(self, typed: str) -> list[str]:
-        folder, part = os.path.split(os.path.expanduser(typed))  # noqa: PTH111, which drops a final slash
+        folder, part = os.path.split(typed)
         prefix = folder.rstrip("/") + "/" if folder else ""
-        entries: list[str] = []
-        with suppress(OSError, ValueError), os.scandir(folder or ".") as found:
-            entries = [entry.name + "/" * entry.is_dir() for entry in found] + ["../"]
         wanted = part.casefold()
         names = [
             name
-            for name in entries
+            for name in self._entries(folder)
             if wanted in name.casefold() and (part or name[0] != "." or name == "../")
         ]
-        names.sort(key=lambda name: (name.rstrip("/") != part, name == "../", name.casefold()))
+        names.sort(key=lambda name: (name.rstrip("/") != part, not name.casefold().startswith(wanted)))
         return [prefix + name for name in names]
 
     def label(self, name: str) -> str:
@@ -35,8 +54,7 @@ class FileChooser(Chooser):
         (self.action_accept if self._is_on_folder else super().action_mark)()
 
     def action_mark_all(self) -> None:
-        self.listed = [name for name in self.listed if not name.endswith("/")]
-        super().action_mark_all()
+        self.mark_all([name for name in self.listed if not name.endswith("/")])
 
     def action_accept(self) -> None:
         if self._is_on_folder:

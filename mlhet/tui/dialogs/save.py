@@ -108,7 +108,8 @@ class SaveDialog(ModalScreen[Path | None]):
         kind = self._kind()
         try:
             path = Path(self.entry.value.strip()).expanduser()
-            path = path if path.suffix else Path(f"{path}{kind.ending}")
+            if not (path.suffix and kind.ending.endswith(path.suffix.lower())):  # never CSV as `.xlsx`
+                path = Path(f"{path}{kind.ending}")
             check_destination(path, self.inputs)
         except (InputError, OSError, RuntimeError) as error:
             self.message.update(Content(plain(str(error))))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -19,27 +19,15 @@ from mlhet.core.errors import InputError
 from mlhet.core.result import Result
 from mlhet.core.work import Work
 from mlhet.tui.command_line import CommandLine, Values
-from mlhet.tui.dialogs.save import SaveDialog, Saving, savings_of
-from mlhet.tui.dialogs.text import CommandDialog
 from mlhet.tui.job import Job
-from mlhet.tui.panes.pane import Pane
+from mlhet.tui.panes.result import Finished, ResultPane
 from mlhet.tui.widgets.form import MORE, Form
 from mlhet.tui.widgets.report_view import ReportView
 from mlhet.views import report_of
-from mlhet.views.formats import render
 from mlhet.views.progress import progress_line
 from mlhet.views.report import Report
 
 TASK = "TASK"
-
-
-class Finished(NamedTuple):
-    """A result, with the command that reproduces it."""
-
-    command: CommandLine
-    outcome: Outcome
-    report: Report
-    on_screen: Report
 
 
 def _ready(report: Report) -> Report:
@@ -47,7 +35,7 @@ def _ready(report: Report) -> Report:
     return replace(report, blocks=list(report.blocks()).copy)
 
 
-class AnalysisPane(Pane):
+class AnalysisPane(ResultPane):
     COMMANDS: ClassVar[Sequence[str]]
     """The commands that the pane offers, the usual one first."""
     MAIN: ClassVar[Sequence[str]]
@@ -59,16 +47,15 @@ class AnalysisPane(Pane):
         Binding("ctrl+r", "run", "Run", key_display="^r", tooltip="Run with these settings"),
         Binding("escape,ctrl+c", "cancel", "Cancel", key_display="Esc", tooltip="Stop the running job"),
         Binding("escape", "cross", "Settings or result", show=False, tooltip="Move between the two"),
-        Binding("ctrl+s", "save", "Save", key_display="^s", tooltip="Save the result as a table or a figure"),
-        Binding("ctrl+y", "copy", "Copy", key_display="^y", tooltip="Copy the result to the clipboard"),
-        Binding("ctrl+l", "command", "Command", key_display="^l", tooltip="Show the command for this result"),
     ]
 
     job: Job | None = None
-    finished: Finished | None = None
     announcement = ""
     """Said in place of the usual hint until a setting changes."""
+    _started: CommandLine | None = None
+    """The command of the running job, or of the last one."""
     _again = False
+    _awaited: Callable[[Finished], object] | None = None
     _progress_shown = 0
 
     def compose(self) -> ComposeResult:
@@ -96,9 +83,22 @@ class AnalysisPane(Pane):
 
     def enter(self) -> None:
         self._offer()
-        if self.LIVE and not self._is_current():
+        if self.LIVE and not (self.is_asked_for(self._started) if self.job else self._is_current()):
             self.action_run(quietly=True)
+        self._hint()
         self.call_after_refresh(self.focus_start)
+
+    def reset(self) -> None:
+        if self.job:
+            self.job.work.cancel()
+        self.job, self._again, self.announcement = None, False, ""
+        self._ticker.pause()
+        self.form.show_error("")
+        self.drop_result()
+
+    def drop_result(self) -> None:
+        self.finished = self._awaited = None
+        self.view.show(self.ABOUT)
 
     def focus_start(self) -> None:
         """On the first setting that is still needed; failing that, the result or the first field."""
@@ -116,13 +116,17 @@ class AnalysisPane(Pane):
         self.form.offer([*chooser, *settings_of(self.command_name)], [TASK, *self.main_flags()])
 
     def _is_current(self) -> bool:
+        return self.finished is not None and self.is_asked_for(self.finished.command)
+
+    def is_asked_for(self, command: CommandLine | None) -> bool:
         try:
-            return self.finished is not None and self.finished.command == self.command_line()
+            return command == self.command_line()
         except InputError:
             return False
 
     def on_form_changed(self, event: Form.Changed) -> None:
-        self.announcement = ""
+        cleared = " and ".join(flag.lstrip("-") for flag in event.cleared)
+        self.announcement = cleared and f"Cleared with the old {event.flag.lstrip('-').lower()}: {cleared}."
         self.form.show_error("")
         self.settings_changed(event.flag)
 
@@ -162,16 +166,20 @@ class AnalysisPane(Pane):
         except InputError as error:
             self._fail("" if quietly else str(error), error.option)
 
-    def start(self, command: CommandLine) -> None:
+    def start(self, command: CommandLine, shortcut: Callable[[], Outcome] | None = None) -> None:
+        """`shortcut` gives what the command would, from a result at hand."""
+
         def compute(work: Work) -> Finished:
             import_module("plotext")  # here, and not when the screen's thread first draws
-            return self.finish(command, analyse(command.name, command.arguments, work))
+            outcome = shortcut() if shortcut else analyse(command.name, command.arguments, work)
+            return self.finish(command, outcome)
 
         self.form.show_error("")
-        self._progress_shown, self._partial_at = 0, ("", -1)
+        self._started, self._progress_shown, self._partial_at = command, 0, ("", -1)
         self.job = Job(self, compute, self._ended, self._watch)
         self._ticker.resume()
         if not self.LIVE:
+            self.announcement = ""
             self._show_progress()
 
     def finish(self, command: CommandLine, outcome: Outcome) -> Finished:
@@ -199,34 +207,40 @@ class AnalysisPane(Pane):
         if self.job and self.job.work is work:
             self.finished = None
             self.view.show(report)
+            self.view.remove_class("-stale")
 
     def _show_progress(self) -> None:
         if self.job:
             self._progress_shown += 1
             if self._progress_shown <= 2:
                 self.refresh_bindings()
+                self.view.set_class(self.finished is not None and not self._is_current(), "-stale")
             line = progress_line(self.job.work, self.size.width - 2, self.mlhet.ascii_only)
             self.say("Stopping..." if self.job.work.cancelled and not self._again else line)
 
     def _ended(self, job: Job) -> None:
+        if job is not self.job:  # it was for values that have been replaced
+            return
         self.job = None
         self._ticker.pause()
         self.refresh_bindings()
         if self._again:
             self._again = False
             self.action_run(quietly=True)
-        elif job.problem:
-            self._fail(job.problem, getattr(job.error, "option", None))
         elif job.error:
-            self.say("Cancelled. Ctrl+R runs it again.")
+            if not job.problem:
+                self.announcement = "Cancelled before it finished. Ctrl+R runs it again."
+            self._fail(job.problem, getattr(job.error, "option", None))
         else:
             self.present(job.value)
-            for path in paths_among(job.value.outcome.options.values()):
-                self.mlhet.remember(path)
+            self.mlhet.remember(self.values.get("FILE", ()))
             if not self.LIVE:
                 self.view.scroll_home(animate=False)
-                if self.display and not isinstance(self.screen.focused, Input):
+                if self.display and self._is_current() and not isinstance(self.screen.focused, Input):
                     self.view.focus()
+            act, self._awaited = self._awaited, None
+            if act and self.display and self.screen.is_active:
+                self.with_result(act)
 
     def present(self, finished: Finished) -> None:
         self.finished = finished
@@ -236,8 +250,7 @@ class AnalysisPane(Pane):
     def _fail(self, message: str, flag: str | None) -> None:
         self.form.show_error(message, flag)
         if self.LIVE:  # a long job's result is kept; this one would only mislead
-            self.finished = None
-            self.view.show(self.ABOUT)
+            self.drop_result()
         field = self.form.field(flag)
         if field and message and self.display and (not self.LIVE or self.view.has_focus):
             field.focus()
@@ -262,10 +275,13 @@ class AnalysisPane(Pane):
             return
         focus = self.in_focus() if not self.view.has_focus else None
         hint = self.announcement or (focus[1].partition("\n")[0] if focus else self.result_hint())
-        self.say(hint if self._is_current() or not self.finished else f"{self.stale_hint()} {hint}")
+        is_stale = self.finished is not None and self.is_stale()
+        is_unfinished = self.finished is None and isinstance(self.view.content, Report)
+        self.view.set_class(is_stale or is_unfinished, "-stale")
+        self.say(f"(The result is for earlier settings: Ctrl+R runs these.) {hint}" if is_stale else hint)
 
-    def stale_hint(self) -> str:
-        return "(Changed: Ctrl+R runs again.)"
+    def is_stale(self) -> bool:
+        return not self._is_current()
 
     def result_hint(self) -> str:
         return "Up/Down, PgUp/PgDn: scroll.  F1: explain.  Tab or Esc: settings."
@@ -283,6 +299,8 @@ class AnalysisPane(Pane):
             yield f"Task: {name}", description_of(name).partition("\n")[0], partial(self.choose_task, name)
 
     def choose_task(self, name: str, values: Mapping[str, tuple[str, ...]] | None = None) -> None:
+        self.announcement = ""
+        self.form.show_error("")
         self.values[TASK] = (name.split()[-1],)
         self.change_task()
         self.values.update(values or {})
@@ -290,43 +308,22 @@ class AnalysisPane(Pane):
 
     # Taking the result away
 
-    def finished_result(self) -> Finished | None:
-        if self.finished is None:
-            self.say("There is no finished result yet.")
-        return self.finished
-
-    def savings(self, finished: Finished) -> list[Saving]:
-        return savings_of(finished.report, finished.outcome.options, self.mlhet.ascii_only)
-
-    def action_save(self) -> None:
-        def saved(path: Path | None) -> None:
-            if path:
-                self.say(f"Saved {path}")
-
-        if finished := self.finished_result():
-            inputs = list(paths_among(finished.outcome.options.values()))
-            stem = finished.command.name.replace(" ", "-")
-            self.app.push_screen(SaveDialog(stem, self.savings(finished), inputs), saved)
-
-    def action_copy(self) -> None:
-        if finished := self.finished_result():
-            self._copy(
-                render(finished.report, "table", {}, self.mlhet.ascii_only), "Ctrl+S saves it to a file"
-            )
-
-    def _copy(self, text: str, otherwise: str) -> None:
-        self.app.copy_to_clipboard(text)
-        self.say(f"Copied. If your terminal does not allow that, {otherwise}.")
+    def with_result(self, act: Callable[[Finished], object]) -> None:
+        """A result that follows the keys may still be on its way, and is then waited for."""
+        if self.LIVE and self.job and not self._is_current():
+            self._awaited = act
+            self.mlhet.type_ahead.hold(lambda: self._awaited and not self._progress_shown)
+        else:
+            super().with_result(act)
 
     def action_command(self) -> None:
-        try:
-            command = self.finished.command if self.finished and not self.job else self.command_line()
-        except InputError as error:
-            self._fail(str(error), error.option)
-            return
-
-        def closed(wanted: bool | None) -> None:
-            if wanted:
-                self._copy(str(command), "select it with Shift and the mouse")
-
-        self.app.push_screen(CommandDialog(command.wrapped(min(self.size.width, 110) - 3)), closed)
+        """With no finished result: the command of the unfinished one, or else of the form."""
+        if self.finished:
+            super().action_command()
+        elif self._started and isinstance(self.view.content, Report):
+            self.show_command(self._started)
+        else:
+            try:
+                self.show_command(self.command_line())
+            except InputError as error:
+                self._fail(str(error), error.option)

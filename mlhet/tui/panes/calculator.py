@@ -55,6 +55,10 @@ class CalculatorPane(AnalysisPane):
         self._current = self.command_name
         super().enter()
 
+    def reset(self) -> None:
+        self._left.clear()
+        super().reset()
+
     def focus_start(self) -> None:
         if self.display and (field := self.form.field(self.form.error_flag or self.main_flags()[0])):
             field.focus()

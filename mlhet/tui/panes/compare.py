@@ -1,5 +1,6 @@
 """Tests between score columns, groups or samples."""
 
+from mlhet.tui.command_line import Values
 from mlhet.tui.panes.scores import ScoresPane
 
 
@@ -11,3 +12,6 @@ class ComparePane(ScoresPane):
     )
     COMMANDS = ("compare",)
     MAIN = ("FILE", "--score", "--by", "--label", "--subtypes")
+
+    def values_for(self, paths: tuple[str, ...]) -> Values:
+        return {"FILE": paths}

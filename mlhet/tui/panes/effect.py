@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 
 from mlhet.commands.analysis import Outcome
 from mlhet.core.result import Result
-from mlhet.tui.panes.analysis import Finished
+from mlhet.tui.panes.result import Finished
 from mlhet.tui.panes.scores import ScoresPane
 from mlhet.views.report import Block, Curves, Histogram, Report, Table
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mlhet.core.effects.sizes import EffectSizes
 
 _RULES = ("--sensitivity", "--specificity")
+_ROWS_WITHIN_A_FRAME = 12
 
 
 class EffectPane(ScoresPane):
@@ -35,6 +36,9 @@ class EffectPane(ScoresPane):
         Binding("shift+right", "move_threshold(10)", show=False),
     ]
 
+    _steps = 0
+    """Of the keys that came while a job ran."""
+
     def for_screen(self, result: Result, report: Report) -> Report:
         return replace(report, blocks=list(_table_and_roc_first(cast("EffectSizes", result), report)).copy)
 
@@ -42,21 +46,45 @@ class EffectPane(ScoresPane):
         return "Left/Right: threshold.  Up/Down and F1: explain a measure.  Tab: settings."
 
     def action_move_threshold(self, steps: int) -> None:
-        if self.finished and not self.job:
-            threshold = cast("EffectSizes", self.finished.outcome.result).stepped_threshold(steps)
+        if self.job:
+            self._steps += steps
+        elif self.finished:
+            result = cast("EffectSizes", self.finished.outcome.result)
+            if len({row.threshold for row in result.overall}) > 1:  # their scales may have nothing in common
+                self.say("Each score has its own threshold. Type one for all, and the keys will move it.")
+                return
+            threshold = result.stepped_threshold(steps)
             self.values["--threshold"] = (repr(float(threshold)).removesuffix(".0"),)
+            for flag in _RULES:
+                self.values.pop(flag, None)
             for flag in ("--threshold", *_RULES):
-                if flag in _RULES:
-                    self.values.pop(flag, None)
                 self.form.reload(flag)
+            self.announcement = ""
             self._show_at(self.finished, threshold)
 
     def _show_at(self, before: Finished, threshold: float) -> None:
         """From the sorted scores at hand: the file is not read again."""
-        result = cast("EffectSizes", before.outcome.result).at_threshold(threshold)
+        result = cast("EffectSizes", before.outcome.result)
         options = {**before.outcome.options, "sensitivity": None, "specificity": None}
         options["threshold"] = self.values["--threshold"][0]
-        self.present(self.finish(self.command_line(), Outcome(result, options)))
+
+        def moved() -> Outcome:
+            return Outcome(result.at_threshold(threshold), options)
+
+        if len(result.every_row) > _ROWS_WITHIN_A_FRAME:
+            self.start(self.command_line(), moved)
+        else:
+            self.present(self.finish(self.command_line(), moved()))
+
+    def present(self, finished: Finished) -> None:
+        super().present(finished)
+        steps, self._steps = self._steps, 0
+        if steps:
+            self.action_move_threshold(steps)
+
+    def drop_result(self) -> None:
+        self._steps = 0
+        super().drop_result()
 
     def settings_changed(self, flag: str) -> None:
         if flag == "--threshold" and self.finished and not self.job and not any(map(self.values.get, _RULES)):

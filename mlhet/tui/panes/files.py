@@ -57,6 +57,9 @@ class FilesPane(Pane):
     ]
 
     preview: "Preview | None" = None
+    unplaced: str | None = None
+    """The open file, if it is not plainly one of scores: it may be meant for Sites or Trial."""
+    is_just_opened = False
 
     @property
     def sample_folder(self) -> Path:
@@ -80,7 +83,7 @@ class FilesPane(Pane):
             entries.append((f"  {Path(name).name}  ({Path(name).parent})", partial(self.open, [name])))
         self._actions = [action for _, action in entries]
         self.starts.set_options(Option(Content(plain(text)), disabled=not action) for text, action in entries)
-        self.starts.highlighted = 1
+        self.starts.highlighted = len(SAMPLES) + 2 if self.values.get("FILE") else 1
         self.starts.focus()
         self.say("Up/Down and Enter: start from a sample or a file.")
         if self.values.get("FILE"):
@@ -91,9 +94,15 @@ class FilesPane(Pane):
             self.app.call_later(action)
 
     def open(self, paths: Sequence[str]) -> None:
-        self.values.clear()
-        self.values["FILE"] = tuple(paths)
+        self.mlhet.replace_values("Files", {"FILE": tuple(paths)})
+        self.unplaced, self.is_just_opened = paths[0], True
+        self.starts.highlighted = len(SAMPLES) + 2
         self.call_later(self._show_preview, True)
+
+    def reset(self) -> None:
+        self.unplaced = None
+        if self.preview:
+            self.preview.clear()
 
     async def _show_preview(self, is_new: bool) -> None:
         from mlhet.tui.widgets.preview import Preview
@@ -118,7 +127,7 @@ class FilesPane(Pane):
                 self.app.call_later(self.mlhet.start, sample.pane, values | sample.values, run=True)
 
         self.say("Opening the sample...")
-        Job(self, write, written)
+        self.mlhet.type_ahead.hold(Job(self, write, written).is_running)
 
     def in_focus(self) -> tuple[str, str] | None:
         return self.preview.form.explanation() if self.preview else None

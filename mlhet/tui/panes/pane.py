@@ -31,6 +31,13 @@ class Pane(Widget):
         """The pane has come into view, or its values were set from outside."""
         raise NotImplementedError
 
+    def reset(self) -> None:
+        """The values have been replaced: whatever was computed from the old ones must go."""
+
+    def values_for(self, paths: tuple[str, ...]) -> Values | None:
+        """The values that open these files here, or None to leave them to the Files pane."""
+        return None
+
     def say(self, message: str) -> None:
         if (line := Content(plain(message, self.mlhet.ascii_only))) != self.status.content:
             self.status.update(line, layout=False)

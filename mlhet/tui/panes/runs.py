@@ -1,6 +1,6 @@
 """The runner: every study, and the runs that were made earlier."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
@@ -13,6 +13,7 @@ from mlhet.tui.dialogs.chooser import Chooser
 from mlhet.tui.job import Job
 from mlhet.tui.panes.analysis import AnalysisPane
 from mlhet.views.report import Report, Table
+from mlhet.views.studies.glossary import GLOSSARY
 
 if TYPE_CHECKING:
     from mlhet.runs.listing import EarlierRun
@@ -30,10 +31,14 @@ class RunsPane(AnalysisPane):
         Binding("ctrl+o", "open_earlier", "Open", key_display="^o", tooltip="Open or resume an earlier run")
     ]
 
-    _opened = ""
+    _resuming: CommandLine | None = None
+    """What carries on the earlier run whose report was opened."""
 
     def commands(self) -> Sequence[str]:
         return sorted(members_of("run"), key=lambda name: (name != "run sim", name == "run report"))
+
+    def glossary(self) -> Mapping[str, str]:
+        return GLOSSARY
 
     def main_flags(self) -> Sequence[str]:
         own = [setting.flag for setting in settings_of(self.command_name)[:_MAIN_SETTINGS]]
@@ -50,9 +55,9 @@ class RunsPane(AnalysisPane):
             report, blocks=sorted(report.blocks(), key=lambda block: isinstance(block, Table)).copy
         )
 
-    def stale_hint(self) -> str:
-        is_report = self.finished and self.finished.command.name != self.command_name == self._opened
-        return "(Ctrl+R resumes or extends this run.)" if is_report else super().stale_hint()
+    def is_stale(self) -> bool:
+        is_opened = self.finished and self.finished.command.name == "run report"
+        return super().is_stale() and not (is_opened and self.is_asked_for(self._resuming))
 
     def action_open_earlier(self) -> None:
         def read(work: object) -> "list[EarlierRun]":
@@ -72,19 +77,23 @@ class RunsPane(AnalysisPane):
                     chooser, lambda chosen: self._open(runs.get(chosen[0]) if chosen else None)
                 )
 
-        if not self.job:
-            Job(self, read, offer)
+        if self.job:
+            self.notify("A study is running. Esc stops it, and loses nothing.")
+        else:
+            self.mlhet.type_ahead.hold(Job(self, read, offer).is_running)
 
     def _open(self, run: "EarlierRun | None") -> None:
         """Show what is stored, with the form set to carry on."""
         if run is None:
             return
-        if run.setup.current_parameters() is None:
-            self.choose_task("run report", {"DIR": (str(run.folder),)})
+        can_resume = run.setup.current_parameters() is not None
+        if can_resume:
+            self.choose_task(f"run {run.setup.study}", _values_of(run))
         else:
-            self._opened = f"run {run.setup.study}"
-            self.choose_task(self._opened, _values_of(run))
+            self.choose_task("run report", {"DIR": (str(run.folder),)})
+        self._resuming = self.command_line()
         self.start(CommandLine.of("run report", {"DIR": [str(run.folder)]}))
+        self.announcement = "Ctrl+R resumes or extends this run." * can_resume
 
 
 def _describe(run: "EarlierRun") -> str:

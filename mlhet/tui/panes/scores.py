@@ -18,6 +18,10 @@ class ScoresPane(AnalysisPane):
     def glossary(self) -> Mapping[str, str]:
         return GLOSSARY
 
+    def enter(self) -> None:
+        super().enter()
+        self._follow_files()
+
     def action_run(self, quietly: bool = False) -> None:
         self._stamps = self._read_stamps()
         super().action_run(quietly)

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, ClassVar, cast
 from textual.binding import Binding, BindingType
 
 from mlhet.files.write import write_whole
-from mlhet.tui.command_line import flag_of, rounded
+from mlhet.tui.command_line import Values, flag_of, rounded
 from mlhet.tui.dialogs.save import Saving
-from mlhet.tui.panes.analysis import TASK, AnalysisPane, Finished
+from mlhet.tui.panes.analysis import TASK, AnalysisPane
+from mlhet.tui.panes.result import Finished
 from mlhet.views.heterogeneity.glossary import SITES
 
 if TYPE_CHECKING:
@@ -30,6 +31,9 @@ class SitesPane(AnalysisPane):
     def glossary(self) -> Mapping[str, str]:
         return SITES
 
+    def values_for(self, paths: tuple[str, ...]) -> Values:
+        return {"FILE": paths[:1]}
+
     def result_hint(self) -> str:
         return "Ctrl+G: plan a study.  Up/Down and F1: explain a measure.  PgDn: more."
 
@@ -43,7 +47,9 @@ class SitesPane(AnalysisPane):
         return [*super().savings(finished), scores]
 
     def action_plan(self) -> None:
-        if finished := self.finished_result():
+        def plan(finished: Finished) -> None:
             pilot = cast("SiteHeterogeneity", finished.outcome.result).pilot
             values = {flag_of(name): rounded(value) for name, value in pilot.options.items()}
             self.app.call_later(self.mlhet.start, "Calculator", {TASK: ("plan",), **values})
+
+        self.with_result(plan)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from mlhet.tui.command_line import Values
 from mlhet.tui.dialogs.save import Saving
-from mlhet.tui.panes.analysis import AnalysisPane, Finished
+from mlhet.tui.panes.analysis import TASK, AnalysisPane
+from mlhet.tui.panes.result import Finished
 from mlhet.views.treatment.glossary import GLOSSARY
 
 _PREDICT = "itr predict"
@@ -42,6 +43,17 @@ class TrialPane(AnalysisPane):
     def enter(self) -> None:
         self._predicting = self.command_name == _PREDICT
         super().enter()
+
+    def values_for(self, paths: tuple[str, ...]) -> Values:
+        """New patients are opened for the rule at hand."""
+        return {flag: self.values[flag] for flag in (TASK, "RULE") if flag in self.values} | {
+            "FILE": paths[:1]
+        }
+
+    def reset(self) -> None:
+        if self.command_name != _PREDICT:  # another trial, which the saved rule is not from
+            self._aside = {}
+        super().reset()
 
     def result_hint(self) -> str:
         has_rule = self.finished and _has_rule(self.finished)

@@ -1,8 +1,10 @@
 """The line of panes at the top and the line of keys at the bottom."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from textual import events
+from textual.binding import Binding
 from textual.content import Content
 from textual.reactive import reactive
 from textual.widget import Widget
@@ -29,35 +31,48 @@ class PaneBar(Widget):
         return Content("").join(self._tabs())
 
     async def on_click(self, event: events.Click) -> None:
-        edge = 0
-        for (name, _), tab in zip(self.panes, self._tabs(), strict=True):
-            edge += tab.cell_length
-            if event.x < edge:
-                await self.app.run_action(f"show({name!r})")
-                return
+        if (index := _item_at(event.x, self._tabs())) is not None:
+            await self.app.run_action(f"show({self.panes[index][0]!r})")
 
 
 class KeyBar(Widget):
     """Textual's footer remounts a widget for each key whenever the focus moves; this redraws one line."""
 
-    keys: reactive[tuple[tuple[str, str], ...]] = reactive(())
+    bindings: reactive[tuple[Binding, ...]] = reactive(())
 
     def on_mount(self) -> None:
-        self.screen.bindings_updated_signal.subscribe(self, self._read_keys)
-        self._read_keys()
+        self.screen.bindings_updated_signal.subscribe(self, self._read_bindings)
+        self._read_bindings()
 
-    def _read_keys(self, *_: object) -> None:
-        shown = [active.binding for active in self.screen.active_bindings.values() if active.binding.show]
-        keys = {binding.description: binding.key_display or binding.key for binding in shown}
-        self.keys = tuple(sorted(((key, name) for name, key in keys.items()), key=_place))
+    def _read_bindings(self, *_: object) -> None:
+        active = reversed(self.screen.active_bindings.values())  # so that an action's first key stands
+        shown = {each.binding.description: each.binding for each in active if each.binding.show}
+        self.bindings = tuple(sorted(shown.values(), key=_place))
+
+    def _items(self) -> list[Content]:
+        items = [
+            Content.assemble(
+                (binding.key_display or binding.key, "bold $text-accent"), f" {binding.description} "
+            )
+            for binding in self.bindings
+        ]
+        roomy = sum(item.cell_length + 1 for item in items) <= self.size.width + 2
+        return [item + " " * roomy for item in items]
 
     def render(self) -> Content:
-        items = [Content.assemble((key, "bold $text-accent"), f" {name}") for key, name in self.keys]
-        roomy = sum(item.cell_length + 2 for item in items) <= self.size.width + 2
-        return Content("  " if roomy else " ").join(items)
+        return Content("").join(self._items())
+
+    def on_click(self, event: events.Click) -> None:
+        if (index := _item_at(event.x, self._items())) is not None:
+            self.app.simulate_key(self.bindings[index].key)
 
 
-def _place(key: tuple[str, str]) -> int:
+def _item_at(column: int, items: Sequence[Content]) -> int | None:
+    edges = accumulate(item.cell_length for item in items)
+    return next((index for index, edge in enumerate(edges) if column < edge), None)
+
+
+def _place(binding: Binding) -> int:
     """The keys that every pane has keep their order, after the pane's own."""
     order = ("Run", "Cancel", "Open", "Save", "Copy", "Command", "Menu", "Help", "Quit")
-    return order.index(key[1]) if key[1] in order else -1
+    return order.index(binding.description) if binding.description in order else -1

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -15,7 +15,7 @@ from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from mlhet.commands.catalog import Setting
-from mlhet.tui.choices import is_from_file, names_in_file
+from mlhet.tui.choices import is_from_file, names_in_file, outdated_by
 from mlhet.tui.command_line import Values, taken
 from mlhet.tui.dialogs.chooser import Chooser
 from mlhet.tui.dialogs.file_chooser import FileChooser
@@ -24,8 +24,12 @@ from mlhet.tui.widgets.picker import Picker, placeholder
 from mlhet.views.formats.terminal.page import fold
 from mlhet.views.text import plain, plain_lines
 
+if TYPE_CHECKING:
+    from mlhet.tui.app import MlhetApp
+
 MORE = Setting("MORE", "Show every option of this command.", "no", choices=("yes", "no"), switches=("",))
 _CELL_WIDTH = 25
+_MOST_NAMED = 100
 
 
 class Entry(Input):
@@ -60,6 +64,8 @@ class Form(Widget):
     @dataclass
     class Changed(Message):
         flag: str
+        cleared: Sequence[str]
+        """The options that went with its old value."""
 
     def __init__(self, values: Values) -> None:
         super().__init__()
@@ -99,7 +105,8 @@ class Form(Widget):
     def explanation(self) -> tuple[str, str] | None:
         """The flag and the help of the field that has the focus."""
         if setting := self.setting_of(self.screen.focused):
-            given = ", ".join(self.values.get(setting.flag, ()))
+            names = self.values.get(setting.flag, ())
+            given = ", ".join(names[:_MOST_NAMED]) + ", ..." * (len(names) > _MOST_NAMED)
             return setting.flag, setting.help + (f"\nNow: {given}" if given else "")
         return None
 
@@ -177,12 +184,17 @@ class Form(Widget):
         return Entry(_typed(setting, given), placeholder(setting), name=setting.flag, compact=True)
 
     def _set(self, flag: str, given: tuple[str, ...]) -> None:
-        if given != self.values.get(flag, ()):
-            self.values[flag] = given
-            if flag == MORE.flag:
-                self.arrange_fields()
-            else:
-                self.post_message(self.Changed(flag))
+        before = self.values.get(flag, ())
+        if given == before:
+            return
+        self.values[flag] = given
+        cleared = [other for other in outdated_by(flag, before, given) if self.values.pop(other, ())]
+        for other in cleared:
+            self.reload(other)
+        if flag == MORE.flag:
+            self.arrange_fields()
+        else:
+            self.post_message(self.Changed(flag, cleared))
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if (setting := self.setting_of(event.input)) and event.input.has_focus:
@@ -212,7 +224,8 @@ class Form(Widget):
             self.app.push_screen(FileChooser(setting.help, picker.chosen, many=many), picker.choose)
         else:
             values = dict(self.values)
-            Job(self, lambda work: names_in_file(setting.flag, values), read)
+            job = Job(self, lambda work: names_in_file(setting.flag, values), read)
+            cast("MlhetApp", self.app).type_ahead.hold(job.is_running)
 
     def action_move(self, step: int) -> None:
         (self.screen.focus_next if step > 0 else self.screen.focus_previous)()

@@ -54,6 +54,10 @@ class Picker(Widget, can_focus=True):
     def action_open(self) -> None:
         self.post_message(self.Opened(self))
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """With no fixed choices, Left and Right are the pane's."""
+        return action != "step" or bool(self.setting.choices)
+
     def action_step(self, step: int) -> None:
         if choices := self.setting.choices:
             current = self.chosen[0] if self.chosen else self.setting.default

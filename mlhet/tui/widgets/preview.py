@@ -16,7 +16,7 @@ from mlhet.tui.widgets.report_view import ReportView
 from mlhet.views.report import Report, Table
 
 if TYPE_CHECKING:
-    from mlhet.tui.panes.pane import Pane
+    from mlhet.tui.panes.files import FilesPane
 
 _MAIN = ("FILE", "--label", "--score", "--positive")
 _FLAGS = (*_MAIN, "--by", "--id", "--sheet", "--decimal", "--header")
@@ -41,7 +41,7 @@ def _glance(values: Values) -> _Glance:
 
 
 class Preview(Widget):
-    def __init__(self, pane: "Pane") -> None:
+    def __init__(self, pane: "FilesPane") -> None:
         super().__init__()
         self.pane = pane
         self.form = Form(pane.values)
@@ -51,11 +51,19 @@ class Preview(Widget):
     def compose(self) -> ComposeResult:
         yield from (self.form, self.view)
 
+    def clear(self) -> None:
+        self._job = None
+        self.form.show_error("")
+        self.view.show("")
+
     def load(self, is_new: bool = False) -> None:
         """A new file whose label and scores are plain goes on to its effect sizes."""
         self._offer({})
         values = dict(self.pane.values)
         self._job = Job(self, lambda work: _glance(values), lambda job: self._loaded(job, is_new))
+        if is_new:
+            self.pane.say("Reading...")
+            self.pane.mlhet.type_ahead.hold(self._job.is_running)
 
     def _offer(self, guesses: dict[str, str]) -> None:
         settings = (setting for setting in settings_of("effect") if setting.flag in _FLAGS)
@@ -68,23 +76,25 @@ class Preview(Widget):
         self.form.show_error(job.problem, getattr(job.error, "option", None) or "FILE")
         self.view.show(job.value.report if job.value else "")
         if job.error or not files:
+            self.pane.say("Ctrl+O opens another file. `more` has the sheet, the decimal mark and the header.")
             return
         glance: _Glance = job.value
         self._offer({"--label": glance.label or "", "--score": ", ".join(glance.scores)})
         self.pane.say("Choose label and score, then Ctrl+R.  Several sites: F6.  A trial: F7.")
         if not is_new:
             return
-        app.remember(Path(files[0]))
+        app.remember(files)
         if glance.label and glance.scores:
+            self.pane.unplaced = None
             if self.pane.display and self.screen.is_active:
                 app.call_later(app.action_show, "Effect")
             return
-        for group in ("sites", "trial"):
-            app.values[group].clear()
-            app.values[group]["FILE"] = files[:1]
         if self.pane.display and (field := self.form.field("--score" if glance.label else "--label")):
             self.call_after_refresh(field.focus)
 
     def on_form_changed(self, event: Form.Changed) -> None:
+        if event.flag == "FILE":
+            self.pane.unplaced = next(iter(self.pane.values["FILE"]), None)
+            self.pane.is_just_opened = True
         if event.flag in ("FILE", "--sheet", "--decimal", "--header"):
             self.load()

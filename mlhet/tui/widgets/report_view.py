@@ -1,7 +1,8 @@
 """A report on the screen. Only visible lines are rendered, and only changed ones are sent again."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 from typing import ClassVar
 
@@ -13,9 +14,11 @@ from textual.strip import Strip
 
 from mlhet.views.formats.terminal import Page, draw_notes
 from mlhet.views.formats.terminal.layout import lay_out
-from mlhet.views.report import Report
+from mlhet.views.report import Block, Forest, Paragraph, Report, Table
 
 _TALLEST_CHART = 28
+_MOST_ROWS = 1000
+_LINES_AT_ONCE = 200
 
 
 class ReportView(ScrollView, can_focus=True):
@@ -33,15 +36,12 @@ class ReportView(ScrollView, can_focus=True):
         self.lines: list[Text] = []
         self._terms: dict[int, str] = {}
         self._cursor = 0
+        self._undrawn: Iterator[list[Text]] | None = None
 
     def show(self, content: Report | str) -> None:
         """Show a report, or a message in its place."""
         self.content = content
         self._draw()
-
-    @property
-    def text(self) -> str:
-        return "\n".join(line.plain.rstrip() for line in self.lines)
 
     @property
     def term(self) -> str | None:
@@ -58,20 +58,10 @@ class ReportView(ScrollView, can_focus=True):
         width, height = self.size.width - 2, self.size.height  # less the cursor's column and the scrollbar
         if width < 1:
             return
-        page, before, cursor_before = Page(max(width, 20), self.ascii_only), self.lines, self._cursor_line
-        if isinstance(self.content, str):
-            page = replace(page, width=min(page.width, 100))
-            self.lines = [line for part in self.content.split("\n") for line in page.wrap(part) or [Text()]]
-            self._terms = {}
-        else:
-            head = page.wrap(self.content.understood, "italic")
-            page = replace(page, chart_height=min(max(height - len(head), 12), _TALLEST_CHART))
-            body = lay_out(self.content.blocks(), page, height - len(head))
-            self.lines = [*head, *body, Text(), *draw_notes(self.content, page)]
-            glossary = self.glossary()
-            labels = ((row, line.plain.split("  ")[0]) for row, line in enumerate(self.lines))
-            self._terms = {row: label for row, label in labels if label in glossary}
-        self.virtual_size = Size(0, len(self.lines))
+        before, cursor_before = self.lines, self._cursor_line
+        self.lines, self._terms = [], {}
+        self._undrawn = self._parts(Page(max(width, 20), self.ascii_only), height)
+        self._draw_up_to(self.scroll_offset.y + height + _LINES_AT_ONCE)
         for row in range(self.scroll_offset.y, self.scroll_offset.y + height):
             if before[row : row + 1] != self.lines[row : row + 1]:
                 self._refresh_change(
@@ -79,6 +69,37 @@ class ReportView(ScrollView, can_focus=True):
                 )
         if cursor_before != self._cursor_line:
             self._refresh_rows(cursor_before, self._cursor_line)
+
+    def _parts(self, page: Page, height: int) -> Iterator[list[Text]]:
+        content = self.content
+        if isinstance(content, str):
+            page = replace(page, width=min(page.width, 100))
+            yield [line for part in content.split("\n") for line in page.wrap(part) or [Text()]]
+            return
+        head = page.wrap(content.understood, "italic")
+        yield head
+        page = replace(page, chart_height=min(max(height - len(head), 12), _TALLEST_CHART))
+        blocks = (part for block in content.blocks() for part in _shortened(block))
+        yield from ([*band, Text()] for band in lay_out(blocks, page, height - len(head)))
+        yield draw_notes(content, page)
+
+    def _draw_up_to(self, count: int) -> None:
+        """The rest of a long report is drawn between keys."""
+        glossary = self.glossary() if isinstance(self.content, Report) else {}
+        for part in self._undrawn or ():
+            labels = enumerate((line.plain.split("  ")[0] for line in part), len(self.lines))
+            self._terms |= {row: label for row, label in labels if label in glossary}
+            self.lines += part
+            if len(self.lines) >= count:
+                self.set_timer(0.05, partial(self._draw_on, self._undrawn))
+                break
+        else:
+            self._undrawn = None
+        self.virtual_size = Size(0, len(self.lines))
+
+    def _draw_on(self, undrawn: object) -> None:
+        if undrawn is self._undrawn:
+            self._draw_up_to(len(self.lines) + _LINES_AT_ONCE)
 
     def _refresh_change(self, row: int, before: list[Text], after: list[Text]) -> None:
         pairs = enumerate(zip_longest(before[0].plain, after[0].plain))
@@ -117,3 +138,11 @@ class ReportView(ScrollView, can_focus=True):
             self._refresh_rows(before, self._cursor_line)
         else:
             self.scroll_relative(y=step * 3, animate=False, immediate=True)
+
+
+def _shortened(block: Block) -> Iterator[Block]:
+    if isinstance(block, Table | Forest) and len(block.rows) > _MOST_ROWS:
+        yield replace(block, rows=block.rows[:_MOST_ROWS])  # type: ignore[arg-type]
+        yield Paragraph(f"These are the first {_MOST_ROWS:,} of {len(block.rows):,}. Ctrl+S saves them all.")
+    else:
+        yield block

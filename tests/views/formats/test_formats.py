@@ -133,7 +133,8 @@ def test_charts_of_any_numbers_fit_their_page(points, width, ascii_only, log_x):
         Histogram("H", "x", [0, 1, 2], [("g", [0, 2])], [("m", value) for value in x]),
     ]
     page = Page(width, ascii_only)
-    for lines in (list(draw_report(Report("é", {}, blocks.copy, list), page)), lay_out(blocks, page)):
+    laid_out = [line for band in lay_out(blocks, page) for line in band]
+    for lines in (list(draw_report(Report("é", {}, blocks.copy, list), page)), laid_out):
         assert max(line.cell_len for line in lines) <= width
         assert all(line.plain.isascii() for line in lines) == ascii_only
 

@@ -1,6 +1,6 @@
 """Blocks side by side where there is room for them, as on the app's screen."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
 
@@ -14,27 +14,32 @@ _LONGEST_PROSE = 110
 _LOWEST_CHART = 10
 
 
-def lay_out(blocks: Iterable[Block], page: Page, screen_height: int = 0) -> list[Text]:
-    """A chart is lowered if it then ends within the first `screen_height` lines."""
-    bands: list[list[Text]] = []
-    used = page.width
+def lay_out(blocks: Iterable[Block], page: Page, screen_height: int = 0) -> Iterator[list[Text]]:
+    """Bands of lines, to be set a blank line apart. Each is drawn only when it is asked for.
+
+    A chart is lowered if it then ends within the first `screen_height` lines.
+    """
+    band: list[Text] | None = None
+    used, left = page.width, screen_height
     for block in blocks:
+        room, below = page.width - used - _GAP, left if band is None else left - len(band) - 1
         if isinstance(block, Paragraph):
-            bands.append(draw(block, replace(page, width=min(page.width, _LONGEST_PROSE))))
-            used = page.width
-            continue
-        room = page.width - used - _GAP
-        is_beside = 0 < _least_width(block, page) <= room
-        left = screen_height - sum(len(band) + 1 for band in (bands[:-1] if is_beside else bands))
-        height = min(left, page.chart_height) if left >= _LOWEST_CHART else page.chart_height
-        lines = draw(block, Page(room if is_beside else page.width, page.ascii_only, height))
-        if _width(lines) <= room:
-            used += _GAP if _width(lines) + _GAP > room else 2 * _GAP
-            bands[-1] = [_joined(*pair, used) for pair in zip_longest(bands[-1], lines, fillvalue=Text())]
+            lines, room = draw(block, replace(page, width=min(page.width, _LONGEST_PROSE))), -1
         else:
-            bands.append(lines)
-        used = _width(bands[-1])
-    return [line for band in bands for line in (Text(), *band)][1:]
+            is_beside = 0 < _least_width(block, page) <= room
+            height = left if is_beside else below
+            height = min(height, page.chart_height) if height >= _LOWEST_CHART else page.chart_height
+            lines = draw(block, Page(room if is_beside else page.width, page.ascii_only, height))
+        if band is not None and _width(lines) <= room:
+            used += _GAP if _width(lines) + _GAP > room else 2 * _GAP
+            band = [_joined(*pair, used) for pair in zip_longest(band, lines, fillvalue=Text())]
+        else:
+            if band is not None:
+                yield band
+            band, left = lines, below
+        used = page.width if isinstance(block, Paragraph) else _width(band)
+    if band is not None:
+        yield band
 
 
 def _least_width(block: Block, page: Page) -> int:

@@ -1,0 +1,83 @@
+"""Keys that arrive together, as they do over a slow connection, act as if typed one by one.
+
+Textual sends each key to the widget that has the focus when the key arrives. So text typed after a Tab
+would go to the field before it, and Ctrl+R would overtake the digits in front of it.
+"""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from textual.app import App
+from textual.events import Event, Key
+from textual.message_pump import MessagePump
+from textual.widgets import Input
+
+_LONGEST_HOLD = 3
+_REPEATING = ("left", "right", "shift+left", "shift+right", "pageup", "pagedown")
+
+
+class TypeAhead:
+    def __init__(self, app: App[Any], deliver: Callable[[Event], Awaitable[None]]) -> None:
+        self.app, self.deliver = app, deliver
+        self._keys: deque[Event] = deque()
+        self._holds: list[Callable[[], object]] = []
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def is_idle(self) -> bool:
+        return self._task is None or self._task.done()
+
+    def add(self, key: Event) -> None:
+        self._keys.append(key)
+        if self.is_idle:
+            self._task = asyncio.create_task(self._deliver_all())
+
+    def hold(self, is_busy: Callable[[], object]) -> None:
+        """Keep the next keys, for a few seconds at most, for a screen that is about to appear."""
+        self._holds.append(is_busy)
+
+    async def _deliver_all(self) -> None:
+        while self._keys and self.app.is_running:
+            deadline = time.monotonic() + _LONGEST_HOLD
+            while self._holds:
+                is_busy = self._holds.pop()
+                while is_busy() and time.monotonic() < deadline:
+                    await asyncio.sleep(0.01)
+                await self.settle()
+            key = self._keys.popleft()
+            self.app.call_later(self.deliver, key)
+            if not (self._keys and self._may_overlap(key, self._keys[0])):
+                await self.settle()
+
+    def _may_overlap(self, key: Event, following: Event) -> bool:
+        """Text in a field, and a held key that leaves the focus alone, must not lag behind the screen."""
+        if not (isinstance(key, Key) and isinstance(following, Key)):
+            return False
+        is_text = key.is_printable and following.is_printable and isinstance(self.app.focused, Input)
+        return is_text or key.key == following.key in _REPEATING
+
+    async def settle(self) -> None:
+        """Follow the key up from the focus to the app, until its messages are handled and drawn."""
+        await _turn_of(self.app.call_later)
+        for _ in range(5):
+            path = self._path()
+            for node in path:
+                await _turn_of(node.call_later)
+            await _turn_of(self.app.call_after_refresh)
+            if path == self._path() and not any(node.message_queue_size for node in path):
+                return
+
+    def _path(self) -> list[MessagePump]:
+        if not self.app.screen_stack:  # it is closing
+            return []
+        return list((self.app.focused or self.app.screen).ancestors_with_self)
+
+
+async def _turn_of(schedule: Callable[..., bool]) -> None:
+    """A widget that is removed meanwhile never answers, hence the limit."""
+    answered = asyncio.get_running_loop().create_future()
+    if schedule(answered.set_result, None):
+        await asyncio.wait([answered], timeout=1)
