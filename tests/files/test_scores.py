@@ -176,3 +176,11 @@ def test_other_tools_files(reference_data):
             expected[6] = np.nan
         np.testing.assert_array_equal(*sample.scores.values(), expected)
         assert [label in (1, "patient") for label in sample.labels] == list(labels == 1)
+
+
+def test_ids_that_differ_by_a_final_zero_are_different_subjects(mlhet, tmp_path):
+    rows = "".join(f"1.{i},{i % 2},{('0.5', '0.50', '0.7', '0.1', '0.3')[i % 5]}\n" for i in range(1, 31))
+    (tmp_path / "ids.csv").write_text("subject,label,score\n" + rows)
+    guessed = mlhet("effect", "ids.csv", "--json").json
+    assert guessed["results"] == mlhet("effect", "ids.csv", "--id", "none", "--json").json["results"]
+    assert guessed["results"][0]["auc"]["value"] == 0.5 and "repeats" not in str(guessed["notes"])

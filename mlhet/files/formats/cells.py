@@ -64,6 +64,14 @@ def is_code(text: str) -> bool:
     return _CODE.fullmatch(text) is not None
 
 
+def differ_by_final_zeros(texts: set[str]) -> bool:
+    """Whether 1.1 and 1.10 both occur: one number, but two subjects if the column holds ids."""
+    padded = (text.rstrip("0") for text in texts if text.endswith("0"))
+    return any(
+        short in texts and not short.lstrip("+-").isdigit() for short in padded if short[-1:].isdigit()
+    )
+
+
 def plain_number(text: str, decimal: str | None) -> float:
     """The value of a cell that needs no judgement. Any other raises ValueError."""
     if text in MISSING:

@@ -253,6 +253,8 @@ def _sort_columns(data: list[list[str]], decimal: str | None) -> tuple[frozenset
             fractions = {cell for cell in column if cell not in others and (decimal or ".") in cell}
             is_measured = len(fractions) > cells.FEW_LEVELS and all(map(cells.is_missing, others))
             (measured if is_measured else text).add(position)
+        elif cells.differ_by_final_zeros(set(column)):
+            text.add(position)
     return frozenset(text), frozenset(measured)
 
 
