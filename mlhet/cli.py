@@ -103,6 +103,8 @@ def _fail(message: str, status: int) -> int:
 
 
 def main() -> None:
+    if sys.stdout is None:  # closed by the caller, as some schedulers do
+        sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
     for name in ("SIGTERM", "SIGHUP"):  # stop as cleanly as on Ctrl-C, but leave `nohup` its effect
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)

@@ -48,6 +48,26 @@ def test_the_format_follows_the_ending_of_the_output(mlhet):
     assert Path("out.md").read_text() == mlhet("convert", "--auc", 0.8, "--format", "markdown").out
 
 
+@pytest.mark.parametrize("name", ["roc.png", "table.XLSX", "loop"])
+def test_an_output_that_could_not_be_opened_is_refused(mlhet, name):
+    Path("loop").symlink_to("loop")
+    status, _, err = mlhet("convert", "--auc", 0.8, "--output", name)
+    assert status == 2 and name in err and not Path(name).exists()
+
+
+def test_a_dash_is_standard_output(mlhet):
+    assert mlhet("convert", "--auc", 0.8, "--output", "-") == mlhet("convert", "--auc", 0.8)
+
+
+def test_a_closed_standard_output_is_no_fault(mlhet):
+    assert shell("mlhet convert --auc 0.8 --output out.md >&-").returncode == 0
+
+
+@pytest.mark.parametrize("group", [[], ["het"], ["itr"], ["run"]])
+def test_no_command_is_described_in_half_a_sentence(mlhet, group):
+    assert "..." not in mlhet(*group, "--help").out.partition("Commands:")[2]
+
+
 def test_output_never_replaces_an_input(mlhet, samples):
     shutil.copy(samples / "scores.csv", "scores.csv")
     assert mlhet("effect", "scores.csv", "--output", "./scores.csv").status == 2

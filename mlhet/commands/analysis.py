@@ -17,12 +17,13 @@ from mlhet.core.work import Work
 from mlhet.files.reading import Reading
 from mlhet.files.write import check_destination, write_whole
 from mlhet.views import report_of
-from mlhet.views.formats import Format, format_for, render
+from mlhet.views.formats import FIGURE_SUFFIXES, Format, format_for, render
 from mlhet.views.report import Report
 from mlhet.views.text import plain, terminal_needs_ascii
 
 __all__ = ["SHOWING", "Outcome", "analysis", "example", "paths_among"]
 
+_NOT_TEXT = (".xlsx", ".xls", ".ods", ".docx", ".parquet", ".mat", ".npy", ".gz", ".zip", ".jpg", ".tiff")
 _READING = {"sheet": options.Sheet, "decimal": options.Decimal, "header": options.Header}
 SHOWING = {
     "as_json": options.Json,
@@ -73,10 +74,17 @@ def analysis(compute: Callable[..., Result]) -> Callable[..., None]:
 
     @wraps(compute)
     def command(**given: Any) -> None:
+        if str(given["output"]) == "-":
+            given["output"] = None
         _check_destinations(given, annotations)
         as_json, chosen, output, plot, ascii_only = (given[name] for name in SHOWING)
         if as_json and chosen not in (None, "json"):
             raise InputError(f"--json and --format {chosen} disagree. Give one of them.")
+        if output and output.suffix.lower() in (*FIGURE_SUFFIXES, *_NOT_TEXT):
+            raise InputError(
+                f"--output writes text, so {output.name} would not open. End its name in .csv, .md, .json or "
+                ".txt; --plot draws a figure."
+            )
         if plot:
             from mlhet.views.formats.figure import check_figure, to_figure
 

@@ -50,7 +50,10 @@ def find_command(name: str) -> Any:
         return find_command(group).commands[member]
     commands = import_module(f"mlhet.commands.{name}").app
     commands.rich_markup_mode, commands._add_completion = None, False
-    return typer.main.get_command(commands)
+    command = typer.main.get_command(commands)
+    for each in (command, *getattr(command, "commands", {}).values()):  # or lists cut it off with "..."
+        each.short_help = " ".join((each.help or "").partition("\n\n")[0].split())
+    return command
 
 
 def members_of(group: str) -> list[str]:

@@ -15,9 +15,14 @@ def write_whole(path: str | Path, content: str | bytes) -> None:
         if given.exists() and not given.is_file():  # a device or a pipe cannot be replaced
             given.write_bytes(data)
         else:
-            _replace(given.resolve(), data)
+            _replace(_resolved(given), data)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _resolved(path: Path) -> Path:
+    """`Path.resolve` raises a RuntimeError for a loop of links, before Python 3.13."""
+    return Path(os.path.realpath(path))
 
 
 def _replace(target: Path, data: bytes) -> None:
@@ -37,11 +42,13 @@ def _replace(target: Path, data: bytes) -> None:
 
 def check_destination(path: Path, inputs: Iterable[Path] = (), option: str | None = None) -> None:
     """Refuse a file that cannot be written or that would replace an input, before any work is done."""
-    folder = path.resolve().parent
+    folder = _resolved(path).parent
     if any(_same_file(path, source) for source in inputs):
         problem = "this command already reads or writes that file"
     elif path.is_dir():
         problem = "it is a folder"
+    elif _resolved(path).is_symlink():
+        problem = "it is a link that leads back to itself"
     elif not folder.is_dir():
         problem = f"there is no folder {path.parent}"
     elif (folder / "manifest.json").exists() and (path.name == "manifest.json" or path.suffix == ".jsonl"):
@@ -57,4 +64,4 @@ def _same_file(path: Path, source: Path) -> bool:
     source = Path("/dev/stdin") if str(source) == "-" else source
     if path.exists() and source.exists():
         return path.is_file() and path.samefile(source)
-    return path.resolve() == source.resolve()
+    return _resolved(path) == _resolved(source)
