@@ -41,6 +41,9 @@ def load_studies(
     table = read_table(path, reading)
     given = {"--size": size, "--accuracy": accuracy, "--test-accuracy": test_accuracy, "--name": name}
     named = {option: table.find(column, option) for option, column in given.items() if column}
+    for option, column in named.items():
+        if list(named.values()).count(column) > 1:
+            raise InputError(f'{option} and another option name the same column, "{column}".', option)
     found = {option: named.get(option) or _guess(table, option, list(named.values())) for option in given}
     size, accuracy, test_accuracy, name = found.values()
     if size is None or accuracy is None:

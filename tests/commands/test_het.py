@@ -47,6 +47,11 @@ def test_curve_with_studies(mlhet):
     assert (first["name"], second["accuracy"]) == ("A", 0.95) and first["z"] == pytest.approx(0, abs=0.01)
 
 
+def test_a_perfect_test_accuracy_gives_no_f(mlhet):
+    Path("s.csv").write_text("n,accuracy,test accuracy\n20,80,100\n")
+    assert "n/a" in (shown := mlhet("het", "curve", "s.csv").out) and "inf" not in shown
+
+
 def test_sites_recovers_the_samples_f_and_writes_scores_for_effect(mlhet, samples):
     found = mlhet("het", "sites", samples / "sites.csv", "--scores", "held.csv", "--json").json
     assert found["f"]["low"] < 0.6 < found["f"]["high"] and found["homogeneity_p"] < 0.001
@@ -190,6 +195,7 @@ def test_every_format(mlhet, samples, line):
         ("estimate --weights {}/weights_north.csv", "From 2"),
         ("plan --d 2 --f 0.5 --per-class 20", "Give --n-features"),
         ("curve {}/sites.csv", "--size"),
+        ("curve {}/sites.csv --size age --accuracy age", "the same column"),
         ("sites {}/studies.csv", "--label"),
         ("sites {}/sites.csv --features q*", "matches q*"),
         ("sites {}/sites.csv --site diagnosis", "different columns"),

@@ -134,7 +134,7 @@ def _studies(
         at = point(n)
         expected = at.accuracy
         sd = equations.accuracy_sd(expected, n)
-        f = d_of_accuracy(test) / d_of_accuracy(accuracy) if 0.5 < accuracy < 1 else math.nan
+        f = d_of_accuracy(test) / d_of_accuracy(accuracy) if 0.5 < accuracy < 1 and 0 < test < 1 else math.nan
         z = (accuracy - expected) / sd if sd else math.nan
         studies.append(Study(name, n, accuracy, expected, z, test, f, equations.f_from_ratio(f, at.subtypes)))
     if not studies:
