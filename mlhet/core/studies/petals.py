@@ -111,8 +111,8 @@ def summarise(petals: Petals, summary: Mapping[str, Summary]) -> Findings:
     paper, planner = predicted(petals, finite=False), predicted(petals, finite=True)
     return Findings(
         f"Models trained on {petals.subtypes} subtype{'s' * (petals.subtypes > 1)} reach d = "
-        f"{summary['d_test'].mean:.2f} in the test sample. The paper's equation 5, which assumes ideal "
-        f"weights, gives {paper['d_test']:.2f}; the planner gives {planner['d_test']:.2f}.",
+        f"{summary['d_test'].mean:z.2f} in the test sample. The paper's equation 5, which assumes ideal "
+        f"weights, gives {paper['d_test']:z.2f}; the planner gives {planner['d_test']:z.2f}.",
         beside={"Paper": paper, "Planner": planner},
         histogram="d_test",
         marks=[("paper", paper["d_test"]), ("planner", planner["d_test"])],
