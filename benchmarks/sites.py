@@ -5,6 +5,7 @@ The table is ABIDE I where MLHET_REFERENCE_DATA holds it, and else a simulated o
 
 import os
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,13 @@ from sklearn.svm import SVC, LinearSVC
 import mlhet
 from benchmarks.harness import MLHET, Row, best_process, best_time
 from mlhet.core.work import allowed_cores
+
+# LinearSVC penalises the intercept, so its models are close to mlhet's and not the same.
+PEERS: dict[str, tuple[Callable[[float], Any], float, float]] = {
+    "SVC": (lambda cost: SVC(kernel="linear", C=cost), 5, 0.001),
+    "LinearSVC": (lambda cost: LinearSVC(loss="hinge", C=cost, max_iter=100_000), 2, 0.02),
+}
+"""The model for a cost, the target, and how far its AUCs may be from mlhet's."""
 
 
 def simulated(n_subjects: int, n_features: int, n_sites: int, d: float) -> pd.DataFrame:
@@ -72,34 +80,40 @@ def scikit_learn(table: pd.DataFrame, svm: Callable[[float], Any]) -> tuple[floa
     return np.average(found[sites, sites], weights=weights), found[len(sites) : 2 * len(sites)]
 
 
+def _beside(peer: str, table: pd.DataFrame, name: str, repeats: int) -> Row:
+    """Both sides start from the table in memory. With `repeats` 0, one run of each is timed."""
+    svm, target, tolerance = PEERS[peer]
+    start = time.perf_counter()
+    result = mlhet.site_heterogeneity(table, "label", "site")
+    middle = time.perf_counter()
+    auc, transfer = scikit_learn(table, svm)
+    ours, theirs = middle - start, time.perf_counter() - middle
+    assert abs(auc - result.new_site_auc.value) < tolerance
+    assert np.nanmean(np.abs(transfer - result.transfer)) < tolerance
+    if repeats:
+        ours = best_time(lambda: mlhet.site_heterogeneity(table, "label", "site"))
+        theirs = best_time(lambda: scikit_learn(table, svm), repeats)
+    note = f"new-site AUC {result.new_site_auc.value:.4f} and {auc:.4f}"
+    return Row(f"het sites on {name}", ours, f"scikit-learn's {peer} with joblib", theirs, target, note)
+
+
 def rows() -> Iterator[Row]:
     name, table = abide()
-    result = mlhet.site_heterogeneity(table, "label", "site")
-    ours = best_time(lambda: mlhet.site_heterogeneity(table, "label", "site"))
-    # LinearSVC penalises the intercept, so its models are close to these and not the same.
-    peers: dict[str, tuple[Callable[[float], Any], float, float]] = {
-        "SVC": (lambda cost: SVC(kernel="linear", C=cost), 5, 0.001),
-        "LinearSVC": (lambda cost: LinearSVC(loss="hinge", C=cost, max_iter=100_000), 2, 0.02),
-    }
-    for peer, (svm, target, tolerance) in peers.items():
-        auc, transfer = scikit_learn(table, svm)
-        assert abs(auc - result.new_site_auc.value) < tolerance
-        assert np.nanmean(np.abs(transfer - result.transfer)) < tolerance
-        theirs = best_time(lambda svm=svm: scikit_learn(table, svm), repeats=2)
-        note = f"new-site AUC {result.new_site_auc.value:.4f} and {auc:.4f}"
-        yield Row(f"het sites on {name}", ours, f"scikit-learn's {peer} with joblib", theirs, target, note)
+    for peer in PEERS:
+        yield _beside(peer, table, name, repeats=2)
 
 
 def scaling() -> Iterator[Row]:
-    """The whole command, from a CSV file, at each size and at a tenth of it."""
+    """At each size and at a tenth of it: the whole command from a CSV file, then beside the faster peer."""
     for n_subjects, n_features in (1_000, 150), (10_000, 150), (1_000, 5_000), (1_000, 50_000):
+        size = f"{n_subjects:,} subjects by {n_features:,} features at 10 sites"
+        table = simulated(n_subjects, n_features, 10, d=2 if n_features < 1000 else 10)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "sites.csv"
-            table = simulated(n_subjects, n_features, 10, d=2 if n_features < 1000 else 10)
             formats = ["%.3f"] * n_features + ["%d"] * 2
             np.savetxt(path, table.to_numpy(), formats, ",", header=",".join(table.columns), comments="")
-            del table
             process = best_process([MLHET, "het", "sites", path, "--json"], repeats=1)
         assert process.peak_megabytes < 4096
-        work = f"mlhet het sites, {n_subjects:,} subjects by {n_features:,} features at 10 sites"
-        yield Row(work, process.seconds, note=f"{process.peak_megabytes:,.0f} MB at the peak")
+        note = f"{process.peak_megabytes:,.0f} MB at the peak"
+        yield Row(f"mlhet het sites, {size}", process.seconds, note=note)
+        yield _beside("LinearSVC", table, size, repeats=int(table.size < 1_000_000))
