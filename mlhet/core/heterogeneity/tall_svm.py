@@ -41,7 +41,7 @@ def _roles(slacks: np.ndarray, labels: np.ndarray, kept: int) -> np.ndarray:
 
 
 def _rough_slacks(x: np.ndarray, labels: np.ndarray, costs: np.ndarray, work: Work) -> np.ndarray:
-    """1 − y·score for each row, near the optimum (Chapelle 2007, with the curvature from a sample)."""
+    """1 − y·score for each row, near the optimum of the smoothed hinge. The curvature is a sample's."""
     n_features = x.shape[1]
     weights, slacks = np.zeros(n_features), np.ones(len(x))
     for width in _WIDTHS:
