@@ -26,6 +26,7 @@ _MODULES = {
     "fit_rule": "core.treatment.fitting",
     "nbi_test": "core.treatment.marker_test",
     "select_markers": "core.treatment.selection",
+    "recommend": "core.treatment.prediction",
     "save_rule": "files.rule",
     "load_rule": "files.rule",
     "run_study": "runs.runner",

@@ -4,7 +4,7 @@ import re
 
 SUBJECT = re.compile(
     r"(sub|subj|subject|participant|patient|pat|person|individual|record)_?(id|no|nr|num|number|code|key)?|"
-    r"id|pid|ptid|rid|eid|iid|mrn|usubjid"
+    r"id|pid|ptid|rid|eid|iid|mrn|usubjid|(case|src_subject)_?id"
 )
 """Matches the `words` of a column that names the subjects."""
 

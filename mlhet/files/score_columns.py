@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mlhet.core.column_names import SUBJECT, words
 from mlhet.core.errors import InputError, listing
 from mlhet.files.table import ROW_NAMES, Table
 
@@ -21,23 +22,14 @@ _COVARIATE = re.compile(
 _PREDICTED = re.compile(r".*(pred|(^|_|y)hat($|_)|estimated|fitted|guess|assigned).*")
 _SCORE = re.compile(r"(y_?)?(scores?|proba?s?|probability|logits?|decision(_(values?|function))?)")
 _LIKELY_SCORE = re.compile(r"(.*_)?(scores?|proba?s?|probability|logits?|pred[a-z]*|y_?hat|model)(_.*|\d+)?")
-_SUBJECT = re.compile(
-    r"(subject|subj|sub|participant|patient|person|individual)_?(id|no|nr|num|number|code|key)?|"
-    r"id|pid|ptid|rid|eid|iid|mrn|usubjid|(pat|record|case|src_subject)_?id"
-)
 _BOOKKEEPING = re.compile(
     r"(.*_)?(id|index|idx|fold|seed)|row(_?(names?|number|num|no))?|nr|no|repeat|run|epoch"
 )
 _SHORTEST_COUNTER = 8
 
 
-def _words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", re.sub(r" \(\d+\)$", "", name))
-    return re.sub(r"[\W_]+", "_", spaced.casefold()).strip("_")
-
-
 def _named(pattern: re.Pattern[str], names: list[str]) -> list[str]:
-    return [name for name in names if pattern.fullmatch(_words(name))]
+    return [name for name in names if pattern.fullmatch(words(name))]
 
 
 def _values(table: Table, name: str) -> np.ndarray | None:
@@ -76,7 +68,7 @@ class ScoreColumns:
     def __init__(self, head: Table, taken: set[str]) -> None:
         self.table = self.whole = head
         self.free = [name for name in head.names if name not in taken]
-        self._ids = _named(_SUBJECT, self.free)
+        self._ids = _named(SUBJECT, self.free)
 
     def possible_labels(self) -> list[str]:
         """The columns among which `label` chooses."""
@@ -113,7 +105,7 @@ class ScoreColumns:
         others = [name for name in self.free if name != label and name not in chosen]
         has_prediction = any(_named(_PREDICTED, others) + _named(_TRUE_LABEL, others))
         name = chosen[0]
-        if (has_prediction or "confidence" in _words(name)) and self._is_at_least_even(name):
+        if (has_prediction or "confidence" in words(name)) and self._is_at_least_even(name):
             raise InputError(
                 f'{self.table.source}: "{name}" is never below 0.5, so it may be the confidence in the '
                 "predicted class, whose AUC means nothing. Save the probability of the positive class; "
@@ -124,7 +116,7 @@ class ScoreColumns:
 
     def possible_subjects(self) -> list[str]:
         """Columns named like a subject's id. Beside a more explicit one, "id" is something else."""
-        return [name for name in self._ids if _words(name) != "id"] or self._ids
+        return [name for name in self._ids if words(name) != "id"] or self._ids
 
     def _plain_scores(self, label: str) -> list[str]:
         possible = [name for name in self.possible_scores(label) if name in self.whole]
@@ -151,7 +143,7 @@ class ScoreColumns:
 
     def _rivals(self, label: str) -> list[str]:
         """Many tools call their prediction "label". Then a "target" that differs may be the truth."""
-        if _words(label) not in ("label", "labels"):
+        if words(label) not in ("label", "labels"):
             return []
         likely = [name for name in _named(_LIKELY_LABEL, self.free) if _has_few_values(self.table, name, 2)]
         return [name for name in likely if not _split_alike(self.table, label, name)]

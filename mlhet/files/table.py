@@ -234,9 +234,9 @@ class Table:
             return False
         values = self._numbers[place]
         if self.has_header and (position == 0 or written) and _is_whole(values):
-            # Shuffled row numbers say which row is which, as for weights sorted by size.
-            is_shuffled = np.any(np.diff(values) < 0) and len(np.unique(values)) == len(values)
-            return bool(written) or not is_shuffled
+            # Row numbers that are shuffled or have gaps say which row is which, as for the largest weights.
+            names_rows = np.any(np.diff(values) != 1) and len(np.unique(values)) == len(values)
+            return bool(written) or not names_rows
         return bool(np.isnan(values[0]) and np.isnan(values).all())
 
 

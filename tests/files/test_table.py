@@ -39,7 +39,7 @@ def test_a_repeated_name_is_never_chosen_in_silence(read):
 
 def test_row_names_are_kept_and_row_numbers_are_not(read):
     assert read(",w\nleft,0.5\nright,0.2\n").names == ["row name", "w"]
-    assert read(",w\n3,0.5\n7,0.2\n").names == read(",w\n0,0.5\n1,0.2\n0,0.1\n").names == ["w"]
+    assert read(",w\n3,0.5\n4,0.2\n").names == read(",w\n0,0.5\n1,0.2\n0,0.1\n").names == ["w"]
     assert read(",w\n7,0.5\n3,0.2\n").column("row name").tolist() == ["7", "3"]
 
 
@@ -134,3 +134,8 @@ def test_lists_of_names(read, words, found):
 def test_a_pattern_must_match(read):
     with pytest.raises(InputError, match=r"No column of .* matches x\* .--score."):
         read("a,b\n1,2\n").find_all("x*", "--score")
+
+
+def test_row_numbers_with_gaps_name_the_rows(tmp_path):
+    (tmp_path / "largest.csv").write_text(",weight\n2,0.5\n7,-0.25\n8,1.5\n")
+    assert list(read_table(tmp_path / "largest.csv").text("row name")) == ["2", "7", "8"]

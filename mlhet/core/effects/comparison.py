@@ -19,7 +19,7 @@ from mlhet.core.effects.sizes import EffectSizes, measure_rows
 from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.equations import angle, f_from_ratio
 from mlhet.core.labels import as_column
-from mlhet.core.normal import Z95
+from mlhet.core.ratio import fieller_limits
 from mlhet.core.result import Estimate, Result
 from mlhet.core.work import Work
 
@@ -193,20 +193,16 @@ def _matched(train: ScoreSample, test: ScoreSample) -> list[ScoreSample]:
 
 def _ratio(top: Measures, bottom: Measures) -> Estimate:
     """The ratio of two independent d from AUCs, with Fieller's interval."""
-    (a, a_variance), (b, b_variance) = _d_with_variance(top), _d_with_variance(bottom)
+    (a, a_se), (b, b_se) = _d_with_se(top), _d_with_se(bottom)
     if not (math.isfinite(a) and 0 < b < math.inf):
         return Estimate(math.nan)
-    margin = b * b - Z95**2 * b_variance
-    if margin <= 0:
-        return Estimate(a / b, -math.inf, math.inf)
-    reach = Z95 * math.sqrt(a_variance * margin + b_variance * a * a)
-    return Estimate(a / b, (a * b - reach) / margin, (a * b + reach) / margin)
+    return Estimate(a / b, *fieller_limits(a, a_se, b, b_se))
 
 
-def _d_with_variance(row: Measures) -> tuple[float, float]:
+def _d_with_se(row: Measures) -> tuple[float, float]:
     d = row.d_ml_auc.value
     slope = 2 * math.sqrt(math.pi) * math.exp(d * d / 4)  # of √2 Φ⁻¹ at the AUC
-    return d, (slope * row.auc.se) ** 2 if row.auc.se else math.nan
+    return d, slope * row.auc.se if row.auc.se else math.nan
 
 
 def _notes(design: Design, pairs: list[Pair], tables: list[Rows], sizes: EffectSizes) -> Iterator[str]:

@@ -10,12 +10,12 @@ import numpy as np
 from mlhet.core.column_names import SUBJECT, words
 from mlhet.core.design import Design, categories, encode
 from mlhet.core.errors import InputError, listing
+from mlhet.core.missing import MISSING_CODES, missing_code
 
 MAX_CATEGORIES = 20
 """A text column with more is taken for names or free text, unless it is asked for by name."""
 
 _ADORNED = re.compile(r"[^\w]{0,2}\d+([.,]\d+\W{0,2}| ?%|([.,]\d+)? [^\W\d]{1,5}\d?)")
-_MISSING_CODES = (-9, -99, -999, -9999, -99999)
 _ANY_ID = re.compile(
     SUBJECT.pattern + r"|.*_id|id_.*|identifier|guid|uuid|fid|index|idx|fold|row(_?(names?|number))?"
 )
@@ -125,11 +125,7 @@ def columns_of(
 def _without_missing_codes(design: Design) -> tuple[Design, tuple[str, ...]]:
     """A −9999 far below all other values stands for a missing one, as in many consortia's tables."""
     lowest = np.fmin.reduce(design.values, initial=np.inf)
-    coded = [
-        j
-        for j in np.flatnonzero(np.isin(lowest, _MISSING_CODES))
-        if not np.any((lowest[j] < design.values[:, j]) & (design.values[:, j] <= lowest[j] / 9))
-    ]
+    coded = [j for j in np.flatnonzero(np.isin(lowest, MISSING_CODES)) if missing_code(design.values[:, j])]
     if not coded:
         return design, ()
     values = design.values.copy()
