@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from mlhet.commands.catalog import Setting
 from mlhet.core.errors import InputError
 from mlhet.files.reading import Reading
+from mlhet.tui.command_line import without_dash
 
 if TYPE_CHECKING:
     from mlhet.files.table import Table
@@ -42,7 +43,7 @@ def _source(values: Mapping[str, Sequence[str]]) -> tuple[str, Reading]:
     sheet, decimal, header = (
         next(iter(values.get(f"--{name}", ())), None) for name in ("sheet", "decimal", "header")
     )
-    return files[0], Reading(sheet, decimal, None if header is None else header == "yes")
+    return without_dash(files[0]), Reading(sheet, decimal, None if header is None else header == "yes")
 
 
 def first_rows(values: Mapping[str, Sequence[str]]) -> "Table":

@@ -45,6 +45,11 @@ def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def without_dash(path: str) -> str:
+    """Or it would be taken for an option, or for standard input, which here is the keyboard."""
+    return str(Path(path).absolute()) if path.startswith("-") else path
+
+
 def rounded(value: float) -> tuple[str]:
     """A measured number as one would type it."""
     return (f"{float(f'{value:.4g}'):g}",)
@@ -65,7 +70,7 @@ def _words(setting: Setting, given: Sequence[str]) -> Iterable[str]:
         if setting.switches:
             yield from setting.switches[:1] if value == "yes" else setting.switches[1:]
         elif setting.is_argument:
-            yield str(Path(value).absolute()) if value.startswith("-") else value
+            yield without_dash(value)
         else:
             yield from (setting.flag, value)
 

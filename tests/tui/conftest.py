@@ -17,10 +17,10 @@ class User:
         self.pilot, self.app = pilot, pilot.app
 
     async def until(self, holds):
-        deadline = time.monotonic() + 180  # a first run compiles
+        deadline, pause = time.monotonic() + 180, 0.002  # a first run compiles
         while not holds():
             assert time.monotonic() < deadline and self.app.is_running, self.screen
-            await asyncio.sleep(0.003)
+            await asyncio.sleep(pause := min(1.3 * pause, 0.1))
 
     async def settle(self):
         """Until no key, job or message is left."""
@@ -89,6 +89,7 @@ def session(tmp_path, monkeypatch, samples):
     monkeypatch.delenv("NO_COLOR", raising=False)
     for name in ("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.setattr("mlhet.tui.type_ahead._LONGEST_HOLD", 180)  # however busy the machine is
     thresholds = gc.get_threshold()
     gc.set_threshold(100_000)  # as the command does
 

@@ -68,22 +68,42 @@ async def test_saving_asks_before_it_replaces_and_never_replaces_the_input(sessi
     assert Path("scores.csv").read_bytes() == original and "| AUC |" in Path("old.md").read_text()
 
 
-@pytest.mark.parametrize("name", AWKWARD)
-async def test_names_from_files_stay_text(session, name):
-    shown, file = name.replace("\x1b", "\\x1b"), f"[b]{name.replace('/', '')}.csv"
-    rows = "".join(f"{(name, 'other')[i % 2]},{i % 7 - i % 2},{name}{i % 3}\n" for i in range(60))
-    Path(file).write_text(f"label,{name},site\n{rows}")
+async def test_names_from_files_stay_text(session):
     async with session() as user:
-        values = {"FILE": (file,), "--label": ("label",), "--score": (name,), "--positive": (name,)}
-        await user.app.start("Effect", {**values, "--by": ("site",)})
-        await user.settle()
-        screens = [user.screen]
-        await user.go_to("--score")
-        for keys in (["enter"], ["escape", "f1"], ["escape", "f2"]):
-            await user.press(*keys)
-            screens.append(user.screen)
-    for screen in screens:
-        assert shown in screen and "\x1b" not in screen
+        for name in AWKWARD:
+            shown, file = name.replace("\x1b", "\\x1b"), f"[b]{name.replace('/', '')}.csv"
+            rows = "".join(f"{(name, 'other')[i % 2]},{i % 7 - i % 2},{name}{i % 3}\n" for i in range(60))
+            Path(file).write_text(f"label,{name},site\n{rows}")
+            values = {"FILE": (file,), "--label": ("label",), "--score": (name,), "--positive": (name,)}
+            await user.app.start("Effect", {**values, "--by": ("site",)})
+            await user.settle()
+            screens = [user.screen]
+            await user.go_to("--score")
+            for keys in (["enter"], ["escape", "f1"], ["escape", "f2"]):
+                await user.press(*keys)
+                screens.append(user.screen)
+            for screen in screens:
+                assert shown in screen and "\x1b" not in screen
+
+
+async def test_without_colour_the_threshold_is_as_bright_as_the_text(session, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with session("scores.csv") as user:
+        segments = [segment for strip in user.app.screen._compositor.render_strips() for segment in strip]
+        assert len({each.style.color for each in segments if "●" in each.text or "0.831" in each.text}) == 1
+
+
+async def test_a_broken_link_hides_no_other_file(session):
+    Path("loop").symlink_to("loop")
+    async with session() as user:
+        await user.open("scores_t")
+        assert user.result.source == "scores_test.csv"
+
+
+async def test_a_file_named_dash_is_not_the_keyboard(session):
+    Path("scores.csv").rename("-")
+    async with session("-") as user:
+        assert user.result.n_positive > 100
 
 
 @pytest.mark.parametrize("word", [*AWKWARD, "a b", "$(echo x)", "it's", "a\nb", "é\x07", "!!", "*"])

@@ -1,10 +1,12 @@
 import json
 import shlex
+import time
 from pathlib import Path
 
 import pytest
 
 from mlhet.commands.catalog import members_of
+from mlhet.core.work import Work
 from mlhet.tui.panes.files import SAMPLES
 
 TRIAL = {"FILE": ("trial.csv",), "--arm": ("arm",), "--outcome": ("improvement",)}
@@ -135,11 +137,20 @@ async def test_a_run_grows_is_cancelled_and_is_resumed_from_the_list(session, ml
     assert (resumed if isinstance(resumed, dict) else vars(resumed)) == unbroken["summary"]["correlation"]
 
 
-async def test_a_marker_test_shows_progress_and_cancels(session):
+@pytest.mark.parametrize("task", ["test", "select"])
+async def test_markers_appear_as_they_are_tested_and_a_cancelled_job_is_no_result(session, monkeypatch, task):
+    advance = Work.advance
+
+    def stall(work, steps=1):
+        advance(work, steps)
+        while work.total == 3 and work.done:
+            time.sleep(0.01)
+            work.check()
+
+    monkeypatch.setattr(Work, "advance", stall)
+    values = {**TRIAL, "TASK": (task,), "--candidates": ("crp", "age", "bmi"), "--jobs": ("1",)}
     async with session() as user:
-        await user.app.start("Trial", {**TRIAL, "--candidates": ("age", "bmi"), "--permutations": ("99999",)})
-        await user.pilot.pause(0.1)
-        await user.send("ctrl+r")
-        await user.until(lambda: "Esc Cancel" in user.screen and "░" in user.screen)
-        await user.press("ctrl+c")
+        await user.app.start("Trial", values, run=True)
+        await user.until(lambda: all(part in user.screen for part in ("Esc Cancel", "░", "Value gain")))
+        await user.press("ctrl+c", "tab")
         assert "Cancelled" in user.screen and user.app.pane.finished is None

@@ -18,9 +18,16 @@ def as_path(text: str) -> str:
     return os.path.expanduser(text)  # noqa: PTH111, which drops a final slash
 
 
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    with suppress(OSError):  # a link that cannot be followed
+        return entry.is_dir()
+    return False
+
+
 def _entries(folder: str) -> list[str]:
     with suppress(OSError, ValueError), os.scandir(folder or ".") as found:
-        return [*sorted((entry.name + "/" * entry.is_dir() for entry in found), key=str.casefold), "../"]
+        names = (entry.name + "/" * _is_folder(entry) for entry in found)
+        return [*sorted(names, key=str.casefold), "../"]
     return []
 
 

@@ -180,6 +180,8 @@ class AnalysisPane(ResultPane):
         self._ticker.resume()
         if not self.LIVE:
             self.announcement = ""
+            if self.finished is None:  # what a cancelled job left
+                self.drop_result()
             self._show_progress()
 
     def finish(self, command: CommandLine, outcome: Outcome) -> Finished:
@@ -312,7 +314,7 @@ class AnalysisPane(ResultPane):
         """A result that follows the keys may still be on its way, and is then waited for."""
         if self.LIVE and self.job and not self._is_current():
             self._awaited = act
-            self.mlhet.type_ahead.hold(lambda: self._awaited and not self._progress_shown)
+            self.mlhet.type_ahead.hold(lambda: self._awaited)
         else:
             super().with_result(act)
 

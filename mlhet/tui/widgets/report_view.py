@@ -6,6 +6,7 @@ from functools import partial
 from itertools import zip_longest
 from typing import ClassVar
 
+from rich.segment import Segment
 from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.geometry import Region, Size
@@ -121,7 +122,10 @@ class ReportView(ScrollView, can_focus=True):
         if row == self._cursor_line and self.has_focus:
             line.plain = ">" + line.plain[1:]
             line.stylize("bold reverse", 0, 1 + len(self._terms[row]))
-        strip = Strip(line.render(self.app.console)).apply_style(self.rich_style)
+        segments = line.render(self.app.console)
+        if self.app.no_color:  # Textual would turn them to greys, in which a red mark is all but black
+            segments = Segment.remove_color(segments)
+        strip = Strip(segments).apply_style(self.rich_style)
         return strip.adjust_cell_length(self.size.width, self.rich_style)
 
     def on_focus(self) -> None:
