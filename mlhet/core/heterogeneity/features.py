@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, stdtr
 
 from mlhet.core.heterogeneity.patterns import Cells
-from mlhet.core.treatment.forward import benjamini_hochberg
+from mlhet.core.multiplicity import benjamini_hochberg
 
 Verdict = Literal["shared", "differs", "opposed", "unclear"]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlhet.core.treatment.forward import benjamini_hochberg
+from mlhet.core.multiplicity import benjamini_hochberg
 from mlhet.core.treatment.method import Evidence, MarkerTest
 from mlhet.core.treatment.trial import Trial
 from mlhet.core.work import Work

@@ -3,19 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-import numpy as np
-
+from mlhet.core.multiplicity import benjamini_hochberg
 from mlhet.core.treatment.method import Choice, Evidence, MarkerTest, Settings, Step
 from mlhet.core.work import Work, parallel_map
-
-
-def benjamini_hochberg(p_values: Sequence[float] | np.ndarray) -> np.ndarray:
-    """Adjusted p-values: each is the lowest false discovery rate at which its test rejects."""
-    p = np.asarray(p_values, dtype=float)
-    descending = np.argsort(-p, kind="stable")
-    adjusted = np.empty(len(p))
-    adjusted[descending] = np.minimum.accumulate(p[descending] * len(p) / np.arange(len(p), 0, -1))
-    return adjusted
 
 
 def passes(p_adjusted: float, fdr: float) -> bool:

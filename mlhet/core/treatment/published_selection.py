@@ -9,7 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mlhet.core.treatment.forward import benjamini_hochberg, passes
+from mlhet.core.multiplicity import benjamini_hochberg
+from mlhet.core.treatment.forward import passes
 from mlhet.core.treatment.published import FoldTest, Permutations, allowed_count
 
 

@@ -7,18 +7,13 @@ from scipy import stats
 from sklearn.linear_model import LinearRegression, Ridge
 
 from mlhet.core.treatment import baseline
-from mlhet.core.treatment.forward import benjamini_hochberg, forward_selection
+from mlhet.core.treatment.forward import forward_selection
 from mlhet.core.treatment.interaction import chi_squared_tail
 from mlhet.core.treatment.method import Evidence, Settings
 from mlhet.core.treatment.net_benefit import net_benefit
 from mlhet.core.treatment.permutation import cells_of, random_state, shuffle_within, split_candidate
 from mlhet.core.treatment.trial import deal_folds
 from mlhet.core.work import Work
-
-
-def test_benjamini_hochberg_agrees_with_scipy():
-    p = np.random.default_rng(0).random(40).round(1) ** 3
-    assert_allclose(benjamini_hochberg(p), stats.false_discovery_control(p))
 
 
 @pytest.mark.parametrize("df", [1, 2, 3, 10, 99])
