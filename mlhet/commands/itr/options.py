@@ -5,6 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
+SAMPLE = "sample_data/trial.csv --arm arm --outcome improvement"
+"""What the examples in the help begin with."""
+
 TrialFile = Annotated[
     Path, typer.Argument(metavar="FILE", help="A table with a row for each patient; - is standard input.")
 ]
