@@ -40,8 +40,8 @@ def load_trial(
     table = read_table(path, reading)
     option = "--markers" if candidates is None else "--candidates"
     arm, outcome = table.find(arm, "--arm"), table.find(outcome, "--outcome")
-    kept, added = _find(table, existing, "--existing"), _find(table, candidates or markers, option)
-    as_categories = _find(table, categorical, "--categorical")
+    kept, added = table.find_all(existing, "--existing"), table.find_all(candidates or markers, option)
+    as_categories = table.find_all(categorical, "--categorical")
     columns = {name: _marker(table, name, name in as_categories) for name in [*kept, *added, *as_categories]}
     columns |= {outcome: table.column(outcome), arm: _categories(table, arm)}
     if propensity is not None:
@@ -54,7 +54,7 @@ def load_trial(
         existing=kept,
         markers=added,
         categorical=as_categories,
-        arms=_split(arms, table.levels(arm)) if arms else None,
+        arms=_arm_names(arms, table.levels(arm)) if arms else None,
         treated=treated,
         propensity=propensity,
         lower_is_better=lower_is_better,
@@ -94,13 +94,10 @@ def load_patients(
     return Patients(pd.DataFrame(columns, index=range(table.n_rows)), ids, table.notes)
 
 
-def _find(table: Table, names: Names, option: str) -> list[str]:
-    return [table.find(name, option) for name in _split(names, table.names)]
-
-
-def _split(names: Names, known: Sequence[str]) -> list[str]:
+def _arm_names(names: Sequence[str] | str, known: Sequence[str]) -> list[str]:
+    """An arm's own name, such as "drug, low dose", wins over splitting at its commas."""
     whole = {name.casefold() for name in known}
-    entries = [names] if isinstance(names, str) else names or ()
+    entries = [names] if isinstance(names, str) else names
     groups = ([entry] if entry.strip().casefold() in whole else entry.split(",") for entry in entries)
     return [name for group in groups for name in group if name.strip()]
 
