@@ -7,8 +7,9 @@ GLOSSARY = {
         "Value gain = mean of (R / π) × (1 if given the new rule's arm − 1 if given the old rule's), with R "
         "the outcome less its prediction and π the chance of the arm given\n"
         "NBI = mean R of the gain group − mean R of the loss group, weighted by 1 / π\n"
-        "p = (1 + permutations with at least this gain) / (1 + permutations); Adj. p is Benjamini and "
-        "Hochberg's"
+        "p = (1 + permutations with at least this gain) / (1 + permutations), but never below the p of the "
+        "interaction test, which asks whether the better arm changes with the marker\n"
+        "Adj. p = Benjamini and Hochberg's adjustment for the other candidates"
     ),
     "Term": (
         "The rule, in the markers' own units. The sign of the score picks the arm.\n"
