@@ -99,7 +99,7 @@ def encode(
     variables, blocks, indicators = [], [], 0
     for j, name in enumerate(names):
         column = _column(data, j)
-        if name in categorical or not _is_numeric(column):
+        if name in categorical or not is_numeric(column):
             codes, levels = categories(column)
             if len(levels) > MAX_LEVELS:
                 raise InputError(
@@ -235,7 +235,7 @@ def _column(data: Any, j: int) -> Any:
     return data[:, j] if isinstance(data, np.ndarray) else data.iloc[:, j]
 
 
-def _is_numeric(column: Any) -> bool:
+def is_numeric(column: Any) -> bool:
     if column.dtype.kind in "biuf":
         return True
     from pandas.api.types import infer_dtype

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlhet import load_rule, nbi_test
+from mlhet import InputError, load_rule, nbi_test
 
 ROLES = ("--arm", "arm", "--outcome", "improvement")
 CANDIDATES = ("--candidates", "age,sex,bmi,smoker,duration,severity,crp,albumin,genotype")
@@ -107,6 +107,20 @@ def test_new_patients_with_gaps_keep_their_places(mlhet):
     assert dropped["outside_range"] == [False, False, True]
     assert mlhet(*arguments, "--missing", "impute", "--json").json["scores"][0] == pytest.approx(-0.5)
     assert "Check the units" in words(mlhet(*arguments, "--missing", "drop"))
+
+
+def test_a_missing_value_code_gets_no_recommendation(mlhet):
+    Path("new.csv").write_text("age,smoker\n-999,never\n60,current\n")
+    arguments = ("itr", "predict", LINEAR_RULE, "new.csv")
+    assert "-999 in age" in mlhet(*arguments).err
+    assert mlhet(*arguments, "--missing", "drop", "--json").json["recommended"] == [None, "drug"]
+    with pytest.raises(InputError, match="-999 in age"):
+        load_rule(LINEAR_RULE).recommend([[-999, "never"]])
+
+
+def test_a_star_names_several_candidates(mlhet, trial):
+    found = mlhet("itr", "test", trial, *ROLES, "--candidates", "a*e,s*", "--json").json
+    assert [each["name"] for each in found["markers"]] == ["age", "sex", "smoker", "severity"]
 
 
 @pytest.mark.parametrize(

@@ -7,15 +7,15 @@ from typing import Any, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 
-from mlhet.core.design import Design, encode, names_and_length
+from mlhet.core.design import Design, as_numbers, encode, is_numeric, names_and_length
 from mlhet.core.errors import InputError, listing
 from mlhet.core.labels import as_column
 from mlhet.core.treatment.choice import check_choice
+from mlhet.core.treatment.gaps import MISSING, Gap, find_gaps, missing_counts, missing_error, without_codes
 from mlhet.core.treatment.roles import benefit_of, is_missing, received_propensity, two_arms
 from mlhet.core.treatment.screening import screen
 from mlhet.core.treatment.trial import Labels, Trial, typical_values
 
-MISSING = ("error", "drop", "impute")
 FEWEST_IN_ARM = 10
 MAX_PATIENTS = 1_000_000
 MAX_COLUMNS = 2_000
@@ -23,8 +23,6 @@ MAX_CELLS = 20_000_000
 
 Markers: TypeAlias = Iterable[str | int] | str | int
 """Columns of X, by name or by position from 0."""
-Gaps: TypeAlias = list[tuple[str, np.ndarray]]
-"""Columns' names, each with the rows where it is missing."""
 
 
 class TrialOptions(TypedDict, total=False):
@@ -100,18 +98,18 @@ def make_trial(
     rows = np.flatnonzero(sign != 0)
     notes = [f"Left out {_patients(n - len(rows))} in other arms."] if len(rows) < n else []
     as_categories = [names[j] for j in _positions(names, categorical, "--categorical")]
-    design = encode(X, categorical=as_categories, columns=used, rows=rows, option=option)
+    design, gaps = find_gaps(encode(X, categorical=as_categories, columns=used, rows=rows, option=option))
     _check_size(len(rows), len(design.column_names), option)
 
-    needed = [(name, is_missing(column[rows])) for name, column in roles.values()]
-    complete = _complete(design, needed, missing, notes)
+    needed = [_role_gap(name, column[rows], role) for role, (name, column) in roles.items()]
+    complete = _complete(gaps, needed, missing, notes)
     if not complete.all():
         rows = rows[complete]
         _check_arm_sizes(sign[rows], arm_values, arm_name)
-        design = encode(X, categorical=as_categories, columns=used, rows=rows, option=option)
+        design, gaps = find_gaps(encode(X, categorical=as_categories, columns=used, rows=rows, option=option))
     sign = sign[rows]
     _check_arm_sizes(sign, arm_values, arm_name)
-    design = _imputed(design, notes)
+    design = _imputed(design, gaps, notes)
 
     benefit, good_name = benefit_of(outcome[rows], outcome_name, lower_is_better, good)
     propensity_name, chance = roles.get("propensity", (None, None))
@@ -187,11 +185,18 @@ def _check_arm_sizes(sign: np.ndarray, arms: tuple[Any, Any], name: str) -> None
             )
 
 
-def _complete(design: Design, needed: Gaps, missing: str, notes: list[str]) -> np.ndarray:
+def _role_gap(name: str, column: np.ndarray, role: str) -> Gap:
+    codes: tuple[float, ...] = ()
+    if role == "outcome" and is_numeric(column):
+        column, codes = without_codes(as_numbers(column, name))
+    return Gap(name, is_missing(column), codes)
+
+
+def _complete(gaps: list[Gap], needed: list[Gap], missing: str, notes: list[str]) -> np.ndarray:
     """Which patients stay. An arm, outcome or propensity is never imputed."""
     if missing != "impute":
-        needed = needed + gaps_in(design)
-    incomplete = np.any([gap for _, gap in needed], axis=0)
+        needed = needed + gaps
+    incomplete = np.any([gap.rows for gap in needed], axis=0)
     if incomplete.any():
         if missing == "error":
             raise missing_error(needed)
@@ -199,30 +204,13 @@ def _complete(design: Design, needed: Gaps, missing: str, notes: list[str]) -> n
     return ~incomplete
 
 
-def _imputed(design: Design, notes: list[str]) -> Design:
-    gaps = gaps_in(design)
-    if empty := [name for name, gap in gaps if gap.all()]:
+def _imputed(design: Design, gaps: list[Gap], notes: list[str]) -> Design:
+    if empty := [gap.name for gap in gaps if gap.rows.all()]:
         raise InputError(f"These markers have no values to impute from: {listing(empty)}.", "--missing")
-    if not any(gap.any() for _, gap in gaps):
+    if not any(gap.rows.any() for gap in gaps):
         return design
     notes.append(f"Imputed the median or commonest category for: {missing_counts(gaps)}.")
     return Design(np.where(np.isnan(design.values), typical_values(design), design.values), design.variables)
-
-
-def gaps_in(design: Design) -> Gaps:
-    return list(zip(design.names, design.missing().T, strict=True))
-
-
-def missing_counts(gaps: Gaps) -> str:
-    return listing(f"{name[:28]} ({gap.sum():,})" for name, gap in gaps if gap.any())
-
-
-def missing_error(gaps: Gaps) -> InputError:
-    return InputError(
-        f"Values are missing in {missing_counts(gaps)}. Use --missing drop to leave those patients out, "
-        "or --missing impute to fill in markers with the trial's median or commonest category.",
-        "--missing",
-    )
 
 
 def _patients(count: int) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from mlhet.core.result import Result
 from mlhet.core.treatment.boundary import arm_of
 from mlhet.core.treatment.choice import check_choice
-from mlhet.core.treatment.intake import MISSING, gaps_in, missing_counts, missing_error
+from mlhet.core.treatment.gaps import MISSING, find_gaps, missing_counts, missing_error
 from mlhet.core.treatment.rule import Rule
 
 _FAR = 0.25
@@ -31,9 +31,8 @@ class Recommendations(Result):
 def recommend(rule: Rule, X: Any, *, missing: str = "error", ids: Any = None) -> Recommendations:
     """Every row keeps its place: with `missing="drop"`, one that lacks a marker has no recommendation."""
     check_choice(missing, MISSING, "--missing")
-    design = rule.encode(X)
+    design, gaps = find_gaps(rule.encode(X), rule.lowest)
     x, notes = design.values, []
-    gaps = gaps_in(design)
     if np.isnan(x).any():
         if missing == "error":
             raise missing_error(gaps)

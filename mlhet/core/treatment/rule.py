@@ -10,6 +10,7 @@ from mlhet.core.design import Design, Variable, encode_as
 from mlhet.core.errors import InputError, listing
 from mlhet.core.treatment.baseline import settled
 from mlhet.core.treatment.boundary import Boundary, Gaussian, arm_of, gaussian_kernel
+from mlhet.core.treatment.gaps import find_gaps, missing_counts
 from mlhet.core.treatment.learning import GAUSSIAN_PATIENTS, learn, trial_contrasts
 from mlhet.core.treatment.trial import Labels, Trial, stream, typical_values
 from mlhet.core.work import Work
@@ -48,9 +49,9 @@ class Rule:
 
     def scores(self, X: Any) -> np.ndarray:
         """Positive for the first of `labels.arms`."""
-        design = self.encode(X)
-        if incomplete := [self.markers[j] for j in np.flatnonzero(design.missing().any(axis=0))]:
-            raise InputError(f"These markers have missing values: {listing(incomplete)}.")
+        design, gaps = find_gaps(self.encode(X), self.lowest)
+        if any(gap.rows.any() for gap in gaps):
+            raise InputError(f"These markers have missing values: {missing_counts(gaps)}.")
         return self.boundary(design.values)
 
     def recommend(self, X: Any) -> np.ndarray:

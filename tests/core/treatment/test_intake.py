@@ -66,6 +66,23 @@ def test_missing_values_are_dropped_or_imputed_and_said(table):
     assert imputed.markers.variables[1].levels[0] == "b"
 
 
+@pytest.mark.parametrize("missing", ["drop", "impute"])
+def test_missing_value_codes_give_what_blanks_give(table, missing):
+    coded = table.assign(gappy=table.gappy.fillna(-999))
+    coded.loc[0, "gappy"], coded.loc[50, "died"], table.loc[50, "died"] = -99, -9, np.nan
+    options = {"outcome": "died", "good": 0, "markers": ["age", "gappy"]}
+    with pytest.raises(InputError, match=r"gappy \(7\), .* -9 in died, -999 in gappy, -99 in gappy"):
+        made(coded, **options)
+    found, expected = (made(each, missing=missing, **options) for each in (coded, table))
+    assert_array_equal(found.markers.values, expected.markers.values)
+    assert_array_equal(found.benefit, expected.benefit)
+
+
+def test_a_code_among_its_neighbours_is_a_number(table):
+    trial = made(table.assign(age=table.age - 9, y=table.age % 20 - 9))
+    assert (trial.markers.values.min(), trial.benefit.min(), trial.notes) == (-9, -9, ())
+
+
 def test_a_category_that_only_the_patients_left_out_have_is_unknown(table):
     trial = made(table, "dose", markers="site", arms=[0, 10], missing="drop")
     assert trial.markers.variables[0].levels == ("b", "a")
