@@ -164,8 +164,7 @@ def coverage_table(trials: int) -> Iterator[str]:
                 analysis = fit_rule if command == "fit" else select_markers
                 result = analysis(x, arm, outcome, kernel="linear", seed=seed)
                 fit = getattr(result, "fit", result)
-                used = [int(marker[1:]) - 1 for marker in fit.rule.markers]
-                truth = 1 + np.mean(fit.rule.recommend(new[:, used]) * effect(new))
+                truth = 1 + np.mean(fit.rule.recommend(new) * effect(new))
                 robust, weighted = fit.held_out.doubly_robust, fit.held_out.weighted
                 covers = [each.rule.low <= truth <= each.rule.high for each in (robust, weighted)]
                 return [robust.rule.value - truth, *covers, robust.gain.low > 0]

@@ -125,10 +125,14 @@ def encode(
 
 
 def encode_as(variables: Sequence[Variable], data: Any, *, option: str | None = None) -> Design:
-    """Encode new rows as `variables` were: a data frame by its names, an array by position."""
-    by_name = hasattr(data, "columns")
+    """Encode new rows as `variables` were, finding each by its name.
+
+    An array's names are X1, X2 and so on. If some variable is not among them, the array must hold just
+    the variables, in their order.
+    """
+    is_frame = hasattr(data, "columns")
     data, names = _named(data, option)
-    if not by_name:
+    if not is_frame and not {variable.name for variable in variables} <= set(names):
         if len(names) != len(variables):
             wanted = listing(variable.name for variable in variables)
             raise InputError(f"Expected {len(variables)} columns ({wanted}), not {len(names)}.", option)

@@ -44,7 +44,11 @@ class Rule:
         return "gaussian" if isinstance(self.boundary, Gaussian) else "linear"
 
     def encode(self, X: Any) -> Design:
-        """A data frame's columns are found by name. An array holds the rule's markers, in their order."""
+        """A data frame's columns are found by name.
+
+        An array is laid out like the array that the rule was fitted on. One with too few columns for that,
+        or for a rule from a data frame, holds the rule's markers in their order.
+        """
         return encode_as(self.variables, X)
 
     def scores(self, X: Any) -> np.ndarray:

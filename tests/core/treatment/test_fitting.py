@@ -105,3 +105,10 @@ def test_constant_markers_give_everyone_the_better_arm(simulate):
     fit = fit_rule(np.ones_like(x), arm, outcome)
     assert set(fit.rule.recommend(x)) == {-1}
     assert "the same for everyone: give arm -1" in " ".join(repr(fit).split())
+
+
+@pytest.mark.parametrize("columns", [2, 4])
+def test_a_rule_reads_an_array_like_the_one_that_it_was_fitted_on(simulate, columns):
+    x, arm, outcome = simulate(p=columns)
+    rule = fit_rule(x, arm, outcome, markers=[1, 0], kernel="linear").rule
+    assert np.mean(rule.recommend(x) == np.sign(x[:, 0] - x[:, 1])) > 0.9
