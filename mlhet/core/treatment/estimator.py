@@ -13,6 +13,7 @@ from mlhet.core.labels import as_column
 from mlhet.core.treatment.blas import one_blas_thread
 from mlhet.core.treatment.boundary import TIE, Gaussian, arm_of
 from mlhet.core.treatment.choice import check_choice, check_common
+from mlhet.core.treatment.gaps import missing_counts, outcome_gap
 from mlhet.core.treatment.intake import make_trial
 from mlhet.core.treatment.learning import WEIGHTS, learn, trial_contrasts
 from mlhet.core.treatment.roles import received_propensity
@@ -90,6 +91,11 @@ class OutcomeWeightedLearner(BaseEstimator):
                 raise InputError(f"{name} must be a positive number or None, not {number!r}.")
         x = validate_data(self, X, dtype=np.float64)
         arm, outcome, propensity = _unpacked(y, arm, propensity)
+        if (count := len(categories(arm)[1])) > 2:
+            raise InputError(
+                f"The arms must have two values, and have {count:,}. Call fit(X, outcome, arm=arm), "
+                "or give a y whose first column is the arm."
+            )
         trial = make_trial(
             x,
             arm,
@@ -134,7 +140,9 @@ class OutcomeWeightedLearner(BaseEstimator):
         scores = self._scores(X)
         return self.classes_[(arm_of(scores) == self._direction).astype(int)]
 
-    def score(self, X: Any, y: Any, arm: Any = None, propensity: Any = None) -> float:
+    def score(
+        self, X: Any, y: Any, arm: Any = None, propensity: Any = None, sample_weight: Any = None
+    ) -> float:
         """The rule's value on these patients, by normalised inverse probability weighting.
 
         Higher is better: a lower-is-better outcome is negated, and a two-valued one counts 1 where good.
@@ -146,6 +154,8 @@ class OutcomeWeightedLearner(BaseEstimator):
         first, second = (_equals(arm, each) for each in labels.arms)
         if not np.all(first | second):
             raise InputError(f"Each arm must be one of those fitted: {listing(labels.arms)}.")
+        if (gap := outcome_gap("the outcome", outcome)).rows.any():
+            raise InputError(f"Values are missing in {missing_counts([gap])}. Leave those patients out.")
         sign = np.where(first, 1.0, -1.0)
         if labels.good is None:
             benefit = as_numbers(outcome, "The outcome") * (-1 if labels.lower_is_better else 1)
@@ -154,6 +164,8 @@ class OutcomeWeightedLearner(BaseEstimator):
         chance = None if propensity is None else np.broadcast_to(propensity, len(sign))
         received = received_propensity(chance, "propensity", sign, labels.arms, self.treated)
         weights = (sign == recommended) / received
+        if sample_weight is not None:
+            weights = weights * np.asarray(sample_weight, dtype=float)
         return float(weights @ benefit / weights.sum()) if weights.any() else np.nan
 
     def __sklearn_tags__(self) -> Tags:

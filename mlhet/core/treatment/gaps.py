@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlhet.core.design import Design
+from mlhet.core.design import Design, as_numbers, categories, is_numeric
 from mlhet.core.errors import InputError, listing
 from mlhet.core.missing import MISSING_CODES, missing_code
 
@@ -19,7 +19,11 @@ class Gap(NamedTuple):
     """The numbers, such as −999, that stood for a missing value in it."""
 
 
-def without_codes(column: np.ndarray, lowest: float = np.inf) -> tuple[np.ndarray, tuple[float, ...]]:
+def is_missing(column: np.ndarray) -> np.ndarray:
+    return np.isnan(column) if column.dtype.kind in "biuf" else categories(column)[0] < 0
+
+
+def _without_codes(column: np.ndarray, lowest: float = np.inf) -> tuple[np.ndarray, tuple[float, ...]]:
     """The column with NaN for its missing-value codes, and the codes. `lowest` is known to be real."""
     codes: tuple[float, ...] = ()
     while (code := missing_code(np.append(column, lowest))) and code < lowest:
@@ -34,11 +38,18 @@ def find_gaps(design: Design, lowest: np.ndarray | None = None) -> tuple[Design,
     if len(suspects):
         design = Design(design.values.copy(), design.variables)
     for c in suspects:
-        design.values[:, c], codes[c] = without_codes(
+        design.values[:, c], codes[c] = _without_codes(
             design.values[:, c], np.inf if lowest is None else lowest[c]
         )
     gaps = zip(design.names, design.missing().T, design.starts[:-1], strict=True)
     return design, [Gap(name, rows, codes.get(c, ())) for name, rows, c in gaps]
+
+
+def outcome_gap(name: str, column: np.ndarray) -> Gap:
+    if not is_numeric(column):
+        return Gap(name, is_missing(column))
+    column, codes = _without_codes(as_numbers(column, name))
+    return Gap(name, np.isnan(column), codes)
 
 
 def missing_counts(gaps: list[Gap]) -> str:

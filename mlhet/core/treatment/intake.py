@@ -7,12 +7,20 @@ from typing import Any, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 
-from mlhet.core.design import Design, as_numbers, encode, is_numeric, names_and_length
+from mlhet.core.design import Design, encode, names_and_length
 from mlhet.core.errors import InputError, listing
 from mlhet.core.labels import as_column
 from mlhet.core.treatment.choice import check_choice
-from mlhet.core.treatment.gaps import MISSING, Gap, find_gaps, missing_counts, missing_error, without_codes
-from mlhet.core.treatment.roles import benefit_of, is_missing, received_propensity, two_arms
+from mlhet.core.treatment.gaps import (
+    MISSING,
+    Gap,
+    find_gaps,
+    is_missing,
+    missing_counts,
+    missing_error,
+    outcome_gap,
+)
+from mlhet.core.treatment.roles import benefit_of, received_propensity, two_arms
 from mlhet.core.treatment.screening import screen
 from mlhet.core.treatment.trial import Labels, Trial, typical_values
 
@@ -101,7 +109,10 @@ def make_trial(
     design, gaps = find_gaps(encode(X, categorical=as_categories, columns=used, rows=rows, option=option))
     _check_size(len(rows), len(design.column_names), option)
 
-    needed = [_role_gap(name, column[rows], role) for role, (name, column) in roles.items()]
+    needed = [
+        outcome_gap(name, column[rows]) if role == "outcome" else Gap(name, is_missing(column[rows]))
+        for role, (name, column) in roles.items()
+    ]
     complete = _complete(gaps, needed, missing, notes)
     if not complete.all():
         rows = rows[complete]
@@ -183,13 +194,6 @@ def _check_arm_sizes(sign: np.ndarray, arms: tuple[Any, Any], name: str) -> None
                 f"and each arm needs at least {FEWEST_IN_ARM}.",
                 "--arm",
             )
-
-
-def _role_gap(name: str, column: np.ndarray, role: str) -> Gap:
-    codes: tuple[float, ...] = ()
-    if role == "outcome" and is_numeric(column):
-        column, codes = without_codes(as_numbers(column, name))
-    return Gap(name, is_missing(column), codes)
 
 
 def _complete(gaps: list[Gap], needed: list[Gap], missing: str, notes: list[str]) -> np.ndarray:

@@ -13,10 +13,6 @@ from mlhet.core.treatment.trial import Arm, arm_shares
 _IMPLAUSIBLE_Z = 5
 
 
-def is_missing(column: np.ndarray) -> np.ndarray:
-    return np.isnan(column) if column.dtype.kind in "biuf" else categories(column)[0] < 0
-
-
 def two_arms(
     column: np.ndarray, name: str, wanted: Sequence[Any] | None
 ) -> tuple[np.ndarray, tuple[Arm, Arm]]:
@@ -130,7 +126,7 @@ def _level(wanted: Any, levels: list[str], name: str, option: str) -> int:
     key = level_key(wanted)
     spellings = [key, key.casefold(), {"1": "true", "0": "false", "true": "1", "false": "0"}.get(key)]
     with suppress(ValueError):
-        spellings.append(level_key(float(key)))
+        spellings += [level_key(float(key)), str(float(key))]
     for spelling in spellings:
         if spelling in keys:
             return keys.index(spelling)

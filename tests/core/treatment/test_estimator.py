@@ -72,10 +72,33 @@ def test_searches_get_the_arms_from_y_or_by_routing(simulate):
         assert_allclose(search.fit(x, outcome, arm=arm).cv_results_["mean_test_score"], scores)
 
 
+def test_a_pipeline_is_scored_with_routing_on(simulate):
+    x, arm, outcome = simulate()
+    pipeline = make_pipeline(StandardScaler(), OutcomeWeightedLearner(C=1))
+    expected = cross_val_score(pipeline, x, np.column_stack([arm, outcome]))
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert_allclose(cross_val_score(pipeline, x, outcome, params={"arm": arm}), expected)
+    learner = OutcomeWeightedLearner(C=1).fit(x, outcome, arm=arm)
+    counted = (learner.predict(x) == arm) & (arm > 0)
+    assert learner.score(x, outcome, arm, sample_weight=arm > 0) == pytest.approx(outcome[counted].mean())
+
+
+@pytest.mark.parametrize("gap", [np.nan, -999])
+def test_a_missing_outcome_is_not_scored_as_a_bad_one(simulate, gap):
+    x, arm, outcome = simulate()
+    cured = (outcome > 3) * 1.0
+    as_text = np.column_stack([np.where(arm > 0, "new", "old"), cured])
+    learner = OutcomeWeightedLearner(C=1, good=1).fit(x, as_text)
+    with pytest.raises(InputError, match=r"missing in the outcome \(1\)"):
+        learner.score(x, np.r_[gap, cured[1:]], arm=as_text[:, 0])
+
+
 def test_bad_use_is_explained(simulate):
     x, arm, outcome = simulate()
     with pytest.raises(InputError, match="arms are needed"):
         OutcomeWeightedLearner().fit(x, outcome)
+    with pytest.raises(InputError, match="first column is the arm"):
+        OutcomeWeightedLearner().fit(x, arm, outcome)
     with pytest.raises(InputError, match="C must be"):
         OutcomeWeightedLearner(C=0).fit(x, outcome, arm=arm)
     with pytest.raises(InputError, match="good"):
