@@ -22,8 +22,6 @@ _EDGE = 0.05
 _EFFECT_VARIES = 0.01
 """Unless the existing markers modify the effect at this level, it is taken as constant: chance variation
 in it would make a rescaling look like a shift."""
-_BENDS = 0.2
-"""A reversal must also show in a curve, if a line fails at this level: an effect can level off at 0."""
 
 
 class InteractionTest:
@@ -53,16 +51,21 @@ class InteractionTest:
         return _score_p(_without(rescalings, tested), _without(rescalings, self.unexplained))
 
     def _reversal_p(self, candidate: np.ndarray, degree: int) -> float:
-        """The lowest point of the advice's advantage along the candidate, tested by Scheffé's method."""
-        lowest, df = self._lowest_z(candidate, degree)
-        if lowest < 0 and degree == 1:
-            line = _basis(candidate)
-            if _score_p(_without(line, candidate**2), _without(line, self.advantage)) < _BENDS:
-                lowest = max(lowest, self._lowest_z(candidate, 2)[0])
-        return chi_squared_tail(lowest**2, df) / 2 if lowest < 0 else 1.0
+        """The advice's advantage must fall below 0 both in a regression and among the patients there.
 
-    def _lowest_z(self, candidate: np.ndarray, degree: int) -> tuple[float, int]:
-        """Of a polynomial regression's fitted values over their sandwich errors; and its number of slopes."""
+        The regression alone would not do: where an effect levels off at 0, a line through it goes on falling.
+        """
+        fitted, errors, slopes = self._advantage_along(candidate, degree)
+        lowest = np.min(fitted / errors)
+        scores = np.maximum(-fitted, 0) * self.advantage
+        if scores.sum() >= 0:
+            return 1.0
+        by_scheffe = chi_squared_tail(lowest**2, slopes)
+        among_patients = chi_squared_tail(scores.sum() ** 2 / (scores @ scores), 1)
+        return max(by_scheffe, among_patients) / 2
+
+    def _advantage_along(self, candidate: np.ndarray, degree: int) -> tuple[np.ndarray, np.ndarray, int]:
+        """A polynomial regression's fitted values, their sandwich errors, and its number of slopes."""
         n, shapes = len(candidate), _powers(candidate, degree)
         centre = shapes.mean(axis=0)
         variances, directions = _principal(shapes - centre)
@@ -72,9 +75,7 @@ class InteractionTest:
         inner = np.column_stack([np.clip(column, *_inner_range(column)) for column in candidate.T])
         points = np.column_stack([np.ones(n), np.dot(_powers(inner, degree) - centre, whiten)])
         spread = np.einsum("ij,ij->i", points @ (scores.T @ scores), points)
-        return np.min(points @ (self.advantage @ weights) / np.sqrt(np.maximum(spread, 1e-30))), len(
-            variances
-        )
+        return points @ (self.advantage @ weights), np.sqrt(np.maximum(spread, 1e-30)), len(variances)
 
 
 def _score_p(terms: np.ndarray, residual: np.ndarray) -> float:

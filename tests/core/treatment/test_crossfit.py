@@ -110,6 +110,16 @@ def test_the_interaction_test_tells_a_shift_or_reversal_from_a_rescaling():
     assert p(0.3 + 0.3 * z, x[:, :0]) < 1e-9
 
 
+def test_an_effect_that_levels_off_at_zero_is_no_reversal():
+    def passes(seed):
+        rng = np.random.default_rng(seed)
+        z = rng.uniform(-1.7, 1.7, (400, 1))
+        contrast = rng.normal(0.3 * np.maximum(z[:, 0], 0))
+        return InteractionTest(z[:, :0], contrast, curved=False)(z) <= 0.05
+
+    assert np.mean([passes(seed) for seed in range(2000)]) <= 0.08
+
+
 @pytest.mark.parametrize(
     ("effect", "noise", "share"),
     [
