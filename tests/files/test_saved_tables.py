@@ -24,7 +24,8 @@ def excel(frame, path):
 
 
 def german(frame, path):
-    table = frame.to_csv(index=False, sep=";", decimal=",", lineterminator=";\r\n", na_rep="#NV")
+    table = frame.to_csv(index=False, sep=";", decimal=",", lineterminator="\n", na_rep="#NV")
+    table = table.replace("\n", ";\r\n")
     path.write_bytes(f"Übersicht März;;\r\n;;\r\n{table};;;\r\n".encode("cp1252"))
 
 
