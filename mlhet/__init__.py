@@ -30,6 +30,7 @@ _MODULES = {
     "save_rule": "files.rule",
     "load_rule": "files.rule",
     "run_study": "runs.runner",
+    "run_table": "runs.table",
     "list_runs": "runs.listing",
     "report_runs": "runs.reporting",
 }

@@ -156,6 +156,7 @@ def test_actg175_has_no_marker_until_one_is_planted(mlhet, reference_data):
     path = reference_data / "trials" / "actg175.csv"
     plain = mlhet("itr", "select", path, *ACTG175, *BASELINE, "--json").json
     assert (plain["selected"], plain["shares"]) == ([], {"0": 0, "1": 1})
+    assert "cd40 lies beyond its null, but" in mlhet("itr", "select", path, *ACTG175, *BASELINE).out
     table = pd.read_csv(path)
     table["cd420"] += (table.arms == 1) * 8 * (table.wtkg - table.wtkg.mean())
     table.to_csv("planted.csv", index=False)

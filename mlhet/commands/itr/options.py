@@ -45,7 +45,10 @@ Kernel = Annotated[
 ]
 Permutations = Annotated[
     int | None,
-    typer.Option(metavar="N", help="[default: 999, or more for many candidates; 500 as published]"),
+    typer.Option(
+        metavar="N",
+        help="The most for each test.  [default: 999, or more for many candidates; 500 as published]",
+    ),
 ]
 Fdr = Annotated[
     float | None,

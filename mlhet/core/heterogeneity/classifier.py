@@ -7,9 +7,9 @@ import numpy as np
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.standardised import standardise, sum_of_columns, sum_of_rows
 from mlhet.core.heterogeneity.subjects import Subjects, site_weights
-from mlhet.core.heterogeneity.tall_svm import fit_tall
 from mlhet.core.svm.active_set import TIE
 from mlhet.core.svm.smo import fit_svm
+from mlhet.core.svm.tall import fit_tall
 from mlhet.core.work import Work
 
 _ROWS_PER_COLUMN = 10

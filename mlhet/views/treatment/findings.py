@@ -66,6 +66,11 @@ def null_charts(markers: Sequence[Finding], method: str) -> Iterator[Block]:
         counts, edges = np.histogram(first.null, 40, (low - 0.03 * (high - low), high + 0.03 * (high - low)))
         title = f"{first.name} against its null"
         yield Histogram(title, statistic, edges, [("permuted", counts)], [("observed", first.statistic)])
+    if first.statistic > _null_range(first)[1] and first.p_value == first.p_interaction > 0.05:
+        yield Paragraph(
+            f"{first.name} lies beyond its null, but the data do not show that it changes which arm is "
+            "better. Its p is that of this second test."
+        )
     if len(markers) > 1:
         rows = [(each.name, Estimate(each.statistic, *_null_range(each))) for each in markers[:15]]
         yield Forest("Observed, and the middle 95% of the null", statistic, rows, reference=0)

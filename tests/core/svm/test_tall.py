@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mlhet.core.heterogeneity import tall_svm
+from mlhet.core.svm import tall
 from mlhet.core.svm.active_set import fit_linear
 from mlhet.core.work import Work
 
@@ -20,7 +20,7 @@ def problem(d, cost, share=0.5, binary=False, n=2000, p=40):
 
 
 def assert_exact(x, labels, costs):
-    (w, b), (exact_w, exact_b) = tall_svm.fit_tall(x, labels, costs, Work()), fit_linear(x, labels, costs)
+    (w, b), (exact_w, exact_b) = tall.fit_tall(x, labels, costs, Work()), fit_linear(x, labels, costs)
     assert x @ w + b == pytest.approx(x @ exact_w + exact_b, abs=1e-4)
 
 
@@ -33,6 +33,6 @@ def test_the_rule_is_that_of_all_rows(d, cost, kind):
 
 @pytest.mark.parametrize("rounds", [1, 6])
 def test_a_useless_rough_rule_changes_nothing(monkeypatch, rounds):
-    monkeypatch.setattr(tall_svm, "_ROUNDS", rounds)
-    monkeypatch.setattr(tall_svm, "_rough_slacks", lambda x, *_: x[:, 0])
+    monkeypatch.setattr(tall, "_ROUNDS", rounds)
+    monkeypatch.setattr(tall, "_rough_slacks", lambda x, *_: x[:, 0])
     assert_exact(*problem(1, 0.025))
