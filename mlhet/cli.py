@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from mlhet.commands.catalog import COMMANDS, find_command
+from mlhet.commands.catalog import COMMANDS, find_command, usage_text
 from mlhet.commands.options import Ascii, example
 from mlhet.core.errors import Cancelled, InputError
 from mlhet.version import __version__
@@ -82,7 +82,7 @@ def run(arguments: Sequence[str]) -> int:
         status = app(arguments, prog_name="mlhet", standalone_mode=False) or 0
     except typer.TyperException as error:
         hint = "" if "\n" in error.format_message() else " See --help."
-        return _fail(("Error: " if hint else "") + error.format_message() + hint, 2)
+        return _fail(("Error: " if hint else "") + usage_text(error.format_message()) + hint, 2)
     except (InputError, OSError, MemoryError) as error:
         return _fail(f"Error: {error_text(error)}", 2)
     except (Cancelled, KeyboardInterrupt):

@@ -38,6 +38,15 @@ def test_a_mistyped_command_gets_a_suggestion(mlhet):
     assert status == 2 and "Did you mean 'effect'?" in err
 
 
+def test_a_bad_value_is_refused_in_plain_words(mlhet):
+    status, _, err = mlhet("run", "select", "--method", "lasso")
+    assert status == 2 and "'--method': 'lasso' is not one of" in err
+    assert (
+        mlhet("run", "select", "--method", "SAS", "--replicates", 1, "--json").json["options"]["method"]
+        == "sas"
+    )
+
+
 def test_completion():
     completing = {"_MLHET_COMPLETE": "complete_bash", "COMP_WORDS": "mlhet het p", "COMP_CWORD": "2"}
     assert shell("mlhet", **completing).stdout.split() == [b"predict", b"plan"]

@@ -101,6 +101,11 @@ def _setting(parameter: Any) -> Setting:
     )
 
 
+def usage_text(message: str) -> str:
+    """A message of the parser, without its validator's jargon."""
+    return re.sub(r"Value error, |, unable to parse string as an? \w+", "", message)
+
+
 def analyse(name: str, arguments: Sequence[str], work: "Work") -> "Outcome":
     """Parse and compute exactly as `mlhet NAME ARGUMENTS` does, and show nothing."""
     command = find_command(name)
@@ -108,6 +113,6 @@ def analyse(name: str, arguments: Sequence[str], work: "Work") -> "Outcome":
         given = command.make_context(name, list(arguments)).params
     except typer.TyperException as error:
         parameter = getattr(error, "param", None)
-        message = error.message.partition(", unable to parse")[0] or error.format_message()
+        message = usage_text(error.message or error.format_message())
         raise InputError(message, parameter and _flag(parameter)) from None
     return command.callback.analyse(given, work)

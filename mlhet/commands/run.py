@@ -31,7 +31,7 @@ def _annotation(option: Option) -> Any:
         return Annotated[bool, typer.Option(flag, help=option.help)]
     metavar = None if option.choices else {int: "N", float: "X", str: "TEXT"}[option.kind]
     kind = kind | None if option.default is None else kind
-    return Annotated[kind, typer.Option(option.flag, metavar=metavar, help=option.help)]
+    return Annotated[kind, typer.Option(option.flag, metavar=metavar, help=option.help, case_sensitive=False)]
 
 
 def _command(study: Study) -> Callable[..., Result]:
