@@ -81,8 +81,10 @@ def run(arguments: Sequence[str]) -> int:
             return _open_app(arguments[1:])
         status = app(arguments, prog_name="mlhet", standalone_mode=False) or 0
     except typer.TyperException as error:
-        hint = "" if "\n" in error.format_message() else " See --help."
-        return _fail(("Error: " if hint else "") + usage_text(error.format_message()) + hint, 2)
+        message = usage_text(error.format_message())
+        is_help = "\n" in message  # a group given no command
+        stop = "" if message.endswith((".", "?")) else "."
+        return _fail(message if is_help else f"Error: {message}{stop} See --help.", 2)
     except (InputError, OSError, MemoryError) as error:
         return _fail(f"Error: {error_text(error)}", 2)
     except (Cancelled, KeyboardInterrupt):
