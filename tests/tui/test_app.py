@@ -158,3 +158,10 @@ async def test_random_keys_and_resizes_never_crash_it(session, monkeypatch, seed
 
 def _within_this_folder(path, inputs):
     assert path.resolve().is_relative_to(Path.cwd())
+
+
+@pytest.mark.parametrize("keys", [[], ["ctrl+o"], ["ctrl+p"]])
+async def test_paging_a_list_that_has_no_room(session, keys):
+    async with session(size=(1, 1)) as user:
+        await user.press(*keys, "pagedown", "pageup")
+        assert user.app.is_running
