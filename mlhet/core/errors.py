@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Iterable
 from itertools import islice
+from numbers import Integral
 from types import ModuleType
 
 
@@ -23,6 +24,16 @@ def listing(values: Iterable[object], most: int = 12) -> str:
     shown = [str(value) for value in islice(values, most + 1)]
     names = [name if len(name) <= 40 else name[:37] + "..." for name in shown[:most]]
     return ", ".join(names) + (", ..." if len(shown) > most else "")
+
+
+def flag_of(name: str) -> str:
+    """The option that stands for a keyword: `per_class` is `--per-class`."""
+    return "--" + name.replace("_", "-")
+
+
+def check_count(value: object, least: int, most: int, option: str) -> None:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{option} must be a whole number from {least:,} to {most:,}, not {value}.", option)
 
 
 def require_extra(module: str, extra: str, purpose: str) -> ModuleType:

@@ -85,6 +85,18 @@ def as_worker() -> Iterator[None]:
         _thread.is_worker = before
 
 
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS's own threads slow small products, most of all on a busy server, and change the rounding.
+
+    It also serves as a decorator of a whole analysis.
+    """
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        yield
+
+
 def parallel_map(
     function: Callable[[Item], Answer], items: Iterable[Item], *, jobs: int | None, work: Work
 ) -> list[Answer]:
@@ -103,12 +115,10 @@ def parallel_map(
     if getattr(_thread, "is_worker", False):
         return [answer(item) for item in items]
 
-    from threadpoolctl import threadpool_limits
-
     cores = allowed_cores(jobs)
     answers: list[Answer] = []
     pending: deque[Future[Answer]] = deque()
-    with threadpool_limits(1), ThreadPoolExecutor(cores) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(cores) as pool:
         try:
             for item in items:
                 pending.append(pool.submit(answer, item))

@@ -41,10 +41,6 @@ class CommandLine:
         return " \\\n".join(lines)
 
 
-def flag_of(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def without_dash(path: str) -> str:
     """Or it would be taken for an option, or for standard input, which here is the keyboard."""
     return str(Path(path).absolute()) if path.startswith("-") else path

@@ -84,6 +84,10 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:z.{digits}f}"
 
 
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.10g} {noun}{'' if count == 1 else 's'}"
+
+
 def cell_text(cell: Cell, digits: int = 3) -> str:
     if cell is None:
         return ""

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from mlhet.core.errors import InputError
+from mlhet.core.errors import InputError, flag_of
 
 D = typer.Option("--d", metavar="D", help="The effect size within one homogeneous site.")
 F = typer.Option("--f", metavar="F", help="The share of the disease pattern that two sites have in common.")
@@ -37,5 +37,5 @@ def refuse(reason: str, **options: object) -> None:
     """An option that would be ignored is more likely a mistake."""
     for name, value in options.items():
         if value is not None:
-            flag = "--" + name.replace("_", "-")
+            flag = flag_of(name)
             raise InputError(f"{flag} {reason}.", flag)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from mlhet.core.effects.auc import score_limit
 from mlhet.core.effects.rates import wilson
 from mlhet.core.effects.scales import accuracy_of_d, auc_of_d, d_of_accuracy, d_of_auc
-from mlhet.core.effects.settings import as_number, check_count, fraction
+from mlhet.core.effects.settings import as_number, fraction
 from mlhet.core.effects.student import t95
-from mlhet.core.errors import InputError
+from mlhet.core.errors import InputError, check_count
 from mlhet.core.result import Estimate, Result
 
 MAX_D = 100

@@ -2,10 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
-from mlhet.core.errors import InputError, listing
+from mlhet.core.errors import InputError, check_count, listing
 
 INTERVALS = ("logit", "delong", "bootstrap")
 POOLED_SDS = ("weighted", "equal")
@@ -48,11 +47,6 @@ class Settings:
             raise InputError(f"{' and '.join(rules)} each set the threshold. Give one of them.", rules[-1])
         check_count(self.resamples, 100, MAX_RESAMPLES, "--resamples")
         check_count(self.seed, 0, 2**64 - 1, "--seed")
-
-
-def check_count(value: Any, least: int, most: int, option: str) -> None:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(f"{option} must be a whole number from {least:,} to {most:,}, not {value}.", option)
 
 
 def fraction(value: Any, option: str, *, one_allowed: bool = False) -> float | None:

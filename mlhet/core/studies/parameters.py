@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any, Self, TypeAlias, get_args, get_type_hints
 
-from mlhet.core.errors import InputError, listing
+from mlhet.core.errors import InputError, flag_of, listing
 
 Value: TypeAlias = bool | int | float | str | None
 
@@ -41,7 +41,7 @@ class Option:
 
     @property
     def flag(self) -> str:
-        return "--" + self.name.replace("_", "-")
+        return flag_of(self.name)
 
     @property
     def allowed(self) -> str:

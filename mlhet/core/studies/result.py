@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from mlhet.core.errors import InputError, listing
+from mlhet.core.errors import InputError, flag_of, listing
 from mlhet.core.result import Result
 from mlhet.core.studies import all_studies
 from mlhet.core.studies.parameters import Parameters, Value
@@ -44,11 +44,11 @@ class Setup:
         """The words after `mlhet run STUDY` that ask for this setup."""
         words = []
         for name, value in {**self.changed(), **({"seed": self.seed} if self.seed else {})}.items():
-            flag = name.replace("_", "-")
+            flag = flag_of(name)
             if isinstance(value, bool):
-                words.append(f"--{flag}" if value else f"--no-{flag}")
+                words.append(flag if value else flag_of(f"no_{name}"))
             elif value is not None:
-                words += [f"--{flag}", str(value)]
+                words += [flag, str(value)]
         return words
 
 

@@ -8,10 +8,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
-from numbers import Integral
 from types import ModuleType
 
-from mlhet.core.errors import InputError, listing
+from mlhet.core.errors import InputError, check_count, listing
 from mlhet.core.treatment.forward import forward_selection, passes
 from mlhet.core.treatment.learning import KERNELS
 from mlhet.core.treatment.method import Choice, Settings
@@ -114,8 +113,3 @@ def check_common(kernel: str, seed: int, jobs: int | None) -> None:
 def check_choice(value: object, allowed: Sequence[str], option: str) -> None:
     if value not in allowed:
         raise InputError(f"{option} must be one of {listing(allowed)}, not {listing([value])}.", option)
-
-
-def check_count(value: int, least: int, most: int, option: str) -> None:
-    if not isinstance(value, Integral) or not least <= value <= most:
-        raise InputError(f"{option} must be a whole number from {least} to {most:,}, not {value}.", option)

@@ -10,14 +10,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mlhet.core.design import as_numbers, categories, level_key
 from mlhet.core.errors import InputError, listing
 from mlhet.core.labels import as_column
-from mlhet.core.treatment.blas import one_blas_thread
 from mlhet.core.treatment.boundary import TIE, Gaussian, arm_of
 from mlhet.core.treatment.choice import check_choice, check_common
 from mlhet.core.treatment.gaps import missing_counts, outcome_gap
 from mlhet.core.treatment.intake import make_trial
 from mlhet.core.treatment.learning import WEIGHTS, learn, trial_contrasts
 from mlhet.core.treatment.roles import received_propensity
-from mlhet.core.work import Work
+from mlhet.core.work import Work, one_blas_thread
 
 
 class OutcomeWeightedLearner(BaseEstimator):

@@ -7,7 +7,6 @@ from typing import Any, Unpack
 import numpy as np
 
 from mlhet.core.result import Estimate, Result
-from mlhet.core.treatment.blas import one_blas_thread
 from mlhet.core.treatment.boundary import arm_of
 from mlhet.core.treatment.choice import check_choice, check_common
 from mlhet.core.treatment.intake import Markers, TrialOptions, as_trial
@@ -15,7 +14,7 @@ from mlhet.core.treatment.learning import GAUSSIAN_PATIENTS, WEIGHTS
 from mlhet.core.treatment.rule import Rule, learn_rule
 from mlhet.core.treatment.trial import Summary, Trial
 from mlhet.core.treatment.value import HeldOut, held_out_values
-from mlhet.core.work import Work
+from mlhet.core.work import Work, one_blas_thread
 
 _PICTURED = 1_000
 

@@ -5,7 +5,6 @@ from typing import Any, Unpack
 
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Result
-from mlhet.core.treatment.blas import one_blas_thread
 from mlhet.core.treatment.choice import (
     METHODS,
     TESTS,
@@ -19,7 +18,7 @@ from mlhet.core.treatment.forward import passes
 from mlhet.core.treatment.intake import Markers, TrialOptions, as_trial
 from mlhet.core.treatment.method import Settings
 from mlhet.core.treatment.trial import Summary
-from mlhet.core.work import Work, parallel_map
+from mlhet.core.work import Work, one_blas_thread, parallel_map
 
 
 @dataclass(frozen=True, repr=False, eq=False)

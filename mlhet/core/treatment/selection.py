@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 from mlhet.core.result import Estimate, Result
-from mlhet.core.treatment.blas import one_blas_thread
 from mlhet.core.treatment.choice import TESTS, choose, majority, module_of, require_resolution, settings_for
 from mlhet.core.treatment.findings import Finding, Recorded, findings
 from mlhet.core.treatment.fitting import RuleFit, assess
@@ -14,7 +13,7 @@ from mlhet.core.treatment.intake import Markers, TrialOptions, as_trial
 from mlhet.core.treatment.method import Choice, Evidence, Settings
 from mlhet.core.treatment.rule import Rule, learn_rule
 from mlhet.core.treatment.trial import Summary, Trial
-from mlhet.core.work import Work
+from mlhet.core.work import Work, one_blas_thread
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.binding import Binding, BindingType
 
 from mlhet.commands.catalog import members_of, settings_of
+from mlhet.core.errors import flag_of
 from mlhet.core.result import Result
-from mlhet.tui.command_line import CommandLine, Values, flag_of
+from mlhet.tui.command_line import CommandLine, Values
 from mlhet.tui.dialogs.chooser import Chooser
 from mlhet.tui.job import Job
 from mlhet.tui.panes.analysis import AnalysisPane

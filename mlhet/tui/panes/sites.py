@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.binding import Binding, BindingType
 
+from mlhet.core.errors import flag_of
 from mlhet.files.write import write_whole
-from mlhet.tui.command_line import Values, flag_of, rounded
+from mlhet.tui.command_line import Values, rounded
 from mlhet.tui.dialogs.save import Saving
 from mlhet.tui.panes.analysis import TASK, AnalysisPane
 from mlhet.tui.panes.result import Finished

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from mlhet.core.heterogeneity.estimation import AccuracyEstimate
 from mlhet.core.result import Estimate
-from mlhet.views.heterogeneity.wording import at_angle, counted, with_interval
+from mlhet.views.heterogeneity.wording import at_angle, with_interval
 from mlhet.views.report import Block, Paragraph, Report, Table
+from mlhet.views.text import counted
 
 _KEYS = ("f", "f_low", "f_high", "angle", "d_train", "d_test", "d", "subtypes", "overlap")
 

@@ -6,9 +6,9 @@ from itertools import groupby
 
 from mlhet.core.heterogeneity.planner import LearningPoint, Plan
 from mlhet.core.result import Estimate
-from mlhet.views.heterogeneity.wording import counted, percent
+from mlhet.views.heterogeneity.wording import percent
 from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table
-from mlhet.views.text import cell_text, interval_text
+from mlhet.views.text import cell_text, counted, interval_text
 
 
 def report(result: Plan) -> Report:

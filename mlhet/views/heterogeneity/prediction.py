@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from mlhet.core.heterogeneity.prediction import Forecast, Prediction
-from mlhet.views.heterogeneity.wording import counted, percent
+from mlhet.views.heterogeneity.wording import percent
 from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table
+from mlhet.views.text import counted
 
 
 def report(result: Prediction) -> Report:

@@ -12,9 +12,9 @@ from mlhet.core.heterogeneity.sites import SiteHeterogeneity
 from mlhet.core.result import Estimate
 from mlhet.views.formats.csv import to_csv
 from mlhet.views.heterogeneity.planner import learning_table
-from mlhet.views.heterogeneity.wording import at_angle, counted, with_interval
+from mlhet.views.heterogeneity.wording import at_angle, with_interval
 from mlhet.views.report import Block, Cell, Forest, HeatMap, Paragraph, PValue, Report, Table
-from mlhet.views.text import cell_text
+from mlhet.views.text import cell_text, counted
 
 _LEVEL = 0.05
 _FEATURES_SHOWN = 5

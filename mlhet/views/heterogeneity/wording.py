@@ -9,10 +9,6 @@ def percent(fraction: float) -> str:
     return f"{fraction:.1%}"
 
 
-def counted(count: float, noun: str) -> str:
-    return f"{count:,.10g} {noun}{'' if count == 1 else 's'}"
-
-
 def with_interval(estimate: Estimate) -> str:
     if not math.isfinite(estimate.low):
         return f"{estimate.value:z.2f}"

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from mlhet.core.treatment.marker_test import MarkerTests
 from mlhet.views.report import Block, Paragraph, Report
+from mlhet.views.text import counted
 from mlhet.views.treatment import findings
-from mlhet.views.treatment.wording import counted, joined, trial_data, understood
+from mlhet.views.treatment.wording import joined, trial_data, understood
 
 _MEDIAN = "Each of five folds makes its own test. Shown are the median p and the mean effects."
 

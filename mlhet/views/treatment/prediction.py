@@ -6,7 +6,8 @@ from itertools import islice
 
 from mlhet.core.treatment.prediction import Recommendations
 from mlhet.views.report import Block, Cell, Paragraph, Report, Table
-from mlhet.views.treatment.wording import arm_words, counted, joined
+from mlhet.views.text import counted
+from mlhet.views.treatment.wording import arm_words, joined
 
 _MOST_ROWS = 500
 

@@ -8,8 +8,9 @@ from typing import Any
 from mlhet.core.treatment.choice import TESTS
 from mlhet.core.treatment.selection import Round, Selection
 from mlhet.views.report import Block, Cell, Paragraph, Report, Table
+from mlhet.views.text import counted
 from mlhet.views.treatment import findings, fitting
-from mlhet.views.treatment.wording import counted, joined, trial_data, understood
+from mlhet.views.treatment.wording import joined, trial_data, understood
 
 _MAJORITY = "Each of five folds makes its own selection. A marker is selected if at least three chose it."
 _NO_VALUE = "The rule's value was not measured (--no-value)."

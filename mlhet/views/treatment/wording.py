@@ -12,10 +12,6 @@ def joined(names: Sequence[str], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def arm_words(labels: Labels) -> tuple[str, str]:
     """For sentences, where a bare 1 or B would not read as an arm."""
     first, second = labels.arm_name(1), labels.arm_name(-1)
