@@ -16,7 +16,7 @@ from sklearn.metrics import roc_auc_score
 
 import mlhet
 from benchmarks.harness import MLHET, Row, best_process, best_time
-from mlhet.core.effects.sizes import EffectSizes
+from mlhet.core.effects.measures.sizes import EffectSizes
 from mlhet.core.work import allowed_cores
 from mlhet.views.effects.sizes import measures_table, roc_chart
 
@@ -80,7 +80,7 @@ def _command() -> Iterator[Row]:
         note = f"{ours.peak_megabytes:.0f} MB against {theirs.peak_megabytes:.0f} MB"
         if n == LARGE:
             imports = best_process(
-                [sys.executable, "-c", "import pandas, mlhet.cli, mlhet.core.effects.sizes"], 1
+                [sys.executable, "-c", "import pandas, mlhet.cli, mlhet.core.effects.measures.sizes"], 1
             )
             times = (ours.peak_megabytes - imports.peak_megabytes) / (16 * n / 2**20)
             note += f"; {times:.1f} times the two columns, above the imports (target: under 4)"

@@ -16,10 +16,10 @@ from benchmarks.harness import Row, best_time
 from mlhet.core.studies.nbi.trials import ten_candidates
 from mlhet.core.studies.select import STUDY, Select
 from mlhet.core.svm.active_set import fit_linear
-from mlhet.core.treatment.baseline import Scaling, contrasts, unit_costs
-from mlhet.core.treatment.method import Settings
-from mlhet.core.treatment.published import Permutations, fold_tests
-from mlhet.core.treatment.published_rules import FOLDS, GRID
+from mlhet.core.treatment.selection.method import Settings
+from mlhet.core.treatment.selection.published.nbi import Permutations, fold_tests
+from mlhet.core.treatment.selection.published.rules import FOLDS, GRID
+from mlhet.core.treatment.trial.baseline import Scaling, contrasts, unit_costs
 from mlhet.core.work import Work
 
 MARKERS = 5

@@ -8,13 +8,9 @@ from pathlib import Path
 import pytest
 
 from mlhet import __version__
-from mlhet.commands.catalog import COMMANDS, find_command, members_of
+from mlhet.commands.catalog import COMMANDS, members_of
 
-EVERY_COMMAND = [
-    name
-    for top in COMMANDS
-    for name in (members_of(top) if hasattr(find_command(top), "commands") else [top])
-]
+EVERY_COMMAND = ["samples", *(name for top in COMMANDS for name in members_of(top))]
 
 
 def shell(line, **environment):
@@ -40,7 +36,7 @@ def test_a_mistyped_command_gets_a_suggestion(mlhet):
 
 def test_a_bad_value_is_refused_in_plain_words(mlhet):
     status, _, err = mlhet("run", "select", "--method", "lasso")
-    assert status == 2 and "'--method': 'lasso' is not one of" in err
+    assert status == 2 and "--method must be one of" in err and "not lasso" in err
     assert (
         mlhet("run", "select", "--method", "SAS", "--replicates", 1, "--json").json["options"]["method"]
         == "sas"

@@ -14,9 +14,9 @@ from scipy import integrate, stats
 from scipy.special import expit, logit
 
 import mlhet
-from mlhet.core.effects.auc import auc_of_sorted
-from mlhet.core.effects.scales import d_of_auc
+from mlhet.core.effects.measures.auc import auc_of_sorted
 from mlhet.core.result import Estimate
+from mlhet.core.stats.scales import d_of_auc
 
 AUCS = (0.6, 0.7, 0.8, 0.9)
 SIZES = ((15, 15), (15, 60), (60, 15), (30, 30), (20, 200), (100, 100))

@@ -15,12 +15,12 @@ from scipy.special import ndtr
 from threadpoolctl import threadpool_limits
 
 import mlhet
-from mlhet.core.effects.scales import accuracy_of_d
-from mlhet.core.heterogeneity import equations
-from mlhet.core.heterogeneity.agreement import agreement_of
-from mlhet.core.heterogeneity.classifier import Classifier
-from mlhet.core.heterogeneity.patterns import Cells, products_of
-from mlhet.core.heterogeneity.subjects import prepare_subjects
+from mlhet.core.heterogeneity.model import equations
+from mlhet.core.heterogeneity.sites.agreement import agreement_of
+from mlhet.core.heterogeneity.sites.classifier import Classifier
+from mlhet.core.heterogeneity.sites.patterns import Cells, products_of
+from mlhet.core.heterogeneity.sites.subjects import prepare_subjects
+from mlhet.core.stats.scales import accuracy_of_d
 from mlhet.core.work import Work
 
 Random = np.random.Generator

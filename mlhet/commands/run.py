@@ -1,78 +1,114 @@
-"""`mlhet run`: a command for every study, made from its parameters, and `run report`."""
+"""`mlhet run`: a command for every study, made from its parameters; a published table; and a report."""
 
-import inspect
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
-import typer
-
-from mlhet.commands import run_table
-from mlhet.commands.analysis import analysis, example
-from mlhet.commands.options import Jobs, Seed
-from mlhet.commands.run_options import Out, Replicates, Scheduler, Shard
+from mlhet.commands.command import Command, Group, command
+from mlhet.core.data.options import Jobs, Option
 from mlhet.core.result import Result
 from mlhet.core.studies import all_studies
-from mlhet.core.studies.parameters import Option
 from mlhet.core.studies.protocol import Study
 from mlhet.core.work import Work
-
-app = typer.Typer(
-    help="Simulation studies. Each replicate is stored as it finishes; the same command resumes.",
-    no_args_is_help=True,
-    epilog=example("mlhet run sim --replicates 500"),
-)
+from mlhet.runs.options import Out, Replicates, RunSeed, Scheduler, Share
 
 
-def _annotation(option: Option) -> Any:
-    kind: Any = Literal[option.choices] if option.choices else option.kind
-    if option.kind is bool:
-        flag = f"{option.flag}/--no-{option.flag[2:]}" if option.default else option.flag
-        return Annotated[bool, typer.Option(flag, help=option.help)]
-    metavar = None if option.choices else {int: "N", float: "X", str: "TEXT"}[option.kind]
-    kind = kind | None if option.default is None else kind
-    return Annotated[kind, typer.Option(option.flag, metavar=metavar, help=option.help, case_sensitive=False)]
-
-
-def _command(study: Study) -> Callable[..., Result]:
-    def compute(**given: Any) -> Result:
+def _study_command(study: Study) -> Command:
+    def compute(
+        parameters: study.parameters,  # type: ignore[name-defined]
+        work: Work,
+        replicates: Replicates = study.replicates,
+        seed: RunSeed = 0,
+        jobs: Jobs = None,
+        out: Out = None,
+        shard: Share = None,
+        scheduler: Scheduler = None,
+    ) -> Result:
         from mlhet.runs.runner import run_study
 
-        return run_study(study.name, **given)
+        return run_study(
+            study.name,
+            parameters,
+            replicates=replicates,
+            seed=seed,
+            jobs=jobs,
+            out=out,
+            shard=shard,
+            scheduler=scheduler,
+            work=work,
+        )
 
-    options = {
-        **{option.name: (_annotation(option), option.default) for option in study.parameters.options()},
-        "replicates": (Replicates, study.replicates),
-        "seed": (Seed, 0),
-        "jobs": (Jobs, None),
-        "out": (Out, None),
-        "shard": (Shard, None),
-        "scheduler": (Scheduler, None),
-        "work": (Work, None),
-    }
-    compute.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-        [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
-            for name, (annotation, default) in options.items()
-        ]
+    return Command(compute, study.description, [f"mlhet run {study.name} {study.example}"])
+
+
+@command("mlhet run table S1 --n 800 --method published,crossfit", "mlhet run table S1 --stored")
+def table(
+    name: Annotated[str, Option("Table", "S1 to S8.", metavar="TABLE", argument=True)],
+    work: Work,
+    n: Annotated[str | None, Option("Sample sizes", "Only these sample sizes.", metavar="N,...")] = None,
+    method: Annotated[
+        str | None,
+        Option(
+            "Methods",
+            "Only these of published, crossfit, sas, sas-share, riskrfe, l1-owl and owl.",
+            metavar="M,...",
+        ),
+    ] = None,
+    scenario: Annotated[str | None, Option("Scenarios", "Only these scenarios.", metavar="S,...")] = None,
+    replicates: Annotated[int | None, Option("Replicates", "For each row.", unset="100")] = None,
+    stored: Annotated[
+        bool, Option("Stored results only", "Compute nothing: show what the run folders hold.")
+    ] = False,
+    seed: RunSeed = 0,
+    jobs: Jobs = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            "Folder of runs", "Holds a run folder for each row.", role="folder", unset="mlhet-runs", rare=True
+        ),
+    ] = None,
+    shard: Share = None,
+    scheduler: Scheduler = None,
+) -> Result:
+    """Run every row of one of the NBI paper's tables, and show our figures beside the published ones."""
+    from mlhet.runs.table import run_table
+
+    return run_table(
+        name,
+        n=n,
+        method=method,
+        scenario=scenario,
+        replicates=replicates,
+        stored=stored,
+        seed=seed,
+        jobs=jobs,
+        out=out,
+        shard=shard,
+        scheduler=scheduler,
+        work=work,
     )
-    return compute
 
 
-for _study in all_studies().values():
-    _example = example(f"mlhet run {_study.name} {_study.example}")
-    app.command(_study.name, help=_study.description, epilog=_example)(analysis(_command(_study)))
-
-app.registered_commands += run_table.app.registered_commands
-
-
-@app.command(epilog=example("mlhet run report my-run", "mlhet run report my-run --output replicates.csv"))
-@analysis
+@command("mlhet run report my-run", "mlhet run report my-run --output replicates.csv")
 def report(
-    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="The folders of one run.")],
-    replicates: Annotated[int | None, typer.Option(metavar="N", help="Keep only the first N.")] = None,
+    folders: Annotated[
+        Sequence[Path],
+        Option("Run folders", "The folders of one run.", metavar="DIR...", role="folder", argument=True),
+    ],
+    replicates: Annotated[int | None, Option("Replicates", "Keep only the first N.")] = None,
 ) -> Result:
     """Summarise a finished, running or sharded run. As CSV, list its replicates."""
     from mlhet.runs.reporting import report_runs
 
     return report_runs(folders, replicates=replicates)
+
+
+run = Group(
+    "Simulation studies. Each replicate is stored as it finishes; the same command resumes.",
+    ["mlhet run sim --replicates 500"],
+    {
+        **{name: _study_command(study) for name, study in all_studies().items()},
+        "table": table,
+        "report": report,
+    },
+)

@@ -1,18 +1,51 @@
 """The errors that are not faults of mlhet. Anything else that is raised is one."""
 
 import importlib
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from itertools import islice
 from numbers import Integral
 from types import ModuleType
+from typing import TypeAlias
+
+Wording: TypeAlias = Callable[[str, str], str]
+"""How a front end names an option, given its flag and the value to give it (which may be empty)."""
+
+# What is in `backticks` is a whole command, and what follows a quote is a user's own text.
+_MENTION = re.compile(r"""`[^`]*`|(?<![\w"'-])(--[a-z][a-z\d]*(?:-[a-z\d]+)*)(?:=("[^"]*"|\S*[\w*]))?""")
+
+
+def worded(text: str, wording: Wording) -> str:
+    """Messages and notes mention an option as `--folds`, or with a value as `--missing=drop`.
+
+    A shell shows that as `--missing drop`, Python as `missing="drop"`, and the app by the field's label.
+    """
+    return _MENTION.sub(lambda found: wording(found[1], found[2] or "") if found[1] else found[0], text)
+
+
+def in_shell(flag: str, value: str) -> str:
+    return f"{flag} {value}".rstrip()
+
+
+def in_python(flag: str, value: str) -> str:
+    if flag.startswith("--no-"):
+        flag, value = flag.replace("no-", "", 1), "False"
+    is_literal = re.fullmatch(r'|False|-?[\d.]+|".*"', value)
+    return f"{flag[2:].replace('-', '_')}=" + (value if is_literal else f'"{value}"')
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the cause; `option` is the one that settles it."""
+    """Input that cannot be used. The message names the cause; `option` is the flag that settles it.
+
+    `message` is not yet worded for any front end, so a longer message is built from it and not from `str`.
+    """
 
     def __init__(self, message: str, option: str | None = None) -> None:
         super().__init__(message)
-        self.option = option
+        self.message, self.option = message, option
+
+    def __str__(self) -> str:
+        return worded(self.message, in_python)
 
 
 class Cancelled(Exception):

@@ -24,9 +24,11 @@ class Estimate:
 class Result:
     """The base of results, declared with `@dataclass(frozen=True, repr=False, eq=False)`.
 
-    `notes` are sentences that a reader of the numbers must see, such as why one is undefined.
+    `cautions` change how a number should be read, and stand directly under the verdict. `notes` are the
+    rest of what a reader should know, such as why a number is undefined.
     """
 
+    cautions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     # The core cannot draw. The package's `__init__` supplies these from `views`.
@@ -36,6 +38,9 @@ class Result:
     def with_notes(self, *notes: str) -> Self:
         """A copy with notes put first: what the reader did to the file, for example."""
         return replace(self, notes=(*notes, *self.notes))
+
+    def with_cautions(self, *cautions: str) -> Self:
+        return replace(self, cautions=(*cautions, *self.cautions))
 
     def __repr__(self) -> str:
         return Result.as_text(self)

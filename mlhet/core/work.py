@@ -9,13 +9,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import ClassVar, TypeVar
 
+from mlhet.core.data.options import MAX_JOBS
 from mlhet.core.errors import Cancelled, InputError
 from mlhet.core.result import Result
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
-
-MAX_JOBS = 1024
 
 _thread = threading.local()
 

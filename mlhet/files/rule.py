@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from mlhet.core.design import Variable, level_key
+from mlhet.core.data.design import Variable, level_key
 from mlhet.core.errors import InputError
-from mlhet.core.treatment.baseline import Scaling
-from mlhet.core.treatment.boundary import Boundary, Gaussian, Linear
-from mlhet.core.treatment.rule import Rule
-from mlhet.core.treatment.trial import Labels
+from mlhet.core.treatment.rules.boundary import Boundary, Gaussian, Linear
+from mlhet.core.treatment.rules.rule import Rule
+from mlhet.core.treatment.trial.baseline import Scaling
+from mlhet.core.treatment.trial.patients import Labels
 from mlhet.files.write import write_whole
 from mlhet.version import __version__
 
@@ -73,7 +73,7 @@ def load_rule(path: Path | str) -> Rule:
     except KeyError as error:
         raise InputError(f"The rule {path} is damaged: it has no {error}.") from None
     except (TypeError, ValueError, OverflowError) as error:
-        cause = str(error) if isinstance(error, InputError) else "a field has the wrong type"
+        cause = error.message if isinstance(error, InputError) else "a field has the wrong type"
         raise InputError(f"The rule {path} is damaged: {cause}.") from None
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mlhet.core.column_names import SUBJECT, words
+from mlhet.core.data.column_names import SUBJECT, words
 from mlhet.core.errors import InputError, listing
 from mlhet.files.table import ROW_NAMES, Table
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from mlhet.core.data.missing import missing_code
+from mlhet.core.data.reading import Reading
 from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.errors import InputError, listing
-from mlhet.core.missing import missing_code
-from mlhet.files.reading import Reading
 from mlhet.files.score_columns import ScoreColumns
 from mlhet.files.table import Table, read_table
 
@@ -72,7 +72,7 @@ def load_scores(
         if id is not None:
             notes.append(
                 f'"{id}" repeats, so rows that share it count as one subject in every interval and test. '
-                f"If the rows are independent, use --id {NO_ID}."
+                f"If the rows are independent, use --id={NO_ID}."
             )
     subjects = None if id is None else _names(table, id, fold_case=False)
     return ScoreSample(

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError, listing
-from mlhet.core.heterogeneity.columns import names_an_id
-from mlhet.core.heterogeneity.subjects import Subjects, prepare_subjects
-from mlhet.files.reading import Reading
+from mlhet.core.heterogeneity.sites.columns import names_an_id
+from mlhet.core.heterogeneity.sites.subjects import Subjects, prepare_subjects
 from mlhet.files.table import Table, read_table
 
 _USUAL_NAMES = {

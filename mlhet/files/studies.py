@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mlhet.core.column_names import words
+from mlhet.core.data.column_names import words
+from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError, listing
-from mlhet.files.reading import Reading
 from mlhet.files.table import Table, read_table
 
 _ACCURACY = r"(balanced_)?acc(uracy)?"

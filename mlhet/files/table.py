@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError, listing
 from mlhet.files.formats import cells, limits
 from mlhet.files.formats.column import Column
 from mlhet.files.formats.opening import open_sheet
 from mlhet.files.formats.sheet import Block, Run, Sheet, Words
-from mlhet.files.reading import Reading
 
 if TYPE_CHECKING:
     import pandas as pd

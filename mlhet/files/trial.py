@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError
-from mlhet.core.treatment.intake import make_trial
-from mlhet.core.treatment.rule import Rule
-from mlhet.core.treatment.trial import Trial
-from mlhet.files.reading import Reading
+from mlhet.core.treatment.rules.rule import Rule
+from mlhet.core.treatment.trial.intake import make_trial
+from mlhet.core.treatment.trial.patients import Trial
 from mlhet.files.table import Table, read_table
 
 Names = Sequence[str] | str | None
@@ -85,7 +85,7 @@ def load_patients(
         try:
             name = table.find(variable.name)
         except InputError as error:
-            raise InputError(f"The rule needs a marker that cannot be found. {error}") from None
+            raise InputError(f"The rule needs a marker that cannot be found. {error.message}") from None
         columns[variable.name] = table.numbers(name) if variable.levels is None else _categories(table, name)
     ids = None
     if id is not None:

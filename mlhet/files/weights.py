@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from mlhet.core.column_names import words
+from mlhet.core.data.column_names import words
+from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError, listing
-from mlhet.core.heterogeneity.vectors import Vector
-from mlhet.files.reading import Reading
+from mlhet.core.heterogeneity.weights.vectors import Vector
 from mlhet.files.table import Table, read_table
 
 _FEATURE = re.compile(

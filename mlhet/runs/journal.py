@@ -19,10 +19,9 @@ from mlhet.core.studies.parameters import Value
 from mlhet.core.studies.replicate import Replicate
 from mlhet.runs.lock import exclusive, is_held
 from mlhet.runs.manifest import Manifest
+from mlhet.runs.options import MAX_REPLICATES
 from mlhet.runs.shard import Shard
 from mlhet.version import __version__
-
-MAX_REPLICATES = 1_000_000
 
 _FILES = "replicates-*.jsonl"
 _SECONDS_BETWEEN_SYNCS = 0.25

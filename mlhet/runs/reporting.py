@@ -5,16 +5,18 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
+from mlhet.core.data.options import checked
 from mlhet.core.errors import InputError
 from mlhet.core.studies.result import StudyResult, summarise
 from mlhet.runs.journal import Stored, is_being_written, read_journals
 from mlhet.runs.listing import run_folders
 from mlhet.runs.manifest import MANIFEST, differences, read_manifest
-from mlhet.runs.runner import REPLICATES
+from mlhet.runs.options import Replicates
 
 
+@checked
 def report_runs(
-    folders: str | PathLike[str] | Iterable[str | PathLike[str]], *, replicates: int | None = None
+    folders: str | PathLike[str] | Iterable[str | PathLike[str]], *, replicates: Replicates = None
 ) -> StudyResult:
     """Pool the folders of one run, finished or not. `replicates` keeps the first so many.
 
@@ -36,7 +38,7 @@ def report_runs(
         pooled.add(stored.replicates.values())
         pooled.requested = max(pooled.requested, stored.requested)
 
-    requested = pooled.requested if replicates is None else REPLICATES.checked(replicates)
+    requested = replicates or pooled.requested
     kept = [replicate for index, replicate in pooled.replicates.items() if index < requested]
     result = summarise(setup, kept, requested, [str(path) for path in paths])
     if len(kept) == requested:

@@ -5,29 +5,29 @@ from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 
+from mlhet.core.data.options import Jobs, checked
 from mlhet.core.errors import InputError
 from mlhet.core.studies import find_study
-from mlhet.core.studies.parameters import Option, Parameters
+from mlhet.core.studies.parameters import Parameters
 from mlhet.core.studies.protocol import Study
 from mlhet.core.studies.replicate import Replicate, run_replicate
 from mlhet.core.studies.result import Setup, StudyResult, summarise
 from mlhet.core.work import Work, allowed_cores, parallel_map
 from mlhet.runs.cluster import check_address, on_cluster
-from mlhet.runs.journal import MAX_REPLICATES, open_journal, read_journals
+from mlhet.runs.journal import open_journal, read_journals
 from mlhet.runs.manifest import DEFAULT_ROOT, claim_folder, folder_name
+from mlhet.runs.options import Replicates, RunSeed
 from mlhet.runs.shard import Shard
 
-REPLICATES = Option("replicates", int, 1, "Replicates in all.", low=1, high=MAX_REPLICATES)
-SEED = Option("seed", int, 0, "The same seed gives the same result.", low=0, high=2**32 - 1)
 
-
+@checked
 def run_study(
     study: str,
     parameters: Parameters | Mapping[str, object] | None = None,
     *,
-    replicates: int | None = None,
-    seed: int = 0,
-    jobs: int | None = None,
+    replicates: Replicates = None,
+    seed: RunSeed = 0,
+    jobs: Jobs = None,
     out: str | PathLike[str] | None = None,
     shard: str | None = None,
     scheduler: str | None = None,
@@ -45,8 +45,8 @@ def run_study(
     chosen = find_study(study)
     given = asdict(parameters) if isinstance(parameters, Parameters) else parameters or {}
     settings = chosen.parameters.from_values({**given, **named})
-    requested = REPLICATES.checked(chosen.replicates if replicates is None else replicates)
-    setup = Setup(chosen.name, chosen.version, asdict(settings), SEED.checked(seed))
+    requested = replicates or chosen.replicates
+    setup = Setup(chosen.name, chosen.version, asdict(settings), seed)
     share = Shard() if shard is None else Shard.parse(shard)
     cores = allowed_cores(jobs)
     if scheduler is not None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from mlhet.core.errors import InputError, listing
 from mlhet.core.studies import find_study
 from mlhet.core.studies.nbi.result import TableResult
-from mlhet.core.studies.nbi.tables import PublishedTable, Setting, find_table
+from mlhet.core.studies.nbi.tables import PublishedRow, PublishedTable, find_table
 from mlhet.core.studies.result import Setup, StudyResult
 from mlhet.core.work import Work
 from mlhet.runs.manifest import DEFAULT_ROOT, MANIFEST, folder_name
@@ -41,7 +41,7 @@ def run_table(
     study, settings = find_study(chosen.study), _kept(chosen, n=n, method=method, scenario=scenario)
     root = DEFAULT_ROOT if out is None else Path(out).expanduser()
 
-    def run(setting: Setting, number: int) -> StudyResult | None:
+    def run(setting: PublishedRow, number: int) -> StudyResult | None:
         folder = root / folder_name(Setup(study.name, study.version, asdict(setting.parameters), seed))
         if stored:
             return report_runs(folder, replicates=replicates) if (folder / MANIFEST).exists() else None
@@ -68,7 +68,7 @@ def run_table(
     return TableResult(chosen, rows, seed, str(root), notes=tuple(notes))
 
 
-def _kept(table: PublishedTable, **wanted: Iterable[int | str] | int | None) -> list[Setting]:
+def _kept(table: PublishedTable, **wanted: Iterable[int | str] | int | None) -> list[PublishedRow]:
     everything = kept = table.settings()
     for name, values in wanted.items():
         if values is None:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from mlhet.commands.catalog import Setting
+from mlhet.core.data.options import Setting
+from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError
-from mlhet.files.reading import Reading
 from mlhet.tui.command_line import without_dash
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def outdated_by(flag: str, before: Sequence[str], after: Sequence[str]) -> Seque
 
 
 def is_from_file(setting: Setting) -> bool:
-    return setting.is_column or setting.flag in _VALUES_OF
+    return setting.option.role == "column" or setting.flag in _VALUES_OF
 
 
 def _source(values: Mapping[str, Sequence[str]]) -> tuple[str, Reading]:
@@ -43,7 +43,9 @@ def _source(values: Mapping[str, Sequence[str]]) -> tuple[str, Reading]:
     sheet, decimal, header = (
         next(iter(values.get(f"--{name}", ())), None) for name in ("sheet", "decimal", "header")
     )
-    return without_dash(files[0]), Reading(sheet, decimal, None if header is None else header == "yes")
+    return without_dash(files[0]), Reading.among(
+        {"sheet": sheet, "decimal": decimal, "header": header and header == "yes"}
+    )
 
 
 def first_rows(values: Mapping[str, Sequence[str]]) -> "Table":

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mlhet.commands.catalog import Setting, settings_of
+from mlhet.commands.catalog import settings_of
+from mlhet.core.data.options import Setting
 from mlhet.core.errors import InputError
 
 Values = dict[str, tuple[str, ...]]
@@ -17,16 +18,18 @@ Values = dict[str, tuple[str, ...]]
 class CommandLine:
     name: str
     arguments: tuple[str, ...]
+    values: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     @classmethod
     def of(cls, name: str, values: Mapping[str, Sequence[str]]) -> "CommandLine":
         words: list[str] = []
-        for setting in sorted(settings_of(name), key=lambda setting: not setting.is_argument):
+        for setting in sorted(settings_of(name), key=lambda setting: not setting.option.argument):
             given = values.get(setting.flag, ())
             if setting.required and not given:
-                raise InputError(f"This is needed: {setting.help}", setting.flag)
+                raise InputError(f"This is needed: {setting.option.help}", setting.flag)
             words += _words(setting, given)
-        return cls(name, tuple(words))
+        kept = ((each.flag, tuple(taken(each, values.get(each.flag, ())))) for each in settings_of(name))
+        return cls(name, tuple(words), tuple(kept))
 
     def __str__(self) -> str:
         return " ".join(["mlhet", self.name, *map(_quoted, self.arguments)])
@@ -41,6 +44,16 @@ class CommandLine:
         return " \\\n".join(lines)
 
 
+def offered(setting: Setting) -> tuple[str, ...]:
+    return ("yes", "no") if setting.switches else setting.choices
+
+
+def default_text(setting: Setting) -> str:
+    if isinstance(setting.default, bool):
+        return "yes" if setting.default else "no"
+    return "" if setting.default is None else str(setting.default)
+
+
 def without_dash(path: str) -> str:
     """Or it would be taken for an option, or for standard input, which here is the keyboard."""
     return str(Path(path).absolute()) if path.startswith("-") else path
@@ -53,8 +66,8 @@ def rounded(value: float) -> tuple[str]:
 
 def taken(setting: Setting, given: Sequence[str]) -> Sequence[str]:
     """The values that a setting can take of those that another command's form may have left."""
-    if setting.choices:
-        given = [value for value in given if value in setting.choices]
+    if offered(setting):
+        given = [value for value in given if value in offered(setting)]
     return given if setting.repeated or setting.listed else given[:1]
 
 
@@ -65,7 +78,7 @@ def _words(setting: Setting, given: Sequence[str]) -> Iterable[str]:
     for value in given:
         if setting.switches:
             yield from setting.switches[:1] if value == "yes" else setting.switches[1:]
-        elif setting.is_argument:
+        elif setting.option.argument:
             yield without_dash(value)
         else:
             yield from (setting.flag, value)

@@ -1,15 +1,36 @@
-"""Results to reports, and reports to text, JSON, CSV, Markdown, HTML and figures.
-
-The folders mirror the core: a result defined in `core/<topic>/<name>.py` is turned into a
-`Report` by `report()` in `views/<topic>/<name>.py`.
-"""
+"""Results to reports, and reports to text, JSON, CSV, Markdown, HTML and figures."""
 
 from importlib import import_module
 
+from mlhet.core.errors import Wording, in_shell
 from mlhet.core.result import Result
 from mlhet.views.report import Report
 
+VIEWS = {
+    "EffectSizes": "effects.sizes",
+    "Comparison": "effects.comparison",
+    "Conversion": "effects.conversion",
+    # Heterogeneity
+    "Prediction": "heterogeneity.prediction",
+    "AccuracyCurve": "heterogeneity.curve",
+    "AccuracyEstimate": "heterogeneity.estimation",
+    "Plan": "heterogeneity.planner",
+    "WeightComparison": "heterogeneity.weights",
+    "SiteHeterogeneity": "heterogeneity.sites",
+    # Treatment rules
+    "RuleFit": "treatment.fitting",
+    "Recommendations": "treatment.prediction",
+    # Markers
+    "MarkerTests": "treatment.marker_test",
+    "Selection": "treatment.selection",
+    # Studies
+    "StudyResult": "studies.result",
+    "TableResult": "studies.nbi.result",
+}
+"""For each class of result, the module here whose `report()` shows it. Names, so that one result does
+not import the numerics of all the others."""
 
-def report_of(result: Result) -> Report:
-    view = import_module(type(result).__module__.replace("mlhet.core.", "mlhet.views.", 1))
-    return view.report(result)
+
+def report_of(result: Result, wording: Wording = in_shell) -> Report:
+    view = import_module(f"{__name__}.{VIEWS[type(result).__name__]}")
+    return view.report(result).worded(wording)

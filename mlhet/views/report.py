@@ -3,10 +3,12 @@
 Every string in a report is plain text. The formats do the escaping, so a view never does.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+from mlhet.core.errors import Wording, worded
 from mlhet.core.result import Estimate
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ Cell: TypeAlias = str | int | float | Estimate | None
 class Paragraph:
     text: str
     lead: bool = False
-    """The answer in a plain sentence, shown with emphasis."""
+    """TEMPORARY: for `unsorted_report`."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     digits: int = 3
+    opens: "Callable[[int, int], Section | None] | None" = None
+    """What Enter on a cell shows in the app, given its row and column. Most tables go by the row alone."""
+    most_printed: int | None = None
+    """A page shows only the first so many rows of a long table. The app has them all."""
 
     def is_text(self, column: int) -> bool:
         return all(isinstance(row[column], str | None) for row in self.rows)
@@ -48,9 +54,12 @@ class Series:
     """For the legend; an empty name is left out of it."""
     x: Numbers
     y: Numbers
-    style: Literal["line", "points", "reference"] = "line"
+    style: Literal["line", "steps", "points", "reference"] = "line"
+    """Steps hold each y until the next x, as a survival curve does."""
     band: tuple[Numbers, Numbers] | None = None
     """Lower and upper limits at each x."""
+    belongs_to: int | None = None
+    """The position of the series whose colour it takes, as a threshold's dot takes its curve's."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,10 @@ class Curves:
     y_range: tuple[float, float] | None = None
     log_x: bool = False
     square: bool = False
+    under_axis: Sequence[tuple[str, Mapping[float, int]]] = ()
+    """Named rows of counts at some values of x, such as each arm's numbers at risk."""
+    spread: tuple[Numbers, Numbers] | None = None
+    """The edges and counts of a histogram of x, drawn low along the axis."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +97,14 @@ class Forest:
     rows: Sequence[tuple[str, Estimate]]
     summaries: Sequence[tuple[str, Estimate]] = ()
     reference: float | None = None
+    details: Mapping[str, Sequence[Cell]] = field(default_factory=dict)
+    """Further columns by their headings, such as "n", with a cell for each of `rows`."""
+    weights: Sequence[float] = ()
+    """Each row's share of the pooled estimate, which is printed and sizes its mark."""
+    footnote: str = ""
+    """A line below, such as I² and the test of homogeneity."""
+    opens: "Callable[[int], Section | None] | None" = None
+    """What Enter on one of `rows` shows in the app."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +116,7 @@ class HeatMap:
     columns: Sequence[str]
     values: "np.ndarray"
     limits: tuple[float, float]
+    """The colours diverge from the middle of these, which should be chance or no effect."""
 
 
 Chart: TypeAlias = Curves | Histogram | Forest | HeatMap
@@ -102,15 +124,66 @@ Block: TypeAlias = Paragraph | Table | Chart
 
 
 @dataclass(frozen=True)
-class Report:
-    """`blocks` and `records` are functions, so that a format pays only for what it shows."""
+class Section:
+    """A part of a report: a heading in the terminal, and a tab in the app.
 
+    Its blocks should fit an 80x24 screen, long tables aside. They are built only when first asked for.
+    """
+
+    name: str
+    build: Callable[[], Iterable[Block]]
+
+    @cached_property
+    def blocks(self) -> tuple[Block, ...]:
+        return tuple(self.build())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
     understood: str
     """One line above the result: the columns, groups and settings that were used."""
-    data: Mapping[str, Any]
+    verdict: str
+    """The answer in plain words. It must be true for someone who reads nothing else."""
+    cautions: Sequence[str] = ()
+    """What changes how a number should be read. Every format puts them directly under the verdict."""
+    sections: Sequence[Section] = ()
+    """The first has the main picture. `--plot` draws the charts of all."""
+    notes: Sequence[str] = ()
+    data: Mapping[str, Any] = field(default_factory=dict)
     """The JSON keys. Estimates, other dataclasses and NumPy values may be among the values."""
-    blocks: Callable[[], Iterable[Block]]
-    """For the terminal, the app and Markdown. `--plot` draws the charts among them."""
-    records: Callable[[], Iterable[Mapping[str, Cell]]]
+    records: Callable[[], Iterable[Mapping[str, Cell]]] = tuple
     """The rows of the CSV, at full precision. An estimate `x` becomes `x`, `x_low` and `x_high`."""
-    notes: Sequence[str] = field(default=())
+    methods: str = ""
+    """What was done, as a paragraph that can go into a paper. It cites as in "(DeLong et al. 1988)"."""
+    glossary: Mapping[str, str] = field(default_factory=dict)
+    """A sentence for each term that heads a row or a column. The app shows it for what is highlighted."""
+
+    def blocks(self) -> Iterator[Block]:
+        return (block for section in self.sections for block in section.blocks)
+
+    def worded(self, wording: Wording) -> "Report":
+        """With the options that its sentences mention named as one front end names them."""
+
+        def block_worded(block: Block) -> Block:
+            return Paragraph(worded(block.text, wording)) if isinstance(block, Paragraph) else block
+
+        def section_worded(section: Section) -> Section:
+            return Section(section.name, lambda: map(block_worded, section.blocks))
+
+        return replace(
+            self,
+            understood=worded(self.understood, wording),
+            verdict=worded(self.verdict, wording),
+            cautions=[worded(caution, wording) for caution in self.cautions],
+            sections=[section_worded(section) for section in self.sections],
+            notes=[worded(note, wording) for note in self.notes],
+        )
+
+
+def unsorted_report(understood: str, data: Any, blocks: Any, records: Any, notes: Any = ()) -> Report:
+    """TEMPORARY: for views that have no sections yet."""
+    verdict = next((b.text for b in blocks() if isinstance(b, Paragraph) and b.lead), "")
+    rest = Section("Summary", lambda: [b for b in blocks() if not (isinstance(b, Paragraph) and b.lead)])
+    return Report(
+        understood=understood, verdict=verdict, sections=[rest], data=data, records=records, notes=notes
+    )

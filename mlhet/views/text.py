@@ -8,6 +8,7 @@ import traceback
 import unicodedata
 from numbers import Integral
 
+from mlhet.core.errors import InputError, Wording, in_shell, worded
 from mlhet.core.result import Estimate
 from mlhet.views.report import Cell, PValue
 
@@ -120,10 +121,10 @@ def fault_text(error: BaseException) -> str:
     )
 
 
-def error_text(error: BaseException) -> str:
+def error_text(error: BaseException, wording: Wording = in_shell) -> str:
     """The one message for a failure that the user can mend."""
     if isinstance(error, MemoryError):
         return "There is not enough memory for this job. Ask for more, or use fewer rows, columns or --jobs."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
-    return str(error)
+    return worded(error.message, wording) if isinstance(error, InputError) else str(error)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from mlhet.core.data.options import settings_in
 from mlhet.core.studies import all_studies
 from mlhet.runs.listing import list_runs
 
@@ -11,7 +12,9 @@ from mlhet.runs.listing import list_runs
 def test_every_study_is_a_command_with_all_its_options(mlhet, study):
     shown = mlhet("run", study.name, "--help").out
     shared = ["--replicates", "--seed", "--jobs", "--out", "--shard", "--scheduler", "--json"]
-    assert all(flag in shown for flag in [*shared, *(option.flag for option in study.parameters.options())])
+    assert all(
+        flag in shown for flag in [*shared, *(option.flag for option in settings_in(study.parameters))]
+    )
 
 
 def test_sim_gives_its_json_keys(mlhet):

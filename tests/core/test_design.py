@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from mlhet import InputError
-from mlhet.core.design import Variable, categories, encode, encode_as
+from mlhet.core.data.design import Variable, categories, encode, encode_as
 
 NAN = np.nan
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from mlhet import InputError
-from mlhet.core.labels import encode, split_labels
+from mlhet.core.data.labels import encode, split_labels
 
 CONTAINERS = [list, lambda values: np.array(values, dtype=object), pd.Series, pd.Categorical]
 
@@ -37,7 +37,7 @@ def test_plain_labels_need_no_option(container, positive, negative):
     "labels", [[1, 2], ["Good", "Poor"], ["M", "F"], ["control", "healthy"], [0, 2], [0, -1]]
 )
 def test_other_labels_ask_for_the_option(labels):
-    with pytest.raises(InputError, match="--better") as caught:
+    with pytest.raises(InputError, match="better=") as caught:
         split_labels(labels, option="--better")
     assert caught.value.option == "--better"
 

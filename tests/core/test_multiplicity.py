@@ -2,7 +2,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from mlhet.core.multiplicity import benjamini_hochberg
+from mlhet.core.stats.multiplicity import benjamini_hochberg
 
 
 def test_benjamini_hochberg_agrees_with_scipy():

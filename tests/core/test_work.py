@@ -41,5 +41,5 @@ def test_cores_are_those_allocated(monkeypatch):
     assert allowed_cores() == 8
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "3")
     assert (allowed_cores(), allowed_cores(5)) == (3, 5)
-    with pytest.raises(InputError, match="--jobs"):
+    with pytest.raises(InputError, match="jobs="):
         allowed_cores(0)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from mlhet import InputError
+from mlhet.core.errors import in_python, worded
 from mlhet.files.scores import guess_columns, load_scores
 from mlhet.files.table import read_table
 
@@ -83,7 +84,7 @@ def test_guesses(file, header, kinds, label, scores):
 )
 def test_doubt_is_asked_about(file, header, kinds, option):
     path = file(header, kinds)
-    with pytest.raises(InputError, match=option) as caught:
+    with pytest.raises(InputError, match=worded(option, in_python)) as caught:
         load_scores(path)
     assert caught.value.option == option
     assert guess_columns(read_table(path))[1] == []
@@ -102,7 +103,7 @@ def test_a_repeated_subject_is_used_and_said(file):
     path = file("id,Subject ID,label,score", "count pairs truth score")
     sample = load_scores(path)
     assert (sample.id_name, sample.subjects.tolist()) == ("Subject ID", COLUMNS["pairs"].tolist())
-    assert "--id none" in sample.notes[0]
+    assert "--id=none" in sample.notes[0]
     assert load_scores(path, id="none").subjects is None
 
 

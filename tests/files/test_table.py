@@ -24,7 +24,7 @@ def column(read):
 def test_names_match_regardless_of_case_and_spaces(read):
     table = read(" Age ,dose [mg],a,A\n1,2,3,4\n")
     assert [table.find(name) for name in ("AGE", " Dose [MG]", "a", "A")] == ["Age", "dose [mg]", "a", "A"]
-    with pytest.raises(InputError, match=r'no column "agee" .--by.. Did you mean "Age"') as caught:
+    with pytest.raises(InputError, match=r'no column "agee" .by=.. Did you mean "Age"') as caught:
         table.find("agee", "--by")
     assert caught.value.option == "--by"
 
@@ -132,7 +132,7 @@ def test_lists_of_names(read, words, found):
 
 
 def test_a_pattern_must_match(read):
-    with pytest.raises(InputError, match=r"No column of .* matches x\* .--score."):
+    with pytest.raises(InputError, match=r"No column of .* matches x\* .score=."):
         read("a,b\n1,2\n").find_all("x*", "--score")
 
 

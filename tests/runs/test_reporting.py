@@ -48,7 +48,7 @@ def test_a_running_run_is_reported_from_its_first_moment(toy):
 def test_different_runs_are_not_pooled(toy):
     run_study("toy", out="a")
     run_study("toy", out="b", mean=1)
-    with pytest.raises(InputError, match="b cannot be pooled with a: its --mean is 1"):
+    with pytest.raises(InputError, match="b cannot be pooled with a: its mean= is 1"):
         report_runs(["a", "b"])
 
 

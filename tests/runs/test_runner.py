@@ -134,7 +134,7 @@ def test_undefined_values_are_the_same_fresh_and_read_back(toy):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"mean": 2}, "its --mean is 0.0, not 2.0"), ({"seed": 1}, "--seed is 0, not 1")]
+    ("change", "message"), [({"mean": 2}, "its mean= is 0.0, not 2.0"), ({"seed": 1}, "seed= is 0, not 1")]
 )
 def test_another_setup_is_refused(toy, change, message):
     run_study("toy", out="run")

@@ -3,49 +3,57 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from mlhet.commands.analysis import analysis, example
-from mlhet.commands.het import options as shared
+from mlhet.commands.command import command
+from mlhet.core.data.options import Option
+from mlhet.core.data.reading import Reading
+from mlhet.core.heterogeneity.options import (
+    D,
+    F,
+    StudyColumns,
+)
 from mlhet.core.result import Result
-from mlhet.files.reading import Reading
-
-app = typer.Typer()
 
 
-@app.command(epilog=example("mlhet het curve", "mlhet het curve sample_data/studies.csv --d 2.4 --f 0.2"))
-@analysis
+@command("mlhet het curve", "mlhet het curve sample_data/studies.csv --d 2.4 --f 0.2")
 def curve(
-    reading: Reading,
+    *,
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="A table of studies to lay over the curve.")
+        Path | None,
+        Option(
+            "Studies",
+            "A table of studies to lay over the curve.",
+            metavar="[FILE]",
+            role="input",
+            argument=True,
+        ),
     ] = None,
-    d: Annotated[float, shared.D] = 2,
-    f: Annotated[float, shared.F] = 0,
-    n0: Annotated[float, typer.Option(metavar="N", help="The largest sample that is homogeneous.")] = 50,
-    max_n: Annotated[float | None, typer.Option(metavar="N", help="Where the curve ends.")] = None,
-    size: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Each study's number of subjects.")
+    d: D = 2,
+    f: F = 0,
+    n0: Annotated[
+        float,
+        Option(
+            "Largest homogeneous sample",
+            "The largest sample that is homogeneous.",
+            metavar="N",
+            slider=(10, 500, 10),
+        ),
+    ] = 50,
+    max_n: Annotated[
+        float | None, Option("End of the curve", "Where the curve ends.", metavar="N", rare=True)
     ] = None,
-    accuracy: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Its cross-validated accuracy.")
-    ] = None,
-    test_accuracy: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Its accuracy on an independent sample.")
-    ] = None,
-    name: Annotated[str | None, typer.Option(metavar="COLUMN", help="Its name.")] = None,
+    columns: StudyColumns,
+    reading: Reading,
 ) -> Result:
     """Accuracy against sample size, as larger samples take in more subtypes."""
-    from mlhet.core.heterogeneity.curve import accuracy_curve
+    from mlhet.core.heterogeneity.model.curve import accuracy_curve
 
-    columns = {"size": size, "accuracy": accuracy, "test_accuracy": test_accuracy, "name": name}
     if file is None:
-        shared.refuse("needs a table of studies", **columns)
+        columns.refuse("needs a table of studies")
         return accuracy_curve(d=d, f=f, n0=n0, max_n=max_n)
 
     from mlhet.files.studies import load_studies
 
-    table = load_studies(file, reading, **columns)
+    table = load_studies(file, reading, **vars(columns))
     return accuracy_curve(
         table.sizes, table.accuracies, table.test_accuracies, table.names, d=d, f=f, n0=n0, max_n=max_n
     ).with_notes(*table.notes)

@@ -1,35 +1,26 @@
 """`mlhet het predict`."""
 
-from typing import Annotated
-
-import typer
-
-from mlhet.commands.analysis import analysis, example
-from mlhet.commands.het import options as shared
+from mlhet.commands.command import command
+from mlhet.core.heterogeneity.options import D, F, NFeatures, NTest, Overlap, PerClass, Reliability, Subtypes
 from mlhet.core.result import Result
 
-app = typer.Typer()
 
-
-@app.command(
-    epilog=example(
-        "mlhet het predict --d 2 --f 0.5",
-        "mlhet het predict --d 2 --f 0.5 --subtypes 4 --n-features 100 --per-class 50",
-    )
+@command(
+    "mlhet het predict --d 2 --f 0.5",
+    "mlhet het predict --d 2 --f 0.5 --subtypes 4 --n-features 100 --per-class 50",
 )
-@analysis
 def predict(
-    d: Annotated[float, shared.D],
-    f: Annotated[float, shared.F],
-    subtypes: shared.Subtypes = 1,
-    overlap: shared.Overlap = 0,
-    n_features: shared.NFeatures = None,
-    per_class: shared.PerClass = None,
-    reliability: Annotated[float, typer.Option(metavar="KAPPA", help="The reliability of the labels.")] = 1,
-    n_test: shared.NTest = None,
+    d: D,
+    f: F,
+    subtypes: Subtypes = 1,
+    overlap: Overlap = 0,
+    n_features: NFeatures = None,
+    per_class: PerClass = None,
+    reliability: Reliability = 1,
+    n_test: NTest = None,
 ) -> Result:
     """Accuracy in training and on a test sample, from d and f."""
-    from mlhet.core.heterogeneity.prediction import predict_accuracy
+    from mlhet.core.heterogeneity.model.prediction import predict_accuracy
 
     return predict_accuracy(
         d=d,

@@ -3,69 +3,49 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from mlhet.commands.analysis import analysis, example
-from mlhet.commands.het import options as shared
-from mlhet.commands.options import Jobs, Seed
-from mlhet.commands.score_options import Positive
+from mlhet.commands.command import command
+from mlhet.core.data.options import Jobs, Option, Seed
+from mlhet.core.data.reading import Reading
+from mlhet.core.heterogeneity.options import (
+    Cost,
+    Folds,
+    Repeats,
+    SiteColumns,
+)
 from mlhet.core.result import Result
 from mlhet.core.work import Work
-from mlhet.files.reading import Reading
-
-app = typer.Typer()
 
 
-@app.command(
-    epilog=example(
-        "mlhet het sites sample_data/sites.csv --label diagnosis --site site",
-        "mlhet het sites sample_data/sites.csv --features '*_thickness' --scores held_out.csv",
-    )
+@command(
+    "mlhet het sites sample_data/sites.csv --label diagnosis --site site",
+    "mlhet het sites sample_data/sites.csv --features '*_thickness' --scores held_out.csv",
 )
-@analysis
 def sites(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table with a row for each subject.")],
+    file: Annotated[
+        Path,
+        Option("File", "A table with a row for each subject.", metavar="FILE", role="input", argument=True),
+    ],
+    columns: SiteColumns,
     reading: Reading,
     work: Work,
-    label: shared.Label = None,
-    site: shared.Site = None,
-    positive: Positive = None,
-    features: shared.Features = None,
-    exclude: shared.Exclude = None,
-    categorical: shared.Categorical = None,
-    id: shared.Id = None,
-    cost: Annotated[
-        float | None, typer.Option(metavar="C", help="The SVMs' C.  [default: 1 / the number of features]")
-    ] = None,
-    folds: Annotated[int, typer.Option(metavar="N", help="Folds of the cross-validation.")] = 5,
-    repeats: Annotated[int, typer.Option(metavar="N", help="Repeats of the cross-validation.")] = 3,
+    cost: Cost = None,
+    folds: Folds = 5,
+    repeats: Repeats = 3,
     scores: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE", writable=True, help="Write the held-out scores as CSV, for `mlhet effect`."
-        ),
+        Option("Held-out scores", "Write the held-out scores as CSV, for `mlhet effect`.", role="output"),
     ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> Result:
     """Measure f in a multi-site table, and how classifiers carry from site to site."""
-    from mlhet.core.heterogeneity.sites import site_heterogeneity
+    from mlhet.core.heterogeneity.sites.analysis import site_heterogeneity
     from mlhet.files.sites import load_sites
     from mlhet.files.write import write_whole
     from mlhet.views.heterogeneity.sites import scores_csv
 
     work.start("Reading", None)
-    subjects = load_sites(
-        file,
-        reading,
-        label=label,
-        site=site,
-        positive=positive,
-        features=features,
-        exclude=exclude,
-        categorical=categorical,
-        id=id,
-    )
+    subjects = load_sites(file, reading, **vars(columns))
     result = site_heterogeneity(
         subjects, cost=cost, folds=folds, repeats=repeats, seed=seed, jobs=jobs, work=work
     )

@@ -1,9 +1,16 @@
 """`mlhet itr`: a module for each of its commands."""
 
-import typer
-
+from mlhet.commands.command import Group
 from mlhet.commands.itr import fit, predict, select, test
+from mlhet.commands.itr.shared import SAMPLE
 
-app = typer.Typer(help="Treatment rules: which patients should get which arm, and by which markers.")
-for _module in fit, predict, test, select:
-    app.add_typer(_module.app)
+itr = Group(
+    "Treatment rules: which patients should get which arm, and by which markers.",
+    [f"mlhet itr fit {SAMPLE} --markers crp,age"],
+    {
+        "fit": fit.fit,
+        "predict": predict.predict,
+        "test": test.test,
+        "select": select.select,
+    },
+)

@@ -3,29 +3,26 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from mlhet.commands.analysis import analysis, example
-from mlhet.commands.itr import options as shared
+from mlhet.commands.command import command
+from mlhet.commands.itr.shared import TrialFile
+from mlhet.core.data.options import Option
+from mlhet.core.data.reading import Reading
 from mlhet.core.result import Result
-from mlhet.files.reading import Reading
-
-app = typer.Typer()
+from mlhet.core.treatment.trial.options import Missing
 
 
-@app.command(epilog=example("mlhet itr predict rule.json sample_data/new_patients.csv --id patient"))
-@analysis
+@command("mlhet itr predict rule.json sample_data/new_patients.csv --id patient")
 def predict(
-    rule: Annotated[Path, typer.Argument(metavar="RULE", help="A rule that --save wrote.")],
-    file: shared.TrialFile,
+    rule: Annotated[
+        Path, Option("Rule", "A rule that --save wrote.", metavar="RULE", role="input", argument=True)
+    ],
+    file: TrialFile,
     reading: Reading,
-    id: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="A column to name the patients by.")
-    ] = None,
-    missing: shared.Missing = "error",
+    id: Annotated[str | None, Option("Patient", "A column to name the patients by.", role="column")] = None,
+    missing: Missing = "error",
 ) -> Result:
     """Recommend an arm for each new patient."""
-    from mlhet.core.treatment.prediction import recommend
+    from mlhet.core.treatment.rules.prediction import recommend
     from mlhet.files.rule import load_rule
     from mlhet.files.trial import load_patients
 

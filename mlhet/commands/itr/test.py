@@ -2,67 +2,42 @@
 
 from typing import Annotated, Literal
 
-import typer
-
-from mlhet.commands.analysis import analysis, example
-from mlhet.commands.itr import options as shared
-from mlhet.commands.options import Jobs, Seed
+from mlhet.commands.command import command
+from mlhet.commands.itr.shared import SAMPLE, TrialFile
+from mlhet.core.data.options import Jobs, Option, Seed
+from mlhet.core.data.reading import Reading
 from mlhet.core.result import Result
+from mlhet.core.treatment.selection.options import Candidates, Existing, Fdr, Permutations, Splits
+from mlhet.core.treatment.trial.options import TrialColumns
 from mlhet.core.work import Work
-from mlhet.files.reading import Reading
-
-app = typer.Typer()
 
 
-@app.command(
-    epilog=example(f"mlhet itr test {shared.SAMPLE} \\", "    --existing crp --candidates age,bmi,genotype")
-)
-@analysis
+@command(f"mlhet itr test {SAMPLE} \\", "    --existing crp --candidates age,bmi,genotype")
 def test(
-    file: shared.TrialFile,
+    file: TrialFile,
+    columns: TrialColumns,
+    candidates: Candidates,
     reading: Reading,
     work: Work,
-    arm: shared.Arm,
-    outcome: shared.Outcome,
-    candidates: shared.Candidates,
-    existing: shared.Existing = None,
-    arms: shared.Arms = None,
-    lower_is_better: shared.LowerIsBetter = False,
-    good: shared.Good = None,
-    propensity: shared.Propensity = None,
-    treated: shared.Treated = None,
-    categorical: shared.Categorical = None,
-    missing: shared.Missing = "error",
+    existing: Existing = None,
     method: Annotated[
         Literal["crossfit", "published"],
-        typer.Option(help="published is the paper's test, which can pass a useless marker."),
+        Option("Method", "published is the paper's test, which can pass a useless marker.", rare=True),
     ] = "crossfit",
-    kernel: Annotated[Literal["linear", "gaussian"], typer.Option(help="The rules' shape.")] = "linear",
-    permutations: shared.Permutations = None,
-    fdr: shared.Fdr = None,
-    splits: shared.Splits = 5,
+    kernel: Annotated[
+        Literal["linear", "gaussian"], Option("Kernel", "The rules' shape.", rare=True)
+    ] = "linear",
+    permutations: Permutations = None,
+    fdr: Fdr = None,
+    splits: Splits = 5,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> Result:
     """Test whether each candidate marker improves the treatment rule."""
-    from mlhet.core.treatment.marker_test import nbi_test
+    from mlhet.core.treatment.selection.marker_test import nbi_test
     from mlhet.files.trial import load_trial
 
-    trial = load_trial(
-        file,
-        reading,
-        arm=arm,
-        outcome=outcome,
-        existing=existing,
-        candidates=candidates,
-        categorical=categorical,
-        arms=arms,
-        treated=treated,
-        propensity=propensity,
-        lower_is_better=lower_is_better,
-        good=good,
-        missing=missing,
-    )
+    trial = load_trial(file, reading, existing=existing, candidates=candidates, **vars(columns))
     return nbi_test(
         trial,
         method=method,

@@ -2,16 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
-from mlhet.core.effects.auc import score_limit
-from mlhet.core.effects.rates import wilson
-from mlhet.core.effects.scales import accuracy_of_d, auc_of_d, d_of_accuracy, d_of_auc
-from mlhet.core.effects.settings import as_number, fraction
-from mlhet.core.effects.student import t95
-from mlhet.core.errors import InputError, check_count
+from mlhet.core.data.options import checked
+from mlhet.core.effects.measures.auc import score_limit
+from mlhet.core.effects.measures.rates import wilson
+from mlhet.core.effects.options import PublishedAccuracy, PublishedAuc, PublishedD, PublishedSize
+from mlhet.core.errors import InputError
 from mlhet.core.result import Estimate, Result
-
-MAX_D = 100
+from mlhet.core.stats.scales import accuracy_of_d, auc_of_d, d_of_accuracy, d_of_auc
+from mlhet.core.stats.student import t95
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -29,8 +29,13 @@ class Conversion(Result):
         return math.sqrt(self.accuracy * (1 - self.accuracy) / self.n) if self.n else None
 
 
+@checked
 def convert(
-    *, accuracy: float | None = None, auc: float | None = None, d: float | None = None, n: int | None = None
+    *,
+    accuracy: PublishedAccuracy = None,
+    auc: PublishedAuc = None,
+    d: PublishedD = None,
+    n: PublishedSize = None,
 ) -> Conversion:
     """Give one figure to get all three, for two normal curves of equal width.
 
@@ -41,15 +46,12 @@ def convert(
     }
     if len(figures) != 1:
         raise InputError("Give exactly one of --accuracy, --auc and --d.")
-    if n is not None:
-        check_count(n, 4, 10**12, "--n")
     [(given, figure)] = figures.items()
     if given == "d":
-        estimate = size = _given_d(as_number(figure), n)
+        estimate = size = _given_d(figure, n)
     else:
-        value = 0.0 if figure == 0 else fraction(figure, f"--{given}", one_allowed=True) or 0.0
         with_interval, to_d = (wilson, d_of_accuracy) if given == "accuracy" else (_given_auc, d_of_auc)
-        estimate = Estimate(value) if n is None else with_interval(value, n)
+        estimate = Estimate(figure) if n is None else with_interval(figure, n)
         size = estimate.through(to_d)
     converted = {
         "accuracy": size.through(accuracy_of_d),
@@ -58,7 +60,7 @@ def convert(
         given: estimate,
     }
     notes = () if math.isfinite(size.value) else ("The classes do not overlap, so d is infinite.",)
-    values = {name: figure.value for name, figure in converted.items()}
+    values: dict[str, Any] = {name: figure.value for name, figure in converted.items()}
     return Conversion(given=given, n=n, intervals=converted if n else None, notes=notes, **values)
 
 
@@ -67,8 +69,6 @@ def _given_auc(value: float, n: float) -> Estimate:
 
 
 def _given_d(d: float, n: int | None) -> Estimate:
-    if not abs(d) <= MAX_D:
-        raise InputError(f"--d must be a number from -{MAX_D} to {MAX_D}, not {d:g}.", "--d")
     if n is None:
         return Estimate(d)
     se = math.sqrt(4 / n + d * d / (2 * n))  # Hedges & Olkin 1985

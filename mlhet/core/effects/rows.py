@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mlhet.core.effects.ranks import SortedScores, sort_scores
+from mlhet.core.data.labels import Classes, as_column, encode, split_labels
+from mlhet.core.effects.measures.ranks import SortedScores, sort_scores
 from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.errors import InputError
-from mlhet.core.labels import Classes, as_column, encode, split_labels
 
 MAX_GROUPS = 10_000
 
@@ -28,7 +28,7 @@ class Rows:
         try:
             classes = split_labels(sample.labels, positive, name=sample.label_name)
         except InputError as error:
-            raise InputError(_in_file(sample, str(error)), error.option) from None
+            raise InputError(_in_file(sample, error.message), error.option) from None
         if sample.subjects is None:
             return cls(sample, classes, None)
         subjects = _subject_codes(sample)
@@ -64,7 +64,7 @@ class Rows:
         try:
             codes, names = encode(self.sample.groups, name=name, most=MAX_GROUPS)
         except InputError as error:
-            raise InputError(_in_file(self.sample, str(error)), "--by") from None
+            raise InputError(_in_file(self.sample, error.message), "--by") from None
         if not names:
             raise InputError(_in_file(self.sample, f"'{name}' has no values to group by."), "--by")
         order = np.argsort(codes.astype(np.int16), kind="stable")

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from mlhet.core.data.labels import as_column
 from mlhet.core.errors import InputError
-from mlhet.core.labels import as_column
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

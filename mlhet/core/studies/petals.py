@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from mlhet.core.effects.scales import accuracy_of_d
 from mlhet.core.errors import InputError
-from mlhet.core.heterogeneity import equations
+from mlhet.core.heterogeneity.model import equations
+from mlhet.core.stats.scales import accuracy_of_d
 from mlhet.core.studies.linear_svm import check_size, load_solver, svm_weights
 from mlhet.core.studies.parameters import Parameters, parameter
 from mlhet.core.studies.protocol import Findings, Row, Study, Summary
@@ -51,7 +51,7 @@ class Petals(Parameters):
                 "--features",
             )
         if self.cost is not None and self.classifier != "svm":
-            raise InputError("--cost applies to --classifier svm only.", "--cost")
+            raise InputError("--cost applies to --classifier=svm only.", "--cost")
         check_size(2 * self.per_class * self.subtypes, self.features, svm=self.classifier == "svm")
 
     @property

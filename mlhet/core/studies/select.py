@@ -46,21 +46,21 @@ class Select(Parameters):
         super().__post_init__()
         if self.method in _LINEAR and "gaussian" in (self.kernel, self.rule_kernel):
             flag = "--kernel" if self.kernel == "gaussian" else "--rule-kernel"
-            raise InputError(f"--method {self.method} is linear: leave out {flag} gaussian.", flag)
+            raise InputError(f"--method={self.method} is linear: leave out {flag} gaussian.", flag)
         if (
             self.method == "crossfit"
             and self.permutations
             and (self.permutations + 1) * self.fdr < CANDIDATES
         ):
             raise InputError(
-                f"No single marker could pass --fdr {self.fdr:g}: give at least "
+                f"No single marker could pass --fdr={self.fdr:g}: give at least "
                 f"{round(CANDIDATES / self.fdr)} --permutations.",
                 "--permutations",
             )
         if self.method != "crossfit" and "gaussian" in (self.kernel, self.final_kernel) and self.n > 5_000:
             raise InputError(
-                f"With the Gaussian kernel --method {self.method} takes up to 5,000 patients. Lower --n, or "
-                "give --kernel linear --rule-kernel linear.",
+                f"With the Gaussian kernel --method={self.method} takes up to 5,000 patients. Lower --n, or "
+                "give --kernel=linear --rule-kernel=linear.",
                 "--n",
             )
 
@@ -86,7 +86,7 @@ def selection_measures(selected: Collection[int], true: Collection[int], candida
 def replicate(study: Select, generator: "np.random.Generator", work: Work) -> list[Row]:
     from mlhet.core.studies.nbi.methods import selections
     from mlhet.core.studies.nbi.trials import ten_candidates
-    from mlhet.core.treatment.choice import settings_for
+    from mlhet.core.treatment.selection.choice import settings_for
 
     population = ten_candidates(study.scenario, study.existing)
     trial, new = population.trial(study.n, generator), population.markers(NEW_PATIENTS, generator)

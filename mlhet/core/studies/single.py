@@ -35,13 +35,13 @@ class Single(Parameters):
                 "--permutations",
             )
         if self.method == "published" and self.kernel == "gaussian" and self.n > 5_000:
-            raise InputError("With the Gaussian kernel --method published takes --n up to 5,000.", "--n")
+            raise InputError("With the Gaussian kernel --method=published takes --n up to 5,000.", "--n")
 
 
 def replicate(study: Single, generator: "np.random.Generator", work: Work) -> list[Row]:
     from mlhet.core.studies.nbi.trials import two_candidates
-    from mlhet.core.treatment.choice import module_of, settings_for
-    from mlhet.core.treatment.forward import passes
+    from mlhet.core.treatment.selection.choice import module_of, settings_for
+    from mlhet.core.treatment.selection.forward import passes
 
     population = two_candidates(study.rho)
     trial = population.trial(study.n, generator)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError, listing
 from mlhet.files.formats import limits
 from mlhet.files.formats.grid import sheet_of_rows
 from mlhet.files.formats.sheet import HEAD_ROWS, Block, Sheet, Words
-from mlhet.files.reading import Reading
 
 
 def as_matrix(source: str, array: np.ndarray) -> np.ndarray:

@@ -10,8 +10,8 @@ from math import nan
 
 import numpy as np
 
+from mlhet.core.data.labels import without_case
 from mlhet.core.errors import InputError, listing
-from mlhet.core.labels import without_case
 from mlhet.files.formats import cells
 from mlhet.files.formats.sheet import Run, Spellings, Words
 
@@ -173,7 +173,7 @@ class Column:
         raise self._error(
             int(self._among({word}).argmax()),
             f"may mean {cells.spell(point)} or {cells.spell(comma)}. "
-            'Name the decimal mark: --decimal "." or --decimal ",".',
+            'Name the decimal mark: --decimal="." or --decimal=",".',
             "--decimal",
         )
 

@@ -8,6 +8,7 @@ from typing import IO
 
 import numpy as np
 
+from mlhet.core.data.reading import Reading
 from mlhet.core.work import allowed_cores
 from mlhet.files.formats import cells
 from mlhet.files.formats.grid import Grid
@@ -15,7 +16,6 @@ from mlhet.files.formats.layout import Row, find_layout, is_comment
 from mlhet.files.formats.separators import find_separator, is_blank, split_rows
 from mlhet.files.formats.sheet import Block, Sheet
 from mlhet.files.formats.text import Text
-from mlhet.files.reading import Reading
 
 # In characters. Importing pandas takes longer than reading one piece without it.
 HEAD, PIECE, TAIL = 1 << 16, 1 << 20, 1 << 14

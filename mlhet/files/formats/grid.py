@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError
 from mlhet.files.formats import cells
 from mlhet.files.formats.layout import Layout, Row, filled_width, find_layout, is_comment
 from mlhet.files.formats.sheet import HEAD_ROWS, Block, Sheet, Words
-from mlhet.files.reading import Reading
 
 MOST_FOOTER_ROWS = 20
 _TOTAL = re.compile(r"(grand )?totals?|summe|gesamt")

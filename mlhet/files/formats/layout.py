@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError
 from mlhet.files.formats import cells, limits
-from mlhet.files.reading import Reading
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells without outer spaces."""

@@ -14,12 +14,12 @@ from typing import IO, Any
 
 import numpy as np
 
+from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError, listing
 from mlhet.files.formats import cells, limits
 from mlhet.files.formats.arrays import as_matrix, sheet_of_array, sheet_of_columns
 from mlhet.files.formats.sheet import Sheet, choose, damage_reported
 from mlhet.files.formats.text import Text
-from mlhet.files.reading import Reading
 
 Variables = Iterator[tuple[str, np.ndarray]]
 
@@ -51,7 +51,7 @@ def open_sheet(stream: IO[bytes], source: str, reading: Reading) -> Sheet:
         shapes = (f"{name} ({'x'.join(map(str, array.shape))})" for name, array in found.items())
         raise InputError(
             f"The variables of {source} do not make one table. Name one with --sheet, or several of "
-            f"one length as --sheet A,B: {listing(shapes)}.",
+            f"one length as --sheet=A,B: {listing(shapes)}.",
             "--sheet",
         )
     names = [

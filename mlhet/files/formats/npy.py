@@ -5,11 +5,11 @@ from typing import IO
 
 import numpy as np
 
+from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError
 from mlhet.files.formats import limits
 from mlhet.files.formats.arrays import sheet_of_array, sheet_of_columns
 from mlhet.files.formats.sheet import Sheet, damage_reported
-from mlhet.files.reading import Reading
 
 
 def open_sheet(stream: IO[bytes], source: str, reading: Reading) -> Sheet:

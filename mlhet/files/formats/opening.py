@@ -13,10 +13,10 @@ from typing import IO, cast
 
 import numpy as np
 
+from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError
 from mlhet.files.formats import limits
 from mlhet.files.formats.sheet import Sheet
-from mlhet.files.reading import Reading
 
 _FORMATS = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "workbook",

@@ -5,11 +5,11 @@ from typing import IO, Any
 
 import numpy as np
 
+from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError, require_extra
 from mlhet.files.formats import limits
 from mlhet.files.formats.arrays import put_column
 from mlhet.files.formats.sheet import HEAD_ROWS, Block, Sheet, Words, damage_reported
-from mlhet.files.reading import Reading
 
 _DAMAGED = "a parquet file; it is damaged or cut short"
 _BATCH_ROWS = 1 << 18

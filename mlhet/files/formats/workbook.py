@@ -8,12 +8,12 @@ from typing import IO, Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError, listing
 from mlhet.files.formats import cells, limits
 from mlhet.files.formats.grid import sheet_of_rows
 from mlhet.files.formats.layout import Row
 from mlhet.files.formats.sheet import Sheet, choose, damage_reported
-from mlhet.files.reading import Reading
 
 # A cell that is only formatted closes its own tag, and takes no room.
 _FILLED_CELL = re.compile(rb"""r=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>/]*>""")

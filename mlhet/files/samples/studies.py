@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mlhet.core.effects.scales import accuracy_of_d
-from mlhet.core.heterogeneity import equations
+from mlhet.core.heterogeneity.model import equations
+from mlhet.core.stats.scales import accuracy_of_d
 
 _D, _F, _N0 = 2.4, 0.2, 50
 

@@ -19,7 +19,7 @@ from mlhet.tui.widgets.bars import KeyBar
 from mlhet.tui.widgets.name_list import NameList
 from mlhet.views.formats import FIGURE_SUFFIXES, Format, render
 from mlhet.views.report import Chart, Report
-from mlhet.views.text import plain, plain_lines
+from mlhet.views.text import error_text, plain, plain_lines
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class SaveDialog(ModalScreen[Path | None]):
                 path = Path(f"{path}{kind.ending}")
             check_destination(path, self.inputs)
         except (InputError, OSError, RuntimeError) as error:
-            self.message.update(Content(plain(str(error))))
+            self.message.update(Content(plain(error_text(error))))
             return
         if path.exists() and path != self._may_replace:
             self._may_replace = path

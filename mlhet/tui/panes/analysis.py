@@ -13,8 +13,9 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 from textual.widgets import Input
 
-from mlhet.commands.analysis import Outcome, paths_among
-from mlhet.commands.catalog import Setting, analyse, description_of, settings_of
+from mlhet.commands.catalog import analyse, description_of, settings_of
+from mlhet.commands.command import Outcome, paths_among
+from mlhet.core.data.options import Option, Setting
 from mlhet.core.errors import InputError
 from mlhet.core.result import Result
 from mlhet.core.work import Work
@@ -26,13 +27,15 @@ from mlhet.tui.widgets.report_view import ReportView
 from mlhet.views import report_of
 from mlhet.views.progress import progress_line
 from mlhet.views.report import Report
+from mlhet.views.text import error_text
 
 TASK = "TASK"
 
 
 def _ready(report: Report) -> Report:
     """With its blocks already built, so that drawing it computes nothing."""
-    return replace(report, blocks=list(report.blocks()).copy)
+    list(report.blocks())
+    return report
 
 
 class AnalysisPane(ResultPane):
@@ -112,7 +115,19 @@ class AnalysisPane(ResultPane):
 
     def _offer(self) -> None:
         tasks = tuple(name.split()[-1] for name in self.commands())
-        chooser = [Setting(TASK, "What to do", tasks[0], choices=tasks)] if len(tasks) > 1 else []
+        chooser = (
+            [
+                Setting(
+                    TASK,
+                    Option("Task", "What to do", metavar=TASK, argument=True),
+                    str,
+                    tasks[0],
+                    choices=tasks,
+                )
+            ]
+            if len(tasks) > 1
+            else []
+        )
         self.form.offer([*chooser, *settings_of(self.command_name)], [TASK, *self.main_flags()])
 
     def _is_current(self) -> bool:
@@ -164,14 +179,14 @@ class AnalysisPane(ResultPane):
         try:
             self.start(self.command_line())
         except InputError as error:
-            self._fail("" if quietly else str(error), error.option)
+            self._fail("" if quietly else error_text(error), error.option)
 
     def start(self, command: CommandLine, shortcut: Callable[[], Outcome] | None = None) -> None:
         """`shortcut` gives what the command would, from a result at hand."""
 
         def compute(work: Work) -> Finished:
             import_module("plotext")  # here, and not when the screen's thread first draws
-            outcome = shortcut() if shortcut else analyse(command.name, command.arguments, work)
+            outcome = shortcut() if shortcut else analyse(command.name, dict(command.values), work)
             return self.finish(command, outcome)
 
         self.form.show_error("")
@@ -328,4 +343,4 @@ class AnalysisPane(ResultPane):
             try:
                 self.show_command(self.command_line())
             except InputError as error:
-                self._fail(str(error), error.option)
+                self._fail(error_text(error), error.option)

@@ -79,7 +79,7 @@ class CalculatorPane(AnalysisPane):
 
         def measure(work: Work) -> object:
             command = CommandLine.of("effect", scores)
-            return analyse(command.name, command.arguments, work).result.overall[0]  # type: ignore[attr-defined]
+            return analyse(command.name, dict(command.values), work).result.overall[0]  # type: ignore[attr-defined]
 
         def measured(job: Job) -> None:
             if job.error:

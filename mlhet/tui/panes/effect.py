@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.binding import Binding, BindingType
 
-from mlhet.commands.analysis import Outcome
+from mlhet.commands.command import Outcome
 from mlhet.core.result import Result
 from mlhet.tui.panes.result import Finished
 from mlhet.tui.panes.scores import ScoresPane
-from mlhet.views.report import Block, Curves, Histogram, Report, Table
+from mlhet.views.report import Block, Curves, Histogram, Report, Section, Table
 
 if TYPE_CHECKING:
-    from mlhet.core.effects.sizes import EffectSizes
+    from mlhet.core.effects.measures.sizes import EffectSizes
 
 _RULES = ("--sensitivity", "--specificity")
 _ROWS_WITHIN_A_FRAME = 12
@@ -40,7 +40,10 @@ class EffectPane(ScoresPane):
     """Of the keys that came while a job ran."""
 
     def for_screen(self, result: Result, report: Report) -> Report:
-        return replace(report, blocks=list(_table_and_roc_first(cast("EffectSizes", result), report)).copy)
+        return replace(
+            report,
+            sections=[Section("", list(_table_and_roc_first(cast("EffectSizes", result), report)).copy)],
+        )
 
     def result_hint(self) -> str:
         return "Left/Right: threshold.  Up/Down and F1: explain a measure.  Tab: settings."

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 
 from textual.binding import Binding, BindingType
 
-from mlhet.commands.analysis import Outcome, paths_among
+from mlhet.commands.command import Outcome, paths_among
 from mlhet.tui.command_line import CommandLine
 from mlhet.tui.dialogs.save import SaveDialog, Saving, savings_of
 from mlhet.tui.dialogs.text import CommandDialog

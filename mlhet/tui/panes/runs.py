@@ -13,7 +13,7 @@ from mlhet.tui.command_line import CommandLine, Values
 from mlhet.tui.dialogs.chooser import Chooser
 from mlhet.tui.job import Job
 from mlhet.tui.panes.analysis import AnalysisPane
-from mlhet.views.report import Report, Table
+from mlhet.views.report import Report, Section, Table
 from mlhet.views.studies.glossary import GLOSSARY
 
 if TYPE_CHECKING:
@@ -53,7 +53,8 @@ class RunsPane(AnalysisPane):
     def for_screen(self, result: Result, report: Report) -> Report:
         """The histogram before the tables, so that it can be seen to grow."""
         return replace(
-            report, blocks=sorted(report.blocks(), key=lambda block: isinstance(block, Table)).copy
+            report,
+            sections=[Section("", sorted(report.blocks(), key=lambda block: isinstance(block, Table)).copy)],
         )
 
     def is_stale(self) -> bool:

@@ -14,7 +14,7 @@ from mlhet.tui.panes.result import Finished
 from mlhet.views.heterogeneity.glossary import SITES
 
 if TYPE_CHECKING:
-    from mlhet.core.heterogeneity.sites import SiteHeterogeneity
+    from mlhet.core.heterogeneity.sites.analysis import SiteHeterogeneity
 
 
 class SitesPane(AnalysisPane):

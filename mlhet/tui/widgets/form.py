@@ -14,9 +14,9 @@ from textual.reactive import Reactive
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from mlhet.commands.catalog import Setting
+from mlhet.core.data.options import Option, Setting
 from mlhet.tui.choices import is_from_file, names_in_file, outdated_by
-from mlhet.tui.command_line import Values, taken
+from mlhet.tui.command_line import Values, offered, taken
 from mlhet.tui.dialogs.chooser import Chooser
 from mlhet.tui.dialogs.file_chooser import FileChooser
 from mlhet.tui.job import Job
@@ -27,7 +27,9 @@ from mlhet.views.text import plain, plain_lines
 if TYPE_CHECKING:
     from mlhet.tui.app import MlhetApp
 
-MORE = Setting("MORE", "Show every option of this command.", "no", choices=("yes", "no"), switches=("",))
+MORE = Setting(
+    "MORE", Option("More", "Show every option of this command.", metavar="MORE", argument=True), bool, False
+)
 _CELL_WIDTH = 25
 _MOST_NAMED = 100
 
@@ -107,7 +109,7 @@ class Form(Widget):
         if setting := self.setting_of(self.screen.focused):
             names = self.values.get(setting.flag, ())
             given = ", ".join(names[:_MOST_NAMED]) + ", ..." * (len(names) > _MOST_NAMED)
-            return setting.flag, setting.help + (f"\nNow: {given}" if given else "")
+            return setting.flag, setting.option.help + (f"\nNow: {given}" if given else "")
         return None
 
     def reload(self, flag: str) -> None:
@@ -179,7 +181,7 @@ class Form(Widget):
 
     def _new_field(self, setting: Setting) -> Entry | Picker:
         given = taken(setting, self.values.get(setting.flag, ()))
-        if setting.choices or setting.is_file or is_from_file(setting):
+        if offered(setting) or setting.option.role == "input" or is_from_file(setting):
             return Picker(setting, given)
         return Entry(_typed(setting, given), placeholder(setting), name=setting.flag, compact=True)
 
@@ -209,7 +211,9 @@ class Form(Widget):
 
         def offer(names: Sequence[str]) -> None:
             if self.screen.is_active and picker.has_focus:
-                self.app.push_screen(Chooser(setting.help, names, picker.chosen, many=many), picker.choose)
+                self.app.push_screen(
+                    Chooser(setting.option.help, names, picker.chosen, many=many), picker.choose
+                )
 
         def read(job: Job) -> None:
             self.show_error(job.problem, setting.flag)
@@ -218,10 +222,10 @@ class Form(Widget):
 
         if setting.switches:
             picker.action_step(1)
-        elif setting.choices:
-            offer(setting.choices)
-        elif setting.is_file:
-            self.app.push_screen(FileChooser(setting.help, picker.chosen, many=many), picker.choose)
+        elif offered(setting):
+            offer(offered(setting))
+        elif setting.option.role == "input":
+            self.app.push_screen(FileChooser(setting.option.help, picker.chosen, many=many), picker.choose)
         else:
             values = dict(self.values)
             job = Job(self, lambda work: names_in_file(setting.flag, values), read)
@@ -232,11 +236,11 @@ class Form(Widget):
 
 
 def _typed(setting: Setting, given: Sequence[str]) -> str:
-    return plain(shlex.join(given) if setting.is_argument and setting.repeated else " ".join(given))
+    return plain(shlex.join(given) if setting.option.argument and setting.repeated else " ".join(given))
 
 
 def _parsed(setting: Setting, text: str) -> tuple[str, ...]:
-    if setting.is_argument and setting.repeated:  # folders, whose names may hold spaces
+    if setting.option.argument and setting.repeated:  # folders, whose names may hold spaces
         with suppress(ValueError):
             return tuple(shlex.split(text))
     if setting.repeated or setting.listed:

@@ -10,7 +10,8 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from mlhet.commands.catalog import Setting
+from mlhet.core.data.options import Setting
+from mlhet.tui.command_line import default_text, offered
 from mlhet.views.formats.terminal import Page
 
 
@@ -43,7 +44,7 @@ class Picker(Widget, can_focus=True):
             self.post_message(self.Changed(self))
 
     def render(self) -> Content:
-        names = [PurePath(name).name if self.setting.is_file else name for name in self.chosen]
+        names = [PurePath(name).name if self.setting.option.role == "input" else name for name in self.chosen]
         text = (f"{len(names)}: " if len(names) > 1 else "") + ", ".join(names)
         shown = Page(0).clip(text or placeholder(self.setting), max(self.size.width - 1, 1))
         return Content.assemble((shown, "" if names else "dim"), "▾")
@@ -56,11 +57,11 @@ class Picker(Widget, can_focus=True):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """With no fixed choices, Left and Right are the pane's."""
-        return action != "step" or bool(self.setting.choices)
+        return action != "step" or bool(offered(self.setting))
 
     def action_step(self, step: int) -> None:
-        if choices := self.setting.choices:
-            current = self.chosen[0] if self.chosen else self.setting.default
+        if choices := offered(self.setting):
+            current = self.chosen[0] if self.chosen else default_text(self.setting)
             self.choose(
                 [choices[(choices.index(current) + step) % len(choices) if current in choices else 0]]
             )
@@ -70,4 +71,4 @@ class Picker(Widget, can_focus=True):
 
 
 def placeholder(setting: Setting) -> str:
-    return "(needed)" if setting.required else setting.default
+    return "(needed)" if setting.required else default_text(setting)

@@ -13,7 +13,7 @@ from mlhet.tui.command_line import Values
 from mlhet.tui.job import Job
 from mlhet.tui.widgets.form import Form
 from mlhet.tui.widgets.report_view import ReportView
-from mlhet.views.report import Report, Table
+from mlhet.views.report import Report, Table, unsorted_report
 
 if TYPE_CHECKING:
     from mlhet.tui.panes.files import FilesPane
@@ -37,7 +37,7 @@ def _glance(values: Values) -> _Glance:
     more = f", and the first {_COLUMNS} columns" if len(table.names) > _COLUMNS else ""
     understood = f"{Path(table.source).name}: {len(table.names):,} columns. The first rows{more}:"
     blocks = [Table("", table.names[:_COLUMNS], rows)]
-    return _Glance(Report(understood, {}, blocks.copy, list, table.notes), *guess_columns(table))
+    return _Glance(unsorted_report(understood, {}, blocks.copy, list, table.notes), *guess_columns(table))
 
 
 class Preview(Widget):

@@ -80,7 +80,9 @@ class ReportView(ScrollView, can_focus=True):
         head = page.wrap(content.understood, "italic")
         yield head
         page = replace(page, chart_height=min(max(height - len(head), 12), _TALLEST_CHART))
-        blocks = (part for block in content.blocks() for part in _shortened(block))
+        blocks = (
+            part for block in (*content.blocks(), Paragraph(content.verdict)) for part in _shortened(block)
+        )
         yield from ([*band, Text()] for band in lay_out(blocks, page, height - len(head)))
         yield draw_notes(content, page)
 

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mlhet.core.effects.comparison import Comparison
-from mlhet.core.effects.differences import Pair
+from mlhet.core.effects.compare.comparison import Comparison
+from mlhet.core.effects.compare.differences import Pair
 from mlhet.views.effects import measures
 from mlhet.views.effects.sizes import roc_chart, understood
-from mlhet.views.report import Block, Cell, Paragraph, PValue, Report, Table
+from mlhet.views.report import Block, Cell, Paragraph, PValue, Report, Table, unsorted_report
 from mlhet.views.text import cell_text
 
 MOST_PAIRS = 60
@@ -22,7 +22,9 @@ def report(result: Comparison) -> Report:
         data |= {"f": result.f, "angle": result.pairs[0].angle if result.f else None}
         data |= {"subtypes": result.subtypes, "overlap": result.overlap}
     data["results"] = [measures.as_data(row) for row in result.sizes.results]
-    return Report(understood(result.sizes), data, lambda: _blocks(result), lambda: pairs, result.notes)
+    return unsorted_report(
+        understood(result.sizes), data, lambda: _blocks(result), lambda: pairs, result.notes
+    )
 
 
 def _as_data(pair: Pair) -> dict[str, Any]:

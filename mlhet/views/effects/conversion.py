@@ -1,7 +1,7 @@
 """The report of a conversion between accuracy, AUC and d."""
 
 from mlhet.core.effects.conversion import Conversion
-from mlhet.views.report import Block, Cell, Paragraph, Report, Table
+from mlhet.views.report import Block, Cell, Paragraph, Report, Table, unsorted_report
 from mlhet.views.text import number
 
 _NAMES = {"accuracy": "Accuracy", "auc": "AUC", "d": "d"}
@@ -26,7 +26,7 @@ def report(result: Conversion) -> Report:
             Table("", ["Measure", "Value [95% CI]" if result.n else "Value"], rows),
         ]
 
-    return Report(
+    return unsorted_report(
         f"{_NAMES[result.given]} {figures[result.given]:g}{subjects}; "
         "two normal curves of equal width, with the threshold midway.",
         {**figures, **extra, **({"intervals": result.intervals} if result.n else {})},

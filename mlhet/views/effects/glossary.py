@@ -64,7 +64,7 @@ GLOSSARY = {
     ),
     "Pooled SD": (
         "The typical spread of scores within a class.\n"
-        "s² = the mean of the two variances, weighted by n − 1 (or equally, with --pooled-sd equal)"
+        "s² = the mean of the two variances, weighted by n − 1 (or equally, with --pooled-sd=equal)"
     ),
     "Hedges' g": "d_ML1 without its small upward bias in small samples.\ng ≈ d_ML1 × (1 − 3 / (4N − 9))",
     "Common language": (

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from mlhet.core.effects.measures import Measures
-from mlhet.core.effects.rates import Rates
-from mlhet.core.effects.sizes import EffectSizes
+from mlhet.core.effects.measures.column import Measures
+from mlhet.core.effects.measures.rates import Rates
+from mlhet.core.effects.measures.sizes import EffectSizes
 from mlhet.views.report import Cell, Table
 
 LABELS = {

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from mlhet.core.effects.measures import Measures
-from mlhet.core.effects.pooling import Pooled
-from mlhet.core.effects.sizes import EffectSizes
+from mlhet.core.effects.measures.column import Measures
+from mlhet.core.effects.measures.pooling import Pooled
+from mlhet.core.effects.measures.sizes import EffectSizes
 from mlhet.core.errors import listing
 from mlhet.views.effects import measures
 from mlhet.views.effects.measures import threshold_text
@@ -20,6 +20,7 @@ from mlhet.views.report import (
     Report,
     Series,
     Table,
+    unsorted_report,
 )
 from mlhet.views.text import cell_text, interval_text, number
 
@@ -41,7 +42,9 @@ def report(result: EffectSizes) -> Report:
     if result.by_name:
         data["overall"] = [measures.as_data(row) for row in result.overall]
         data["pooled"] = [pooled for pooled in result.pooled if pooled]
-    return Report(understood(result), data, lambda: _blocks(result), lambda: _records(result), result.notes)
+    return unsorted_report(
+        understood(result), data, lambda: _blocks(result), lambda: _records(result), result.notes
+    )
 
 
 def understood(result: EffectSizes) -> str:

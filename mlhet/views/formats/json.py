@@ -13,7 +13,9 @@ from mlhet.views.report import Report
 
 
 def to_json(report: Report, options: Mapping[str, Any]) -> str:
-    document = {**report.data, "understood": report.understood, "notes": report.notes}
+    document = {**report.data, "understood": report.understood, "verdict": report.verdict}
+    # A script that reads only the notes must not miss a caution.
+    document |= {"cautions": report.cautions, "notes": [*report.cautions, *report.notes]}
     document.setdefault("seed", options.get("seed"))
     document |= {"version": __version__, "options": options}
     return json.dumps(_strict(document), indent=2, allow_nan=False) + "\n"

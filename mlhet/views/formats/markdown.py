@@ -10,7 +10,11 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)|(
 
 
 def to_markdown(report: Report) -> str:
-    parts = [_escaped(report.understood), *map(_block, report.blocks())]
+    parts = [_escaped(report.understood), f"**{_escaped(report.verdict)}**" if report.verdict else ""]
+    parts += (f"> **Caution:** {_escaped(caution)}" for caution in report.cautions)
+    for section in report.sections:
+        if blocks := [text for text in map(_block, section.blocks) if text]:
+            parts += [f"## {_escaped(section.name)}", *blocks]
     parts.append("\n".join(f"- {_escaped(note)}" for note in report.notes))
     return "\n\n".join(filter(None, parts)) + "\n"
 

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from mlhet.core.heterogeneity.curve import AccuracyCurve, Study
+from mlhet.core.heterogeneity.model.curve import AccuracyCurve, Study
 from mlhet.views.heterogeneity.wording import percent
-from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table
+from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table, unsorted_report
 
 
 def report(result: AccuracyCurve) -> Report:
     studies = f"; {len(result.studies):,} studies" if result.studies else ""
-    return Report(
+    return unsorted_report(
         understood=f"d = {result.d:.4g}, f = {result.f:.4g}, {result.n0:g} subjects to a subtype{studies}",
         data={
             "d": result.d,

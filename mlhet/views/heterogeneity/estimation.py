@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from mlhet.core.heterogeneity.estimation import AccuracyEstimate
+from mlhet.core.heterogeneity.model.estimation import AccuracyEstimate
 from mlhet.core.result import Estimate
 from mlhet.views.heterogeneity.wording import at_angle, with_interval
-from mlhet.views.report import Block, Paragraph, Report, Table
+from mlhet.views.report import Block, Paragraph, Report, Table, unsorted_report
 from mlhet.views.text import counted
 
 _KEYS = ("f", "f_low", "f_high", "angle", "d_train", "d_test", "d", "subtypes", "overlap")
@@ -14,7 +14,7 @@ _KEYS = ("f", "f_low", "f_high", "angle", "d_train", "d_test", "d", "subtypes", 
 
 def report(result: AccuracyEstimate) -> Report:
     data = {key: getattr(result, key) for key in _KEYS}
-    return Report(
+    return unsorted_report(
         understood=f"Assuming {counted(result.subtypes, 'training site')} (--subtypes), "
         f"{result.overlap:g} in the test sample (--overlap)",
         data=data,

@@ -4,16 +4,16 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from mlhet.core.heterogeneity.planner import LearningPoint, Plan
+from mlhet.core.heterogeneity.model.planner import LearningPoint, Plan
 from mlhet.core.result import Estimate
 from mlhet.views.heterogeneity.wording import percent
-from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table
+from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table, unsorted_report
 from mlhet.views.text import cell_text, counted, interval_text
 
 
 def report(result: Plan) -> Report:
     needed, planned = result.sites_needed, result.planned
-    return Report(
+    return unsorted_report(
         understood=_understood(result),
         data={
             "sites": result.sites,

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from mlhet.core.heterogeneity.prediction import Forecast, Prediction
+from mlhet.core.heterogeneity.model.prediction import Forecast, Prediction
 from mlhet.views.heterogeneity.wording import percent
-from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table
+from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table, unsorted_report
 from mlhet.views.text import counted
 
 
 def report(result: Prediction) -> Report:
-    return Report(
+    return unsorted_report(
         understood=_understood(result),
         data={
             **asdict(result.ideal),

@@ -7,13 +7,13 @@ from itertools import combinations, compress, islice
 from typing import Any
 
 from mlhet.core.errors import listing
-from mlhet.core.heterogeneity import equations
-from mlhet.core.heterogeneity.sites import SiteHeterogeneity
+from mlhet.core.heterogeneity.model import equations
+from mlhet.core.heterogeneity.sites.analysis import SiteHeterogeneity
 from mlhet.core.result import Estimate
 from mlhet.views.formats.csv import to_csv
 from mlhet.views.heterogeneity.planner import learning_table
 from mlhet.views.heterogeneity.wording import at_angle, with_interval
-from mlhet.views.report import Block, Cell, Forest, HeatMap, Paragraph, PValue, Report, Table
+from mlhet.views.report import Block, Cell, Forest, HeatMap, Paragraph, PValue, Report, Table, unsorted_report
 from mlhet.views.text import cell_text, counted
 
 _LEVEL = 0.05
@@ -23,7 +23,7 @@ _PAIRS_SHOWN = 15
 
 def report(result: SiteHeterogeneity) -> Report:
     agreement = result.agreement
-    return Report(
+    return unsorted_report(
         understood=_understood(result),
         data={
             "f": result.f,

@@ -6,9 +6,9 @@ from dataclasses import astuple
 
 import numpy as np
 
-from mlhet.core.heterogeneity.weights import VERDICTS, WeightComparison
+from mlhet.core.heterogeneity.weights.comparison import VERDICTS, WeightComparison
 from mlhet.views.heterogeneity.wording import at_angle
-from mlhet.views.report import Block, Cell, Curves, HeatMap, Paragraph, Report, Series, Table
+from mlhet.views.report import Block, Cell, Curves, HeatMap, Paragraph, Report, Series, Table, unsorted_report
 
 _FEATURES_SHOWN = 5
 _PAIRS_SHOWN = 15
@@ -18,7 +18,7 @@ _POINTS_SHOWN = 2000
 
 def report(result: WeightComparison) -> Report:
     kinds = {verdict: result.verdicts == verdict for verdict in VERDICTS}
-    return Report(
+    return unsorted_report(
         understood=f"{len(result.names)} {'sites' if result.correction == 'halves' else 'vectors'} with "
         f"{len(result.features):,} weights, matched by {'name' if result.by_name else 'position'}",
         data={

@@ -8,14 +8,14 @@ import numpy as np
 
 from mlhet.core.errors import listing
 from mlhet.core.studies.result import StudyResult
-from mlhet.views.report import Block, Histogram, Paragraph, PValue, Report, Table
+from mlhet.views.report import Block, Histogram, Paragraph, PValue, Report, Table, unsorted_report
 
 _SPREAD = ("SD", "Min", "Median", "Max")
 
 
 def report(result: StudyResult) -> Report:
     setup = result.setup
-    return Report(
+    return unsorted_report(
         understood=_understood(result),
         data={
             "study": setup.study,

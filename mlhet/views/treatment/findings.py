@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from mlhet.core.result import Estimate
-from mlhet.core.treatment.findings import Finding
-from mlhet.core.treatment.method import Settings
+from mlhet.core.treatment.selection.findings import Finding
+from mlhet.core.treatment.selection.method import Settings
 from mlhet.views.report import Block, Cell, Forest, Histogram, Paragraph, PValue, Table
 from mlhet.views.treatment.wording import digits_for
 

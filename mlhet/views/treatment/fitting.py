@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from mlhet.core.treatment.boundary import Linear
-from mlhet.core.treatment.fitting import RuleFit
-from mlhet.core.treatment.value import HeldOut, Values
-from mlhet.views.report import Block, Cell, Paragraph, Report, Table
+from mlhet.core.treatment.rules.boundary import Linear
+from mlhet.core.treatment.rules.fitting import RuleFit
+from mlhet.core.treatment.rules.value import HeldOut, Values
+from mlhet.views.report import Block, Cell, Paragraph, Report, Table, unsorted_report
 from mlhet.views.text import cell_text, interval_text, number
 from mlhet.views.treatment.picture import lookup, picture
 from mlhet.views.treatment.wording import arm_words, digits_for, joined, trial_data, understood
@@ -15,7 +15,7 @@ _INFLUENCE = "Influence is how far a term typically moves the score."
 
 
 def report(result: RuleFit) -> Report:
-    return Report(
+    return unsorted_report(
         understood(result.trial, f"{result.rule.kernel} rule on {joined(result.rule.markers)}"),
         {**rule_data(result), **trial_data(result.trial)},
         lambda: [Paragraph(verdict(result), lead=True), *rule_blocks(result)],

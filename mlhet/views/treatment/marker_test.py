@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from mlhet.core.treatment.marker_test import MarkerTests
-from mlhet.views.report import Block, Paragraph, Report
+from mlhet.core.treatment.selection.marker_test import MarkerTests
+from mlhet.views.report import Block, Paragraph, Report, unsorted_report
 from mlhet.views.text import counted
 from mlhet.views.treatment import findings
 from mlhet.views.treatment.wording import joined, trial_data, understood
@@ -14,7 +14,7 @@ _MEDIAN = "Each of five folds makes its own test. Shown are the median p and the
 def report(result: MarkerTests) -> Report:
     records = [findings.record(each) for each in result.markers]
     existing = f"existing: {joined(result.existing) or 'none'}"
-    return Report(
+    return unsorted_report(
         understood(result.trial, existing, *findings.method_words(result.method, result.settings)),
         {
             "markers": records,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mlhet.core.design import Design
-from mlhet.core.treatment.boundary import Linear, arm_of
-from mlhet.core.treatment.fitting import RuleFit
+from mlhet.core.data.design import Design
+from mlhet.core.treatment.rules.boundary import Linear, arm_of
+from mlhet.core.treatment.rules.fitting import RuleFit
 from mlhet.views.report import Chart, Curves, Histogram, Series, Table
 
 _TITLE = "The recommended arm"

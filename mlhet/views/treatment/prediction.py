@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from mlhet.core.treatment.prediction import Recommendations
-from mlhet.views.report import Block, Cell, Paragraph, Report, Table
+from mlhet.core.treatment.rules.prediction import Recommendations
+from mlhet.views.report import Block, Cell, Paragraph, Report, Table, unsorted_report
 from mlhet.views.text import counted
 from mlhet.views.treatment.wording import arm_words, joined
 
@@ -15,7 +15,7 @@ _MOST_ROWS = 500
 def report(result: Recommendations) -> Report:
     rule = result.rule
     data = {"recommended": result.recommended, "scores": result.scores, "outside_range": result.outside}
-    return Report(
+    return unsorted_report(
         f"{rule.kernel} rule on {joined(rule.markers) or 'no marker'}; "
         f"a score above 0 means {rule.labels.arm_name(1)}",
         data if result.ids is None else {"ids": result.ids, **data},

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from mlhet.core.treatment.choice import TESTS
-from mlhet.core.treatment.selection import Round, Selection
-from mlhet.views.report import Block, Cell, Paragraph, Report, Table
+from mlhet.core.treatment.selection.analysis import Round, Selection
+from mlhet.core.treatment.selection.choice import TESTS
+from mlhet.views.report import Block, Cell, Paragraph, Report, Table, unsorted_report
 from mlhet.views.text import counted
 from mlhet.views.treatment import findings, fitting
 from mlhet.views.treatment.wording import joined, trial_data, understood
@@ -27,7 +27,7 @@ def report(result: Selection) -> Report:
         data |= {"fdr": result.settings.fdr, "permutations": result.settings.permutations}
     data |= {"steps": [_step_data(step) for step in result.steps], "scores": result.scores}
     notes = [*result.notes, *((_MAJORITY, findings.PUBLISHED) if result.method == "published" else ())]
-    return Report(
+    return unsorted_report(
         understood(result.trial, f"existing: {joined(result.existing) or 'none'}", *method),
         data | trial_data(result.trial),
         lambda: _blocks(result),

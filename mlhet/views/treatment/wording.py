@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from mlhet.core.treatment.trial import Labels, Summary
+from mlhet.core.treatment.trial.patients import Labels, Summary
 
 
 def joined(names: Sequence[str], most: int = 8) -> str:

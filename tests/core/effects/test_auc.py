@@ -7,7 +7,7 @@ from pytest import approx
 from sklearn.metrics import roc_auc_score
 
 from mlhet import InputError, auc, effect_sizes
-from mlhet.core.effects.auc import auc_of_classes, auc_value, score_limit
+from mlhet.core.effects.measures.auc import auc_of_classes, auc_value, score_limit
 
 LABELS = [0, 0, 1, 1]
 

@@ -5,10 +5,10 @@ import pytest
 from pytest import approx
 
 from mlhet import compare_paired, effect_sizes
-from mlhet.core.effects.auc import auc_value
-from mlhet.core.effects.bootstrap import resample
-from mlhet.core.effects.ranks import SortedScores
-from mlhet.core.effects.separation import Centred
+from mlhet.core.effects.measures.auc import auc_value
+from mlhet.core.effects.measures.bootstrap import resample
+from mlhet.core.effects.measures.ranks import SortedScores
+from mlhet.core.effects.measures.separation import Centred
 from mlhet.core.errors import Cancelled
 from mlhet.core.work import Work
 

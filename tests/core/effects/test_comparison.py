@@ -7,7 +7,7 @@ from pytest import approx
 from scipy import stats
 
 from mlhet import InputError, compare_paired, compare_unpaired, effect_sizes
-from mlhet.core.heterogeneity.equations import d_own, d_test
+from mlhet.core.heterogeneity.model.equations import d_own, d_test
 
 
 @pytest.mark.parametrize("by_subject", [False, True])

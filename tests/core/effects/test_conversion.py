@@ -5,6 +5,7 @@ from pytest import approx
 from scipy import stats
 
 from mlhet import InputError, convert
+from mlhet.core.errors import in_python, worded
 
 FIGURES = {"d": 1.2, "accuracy": stats.norm.cdf(0.6), "auc": stats.norm.cdf(1.2 / math.sqrt(2))}
 
@@ -34,5 +35,5 @@ def test_a_perfect_accuracy_has_a_finite_lower_limit():
     ],
 )
 def test_bad_input(given, message):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError, match=worded(message, in_python)):
         convert(**given)

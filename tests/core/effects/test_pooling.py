@@ -6,7 +6,7 @@ from pytest import approx
 from scipy import integrate, optimize, special, stats
 
 from mlhet import InputError, auc, effect_sizes
-from mlhet.core.effects.pooling import reml
+from mlhet.core.effects.measures.pooling import reml
 
 
 def test_reml_with_equal_variances_is_the_excess_variance():

@@ -6,6 +6,7 @@ from pytest import approx
 from scipy import stats
 
 from mlhet import InputError, effect_sizes
+from mlhet.core.errors import in_python, worded
 
 
 @pytest.mark.parametrize(
@@ -157,5 +158,5 @@ def test_steps_in_a_large_sample_are_short_decimals():
     ],
 )
 def test_bad_options(options, message):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError, match=worded(message, in_python)):
         effect_sizes([0, 0, 1, 1], [1, 3, 2, 4], **options)

@@ -8,8 +8,8 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from mlhet import site_heterogeneity
-from mlhet.core.heterogeneity.agreement import agreement_of
-from mlhet.core.heterogeneity.patterns import Cells, products_of
+from mlhet.core.heterogeneity.sites.agreement import agreement_of
+from mlhet.core.heterogeneity.sites.patterns import Cells, products_of
 from mlhet.core.work import Work
 
 

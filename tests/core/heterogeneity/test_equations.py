@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlhet import InputError, accuracy_curve, estimate_f, predict_accuracy
-from mlhet.core.heterogeneity import equations
+from mlhet.core.heterogeneity.model import equations
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from mlhet import InputError, site_heterogeneity
-from mlhet.core.errors import Cancelled
-from mlhet.core.heterogeneity.transfer import _deal, _validated
+from mlhet.core.errors import Cancelled, in_python, worded
+from mlhet.core.heterogeneity.sites.transfer import _deal, _validated
 from mlhet.core.work import Work
 
 
@@ -243,5 +243,5 @@ def test_repeated_subjects_are_refused_but_restarted_numbers_are_not(consortium)
     ],
 )
 def test_refusals(consortium, change, options, words):
-    with pytest.raises(InputError, match=words):
+    with pytest.raises(InputError, match=worded(words, in_python)):
         analyse(change(consortium()), **options)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from mlhet import InputError, compare_weights
+from mlhet.core.errors import in_python, worded
 
 
 def test_shared_specific_and_opposed_features():
@@ -65,5 +66,5 @@ def test_halves_that_disagree_give_no_f():
     ],
 )
 def test_refusals(weights, options, words):
-    with pytest.raises(InputError, match=words):
+    with pytest.raises(InputError, match=worded(words, in_python)):
         compare_weights(weights, **options)

@@ -27,7 +27,7 @@ class Example(Parameters):
 def test_listing_the_studies_imports_nothing_heavy():
     code = (
         "import sys; from mlhet.core.studies import all_studies;"
-        "[study.parameters().options() for study in all_studies().values()];"
+        "[study.parameters() for study in all_studies().values()];"
         "print(*{'numba', 'scipy', 'sklearn', 'pandas'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
@@ -48,7 +48,7 @@ def test_values_from_forms_and_numpy_become_plain_ones():
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
-        ("per_arm", 1, "--per-arm must be a whole number from 2 to 100, not 1"),
+        ("per_arm", 1, "per_arm= must be a whole number from 2 to 100, not 1"),
         ("per_arm", 2.5, "whole number"),
         ("per_arm", 10**400, "whole number"),
         ("per_arm", None, "whole number"),

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from scipy.optimize import linprog
 
-from mlhet.core.design import encode
+from mlhet.core.data.design import encode
 from mlhet.core.errors import InputError
-from mlhet.core.treatment.comparison import l1_owl, owl, risk_rfe, sas
-from mlhet.core.treatment.method import Settings
-from mlhet.core.treatment.trial import Trial
+from mlhet.core.treatment.selection.method import Settings
+from mlhet.core.treatment.selection.rivals import l1_owl, owl, risk_rfe, sas
+from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
 
 

@@ -6,10 +6,11 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 
 from mlhet import InputError, nbi_test
-from mlhet.core.treatment import crossfit, least_squares
-from mlhet.core.treatment.interaction import InteractionTest
-from mlhet.core.treatment.method import Settings
-from mlhet.core.treatment.trial import Trial
+from mlhet.core.errors import in_python, worded
+from mlhet.core.treatment.selection.default import crossfit, least_squares
+from mlhet.core.treatment.selection.default.interaction import InteractionTest
+from mlhet.core.treatment.selection.method import Settings
+from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work, as_worker
 
 
@@ -153,7 +154,7 @@ def test_false_positives_are_rare(simulate, effect, noise, share):
     ],
 )
 def test_bad_settings_name_their_option(simulate, options, option):
-    with pytest.raises(InputError, match=option) as caught:
+    with pytest.raises(InputError, match=worded(option, in_python)) as caught:
         nbi_test(*simulate(n=60), **options)
     assert caught.value.option == option
 

@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
 
 from mlhet import InputError, OutcomeWeightedLearner
-from mlhet.core.treatment.baseline import contrasts
-from mlhet.core.treatment.trial import Trial, arm_shares
+from mlhet.core.treatment.trial.baseline import contrasts
+from mlhet.core.treatment.trial.patients import Trial, arm_shares
 
 
 @pytest.mark.parametrize("kernel", ["linear", "gaussian"])

@@ -4,11 +4,11 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
 from mlhet import fit_rule
-from mlhet.core.treatment.baseline import contrasts
-from mlhet.core.treatment.learning import learn
-from mlhet.core.treatment.rule import learn_rule
-from mlhet.core.treatment.trial import Trial
-from mlhet.core.treatment.value import compare_policies, held_out_values
+from mlhet.core.treatment.rules.learning import learn
+from mlhet.core.treatment.rules.rule import learn_rule
+from mlhet.core.treatment.rules.value import compare_policies, held_out_values
+from mlhet.core.treatment.trial.baseline import contrasts
+from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
 
 

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from mlhet import InputError
-from mlhet.core.treatment.intake import make_trial
+from mlhet.core.treatment.trial.intake import make_trial
 
 
 @pytest.fixture

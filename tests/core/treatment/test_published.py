@@ -4,17 +4,17 @@ from scipy.stats import ttest_ind
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.svm import SVC
 
-from mlhet.core.design import encode
+from mlhet.core.data.design import encode
 from mlhet.core.errors import Cancelled, InputError
 from mlhet.core.studies.nbi.trials import ten_candidates
 from mlhet.core.svm.active_set import TIE
-from mlhet.core.treatment.forward import forward_selection
-from mlhet.core.treatment.method import Settings
-from mlhet.core.treatment.permutation import shuffle_within
-from mlhet.core.treatment.published import Permutations, fold_tests
-from mlhet.core.treatment.published_rules import GRID, linear_accuracy, tune_gaussian
-from mlhet.core.treatment.published_selection import selected_markers
-from mlhet.core.treatment.trial import Trial
+from mlhet.core.treatment.selection.forward import forward_selection
+from mlhet.core.treatment.selection.method import Settings
+from mlhet.core.treatment.selection.permutation import shuffle_within
+from mlhet.core.treatment.selection.published.nbi import Permutations, fold_tests
+from mlhet.core.treatment.selection.published.rules import GRID, linear_accuracy, tune_gaussian
+from mlhet.core.treatment.selection.published.shortcuts import selected_markers
+from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
 
 

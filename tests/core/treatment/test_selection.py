@@ -5,8 +5,8 @@ from numpy.testing import assert_array_equal
 
 from mlhet import InputError, nbi_test, select_markers
 from mlhet.core.errors import Cancelled
-from mlhet.core.treatment.choice import METHODS, choose, majority, settings_for
-from mlhet.core.treatment.trial import Trial
+from mlhet.core.treatment.selection.choice import METHODS, choose, majority, settings_for
+from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
 from mlhet.views import report_of
 
@@ -76,7 +76,7 @@ def test_the_cores_change_nothing(simulate):
 
 
 def test_too_few_permutations_are_refused_and_the_default_grows(simulate):
-    with pytest.raises(InputError, match="--permutations 79 or more"):
+    with pytest.raises(InputError, match="permutations= 79 or more"):
         select_markers(*simulate(), permutations=78)
     assert select_markers(*simulate(), permutations=79, value=False).selected
     assert settings_for("crossfit", 200).permutations == 7999

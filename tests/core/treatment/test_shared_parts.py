@@ -6,13 +6,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from sklearn.linear_model import LinearRegression, Ridge
 
-from mlhet.core.treatment import baseline
-from mlhet.core.treatment.forward import forward_selection
-from mlhet.core.treatment.interaction import chi_squared_tail
-from mlhet.core.treatment.method import Evidence, Settings
-from mlhet.core.treatment.net_benefit import net_benefit
-from mlhet.core.treatment.permutation import cells_of, random_state, shuffle_within, split_candidate
-from mlhet.core.treatment.trial import deal_folds
+from mlhet.core.treatment.selection.default.interaction import chi_squared_tail
+from mlhet.core.treatment.selection.forward import forward_selection
+from mlhet.core.treatment.selection.method import Evidence, Settings
+from mlhet.core.treatment.selection.net_benefit import net_benefit
+from mlhet.core.treatment.selection.permutation import cells_of, random_state, shuffle_within, split_candidate
+from mlhet.core.treatment.trial import baseline
+from mlhet.core.treatment.trial.patients import deal_folds
 from mlhet.core.work import Work
 
 

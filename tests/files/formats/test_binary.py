@@ -8,7 +8,7 @@ from scipy.io import savemat
 from scipy.sparse import csc_array
 
 from mlhet import InputError
-from mlhet.files.reading import Reading
+from mlhet.core.data.reading import Reading
 from mlhet.files.table import read_table
 
 ROWS = [["label", "score"], [1, 0.205], [0, -1.234], [1, 1e-20]]
@@ -73,7 +73,7 @@ def test_matlab_variables_that_make_no_one_table(tmp_path):
     savemat(
         path := tmp_path / "t.mat", {"train": MATRIX, "test": MATRIX, "dx": np.array([*"aba"], dtype=object)}
     )
-    with pytest.raises(InputError, match=r"--sheet.*train \(3x2\)"):
+    with pytest.raises(InputError, match=r"sheet=.*train \(3x2\)"):
         read_table(path)
     table = read_table(path, Reading(sheet="dx,test"))
     assert (table.names, table.preview(1)) == (["dx", "test_1", "test_2"], [["a", "1", "0.205"]])

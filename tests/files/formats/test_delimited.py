@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from mlhet import InputError
+from mlhet.core.data.reading import Reading
 from mlhet.files.formats import bulk, delimited
-from mlhet.files.reading import Reading
 from mlhet.files.table import read_table
 
 ROWS = ["1,0.9", "0,0.205", "1,-0.5", "0,0.125"]
@@ -150,7 +150,7 @@ def test_a_feature_may_be_called_mean(read):
 def test_numbers_as_column_names(read):
     body = "".join(f"0.{i}1,1.{i}3,2.{i}7\n" for i in range(9))
     assert read("0,1,2\n" + body).names == ["0", "1", "2"]
-    with pytest.raises(InputError, match="--header"):
+    with pytest.raises(InputError, match="header="):
         read("site,2019,2020\n" + "a,0.5,0.7\nb,0.3,0.1\n" * 3)
     doubtful = "0,1\n" + lines("") * 4
     with pytest.raises(InputError, match="--no-header"):

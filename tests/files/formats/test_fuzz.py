@@ -12,8 +12,8 @@ import pytest
 from scipy.io import savemat
 
 from mlhet import InputError
+from mlhet.core.data.reading import Reading
 from mlhet.files.formats import delimited
-from mlhet.files.reading import Reading
 from mlhet.files.scores import guess_columns, load_scores
 from mlhet.files.table import read_table
 

@@ -17,7 +17,17 @@ from mlhet.views.formats.figure import to_figure
 from mlhet.views.formats.html import to_html
 from mlhet.views.formats.terminal import Page, draw, draw_report
 from mlhet.views.formats.terminal.layout import lay_out
-from mlhet.views.report import Curves, Forest, HeatMap, Histogram, Paragraph, PValue, Report, Series, Table
+from mlhet.views.report import (
+    Curves,
+    Forest,
+    HeatMap,
+    Histogram,
+    Paragraph,
+    PValue,
+    Series,
+    Table,
+    unsorted_report,
+)
 from mlhet.views.text import cell_text
 
 AWKWARD = [
@@ -46,7 +56,7 @@ def report_with(name):
         Forest(name, name, [(name, estimate)], [(name, estimate)], 0.5),
         HeatMap(name, name, name, [name], [name], np.array([[0.7]]), (0.5, 1)),
     ]
-    return Report(name, {"name": name}, blocks.copy, lambda: [{name: name, "auc": estimate}], [name])
+    return unsorted_report(name, {"name": name}, blocks.copy, lambda: [{name: name, "auc": estimate}], [name])
 
 
 @pytest.mark.parametrize("name", AWKWARD)
@@ -86,7 +96,9 @@ def test_csv_has_full_precision_and_both_limits():
 
 def test_json_is_strict():
     data = {"d": Estimate(math.inf, 1.0, math.nan), "e": Estimate(1, 0, 2, 0.5), "v": np.array([1, np.nan])}
-    document = json.loads(render(Report("", data, list, list), "json", {"file": Path("a"), "seed": 3}))
+    document = json.loads(
+        render(unsorted_report("", data, list, list), "json", {"file": Path("a"), "seed": 3})
+    )
     assert document["d"] == {"value": None, "low": 1.0, "high": None}
     assert document["e"]["se"] == 0.5
     assert (document["v"], document["seed"], document["options"]["file"]) == ([1, None], 3, "a")
@@ -134,7 +146,7 @@ def test_charts_of_any_numbers_fit_their_page(points, width, ascii_only, log_x):
     ]
     page = Page(width, ascii_only)
     laid_out = [line for band in lay_out(blocks, page) for line in band]
-    for lines in (list(draw_report(Report("é", {}, blocks.copy, list), page)), laid_out):
+    for lines in (list(draw_report(unsorted_report("é", {}, blocks.copy, list), page)), laid_out):
         assert max(line.cell_len for line in lines) <= width
         assert all(line.plain.isascii() for line in lines) == ascii_only
 

@@ -7,15 +7,15 @@ from functools import cache
 import numpy as np
 
 from mlhet.core.studies.nbi.trials import Population
-from mlhet.core.treatment import published
-from mlhet.core.treatment.boundary import arm_of
-from mlhet.core.treatment.choice import choose
-from mlhet.core.treatment.comparison import l1_owl, sas
-from mlhet.core.treatment.method import Settings
-from mlhet.core.treatment.published_rules import recommend, training_set
-from mlhet.core.treatment.published_selection import selected_markers
-from mlhet.core.treatment.rule import learn_rule
-from mlhet.core.treatment.trial import Trial, stream
+from mlhet.core.treatment.rules.boundary import arm_of
+from mlhet.core.treatment.rules.rule import learn_rule
+from mlhet.core.treatment.selection.choice import choose
+from mlhet.core.treatment.selection.method import Settings
+from mlhet.core.treatment.selection.published import nbi as published
+from mlhet.core.treatment.selection.published.rules import recommend, training_set
+from mlhet.core.treatment.selection.published.shortcuts import selected_markers
+from mlhet.core.treatment.selection.rivals import l1_owl, sas
+from mlhet.core.treatment.trial.patients import Trial, stream
 from mlhet.core.work import Work
 
 

@@ -31,7 +31,7 @@ MEASURE_TITLES = {
 
 
 @dataclass(frozen=True)
-class Setting:
+class PublishedRow:
     """One row of a table."""
 
     method: str
@@ -57,19 +57,19 @@ class PublishedTable:
     def case_name(self) -> str:
         return "scenario" if self.study == "select" else "rho"
 
-    def settings(self) -> list[Setting]:
+    def settings(self) -> list[PublishedRow]:
         """The paper's rows; then SAS as others run it, and the default method, in the same settings."""
         cases = dict.fromkeys(key[1:] for key in self.figures)
         added = ["sas"] * any(key[0] == "sas-share" for key in self.figures) + [DEFAULT_METHOD]
         keys = [*self.figures, *((method, *case) for method in added for case in cases)]
         return [self._setting(*key) for key in keys]
 
-    def _setting(self, method: str, case: str | float, n: int) -> Setting:
+    def _setting(self, method: str, case: str | float, n: int) -> PublishedRow:
         values = {**self.shared, "method": method, self.case_name: case, "n": n}
         if method.startswith("sas"):
             values.pop("kernel", None)
         published = dict(zip(self.measures, self.figures.get((method, case, n), ()), strict=False))
-        return Setting(method, case, n, find_study(self.study).parameters.from_values(values), published)
+        return PublishedRow(method, case, n, find_study(self.study).parameters.from_values(values), published)
 
 
 _SELECTION = ("size", "tdr", "mcc", "ccr")

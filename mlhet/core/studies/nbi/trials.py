@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtr
 
-from mlhet.core.treatment.trial import Trial
+from mlhet.core.treatment.trial.patients import Trial
 
 Effect = Callable[[np.ndarray], np.ndarray]
 """f of a markers-by-patients array; `x[0]` is X1."""

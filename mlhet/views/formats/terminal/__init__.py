@@ -1,7 +1,7 @@
 """Reports as lines of styled text, for the command and the app alike."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
@@ -31,20 +31,39 @@ def draw(block: Block, page: Page) -> list[Text]:
     return page.wrap(block.title, "bold") + body
 
 
-def draw_notes(report: Report, page: Page) -> list[Text]:
+def _remarks(word: str, remarks: Sequence[str], page: Page, style: str = "") -> list[Text]:
     width = max(page.width, 10)
-    notes = (
-        textwrap.wrap(f"Note: {page.plain(note)}", width, subsequent_indent="  ") for note in report.notes
+    wrapped = (
+        textwrap.wrap(f"{word}: {page.plain(each)}", width, subsequent_indent="  ", break_on_hyphens=False)
+        for each in remarks
     )
-    return [Text(line) for note in notes for line in note]
+    return [Text(line, style) for lines in wrapped for line in lines]
+
+
+def draw_notes(report: Report, page: Page) -> list[Text]:
+    return _remarks("Note", report.notes, page)
+
+
+def _parts(report: Report, page: Page) -> Iterator[list[Text]]:
+    yield page.wrap(report.verdict, "bold") + _remarks("Caution", report.cautions, page, "yellow")
+    for section in report.sections:
+        if len(report.sections) > 1 and section.blocks:
+            rule = page.pick("━", "=")
+            yield [
+                Text(
+                    page.clip(f"{rule * 2} {page.plain(section.name)} ".ljust(page.width, rule), page.width),
+                    "dim",
+                )
+            ]
+        yield from (draw(block, page) for block in section.blocks)
+    yield draw_notes(report, page)
 
 
 def draw_report(report: Report, page: Page) -> Iterator[Text]:
     yield from page.wrap(report.understood, "italic")
-    for lines in (*(draw(block, page) for block in report.blocks()), draw_notes(report, page)):
-        if lines:
-            yield Text()
-            yield from lines
+    for lines in filter(None, _parts(report, page)):
+        yield Text()
+        yield from lines
 
 
 def to_text(report: Report, ascii_only: bool | None = None) -> str:

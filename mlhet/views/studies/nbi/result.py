@@ -8,10 +8,10 @@ from math import isnan
 import numpy as np
 
 from mlhet.core.studies.nbi.result import TableResult
-from mlhet.core.studies.nbi.tables import MEASURE_TITLES, METHOD_TITLES, Setting
+from mlhet.core.studies.nbi.tables import MEASURE_TITLES, METHOD_TITLES, PublishedRow
 from mlhet.core.studies.protocol import Summary
 from mlhet.core.studies.result import StudyResult
-from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table
+from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table, unsorted_report
 
 
 def report(result: TableResult) -> Report:
@@ -21,7 +21,7 @@ def report(result: TableResult) -> Report:
         notes.append("The paper does not say how the rule behind its CCR was fitted, so CCRs can differ.")
     if table.name == "S7":
         notes.append("The default test's NBI is of the residual outcome, from rules fitted on more patients.")
-    return Report(
+    return unsorted_report(
         understood=f"Table S.{table.name[1:]} of Zhou, Song and Fu (2021): {table.title}. "
         f"Seed {result.seed}, stored in {result.folder}",
         data={
@@ -36,7 +36,7 @@ def report(result: TableResult) -> Report:
     )
 
 
-def _row_data(setting: Setting, run: StudyResult | None, measures: tuple[str, ...]) -> dict[str, object]:
+def _row_data(setting: PublishedRow, run: StudyResult | None, measures: tuple[str, ...]) -> dict[str, object]:
     return {
         "parameters": asdict(setting.parameters),
         "replicates": run.replicates if run else 0,

@@ -1,0 +1,124 @@
+"""Typer's parser, made from the commands' declared options. It splits the words; the options check them."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mlhet.cli.showing import Ascii, Showing, run_and_show
+from mlhet.commands.catalog import find
+from mlhet.commands.command import Command, Group
+from mlhet.core.data.options import Setting, settings_in
+from mlhet.version import __version__
+from mlhet.views.text import plain
+
+_METAVARS = {int: "N", float: "X", Path: "FILE"}
+_ROLE_METAVARS = {"column": "COLUMN", "level": "VALUE", "folder": "DIR"}
+
+
+def parser(names: Iterable[str], open_app: Callable[[Sequence[str], bool], int]) -> typer.Typer:
+    """With these of the catalog's commands, so that a start imports only what it needs."""
+    app = _typer(
+        "How strong is a classifier, will it hold at another site, and does a biomarker improve who gets "
+        "which treatment?",
+        ["mlhet tui", "mlhet samples sample_data && mlhet effect sample_data/scores.csv"],
+    )
+    app.callback()(_root)
+
+    @app.command(epilog=_epilog(["mlhet tui", "mlhet tui sample_data/scores.csv"]))
+    def tui(
+        files: Annotated[
+            list[Path] | None, typer.Argument(metavar="[FILE]...", help="Tables to open.")
+        ] = None,
+        ascii: Annotated[bool, typer.Option("--ascii", help=Ascii.help)] = False,
+    ) -> None:
+        """Open the app: every analysis, by keyboard."""
+        raise typer.Exit(open_app([str(path) for path in files or ()], ascii))
+
+    for name in names:
+        found = find(name)
+        if isinstance(found, Group):
+            group = _typer(found.description, found.examples)
+            for member, command in found.members.items():
+                _add(group, member, command)
+            app.add_typer(group, name=name, short_help=found.description)
+        else:
+            _add(app, name, found)
+    app.command(epilog=_epilog(["mlhet samples sample_data"]))(samples)
+    return app
+
+
+def _typer(description: str, examples: Sequence[str]) -> typer.Typer:
+    return typer.Typer(
+        help=description,
+        epilog=_epilog(examples),
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+
+
+def _epilog(examples: Sequence[str]) -> str:
+    """`\\b` keeps the lines from being wrapped."""
+    return "\n".join(["\b", "Examples:" if len(examples) > 1 else "Example:", *(f"  {e}" for e in examples)])
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"mlhet {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def samples(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it is not there.")]) -> None:
+    """Write the sample files, which are all simulated."""
+    from mlhet.files.samples import write_samples
+
+    for path, description in write_samples(folder).items():
+        print(f"{plain(str(path))}\n    {description}")
+
+
+def _add(app: typer.Typer, name: str, command: Command) -> None:
+    def call(**given: Any) -> None:
+        run_and_show(command, given)
+
+    parameters = [_parameter(setting) for setting in (*command.settings, *settings_in(Showing))]
+    call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    described = command.description  # given twice, or a list of commands cuts it off with "..."
+    app.command(name, help=described, short_help=described, epilog=_epilog(command.examples))(call)
+
+
+def _parameter(setting: Setting) -> inspect.Parameter:
+    option = setting.option
+    kind: Any = setting.kind if setting.kind in (bool, Path) else str
+    shown_default = option.unset if setting.default is None else None if setting.switches else setting.default
+    looks: dict[str, Any] = {
+        "help": f"{option.help}  [default: {shown_default}]"
+        if shown_default not in ("", None)
+        else option.help,
+        "show_default": False,
+    }
+    if not setting.switches:
+        usual = _ROLE_METAVARS.get(option.role) or _METAVARS.get(setting.kind, "TEXT")
+        looks["metavar"] = f"[{'|'.join(setting.choices)}]" if setting.choices else option.metavar or usual
+    if setting.choices:
+        looks["autocompletion"] = lambda incomplete: [c for c in setting.choices if c.startswith(incomplete)]
+    flags = "/".join(setting.switches) or setting.flag
+    declared = typer.Argument(**looks) if option.argument else typer.Option(flags, **looks)
+    return inspect.Parameter(
+        setting.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        annotation=Annotated[(list[kind] if setting.repeated else kind) | None, declared],
+        default=inspect.Parameter.empty if setting.required else None,
+    )

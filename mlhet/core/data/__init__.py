@@ -1,0 +1,1 @@
+"""One table of typed columns, and the rules that take a file, a frame or an array to it."""

@@ -1,0 +1,1 @@
+"""Whether scores, groups or samples differ."""

@@ -1,0 +1,240 @@
+"""Which of several scores, groups or samples has the higher AUC, and how much of an effect carries over."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any, Literal
+
+import numpy as np
+
+from mlhet.core.data.labels import as_column
+from mlhet.core.effects.compare.differences import Pair, holm, overlapping, unpaired
+from mlhet.core.effects.compare.paired import paired
+from mlhet.core.effects.measures.column import Measures
+from mlhet.core.effects.measures.ranks import within_jobs
+from mlhet.core.effects.measures.sizes import EffectSizes, measure_rows
+from mlhet.core.effects.options import Measuring
+from mlhet.core.effects.rows import Rows
+from mlhet.core.effects.sample import ScoreSample, sample_of
+from mlhet.core.errors import InputError, listing
+from mlhet.core.heterogeneity.model.equations import angle, f_from_ratio
+from mlhet.core.result import Estimate, Result
+from mlhet.core.stats.ratio import fieller_limits
+from mlhet.core.work import Work
+
+MAX_PAIRS = 200_000
+
+Design = Literal["paired", "groups", "samples"]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison(Result):
+    design: Design
+    """Score columns of the same rows; groups of one sample; or a training and a test sample."""
+    pairs: tuple[Pair, ...]
+    sizes: EffectSizes
+    """The measures of everything that was compared."""
+    subtypes: float
+    overlap: float
+
+    @property
+    def f(self) -> Estimate | None:
+        """The heterogeneity factor, if one score was compared between two samples."""
+        return self.pairs[0].f if len(self.pairs) == 1 else None
+
+
+def compare_paired(
+    labels: Any,
+    scores: Any,
+    *,
+    by: Any = None,
+    id: Any = None,
+    jobs: int | None = None,
+    work: Work | None = None,
+    **options: Any,
+) -> Comparison:
+    """DeLong's tests between the columns of `scores`, a data frame or dict, with Holm's adjustment.
+
+    With `by`, the columns are compared within each group; or, if there is one column, the groups are
+    compared. `options` are those of `effect_sizes`.
+    """
+    return compare_samples(
+        [sample_of(labels, scores, by=by, id=id)], Measuring(**options), jobs=jobs, work=work
+    )
+
+
+def compare_unpaired(
+    train_labels: Any,
+    train_scores: Any,
+    test_labels: Any,
+    test_scores: Any,
+    *,
+    train_id: Any = None,
+    test_id: Any = None,
+    subtypes: float = 1,
+    overlap: float = 0,
+    jobs: int | None = None,
+    work: Work | None = None,
+    **options: Any,
+) -> Comparison:
+    """A model's AUC in two samples of different subjects, and the heterogeneity factor f.
+
+    The training scores should be cross-validated. `subtypes` is the number of sites or subtypes in
+    training, and `overlap` how many of them recur in the test sample. `options` are those of `effect_sizes`.
+    """
+    samples = [
+        sample_of(train_labels, train_scores, id=train_id, source="train"),
+        sample_of(test_labels, test_scores, id=test_id, source="test"),
+    ]
+    return compare_samples(
+        samples, Measuring(**options), subtypes=subtypes, overlap=overlap, jobs=jobs, work=work
+    )
+
+
+def compare_samples(
+    samples: Sequence[ScoreSample],
+    settings: Measuring,
+    *,
+    subtypes: float = 1,
+    overlap: float = 0,
+    jobs: int | None = None,
+    work: Work | None = None,
+) -> Comparison:
+    """The comparison that loaded files call for: within one sample, or of a training and a test sample."""
+    work = work or Work()
+    design = _design(samples, subtypes, overlap)
+    tables = [
+        Rows.of(sample, settings.positive)
+        for sample in (_matched(*samples) if design == "samples" else samples)
+    ]
+    rows = tables[0]
+    total = _count_pairs(design, rows)
+    if design == "groups" and rows.groups_share_subjects and settings.ci == "bootstrap":
+        raise InputError(
+            "Groups that share subjects are compared by DeLong's method. Leave out --ci.", "--ci"
+        )
+    sizes = measure_rows(tables, settings, jobs, work, pooling=False)
+    work.start("Comparing", total)
+    pairs: list[Pair] = []
+    if design == "paired":
+        with within_jobs(jobs):
+            pairs = paired(rows, settings, jobs, work)
+    elif design == "groups":
+        test = overlapping if rows.groups_share_subjects else unpaired
+        for first, second in combinations(sizes.results, 2):
+            pairs.append(test(first, second))
+            work.advance()
+    else:
+        for train, new in zip(sizes.overall[:total], sizes.overall[total:], strict=True):
+            f = _ratio(new, train).through(lambda ratio: f_from_ratio(ratio, subtypes, overlap))
+            pairs.append(replace(unpaired(train, new), f=f, angle=angle(f.value)))
+    notes = (*sizes.notes, *dict.fromkeys(_notes(design, pairs, tables, sizes)))
+    return Comparison(design, holm(pairs), sizes, subtypes, overlap, notes=notes)
+
+
+def _design(samples: Sequence[ScoreSample], subtypes: float, overlap: float) -> Design:
+    if len(samples) == 2:
+        if any(sample.groups is not None for sample in samples):
+            raise InputError("--by compares within one file. Leave it out, or give one file.", "--by")
+        f_from_ratio(1, subtypes, overlap)  # refuses values that it cannot invert
+        return "samples"
+    if len(samples) != 1:
+        raise InputError(f"compare takes one file or two, not {len(samples)}. mlhet effect takes any number.")
+    if (subtypes, overlap) != (1, 0):
+        raise InputError(
+            "--subtypes and --overlap are for f, which needs a training and a test file.", "--subtypes"
+        )
+    if len(samples[0].scores) > 1:
+        return "paired"
+    if samples[0].groups is None:
+        raise InputError(
+            f"One score column is in use ({listing(samples[0].scores)}), with nothing to compare it to. "
+            "Give --score for each of two or more columns, a second file, or --by.",
+            "--score",
+        )
+    return "groups"
+
+
+def _count_pairs(design: Design, rows: Rows) -> int:
+    columns, groups = len(rows.sample.scores), len(rows.groups)
+    total = {
+        "paired": math.comb(columns, 2) * max(groups, 1),
+        "groups": math.comb(groups, 2),
+        "samples": columns,
+    }
+    if total[design] == 0:
+        raise InputError(f"'{rows.sample.by_name}' has one group, so there is nothing to compare.", "--by")
+    if total[design] > MAX_PAIRS:
+        raise InputError(
+            f"That is {total[design]:,} pairs; the limit is {MAX_PAIRS:,}. Use fewer columns or groups.",
+            "--by" if groups else "--score",
+        )
+    return total[design]
+
+
+def _matched(train: ScoreSample, test: ScoreSample) -> list[ScoreSample]:
+    """The samples with only the score columns that both have, in one order."""
+    if len(train.scores) == len(test.scores) == 1:
+        return [train, test]
+    in_test = {name.casefold(): name for name in test.scores}
+    shared = {name: in_test[name.casefold()] for name in train.scores if name.casefold() in in_test}
+    if not shared:
+        raise InputError(
+            f"The samples share no score column: one has {listing(train.scores)}, the other "
+            f"{listing(test.scores)}.",
+            "--score",
+        )
+    return [
+        replace(sample, scores={name: sample.scores[name] for name in names})
+        for sample, names in ((train, list(shared)), (test, list(shared.values())))
+    ]
+
+
+def _ratio(top: Measures, bottom: Measures) -> Estimate:
+    """The ratio of two independent d from AUCs, with Fieller's interval."""
+    (a, a_se), (b, b_se) = _d_with_se(top), _d_with_se(bottom)
+    if not (math.isfinite(a) and 0 < b < math.inf):
+        return Estimate(math.nan)
+    return Estimate(a / b, *fieller_limits(a, a_se, b, b_se))
+
+
+def _d_with_se(row: Measures) -> tuple[float, float]:
+    d = row.d_ml_auc.value
+    slope = 2 * math.sqrt(math.pi) * math.exp(d * d / 4)  # of √2 Φ⁻¹ at the AUC
+    return d, slope * row.auc.se if row.auc.se else math.nan
+
+
+def _notes(design: Design, pairs: list[Pair], tables: list[Rows], sizes: EffectSizes) -> Iterator[str]:
+    if any(math.isnan(pair.p_value) for pair in pairs):
+        yield "A difference with no variance, or without two subjects in each class, cannot be tested."
+    if any(pair.p_value == 1 and math.isnan(pair.auc_difference.low) for pair in pairs):
+        yield "Scores that place every subject alike have the same AUC, and no interval for the difference."
+    if design == "paired" and _leave_rows_out(pairs, sizes):
+        yield "Each pair is tested on the rows that have both scores, which can shift its two AUCs."
+    if design == "groups" and tables[0].groups_share_subjects:
+        yield "Some subjects are in more than one group, and the tests allow for that."
+    if design == "samples" and _may_share_subjects(*tables):
+        yield (
+            "The test takes the two samples to be different subjects. If they are the same ones, put both "
+            "scores in one file for the paired test."
+        )
+    for f in (pair.f for pair in pairs if pair.f):
+        if math.isnan(f.value):
+            yield "f is undefined unless the first AUC is above 0.5 and neither is 0 or 1."
+        elif math.isinf(f.high):
+            yield "The interval of f is unbounded: the samples are too small, or the first AUC too near 0.5."
+        if abs(f.value) > 1:
+            yield "f is beyond ±1, so it has no angle: the effect is stronger in the second sample."
+
+
+def _leave_rows_out(pairs: list[Pair], sizes: EffectSizes) -> bool:
+    rows = {(row.score, row.group): row.curves.scores.size for row in sizes.results}
+    return any(pair.n < rows[score, pair.group] for pair in pairs for score in (pair.first, pair.second))
+
+
+def _may_share_subjects(first: Rows, second: Rows) -> bool:
+    if first.sample.subjects is None or second.sample.subjects is None:
+        return np.array_equal(first.classes.is_positive, second.classes.is_positive)
+    one, other = (as_column(rows.sample.subjects[:10_000], "id").tolist() for rows in (first, second))
+    return bool({*one} & {*other} - {None})

@@ -1,0 +1,105 @@
+"""The test of a difference between two AUCs, from its variance or from two samples' measures."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mlhet.core.effects.measures.auc import influences
+from mlhet.core.effects.measures.column import Measures
+from mlhet.core.effects.measures.ranks import SortedScores
+from mlhet.core.effects.measures.subjects import Subjects
+from mlhet.core.result import Estimate
+from mlhet.core.stats.normal import Z95, cdf
+from mlhet.core.stats.student import t95, welch_df
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pair:
+    """The difference is the first AUC less the second."""
+
+    first: str
+    second: str
+    group: str | None = None
+    n: int
+    """The rows that the test used."""
+    auc_first: float
+    auc_second: float
+    auc_difference: Estimate
+    statistic: float
+    df: float | None
+    """Of the t distribution; None where the statistic is referred to the normal."""
+    p_value: float
+    p_adjusted: float = math.nan
+    f: Estimate | None = None
+    angle: float | None = None
+
+
+def unpaired(first: Measures, second: Measures) -> Pair:
+    """Independent samples. As in pROC, the statistic is referred to Welch's t."""
+    variances = [math.nan if row.auc.se is None else row.auc.se**2 for row in (first, second)]
+    df = welch_df(variances, [first.n_subjects, second.n_subjects])
+    size = first.curves.scores.size + second.curves.scores.size
+    return pair_of(first.name, second.name, size, first.auc.value, second.auc.value, sum(variances), df)
+
+
+def overlapping(first: Measures, second: Measures) -> Pair:
+    """Two groups that share subjects, such as two visits: a subject's influences on both are one term."""
+    one, other = first.curves.scores, second.curves.scores
+    if math.isnan((first.auc.se or 0) + (second.auc.se or 0)) or not (one.subjects and other.subjects):
+        return unpaired(first, second)
+    both = Subjects.of(*map(np.concatenate, zip(_ids(one), _ids(other), strict=True)))
+    if both.count == one.subjects.count + other.subjects.count:
+        return unpaired(first, second)
+    signed = (
+        np.concatenate([a, -b]) for a, b in zip(influences(one)[1:], influences(other)[1:], strict=True)
+    )
+    variance = float(both.covariance(*both.totals(*signed)))
+    return pair_of(
+        first.name, second.name, one.size + other.size, first.auc.value, second.auc.value, variance
+    )
+
+
+def _ids(scores: SortedScores) -> list[np.ndarray]:
+    subjects = scores.subjects
+    return [subjects.ids[side] for side in (subjects.positive, subjects.negative)] if subjects else []
+
+
+def pair_of(
+    first: str, second: str, n: int, one: float, other: float, variance: float, df: float | None = None
+) -> Pair:
+    difference, se = one - other, math.sqrt(abs(variance))
+    if se > 1e-14:
+        statistic, reach = difference / se, se * (Z95 if df is None else t95(df))
+        estimate = Estimate(difference, max(difference - reach, -1.0), min(difference + reach, 1.0), se)
+        p_value = _two_sided(statistic, df)
+    else:  # no variance: the two rank the subjects alike, or there is nothing to test with
+        estimate = Estimate(difference, se=se)
+        statistic, p_value = (0.0, 1.0) if difference == 0 and not math.isnan(se) else (math.nan, math.nan)
+    return Pair(
+        first=first,
+        second=second,
+        n=n,
+        auc_first=one,
+        auc_second=other,
+        auc_difference=estimate,
+        statistic=statistic,
+        df=df,
+        p_value=p_value,
+    )
+
+
+def _two_sided(statistic: float, df: float | None) -> float:
+    if df is None:
+        return 2 * cdf(-abs(statistic))
+    from scipy.special import stdtr
+
+    return 2 * float(stdtr(df, -abs(statistic)))
+
+
+def holm(pairs: list[Pair]) -> tuple[Pair, ...]:
+    """The pairs with Holm's adjusted p-values, over those that could be tested."""
+    p_values = np.array([pair.p_value for pair in pairs])
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    p_values[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return tuple(replace(pair, p_adjusted=p) for pair, p in zip(pairs, p_values.tolist(), strict=True))

@@ -1,0 +1,1 @@
+"""What one classifier's scores are worth: the ROC, rates and effect sizes."""

@@ -1,0 +1,117 @@
+"""Every measure of one column of scores, in a whole sample or in one group of it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mlhet.core.effects.measures.auc import auc_of_sorted
+from mlhet.core.effects.measures.curves import ScoreCurves
+from mlhet.core.effects.measures.partial import mcclish, partial_auc
+from mlhet.core.effects.measures.ranks import SortedScores
+from mlhet.core.effects.measures.rates import Rates, rates_at
+from mlhet.core.effects.measures.separation import Separation, percentile_estimate, separation
+from mlhet.core.effects.measures.thresholds import Origin, Threshold
+from mlhet.core.effects.options import Measuring
+from mlhet.core.result import Estimate
+from mlhet.core.stats.scales import d_of_auc
+from mlhet.core.work import Work
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Identity:
+    """Which scores were measured."""
+
+    name: str
+    """Tells this row from the others of its result."""
+    source: str
+    label: str
+    score: str
+    group: str | None = None
+    positive: str
+    negative: str
+    signed: bool
+    """Whether the labels are −1 and +1."""
+    n_dropped: int
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Measures(Rates, Separation, Identity):
+    n_positive: int
+    n_negative: int
+    n_subjects: int
+    auc: Estimate
+    d_ml_auc: Estimate
+    partial_auc: Estimate | None
+    partial_auc_mcclish: Estimate | None
+    threshold: float
+    threshold_origin: Origin
+    n_at_threshold: int
+    rejected_threshold: float | None
+    at_rejected: Rates | None
+    """The rates at the conventional 0 or 0.5, where the midpoint of the class means replaced it."""
+    cross_validated: Rates | None
+    """The rates to expect in new subjects, where the threshold was fitted to these."""
+    curves: ScoreCurves
+
+    def at_threshold(self, threshold: Threshold, prevalence: float | None) -> "Measures":
+        return replace(self, **_at_threshold(self.curves.scores, threshold, self.signed, prevalence))
+
+    def __repr__(self) -> str:
+        return f"<Measures of {self.name!r}: AUC {self.auc.value:.3f}, d_ml1 {self.d_ml1.value:.3f}>"
+
+
+def measure(
+    identity: Identity,
+    scores: SortedScores,
+    threshold: Threshold,
+    settings: Measuring,
+    jobs: int | None,
+    work: Work,
+) -> Measures:
+    work.check()
+    area, sums = auc_of_sorted(scores, symmetric=settings.ci == "delong"), None
+    if settings.ci == "bootstrap" and min(scores.units) > 1:
+        from mlhet.core.effects.measures.bootstrap import resample
+
+        drawn = resample(scores, settings.resamples, settings.seed, jobs=jobs, work=work)
+        sums = drawn.sums
+        if area.se:  # or every resample has the same AUC, and only the score interval says anything
+            area = percentile_estimate(area.value, drawn.auc)
+    else:
+        work.advance(settings.resamples if settings.ci == "bootstrap" else 1)
+    part = partial_auc(scores, *settings.partial) if settings.partial else None
+    work.check()
+    means = separation(scores, settings.pooled_sd, sums)
+    work.check()
+    return Measures(
+        **vars(identity),
+        **vars(means),
+        **_at_threshold(scores, threshold, identity.signed, settings.prevalence),
+        n_positive=len(scores.positive),
+        n_negative=len(scores.negative),
+        n_subjects=scores.subjects.count if scores.subjects else scores.size,
+        auc=area,
+        d_ml_auc=area.through(d_of_auc),
+        partial_auc=part,
+        partial_auc_mcclish=mcclish(part, *settings.partial) if part else None,
+        curves=ScoreCurves(scores),
+    )
+
+
+def _at_threshold(
+    scores: SortedScores, threshold: Threshold, signed: bool, prevalence: float | None
+) -> dict[str, Any]:
+    """The fields of `Measures` that depend on the threshold."""
+    value, rejected = threshold.value, threshold.rejected
+    # First, so that the subjects' tally is left at the threshold in use.
+    at_rejected = None if rejected is None else rates_at(scores, rejected, signed, prevalence)
+    return {
+        **vars(rates_at(scores, value, signed, prevalence)),
+        "threshold": value,
+        "threshold_origin": threshold.origin,
+        "n_at_threshold": sum(
+            int(side.searchsorted(value, "right") - side.searchsorted(value)) for side in scores.classes
+        ),
+        "rejected_threshold": rejected,
+        "at_rejected": at_rejected,
+        "cross_validated": None,
+    }

@@ -1,0 +1,102 @@
+"""What the pictures of one score need, computed when first asked for, from a few hundred searches."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mlhet.core.effects.measures.auc import influences, variance_and_sizes
+from mlhet.core.effects.measures.ranks import SortedScores, finite_part
+from mlhet.core.effects.measures.rates import wilson_limits
+from mlhet.core.stats.normal import Z95
+
+_KNOTS_PER_CLASS = 201
+
+
+class Roc(NamedTuple):
+    """Points on the empirical curve from (0, 0) to (1, 1), with pointwise 95% limits of the sensitivity."""
+
+    false_positive_rate: np.ndarray
+    sensitivity: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+class Bins(NamedTuple):
+    edges: np.ndarray
+    positive: np.ndarray
+    negative: np.ndarray
+    clipped: bool
+    """Whether the end bins also count scores that lie beyond them."""
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreCurves:
+    scores: SortedScores
+
+    @cached_property
+    def knots(self) -> np.ndarray:
+        """The distinct finite scores of a small class, and every half percentile of a large one."""
+        return np.unique(np.concatenate([_thinned(finite_part(side)) for side in self.scores.classes]))
+
+    @cached_property
+    def roc(self) -> Roc:
+        cuts = np.concatenate([[np.inf], self.knots[::-1], [-np.inf]])
+
+        def share_above(side: np.ndarray) -> np.ndarray:
+            counts = np.column_stack([side.searchsorted(cuts, "right"), side.searchsorted(cuts)]).ravel()
+            return (len(side) - counts) / len(side)
+
+        x, y = share_above(self.scores.negative), share_above(self.scores.positive)
+        moved = np.concatenate([[True], np.diff(x + y) > 0])
+        return Roc(x[moved], y[moved], *self._band(x[moved], y[moved]))
+
+    def _band(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The sensitivity's own error, with the curve's rise as far as a sample's specificity strays."""
+        m: float = len(self.scores.positive)
+        n: float = len(self.scores.negative)
+        if self.scores.subjects is not None:
+            _, m, n = variance_and_sizes(self.scores, *influences(self.scores)[1:])
+        y_low, y_high = wilson_limits(y, m)
+        stray = Z95 * np.sqrt(x * (1 - x) / n) + 1e-12
+        fall = y - np.interp(x - stray, x, y, left=0)
+        rise = np.interp(x + stray, x, y, right=1) - y
+        return (y - np.hypot(y - y_low, fall)).clip(0, 1), (y + np.hypot(y_high - y, rise)).clip(0, 1)
+
+    @cached_property
+    def bins(self) -> Bins:
+        low, high = self._span()
+        count = min(max(round(1.5 * math.sqrt(self.scores.size)), 6), 36)
+        if (
+            high - low < 36 and abs(low) < 1e9 and (self.knots % 1 == 0).all()
+        ):  # a bin for each point of a rating
+            low, high = math.ceil(low) - 0.5, math.floor(high) + 0.5
+            count = round(high - low)
+        edges = np.linspace(low, high, count + 1)
+        positive, negative = (
+            np.diff(side.searchsorted(edges[1:-1]), prepend=0, append=len(side))
+            for side in self.scores.classes
+        )
+        clipped = any(side[0] < low or side[-1] > high for side in self.scores.classes if len(side))
+        return Bins(edges, positive, negative, clipped)
+
+    def _span(self) -> tuple[float, float]:
+        """All the scores, less those so far out (Tukey's outer fences) that they would squash the rest."""
+        ends = []
+        for side in map(finite_part, self.scores.classes):
+            if len(side):
+                first, third = float(side[len(side) // 4]), float(side[3 * len(side) // 4])
+                reach = 3 * (third - first) or math.inf
+                ends += [max(float(side[0]), first - reach), min(float(side[-1]), third + reach)]
+        ends = np.clip(ends or [0.0], -1e300, 1e300).tolist()  # so that the width is finite
+        low, high = min(ends), max(ends)
+        margin = max(abs(low) / 10, 0.5) if low == high else 0.0
+        return low - margin, high + margin
+
+
+def _thinned(values: np.ndarray) -> np.ndarray:
+    if len(values) <= _KNOTS_PER_CLASS:
+        return values
+    return values[np.linspace(0, len(values) - 1, _KNOTS_PER_CLASS).round().astype(int)]

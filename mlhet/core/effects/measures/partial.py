@@ -1,0 +1,65 @@
+"""The area under part of the ROC curve, raw and on McClish's (1989) scale."""
+
+import math
+
+import numpy as np
+
+from mlhet.core.effects.measures.auc import logit_limits, variance_and_sizes
+from mlhet.core.effects.measures.ranks import SortedScores, count_below
+from mlhet.core.effects.measures.rates import wilson_limits
+from mlhet.core.result import Estimate
+
+
+def partial_auc(scores: SortedScores, low: float, high: float) -> Estimate:
+    """The area between the specificities `low` and `high`.
+
+    It is the mean of the positives' placements, clipped to the range. A negative moves it only through
+    the sensitivities that the range spans, so its variance is DeLong's with both placements clipped.
+    """
+    if not scores.has_both_classes:
+        return Estimate(math.nan)
+    m, n = len(scores.positive), len(scores.negative)
+    start, end = (count / n for count in count_below(scores.positive, scores.negative))
+    positive = _mean_clipped(start, end, low, high) - low
+    area = min(float(positive.mean()), high - low)
+    if min(scores.units) < 2:
+        return Estimate(area)
+    below, through = count_below(scores.negative, scores.positive)
+    spanned = _sensitivity(start, end, high + 1e-12), _sensitivity(start, end, low - 1e-12)
+    negative = _mean_clipped(1 - through / m, 1 - below / m, *spanned)
+    variance, *sizes = variance_and_sizes(scores, (positive - area) / m, (negative - negative.mean()) / n)
+    return _with_interval(area, math.sqrt(variance), high - low, *sizes)
+
+
+def _with_interval(area: float, se: float, width: float, m: float, n: float) -> Estimate:
+    """Logit limits for the mean sensitivity over the range, widened by what one negative can change.
+
+    A narrow range rests on a handful of negatives, which understate their own variance.
+    """
+    sensitivity = area / width
+    low, high = logit_limits(sensitivity, se / width) if se > 1e-12 * width else wilson_limits(sensitivity, m)
+    down = math.hypot(area - low * width, sensitivity / n)
+    up = math.hypot(high * width - area, (1 - sensitivity) / n)
+    return Estimate(area, max(area - down, 0.0), min(area + up, width), se)
+
+
+def mcclish(area: Estimate, low: float, high: float) -> Estimate:
+    """The partial area on the scale of an AUC: 0.5 for chance and 1 for a perfect curve."""
+    perfect = high - low
+    chance = perfect * (1 - (low + high) / 2)
+    return area.through(lambda value: (1 + (value - chance) / (perfect - chance)) / 2)
+
+
+def _mean_clipped(start: np.ndarray, end: np.ndarray, low: float, high: float) -> np.ndarray:
+    """The mean of clip(u, low, high) for u from `start` to `end`, which differ where scores are tied."""
+    mean = start.clip(low, high)
+    tied = np.flatnonzero(end > start)
+    start, end, first, last = start[tied], end[tied], mean[tied], end[tied].clip(low, high)
+    mean[tied] = first + (last - first) * (end - (first + last) / 2) / (end - start)
+    return mean
+
+
+def _sensitivity(start: np.ndarray, end: np.ndarray, specificity: float) -> float:
+    """The height of the curve, which runs straight through tied scores."""
+    with np.errstate(divide="ignore"):
+        return float(((end - specificity) / (end - start)).clip(0, 1).mean())

@@ -1,0 +1,163 @@
+"""The options of the analyses of a classifier's scores."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from mlhet.core.data.options import Option, Options, Seed, as_number
+from mlhet.core.data.reading import Label, Positive
+from mlhet.core.errors import InputError, listing
+
+
+def _threshold(value: Any) -> float | str:
+    if isinstance(value, str) and value.strip().lower() == "youden":
+        return "youden"
+    if not math.isfinite(as_number(value)):
+        raise InputError(
+            f"--threshold must be a finite number or youden, not {listing([value])}.", "--threshold"
+        )
+    return float(value) + 0.0
+
+
+def _range(value: Any) -> tuple[float, float]:
+    parts = value.split(",") if isinstance(value, str) else value if hasattr(value, "__iter__") else [value]
+    ends = [as_number(part) for part in parts]
+    if len(ends) != 2 or not all(0 <= end <= 1 for end in ends) or ends[0] == ends[1]:
+        raise InputError(
+            f"--partial must be two specificities from 0 to 1, such as 0.9,1; not {listing([value])}.",
+            "--partial",
+        )
+    return min(ends), max(ends)
+
+
+ThresholdRule = Annotated[
+    float | str | None,
+    Option(
+        "Threshold",
+        "A number, or youden.",
+        metavar="T",
+        parse=_threshold,
+        unset="0 or 0.5, else between the class means",
+    ),
+]
+Sensitivity = Annotated[
+    float | None,
+    Option(
+        "Least sensitivity",
+        "Set the threshold for at least this sensitivity.",
+        metavar="S",
+        above=0,
+        high=1,
+        rare=True,
+    ),
+]
+Specificity = Annotated[
+    float | None,
+    Option(
+        "Least specificity",
+        "Set the threshold for at least this specificity.",
+        metavar="S",
+        above=0,
+        high=1,
+        rare=True,
+    ),
+]
+Prevalence = Annotated[
+    float | None,
+    Option("Prevalence", "Add the predictive values at this prevalence.", metavar="P", above=0, below=1),
+]
+Partial = Annotated[
+    tuple[float, float] | None,
+    Option(
+        "Partial AUC",
+        "Add the AUC over this range of specificity.",
+        metavar="LOW,HIGH",
+        parse=_range,
+        rare=True,
+    ),
+]
+Interval = Annotated[
+    Literal["logit", "delong", "bootstrap"],
+    Option("Kind of interval", "The AUC's interval; delong is the symmetric one of pROC.", rare=True),
+]
+PooledSd = Annotated[
+    Literal["weighted", "equal"],
+    Option("Pooling of SDs", "Weigh the classes' variances by n - 1, or equally.", rare=True),
+]
+Resamples = Annotated[int, Option("Resamples", "For bootstrap intervals.", low=100, high=100_000, rare=True)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparing(Options):
+    """What `effect` and `compare` share."""
+
+    positive: Positive = None
+    threshold: ThresholdRule = None
+    sensitivity: Sensitivity = None
+    specificity: Specificity = None
+    ci: Interval = "logit"
+    resamples: Resamples = 2000
+    seed: Seed = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        rules = [
+            f"--{name}" for name in ("threshold", "sensitivity", "specificity") if name in self.changed()
+        ]
+        if len(rules) > 1:
+            raise InputError(f"{' and '.join(rules)} each set the threshold. Give one of them.", rules[-1])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measuring(Comparing):
+    prevalence: Prevalence = None
+    partial: Partial = None
+    pooled_sd: PooledSd = "weighted"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreColumns(Options):
+    label: Label = None
+    score: Annotated[
+        Sequence[str] | None,
+        Option("Scores", "The scores; higher means positive. Several as a,b or a*.", role="column"),
+    ] = None
+    by: Annotated[str | None, Option("Groups", "Groups, such as sites.", role="column")] = None
+    id: Annotated[
+        str | None,
+        Option("Subject", "The subject, where subjects have several rows; or none.", role="column"),
+    ] = None
+
+
+PublishedAccuracy = Annotated[
+    float | None,
+    Option(
+        "Accuracy",
+        "A balanced accuracy, as a fraction.",
+        metavar="A",
+        low=0,
+        high=1,
+        slider=(0.5, 0.99, 0.01),
+    ),
+]
+PublishedAuc = Annotated[
+    float | None,
+    Option("AUC", "An area under the ROC curve.", metavar="A", low=0, high=1, slider=(0.5, 0.99, 0.01)),
+]
+PublishedD = Annotated[
+    float | None,
+    Option(
+        "Effect size (d)", "An effect size (Cohen's d).", metavar="D", low=-100, high=100, slider=(0, 4, 0.05)
+    ),
+]
+PublishedSize = Annotated[
+    int | None,
+    Option(
+        "Subjects",
+        "The subjects in both classes together, for intervals.",
+        low=4,
+        high=10**12,
+        slider=(10, 1000, 10),
+    ),
+]

@@ -1,0 +1,1 @@
+"""The model's equations, and the planner that rests on them."""

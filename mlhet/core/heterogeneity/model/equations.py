@@ -1,0 +1,166 @@
+"""The heterogeneity model for single numbers: equations 1-5 of Schnack & Kahn (2016), and their
+finite-sample form.
+
+`d` is the effect size within one homogeneous site, `f` the fraction of the disease pattern that two
+sites share, `subtypes` (H) the number of sites or subtypes in training, and `overlap` (T) how many
+of the test sample's H subtypes were among them. NumPy is not imported, so that the app's calculator
+answers at once.
+"""
+
+import math
+
+from mlhet.core.errors import InputError
+from mlhet.core.stats import normal
+from mlhet.core.stats.scales import d_of_accuracy
+
+MAX_D = 100.0
+MAX_COUNT = 1e9
+"""Of subtypes, subjects and features."""
+
+
+def check_range(value: float, low: float, high: float, option: str) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{option} must be from {low:,.10g} to {high:,.10g}, not {value:.10g}.", option)
+
+
+def check_accuracy(value: float, option: str, above: float = 0.0) -> None:
+    if not above < value < 1:
+        hint = f" For {value:g}%, give {value / 100:g}." if 1 < value < 100 else ""
+        raise InputError(
+            f"{option} must be a fraction above {above:g} and below 1, not {value:g}.{hint}", option
+        )
+
+
+def check_samples(subtypes: float, overlap: float) -> None:
+    check_range(subtypes, 1, MAX_COUNT, "--subtypes")
+    if not 0 <= overlap <= subtypes:
+        raise InputError(
+            f"--overlap must be from 0 to --subtypes ({subtypes:g}), not {overlap:g}.", "--overlap"
+        )
+
+
+def check_training(n_features: float, per_class: float) -> None:
+    check_range(n_features, 1, MAX_COUNT, "--n-features")
+    check_range(per_class, 1, MAX_COUNT, "--per-class")
+
+
+def check_model(d: float, f: float, subtypes: float = 1, overlap: float = 0) -> None:
+    """Refuse parameters that no set of samples can have."""
+    check_range(d, 0, MAX_D, "--d")
+    check_range(f, -1, 1, "--f")
+    check_samples(subtypes, overlap)
+    distinct = 2 * subtypes - overlap
+    if f < lowest_f(distinct) - 1e-12:
+        raise InputError(
+            f"--f must be at least {lowest_f(distinct):.4g} here, not {f:g}: the {distinct:g} subtypes "
+            "of the training and test samples cannot all oppose each other more than that.",
+            "--f",
+        )
+
+
+def lowest_f(subtypes: float) -> float:
+    """The lowest cosine that this many patterns can all have with each other."""
+    return -1 / max(subtypes - 1, 1)
+
+
+def accuracy_sd(accuracy: float, n: float) -> float:
+    """Of an accuracy observed in `n` subjects."""
+    return math.sqrt(accuracy * (1 - accuracy) / n)
+
+
+def angle(f: float) -> float:
+    """The angle of heterogeneity in degrees; NaN where `f` is not a cosine."""
+    return math.degrees(math.acos(f)) if -1 <= f <= 1 else math.nan
+
+
+def pooled_share(f: float, subtypes: float) -> float:
+    """g: the squared length of the mean of H unit patterns."""
+    return max(1 + (subtypes - 1) * f, 0) / subtypes
+
+
+def weight_noise(n_features: float, per_class: float, subtypes: float = 1) -> float:
+    """The squared length of the sampling error in the mean-difference weights of H sites."""
+    return 2 * n_features / (subtypes * per_class)
+
+
+def d_own(d: float, f: float, subtypes: float = 1, noise: float = 0) -> float:
+    """A pooled model on new subjects of its own sites.
+
+    With `noise` 0 the weights are ideal (equations 3 and 4); otherwise see `weight_noise`.
+    """
+    g = pooled_share(f, subtypes)
+    return g * _gain(d, g, noise)
+
+
+def d_new(d: float, f: float, subtypes: float = 1, noise: float = 0) -> float:
+    """A pooled model at a site that it has not seen (equation 2 for one training site)."""
+    return f * _gain(d, pooled_share(f, subtypes), noise)
+
+
+def d_test(d: float, f: float, subtypes: float = 1, overlap: float = 0, noise: float = 0) -> float:
+    """A pooled model on a test sample that mixes seen and unseen subtypes (equation 5)."""
+    seen = overlap / subtypes
+    return seen * d_own(d, f, subtypes, noise) + (1 - seen) * d_new(d, f, subtypes, noise)
+
+
+def _gain(d: float, g: float, noise: float) -> float:
+    length = math.sqrt(g * d * d + noise)
+    return d * d / length if length > 0 else 0.0
+
+
+def exact_rates(own: float, new: float, seen: float, threshold: float) -> tuple[float, float]:
+    """Sensitivity and specificity when the cases are a mixture of two normal curves.
+
+    The controls' mean is 0; a share `seen` of the cases has mean `own`, and the rest mean `new`.
+    """
+    sensitivity = seen * normal.cdf(own - threshold) + (1 - seen) * normal.cdf(new - threshold)
+    return sensitivity, normal.cdf(threshold)
+
+
+def f_from_ratio(ratio: float, subtypes: float = 1, overlap: float = 0) -> float:
+    """The f at which equations 4 and 5 give `ratio` = d_test / d_train.
+
+    It increases with `ratio`, so it also maps the limits of an interval, infinite ones included.
+    It is not clipped: a ratio above 1 gives f above 1, and infinity from H / (H − 1) on.
+    """
+    check_samples(subtypes, overlap)
+    if overlap == subtypes:
+        raise InputError(
+            "With --overlap equal to --subtypes the test sample is like the training sample, "
+            "so its accuracy says nothing about f.",
+            "--overlap",
+        )
+    seen = overlap / subtypes
+    unseen_ratio = (ratio - seen) / (1 - seen)  # d_new / d_own = f / g
+    if subtypes == 1 or math.isnan(unseen_ratio):
+        return unseen_ratio
+    if unseen_ratio == -math.inf:
+        return -1 / (subtypes - 1)
+    denominator = subtypes - (subtypes - 1) * unseen_ratio
+    return unseen_ratio / denominator if denominator > 0 else math.inf
+
+
+def d_ceiling(d: float, f: float) -> float:
+    """At a new site, after training on unlimited sites."""
+    return d * math.sqrt(max(f, 0))
+
+
+def sites_needed(d: float, f: float, n_features: float, per_class: float, target: float) -> float:
+    """The least H, a real number, that gives the accuracy `target` at a new site; inf if none does."""
+    room = _allowed_length(d, f, target) - f * d * d
+    if f <= 0 or room <= 0:
+        return math.inf
+    return ((1 - f) * d * d + weight_noise(n_features, per_class)) / room
+
+
+def per_class_needed(d: float, f: float, n_features: float, subtypes: float, target: float) -> float:
+    """The least subjects per class and site that give `target` with H sites; inf if none do."""
+    room = _allowed_length(d, f, target) - pooled_share(f, subtypes) * d * d
+    if f <= 0 or room <= 0:
+        return math.inf
+    return weight_noise(n_features, 1, subtypes) / room
+
+
+def _allowed_length(d: float, f: float, target: float) -> float:
+    """The largest squared length of the weights, g·d² + noise, at which `d_new` reaches the target."""
+    return (f * d * d / d_of_accuracy(target)) ** 2

@@ -1,0 +1,1 @@
+"""Heterogeneity measured in subjects from several sites."""

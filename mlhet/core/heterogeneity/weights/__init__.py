@@ -1,0 +1,1 @@
+"""Heterogeneity read from the weights of models."""

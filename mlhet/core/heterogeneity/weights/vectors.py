@@ -1,0 +1,177 @@
+"""Weight vectors as users hold them, lined up feature by feature."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Literal
+
+import numpy as np
+
+from mlhet.core.data.design import as_numbers
+from mlhet.core.errors import InputError, listing
+
+Unmatched = Literal["drop", "zero"]
+
+MAX_VECTORS = 400
+
+_HALF = re.compile(r"[\W_]*(half|split)?[\W_]*[012ab]$", re.IGNORECASE)
+_INTERCEPT = re.compile(r"\(?intercept\)?|_?cons(t|tant)?|bias")
+
+
+@dataclass(frozen=True, eq=False)
+class Vector:
+    name: str
+    values: np.ndarray
+    """NaN where the vector lacks a feature."""
+    features: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    names: tuple[str, ...]
+    features: tuple[str, ...]
+    values: np.ndarray
+    by_name: bool
+    notes: tuple[str, ...]
+
+    @property
+    def names_of_twos(self) -> tuple[str, ...]:
+        """`north: half1` and `north: half2` become `north`."""
+        twos = list(zip(self.names[::2], self.names[1::2], strict=True))
+        stems = [{_HALF.sub("", name) for name in two} for two in twos]
+        if all(len(stem) == 1 for stem in stems) and len(set.union(*stems) - {""}) == len(twos):
+            return tuple(stem.pop() for stem in stems)
+        return tuple(map(" + ".join, twos))
+
+
+def vectors_of(weights: Any) -> list[Vector]:
+    if hasattr(weights, "items"):
+        named = list(weights.items())
+    elif hasattr(weights, "__iter__") and not isinstance(weights, str):
+        named = [(f"vector {i}", vector) for i, vector in enumerate(weights, 1)]
+    else:
+        raise InputError("The weights must be a list or a dict of vectors, or a data frame.", "--weights")
+    if not 2 <= len(named) <= MAX_VECTORS:
+        raise InputError(
+            f"From 2 to {MAX_VECTORS} weight vectors are needed, not {len(named):,}.", "--weights"
+        )
+    return [vector if isinstance(vector, Vector) else _vector(str(name), vector) for name, vector in named]
+
+
+def _vector(name: str, vector: Any) -> Vector:
+    features = None
+    if isinstance(vector, Mapping):
+        features, vector = tuple(map(str, vector)), list(vector.values())
+    elif hasattr(vector, "iloc") and vector.ndim == 1:
+        features = (
+            None if vector.index.tolist() == list(range(len(vector))) else tuple(map(str, vector.index))
+        )
+    values = np.squeeze(as_numbers(vector, f"The weights of {name}", "--weights"))
+    if values.ndim != 1:
+        raise InputError(
+            f"{name} must be one vector of two or more weights, not of shape {values.shape}.", "--weights"
+        )
+    return Vector(name, values, features)
+
+
+def align(vectors: Sequence[Vector], unmatched: Unmatched) -> Aligned:
+    if unmatched not in ("drop", "zero"):
+        raise InputError(f"--unmatched must be drop or zero, not {unmatched}.", "--unmatched")
+    notes = []
+    by_name = not _go_by_position(vectors)
+    if not by_name:
+        numbers = next((v.features for v in vectors if v.features), None) or _counted(
+            1, len(vectors[0].values)
+        )
+        vectors = [replace(vector, features=numbers) for vector in vectors]
+
+    keys = [_keys(vector) for vector in vectors]
+    _check_numbering(vectors, keys)
+    spelling: dict[str, str] = {}
+    for vector, own in zip(vectors, keys, strict=True):
+        spelling = spelling | dict(zip(own, vector.features or (), strict=True))
+    place = {key: j for j, key in enumerate(spelling)}
+    values = np.full((len(vectors), len(place)), np.nan)
+    for row, vector, own in zip(values, vectors, keys, strict=True):
+        if np.isinf(vector.values).any():
+            raise InputError(f"{vector.name} has infinite weights.", "--weights")
+        row[[place[key] for key in own]] = vector.values
+
+    names = np.array(list(spelling.values()), dtype=object)
+    keep = np.array([not _INTERCEPT.fullmatch(key) for key in spelling], dtype=bool)
+    if not keep.all():
+        notes.append(f"The intercept is not a feature, and is left out: {listing(names[~keep])}.")
+    lacking = keep & np.isnan(values).any(axis=0)
+    if lacking.any():
+        which = f"Features that not every vector has ({lacking.sum():,}: {listing(names[lacking], 5)})"
+        if unmatched == "drop":
+            keep &= ~lacking
+            notes.append(f"{which} are left out. If a sparse model omits its zeros, give --unmatched=zero.")
+        else:
+            notes.append(f"{which} count as 0 where absent.")
+    if keep.sum() < 2:
+        examples = "; ".join(f"{v.name} has {listing(v.features or (), 3)}" for v in vectors[:2])
+        raise InputError(f"The vectors have under two features in common: {examples}.", "--unmatched")
+    return Aligned(
+        tuple(v.name for v in vectors),
+        tuple(names[keep]),
+        np.nan_to_num(values[:, keep]),
+        by_name,
+        tuple(notes),
+    )
+
+
+def _go_by_position(vectors: Sequence[Vector]) -> bool:
+    """Names that only count the weights, in order, say no more than no names do."""
+    unnamed = [vector for vector in vectors if vector.features is None]
+    named = [v for v in vectors if v.features and v.features not in _countings(len(v.features))]
+    if named and unnamed:
+        raise InputError(
+            f"{named[0].name} names its features ({listing(named[0].features or (), 3)}) and "
+            f"{unnamed[0].name} does not, so they may be in different orders. Name the features of every "
+            "vector, or list all in one order without names.",
+            "--weights",
+        )
+    same_length = len({len(vector.values) for vector in vectors}) == 1
+    if unnamed and not same_length:
+        lengths = listing(f"{len(vector.values):,} in {vector.name}" for vector in vectors)
+        raise InputError(
+            f"The numbers of weights differ ({lengths}), and without feature names they cannot be matched.",
+            "--weights",
+        )
+    return same_length and not named
+
+
+def _check_numbering(vectors: Sequence[Vector], keys: Sequence[list[str]]) -> None:
+    """Matched by name, Python's numbers and MATLAB's would be one feature apart throughout."""
+    firsts = {
+        counting[0]: vector.name
+        for vector, own in zip(vectors, keys, strict=True)
+        for counting in _countings(len(own))
+        if own and set(own) == set(counting)
+    }
+    if len(firsts) > 1:
+        raise InputError(
+            f"{firsts['0']} numbers its features from 0, and {firsts['1']} from 1. Number them alike.",
+            "--weights",
+        )
+
+
+def _countings(length: int) -> list[tuple[str, ...]]:
+    return [_counted(first, length) for first in (0, 1)]
+
+
+@lru_cache(maxsize=2)
+def _counted(first: int, length: int) -> tuple[str, ...]:
+    return tuple(map(str, range(first, first + length)))
+
+
+def _keys(vector: Vector) -> list[str]:
+    keys = [" ".join(name.split()).casefold() for name in vector.features or ()]
+    if repeated := [key for key, count in Counter(keys).items() if count > 1]:
+        raise InputError(
+            f"{vector.name} lists a feature more than once: {listing(repeated, 5)}.", "--weights"
+        )
+    return keys

@@ -1,0 +1,1 @@
+"""Distributions, scales, intervals, pooling and multiplicity, for every topic."""

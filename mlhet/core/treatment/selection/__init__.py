@@ -1,0 +1,1 @@
+"""Which markers improve the rule: the tests and the selection methods."""

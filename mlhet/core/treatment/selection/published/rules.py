@@ -1,0 +1,178 @@
+"""Outcome weighted learning as the NBI paper's program tunes it.
+
+Markers are not scaled, a patient costs C·B/π with B shifted to be positive, and C is the first on a
+grid with the best unweighted accuracy in five folds. Markers come as (columns, patients) arrays.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mlhet.core.compiled import kernel
+from mlhet.core.svm.active_set import (
+    TIE,
+    NotConverged,
+    Workspace,
+    count_correct,
+    load,
+    read_rule,
+    set_costs,
+    solve,
+    workspace,
+)
+from mlhet.core.svm.active_set_state import INNER
+from mlhet.core.svm.smo import MAX_STEPS, TOLERANCE, Solution, decision_values, fit_svm, smo
+from mlhet.core.treatment.rules.learning import trial_contrasts
+from mlhet.core.treatment.trial.patients import Trial, deal_folds
+from mlhet.core.work import Work
+
+FOLDS = 5
+GRID = 2.0 ** np.arange(-4, 4)
+"""The values of C, and of the Gaussian kernel's γ."""
+MAX_GAUSSIAN_PATIENTS = 5_000
+
+_MOST_FACTORS = 200
+
+
+class Training(NamedTuple):
+    """The patients that a rule is tuned and fitted on, sorted by their fold."""
+
+    patients: np.ndarray
+    arm: np.ndarray
+    starts: np.ndarray
+    """Fold k is the positions from `starts[k]` up to `starts[k + 1]`."""
+    costs: np.ndarray
+    """A row for each fold, with 0 for the patients in it, and a last row with everyone's B/π."""
+
+
+def training_set(trial: Trial, patients: np.ndarray, rng: np.random.Generator) -> Training:
+    fold = deal_folds(trial.arm[patients], FOLDS, rng)
+    patients, fold = patients[np.argsort(fold, kind="stable")], np.sort(fold)
+    cost = np.abs(trial_contrasts(trial, "shifted"))[patients]
+    folds = np.arange(FOLDS + 1)
+    return Training(
+        patients, trial.arm[patients], np.searchsorted(fold, folds), cost * (fold != folds[:, None])
+    )
+
+
+def recommend(kernel: str, training: Training, known: np.ndarray, new: np.ndarray, work: Work) -> np.ndarray:
+    """The arms, ±1, that a rule tuned and fitted on the markers `known` gives to the markers `new`."""
+    known, new = np.ascontiguousarray(known), np.ascontiguousarray(new)
+    if kernel == "gaussian" and len(known):
+        C, gamma = tune_gaussian(training, known, work)
+        fit = fit_gaussian(gaussian_gram(known, known, gamma), training.arm, C * training.costs[FOLDS], work)
+        return np.where(gaussian_gram(new, known, gamma) @ fit.coefficients + fit.intercept > TIE, 1.0, -1.0)
+    rule, arms = np.zeros(len(known) + 1), np.empty(new.shape[1])
+    if not fit_tuned(workspace(len(training.arm), len(known)), training, known, rule, np.empty(len(GRID))):
+        raise NotConverged
+    apply_linear(rule, new, arms)
+    return arms
+
+
+def linear_accuracy(training: Training, known: np.ndarray) -> np.ndarray:
+    """For each C, the number of held-out patients whose arm the linear rule predicts."""
+    correct = np.empty(len(GRID))
+    space = workspace(len(training.arm), len(known))
+    if not _count_linear(space, training, np.ascontiguousarray(known), correct):
+        raise NotConverged
+    return correct
+
+
+@kernel(**INNER)
+def _count_linear(space: Workspace, training: Training, known: np.ndarray, correct: np.ndarray) -> bool:
+    load(space, known, training.arm)
+    converged = True
+    for c in range(len(GRID)):
+        correct[c] = 0
+    for fold in range(FOLDS):
+        set_costs(space, training.costs[fold])
+        for position in range(len(GRID)):
+            c = len(GRID) - 1 - position if fold % 2 else position  # to and fro, so that C never jumps
+            converged &= solve(space, GRID[c])
+            correct[c] += count_correct(space, training.starts[fold], training.starts[fold + 1])
+    return converged
+
+
+@kernel(**INNER)
+def fit_tuned(
+    space: Workspace, training: Training, known: np.ndarray, rule: np.ndarray, correct: np.ndarray
+) -> bool:
+    """Write the tuned linear rule, (w, b), into `rule`. False if a fit did not converge."""
+    converged = _count_linear(space, training, known, correct)
+    best = 0
+    for c in range(len(GRID)):
+        best = c if correct[c] > correct[best] else best
+    set_costs(space, training.costs[FOLDS])
+    converged &= solve(space, GRID[best])
+    rule[len(known)] = read_rule(space, rule)
+    return converged
+
+
+@kernel(**INNER)
+def apply_linear(rule: np.ndarray, new: np.ndarray, arms: np.ndarray) -> None:
+    b = rule[len(new)]
+    for i in range(len(arms)):
+        arms[i] = b
+    for j in range(len(new)):
+        w = rule[j]
+        for i in range(len(arms)):
+            arms[i] += w * new[j, i]
+    for i in range(len(arms)):
+        arms[i] = 1.0 if arms[i] > TIE else -1.0
+
+
+def gaussian_gram(first: np.ndarray, second: np.ndarray, gamma: float) -> np.ndarray:
+    from scipy.spatial.distance import cdist
+
+    gram = cdist(first.T, second.T, "sqeuclidean")
+    gram *= -gamma
+    return np.exp(gram, out=gram)
+
+
+def fit_gaussian(gram: np.ndarray, arm: np.ndarray, cost: np.ndarray, work: Work) -> Solution:
+    fit = fit_svm(gram, arm, cost, work=work)
+    if not fit.converged:
+        raise NotConverged
+    return fit
+
+
+def tune_gaussian(training: Training, known: np.ndarray, work: Work) -> tuple[float, float]:
+    """C and γ: of the most accurate pairs, the one with the least C and then the least γ."""
+    from scipy.linalg.lapack import dpstrf
+
+    n = len(training.arm)
+    correct = np.zeros((len(GRID), len(GRID)))
+    gram, rank = gaussian_gram(known, known, GRID[0]), 0
+    for g in range(len(GRID)):
+        work.check()
+        if g:
+            gram *= gram  # γ doubles
+        # A wide kernel on few markers has a low rank: it is a linear kernel on its Cholesky factor,
+        # which the active set solves several times faster than SMO. The rank only grows with γ.
+        if rank <= min(n // 4, _MOST_FACTORS):
+            factor, pivots, rank, _ = dpstrf(gram.T, tol=1e-8)
+        if rank <= min(n // 4, _MOST_FACTORS):
+            correct[:, g] = linear_accuracy(training, np.triu(factor[:rank])[:, np.argsort(pivots)])
+            continue
+        for fold in range(FOLDS):
+            work.check()
+            if not _count_gaussian(gram, training, fold, correct[:, g]):
+                raise NotConverged
+    c, g = divmod(int(correct.argmax()), len(GRID))
+    return GRID[c], GRID[g]
+
+
+@kernel()
+def _count_gaussian(gram: np.ndarray, training: Training, fold: int, correct: np.ndarray) -> bool:
+    rows = np.flatnonzero(training.costs[fold])
+    held_out = np.arange(training.starts[fold], training.starts[fold + 1])
+    arm, cost, coefficients = training.arm[rows], training.costs[fold][rows], np.zeros(len(rows))
+    for c in range(len(GRID)):
+        coefficients *= 2  # as C does
+        b, _, converged = smo(gram, rows, arm, GRID[c] * cost, coefficients, TOLERANCE, MAX_STEPS)
+        if not converged:
+            return False
+        scores = decision_values(gram, rows, coefficients, b, held_out)
+        for i in range(len(held_out)):
+            correct[c] += (scores[i] > TIE) == (training.arm[held_out[i]] > 0)
+    return True

@@ -1,0 +1,1 @@
+"""A trial's patients, checked and made ready for every method."""
