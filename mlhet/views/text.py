@@ -80,7 +80,7 @@ def number(value: float, digits: int = 3) -> str:
     """Fixed decimals, unless they would hide a value on a tiny scale or pad one on a huge scale."""
     if math.isnan(value):
         return "n/a"
-    if 1e-13 < abs(value) < 10.0 ** -(digits + 1) or abs(value) >= 1e7:
+    if 1e-11 < abs(value) < 10.0 ** -(digits + 1) or abs(value) >= 1e7:
         return f"{value:.2e}"
     return f"{value:z.{digits}f}"
 
@@ -100,9 +100,20 @@ def cell_text(cell: Cell, digits: int = 3) -> str:
         return f"{number(cell.value, digits)} {interval_text(cell, digits)}".rstrip()
     if isinstance(cell, Integral):
         return f"{cell:,}"
-    if isinstance(cell, PValue) and 0 < cell < 0.001:
-        return f"{cell:.1e}"
-    return number(cell, 3 if isinstance(cell, PValue) else digits)
+    return _p_value(cell) if isinstance(cell, PValue) else number(cell, digits)
+
+
+def _p_value(p: float) -> str:
+    """Nobody's model holds far enough into the tail for 2.9e-66 to mean more than this. JSON has the rest."""
+    if p < 0.0001:
+        return "<0.0001"
+    return number(p, 4 if p < 0.001 else 3)
+
+
+def p_text(p: float) -> str:
+    """For a sentence: "p = 0.031" or "p < 0.0001"."""
+    text = _p_value(p)
+    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
 
 
 def interval_text(estimate: Estimate, digits: int = 3) -> str:
