@@ -77,7 +77,7 @@ def _check_destinations(command: Command, given: Mapping[str, Any]) -> None:
     for setting in (*command.settings, *settings_in(Showing)):
         if setting.option.role == "output" and given[setting.name]:
             others = paths_among(value for name, value in given.items() if name != setting.name)
-            check_destination(given[setting.name], others)
+            check_destination(given[setting.name], others, setting.flag)
 
 
 def _show(report: Report, showing: Showing, recorded: Mapping[str, Any]) -> None:
