@@ -6,12 +6,11 @@ from typing import Any
 
 from mlhet.core.data.options import checked
 from mlhet.core.effects.measures.auc import score_limit
-from mlhet.core.effects.measures.rates import wilson
 from mlhet.core.effects.options import PublishedAccuracy, PublishedAuc, PublishedD, PublishedSize
 from mlhet.core.errors import InputError
 from mlhet.core.result import Estimate, Result
+from mlhet.core.stats.intervals import wald, wilson
 from mlhet.core.stats.scales import accuracy_of_d, auc_of_d, d_of_accuracy, d_of_auc
-from mlhet.core.stats.student import t95
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -72,4 +71,4 @@ def _given_d(d: float, n: int | None) -> Estimate:
     if n is None:
         return Estimate(d)
     se = math.sqrt(4 / n + d * d / (2 * n))  # Hedges & Olkin 1985
-    return Estimate(d, d - t95(n - 2) * se, d + t95(n - 2) * se, se)
+    return wald(d, se, n - 2)

@@ -41,7 +41,7 @@ def report(result: EffectSizes) -> Report:
     data: dict[str, object] = {"results": [measures.as_data(row) for row in result.results]}
     if result.by_name:
         data["overall"] = [measures.as_data(row) for row in result.overall]
-        data["pooled"] = [pooled for pooled in result.pooled if pooled]
+        data["pooled"] = [_pooled_data(pooled) for pooled in result.pooled if pooled]
     return unsorted_report(
         understood(result), data, lambda: _blocks(result), lambda: _records(result), result.notes
     )
@@ -217,9 +217,24 @@ def _groups_answer(result: EffectSizes) -> str:
     return f"{answer} In a new group, expect it within {expected}." if expected else answer
 
 
+def _pooled_data(pooled: Pooled) -> dict[str, Cell]:
+    keys = (
+        "name",
+        "n_groups",
+        "auc",
+        "prediction",
+        "prediction_higgins",
+        "tau",
+        "i_squared",
+        "q",
+        "homogeneity_p",
+    )
+    return {key: getattr(pooled, key) for key in keys}
+
+
 def _records(result: EffectSizes) -> Iterator[dict[str, Cell]]:
     for whole, groups, pooled in zip(result.overall, result.groups, result.pooled, strict=True):
         for row in (*groups, whole):
             yield {"kind": "group" if row.group else "overall", **measures.as_record(row)}
         if pooled:
-            yield {"kind": "pooled", "source": whole.source, "score": whole.score, **vars(pooled)}
+            yield {"kind": "pooled", "source": whole.source, "score": whole.score, **_pooled_data(pooled)}

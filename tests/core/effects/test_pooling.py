@@ -6,7 +6,7 @@ from pytest import approx
 from scipy import integrate, optimize, special, stats
 
 from mlhet import InputError, auc, effect_sizes
-from mlhet.core.effects.measures.pooling import reml
+from mlhet.core.stats.pooling import reml
 
 
 def test_reml_with_equal_variances_is_the_excess_variance():
@@ -37,7 +37,8 @@ def test_agrees_with_the_likelihood_of_contrasts_and_weighted_regression(seed):
         (pooled.auc, k - 1, variance),
         (pooled.prediction_higgins, k - 2, variance + between),
     ):
-        limits = special.expit(stats.t.interval(0.95, df, mean, math.sqrt(spread)))
+        reach = max(stats.t.ppf(0.975, df) * math.sqrt(spread), stats.norm.ppf(0.975) / np.sum(1 / v) ** 0.5)
+        limits = special.expit([mean - reach, mean + reach])
         assert (estimate.low, estimate.high) == approx(tuple(limits), abs=1e-5)
 
     def mass_below(limit):

@@ -6,7 +6,7 @@ from pytest import approx
 from scipy import stats
 
 from mlhet import effect_sizes
-from mlhet.core.stats.student import t95
+from mlhet.core.stats.distributions import t95
 
 
 def cohen(labels, scores, pooled_sd="weighted"):

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from mlhet.core.data.labels import as_column
-from mlhet.core.effects.compare.differences import Pair, holm, overlapping, unpaired
+from mlhet.core.effects.compare.differences import Pair, adjusted, overlapping, unpaired
 from mlhet.core.effects.compare.paired import paired
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.ranks import within_jobs
@@ -20,7 +20,7 @@ from mlhet.core.effects.sample import ScoreSample, sample_of
 from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.model.equations import angle, f_from_ratio
 from mlhet.core.result import Estimate, Result
-from mlhet.core.stats.ratio import fieller_limits
+from mlhet.core.stats.intervals import fieller_limits
 from mlhet.core.work import Work
 
 MAX_PAIRS = 200_000
@@ -130,7 +130,7 @@ def compare_samples(
             f = _ratio(new, train).through(lambda ratio: f_from_ratio(ratio, subtypes, overlap))
             pairs.append(replace(unpaired(train, new), f=f, angle=angle(f.value)))
     notes = (*sizes.notes, *dict.fromkeys(_notes(design, pairs, tables, sizes)))
-    return Comparison(design, holm(pairs), sizes, subtypes, overlap, notes=notes)
+    return Comparison(design, adjusted(pairs), sizes, subtypes, overlap, notes=notes)
 
 
 def _design(samples: Sequence[ScoreSample], subtypes: float, overlap: float) -> Design:

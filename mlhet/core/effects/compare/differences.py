@@ -10,8 +10,9 @@ from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.ranks import SortedScores
 from mlhet.core.effects.measures.subjects import Subjects
 from mlhet.core.result import Estimate
-from mlhet.core.stats.normal import Z95, cdf
-from mlhet.core.stats.student import t95, welch_df
+from mlhet.core.stats.distributions import t95, two_sided_p, welch_df
+from mlhet.core.stats.multiplicity import holm
+from mlhet.core.stats.normal import Z95
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +73,7 @@ def pair_of(
     if se > 1e-14:
         statistic, reach = difference / se, se * (Z95 if df is None else t95(df))
         estimate = Estimate(difference, max(difference - reach, -1.0), min(difference + reach, 1.0), se)
-        p_value = _two_sided(statistic, df)
+        p_value = two_sided_p(statistic, df)
     else:  # no variance: the two rank the subjects alike, or there is nothing to test with
         estimate = Estimate(difference, se=se)
         statistic, p_value = (0.0, 1.0) if difference == 0 and not math.isnan(se) else (math.nan, math.nan)
@@ -89,17 +90,7 @@ def pair_of(
     )
 
 
-def _two_sided(statistic: float, df: float | None) -> float:
-    if df is None:
-        return 2 * cdf(-abs(statistic))
-    from scipy.special import stdtr
-
-    return 2 * float(stdtr(df, -abs(statistic)))
-
-
-def holm(pairs: list[Pair]) -> tuple[Pair, ...]:
+def adjusted(pairs: list[Pair]) -> tuple[Pair, ...]:
     """The pairs with Holm's adjusted p-values, over those that could be tested."""
-    p_values = np.array([pair.p_value for pair in pairs])
-    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
-    p_values[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)
-    return tuple(replace(pair, p_adjusted=p) for pair, p in zip(pairs, p_values.tolist(), strict=True))
+    p_values = holm([pair.p_value for pair in pairs]).tolist()
+    return tuple(replace(pair, p_adjusted=p) for pair, p in zip(pairs, p_values, strict=True))

@@ -12,8 +12,9 @@ from mlhet.core.effects.rows import Rows
 from mlhet.core.effects.sample import sample_of
 from mlhet.core.errors import InputError
 from mlhet.core.result import Estimate
+from mlhet.core.stats.intervals import logit_limits
 from mlhet.core.stats.normal import Z95
-from mlhet.core.stats.scales import expit, logit
+from mlhet.core.stats.search import crossing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,19 +111,12 @@ def auc_of_sorted(scores: SortedScores, *, symmetric: bool = False) -> Estimate:
     return Estimate(value, low, high, se)
 
 
-def logit_limits(value: float, se: float) -> tuple[float, float]:
-    if not 0 < value < 1:
-        return value, value
-    reach = Z95 * se / (value * (1 - value))
-    return expit(logit(value) - reach), expit(logit(value) + reach)
-
-
 def score_limit(value: float, m: float, n: float) -> float:
     """The lower limit of Newcombe's (2006) method 5: the least AUC within 1.96 of its own errors."""
+    return crossing(lambda area: (value - area) ** 2 > Z95**2 * expected_variance(area, m, n), 0.0, value)
+
+
+def expected_variance(area: float, m: float, n: float) -> float:
+    """Of the AUC of `m` positives and `n` negatives, where the true one is `area` (Newcombe 2006)."""
     others = (m + n) / 2 - 1
-    low, high = 0.0, value
-    for _ in range(50):
-        area = (low + high) / 2
-        variance = area * (1 - area) * (1 + others * ((1 - area) / (2 - area) + area / (1 + area))) / (m * n)
-        low, high = (area, high) if (value - area) ** 2 > Z95**2 * variance else (low, area)
-    return low
+    return area * (1 - area) * (1 + others * ((1 - area) / (2 - area) + area / (1 + area))) / (m * n)

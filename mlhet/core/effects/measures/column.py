@@ -8,10 +8,11 @@ from mlhet.core.effects.measures.curves import ScoreCurves
 from mlhet.core.effects.measures.partial import mcclish, partial_auc
 from mlhet.core.effects.measures.ranks import SortedScores
 from mlhet.core.effects.measures.rates import Rates, rates_at
-from mlhet.core.effects.measures.separation import Separation, percentile_estimate, separation
+from mlhet.core.effects.measures.separation import Separation, separation
 from mlhet.core.effects.measures.thresholds import Origin, Threshold
 from mlhet.core.effects.options import Measuring
 from mlhet.core.result import Estimate
+from mlhet.core.stats.intervals import percentile_estimate
 from mlhet.core.stats.scales import d_of_auc
 from mlhet.core.work import Work
 

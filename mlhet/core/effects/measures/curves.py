@@ -9,7 +9,7 @@ import numpy as np
 
 from mlhet.core.effects.measures.auc import influences, variance_and_sizes
 from mlhet.core.effects.measures.ranks import SortedScores, finite_part
-from mlhet.core.effects.measures.rates import wilson_limits
+from mlhet.core.stats.intervals import wilson_limits
 from mlhet.core.stats.normal import Z95
 
 _KNOTS_PER_CLASS = 201

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from mlhet.core.effects.measures.auc import logit_limits, variance_and_sizes
+from mlhet.core.effects.measures.auc import variance_and_sizes
 from mlhet.core.effects.measures.ranks import SortedScores, count_below
-from mlhet.core.effects.measures.rates import wilson_limits
 from mlhet.core.result import Estimate
+from mlhet.core.stats.intervals import logit_limits, wilson_limits
 
 
 def partial_auc(scores: SortedScores, low: float, high: float) -> Estimate:

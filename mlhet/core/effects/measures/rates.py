@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -10,10 +9,8 @@ from mlhet.core.effects.measures.ranks import SortedScores
 from mlhet.core.effects.measures.subjects import Subjects, correction, effective_size
 from mlhet.core.effects.measures.tally import products_of
 from mlhet.core.result import Estimate
-from mlhet.core.stats.normal import Z95
+from mlhet.core.stats.intervals import wilson
 from mlhet.core.stats.scales import d_of_accuracy
-
-Shares = TypeVar("Shares", float, np.ndarray)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,19 +51,6 @@ def rates_of_hits(scores: SortedScores, hits: list[np.ndarray], prevalence: floa
         return _independent_rates(scores, found, cleared, prevalence)
     products = products_of(np.column_stack([*subjects.totals(*hits), *subjects.rows]))
     return _subject_rates(subjects, found, cleared, products, prevalence)
-
-
-def wilson(p: float, n: float) -> Estimate:
-    if not n > 0:
-        return Estimate(math.nan)
-    low, high = wilson_limits(p, n)
-    return Estimate(p, 0.0 if p == 0 else float(low), 1.0 if p == 1 else float(high))
-
-
-def wilson_limits(p: Shares, n: float) -> tuple[Shares, Shares]:
-    pull = Z95**2 / n
-    centre, reach = p + pull / 2, (pull * p * (1 - p) + pull**2 / 4) ** 0.5
-    return (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
 
 
 def _independent_rates(scores: SortedScores, found: float, cleared: float, prevalence: float | None) -> Rates:

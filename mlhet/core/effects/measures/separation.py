@@ -9,8 +9,9 @@ import numpy as np
 
 from mlhet.core.effects.measures.ranks import CHUNK, SortedScores, finite_part
 from mlhet.core.result import Estimate
+from mlhet.core.stats.distributions import t95, welch_df
+from mlhet.core.stats.intervals import percentile_estimate
 from mlhet.core.stats.scales import auc_of_d
-from mlhet.core.stats.student import t95, welch_df
 
 # The covariance of Δy and s is half believed when this many subjects carry the sum of squares.
 _HALF_BELIEF = 100
@@ -118,16 +119,6 @@ def separation(
         hedges_g=_times(d, _hedges_factor(df)),
         common_language=estimates[2].through(auc_of_d),
     )
-
-
-def percentile_estimate(value: float, draws: np.ndarray) -> Estimate:
-    """The percentile interval of bootstrap draws; none if they do not vary."""
-    draws = np.sort(draws[~np.isnan(draws)])
-    if len(draws) == 0 or draws[0] == draws[-1]:
-        return Estimate(value)
-    tail = max(round(0.025 * (len(draws) + 1)), 1)
-    se = float(draws.std(ddof=1)) if np.isfinite(draws[[0, -1]]).all() else math.nan
-    return Estimate(value, float(draws[tail - 1]), float(draws[-tail]), se)
 
 
 def _times(estimate: Estimate, factor: float) -> Estimate:

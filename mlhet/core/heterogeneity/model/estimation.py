@@ -7,7 +7,7 @@ from statistics import NormalDist
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.model import equations
 from mlhet.core.result import Result
-from mlhet.core.stats.ratio import fieller_limits
+from mlhet.core.stats.intervals import fieller_limits
 from mlhet.core.stats.scales import d_of_accuracy
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mlhet.core.effects.measures.auc import auc_of_classes, logit_limits
+from mlhet.core.effects.measures.auc import auc_of_classes
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.model.equations import check_range
 from mlhet.core.heterogeneity.model.pilot import pilot_of
@@ -18,6 +18,7 @@ from mlhet.core.heterogeneity.sites.measurement import Measured, measure
 from mlhet.core.heterogeneity.sites.subjects import Audit, Subjects, prepare_subjects
 from mlhet.core.heterogeneity.sites.transfer import Transfer, all_but, rates, transfer_of
 from mlhet.core.result import Estimate, Result
+from mlhet.core.stats.intervals import logit_limits
 from mlhet.core.work import Work, allowed_cores, parallel_map
 
 

@@ -1,0 +1,40 @@
+"""Student's t and χ² for single numbers.
+
+SciPy is imported on first use: that takes 0.2 s, which a command that needs neither should not wait for.
+"""
+
+import math
+from collections.abc import Sequence
+
+
+def t95(df: float) -> float:
+    """The 97.5th percentile of t, which is the reach of a 95% interval in standard errors."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(df, 0.975))
+
+
+def two_sided_p(statistic: float, df: float | None = None) -> float:
+    """Of a t statistic; without `df`, of a normal one."""
+    if df is None:
+        return math.erfc(abs(statistic) / math.sqrt(2))
+    from scipy.special import stdtr
+
+    return 2 * float(stdtr(df, -abs(statistic)))
+
+
+def chi_squared_tail(x: float, df: float) -> float:
+    """The chance of a value above `x`."""
+    from scipy.special import chdtrc
+
+    return float(chdtrc(df, max(x, 0.0)))
+
+
+def welch_df(variances: Sequence[float], sizes: Sequence[int]) -> float:
+    """Satterthwaite's degrees of freedom for a sum of variances, each from a sample of its size."""
+    total = sum(variances)
+    if not total > 0 or min(sizes) < 2:
+        return math.nan
+    return 1 / sum(
+        (variance / total) ** 2 / (size - 1) for variance, size in zip(variances, sizes, strict=True)
+    )

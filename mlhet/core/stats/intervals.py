@@ -1,0 +1,63 @@
+"""95% intervals: of an estimate with a standard error, a share, a ratio, and bootstrap draws."""
+
+import math
+from typing import TYPE_CHECKING, TypeVar
+
+from mlhet.core.result import Estimate
+from mlhet.core.stats.distributions import t95
+from mlhet.core.stats.normal import Z95
+from mlhet.core.stats.scales import expit, logit
+
+if TYPE_CHECKING:
+    import numpy as np
+
+Shares = TypeVar("Shares", float, "np.ndarray")
+
+
+def wald(value: float, se: float, df: float | None = None) -> Estimate:
+    """The value give or take 1.96 errors; with `df`, Student's multiple."""
+    reach = se * (Z95 if df is None else t95(df))
+    return Estimate(value, value - reach, value + reach, se)
+
+
+def logit_limits(value: float, se: float) -> tuple[float, float]:
+    """Limits that stay between 0 and 1, for a share or an AUC with its standard error."""
+    if not 0 < value < 1:
+        return value, value
+    reach = Z95 * se / (value * (1 - value))
+    return expit(logit(value) - reach), expit(logit(value) + reach)
+
+
+def wilson(share: float, n: float) -> Estimate:
+    """A share of `n` subjects, with Wilson's (1927) interval."""
+    if not n > 0:
+        return Estimate(math.nan)
+    low, high = wilson_limits(share, n)
+    return Estimate(share, 0.0 if share == 0 else float(low), 1.0 if share == 1 else float(high))
+
+
+def wilson_limits(share: Shares, n: float) -> tuple[Shares, Shares]:
+    pull = Z95**2 / n
+    centre, reach = share + pull / 2, (pull * share * (1 - share) + pull**2 / 4) ** 0.5
+    return (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
+
+
+def fieller_limits(top: float, top_se: float, bottom: float, bottom_se: float) -> tuple[float, float]:
+    """For the ratio of two independent, normal estimates (Fieller 1954); unbounded if `bottom` may be 0."""
+    margin = bottom**2 - (Z95 * bottom_se) ** 2
+    if margin <= 0:
+        return -math.inf, math.inf
+    reach = Z95 * math.sqrt(margin * top_se**2 + top**2 * bottom_se**2)
+    return (top * bottom - reach) / margin, (top * bottom + reach) / margin
+
+
+def percentile_estimate(value: float, draws: "np.ndarray") -> Estimate:
+    """The percentile interval of bootstrap draws; none if they do not vary."""
+    import numpy as np  # here, so that the calculators start without it
+
+    draws = np.sort(draws[~np.isnan(draws)])
+    if len(draws) == 0 or draws[0] == draws[-1]:
+        return Estimate(value)
+    tail = max(round(0.025 * (len(draws) + 1)), 1)
+    se = float(draws.std(ddof=1)) if np.isfinite(draws[[0, -1]]).all() else math.nan
+    return Estimate(value, float(draws[tail - 1]), float(draws[-tail]), se)
