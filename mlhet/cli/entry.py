@@ -7,7 +7,6 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from mlhet.commands.catalog import COMMANDS
 from mlhet.core.errors import Cancelled, InputError
 from mlhet.views.text import error_text, fault_text, plain_lines, terminal_needs_ascii
 
@@ -41,10 +40,8 @@ def _parse_and_run(arguments: Sequence[str]) -> int:
 
     from mlhet.cli.parser import parser
 
-    # Help, completion and a mistyped name need all the commands.
-    names = [name for name in arguments[:1] if name in COMMANDS] or COMMANDS
     try:
-        return parser(names, _open_app)(arguments, prog_name="mlhet", standalone_mode=False) or 0
+        return parser(arguments, _open_app)(arguments, prog_name="mlhet", standalone_mode=False) or 0
     except typer.TyperException as error:
         message = error.format_message()
         is_help = "\n" in message  # a group given no command

@@ -1,14 +1,15 @@
 """Typer's parser, made from the commands' declared options. It splits the words; the options check them."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+import shlex
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from mlhet.cli.showing import Ascii, Showing, run_and_show
-from mlhet.commands.catalog import find
+from mlhet.commands.catalog import COMMANDS, find
 from mlhet.commands.command import Command, Group
 from mlhet.core.data.options import Setting, settings_in
 from mlhet.version import __version__
@@ -18,8 +19,13 @@ _METAVARS = {int: "N", float: "X", Path: "FILE"}
 _ROLE_METAVARS = {"column": "COLUMN", "level": "VALUE", "folder": "DIR"}
 
 
-def parser(names: Iterable[str], open_app: Callable[[Sequence[str], bool], int]) -> typer.Typer:
-    """With these of the catalog's commands, so that a start imports only what it needs."""
+def parser(arguments: Sequence[str], open_app: Callable[[Sequence[str], bool], int]) -> typer.Typer:
+    """With only the command that `arguments` name, so that a start imports only what it needs.
+
+    Help, completion and a mistyped name get all the commands.
+    """
+    names = [name for name in arguments[:1] if name in COMMANDS] or COMMANDS
+    line = shlex.join(["mlhet", *arguments])
     app = _typer(
         "How strong is a classifier, will it hold at another site, and does a biomarker improve who gets "
         "which treatment?",
@@ -42,10 +48,10 @@ def parser(names: Iterable[str], open_app: Callable[[Sequence[str], bool], int])
         if isinstance(found, Group):
             group = _typer(found.description, found.examples)
             for member, command in found.members.items():
-                _add(group, member, command)
+                _add(group, member, command, line)
             app.add_typer(group, name=name, short_help=found.description)
         else:
-            _add(app, name, found)
+            _add(app, name, found, line)
     app.command(epilog=_epilog(["mlhet samples sample_data"]))(samples)
     return app
 
@@ -88,9 +94,9 @@ def samples(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if 
         print(f"{plain(str(path))}\n    {description}")
 
 
-def _add(app: typer.Typer, name: str, command: Command) -> None:
+def _add(app: typer.Typer, name: str, command: Command, line: str) -> None:
     def call(**given: Any) -> None:
-        run_and_show(command, given)
+        run_and_show(command, given, line)
 
     parameters = [_parameter(setting) for setting in (*command.settings, *settings_in(Showing))]
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

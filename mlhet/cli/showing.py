@@ -34,12 +34,17 @@ class Showing(Options):
     plot: Annotated[
         Path | None, Option("Figure", "Also draw a figure: .png, .svg or .pdf.", role="output")
     ] = None
+    panels: Annotated[
+        bool, Option("Panels", "Save each panel of the figure by itself: roc-a.png, roc-b.png, ...")
+    ] = False
     ascii: Annotated[bool, Ascii] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.json and self.format not in (None, "json"):
             raise InputError(f"--json and --format={self.format} disagree. Give one of them.", "--format")
+        if self.panels and not self.plot:
+            raise InputError("--panels needs --plot to name the files.", "--plot")
         if self.output and self.output.suffix.lower() in (*FIGURE_SUFFIXES, *_NOT_TEXT):
             raise InputError(
                 f"--output writes text, so {self.output.name} would not open. End its name in .csv, .md, "
@@ -56,21 +61,26 @@ class Showing(Options):
         return self.ascii or terminal_needs_ascii()
 
 
-def run_and_show(command: Command, given: dict[str, Any]) -> None:
+def run_and_show(command: Command, given: dict[str, Any], line: str) -> None:
+    """`line` is the command as it was typed."""
     if str(given["output"]) == "-":
         given["output"] = None
     showing = Showing.among({name: value for name, value in given.items() if value is not None})
     _check_destinations(command, given)
     if showing.plot:
-        from mlhet.views.formats.figure import check_figure, to_figure
+        from mlhet.views.formats.figure import check_figure, figure_files
 
         check_figure(showing.plot)
     with watched(showing.ascii_in_terminal) if command.reports_progress else nullcontext(Work()) as work:
         outcome = command.analyse(given, work)
         report = report_of(outcome.result)
-    _show(report, showing, outcome.options)
+    _show(report, showing, outcome.options, line)
     if showing.plot:
-        write_whole(showing.plot, to_figure(report, showing.plot))
+        figures = figure_files(report, showing.plot, showing.panels)
+        for path in figures:
+            check_destination(path, paths_among(value for name, value in given.items() if name != "plot"))
+        for path, picture in figures.items():
+            write_whole(path, picture)
 
 
 def _check_destinations(command: Command, given: Mapping[str, Any]) -> None:
@@ -80,18 +90,18 @@ def _check_destinations(command: Command, given: Mapping[str, Any]) -> None:
             check_destination(given[setting.name], others, setting.flag)
 
 
-def _show(report: Report, showing: Showing, recorded: Mapping[str, Any]) -> None:
+def _show(report: Report, showing: Showing, recorded: Mapping[str, Any], line: str) -> None:
     format = showing.chosen_format
     if showing.output:
-        write_whole(showing.output, render(report, format, recorded, showing.ascii))
+        write_whole(showing.output, render(report, format, recorded, showing.ascii, line))
     elif format == "table":
         _print_styled(report, showing.ascii_in_terminal)
     else:
-        sys.stdout.buffer.write(render(report, format, recorded).encode())
+        sys.stdout.buffer.write(render(report, format, recorded, command=line).encode())
     if format == "csv":  # which has no place for these
         cautions, notes = (f"Caution: {c}" for c in report.cautions), (f"Note: {n}" for n in report.notes)
-        for line in (report.understood, report.verdict, *cautions, *notes):
-            print(plain(line, terminal_needs_ascii()), file=sys.stderr)
+        for sentence in (report.understood, report.verdict, *cautions, *notes):
+            print(plain(sentence, terminal_needs_ascii()), file=sys.stderr)
     sys.stdout.flush()
 
 

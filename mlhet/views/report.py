@@ -6,7 +6,7 @@ Every string in a report is plain text. The formats do the escaping, so a view n
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from mlhet.core.errors import Wording, worded
 from mlhet.core.result import Estimate
@@ -47,6 +47,13 @@ class Table:
     def is_text(self, column: int) -> bool:
         return all(isinstance(row[column], str | None) for row in self.rows)
 
+    def printed(self) -> "Table":
+        """Cut to `most_printed` rows, which the title then says."""
+        if self.most_printed is None or len(self.rows) <= self.most_printed:
+            return self
+        title = f"{self.title} (the first {self.most_printed:,} of {len(self.rows):,})".lstrip()
+        return replace(self, title=title, rows=self.rows[: self.most_printed])
+
 
 @dataclass(frozen=True)
 class Series:
@@ -60,6 +67,10 @@ class Series:
     """Lower and upper limits at each x."""
     belongs_to: int | None = None
     """The position of the series whose colour it takes, as a threshold's dot takes its curve's."""
+
+    @property
+    def is_curve(self) -> bool:
+        return self.style in ("line", "steps")
 
 
 @dataclass(frozen=True)
@@ -76,6 +87,15 @@ class Curves:
     """Named rows of counts at some values of x, such as each arm's numbers at risk."""
     spread: tuple[Numbers, Numbers] | None = None
     """The edges and counts of a histogram of x, drawn low along the axis."""
+
+    def colour_ranks(self) -> list[int]:
+        """Each series' place in a palette: curves first, then points, so that no two look alike by chance."""
+        own = [
+            at for at, each in enumerate(self.series) if each.belongs_to is None and each.style != "reference"
+        ]
+        own.sort(key=lambda at: not self.series[at].is_curve)
+        owners = (at if each.belongs_to is None else each.belongs_to for at, each in enumerate(self.series))
+        return [own.index(owner) if owner in own else 0 for owner in owners]
 
 
 @dataclass(frozen=True)
@@ -106,6 +126,18 @@ class Forest:
     opens: "Callable[[int], Section | None] | None" = None
     """What Enter on one of `rows` shows in the app."""
 
+    def as_table(self) -> Table:
+        """The name first and the estimate last, with the details and the weight between."""
+        columns = dict(self.details)
+        if len(self.weights):
+            total = sum(weight for weight in self.weights if weight > 0) or 1
+            columns["Weight"] = [f"{weight / total:.1%}" if weight > 0 else None for weight in self.weights]
+        rows = [
+            [name, *(cells[at] if at < len(self.rows) else None for cells in columns.values()), estimate]
+            for at, (name, estimate) in enumerate([*self.rows, *self.summaries])
+        ]
+        return Table(self.title, ["", *columns, self.x_label], rows)
+
 
 @dataclass(frozen=True)
 class HeatMap:
@@ -117,6 +149,10 @@ class HeatMap:
     values: "np.ndarray"
     limits: tuple[float, float]
     """The colours diverge from the middle of these, which should be chance or no effect."""
+
+    def as_table(self) -> Table:
+        rows = [[name, *values] for name, values in zip(self.rows, self.values.tolist(), strict=True)]
+        return Table(self.title, [f"{self.row_label} / {self.column_label}", *self.columns], rows)
 
 
 Chart: TypeAlias = Curves | Histogram | Forest | HeatMap
@@ -178,6 +214,14 @@ class Report:
             sections=[section_worded(section) for section in self.sections],
             notes=[worded(note, wording) for note in self.notes],
         )
+
+
+class Entry(NamedTuple):
+    """A report as it is handed over: under a title, and with the command line that made it."""
+
+    title: str
+    command: str
+    report: Report
 
 
 def unsorted_report(understood: str, data: Any, blocks: Any, records: Any, notes: Any = ()) -> Report:

@@ -38,9 +38,9 @@ def savings_of(report: Report, options: Mapping[str, Any], ascii_only: bool) -> 
         return lambda path: write_whole(path, render(report, format, options, ascii_only))
 
     def figure(path: Path) -> None:
-        from mlhet.views.formats.figure import to_figure
+        from mlhet.views.formats.figure import figure_files
 
-        write_whole(path, to_figure(report, path))
+        write_whole(path, figure_files(report, path)[path])
 
     has_chart = any(isinstance(block, Chart) for block in report.blocks())
     return [

@@ -1,44 +1,56 @@
 """GitHub-flavoured Markdown. Charts that are tables at heart become tables; the rest are for `--plot`."""
 
 import re
+import textwrap
+from collections.abc import Sequence
 
-from mlhet.views.report import Block, Cell, Forest, HeatMap, Paragraph, Report, Table
-from mlhet.views.text import cell_text, plain
+from mlhet.views.report import Block, Cell, Entry, Forest, HeatMap, Paragraph, Report, Table
+from mlhet.views.text import cell_text, plain, plain_lines
 
 # An underscore inside a word is no emphasis, so `d_ml1` stays readable.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)|(?<=\d)[.)](?= )|:(?=//)")
 
 
-def to_markdown(report: Report) -> str:
-    parts = [_escaped(report.understood), f"**{_escaped(report.verdict)}**" if report.verdict else ""]
-    parts += (f"> **Caution:** {_escaped(caution)}" for caution in report.cautions)
+def to_markdown(report: Report, depth: int = 2) -> str:
+    """`depth` is the level of the sections' headings."""
+    parts = [escaped(report.understood), f"**{escaped(report.verdict)}**" if report.verdict else ""]
+    parts += (f"> **Caution:** {escaped(caution)}" for caution in report.cautions)
     for section in report.sections:
-        if blocks := [text for text in map(_block, section.blocks) if text]:
-            parts += [f"## {_escaped(section.name)}", *blocks]
-    parts.append("\n".join(f"- {_escaped(note)}" for note in report.notes))
+        if blocks := [text for text in map(block_markdown, section.blocks) if text]:
+            parts += [f"{'#' * depth} {escaped(section.name)}", *blocks]
+    if report.notes:
+        parts += [f"{'#' * depth} Notes", "\n".join(f"- {escaped(note)}" for note in report.notes)]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _block(block: Block) -> str:
+def markdown_page(entries: Sequence[Entry]) -> str:
+    """Several results, each under its title and with the command that made it."""
+    parts = []
+    for entry in entries:
+        command = textwrap.indent(plain_lines(entry.command), "    ")
+        parts += [f"# {escaped(entry.title)}\n", f"{command}\n", to_markdown(entry.report)]
+    return "\n".join(parts)
+
+
+def block_markdown(block: Block) -> str:
     if isinstance(block, Paragraph):
-        return f"**{_escaped(block.text)}**" if block.lead else _escaped(block.text)
+        return escaped(block.text)
     if isinstance(block, Forest):
-        return _table(Table(block.title, ["", block.x_label], [*block.rows, *block.summaries]))
+        return f"{_table(block.as_table())}\n\n{escaped(block.footnote)}".rstrip()
     if isinstance(block, HeatMap):
-        rows = [[name, *values] for name, values in zip(block.rows, block.values.tolist(), strict=True)]
-        return _table(Table(block.title, [f"{block.row_label} / {block.column_label}", *block.columns], rows))
-    return _table(block) if isinstance(block, Table) else ""
+        return _table(block.as_table())
+    return _table(block.printed()) if isinstance(block, Table) else ""
 
 
 def _table(table: Table) -> str:
     def cell(value: Cell) -> str:
-        return _escaped(value) if isinstance(value, str) else cell_text(value, table.digits)
+        return escaped(value) if isinstance(value, str) else cell_text(value, table.digits)
 
     rule = ["---" if table.is_text(column) else "---:" for column in range(len(table.columns))]
     rows = [list(map(cell, table.columns)), rule, *(list(map(cell, row)) for row in table.rows)]
     body = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    return f"**{_escaped(table.title)}**\n\n{body}" if table.title else body
+    return f"**{escaped(table.title)}**\n\n{body}" if table.title else body
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", plain(text).strip())

@@ -2,31 +2,37 @@ import csv
 import io
 import json
 import math
+import sys
 from html import unescape
+from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rich.style import Style
 
 from mlhet import Estimate
 from mlhet.views.formats import render
 from mlhet.views.formats.csv import to_csv
-from mlhet.views.formats.figure import to_figure
-from mlhet.views.formats.html import to_html
+from mlhet.views.formats.figure import figure_files
+from mlhet.views.formats.html import html_page, to_html
+from mlhet.views.formats.markdown import markdown_page
 from mlhet.views.formats.terminal import Page, draw, draw_report
 from mlhet.views.formats.terminal.layout import lay_out
 from mlhet.views.report import (
     Curves,
+    Entry,
     Forest,
     HeatMap,
     Histogram,
     Paragraph,
     PValue,
+    Report,
+    Section,
     Series,
     Table,
-    unsorted_report,
 )
 from mlhet.views.text import cell_text
 
@@ -49,14 +55,23 @@ AWKWARD = [
 def report_with(name):
     estimate = Estimate(0.7, 0.6, 0.8)
     blocks = [
-        Paragraph(name, lead=True),
+        Paragraph(name),
         Table(name, [name, "AUC"], [[name, estimate]]),
         Curves(name, name, name, [Series(name, [0, 1], [0, 1]), Series(name, [0.5], [0.5], "points")]),
         Histogram(name, name, [0, 1, 2], [(name, [3, 1])], [(name, 1.0)]),
-        Forest(name, name, [(name, estimate)], [(name, estimate)], 0.5),
+        Forest(name, name, [(name, estimate)], [(name, estimate)], 0.5, {name: [7]}, [1.0], name),
         HeatMap(name, name, name, [name], [name], np.array([[0.7]]), (0.5, 1)),
     ]
-    return unsorted_report(name, {"name": name}, blocks.copy, lambda: [{name: name, "auc": estimate}], [name])
+    return Report(
+        understood=name,
+        verdict=name,
+        cautions=[name],
+        sections=[Section(name, blocks.copy)],
+        notes=[name],
+        methods=name,
+        data={"name": name},
+        records=lambda: [{name: name, "auc": estimate}],
+    )
 
 
 @pytest.mark.parametrize("name", AWKWARD)
@@ -67,11 +82,11 @@ def test_a_name_stays_text_in_every_format(name):
     assert json.loads(render(report, "json", {}))["name"] == name
     page = to_html(report)
     cells = [unescape(part.partition("</td>")[0]) for part in page.split("<td>")[1:]]
-    assert cells == [name] * 4
+    assert [cell for cell in cells if cell not in ("100.0%", "")] == [name] * 4
     assert "<b>" not in page and "<a " not in page and "<em>" not in page and "<code>" not in page
 
 
-@pytest.mark.parametrize("format", ["table", "json", "csv", "markdown"])
+@pytest.mark.parametrize("format", ["table", "json", "csv", "markdown", "html"])
 @pytest.mark.parametrize("code", ["\x1b", "\x9b", "\x07", "\r", "\u202e"])
 def test_control_codes_never_reach_the_output(format, code):
     assert code not in render(report_with(f"a{code}[31mb"), format, {})
@@ -97,7 +112,7 @@ def test_csv_has_full_precision_and_both_limits():
 def test_json_is_strict():
     data = {"d": Estimate(math.inf, 1.0, math.nan), "e": Estimate(1, 0, 2, 0.5), "v": np.array([1, np.nan])}
     document = json.loads(
-        render(unsorted_report("", data, list, list), "json", {"file": Path("a"), "seed": 3})
+        render(Report(understood="", verdict="", data=data), "json", {"file": Path("a"), "seed": 3})
     )
     assert document["d"] == {"value": None, "low": 1.0, "high": None}
     assert document["e"]["se"] == 0.5
@@ -111,7 +126,10 @@ def test_json_is_strict():
         (2.5e-7, "2.50e-07"),
         (3e9, "3.00e+09"),
         (12000, "12,000"),
-        (PValue(2e-4), "2.0e-04"),
+        (PValue(2e-4), "0.0002"),
+        (PValue(2.9e-66), "<0.0001"),
+        (PValue(0), "<0.0001"),
+        (Estimate(0.0, -2.49e-13, 2.49e-13), "0.000 [0.000, 0.000]"),
         (Estimate(math.inf, 1.5, math.inf), "inf [1.500, inf]"),
         (Estimate(0.5), "0.500"),
     ],
@@ -146,7 +164,10 @@ def test_charts_of_any_numbers_fit_their_page(points, width, ascii_only, log_x):
     ]
     page = Page(width, ascii_only)
     laid_out = [line for band in lay_out(blocks, page) for line in band]
-    for lines in (list(draw_report(unsorted_report("é", {}, blocks.copy, list), page)), laid_out):
+    for lines in (
+        list(draw_report(Report(understood="é", verdict="é", sections=[Section("é", blocks.copy)]), page)),
+        laid_out,
+    ):
         assert max(line.cell_len for line in lines) <= width
         assert all(line.plain.isascii() for line in lines) == ascii_only
 
@@ -161,6 +182,93 @@ def test_a_point_is_drawn_where_it_lies():
 
 @pytest.mark.parametrize(("suffix", "start"), [(".png", b"\x89PNG"), (".pdf", b"%PDF"), (".svg", b"<?xml")])
 def test_figures(suffix, start):
-    figure = to_figure(report_with("_a$x^$<b>"), Path("figure" + suffix))
+    (figure,) = figure_files(report_with("_a$x^$<b>"), Path("figure" + suffix)).values()
     assert figure.startswith(start)
     assert suffix != ".svg" or (b">_a$x^$&lt;b&gt;<" in figure and b"<b>" not in figure)
+
+
+def test_panels_are_lettered_together_and_named_by_their_letters_apart():
+    (whole,) = figure_files(report_with("x"), Path("f.svg")).values()
+    assert all(f">({letter})  x<".encode() in whole for letter in "abcd")
+    apart = figure_files(report_with("x"), Path("out/f.svg"), panels=True)
+    assert [str(path) for path in apart] == [f"out/f-{letter}.svg" for letter in "abcd"]
+
+
+@pytest.mark.parametrize("format", ["table", "markdown", "html"])
+def test_a_caution_stands_directly_under_the_verdict(format):
+    sections = [Section("Part", lambda: [Paragraph("body")])]
+    report = Report(
+        understood="read", verdict="answer", cautions=["beware"], sections=sections, notes=["aside"]
+    )
+    text = render(report, format, {}).rpartition("</style>")[2]
+    places = [text.rindex(word) for word in ("read", "answer", "beware")] + [
+        text.index("body" if format != "html" else ">body"),
+        text.index("aside"),
+    ]
+    assert places == sorted(places)
+
+
+class Parts(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.tags, self.sources, self.text = set(), [], []
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags |= {tag, *(name for name, _ in attributes)}
+        self.sources += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text.append(data)
+
+
+@pytest.mark.parametrize("has_matplotlib", [True, False])
+def test_a_page_needs_nothing_else_and_runs_nothing(has_matplotlib, monkeypatch):
+    if not has_matplotlib:
+        monkeypatch.setitem(sys.modules, "matplotlib", None)
+    name = '"><script onload=x>![i](//h)'
+    page = Parts(html_page([Entry(name, f"mlhet effect {name}", report_with(name))]))
+    assert not page.tags & {"script", "onload", "a", "link"}
+    assert [source[:19] for source in page.sources] == ["data:image/svg+xml;"] * 4 * has_matplotlib
+    assert name in page.text and f"mlhet effect {name}" in page.text
+    assert has_matplotlib != any("+---" in text for text in page.text)
+
+
+def test_a_page_lists_the_works_that_its_methods_cite():
+    report = Report(understood="", verdict="", methods="As usual (DeLong et al. 1988).")
+    page = html_page([Entry("", "", report)])
+    assert "Clarke-Pearson" in page and "Schnack" not in page
+
+
+def test_a_command_cannot_leave_its_block_in_markdown():
+    text = markdown_page([Entry("T", "mlhet effect '```'\n# x", report_with("x"))])
+    assert "    mlhet effect '```'\n    # x\n" in text
+
+
+def test_a_long_table_is_cut_on_a_page_and_says_so():
+    table = Table("Rows", ["i"], [[100 + i] for i in range(9)], most_printed=3)
+    lines = [line.plain for line in draw(table, Page(80))]
+    assert lines[0] == "Rows (the first 3 of 9)" and lines[-1] == "102"
+
+
+def test_counts_stand_under_their_ticks_and_steps_hold_their_value():
+    curve = Series("", [0, 50, 100], [1, 0, 0], "steps")
+    chart = Curves("", "", "", [curve], (0, 100), (0, 1), under_axis=[("arm", {0: 333, 50: 777, 100: 9})])
+    lines = [line.plain for line in draw(chart, Page(60, ascii_only=True))]
+    labels = next(line for line in lines if "50" in line)
+    assert abs(lines[-1].index("777") - labels.index("50")) <= 1
+    assert abs(lines[1].rindex("*") - labels.index("50")) <= 2
+
+
+@pytest.mark.parametrize(("width", "height"), [(38, 12), (150, 40)])
+def test_a_chart_fills_a_panel(width, height):
+    chart = Curves("", "x", "y", [Series("a", [0, 1], [0, 1])], square=True, spread=([0, 0.5, 1], [1, 2]))
+    lines = draw(chart, Page(width, chart_height=height, fill=True))
+    assert (max(line.cell_len for line in lines), len(lines)) == (width, height)
+
+
+def test_a_heat_map_is_pale_at_chance_and_of_two_colours_around_it():
+    chart = HeatMap("", "", "", ["r"], list("abc"), np.array([[0.1, 0.5, 0.9]]), (0, 1))
+    styles = [Style.parse(span.style).bgcolor.triplet for span in draw(chart, Page(80))[-1].spans]
+    below, chance, above = styles
+    assert below.red > below.blue and chance.red == chance.blue and above.red < above.blue

@@ -19,6 +19,7 @@ def draw(block: Block, page: Page) -> list[Text]:
     if isinstance(block, Paragraph):
         return page.wrap(block.text, "bold" if block.lead else "")
     if isinstance(block, Table):
+        block = block.printed()
         body = draw_table(block, page)
     elif isinstance(block, Curves):
         body = draw_curves(block, page)

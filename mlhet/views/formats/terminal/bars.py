@@ -10,12 +10,15 @@ from mlhet.views.formats.terminal.page import COLOURS, Axis, Page, span
 from mlhet.views.report import Forest, HeatMap, Histogram, Numbers
 from mlhet.views.text import cell_text, number
 
+_FILLS = " ▁▂▃▄▅▆▇█", " ___::::#"
+_NARROWEST_WHISKERS = 16
+
 
 def draw_histogram(chart: Histogram, page: Page) -> list[Text]:
     """Each group on its own strip and to its own scale, over one axis."""
     marks = [(name, x) for name, x in chart.marks if not math.isnan(x)]
     edges = span([float(chart.edges[0]), float(chart.edges[-1])])
-    axis = Axis(*span([*edges, *(x for _, x in marks)]), max(min(page.width, 120), 10))
+    axis = Axis(*span([*edges, *(x for _, x in marks)]), max(page.at_most(120, page.width), 10))
     signs = page.pick("│┊╏╎", "|:!;")
     marked = {axis.column(x): signs[rank % 4] for rank, (_, x) in enumerate(marks)}
     legend = page.flow(
@@ -28,8 +31,8 @@ def draw_histogram(chart: Histogram, page: Page) -> list[Text]:
         ]
     )
     room = page.chart_height - 2 - bool(chart.title) - len(legend)
-    height = min(max(room // max(len(chart.groups), 1) - 1, 1), 8)
-    fills = page.pick(" ▁▂▃▄▅▆▇█", " ___::::#")
+    height = page.at_most(8, max(room // max(len(chart.groups), 1) - 1, 1))
+    fills = page.pick(*_FILLS)
 
     lines = []
     for rank, (name, counts) in enumerate(chart.groups):
@@ -46,6 +49,13 @@ def draw_histogram(chart: Histogram, page: Page) -> list[Text]:
     return [*lines, *axis.lines(page), *legend]
 
 
+def draw_spread(edges: Numbers, counts: Numbers, axis: Axis, page: Page) -> str:
+    """A histogram that is one line high."""
+    bars = _bars(counts, (float(edges[0]), float(edges[-1])), axis)
+    peak = max(bars) or 1
+    return "".join(page.pick(*_FILLS)[math.ceil(8 * bar / peak - 1e-9)] for bar in bars)
+
+
 def _bars(counts: Numbers, edges: tuple[float, float], axis: Axis) -> list[float]:
     """The mean count of the bins that lie under each column."""
     step = (edges[1] - edges[0]) / len(counts)
@@ -58,23 +68,36 @@ def _bars(counts: Numbers, edges: tuple[float, float], axis: Axis) -> list[float
 
 
 def draw_forest(chart: Forest, page: Page) -> list[Text]:
-    rows = [*chart.rows, *chart.summaries]
+    """A line of headings if there are details, then a line for each row, then the axis."""
+    rows, table = [*chart.rows, *chart.summaries], chart.as_table()
     values = [cell_text(estimate) for _, estimate in rows]
-    value_width = max(map(len, values), default=0)
+    room = page.width - max(map(len, values), default=0) - 4
     longest = max((cell_len(page.plain(name)) for name, _ in rows), default=0)
-    name_width = min(longest, max((page.width - value_width) // 2 - 2, 8))
+    name_width = min(longest, max(room // 2, 8))
+    details = [""] * (len(rows) + 1)
+    for column, head in enumerate(table.columns[1:-1], 1):  # as many as leave room for the picture
+        cells = [page.plain(text) for text in (head, *(cell_text(row[column]) for row in table.rows))]
+        width = max(map(cell_len, cells)) + 2
+        if name_width + cell_len(details[0]) + width + _NARROWEST_WHISKERS <= room:
+            details = [
+                before + " " * (width - cell_len(cell)) + cell
+                for before, cell in zip(details, cells, strict=True)
+            ]
+    indent = name_width + cell_len(details[0])
     ends = [end for _, estimate in rows for end in (estimate.low, estimate.value, estimate.high)]
     reference = math.nan if chart.reference is None else chart.reference
-    axis = Axis(*span([*ends, reference]), min(max(page.width - name_width - value_width - 4, 8), 60))
+    axis = Axis(*span([*ends, reference]), max(page.at_most(60, room - indent), 8))
 
-    lines = []
-    for index, ((name, estimate), value) in enumerate(zip(rows, values, strict=True)):
+    lines = [Text(" " * name_width + details[0], "dim")] if details[0] else []
+    for index, ((name, estimate), detail, value) in enumerate(zip(rows, details[1:], values, strict=True)):
         is_summary = index >= len(chart.rows)
         glyphs = page.pick("═◆", "=#") if is_summary else page.pick("─■", "-o")
         bar = (_whisker(estimate, reference, axis, glyphs, page), COLOURS[is_summary])
-        lines.append(Text.assemble(page.clip(name, name_width), "  ", bar, "  ", value))
-    label = Text(" " * (name_width + 2) + page.plain(chart.x_label), "dim")
-    return [*lines, *axis.lines(page, name_width + 2), label]
+        lines.append(Text.assemble(page.clip(name, name_width), detail, "  ", bar, "  ", value))
+    label = page.plain(chart.x_label)
+    label_line = Text(" " * max(min(indent + 2, page.width - cell_len(label)), 0) + label, "dim")
+    label_line.truncate(page.width)
+    return [*lines, *axis.lines(page, indent + 2), label_line, *page.wrap(chart.footnote, "dim")]
 
 
 def _whisker(estimate: Estimate, reference: float, axis: Axis, glyphs: str, page: Page) -> str:
@@ -127,8 +150,7 @@ def _shade(value: float, limits: tuple[float, float]) -> str:
     if math.isnan(value):
         return "dim"
     low, high = span(list(limits))
-    share = min(max((value - low) / (high - low), 0), 1)
-    red, green, blue = (
-        round(pale + share * (deep - pale)) for pale, deep in ((240, 8), (245, 70), (250, 145))
-    )
-    return f"{'#ffffff' if share > 0.55 else '#000000'} on rgb({red},{green},{blue})"
+    lean = min(max(2 * (value - low) / (high - low) - 1, -1), 1)
+    deepest = (8, 70, 145) if lean > 0 else (180, 60, 10)
+    red, green, blue = (round(245 + abs(lean) * (deep - 245)) for deep in deepest)
+    return f"{'#ffffff' if abs(lean) > 0.55 else '#000000'} on rgb({red},{green},{blue})"

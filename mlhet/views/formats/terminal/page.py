@@ -18,6 +18,11 @@ class Page:
     ascii_only: bool = False
     chart_height: int = 16
     """Rows for a chart, with its title, axis and legend."""
+    fill: bool = False
+    """A chart takes all of the width and height, as in a panel, and not only what suits a printed page."""
+
+    def at_most(self, suits_a_page: int, room: int) -> int:
+        return room if self.fill else min(room, suits_a_page)
 
     def plain(self, text: str) -> str:
         return plain(text, self.ascii_only)
