@@ -1,0 +1,112 @@
+"""Markers as a few states each: a number's bins by rank, or a category's levels, and "missing".
+
+Only the order of a marker's values matters, so neither its units nor a logarithm changes a state.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+
+from mlhet.core.data.design import Design, Variable
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """One marker's states: 0 to `size` − 1 where it has a value, and `size` where it is missing."""
+
+    variable: Variable
+    cuts: np.ndarray
+    """Of a number: state k holds the values above `cuts[k − 1]`, up to and including `cuts[k]`."""
+    groups: np.ndarray
+    """Of a category: the state of each of the variable's levels."""
+
+    @property
+    def is_category(self) -> bool:
+        return self.variable.levels is not None
+
+    @property
+    def size(self) -> int:
+        return int(self.groups.max(initial=0)) + 1 if self.is_category else len(self.cuts) + 1
+
+    def states(self, values: np.ndarray) -> np.ndarray:
+        """`values` are a row of `marker_values`."""
+        missing = np.isnan(values)
+        if self.is_category:
+            known = self.groups[np.where(missing, 0, values).astype(np.intp)]
+        else:
+            known = np.searchsorted(self.cuts, values)
+        return np.where(missing, self.size, known)
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    bins: tuple[Bins, ...]
+    states: np.ndarray
+    """Markers by patients."""
+
+    @cached_property
+    def counts(self) -> list[np.ndarray]:
+        """For each marker, the patients in each state. The last state is "missing"."""
+        pairs = zip(self.bins, self.states, strict=True)
+        return [np.bincount(states, minlength=bins.size + 1) for bins, states in pairs]
+
+
+def marker_values(markers: Design) -> np.ndarray:
+    """Markers by patients: a number, or the position of a category's level. NaN is missing."""
+    values = np.empty((len(markers.variables), len(markers.values)))
+    for j, variable in enumerate(markers.variables):
+        block = markers.values[:, markers.starts[j] : markers.starts[j + 1]]
+        values[j] = block[:, 0] if variable.levels is None else block @ np.arange(1.0, 1 + block.shape[1])
+    return values
+
+
+def bin_markers(markers: Design, most: int, *, most_levels: int | None = None) -> Binned:
+    """Up to `most` bins of about equal counts for each number. A category keeps its levels, unless it has
+    over `most_levels`; the rarest then share a state."""
+    values = marker_values(markers)
+    bins = [
+        _bins(variable, row, most, most_levels)
+        for variable, row in zip(markers.variables, values, strict=True)
+    ]
+    return Binned(tuple(bins), states_of(bins, values))
+
+
+def states_of(bins: Sequence[Bins], values: np.ndarray) -> np.ndarray:
+    states = np.empty(values.shape, np.uint8)
+    for j, each in enumerate(bins):
+        states[j] = each.states(values[j])
+    return states
+
+
+def bin_scores(counts: np.ndarray) -> np.ndarray:
+    """The normal score of each ordered bin: the mean of a standard normal over the bin's ranks."""
+    normal, shares = NormalDist(), counts / counts.sum()
+    heights = [normal.pdf(normal.inv_cdf(below)) for below in np.cumsum(shares)[:-1].tolist()]
+    return -np.diff([0.0, *heights, 0.0]) / shares
+
+
+def nearest(ascending: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The positions of the values that lie nearest to some target, each once."""
+    if not len(ascending):
+        return np.empty(0, np.intp)
+    return np.unique(np.searchsorted((ascending[1:] + ascending[:-1]) / 2, targets))
+
+
+def _bins(variable: Variable, values: np.ndarray, most: int, most_levels: int | None) -> Bins:
+    known, nothing = values[~np.isnan(values)], np.empty(0, np.intp)
+    if variable.levels is not None:
+        counts = np.bincount(known.astype(np.intp), minlength=len(variable.levels))
+        groups = np.arange(len(counts))
+        if most_levels and len(counts) > most_levels:
+            # Levels that are equally common share a fate, so that their names cannot matter.
+            kept = counts > np.sort(counts)[-most_levels]
+            groups = np.where(kept, np.cumsum(kept) - 1, kept.sum())
+        return Bins(variable, nothing, groups)
+    known.sort()
+    below = 1 + np.flatnonzero(known[1:] > known[:-1])
+    if len(below) >= most:
+        below = below[nearest(below, len(known) * np.arange(1, most) / most)]
+    return Bins(variable, known[below - 1], nothing)

@@ -1,0 +1,202 @@
+"""A dictionary of thousands of standardised terms in one or two markers, each with a prior weight.
+
+It is never built as a matrix of patients by terms. A term is a function of binned markers, so its sum
+over patients comes from a one-way or a two-way table.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from mlhet.core.data.design import Design
+from mlhet.core.treatment.terms import families
+from mlhet.core.treatment.terms.bins import Binned, Bins, bin_markers
+from mlhet.core.treatment.terms.families import Family, Rows
+
+FEWEST = 5
+"""A term that rests on fewer patients is left out."""
+
+Pairs = Sequence[tuple[int, int]]
+
+
+class Dictionary:
+    """Terms with mean 0 and variance 1 over the patients. The arrays have an entry for each term.
+
+    Wherever a method takes `values`, their last axis is the patients, and any axis before it is kept.
+    """
+
+    def __init__(self, blocks: Sequence["TermBlock"]) -> None:
+        self.blocks = blocks
+        self.markers = np.concatenate([block.markers[block.places[0]] for block in blocks])
+        """Terms by 2: the positions of each term's markers. A term in one marker names it twice."""
+        self.family = np.concatenate([block.family for block in blocks])
+        self.prior = np.concatenate([block.weights for block in blocks])
+        """These sum to 1, or to less where pairs or useless markers are left out."""
+        self.support = np.concatenate([block.support for block in blocks])
+        """On about how many patients a term rests: for a small subgroup, its size."""
+        self._ends = np.cumsum([len(block.family) for block in blocks])[:-1]
+
+    def __len__(self) -> int:
+        return len(self.prior)
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """Σ term × value over the patients, for each term."""
+        return np.concatenate([block.sums(values) for block in self.blocks], axis=-1)
+
+    def squared_sums(self, values: np.ndarray) -> np.ndarray:
+        """Σ term² × value. With squared scores for values, it is the sandwich variance of `sums`."""
+        return np.concatenate([block.squared_sums(values) for block in self.blocks], axis=-1)
+
+    def combination(self, coefficients: np.ndarray) -> np.ndarray:
+        """Σ coefficient × term over the terms, for each patient."""
+        parts = zip(self.blocks, self.split(coefficients), strict=True)
+        return np.sum([block.at_patients(block.tables(part)) for block, part in parts], axis=0)
+
+    def split(self, by_term: np.ndarray) -> list[np.ndarray]:
+        """The part of each block."""
+        return np.split(by_term, self._ends, axis=-1)
+
+
+def build_dictionary(markers: Design, pairs: Pairs | None = None) -> Dictionary:
+    """The terms in each marker, and in these `pairs` of markers' positions: by default, in all pairs."""
+    if pairs is None:
+        pairs = list(combinations(range(len(markers.variables)), 2))
+    return Dictionary([one_marker_block(markers), *([pair_block(markers, pairs)] if len(pairs) else [])])
+
+
+def one_marker_block(markers: Design) -> "TermBlock":
+    count = len(markers.variables)
+    binned = bin_markers(markers, int(np.clip(len(markers.values) // 25, 20, 100)))
+    terms, family = _padded(binned, families.one_marker_terms)
+    share = 1 - families.PAIRS_SHARE if count > 1 else 1
+    twice = np.repeat(np.arange(count), 2).reshape(-1, 2)
+    sides = Side(binned.bins, terms), Side((), np.ones((count, 1, 1)))
+    return TermBlock(twice, sides, binned.states, family[:, :, None], share / count)
+
+
+def pair_block(markers: Design, pairs: Pairs) -> "TermBlock":
+    """A pair's prior is the same however many others are left out."""
+    count, most = len(markers.variables), 6 if len(markers.values) < 2_000 else 12
+    used, places = np.unique(pairs, return_inverse=True)
+    first, second = places.reshape(-1, 2).T
+    binned = bin_markers(markers.select(used.tolist()), most, most_levels=most)
+    factors, kind = _padded(binned, families.factors)
+    family = np.pad(families.PRODUCTS, (0, 1), constant_values=-1)[kind[first, :, None], kind[second, None]]
+    cells = binned.states[first] * np.uint8(factors.shape[2]) + binned.states[second]
+    left, right = (Side([binned.bins[j] for j in side], factors[side]) for side in (first, second))
+    share = families.PAIRS_SHARE / (count * (count - 1) / 2)
+    return TermBlock(np.array(pairs), (left, right), cells, family, share)
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """The rows, or the columns, of each of a block's tables."""
+
+    bins: Sequence[Bins]
+    factors: np.ndarray
+    """Tables by factors by states, padded with zeros."""
+
+
+class TermBlock:
+    """The terms of some tables of one size. Each is a factor of the rows times a factor of the columns.
+
+    A one-way table has a single column, whose only factor is 1.
+    """
+
+    def __init__(
+        self,
+        markers: np.ndarray,
+        sides: tuple[Side, Side],
+        cells: np.ndarray,
+        family: np.ndarray,
+        share: float,
+    ) -> None:
+        """`cells` is tables by patients. `family` is tables by factors by factors, and −1 for no term.
+        `share` is each table's part of the prior."""
+        self.markers, self.sides = markers, sides
+        self._left, self._right = (side.factors for side in sides)
+        self._table_shape = (len(cells), self._left.shape[2], self._right.shape[2])
+        self._term_shape = family.shape
+        self._patients = patients = cells.shape[1]
+        self._cells_of_patients = _incidence(cells, self._table_shape[1] * self._table_shape[2])
+        self._patients_of_cells = self._cells_of_patients.T
+
+        self._kept = np.flatnonzero(family >= 0)
+        shares = self._tally(np.ones(patients)) / patients
+        mean, second, third, fourth = (self._from_tables(shares, power) for power in (1, 2, 3, 4))
+        variance = second - mean**2
+        fourth_central = fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**4
+        support = patients * variance**2 / np.maximum(fourth_central, 1e-12)
+        useful = (variance > 1e-9) & (support > FEWEST)
+
+        self._kept, self.support = self._kept[useful], support[useful]
+        self._mean, self._sd = mean[useful], np.sqrt(variance[useful])
+        self.places = np.unravel_index(self._kept, family.shape)
+        """Each term's table, and its factors of the rows and of the columns."""
+        self.family = family.ravel()[self._kept]
+        self.weights = share * _within_tables(self.places[0], self.family)
+        self._shares = shares
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        totals = values.sum(axis=-1, keepdims=True)
+        return (self._from_tables(self._tally(values)) - self._mean * totals) / self._sd
+
+    def squared_sums(self, values: np.ndarray) -> np.ndarray:
+        tables, totals = self._tally(values), values.sum(axis=-1, keepdims=True)
+        first, second = self._from_tables(tables), self._from_tables(tables, 2)
+        return np.maximum(second - 2 * self._mean * first + self._mean**2 * totals, 0) / self._sd**2
+
+    def tables(self, coefficients: np.ndarray) -> np.ndarray:
+        """Σ coefficient × term in each cell of each table. Every table has mean 0 over the patients."""
+        leading = coefficients.shape[:-1]
+        weights = np.zeros((*leading, np.prod(self._term_shape)))
+        weights[..., self._kept] = coefficients / self._sd
+        tables = self._left.mT @ weights.reshape(*leading, *self._term_shape) @ self._right
+        return tables - (tables * self._shares).sum(axis=(-2, -1), keepdims=True)
+
+    def at_patients(self, tables: np.ndarray) -> np.ndarray:
+        """The sum of each patient's cells."""
+        flat = tables.reshape(-1, self._cells_of_patients.shape[1])
+        return (self._cells_of_patients @ flat.T).T.reshape(*tables.shape[:-3], self._patients)
+
+    def _tally(self, values: np.ndarray) -> np.ndarray:
+        flat = self._patients_of_cells @ values.reshape(-1, self._patients).T
+        return np.ascontiguousarray(flat.T).reshape(*values.shape[:-1], *self._table_shape)
+
+    def _from_tables(self, tables: np.ndarray, power: int = 1) -> np.ndarray:
+        left, right = (self._left, self._right) if power == 1 else (self._left**power, self._right**power)
+        return (left @ tables @ right.mT).reshape(*tables.shape[:-3], -1).take(self._kept, axis=-1)
+
+
+def _incidence(cells: np.ndarray, size: int) -> csr_array:
+    """Patients by the cells of all tables: 1 for the cell that a patient has in each table."""
+    tables, patients = cells.shape
+    columns = np.add(cells.T, size * np.arange(tables, dtype=np.int32), order="C").ravel()
+    starts = tables * np.arange(patients + 1, dtype=np.int32)
+    return csr_array((np.ones(len(columns)), columns, starts), shape=(patients, tables * size))
+
+
+def _padded(binned: Binned, rows_of: Callable[[Bins, np.ndarray], Rows]) -> Rows:
+    """Markers by functions by states, and markers by the functions' kinds, with −1 for padding."""
+    # Numbers without ties have the same counts, and so the same functions.
+    keys = [
+        (bins.is_category, counts.tobytes()) for bins, counts in zip(binned.bins, binned.counts, strict=True)
+    ]
+    examples = {key: j for j, key in enumerate(keys)}
+    made = {key: rows_of(binned.bins[j], binned.counts[j]) for key, j in examples.items()}
+    functions = np.zeros((len(keys), *np.max([rows.shape for rows, _ in made.values()], axis=0)))
+    kinds = np.full(functions.shape[:2], -1)
+    for j, key in enumerate(keys):
+        rows, kind = made[key]
+        functions[j, : len(rows), : rows.shape[1]], kinds[j, : len(rows)] = rows, kind
+    return functions, kinds
+
+
+def _within_tables(table: np.ndarray, family: np.ndarray) -> np.ndarray:
+    """Weights that sum to 1 in each table: by the families' shares, and evenly within a family."""
+    group = table * len(Family) + family
+    weights = families.SHARES[family] / np.bincount(group)[group]
+    return weights / np.bincount(table, weights)[table]

@@ -1,0 +1,124 @@
+"""The kinds of term, their shares of the prior, and their values in each state of a marker."""
+
+from enum import IntEnum
+from itertools import combinations
+
+import numpy as np
+
+from mlhet.core.treatment.terms.bins import Bins, bin_scores, nearest
+
+
+class Family(IntEnum):
+    LINE = 0
+    """A number's normal score; for a category, one level against the rest."""
+    STEP = 1
+    """Above a cut; for a category, a set of levels."""
+    RAMP = 2
+    """A line on one side of a cut, and flat on the other."""
+    PARABOLA = 3
+    WINDOW = 4
+    """Between two cuts."""
+    MISSING = 5
+    CORNER = 6
+    """On one side of a cut in each of two markers."""
+    LINE_IN_PART = 7
+    """A line in one marker, on one side of a cut in another."""
+    PRODUCT = 8
+    OPPOSITE_CORNERS = 9
+
+
+SHARES = np.array([0.35, 0.17, 0.12, 0.06, 0.06, 0.15, 0.12, 0.07, 0.03, 0.02])
+"""In the order of `Family`. A marker, or a pair, divides its prior among the families that it has."""
+PAIRS_SHARE = 0.24
+"""Of the whole prior, for terms in two markers."""
+
+# A term in two markers is the product of a factor in each.
+SLOPE, SIDE, SIGN = range(3)
+PRODUCTS = np.array(
+    [
+        [Family.PRODUCT, Family.LINE_IN_PART, -1],
+        [Family.LINE_IN_PART, Family.CORNER, -1],
+        [-1, -1, Family.OPPOSITE_CORNERS],
+    ]
+)
+
+_DECILES = np.arange(1, 10) / 10
+_MIDDLE = np.array([1 / 3, 1 / 2, 2 / 3])
+_LEVELS_IN_SETS = 7
+"""Every set of the commonest so many levels is a term."""
+
+Rows = tuple[np.ndarray, np.ndarray]
+"""Functions of one marker, by its states, and the kind of each."""
+
+
+def one_marker_terms(bins: Bins, counts: np.ndarray) -> Rows:
+    """Where the marker is missing, a step may go either way. Any other term is at its mean."""
+    known = counts[:-1]
+    if not known.any():
+        return _stacked({Family.LINE: np.zeros((1, len(counts)))})
+    if bins.is_category:
+        smooth = {Family.LINE: np.eye(bins.size)[1 if bins.size == 2 else 0 :]}
+        steps = _sets_of_levels(known)
+    else:
+        smooth, steps = _ordered_terms(known), _above(bins.size)
+    rows = {family: _with_missing(terms, terms @ known / known.sum()) for family, terms in smooth.items()}
+    rows[Family.STEP] = _with_missing(steps, 0)
+    if counts[-1]:
+        rows[Family.STEP] = np.vstack([rows[Family.STEP], _with_missing(steps, 1)])
+        rows[Family.MISSING] = np.eye(len(counts))[-1:]
+    return _stacked(rows)
+
+
+def factors(bins: Bins, counts: np.ndarray) -> Rows:
+    """One marker's part in the terms of a pair."""
+    known = counts[:-1]
+    if bins.is_category and bins.size > 2:
+        slopes, sides = np.empty((0, bins.size)), np.eye(bins.size)
+        even = sides
+    else:
+        slopes = bin_scores(known)[None] if known.all() else np.empty((0, bins.size))
+        sides = _above(bins.size)
+        even = sides[nearest(np.cumsum(known)[:-1], known.sum() * _MIDDLE)]
+    sides = _with_missing(np.vstack([sides, 1 - sides]), 0)
+    if counts[-1]:
+        missing = np.eye(len(counts))[-1]
+        sides = np.vstack([sides, missing, 1 - missing])
+    return _stacked({SLOPE: _with_missing(slopes, 0), SIDE: sides, SIGN: _with_missing(2 * even - 1, 0)})
+
+
+def _ordered_terms(counts: np.ndarray) -> dict[int, np.ndarray]:
+    scores = bin_scores(counts)
+    if len(counts) < 3:
+        return {Family.LINE: scores[None]}
+    cuts = nearest(np.cumsum(counts)[:-1], counts.sum() * _DECILES)
+    from_knot = scores - (scores[cuts] + scores[cuts + 1])[:, None] / 2
+    above = _above(len(counts))[cuts]
+    lower, upper = np.triu_indices(len(cuts), 1 if len(cuts) < 6 else 2)
+    return {
+        Family.LINE: scores[None],
+        Family.RAMP: np.vstack([np.maximum(from_knot, 0), np.minimum(from_knot, 0)]),
+        Family.PARABOLA: (scores - np.array([[-0.5], [0], [0.5]])) ** 2,
+        Family.WINDOW: above[lower] - above[upper],
+    }
+
+
+def _above(size: int) -> np.ndarray:
+    return 1 - np.tri(size - 1, size)
+
+
+def _sets_of_levels(counts: np.ndarray) -> np.ndarray:
+    """Those of two levels or more, with at least two left out."""
+    least = np.sort(counts)[-_LEVELS_IN_SETS - 1] if len(counts) > _LEVELS_IN_SETS else 0
+    common, states = np.flatnonzero(counts > least).tolist(), np.arange(len(counts))
+    sets = [each for size in range(2, len(counts) // 2 + 1) for each in combinations(common, size)]
+    return np.array([np.isin(states, each) for each in sets], dtype=float).reshape(-1, len(counts))
+
+
+def _with_missing(rows: np.ndarray, value: np.ndarray | float) -> np.ndarray:
+    extended = np.empty((len(rows), rows.shape[1] + 1))
+    extended[:, :-1], extended[:, -1] = rows, value
+    return extended
+
+
+def _stacked(rows: dict[int, np.ndarray]) -> Rows:
+    return np.vstack(list(rows.values())), np.repeat(list(rows), [len(each) for each in rows.values()])
