@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from mlhet.core.treatment.trial.patients import Labels, Summary
+from mlhet.core.treatment.trial.patients import Labels, TrialSummary
 
 
 def joined(names: Sequence[str], most: int = 8) -> str:
@@ -24,7 +24,7 @@ def digits_for(size: float) -> int:
     return min(max(1 - math.floor(math.log10(size)), 0), 8) if 0 < size < math.inf else 2
 
 
-def understood(trial: Summary, *more: str) -> str:
+def understood(trial: TrialSummary, *more: str) -> str:
     labels = trial.labels
     arms = " and ".join(
         f"{labels.arm_name(a)} ({n:,})" for a, n in zip((1, -1), trial.arm_sizes, strict=True)
@@ -37,7 +37,7 @@ def understood(trial: Summary, *more: str) -> str:
     return "; ".join([f"{labels.arm}: {arms}", f"{labels.outcome}: {direction}", *propensity, *more])
 
 
-def trial_data(trial: Summary) -> dict[str, Any]:
+def trial_data(trial: TrialSummary) -> dict[str, Any]:
     labels = trial.labels
     return {
         "n": trial.n,

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from mlhet import fit_rule
 from mlhet.core.treatment.rules.learning import learn
 from mlhet.core.treatment.rules.rule import learn_rule
-from mlhet.core.treatment.rules.value import compare_policies, held_out_values
+from mlhet.core.treatment.rules.value import held_out_values
 from mlhet.core.treatment.trial.baseline import contrasts
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
@@ -40,29 +40,6 @@ def test_a_given_propensity_removes_confounding():
     arm = np.where(rng.random(4000) < chance, "new", "old")
     fit = fit_rule(x, arm, rng.normal(3 * x[:, 0]), propensity=chance, treated="new", kernel="linear")
     assert [each.value for each in fit.held_out.weighted.everyone] == pytest.approx([0, 0], abs=0.2)
-
-
-def test_treating_everyone_alike_is_worth_that_arms_mean(simulate):
-    x, arm, outcome = simulate(n=500, share=0.7)
-    _, weighted = compare_policies(
-        Trial.simulated(x, arm, outcome), np.ones(500), np.zeros((2, 500)), np.ones((5, 500))
-    )
-    treated = outcome[arm > 0]
-    assert weighted.rule.value == pytest.approx(treated.mean())
-    assert weighted.rule.se == pytest.approx(treated.std(ddof=1) / np.sqrt(len(treated)), rel=0.002)
-
-
-def test_rules_that_differ_between_folds_widen_the_rules_intervals(simulate):
-    x, arm, outcome = simulate(effect=lambda x: 0.5)
-    trial, signs = Trial.simulated(x, arm, outcome), np.array([1, 1, 1, -1, -1])
-    steady, varied = (
-        compare_policies(trial, np.sign(x[:, 0]), np.zeros((2, 400)), np.outer(each, np.ones(400)))[1]
-        for each in (np.ones(5), signs)
-    )
-    between = np.var([outcome[arm == sign].mean() for sign in signs], ddof=1)
-    assert varied.rule.se**2 == pytest.approx(steady.rule.se**2 + between)
-    assert varied.gain.se**2 == pytest.approx(steady.gain.se**2 + between)
-    assert (varied.rule.value, varied.everyone) == (steady.rule.value, steady.everyone)
 
 
 def test_no_patient_is_judged_by_a_rule_that_saw_them(simulate):

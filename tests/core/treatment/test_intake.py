@@ -27,7 +27,7 @@ def table():
 
 
 def made(table, arm="arm", outcome="y", markers="age", **options):
-    return make_trial(table, arm, outcome, markers=markers, **options)
+    return make_trial(table, arm, outcome, markers=markers, **options).as_given()
 
 
 def test_the_first_arm_to_appear_is_plus_one_and_shares_are_the_propensity(table):
@@ -91,7 +91,6 @@ def test_a_category_that_only_the_patients_left_out_have_is_unknown(table):
 @pytest.mark.parametrize(
     ("options", "option", "named"),
     [
-        ({"arm": "dose"}, "--arms", "dose"),
         ({"arm": "dose", "arms": [0, 5]}, "--arms", "dose"),
         ({"arm": "dose", "arms": [0, 0]}, "--arms", "dose"),
         ({"arm": ["a"] * 120}, "--arm", "one arm"),

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import ttest_ind
@@ -128,7 +130,9 @@ def test_a_categorical_candidate_is_permuted_as_a_block():
     group, arm = rng.choice(list("abc"), 600), np.tile([1.0, -1.0], 300)
     markers = encode(np.array([rng.random(600), group], dtype=object).T)
     benefit = arm * np.where(group == "b", 3, -3) + rng.normal(size=600)
-    evidence = first_fold(Trial(markers, arm, benefit, np.full(600, 0.5)))((0,), 1)
+    evidence = first_fold(replace(Trial.simulated(markers, arm, benefit), chances=np.full((600, 2), 0.5)))(
+        (0,), 1
+    )
     assert evidence.p_value == 0 and evidence.nbi > 4 and evidence.value_gain > 1
     assert not evidence.rests_on_ties
 

@@ -103,7 +103,7 @@ class OutcomeWeightedLearner(BaseEstimator):
             treated=self.treated,
             lower_is_better=self.lower_is_better,
             good=self.good,
-        )
+        ).as_given()
         contrast = trial_contrasts(trial, self.weights)
         learned = learn(
             x,

@@ -13,7 +13,7 @@ from mlhet.core.treatment.rules.rule import Rule, learn_rule
 from mlhet.core.treatment.rules.value import HeldOut, held_out_values
 from mlhet.core.treatment.selection.choice import check_choice, check_common
 from mlhet.core.treatment.trial.intake import Markers, TrialOptions, as_trial
-from mlhet.core.treatment.trial.patients import Summary, Trial
+from mlhet.core.treatment.trial.patients import Trial, TrialSummary
 from mlhet.core.work import Work, one_blas_thread
 
 _PICTURED = 1_000
@@ -21,7 +21,7 @@ _PICTURED = 1_000
 
 @dataclass(frozen=True, repr=False, eq=False)
 class RuleFit(Result):
-    trial: Summary
+    trial: TrialSummary
     rule: Rule
     shares: tuple[float, float]
     """Of the trial's patients, those whom the rule sends to each of `trial.labels.arms`."""

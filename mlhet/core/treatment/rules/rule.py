@@ -68,6 +68,10 @@ class Rule:
             self.boundary(markers.values[:, markers.columns(map(markers.names.index, self.markers))])
         )
 
+    def choose(self, markers: Design) -> np.ndarray:
+        own = markers.select([markers.names.index(name) for name in self.markers]).values
+        return (arm_of(self.boundary(np.where(np.isnan(own), self.typical, own))) < 0).astype(np.intp)
+
     def __repr__(self) -> str:
         arms = " or ".join(self.labels.arm_name(sign) for sign in (1, -1))
         return f"<{self.kernel} rule for {arms}, on {listing(self.markers) or 'no marker'}>"

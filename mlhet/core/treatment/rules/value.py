@@ -1,104 +1,181 @@
-"""What a way of learning a rule is worth: the mean outcome of patients that the rule was not fitted on."""
+"""What a rule is worth: the mean outcome under it, of patients that it was not fitted on."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
+from scipy.special import fdtrc, stdtrit
 
+from mlhet.core.data.design import Design
 from mlhet.core.result import Estimate
-from mlhet.core.stats.normal import Z95
-from mlhet.core.treatment.rules.rule import Rule
-from mlhet.core.treatment.trial.baseline import fit_baseline
+from mlhet.core.stats.intervals import wald
+from mlhet.core.stats.normal import Z95, quantile
 from mlhet.core.treatment.trial.patients import Trial, deal_folds, stream
+from mlhet.core.treatment.trial.scores import value_scores
 from mlhet.core.work import Work, parallel_map
 
 FOLDS = 5
+POWER = 0.8
 _DEAL = 40
+
+
+class Adviser(Protocol):
+    """A rule of any shape."""
+
+    @property
+    def markers(self) -> tuple[str, ...]: ...
+
+    def choose(self, markers: Design, /) -> np.ndarray:
+        """The code of an arm for each row."""
 
 
 @dataclass(frozen=True)
 class Values:
-    """Mean outcomes in the outcome's own units, by one estimator."""
+    """Mean outcomes in the outcome's own units, net of costs, by one estimator."""
 
     rule: Estimate
-    everyone: tuple[Estimate, Estimate]
-    """If everyone had arm +1, or arm −1."""
+    everyone: tuple[Estimate, ...]
+    """If everyone had one arm, by its code."""
     better_arm: int
-    """Its position in `everyone`."""
+    """The code of the best of those."""
     gain: Estimate
     """Of the rule over the better arm. Positive is better, whichever way the outcome runs."""
+    arms_differ_p: float
+    """Of the hypothesis that every arm has the same mean."""
+    close_arms: tuple[int, ...]
+    """The other arms that cannot be told apart from the better one, at 5% over all pairs."""
+    to_confirm: Estimate
+    """The patients that a new trial needs to confirm the gain, and the same at the ends of the gain's
+    interval. It is infinite where there is no gain to confirm."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class HeldOut:
     doubly_robust: Values
     weighted: Values
     """Normalised inverse probability weighting."""
     markers: tuple[tuple[str, ...], ...]
     """Those of each fold's rule."""
+    advised: np.ndarray
+    """Each patient's arm, by the rule that was fitted without them."""
 
 
 def held_out_values(
-    trial: Trial, learn: Callable[[Trial], Rule], *, seed: int, jobs: int | None, work: Work
+    trial: Trial, learn: Callable[[Trial], Adviser], *, seed: int, jobs: int | None, work: Work
 ) -> HeldOut:
     """`learn` is all that leads from data to a rule, selection and tuning included. Each fold repeats it."""
-    fold = deal_folds(trial.arm, FOLDS, stream(seed, _DEAL))
-    by_rule, expected = np.empty((FOLDS, len(trial))), np.empty((2, len(trial)))
+    return held_out_of_each(trial, lambda training: [learn(training)], seed=seed, jobs=jobs, work=work)[0]
 
-    def hold_out(k: int) -> tuple[str, ...]:
-        held = fold == k
-        training, unseen = trial.rows(~held), trial.markers.rows(held)
-        rule = learn(training)
-        by_rule[k] = rule.arms_for(trial.markers)
-        for a, sign in enumerate((1, -1)):
-            work.check()
-            part = training.rows(training.arm == sign)
-            model = fit_baseline(part.markers.values, part.benefit, np.ones(len(part)))
-            expected[a, held] = np.clip(model(unseen.values), part.benefit.min(), part.benefit.max())
+
+def held_out_of_each(
+    trial: Trial, learn: Callable[[Trial], Sequence[Adviser]], *, seed: int, jobs: int | None, work: Work
+) -> list[HeldOut]:
+    """For several rules that share the work of learning."""
+    fold = deal_folds(trial.given, FOLDS, stream(seed, _DEAL))
+
+    def hold_out(k: int) -> list[tuple[np.ndarray, tuple[str, ...]]]:
+        work.check()
+        advice = [(rule.choose(trial.measured), rule.markers) for rule in learn(trial.rows(fold != k))]
         work.advance()
-        return rule.markers
+        return advice
 
     work.start("Held-out value", FOLDS)
-    markers = parallel_map(hold_out, range(FOLDS), jobs=jobs, work=work)
-    recommended = by_rule[fold, np.arange(len(trial))]
-    return HeldOut(*compare_policies(trial, recommended, expected, by_rule), tuple(markers))
+    results = []
+    for folds in zip(*parallel_map(hold_out, range(FOLDS), jobs=jobs, work=work), strict=True):
+        by_fold, markers = np.array([arms for arms, _ in folds]), tuple(names for _, names in folds)
+        advised = by_fold[fold, np.arange(len(trial))]
+        results.append(HeldOut(*compare_policies(trial, advised, by_fold), markers, advised))
+    return results
 
 
-def compare_policies(
-    trial: Trial, recommended: np.ndarray, expected: np.ndarray, by_rule: np.ndarray
-) -> tuple[Values, Values]:
-    """Doubly robust and weighted. `expected` is each patient's predicted benefit under arm +1 and arm −1.
+def fixed_values(trial: Trial, advised: np.ndarray) -> HeldOut:
+    """Of a rule that has seen none of these patients."""
+    return HeldOut(*compare_policies(trial, advised, advised[None]), (), advised)
 
-    `by_rule` has each fold's rule applied to everyone. The final rule differs from these about as much as
+
+def compare_policies(trial: Trial, advised: np.ndarray, by_fold: np.ndarray) -> tuple[Values, Values]:
+    """Doubly robust and weighted.
+
+    `by_fold` has each fold's rule applied to everyone. The final rule differs from these about as much as
     they do from each other, so the variance of their values widens the rule's intervals.
     """
-    policies = np.vstack([recommended, np.ones(len(trial)), -np.ones(len(trial))])
-    doubly_robust, weighted = _scores(trial, policies, expected)
-    better = int(doubly_robust[2].mean() > doubly_robust[1].mean())
-    spreads = [scores.mean(axis=1).std(ddof=1) for scores in _scores(trial, by_rule, expected)]
-    return _values(trial, doubly_robust, better, spreads[0]), _values(trial, weighted, better, spreads[1])
+    by_arm, patients = value_scores(trial), np.arange(len(trial))
+    better = int(np.argmax(by_arm.mean(axis=0)))
+
+    def doubly_robust(policy: np.ndarray) -> np.ndarray:
+        return by_arm[patients, policy]
+
+    def weighted(policy: np.ndarray) -> np.ndarray:
+        weights = (policy == trial.given) / trial.propensity
+        with np.errstate(invalid="ignore"):  # in a tiny trial, nobody may have had the advised arm
+            weights /= weights.mean()
+        mean = np.mean(weights * trial.benefit)
+        return mean + weights * (trial.benefit - mean)
+
+    first, second = (_values(trial, each, advised, by_fold, better) for each in (doubly_robust, weighted))
+    return first, second
 
 
-def _scores(trial: Trial, policies: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Doubly robust and weighted. A row's mean is a policy's value, and its spread gives the error."""
-    weights = (policies == trial.arm) / trial.propensity
-    predicted = np.where(policies > 0, expected[0], expected[1])
-    doubly_robust = predicted + weights * (trial.benefit - predicted)
-    with np.errstate(invalid="ignore"):  # in a tiny trial, nobody may have had the recommended arm
-        weights /= weights.mean(axis=1, keepdims=True)
-    means = (weights * trial.benefit).mean(axis=1, keepdims=True)
-    return doubly_robust, means + weights * (trial.benefit - means)
+def patients_to_confirm(gain: float, spread: float) -> float:
+    """For a two-sided test at 5%. `spread` is the SD of the patients' differences in score."""
+    return math.ceil(((Z95 + quantile(POWER)) * spread / gain) ** 2) if gain > 0 and spread > 0 else math.inf
 
 
-def _values(trial: Trial, scores: np.ndarray, better: int, between_rules: float) -> Values:
-    outcomes = -scores if trial.labels.lower_is_better else scores
-    limits = (-np.inf, np.inf) if trial.labels.good is None else (0, 1)
-    rule = _mean(outcomes[0], between_rules, *limits)
-    first, second = (_mean(row, 0, *limits) for row in outcomes[1:])
-    return Values(rule, (first, second), better, _mean(scores[0] - scores[1 + better], between_rules))
+def _values(
+    trial: Trial,
+    scores_of: Callable[[np.ndarray], np.ndarray],
+    advised: np.ndarray,
+    by_fold: np.ndarray,
+    better: int,
+) -> Values:
+    """The mean of a policy's scores is its value, and their spread gives the error."""
+    rule = scores_of(advised)
+    arms = np.array([scores_of(np.full(len(trial), code)) for code in range(trial.n_arms)])
+    between = float(np.std([scores_of(each).mean() for each in by_fold], ddof=1)) if len(by_fold) > 1 else 0.0
+    differences = rule - arms[better]
+    gain = _mean(differences, between)
+    needed = (
+        patients_to_confirm(each, differences.std(ddof=1)) for each in (gain.value, gain.high, gain.low)
+    )
+    return Values(
+        _as_outcome(trial, _mean(rule, between)),
+        tuple(_as_outcome(trial, _mean(each)) for each in arms),
+        better,
+        gain,
+        _arms_differ_p(arms),
+        _close_arms(arms, better),
+        Estimate(*needed),
+    )
 
 
-def _mean(scores: np.ndarray, between_rules: float, least: float = -np.inf, most: float = np.inf) -> Estimate:
-    mean, se = scores.mean(), float(np.hypot(scores.std(ddof=1) / np.sqrt(len(scores)), between_rules))
-    value, low, high = np.clip([mean, mean - Z95 * se, mean + Z95 * se], least, most).tolist()
-    return Estimate(value, low, high, se)
+def _mean(scores: np.ndarray, between_rules: float = 0.0) -> Estimate:
+    mean, se = float(scores.mean()), float(np.hypot(scores.std(ddof=1) / np.sqrt(len(scores)), between_rules))
+    return wald(mean, se)
+
+
+def _as_outcome(trial: Trial, benefit: Estimate) -> Estimate:
+    labels, ends = trial.labels, np.array([benefit.value, benefit.low, benefit.high])
+    if labels.lower_is_better:
+        ends = -ends[[0, 2, 1]]
+    if labels.is_chance and not labels.costs:
+        ends = np.clip(ends, 0, 1)
+    value, low, high = ends.tolist()
+    return Estimate(value, low, high, benefit.se)
+
+
+def _arms_differ_p(arms: np.ndarray) -> float:
+    """Hotelling's test that the arms' mean scores are all equal."""
+    differences, n = arms[1:] - arms[0], arms.shape[1]
+    count, means = len(differences), differences.mean(axis=1)
+    statistic = n * means @ np.linalg.lstsq(np.atleast_2d(np.cov(differences)), means)[0]
+    return float(fdtrc(count, n - count, statistic * (n - count) / (count * (n - 1))))
+
+
+def _close_arms(arms: np.ndarray, better: int) -> tuple[int, ...]:
+    """The better arm was picked from the data, so Bonferroni's bound runs over every pair."""
+    (count, n), behind = arms.shape, arms[better] - arms
+    critical = stdtrit(n - 1, 1 - 0.05 / (count * (count - 1)))
+    close = behind.mean(axis=1) <= critical * behind.std(axis=1, ddof=1) / np.sqrt(n)
+    return tuple(code for code in range(count) if close[code] and code != better)

@@ -19,7 +19,7 @@ from mlhet.core.treatment.selection.findings import Finding, Recorded, findings
 from mlhet.core.treatment.selection.forward import forward_selection, judge
 from mlhet.core.treatment.selection.method import Choice, Evidence, Settings
 from mlhet.core.treatment.trial.intake import Markers, TrialOptions, as_trial
-from mlhet.core.treatment.trial.patients import Summary, Trial
+from mlhet.core.treatment.trial.patients import Trial, TrialSummary
 from mlhet.core.work import Work, one_blas_thread
 
 
@@ -38,7 +38,7 @@ class Round:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Selection(Result):
-    trial: Summary
+    trial: TrialSummary
     method: str
     settings: Settings
     existing: tuple[str, ...]

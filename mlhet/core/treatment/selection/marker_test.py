@@ -17,13 +17,13 @@ from mlhet.core.treatment.selection.findings import Finding, Recorded, findings,
 from mlhet.core.treatment.selection.forward import passes
 from mlhet.core.treatment.selection.method import Settings
 from mlhet.core.treatment.trial.intake import Markers, TrialOptions, as_trial
-from mlhet.core.treatment.trial.patients import Summary
+from mlhet.core.treatment.trial.patients import TrialSummary
 from mlhet.core.work import Work, one_blas_thread, parallel_map
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class MarkerTests(Result):
-    trial: Summary
+    trial: TrialSummary
     method: str
     settings: Settings
     existing: tuple[str, ...]

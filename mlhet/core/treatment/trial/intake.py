@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, TypeAlias, TypedDict, Unpack
 
@@ -20,7 +21,8 @@ from mlhet.core.treatment.trial.gaps import (
     missing_error,
     outcome_gap,
 )
-from mlhet.core.treatment.trial.patients import Labels, Trial, typical_values
+from mlhet.core.treatment.trial.order import in_canonical_order
+from mlhet.core.treatment.trial.patients import Labels, Trial, share_chances
 from mlhet.core.treatment.trial.roles import benefit_of, received_propensity, two_arms
 from mlhet.core.treatment.trial.screening import screen
 
@@ -103,7 +105,7 @@ def make_trial(
 
     (arm_name, arm), (outcome_name, outcome) = roles["arm"], roles["outcome"]
     sign, arm_values = two_arms(arm, arm_name, arms)
-    rows = np.flatnonzero(sign != 0)
+    rows = np.flatnonzero(sign != -1)
     notes = [f"Left out {_patients(n - len(rows))} in other arms."] if len(rows) < n else []
     as_categories = [names[j] for j in _positions(names, categorical, "--categorical")]
     design, gaps = find_gaps(encode(X, categorical=as_categories, columns=used, rows=rows, option=option))
@@ -118,20 +120,22 @@ def make_trial(
         rows = rows[complete]
         _check_arm_sizes(sign[rows], arm_values, arm_name)
         design, gaps = find_gaps(encode(X, categorical=as_categories, columns=used, rows=rows, option=option))
-    sign = sign[rows]
+    sign = sign[rows].astype(np.intp)
     _check_arm_sizes(sign, arm_values, arm_name)
     design = _imputed(design, gaps, notes)
 
     benefit, good_name = benefit_of(outcome[rows], outcome_name, lower_is_better, good)
     propensity_name, chance = roles.get("propensity", (None, None))
-    received = received_propensity(
-        None if chance is None else chance[rows], propensity_name, sign, arm_values, treated
-    )
+    chances = share_chances(sign, len(arm_values))
+    if chance is not None:
+        received = received_propensity(chance[rows], propensity_name, 1 - 2.0 * sign, arm_values, treated)
+        chances = np.where(sign[:, None] == [0, 1], received[:, None], 1 - received[:, None])
     labels = Labels(
         arm_values, arm_name, outcome_name, lower_is_better and not good_name, good_name, propensity_name
     )
-    notes += screen(design, sign, benefit, outcome_name, option)
-    return Trial(design, sign, benefit, received, labels, tuple(notes), n_existing)
+    trial = Trial(design, sign, benefit, chances, rows, labels, (), n_existing)
+    notes += screen(trial.markers, sign, benefit, outcome_name, option)
+    return in_canonical_order(replace(trial, notes=tuple(notes)))
 
 
 def _listed(markers: Markers) -> list[str | int]:
@@ -187,7 +191,7 @@ def _check_size(patients: int, columns: int, option: str) -> None:
 
 
 def _check_arm_sizes(sign: np.ndarray, arms: tuple[Any, Any], name: str) -> None:
-    for arm, size in zip(arms, ((sign > 0).sum(), (sign < 0).sum()), strict=True):
+    for arm, size in zip(arms, [(sign == a).sum() for a in range(len(arms))], strict=True):
         if size < FEWEST_IN_ARM:
             raise InputError(
                 f"Arm {listing([arm])} of {name} has {_patients(size)} to analyse, "
@@ -214,7 +218,7 @@ def _imputed(design: Design, gaps: list[Gap], notes: list[str]) -> Design:
     if not any(gap.rows.any() for gap in gaps):
         return design
     notes.append(f"Imputed the median or commonest category for: {missing_counts(gaps)}.")
-    return Design(np.where(np.isnan(design.values), typical_values(design), design.values), design.variables)
+    return design
 
 
 def _patients(count: int) -> str:

@@ -1,12 +1,15 @@
-"""A two-arm trial as the methods see it: complete, numeric, and with higher outcomes better."""
+"""A trial as the methods see it: numeric, with arms as codes and higher outcomes better."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from mlhet.core.data.design import Design, encode, level_name
+from mlhet.core.errors import InputError
 
 Arm: TypeAlias = str | int | float
 
@@ -15,8 +18,8 @@ Arm: TypeAlias = str | int | float
 class Labels:
     """The user's words for the arms and the outcome."""
 
-    arms: tuple[Arm, Arm] = (1, -1)
-    """What the data call arm +1 and arm −1."""
+    arms: tuple[Arm, ...] = (1, -1)
+    """What the data call each arm, by its code."""
     arm: str = "arm"
     outcome: str = "outcome"
     lower_is_better: bool = False
@@ -24,49 +27,127 @@ class Labels:
     """The good value of a two-valued outcome, whose benefit is then 1 or 0."""
     propensity: str | None = None
     """The name of the given propensities, or None if each arm's share stands for them."""
+    costs: tuple[float, ...] = ()
+    """Each arm's burden in the outcome's units, or nothing if no arm has one."""
+    event: str | None = None
+    """What marks an event, such as "status = dead", where the outcome is a censored time."""
+    horizon: float | None = None
+    scale: str | None = None
+    """For a censored time: "mean" for the time up to the horizon, "survival" for being event-free at it."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(level_name(arm) for arm in self.arms)
+
+    @property
+    def shown(self) -> tuple[int, ...]:
+        """The codes in the order in which a reader expects the arms: 5 mg before 10 mg."""
+
+        def natural(code: int) -> list[str | float]:
+            parts = re.split(r"(\d+(?:\.\d+)?)", self.names[code].casefold())
+            return [float(part) if k % 2 else part for k, part in enumerate(parts)]
+
+        return tuple(sorted(range(len(self.arms)), key=natural))
+
+    @property
+    def is_chance(self) -> bool:
+        """Whether the mean outcome is a probability."""
+        return self.good is not None or self.scale == "survival"
 
     def arm_name(self, sign: float) -> str:
-        return level_name(self.arms[0 if sign > 0 else 1])
+        """In a trial of two arms."""
+        return self.names[0 if sign > 0 else 1]
 
 
 @dataclass(frozen=True)
-class Summary:
+class TrialSummary:
     """What a result keeps of its trial."""
 
     labels: Labels
-    arm_sizes: tuple[int, int]
+    arm_sizes: tuple[int, ...]
+    events: tuple[int, ...] = ()
+    """In each arm up to the horizon, where the outcome is censored."""
 
     @property
     def n(self) -> int:
         return sum(self.arm_sizes)
 
 
+class FollowUp(NamedTuple):
+    """A censored outcome as it was recorded."""
+
+    time: np.ndarray
+    event: np.ndarray
+    """True where the time ended in the event, and False where follow-up ended first."""
+
+    def rows(self, index: np.ndarray) -> "FollowUp":
+        return FollowUp(self.time[index], self.event[index])
+
+
 @dataclass(frozen=True, eq=False)
 class Trial:
     """Markers are addressed by their position in `markers.variables`; a categorical one is a block."""
 
-    markers: Design
-    arm: np.ndarray
-    """+1.0 or −1.0."""
+    measured: Design
+    """The markers, with NaN where one is missing."""
+    given: np.ndarray
+    """The code of each patient's arm: its position in `labels.arms`."""
     benefit: np.ndarray
-    propensity: np.ndarray
-    """The probability of the arm that each patient received."""
+    """The outcome with higher better, censoring made up for, and the arm's cost taken off."""
+    chances: np.ndarray
+    """Patients by arms: the probability of being given each."""
+    source_rows: np.ndarray
+    """Each patient's row in the user's table, from 0."""
     labels: Labels = Labels()
     notes: tuple[str, ...] = ()
     n_existing: int = 0
     """The first so many markers are in the rule already."""
+    cautions: tuple[str, ...] = ()
+    follow_up: FollowUp | None = None
+    ids: np.ndarray | None = None
 
     @classmethod
-    def simulated(cls, x: np.ndarray, arm: np.ndarray, benefit: np.ndarray) -> "Trial":
+    def simulated(cls, x: np.ndarray | Design, arm: np.ndarray, benefit: np.ndarray) -> "Trial":
         """From arrays that need no checks, with `arm` already ±1. Users' data goes through `make_trial`."""
-        return cls(encode(x), np.asarray(arm, dtype=float), benefit, arm_shares(arm))
+        given = (np.asarray(arm) < 0).astype(np.intp)
+        design = x if isinstance(x, Design) else encode(x)
+        return cls(design, given, benefit, share_chances(given, 2), np.arange(len(given)))
 
     def __len__(self) -> int:
-        return len(self.arm)
+        return len(self.given)
 
     @property
-    def summary(self) -> Summary:
-        return Summary(self.labels, (int((self.arm > 0).sum()), int((self.arm < 0).sum())))
+    def n_arms(self) -> int:
+        return len(self.labels.arms)
+
+    @cached_property
+    def markers(self) -> Design:
+        """The markers for methods that need them complete: a gap holds the median or commonest category."""
+        values, gaps = self.measured.values, np.isnan(self.measured.values)
+        if not gaps.any():
+            return self.measured
+        return Design(np.where(gaps, typical_values(self.measured), values), self.measured.variables)
+
+    @cached_property
+    def propensity(self) -> np.ndarray:
+        """The probability of the arm that each patient received."""
+        return self.chances[np.arange(len(self)), self.given]
+
+    @cached_property
+    def arm(self) -> np.ndarray:
+        """+1.0 for the first of two arms and −1.0 for the second."""
+        self.require_two_arms("This method")
+        return 1.0 - 2.0 * self.given
+
+    @property
+    def summary(self) -> TrialSummary:
+        def by_arm(codes: np.ndarray) -> tuple[int, ...]:
+            return tuple(np.bincount(codes, minlength=self.n_arms).tolist())
+
+        if self.follow_up is None:
+            return TrialSummary(self.labels, by_arm(self.given))
+        counted = self.follow_up.event & (self.follow_up.time <= self.labels.horizon)
+        return TrialSummary(self.labels, by_arm(self.given), by_arm(self.given[counted]))
 
     @property
     def existing(self) -> tuple[int, ...]:
@@ -74,35 +155,69 @@ class Trial:
 
     @property
     def candidates(self) -> tuple[int, ...]:
-        return tuple(range(self.n_existing, len(self.markers.variables)))
+        return tuple(range(self.n_existing, len(self.measured.variables)))
 
     def names(self, markers: Sequence[int]) -> tuple[str, ...]:
-        return tuple(self.markers.names[marker] for marker in markers)
+        return tuple(self.measured.names[marker] for marker in markers)
 
     def x(self, markers: Sequence[int]) -> np.ndarray:
-        """Patients by the columns of these markers, in their own units."""
+        """Patients by the columns of these markers, complete and in their own units."""
         return np.ascontiguousarray(self.markers.values[:, self.markers.columns(markers)])
 
     def rows(self, index: np.ndarray) -> "Trial":
         return replace(
             self,
-            markers=self.markers.rows(index),
-            arm=self.arm[index],
+            measured=self.measured.rows(index),
+            given=self.given[index],
             benefit=self.benefit[index],
-            propensity=self.propensity[index],
+            chances=self.chances[index],
+            source_rows=self.source_rows[index],
+            follow_up=self.follow_up and self.follow_up.rows(index),
+            ids=None if self.ids is None else self.ids[index],
         )
+
+    def with_arms(self, order: Sequence[int] | np.ndarray) -> "Trial":
+        """The same trial with its arms recoded: `order` lists the present codes in their new order."""
+        arms, costs = self.labels.arms, self.labels.costs
+        labels = replace(
+            self.labels, arms=tuple(arms[a] for a in order), costs=costs and tuple(costs[a] for a in order)
+        )
+        new_code = np.argsort(order)
+        return replace(self, given=new_code[self.given], chances=self.chances[:, order], labels=labels)
+
+    def as_given(self) -> "Trial":
+        """In the table's own order, with the first arm to appear first, as the published programs take it."""
+        if np.all(np.diff(self.source_rows) > 0):
+            return self
+        trial = self.rows(np.argsort(self.source_rows))
+        return trial.with_arms(np.argsort(np.unique(trial.given, return_index=True)[1]))
+
+    def require_two_arms(self, method: str) -> None:
+        if self.n_arms != 2:
+            names = ", ".join(self.labels.names[code] for code in self.labels.shown)
+            raise InputError(
+                f"{method} compares two arms, and {self.labels.arm} has {self.n_arms} ({names}). "
+                "Pick two with --arms=A,B, or use the default method, which takes them all.",
+                "--arms",
+            )
+
+
+def share_chances(given: np.ndarray, n_arms: int) -> np.ndarray:
+    """Patients by arms, where everyone's chance of an arm is its share of the trial."""
+    return np.tile(np.bincount(given, minlength=n_arms) / len(given), (len(given), 1))
 
 
 def arm_shares(arm: np.ndarray) -> np.ndarray:
     """The share of patients in each patient's arm."""
-    treated = arm > 0
-    return np.where(treated, treated.mean(), (~treated).mean())
+    _, codes, counts = np.unique(arm, return_inverse=True, return_counts=True)
+    return counts[codes] / len(arm)
 
 
 def deal_folds(arm: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
-    """Each patient's fold, stratified by arm. Which arm is called +1 makes no difference."""
+    """Each patient's fold, stratified by arm. What the arms are called makes no difference."""
+    _, first_seen, codes = np.unique(arm, return_index=True, return_inverse=True)
     order = rng.permutation(len(arm))
-    order = order[np.argsort(arm[order] != arm[0], kind="stable")]
+    order = order[np.argsort(first_seen[codes[order]], kind="stable")]
     fold = np.empty(len(arm), np.int64)
     fold[order] = np.arange(len(arm)) % folds
     return fold
@@ -117,6 +232,7 @@ def typical_values(markers: Design) -> np.ndarray:
     """For each column, a number's median or the commonest category, which is all zeros."""
     numeric = [j for j, variable in enumerate(markers.variables) if variable.levels is None]
     columns, typical = markers.columns(numeric), np.zeros(markers.values.shape[1])
-    if numeric:
+    columns = columns[~np.isnan(markers.values[:, columns]).all(axis=0)]  # a fold may have no value of one
+    if len(columns):
         typical[columns] = np.nanmedian(markers.values[:, columns], axis=0)
     return typical

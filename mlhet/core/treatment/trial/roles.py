@@ -23,9 +23,9 @@ def two_arms(
     codes, levels = categories(column)
     if wanted is not None:
         chosen = sorted({_level(arm, levels, name, "--arms") for arm in wanted})
-        if len(chosen) != 2 or len(wanted) != 2:
+        if len(chosen) < 2 or len(wanted) != len(chosen):
             raise InputError(f"--arms takes two different arms of {name}: {listing(levels)}.", "--arms")
-    elif len(levels) > 2:
+    elif len(levels) > 10:
         raise InputError(
             f"Column {name} has {len(levels):,} arms ({listing(sorted(levels), 6)}). "
             "Pick two with --arms=A,B.",
@@ -35,10 +35,9 @@ def two_arms(
         found = f"one arm ({listing(levels)})" if levels else "no values"
         raise InputError(f"Column {name} has {found}, and --arm needs a column with two.", "--arm")
     else:
-        chosen = [0, 1]
-    sign = np.select([codes == chosen[0], codes == chosen[1], codes < 0], [1.0, -1.0, np.nan], 0.0)
-    first, second = (_plain(column[np.argmax(codes == code)]) for code in chosen)
-    return sign, (first, second)
+        chosen = list(range(len(levels)))
+    place = np.select([codes == code for code in chosen] + [codes < 0], [*range(len(chosen)), np.nan], -1)
+    return place, tuple(_plain(column[np.argmax(codes == code)]) for code in chosen)
 
 
 def benefit_of(

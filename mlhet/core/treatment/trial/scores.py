@@ -1,0 +1,110 @@
+"""Each patient's doubly robust score for each arm (Robins et al. 1994): patients by arms.
+
+A score is a prediction of the outcome under that arm, plus, for the arm given, the prediction's error
+over the chance of that arm. Its mean over any group of patients estimates their mean outcome under that
+arm. Every prediction leaves the patient out, so none has seen the outcome that it is compared with.
+"""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from mlhet.core.treatment.trial.patients import Trial
+from mlhet.core.treatment.trial.prognosis import GroupedRidge, outlook_terms
+
+_CAP = 2.5
+"""In robust SDs."""
+_SD_PER_MEDIAN_DEVIATION = 1.4826
+_MOST_CAPPED = 0.05
+_CAP_GROWS_FROM = 1_000
+_REFITS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class LearningScores:
+    """For learning and testing: the prognosis is taken out, and no one outcome can outweigh the rest."""
+
+    by_arm: np.ndarray
+    """Patients by arms: `arm_means`, plus `residual` over its chance for the arm given."""
+    residual: np.ndarray
+    """The benefit less the prognosis and the arm's mean, capped."""
+    prognosis: np.ndarray
+    """What the markers predict whatever the arm, around 0."""
+    arm_means: np.ndarray
+    """Around 0."""
+
+
+_learned: WeakKeyDictionary[Trial, LearningScores] = WeakKeyDictionary()
+_expected: WeakKeyDictionary[Trial, np.ndarray] = WeakKeyDictionary()
+
+
+def learning_scores(trial: Trial) -> LearningScores:
+    """Huber's regression, by refitting to outcomes that are pulled in to within a cap of the last fit."""
+    if trial in _learned:
+        return _learned[trial]
+    ridge = GroupedRidge(outlook_terms(trial.measured).values, trial.given, 1 / trial.propensity)
+    medians = np.array([np.median(trial.benefit[trial.given == code]) for code in range(trial.n_arms)])
+    predicted, least_cap = medians[trial.given], _least_cap(trial)
+    # The first cap is wider, since the outcomes still hold their prognosis.
+    for width in [2.0, *[1.0] * _REFITS] if np.isfinite(least_cap) else [1.0]:
+        pulled_in = predicted + _capped(trial.benefit - predicted, width, least_cap)
+        fit = ridge.fit(pulled_in)
+        predicted = fit.left_out
+    residual = _capped(trial.benefit - predicted, 1.0, least_cap)
+    arm_means = fit.means - fit.means.mean()
+    prognosis = predicted - fit.means[trial.given]
+    _learned[trial] = LearningScores(_scores(trial, arm_means, residual), residual, prognosis, arm_means)
+    return _learned[trial]
+
+
+def value_scores(trial: Trial) -> np.ndarray:
+    """For values: a column's mean estimates the mean benefit, uncapped, if everyone had that arm."""
+    expected = expected_benefit(trial)
+    return _scores(trial, expected, trial.benefit - expected[np.arange(len(trial)), trial.given])
+
+
+def expected_benefit(trial: Trial) -> np.ndarray:
+    """Patients by arms: the shared prognosis, plus each arm's own mean and slopes on the markers."""
+    if trial in _expected:
+        return _expected[trial]
+    learned, lines = learning_scores(trial), outlook_terms(trial.measured).lines
+    expected = np.empty((len(trial), trial.n_arms))
+    for code in range(trial.n_arms):
+        own = trial.given == code
+        size, residual = own.sum(), learned.residual[own]
+        fit = GroupedRidge(lines[own], np.zeros(size, np.intp), np.ones(size)).fit(residual)
+        departure = fit.means[0] + lines @ fit.slopes
+        departure[own] = fit.left_out
+        column = learned.prognosis + departure
+        expected[:, code] = column + np.mean(trial.benefit[own] - column[own])
+    _expected[trial] = expected
+    return expected
+
+
+def _scores(trial: Trial, predicted: np.ndarray, error: np.ndarray) -> np.ndarray:
+    scores = np.array(np.broadcast_to(predicted, trial.chances.shape))
+    scores[np.arange(len(trial)), trial.given] += error / trial.propensity
+    return scores
+
+
+def _capped(residual: np.ndarray, width: float, least_cap: float) -> np.ndarray:
+    """A cap trades a little bias for less noise, so it widens in large trials, where noise matters less."""
+    middle, high = np.quantile(np.abs(residual), [0.5, 1 - _MOST_CAPPED])
+    growth = max(len(residual) / _CAP_GROWS_FROM, 1) ** 0.25
+    cap = width * max(growth * _CAP * _SD_PER_MEDIAN_DEVIATION * middle, growth * high, least_cap)
+    return np.clip(residual, -cap, cap)
+
+
+def _least_cap(trial: Trial) -> float:
+    """Where most patients share one outcome, such as no relapse, the others are signal, not outliers."""
+    if trial.labels.is_chance or trial.follow_up is not None:
+        return np.inf
+    departures = np.concatenate(
+        [
+            np.abs(own - np.median(own))
+            for own in (trial.benefit[trial.given == a] for a in range(trial.n_arms))
+        ]
+    )
+    others = departures[departures > 0]
+    return _CAP * float(np.median(others)) if len(others) else np.inf
