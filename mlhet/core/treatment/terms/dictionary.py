@@ -120,6 +120,7 @@ class TermBlock:
         self._left, self._right = (side.factors for side in sides)
         self._table_shape = (len(cells), self._left.shape[2], self._right.shape[2])
         self._term_shape = family.shape
+        self._cells = cells
         self._patients = patients = cells.shape[1]
         self._cells_of_patients = _incidence(cells, self._table_shape[1] * self._table_shape[2])
         self._patients_of_cells = self._cells_of_patients.T
@@ -156,6 +157,15 @@ class TermBlock:
         weights[..., self._kept] = coefficients / self._sd
         tables = self._left.mT @ weights.reshape(*leading, *self._term_shape) @ self._right
         return tables - (tables * self._shares).sum(axis=(-2, -1), keepdims=True)
+
+    def written_out(self, terms: np.ndarray) -> np.ndarray:
+        """A few terms, by patients."""
+        values = np.empty((len(terms), self._patients))
+        for row, term in zip(values, terms, strict=True):
+            table, left, right = (place[term] for place in self.places)
+            cells = np.outer(self._left[table, left], self._right[table, right]).ravel()
+            row[:] = ((cells - self._mean[term]) / self._sd[term]).take(self._cells[table])
+        return values
 
     def at_patients(self, tables: np.ndarray) -> np.ndarray:
         """The sum of each patient's cells."""

@@ -1,0 +1,122 @@
+"""The effect of treatment as a sum of a few terms from the dictionary, and many weak lines.
+
+This is the sum of single effects of Wang, Sarkar, Carbonetto and Stephens (2020). Each effect is a
+posterior average over all the terms, fitted in turn to what the other effects leave.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlhet.core.data.design import Design
+from mlhet.core.treatment.terms.dictionary import Dictionary, one_marker_block, pair_block
+from mlhet.core.treatment.terms.families import Family
+from mlhet.core.treatment.terms.screening import promising_pairs
+from mlhet.core.work import Work
+
+PRESENT = (0.6, 0.5, 0.4, 0.25, 0.15)
+"""The prior chance of each single effect."""
+VARIANCES = np.array([0.004, 0.01, 0.03, 0.1])
+"""Of a term's coefficient, equally likely, where the patients' contrasts have variance 1."""
+LINES_VARIANCES = np.array([0, 0.01, 0.03, 0.1])
+LINES_CHANCES = np.array([0.7, 0.1, 0.1, 0.1])
+"""The variance of all the weak lines together, and its prior."""
+MOST_SWEEPS = 8
+SETTLED = 0.1
+"""A sweep that moves the fit by less than this share of a mean's standard error is the last."""
+MOST_PAIRS = 66
+_MOST_PAIRED_VALUES = 3_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    terms: Dictionary
+    coefficients: np.ndarray
+    """Arms by terms: the posterior mean, in the scores' units. Each column sums to 0."""
+    chances: np.ndarray
+    """Single effects by terms: the posterior chance that the effect is that term."""
+
+
+def whitened(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The differences between arms as uncorrelated contrasts of mean 0 and variance 1, by patients; and
+    the matrix of arms by contrasts that leads back. No arm is a reference, so their order cannot matter."""
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    centred -= centred.mean(axis=0)
+    variances, directions = np.linalg.eigh(centred.T @ centred / len(scores))
+    kept = variances > 1e-12 * np.mean(scores**2)
+    sd, directions = np.sqrt(variances[kept]), directions[:, kept]
+    return np.ascontiguousarray((centred @ (directions / sd)).T), directions * sd
+
+
+def fit_terms(markers: Design, scores: np.ndarray, work: Work) -> Posterior:
+    """`scores` are patients by arms."""
+    contrasts, to_arms = whitened(scores)
+    patients, blocks = len(scores), [one_marker_block(markers)]
+    if len(contrasts) and (pairs := promising_pairs(blocks[0], contrasts, _most_pairs(patients))):
+        blocks.append(pair_block(markers, pairs))
+    terms = Dictionary(blocks)
+    present = (*PRESENT[:1] * (len(contrasts) - 1), *PRESENT)  # each further arm may have its own effect
+    chances = np.zeros((len(present), len(terms)))
+    coefficients = np.zeros((len(present) + 1, len(contrasts), len(terms)))
+    if not coefficients.size:
+        return Posterior(terms, to_arms @ coefficients[0], chances)
+
+    lines, fitted = _WeakLines(terms), np.zeros((len(coefficients), *contrasts.shape))
+    residual, noise = contrasts.copy(), 1.0
+    for _ in range(MOST_SWEEPS):
+        before, single = residual.copy(), _SingleEffect(terms, patients, len(contrasts), noise)
+        for effect, chance in enumerate(present):
+            work.check()
+            residual += fitted[effect]
+            coefficients[effect], chances[effect] = single.fit(residual, chance)
+            fitted[effect] = terms.combination(coefficients[effect])
+            residual -= fitted[effect]
+        residual += fitted[-1]
+        coefficients[-1][:, lines.terms], fitted[-1] = lines.fit(residual, noise)
+        residual -= fitted[-1]
+        # The cross product adds the posterior's own variance to the residuals'.
+        noise = max(float(np.mean(residual * contrasts)), 0.01)
+        if np.mean((residual - before) ** 2) < SETTLED**2 / patients:
+            break
+    return Posterior(terms, to_arms @ coefficients.sum(axis=0), chances)
+
+
+def _most_pairs(patients: int) -> int:
+    return int(np.clip(_MOST_PAIRED_VALUES // patients, 6, MOST_PAIRS))
+
+
+class _SingleEffect:
+    def __init__(self, terms: Dictionary, patients: int, contrasts: int, noise: float) -> None:
+        self.terms, self.noise = terms, noise
+        signal = patients * VARIANCES[:, None] / noise
+        self.shrinkage = signal / (1 + signal) / patients
+        self.log_prior = np.log(terms.prior / len(VARIANCES)) - contrasts / 2 * np.log1p(signal)
+
+    def fit(self, residual: np.ndarray, present: float) -> tuple[np.ndarray, np.ndarray]:
+        """The posterior mean of each term's coefficients, and the chance of each term."""
+        sums = self.terms.sums(residual)
+        log_odds = self.log_prior + self.shrinkage / (2 * self.noise) * (sums**2).sum(axis=0)
+        top = max(log_odds.max(), 0)
+        odds = np.exp(np.maximum(log_odds - top, -60))
+        total = odds.sum() + np.exp(-top) * (1 - present) / present
+        return sums * (self.shrinkage[:, 0] @ odds / total), odds.sum(axis=0) / total
+
+
+class _WeakLines:
+    """A ridge regression on all the lines, averaged over its prior variance."""
+
+    def __init__(self, terms: Dictionary) -> None:
+        self.terms = np.flatnonzero(terms.family == Family.LINE)
+        self.lines = terms.blocks[0].written_out(self.terms)
+        self.eigenvalues, self.vectors = np.linalg.eigh(self.lines @ self.lines.T)
+        self.variances = LINES_VARIANCES[:, None] / max(len(self.terms), 10)
+
+    def fit(self, residual: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:
+        """The lines' coefficients, and their sum for each patient."""
+        sums = residual @ self.lines.T @ self.vectors
+        spread = noise + self.variances * self.eigenvalues
+        shrinkage = self.variances / spread
+        evidence = shrinkage @ (sums**2).sum(axis=0) / noise - len(sums) * np.log(spread).sum(axis=1)
+        odds = LINES_CHANCES * np.exp((evidence - evidence.max()) / 2)
+        coefficients = (sums * (odds @ shrinkage / odds.sum())) @ self.vectors.T
+        return coefficients, coefficients @ self.lines
