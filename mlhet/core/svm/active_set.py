@@ -26,8 +26,6 @@ from mlhet.core.svm.active_set_screen import assign_roles, reduced_problem, revi
 from mlhet.core.svm.active_set_search import nearest_breakpoint, search_line
 from mlhet.core.svm.active_set_state import (
     CLEAR,
-    INLINE,
-    INNER,
     OFFSET,
     VIOLATOR,
     Workspace,
@@ -41,6 +39,7 @@ from mlhet.core.svm.active_set_state import (
     workspace,
     worst_multiplier,
 )
+from mlhet.core.svm.compiling import INLINE, INNER
 
 __all__ = [
     "TIE",
@@ -107,7 +106,7 @@ def start_from(space: Workspace, w: np.ndarray, b: float) -> None:
     _restart(space)
 
 
-@kernel(**INNER)
+@kernel(**INLINE)
 def _restart(space: Workspace) -> None:
     """Take the slacks afresh from θ, with no row on the margin."""
     state = space.state[0]
@@ -211,14 +210,14 @@ def read_rule(space: Workspace, w: np.ndarray) -> float:
     return b
 
 
-@kernel(**INLINE)
+@kernel(**INNER)
 def score(space: Workspace, row: int) -> float:
     """w·x + b of a loaded row."""
     y = space.z[space.state[0].unknowns - 1, row]
     return y * (space.margin[row] - space.slack[row]) + _to_middle(space)
 
 
-@kernel(**INLINE)
+@kernel(**INNER)
 def count_correct(space: Workspace, first: int, last: int) -> int:
     """How many of the rows from `first` up to `last` get their own label. A tie gets −1."""
     d = space.state[0].unknowns - 1
@@ -283,18 +282,12 @@ def _screened_optimum(X: np.ndarray, y: np.ndarray, cost: np.ndarray) -> tuple[n
 
 
 def _solve_all(X: np.ndarray, y: np.ndarray, cost: np.ndarray, rule: np.ndarray) -> None:
-    if not _solve_from(workspace(*X.shape), np.ascontiguousarray(X.T), y, cost, rule):
-        raise NotConverged
-
-
-@kernel(**INNER)
-def _solve_from(
-    space: Workspace, columns: np.ndarray, y: np.ndarray, cost: np.ndarray, rule: np.ndarray
-) -> bool:
     """Start at `rule`, which is (w, b), and overwrite it."""
-    load(space, columns, y)
-    start_from(space, rule, rule[-1])
+    space = workspace(*X.shape)
+    load(space, np.ascontiguousarray(X.T), y)
+    if rule.any():
+        start_from(space, rule, rule[-1])
     set_costs(space, cost)
-    converged = solve(space, 1.0)
+    if not solve(space, 1.0):
+        raise NotConverged
     rule[-1] = read_rule(space, rule)
-    return converged

@@ -9,7 +9,7 @@ true optimum. A row's role is 0 if it is kept, 1 if merged and −1 if dropped.
 import numpy as np
 
 from mlhet.core.compiled import kernel
-from mlhet.core.svm.active_set_state import INLINE, INNER
+from mlhet.core.svm.compiling import INLINE, INNER
 
 
 @kernel(**INLINE)

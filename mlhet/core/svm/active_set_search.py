@@ -8,7 +8,8 @@ row's index in the lowest places. Such integers sort as t does, so one vectorise
 import numpy as np
 
 from mlhet.core.compiled import kernel
-from mlhet.core.svm.active_set_state import INLINE, INNER, Workspace, add_pull, padded
+from mlhet.core.svm.active_set_state import Workspace, add_pull, padded
+from mlhet.core.svm.compiling import INLINE
 
 _NEVER = int(np.float64(1e300).view(np.int64))
 _ONE_BY_ONE = 16
@@ -122,7 +123,7 @@ def _pass(space: Workspace, row: int) -> float:
     return _jump(space, row)
 
 
-@kernel(**INNER)
+@kernel(**INLINE)
 def _select(
     space: Workspace, last: int, index_bits: int, slope: float, curvature: float
 ) -> tuple[int, float]:

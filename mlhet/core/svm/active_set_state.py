@@ -6,23 +6,21 @@ leaves the rest. With no row on the margin, the last direction is b alone, which
 A row joins or leaves in O(d²), so no system of equations is ever solved from scratch.
 """
 
+from functools import cache
 from math import sqrt
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mlhet.core.compiled import kernel
+from mlhet.core.svm.compiling import INLINE
 
 OFFSET = 1e-6
 """Each row's margin is 1 plus up to this much, so that tied rows cannot make the solver cycle."""
 
 VIOLATOR, CLEAR = 1.0, -1.0
 
-# These kernels allocate nothing. Without Numba's runtime they skip its reference counts, which would
-# cost more than the arithmetic. Reordering sums lets them use vector instructions.
-INNER: dict[str, Any] = {"_nrt": False, "fastmath": {"reassoc", "contract", "nsz"}}
-INLINE: dict[str, Any] = {**INNER, "forceinline": True}
-
+_KEPT_OFFSETS = 1 << 15
 _STATE = np.dtype(
     [(name, np.int64) for name in ("rows", "unknowns", "free", "steps")]
     + [(name, np.float64) for name in ("positive_cost", "negative_cost", "tolerance")],
@@ -80,16 +78,22 @@ def workspace(rows: int, columns: int) -> Workspace:
     )
 
 
-@kernel()
 def offsets(n: int) -> np.ndarray:
     """Fixed numbers that pass for uniform on (0, 1). A regular sequence would tie with regular data."""
-    numbers = np.empty(n)
-    for i in range(n):
-        bits = np.uint64(i + 1) * np.uint64(0x9E3779B97F4A7C15)
-        bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        numbers[i] = (bits >> np.uint64(11)) / 2.0**53
-    return numbers
+    return _first_offsets()[:n] if n <= _KEPT_OFFSETS else _split_mix(n)
+
+
+@cache
+def _first_offsets() -> np.ndarray:
+    return _split_mix(_KEPT_OFFSETS)
+
+
+def _split_mix(n: int) -> np.ndarray:
+    """The SplitMix64 generator, from a seed of 0."""
+    bits = np.arange(1, n + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
+    return (bits >> 11) / 2.0**53
 
 
 @kernel(**INLINE)

@@ -4,7 +4,7 @@ It minimises ½‖w‖² + Σ costᵢ·max(0, 1 − yᵢ·f(xᵢ)), where f(x) =
 intercept is not penalised. A coefficient is yᵢαᵢ, scikit-learn's `dual_coef_`; for a linear kernel
 w = coefficients @ X[rows].
 
-From Python call `fit_svm`; from another kernel call `smo`. `decision_values` serves both. Folds, sites and
+`fit_svm` checks its arguments and can be cancelled; `smo` is for inner loops. Folds, sites and
 subsamples are index sets (`rows`) into one Gram matrix, which is only read, so threads can share it.
 """
 
@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlhet.core.compiled import kernel
-from mlhet.core.svm.smo_steps import descend
+from mlhet.core.svm.compiling import PART, PLAIN
+from mlhet.core.svm.smo_steps import cache_for, descend
 from mlhet.core.work import Work
 
 TOLERANCE = 1e-3
@@ -68,7 +69,7 @@ def fit_svm(
     steps = 0
     while True:
         allowed = min(slice_steps, max_steps - steps)
-        intercept, taken, converged = smo(gram, rows, labels, costs, coefficients, float(tolerance), allowed)
+        intercept, taken, converged = smo(gram, rows, labels, costs, coefficients, tolerance, allowed)
         steps += taken
         if converged or steps >= max_steps:
             return Solution(coefficients, intercept, steps, converged)
@@ -90,7 +91,6 @@ def decision_values(
     return values
 
 
-@kernel()
 def smo(
     gram: np.ndarray,
     rows: np.ndarray,
@@ -113,14 +113,32 @@ def smo(
     With cost in one class only, the coefficients are 0 and the intercept is that class's label.
     """
     n = len(rows)
-    lower, upper = np.empty(n), np.empty(n)
+    memory = np.zeros((9, n)), np.empty((3, n), np.int64), np.zeros(len(gram)), cache_for(n)
+    return _solve(gram, rows, labels, costs, coefficients, float(tolerance), int(max_steps), *memory)
+
+
+@kernel(**PLAIN)
+def _solve(
+    gram: np.ndarray,
+    rows: np.ndarray,
+    labels: np.ndarray,
+    costs: np.ndarray,
+    coefficients: np.ndarray,
+    tolerance: float,
+    max_steps: int,
+    numbers: np.ndarray,
+    positions: np.ndarray,
+    fitted: np.ndarray,
+    cache: np.ndarray,
+) -> tuple[float, int, bool]:
+    n = len(rows)
+    lower, upper, counted, residuals, packed = numbers[0], numbers[1], numbers[2], numbers[3], numbers[4:]
+    active, packed_rows, slots = positions[0], positions[1], positions[2]
     for t in range(n):
         lower[t], upper[t] = min(labels[t] * costs[t], 0.0), max(labels[t] * costs[t], 0.0)
     _make_feasible(coefficients, lower, upper)
 
     # `fitted` is Σ counted·K for every column: whole rows of the matrix add faster than gathered ones.
-    fitted, counted, residuals = np.zeros(len(gram)), np.zeros(n), np.empty(n)
-    active, packed, packed_rows = np.empty(n, np.int64), np.empty((4, n)), np.empty(n, np.int64)
     steps = 0
     while True:
         for t in range(n):
@@ -148,7 +166,7 @@ def smo(
                 size += 1
         goal = max(tolerance, violation * _VIOLATION_LEFT_BY_ROUND)
         allowed = min(max_steps - steps, _STEPS_PER_ROW_IN_ROUND * size)
-        steps += descend(gram, packed_rows[:size], packed[0], packed[1], packed[2], packed[3], goal, allowed)
+        steps += descend(gram, packed_rows[:size], packed, slots, cache, goal, allowed)
         for t in range(size):
             coefficients[active[t]] = packed[2, t]
 
@@ -158,7 +176,7 @@ def smo(
     return (highest + lowest) / 2, steps, violation <= tolerance
 
 
-@kernel()
+@kernel(**PART)
 def _make_feasible(coefficients: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> None:
     """Clip to the bounds, then scale the heavier class down until the coefficients sum to 0."""
     positive = negative = 0.0

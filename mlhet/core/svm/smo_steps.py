@@ -7,30 +7,37 @@ higher residual than a row whose coefficient can fall.
 import numpy as np
 
 from mlhet.core.compiled import kernel
+from mlhet.core.svm.compiling import PART
 
 _LEAST_CURVATURE = 1e-12
 _CACHED_VALUES = 1 << 22
+_LEAST_CACHED_ROWS = 64
 _NO_ROW = -(1 << 63)
 
 
-@kernel()
+def cache_for(n: int) -> np.ndarray:
+    """Room for the gathered Gram rows of any round on up to `n` rows."""
+    return np.empty(min((n + 2) * n, max(_CACHED_VALUES, _LEAST_CACHED_ROWS * n)))
+
+
+@kernel(**PART)
 def descend(
     gram: np.ndarray,
     rows: np.ndarray,
-    lower: np.ndarray,
-    upper: np.ndarray,
-    coefficients: np.ndarray,
-    residuals: np.ndarray,
+    packed: np.ndarray,
+    slots: np.ndarray,
+    cache: np.ndarray,
     goal: float,
     max_steps: int,
 ) -> int:
-    """Improve `coefficients` in place until the worst violation is `goal`, and return the steps taken.
+    """Improve the coefficients in place until the worst violation is `goal`, and return the steps taken.
 
+    `packed` has the rows' lower and upper bounds, coefficients and residuals, and room for their diagonal.
     There must be a violating pair. It also returns when its cache of gathered Gram rows is full.
     """
     n = len(rows)
-    cache, used = np.empty((min(n + 2, max(_CACHED_VALUES // n, 64)), n)), 0
-    slots, diagonal = np.empty(n, np.int64), np.empty(n)
+    lower, upper, coefficients, residuals, diagonal = packed[0], packed[1], packed[2], packed[3], packed[4]
+    room, used = min(n + 2, max(_CACHED_VALUES // n, _LEAST_CACHED_ROWS)), 0
     mask = 1
     while mask < n:
         mask = 2 * mask + 1
@@ -40,28 +47,28 @@ def descend(
         top = max(top, _key(residuals[t], t, mask) if coefficients[t] < upper[t] else _NO_ROW)
 
     steps = 0
-    while steps < max_steps and used + 2 <= len(cache):
+    while steps < max_steps and used + 2 <= room:
         i = top & mask
         if slots[i] < 0:
             slots[i], used = used, used + 1
-            _gather(gram[rows[i]], rows, cache[slots[i]])
-        first, highest, own = slots[i], residuals[i], diagonal[i]
+            _gather(gram[rows[i]], rows, cache[slots[i] * n :])
+        first, highest, own = cache[slots[i] * n :], residuals[i], diagonal[i]
 
         # The partner is the row with which the objective falls most: gap² / curvature.
         best = _NO_ROW
         for t in range(n):
             gap = highest - residuals[t]
-            curvature = max(own + diagonal[t] - 2 * cache[first, t], _LEAST_CURVATURE)
+            curvature = max(own + diagonal[t] - 2 * first[t], _LEAST_CURVATURE)
             key = _key(gap * abs(gap) / curvature, t, mask)
             best = max(best, key if coefficients[t] > lower[t] else _NO_ROW)
         j = best & mask
         if slots[j] < 0:
             slots[j], used = used, used + 1
-            _gather(gram[rows[j]], rows, cache[slots[j]])
-        second = slots[j]
+            _gather(gram[rows[j]], rows, cache[slots[j] * n :])
+        second = cache[slots[j] * n :]
 
         room_i, room_j = upper[i] - coefficients[i], coefficients[j] - lower[j]
-        curvature = max(own + diagonal[j] - 2 * cache[first, j], _LEAST_CURVATURE)
+        curvature = max(own + diagonal[j] - 2 * first[j], _LEAST_CURVATURE)
         step = max(min((highest - residuals[j]) / curvature, room_i, room_j), 0.0)
         coefficients[i] = upper[i] if step == room_i else min(coefficients[i] + step, upper[i])
         coefficients[j] = lower[j] if step == room_j else max(coefficients[j] - step, lower[j])
@@ -69,7 +76,7 @@ def descend(
 
         top = bottom = _NO_ROW
         for t in range(n):
-            residuals[t] -= step * (cache[first, t] - cache[second, t])
+            residuals[t] -= step * (first[t] - second[t])
             key = _key(residuals[t], t, mask)
             top = max(top, key if coefficients[t] < upper[t] else _NO_ROW)
             bottom = max(bottom, key ^ ~mask if coefficients[t] > lower[t] else _NO_ROW)
@@ -78,7 +85,7 @@ def descend(
     return steps
 
 
-@kernel()
+@kernel(**PART)
 def _key(value: float, index: int, mask: int) -> int:
     """An integer that sorts as `value` does, with `index` in place of the bits under `mask`.
 
@@ -89,7 +96,7 @@ def _key(value: float, index: int, mask: int) -> int:
     return ((bits ^ ((bits >> 63) & ~_NO_ROW)) & ~mask) | index  # type: ignore[return-value]
 
 
-@kernel()
+@kernel(**PART)
 def _gather(row: np.ndarray, columns: np.ndarray, into: np.ndarray) -> None:
     for t in range(len(columns)):
         into[t] = row[np.uint64(columns[t])]  # an unsigned index spares the check for a negative one

@@ -20,7 +20,7 @@ from mlhet.core.svm.active_set import (
     solve,
     workspace,
 )
-from mlhet.core.svm.active_set_state import INNER
+from mlhet.core.svm.compiling import INNER
 from mlhet.core.svm.smo import MAX_STEPS, TOLERANCE, Solution, decision_values, fit_svm, smo
 from mlhet.core.treatment.rules.learning import trial_contrasts
 from mlhet.core.treatment.trial.patients import Trial, deal_folds
@@ -162,7 +162,6 @@ def tune_gaussian(training: Training, known: np.ndarray, work: Work) -> tuple[fl
     return GRID[c], GRID[g]
 
 
-@kernel()
 def _count_gaussian(gram: np.ndarray, training: Training, fold: int, correct: np.ndarray) -> bool:
     rows = np.flatnonzero(training.costs[fold])
     held_out = np.arange(training.starts[fold], training.starts[fold + 1])
@@ -173,6 +172,5 @@ def _count_gaussian(gram: np.ndarray, training: Training, fold: int, correct: np
         if not converged:
             return False
         scores = decision_values(gram, rows, coefficients, b, held_out)
-        for i in range(len(held_out)):
-            correct[c] += (scores[i] > TIE) == (training.arm[held_out[i]] > 0)
+        correct[c] += np.count_nonzero((scores > TIE) == (training.arm[held_out] > 0))
     return True
