@@ -7,16 +7,15 @@ from typing import Any
 from mlhet.core.treatment.trial.patients import Labels, TrialSummary
 
 
-def joined(names: Sequence[str], most: int = 8) -> str:
+def joined(names: Sequence[str], most: int = 8, word: str = "and") -> str:
     shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else list(names)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def arm_words(labels: Labels) -> tuple[str, str]:
-    """For sentences, where a bare 1 or B would not read as an arm."""
-    first, second = labels.arm_name(1), labels.arm_name(-1)
-    codes = all(len(name) <= 2 or not any(map(str.isalpha, name)) for name in (first, second))
-    return (f"arm {first}", f"arm {second}") if codes else (first, second)
+def arm_words(labels: Labels) -> tuple[str, ...]:
+    """By code, for sentences, where a bare 1 or B would not read as an arm."""
+    codes = all(len(name) <= 2 or name == "yes" or not any(map(str.isalpha, name)) for name in labels.names)
+    return tuple(f"arm {name}" for name in labels.names) if codes else labels.names
 
 
 def digits_for(size: float) -> int:
@@ -24,23 +23,90 @@ def digits_for(size: float) -> int:
     return min(max(1 - math.floor(math.log10(size)), 0), 8) if 0 < size < math.inf else 2
 
 
+def measure(labels: Labels) -> str:
+    """What a value is, to follow "the": "mean improvement", or "chance that response is yes"."""
+    if labels.scale == "survival":
+        words = f"chance of no event by {labels.outcome} = {labels.horizon:g}"
+    elif labels.scale == "mean":
+        words = f"mean event-free {labels.outcome} up to {labels.horizon:g}"
+    elif labels.good is not None:
+        words = f"chance that {labels.outcome} is {labels.good}"
+    else:
+        words = f"mean {labels.outcome}"
+    return f"{words}, net of costs" if labels.costs else words
+
+
+def measure_title(labels: Labels) -> str:
+    """For a heading or an axis. The user's own names keep their case."""
+    words = measure(labels)
+    return words[0].upper() + words[1:]
+
+
+def outcome_change(labels: Labels) -> str:
+    """What a gain does, to come before "by 2.1": "lowers the mean pain"."""
+    return (
+        f"{'lowers' if labels.lower_is_better else 'raises'} the {measure(labels)}{',' * bool(labels.costs)}"
+    )
+
+
 def understood(trial: TrialSummary, *more: str) -> str:
     labels = trial.labels
-    arms = " and ".join(
-        f"{labels.arm_name(a)} ({n:,})" for a, n in zip((1, -1), trial.arm_sizes, strict=True)
-    )
+    arms = joined([f"{labels.names[a]} ({trial.arm_sizes[a]:,})" for a in labels.shown], most=10)
+    parts = [f"{labels.arm}: {arms}", f"{labels.outcome}: {_outcome_reading(trial)}"]
+    if labels.costs:
+        parts.append(f"costs: {_costs(labels)}")
+    if labels.propensity:
+        parts.append(f"propensity from {labels.propensity}")
+    return "; ".join([*parts, *more])
+
+
+def _outcome_reading(trial: TrialSummary) -> str:
+    labels = trial.labels
+    if labels.event:
+        direction = "sooner is better" if labels.lower_is_better else "later is better"
+        return f"time to {labels.event} ({sum(trial.events):,} events by {labels.horizon:g}), {direction}"
     if labels.good is not None:
-        direction = f"{labels.good} is good"
-    else:
-        direction = "lower is better" if labels.lower_is_better else "higher is better"
-    propensity = [f"propensity from {labels.propensity}"] if labels.propensity else []
-    return "; ".join([f"{labels.arm}: {arms}", f"{labels.outcome}: {direction}", *propensity, *more])
+        return f"{labels.good} is good"
+    return "lower is better" if labels.lower_is_better else "higher is better"
+
+
+def _costs(labels: Labels) -> str:
+    return joined([f"{labels.costs[a]:g} for {labels.names[a]}" for a in labels.shown if labels.costs[a]])
 
 
 def trial_data(trial: TrialSummary) -> dict[str, Any]:
     labels = trial.labels
     return {
         "n": trial.n,
-        "arms": {labels.arm_name(a): n for a, n in zip((1, -1), trial.arm_sizes, strict=True)},
+        "arms": by_arm_name(labels, trial.arm_sizes),
         "outcome": {"name": labels.outcome, "lower_is_better": labels.lower_is_better, "good": labels.good},
+        "event": labels.event,
+        "horizon": labels.horizon,
+        "scale": labels.scale,
+        "events": by_arm_name(labels, trial.events) or None,
+        "costs": by_arm_name(labels, labels.costs) or None,
     }
+
+
+def by_arm_name(labels: Labels, by_code: Sequence[Any]) -> dict[str, Any]:
+    return {labels.names[code]: by_code[code] for code in labels.shown} if len(by_code) else {}
+
+
+def trial_methods(trial: TrialSummary) -> str:
+    """The sentences with which a methods paragraph begins."""
+    labels = trial.labels
+    chances = f"taken from {labels.propensity}" if labels.propensity else "taken as its share of the trial"
+    sentences = [
+        f"We analysed {trial.n:,} patients in {len(labels.arms)} arms by the {measure(labels)}.",
+        "Each patient was given a doubly robust score for each arm (Robins et al. 1994), from leave-one-out "
+        f"ridge regressions on the ranks of the markers, with the probability of an arm {chances}.",
+    ]
+    if labels.event:
+        sentences.append(
+            "Censored times were completed by a doubly robust transformation (Rubin and van der Laan 2007), "
+            "with penalised Cox models of the event and of censoring in each arm. It assumes that censoring "
+            "is independent of the event given the arm and the markers."
+        )
+    if labels.costs:
+        sentences.append(f"Costs in the outcome's units ({_costs(labels)}) were set against it.")
+    return " ".join(sentences)

@@ -30,7 +30,7 @@ class Labels:
     costs: tuple[float, ...] = ()
     """Each arm's burden in the outcome's units, or nothing if no arm has one."""
     event: str | None = None
-    """What marks an event, such as "status = dead", where the outcome is a censored time."""
+    """What marks an event, such as "status=dead", where the outcome is a censored time."""
     horizon: float | None = None
     scale: str | None = None
     """For a censored time: "mean" for the time up to the horizon, "survival" for being event-free at it."""

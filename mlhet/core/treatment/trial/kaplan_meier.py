@@ -1,0 +1,70 @@
+"""Kaplan-Meier curves by arm, of a whole trial and of the groups that a rule makes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlhet.core.treatment.trial.censoring import round_step
+from mlhet.core.treatment.trial.patients import FollowUp, Labels, Trial
+
+_MOST_POINTS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class SurvivalCurve:
+    arm: int
+    patients: int
+    times: np.ndarray
+    """From 0 to the horizon, or to the end of follow-up if that comes first."""
+    event_free: np.ndarray
+    at_risk: dict[float, int]
+    """At a few round times."""
+
+
+@dataclass(frozen=True, eq=False)
+class SurvivalCurves:
+    labels: Labels
+    overall: tuple[SurvivalCurve, ...]
+    by_advice: dict[int, tuple[SurvivalCurve, ...]]
+    """By the code of the arm advised. Empty where there is no rule, or it is the same for everyone."""
+
+
+def survival_curves(trial: Trial, advised: np.ndarray | None = None) -> SurvivalCurves | None:
+    """None unless the outcome is censored.
+
+    `advised` should come from rules that did not see the patient: in groups that were drawn to fit these
+    outcomes, the arms lie too far apart.
+    """
+    follow_up, horizon = trial.follow_up, trial.labels.horizon
+    if follow_up is None or horizon is None:
+        return None
+
+    def by_arm(group: np.ndarray) -> tuple[SurvivalCurve, ...]:
+        arms = ((code, group & (trial.given == code)) for code in trial.labels.shown)
+        return tuple(
+            _curve(code, follow_up.rows(own), 1 / trial.propensity[own], horizon)
+            for code, own in arms
+            if own.any()
+        )
+
+    groups = [] if advised is None else [code for code in trial.labels.shown if np.any(advised == code)]
+    by_advice = {code: by_arm(advised == code) for code in groups} if len(groups) > 1 else {}
+    return SurvivalCurves(trial.labels, by_arm(np.ones(len(trial), bool)), by_advice)
+
+
+def _curve(arm: int, follow_up: FollowUp, weights: np.ndarray, horizon: float) -> SurvivalCurve:
+    times, position = np.unique(follow_up.time, return_inverse=True)
+    at_risk = np.cumsum(np.bincount(position, weights)[::-1])[::-1]
+    events = np.bincount(position, weights * follow_up.event)
+    falls = (events > 0) & (times <= horizon)
+    event_free = np.cumprod(np.append(1, 1 - events[falls] / at_risk[falls]))
+    kept = np.unique(np.linspace(0, len(event_free) - 1, _MOST_POINTS).astype(int))
+    step = round_step(horizon / 2.5)
+    ticks = [float(f"{k * step:.6g}") for k in range(int(horizon / step + 1e-9) + 1)]
+    return SurvivalCurve(
+        arm,
+        len(weights),
+        np.append(np.append(0, times[falls])[kept], min(horizon, times[-1])),
+        np.append(event_free[kept], event_free[-1]),
+        {tick: int(np.sum(follow_up.time >= tick)) for tick in ticks},
+    )
