@@ -17,7 +17,7 @@ from mlhet.core.studies.nbi.trials import ten_candidates
 from mlhet.core.studies.select import STUDY, Select
 from mlhet.core.svm.active_set import fit_linear
 from mlhet.core.treatment.selection.method import Settings
-from mlhet.core.treatment.selection.published.nbi import Permutations, fold_tests
+from mlhet.core.treatment.selection.published.fold_test import Permutations, fold_tests
 from mlhet.core.treatment.selection.published.rules import FOLDS, GRID
 from mlhet.core.treatment.trial.baseline import Scaling, contrasts, unit_costs
 from mlhet.core.work import Work

@@ -10,16 +10,17 @@ from mlhet.core.errors import InputError
 from mlhet.core.studies.nbi.tables import published_means
 from mlhet.core.studies.parameters import Parameters, parameter
 from mlhet.core.studies.protocol import Findings, Row, Study, Summary
+from mlhet.core.treatment.selection.methods import METHODS, method_named
+from mlhet.core.treatment.selection.options import Search
 from mlhet.core.work import Work
 
 if TYPE_CHECKING:
     import numpy as np
 
+    from mlhet.core.treatment.selection.method import Settings
+
 NEW_PATIENTS = 1_000
 CANDIDATES = 10
-
-_TESTS = ("crossfit", "published")
-_LINEAR = ("sas", "sas-share", "l1-owl")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Select(Parameters):
     )
     n: int = parameter(800, "Patients in each trial.", low=50, high=100_000)
     existing: bool = parameter(False, "Start from two markers that are already in the rule.")
-    method: str = parameter("crossfit", "How to select.", choices=(*_TESTS, *_LINEAR, "riskrfe", "owl"))
+    method: str = parameter("crossfit", "How to select.", choices=METHODS)
     kernel: str = parameter("linear", "The kernel during selection.", choices=("linear", "gaussian"))
     rule_kernel: str | None = parameter(
         None,
@@ -44,32 +45,22 @@ class Select(Parameters):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.method in _LINEAR and "gaussian" in (self.kernel, self.rule_kernel):
+        method = method_named(self.method)
+        if method.is_linear and "gaussian" in (self.kernel, self.rule_kernel):
             flag = "--kernel" if self.kernel == "gaussian" else "--rule-kernel"
-            raise InputError(f"--method={self.method} is linear: leave out {flag} gaussian.", flag)
-        if (
-            self.method == "crossfit"
-            and self.permutations
-            and (self.permutations + 1) * self.fdr < CANDIDATES
-        ):
-            raise InputError(
-                f"No single marker could pass --fdr={self.fdr:g}: give at least "
-                f"{round(CANDIDATES / self.fdr)} --permutations.",
-                "--permutations",
-            )
-        if self.method != "crossfit" and "gaussian" in (self.kernel, self.final_kernel) and self.n > 5_000:
-            raise InputError(
-                f"With the Gaussian kernel --method={self.method} takes up to 5,000 patients. Lower --n, or "
-                "give --kernel=linear --rule-kernel=linear.",
-                "--n",
-            )
+            raise InputError(f"--method={self.method} is linear: leave out {flag}=gaussian.", flag)
+        method.require_resolution(self.settings(0), CANDIDATES)
+        method.check_study(self.n, (self.kernel, self.final_kernel))
+
+    def settings(self, seed: int) -> "Settings":
+        search = Search(permutations=self.permutations, fdr=self.fdr)
+        return method_named(self.method).settings(search, CANDIDATES, self.kernel, seed, None)
 
     @property
     def final_kernel(self) -> str:
-        """The paper does not say. No linear rule reaches its figures in the binary scenario."""
-        if self.rule_kernel or self.method == "crossfit":
-            return self.rule_kernel or "auto"
-        return "gaussian" if self.scenario == "binary" and self.method not in _LINEAR else self.kernel
+        return self.rule_kernel or method_named(self.method).study_kernel(
+            self.kernel, self.scenario == "binary"
+        )
 
 
 def selection_measures(selected: Collection[int], true: Collection[int], candidates: int) -> dict[str, float]:
@@ -84,19 +75,14 @@ def selection_measures(selected: Collection[int], true: Collection[int], candida
 
 
 def replicate(study: Select, generator: "np.random.Generator", work: Work) -> list[Row]:
-    from mlhet.core.studies.nbi.methods import selections
     from mlhet.core.studies.nbi.trials import ten_candidates
-    from mlhet.core.treatment.selection.choice import settings_for
+    from mlhet.core.treatment.selection.method import Simulation
 
     population = ten_candidates(study.scenario, study.existing)
     trial, new = population.trial(study.n, generator), population.markers(NEW_PATIENTS, generator)
-    settings = settings_for(
-        study.method.removesuffix("-share"),
-        CANDIDATES,
-        kernel=study.kernel,
-        permutations=study.permutations,
-        fdr=study.fdr,
-        seed=int(generator.integers(2**32)),
+    settings = study.settings(int(generator.integers(2**32)))
+    simulation = Simulation(
+        trial, population.existing, population.candidates, settings, study.final_kernel, new
     )
     return [
         {
@@ -104,24 +90,18 @@ def replicate(study: Select, generator: "np.random.Generator", work: Work) -> li
             "ccr": (each.arms == population.best_arm(new)).mean(),
             "selected": " ".join(f"X{marker + 1}" for marker in each.selected),
         }
-        for each in selections(study.method, population, trial, new, settings, study.final_kernel, work)
+        for each in method_named(study.method).replicate(simulation, work)
     ]
 
 
 def summarise(study: Select, summary: Mapping[str, Summary]) -> Findings:
     size, tdr, ccr = (summary[name].mean for name in ("size", "tdr", "ccr"))
-    notes = []
-    if study.method in ("published", "riskrfe", "owl"):
-        notes.append(
-            "The paper does not say how the rule behind its CCR was fitted. Here it is the published OWL "
-            f"on the whole trial, with the {study.final_kernel} kernel; --rule-kernel sets another."
-        )
     return Findings(
         f"Of {CANDIDATES} candidates, 2 matter. On average {study.method} selects {size:.2f}, with a true "
         f"discovery rate of {tdr:.0%}, and its rule gives {ccr:.1%} of new patients their better arm.",
         beside=published_means(study),
         marks=[("true size", 2)],
-        notes=notes,
+        notes=method_named(study.method).study_notes(study.final_kernel),
         labels={
             "size": "Markers selected",
             "tdr": "True discovery rate (TDR)",
@@ -140,5 +120,5 @@ STUDY = Study(
     replicates=100,
     replicate=replicate,
     summarise=summarise,
-    prepare=lambda study: import_module("mlhet.core.studies.nbi.methods"),
+    prepare=lambda study: import_module("mlhet.core.studies.nbi.trials"),
 )

@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from mlhet.core.errors import InputError
 from mlhet.core.studies.nbi.tables import MEASURE_TITLES, published_means
 from mlhet.core.studies.parameters import Parameters, parameter
 from mlhet.core.studies.protocol import Findings, Row, Study, Summary
+from mlhet.core.treatment.selection.methods import forward_method
+from mlhet.core.treatment.selection.options import Search
 from mlhet.core.work import Work
 
 if TYPE_CHECKING:
     import numpy as np
+
+    from mlhet.core.treatment.selection.method import Settings
 
 
 @dataclass(frozen=True)
@@ -28,33 +31,24 @@ class Single(Parameters):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.method == "crossfit" and self.permutations and (self.permutations + 1) * self.level < 1:
-            raise InputError(
-                f"No p could be as low as {self.level:g}: give at least "
-                f"{round(1 / self.level)} --permutations.",
-                "--permutations",
-            )
-        if self.method == "published" and self.kernel == "gaussian" and self.n > 5_000:
-            raise InputError("With the Gaussian kernel --method=published takes --n up to 5,000.", "--n")
+        method = forward_method(self.method)
+        method.require_resolution(self.settings(0), 1)
+        method.check_study(self.n, [self.kernel])
+
+    def settings(self, seed: int) -> "Settings":
+        search = Search(permutations=self.permutations, fdr=self.level)
+        return forward_method(self.method).settings(search, 1, self.kernel, seed, None)
 
 
 def replicate(study: Single, generator: "np.random.Generator", work: Work) -> list[Row]:
     from mlhet.core.studies.nbi.trials import two_candidates
-    from mlhet.core.treatment.selection.choice import module_of, settings_for
-    from mlhet.core.treatment.selection.forward import passes
+    from mlhet.core.treatment.selection.findings import passes
 
     population = two_candidates(study.rho)
     trial = population.trial(study.n, generator)
-    settings = settings_for(
-        study.method,
-        1,
-        kernel=study.kernel,
-        permutations=study.permutations,
-        fdr=study.level,
-        seed=int(generator.integers(2**32)),
-    )
+    settings = study.settings(int(generator.integers(2**32)))
     rows: list[Row] = []
-    for test in module_of(study.method).marker_tests(trial, settings, work):
+    for test in forward_method(study.method).marker_tests(trial, settings, work):
         useful, useless = (test(population.existing, marker) for marker in population.candidates)
         rows.append(
             {
@@ -87,5 +81,5 @@ STUDY = Study(
     replicates=100,
     replicate=replicate,
     summarise=summarise,
-    prepare=lambda study: import_module("mlhet.core.studies.nbi.methods"),
+    prepare=lambda study: import_module("mlhet.core.studies.nbi.trials"),
 )

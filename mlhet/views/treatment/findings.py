@@ -7,7 +7,6 @@ import numpy as np
 
 from mlhet.core.result import Estimate
 from mlhet.core.treatment.selection.findings import Finding
-from mlhet.core.treatment.selection.method import Settings
 from mlhet.views.report import Block, Cell, Forest, Histogram, Paragraph, PValue, Table
 from mlhet.views.treatment.wording import digits_for
 
@@ -22,11 +21,6 @@ PUBLISHED = (
     "Use the default method for a conclusion."
 )
 TIES = "* This p rests on ties: nulls equal to the statistic were not counted against it."
-
-
-def method_words(method: str, settings: Settings) -> list[str]:
-    words = [f"{method} test of {settings.kernel} rules", f"FDR {settings.fdr:g}"]
-    return [*words, f"up to {settings.permutations:,} permutations"]
 
 
 def ranked(markers: Sequence[Finding]) -> list[Finding]:

@@ -8,14 +8,12 @@ from mlhet.views.text import counted
 from mlhet.views.treatment import findings
 from mlhet.views.treatment.wording import joined, trial_data, understood
 
-_MEDIAN = "Each of five folds makes its own test. Shown are the median p and the mean effects."
-
 
 def report(result: MarkerTests) -> Report:
     records = [findings.record(each) for each in result.markers]
     existing = f"existing: {joined(result.existing) or 'none'}"
     return unsorted_report(
-        understood(result.trial, existing, *findings.method_words(result.method, result.settings)),
+        understood(result.trial, existing, *result.procedure.described(result.settings)),
         {
             "markers": records,
             "significant": result.significant,
@@ -27,7 +25,7 @@ def report(result: MarkerTests) -> Report:
         },
         lambda: _blocks(result),
         lambda: records,
-        (*result.notes, *((_MEDIAN, findings.PUBLISHED) if result.method == "published" else ())),
+        result.notes,
     )
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from mlhet.core.treatment.selection.analysis import Round, Selection
-from mlhet.core.treatment.selection.choice import TESTS
+from mlhet.core.treatment.selection.analysis import Selection
+from mlhet.core.treatment.selection.findings import Round
 from mlhet.views.report import Block, Cell, Paragraph, Report, Table, unsorted_report
 from mlhet.views.text import counted
 from mlhet.views.treatment import findings, fitting
@@ -17,14 +17,12 @@ _NO_VALUE = "The rule's value was not measured (--no-value)."
 
 
 def report(result: Selection) -> Report:
-    tested, fit = result.method in TESTS, result.fit
-    method = findings.method_words(result.method, result.settings) if tested else [f"method {result.method}"]
+    fit, method = result.fit, result.procedure.described(result.settings)
     data: dict[str, Any] = {"selected": result.selected, "existing": result.existing, "method": result.method}
     data |= fitting.rule_data(fit) if fit else {}
     if fit and fit.held_out:
         data["held_out_markers"] = fit.held_out.markers
-    if tested:
-        data |= {"fdr": result.settings.fdr, "permutations": result.settings.permutations}
+    data |= result.procedure.data(result.settings)
     data |= {"steps": [_step_data(step) for step in result.steps], "scores": result.scores}
     notes = [*result.notes, *((_MAJORITY, findings.PUBLISHED) if result.method == "published" else ())]
     return unsorted_report(
@@ -114,6 +112,6 @@ def _records(result: Selection) -> Iterator[dict[str, Cell]]:
         place = {"step": step.number} if step.fold is None else {"fold": step.fold, "step": step.number}
         for each in step.markers:
             yield {**place, "added": each.name == step.added, **findings.record(each)}
-    if result.method not in TESTS:
+    if not result.steps:
         for name in dict.fromkeys([*result.scores, *result.candidates]):
             yield {"name": name, "selected": name in result.selected, "score": result.scores.get(name)}

@@ -33,7 +33,7 @@ def test_sas_gives_itrselects_answer(reference_data, design, other):
     path = sas.advantage_path(trial, [], range(12), Work())
     assert [names[marker] for marker in path.order] == expected["order"]
     assert path.advantages == pytest.approx(expected["advantage_mean_step0_first"], rel=1e-9)
-    selected = sas.select(trial, [], range(12), Settings(), Work()).selected
+    selected = sas.Sas().select(trial, [], range(12), Settings(), Work()).selected
     assert len(selected) == expected["bic_size"]
     rule = np.zeros(13)
     rule[[0, *(marker + 1 for marker in selected)]] = sas.coefficients(trial, selected)
@@ -79,31 +79,40 @@ def test_l1_fit_reaches_the_optimum_of_the_primal_programme():
 
 
 @pytest.mark.parametrize(
-    ("method", "kernel"), [(sas, "linear"), (risk_rfe, "linear"), (risk_rfe, "gaussian"), (l1_owl, "linear")]
+    ("method", "kernel"),
+    [
+        (sas.Sas(), "linear"),
+        (risk_rfe.RiskRfe(), "linear"),
+        (risk_rfe.RiskRfe(), "gaussian"),
+        (l1_owl.L1Owl(), "linear"),
+    ],
 )
 def test_the_true_markers_come_first_in_any_units(method, kernel):
     trial, settings = awkward_trial(300), Settings(kernel=kernel)
     choice = method.select(trial, [5], range(5), settings, Work())
     assert set(choice.selected[:2]) == {0, 1} and 5 not in choice.scores
 
-    rescaled = replace(trial, markers=replace(trial.markers, values=trial.markers.values * 2.0**20 - 7))
+    rescaled = replace(trial, measured=replace(trial.markers, values=trial.markers.values * 2.0**20 - 7))
     assert method.select(rescaled, [5], range(5), settings, Work()).selected[:2] == choice.selected[:2]
 
 
-@pytest.mark.parametrize(("method", "kept"), [(sas, ()), (l1_owl, ()), (risk_rfe, (3,)), (owl, (3,))])
+@pytest.mark.parametrize(
+    ("method", "kept"),
+    [(sas.Sas(), ()), (l1_owl.L1Owl(), ()), (risk_rfe.RiskRfe(), (3,)), (owl.PlainOwl(), (3,))],
+)
 def test_a_lone_constant_candidate(method, kept):
     assert method.select(awkward_trial(), [0], [3], Settings(), Work()).selected == kept
 
 
 def test_l1_owl_refuses_the_gaussian_kernel():
     with pytest.raises(InputError, match="linear"):
-        l1_owl.select(awkward_trial(), [], [0], Settings(kernel="gaussian"), Work())
+        l1_owl.L1Owl().select(awkward_trial(), [], [0], Settings(kernel="gaussian"), Work())
 
 
 def test_risk_rfe_ranks_every_one_of_many_candidates():
     rng = np.random.default_rng(0)
     x, arm = rng.random((2000, 40)), np.tile([1.0, -1.0], 1000)
     trial = Trial.simulated(x, arm, 8 * arm * (x[:, 7] - x[:, 33]) + rng.normal(size=2000))
-    choice = risk_rfe.select(trial, [], range(40), Settings(), Work())
+    choice = risk_rfe.RiskRfe().select(trial, [], range(40), Settings(), Work())
     assert set(choice.selected[:2]) == {7, 33} and sorted(choice.scores) == list(range(40))
     assert min(choice.scores.values()) > -1e-5

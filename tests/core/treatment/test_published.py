@@ -10,10 +10,10 @@ from mlhet.core.data.design import encode
 from mlhet.core.errors import Cancelled, InputError
 from mlhet.core.studies.nbi.trials import ten_candidates
 from mlhet.core.svm.active_set import TIE
-from mlhet.core.treatment.selection.forward import forward_selection
 from mlhet.core.treatment.selection.method import Settings
 from mlhet.core.treatment.selection.permutation import shuffle_within
-from mlhet.core.treatment.selection.published.nbi import Permutations, fold_tests
+from mlhet.core.treatment.selection.published.fold_test import Permutations, fold_tests
+from mlhet.core.treatment.selection.published.nbi import PublishedNbi
 from mlhet.core.treatment.selection.published.rules import GRID, linear_accuracy, tune_gaussian
 from mlhet.core.treatment.selection.published.shortcuts import selected_markers
 from mlhet.core.treatment.trial.patients import Trial
@@ -121,8 +121,8 @@ def test_the_short_cut_selects_what_the_whole_procedure_does(n, fdr):
     settings = Settings(permutations=100, fdr=fdr, jobs=1)
     for seed in range(2):
         for fold in fold_tests(trial_of(n, seed), settings, Work()):
-            whole = forward_selection(fold, [9], range(9), settings, Work())
-            assert selected_markers(fold, [9], range(9)) == whole.selected
+            whole = PublishedNbi().forward(fold, [9], range(9), settings, Work())
+            assert selected_markers(fold, [9], range(9)) == whole
 
 
 def test_a_categorical_candidate_is_permuted_as_a_block():

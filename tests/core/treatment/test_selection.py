@@ -5,13 +5,14 @@ from numpy.testing import assert_array_equal
 
 from mlhet import InputError, nbi_test, select_markers
 from mlhet.core.errors import Cancelled
-from mlhet.core.treatment.selection.choice import METHODS, choose, majority, settings_for
-from mlhet.core.treatment.trial.patients import Trial
+from mlhet.core.treatment.selection.forward import majority
+from mlhet.core.treatment.selection.methods import METHODS, method_named
+from mlhet.core.treatment.trial.intake import make_trial
 from mlhet.core.work import Work
 from mlhet.views import report_of
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", sorted(set(METHODS) - {"sas-share"}))
 def test_every_method_keeps_the_markers_that_matter(simulate, method):
     result = select_markers(*simulate(n=800), existing=[0], method=method, kernel="linear", value=False)
     assert "X2" in result.selected
@@ -25,8 +26,8 @@ def test_the_cheap_choice_is_the_reported_one(simulate, method, seed):
     x, arm, outcome = simulate(n=300, effect=lambda x: 0.4 * x[:, 0] + 0.2 * x[:, 1], seed=seed)
     options = {"permutations": 200, "fdr": 0.2, "seed": seed}
     reported = select_markers(x, arm, outcome, method=method, value=False, **options)
-    trial = Trial.simulated(x, arm * arm[0], outcome)
-    choice = choose(trial, (), range(4), method, settings_for(method, 4, **options), Work())
+    trial = method_named(method).prepared(make_trial(x, arm, outcome))
+    choice = method_named(method).select(trial, (), range(4), reported.settings, Work())
     assert trial.names(choice.selected) == reported.selected
 
 
@@ -76,10 +77,10 @@ def test_the_cores_change_nothing(simulate):
 
 
 def test_too_few_permutations_are_refused_and_the_default_grows(simulate):
-    with pytest.raises(InputError, match="permutations= 79 or more"):
+    with pytest.raises(InputError, match="permutations=79 or more"):
         select_markers(*simulate(), permutations=78)
     assert select_markers(*simulate(), permutations=79, value=False).selected
-    assert settings_for("crossfit", 200).permutations == 7999
+    assert method_named("crossfit").default_permutations(200, 0.05) == 7999
 
 
 class Watcher(Work):

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from sklearn.linear_model import LinearRegression, Ridge
 
-from mlhet.core.treatment.selection.default.interaction import chi_squared_tail
-from mlhet.core.treatment.selection.forward import forward_selection
-from mlhet.core.treatment.selection.method import Evidence, Settings
+from mlhet.core.treatment.selection.findings import Evidence
+from mlhet.core.treatment.selection.method import Settings
+from mlhet.core.treatment.selection.methods import forward_method
 from mlhet.core.treatment.selection.net_benefit import net_benefit
 from mlhet.core.treatment.selection.permutation import cells_of, random_state, shuffle_within, split_candidate
 from mlhet.core.treatment.trial import baseline
@@ -16,22 +16,17 @@ from mlhet.core.treatment.trial.patients import deal_folds
 from mlhet.core.work import Work
 
 
-@pytest.mark.parametrize("df", [1, 2, 3, 10, 99])
-def test_chi_squared_tail_agrees_with_scipy(df):
-    for x in (0.01, 1, df, 5 * df, 400):
-        assert chi_squared_tail(x, df) == pytest.approx(stats.chi2.sf(x, df), rel=1e-10)
-
-
 def test_forward_selection_breaks_ties_by_the_statistic_and_stops():
     p_and_statistic = {0: (0.001, 1.0), 1: (0.001, 2.0), 2: (0.06, 9.0)}
+    asked = []
 
     def test(existing, candidate):
+        asked.append(existing)
         p, statistic = p_and_statistic[candidate]
         return Evidence(candidate, statistic, p, np.empty(0), 0, 0, 0)
 
-    choice = forward_selection(test, [7], [0, 1, 2], Settings(), Work())
-    assert choice.selected == (1, 0)
-    assert [step.existing for step in choice.steps] == [(7,), (7, 1), (7, 1, 0)]
+    assert forward_method("published").forward(test, [7], [0, 1, 2], Settings(jobs=1), Work()) == (1, 0)
+    assert asked == [(7,)] * 3 + [(7, 1)] * 2 + [(7, 1, 0)]
 
 
 def test_the_nbi_is_welchs_comparison_of_the_gain_and_loss_groups():

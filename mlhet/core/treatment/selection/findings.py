@@ -1,32 +1,74 @@
-"""Evidence as it is reported: by name, adjusted for the other candidates, and as it arrives."""
+"""What the marker tests find: for one candidate, and for a round of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from math import nan
+from typing import TypeAlias
 
 import numpy as np
 
-from mlhet.core.stats.multiplicity import benjamini_hochberg
-from mlhet.core.treatment.selection.method import Evidence, MarkerTest
-from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What a test found for one candidate, added to some existing markers."""
+
+    marker: int
+    statistic: float
+    p_value: float
+    null: np.ndarray
+    """The statistic under each permutation that was made."""
+    nbi: float = nan
+    n_gain: float = nan
+    n_loss: float = nan
+    """The sizes of the gain and loss groups; means, if there are several splits."""
+    reallocated: float = nan
+    """The share of held-out patients whose recommendation changes."""
+    value_gain: float = nan
+    """The new rule's held-out value less the old rule's."""
+    stopped_early: bool = False
+    """Permuting stopped once p was plainly large (Besag and Clifford 1991)."""
+    rests_on_ties: bool = False
+    """Nulls equal to the statistic were not counted against it."""
+    p_modifier: float = nan
+    """That the candidate leaves the size of the effect as it is."""
+    p_interaction: float = nan
+    """That it never changes which arm is better. Both are floors under `p_value`, in a test that has them."""
+
+
+MarkerTest: TypeAlias = Callable[[tuple[int, ...], int], Evidence]
+"""`test(existing, candidate)`. It is called from several threads, so its random numbers depend only on
+the seed and its arguments. It calls `work.check()` often, and leaves the counting of steps to its caller."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Finding(Evidence):
     name: str
     p_adjusted: float
-    """By Benjamini and Hochberg's method, over the candidates that were tested with it."""
+    """For the other candidates that were tested with it."""
+    passed: bool
+    """`p_adjusted` is within the false discovery rate."""
+    modifies: bool
+    """So is `p_modifier`, once it is adjusted."""
 
 
-def findings(trial: Trial, evidence: Sequence[Evidence], n_candidates: int) -> tuple[Finding, ...]:
-    """Candidates that are still being tested count as p = 1, so an adjusted p can only fall."""
-    adjusted = benjamini_hochberg(
-        [each.p_value for each in evidence] + [1.0] * (n_candidates - len(evidence))
-    )
-    return tuple(
-        Finding(**vars(each), name=trial.markers.names[each.marker], p_adjusted=float(p))
-        for each, p in zip(evidence, adjusted, strict=False)
-    )
+@dataclass(frozen=True, eq=False)
+class Round:
+    """The remaining candidates, each tested against the markers so far."""
+
+    fold: int | None
+    """From 1, where each fold makes its own selection."""
+    number: int
+    existing: tuple[str, ...]
+    markers: tuple[Finding, ...]
+    added: str | None
+    finished: bool
+
+
+def passes(p_adjusted: float, fdr: float) -> bool:
+    """Permutation p-values are fractions that can equal the level, so rounding must not decide."""
+    return bool(p_adjusted <= fdr * (1 + 1e-12))
 
 
 def middle_fold(folds: Sequence[Evidence]) -> Evidence:

@@ -1,43 +1,133 @@
 """Forward selection by marker tests, with the false discovery rate controlled in each round."""
 
-from collections.abc import Callable, Sequence
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import Any
+
+import numpy as np
 
 from mlhet.core.stats.multiplicity import benjamini_hochberg
-from mlhet.core.treatment.selection.method import Choice, Evidence, MarkerTest, Settings, Step
+from mlhet.core.treatment.selection.findings import Evidence, Finding, MarkerTest, Recorded, Round, passes
+from mlhet.core.treatment.selection.method import Choice, Method, Settings, Watch
+from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work, parallel_map
 
 
-def passes(p_adjusted: float, fdr: float) -> bool:
-    """Permutation p-values are fractions that can equal the level, so rounding must not decide."""
-    return bool(p_adjusted <= fdr * (1 + 1e-12))
+class ForwardSelection(Method):
+    """A method that tests each candidate, and so also serves `itr test`."""
+
+    test_summary: str
+    """How one candidate is tested, in sentences for a paper's methods."""
+    statistic: str
+    """What to call `Evidence.statistic`."""
+    rival: str
+    """What a candidate must improve on where there is no existing marker."""
+    test_notes: tuple[str, ...] = ()
+
+    @abstractmethod
+    def marker_tests(self, trial: Trial, settings: Settings, work: Work) -> Sequence[MarkerTest]:
+        """One test that uses all patients, or one for each fold where folds answer separately."""
+
+    def adjusted(self, evidence: Sequence[Evidence], candidates: int, fdr: float) -> np.ndarray:
+        return adjusted_among([each.p_value for each in evidence], candidates)
+
+    def strongest_first(self, evidence: Evidence) -> tuple[float, float]:
+        """A key for sorting."""
+        return evidence.p_value, -evidence.statistic
+
+    def described(self, settings: Settings) -> list[str]:
+        words = [f"{self.name} test, {settings.kernel} kernel", f"FDR {settings.fdr:g}"]
+        return [*words, f"up to {settings.permutations:,} permutations"]
+
+    def data(self, settings: Settings) -> dict[str, Any]:
+        return super().data(settings) | {"fdr": settings.fdr, "permutations": settings.permutations}
+
+    def findings(
+        self, trial: Trial, evidence: Sequence[Evidence], candidates: int, fdr: float
+    ) -> tuple[Finding, ...]:
+        """`evidence` may be that of only some of the candidates, while the rest are being tested."""
+        adjusted = self.adjusted(evidence, candidates, fdr).tolist()
+        modifiers = adjusted_among(np.nan_to_num([each.p_modifier for each in evidence], nan=1), candidates)
+        return tuple(
+            Finding(
+                **vars(each),
+                name=trial.markers.names[each.marker],
+                p_adjusted=p,
+                passed=passes(p, fdr),
+                modifies=passes(modifier, fdr),
+            )
+            for each, p, modifier in zip(evidence, adjusted, modifiers, strict=True)
+        )
+
+    def winner(self, evidence: Sequence[Evidence], fdr: float) -> int | None:
+        """The strongest of the candidates that pass."""
+        adjusted = self.adjusted(evidence, len(evidence), fdr)
+        passed = [each for each, p in zip(evidence, adjusted, strict=True) if passes(p, fdr)]
+        return min(passed, key=self.strongest_first).marker if passed else None
+
+    def forward(
+        self,
+        test: MarkerTest,
+        existing: Sequence[int],
+        candidates: Sequence[int],
+        settings: Settings,
+        work: Work,
+        announce: Callable[[int, int], None] = lambda number, remaining: None,
+    ) -> tuple[int, ...]:
+        """Add one candidate at a time, until a round finds none. `announce` is told as each round begins."""
+        selected: list[int] = []
+        while remaining := [marker for marker in candidates if marker not in selected]:
+            announce(1 + len(selected), len(remaining))
+            base = (*existing, *selected)
+            evidence = parallel_map(partial(test, base), remaining, jobs=settings.jobs, work=work)
+            if (added := self.winner(evidence, settings.fdr)) is None:
+                break
+            selected.append(added)
+        return tuple(selected)
+
+    def select_in_full(self, trial: Trial, settings: Settings, work: Work, watch: Watch) -> Choice:
+        folds = [Recorded(test, work) for test in self.marker_tests(trial, settings, work)]
+
+        def rounds() -> Iterator[Round]:
+            for k, fold in enumerate(folds, 1):
+                for existing, evidence in fold.rounds().items():
+                    yield self._round(trial, k if len(folds) > 1 else None, existing, evidence, settings.fdr)
+
+        watch(lambda: tuple(rounds()))
+        selections = []
+        for k, fold in enumerate(folds, 1):
+            label = f"Fold {k}, step" if len(folds) > 1 else "Step"
+
+            def announce(number: int, remaining: int, label: str = label) -> None:
+                work.start(f"{label} {number}: testing markers", remaining)
+
+            selections.append(self.forward(fold, trial.existing, trial.candidates, settings, work, announce))
+        return Choice(majority(selections), tuple(rounds()))
+
+    def _round(
+        self, trial: Trial, fold: int | None, existing: tuple[int, ...], evidence: list[Evidence], fdr: float
+    ) -> Round:
+        remaining = len(trial.markers.variables) - len(existing)
+        finished = len(evidence) == remaining
+        added = self.winner(evidence, fdr) if finished else None
+        return Round(
+            fold=fold,
+            number=1 + len(existing) - trial.n_existing,
+            existing=trial.names(existing),
+            markers=self.findings(trial, evidence, remaining, fdr),
+            added=None if added is None else trial.markers.names[added],
+            finished=finished,
+        )
 
 
-def judge(existing: tuple[int, ...], evidence: Sequence[Evidence], fdr: float) -> Step:
-    """If any candidate passes, add the one with the smallest p, and then the largest statistic."""
-    adjusted = benjamini_hochberg([each.p_value for each in evidence])
-    best = min(evidence, key=lambda each: (each.p_value, -each.statistic))
-    added = best.marker if passes(adjusted.min(), fdr) else None
-    return Step(existing, tuple(evidence), tuple(adjusted.tolist()), added)
+def adjusted_among(p_values: Sequence[float] | np.ndarray, tests: int) -> np.ndarray:
+    """Benjamini and Hochberg's adjustment. Tests that are not yet made count as p = 1."""
+    return benjamini_hochberg([*p_values, *[1.0] * (tests - len(p_values))])[: len(p_values)]
 
 
-def forward_selection(
-    test: MarkerTest,
-    existing: Sequence[int],
-    candidates: Sequence[int],
-    settings: Settings,
-    work: Work,
-    announce: Callable[[int, int], None] = lambda number, remaining: None,
-) -> Choice:
-    """Add one candidate at a time, until a round finds none. `announce` is told as each round begins."""
-    selected: list[int] = []
-    steps: list[Step] = []
-    while remaining := [marker for marker in candidates if marker not in selected]:
-        announce(1 + len(selected), len(remaining))
-        base = (*existing, *selected)
-        evidence = parallel_map(partial(test, base), remaining, jobs=settings.jobs, work=work)
-        steps.append(step := judge(base, evidence, settings.fdr))
-        if step.added is None:
-            break
-        selected.append(step.added)
-    return Choice(tuple(selected), tuple(steps))
+def majority(selections: Sequence[Sequence[int]]) -> tuple[int, ...]:
+    """The markers in more than half of the selections, the most often chosen first."""
+    votes = Counter(marker for selected in selections for marker in selected)
+    return tuple(marker for marker, count in votes.most_common() if 2 * count > len(selections))

@@ -1,9 +1,12 @@
 """The options of testing and selecting markers."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
-from mlhet.core.data.options import Option
+from mlhet.core.data.options import Option, Options
+
+MAX_PERMUTATIONS = 1_000_000
 
 Existing = Annotated[
     Sequence[str] | None,
@@ -15,11 +18,37 @@ Candidates = Annotated[
         "Candidates", "Markers to try, all measured before randomisation.", metavar="C,...", role="column"
     ),
 ]
+SelectionMethod = Annotated[
+    Literal["crossfit", "published", "sas", "riskrfe", "l1-owl", "owl"],
+    Option("Method", "Only crossfit holds its error rate. The rest are the paper's.", rare=True),
+]
+TestingMethod = Annotated[
+    Literal["crossfit", "published"],
+    Option("Method", "published is the paper's test, which can pass a useless marker.", rare=True),
+]
+TestingKernel = Annotated[
+    Literal["auto", "linear", "gaussian"],
+    Option(
+        "Kernel",
+        "linear looks hardest for trends, and gaussian for curves. The default test sees both with either.",
+        rare=True,
+    ),
+]
+MeasureValue = Annotated[
+    bool,
+    Option(
+        "Measure the rule",
+        "Measure the rule on held-out patients, which repeats the selection in every fold.",
+        rare=True,
+    ),
+]
 Permutations = Annotated[
     int | None,
     Option(
         "Permutations",
         "The most for each test.",
+        low=1,
+        high=MAX_PERMUTATIONS,
         unset="999, or more for many candidates; 500 as published",
         rare=True,
     ),
@@ -30,8 +59,20 @@ Fdr = Annotated[
         "False discovery rate",
         "The false discovery rate.",
         metavar="RATE",
+        above=0,
+        below=1,
         unset="0.05; 0.1 as published",
         rare=True,
     ),
 ]
-Splits = Annotated[int, Option("Splits", "Splits into folds that crossfit averages over.", rare=True)]
+Splits = Annotated[
+    int,
+    Option("Splits", "Splits into folds that a marker's gain is averaged over.", low=1, high=50, rare=True),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search(Options):
+    permutations: Permutations = None
+    fdr: Fdr = None
+    splits: Splits = 5

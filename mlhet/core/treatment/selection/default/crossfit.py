@@ -3,10 +3,15 @@
 docs/methods/treatment.md gives the reasons for each departure from the published test.
 """
 
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
+from mlhet.core.treatment.rules.boundary import arm_of
+from mlhet.core.treatment.rules.rule import learn_rule
 from mlhet.core.treatment.selection.default.interaction import InteractionTest
 from mlhet.core.treatment.selection.default.least_squares import (
     FOLDS,
@@ -18,9 +23,11 @@ from mlhet.core.treatment.selection.default.least_squares import (
     permuted_values,
     value,
 )
-from mlhet.core.treatment.selection.forward import passes
-from mlhet.core.treatment.selection.method import Evidence, MarkerTest, Settings
+from mlhet.core.treatment.selection.findings import Evidence, MarkerTest, passes
+from mlhet.core.treatment.selection.forward import ForwardSelection
+from mlhet.core.treatment.selection.method import Choice, Replicated, Settings, Simulation
 from mlhet.core.treatment.selection.net_benefit import net_benefit
+from mlhet.core.treatment.selection.options import MAX_PERMUTATIONS
 from mlhet.core.treatment.selection.permutation import Cells, cells_of, random_state, split_candidate
 from mlhet.core.treatment.trial.baseline import Scaling, contrasts, settled, unit_costs
 from mlhet.core.treatment.trial.patients import Trial, deal_folds, stream
@@ -40,8 +47,41 @@ _PRODUCTS_PER_BATCH = 5e7
 _DEAL, _PERMUTE = 10, 11
 
 
-def marker_tests(trial: Trial, settings: Settings, work: Work) -> list[MarkerTest]:
-    return [CrossfitTest(trial, settings, work)]
+class Crossfit(ForwardSelection):
+    name = "crossfit"
+    test_summary = "Each candidate's cross-fitted gain in value was tested against its permutations."
+    summary = test_summary
+    statistic = "gain in value"
+    rival = "giving everyone the better arm"
+
+    def prepared(self, trial: Trial) -> Trial:
+        return trial
+
+    def default_permutations(self, candidates: int, fdr: float) -> int:
+        return min(max(999, 2 * self.fewest_permutations(candidates, fdr) + 1), MAX_PERMUTATIONS)
+
+    def fewest_permutations(self, candidates: int, fdr: float) -> int:
+        """The smallest p is 1 / (1 + permutations)."""
+        return math.ceil(min(candidates / fdr, 1e15) * (1 - 1e-12)) - 1
+
+    def marker_tests(self, trial: Trial, settings: Settings, work: Work) -> list[MarkerTest]:
+        return [CrossfitTest(trial, settings, work)]
+
+    def select(
+        self, trial: Trial, existing: Sequence[int], candidates: Sequence[int], settings: Settings, work: Work
+    ) -> Choice:
+        test = CrossfitTest(trial, replace(settings, decide_only=True), work)
+        return Choice(self.forward(test, existing, candidates, settings, work))
+
+    def replicate(self, simulation: Simulation, work: Work) -> list[Replicated]:
+        trial, existing, settings = simulation.trial, simulation.existing, simulation.settings
+        selected = self.select(trial, existing, simulation.candidates, settings, work).selected
+        markers = [*existing, *selected]
+        rule = learn_rule(trial, markers, kernel=simulation.rule_kernel, seed=settings.seed, work=work)
+        return [Replicated(selected, arm_of(rule.boundary(simulation.new[:, markers])))]
+
+    def study_kernel(self, kernel: str, curved_truth: bool) -> str:
+        return "auto"
 
 
 class CrossfitTest:

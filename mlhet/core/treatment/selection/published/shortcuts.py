@@ -2,7 +2,7 @@
 
 A simulation wants the selected markers and not their p-values. The count of nulls above a statistic
 only grows, so each count so far bounds its p-value from below, and a round can end as soon as the
-bounds settle it. The markers are exactly those that `forward_selection` takes.
+bounds settle it. The markers are exactly those that `ForwardSelection.forward` takes.
 """
 
 from collections.abc import Sequence
@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlhet.core.stats.multiplicity import benjamini_hochberg
-from mlhet.core.treatment.selection.forward import passes
-from mlhet.core.treatment.selection.published.nbi import FoldTest, Permutations, allowed_count
+from mlhet.core.treatment.selection.findings import passes
+from mlhet.core.treatment.selection.published.fold_test import FoldTest, Permutations, allowed_count
 
 
 def selected_markers(fold: FoldTest, existing: Sequence[int], candidates: Sequence[int]) -> tuple[int, ...]:

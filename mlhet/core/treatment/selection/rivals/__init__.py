@@ -1,1 +1,1 @@
-"""The selection methods that the NBI paper compares itself with. Each module has `select`."""
+"""The selection methods that the NBI paper compares itself with."""

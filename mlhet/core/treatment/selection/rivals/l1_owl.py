@@ -10,7 +10,7 @@ import numpy as np
 
 from mlhet.core.errors import InputError
 from mlhet.core.svm.active_set import TIE
-from mlhet.core.treatment.selection.method import Choice, Settings
+from mlhet.core.treatment.selection.method import Choice, Method, Replicated, Settings, Simulation
 from mlhet.core.treatment.selection.published.rules import FOLDS, training_set
 from mlhet.core.treatment.selection.rivals.owl import unit_range
 from mlhet.core.treatment.trial.patients import Trial, stream
@@ -21,19 +21,33 @@ _PENALTIES = 2.0 ** np.arange(0, -8, -1)
 _ZERO = 1e-8
 
 
-def select(
-    trial: Trial, existing: Sequence[int], candidates: Sequence[int], settings: Settings, work: Work
-) -> Choice:
-    w, _ = tuned_rule(trial, existing, candidates, settings, work)
-    reach = np.abs(w) * np.ptp(trial.markers.values, axis=0)
-    sizes = {marker: float(reach[trial.markers.columns([marker])].sum()) for marker in candidates}
-    scores = dict(sorted(sizes.items(), key=lambda item: -item[1]))
-    return Choice(
-        tuple(marker for marker, size in scores.items() if size > 0),
-        score_name="weight",
-        scores=scores,
-        notes=("l1-OWL makes no test, and in simulations it keeps many useless markers.",),
+class L1Owl(Method):
+    name = "l1-owl"
+    summary = (
+        "Markers were selected by outcome weighted learning with an l1 penalty, which had the best "
+        "cross-validated value."
     )
+    is_linear = True
+
+    def select(
+        self, trial: Trial, existing: Sequence[int], candidates: Sequence[int], settings: Settings, work: Work
+    ) -> Choice:
+        w, _ = tuned_rule(trial, existing, candidates, settings, work)
+        reach = np.abs(w) * np.ptp(trial.markers.values, axis=0)
+        sizes = {marker: float(reach[trial.markers.columns([marker])].sum()) for marker in candidates}
+        scores = dict(sorted(sizes.items(), key=lambda item: -item[1]))
+        return Choice(
+            tuple(marker for marker, size in scores.items() if size > 0),
+            score_name="weight",
+            scores=scores,
+            notes=("l1-OWL makes no test, and in simulations it keeps many useless markers.",),
+        )
+
+    def replicate(self, simulation: Simulation, work: Work) -> list[Replicated]:
+        candidates = simulation.candidates
+        w, b = tuned_rule(simulation.trial, simulation.existing, candidates, simulation.settings, work)
+        selected = [marker for marker in candidates if w[marker]]
+        return [Replicated(selected, np.where(simulation.new @ w + b > TIE, 1.0, -1.0))]
 
 
 def tuned_rule(

@@ -5,14 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlhet.core.treatment.selection.method import Choice, Settings
+from mlhet.core.treatment.selection.published.owl import WithPublishedOwl
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
 
 
-def select(
-    trial: Trial, existing: Sequence[int], candidates: Sequence[int], settings: Settings, work: Work
-) -> Choice:
-    return Choice(tuple(candidates), notes=("Plain OWL selects nothing: it keeps every candidate.",))
+class PlainOwl(WithPublishedOwl):
+    name = "owl"
+    summary = "Every candidate was kept."
+
+    def select(
+        self, trial: Trial, existing: Sequence[int], candidates: Sequence[int], settings: Settings, work: Work
+    ) -> Choice:
+        return Choice(tuple(candidates), notes=("Plain OWL selects nothing: it keeps every candidate.",))
 
 
 def unit_range(x: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ import numpy as np
 from mlhet.core.errors import InputError, listing
 from mlhet.core.svm.active_set import fit_linear
 from mlhet.core.treatment.selection.method import Choice, Settings
+from mlhet.core.treatment.selection.published.owl import WithPublishedOwl
 from mlhet.core.treatment.selection.published.rules import (
     FOLDS,
     GRID,
@@ -32,25 +33,29 @@ _ONE_AT_A_TIME = 30
 """While more candidates than this remain, a fifth of them leave in each round."""
 
 
-def select(
-    trial: Trial, existing: Sequence[int], candidates: Sequence[int], settings: Settings, work: Work
-) -> Choice:
-    risk = _tuned_risk(trial, [*existing, *candidates], settings, work)
-    kept, risks = list(candidates), [risk([*existing, *candidates])]
-    rises: dict[int, float] = {}
-    while kept:
-        without = [[*existing, *kept[:k], *kept[k + 1 :]] for k in range(len(kept))]
-        each = parallel_map(risk, without, jobs=settings.jobs, work=work)
-        leaving = len(kept) // 5 if len(kept) > _ONE_AT_A_TIME else 1
-        for marker in [kept[k] for k in np.argsort(each, kind="stable")[:leaving]]:
-            kept.remove(marker)
-            risks.append(risk([*existing, *kept]) if leaving > 1 else min(each))
-            rises = {marker: risks[-1] - risks[-2], **rises}
-    selected = tuple(rises)[: change_point(np.array(risks[::-1]))]
-    notes = [f"riskRFE makes no test, and keeps at least {FEWEST} candidates even if none matters."]
-    if idle := [trial.markers.names[marker] for marker in selected if rises[marker] <= 0]:
-        notes.append(f"These were kept although the risk is no higher without them: {listing(idle)}.")
-    return Choice(selected, score_name="rise in risk", scores=rises, notes=tuple(notes))
+class RiskRfe(WithPublishedOwl):
+    name = "riskrfe"
+    summary = "Markers were selected by recursive elimination on the regularised risk (Dasgupta et al. 2019)."
+
+    def select(
+        self, trial: Trial, existing: Sequence[int], candidates: Sequence[int], settings: Settings, work: Work
+    ) -> Choice:
+        risk = _tuned_risk(trial, [*existing, *candidates], settings, work)
+        kept, risks = list(candidates), [risk([*existing, *candidates])]
+        rises: dict[int, float] = {}
+        while kept:
+            without = [[*existing, *kept[:k], *kept[k + 1 :]] for k in range(len(kept))]
+            each = parallel_map(risk, without, jobs=settings.jobs, work=work)
+            leaving = len(kept) // 5 if len(kept) > _ONE_AT_A_TIME else 1
+            for marker in [kept[k] for k in np.argsort(each, kind="stable")[:leaving]]:
+                kept.remove(marker)
+                risks.append(risk([*existing, *kept]) if leaving > 1 else min(each))
+                rises = {marker: risks[-1] - risks[-2], **rises}
+        selected = tuple(rises)[: change_point(np.array(risks[::-1]))]
+        notes = [f"riskRFE makes no test, and keeps at least {FEWEST} candidates even if none matters."]
+        if idle := [trial.markers.names[marker] for marker in selected if rises[marker] <= 0]:
+            notes.append(f"These were kept although the risk is no higher without them: {listing(idle)}.")
+        return Choice(selected, score_name="rise in risk", scores=rises, notes=tuple(notes))
 
 
 def change_point(risks: np.ndarray) -> int:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlhet.core.treatment.selection.method import Choice, Settings
+from mlhet.core.treatment.selection.method import Choice, Method, Replicated, Settings, Simulation
 from mlhet.core.treatment.trial.baseline import Scaling
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
@@ -40,19 +40,44 @@ class Path:
         return int(np.argmax(np.append(small, True)))
 
 
-def select(
-    trial: Trial, existing: Sequence[int], candidates: Sequence[int], settings: Settings, work: Work
-) -> Choice:
-    path = advantage_path(trial, existing, candidates, work)
-    notes = ["SAS makes no test: it can select a marker by chance."]
-    if trial.labels.propensity is not None:
-        notes.append("SAS does not use the propensities. It relies on its linear model for each arm.")
-    return Choice(
-        path.order[: path.size_by_bic()],
-        score_name="advantage",
-        scores=dict(zip(path.order, path.advantages[1:].tolist(), strict=True)),
-        notes=tuple(notes),
-    )
+class Sas(Method):
+    name = "sas"
+    summary = "Markers were chosen by sequential advantage selection (Fan et al. 2016), stopped by BIC."
+    is_linear = True
+
+    def size(self, path: Path) -> int:
+        return path.size_by_bic()
+
+    def select(
+        self, trial: Trial, existing: Sequence[int], candidates: Sequence[int], settings: Settings, work: Work
+    ) -> Choice:
+        path = advantage_path(trial, existing, candidates, work)
+        notes = ["SAS makes no test: it can select a marker by chance."]
+        if trial.labels.propensity is not None:
+            notes.append("SAS does not use the propensities. It relies on its linear model for each arm.")
+        return Choice(
+            path.order[: self.size(path)],
+            score_name="advantage",
+            scores=dict(zip(path.order, path.advantages[1:].tolist(), strict=True)),
+            notes=tuple(notes),
+        )
+
+    def replicate(self, simulation: Simulation, work: Work) -> list[Replicated]:
+        trial, existing = simulation.trial, simulation.existing
+        selected = self.select(trial, existing, simulation.candidates, simulation.settings, work).selected
+        markers = [*existing, *selected]
+        slopes = coefficients(trial, markers)
+        scores = slopes[0] + simulation.new[:, markers] @ slopes[1:]
+        return [Replicated(selected, np.where(scores > 0, 1.0, -1.0))]
+
+
+class SasByShare(Sas):
+    """Only for the studies, whose tables it was fitted to."""
+
+    name = "sas-share"
+
+    def size(self, path: Path) -> int:
+        return path.size_by_share()
 
 
 def advantage_path(trial: Trial, existing: Sequence[int], candidates: Sequence[int], work: Work) -> Path:
