@@ -186,7 +186,7 @@ def test_every_format(mlhet, samples, line):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("predict --d 2 --f 1.5", "--f must be from -1 to 1"),
+        ("predict --d 2 --f 1.5", "--f must be a number from -1 to 1"),
         ("predict --d 2 --f 0.5 --overlap 3", "--overlap must be"),
         ("estimate --train-accuracy 85 --test-accuracy 70", "give 0.85"),
         ("estimate --train-accuracy 0.8", "--test-accuracy"),

@@ -6,11 +6,7 @@ from typing import Annotated
 from mlhet.commands.command import command
 from mlhet.core.data.options import Option
 from mlhet.core.data.reading import Reading
-from mlhet.core.heterogeneity.options import (
-    D,
-    F,
-    StudyColumns,
-)
+from mlhet.core.heterogeneity.options import CurveModel, StudyColumns
 from mlhet.core.result import Result
 
 
@@ -27,20 +23,7 @@ def curve(
             argument=True,
         ),
     ] = None,
-    d: D = 2,
-    f: F = 0,
-    n0: Annotated[
-        float,
-        Option(
-            "Largest homogeneous sample",
-            "The largest sample that is homogeneous.",
-            metavar="N",
-            slider=(10, 500, 10),
-        ),
-    ] = 50,
-    max_n: Annotated[
-        float | None, Option("End of the curve", "Where the curve ends.", metavar="N", rare=True)
-    ] = None,
+    model: CurveModel,
     columns: StudyColumns,
     reading: Reading,
 ) -> Result:
@@ -49,11 +32,11 @@ def curve(
 
     if file is None:
         columns.refuse("needs a table of studies")
-        return accuracy_curve(d=d, f=f, n0=n0, max_n=max_n)
+        return accuracy_curve(**vars(model))
 
     from mlhet.files.studies import load_studies
 
     table = load_studies(file, reading, **vars(columns))
     return accuracy_curve(
-        table.sizes, table.accuracies, table.test_accuracies, table.names, d=d, f=f, n0=n0, max_n=max_n
+        table.sizes, table.accuracies, table.test_accuracies, table.names, **vars(model)
     ).with_notes(*table.notes)

@@ -7,12 +7,20 @@ from typing import Annotated, Literal
 from mlhet.core.data.options import Option, Options
 from mlhet.core.data.reading import Label, Positive
 
+MAX_D = 100.0
+MAX_COUNT = 10**9
+"""Of subtypes, subjects and features."""
+LEAST_PLANNED = 10
+"""Subjects of a class at a site. A plan offers no fewer: they could not set the site's threshold."""
+
 D = Annotated[
     float,
     Option(
         "Effect at one site (d)",
         "The effect size within one homogeneous site.",
         metavar="D",
+        low=0,
+        high=MAX_D,
         slider=(0, 4, 0.05),
     ),
 ]
@@ -22,12 +30,21 @@ F = Annotated[
         "Shared pattern (f)",
         "The share of the disease pattern that two sites have in common.",
         metavar="F",
+        low=-1,
+        high=1,
         slider=(0, 1, 0.02),
     ),
 ]
 Subtypes = Annotated[
     float,
-    Option("Training sites", "Sites or subtypes in the training sample.", metavar="H", slider=(1, 30, 1)),
+    Option(
+        "Training sites",
+        "Sites or subtypes in the training sample.",
+        metavar="H",
+        low=1,
+        high=MAX_COUNT,
+        slider=(1, 30, 1),
+    ),
 ]
 Overlap = Annotated[
     float,
@@ -35,32 +52,135 @@ Overlap = Annotated[
         "Sites in both samples",
         "How many of the test sample's subtypes were seen in training.",
         metavar="T",
+        low=0,
         rare=True,
     ),
 ]
 NFeatures = Annotated[
     float | None,
-    Option("Features", "The number of independent features.", metavar="P", slider=(10, 1000, 10)),
+    Option(
+        "Features",
+        "The number of independent features.",
+        metavar="P",
+        low=1,
+        high=MAX_COUNT,
+        slider=(10, 1000, 10),
+    ),
 ]
 PerClass = Annotated[
     float | None,
     Option(
-        "Subjects a class and site", "Subjects of each class at each site.", metavar="N", slider=(5, 300, 5)
+        "Subjects a class and site",
+        "Subjects of each class at each site.",
+        metavar="N",
+        low=1,
+        high=MAX_COUNT,
+        slider=(LEAST_PLANNED, 300, 5),
     ),
 ]
-NTrain = Annotated[
-    int | None, Option("Training subjects", "Subjects in the training sample.", slider=(20, 2000, 20))
-]
-NTest = Annotated[int | None, Option("Test subjects", "Subjects in the test sample.", slider=(20, 2000, 20))]
 Reliability = Annotated[
-    float, Option("Reliability of the labels", "The reliability of the labels.", metavar="KAPPA", rare=True)
+    float,
+    Option(
+        "Reliability of the labels",
+        "The reliability of the labels.",
+        metavar="KAPPA",
+        low=0,
+        high=1,
+        rare=True,
+        slider=(0, 1, 0.02),
+    ),
 ]
+
+
+def _subjects(label: str, help: str) -> Option:
+    return Option(label, help, metavar="N", low=2, high=MAX_COUNT, slider=(20, 2000, 20))
+
+
+NTrain = Annotated[int | None, _subjects("Training subjects", "Subjects in the training sample.")]
+NTest = Annotated[int | None, _subjects("Test subjects", "Subjects in the test sample.")]
+N0 = Annotated[
+    float,
+    Option(
+        "Largest homogeneous sample",
+        "The largest sample that is homogeneous.",
+        metavar="N",
+        low=2,
+        high=MAX_COUNT,
+        slider=(10, 500, 10),
+    ),
+]
+MaxN = Annotated[
+    float | None,
+    Option(
+        "End of the curve",
+        "Where the curve ends.",
+        metavar="N",
+        low=2,
+        high=MAX_COUNT,
+        unset="16 times the largest homogeneous sample, or the largest study",
+        rare=True,
+    ),
+]
+
+
+def _accuracy(label: str, help: str, above: float, slider: tuple[float, float]) -> Option:
+    return Option(label, help, metavar="ACC", above=above, below=1, slider=(*slider, 0.01))
+
+
+TrainAccuracy = Annotated[
+    float, _accuracy("Accuracy in training", "Cross-validated in the training sample.", 0.5, (0.51, 0.99))
+]
+TestAccuracy = Annotated[float, _accuracy("Accuracy elsewhere", "On an independent sample.", 0, (0.4, 0.99))]
+Target = Annotated[
+    float | None, _accuracy("Accuracy wanted", "The accuracy wanted at a new site.", 0.5, (0.55, 0.95))
+]
+PlannedSites = Annotated[
+    int | None,
+    Option("Sites", "A number of sites to plan for.", metavar="H", low=1, high=MAX_COUNT, slider=(1, 50, 1)),
+]
+
+
+def _limit(label: str, help: str, symbol: str, low: float, high: float) -> Option:
+    return Option(label, help, metavar=symbol, low=low, high=high, rare=True)
+
+
+FLow = Annotated[float | None, _limit("Lowest f", "The lower limit of f.", "F", -1, 1)]
+FHigh = Annotated[float | None, _limit("Highest f", "The upper limit of f.", "F", -1, 1)]
+DLow = Annotated[float | None, _limit("Lowest d", "The lower limit of d.", "D", 0, MAX_D)]
+DHigh = Annotated[float | None, _limit("Highest d", "The upper limit of d.", "D", 0, MAX_D)]
+
+Halves = Annotated[
+    bool, Option("Split halves", "The vectors come in twos, from the two halves of each site.")
+]
+Unmatched = Annotated[
+    Literal["drop", "zero"],
+    Option("Unmatched features", "What to do with a feature that a vector lacks.", rare=True),
+]
+Cutoff = Annotated[
+    float,
+    Option(
+        "Minor weights",
+        "A weight under X root mean squares of its vector is minor.",
+        low=0,
+        high=100,
+        rare=True,
+    ),
+]
+
 Cost = Annotated[
     float | None,
-    Option("SVM's cost", "The SVMs' C.", metavar="C", unset="1 / the number of features", rare=True),
+    Option(
+        "SVM's cost",
+        "The SVMs' C.",
+        metavar="C",
+        low=1e-6,
+        high=100,
+        unset="1 / the number of features",
+        rare=True,
+    ),
 ]
-Folds = Annotated[int, Option("Folds", "Folds of the cross-validation.", rare=True)]
-Repeats = Annotated[int, Option("Repeats", "Repeats of the cross-validation.", rare=True)]
+Folds = Annotated[int, Option("Folds", "Folds of the cross-validation.", low=2, high=100, rare=True)]
+Repeats = Annotated[int, Option("Repeats", "Repeats of the cross-validation.", low=1, high=100, rare=True)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,40 +223,28 @@ class Planning(Options):
     f: F | None = None
     n_features: NFeatures = None
     per_class: PerClass = None
-    target: Annotated[
-        float | None,
-        Option(
-            "Accuracy wanted", "The accuracy wanted at a new site.", metavar="ACC", slider=(0.55, 0.95, 0.01)
-        ),
-    ] = None
-    sites: Annotated[
-        int | None, Option("Sites", "A number of sites to plan for.", metavar="H", slider=(1, 50, 1))
-    ] = None
-    f_low: Annotated[float | None, Option("Lowest f", "The lower limit of f.", metavar="F", rare=True)] = None
-    f_high: Annotated[float | None, Option("Highest f", "The upper limit of f.", metavar="F", rare=True)] = (
-        None
-    )
-    d_low: Annotated[float | None, Option("Lowest d", "The lower limit of d.", metavar="D", rare=True)] = None
-    d_high: Annotated[float | None, Option("Highest d", "The upper limit of d.", metavar="D", rare=True)] = (
-        None
-    )
+    target: Target = None
+    sites: PlannedSites = None
+    f_low: FLow = None
+    f_high: FHigh = None
+    d_low: DLow = None
+    d_high: DHigh = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurveModel(Options):
+    """The defaults are those of Figure 1 of Schnack & Kahn (2016)."""
+
+    d: D = 2
+    f: F = 0
+    n0: N0 = 50
+    max_n: MaxN = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class TwoAccuracies(Options):
-    train_accuracy: Annotated[
-        float | None,
-        Option(
-            "Accuracy in training",
-            "Cross-validated in the training sample.",
-            metavar="A",
-            slider=(0.51, 0.99, 0.01),
-        ),
-    ] = None
-    test_accuracy: Annotated[
-        float | None,
-        Option("Accuracy elsewhere", "On an independent sample.", metavar="A", slider=(0.4, 0.99, 0.01)),
-    ] = None
+    train_accuracy: TrainAccuracy | None = None
+    test_accuracy: TestAccuracy | None = None
     subtypes: Subtypes = 1
     overlap: Overlap = 0
     n_train: NTrain = None
@@ -149,19 +257,11 @@ class WeightOptions(Options):
         Sequence[str] | None,
         Option("Weights", "The columns that hold weights.", metavar="COLUMN,...", role="column"),
     ] = None
-    halves: Annotated[
-        bool, Option("Split halves", "The vectors come in twos, from the two halves of each site.")
-    ] = False
+    halves: Halves = False
     d: D | None = None
     per_class: PerClass = None
-    unmatched: Annotated[
-        Literal["drop", "zero"],
-        Option("Unmatched features", "What to do with a feature that a vector lacks.", rare=True),
-    ] = "drop"
-    cutoff: Annotated[
-        float,
-        Option("Minor weights", "A weight under X root mean squares of its vector is minor.", rare=True),
-    ] = 1
+    unmatched: Unmatched = "drop"
+    cutoff: Cutoff = 1.0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.model import equations
+from mlhet.core.heterogeneity.options import MAX_D
 from mlhet.core.stats.scales import accuracy_of_d
 from mlhet.core.studies.linear_svm import check_size, load_solver, svm_weights
 from mlhet.core.studies.parameters import Parameters, parameter
@@ -26,7 +27,7 @@ LABELS = {
 
 @dataclass(frozen=True)
 class Petals(Parameters):
-    d: float = parameter(2.0, "Effect size within one subtype.", low=0, high=equations.MAX_D)
+    d: float = parameter(2.0, "Effect size within one subtype.", low=0, high=MAX_D)
     f: float = parameter(0.5, "Cosine between two subtypes' patterns.", low=-1, high=1)
     subtypes: int = parameter(4, "Subtypes in the training sample, and in the test sample.", low=1, high=500)
     overlap: int = parameter(0, "Test subtypes that were also in training.", low=0, high=500)
@@ -42,7 +43,7 @@ class Petals(Parameters):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        equations.check_model(self.d, self.f, self.subtypes, self.overlap)
+        equations.check_model(self.f, self.subtypes, self.overlap)
         if self.f < 0 and not self.opposed:
             raise InputError("Only opposed petals give an f below 0. Add --opposed.", "--opposed")
         if self.features <= self.distinct:

@@ -1,18 +1,25 @@
 """The report of accuracy against sample size."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import asdict
 
 from mlhet.core.heterogeneity.model.curve import AccuracyCurve, Study
-from mlhet.views.heterogeneity.wording import percent
-from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table, unsorted_report
+from mlhet.core.result import Estimate
+from mlhet.views.heterogeneity.glossary import EQUATIONS
+from mlhet.views.heterogeneity.wording import whole_percent
+from mlhet.views.report import Cell, Curves, Report, Section, Series, Table
 
 
 def report(result: AccuracyCurve) -> Report:
     studies = f"; {len(result.studies):,} studies" if result.studies else ""
-    return unsorted_report(
+    return Report(
         understood=f"d = {result.d:.4g}, f = {result.f:.4g}, {result.n0:g} subjects to a subtype{studies}",
+        verdict=_verdict(result),
+        cautions=result.cautions,
+        sections=[
+            Section("Curve", lambda: [_chart(result), _doublings(result)]),
+            *[Section("Studies", lambda: [_studies(result)])] * bool(result.studies),
+        ],
         data={
             "d": result.d,
             "f": result.f,
@@ -21,39 +28,44 @@ def report(result: AccuracyCurve) -> Report:
             "curve": result.points,
             "studies": result.studies,
         },
-        blocks=lambda: _blocks(result),
         records=lambda: map(asdict, result.studies or result.points),
         notes=result.notes,
+        methods="Accuracy against sample size follows the heterogeneity model (Schnack and Kahn 2016), "
+        f"with d = {result.d:.3g}, f = {result.f:.3g} and one more subtype for each {result.n0:g} "
+        "subjects. The band holds 95% of the accuracies that samples of each size would show.",
+        glossary=EQUATIONS,
     )
 
 
-def _blocks(result: AccuracyCurve) -> Iterator[Block]:
+def _verdict(result: AccuracyCurve) -> str:
     first, last = result.doublings[0], result.points[-1]
-    lead = (
-        f"Expect {percent(first.accuracy)} up to {first.n:,.0f} subjects, "
-        f"and {percent(last.accuracy)} at {last.n:,.0f}."
+    verdict = (
+        f"Expect {whole_percent(first.accuracy)} up to {first.n:,.0f} subjects, "
+        f"and {whole_percent(last.accuracy)} at {last.n:,.0f}."
     )
     if result.studies:
-        above = sum(study.side > 0 for study in result.studies)
-        below = sum(study.side < 0 for study in result.studies)
-        lead += (
-            f" Studies within sampling error of the curve: {len(result.studies) - above - below:,}; "
-            f"above it: {above:,}; below it: {below:,}."
+        sides = [study.side for study in result.studies]
+        verdict += (
+            f" Studies within sampling error of the curve: {sides.count(0):,}; "
+            f"above it: {sides.count(1):,}; below it: {sides.count(-1):,}."
         )
-    yield Paragraph(lead, lead=True)
-    yield _chart(result)
-    yield Table(
-        "The curve",
-        ["Subjects", "Subtypes", "d", "Accuracy", "95% of samples"],
-        [
-            [round(p.n), round(p.subtypes), p.d, p.accuracy, f"{p.low:.3f} to {p.high:.3f}"]
-            for p in result.doublings
-        ],
+    return verdict
+
+
+def _doublings(result: AccuracyCurve) -> Table:
+    return Table(
+        "The curve, and 95% of samples",
+        ["Subjects", "Subtypes", "d", "Accuracy"],
+        [[round(p.n), round(p.subtypes), p.d, Estimate(p.accuracy, p.low, p.high)] for p in result.doublings],
+        digits=2,
     )
-    if result.studies:
-        tested = any(not math.isnan(study.test_accuracy) for study in result.studies)
-        columns = ["Study", "N", "Accuracy", "Curve", "z", *(["Test", "f, one site", "f, subtypes"] * tested)]
-        yield Table("Studies", columns, [_row(study)[: len(columns)] for study in result.studies], digits=2)
+
+
+def _studies(result: AccuracyCurve) -> Table:
+    tested = any(not math.isnan(study.test_accuracy) for study in result.studies)
+    columns = ["Study", "N", "Accuracy", "Curve", "z", *(["Test", "f, one site", "f, subtypes"] * tested)]
+    rows = [_row(study)[: len(columns)] for study in result.studies]
+    return Table("Each study beside the curve", columns, rows, digits=2, most_printed=200)
 
 
 def _row(study: Study) -> list[Cell]:
@@ -65,7 +77,7 @@ def _row(study: Study) -> list[Cell]:
 def _chart(result: AccuracyCurve) -> Curves:
     points = result.points
     band = ([p.low for p in points], [p.high for p in points])
-    series = [Series("equation 4", [p.n for p in points], [p.accuracy for p in points], band=band)]
+    series = [Series("expected", [p.n for p in points], [p.accuracy for p in points], band=band)]
     shown = [study for study in result.studies if study.n <= points[-1].n * (1 + 1e-9)]
     if shown:
         series.append(Series("studies", [s.n for s in shown], [s.accuracy for s in shown], "points"))

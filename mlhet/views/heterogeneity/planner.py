@@ -1,20 +1,31 @@
 """The planner's report."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
-from mlhet.core.heterogeneity.model.planner import LearningPoint, Plan
+from mlhet.core.heterogeneity.model.pilot import LearningPoint
+from mlhet.core.heterogeneity.model.planner import Plan
+from mlhet.core.heterogeneity.options import MAX_D
 from mlhet.core.result import Estimate
+from mlhet.views.heterogeneity.glossary import EQUATIONS
 from mlhet.views.heterogeneity.wording import percent
-from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table, unsorted_report
+from mlhet.views.report import Cell, Curves, Report, Section, Series, Table
 from mlhet.views.text import cell_text, counted, interval_text
 
 
 def report(result: Plan) -> Report:
     needed, planned = result.sites_needed, result.planned
-    return unsorted_report(
+    learned = result.pilot.learning_curve if result.pilot else ()
+    return Report(
         understood=_understood(result),
+        verdict=" ".join([_answer(result), *([_planned(result)] if planned else [])]),
+        cautions=result.cautions,
+        sections=[
+            Section("Forecast", lambda: [_chart(result)]),
+            Section("Sizes", lambda: [_grid(result)]),
+            *[Section("Pilot", lambda: [learning_table(learned)])] * bool(learned),
+        ],
         data={
             "sites": result.sites,
             "sites_low": needed and needed.low,
@@ -32,11 +43,16 @@ def report(result: Plan) -> Report:
                 {"sites": sites, "per_class": need} for sites, need in result.per_class_needed.items()
             ],
             "grid": result.grid,
-            "learning_curve": result.pilot.learning_curve if result.pilot else (),
+            "learning_curve": learned,
         },
-        blocks=lambda: _blocks(result),
         records=lambda: map(vars, result.grid),
-        notes=result.notes,
+        notes=[
+            *result.notes,
+            "The forecast is for mean-difference weights on independent features, with the threshold "
+            "re-centred at the new site. Real classifiers often do a few points worse.",
+        ],
+        methods=_methods(result),
+        glossary=EQUATIONS,
     )
 
 
@@ -58,7 +74,7 @@ def _known(result: Plan) -> bool:
 
 def _understood(result: Plan) -> str:
     # A pilot's limits of d only widen those of f·d², and would be misread as an interval for d.
-    d = cell_text(result.d.value if result.pilot else result.d, 2)
+    d = cell_text(result.d.value if result.pilot or result.d.high == MAX_D else result.d, 2)
     f = f"= {cell_text(result.f, 2)}" if _known(result) else f"in {interval_text(result.f, 2)}"
     return (
         f"{'With a pilot: ' if result.pilot else ''}d = {d}, f {f}, "
@@ -66,62 +82,61 @@ def _understood(result: Plan) -> str:
     )
 
 
-def _blocks(result: Plan) -> Iterator[Block]:
-    yield Paragraph(_answer(result), lead=True)
-    if _uncertain(result) and _known(result):
-        yield Paragraph(_within_limits(result))
-    if result.planned:
-        yield Paragraph(_planned(result))
-    yield _grid(result)
-    yield _chart(result)
-    if result.pilot and result.pilot.learning_curve:
-        yield learning_table(result.pilot.learning_curve)
-    yield Paragraph(
-        "The forecast is for mean-difference weights on independent features, with the threshold "
-        "re-centred at the new site. Real classifiers often do a few points worse."
-    )
-
-
 def _answer(result: Plan) -> str:
-    if not _known(result):
-        return f"Only the limits of f are known. {_within_limits(result)}"
-    ceiling = percent(result.ceiling.value)
-    if result.target is None:
-        return f"With unlimited sites, accuracy at a new site tops out at {ceiling}."
-    if result.sites is None:
-        return f"{percent(result.target)} at a new site is out of reach: unlimited sites give {ceiling}."
-    return (
-        f"{percent(result.target)} at a new site needs {counted(result.sites, 'site')} with "
-        f"{result.per_class:,.10g} subjects a class. Unlimited sites give {ceiling}."
-    )
-
-
-def _within_limits(result: Plan) -> str:
-    text = (
-        f"Within the limits, the ceiling is {percent(result.ceiling.low)} to {percent(result.ceiling.high)}"
-    )
+    """A target is out of reach only if it is so at the upper limits too."""
     needed = result.sites_needed
-    if needed is None:
-        return text + "."
-    if math.isinf(needed.low):
-        return text + ", and the target is out of reach throughout."
-    if math.isinf(needed.high):
-        return text + f", and the target needs {counted(needed.low, 'site')} at best, or is out of reach."
-    return text + f", and the target needs {_span(needed)} {'site' if needed.high == 1 else 'sites'}."
+    if needed is None or result.target is None:
+        return f"With unlimited sites, accuracy at a new site tops out at {_ceiling(result)}."
+    target = f"{100 * result.target:.3g}% at a new site"
+    if result.sites is not None:
+        limits = ""
+        if _uncertain(result) and needed.low != needed.high:
+            upper = f"to {needed.high:,.0f}" if math.isfinite(needed.high) else "at best; none may be enough"
+            limits = f" ({needed.low:,.0f} {upper})"
+        answer = (
+            f"{target} needs {counted(result.sites, 'site')}{limits} of {result.per_class:,.10g} a class."
+        )
+    elif not math.isfinite(needed.low):
+        answer = f"{target} is out of reach."
+    elif math.isfinite(needed.high):
+        answer = f"{target} needs {_span(needed)} {'site' if needed.high == 1 else 'sites'}."
+    else:
+        answer = f"{target} may or may not be within reach: it needs {counted(needed.low, 'site')} at best."
+    return f"{answer} Unlimited sites give {_ceiling(result)}."
+
+
+def _ceiling(result: Plan) -> str:
+    return _with_limits(result, result.ceiling)
+
+
+def _with_limits(result: Plan, accuracy: Estimate) -> str:
+    if not _uncertain(result):
+        return percent(accuracy.value)
+    upper = "or more" if result.d.high == MAX_D else f"to {percent(accuracy.high)}"
+    limits = f"{percent(accuracy.low)} {upper}"
+    return f"{percent(accuracy.value)} ({limits})" if _known(result) else limits
 
 
 def _planned(result: Plan) -> str:
     assert result.planned is not None
     sites, accuracy = result.planned.sites, result.planned.accuracy
-    if not _known(result):
-        return f"With {counted(sites, 'site')}, expect {percent(accuracy.low)} to {percent(accuracy.high)}."
-    limits = f" ({percent(accuracy.low)} to {percent(accuracy.high)})" if _uncertain(result) else ""
-    text = f"With {counted(sites, 'site')}, expect {percent(accuracy.value)}{limits}"
-    if need := result.per_class_needed.get(sites):
-        if math.isinf(need.value):
-            return text + "; no number of subjects there reaches the target."
-        return text + f"; the target needs {counted(need.value, 'subject')} a class at each."
-    return text + "."
+    text = f"With {counted(sites, 'site')}, expect {_with_limits(result, accuracy)}"
+    need = result.per_class_needed.get(sites)
+    if need and math.isfinite(need.value):
+        return f"{text}; the target needs {counted(need.value, 'subject')} a class at each."
+    if need and not math.isfinite(need.low):
+        return f"{text}; no number of subjects there reaches the target."
+    return f"{text}."
+
+
+def _methods(result: Plan) -> str:
+    return (
+        "Balanced accuracy at a new site was forecast with the heterogeneity model (Schnack and Kahn 2016), "
+        f"extended to mean-difference weights for {result.n_features:,.0f} independent features that are "
+        f"learned from {result.per_class:,.10g} subjects of each class at each site."
+        + " The parameters that were not assumed came from a multi-site pilot."
+        * bool(result.pilot)
+    )
 
 
 def _count(value: float) -> str:

@@ -4,14 +4,23 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from mlhet.core.heterogeneity.model.prediction import Forecast, Prediction
-from mlhet.views.heterogeneity.wording import percent
-from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Series, Table, unsorted_report
+from mlhet.views.heterogeneity.angle import two_patterns
+from mlhet.views.heterogeneity.glossary import EQUATIONS
+from mlhet.views.heterogeneity.wording import whole_percent
+from mlhet.views.report import Block, Cell, Curves, Report, Section, Series, Table
 from mlhet.views.text import counted
 
 
 def report(result: Prediction) -> Report:
-    return unsorted_report(
+    return Report(
         understood=_understood(result),
+        verdict=_verdict(result),
+        cautions=result.cautions,
+        sections=[
+            Section("Summary", lambda: _summary(result)),
+            Section("Thresholds", lambda: _thresholds(result)),
+            Section("Against f", lambda: [_chart(result)]),
+        ],
         data={
             **asdict(result.ideal),
             "d": result.d,
@@ -23,9 +32,10 @@ def report(result: Prediction) -> Report:
             "accuracy_sd": result.accuracy_sd,
             "finite": result.finite,
         },
-        blocks=lambda: _blocks(result),
         records=lambda: (_record(name, forecast) for name, forecast in _forecasts(result)),
-        notes=result.notes,
+        notes=[*result.notes, *_assumptions(result)],
+        methods=_methods(result),
+        glossary=EQUATIONS,
     )
 
 
@@ -41,42 +51,63 @@ def _forecasts(result: Prediction) -> list[tuple[str, Forecast]]:
     return [("ideal", result.ideal), *([("finite", result.finite)] if result.finite else [])]
 
 
-def _blocks(result: Prediction) -> Iterator[Block]:
+def _verdict(result: Prediction) -> str:
     place = "at a new site" if result.overlap == 0 else "on the test sample"
-    lead = f"Expect {percent(result.accuracy_train)} in training and {percent(result.accuracy_test)} {place}"
+    expected, ideal = result.finite or result.ideal, result.ideal
+    verdict = (
+        f"Expect {whole_percent(expected.accuracy_train)} where you trained, "
+        f"and {whole_percent(expected.accuracy_test)} {place}."
+    )
     if result.finite:
-        lead += (
-            f" with ideal weights; {percent(result.finite.accuracy_train)} and "
-            f"{percent(result.finite.accuracy_test)} with this much training data"
+        verdict += (
+            f" Ideal weights would give {whole_percent(ideal.accuracy_train)} "
+            f"and {whole_percent(ideal.accuracy_test)}."
         )
-    yield Paragraph(lead + ".", lead=True)
+    return verdict
 
+
+def _summary(result: Prediction) -> Iterator[Block]:
     rows: list[list[Cell]] = [
         ["One site, ideal", result.d, result.accuracy_homogeneous, result.auc_homogeneous]
     ]
-    thresholds: list[list[Cell]] = []
     for name, forecast in _forecasts(result):
         rows.append([f"Training, {name}", forecast.d_train, forecast.accuracy_train, forecast.auc_train])
         rows.append([f"Test, {name}", forecast.d_test, forecast.accuracy_test, forecast.auc_test])
-        for threshold, rates in (("Re-centred", forecast.recentred), ("Frozen", forecast.frozen)):
-            thresholds.append([f"{threshold}, {name}", rates.accuracy, rates.sensitivity, rates.specificity])
     yield Table("By the equations", ["Sample, weights", "d", "Accuracy", "AUC"], rows)
+    yield two_patterns(result.f)
+
+
+def _thresholds(result: Prediction) -> Iterator[Block]:
     yield Table(
         "Exact, on the test sample",
         ["Threshold, weights", "Accuracy", "Sensitivity", "Specificity"],
-        thresholds,
+        [
+            [f"{threshold}, {name}", rates.accuracy, rates.sensitivity, rates.specificity]
+            for name, forecast in _forecasts(result)
+            for threshold, rates in (("Re-centred", forecast.recentred), ("Frozen", forecast.frozen))
+        ],
     )
+
+
+def _assumptions(result: Prediction) -> Iterator[str]:
     if result.n_features and result.per_class:
-        yield Paragraph(
+        yield (
             f"Finite: mean-difference weights for {result.n_features:,.0f} independent features, "
             f"learned from {result.per_class:,.0f} subjects a class at each site."
         )
     if result.accuracy_sd is not None:
-        yield Paragraph(
+        yield (
             f"A test accuracy observed in {result.n_test:,} subjects has an SD of "
             f"{100 * result.accuracy_sd:.1f} points."
         )
-    yield _chart(result)
+
+
+def _methods(result: Prediction) -> str:
+    return (
+        "Balanced accuracies were forecast with the heterogeneity model (Schnack and Kahn 2016), for an "
+        f"effect size of {result.d:.3g} within a site, a cosine of {result.f:.3g} between two sites' "
+        f"patterns and {counted(result.subtypes, 'training site')}."
+    )
 
 
 def _chart(result: Prediction) -> Curves:

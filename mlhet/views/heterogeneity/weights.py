@@ -7,20 +7,34 @@ from dataclasses import astuple
 import numpy as np
 
 from mlhet.core.heterogeneity.weights.comparison import VERDICTS, WeightComparison
+from mlhet.views.heterogeneity.glossary import EQUATIONS
 from mlhet.views.heterogeneity.wording import at_angle
-from mlhet.views.report import Block, Cell, Curves, HeatMap, Paragraph, Report, Series, Table, unsorted_report
+from mlhet.views.report import Block, Cell, Curves, HeatMap, Paragraph, Report, Section, Series, Table
 
 _FEATURES_SHOWN = 5
 _PAIRS_SHOWN = 15
 _VECTORS_SHOWN = 4
 _POINTS_SHOWN = 2000
+_CORRECTIONS = {
+    None: "It was not corrected for sampling noise, so it understates how alike the sites are.",
+    "halves": "Sampling noise was divided out, as measured by the cosine between each site's two halves.",
+    "sample size": "Sampling noise was divided out, as expected for mean-difference weights of this size.",
+}
 
 
 def report(result: WeightComparison) -> Report:
     kinds = {verdict: result.verdicts == verdict for verdict in VERDICTS}
-    return unsorted_report(
+    return Report(
         understood=f"{len(result.names)} {'sites' if result.correction == 'halves' else 'vectors'} with "
         f"{len(result.features):,} weights, matched by {'name' if result.by_name else 'position'}",
+        verdict=_verdict(result),
+        cautions=result.cautions,
+        sections=[
+            Section("Summary", lambda: _summary(result, kinds)),
+            Section("Features", lambda: _features(result, kinds)),
+            *[Section("Pairs", lambda: [_pairs(result)])] * (len(result.pairs) > 1),
+            *[Section("Noise", lambda: [_noise(result)])] * bool(result.correction),
+        ],
         data={
             "f": result.f,
             "angle": result.angle,
@@ -36,9 +50,11 @@ def report(result: WeightComparison) -> Report:
                 for verdict in VERDICTS[:3]
             },
         },
-        blocks=lambda: _blocks(result, kinds),
         records=lambda: _records(result),
         notes=result.notes,
+        methods="The agreement of the models was measured as the cosine of their weight vectors (Schnack and "
+        f"Kahn 2016). {_CORRECTIONS[result.correction]}",
+        glossary=EQUATIONS,
     )
 
 
@@ -47,35 +63,42 @@ def _by_size(result: WeightComparison, chosen: np.ndarray) -> np.ndarray:
     return positions[np.argsort(-np.sum(result.weights[:, positions] ** 2, axis=0), kind="stable")]
 
 
-def _blocks(result: WeightComparison, kinds: dict[str, np.ndarray]) -> Iterator[Block]:
+def _verdict(result: WeightComparison) -> str:
     cosine = "mean raw cosine" if len(result.pairs) > 1 else "raw cosine"
     raw = f"The {cosine} is {result.cosine:z.2f}{at_angle(result.cosine_angle)}."
     if result.correction is None:
-        yield Paragraph(raw, lead=True)
-    elif math.isnan(result.f):
-        yield Paragraph(f"These weights are too noisy to tell f. {raw}", lead=True)
-    else:
-        yield Paragraph(
-            f"Corrected for noise, f is {result.f:z.2f}{at_angle(result.angle)}. {raw}", lead=True
-        )
-    if result.correction == "halves":
-        rows: list[list[Cell]] = [[*row] for row in zip(result.names, result.reliabilities, strict=True)]
-        yield Table("The noise", ["Site", "Cosine of its halves"], rows, digits=2)
-    elif result.correction:
-        yield Paragraph(f"Identical sites of this size would have a cosine of {result.reliabilities[0]:.2f}.")
+        return raw
+    if math.isnan(result.f):
+        return f"These weights are too noisy to tell f. {raw}"
+    return f"Corrected for noise, f is {result.f:z.2f}{at_angle(result.angle)}. {raw}"
 
-    if 1 < len(result.pairs) <= _PAIRS_SHOWN:
-        columns = ["First", "Second", "Cosine", "Its angle", *(["f"] if result.correction else [])]
-        yield Table("Pairs", columns, [astuple(pair)[: len(columns)] for pair in result.pairs], digits=2)
+
+def _noise(result: WeightComparison) -> Block:
+    if result.correction == "halves":
+        rows = list(zip(result.names, result.reliabilities, strict=True))
+        return Table("The noise in each site's weights", ["Site", "Cosine of its halves"], rows, digits=2)
+    return Paragraph(f"Identical sites of this size would have a cosine of {result.reliabilities[0]:.2f}.")
+
+
+def _pairs(result: WeightComparison) -> Table:
+    columns = ["First", "Second", "Cosine", "Its angle", *(["f"] if result.correction else [])]
+    rows = [astuple(pair)[: len(columns)] for pair in sorted(result.pairs, key=lambda pair: pair.cosine)]
+    return Table("The least alike first", columns, rows, digits=2, most_printed=_PAIRS_SHOWN)
+
+
+def _summary(result: WeightComparison, kinds: dict[str, np.ndarray]) -> Iterator[Block]:
     yield _chart(result)
     yield Table(
-        "Features",
+        "The features' verdicts",
         ["Verdict", "Features", "Part of the cosine"],
         [
             [name, int(chosen.sum()), float(result.contributions[chosen].sum())]
             for name, chosen in kinds.items()
         ],
     )
+
+
+def _features(result: WeightComparison, kinds: dict[str, np.ndarray]) -> Iterator[Block]:
     largest = [j for verdict in VERDICTS[:3] for j in _by_size(result, kinds[verdict])[:_FEATURES_SHOWN]]
     names, weights = result.names, result.weights
     if len(names) > _VECTORS_SHOWN:
@@ -90,6 +113,8 @@ def _blocks(result: WeightComparison, kinds: dict[str, np.ndarray]) -> Iterator[
             [[result.features[j], str(result.verdicts[j]), *weights[:, j].tolist()] for j in largest],
             digits=2,
         )
+    else:
+        yield Paragraph("Every weight is minor.")
 
 
 def _chart(result: WeightComparison) -> Curves | HeatMap:

@@ -108,7 +108,7 @@ def test_interval_from_two_accuracies_covers():
 
 def test_a_better_test_accuracy_has_no_angle():
     result = estimate_f(train_accuracy=0.7, test_accuracy=0.8)
-    assert result.f > 1 and math.isnan(result.angle) and "no angle" in result.notes[-1]
+    assert result.f > 1 and math.isnan(result.angle) and "no angle" in result.cautions[-1]
 
 
 def test_subtypes_that_cancel_give_chance():

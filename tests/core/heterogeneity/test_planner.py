@@ -5,6 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlhet import InputError, plan_study, predict_accuracy, site_heterogeneity
+from mlhet.core.heterogeneity.options import LEAST_PLANNED
+from mlhet.views import report_of
 
 STUDY = {"d": 2, "f": 0.5, "n_features": 100, "per_class": 50}
 
@@ -35,8 +37,8 @@ def test_needs_are_the_least_that_reach_the_target(d, f, p, n, share):
         if math.isinf(need.value):
             assert accuracy(sites, 1e9) < target
         else:
-            assert accuracy(sites, need.value) >= target - 1e-9
-            assert need.value == 1 or accuracy(sites, need.value - 1) < target
+            assert need.value >= LEAST_PLANNED and accuracy(sites, need.value) >= target - 1e-9
+            assert need.value == LEAST_PLANNED or accuracy(sites, need.value - 1) < target
 
 
 @pytest.mark.parametrize("f", [0, -0.5])
@@ -52,7 +54,23 @@ def test_limits_of_f_are_carried_through():
     assert (plan.sites_needed.low, plan.sites_needed.high, low.sites) == (high.sites, math.inf, None)
     only_limits = plan_study(**{**STUDY, "f": None}, f_low=0.3, f_high=0.8, target=0.72, sites=3)
     assert math.isnan(only_limits.ceiling.value) and only_limits.ceiling.high == plan.ceiling.high
-    assert "Only the limits of f are known" in repr(only_limits)
+    assert "72% at a new site may or may not be within reach" in report_of(only_limits).verdict
+
+
+def test_out_of_reach_needs_the_upper_limit():
+    def verdict(f_high):
+        return report_of(plan_study(**STUDY, f_low=0.3, f_high=f_high, target=0.8)).verdict
+
+    assert "is out of reach" in verdict(0.6) and "out of reach" not in verdict(0.9)
+
+
+@pytest.mark.parametrize(("name", "value"), [("d", 3), ("d", 0.5), ("f", 0.9), ("f", 0.1)])
+def test_a_value_moved_past_its_limits_widens_them(name, value):
+    limits = {"f_low": 0.3, "f_high": 0.7, "d_low": 1.5, "d_high": 2.5}
+    plan = plan_study(**{**STUDY, name: value}, **limits)
+    assert value in (getattr(plan, name).low, getattr(plan, name).high) and "widened" in plan.cautions[0]
+    assert plan.ceiling.low <= plan.ceiling.value <= plan.ceiling.high
+    assert not plan_study(**STUDY, **limits).cautions
 
 
 def test_a_pilot_gives_the_parameters_that_made_it(consortium):
@@ -82,7 +100,7 @@ def test_a_pilot_without_signal_needs_an_assumed_d(consortium):
         ({"target": 70}, "--target"),
         ({"target": 0.5}, "--target"),
         ({"f": None}, "--f"),
-        ({"f_low": 0.6, "f_high": 0.7}, "--f-low"),
+        ({"f_low": 0.7, "f_high": 0.6}, "--f-low"),
         ({"f_high": 0.7}, "--f-low"),
         ({"per_class": 0}, "--per-class"),
         ({"sites": 0}, "--sites"),

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from mlhet.core.data.options import checked
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.model import equations
+from mlhet.core.heterogeneity.options import MAX_COUNT, N0, CurveModel, D, F, MaxN
 from mlhet.core.result import Result
 from mlhet.core.stats.normal import Z95
 from mlhet.core.stats.scales import accuracy_of_d, d_of_accuracy
@@ -58,26 +60,25 @@ class AccuracyCurve(Result):
     studies: tuple[Study, ...]
 
 
+@checked
 def accuracy_curve(
     sizes: Iterable[float] | None = None,
     accuracies: Iterable[float] | None = None,
     test_accuracies: Iterable[float] | None = None,
     names: Iterable[object] | None = None,
     *,
-    d: float = 2,
-    f: float = 0,
-    n0: float = 50,
-    max_n: float | None = None,
+    d: D = CurveModel.d,
+    f: F = CurveModel.f,
+    n0: N0 = CurveModel.n0,
+    max_n: MaxN = None,
 ) -> AccuracyCurve:
     """The cross-validated accuracy of a sample of N subjects that holds N / `n0` subtypes.
 
     The defaults are the paper's. Studies' total `sizes` and `accuracies` (all fractions or all
     percentages) are laid over the curve; those with `test_accuracies` also get an f.
     """
-    equations.check_model(d, f)
-    equations.check_range(n0, 2, equations.MAX_COUNT, "--n0")
-    if max_n is not None:
-        equations.check_range(max_n, n0, equations.MAX_COUNT, "--max-n")
+    if max_n is not None and max_n < n0:
+        raise InputError(f"--max-n must be at least --n0 ({n0:g}), not {max_n:g}.", "--max-n")
 
     def point(n: float) -> CurvePoint:
         subtypes = max(1, n / n0)
@@ -89,8 +90,9 @@ def accuracy_curve(
     studies, notes = _studies(sizes, accuracies, test_accuracies, names, point)
     largest = max_n or max([16 * n0, *(study.n for study in studies)])
     smallest = min([max(0.4 * n0, 2), *(study.n for study in studies)])
+    cautions = []
     if f < equations.lowest_f(largest / n0):
-        notes.append(
+        cautions.append(
             f"Beyond N = {n0 * (1 - 1 / f):,.0f} so many subtypes cannot all oppose each other by "
             f"f = {f:g}. The curve stays at chance there."
         )
@@ -104,6 +106,7 @@ def accuracy_curve(
         points=tuple(map(point, sorted(grid))),
         doublings=tuple(map(point, doublings)),
         studies=studies,
+        cautions=tuple(cautions),
         notes=tuple(notes),
     )
 
@@ -129,7 +132,7 @@ def _studies(
     for name, n, accuracy, test in zip(names, sizes, trains, tests, strict=True):
         if math.isnan(n) or math.isnan(accuracy):
             continue
-        if not 2 <= n <= equations.MAX_COUNT:
+        if not 2 <= n <= MAX_COUNT:
             raise InputError(f"The size of {name} is {n:g}, which is not a number of subjects.", "--size")
         at = point(n)
         expected = at.accuracy

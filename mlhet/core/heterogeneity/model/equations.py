@@ -13,41 +13,16 @@ from mlhet.core.errors import InputError
 from mlhet.core.stats import normal
 from mlhet.core.stats.scales import d_of_accuracy
 
-MAX_D = 100.0
-MAX_COUNT = 1e9
-"""Of subtypes, subjects and features."""
-
-
-def check_range(value: float, low: float, high: float, option: str) -> None:
-    if not low <= value <= high:
-        raise InputError(f"{option} must be from {low:,.10g} to {high:,.10g}, not {value:.10g}.", option)
-
-
-def check_accuracy(value: float, option: str, above: float = 0.0) -> None:
-    if not above < value < 1:
-        hint = f" For {value:g}%, give {value / 100:g}." if 1 < value < 100 else ""
-        raise InputError(
-            f"{option} must be a fraction above {above:g} and below 1, not {value:g}.{hint}", option
-        )
-
 
 def check_samples(subtypes: float, overlap: float) -> None:
-    check_range(subtypes, 1, MAX_COUNT, "--subtypes")
     if not 0 <= overlap <= subtypes:
         raise InputError(
             f"--overlap must be from 0 to --subtypes ({subtypes:g}), not {overlap:g}.", "--overlap"
         )
 
 
-def check_training(n_features: float, per_class: float) -> None:
-    check_range(n_features, 1, MAX_COUNT, "--n-features")
-    check_range(per_class, 1, MAX_COUNT, "--per-class")
-
-
-def check_model(d: float, f: float, subtypes: float = 1, overlap: float = 0) -> None:
-    """Refuse parameters that no set of samples can have."""
-    check_range(d, 0, MAX_D, "--d")
-    check_range(f, -1, 1, "--f")
+def check_model(f: float, subtypes: float = 1, overlap: float = 0) -> None:
+    """Refuse parameters that no set of samples can have together."""
     check_samples(subtypes, overlap)
     distinct = 2 * subtypes - overlap
     if f < lowest_f(distinct) - 1e-12:

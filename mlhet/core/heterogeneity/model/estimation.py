@@ -4,8 +4,18 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
+from mlhet.core.data.options import checked
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.model import equations
+from mlhet.core.heterogeneity.options import (
+    NTest,
+    NTrain,
+    Overlap,
+    Subtypes,
+    TestAccuracy,
+    TrainAccuracy,
+    TwoAccuracies,
+)
 from mlhet.core.result import Result
 from mlhet.core.stats.intervals import fieller_limits
 from mlhet.core.stats.scales import d_of_accuracy
@@ -31,47 +41,46 @@ class AccuracyEstimate(Result):
     """The effect size within one homogeneous site that f and the training accuracy imply."""
 
 
+@checked
 def estimate_f(
     *,
-    train_accuracy: float,
-    test_accuracy: float,
-    subtypes: float = 1,
-    overlap: float = 0,
-    n_train: int | None = None,
-    n_test: int | None = None,
+    train_accuracy: TrainAccuracy,
+    test_accuracy: TestAccuracy,
+    subtypes: Subtypes = TwoAccuracies.subtypes,
+    overlap: Overlap = TwoAccuracies.overlap,
+    n_train: NTrain = None,
+    n_test: NTest = None,
 ) -> AccuracyEstimate:
     """Invert equations 4 and 5, for a model trained on `subtypes` sites.
 
     `train_accuracy` is cross-validated, and both accuracies are balanced. The numbers of subjects
     behind them, `n_train` and `n_test`, give an interval.
     """
-    equations.check_accuracy(train_accuracy, "--train-accuracy", above=0.5)
-    equations.check_accuracy(test_accuracy, "--test-accuracy")
     d_train, d_test = d_of_accuracy(train_accuracy), d_of_accuracy(test_accuracy)
     f = equations.f_from_ratio(d_test / d_train, subtypes, overlap)
 
-    notes = []
+    cautions = []
     low = high = math.nan
     if n_train is None and n_test is None:
-        notes.append("Two accuracies give only a rough f. Give --n-train and --n-test for its interval.")
+        cautions.append("Two accuracies give only a rough f. Give --n-train and --n-test for its interval.")
     elif n_train is None or n_test is None:
         raise InputError(
             "An interval needs both --n-train and --n-test.", "--n-train" if n_train is None else "--n-test"
         )
     else:
-        equations.check_range(n_train, 2, equations.MAX_COUNT, "--n-train")
-        equations.check_range(n_test, 2, equations.MAX_COUNT, "--n-test")
         ratios = fieller_limits(d_test, _d_se(test_accuracy, n_test), d_train, _d_se(train_accuracy, n_train))
         low, high = (equations.f_from_ratio(ratio, subtypes, overlap) for ratio in ratios)
         if math.isinf(low) or math.isinf(high):
-            notes.append("The interval is unbounded: the samples are too small to limit f.")
+            cautions.append("The interval is unbounded: the samples are too small to limit f.")
     if f > 1:
-        notes.append(
+        cautions.append(
             "The test accuracy is above the training accuracy, so f is above 1 and has no angle. "
             "That is sampling error, or a stronger effect in the test sample."
         )
     elif f < -1:
-        notes.append("The test effect is reversed and the stronger one, so f is below −1 and has no angle.")
+        cautions.append(
+            "The test effect is reversed and the stronger one, so f is below −1 and has no angle."
+        )
 
     share = equations.pooled_share(f, subtypes) if abs(f) <= 1 else 0
     return AccuracyEstimate(
@@ -88,7 +97,7 @@ def estimate_f(
         f_high=high,
         angle=equations.angle(f),
         d=d_train / math.sqrt(share) if share > 0 else math.nan,
-        notes=tuple(notes),
+        cautions=tuple(cautions),
     )
 
 

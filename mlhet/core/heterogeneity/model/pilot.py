@@ -1,60 +1,63 @@
-"""Multi-site data in the planner's terms, and the planner's forecast beside what was observed."""
+"""What a multi-site pilot hands to the planner."""
 
 import math
-from dataclasses import replace
-from itertools import groupby
+from dataclasses import dataclass
+from typing import Protocol
 
-import numpy as np
-
-from mlhet.core.heterogeneity.model import equations
-from mlhet.core.heterogeneity.model.planner import LearningPoint, Pilot
-from mlhet.core.heterogeneity.sites.agreement import Agreement
-from mlhet.core.heterogeneity.sites.transfer import Transfer
-from mlhet.core.stats.normal import Z95
-from mlhet.core.stats.scales import accuracy_of_d, auc_of_d
+from mlhet.core.heterogeneity.options import LEAST_PLANNED
+from mlhet.core.result import Estimate
 
 
-def pilot_of(agreement: Agreement, weights: np.ndarray, transfer: Transfer) -> Pilot:
-    subtypes, per_class = _as_equal_sites(weights)
-    d = agreement.d if agreement.has_signal else math.nan
-    pilot = Pilot(d, agreement.f, agreement.n_features, per_class, subtypes)
-    if math.isnan(d):
-        return pilot
+@dataclass(frozen=True)
+class LearningPoint:
+    """Models trained on some of a pilot's sites and tested on the others, beside the forecast."""
 
-    # A new site's accuracy rests on f·d², which is uncertain even where f is not: as when f is near 1.
-    low, high = (
-        d * d * (agreement.between + side * Z95 * agreement.between_se) / agreement.within for side in (-1, 1)
-    )
-    f = agreement.f
-    return replace(
-        pilot,
-        d_low=min(d, math.sqrt(max(low, 0) / f.low)) if f.low > 0 else d,
-        d_high=max(d, math.sqrt(max(high, 0) / f.high)) if f.high > 0 else d,
-        learning_curve=_learning_curve(agreement, weights, transfer),
-    )
+    sites: int
+    auc: float
+    accuracy: float
+    """Balanced, with the threshold re-centred at each test site."""
+    forecast_auc: float
+    forecast_accuracy: float
 
 
-def _as_equal_sites(weights: np.ndarray) -> tuple[float, float]:
-    """The number of equal, balanced sites, and their subjects a class, that stand for these sites."""
-    subtypes = float(weights.sum() ** 2 / np.sum(weights**2))
-    return subtypes, 2 * float(weights.sum()) / subtypes
+@dataclass(frozen=True)
+class Pilot:
+    """The planner's parameters as measured in multi-site data; NaN where the data cannot tell."""
+
+    d: float
+    f: Estimate
+    """Its limits are for the population of sites, since a plan is about sites that are yet to come."""
+    n_features: float
+    """The number of independent features that would add as much noise to the weights."""
+    per_class: float
+    subtypes: float
+    """So many equal, balanced sites of `per_class` carry the information of the real ones."""
+    d_low: float = math.nan
+    d_high: float = math.nan
+    """The d that goes with each limit of f, so that the limits of f·d² hold too. `MAX_D` is no limit."""
+    learning_curve: tuple[LearningPoint, ...] = ()
+    cautions: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Both go into every plan that is made from it."""
+
+    @property
+    def options(self) -> dict[str, float]:
+        """As the keyword options of `plan_study`, less those that the data cannot tell."""
+        options = {
+            "d": self.d,
+            "f": self.f.value,
+            "n_features": self.n_features,
+            "per_class": max(round(self.per_class), LEAST_PLANNED),
+            "f_low": self.f.low,
+            "f_high": self.f.high,
+            "d_low": self.d_low,
+            "d_high": self.d_high,
+        }
+        return {name: value for name, value in options.items() if not math.isnan(value)}
 
 
-def _learning_curve(
-    agreement: Agreement, weights: np.ndarray, transfer: Transfer
-) -> tuple[LearningPoint, ...]:
-    points = []
-    for size, sets in groupby(sorted(transfer.trials, key=len), len):
-        if size == len(weights):
-            continue
-        figures, shares = [], []
-        for training in sets:
-            trial = transfer.trials[training]
-            subtypes, per_class = _as_equal_sites(weights[list(training)])
-            noise = equations.weight_noise(agreement.n_features, per_class, subtypes)
-            d = equations.d_new(agreement.d, agreement.ratio, subtypes, noise)
-            for k in np.flatnonzero(~np.isnan(trial.auc)):
-                figures.append((trial.auc[k], trial.recentred[k], auc_of_d(d), accuracy_of_d(d)))
-                shares.append(weights[k])
-        points.append(LearningPoint(size, *np.average(figures, axis=0, weights=shares).tolist()))
-    return tuple(points)
+class HasPilot(Protocol):
+    """The result of `site_heterogeneity`."""
+
+    @property
+    def pilot(self) -> Pilot: ...

@@ -2,67 +2,36 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import Any
 
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.model import equations
+from mlhet.core.heterogeneity.model.pilot import HasPilot, Pilot
+from mlhet.core.heterogeneity.options import (
+    LEAST_PLANNED,
+    MAX_COUNT,
+    D,
+    DHigh,
+    DLow,
+    F,
+    FHigh,
+    FLow,
+    NFeatures,
+    PerClass,
+    PlannedSites,
+    Planning,
+    Target,
+)
 from mlhet.core.result import Estimate, Result
 from mlhet.core.stats.scales import accuracy_of_d
-
-if TYPE_CHECKING:
-    from mlhet.core.heterogeneity.sites.analysis import SiteHeterogeneity
 
 SITE_COUNTS = (1, 2, 4, 8, 16, 32, 64)
 SIZE_FACTORS = (0.5, 1, 2, 4)
 
 
 @dataclass(frozen=True)
-class LearningPoint:
-    """Models trained on some of a pilot's sites and tested on the others, beside the forecast."""
-
-    sites: int
-    auc: float
-    accuracy: float
-    """Balanced, with the threshold re-centred at each test site."""
-    forecast_auc: float
-    forecast_accuracy: float
-
-
-@dataclass(frozen=True)
-class Pilot:
-    """The planner's parameters as measured in multi-site data; NaN where the data cannot tell."""
-
-    d: float
-    f: Estimate
-    n_features: float
-    """The number of independent features that would add as much noise to the weights."""
-    per_class: float
-    subtypes: float
-    """So many equal, balanced sites of `per_class` carry the information of the real ones."""
-    d_low: float = math.nan
-    d_high: float = math.nan
-    """The d that goes with each limit of f, so that the limits of f·d² hold too."""
-    learning_curve: tuple[LearningPoint, ...] = ()
-
-    @property
-    def options(self) -> dict[str, float]:
-        """As the keyword options of `plan_study`, less those that the data cannot tell."""
-        options = {
-            "d": self.d,
-            "f": self.f.value,
-            "n_features": self.n_features,
-            "per_class": max(round(self.per_class), 1),
-            "f_low": self.f.low,
-            "f_high": self.f.high,
-            "d_low": self.d_low,
-            "d_high": self.d_high,
-        }
-        return {name: value for name, value in options.items() if not math.isnan(value)}
-
-
-@dataclass(frozen=True)
-class Design:
+class StudySize:
     """Accuracy at a new site for one size of study. The limits are those at the limits of f."""
 
     sites: int
@@ -81,34 +50,34 @@ class Plan(Result):
     target: float | None
     ceiling: Estimate
     sites_needed: Estimate | None
-    planned: Design | None
+    planned: StudySize | None
     """At the number of sites that the user has."""
     per_class_needed: dict[int, Estimate]
     """For each number of sites; empty without a target."""
-    grid: tuple[Design, ...]
-    curve: tuple[Design, ...]
+    grid: tuple[StudySize, ...]
+    curve: tuple[StudySize, ...]
     pilot: Pilot | None
 
     @property
     def sites(self) -> int | None:
-        """The sites needed for the target; None if it is out of reach."""
+        """The sites needed for the target; None if no number reaches it at the values of d and f."""
         needed = self.sites_needed
         return int(needed.value) if needed and math.isfinite(needed.value) else None
 
 
 def plan_study(
-    pilot: "SiteHeterogeneity | Pilot | None" = None,
+    pilot: HasPilot | Pilot | None = None,
     *,
-    d: float | None = None,
-    f: float | None = None,
-    n_features: float | None = None,
-    per_class: float | None = None,
-    target: float | None = None,
-    sites: int | None = None,
-    f_low: float | None = None,
-    f_high: float | None = None,
-    d_low: float | None = None,
-    d_high: float | None = None,
+    d: D | None = None,
+    f: F | None = None,
+    n_features: NFeatures = None,
+    per_class: PerClass = None,
+    target: Target = None,
+    sites: PlannedSites = None,
+    f_low: FLow = None,
+    f_high: FHigh = None,
+    d_low: DLow = None,
+    d_high: DHigh = None,
 ) -> Plan:
     """Accuracy at a new site against sites and subjects, and what the accuracy `target` needs.
 
@@ -117,37 +86,53 @@ def plan_study(
     of sites to plan for. The limits of f and d are carried into every figure; given the limits of f,
     `f` itself may be left out.
     """
-    notes: list[str] = []
-    if pilot is not None and not isinstance(pilot, Pilot):
-        notes, pilot = list(pilot.preparation_notes), pilot.pilot
-    if pilot is not None:
-        measured = pilot.options
-        if (f, f_low, f_high) == (None, None, None):
-            f, f_low, f_high = map(measured.get, ("f", "f_low", "f_high"))
-            if (d, d_low, d_high) == (None, None, None):
-                d_low, d_high = map(measured.get, ("d_low", "d_high"))
-        if d is None and "d" not in measured:
-            raise InputError(
-                "The pilot shows no evident difference between the classes. Give --d as you assume it.", "--d"
-            )
-        d = measured["d"] if d is None else d
-        n_features = measured["n_features"] if n_features is None else n_features
-        per_class = measured["per_class"] if per_class is None else per_class
+    asked = Planning.among(locals())
+    if pilot is None:
+        return _plan(asked, None)
+    if not isinstance(pilot := getattr(pilot, "pilot", pilot), Pilot):
+        raise InputError("The pilot must be a result of site_heterogeneity.")
+    return _plan(_completed(asked, pilot), pilot).with_cautions(*pilot.cautions).with_notes(*pilot.notes)
 
-    effect = _with_limits(_given(d, "--d"), d_low, d_high, "--d", 0, equations.MAX_D)
-    shared = _with_limits(_given(f, "--f") if f_low is None else f, f_low, f_high, "--f", -1, 1)
-    n_features, per_class = _given(n_features, "--n-features"), _given(per_class, "--per-class")
-    equations.check_training(n_features, per_class)
-    check_goal(target, sites)
-    if math.isnan(shared.value):
-        notes.append("f has no value, so only the limits of each figure are given.")
+
+def _completed(asked: Planning, pilot: Pilot) -> Planning:
+    """The pilot's parameters where none is given. Its limits go only with its own values."""
+    if asked.d is None and math.isnan(pilot.d):
+        raise InputError(
+            "The pilot shows no evident difference between the classes. Give --d as you assume it.", "--d"
+        )
+    given = set(asked.changed())
+    if given & {"f", "f_low", "f_high"}:
+        given |= {"f", "f_low", "f_high", "d_low", "d_high"}
+    if given & {"d", "d_low", "d_high"}:
+        given |= {"d_low", "d_high"}
+    measured: dict[str, Any] = {name: value for name, value in pilot.options.items() if name not in given}
+    return replace(asked, **measured)
+
+
+def _plan(asked: Planning, pilot: Pilot | None) -> Plan:
+    effect = _with_limits(_given(asked.d, "--d"), asked.d_low, asked.d_high, "--d")
+    shared = _with_limits(
+        _given(asked.f, "--f") if asked.f_low is None else asked.f, asked.f_low, asked.f_high, "--f"
+    )
+    n_features, per_class = _given(asked.n_features, "--n-features"), _given(asked.per_class, "--per-class")
+    target, sites = asked.target, asked.sites
+    cautions = [
+        f"{symbol} = {used.value:.3g} lies outside the limits that came with it, so they are widened to "
+        "hold it."
+        for symbol, used, limits in (
+            ("d", effect, (asked.d_low, asked.d_high)),
+            ("f", shared, (asked.f_low, asked.f_high)),
+        )
+        if None not in limits and limits != (used.low, used.high)
+    ]
+    notes = []
     if shared.value < 0 or shared.low < 0:
         notes.append("Many sites cannot all oppose each other, so an f below 0 is planned as 0.")
 
     scenarios = [(effect.value, shared.value), (effect.low, shared.low), (effect.high, shared.high)]
-    if d_low is None:
+    if asked.d_low is None:
         scenarios = [(effect.value, f) for _, f in scenarios]
-    elif f_low is None:
+    elif asked.f_low is None:
         scenarios = [(d, shared.value) for d, _ in scenarios]
 
     def over_f(figure: Callable[[float, float], float]) -> Estimate:
@@ -155,12 +140,14 @@ def plan_study(
         value, *ends = (math.nan if math.isnan(f) else figure(d, max(f, 0)) for d, f in scenarios)
         return Estimate(value, *sorted(ends))
 
-    def design(count: int, size: float) -> Design:
+    def design(count: int, size: float) -> StudySize:
         noise = equations.weight_noise(n_features, size, count)
-        return Design(count, size, over_f(lambda d, f: accuracy_of_d(equations.d_new(d, f, count, noise))))
+        return StudySize(count, size, over_f(lambda d, f: accuracy_of_d(equations.d_new(d, f, count, noise))))
 
     def subjects(count: int, target: float) -> Estimate:
-        return over_f(lambda d, f: _whole(equations.per_class_needed(d, f, n_features, count, target)))
+        return over_f(
+            lambda d, f: _whole(equations.per_class_needed(d, f, n_features, count, target), LEAST_PLANNED)
+        )
 
     counts = {*SITE_COUNTS, sites or 1}
     needed = None
@@ -168,7 +155,7 @@ def plan_study(
         needed = over_f(lambda d, f: _whole(equations.sites_needed(d, f, n_features, per_class, target)))
         if math.isfinite(needed.value):
             counts.add(int(needed.value))
-    sizes = sorted({per_class if k == 1 else max(round(k * per_class), 1) for k in SIZE_FACTORS})
+    sizes = sorted({per_class if k == 1 else max(round(k * per_class), LEAST_PLANNED) for k in SIZE_FACTORS})
     steps = sorted({round(max(counts) ** (i / 40)) for i in range(41)})
     return Plan(
         d=effect,
@@ -183,15 +170,9 @@ def plan_study(
         grid=tuple(design(count, size) for count in sorted(counts) for size in sizes),
         curve=tuple(design(count, per_class) for count in steps),
         pilot=pilot,
+        cautions=tuple(cautions),
         notes=tuple(notes),
     )
-
-
-def check_goal(target: float | None, sites: int | None) -> None:
-    if target is not None:
-        equations.check_accuracy(target, "--target", above=0.5)
-    if sites is not None:
-        equations.check_range(sites, 1, equations.MAX_COUNT, "--sites")
 
 
 def _given(value: float | None, option: str) -> float:
@@ -200,22 +181,21 @@ def _given(value: float | None, option: str) -> float:
     return value
 
 
-def _with_limits(
-    value: float | None, low: float | None, high: float | None, option: str, least: float, most: float
-) -> Estimate:
-    if value is not None:
-        equations.check_range(value, least, most, option)
-        if low is None and high is None:
-            return Estimate(value)
+def _with_limits(value: float | None, low: float | None, high: float | None, option: str) -> Estimate:
+    """Limits that were carried over from a pilot give way when the value is moved past them."""
+    if low is None and high is None and value is not None:
+        return Estimate(value)
     if low is None or high is None:
         raise InputError(
             f"Give both {option}-low and {option}-high.", option + ("-low" if low is None else "-high")
         )
-    equations.check_range(low, least, most if value is None else value, f"{option}-low")
-    equations.check_range(high, low if value is None else value, most, f"{option}-high")
-    return Estimate(math.nan if value is None else value, low, high)
+    if low > high:
+        raise InputError(f"{option}-low must not be above {option}-high.", f"{option}-low")
+    return (
+        Estimate(math.nan, low, high) if value is None else Estimate(value, min(low, value), max(high, value))
+    )
 
 
-def _whole(count: float) -> float:
+def _whole(count: float, least: int = 1) -> float:
     """Rounded up, though not for a rounding error; past the largest count it is out of reach."""
-    return max(math.ceil(count - 1e-9), 1) if count <= equations.MAX_COUNT else math.inf
+    return max(math.ceil(count - 1e-9), least) if count <= MAX_COUNT else math.inf

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from mlhet.core.data.options import checked
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.model import equations
+from mlhet.core.heterogeneity.options import D, F, NFeatures, NTest, Overlap, PerClass, Reliability, Subtypes
 from mlhet.core.result import Result
 from mlhet.core.stats.scales import accuracy_of_d, auc_of_d
 
@@ -73,16 +75,17 @@ class Prediction(Result):
         return self.ideal.accuracy_test
 
 
+@checked
 def predict_accuracy(
     *,
-    d: float,
-    f: float,
-    subtypes: float = 1,
-    overlap: float = 0,
-    n_features: float | None = None,
-    per_class: float | None = None,
-    reliability: float = 1,
-    n_test: int | None = None,
+    d: D,
+    f: F,
+    subtypes: Subtypes = 1,
+    overlap: Overlap = 0,
+    n_features: NFeatures = None,
+    per_class: PerClass = None,
+    reliability: Reliability = 1,
+    n_test: NTest = None,
 ) -> Prediction:
     """Equations 1-5 of Schnack & Kahn (2016), with the exact accuracies beside them.
 
@@ -91,8 +94,7 @@ def predict_accuracy(
     `n_features` and `per_class` add the forecast for a finite training sample. Accuracies and AUCs
     are measured against labels of the given `reliability` (κ).
     """
-    equations.check_model(d, f, subtypes, overlap)
-    equations.check_range(reliability, 0, 1, "--reliability")
+    equations.check_model(f, subtypes, overlap)
     ideal = _forecast(d, f, subtypes, overlap, 0, reliability)
 
     finite, noise = None, 0.0
@@ -102,13 +104,11 @@ def predict_accuracy(
                 "The finite-sample forecast needs both --n-features and --per-class.",
                 "--n-features" if n_features is None else "--per-class",
             )
-        equations.check_training(n_features, per_class)
         noise = equations.weight_noise(n_features, per_class, subtypes)
         finite = _forecast(d, f, subtypes, overlap, noise, reliability)
 
     accuracy_sd = None
     if n_test is not None:
-        equations.check_range(n_test, 2, equations.MAX_COUNT, "--n-test")
         accuracy_sd = equations.accuracy_sd((finite or ideal).accuracy_test, n_test)
 
     other_fs = (min(f, 0) + (1 - min(f, 0)) * i / 40 for i in range(41))

@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from mlhet.core.data.options import checked
 from mlhet.core.effects.measures.auc import auc_of_classes
 from mlhet.core.errors import InputError
-from mlhet.core.heterogeneity.model.equations import check_range
-from mlhet.core.heterogeneity.model.pilot import pilot_of
-from mlhet.core.heterogeneity.model.planner import Pilot, Plan, check_goal, plan_study
+from mlhet.core.heterogeneity.model.pilot import Pilot
+from mlhet.core.heterogeneity.model.planner import Plan, plan_study
+from mlhet.core.heterogeneity.options import Cost, Folds, Repeats
 from mlhet.core.heterogeneity.sites.agreement import LEAST_SNR, Agreement
 from mlhet.core.heterogeneity.sites.features import FeatureAgreement
+from mlhet.core.heterogeneity.sites.forecast import pilot_of
 from mlhet.core.heterogeneity.sites.measurement import Measured, measure
 from mlhet.core.heterogeneity.sites.subjects import Audit, Subjects, prepare_subjects
 from mlhet.core.heterogeneity.sites.transfer import Transfer, all_but, rates, transfer_of
@@ -96,6 +98,7 @@ class SiteHeterogeneity(Result):
         return self.agreement.homogeneity_p
 
 
+@checked
 def site_heterogeneity(
     data: Any,
     label: Any = None,
@@ -106,9 +109,9 @@ def site_heterogeneity(
     categorical: Collection[str] = (),
     positive: object = None,
     id: Any = None,
-    cost: float | None = None,
-    folds: int = 5,
-    repeats: int = 3,
+    cost: Cost = None,
+    folds: Folds = 5,
+    repeats: Repeats = 3,
     seed: int = 0,
     jobs: int | None = None,
     work: Work | None = None,
@@ -123,10 +126,6 @@ def site_heterogeneity(
     """
     work = work or Work()
     allowed_cores(jobs)
-    check_range(folds, 2, 100, "--folds")
-    check_range(repeats, 1, 100, "--repeats")
-    if cost is not None:
-        check_range(cost, 1e-6, 100, "--cost")
     if seed < 0:
         raise InputError(f"--seed must be 0 or more, not {seed}.", "--seed")
     work.start("Measuring f", None)
@@ -179,7 +178,6 @@ def site_heterogeneity(
 
 def plan_from_subjects(subjects: Subjects, *, seed: int, jobs: int | None, work: Work, **typed: Any) -> Plan:
     """`plan_study` with these subjects as its pilot. `typed` holds its options."""
-    check_goal(typed.get("target"), typed.get("sites"))  # before the long part
     # A plan uses none of the cross-validation within sites, so that gets the least.
     pilot = site_heterogeneity(subjects, folds=2, repeats=1, seed=seed, jobs=jobs, work=work)
     return plan_study(pilot, **typed)

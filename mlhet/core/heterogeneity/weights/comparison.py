@@ -11,9 +11,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+from mlhet.core.data.options import checked
 from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.model import equations
-from mlhet.core.heterogeneity.weights.vectors import Unmatched, align, vectors_of
+from mlhet.core.heterogeneity.options import Cutoff, D, Halves, PerClass, Unmatched, WeightOptions
+from mlhet.core.heterogeneity.weights.vectors import align, vectors_of
 from mlhet.core.result import Result
 
 VERDICTS = ("shared", "specific", "opposed", "minor")
@@ -61,14 +63,15 @@ class WeightComparison(Result):
         return equations.angle(self.f) if self.correction else self.cosine_angle
 
 
+@checked
 def compare_weights(
     weights: Any,
     *,
-    halves: bool = False,
-    d: float | None = None,
-    per_class: float | None = None,
-    unmatched: Unmatched = "drop",
-    cutoff: float = 1.0,
+    halves: Halves = WeightOptions.halves,
+    d: D | None = None,
+    per_class: PerClass = None,
+    unmatched: Unmatched = WeightOptions.unmatched,
+    cutoff: Cutoff = WeightOptions.cutoff,
 ) -> WeightComparison:
     """Compare two or more weight vectors: a list, a dict by name, or a data frame's columns.
 
@@ -77,10 +80,9 @@ def compare_weights(
     halves of each site. For mean-difference weights, `d` and `per_class` give the noise instead.
     A feature is minor if no weight of it reaches `cutoff` times its vector's root mean square.
     """
-    equations.check_range(cutoff, 0, 100, "--cutoff")
     aligned = align(vectors_of(weights), unmatched)
-    names, units, notes = aligned.names, _unit(aligned.values, aligned.names), list(aligned.notes)
-    n_features = units.shape[1]
+    names, units = aligned.names, _unit(aligned.values, aligned.names)
+    n_features, cautions = units.shape[1], []
 
     correction: Literal["halves", "sample size"] | None = None
     means = units
@@ -102,21 +104,19 @@ def compare_weights(
             raise InputError(
                 "The correction needs both --d and --per-class.", "--d" if d is None else "--per-class"
             )
-        equations.check_range(d, 0.001, equations.MAX_D, "--d")
-        equations.check_training(n_features, per_class)
         correction = "sample size"
         reliabilities[:] = d * d / (d * d + equations.weight_noise(n_features, per_class))
-        notes.append("This correction holds for mean-difference weights of independent features only.")
+        cautions.append("This correction holds for mean-difference weights of independent features only.")
     else:
-        notes.append(
-            "The cosine is not f: noise in fitted weights lowers it even between identical sites. For f, "
-            "give --halves, or --d and --per-class for mean-difference weights, or use `mlhet het sites`."
+        cautions.append(
+            "The cosine is not f: noise lowers it even between identical sites. For f, give --halves, "
+            "or --d and --per-class, or use `mlhet het sites`."
         )
 
     # The cosine of two vectors of pure noise has an SD of 1/√p.
     lost = reliabilities < min(2 / math.sqrt(n_features), 0.5)
     if lost.any():
-        notes.append(f"Noise swamps the weights of {listing(np.array(names)[lost])}, so they give no f.")
+        cautions.append(f"Noise swamps the weights of {listing(np.array(names)[lost])}, so they give no f.")
     lengths = np.sqrt(np.where(lost, math.nan, reliabilities))
     cosines, crossed, attainable = (
         np.clip(units @ units.T, -1, 1),
@@ -127,7 +127,7 @@ def compare_weights(
     known = pairs & ~np.isnan(attainable)
     f = float(crossed[known].sum() / attainable[known].sum()) if known.any() else math.nan
     if abs(f) > 1:
-        notes.append(f"The correction gave {f:.2f}, and f is held within −1 to 1.")
+        cautions.append(f"The correction gave {f:.2f}, and f is held within −1 to 1.")
 
     corrected = np.clip(crossed / attainable, -1, 1)
     scaled = units * math.sqrt(n_features)
@@ -152,7 +152,8 @@ def compare_weights(
         weights=scaled,
         verdicts=_verdicts(scaled, cutoff),
         contributions=(units.sum(axis=0) ** 2 - np.sum(units**2, axis=0)) / (2 * pairs.sum()),
-        notes=tuple(notes),
+        cautions=tuple(cautions),
+        notes=aligned.notes,
     )
 
 

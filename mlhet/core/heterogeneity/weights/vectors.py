@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from mlhet.core.data.design import as_numbers
 from mlhet.core.errors import InputError, listing
-
-Unmatched = Literal["drop", "zero"]
+from mlhet.core.heterogeneity.options import Unmatched
 
 MAX_VECTORS = 400
 
@@ -77,8 +76,6 @@ def _vector(name: str, vector: Any) -> Vector:
 
 
 def align(vectors: Sequence[Vector], unmatched: Unmatched) -> Aligned:
-    if unmatched not in ("drop", "zero"):
-        raise InputError(f"--unmatched must be drop or zero, not {unmatched}.", "--unmatched")
     notes = []
     by_name = not _go_by_position(vectors)
     if not by_name:
