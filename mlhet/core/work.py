@@ -1,22 +1,28 @@
 """Long computations: their progress, their cancellation, and the cores that they share."""
 
+import math
 import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from pathlib import Path
 from typing import ClassVar, TypeVar
 
-from mlhet.core.data.options import MAX_JOBS
-from mlhet.core.errors import Cancelled, InputError
+from mlhet.core.data.options import Jobs, checked
+from mlhet.core.errors import Cancelled
 from mlhet.core.result import Result
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
+BLAS_THREADS = "OPENBLAS_NUM_THREADS"
+
 _thread = threading.local()
+_blas_lock, _blas_limit, _blas_users = threading.Lock(), ExitStack(), 0
 
 
 class Work:
@@ -62,15 +68,36 @@ class Work:
         return max(self.total - self.done, 0) * (time.monotonic() - self._began) / steps
 
 
-def allowed_cores(jobs: int | None = None) -> int:
+@checked
+def allowed_cores(jobs: Jobs = None) -> int:
     """`jobs` if given; else the cores that this process may use, which may be fewer than the host's."""
     if jobs is not None:
-        if not 1 <= jobs <= MAX_JOBS:
-            raise InputError(f"--jobs must be from 1 to {MAX_JOBS}, not {jobs}.", "--jobs")
         return jobs
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
     allocation = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE", "")
-    return max(1, min(cores, int(allocation))) if allocation.isdecimal() else cores
+    if allocation.isdecimal():
+        limits.append(int(allocation))
+    return max(1, min([*limits, *cpu_quotas()]))
+
+
+@cache
+def cpu_quotas(root: Path = Path("/")) -> list[int]:
+    """The CPU quotas, in cores, of this process's control groups and those above them: a container's, say."""
+    quotas = []
+    mount = root / "sys/fs/cgroup"
+    with suppress(OSError):  # not Linux
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            names = (
+                ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
+            )  # version 1 or 2
+            for group in (Path(path), *Path(path).parents):
+                folder = mount / controllers / group.relative_to("/")
+                with suppress(OSError):
+                    quota, period = " ".join((folder / name).read_text() for name in names).split()
+                    if quota.isdecimal():  # no quota is "max" or -1
+                        quotas.append(math.ceil(int(quota) / int(period)))
+    return quotas
 
 
 @contextmanager
@@ -88,12 +115,42 @@ def as_worker() -> Iterator[None]:
 def one_blas_thread() -> Iterator[None]:
     """BLAS's own threads slow small products, most of all on a busy server, and change the rounding.
 
-    It also serves as a decorator of a whole analysis.
+    It also serves as a decorator of a whole analysis. The limit is the process's, so where analyses
+    overlap, as in the app, the first to begin sets it and the last to end lifts it.
     """
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1):
+    global _blas_users
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limit.enter_context(_blas_limited())
+        _blas_users += 1
+    try:
         yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.close()
+
+
+@contextmanager
+def _blas_limited() -> Iterator[None]:
+    """SciPy brings a BLAS of its own, which may load only later. It then reads the environment."""
+    import numpy  # noqa: F401  # so that there is a loaded BLAS to learn the usual number of threads from
+    from threadpoolctl import ThreadpoolController
+
+    loaded = ThreadpoolController()
+    usual = {library["filepath"]: library["num_threads"] for library in loaded.select(user_api="blas").info()}
+    before, os.environ[BLAS_THREADS] = os.environ.get(BLAS_THREADS), "1"
+    try:
+        with loaded.limit(limits=1):
+            yield
+    finally:
+        os.environ.pop(BLAS_THREADS, None)
+        if before is not None:
+            os.environ[BLAS_THREADS] = before
+        for library in ThreadpoolController().select(user_api="blas").lib_controllers:
+            if library.filepath not in usual:
+                library.set_num_threads(max(usual.values(), default=1))
 
 
 def parallel_map(

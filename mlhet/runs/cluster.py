@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -16,7 +17,8 @@ from mlhet.core.studies import find_study
 from mlhet.core.studies.parameters import Parameters
 from mlhet.core.studies.replicate import Replicate, run_replicate
 from mlhet.core.studies.result import Setup
-from mlhet.core.work import Work
+from mlhet.core.work import BLAS_THREADS, Work
+from mlhet.runs.journal import Versions
 
 SECONDS_TO_CONNECT = 4
 
@@ -40,11 +42,11 @@ def on_cluster(
     address: str,
     setup: Setup,
     indices: Sequence[int],
-    keep: Callable[[Replicate], None],
+    keep: Callable[[Replicate, Versions | None], None],
     begin: Callable[[str], None],
     work: Work,
 ) -> None:
-    """Call `keep` with each replicate as it arrives, and `begin` with a label when workers come or go.
+    """Call `keep` with each replicate and its worker's versions, and `begin` when workers come or go.
 
     Dask itself gives a lost worker's tasks to another.
     """
@@ -117,7 +119,7 @@ def _feed(
     client: Any,
     setup: Setup,
     waiting: Iterator[int],
-    keep: Callable[[Replicate], None],
+    keep: Callable[[Replicate, Versions | None], None],
     begin: Callable[[str], None],
     work: Work,
 ) -> None:
@@ -137,11 +139,11 @@ def _feed(
             return
         time.sleep(_SECONDS_BETWEEN_LOOKS)
         finished = [future for future in pending.values() if future.status == "finished"]
-        for replicate in client.gather(finished, errors="skip"):
-            keep(replicate)
+        for replicate, versions in client.gather(finished, errors="skip"):
+            keep(replicate, versions)
             del pending[replicate.index]
         for index in [index for index, future in pending.items() if future.status in ("error", "cancelled")]:
-            keep(_failure(pending.pop(index), index))
+            keep(_failure(pending.pop(index), index), None)
 
 
 def _failure(future: Any, index: int) -> Replicate:
@@ -165,9 +167,9 @@ def _task(fields: dict[str, Any]) -> Callable[[int], object]:
     """A closure travels by value. A function sent by name would crash a worker that lacks mlhet."""
 
     def replicate(index: int) -> object:
-        from mlhet.runs import cluster
+        from mlhet.runs import cluster, journal
 
-        return cluster.on_worker(fields, index)
+        return cluster.on_worker(fields, index), journal.own_versions()
 
     return replicate
 
@@ -186,5 +188,6 @@ def _prepare(study: str, parameters: Parameters) -> None:
     """One BLAS thread from here on, as in a local run, so that the rounding is the same."""
     from threadpoolctl import threadpool_limits
 
+    os.environ[BLAS_THREADS] = "1"  # for a BLAS that loads later
     find_study(study).prepare(parameters)
     threadpool_limits(1)

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 from mlhet.core.errors import InputError
 from mlhet.core.studies.parameters import Value
@@ -25,6 +25,14 @@ from mlhet.version import __version__
 
 _FILES = "replicates-*.jsonl"
 _SECONDS_BETWEEN_SYNCS = 0.25
+
+Versions: TypeAlias = dict[str, str]
+
+
+def own_versions() -> Versions:
+    import numpy as np
+
+    return {"mlhet": __version__, "numpy": np.__version__}
 
 
 @dataclass
@@ -70,14 +78,22 @@ def last_written(folder: Path) -> float:
 class Journal:
     """A shard's file, open for appending from any thread."""
 
-    def __init__(self, path: Path, file: BinaryIO) -> None:
-        self._path, self._file = path, file
+    def __init__(self, path: Path, file: BinaryIO, heading: dict[str, Any]) -> None:
+        self._path, self._file, self._heading = path, file, heading
         self._turn = threading.Lock()
         self._synced = time.monotonic()
         file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
         self._mid_line = file.read(1) not in (b"", b"\n")
 
-    def append(self, replicate: Replicate) -> None:
+    def begin(self, versions: Versions) -> None:
+        """A heading says what computed the replicates under it."""
+        self._versions = versions
+        self.write(self._heading | versions)
+
+    def append(self, replicate: Replicate, versions: Versions | None = None) -> None:
+        """`versions` are those of the worker that computed it, if another process did."""
+        if versions and versions != self._versions:
+            self.begin(versions)
         outcome = {"rows": replicate.rows} if replicate.error is None else {"error": replicate.error}
         self.write({"index": replicate.index, **outcome})
 
@@ -101,8 +117,6 @@ class Journal:
 
 @contextmanager
 def open_journal(folder: Path, manifest: Manifest, shard: Shard, requested: int) -> Iterator[Journal]:
-    import numpy as np
-
     path = folder / f"replicates-{shard.number}-of-{shard.count}.jsonl"
     busy = InputError(
         f"Another process is writing {f'shard {shard} of ' if shard.count > 1 else ''}{folder}. Wait for it "
@@ -115,9 +129,8 @@ def open_journal(folder: Path, manifest: Manifest, shard: Shard, requested: int)
         with _explained(path):
             file = path.open("a+b", buffering=0)
         try:
-            journal = Journal(path, file)
-            versions = {"mlhet": __version__, "numpy": np.__version__}
-            journal.write({"run": manifest.id, "requested": requested, **versions})
+            journal = Journal(path, file, {"run": manifest.id, "requested": requested})
+            journal.begin(own_versions())
             yield journal
             journal.sync()
         finally:

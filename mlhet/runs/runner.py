@@ -14,7 +14,7 @@ from mlhet.core.studies.replicate import Replicate, run_replicate
 from mlhet.core.studies.result import Setup, StudyResult, summarise
 from mlhet.core.work import Work, allowed_cores, parallel_map
 from mlhet.runs.cluster import check_address, on_cluster
-from mlhet.runs.journal import open_journal, read_journals
+from mlhet.runs.journal import Versions, open_journal, read_journals
 from mlhet.runs.manifest import DEFAULT_ROOT, claim_folder, folder_name
 from mlhet.runs.options import Replicates, RunSeed
 from mlhet.runs.shard import Shard
@@ -65,8 +65,8 @@ def run_study(
     def begin(label: str) -> None:
         work.start(label, len(indices), sum(map(stored.has_finished, indices)))
 
-    def keep(replicate: Replicate) -> None:
-        journal.append(replicate)
+    def keep(replicate: Replicate, versions: Versions | None = None) -> None:
+        journal.append(replicate, versions)
         stored.add([replicate])
         work.advance()
 

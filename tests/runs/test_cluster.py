@@ -110,3 +110,15 @@ def test_a_port_with_no_scheduler_is_a_clear_error(mlhet, monkeypatch, listening
         outcome = mlhet("run", "sim", "--scheduler", address)
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
     assert f"Cannot reach a Dask scheduler at {address}" in outcome.err
+
+
+def test_the_folder_records_the_workers_numpy_and_not_the_clients(cluster, tmp_path, monkeypatch):
+    import numpy as np
+
+    workers_version = np.__version__
+    cluster.add_workers(1)
+    monkeypatch.setattr(np, "__version__", "2.99.0")
+    run_study("petals", replicates=2, scheduler=cluster.address, out=tmp_path / "run")
+    lines = (tmp_path / "run/replicates-1-of-1.jsonl").read_text().splitlines()
+    assert [json.loads(line).get("numpy") for line in lines] == ["2.99.0", workers_version, None, None]
+    assert len(report_runs([tmp_path / "run"]).finished) == 2

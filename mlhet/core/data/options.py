@@ -243,12 +243,10 @@ class Options:
             raise InputError(f"{flag_of(name)} {reason}.", flag_of(name))
 
 
-MAX_JOBS = 1024
-
 Seed = Annotated[
     int, Option("Random seed", "The same seed gives the same result.", low=0, high=2**64 - 1, rare=True)
 ]
 Jobs = Annotated[
     int | None,
-    Option("Cores", "Cores to use.", low=1, high=MAX_JOBS, unset="all that this process may use", rare=True),
+    Option("Cores", "Cores to use.", low=1, high=1024, unset="all that this process may use", rare=True),
 ]
