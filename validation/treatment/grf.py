@@ -15,19 +15,21 @@ import pandas as pd
 from validation.treatment.designs import DESIGNS, draw
 
 
-def losses(name: str, trials: int, trees: int) -> list[float]:
+def forest_arms(trials: list[tuple[pd.DataFrame, pd.DataFrame]], trees: int, *censoring: object) -> list:
+    """For each trial and its new patients, the arms that grf gives. `censoring` is a horizon and scale."""
     with tempfile.TemporaryDirectory() as folder:
-        new_patients = []
-        for seed in range(trials):
-            x, arm, outcome, new = draw(name, seed)
-            rows = pd.concat([x.assign(arm=arm, outcome=outcome), new])
-            pd.get_dummies(rows, dtype=int).to_csv(Path(folder, f"{seed}.csv"), index=False)
-            new_patients.append(new)
-        subprocess.run(["Rscript", Path(__file__).with_suffix(".R"), folder, str(trees)], check=True)
-        return [
-            DESIGNS[name].loss(new, np.loadtxt(Path(folder, f"{seed}.csv.arms")))
-            for seed, new in enumerate(new_patients)
-        ]
+        for k, both in enumerate(trials):
+            pd.get_dummies(pd.concat(both), dtype=int).to_csv(Path(folder, f"{k}.csv"), index=False)
+        script = Path(__file__).with_suffix(".R")
+        subprocess.run(["Rscript", script, folder, *map(str, (trees, *censoring))], check=True)
+        return [np.loadtxt(Path(folder, f"{k}.csv.arms"), dtype=int) for k in range(len(trials))]
+
+
+def losses(name: str, trials: int, trees: int) -> list[float]:
+    draws = (draw(name, seed) for seed in range(trials))
+    pairs = [(x.assign(arm=arm, outcome=outcome), new) for x, arm, outcome, new in draws]
+    advice = forest_arms(pairs, trees)
+    return [DESIGNS[name].loss(new, arms) for (_, new), arms in zip(pairs, advice, strict=True)]
 
 
 def main() -> None:
