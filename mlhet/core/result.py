@@ -20,6 +20,20 @@ class Estimate:
         return Estimate(increasing(self.value), increasing(self.low), increasing(self.high))
 
 
+@dataclass(frozen=True)
+class Account:
+    """What was done to the data on its way in, by the place that it takes in a report."""
+
+    understood: tuple[str, ...] = ()
+    """Phrases for the line above the result, such as "-999 in age taken as missing"."""
+    cautions: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def __add__(self, other: "Account") -> "Account":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Account(*(tuple(dict.fromkeys(ours + theirs)) for ours, theirs in pairs))
+
+
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Result:
     """The base of results, declared with `@dataclass(frozen=True, repr=False, eq=False)`.
@@ -30,6 +44,8 @@ class Result:
 
     cautions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    understood: tuple[str, ...] = ()
+    """How the data were taken, such as which rows were kept. It ends the line above the result."""
 
     # The core cannot draw. The package's `__init__` supplies these from `views`.
     as_text: ClassVar[Callable[["Result"], str]]
@@ -41,6 +57,9 @@ class Result:
 
     def with_cautions(self, *cautions: str) -> Self:
         return replace(self, cautions=(*cautions, *self.cautions))
+
+    def with_account(self, account: Account) -> Self:
+        return replace(self, **vars(account + Account(self.understood, self.cautions, self.notes)))
 
     def __repr__(self) -> str:
         return Result.as_text(self)

@@ -1,5 +1,6 @@
 """Results to reports, and reports to text, JSON, CSV, Markdown, HTML and figures."""
 
+from dataclasses import replace
 from importlib import import_module
 
 from mlhet.core.errors import Wording, in_shell
@@ -33,4 +34,6 @@ not import the numerics of all the others."""
 
 def report_of(result: Result, wording: Wording = in_shell) -> Report:
     view = import_module(f"{__name__}.{VIEWS[type(result).__name__]}")
-    return view.report(result).worded(wording)
+    report = view.report(result)
+    understood = "; ".join([report.understood.removesuffix("."), *result.understood])
+    return (replace(report, understood=understood) if result.understood else report).worded(wording)

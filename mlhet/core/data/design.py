@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -30,6 +30,10 @@ class Variable:
     name: str
     levels: tuple[str, ...] | None = None
     """The categories, commonest first, or None for a number. The first has no indicator."""
+    span: tuple[float, float] | None = field(default=None, compare=False)
+    """A number's lowest and highest value. They tell a new row's missing code from a real value."""
+    codes: tuple[float, ...] = field(default=(), compare=False)
+    """The numbers, such as −999, that stood for a missing value."""
 
     @property
     def column_names(self) -> tuple[str, ...]:

@@ -5,11 +5,11 @@ Pandas objects are recognised by their attributes, so that a small file never pa
 
 import math
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from mlhet.core.data.classes import Classes
 from mlhet.core.errors import InputError, listing
 
 _POSITIVE_WORDS = frozenset(
@@ -22,25 +22,6 @@ _NEGATIVE_WORDS = frozenset(
 _REFERENCE_WORDS = frozenset(["control", "ctrl", "healthy", "healthy control", "hc", "unaffected"])
 _PLURALS = frozenset(["cases", "patients", "controls", "healthy controls", "positives", "negatives"])
 _NUMBER = re.compile(r"[+-]?(\d{1,15}(\.\d*)?|\.\d+)(e[+-]?\d+)?")
-
-
-@dataclass(frozen=True, eq=False)
-class Classes:
-    """Two classes. A row whose label is missing is in neither."""
-
-    is_positive: np.ndarray
-    is_negative: np.ndarray
-    positive: str
-    negative: str
-
-    @property
-    def is_labelled(self) -> np.ndarray:
-        return self.is_positive | self.is_negative
-
-    @property
-    def signed(self) -> bool:
-        """Whether the labels are −1 and +1."""
-        return {_key(self.positive), _key(self.negative)} == {"1", "-1"}
 
 
 def split_labels(

@@ -1,6 +1,8 @@
 """What a user may say about a table: how to read its file, and the roles that all topics give columns."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Literal
 
 from mlhet.core.data.options import Option, Options
@@ -16,10 +18,51 @@ Positive = Annotated[
         level_of="--label",
     ),
 ]
+Negative = Annotated[
+    object,
+    Option(
+        "The controls",
+        "The other class, where the label has more than two values; rest takes all the others.",
+        metavar="LABEL,...",
+        role="level",
+        level_of="--label",
+        rare=True,
+    ),
+]
+_NA = Option(
+    "Missing values",
+    "Values that stand for a missing one, in every column or as COLUMN=VALUE; none guesses no code.",
+    metavar="VALUE,...",
+    rare=True,
+)
+Na = Annotated[Sequence[str | float] | Mapping[str, object] | str | float | None, _NA]
 
 
 @dataclass(frozen=True)
 class Reading(Options):
+    where: Annotated[
+        Sequence[str],
+        Option(
+            "Only rows where",
+            "Keep the rows that meet a condition, such as site=A,B or age>=65.",
+            metavar="CONDITION",
+            rare=True,
+        ),
+    ] = ()
+    join: Annotated[
+        Sequence[Path],
+        Option("Join a file", "Add the columns of another file.", metavar="FILE", role="input", rare=True),
+    ] = ()
+    on: Annotated[
+        Sequence[str],
+        Option(
+            "Join on",
+            "The column that matches the rows of a joined file, or OURS=THEIRS.",
+            metavar="COLUMN",
+            rare=True,
+        ),
+    ] = ()
+    na: Annotated[Sequence[str], _NA] = ()
     sheet: Annotated[
         str | None, Option("Sheet", "The sheet or MATLAB variable to read.", metavar="NAME", rare=True)
     ] = None

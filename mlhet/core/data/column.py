@@ -1,0 +1,226 @@
+"""One column of a table, which is taken as numbers, as names or as ids, whichever its role needs."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from mlhet.core.data import arrow, cells
+from mlhet.core.data.arrow import Text
+from mlhet.core.data.codes import Codes, codes_beyond, find_codes, may_hold_codes
+from mlhet.core.data.names import Levels, name_of, natural_order, usual_spellings
+from mlhet.core.data.origin import Origin
+from mlhet.core.data.parsing import DecimalMark, Parsed, parse
+from mlhet.core.errors import InputError, listing
+from mlhet.core.result import Account
+
+
+@dataclass(eq=False)
+class Column:
+    name: str
+    cells: np.ndarray | Text
+    """Numbers or truth values, with NaN for a missing one; or text, as it was written."""
+    origin: Origin
+    decimal: DecimalMark = DecimalMark()  # noqa: RUF009
+    labels: Mapping[float, str] = field(default_factory=dict)
+    """Names for the numbers, as Stata and SPSS store them."""
+    na: tuple[str, ...] = ()
+    """The values that the user has declared missing."""
+    guesses_missing: bool = True
+    account: Account = Account()  # noqa: RUF009
+    """What reading the column has done to it so far."""
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def take(self, rows: np.ndarray, origin: Origin | None = None) -> "Column":
+        """The rows at these positions, where −1 gives a missing value."""
+        absent, rows = rows < 0, np.maximum(rows, 0)
+        if isinstance(self.cells, np.ndarray):
+            taken = np.where(absent, np.nan, self.cells[rows]) if absent.any() else self.cells[rows]
+        else:
+            taken = arrow.replaced(self.cells.take(arrow.from_numpy(rows)), absent, "")
+        return replace(self, cells=taken, origin=origin or self.origin.take(rows))
+
+    def texts(self, rows: slice | np.ndarray = slice(None)) -> list[str]:
+        """Some cells, as a user would see them."""
+        if isinstance(self.cells, np.ndarray):
+            return [self.labels.get(value) or cells.spell(value) for value in self.cells[rows]]
+        part = self.cells[rows] if isinstance(rows, slice) else self.cells.take(arrow.from_numpy(rows))
+        return part.to_pylist()
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether it is meant as numbers, though it may hold a stray word."""
+        if self.labels:
+            return not all(name in self.labels.values() for name in self.levels_as_written.names)
+        is_long = len(self) > 100_000 and not isinstance(self.cells, np.ndarray)
+        if is_long and not any(map(cells.is_number, self.texts(np.arange(0, len(self), len(self) // 5000)))):
+            return not self.ids().max() >= 0  # millions of ids are not worth parsing
+        return self._parsed.is_numeric
+
+    def is_missing(self) -> np.ndarray:
+        return np.isnan(self.numbers()) if self.is_numeric else self.levels().codes < 0
+
+    # As numbers. The arrays are shared, so do not write to them.
+
+    @property
+    def values(self) -> np.ndarray:
+        """Float64, with NaN where a value is missing. No code is guessed. A word is an error."""
+        if words := self._parsed.ambiguous:
+            advice = (
+                'may hold a decimal mark or group thousands. Name the mark: --decimal="." or --decimal=",".'
+            )
+            raise self._error(arrow.among(self.cells, words), advice, "--decimal")
+        if words := self._parsed.strays:
+            rows = arrow.among(self.cells, words)
+            more = f" ({rows.sum() - 1:,} more in this column)" if rows.sum() > 1 else ""
+            advice = "Leave a missing value empty, write NA, or name it with --na."
+            raise self._error(rows, f"is not a number{more}. {advice}", "--na")
+        return self._parsed.values
+
+    @property
+    def values_or_none(self) -> np.ndarray | None:
+        """For a look at a column that may not be used: None if it holds names or a stray word."""
+        return self._parsed.values if self.is_numeric and not self._parsed.strays else None
+
+    def numbers(self, span: tuple[float, float] | None = None, codes: Sequence[float] = ()) -> np.ndarray:
+        """`values`, less the missing codes. For new rows, give the `span` and the `codes` of the old."""
+        values = self.values
+        if not self.guesses_missing:
+            return values
+        found = self.codes if span is None else codes_beyond(values, *span)
+        if doubtful := [code for code in found.doubtful if code not in codes]:
+            code = cells.spell(doubtful[0])
+            raise self._error(
+                values == doubtful[0],
+                "lies apart from the other values, and may be a code for a missing one. If it is, give "
+                f'--na="{self.name}={code}"; if it is real, --na="{self.name}=none".',
+                "--na",
+            )
+        missing = [code for code in dict.fromkeys([*found.missing, *codes]) if (values == code).any()]
+        self._tell_missing(map(cells.spell, missing))
+        return np.where(np.isin(values, missing), np.nan, values) if missing else values
+
+    @cached_property
+    def codes(self) -> Codes:
+        values = self.values
+        if not self.guesses_missing or not may_hold_codes(values):
+            return Codes()
+        return find_codes(*np.unique(values[np.isfinite(values)], return_counts=True))
+
+    @cached_property
+    def _parsed(self) -> Parsed:
+        if isinstance(self.cells, np.ndarray):
+            parsed = Parsed(self.cells.astype(np.float64, copy=False))
+        else:
+            blanked = arrow.replaced(self.cells, arrow.among(self.cells, self.na), "") if self.na else None
+            parsed = parse(self.cells if blanked is None else blanked, self.decimal)
+        if declared := [value for word in self.na if (value := cells.number(word, ".")) is not None]:
+            stored = self.cells.dtype if isinstance(self.cells, np.ndarray) else None
+            is_declared = np.isin(parsed.values, np.array(declared, stored if stored == "f4" else float))
+            return parsed._replace(values=np.where(is_declared, np.nan, parsed.values))
+        return parsed
+
+    # As names.
+
+    def levels(self, known: Iterable[object] = ()) -> Levels:
+        """The classes, sites or arms. A name that is `known` to be one is never read as missing."""
+        levels, merged, missing = self._levels(frozenset(map(name_of, known))) if known else self._usual
+        self._tell_missing(missing)
+        if merged:
+            spellings = listing((f"{other} as {usual}" for other, usual in merged.items()), 4)
+            self.account += Account(notes=(f'In "{self.name}", other spellings are merged: {spellings}.',))
+        return levels
+
+    def count_distinct(self, most: int) -> int:
+        """How many different names it holds. Once past `most`, it need not count on."""
+        if len(set(self.texts(slice(2 * most + 50)))) > 2 * most + 20:
+            return most + 1
+        return len(self.levels_as_written.names)
+
+    @property
+    def levels_as_written(self) -> Levels:
+        """The same, for a look at a column that may not be used: it leaves no note."""
+        return self._usual[0]
+
+    @cached_property
+    def _usual(self) -> tuple[Levels, dict[str, str], list[str]]:
+        return self._levels(frozenset())
+
+    def _levels(self, known: frozenset[str]) -> tuple[Levels, dict[str, str], list[str]]:
+        """The levels, the spellings that gave way to another, and the codes taken as missing."""
+        if isinstance(self.cells, np.ndarray):
+            distinct = np.unique(self.cells)
+            codes, words = distinct.searchsorted(self.cells), list(map(cells.spell, distinct))
+        else:
+            codes, text = arrow.distinct(self.cells)
+            words = text.to_pylist()
+        written = list(map(name_of, words))
+        absent = (self._no_names(written) - known) | {"", *map(name_of, self.na)}
+        counts: Counter[str] = Counter()
+        for name, count in zip(written, _counts(codes, len(words)), strict=True):
+            if name not in absent:
+                counts[name] += count
+        coded = [name for name in self._codes_among(counts) if name not in known]
+        merged = usual_spellings(counts)
+        labels = {cells.spell(value): label for value, label in self.labels.items()}
+        shown = {name: labels.get(name) or merged.get(name, name) for name in counts if name not in coded}
+        in_order = {shown[name]: name for name in sorted(shown, key=natural_order) if name not in merged}
+        position = {name: i for i, name in enumerate(in_order)}
+        recode = [position[shown[name]] if name in shown else -1 for name in written]
+        codes = np.array(recode, np.min_scalar_type(-len(position) - 1))[codes]
+        return Levels(self.name, codes, tuple(in_order), tuple(in_order.values())), merged, coded
+
+    def _no_names(self, written: Sequence[str]) -> frozenset[str]:
+        if not self.guesses_missing:
+            return frozenset()
+        return cells.MISSING if "+" in written else cells.MISSING | cells.DASHES
+
+    def _codes_among(self, counts: Mapping[str, int]) -> list[str]:
+        """Among words, a code has no neighbours, and is judged as if alone."""
+        numbers = {
+            value: name
+            for name in counts
+            if (value := cells.number(name, ".")) is not None and np.isfinite(value)
+        }
+        values = np.array(sorted(numbers))
+        if not self.guesses_missing or not may_hold_codes(values):
+            return []
+        found = find_codes(values, np.array([counts[numbers[value]] for value in values]))
+        return [numbers[value] for value in found.missing]
+
+    # As ids.
+
+    def ids(self) -> np.ndarray:
+        """A whole number for each subject, or −1. Spelling is exact, and only a negative id is a code."""
+        if isinstance(self.cells, np.ndarray):
+            absent = np.isnan(self._parsed.values)
+            if may_hold_codes(self.values):
+                absent |= np.isin(self.values, [code for code in self.codes.missing if code < 0])
+            return np.where(absent, -1, np.unique(self.cells, return_inverse=True)[1])
+        codes, distinct = arrow.distinct(self.cells)
+        usual = [*self._no_names(()), *("-" + "9" * n for n in range(1, 7) if self.guesses_missing)]
+        return np.where(arrow.among(distinct, ["", *self.na, *usual])[codes], -1, codes)
+
+    @cached_property
+    def has_repeats(self) -> bool:
+        ids = self.ids()
+        return bool(np.bincount(ids[ids >= 0], minlength=1).max() > 1)
+
+    def _tell_missing(self, codes: Iterable[str]) -> None:
+        if phrase := listing(codes):
+            self.account += Account(understood=(f"{phrase} in {self.name} taken as missing",))
+
+    def _error(self, rows: np.ndarray, cause: str, option: str) -> InputError:
+        row = int(rows.argmax())
+        place = f'{self.origin.place(row)}, column "{listing([self.name.removeprefix("column ")])}"'
+        return InputError(f'{place}: "{listing(self.texts(slice(row, row + 1)))}" {cause}', option)
+
+
+def _counts(codes: np.ndarray, length: int) -> list[int]:
+    """In pieces, since `bincount` first copies its input to eight bytes a row."""
+    pieces = np.array_split(codes, 1 + len(codes) // max(length, 1 << 18))
+    return np.sum([np.bincount(piece, minlength=length) for piece in pieces], axis=0).tolist()

@@ -1,0 +1,129 @@
+"""The one rule for the names of classes, sites and arms: which spellings are one name, and their order."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mlhet.core.data import cells
+from mlhet.core.errors import InputError, listing
+
+# Pairs of alleles, as in Aa, A/a and AaBb, with at most one odd letter between pairs, as in ccDee.
+_GENOTYPE = re.compile(r"(([a-z])\W?\2\W?)+([a-z]\W?(([a-z])\W?\5\W?)+)?", re.IGNORECASE)
+# 1.0, +1 and 1.0e+00. Not 007, whose zeros may matter, nor 1.000, which may be a thousand.
+_WHOLE = re.compile(r"[+\-−]?(0|[1-9]\d{0,14})([.,](0{1,2}|0{4,}))?|[+-]?\d([.,]\d+)?[eE]\+\d+")
+_TRUTH = {"true": "1", "false": "0", "1": "true", "0": "false"}
+
+
+def name_of(value: object) -> str:
+    """A value as a name: without what the eye cannot see, and a whole number as in 1, never 1.0."""
+    text = cells.tidy(cells.spell(value) if isinstance(value, float | np.floating) else str(value))
+    number = _number(text) if _WHOLE.fullmatch(text) else math.nan
+    return cells.spell(number) if number.is_integer() else text
+
+
+def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """For each name that is only another capitalisation of a commoner one, that name."""
+    alike = defaultdict(list)
+    for name in sorted(counts, key=lambda name: (-counts[name], name.swapcase())):
+        if _case_means_nothing(name):
+            alike[name.casefold()].append(name)
+    if len(counts) == 2 and all(len(name) == 1 for name in counts):
+        return {}  # A and a, and nothing else: two alleles
+    return {other: usual for usual, *others in alike.values() for other in others}
+
+
+def same_name(name: str, names: Sequence[str]) -> int | None:
+    """The position of `name` among `names`: as it is spelt, else by its capitals or its number."""
+    if name in names:
+        return names.index(name)
+    number, folded = _number(name), name.casefold()
+    matches = [
+        position
+        for position, other in enumerate(names)
+        if (other.casefold() == folded and _case_means_nothing(name) and _case_means_nothing(other))
+        or _number(other) == number
+    ]
+    return matches[0] if len(matches) == 1 else None
+
+
+def natural_order(name: str) -> tuple[float, list[Any], str]:
+    """Sorts numbers by value, then words, with `site2` before `site10`."""
+    parts = enumerate(re.split(r"(\d+)", name.casefold()))
+    number = _number(name)
+    return math.inf if math.isnan(number) else number, [(len(p), p) if i % 2 else p for i, p in parts], name
+
+
+def _case_means_nothing(name: str) -> bool:
+    is_ordinary = all(
+        word in (word.lower(), word.upper(), word.capitalize()) for word in re.findall(r"[^\W\d_]+", name)
+    )
+    return is_ordinary and not _GENOTYPE.fullmatch(name)
+
+
+def _number(name: str) -> float:
+    numbers = (cells.number(name, mark) for mark in ".,")
+    return next((number for number in numbers if number is not None), math.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """A column as names. Their order does not depend on the order of the rows."""
+
+    column: str
+    codes: np.ndarray
+    """Each row's position in `names`, or −1 if its value is missing."""
+    names: tuple[str, ...]
+    written: tuple[str, ...]
+    """What the file holds for each name: the number, where the name is its value label."""
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.names))
+
+    def position(self, typed: object) -> int | None:
+        """The level that a user means. Capitals are free wherever they leave no doubt."""
+        name = name_of(typed)
+        for names in (self.names, self.written):
+            if (position := same_name(name, names)) is not None:
+                return position
+        folded = [other.casefold() for other in self.names]
+        loose = [] if _GENOTYPE.fullmatch(name) else [name.casefold(), _TRUTH.get(name.casefold())]
+        return next((folded.index(key) for key in loose if key and folded.count(key) == 1), None)
+
+    def find(self, typed: object, option: str) -> int:
+        if (position := self.position(typed)) is None:
+            raise InputError(
+                f"{option} is '{listing([typed])}', but the values in '{self.column}' are "
+                f"{listing(self.names)}.",
+                option,
+            )
+        return position
+
+    def find_all(self, typed: object, option: str) -> list[int]:
+        """The levels in a list such as "a,b", once each."""
+        return list(dict.fromkeys(self.find(word, option) for word in self.split(typed)))
+
+    def split(self, typed: object) -> list[object]:
+        """A level's own name, such as "drug, low dose", wins over splitting at its commas."""
+        return [
+            word
+            for entry in listed(typed)
+            for word in (entry.split(",") if self._is_list(entry) else [entry])
+            if word != ""
+        ]
+
+    def _is_list(self, entry: object) -> bool:
+        return isinstance(entry, str) and name_of(entry).casefold() not in map(str.casefold, self.names)
+
+
+def listed(given: Any) -> list[Any]:
+    """None, one value or several, as a list."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -1,0 +1,112 @@
+"""A column of text as numbers."""
+
+import re
+from math import nan
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mlhet.core.data import arrow, cells
+from mlhet.core.data.arrow import Text
+
+_TRUTH = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0}
+_ADORNED = re.compile(r"[(\[<>≤≥~]? ?[-+]?\d*[.,]\d+[-)\]*]*")  # (0.25), 0.25-, <0.25, 0.25**
+_AMOUNT = re.compile(r"^([$€£]? ?)[-+]?\d[\d.,]* ?")
+_NO_VALUE = cells.MISSING | cells.DASHES
+
+
+class DecimalMark(NamedTuple):
+    mark: str | None = "."
+    """That of the file as a whole; None if its first rows leave it open."""
+    is_given: bool = False
+    """Whether the user named it. If not, a column may prove to have the other."""
+
+
+class Parsed(NamedTuple):
+    values: np.ndarray
+    is_numeric: bool = True
+    """Whether the column is meant as numbers, though it may hold a stray word."""
+    strays: frozenset[str] = frozenset()
+    """The words that have no value."""
+    ambiguous: frozenset[str] = frozenset()
+    """Those whose value hangs on the decimal mark."""
+
+
+def plain_numbers(text: Text, mark: str | None) -> np.ndarray | None:
+    """The values, if every cell is a bare number or missing. A word near the top is found at once."""
+    if len(text) > 1000 and plain_numbers(text[:200], mark) is None:
+        return None
+    if mark != "." and pc.any(pc.match_substring(text, ".")).as_py():
+        return None
+    if mark == ",":
+        text = pc.replace_substring(text, ",", ".")
+    try:
+        return arrow.to_numpy(text.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        pass
+    try:
+        return arrow.to_numpy(arrow.replaced(text, arrow.among(text, _NO_VALUE), "nan").cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+
+
+def parse(text: Text, decimal: DecimalMark) -> Parsed:
+    if (values := plain_numbers(text, decimal.mark)) is not None:
+        # Whole numbers too long for a float are ids.
+        is_long = len(values) > 0 and np.fmax.reduce(values) >= 1e15
+        return Parsed(values, not (is_long and pc.all(pc.utf8_is_digit(text[:1000])).as_py()))
+    codes, distinct = arrow.distinct(text)
+    words = distinct.to_pylist()
+    written = [word for word in words if not cells.is_missing(word)]
+    meaning, ambiguous = _meanings(written, decimal)
+    known = np.array([meaning.get(word, nan) for word in words], dtype=float)
+    strays = frozenset(word for word in written if meaning[word] is None)
+    if written and all(word.lower() in _TRUTH for word in written):
+        return Parsed(np.array([_TRUTH.get(word.lower(), nan) for word in words])[codes], False)
+    counts = dict(zip(words, np.bincount(codes).tolist(), strict=True))
+    return Parsed(known[codes], _is_numeric(counts, meaning, strays), strays, ambiguous)
+
+
+def _meanings(written: list[str], decimal: DecimalMark) -> tuple[dict[str, float | None], frozenset[str]]:
+    proven = set(cells.proven_marks(written))
+    mark = decimal.mark if decimal.is_given or not proven else proven.pop() if len(proven) == 1 else None
+    grouping = "." if mark == "," else ","
+    if not decimal.is_given and not cells.proven_marks(written) and all(grouping in word for word in written):
+        mark = None  # a column with nothing but 2.589, 2.701 and the like hardly counts thousands
+    meaning, ambiguous = {}, set()
+    for word in written:
+        # Where a column has 0,5 in a file of 0.5s, its 1.234 may follow either.
+        is_sure = mark is not None and (decimal.mark in (None, mark) or mark in word)
+        readings = {cells.number(word, each) for each in (mark if mark and is_sure else ".,")} - {None}
+        if len(readings) > 1:
+            ambiguous.add(word)
+        meaning[word] = readings.pop() if readings else None
+    # Beside 85%, a bare 85 may mean either 85% or 85.
+    if any(value and "%" not in word for word, value in meaning.items()):
+        meaning |= {word: None for word in written if "%" in word}
+    return meaning, frozenset(ambiguous)
+
+
+def _is_numeric(counts: dict[str, int], meaning: dict[str, float | None], strays: frozenset[str]) -> bool:
+    """Doses 10, 20 and "placebo" are names. Ages with one "4O", many "<LOD" and "72 kg" are not."""
+    if len(strays) > cells.FEW_LEVELS and _share_a_unit(strays):
+        return True
+    if len({word for word, value in meaning.items() if value is not None or _ADORNED.fullmatch(word)}) > (
+        cells.FEW_LEVELS
+    ):
+        return True
+    n_numbers = sum(counts[word] for word in meaning if word not in strays)
+    names = strays | {word for word in counts if word.lower() == "none"}
+    if not n_numbers:
+        return all(word in cells.MISSING for word in counts)
+    return not names or (bool(strays) and 9 * sum(counts[word] for word in names) < n_numbers)
+
+
+def _share_a_unit(words: frozenset[str]) -> bool:
+    """As "72 kg" and "80 kg" do, or "$5" and "$7"."""
+    if not all(map(_AMOUNT.match, words)):
+        return False
+    units = {_AMOUNT.sub(r"\1", word) for word in words}
+    return len(units) == 1 and re.fullmatch(r"[^\d_][^_]*", units.pop()) is not None
