@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from mlhet.core.errors import Cancelled, InputError
 from mlhet.views.text import error_text, fault_text, plain_lines, terminal_needs_ascii
@@ -40,9 +41,11 @@ def _parse_and_run(arguments: Sequence[str]) -> int:
 
     from mlhet.cli.parser import parser
 
+    # Typer exports no name for this class that all its versions have.
+    usage_error: Any = typer.BadParameter.__base__
     try:
         return parser(arguments, _open_app)(arguments, prog_name="mlhet", standalone_mode=False) or 0
-    except typer.TyperException as error:
+    except usage_error as error:
         message = error.format_message()
         is_help = "\n" in message  # a group given no command
         stop = "" if message.endswith((".", "?")) else "."
