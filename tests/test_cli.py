@@ -123,7 +123,7 @@ def test_the_shipped_samples_are_what_the_package_generates(mlhet, samples):
     ("code", "absent"),
     [
         ("import mlhet.cli, mlhet.tui.launch", {"numpy", "pandas", "scipy", "numba", "sklearn"}),
-        ("import mlhet; [getattr(mlhet, name) for name in mlhet.__all__]", {"typer", "textual", "plotext"}),
+        ("import mlhet; [getattr(mlhet, name) for name in mlhet.__all__]", {"typer", "textual"}),
     ],
 )
 def test_imports_stay_lazy(code, absent):

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import ClassVar
 
@@ -185,7 +184,6 @@ class AnalysisPane(ResultPane):
         """`shortcut` gives what the command would, from a result at hand."""
 
         def compute(work: Work) -> Finished:
-            import_module("plotext")  # here, and not when the screen's thread first draws
             outcome = shortcut() if shortcut else analyse(command.name, dict(command.values), work)
             return self.finish(command, outcome)
 

@@ -1,7 +1,6 @@
-"""Line charts, drawn by plotext. Its figure is global, so threads take turns."""
+"""Line charts."""
 
 import math
-import threading
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,16 +8,14 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from mlhet.views.formats.terminal.bars import draw_spread
+from mlhet.views.formats.terminal.canvas import Canvas, Point, Range
 from mlhet.views.formats.terminal.page import COLOURS, Axis, Page, span, ticks
 from mlhet.views.report import Curves, Numbers, Series
 
-_ASCII_FRAME = str.maketrans("─│┌┐└┘┬┴┤├┼", "-|+++++++++")
 _TAGS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-_LEAST_ROWS_FOR_A_BAND = 18
-_plotext_lock = threading.Lock()
-
-Point = tuple[float, float]
-Range = tuple[float, float]
+_LEAST_ROWS_FOR_A_BAND = 12
+_LEAST_ROWS = 4
+_BRAILLE = ""
 
 
 class _Trace(NamedTuple):
@@ -30,81 +27,78 @@ class _Trace(NamedTuple):
 
 
 def draw_curves(chart: Curves, page: Page) -> list[Text]:
-    with _plotext_lock:
-        return _draw(chart, page)
-
-
-def _draw(chart: Curves, page: Page) -> list[Text]:
-    import plotext
-
     traces = _traces(chart, page)
     points = [point for trace in traces for point in trace.points]
     x_limits = [math.log10(x) if chart.log_x else x for x in chart.x_range or ()]
     x_range = span(x_limits or [x for x, _ in points])
     y_range = span(list(chart.y_range or ()) or [y for _, y in points])
     legend = page.flow([_legend_entry(trace, page) for trace in traces if trace.series.name])
-    around = bool(chart.title) + bool(chart.y_label) + 1 + page.at_most(2, len(legend))
-    height = max(page.chart_height - around - len(chart.under_axis) - bool(chart.spread), 7)
-    width = max(page.at_most(5 * height // 2 + 4 if chart.square else 5 * height + 20, page.width), 16)
-    names = [page.plain(name) for name, _ in chart.under_axis]
-    margin = min(max(map(cell_len, names), default=0), width // 4)
+    around = bool(chart.title) + bool(chart.y_label) + 3 + page.at_most(2, len(legend))
+    rows = max(page.chart_height - around - len(chart.under_axis) - bool(chart.spread), _LEAST_ROWS)
 
-    plotext.terminal.limit(False, False)
-    figure = plotext.figure
-    figure.clear()
-    figure.theme("colorless")
-    figure.plot_size(width, height)
-    x_ticks = _log_ticks(x_range, width // 7) if chart.log_x else ticks(*x_range, max(width // 10, 3))
-    if chart.under_axis:
-        x_ticks = _spaced([x for x in chart.under_axis[0][1] if x_range[0] <= x <= x_range[1]], width // 9)
-    y_ticks = ticks(*y_range, max(height // 2 - 1, 3))
-    figure.ruler("x").lim(*x_range).ticks(x_ticks, [f"{10**x if chart.log_x else x:zg}" for x in x_ticks])
-    figure.ruler("y").lim(*y_range).ticks(y_ticks, [f"{y:zg}".rjust(margin) for y in y_ticks])
+    y_labels = {y: f"{y:zg}" for y in ticks(*y_range, max(rows // 3 + 2, 3))}
+    longest_name = max((cell_len(page.plain(name)) for name, _ in chart.under_axis), default=0)
+    margin = max([min(longest_name, page.width // 4), *map(len, y_labels.values())])
+    suits_a_page = 5 * rows // 2 + 3 if chart.square else 5 * rows + 20
+    canvas = Canvas(max(page.at_most(suits_a_page, page.width - margin - 1), 8), rows, x_range, y_range)
+    _paint(canvas, traces, chart.log_x, page)
 
-    def put(points: list[Point], marker: str, colour: str, joined: bool) -> None:
-        if points := _thinned(points, x_range, y_range, 2 * width, 4 * height):
-            x, y = map(list, zip(*points, strict=True))
-            figure.draw(figure.signal(x, y, marker=plotext.marker(marker, pixel=colour)).lines(joined))
+    label_of_row = {canvas.row_of(y): label for y, label in y_labels.items()}
+    edges = page.pick("│┤", "|+")
+    lines = [
+        Text.assemble((label_of_row.get(row, "").rjust(margin) + edges[row in label_of_row], "dim"), line)
+        for row, line in enumerate(canvas.lines())
+    ]
+    below = _below(chart, Axis(*x_range, canvas.columns), margin + 1, page)
+    return [*page.wrap(chart.y_label, "dim")[:1], *lines, *below, *legend]
 
-    banded = [trace for trace in traces if trace.series.band is not None]
-    if len(banded) == 1 and height >= _LEAST_ROWS_FOR_A_BAND:  # or the dots would be a tangle
+
+def _paint(canvas: Canvas, traces: list[_Trace], log_x: bool, page: Page) -> None:
+    """From the back to the front: references, bands, curves, their letters, points."""
+    curves = [trace for trace in traces if trace.series.is_curve]
+    for trace in traces:
+        if trace.series.style == "reference":
+            canvas.draw(canvas.dots_along(trace.points)[::4], trace.colour, trace.marker)
+    banded = [trace for trace in curves if trace.series.band is not None]
+    if len(banded) == 1 and canvas.rows >= _LEAST_ROWS_FOR_A_BAND:  # or the dots would be a tangle
         for limit in banded[0].series.band or ():
-            dots = _thinned(
-                _points(banded[0].series, limit, chart.log_x), x_range, y_range, width // 2, height
-            )
-            put(dots, page.pick("braille", "."), banded[0].colour, False)
-    for style in ("reference", "line", "steps", "points"):
-        for trace in traces:
-            if trace.series.style == style:
-                put(trace.points, trace.marker, trace.colour, style != "points")
-    for index, trace in enumerate(traces):
-        if trace.tag and trace.points:
-            put(
-                [_along(trace.points, x_range, (index + 1) / (len(traces) + 2))],
-                trace.tag,
-                trace.colour,
-                False,
-            )
+            dots = canvas.dots_along(_points(banded[0].series, limit, log_x))
+            canvas.draw(dots[::3], f"dim {banded[0].colour}", page.pick(_BRAILLE, "."))
+    paths = [canvas.dots_along(trace.points) for trace in curves]
+    for trace, dots in zip(curves, paths, strict=True):
+        canvas.draw(dots, trace.colour, trace.marker)
+    for rank, (trace, dots) in enumerate(zip(curves, paths, strict=True), 1):
+        if trace.tag and dots:
+            canvas.draw([dots[len(dots) * rank // (len(curves) + 1)]], f"bold {trace.colour}", trace.tag)
+    for trace in traces:
+        if trace.series.style == "points":
+            limits = [_points(trace.series, limit, log_x) for limit in trace.series.band or ()]
+            if limits and len(limits[0]) == len(limits[1]) and canvas.rows >= _LEAST_ROWS_FOR_A_BAND:
+                for ends in zip(*limits, strict=True):
+                    canvas.draw(canvas.dots_along(ends), f"dim {trace.colour}", page.pick("│", "|"))
+            canvas.draw(canvas.dots_at(trace.points), f"bold {trace.colour}", trace.marker)
 
-    drawn = figure.build().string()
-    rows = list(
-        map(Text.from_ansi, (drawn.translate(_ASCII_FRAME) if page.ascii_only else drawn).splitlines())
-    )
-    indent = len(rows[0].plain) - len(rows[0].plain.lstrip()) + 1  # to the inside of the frame
-    axis = Axis(*x_range, max(width - indent - 1, 1))
+
+def _below(chart: Curves, axis: Axis, indent: int, page: Page) -> list[Text]:
+    """The x axis, and what stands along it."""
+    labels = None
+    if chart.under_axis:
+        inside = [x for x in chart.under_axis[0][1] if axis.low <= x <= axis.high]
+        labels = {x: f"{x:zg}" for x in _spaced(inside, axis.columns // 8)}
+    elif chart.log_x:
+        labels = {x: f"{10**x:zg}" for x in _log_ticks((axis.low, axis.high), axis.columns // 6)}
+    rule, numbers = axis.lines(page, indent, labels)
+    rule.plain = " " * (indent - 1) + page.pick("└", "+") + rule.plain[indent:]
+    lines = [rule, numbers]
     if chart.spread:
-        rows.append(Text(" " * indent + draw_spread(*chart.spread, axis, page), "dim"))
-    x_label = page.clip(chart.x_label, min(cell_len(page.plain(chart.x_label)), axis.columns))
-    rows.append(Text(" " * indent + x_label.center(axis.columns).rstrip(), "dim"))
+        lines.append(Text(" " * indent + draw_spread(*chart.spread, axis, page), "dim"))
+    x_label = page.clip(chart.x_label, min(cell_len(page.plain(chart.x_label)), indent + axis.columns))
+    start = indent + min((axis.columns - cell_len(x_label)) // 2, axis.columns - cell_len(x_label))
+    lines.append(Text(" " * start + x_label, "dim"))
     for name, counts in chart.under_axis:
-        rows.append(
-            Text(
-                _counts_line(
-                    page.clip(name, indent - 1), {x: counts[x] for x in x_ticks if x in counts}, axis
-                )
-            )
-        )
-    return [*page.wrap(chart.y_label, "dim")[:1], *rows, *legend]
+        shown = {x: counts[x] for x in labels or () if x in counts}
+        lines.append(Text(_counts_line(page.clip(name, indent - 1), shown, axis)))
+    return lines
 
 
 def _spaced(values: list[float], most: int) -> list[float]:
@@ -142,18 +136,18 @@ def _traces(chart: Curves, page: Page) -> list[_Trace]:
         points, colour = _points(series, series.y, chart.log_x), COLOURS[place % len(COLOURS)]
         if series.style == "reference":
             rank = sum(trace.series.style == "reference" for trace in traces)
-            traces.append(_Trace(series, points, page.pick("·-~", ".-~")[rank % 3], "default"))
+            traces.append(_Trace(series, points, page.pick("·-~", ".-~")[rank % 3], "dim"))
         elif series.style == "points":
             rank = sum(trace.series.style == "points" and trace.series.belongs_to is None for trace in traces)
             traces.append(_Trace(series, points, page.pick("●×▲□", "Ox^#")[rank % 4], colour))
         else:
             tag = _TAGS[place % len(_TAGS)] if several and series.name else ""
-            traces.append(_Trace(series, points, page.pick("braille", "*+o=%&"[place % 6]), colour, tag))
+            traces.append(_Trace(series, points, page.pick(_BRAILLE, "*+o=%&"[place % 6]), colour, tag))
     return traces
 
 
 def _legend_entry(trace: _Trace, page: Page) -> Text:
-    swatch = trace.tag + ("⠒" if trace.marker == "braille" else trace.marker)
+    swatch = trace.tag + (trace.marker or "⠒")
     return Text.assemble((swatch, trace.colour), f" {page.plain(trace.series.name)}")
 
 
@@ -167,22 +161,3 @@ def _log_ticks(log_range: Range, most: int) -> list[float]:
         if len(inside) <= most:
             break
     return inside or [low, high]
-
-
-def _thinned(points: list[Point], x_range: Range, y_range: Range, columns: int, rows: int) -> list[Point]:
-    """Without the points that fall on their predecessor's dot: plotext's time goes by the point."""
-    dx, dy = (x_range[1] - x_range[0]) / columns, (y_range[1] - y_range[0]) / rows
-    kept = points[:1]
-    for x, y in points[1:]:
-        if abs(x - kept[-1][0]) >= dx or abs(y - kept[-1][1]) >= dy:
-            kept.append((x, y))
-    return kept
-
-
-def _along(points: list[Point], x_range: Range, share: float) -> Point:
-    """The point of a line at a share of the x axis."""
-    x = x_range[0] + share * (x_range[1] - x_range[0])
-    for (x0, y0), (x1, y1) in pairwise(points):
-        if min(x0, x1) <= x < max(x0, x1):
-            return x, y0 + (y1 - y0) * (x - x0) / (x1 - x0)
-    return points[len(points) // 2]

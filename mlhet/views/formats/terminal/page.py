@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from rich.cells import cell_len, chop_cells, set_cell_size
@@ -92,10 +93,12 @@ class Axis:
         share = min(max((value - self.low) / (self.high - self.low), 0), 1)
         return min(int(share * self.columns), self.columns - 1)
 
-    def lines(self, page: Page, indent: int = 0) -> list[Text]:
+    def lines(self, page: Page, indent: int = 0, marked: Mapping[float, str] | None = None) -> list[Text]:
+        """The rule and its numbers, which are round ones unless `marked` gives each place its label."""
         rule, labels = [page.pick("─", "-")] * self.columns, ""
-        for tick in ticks(self.low, self.high, max(self.columns // 9, 3)):
-            label, column = f"{tick:zg}", self.column(tick)
+        marked = marked or {x: f"{x:zg}" for x in ticks(self.low, self.high, max(self.columns // 7, 3))}
+        for tick, label in marked.items():
+            column = self.column(tick)
             start = max(min(column - len(label) // 2, self.columns - len(label)), 0)
             if start > len(labels) or not labels:
                 rule[column] = page.pick("┬", "+")
