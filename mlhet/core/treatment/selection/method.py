@@ -75,6 +75,8 @@ class Method(ABC):
     summary: str
     """How it selects, in sentences for a paper's methods."""
     cautions: tuple[str, ...] = ()
+    study_caution = ""
+    """What had to be inferred or fitted to make it match the paper's tables."""
     is_linear = False
     """It has no Gaussian form."""
     default_fdr = 0.05

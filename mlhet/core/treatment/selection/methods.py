@@ -13,7 +13,9 @@ _PLACES = {
     "sas": ("rivals.sas", "Sas"),
     "sas-share": ("rivals.sas", "SasByShare"),
     "l1-owl": ("rivals.l1_owl", "L1Owl"),
+    "l1-unweighted": ("rivals.l1_unweighted", "UnweightedL1"),
     "riskrfe": ("rivals.risk_rfe", "RiskRfe"),
+    "riskrfe-rise": ("rivals.risk_rfe", "RiskRfeByRise"),
     "owl": ("rivals.owl", "PlainOwl"),
 }
 """Each method's module and class. Names, so that the default does not import the others' compiled solvers."""

@@ -1,13 +1,16 @@
 """The net benefit index of Zhou, Song and Fu (2021)."""
 
+from math import sqrt
+
 import numpy as np
 
 from mlhet.core.compiled import kernel
+from mlhet.core.svm.compiling import PART, PLAIN
 
 SMALLEST_GROUP = 5
 
 
-@kernel()
+@kernel(**PLAIN)
 def net_benefit(
     old: np.ndarray, new: np.ndarray, arm: np.ndarray, benefit: np.ndarray, propensity: np.ndarray
 ) -> tuple[float, float, int, int]:
@@ -17,21 +20,33 @@ def net_benefit(
     the loss group the old one. The NBI is the difference of their mean benefits, each weighted by
     1/π. It and t are 0 if either group has fewer than five patients.
     """
-    size, weight, mean, squares = np.zeros(2), np.zeros(2), np.zeros(2), np.zeros(2)
+    n_gain, gain, gain_variance = _group(old, new, new, arm, benefit, propensity)
+    n_loss, loss, loss_variance = _group(old, new, old, arm, benefit, propensity)
+    if n_gain < SMALLEST_GROUP or n_loss < SMALLEST_GROUP:
+        return 0.0, 0.0, n_gain, n_loss
+    nbi, variance = gain - loss, gain_variance + loss_variance
+    return nbi, nbi / sqrt(variance) if variance > 0 else 0.0, n_gain, n_loss
+
+
+@kernel(**PART)
+def _group(
+    old: np.ndarray,
+    new: np.ndarray,
+    followed: np.ndarray,
+    arm: np.ndarray,
+    benefit: np.ndarray,
+    propensity: np.ndarray,
+) -> tuple[int, float, float]:
+    """Of the reallocated patients who got `followed`: their number, mean benefit, and its variance."""
+    size, weight, mean, squares = 0, 0.0, 0.0, 0.0
     for i in range(len(arm)):
-        if old[i] != new[i]:
-            group = 0 if arm[i] == new[i] else 1
-            size[group] += 1
-            weight[group] += 1 / propensity[i]
-            mean[group] += benefit[i] / propensity[i]
-    if min(size[0], size[1]) < SMALLEST_GROUP:
-        return 0.0, 0.0, int(size[0]), int(size[1])
+        if (old[i] != new[i]) & (arm[i] == followed[i]):
+            size += 1
+            weight += 1 / propensity[i]
+            mean += benefit[i] / propensity[i]
     mean /= weight
     for i in range(len(arm)):
-        if old[i] != new[i]:
-            group = 0 if arm[i] == new[i] else 1
-            squares[group] += ((benefit[i] - mean[group]) / (propensity[i] * weight[group])) ** 2
-    # With equal weights each term is s²/n, as in Welch's test.
-    variance = squares[0] * size[0] / (size[0] - 1) + squares[1] * size[1] / (size[1] - 1)
-    nbi = mean[0] - mean[1]
-    return nbi, nbi / np.sqrt(variance) if variance > 0 else 0.0, int(size[0]), int(size[1])
+        if (old[i] != new[i]) & (arm[i] == followed[i]):
+            squares += ((benefit[i] - mean) / (propensity[i] * weight)) ** 2
+    # With equal weights this is s²/n, as in Welch's test.
+    return size, mean, squares * size / (size - 1)

@@ -12,6 +12,7 @@ import numpy as np
 from mlhet.core.compiled import kernel
 from mlhet.core.errors import InputError, listing
 from mlhet.core.svm.active_set import NotConverged, Workspace, workspace
+from mlhet.core.svm.compiling import PLAIN
 from mlhet.core.treatment.selection.findings import Evidence
 from mlhet.core.treatment.selection.method import Settings
 from mlhet.core.treatment.selection.net_benefit import net_benefit
@@ -141,6 +142,7 @@ class Permutations:
             fold.held_out,
             self.statistic,
             wanted,
+            (np.zeros(len(x), np.int64), np.zeros(x.shape[1] + 1), np.empty(len(GRID)), self._old.copy()),
             null,
         )
         if made < 0:
@@ -173,7 +175,7 @@ class Permutations:
         )
 
 
-@kernel()
+@kernel(**PLAIN)
 def _linear_nulls(
     space: Workspace,
     training: Training,
@@ -184,13 +186,13 @@ def _linear_nulls(
     held_out: tuple[np.ndarray, np.ndarray, np.ndarray],
     statistic: float,
     wanted: int,
+    memory: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     null: np.ndarray,
 ) -> int:
     """Fill `null` until `wanted` exceed the statistic. Returns how many were made, or -1 if a fit failed."""
     (known, unseen), (fitted, residual) = markers, candidate
     size, first = known.shape[1], len(known) - len(fitted)
-    donor = np.zeros(fitted.shape[1], np.int64)
-    rule, correct, new = np.zeros(len(known) + 1), np.empty(len(GRID)), np.empty(len(old))
+    donor, rule, correct, new = memory
     for made in range(len(null)):
         shuffle_within(shuffle[0], shuffle[1], shuffle[2], donor)
         for j in range(len(fitted)):

@@ -20,7 +20,7 @@ from mlhet.core.svm.active_set import (
     solve,
     workspace,
 )
-from mlhet.core.svm.compiling import INNER
+from mlhet.core.svm.compiling import INNER, PLAIN
 from mlhet.core.svm.smo import MAX_STEPS, TOLERANCE, Solution, decision_values, fit_svm, smo
 from mlhet.core.treatment.rules.learning import trial_contrasts
 from mlhet.core.treatment.trial.patients import Trial, deal_folds
@@ -62,43 +62,41 @@ def recommend(kernel: str, training: Training, known: np.ndarray, new: np.ndarra
         C, gamma = tune_gaussian(training, known, work)
         fit = fit_gaussian(gaussian_gram(known, known, gamma), training.arm, C * training.costs[FOLDS], work)
         return np.where(gaussian_gram(new, known, gamma) @ fit.coefficients + fit.intercept > TIE, 1.0, -1.0)
-    rule, arms = np.zeros(len(known) + 1), np.empty(new.shape[1])
-    if not fit_tuned(workspace(len(training.arm), len(known)), training, known, rule, np.empty(len(GRID))):
-        raise NotConverged
-    apply_linear(rule, new, arms)
+    arms = np.empty(new.shape[1])
+    apply_linear(_tuned_linear(training, known)[0], new, arms)
     return arms
 
 
 def linear_accuracy(training: Training, known: np.ndarray) -> np.ndarray:
     """For each C, the number of held-out patients whose arm the linear rule predicts."""
-    correct = np.empty(len(GRID))
-    space = workspace(len(training.arm), len(known))
-    if not _count_linear(space, training, np.ascontiguousarray(known), correct):
+    return _tuned_linear(training, np.ascontiguousarray(known))[1]
+
+
+def _tuned_linear(training: Training, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    rule, correct = np.zeros(len(known) + 1), np.empty(len(GRID))
+    # Its plain Python form: as a kernel of its own, it would compile the whole solver once more.
+    uncompiled = getattr(fit_tuned, "py_func", fit_tuned)
+    if not uncompiled(workspace(len(training.arm), len(known)), training, known, rule, correct):
         raise NotConverged
-    return correct
+    return rule, correct
 
 
-@kernel(**INNER)
-def _count_linear(space: Workspace, training: Training, known: np.ndarray, correct: np.ndarray) -> bool:
+@kernel(**PLAIN, inline="always")
+def fit_tuned(
+    space: Workspace, training: Training, known: np.ndarray, rule: np.ndarray, correct: np.ndarray
+) -> bool:
+    """Write the tuned rule, (w, b), into `rule`, and each C's count into `correct`. False if a fit failed."""
     load(space, known, training.arm)
     converged = True
     for c in range(len(GRID)):
         correct[c] = 0
     for fold in range(FOLDS):
         set_costs(space, training.costs[fold])
+        first, last = training.starts[fold], training.starts[fold + 1]
         for position in range(len(GRID)):
             c = len(GRID) - 1 - position if fold % 2 else position  # to and fro, so that C never jumps
             converged &= solve(space, GRID[c])
-            correct[c] += count_correct(space, training.starts[fold], training.starts[fold + 1])
-    return converged
-
-
-@kernel(**INNER)
-def fit_tuned(
-    space: Workspace, training: Training, known: np.ndarray, rule: np.ndarray, correct: np.ndarray
-) -> bool:
-    """Write the tuned linear rule, (w, b), into `rule`. False if a fit did not converge."""
-    converged = _count_linear(space, training, known, correct)
+            correct[c] += count_correct(space, first, last)
     best = 0
     for c in range(len(GRID)):
         best = c if correct[c] > correct[best] else best

@@ -28,6 +28,8 @@ from mlhet.core.treatment.trial.patients import Trial, stream
 from mlhet.core.work import Work, parallel_map
 
 FEWEST = 2
+LEAST_RISE = 0.0035
+"""Fitted to the riskRFE sizes in Table S.1 of Zhou, Song and Fu (2021), who do not state their rule."""
 
 _ONE_AT_A_TIME = 30
 """While more candidates than this remain, a fifth of them leave in each round."""
@@ -36,6 +38,10 @@ _ONE_AT_A_TIME = 30
 class RiskRfe(WithPublishedOwl):
     name = "riskrfe"
     summary = "Markers were selected by recursive elimination on the regularised risk (Dasgupta et al. 2019)."
+
+    def size(self, risks: np.ndarray) -> int:
+        """How many candidates to keep, given the risk with none, with one, and so on."""
+        return change_point(risks)
 
     def select(
         self, trial: Trial, existing: Sequence[int], candidates: Sequence[int], settings: Settings, work: Work
@@ -51,11 +57,25 @@ class RiskRfe(WithPublishedOwl):
                 kept.remove(marker)
                 risks.append(risk([*existing, *kept]) if leaving > 1 else min(each))
                 rises = {marker: risks[-1] - risks[-2], **rises}
-        selected = tuple(rises)[: change_point(np.array(risks[::-1]))]
+        selected = tuple(rises)[: self.size(np.array(risks[::-1]))]
         notes = [f"riskRFE makes no test, and keeps at least {FEWEST} candidates even if none matters."]
         if idle := [trial.markers.names[marker] for marker in selected if rises[marker] <= 0]:
             notes.append(f"These were kept although the risk is no higher without them: {listing(idle)}.")
         return Choice(selected, score_name="rise in risk", scores=rises, notes=tuple(notes))
+
+
+class RiskRfeByRise(RiskRfe):
+    """Only for the studies, whose first table it was fitted to."""
+
+    name = "riskrfe-rise"
+    study_caution = (
+        f"The paper does not say where riskRFE stops. Here it is at the first rise in risk above {LEAST_RISE}, "
+        "a figure fitted to Table S.1: only the other tables test it."
+    )
+
+    def size(self, risks: np.ndarray) -> int:
+        large = np.flatnonzero(-np.diff(risks) > LEAST_RISE)
+        return max(FEWEST, large[-1] + 1 if len(large) else 0)
 
 
 def change_point(risks: np.ndarray) -> int:

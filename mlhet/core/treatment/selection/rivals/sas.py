@@ -75,6 +75,10 @@ class SasByShare(Sas):
     """Only for the studies, whose tables it was fitted to."""
 
     name = "sas-share"
+    study_caution = (
+        f"The paper does not say where SAS stops. Here it is at the first step that adds under {LEAST_SHARE} "
+        "of the total, a figure fitted to Table S.1: only the other tables test it."
+    )
 
     def size(self, path: Path) -> int:
         return path.size_by_share()

@@ -1,0 +1,57 @@
+"""What the NBI paper's l1-OWL (Table S.5) seems to have been: an l1 SVM that ignores the outcome.
+
+The paper's selection is no better than chance. scikit-learn's `LinearSVC` is its one SVM with an l1
+penalty, and until late 2019 it dropped `sample_weight` in silence (scikit-learn issue 10873). Without
+its weights OWL predicts a randomised arm, and so keeps markers at random. This is an inference from the
+figures: the authors' public program has no l1 code. It is for the studies only.
+"""
+
+import warnings
+from collections.abc import Sequence
+from threading import Lock
+
+import numpy as np
+
+from mlhet.core.treatment.selection.method import Choice, Settings
+from mlhet.core.treatment.selection.published.owl import WithPublishedOwl
+from mlhet.core.treatment.selection.published.rules import FOLDS, GRID, training_set
+from mlhet.core.treatment.trial.patients import Trial, stream
+from mlhet.core.work import Work
+
+_LIBLINEAR = Lock()
+"""It has one random generator for the whole process, so fits on several threads would not be repeatable."""
+
+
+class UnweightedL1(WithPublishedOwl):
+    name = "l1-unweighted"
+    summary = "Markers were selected by a support vector machine with an l1 penalty and no outcome weights."
+    study_caution = (
+        "That the paper's l1-OWL ignored the outcome is inferred from its figures, not stated by its authors. "
+        "This method selects at random; l1-owl is the weighted one."
+    )
+    is_linear = True
+
+    def select(
+        self, trial: Trial, existing: Sequence[int], candidates: Sequence[int], settings: Settings, work: Work
+    ) -> Choice:
+        training = training_set(trial, np.arange(len(trial)), stream(settings.seed, 0))
+        x, arm = trial.x([*existing, *candidates])[training.patients], training.arm
+        correct = np.zeros(len(GRID))
+        for fold in range(FOLDS):
+            work.check()
+            held_out = np.zeros(len(arm), bool)
+            held_out[training.starts[fold] : training.starts[fold + 1]] = True
+            for position, C in enumerate(GRID):
+                w, b = _fit(x[~held_out], arm[~held_out], C)
+                correct[position] += np.count_nonzero((x[held_out] @ w + b > 0) == (arm[held_out] > 0))
+        w, _ = _fit(x, arm, GRID[correct.argmax()])
+        return Choice(tuple(m for m, weight in zip(candidates, w[len(existing) :], strict=True) if weight))
+
+
+def _fit(x: np.ndarray, arm: np.ndarray, C: float) -> tuple[np.ndarray, float]:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import LinearSVC
+
+    with _LIBLINEAR, warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        fit = LinearSVC(penalty="l1", dual=False, C=C, random_state=0).fit(x, arm)
+    return fit.coef_[0], fit.intercept_[0]
