@@ -18,7 +18,7 @@ import mlhet
 from benchmarks.harness import MLHET, Row, best_process, best_time
 from mlhet.core.effects.measures.sizes import EffectSizes
 from mlhet.core.work import allowed_cores
-from mlhet.views.effects.sizes import measures_table, roc_chart
+from mlhet.views import report_of
 
 LARGE = 10_000_000
 
@@ -130,7 +130,7 @@ def _time_of_a_step(result: EffectSizes) -> float:
     def move() -> None:
         nonlocal result
         result = result.at_threshold(result.stepped_threshold(1))
-        measures_table(result), roc_chart(result)
+        assert report_of(result).sections[0].blocks
 
     return best_time(move)
 

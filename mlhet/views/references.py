@@ -4,6 +4,20 @@ REFERENCES = {
     # Effect sizes and calibration
     "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or "
     "more correlated receiver operating characteristic curves. Biometrics 44:837.",
+    "Hartung and Knapp 2001": "Hartung J, Knapp G (2001). On tests of the overall treatment effect in "
+    "meta-analysis with normally distributed responses. Statistics in Medicine 20:1771.",
+    "Higgins et al. 2009": "Higgins JPT, Thompson SG, Spiegelhalter DJ (2009). A re-evaluation of "
+    "random-effects meta-analysis. Journal of the Royal Statistical Society A 172:137.",
+    "Newcombe 2006": "Newcombe RG (2006). Confidence intervals for an effect size measure based on the "
+    "Mann-Whitney statistic. Part 2: asymptotic methods and evaluation. Statistics in Medicine 25:559.",
+    "Obuchowski 1997": "Obuchowski NA (1997). Nonparametric analysis of clustered ROC curve data. "
+    "Biometrics 53:567.",
+    "Riley et al. 2021": "Riley RD, Debray TPA, Collins GS, et al. (2021). Minimum sample size for external "
+    "validation of a clinical prediction model with a binary outcome. Statistics in Medicine 40:4230.",
+    "Van Calster et al. 2016": "Van Calster B, Nieboer D, Vergouwe Y, et al. (2016). A calibration hierarchy "
+    "for risk models was defined: from utopia to empirical data. Journal of Clinical Epidemiology 74:167.",
+    "Vickers and Elkin 2006": "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel method for "
+    "evaluating prediction models. Medical Decision Making 26:565.",
     # Heterogeneity
     "Schnack and Kahn 2016": "Schnack HG, Kahn RS (2016). Detecting neuroimaging biomarkers for psychiatric "
     "disorders: sample size matters. Frontiers in Psychiatry 7:50.",

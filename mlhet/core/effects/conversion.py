@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from mlhet.core.data.options import checked
-from mlhet.core.effects.measures.auc import score_limit
 from mlhet.core.effects.options import PublishedAccuracy, PublishedAuc, PublishedD, PublishedSize
 from mlhet.core.errors import InputError
 from mlhet.core.result import Estimate, Result
-from mlhet.core.stats.intervals import wald, wilson
+from mlhet.core.stats.intervals import auc_score_limit, wald, wilson
 from mlhet.core.stats.scales import accuracy_of_d, auc_of_d, d_of_accuracy, d_of_auc
 
 
@@ -64,7 +63,7 @@ def convert(
 
 
 def _given_auc(value: float, n: float) -> Estimate:
-    return Estimate(value, score_limit(value, n / 2, n / 2), 1 - score_limit(1 - value, n / 2, n / 2))
+    return Estimate(value, auc_score_limit(value, n / 2, n / 2), 1 - auc_score_limit(1 - value, n / 2, n / 2))
 
 
 def _given_d(d: float, n: int | None) -> Estimate:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 from mlhet.core.data.options import Option, Options, Seed, as_number
 from mlhet.core.data.reading import Label, Positive
@@ -114,6 +114,21 @@ class Measuring(Comparing):
     prevalence: Prevalence = None
     partial: Partial = None
     pooled_sd: PooledSd = "weighted"
+
+
+class MeasuringKeywords(TypedDict, total=False):
+    """The fields of `Measuring`, for the functions that hand them on as they are."""
+
+    positive: Positive
+    threshold: ThresholdRule
+    sensitivity: Sensitivity
+    specificity: Specificity
+    ci: Interval
+    resamples: Resamples
+    seed: Seed
+    prevalence: Prevalence
+    partial: Partial
+    pooled_sd: PooledSd
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,12 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mlhet.core.data.labels import as_column
 from mlhet.core.errors import InputError
+
+SITE_WORDS = r"site|cent(?:re|er)|hospital|clinic(?!al)|scanner|cohort|study|institut"
+"""A column of groups with one of these in its name holds sites."""
+
+Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
+"""One column; or several, as a data frame, a dict or a 2-D array."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,6 +33,12 @@ class ScoreSample:
     subjects: Any = None
     notes: tuple[str, ...] = ()
     """What was done in reading the file."""
+
+    def identify(self, rows: np.ndarray) -> dict[str, list[int] | list[str]]:
+        """Columns by which a user can find these rows in the file."""
+        named = ((self.id_name, self.subjects), (self.by_name, self.groups))
+        texts = {name: list(map(str, np.asarray(column)[rows])) for name, column in named if name}
+        return {"Row": (rows + 1).tolist(), **texts}
 
 
 def sample_of(labels: Any, scores: Any, *, by: Any = None, id: Any = None, source: str = "") -> ScoreSample:

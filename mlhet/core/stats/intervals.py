@@ -1,4 +1,4 @@
-"""95% intervals: of an estimate with a standard error, a share, a ratio, and bootstrap draws."""
+"""95% intervals: of an estimate with a standard error, a share, an AUC, a ratio, and bootstrap draws."""
 
 import math
 from typing import TYPE_CHECKING, TypeVar
@@ -7,6 +7,7 @@ from mlhet.core.result import Estimate
 from mlhet.core.stats.distributions import t95
 from mlhet.core.stats.normal import Z95
 from mlhet.core.stats.scales import expit, logit
+from mlhet.core.stats.search import crossing
 
 if TYPE_CHECKING:
     import numpy as np
@@ -40,6 +41,17 @@ def wilson_limits(share: Shares, n: float) -> tuple[Shares, Shares]:
     pull = Z95**2 / n
     centre, reach = share + pull / 2, (pull * share * (1 - share) + pull**2 / 4) ** 0.5
     return (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
+
+
+def auc_variance(area: float, m: float, n: float) -> float:
+    """Of the AUC of `m` positives and `n` negatives, where the true one is `area` (Newcombe 2006)."""
+    others = (m + n) / 2 - 1
+    return area * (1 - area) * (1 + others * ((1 - area) / (2 - area) + area / (1 + area))) / (m * n)
+
+
+def auc_score_limit(value: float, m: float, n: float) -> float:
+    """The lower limit of Newcombe's (2006) method 5: the least AUC within 1.96 of its own errors."""
+    return crossing(lambda area: (value - area) ** 2 > Z95**2 * auc_variance(area, m, n), 0.0, value)
 
 
 def fieller_limits(top: float, top_se: float, bottom: float, bottom_se: float) -> tuple[float, float]:

@@ -1,17 +1,13 @@
 """The effect-size table and the ROC, with a threshold that the keys move."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.binding import Binding, BindingType
 
 from mlhet.commands.command import Outcome
-from mlhet.core.result import Result
 from mlhet.tui.panes.result import Finished
 from mlhet.tui.panes.scores import ScoresPane
-from mlhet.views.report import Block, Curves, Histogram, Report, Section, Table
 
 if TYPE_CHECKING:
     from mlhet.core.effects.measures.sizes import EffectSizes
@@ -38,12 +34,6 @@ class EffectPane(ScoresPane):
 
     _steps = 0
     """Of the keys that came while a job ran."""
-
-    def for_screen(self, result: Result, report: Report) -> Report:
-        return replace(
-            report,
-            sections=[Section("", list(_table_and_roc_first(cast("EffectSizes", result), report)).copy)],
-        )
 
     def result_hint(self) -> str:
         return "Left/Right: threshold.  Up/Down and F1: explain a measure.  Tab: settings."
@@ -94,19 +84,3 @@ class EffectPane(ScoresPane):
             with suppress(ValueError, IndexError):  # not a number: the command knows what to say
                 return self._show_at(self.finished, float(self.values[flag][0]))
         super().settings_changed(flag)
-
-
-def _table_and_roc_first(result: "EffectSizes", report: Report) -> Iterator[Block]:
-    from mlhet.views.effects.sizes import measures_table
-
-    blocks = list(report.blocks())
-    if result.by_name:
-        yield from blocks
-        return
-    is_single = len(result.overall) == 1
-    table = (
-        next(block for block in blocks if isinstance(block, Table)) if is_single else measures_table(result)
-    )
-    charts = [block for block in blocks if isinstance(block, Curves | Histogram)]
-    yield from (table, *charts)
-    yield from (block for block in blocks if all(block is not first for first in (table, *charts)))

@@ -1,61 +1,163 @@
 """The report of a comparison of AUCs."""
 
-import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import nan
 from typing import Any
 
 from mlhet.core.effects.compare.comparison import Comparison
 from mlhet.core.effects.compare.differences import Pair
-from mlhet.views.effects import measures
-from mlhet.views.effects.sizes import roc_chart, understood
-from mlhet.views.report import Block, Cell, Paragraph, PValue, Report, Table, unsorted_report
-from mlhet.views.text import cell_text
+from mlhet.core.effects.compare.pooled import PooledPair, is_poolable
+from mlhet.core.result import Estimate
+from mlhet.views.effects import measures, methods
+from mlhet.views.effects.charts import MOST_CURVES, MOST_FORESTS, pooled_forest, roc_chart
+from mlhet.views.effects.comparison_verdict import evidence, verdict
+from mlhet.views.effects.glossary import GLOSSARY
+from mlhet.views.effects.sizes import understood
+from mlhet.views.effects.wording import group_noun
+from mlhet.views.report import Block, Cell, Forest, PValue, Report, Section, Table
 
 MOST_PAIRS = 60
-"""In the table. JSON and CSV have them all."""
+"""On a page. The app, JSON and CSV have them all."""
+
+Difference = tuple[str, Estimate, float, float]
+"""A pair's name, its difference, the p-value and the adjusted one."""
 
 
 def report(result: Comparison) -> Report:
-    pairs = [_as_data(pair) for pair in result.pairs]
+    pairs, pooled = list(map(_as_data, result.pairs)), list(map(_pooled_data, result.pooled))
     data: dict[str, Any] = {"design": result.design, "pairs": pairs}
+    if pooled:
+        data["pooled"] = pooled
     if result.design == "samples":
-        data |= {"f": result.f, "angle": result.pairs[0].angle if result.f else None}
+        only = result.pairs[0] if len(result.pairs) == 1 else None
+        data |= {key: getattr(only, key, None) for key in ("ratio", "f", "angle")}
         data |= {"subtypes": result.subtypes, "overlap": result.overlap}
     data["results"] = [measures.as_data(row) for row in result.sizes.results]
-    return unsorted_report(
-        understood(result.sizes), data, lambda: _blocks(result), lambda: pairs, result.notes
+    return Report(
+        understood=understood(result.sizes),
+        verdict=verdict(result),
+        cautions=result.cautions,
+        sections=list(_sections(result)),
+        notes=result.notes,
+        data=data,
+        records=lambda: [
+            {"kind": kind, **row} if pooled else row
+            for kind, rows in (("group", pairs), ("pooled", pooled))
+            for row in rows
+        ],
+        methods=" ".join(_methods(result)),
+        glossary=GLOSSARY,
     )
 
 
 def _as_data(pair: Pair) -> dict[str, Any]:
-    return {key: value for key, value in vars(pair).items() if value is not None}
+    data = {key: value for key, value in vars(pair).items() if value is not None and key != "brier"}
+    return data | ({f"brier_{key}": value for key, value in vars(pair.brier).items()} if pair.brier else {})
 
 
-def _blocks(result: Comparison) -> Iterator[Block]:
-    yield Paragraph(" ".join(_answer(result)), lead=True)
-    yield _pairs_table(result)
+def _pooled_data(pair: PooledPair) -> dict[str, Any]:
+    data: dict[str, Any] = {"first": pair.first, "second": pair.second, "auc_difference": None}
+    for measure, prefix, pooled in (("auc", "", pair.auc), ("brier", "brier_", pair.brier)):
+        if pooled:
+            data[f"{measure}_difference"] = pooled.mean
+            data |= {f"{prefix}p_value": pooled.p_value, f"{prefix}p_adjusted": pooled.p_adjusted}
+            data |= measures.spread_data(pooled, prefix)
+    return data
+
+
+def _sections(result: Comparison) -> Iterator[Section]:
+    noun = group_noun(result.sizes.by_name)
+    if result.pooled:
+        yield Section("Summary", lambda: _pooled(result, "auc"))
+        yield Section(f"Each {noun}", lambda: [_auc_tests(result), roc_chart(result.sizes.overall)])
+    else:
+        yield Section("Summary", lambda: _summary(result))
+    if any(pair.brier for pair in result.pairs):
+        yield Section("Brier scores", lambda: _pooled(result, "brier") if result.pooled else _briers(result))
+    yield Section("Measures", lambda: _measures(result))
+
+
+def _summary(result: Comparison) -> Iterator[Block]:
+    yield _auc_tests(result)
     if result.design == "samples":
         yield _heterogeneity_table(result)
+    rows = result.sizes.results
+    if result.design == "groups" and len(rows) > MOST_CURVES:
+        yield Forest(
+            f"AUC by {result.sizes.by_name}", "AUC", [(row.name, row.auc) for row in rows], reference=0.5
+        )
+    else:
+        yield roc_chart(rows)
+
+
+def _auc_tests(result: Comparison) -> Table:
+    method = "Bootstrap" if result.sizes.settings.ci == "bootstrap" else "DeLong"
+    design = "paired" if result.design == "paired" else f"between {result.design}"
+    tests = [(_name(pair), pair.auc_difference, pair.p_value, pair.p_adjusted) for pair in result.pairs]
+    return _tests_table(f"{method} test{'s' * (len(tests) > 1)}, {design}", "AUC difference", tests)
+
+
+def _briers(result: Comparison) -> Iterator[Block]:
+    tested = [(pair, pair.brier) for pair in result.pairs if pair.brier]
+    tests = [(_name(pair), brier.difference, brier.p_value, brier.p_adjusted) for pair, brier in tested]
+    yield _tests_table("Paired tests; the lower Brier score is the better", "Brier difference", tests)
+    scores = {
+        name: score
+        for pair, brier in tested
+        for name, score in ((pair.first, brier.first), (pair.second, brier.second))
+    }
+    yield Table("", ["Score", "Brier score"], list(scores.items()))
+
+
+def _tests_table(title: str, heading: str, tests: Sequence[Difference]) -> Table:
+    if len(tests) > MOST_PAIRS:
+        title, tests = f"{title}, by p", sorted(tests, key=lambda test: evidence(test[2]))
+    columns = ["Pair", heading, "p", "Holm p"][: 4 if len(tests) > 1 else 3]
+    rows = [(name, value, PValue(p), PValue(adjusted))[: len(columns)] for name, value, p, adjusted in tests]
+    return Table(title, columns, rows, most_printed=MOST_PAIRS)
+
+
+def _pooled(result: Comparison, measure: str) -> Iterator[Block]:
+    """`measure` is "auc" or "brier". One pair is a forest; several are a table whose rows open theirs."""
+    pairs = [pair for pair in result.pooled if getattr(pair, measure)]
+    heading = "AUC difference" if measure == "auc" else "Brier difference"
+
+    def forest(pair: PooledPair) -> Forest:
+        groups = [each for each in result.pairs if (each.first, each.second) == (pair.first, pair.second)]
+        values = [
+            each.auc_difference
+            if measure == "auc"
+            else each.brier.difference
+            if each.brier
+            else Estimate(nan)
+            for each in groups
+        ]
+        return pooled_forest(
+            f"{heading}, {pair.first} − {pair.second}, by {result.sizes.by_name}",
+            heading,
+            [(str(each.group), value) for each, value in zip(groups, values, strict=True)],
+            getattr(pair, measure),
+            used=list(map(is_poolable, values)),
+            noun=group_noun(result.sizes.by_name),
+            reference=0,
+            details={"n": [each.n for each in groups]},
+        )
+
+    if len(pairs) > 1:
+        pairs.sort(key=lambda pair: getattr(pair, measure).p_value)
+        pooled = [(f"{pair.first} − {pair.second}", getattr(pair, measure)) for pair in pairs]
+        tests = [(name, each.mean, each.p_value, each.p_adjusted) for name, each in pooled]
+        table = _tests_table("Pooled by random effects", heading, tests)
+        yield replace(table, opens=lambda at, _: Section(tests[at][0], lambda: [forest(pairs[at])]))
+    yield from map(forest, (pairs or result.pooled)[:MOST_FORESTS])
+
+
+def _measures(result: Comparison) -> Iterator[Block]:
     rows = result.sizes.results
     yield measures.side_by_side(rows, "", ("auc", "d_ml_auc"))
     yield measures.side_by_side(rows, "", ("threshold", "balanced_accuracy"))
     yield from measures.other_rates(result.sizes)
-    yield roc_chart(result.sizes, rows)
-
-
-def _pairs_table(result: Comparison) -> Table:
-    pairs: Sequence[Pair] = result.pairs
-    method = "Bootstrap" if result.sizes.settings.ci == "bootstrap" else "DeLong"
-    design = "paired" if result.design == "paired" else f"between {result.design}"
-    title = f"{method} test{'s' * (len(pairs) > 1)}, {design}"
-    if len(pairs) > MOST_PAIRS:
-        title += f": the {MOST_PAIRS} smallest p of {len(pairs):,} (JSON and CSV have all)"
-        pairs = sorted(pairs, key=_evidence)[:MOST_PAIRS]
-    columns = ["Pair", "AUC difference", "p", "Holm p"][: 4 if len(result.pairs) > 1 else 3]
-    rows: list[list[Cell]] = [
-        [_name(pair), pair.auc_difference, PValue(pair.p_value), PValue(pair.p_adjusted)] for pair in pairs
-    ]
-    return Table(title, columns, [row[: len(columns)] for row in rows])
 
 
 def _heterogeneity_table(result: Comparison) -> Table:
@@ -65,39 +167,28 @@ def _heterogeneity_table(result: Comparison) -> Table:
     seen = f", {result.overlap:g} of them in the test sample" if result.overlap else ""
     scores = [row.score for row in result.sizes.overall]
     rows: list[list[Cell]] = [
-        [score, pair.f, pair.angle] for score, pair in zip(scores, result.pairs, strict=False)
+        [score, pair.ratio, pair.f, pair.angle] for score, pair in zip(scores, result.pairs, strict=False)
     ]
-    return Table(
-        f"Heterogeneity, assuming {trained}{seen} (--subtypes)", ["Score", "f", "Angle in degrees"], rows, 2
-    )
+    return Table(f"Heterogeneity, assuming {trained}{seen}", ["Score", "Ratio of d", "f", "Angle"], rows, 2)
 
 
 def _name(pair: Pair) -> str:
     return f"{pair.first} − {pair.second}" + (f" in {pair.group}" if pair.group else "")
 
 
-def _evidence(pair: Pair) -> float:
-    return math.inf if math.isnan(pair.p_value) else pair.p_value
-
-
-def _answer(result: Comparison) -> Iterator[str]:
-    pair = min(result.pairs, key=_evidence)
-    several = len(result.pairs) > 1
-    if math.isnan(pair.p_value):
-        yield "These data allow no test."
-        return
-    if several:
-        clear = sum(other.p_adjusted < 0.05 for other in result.pairs)
-        yield f"{clear:,} of" if clear else "None of"
-        yield f"the {len(result.pairs):,} pairs differ{'s' * (clear < 2)} at the 5% level. The clearest case:"
-    where = f" in {pair.group}" if pair.group else ""
-    p_value = f"{'Holm ' * several}p = {cell_text(PValue(pair.p_adjusted))}"
-    yield f"{pair.first} has an AUC of {pair.auc_first:.3f} and {pair.second} of {pair.auc_second:.3f}{where}"
-    if several:
-        yield f"({p_value})."
+def _methods(result: Comparison) -> Iterator[str]:
+    yield methods.of_effect_sizes(result.sizes)
+    if result.design == "paired" and result.sizes.settings.ci == "bootstrap":
+        yield "AUCs were compared by the difference over its SD in the same resamples."
+    elif result.design == "paired":
+        yield "AUCs were compared by DeLong's paired test."
     else:
-        yield f"({p_value}): " + (
-            "they differ." if pair.p_value < 0.05 else "these data do not show a difference."
-        )
-    if result.f and not math.isnan(result.f.value):
-        yield f"The shared fraction of the effect, f, is {cell_text(result.f, 2)}."
+        yield f"AUCs were compared between {result.design} by their difference over its standard error."
+    if any(pair.brier for pair in result.pairs):
+        yield "Brier scores were compared by a paired t-test of the squared errors."
+    if len(result.pairs) > 1:
+        yield "P-values were adjusted by Holm's method."
+    if result.pooled:
+        yield f"The differences within groups were pooled {methods.POOLING}"
+    if result.design == "samples":
+        yield "The heterogeneity factor f came from the ratio of the effect sizes, with Fieller's interval."

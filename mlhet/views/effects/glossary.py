@@ -2,6 +2,11 @@
 
 _PHI = "Φ is the normal distribution function."
 
+_PREDICTION = (
+    "Where the true value of a new group, such as another site, is expected 95 times in 100.\n"
+    "Pooled value ± t × √(τ² + its variance), widened for the uncertainty of τ"
+)
+
 GLOSSARY = {
     "AUC": (
         "The chance that a random positive subject scores higher than a random negative one: "
@@ -85,16 +90,31 @@ GLOSSARY = {
     ),
     "f": (
         "The fraction of the disease pattern that a training and a test sample share: 1 is all, 0 is none.\n"
-        "f = d_test / d_train for one training site; the angle of heterogeneity is arccos f"
+        "f = d_test / d_train for one training site, and at most 1; the angle of heterogeneity is arccos f"
     ),
     "Pooled": (
-        "The typical AUC of a group, allowing for real differences between groups.\n"
-        "The mean of the logit AUCs, weighted by 1 / (own variance + τ²)"
+        "The typical value in a group, allowing for real differences between groups.\n"
+        "The mean of the groups' values (of AUCs, their logits), weighted by 1 / (own variance + τ²)"
     ),
-    "Prediction": (
-        "Where the true AUC of a new group, such as another site, is expected 95 times in 100.\n"
-        "Pooled logit ± t × √(τ² + its variance), widened for the uncertainty of τ"
+    "New site": _PREDICTION,
+    "New group": _PREDICTION,
+    "Called +": "Those whose score is at or above the threshold.",
+    "Called −": "Those whose score is below the threshold.",
+    "Found": "Positive subjects whom the model calls positive (true positives, TP).",
+    "Missed": "Positive subjects whom the model calls negative (false negatives, FN).",
+    "False alarms": "Negative subjects whom the model calls positive (false positives, FP).",
+    "Cleared": "Negative subjects whom the model calls negative (true negatives, TN).",
+    "Left out": "Rows that lack a class, a score or an id. They count in no measure.",
+    "Cross-validated": "Each subject is judged at a threshold that was chosen without them. Report these.",
+    "d": "How many standard deviations lie between the means of two normal curves of equal width.",
+    "SD of the accuracy": "How far the accuracy strays between samples of this size.\n√(A(1 − A) / N)",
+    "Ratio of d": "The effect size in the test sample over that in the training sample, both from the AUC.",
+    "Angle": "The angle between the two samples' disease patterns, in degrees.\narccos f",
+    "Brier score": (
+        "The mean squared error of the probabilities: 0 is perfect. Poor ranking and poor calibration both "
+        "raise it.\nBrier = the mean of (outcome − probability)²"
     ),
+    "Brier difference": "The first Brier score less the second. Below 0, the first model is the better.",
     "I²": (
         "The share of the groups' differences that is real and not sampling noise.\n"
         "I² = τ² / (τ² + a group's typical variance)"

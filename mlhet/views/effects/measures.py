@@ -1,12 +1,14 @@
 """Tables of measures: one score down a column, or several scores or groups in rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.rates import Rates
 from mlhet.core.effects.measures.sizes import EffectSizes
+from mlhet.core.stats.pooling import RandomEffects
+from mlhet.views.effects.wording import threshold_text
 from mlhet.views.report import Cell, Table
 
 LABELS = {
@@ -31,6 +33,18 @@ MOMENTS = {
     "sd_pooled": "Pooled SD",
     "hedges_g": "Hedges' g",
     "common_language": "Common language",
+}
+
+_HEADINGS = {
+    **LABELS,
+    **MOMENTS,
+    "n_positive": "Pos.",
+    "n_negative": "Neg.",
+    "threshold": "Threshold",
+    "mean_positive": "Mean +",
+    "sd_positive": "SD +",
+    "mean_negative": "Mean −",
+    "sd_negative": "SD −",
 }
 
 _RATES = (
@@ -58,36 +72,30 @@ _FACTS = (
 _CLASSES = ("mean_positive", "mean_negative", "sd_positive", "sd_negative")
 
 
-def threshold_text(threshold: float) -> str:
-    """Short, yet enough to tell thresholds apart on a scale with a large offset."""
-    text = f"{threshold:.15g}"
-    return text if len(text) <= 10 else f"{threshold:.{max(4, len(f'{abs(threshold):.0f}') + 2)}g}"
+EFFECT_SIZES = ("d_ml_auc", "d_ml1", "d_ml2_balanced", "d_ml2_total")
 
 
-def one_score(row: Measures) -> Table:
-    return Table("", ["Measure", "Value [95% CI]"], _lines(row, LABELS))
+def one_score(row: Measures, keys: Sequence[str]) -> Table:
+    return Table("", ["Measure", "Value [95% CI]"], _lines(row, keys))
 
 
-def moments(row: Measures) -> Table:
-    classes: list[list[Cell]] = [
-        [f"Mean of {row.positive}", row.mean_positive],
-        [f"Mean of {row.negative}", row.mean_negative],
-        [f"SD of {row.positive}", row.sd_positive],
-        [f"SD of {row.negative}", row.sd_negative],
+def classes_table(row: Measures) -> Table:
+    lines: list[list[Cell]] = [
+        [row.positive, row.mean_positive, row.sd_positive],
+        [row.negative, row.mean_negative, row.sd_negative],
     ]
-    return Table("", ["Scores", "Value [95% CI]"], [*classes, *_lines(row, MOMENTS)])
+    return Table("", ["Class", "Mean", "SD"], lines)
 
 
-def side_by_side(rows: Sequence[Measures], heading: str, keys: Sequence[str], title: str = "") -> Table:
+def side_by_side(rows: Sequence[Measures], heading: str, keys: Sequence[str]) -> Table:
     keys = [key for key in keys if getattr(rows[0], key) is not None]
-    names = {**LABELS, "n_positive": "Pos.", "n_negative": "Neg.", "threshold": "Threshold"}
 
     def cell(row: Measures, key: str) -> Cell:
         return threshold_text(row.threshold) if key == "threshold" else getattr(row, key)
 
     return Table(
-        title,
-        [heading, *(names[key] for key in keys)],
+        "",
+        [heading, *(_HEADINGS[key] for key in keys)],
         [[row.name, *(cell(row, key) for key in keys)] for row in rows],
     )
 
@@ -105,15 +113,11 @@ def other_rates(result: EffectSizes) -> Iterator[Table]:
             ]
             yield Table(title, ["Score", *(LABELS[key] for key in _RATES[:3])], cells)
         elif rows:
-            yield Table(
-                "", [title, "Value [95% CI]"], _lines(rows[0][1], {key: LABELS[key] for key in _RATES[:6]})
-            )
+            yield Table("", [title, "Value [95% CI]"], _lines(rows[0][1], _RATES[:6]))
 
 
-def _lines(source: Rates, labels: dict[str, str]) -> list[list[Cell]]:
-    return [
-        [label, getattr(source, key)] for key, label in labels.items() if getattr(source, key) is not None
-    ]
+def _lines(source: Rates, keys: Sequence[str]) -> list[list[Cell]]:
+    return [[_HEADINGS[key], value] for key, value in _present(source, keys).items()]
 
 
 def as_data(row: Measures) -> dict[str, Any]:
@@ -126,15 +130,22 @@ def as_data(row: Measures) -> dict[str, Any]:
     return data
 
 
-def as_record(row: Measures) -> dict[str, Cell]:
+def flattened(data: Mapping[str, Any]) -> dict[str, Cell]:
+    """A row of the JSON as a row of the CSV."""
     record: dict[str, Cell] = {}
-    for key, value in as_data(row).items():
+    for key, value in data.items():
         record |= (
             {f"{key}_{inner}": cell for inner, cell in value.items()}
             if isinstance(value, dict)
             else {key: value}
         )
     return record
+
+
+def spread_data(pooled: RandomEffects, prefix: str = "") -> dict[str, Cell]:
+    """How the groups differ, under the keys that every pooled estimate has."""
+    keys = ("n_groups", "prediction", "prediction_higgins", "tau", "i_squared", "q", "homogeneity_p")
+    return {prefix + key: getattr(pooled, key) for key in keys}
 
 
 def _present(source: Rates, keys: Sequence[str]) -> dict[str, Any]:

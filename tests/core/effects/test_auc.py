@@ -7,7 +7,8 @@ from pytest import approx
 from sklearn.metrics import roc_auc_score
 
 from mlhet import InputError, auc, effect_sizes
-from mlhet.core.effects.measures.auc import auc_of_classes, auc_value, score_limit
+from mlhet.core.effects.measures.auc import auc_of_classes, auc_value
+from mlhet.core.stats.intervals import auc_score_limit
 
 LABELS = [0, 0, 1, 1]
 
@@ -66,7 +67,7 @@ def test_constant_scores_have_an_interval_around_a_half():
 
 
 def test_score_limit_solves_newcombes_equation():
-    limit = score_limit(0.9, 12, 30)
+    limit = auc_score_limit(0.9, 12, 30)
     q1, q2, others = limit / (2 - limit), 2 * limit**2 / (1 + limit), (12 + 30) / 2 - 1
     variance = (limit * (1 - limit) + others * (q1 + q2 - 2 * limit**2)) / (12 * 30)
     assert (0.9 - limit) / math.sqrt(variance) == approx(1.959964)

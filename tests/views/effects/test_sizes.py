@@ -7,8 +7,8 @@ import pytest
 from mlhet import InputError, compare_paired, compare_unpaired, effect_sizes
 from mlhet.views import report_of
 from mlhet.views.effects import measures
+from mlhet.views.effects.charts import roc_chart
 from mlhet.views.effects.glossary import GLOSSARY
-from mlhet.views.effects.sizes import measures_table, roc_chart
 from mlhet.views.formats import render
 from mlhet.views.formats.terminal import Page, draw
 
@@ -43,8 +43,9 @@ def test_the_order_of_rows_does_not_matter():
 
 
 def test_one_score_fits_the_pane():
-    lines = draw(measures_table(effect_sizes(LABELS, -SCORES["a"])), Page(44, False))
-    assert len(lines) == 11 and max(len(line) for line in lines) <= 44
+    *tables, _ = report_of(effect_sizes(LABELS, -SCORES["a"])).sections[0].blocks
+    lines = [line for table in tables for line in draw(table, Page(80, False))]
+    assert len(lines) <= 13 and max(len(line) for line in lines) <= 44
 
 
 def test_every_row_has_an_explanation():
@@ -53,7 +54,7 @@ def test_every_row_has_an_explanation():
 
 def test_the_roc_marks_the_thresholds_point():
     result = effect_sizes(LABELS, SCORES["a"], threshold=0.55)
-    _, curve, point = roc_chart(result).series
+    _, curve, point = roc_chart(result.overall).series
     assert curve.band and np.hypot(curve.x - point.x[0], curve.y - point.y[0]).min() < 1e-12
 
 

@@ -4,21 +4,25 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any, Literal
+from typing import Literal, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mlhet.core.data.labels import as_column
+from mlhet.core.data.options import Jobs, checked
 from mlhet.core.effects.compare.differences import Pair, adjusted, overlapping, unpaired
 from mlhet.core.effects.compare.paired import paired
+from mlhet.core.effects.compare.pooled import PooledPair, pool_pairs
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.ranks import within_jobs
 from mlhet.core.effects.measures.sizes import EffectSizes, measure_rows
-from mlhet.core.effects.options import Measuring
+from mlhet.core.effects.options import Measuring, MeasuringKeywords
 from mlhet.core.effects.rows import Rows
-from mlhet.core.effects.sample import ScoreSample, sample_of
+from mlhet.core.effects.sample import Scores, ScoreSample, sample_of
 from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.model.equations import angle, f_from_ratio
+from mlhet.core.heterogeneity.options import Overlap, Subtypes
 from mlhet.core.result import Estimate, Result
 from mlhet.core.stats.intervals import fieller_limits
 from mlhet.core.work import Work
@@ -33,6 +37,8 @@ class Comparison(Result):
     design: Design
     """Score columns of the same rows; groups of one sample; or a training and a test sample."""
     pairs: tuple[Pair, ...]
+    pooled: tuple[PooledPair, ...]
+    """Each two score columns' difference, pooled over the groups; empty without them."""
     sizes: EffectSizes
     """The measures of everything that was compared."""
     subtypes: float
@@ -44,39 +50,42 @@ class Comparison(Result):
         return self.pairs[0].f if len(self.pairs) == 1 else None
 
 
+@checked
 def compare_paired(
-    labels: Any,
-    scores: Any,
+    labels: ArrayLike,
+    scores: Scores,
     *,
-    by: Any = None,
-    id: Any = None,
-    jobs: int | None = None,
+    by: ArrayLike | None = None,
+    id: ArrayLike | None = None,
+    jobs: Jobs = None,
     work: Work | None = None,
-    **options: Any,
+    **options: Unpack[MeasuringKeywords],
 ) -> Comparison:
     """DeLong's tests between the columns of `scores`, a data frame or dict, with Holm's adjustment.
 
-    With `by`, the columns are compared within each group; or, if there is one column, the groups are
-    compared. `options` are those of `effect_sizes`.
+    Probabilities are also compared by their Brier scores. With `by`, the columns are compared within each
+    group, and the differences are pooled; or, if there is one column, the groups are compared.
+    `options` are those of `effect_sizes`.
     """
     return compare_samples(
         [sample_of(labels, scores, by=by, id=id)], Measuring(**options), jobs=jobs, work=work
     )
 
 
+@checked
 def compare_unpaired(
-    train_labels: Any,
-    train_scores: Any,
-    test_labels: Any,
-    test_scores: Any,
+    train_labels: ArrayLike,
+    train_scores: Scores,
+    test_labels: ArrayLike,
+    test_scores: Scores,
     *,
-    train_id: Any = None,
-    test_id: Any = None,
-    subtypes: float = 1,
-    overlap: float = 0,
-    jobs: int | None = None,
+    train_id: ArrayLike | None = None,
+    test_id: ArrayLike | None = None,
+    subtypes: Subtypes = 1,
+    overlap: Overlap = 0,
+    jobs: Jobs = None,
     work: Work | None = None,
-    **options: Any,
+    **options: Unpack[MeasuringKeywords],
 ) -> Comparison:
     """A model's AUC in two samples of different subjects, and the heterogeneity factor f.
 
@@ -118,8 +127,9 @@ def compare_samples(
     work.start("Comparing", total)
     pairs: list[Pair] = []
     if design == "paired":
+        probabilities = {row.score for row in sizes.overall if row.curves.scores.could_be_probabilities}
         with within_jobs(jobs):
-            pairs = paired(rows, settings, jobs, work)
+            pairs = paired(rows, probabilities, settings, jobs, work)
     elif design == "groups":
         test = overlapping if rows.groups_share_subjects else unpaired
         for first, second in combinations(sizes.results, 2):
@@ -127,10 +137,19 @@ def compare_samples(
             work.advance()
     else:
         for train, new in zip(sizes.overall[:total], sizes.overall[total:], strict=True):
-            f = _ratio(new, train).through(lambda ratio: f_from_ratio(ratio, subtypes, overlap))
-            pairs.append(replace(unpaired(train, new), f=f, angle=angle(f.value)))
-    notes = (*sizes.notes, *dict.fromkeys(_notes(design, pairs, tables, sizes)))
-    return Comparison(design, adjusted(pairs), sizes, subtypes, overlap, notes=notes)
+            ratio = _ratio(new, train)
+            f = ratio.through(lambda each: _as_cosine(f_from_ratio(each, subtypes, overlap)))
+            pairs.append(replace(unpaired(train, new), ratio=ratio, f=f, angle=angle(f.value)))
+    pooled = pool_pairs(pairs)
+    notes = (*sizes.notes, *dict.fromkeys(_notes(design, pairs, tables, sizes)), *_on_pooling(pooled, rows))
+    cautions = (*sizes.cautions, *_cautions(design, tables))
+    return Comparison(
+        design, adjusted(pairs), pooled, sizes, subtypes, overlap, cautions=cautions, notes=notes
+    )
+
+
+def _as_cosine(f: float) -> float:
+    return math.copysign(1, f) if abs(f) > 1 else f
 
 
 def _design(samples: Sequence[ScoreSample], subtypes: float, overlap: float) -> Design:
@@ -140,7 +159,9 @@ def _design(samples: Sequence[ScoreSample], subtypes: float, overlap: float) -> 
         f_from_ratio(1, subtypes, overlap)  # refuses values that it cannot invert
         return "samples"
     if len(samples) != 1:
-        raise InputError(f"compare takes one file or two, not {len(samples)}. mlhet effect takes any number.")
+        raise InputError(
+            f"compare takes one file or two, not {len(samples)}. `mlhet effect` takes any number."
+        )
     if (subtypes, overlap) != (1, 0):
         raise InputError(
             "--subtypes and --overlap are for f, which needs a training and a test file.", "--subtypes"
@@ -214,18 +235,28 @@ def _notes(design: Design, pairs: list[Pair], tables: list[Rows], sizes: EffectS
         yield "Each pair is tested on the rows that have both scores, which can shift its two AUCs."
     if design == "groups" and tables[0].groups_share_subjects:
         yield "Some subjects are in more than one group, and the tests allow for that."
+    for ratio in (pair.ratio for pair in pairs if pair.ratio):
+        if math.isnan(ratio.value):
+            yield "f is undefined unless the first AUC is above 0.5 and neither is 0 or 1."
+        elif math.isinf(ratio.high):
+            yield "These data put no limit on f: the samples are too small, or the first AUC too near 0.5."
+        if ratio.value > 1:
+            yield "The effect is stronger in the second sample. f is a cosine, so it stops at 1."
+
+
+def _on_pooling(pooled: Sequence[PooledPair], rows: Rows) -> Iterator[str]:
+    if pooled and rows.groups_share_subjects:
+        yield "Some subjects are in more than one group, but the pooling takes the groups as independent."
+    if any(pair.auc and pair.auc.n_groups < len(rows.groups) for pair in pooled):
+        yield "A group whose difference has no variance, or that lacks a class, is left out of the pooling."
+
+
+def _cautions(design: Design, tables: list[Rows]) -> Iterator[str]:
     if design == "samples" and _may_share_subjects(*tables):
         yield (
             "The test takes the two samples to be different subjects. If they are the same ones, put both "
             "scores in one file for the paired test."
         )
-    for f in (pair.f for pair in pairs if pair.f):
-        if math.isnan(f.value):
-            yield "f is undefined unless the first AUC is above 0.5 and neither is 0 or 1."
-        elif math.isinf(f.high):
-            yield "The interval of f is unbounded: the samples are too small, or the first AUC too near 0.5."
-        if abs(f.value) > 1:
-            yield "f is beyond ±1, so it has no angle: the effect is stronger in the second sample."
 
 
 def _leave_rows_out(pairs: list[Pair], sizes: EffectSizes) -> bool:

@@ -15,6 +15,17 @@ from mlhet.core.stats.multiplicity import holm
 from mlhet.core.stats.normal import Z95
 
 
+@dataclass(frozen=True)
+class BrierTest:
+    """The difference is the first Brier score less the second, so below 0 the first is better."""
+
+    first: float
+    second: float
+    difference: Estimate
+    p_value: float
+    p_adjusted: float = math.nan
+
+
 @dataclass(frozen=True, kw_only=True)
 class Pair:
     """The difference is the first AUC less the second."""
@@ -32,6 +43,10 @@ class Pair:
     """Of the t distribution; None where the statistic is referred to the normal."""
     p_value: float
     p_adjusted: float = math.nan
+    brier: BrierTest | None = None
+    """Where both are probabilities for the same rows."""
+    ratio: Estimate | None = None
+    """Between a training and a test sample: the second's d from the AUC over the first's."""
     f: Estimate | None = None
     angle: float | None = None
 
@@ -92,5 +107,9 @@ def pair_of(
 
 def adjusted(pairs: list[Pair]) -> tuple[Pair, ...]:
     """The pairs with Holm's adjusted p-values, over those that could be tested."""
-    p_values = holm([pair.p_value for pair in pairs]).tolist()
-    return tuple(replace(pair, p_adjusted=p) for pair, p in zip(pairs, p_values, strict=True))
+    of_auc = holm([pair.p_value for pair in pairs]).tolist()
+    of_brier = holm([pair.brier.p_value if pair.brier else math.nan for pair in pairs]).tolist()
+    return tuple(
+        replace(pair, p_adjusted=p, brier=pair.brier and replace(pair.brier, p_adjusted=brier_p))
+        for pair, p, brier_p in zip(pairs, of_auc, of_brier, strict=True)
+    )

@@ -2,12 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations, combinations_with_replacement, product
 
 import numpy as np
 
+from mlhet.core.effects.compare.brier import SquaredErrors
 from mlhet.core.effects.compare.differences import Pair, pair_of
 from mlhet.core.effects.measures.auc import influences
 from mlhet.core.effects.measures.ranks import SortedScores, each_class, sort_scores
@@ -27,8 +28,13 @@ class _Shared:
     subjects: np.ndarray | None
 
 
-def paired(rows: Rows, settings: Measuring, jobs: int | None, work: Work) -> list[Pair]:
-    """Every two score columns, within each group if there are groups."""
+def paired(
+    rows: Rows, probabilities: Container[str], settings: Measuring, jobs: int | None, work: Work
+) -> list[Pair]:
+    """Every two score columns, within each group if there are groups.
+
+    Two that are both among the `probabilities` get a test of their Brier scores too.
+    """
     order = {name: index for index, name in enumerate(rows.sample.scores)}
     groups: list[tuple[str | None, np.ndarray | slice]] = [*rows.groups.items()] or [(None, slice(None))]
     pairs = []
@@ -36,8 +42,13 @@ def paired(rows: Rows, settings: Measuring, jobs: int | None, work: Work) -> lis
         found = []
         for shared, wanted in _batches(rows, members):
             tested = [sorted(names, key=order.__getitem__) for names in wanted]
+            scored = {name: column for name, column in shared.columns.items() if name in probabilities}
+            errors = None
+            if len(scored) > 1 and any(mask.any() for mask in shared.classes):
+                errors = SquaredErrors(scored, shared.classes, shared.subjects)
             for pair in _tests(shared, tested, settings, jobs, work):
-                found.append(pair if group is None else replace(pair, group=group))
+                brier = errors.test(pair.first, pair.second) if errors else None
+                found.append(replace(pair, group=group, brier=brier) if brier or group is not None else pair)
                 work.advance()
         pairs += sorted(found, key=lambda pair: (order[pair.first], order[pair.second]))
     return pairs

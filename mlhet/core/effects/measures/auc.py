@@ -2,19 +2,20 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from mlhet.core.data.options import checked
+from mlhet.core.data.reading import Positive
 from mlhet.core.effects.measures.ranks import SortedScores, each_class, placements
 from mlhet.core.effects.measures.subjects import correction, effective_size
 from mlhet.core.effects.rows import Rows
 from mlhet.core.effects.sample import sample_of
 from mlhet.core.errors import InputError
 from mlhet.core.result import Estimate
-from mlhet.core.stats.intervals import logit_limits
+from mlhet.core.stats.intervals import auc_score_limit, logit_limits
 from mlhet.core.stats.normal import Z95
-from mlhet.core.stats.search import crossing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +28,10 @@ class AUC(Estimate):
     n_dropped: int
 
 
-def auc(labels: Any, scores: Any, *, positive: object = None, id: Any = None) -> AUC:
+@checked
+def auc(
+    labels: ArrayLike, scores: ArrayLike, *, positive: Positive = None, id: ArrayLike | None = None
+) -> AUC:
     """The chance that a positive scores above a negative, with DeLong's error and a 95% interval.
 
     `positive` names the positive label where that is not plain. `id` gives each row's subject, where
@@ -46,7 +50,7 @@ def auc(labels: Any, scores: Any, *, positive: object = None, id: Any = None) ->
         se=math.nan if area.se is None else area.se,
         n_positive=len(ordered.positive),
         n_negative=len(ordered.negative),
-        n_dropped=len(labels) - ordered.size,
+        n_dropped=len(rows.classes.is_positive) - ordered.size,
     )
 
 
@@ -105,18 +109,7 @@ def auc_of_sorted(scores: SortedScores, *, symmetric: bool = False) -> Estimate:
     low, high = logit_limits(value, se)
     # Near 0 or 1 a small sample understates its own variance, so the limit toward 0.5 is too close.
     if value >= 0.5 or se == 0:
-        low = min(low, score_limit(value, m, n))
+        low = min(low, auc_score_limit(value, m, n))
     if value <= 0.5 or se == 0:
-        high = max(high, 1 - score_limit(1 - value, m, n))
+        high = max(high, 1 - auc_score_limit(1 - value, m, n))
     return Estimate(value, low, high, se)
-
-
-def score_limit(value: float, m: float, n: float) -> float:
-    """The lower limit of Newcombe's (2006) method 5: the least AUC within 1.96 of its own errors."""
-    return crossing(lambda area: (value - area) ** 2 > Z95**2 * expected_variance(area, m, n), 0.0, value)
-
-
-def expected_variance(area: float, m: float, n: float) -> float:
-    """Of the AUC of `m` positives and `n` negatives, where the true one is `area` (Newcombe 2006)."""
-    others = (m + n) / 2 - 1
-    return area * (1 - area) * (1 + others * ((1 - area) / (2 - area) + area / (1 + area))) / (m * n)

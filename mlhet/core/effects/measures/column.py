@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from mlhet.core.effects.columns import Identity
 from mlhet.core.effects.measures.auc import auc_of_sorted
 from mlhet.core.effects.measures.curves import ScoreCurves
 from mlhet.core.effects.measures.partial import mcclish, partial_auc
@@ -17,29 +18,19 @@ from mlhet.core.stats.scales import d_of_auc
 from mlhet.core.work import Work
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Identity:
-    """Which scores were measured."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Ranking:
+    """What needs only the order of the scores."""
 
-    name: str
-    """Tells this row from the others of its result."""
-    source: str
-    label: str
-    score: str
-    group: str | None = None
-    positive: str
-    negative: str
-    signed: bool
-    """Whether the labels are −1 and +1."""
-    n_dropped: int
+    auc: Estimate
+    curves: ScoreCurves
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Measures(Rates, Separation, Identity):
+class Measures(Rates, Separation, Ranking, Identity):
     n_positive: int
     n_negative: int
     n_subjects: int
-    auc: Estimate
     d_ml_auc: Estimate
     partial_auc: Estimate | None
     partial_auc_mcclish: Estimate | None
@@ -51,7 +42,6 @@ class Measures(Rates, Separation, Identity):
     """The rates at the conventional 0 or 0.5, where the midpoint of the class means replaced it."""
     cross_validated: Rates | None
     """The rates to expect in new subjects, where the threshold was fitted to these."""
-    curves: ScoreCurves
 
     def at_threshold(self, threshold: Threshold, prevalence: float | None) -> "Measures":
         return replace(self, **_at_threshold(self.curves.scores, threshold, self.signed, prevalence))

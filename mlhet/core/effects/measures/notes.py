@@ -3,16 +3,20 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
+from mlhet.core.effects.columns import Identity
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.errors import listing
 from mlhet.core.result import Estimate
+
+Row = TypeVar("Row", bound=Identity)
 
 FEW_SUBJECTS = 15
 """In a class. The intervals' coverage is measured from here up."""
 
 
-def gathered(rows: Sequence[Measures], notes_of: Callable[[Measures], Iterator[str]]) -> tuple[str, ...]:
+def gathered(rows: Sequence[Row], notes_of: Callable[[Row], Iterator[str]]) -> tuple[str, ...]:
     """Each note once, after the names of its rows unless it holds for all of them."""
     names = defaultdict(list)
     for row in rows:
@@ -23,6 +27,17 @@ def gathered(rows: Sequence[Measures], notes_of: Callable[[Measures], Iterator[s
     )
 
 
+def cautions_on_scores(row: Measures) -> Iterator[str]:
+    scores = row.curves.scores
+    if scores.subjects and 1 < min(scores.units) < FEW_SUBJECTS:
+        yield f"A class has fewer than {FEW_SUBJECTS} subjects, so the intervals may be too narrow."
+    if row.auc.value < 0.5:
+        yield (
+            "The AUC is below 0.5, and the direction is never flipped. The other class may be the positive "
+            "one (--positive), or low scores may mark it."
+        )
+
+
 def on_scores(row: Measures) -> Iterator[str]:
     scores = row.curves.scores
     if not scores.has_both_classes:
@@ -30,23 +45,20 @@ def on_scores(row: Measures) -> Iterator[str]:
         return
     if min(scores.units) < 2:
         yield "A class has only one subject, so the AUC and d_ML1 have no interval."
-    elif scores.subjects and min(scores.units) < FEW_SUBJECTS:
-        yield f"A class has fewer than {FEW_SUBJECTS} subjects, so the intervals may be too narrow."
-    if row.auc.value < 0.5:
-        yield (
-            "The AUC is below 0.5, and the direction is never flipped. The positive class may be the other "
-            "one (--positive), low scores may mark it, or the scores may be no better than chance."
-        )
+    if row.group is not None:  # what is a caution for the whole sample is a note for one group
+        yield from cautions_on_scores(row)
     if row.auc.value in (0, 1):
         yield "The classes do not overlap, so d from the AUC is infinite. Only the limit toward 0.5 informs."
-    if any(math.isinf(side[end]) for side in scores.classes for end in (0, -1)):
+    if any(map(math.isinf, scores.span)):
         yield "Some scores are infinite. They keep their rank, but means, SDs and d_ML1 are undefined."
     elif not math.isfinite(row.d_ml1.value):
         yield "The scores do not vary within the classes, so d_ML1 is undefined or infinite."
     elif math.isnan(row.d_ml1.low) and min(scores.units) > 1:
         yield "One subject holds all the spread within the classes, so d_ML1 has no interval."
     elif min(scores.units) >= FEW_SUBJECTS and _is_lopsided(row.d_ml1):
-        yield "A few far scores weigh heavily on d_ML1 and its interval. They do not on d from the AUC."
+        yield "A few far scores would weigh heavily on d_ML1, so its interval reaches further toward 0."
+    if row.partial_auc_mcclish and math.isnan(row.partial_auc_mcclish.value):
+        yield "Over the range of --partial the curve lies below the diagonal, where McClish's AUC is undefined."
 
 
 def _is_lopsided(estimate: Estimate) -> bool:
@@ -54,23 +66,37 @@ def _is_lopsided(estimate: Estimate) -> bool:
     return far > 1.5 * near
 
 
-def on_threshold(row: Measures) -> Iterator[str]:
-    if row.group is None and row.rejected_threshold is not None:
+def cautions_on_threshold(rows: Sequence[Measures]) -> Iterator[str]:
+    """For the score columns of one result, whose thresholds all come from one rule."""
+    if rows[0].threshold_origin not in ("youden", "sensitivity", "specificity"):
+        return
+    fitted = "The threshold was fitted to these data."
+    if not (validated := [(row, row.cross_validated) for row in rows if row.cross_validated]):
+        yield f"{fitted} That flatters the rates at it, and there are too few subjects to cross-validate them."
+    elif len(rows) > 1:
+        figures = listing(
+            (f"{rates.balanced_accuracy.value:.0%} ({row.name})" for row, rates in validated), 4
+        )
+        yield f"Each threshold was fitted to these data. Cross-validated balanced accuracy: {figures}."
+    else:
+        [(row, rates)] = validated
         yield (
-            f"The usual threshold, {row.rejected_threshold:g}, is not between the class means, so their "
-            "midpoint was chosen from these data. If the scores come with a threshold, give --threshold."
+            f"{fitted} Cross-validated, the balanced accuracy is {rates.balanced_accuracy.value:.0%} "
+            f"(sensitivity {rates.sensitivity.value:.0%}, specificity {rates.specificity.value:.0%})."
+        )
+
+
+def on_threshold(row: Measures) -> Iterator[str]:
+    if row.group is None and row.threshold_origin == "midpoint":
+        yield (
+            "Neither 0 nor 0.5 suits these scores as a threshold, so the midpoint of the class means was "
+            "chosen from the data. If the scores come with a threshold, give --threshold."
         )
     if row.group is None and row.n_at_threshold:
         subject = "1 score is" if row.n_at_threshold == 1 else f"{row.n_at_threshold:,} scores are"
         script = row.signed and row.threshold == 0
         counted = "wrong for either class, as in MLeffectsize.m" if script else "positive"
         yield f"{subject} exactly at the threshold, which counts as {counted}."
-    if row.group is None and row.threshold_origin in ("youden", "sensitivity", "specificity"):
-        yield "The threshold was fitted to these data, which flatters the rates at it. " + (
-            "Report the cross-validated ones."
-            if row.cross_validated
-            else "They are too few to cross-validate."
-        )
     if row.accuracy.value in (0, 1):
         yield f"The accuracy is {row.accuracy.value:g}, so d from accuracy is infinite."
     if (

@@ -44,10 +44,15 @@ def _with_interval(area: float, se: float, width: float, m: float, n: float) -> 
 
 
 def mcclish(area: Estimate, low: float, high: float) -> Estimate:
-    """The partial area on the scale of an AUC: 0.5 for chance and 1 for a perfect curve."""
+    """The partial area on the scale of an AUC: 0.5 for chance and 1 for a perfect curve.
+
+    It is undefined below the diagonal, where the scale has no floor and can run far under 0.
+    """
     perfect = high - low
     chance = perfect * (1 - (low + high) / 2)
-    return area.through(lambda value: (1 + (value - chance) / (perfect - chance)) / 2)
+    if not area.value >= chance * (1 - 1e-12):
+        return Estimate(math.nan)
+    return area.through(lambda value: max((1 + (value - chance) / (perfect - chance)) / 2, 0.0))
 
 
 def _mean_clipped(start: np.ndarray, end: np.ndarray, low: float, high: float) -> np.ndarray:

@@ -1,10 +1,10 @@
 """Random-effects pooling of groups' AUCs on the logit scale."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from mlhet.core.effects.measures.column import Measures
+from mlhet.core.effects.measures.column import Ranking
 from mlhet.core.result import Estimate
 from mlhet.core.stats.pooling import RandomEffects, random_effects
 from mlhet.core.stats.scales import expit, logit
@@ -21,21 +21,34 @@ class Pooled(RandomEffects):
         return self.mean
 
 
-def can_pool(group: Measures) -> bool:
-    return (group.auc.se or 0) > 0 or (group.auc.se == 0 and group.auc.value in (0, 1))
+@dataclass(frozen=True, eq=False)
+class GroupAreas:
+    """One score's AUC within each group."""
+
+    by_name: str
+    areas: Mapping[str, Ranking]
+    pooled: Pooled | None
+
+    @classmethod
+    def of(cls, name: str, by_name: str, areas: Mapping[str, Ranking]) -> "GroupAreas":
+        pooled = pool_aucs((group.auc, *group.curves.scores.units) for group in areas.values())
+        return cls(by_name, areas, Pooled(name=name, **vars(pooled)) if pooled else None)
 
 
-def pool(name: str, groups: Sequence[Measures]) -> Pooled | None:
-    usable = [_on_logit_scale(group) for group in groups if can_pool(group)]
-    if len(usable) < 2:
-        return None
-    return Pooled(name=name, **vars(random_effects(*zip(*usable, strict=True)).through(expit)))
+def can_pool(auc: Estimate) -> bool:
+    return (auc.se or 0) > 0 or (auc.se == 0 and auc.value in (0, 1))
 
 
-def _on_logit_scale(group: Measures) -> tuple[float, float]:
+def pool_aucs(groups: Iterable[tuple[Estimate, int, int]]) -> RandomEffects | None:
+    """From each group's AUC with its error, and its subjects in each class. None unless two `can_pool`."""
+    usable = [_on_logit_scale(*group) for group in groups if can_pool(group[0])]
+    return random_effects(*zip(*usable, strict=True)).through(expit) if len(usable) > 1 else None
+
+
+def _on_logit_scale(auc: Estimate, positives: int, negatives: int) -> tuple[float, float]:
     """An AUC of 0 or 1 is pooled as if its closest two subjects were tied."""
-    value, se = group.auc.value, group.auc.se or 0.0
+    value, se = auc.value, auc.se or 0.0
     if se == 0:
-        half_pair = 0.5 / math.prod(group.curves.scores.units)
+        half_pair = 0.5 / (positives * negatives)
         value, se = abs(value - half_pair), math.sqrt(2) * half_pair
     return logit(value), (se / (value * (1 - value))) ** 2

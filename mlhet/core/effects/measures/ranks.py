@@ -44,6 +44,18 @@ class SortedScores:
     def has_both_classes(self) -> bool:
         return len(self.positive) > 0 and len(self.negative) > 0
 
+    @property
+    def span(self) -> tuple[float, float]:
+        """The lowest and the highest score. There must be one."""
+        ends = [float(side[end]) for side in self.classes if len(side) for end in (0, -1)]
+        return min(ends), max(ends)
+
+    @property
+    def could_be_probabilities(self) -> bool:
+        """From 0 to 1, and not only those two, which would be a model's calls."""
+        between = any(side.searchsorted(0, "right") < side.searchsorted(1) for side in self.classes)
+        return between and self.span[0] >= 0 and self.span[1] <= 1
+
 
 def each_class(function: Callable[[int], Answer], size: int) -> list[Answer]:
     """`function` of 0 (the positives) and of 1 (the negatives), side by side if the sample is large."""

@@ -24,7 +24,7 @@ class Threshold:
     value: float
     origin: Origin
     rejected: float | None = None
-    """The conventional 0 or 0.5, where it does not lie between the class means."""
+    """The conventional 0 or 0.5, where it lies among the scores but not between the class means."""
 
 
 def choose_threshold(scores: SortedScores, signed: bool, settings: Measuring) -> Threshold:
@@ -32,16 +32,15 @@ def choose_threshold(scores: SortedScores, signed: bool, settings: Measuring) ->
         return Threshold(fitted[1](scores), fitted[0])
     if settings.threshold is not None:
         return Threshold(float(settings.threshold), "given")
-    lowest, highest = min(side[0] for side in scores.classes), max(side[-1] for side in scores.classes)
+    lowest, highest = scores.span
     if signed and lowest < 0 < highest:
         return Threshold(0.0, "conventional")
     conventional = 0.5 if lowest >= 0 and highest <= 1 else 0.0
     low, high = sorted(_finite_mean(side) for side in scores.classes)
     if low <= conventional <= high:
         return Threshold(conventional, "conventional")
-    return Threshold(
-        low if low == high and math.isfinite(low) else midpoint(low, high), "midpoint", conventional
-    )
+    middle = low if low == high and math.isfinite(low) else midpoint(low, high)
+    return Threshold(middle, "midpoint", conventional if lowest < conventional <= highest else None)
 
 
 def fitted_rule(settings: Measuring) -> tuple[Origin, Rule] | None:

@@ -1,0 +1,106 @@
+"""The columns of scores in some samples, each under a name that tells it from the others."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+from mlhet.core.effects.measures.ranks import SortedScores
+from mlhet.core.effects.rows import Rows
+from mlhet.core.errors import InputError
+
+MAX_ROWS = 100_000
+"""Of a result's table: score columns times groups."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Identity:
+    """Which scores were measured."""
+
+    name: str
+    """Tells this row from the others of its result."""
+    source: str
+    label: str
+    score: str
+    group: str | None = None
+    positive: str
+    negative: str
+    signed: bool
+    """Whether the labels are −1 and +1."""
+    n_dropped: int
+
+
+@dataclass(frozen=True, eq=False)
+class NamedScores:
+    rows: Rows
+    score: str
+    name: str
+    among_others: bool
+
+    def whole(self) -> tuple[Identity, SortedScores]:
+        scores = self.rows.sorted(self.score)
+        return self._identity(len(self.rows.classes.is_positive) - scores.size), scores
+
+    def groups(self) -> Iterator[tuple[Identity, SortedScores]]:
+        for group, members in self.rows.groups.items():
+            scores = self.rows.sorted_among(self.score, members)
+            name = f"{self.name}, {group}" if self.among_others else group
+            yield replace(self._identity(len(members) - scores.size), name=name, group=group), scores
+
+    def _identity(self, n_dropped: int) -> Identity:
+        sample, classes = self.rows.sample, self.rows.classes
+        return Identity(
+            name=self.name,
+            source=sample.source,
+            label=sample.label_name,
+            score=self.score,
+            positive=classes.positive,
+            negative=classes.negative,
+            signed=classes.signed,
+            n_dropped=n_dropped,
+        )
+
+
+def columns_in(tables: Sequence[Rows]) -> list[NamedScores]:
+    found = [(rows, score) for rows in tables for score in rows.sample.scores]
+    columns = [
+        NamedScores(rows, score, name, len(found) > 1)
+        for (rows, score), name in zip(found, _names(tables), strict=True)
+    ]
+    if not 1 <= (total := count_rows(columns)) <= MAX_ROWS:
+        raise InputError(f"The table would have {total:,} rows; it takes from 1 to {MAX_ROWS:,}.", "--score")
+    return columns
+
+
+def count_rows(columns: Sequence[NamedScores]) -> int:
+    return sum(1 + len(column.rows.groups) for column in columns)
+
+
+def _names(tables: Sequence[Rows]) -> Iterator[str]:
+    """The shortest names that tell the columns apart."""
+    seen: Counter[str] = Counter()
+    one_each = all(len(rows.sample.scores) == 1 for rows in tables)
+    paths = {rows.sample.source for rows in tables}
+    folders_matter = len({PurePath(path).name for path in paths}) < len(paths)
+    for rows in tables:
+        source = rows.sample.source if folders_matter else PurePath(rows.sample.source).name
+        seen[source] += 1
+        source = source if seen[source] == 1 else f"{source} ({seen[source]})"
+        for score in rows.sample.scores:
+            yield score if len(tables) == 1 else source if one_each else f"{source}: {score}"
+
+
+def notes_on_rows(tables: Sequence[Rows]) -> tuple[str, ...]:
+    """What was done in reading the samples, and which rows count in no class or group."""
+    return tuple(dict.fromkeys(note for rows in tables for note in _on_table(rows, len(tables) > 1)))
+
+
+def _on_table(rows: Rows, among_others: bool) -> Iterator[str]:
+    sample = rows.sample
+    where = f"{sample.source}: " if among_others else ""
+    yield from (note if sample.source in note else where + note for note in sample.notes)
+    if rows.n_without_subject:
+        yield f"{where}Rows with no value in '{sample.id_name}' ({rows.n_without_subject:,}) are left out."
+    ungrouped = len(rows.classes.is_positive) - sum(map(len, rows.groups.values()))
+    if rows.groups and ungrouped:
+        yield f"{where}Rows with no value in '{sample.by_name}' ({ungrouped:,}) are in no group."

@@ -1,0 +1,60 @@
+"""The difference between two models, pooled over groups such as sites."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import nan
+
+from mlhet.core.effects.compare.differences import Pair
+from mlhet.core.result import Estimate
+from mlhet.core.stats.multiplicity import holm
+from mlhet.core.stats.pooling import RandomEffects, random_effects
+
+
+@dataclass(frozen=True, kw_only=True)
+class PooledDifference(RandomEffects):
+    p_adjusted: float
+    """By Holm's method, over the pairs of score columns."""
+
+
+@dataclass(frozen=True)
+class PooledPair:
+    """The first less the second. A difference is None where fewer than two groups give it a variance."""
+
+    first: str
+    second: str
+    auc: PooledDifference | None
+    brier: PooledDifference | None
+
+
+def pool_pairs(pairs: Iterable[Pair]) -> tuple[PooledPair, ...]:
+    """From the paired tests within groups."""
+    tests = defaultdict(list)
+    for pair in pairs:
+        if pair.group is not None:
+            tests[pair.first, pair.second].append(pair)
+    aucs = _pool_each([[pair.auc_difference for pair in among] for among in tests.values()])
+    briers = _pool_each([[pair.brier.difference for pair in among if pair.brier] for among in tests.values()])
+    return tuple(
+        PooledPair(*names, auc, brier) for names, auc, brier in zip(tests, aucs, briers, strict=True)
+    )
+
+
+def is_poolable(difference: Estimate) -> bool:
+    return difference.low < difference.high
+
+
+def _pool_each(differences: Sequence[Sequence[Estimate]]) -> list[PooledDifference | None]:
+    pooled = list(map(_pool, differences))
+    adjusted = holm([each.p_value if each else nan for each in pooled]).tolist()
+    return [
+        PooledDifference(**vars(each.through(lambda x: min(max(x, -1.0), 1.0))), p_adjusted=p)
+        if each
+        else None
+        for each, p in zip(pooled, adjusted, strict=True)
+    ]
+
+
+def _pool(differences: Sequence[Estimate]) -> RandomEffects | None:
+    usable = [(each.value, (each.se or nan) ** 2) for each in differences if is_poolable(each)]
+    return random_effects(*zip(*usable, strict=True)) if len(usable) > 1 else None

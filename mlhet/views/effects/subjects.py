@@ -1,0 +1,95 @@
+"""Counts of subjects at the threshold. In the app each opens the list of its subjects; a page has only the
+counts, so that a report can be handed over without anyone's data."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from mlhet.core.effects.columns import NamedScores
+from mlhet.core.effects.measures.column import Measures
+from mlhet.core.effects.measures.rates import split_at
+from mlhet.views.effects.wording import threshold_text
+from mlhet.views.report import Block, Cell, Paragraph, Section, Table
+
+MOST_LISTED = 2000
+
+_CALLS = (("Found", "Missed"), ("False alarms", "Cleared"))
+"""By the true class and then the call, the positive first."""
+
+
+def counts_table(row: Measures, column: NamedScores) -> Table:
+    def opens(line: int, cell: int) -> Section:
+        called = cell - 1 if cell else 1 - line  # a class's name opens its mistakes
+        return _list_of(row, column, line, called)
+
+    counts = _counts(row)
+    return Table(
+        f"At a threshold of {threshold_text(row.threshold)}",
+        ["", "Called +", "Called −"],
+        [[row.positive, *counts[0]], [row.negative, *counts[1]]],
+        opens=opens,
+    )
+
+
+def subjects_table(row: Measures, column: NamedScores) -> Table:
+    """The mistakes first."""
+    counts, kinds = _counts(row), [(0, 1), (1, 0), (0, 0), (1, 1)]
+    lines: list[list[Cell]] = [
+        [
+            _CALLS[side][called],
+            (row.positive, row.negative)[side],
+            ("positive", "negative")[called],
+            counts[side][called],
+            f"{counts[side][called] / sum(counts[side]):.0%}",
+        ]
+        for side, called in kinds
+    ]
+    lists: list[Callable[[], Section]] = [partial(_list_of, row, column, *kind) for kind in kinds]
+    if row.n_dropped:
+        lines.append(["Left out", None, None, row.n_dropped, None])
+        lists.append(lambda: Section("Left out", lambda: _left_out(column)))
+    return Table(
+        f"{row.name} at a threshold of {threshold_text(row.threshold)}",
+        ["", row.label, "Called", "Rows", "Of the class"],
+        lines,
+        opens=lambda line, _: lists[line](),
+    )
+
+
+def _counts(row: Measures) -> list[list[int]]:
+    missed, cleared = split_at(row.curves.scores, row.threshold, row.signed)
+    return [[row.n_positive - missed, missed], [row.n_negative - cleared, cleared]]
+
+
+def _list_of(row: Measures, column: NamedScores, side: int, called: int) -> Section:
+    def build() -> Iterator[Block]:
+        classes, scores = column.rows.classes, column.rows.sample.scores[column.score]
+        members = np.flatnonzero((classes.is_positive, classes.is_negative)[side] & ~np.isnan(scores))
+        # Those called positive have the highest scores, so the count says where the list ends.
+        members = members[np.argsort(scores[members] * (1 if called else -1), kind="stable")]
+        members = members[: _counts(row)[side][called]]
+        title = f"{(row.positive, row.negative)[side]}, called {('positive', 'negative')[called]}"
+        yield _listed(f"{title}, the farthest from the threshold first", column, members)
+
+    return Section(_CALLS[side][called], build)
+
+
+def _left_out(column: NamedScores) -> Iterator[Block]:
+    lacks_score = np.isnan(column.rows.sample.scores[column.score])
+    yield _listed(
+        "Without a class, a score or an id",
+        column,
+        np.flatnonzero(lacks_score | ~column.rows.classes.is_labelled),
+    )
+
+
+def _listed(title: str, column: NamedScores, members: np.ndarray) -> Block:
+    if len(members) == 0:
+        return Paragraph("There are none.")
+    if len(members) > MOST_LISTED:
+        title += f" ({MOST_LISTED:,} of {len(members):,})"
+    members = members[:MOST_LISTED]
+    who = column.rows.sample.identify(members)
+    scores = column.rows.sample.scores[column.score][members].tolist()
+    return Table(title, [*who, column.score], list(zip(*who.values(), scores, strict=True)))

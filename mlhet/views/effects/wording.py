@@ -1,0 +1,67 @@
+"""Phrases that the reports of scores share."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from mlhet.core.effects.columns import Identity
+from mlhet.core.effects.measures.ranks import SortedScores
+from mlhet.core.effects.sample import SITE_WORDS
+from mlhet.core.errors import listing
+from mlhet.core.result import Estimate
+from mlhet.views.text import number
+
+
+def digits_for(estimate: Estimate) -> int:
+    """Two decimals, or three where two would hide the interval or round up to a perfect 1."""
+    narrow = estimate.high - estimate.low < 0.02
+    return 3 if narrow or 0.995 <= estimate.value < 1 or 0 < abs(estimate.value) < 0.01 else 2
+
+
+def range_text(estimate: Estimate, digits: int | None = None) -> str:
+    """Such as "0.77 to 0.87"; empty without limits."""
+    digits = digits or digits_for(estimate)
+    return (
+        ""
+        if math.isnan(estimate.low)
+        else f"{number(estimate.low, digits)} to {number(estimate.high, digits)}"
+    )
+
+
+def with_range(estimate: Estimate, digits: int | None = None) -> str:
+    """Such as "0.83 (0.77 to 0.87)"."""
+    value, limits = number(estimate.value, digits or digits_for(estimate)), range_text(estimate, digits)
+    return f"{value} ({limits})" if limits else value
+
+
+def threshold_text(threshold: float) -> str:
+    """Short, yet enough to tell thresholds apart on a scale with a large offset."""
+    text = f"{threshold:.15g}"
+    return text if len(text) <= 10 else f"{threshold:.{max(4, len(f'{abs(threshold):.0f}') + 2)}g}"
+
+
+def group_noun(by_name: str | None) -> str:
+    return "site" if re.search(SITE_WORDS, by_name or "", re.IGNORECASE) else "group"
+
+
+def samples_text(columns: Sequence[tuple[Identity, SortedScores]], id_name: str | None) -> list[str]:
+    """For each file: its columns, its classes and the rows that were left out."""
+    by_source: dict[str, list[tuple[Identity, SortedScores]]] = {}
+    for row, scores in columns:
+        by_source.setdefault(row.source, []).append((row, scores))
+    return [_sample_text(among, id_name) for among in by_source.values()]
+
+
+def _sample_text(columns: Sequence[tuple[Identity, SortedScores]], id_name: str | None) -> str:
+    row, scores = min(columns, key=lambda column: column[0].n_dropped)
+    names = listing(each.score for each, _ in columns) if len(columns) <= 4 else f"{len(columns):,} scores"
+    text = (
+        f"{names} against {row.label}, {len(scores.positive):,} positive ({row.positive}) "
+        f"and {len(scores.negative):,} negative ({row.negative})"
+    )
+    if scores.subjects:
+        text += f" rows of {scores.subjects.count:,} subjects ({id_name})"
+    if most := max(each.n_dropped for each, _ in columns):
+        count = f"{most:,}" if most == row.n_dropped else f"up to {most:,}"
+        text += f", {count} incomplete row{'s' * (most > 1)} left out"
+    return f"{row.source}: {text}" if row.source else text
