@@ -37,7 +37,8 @@ def _aucs(pairs: Sequence[Pair]) -> Iterator[str]:
         yield _tally([each.p_adjusted for each in pairs])
         yield f"The clearest case: {figures} (Holm {p_text(pair.p_adjusted)})."
     elif pair.p_value < _LEVEL:
-        yield f"{better} has a higher AUC than {worse}{where}: {high:.3f} against {low:.3f} ({p_text(pair.p_value)})."
+        yield f"{better} has a higher AUC than {worse}{where}:"
+        yield f"{high:.3f} against {low:.3f} ({p_text(pair.p_value)})."
     elif math.isnan(pair.auc_difference.low):
         yield f"{pair.first} and {pair.second} rank the subjects alike: both have an AUC of {high:.3f}."
     else:

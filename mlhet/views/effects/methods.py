@@ -32,7 +32,7 @@ def _sentences(result: EffectSizes) -> Iterator[str]:
         "delong": "from DeLong's variance (DeLong et al. 1988)",
         "bootstrap": f"from the percentiles of {settings.resamples:,} bootstrap resamples",
     }[settings.ci]
-    yield f"Discrimination was measured by the area under the ROC curve (AUC), with a 95% interval {interval}."
+    yield f"Discrimination was taken as the area under the ROC curve (AUC), with a 95% interval {interval}."
     yield (
         "Effect sizes were derived from the AUC, the scores and the accuracies (Schnack and Kahn 2016). "
         "Sensitivity, specificity and accuracy have Wilson's intervals."

@@ -33,7 +33,7 @@ def test_large_samples_across_pieces_and_threads(digits):
 
 def test_direction_is_never_flipped():
     assert auc(LABELS, [4, 2, 3, 1]).value == 0.25
-    assert "--positive" in effect_sizes(LABELS, [4, 2, 3, 1]).notes[0]
+    assert "--positive" in effect_sizes(LABELS, [4, 2, 3, 1]).cautions[0]
     assert auc(["case", "case", "control", "control"], [4, 3, 2, 1]).value == 1
 
 

@@ -90,10 +90,19 @@ def test_fieller_limits_solve_their_equation():
 def test_f_is_unbounded_or_undefined_where_it_must_be():
     labels, weak, perfect = [0, 0, 0, 1, 1, 1], [1, 3, 5, 2, 4, 6], [1, 2, 3, 4, 5, 6]
     f = compare_unpaired(labels, weak, labels, weak).f
-    assert (f.value, f.low, f.high) == (1, -math.inf, math.inf)
+    assert (f.value, f.low, f.high) == (1, -1, 1)
     for train in (perfect, weak[::-1]):
         result = compare_unpaired(labels, train, labels, weak)
         assert math.isnan(result.f.value) and any("f is undefined" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("subtypes", [1, 5])
+def test_f_stops_at_one_where_the_test_sample_does_better(subtypes):
+    labels, noise = np.arange(400) % 2, np.random.default_rng(0).normal(size=400)
+    result = compare_unpaired(labels, noise + 0.8 * labels, labels, noise + 2 * labels, subtypes=subtypes)
+    train, test = (row.d_ml_auc.value for row in result.sizes.overall)
+    assert (result.f.value, result.f.high, result.pairs[0].angle) == (1, 1, 0)
+    assert result.pairs[0].ratio.value == approx(test / train) and test > 2 * train
 
 
 def test_samples_are_matched_by_column_name(drawn):
@@ -118,4 +127,4 @@ def test_samples_that_share_subjects_are_pointed_out(drawn, kind):
     labels, first, second, ids = drawn
     for other, shared in ((ids, True), (ids + 1000, False)):
         result = compare_unpaired(labels, first, labels, second, train_id=kind(ids), test_id=kind(other))
-        assert any("different subjects" in note for note in result.notes) == shared
+        assert any("different subjects" in caution for caution in result.cautions) == shared

@@ -16,8 +16,8 @@ from mlhet.core.errors import in_python, worded
         ([-1, -1, 1, 1], [0.1, 0.4, 0.6, 0.9], 0.5, None),
         ([0, 0, 1, 1], [-2, 1, 1, 2], 0, None),
         ([0, 0, 1, 1], [-1, 5, 6, 8], 4.5, 0),
-        ([0, 0, 1, 1], [0.1, 0.2, 0.3, 0.4], 0.25, 0.5),
-        ([0, 0, 1, 1], [1, 3, 6, math.inf], 4, 0),
+        ([0, 0, 1, 1], [0.1, 0.2, 0.3, 0.4], 0.25, None),
+        ([0, 0, 1, 1], [1, 3, 6, math.inf], 4, None),
     ],
 )
 def test_default_threshold(labels, scores, threshold, rejected):
@@ -27,7 +27,15 @@ def test_default_threshold(labels, scores, threshold, rejected):
 
 def test_a_drifted_threshold_does_not_look_fine():
     result = effect_sizes([0, 0, 1, 1], [0.1, 0.2, 0.3, 0.4])
-    assert (result.accuracy.value, result.at_rejected.accuracy.value) == (1, 0.5)
+    assert result.accuracy.value == 1 and result.at_rejected is None
+    assert "0.5, would put everyone in one class" in result.cautions[0]
+    assert not result.at_threshold(0.3).cautions
+    assert effect_sizes([0, 0, 1, 1], [0.1, 0.2, 0.3, 0.6]).at_rejected.accuracy.value == 0.75
+
+
+def test_a_marker_that_is_always_above_zero_gets_no_table_at_zero():
+    result = effect_sizes([0, 0, 1, 1], [3, 7, 5, 9])
+    assert not result.cautions and "usual threshold" not in repr(result)
 
 
 def test_a_score_at_the_threshold():

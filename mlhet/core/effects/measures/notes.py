@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from mlhet.core.effects.columns import Identity
 from mlhet.core.effects.measures.column import Measures
+from mlhet.core.effects.measures.thresholds import usual_threshold
 from mlhet.core.errors import listing
 from mlhet.core.result import Estimate
 
@@ -58,7 +59,7 @@ def on_scores(row: Measures) -> Iterator[str]:
     elif min(scores.units) >= FEW_SUBJECTS and _is_lopsided(row.d_ml1):
         yield "A few far scores would weigh heavily on d_ML1, so its interval reaches further toward 0."
     if row.partial_auc_mcclish and math.isnan(row.partial_auc_mcclish.value):
-        yield "Over the range of --partial the curve lies below the diagonal, where McClish's AUC is undefined."
+        yield "In the range of --partial the curve is below the diagonal, so McClish's AUC is undefined."
 
 
 def _is_lopsided(estimate: Estimate) -> bool:
@@ -68,26 +69,39 @@ def _is_lopsided(estimate: Estimate) -> bool:
 
 def cautions_on_threshold(rows: Sequence[Measures]) -> Iterator[str]:
     """For the score columns of one result, whose thresholds all come from one rule."""
+    yield from gathered(rows, _on_drift)
     if rows[0].threshold_origin not in ("youden", "sensitivity", "specificity"):
         return
     fitted = "The threshold was fitted to these data."
     if not (validated := [(row, row.cross_validated) for row in rows if row.cross_validated]):
-        yield f"{fitted} That flatters the rates at it, and there are too few subjects to cross-validate them."
+        yield f"{fitted} That flatters the rates, and there are too few subjects to cross-validate them."
     elif len(rows) > 1:
         figures = listing(
             (f"{rates.balanced_accuracy.value:.0%} ({row.name})" for row, rates in validated), 4
         )
         yield f"Each threshold was fitted to these data. Cross-validated balanced accuracy: {figures}."
     else:
-        [(row, rates)] = validated
+        rates = validated[0][1]
         yield (
             f"{fitted} Cross-validated, the balanced accuracy is {rates.balanced_accuracy.value:.0%} "
             f"(sensitivity {rates.sensitivity.value:.0%}, specificity {rates.specificity.value:.0%})."
         )
 
 
+def _has_drifted(row: Measures) -> bool:
+    """Probabilities and an SVM's outputs come with a threshold, and it is not between the class means."""
+    return row.threshold_origin == "midpoint" and (row.signed or row.curves.scores.could_be_probabilities)
+
+
+def _on_drift(row: Measures) -> Iterator[str]:
+    if _has_drifted(row):
+        usual = usual_threshold(row.curves.scores)
+        fault = "is not between the class means" if row.at_rejected else "would put everyone in one class"
+        yield f"The usual threshold, {usual:g}, {fault}. The rates are at the midpoint of the class means."
+
+
 def on_threshold(row: Measures) -> Iterator[str]:
-    if row.group is None and row.threshold_origin == "midpoint":
+    if row.group is None and row.threshold_origin == "midpoint" and not _has_drifted(row):
         yield (
             "Neither 0 nor 0.5 suits these scores as a threshold, so the midpoint of the class means was "
             "chosen from the data. If the scores come with a threshold, give --threshold."

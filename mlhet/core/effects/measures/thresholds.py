@@ -35,12 +35,17 @@ def choose_threshold(scores: SortedScores, signed: bool, settings: Measuring) ->
     lowest, highest = scores.span
     if signed and lowest < 0 < highest:
         return Threshold(0.0, "conventional")
-    conventional = 0.5 if lowest >= 0 and highest <= 1 else 0.0
+    conventional = usual_threshold(scores)
     low, high = sorted(_finite_mean(side) for side in scores.classes)
     if low <= conventional <= high:
         return Threshold(conventional, "conventional")
     middle = low if low == high and math.isfinite(low) else midpoint(low, high)
     return Threshold(middle, "midpoint", conventional if lowest < conventional <= highest else None)
+
+
+def usual_threshold(scores: SortedScores) -> float:
+    lowest, highest = scores.span
+    return 0.5 if lowest >= 0 and highest <= 1 else 0.0
 
 
 def fitted_rule(settings: Measuring) -> tuple[Origin, Rule] | None:
