@@ -13,7 +13,7 @@ def test_shared_specific_and_opposed_features():
     assert result.cosine == pytest.approx(0.25) and result.angle == pytest.approx(75.5225, abs=1e-4)
     assert list(result.verdicts) == ["shared", "shared", "opposed", "specific", "specific", "minor"]
     assert result.contributions.sum() == pytest.approx(result.cosine)
-    assert math.isnan(result.f) and "not f" in result.notes[0]
+    assert math.isnan(result.f) and "not f" in result.cautions[0]
 
 
 def test_several_vectors_give_every_pair():
