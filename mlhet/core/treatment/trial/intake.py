@@ -1,56 +1,71 @@
-"""A user's markers, arms and outcomes, checked and turned into a `Trial`."""
+"""A table's markers, arms and outcomes, checked and turned into a `Trial`."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from numbers import Integral
-from typing import Any, TypeAlias, TypedDict, Unpack
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from mlhet.core.data.design import Design, encode, names_and_length
-from mlhet.core.data.labels import as_column
+from mlhet.core.data.column import Column
+from mlhet.core.data.design import Design, Variable
+from mlhet.core.data.encoding import columns_like, encode, encode_as
+from mlhet.core.data.frames import as_table, column_for
+from mlhet.core.data.names import listed
+from mlhet.core.data.reading import Na
+from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
-from mlhet.core.treatment.selection.choice import check_choice
-from mlhet.core.treatment.trial.gaps import (
-    MISSING,
-    Gap,
-    find_gaps,
-    is_missing,
-    missing_counts,
-    missing_error,
-    outcome_gap,
+from mlhet.core.result import Account
+from mlhet.core.treatment.trial.arms import chances_of, check_arm_sizes, propensity_columns, read_arms, read_costs
+from mlhet.core.treatment.trial.censoring import completed_outcomes
+from mlhet.core.treatment.trial.events import (
+    Events,
+    checked_horizon,
+    follow_up_of,
+    read_events,
+    refuse_unmarked_censoring,
 )
+from mlhet.core.treatment.trial.gaps import Gaps, gaps_of, missing_counts, missing_error
+from mlhet.core.treatment.trial.options import TrialColumns, says_none
 from mlhet.core.treatment.trial.order import in_canonical_order
-from mlhet.core.treatment.trial.patients import Labels, Trial, share_chances
-from mlhet.core.treatment.trial.roles import benefit_of, received_propensity, two_arms
-from mlhet.core.treatment.trial.screening import screen
+from mlhet.core.treatment.trial.outcome import benefit_of
+from mlhet.core.treatment.trial.patients import Arm, Labels, Trial
+from mlhet.core.treatment.trial.screening import refuse_repeats, screen
 
-FEWEST_IN_ARM = 10
 MAX_PATIENTS = 1_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 20_000_000
+_MANY_LEFT_OUT = 0.1
 
 Markers: TypeAlias = Iterable[str | int] | str | int
 """Columns of X, by name or by position from 0."""
+PerPatient: TypeAlias = str | ArrayLike
+"""The name of a column of X, or a value for each of its rows."""
 
 
 class TrialOptions(TypedDict, total=False):
-    """How a trial is read: the keywords of `make_trial` that every analysis passes on."""
+    """The keywords with which every analysis in Python reads a trial: `TrialColumns`, and `na`."""
 
-    arms: Sequence[Any] | None
-    treated: Any
-    propensity: Any
+    event: PerPatient | None
+    horizon: float | None
+    scale: Literal["mean", "survival"] | None
+    arms: Sequence[Arm] | str | None
     lower_is_better: bool
-    good: Any
-    missing: str
+    good: Arm | None
+    cost: Mapping[Any, float] | Sequence[str] | str | None
+    id: PerPatient | None
+    propensity: PerPatient | Mapping[Any, PerPatient] | None
+    treated: Arm | None
     categorical: Markers
+    missing: Literal["error", "drop", "impute"]
+    na: Na
 
 
 def as_trial(
     X: Any,
-    arm: Any,
-    outcome: Any,
+    arm: PerPatient | None,
+    outcome: PerPatient | None,
     existing: Markers,
     markers: Markers | None,
     option: str,
@@ -59,122 +74,161 @@ def as_trial(
     """An analysis takes either the data or a trial that is already made."""
     if not isinstance(X, Trial):
         return make_trial(X, arm, outcome, existing=existing, markers=markers, option=option, **options)
-    if arm is not None or outcome is not None or markers is not None or _listed(existing) or options:
+    if arm is not None or outcome is not None or markers is not None or listed(existing) or options:
         raise InputError("A Trial has its arms, outcome and markers already. Pass it without them.")
     return X
 
 
 def make_trial(
     X: Any,
-    arm: Any,
-    outcome: Any,
+    arm: PerPatient | None,
+    outcome: PerPatient | None,
     *,
     existing: Markers = (),
     markers: Markers | None = None,
-    arms: Sequence[Any] | None = None,
-    treated: Any = None,
-    propensity: Any = None,
-    lower_is_better: bool = False,
-    good: Any = None,
-    missing: str = "error",
-    categorical: Markers = (),
     option: str = "--markers",
+    **options: Unpack[TrialOptions],
 ) -> Trial:
-    """`arm`, `outcome` and `propensity` each hold a value for each row of X, or name one of its columns.
+    """`markers` are those besides `existing`; errors call them `option`."""
+    table, columns = table_and_columns(X, arm, outcome, options)
+    return trial_in(table, columns, existing, markers, option)
 
-    `markers` are those besides `existing`; errors call them `option`. They default to the rest of X,
-    unless X is a whole trial table, which holds columns measured after randomisation.
-    """
-    check_choice(missing, MISSING, "--missing")
-    names, n = names_and_length(X)
-    if markers is None and (isinstance(arm, str) or isinstance(outcome, str)):
-        raise InputError(f"Name the markers with {option}: only those measured before randomisation.", option)
-    used = _positions(names, existing, "--existing")
-    n_existing = len(used)
-    if markers is None:
-        markers = [j for j in range(len(names)) if j not in used]
-    used += _positions(names, markers, option)
-    given = {"arm": arm, "outcome": outcome, **({} if propensity is None else {"propensity": propensity})}
-    roles = {role: _role(X, names, n, column, role) for role, column in given.items()}
-    _check_distinct(
-        [names[j] for j in used], [column for column in given.values() if isinstance(column, str)], option
-    )
-    if len(used) == n_existing:
+
+def table_and_columns(
+    X: Any, arm: PerPatient | None, outcome: PerPatient | None, options: TrialOptions
+) -> tuple[Table, TrialColumns]:
+    """What a command has, from the arguments of a Python function."""
+    if unknown := sorted(set(options) - set(TrialOptions.__annotations__)):
+        raise TypeError(f"Unexpected keyword argument {unknown[0]!r}.")
+    for role, given in (("arm", arm), ("outcome", outcome)):
+        if given is None:
+            raise InputError(f"Give each patient's {role}.", f"--{role}")
+    return as_table(X, options.get("na")), TrialColumns.among({"arm": arm, "outcome": outcome, **options})
+
+
+def trial_in(
+    table: Table,
+    columns: TrialColumns,
+    existing: Markers | None,
+    markers: Markers | None,
+    option: str,
+    known: Sequence[Variable] | None = None,
+) -> Trial:
+    """`known` are the markers of a saved rule. They come first, and are encoded as the rule has them."""
+    arm, outcome = column_for(table, columns.arm, "--arm"), column_for(table, columns.outcome, "--outcome")
+    arms = read_arms(arm, columns.arms)
+    events = read_events(table, columns.event) if columns.is_censored else None
+    propensities = propensity_columns(table, arms.levels, columns.propensity, columns.treated)
+    ids = None if columns.id is None or says_none(columns.id) else column_for(table, columns.id, "--id")
+    needed = [outcome, *([events.column] if events else []), *dict.fromkeys(propensities.values())]
+    roles = [arm, *needed, *([] if ids is None else [ids])]
+
+    of_rule = [column.name for column in columns_like(known or (), table, "RULE")]
+    kept = table.find_all(existing, "--existing")
+    if markers is None and known is None:
+        # A whole trial table also holds columns that were measured after randomisation.
+        if isinstance(columns.arm, str) or isinstance(columns.outcome, str):
+            raise InputError(f"Name the markers with {option}: only those measured before randomisation.", option)
+        added = [name for name in table.names if name not in kept and table[name] not in roles]
+    else:
+        added = [name for name in table.find_all(markers, option) if name not in of_rule]
+    if not added and known is None:
         raise InputError(f"Name at least one marker with {option}.", option)
-    _check_size(n, len(used), option)
+    _check_distinct(table, [*of_rule, *kept, *added], roles, option)
+    _check_size(table.n_rows - int(arms.others.sum()), len(of_rule) + len(kept) + len(added), option)
+    categorical = [name for name in table.find_all(columns.categorical, "--categorical") if name not in of_rule]
 
-    (arm_name, arm), (outcome_name, outcome) = roles["arm"], roles["outcome"]
-    sign, arm_values = two_arms(arm, arm_name, arms)
-    rows = np.flatnonzero(sign != -1)
-    notes = [f"Left out {_patients(n - len(rows))} in other arms."] if len(rows) < n else []
-    as_categories = [names[j] for j in _positions(names, categorical, "--categorical")]
-    design, gaps = find_gaps(encode(X, categorical=as_categories, columns=used, rows=rows, option=option))
-    _check_size(len(rows), len(design.column_names), option)
+    def markers_of(rows: np.ndarray) -> Design:
+        design = encode(table, [*kept, *added], categorical=categorical, rows=rows, option=option)
+        if known:
+            first = encode_as(known, table, option="RULE").rows(rows)
+            design = Design(np.hstack([first.values, design.values]), first.variables + design.variables)
+        _check_size(len(rows), design.values.shape[1], option)
+        return design
 
-    needed = [
-        outcome_gap(name, column[rows]) if role == "outcome" else Gap(name, is_missing(column[rows]))
-        for role, (name, column) in roles.items()
-    ]
-    complete = _complete(gaps, needed, missing, notes)
-    if not complete.all():
-        rows = rows[complete]
-        _check_arm_sizes(sign[rows], arm_values, arm_name)
-        design, gaps = find_gaps(encode(X, categorical=as_categories, columns=used, rows=rows, option=option))
-    sign = sign[rows].astype(np.intp)
-    _check_arm_sizes(sign, arm_values, arm_name)
-    design = _imputed(design, gaps, notes)
+    rows = np.flatnonzero(~arms.others)
+    if not says_none(columns.id):
+        refuse_repeats(table, ids, rows)
+    if columns.event is None:
+        refuse_unmarked_censoring(table, outcome, rows)
+    design = markers_of(rows)
+    gaps = {arm.name: arms.levels.codes[rows] < 0} | {each.name: each.is_missing()[rows] for each in needed}
+    if columns.missing != "impute":
+        gaps |= gaps_of(design)
+    used: list[Column | str] = [*roles, *of_rule, *kept, *added]
+    incomplete = np.any(list(gaps.values()), axis=0)
+    if incomplete.any() and columns.missing == "error":
+        raise missing_error(gaps, [each for each in table.account(used).understood if "missing" in each])
+    rows = rows[~incomplete]
+    given = arms.levels.codes[rows]
+    check_arm_sizes(arms.levels, given)
+    if incomplete.any():
+        design = markers_of(rows)  # a category that only those patients had is gone
 
-    benefit, good_name = benefit_of(outcome[rows], outcome_name, lower_is_better, good)
-    propensity_name, chance = roles.get("propensity", (None, None))
-    chances = share_chances(sign, len(arm_values))
-    if chance is not None:
-        received = received_propensity(chance[rows], propensity_name, 1 - 2.0 * sign, arm_values, treated)
-        chances = np.where(sign[:, None] == [0, 1], received[:, None], 1 - received[:, None])
-    labels = Labels(
-        arm_values, arm_name, outcome_name, lower_is_better and not good_name, good_name, propensity_name
+    propensity_names = listing(dict.fromkeys(each.name for each in propensities.values())) or None
+    trial = Trial(
+        design,
+        given,
+        np.zeros(len(rows)),
+        chances_of(propensities, rows, given, arms.levels.names),
+        rows,
+        Labels(arms.values, arm.name, outcome.name, columns.lower_is_better, propensity=propensity_names),
+        _patients_account(int(arms.others.sum()), gaps, design),
+        n_existing=len(of_rule) + len(kept),
+        ids=None if ids is None else np.array(ids.texts(rows), dtype=object),
     )
-    trial = Trial(design, sign, benefit, chances, rows, labels, (), n_existing)
-    notes += screen(trial.markers, sign, benefit, outcome_name, option)
-    return in_canonical_order(replace(trial, notes=tuple(notes)))
+    trial = _with_follow_up(trial, outcome, events, columns) if events else _with_outcome(trial, outcome, columns)
+    account = table.account(used) + trial.account + Account(notes=tuple(screen(trial, option)))
+    labels = replace(trial.labels, costs=read_costs(columns.cost, arms.levels, trial.labels.is_chance))
+    return _with_benefit(in_canonical_order(replace(trial, labels=labels, account=account)))
 
 
-def _listed(markers: Markers) -> list[str | int]:
-    return list(markers) if isinstance(markers, Iterable) and not isinstance(markers, str) else [markers]
+def _with_outcome(trial: Trial, outcome: Column, columns: TrialColumns) -> Trial:
+    benefit, good = benefit_of(outcome, trial.source_rows, columns.lower_is_better, columns.good)
+    labels = replace(trial.labels, good=good, lower_is_better=columns.lower_is_better and good is None)
+    return replace(trial, benefit=benefit, labels=labels)
 
 
-def _positions(names: list[str], wanted: Markers, option: str) -> list[int]:
-    places = {name: j for j, name in enumerate(names)}
-    positions = []
-    for marker in _listed(wanted):
-        if isinstance(marker, Integral) and not isinstance(marker, bool) and 0 <= int(marker) < len(names):
-            positions.append(int(marker))
-        elif isinstance(marker, str) and marker in places:
-            positions.append(places[marker])
-        else:
-            raise InputError(
-                f"There is no column {listing([marker])} ({option}). "
-                f"Give a position from 0 to {len(names) - 1}, or one of: {listing(names)}.",
-                option,
-            )
-    return positions
+def _with_follow_up(trial: Trial, time: Column, events: Events, columns: TrialColumns) -> Trial:
+    follow_up = follow_up_of(time, events, trial.source_rows)
+    horizon, cautions = checked_horizon(follow_up, trial.given, trial.labels.names, columns.horizon, events.label)
+    labels = replace(trial.labels, event=events.label, horizon=horizon, scale=columns.scale or "mean")
+    account = trial.account + Account(cautions=(*events.cautions, *cautions))
+    return replace(trial, follow_up=follow_up, labels=labels, account=account)
 
 
-def _role(X: Any, names: list[str], n: int, column: Any, role: str) -> tuple[str, np.ndarray]:
-    """Its name and values."""
-    option = f"--{role}"
-    if column is None:
-        raise InputError(f"Give each patient's {role}.", option)
-    if isinstance(column, str) and hasattr(X, "columns"):
-        column = X[X.columns[_positions(names, column, option)[0]]]
-    name = getattr(column, "name", None)
-    values = np.full(n, column) if role == "propensity" and np.isscalar(column) else as_column(column, role)
-    if len(values) != n:
-        raise InputError(f"The markers have {n:,} rows, but the {role} has {len(values):,} values.", option)
-    return role if name is None else str(name), values
+def _with_benefit(trial: Trial) -> Trial:
+    """Once the rows are in order, so that even the rounding of the models' sums is the same for any file."""
+    benefit, labels = trial.benefit, trial.labels
+    if trial.follow_up and labels.horizon and labels.scale:
+        completed = completed_outcomes(trial.follow_up, trial.given, trial.measured, labels.horizon, labels.scale)
+        benefit = -completed if labels.lower_is_better else completed
+    if labels.costs:
+        benefit = benefit - np.array(labels.costs)[trial.given]
+    return replace(trial, benefit=benefit)
 
 
-def _check_distinct(markers: list[str], others: list[str], option: str) -> None:
-    if twice := [name for name, count in Counter([*markers, *others]).items() if count > 1]:
+def _patients_account(in_other_arms: int, dropped: Gaps, markers: Design) -> Account:
+    """Who was left out, and whose markers are missing."""
+    notes, cautions, gaps = [], [], gaps_of(markers)
+    if empty := [name for name, rows in gaps.items() if rows.all()]:
+        raise InputError(f"These markers have no values: {listing(empty)}. Leave them out.", "--markers")
+    if in_other_arms:
+        notes.append(f"Left out {_patients(in_other_arms)} in other arms.")
+    if (incomplete := np.any(list(dropped.values()), axis=0)).any():
+        sentence = f"Left out {_patients(incomplete.sum())} with missing values: {missing_counts(dropped)}."
+        (cautions if incomplete.mean() > _MANY_LEFT_OUT else notes).append(sentence)
+    if counts := missing_counts(gaps):
+        notes.append(
+            f"Missing markers: {counts}. The default methods take a missing value as a state of its own; "
+            "the others impute the median or commonest category."
+        )
+    return Account(cautions=tuple(cautions), notes=tuple(notes))
+
+
+def _check_distinct(table: Table, markers: list[str], roles: list[Column], option: str) -> None:
+    uses = Counter([*(table[name] for name in markers), *roles])
+    if twice := [column.name for column, count in uses.items() if count > 1]:
         raise InputError(
             f"Each column can have one role, and these are named twice: {listing(twice)}.",
             option if twice[0] in markers else "--outcome",
@@ -188,37 +242,6 @@ def _check_size(patients: int, columns: int, option: str) -> None:
             f"patients, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} values in all.",
             option,
         )
-
-
-def _check_arm_sizes(sign: np.ndarray, arms: tuple[Any, Any], name: str) -> None:
-    for arm, size in zip(arms, [(sign == a).sum() for a in range(len(arms))], strict=True):
-        if size < FEWEST_IN_ARM:
-            raise InputError(
-                f"Arm {listing([arm])} of {name} has {_patients(size)} to analyse, "
-                f"and each arm needs at least {FEWEST_IN_ARM}.",
-                "--arm",
-            )
-
-
-def _complete(gaps: list[Gap], needed: list[Gap], missing: str, notes: list[str]) -> np.ndarray:
-    """Which patients stay. An arm, outcome or propensity is never imputed."""
-    if missing != "impute":
-        needed = needed + gaps
-    incomplete = np.any([gap.rows for gap in needed], axis=0)
-    if incomplete.any():
-        if missing == "error":
-            raise missing_error(needed)
-        notes.append(f"Left out {_patients(incomplete.sum())} with missing values: {missing_counts(needed)}.")
-    return ~incomplete
-
-
-def _imputed(design: Design, gaps: list[Gap], notes: list[str]) -> Design:
-    if empty := [gap.name for gap in gaps if gap.rows.all()]:
-        raise InputError(f"These markers have no values to impute from: {listing(empty)}.", "--missing")
-    if not any(gap.rows.any() for gap in gaps):
-        return design
-    notes.append(f"Imputed the median or commonest category for: {missing_counts(gaps)}.")
-    return design
 
 
 def _patients(count: int) -> str:

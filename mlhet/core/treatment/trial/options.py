@@ -5,26 +5,57 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from mlhet.core.data.options import Option, Options
+from mlhet.core.errors import InputError
 
 Markers = Annotated[
     Sequence[str], Option("Markers", "The baseline markers of the rule.", metavar="C,...", role="column")
 ]
 Missing = Annotated[
     Literal["error", "drop", "impute"],
-    Option("Missing values", "Refuse missing values, leave those patients out, or fill in their markers."),
+    Option("Missing values", "Refuse them; drop those patients; or impute: keep them, with a missing marker as a state of its own."),
 ]
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrialColumns(Options):
     arm: Annotated[str, Option("Arm", "The arm that each patient was randomised to.", role="column")]
-    outcome: Annotated[str, Option("Outcome", "A number, or a column with two values.", role="column")]
+    outcome: Annotated[str, Option("Outcome", "A number, a column with two values, or with --event a time.", role="column")]
+    event: Annotated[
+        str | None,
+        Option(
+            "Event",
+            "For a censored time: the column that says whether it ended in the event, and the value that "
+            "means so, as in status=dead. none says that the outcome is not censored.",
+            metavar="COLUMN[=VALUE]",
+            role="column",
+        ),
+    ] = None
+    horizon: Annotated[
+        float | None,
+        Option(
+            "Horizon",
+            "The time up to which a censored outcome is judged.",
+            metavar="TIME",
+            above=0,
+            unset="the last round time with a tenth of each arm at risk",
+        ),
+    ] = None
+    scale: Annotated[
+        Literal["mean", "survival"] | None,
+        Option(
+            "Survival measure",
+            "Judge a censored outcome by the mean event-free time up to the horizon, or by survival at it.",
+            unset="mean",
+            rare=True,
+        ),
+    ] = None
     arms: Annotated[
         Sequence[str] | None,
         Option(
             "Arms to compare",
-            "The two arms to compare, out of several.",
-            metavar="A,B",
+            "The arms to compare.",
+            metavar="A,B,...",
+            unset="all of them",
             role="level",
             level_of="--arm",
         ),
@@ -34,11 +65,30 @@ class TrialColumns(Options):
         str | None,
         Option("Good outcome", "The good value of a two-valued outcome.", role="level", level_of="--outcome"),
     ] = None
+    cost: Annotated[
+        Sequence[str] | None,
+        Option(
+            "Cost of an arm",
+            "An arm's burden in the outcome's units. It is advised only where its benefit is larger.",
+            metavar="ARM=X",
+            rare=True,
+        ),
+    ] = None
+    id: Annotated[
+        str | None,
+        Option(
+            "Patient id",
+            "The column that names the patients, none of whom may repeat; or none.",
+            role="column",
+            unset="a column with such a name",
+            rare=True,
+        ),
+    ] = None
     propensity: Annotated[
         str | None,
         Option(
             "Chance of the treated arm",
-            "The probability of the --treated arm.",
+            "The probability of the --treated arm; or for each arm its own column, as in A=pa,B=pb,C=pc.",
             role="column",
             unset="each arm's share",
             rare=True,
@@ -66,3 +116,23 @@ class TrialColumns(Options):
         ),
     ] = None
     missing: Missing = "error"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for flag, value in (("--horizon", self.horizon), ("--scale", self.scale)):
+            if value is not None and not self.is_censored:
+                raise InputError(f"{flag} is for a censored time. Name its event column with --event.", "--event")
+        if self.good is not None and self.is_censored:
+            raise InputError(
+                "--good is not for a censored time. A later event counts as better, unless you give "
+                "--lower-is-better.",
+                "--good",
+            )
+
+    @property
+    def is_censored(self) -> bool:
+        return self.event is not None and not says_none(self.event)
+
+
+def says_none(given: object) -> bool:
+    return isinstance(given, str) and given.strip().casefold() == "none"

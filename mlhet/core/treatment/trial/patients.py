@@ -1,17 +1,19 @@
 """A trial as the methods see it: numeric, with arms as codes and higher outcomes better."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from mlhet.core.data.design import Design, encode, level_name
+from mlhet.core.data.design import Design, Variable
+from mlhet.core.data.names import name_of, natural_order
 from mlhet.core.errors import InputError
+from mlhet.core.result import Account, Result
 
 Arm: TypeAlias = str | int | float
+AnyResult = TypeVar("AnyResult", bound=Result)
 
 
 @dataclass(frozen=True)
@@ -37,17 +39,12 @@ class Labels:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(level_name(arm) for arm in self.arms)
+        return tuple(name_of(arm) for arm in self.arms)
 
     @property
     def shown(self) -> tuple[int, ...]:
         """The codes in the order in which a reader expects the arms: 5 mg before 10 mg."""
-
-        def natural(code: int) -> list[str | float]:
-            parts = re.split(r"(\d+(?:\.\d+)?)", self.names[code].casefold())
-            return [float(part) if k % 2 else part for k, part in enumerate(parts)]
-
-        return tuple(sorted(range(len(self.arms)), key=natural))
+        return tuple(sorted(range(len(self.arms)), key=lambda code: natural_order(self.names[code])))
 
     @property
     def is_chance(self) -> bool:
@@ -99,10 +96,10 @@ class Trial:
     source_rows: np.ndarray
     """Each patient's row in the user's table, from 0."""
     labels: Labels = Labels()
-    notes: tuple[str, ...] = ()
+    account: Account = Account()  # noqa: RUF009
+    """What was done to the table on its way in."""
     n_existing: int = 0
     """The first so many markers are in the rule already."""
-    cautions: tuple[str, ...] = ()
     follow_up: FollowUp | None = None
     ids: np.ndarray | None = None
 
@@ -110,8 +107,9 @@ class Trial:
     def simulated(cls, x: np.ndarray | Design, arm: np.ndarray, benefit: np.ndarray) -> "Trial":
         """From arrays that need no checks, with `arm` already ±1. Users' data goes through `make_trial`."""
         given = (np.asarray(arm) < 0).astype(np.intp)
-        design = x if isinstance(x, Design) else encode(x)
-        return cls(design, given, benefit, share_chances(given, 2), np.arange(len(given)))
+        if not isinstance(x, Design):
+            x = Design(np.asarray(x, dtype=float), tuple(Variable(f"X{j + 1}") for j in range(x.shape[1])))
+        return cls(x, given, benefit, share_chances(given, 2), np.arange(len(given)))
 
     def __len__(self) -> int:
         return len(self.given)
@@ -148,6 +146,14 @@ class Trial:
             return TrialSummary(self.labels, by_arm(self.given))
         counted = self.follow_up.event & (self.follow_up.time <= self.labels.horizon)
         return TrialSummary(self.labels, by_arm(self.given), by_arm(self.given[counted]))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.account.notes
+
+    def annotate(self, result: AnyResult) -> AnyResult:
+        """The result of an analysis of this trial, with what a reader should know of its data."""
+        return result.with_account(self.account)
 
     @property
     def existing(self) -> tuple[int, ...]:

@@ -5,33 +5,61 @@ from itertools import compress
 
 import numpy as np
 
+from mlhet.core.data.column import Column
+from mlhet.core.data.column_names import SUBJECT
 from mlhet.core.data.design import Design
+from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
 from mlhet.core.treatment.trial.baseline import Scaling
+from mlhet.core.treatment.trial.patients import Trial
 
 _RARE = 5
+_FEWEST_IDS = 11
+"""A column named "patient" with fewer values says what kind of patient, not which."""
 
 
-def screen(design: Design, arm: np.ndarray, benefit: np.ndarray, outcome: str, option: str) -> list[str]:
+def refuse_repeats(table: Table, named: Column | None, rows: np.ndarray) -> None:
+    """Two rows of one patient would count as two patients. Without a named id, every likely one is checked."""
+    for column in [table[name] for name in table.named(SUBJECT)] if named is None else [named]:
+        ids = column.ids()[rows]
+        counts = np.bincount(ids[ids >= 0], minlength=1)
+        if counts.max() < 2 or (named is None and np.count_nonzero(counts) < _FEWEST_IDS):
+            continue
+        first, second = rows[ids == ids[np.argmax((counts[ids] > 1) & (ids >= 0))]][:2]
+        advice = "" if named else f" If {column.name} does not name the patients, give --id=none."
+        raise InputError(
+            f"{column.origin.place(second)}: {column.name} {listing(column.texts(np.array([first])))} repeats "
+            f"({np.count_nonzero(counts > 1):,} in all). A trial needs one row for each patient: keep one visit "
+            f"or endpoint with --where.{advice}",
+            "--id",
+        )
+
+
+def screen(trial: Trial, option: str) -> list[str]:
     """Refuse a marker that copies the arm or outcome. Return notes on other doubtful columns."""
-    z, roles = (Scaling.standard(each)(each) for each in (design.values, np.column_stack([arm, benefit])))
-    for role, correlations in zip(("arm", "outcome"), np.abs(roles.T @ z) / len(z), strict=True):
-        if correlations.max() > 1 - 1e-9:
+    design, arms = trial.markers, trial.given[:, None] == np.arange(trial.n_arms)
+    recorded = np.column_stack(trial.follow_up or [trial.benefit]).astype(float)
+    z, outcomes = (Scaling.standard(each)(each) for each in (design.values, recorded))
+    explained = {
+        "arm": ((arms.T @ z) ** 2 / arms.sum(axis=0)[:, None]).sum(axis=0) / len(z),
+        "outcome": ((outcomes.T @ z / len(z)) ** 2).max(axis=0),
+    }
+    for role, shares in explained.items():
+        if shares.max(initial=0) > 1 - 1e-9:
             raise InputError(
-                f"Marker {design.column_names[np.argmax(correlations)]} is the {role} over again. "
+                f"Marker {design.column_names[np.argmax(shares)]} is the {role} over again. "
                 f"Leave it out of {option}: markers must be measured before randomisation.",
                 option,
             )
-    notes, varies = [], np.ptp(z, axis=0) > 0
+    notes, varies = [], (np.ptp(z, axis=0) > 0) | np.isnan(trial.measured.values).any(axis=0)
     if constant := [name for j, name in enumerate(design.names) if not varies[design.columns([j])].any()]:
         notes.append(f"The same for every patient, and so of no use: {listing(constant)}.")
     if rare := list(_rare_categories(design)):
         notes.append(f"Categories of under {_RARE} patients, which may be misspelt: {listing(rare)}.")
-    columns = zip((*design.column_names, outcome), (*z.T, roles[:, 1]), strict=True)
+    columns = zip((*design.column_names, trial.labels.outcome), (*z.T, outcomes[:, 0]), strict=True)
     if wild := [name for name, column in columns if _is_wild(column)]:
         notes.append(
-            f"A few extreme values swamp the rest, and can hide an effect, in: {listing(wild)}. "
-            "Check them for errors or missing-value codes, or take logarithms."
+            f"A few extreme values swamp the rest in: {listing(wild)}. Check them for errors or missing-value codes."
         )
     return notes
 
