@@ -28,7 +28,7 @@ def fit(
     from mlhet.files.rule import save_rule
     from mlhet.files.trial import load_trial
 
-    trial = load_trial(file, reading, markers=markers, **vars(columns))
+    trial = load_trial(file, reading, columns, markers=markers)
     result = fit_rule(trial, kernel=kernel, weights=weights, seed=seed, jobs=jobs, work=work)
     if save:
         save_rule(result, save)

@@ -49,7 +49,7 @@ def select(
     from mlhet.files.rule import save_rule
     from mlhet.files.trial import load_trial
 
-    trial = load_trial(file, reading, existing=existing, candidates=candidates, **vars(columns))
+    trial = load_trial(file, reading, columns, existing=existing, candidates=candidates)
     selection = select_markers(
         trial,
         method=method,

@@ -37,7 +37,7 @@ def test(
     from mlhet.core.treatment.selection.marker_test import nbi_test
     from mlhet.files.trial import load_trial
 
-    trial = load_trial(file, reading, existing=existing, candidates=candidates, **vars(columns))
+    trial = load_trial(file, reading, columns, existing=existing, candidates=candidates)
     return nbi_test(
         trial,
         method=method,

@@ -56,7 +56,7 @@ def test_outcomes_are_turned_so_that_higher_is_better(table):
 
 def test_missing_values_are_dropped_or_imputed_and_said(table):
     dropped = made(table, markers=["gappy", "site"], missing="drop")
-    assert dropped.notes == ("Left out 25 patients with missing values: gappy (7), site (20).",)
+    assert dropped.cautions == ("Left out 25 patients with missing values: gappy (7), site (20).",)
     assert_array_equal(dropped.benefit, table.dropna().y)
 
     table.loc[119, "y"] = np.nan
@@ -71,7 +71,7 @@ def test_missing_value_codes_give_what_blanks_give(table, missing):
     coded = table.assign(gappy=table.gappy.fillna(-999))
     coded.loc[0, "gappy"], coded.loc[50, "died"], table.loc[50, "died"] = -99, -9, np.nan
     options = {"outcome": "died", "good": 0, "markers": ["age", "gappy"]}
-    with pytest.raises(InputError, match=r"gappy \(7\), .* -9 in died, -999 in gappy, -99 in gappy"):
+    with pytest.raises(InputError, match=r"gappy \(7\) .-9 in died .* -99, -999 in gappy"):
         made(coded, **options)
     found, expected = (made(each, missing=missing, **options) for each in (coded, table))
     assert_array_equal(found.markers.values, expected.markers.values)
@@ -95,7 +95,7 @@ def test_a_category_that_only_the_patients_left_out_have_is_unknown(table):
         ({"arm": "dose", "arms": [0, 0]}, "--arms", "dose"),
         ({"arm": ["a"] * 120}, "--arm", "one arm"),
         ({"arm": ["a"] * 115 + ["b"] * 5}, "--arm", "5 patients"),
-        ({"arm": ["a", "b"]}, "--arm", "2 values"),
+        ({"arm": ["a", "b"]}, "--arm", "but 2"),
         ({"outcome": "died"}, "--good", "died"),
         ({"outcome": "died", "good": 2}, "--good", "died"),
         ({"outcome": "died", "good": 1, "lower_is_better": True}, "--good", "died"),
@@ -108,7 +108,7 @@ def test_a_category_that_only_the_patients_left_out_have_is_unknown(table):
         ({"markers": None}, "--markers", "before randomisation"),
         ({"markers": []}, "--markers", "at least one"),
         ({"markers": "height"}, "--markers", "height"),
-        ({"markers": 10}, "--markers", "from 0 to 9"),
+        ({"markers": 10}, "--markers", 'no column "10"'),
         ({"markers": ["age", "y"]}, "--markers", "twice: y"),
         ({"markers": "twin"}, "--markers", "twin is the arm"),
         ({"propensity": "chance"}, "--treated", "chance"),
@@ -128,7 +128,7 @@ def test_too_many_markers_are_refused():
 
 
 def test_constant_and_wild_columns_are_pointed_out(table):
-    table.loc[0, "age"] = table.loc[1, "y"] = 99_999
+    table.loc[0, "age"] = table.loc[1, "y"] = 87_654
     constant, wild = made(table.assign(flat=1, rare=table.index == 5), markers=["age", "flat", "rare"]).notes
     assert constant.endswith("no use: flat.")
     assert "in: age, y." in wild

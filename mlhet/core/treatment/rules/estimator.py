@@ -8,14 +8,16 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlhet.core.data.design import as_numbers, categories, level_key
+from mlhet.core.data.frames import as_column as column_of
 from mlhet.core.data.labels import as_column
+from mlhet.core.data.names import name_of, same_name
 from mlhet.core.errors import InputError, listing
 from mlhet.core.treatment.rules.boundary import TIE, Gaussian, arm_of
 from mlhet.core.treatment.rules.learning import WEIGHTS, learn, trial_contrasts
 from mlhet.core.treatment.selection.choice import check_choice, check_common
-from mlhet.core.treatment.trial.gaps import missing_counts, outcome_gap
+from mlhet.core.treatment.trial.arms import chances_of
+from mlhet.core.treatment.trial.gaps import missing_counts
 from mlhet.core.treatment.trial.intake import make_trial
-from mlhet.core.treatment.trial.roles import received_propensity
 from mlhet.core.work import Work, one_blas_thread
 
 
@@ -153,15 +155,20 @@ class OutcomeWeightedLearner(BaseEstimator):
         first, second = (_equals(arm, each) for each in labels.arms)
         if not np.all(first | second):
             raise InputError(f"Each arm must be one of those fitted: {listing(labels.arms)}.")
-        if (gap := outcome_gap("the outcome", outcome)).rows.any():
-            raise InputError(f"Values are missing in {missing_counts([gap])}. Leave those patients out.")
+        if (gap := column_of(outcome, "outcome").is_missing()).any():
+            raise InputError(
+                f"Values are missing in {missing_counts({'the outcome': gap})}. Leave those patients out."
+            )
         sign = np.where(first, 1.0, -1.0)
         if labels.good is None:
             benefit = as_numbers(outcome, "The outcome") * (-1 if labels.lower_is_better else 1)
         else:
             benefit = _equals(outcome, labels.good)
         chance = None if propensity is None else np.broadcast_to(propensity, len(sign))
-        received = received_propensity(chance, "propensity", sign, labels.arms, self.treated)
+        given, rows = (sign < 0).astype(int), np.arange(len(sign))
+        treated = same_name(name_of(self.treated), labels.names) or 0
+        columns = {} if chance is None else {treated: column_of(chance, "propensity")}
+        received = chances_of(columns, rows, given, labels.names)[rows, given]
         weights = (sign == recommended) / received
         if sample_weight is not None:
             weights = weights * np.asarray(sample_weight, dtype=float)

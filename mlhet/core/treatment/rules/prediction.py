@@ -10,7 +10,7 @@ from mlhet.core.result import Result
 from mlhet.core.treatment.rules.boundary import arm_of
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.selection.choice import check_choice
-from mlhet.core.treatment.trial.gaps import MISSING, find_gaps, missing_counts, missing_error
+from mlhet.core.treatment.trial.gaps import gaps_of, missing_counts, missing_error
 
 _FAR = 0.25
 """Beyond the trial's range by this share of it."""
@@ -30,8 +30,8 @@ class Recommendations(Result):
 
 def recommend(rule: Rule, X: Any, *, missing: str = "error", ids: Any = None) -> Recommendations:
     """Every row keeps its place: with `missing="drop"`, one that lacks a marker has no recommendation."""
-    check_choice(missing, MISSING, "--missing")
-    design, gaps = find_gaps(rule.encode(X), rule.lowest)
+    check_choice(missing, ("error", "drop", "impute"), "--missing")
+    gaps = gaps_of(design := rule.encode(X))
     x, notes = design.values, []
     if np.isnan(x).any():
         if missing == "error":

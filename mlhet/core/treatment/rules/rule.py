@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from mlhet.core.data.design import Design, Variable, encode_as
+from mlhet.core.data.design import Design, Variable
+from mlhet.core.data.encoding import encode_as
+from mlhet.core.data.frames import as_table
 from mlhet.core.errors import InputError, listing
 from mlhet.core.treatment.rules.boundary import Boundary, Gaussian, arm_of, gaussian_kernel
 from mlhet.core.treatment.rules.learning import GAUSSIAN_PATIENTS, learn, trial_contrasts
 from mlhet.core.treatment.trial.baseline import settled
-from mlhet.core.treatment.trial.gaps import find_gaps, missing_counts
+from mlhet.core.treatment.trial.gaps import gaps_of, missing_counts
 from mlhet.core.treatment.trial.patients import Labels, Trial, stream, typical_values
 from mlhet.core.work import Work
 
@@ -49,12 +51,12 @@ class Rule:
         An array is laid out like the array that the rule was fitted on. One with too few columns for that,
         or for a rule from a data frame, holds the rule's markers in their order.
         """
-        return encode_as(self.variables, X)
+        return encode_as(self.variables, as_table(X))
 
     def scores(self, X: Any) -> np.ndarray:
         """Positive for the first of `labels.arms`."""
-        design, gaps = find_gaps(self.encode(X), self.lowest)
-        if any(gap.rows.any() for gap in gaps):
+        gaps = gaps_of(design := self.encode(X))
+        if design.missing().any():
             raise InputError(f"These markers have missing values: {missing_counts(gaps)}.")
         return self.boundary(design.values)
 

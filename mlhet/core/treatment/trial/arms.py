@@ -32,14 +32,16 @@ def read_arms(column: Column, wanted: object) -> Arms:
     levels, name = column.levels(), column.name
     chosen = sorted(levels.find_all(wanted, "--arms")) if listed(wanted) else list(range(len(levels.names)))
     if len(chosen) < 2 and len(levels.names) >= 2:
-        raise InputError(f"--arms takes two or more different arms of {name}: {listing(levels.names)}.", "--arms")
+        raise InputError(
+            f"--arms takes two or more different arms of {name}: {listing(levels.names)}.", "--arms"
+        )
     if len(chosen) < 2:
         found = f"one arm ({listing(levels.names)})" if levels.names else "no values"
         raise InputError(f"Column {name} has {found}, and --arm needs a column with two or more.", "--arm")
     if len(chosen) > MAX_ARMS:
         raise InputError(
-            f"Column {name} has {len(chosen):,} arms ({listing((levels.names[k] for k in chosen), 6)}), and the "
-            f"limit is {MAX_ARMS}. Check --arm, or pick some with --arms=A,B.",
+            f"Column {name} has {len(chosen):,} arms ({listing((levels.names[k] for k in chosen), 6)}), "
+            f"and the limit is {MAX_ARMS}. Check --arm, or pick some with --arms=A,B.",
             "--arms",
         )
     code = np.full(len(levels.names) + 1, -1)
@@ -62,10 +64,12 @@ def _as_held(column: Column, name: str, row: int) -> Arm:
 def check_arm_sizes(arms: Levels, given: np.ndarray) -> None:
     for name, size in zip(arms.names, np.bincount(given, minlength=len(arms.names)), strict=True):
         if size < FEWEST_IN_ARM:
-            advice = " Correct its spelling, or pick the other arms with --arms." if len(arms.names) > 2 else ""
+            advice = (
+                " Correct its spelling, or pick the other arms with --arms." if len(arms.names) > 2 else ""
+            )
             raise InputError(
-                f"Arm {listing([name])} of {arms.column} has {size:,} patient{'s' * int(size != 1)} to analyse, "
-                f"and each arm needs at least {FEWEST_IN_ARM}.{advice}",
+                f"Arm {listing([name])} of {arms.column} has {size:,} patient{'s' * int(size != 1)} "
+                f"to analyse, and each arm needs at least {FEWEST_IN_ARM}.{advice}",
                 "--arms" if advice else "--arm",
             )
 
@@ -79,7 +83,9 @@ def read_costs(cost: object, arms: Levels, is_chance: bool) -> tuple[float, ...]
             raise InputError(f"--cost is given twice for {arms.names[code]}.", "--cost")
         if not abs(number) < (1 if is_chance else 1e100):
             units = "a difference in chance, below 1: 0.05 for five points" if is_chance else "a number"
-            raise InputError(f"The --cost of {arms.names[code]} must be {units}, not {listing([amount])}.", "--cost")
+            raise InputError(
+                f"The --cost of {arms.names[code]} must be {units}, not {listing([amount])}.", "--cost"
+            )
         costs[code] = number
     return tuple(costs.get(code, 0.0) for code in range(len(arms.names))) if any(costs.values()) else ()
 
@@ -128,7 +134,9 @@ def _column(table: Table, given: object) -> Column:
     return column_for(table, np.full(table.n_rows, given) if is_number else given, "--propensity")
 
 
-def chances_of(columns: Mapping[int, Column], rows: np.ndarray, given: np.ndarray, names: Sequence[str]) -> np.ndarray:
+def chances_of(
+    columns: Mapping[int, Column], rows: np.ndarray, given: np.ndarray, names: Sequence[str]
+) -> np.ndarray:
     """Patients by arms, for these rows of the table. Without columns, an arm's chance is its share."""
     if not columns:
         return share_chances(given, len(names))
@@ -157,8 +165,8 @@ def _check_fit(chance: np.ndarray, had_it: np.ndarray, column: str, arm: str) ->
         spread = math.sqrt(direction**2 @ (chance * (1 - chance)))
         if abs(direction @ (had_it - chance)) > _IMPLAUSIBLE_Z * spread + 1e-9:
             raise InputError(
-                f"{column} does not fit as the probability of {arm}: it averages {chance[had_it].mean():.2f} in "
-                f"that arm and {chance[~had_it].mean():.2f} outside it, and {had_it.mean():.0%} had {arm}. "
-                "Check --treated and --propensity.",
+                f"{column} does not fit as the probability of {arm}: it averages "
+                f"{chance[had_it].mean():.2f} in that arm and {chance[~had_it].mean():.2f} outside it, "
+                f"and {had_it.mean():.0%} had {arm}. Check --treated and --propensity.",
                 "--treated",
             )

@@ -50,14 +50,16 @@ def read_events(table: Table, given: object) -> Events:
     levels, name = column.levels(), column.name
     if len(levels.names) == 1 and np.any(levels.codes < 0):
         raise InputError(
-            f"The event column {name} is either {levels.names[0]} or missing. If a blank means that there was no "
-            "event, write a value such as 0 in its place: a missing one would leave the patient out.",
+            f"The event column {name} is either {levels.names[0]} or missing. If a blank means "
+            "no event, write a value such as 0 there: a missing one would leave the patient out.",
             "--event",
         )
     if typed is None:
         codes = _plain_events(name, levels.names)
     elif not (codes := sorted(levels.find_all(typed, "--event"))):
-        raise InputError(f"Give the event's value after {name}= in --event: {listing(levels.names)}.", "--event")
+        raise InputError(
+            f"Give the event's value after {name}= in --event: {listing(levels.names)}.", "--event"
+        )
     rest = [f"{each} ({levels.counts[k]:,})" for k, each in enumerate(levels.names) if k not in codes]
     caution = (
         f"Counted as censored in {name}: {listing(rest, 5)}. If one is a competing event, such as death from "
@@ -96,7 +98,9 @@ def follow_up_of(column: Column, events: Events, rows: np.ndarray) -> FollowUp:
             "--outcome",
         )
     if set(np.unique(time)) <= {0, 1}:
-        raise InputError(f"With --event the outcome is a time, and {column.name} holds only 0 and 1.", "--outcome")
+        raise InputError(
+            f"With --event the outcome is a time, and {column.name} holds only 0 and 1.", "--outcome"
+        )
     no_event = ~events.happened & ~events.column.is_missing()
     if happened.all() and no_event.any() and column.is_missing()[no_event].all():
         raise InputError(
@@ -113,28 +117,32 @@ def checked_horizon(
     """The horizon, and cautions about arms that say little at it."""
     time, event = follow_up
     horizon = default_horizon(time, given) if horizon is None else horizon
-    counted, thin, few = event & (time <= horizon), [], []
-    for code, arm in enumerate(arms):
-        own = given == code
-        last, at_risk = time[own].max(), np.count_nonzero(time[own] >= horizon)
-        if last < horizon:
-            shortest = min(time[given == other].max() for other in range(len(arms)))
-            raise InputError(
-                f"--horizon is {horizon:g}, but follow-up in arm {arm} ends at {last:g}. Give at most "
-                f"{shortest:g}, in the outcome's units; {default_horizon(time, given):g} is well supported.",
-                "--horizon",
-            )
-        thin += [f"{arm} ({at_risk})"] * (at_risk < _FEW_IN_ARM)
-        few += [f"{arm} ({counted[own].sum()})"] * int(counted[own].sum() < _FEW_IN_ARM)
+    ends = [time[given == code].max() for code in range(len(arms))]
+    if horizon > min(ends):
+        raise InputError(
+            f"--horizon is {horizon:g}, but follow-up in arm {arms[np.argmin(ends)]} ends at {min(ends):g}. "
+            f"Give an earlier time, in the outcome's units, such as {default_horizon(time, given):g}.",
+            "--horizon",
+        )
+    counted = event & (time <= horizon)
     if counted.sum() < FEWEST_EVENTS or horizon == 0:
-        later = event.sum() > counted.sum()
+        option = "--horizon" if event.sum() >= FEWEST_EVENTS and horizon < min(ends) else "--event"
         raise InputError(
             f"There are too few events: {counted.sum():,} with {label} by time {horizon:g}, and at least "
-            f"{FEWEST_EVENTS} are needed after time 0. {'Give a later --horizon' if later else 'Check --event'}.",
-            "--horizon" if later else "--event",
+            f"{FEWEST_EVENTS} are needed after time 0. Check {option}.",
+            option,
         )
-    cautions = [f"Few patients reach the horizon in {listing(thin)}. Try an earlier --horizon."] * bool(thin)
-    return horizon, cautions + [f"Few events in {listing(few)}: the intervals may be too narrow."] * bool(few)
+
+    def arms_with_few(marked: np.ndarray) -> str:
+        counts = zip(arms, np.bincount(given[marked], minlength=len(arms)), strict=True)
+        return listing(f"{arm} ({count})" for arm, count in counts if count < _FEW_IN_ARM)
+
+    cautions = []
+    if thin := arms_with_few(time >= horizon):
+        cautions.append(f"Few patients reach the horizon in {thin}. Try an earlier --horizon.")
+    if few := arms_with_few(counted):
+        cautions.append(f"There are few events in {few}, so the intervals may be too narrow.")
+    return horizon, cautions
 
 
 def refuse_unmarked_censoring(table: Table, outcome: Column, rows: np.ndarray) -> None:
@@ -167,7 +175,9 @@ def _both_end_early(time: np.ndarray, flag: np.ndarray) -> bool:
     groups = [time[(flag == code) & ~np.isnan(time)] for code in np.unique(flag)]
     if len(groups) < 2 or not all(map(len, groups)):
         return False
-    return bool(max(np.quantile(each, 0.1) for each in groups) < min(np.quantile(each, 0.95) for each in groups))
+    return bool(
+        max(np.quantile(each, 0.1) for each in groups) < min(np.quantile(each, 0.95) for each in groups)
+    )
 
 
 def _unmarked(time: Column, flag: Column) -> InputError:

@@ -17,7 +17,13 @@ from mlhet.core.data.reading import Na
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Account
-from mlhet.core.treatment.trial.arms import chances_of, check_arm_sizes, propensity_columns, read_arms, read_costs
+from mlhet.core.treatment.trial.arms import (
+    chances_of,
+    check_arm_sizes,
+    propensity_columns,
+    read_arms,
+    read_costs,
+)
 from mlhet.core.treatment.trial.censoring import completed_outcomes
 from mlhet.core.treatment.trial.events import (
     Events,
@@ -128,7 +134,9 @@ def trial_in(
     if markers is None and known is None:
         # A whole trial table also holds columns that were measured after randomisation.
         if isinstance(columns.arm, str) or isinstance(columns.outcome, str):
-            raise InputError(f"Name the markers with {option}: only those measured before randomisation.", option)
+            raise InputError(
+                f"Name the markers with {option}: only those measured before randomisation.", option
+            )
         added = [name for name in table.names if name not in kept and table[name] not in roles]
     else:
         added = [name for name in table.find_all(markers, option) if name not in of_rule]
@@ -136,7 +144,9 @@ def trial_in(
         raise InputError(f"Name at least one marker with {option}.", option)
     _check_distinct(table, [*of_rule, *kept, *added], roles, option)
     _check_size(table.n_rows - int(arms.others.sum()), len(of_rule) + len(kept) + len(added), option)
-    categorical = [name for name in table.find_all(columns.categorical, "--categorical") if name not in of_rule]
+    categorical = [
+        name for name in table.find_all(columns.categorical, "--categorical") if name not in of_rule
+    ]
 
     def markers_of(rows: np.ndarray) -> Design:
         design = encode(table, [*kept, *added], categorical=categorical, rows=rows, option=option)
@@ -177,7 +187,9 @@ def trial_in(
         n_existing=len(of_rule) + len(kept),
         ids=None if ids is None else np.array(ids.texts(rows), dtype=object),
     )
-    trial = _with_follow_up(trial, outcome, events, columns) if events else _with_outcome(trial, outcome, columns)
+    trial = (
+        _with_follow_up(trial, outcome, events, columns) if events else _with_outcome(trial, outcome, columns)
+    )
     account = table.account(used) + trial.account + Account(notes=tuple(screen(trial, option)))
     labels = replace(trial.labels, costs=read_costs(columns.cost, arms.levels, trial.labels.is_chance))
     return _with_benefit(in_canonical_order(replace(trial, labels=labels, account=account)))
@@ -191,7 +203,9 @@ def _with_outcome(trial: Trial, outcome: Column, columns: TrialColumns) -> Trial
 
 def _with_follow_up(trial: Trial, time: Column, events: Events, columns: TrialColumns) -> Trial:
     follow_up = follow_up_of(time, events, trial.source_rows)
-    horizon, cautions = checked_horizon(follow_up, trial.given, trial.labels.names, columns.horizon, events.label)
+    horizon, cautions = checked_horizon(
+        follow_up, trial.given, trial.labels.names, columns.horizon, events.label
+    )
     labels = replace(trial.labels, event=events.label, horizon=horizon, scale=columns.scale or "mean")
     account = trial.account + Account(cautions=(*events.cautions, *cautions))
     return replace(trial, follow_up=follow_up, labels=labels, account=account)
@@ -201,7 +215,9 @@ def _with_benefit(trial: Trial) -> Trial:
     """Once the rows are in order, so that even the rounding of the models' sums is the same for any file."""
     benefit, labels = trial.benefit, trial.labels
     if trial.follow_up and labels.horizon and labels.scale:
-        completed = completed_outcomes(trial.follow_up, trial.given, trial.measured, labels.horizon, labels.scale)
+        completed = completed_outcomes(
+            trial.follow_up, trial.given, trial.measured, labels.horizon, labels.scale
+        )
         benefit = -completed if labels.lower_is_better else completed
     if labels.costs:
         benefit = benefit - np.array(labels.costs)[trial.given]

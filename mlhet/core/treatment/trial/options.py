@@ -12,14 +12,19 @@ Markers = Annotated[
 ]
 Missing = Annotated[
     Literal["error", "drop", "impute"],
-    Option("Missing values", "Refuse them; drop those patients; or impute: keep them, with a missing marker as a state of its own."),
+    Option(
+        "Missing values",
+        "Refuse them; drop those patients; or impute, which keeps a missing marker as a state of its own.",
+    ),
 ]
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrialColumns(Options):
     arm: Annotated[str, Option("Arm", "The arm that each patient was randomised to.", role="column")]
-    outcome: Annotated[str, Option("Outcome", "A number, a column with two values, or with --event a time.", role="column")]
+    outcome: Annotated[
+        str, Option("Outcome", "A number, a column with two values, or with --event a time.", role="column")
+    ]
     event: Annotated[
         str | None,
         Option(
@@ -121,7 +126,9 @@ class TrialColumns(Options):
         super().__post_init__()
         for flag, value in (("--horizon", self.horizon), ("--scale", self.scale)):
             if value is not None and not self.is_censored:
-                raise InputError(f"{flag} is for a censored time. Name its event column with --event.", "--event")
+                raise InputError(
+                    f"{flag} is for a censored time. Name its event column with --event.", "--event"
+                )
         if self.good is not None and self.is_censored:
             raise InputError(
                 "--good is not for a censored time. A later event counts as better, unless you give "

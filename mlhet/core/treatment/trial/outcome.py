@@ -6,7 +6,9 @@ from mlhet.core.data.column import Column
 from mlhet.core.errors import InputError, listing
 
 
-def benefit_of(column: Column, rows: np.ndarray, lower_is_better: bool, good: object) -> tuple[np.ndarray, str | None]:
+def benefit_of(
+    column: Column, rows: np.ndarray, lower_is_better: bool, good: object
+) -> tuple[np.ndarray, str | None]:
     """The outcome of these rows turned so that higher is better, and the good value if it has only two."""
     name, numbers = column.name, column.numbers()[rows] if column.is_numeric else None
     if numbers is not None and np.any((numbers > numbers.min()) & (numbers < numbers.max())):
@@ -26,7 +28,8 @@ def benefit_of(column: Column, rows: np.ndarray, lower_is_better: bool, good: ob
         raise InputError(f"The outcome {name} is {listing(names)} for every patient.", "--outcome")
     if len(names) > 2:
         raise InputError(
-            f"The outcome {name} (--outcome) must be numbers or have two values, and it has {listing(names, 4)}.",
+            f"The outcome {name} (--outcome) must be numbers or have two values, "
+            f"and it has {listing(names, 4)}.",
             "--outcome",
         )
     lower = int(codes[numbers.argmin()]) if numbers is not None and lower_is_better else None
@@ -36,7 +39,9 @@ def benefit_of(column: Column, rows: np.ndarray, lower_is_better: bool, good: ob
             f"The outcome {name} has two values ({listing(names)}). Name the good one with --good.", "--good"
         )
     if lower_is_better and best != lower:
-        raise InputError(f"--good says which value of {name} is better. Leave out --lower-is-better.", "--good")
+        raise InputError(
+            f"--good says which value of {name} is better. Leave out --lower-is-better.", "--good"
+        )
     return (codes == best).astype(float), names[present.index(best)]
 
 

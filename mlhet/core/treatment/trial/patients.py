@@ -151,6 +151,10 @@ class Trial:
     def notes(self) -> tuple[str, ...]:
         return self.account.notes
 
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        return self.account.cautions
+
     def annotate(self, result: AnyResult) -> AnyResult:
         """The result of an analysis of this trial, with what a reader should know of its data."""
         return result.with_account(self.account)

@@ -19,7 +19,7 @@ _FEWEST_IDS = 11
 
 
 def refuse_repeats(table: Table, named: Column | None, rows: np.ndarray) -> None:
-    """Two rows of one patient would count as two patients. Without a named id, every likely one is checked."""
+    """Two rows of one patient would count as two patients. With no id named, each likely one is checked."""
     for column in [table[name] for name in table.named(SUBJECT)] if named is None else [named]:
         ids = column.ids()[rows]
         counts = np.bincount(ids[ids >= 0], minlength=1)
@@ -28,9 +28,9 @@ def refuse_repeats(table: Table, named: Column | None, rows: np.ndarray) -> None
         first, second = rows[ids == ids[np.argmax((counts[ids] > 1) & (ids >= 0))]][:2]
         advice = "" if named else f" If {column.name} does not name the patients, give --id=none."
         raise InputError(
-            f"{column.origin.place(second)}: {column.name} {listing(column.texts(np.array([first])))} repeats "
-            f"({np.count_nonzero(counts > 1):,} in all). A trial needs one row for each patient: keep one visit "
-            f"or endpoint with --where.{advice}",
+            f"{column.origin.place(second)}: {column.name} {listing(column.texts(np.array([first])))} "
+            f"repeats ({np.count_nonzero(counts > 1):,} in all). A trial needs one row for each patient: "
+            f"keep one visit or endpoint with --where.{advice}",
             "--id",
         )
 
@@ -58,9 +58,7 @@ def screen(trial: Trial, option: str) -> list[str]:
         notes.append(f"Categories of under {_RARE} patients, which may be misspelt: {listing(rare)}.")
     columns = zip((*design.column_names, trial.labels.outcome), (*z.T, outcomes[:, 0]), strict=True)
     if wild := [name for name, column in columns if _is_wild(column)]:
-        notes.append(
-            f"A few extreme values swamp the rest in: {listing(wild)}. Check them for errors or missing-value codes."
-        )
+        notes.append(f"A few extreme values swamp the rest in: {listing(wild)}. Check them for errors.")
     return notes
 
 
