@@ -37,6 +37,11 @@ def to_numpy(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
     return np.from_dlpack(values)
 
 
+def as_text(values: np.ndarray) -> Text:
+    """Numbers in the fewest digits that their type needs, and an empty cell for NaN."""
+    return replaced(pa.chunked_array([from_numpy(values).cast(pa.string())]), values != values, "")
+
+
 def among(cells: Text, words: Iterable[str]) -> np.ndarray:
     return to_numpy(pc.is_in(cells, value_set=text_of(words).chunk(0)))
 

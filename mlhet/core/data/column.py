@@ -61,6 +61,11 @@ class Column:
             return not self.ids().max() >= 0  # millions of ids are not worth parsing
         return self._parsed.is_numeric
 
+    @property
+    def is_single(self) -> bool:
+        """Whether it is stored as float32, in which 0.7 is a little less than 0.7."""
+        return isinstance(self.cells, np.ndarray) and self.cells.dtype == np.float32
+
     def is_missing(self) -> np.ndarray:
         return np.isnan(self.numbers()) if self.is_numeric else self.levels().codes < 0
 
@@ -119,8 +124,7 @@ class Column:
             blanked = arrow.replaced(self.cells, arrow.among(self.cells, self.na), "") if self.na else None
             parsed = parse(self.cells if blanked is None else blanked, self.decimal)
         if declared := [value for word in self.na if (value := cells.number(word, ".")) is not None]:
-            stored = self.cells.dtype if isinstance(self.cells, np.ndarray) else None
-            is_declared = np.isin(parsed.values, np.array(declared, stored if stored == "f4" else float))
+            is_declared = np.isin(parsed.values, np.array(declared, "f4" if self.is_single else float))
             return parsed._replace(values=np.where(is_declared, np.nan, parsed.values))
         return parsed
 

@@ -109,8 +109,8 @@ def _known_levels(column: Column, known: Sequence[str], option: str | None) -> n
     if unseen := [k for k, position in enumerate(positions) if position is None]:
         raise InputError(
             f"{column.origin.place(int(np.isin(levels.codes, unseen).argmax()))}: column {column.name} has "
-            f"categories that were not in the training data: {listing((levels.names[k] for k in unseen), 5)}. "
-            f"The known ones are {listing(known)}.",
+            f"categories that were not in the training data: "
+            f"{listing((levels.names[k] for k in unseen), 5)}. The known ones are {listing(known)}.",
             option,
         )
     return np.array([*positions, -1])[levels.codes]

@@ -3,9 +3,11 @@
 Other libraries' objects are recognised by their attributes, so that none has to be imported.
 """
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import date, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -151,7 +153,8 @@ def _cells(values: Any, name: str) -> np.ndarray | Text:
     if array.dtype.kind == "f":
         return np.ma.filled(array, np.nan)
     if array.dtype.kind in "mM":
-        return arrow.text_of("" if np.isnat(value) else str(value) for value in np.ma.filled(array, "NaT"))
+        # Down to microseconds, Python's types are kept, and they write "1 day" for 86400000000 of them.
+        array = array.astype(f"{array.dtype.kind}8[us]") if "ns" in array.dtype.name else array
     return _from_objects(array.tolist(), name)
 
 
@@ -173,12 +176,10 @@ def _from_arrow(values: pa.ChunkedArray, name: str) -> np.ndarray | Text:
 def _from_objects(objects: list[Any], name: str) -> np.ndarray | Text:
     objects = [None if type(x).__name__ in ("NAType", "NaTType", "MaskedConstant") else x for x in objects]
     kinds = set(map(type, objects)) - {type(None)}
-    if not any(issubclass(kind, bool | np.bool_) for kind in kinds) and all(
-        issubclass(kind, Real | Decimal) for kind in kinds
-    ):
-        # Whole numbers too long for a float are ids, and stay apart as text.
-        if not any(isinstance(x, int) and abs(x) > _EXACT_IN_FLOAT for x in objects):
-            return np.array(objects, dtype=float)
+    are_numbers = bool not in kinds and all(issubclass(kind, Real | Decimal) for kind in kinds)
+    # Whole numbers too long for a float are ids, and stay apart as text.
+    if are_numbers and not any(isinstance(x, int) and abs(x) > _EXACT_IN_FLOAT for x in objects):
+        return np.array(objects, dtype=float)
     if any(issubclass(kind, complex | list | tuple | dict | set | np.ndarray) for kind in kinds):
         raise InputError(f"'{name}' must hold one real number or word in each row.")
     return arrow.text_of(map(_spelt, objects))
@@ -189,4 +190,6 @@ def _spelt(value: object) -> str:
         return cells.spell(value)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
+    if isinstance(value, date | timedelta):
+        return re.sub(r",? 0?0:00:00$", "", str(value))
     return "" if value is None else str(value)

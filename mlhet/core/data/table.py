@@ -170,13 +170,13 @@ class Table:
 
     @cached_property
     def _by_key(self) -> dict[str, list[str]]:
-        """Plain "age" stands for "age (1)" and "age (2)", and "3" for "column 3"."""
+        """Plain "age" stands for "age (1)" and "age (2)", "3" for "column 3", and "label" for "% label"."""
         found: dict[str, list[str]] = {}
         for name in self.names:
             found.setdefault(_key(name), []).append(name)
         exact = set(found)
         for name in self.names:
-            short = "1" if name == ROW_NAMES else _key(re.sub(r" \(\d+\)$|^column (?=\d+$)", "", name))
+            short = "1" if name == ROW_NAMES else _key(re.sub(r" \(\d+\)$|^column (?=\d+$)|^% ?", "", name))
             if short not in exact:
                 found.setdefault(short, []).append(name)
         return found

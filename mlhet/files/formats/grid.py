@@ -1,158 +1,229 @@
-"""Rows of text cells, from a delimited file or a workbook, made into blocks of columns."""
+"""Cells of text, from a delimited file or a workbook, as a table. A row that could be data is data."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import repeat
-from math import isclose, isfinite
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from mlhet.core.data import arrow, cells
+from mlhet.core.data.arrow import Text
+from mlhet.core.data.column import Column
+from mlhet.core.data.origin import Origin
+from mlhet.core.data.parsing import DecimalMark, plain_numbers
 from mlhet.core.data.reading import Reading
+from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError
-from mlhet.files.formats import cells
-from mlhet.files.formats.layout import Layout, Row, filled_width, find_layout, is_comment
-from mlhet.files.formats.sheet import HEAD_ROWS, Block, Sheet, Words
+from mlhet.files.formats import footer, limits
+from mlhet.files.formats.layout import Layout, Row, filled_width, find_layout, is_marked
+from mlhet.files.formats.part import Part
 
-MOST_FOOTER_ROWS = 20
-_TOTAL = re.compile(r"(grand )?totals?|summe|gesamt")
-_STATISTICS: dict[str, Callable[..., Any]] = {
-    **dict.fromkeys(["mean", "average", "mittelwert"], np.mean),
-    **dict.fromkeys(["sd", "std", "stdev"], partial(np.std, ddof=1)),
-    "sum": sum,
-    "median": np.median,
-    "min": min,
-    "max": max,
-    "count": len,
-}
+_HEAD_ROWS = 1000
 
 
-def sheet_of_rows(source: str, rows: list[Row], reading: Reading, notes: Sequence[str] = ()) -> Sheet:
-    """A sheet from cells whose numbers a program has spelt, with the decimal mark of `reading`."""
-    layout = find_layout(source, rows[:HEAD_ROWS], replace(reading, decimal=reading.decimal or "."))
-    grid = Grid(source, layout)
-    return Sheet(
-        source,
-        layout.names,
-        head=lambda: grid.block(rows[:HEAD_ROWS], range(grid.width), is_last=len(rows) <= HEAD_ROWS),
-        blocks=lambda wanted: iter([grid.block(rows, wanted, is_last=True)]),
-        decimal=layout.decimal,
-        notes=lambda: [*notes, *grid.notes()],
-    )
+class Block(NamedTuple):
+    """Consecutive rows of the wanted columns."""
+
+    rows: np.ndarray
+    """Their numbers in the file."""
+    columns: list[np.ndarray | Text]
+
+
+def table_of_rows(
+    source: str, rows: list[Row], reading: Reading, part: Part, notes: Sequence[str] = ()
+) -> Table:
+    """A table from cells whose numbers a program has spelt, with the decimal mark of `reading`."""
+    filled = [row for row in rows if any(row[1])]
+    layout = find_layout(source, filled[:_HEAD_ROWS], replace(reading, decimal=reading.decimal or "."))
+    grid = Grid(source, layout, reading, part)
+    return grid.table([grid.last_block([row for row in rows if row[0] >= layout.first_row])], notes)
 
 
 class Grid:
     """Applies a layout to rows, and keeps account of those that are not data."""
 
-    def __init__(self, source: str, layout: Layout, separator: str = "") -> None:
-        self.source, self.layout, self.separator = source, layout, separator
+    def __init__(
+        self, source: str, layout: Layout, reading: Reading, part: Part, separator: str = ""
+    ) -> None:
+        self.source, self.layout, self.part, self.separator = source, layout, part, separator
+        self.decimal = DecimalMark(layout.decimal, reading.decimal is not None)
         self.width = len(layout.names)
+        self.wanted = [i for i, name in enumerate(layout.names) if part.wants(name)]
         self._events: dict[str, set[int]] = {}
-
-    def block(self, rows: list[Row], wanted: Sequence[int], is_last: bool) -> Block:
-        rows = [row for row in rows if self._is_data(*row)]
-        if is_last:
-            rows = self._without_footer(rows)
-        full = [row if len(row) == self.width else self._fitted(number, row) for number, row in rows]
-        columns = list(zip(*full, strict=True)) or [()] * self.width
-        block = Block(np.array([number for number, _ in rows]), np.empty((len(wanted), len(rows))))
-        for place, position in enumerate(wanted):
-            if position not in self.layout.text_columns:
-                try:
-                    block.numbers[place] = list(
-                        map(cells.plain_number, columns[position], repeat(self.layout.decimal))
-                    )
-                    continue
-                except ValueError:
-                    pass
-            block.texts[place] = Words.of(columns[position])
-        return block
+        self._claims: list[tuple[str, Row]] = []
 
     def record(self, event: str, row: int) -> None:
         self._events.setdefault(event, set()).add(row)
 
-    def notes(self) -> list[str]:
-        titles = self.layout.titles
-        notes = (
-            [f"{self.source}: skipped {titles} title row{'s' * (titles > 1)} above the data."]
-            if titles
-            else []
+    def fits(self, columns: list[Text]) -> bool:
+        """Whether there are enough, and any past the last name is empty, as after a closing comma."""
+        return len(columns) >= self.width and all(arrow.among(c, [""]).all() for c in columns[self.width :])
+
+    def block_of_rows(self, rows: list[Row]) -> Block:
+        body, is_blank_line_a_row = self.layout.body, self.width == 1
+        full = [
+            (number, self._fitted(number, row))
+            for number, row in rows
+            if (row or is_blank_line_a_row)
+            and not (len(row) != body.length and any(row) and self._is_skipped(number, row))
+        ]
+        flat = arrow.text_of(row[j] for j in range(self.width) for _, row in full)
+        columns = [flat[j * len(full) : (j + 1) * len(full)] for j in range(self.width)]
+        return self.block_of_columns(np.array([number for number, _ in full], dtype=np.int32), columns)
+
+    def last_block(self, rows: list[Row]) -> Block:
+        """Remarks at the end are left out. Rows that claim to be summaries are checked by `table`."""
+        body, end = self.layout.body, len(rows)
+        last = [i for i in range(len(rows)) if any(rows[i][1])][-footer.MOST_FOOTER_ROWS :]
+        skipped = set()
+        for i in reversed(last):
+            number, row = rows[i]
+            if body.is_comment(row, self.separator):
+                continue
+            if (word := footer.statistic_in(row, body)) and any(map(cells.is_number, row)):
+                self._claims.append((word, rows[i]))
+            elif number > self.layout.first_row and footer.is_remark(row, body, self.separator):
+                self.record("skipped as a footer", number)
+                skipped.add(i)
+            else:
+                break
+            end = i
+        while end and not rows[end - 1][1]:
+            end -= 1
+        return self.block_of_rows(
+            [row for i, row in enumerate(rows) if i < end or (any(row[1]) and i not in skipped)]
         )
-        for event, rows in self._events.items():
+
+    def block_of_columns(self, numbers: np.ndarray, columns: list[Text]) -> Block:
+        """Every row passes here. Only those that start like a comment, a header or a blank are looked at."""
+        first, header = columns[0], self.layout.header
+        starts = pc.utf8_slice_codeunits(first, 0, 1)
+        suspects = np.flatnonzero(
+            arrow.among(starts, "#%/") | arrow.among(first, header[:1] * any(header[:1]))
+        )
+        is_kept = np.ones(len(numbers), dtype=bool)
+        if header[:1] == [""]:
+            suspects = np.union1d(
+                suspects, np.flatnonzero(arrow.among(columns[len(header) - 1], header[-1:]))
+            )
+        if len(suspects):
+            rows = zip(*(c.take(arrow.from_numpy(suspects)).to_pylist() for c in columns), strict=True)
+            for i, row in zip(suspects, rows, strict=True):
+                is_kept[i] = not self._is_skipped(int(numbers[i]), list(row))
+        if not self.part.keep_blank:
+            is_blank = np.ones(len(numbers), dtype=bool)
+            for column in columns:
+                is_blank &= arrow.to_numpy(pc.binary_length(column)) == 0
+                if not is_blank.any():
+                    break
+            is_kept &= ~is_blank
+        columns = [columns[j] for j in self.wanted]
+        if not is_kept.all():
+            mask = arrow.from_numpy(is_kept)
+            numbers, columns = numbers[is_kept], [column.filter(mask) for column in columns]
+        return Block(numbers, self._compact(columns))
+
+    def table(self, blocks: Iterable[Block], notes: Sequence[str] = ()) -> Table:
+        read, n_rows = [], 0
+        for block in blocks:
+            read.append(block)
+            n_rows += len(block.rows)
+            limits.check_shape(self.source, n_rows, len(self.wanted))
+            if n_rows >= (self.part.rows or np.inf) + footer.MOST_FOOTER_ROWS:
+                break
+        numbers = np.concatenate([block.rows for block in read])
+        is_unbroken = n_rows and numbers[-1] - numbers[0] == n_rows - 1
+        origin = Origin((self.source,), range(numbers[0], numbers[-1] + 1) if is_unbroken else numbers)
+        columns = [
+            Column(self.layout.names[j], self._joined([b.columns[k] for b in read]), origin, self.decimal)
+            for k, j in enumerate(self.wanted)
+        ]
+        if summaries := self._summaries(columns, numbers):
+            rows = np.flatnonzero(~np.isin(numbers, summaries))
+            origin = origin.take(rows)
+            columns = [column.take(rows, origin) for column in columns]
+        return Table.of(self.source, columns, notes=[*notes, *self._notes()], rows=origin.rows)
+
+    def _summaries(self, columns: list[Column], numbers: np.ndarray) -> list[int]:
+        """The last rows whose every number is the statistic that they name."""
+        found = []
+        if not self._claims:
+            return []
+        top = np.arange(numbers.searchsorted(self._claims[-1][1][0]))
+        above = {j: c.take(top).values_or_none for j, c in zip(self.wanted, columns, strict=True)}
+        for word, (number, row) in self._claims:
+            checks = [
+                values is not None and footer.is_statistic(word, row[j], self.decimal.mark or ".", values)
+                for j, values in above.items()
+                if j < len(row) and cells.is_number(row[j])
+            ]
+            if all(checks):
+                self.record("skipped as a summary of the rows above", number)
+                found.append(number)
+            else:
+                self.record(f"read as data, since its numbers are not the {word} of the rows above", number)
+        return found
+
+    def _compact(self, columns: list[Text]) -> list[np.ndarray | Text]:
+        """Numbers with many decimals are no names, so their spelling can go, and with it much memory."""
+        compact: list[np.ndarray | Text] = list(columns)
+        if not columns or not len(columns[0]):
+            return compact
+        for k, column in enumerate(columns):
+            _, has_mark, decimals = column[0].as_py().partition(self.decimal.mark or ".")
+            if (
+                has_mark
+                and len(decimals) > 4
+                and (values := plain_numbers(column, self.decimal.mark)) is not None
+            ):
+                compact[k] = values
+        return compact
+
+    def _joined(self, parts: list[np.ndarray | Text]) -> np.ndarray | Text:
+        mark = self.decimal.mark or "."
+        if any(isinstance(part, np.ndarray) for part in parts):
+            numbers = [p if isinstance(p, np.ndarray) else plain_numbers(p, mark) for p in parts]
+            if all(part is not None for part in numbers):
+                return np.concatenate(numbers)
+        texts = (
+            pc.replace_substring(arrow.as_text(part), ".", mark) if isinstance(part, np.ndarray) else part
+            for part in parts
+        )
+        return pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())
+
+    def _notes(self) -> list[str]:
+        titles = self.layout.titles
+        notes = [f"{self.source}: skipped {titles} title row{'s' * (titles > 1)} above the data."] * (
+            titles > 0
+        )
+        for event, rows in sorted(self._events.items(), key=lambda item: min(item[1])):
             more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
             notes.append(f"{self.source}, row {min(rows)}{more}: {event}.")
         return notes
 
-    def _is_data(self, number: int, row: list[str]) -> bool:
-        layout = self.layout
-        if number < layout.first_row:
-            return False
-        if is_comment(row) and not layout.hash_is_data:
-            if (
-                0 in layout.text_columns
-                and len(row) == self.width > 1
-                and re.match(r"\W\w", row[0])
-                and any(map(cells.is_number, row))
-            ):
-                raise InputError(
-                    f"{self.source}, row {number} starts with {row[0][0]}, so it may be a comment or data. "
-                    "Delete the row or that mark."
-                )
-            self.record("skipped as a comment", number)
-            return False
-        if layout.header and row[: len(layout.header)] == layout.header:
+    def _is_skipped(self, number: int, row: list[str]) -> bool:
+        header = self.layout.header
+        if header and row[: len(header)] == header:
             self.record("skipped as a repeat of the header", number)
+        elif self.layout.body.is_comment(row, self.separator):
+            self.record("skipped as a comment", number)
+        else:
+            if is_marked(row):
+                self.record(
+                    f"read as data, since it fits the table, though it starts with {row[0][0]}", number
+                )
             return False
         return True
 
-    def _without_footer(self, rows: list[Row]) -> list[Row]:
-        end = len(rows)
-        while end > max(1, len(rows) - MOST_FOOTER_ROWS):
-            if not self._is_footer(rows[end - 1][1], [row for _, row in rows[: end - 1]]):
-                break
-            end -= 1
-            self.record("skipped as a footer", rows[end][0])
-        return rows[:end]
-
-    def _is_footer(self, row: list[str], above: list[list[str]]) -> bool:
-        """Whether a last row is a remark or a summary, not a subject with missing values."""
-        position, first = next((i, cell) for i, cell in enumerate(row) if cell)
-        if cells.is_number(first) or cells.is_missing(first):
-            return False
-        column = [other[position] for other in above[: len(above) // 2 + 1][-200:] if position < len(other)]
-        if first in column:
-            return False
-        word = first.rstrip(": ").lower()
-        if _TOTAL.fullmatch(word):
-            return True
-        if word in _STATISTICS:
-            # Among other names, such as those of features or authors, it has to prove itself.
-            is_among_names = len(set(column)) == len(column) and not re.search(r"\d", "".join(column))
-            return not (is_among_names and all(row[position:])) or self._sums_up(word, row, above)
-        if self.width == 1 or any(map(cells.is_number, row[position + 1 :])):
-            return self.separator == " " and len(row) != self.width and any(map(cells.is_number, column))
-        is_remark = " " in first and not any(" " in cell for cell in column)
-        among_numbers = 2 * sum(map(cells.is_number, column)) > len(column)
-        is_bare = len(row) == 1 or (self.separator == " " and len(row) != self.width)
-        return is_remark or among_numbers or is_bare
-
-    def _sums_up(self, statistic: str, row: list[str], above: list[list[str]]) -> bool:
-        data = [other for other in above if len(other) == len(row) and other[0].lower() not in _STATISTICS]
-        stated, *values = (cells.number(other[-1], self.layout.decimal or ".") for other in [row, *data])
-        known = [value for value in values if value is not None and isfinite(value)]
-        return (
-            stated is not None
-            and len(known) > 1
-            and isclose(stated, _STATISTICS[statistic](known), rel_tol=0.01)
-        )
-
     def _fitted(self, number: int, row: list[str]) -> list[str]:
-        layout, count = self.layout, filled_width(row)
+        if len(row) == self.width:
+            return row
+        body, count = self.layout.body, filled_width(row)
         # A cell split in two pushes the rest along, perhaps into a last column that is mostly empty.
-        is_pushed = len(row) > max(self.width, layout.usual_length) and count > layout.usual_width
-        if count > self.width or self.separator == " " or (is_pushed and self.separator):
+        is_pushed = len(row) > max(self.width, body.length) and count > body.width
+        if count > self.width or (count and self.separator == " ") or (is_pushed and self.separator):
             advice = {
                 " ": "Spaces separate cells here: write NA where one is empty, and quote text with spaces.",
                 ",": "A cell that holds a comma, a decimal comma too, must be in quotes.",
@@ -161,6 +232,6 @@ class Grid:
                 f"{self.source}, row {number}: {len(row)} cell{'s' * (len(row) != 1)} in a table of "
                 f"{self.width} column{'s' * (self.width != 1)}. {advice}".rstrip()
             )
-        if len(row) < max(filled_width(layout.names), layout.usual_width) and self.separator:
+        if count and len(row) < max(filled_width(self.layout.names), body.width) and self.separator:
             self.record("shorter than the others, so the last cells are taken as missing", number)
         return (row + [""] * self.width)[: self.width]

@@ -5,9 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from mlhet.core.data import cells
 from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError
-from mlhet.files.formats import cells, limits
+from mlhet.files.formats import limits
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells without outer spaces."""
@@ -17,30 +18,11 @@ MOST_TITLE_ROWS = 50
 _JUDGED_COLUMNS, _JUDGED_ROWS = 60, 120
 _COMMENT = re.compile(r"#+|%+|//")
 _UNIT = re.compile(r"[(\[].*[)\]]|[-=+:%$€£]+|")
+_QUANTITY = re.compile(r"[<>≤≥]|[-+−]?[.,]?\d(?!\d*[/^])")  # 4O and <LOD, but not the unit 10^9/L
 
 
-@dataclass(frozen=True)
-class Layout:
-    names: list[str]
-    header: list[str]
-    """The header's cells as they stand, by which a repeat of it is known; empty if there is none."""
-    first_row: int
-    """The number of the first row of data."""
-    usual_length: int
-    """The cells in most rows."""
-    usual_width: int
-    """The same, less empty ones at the end."""
-    text_columns: frozenset[int]
-    measured_columns: frozenset[int]
-    """Those with fractions and words such as None, which there can only mean a missing value."""
-    decimal: str | None
-    titles: int
-    """How many rows above the data are neither the header nor comments."""
-    hash_is_data: bool
-    """Whether the first column holds names such as #12."""
-
-
-def is_comment(row: list[str]) -> bool:
+def is_marked(row: list[str]) -> bool:
+    """Whether a row starts as a comment does. So does a feature called "% neutrophils"."""
     return _COMMENT.match(row[0]) is not None and row[0] not in cells.SPREADSHEET_ERRORS
 
 
@@ -79,11 +61,39 @@ class Body:
                 data += 1
         return names, data
 
+    def is_comment(self, row: list[str], separator: str) -> bool:
+        """Whether a row is marked as a comment, and does not fit the table."""
+        if not is_marked(row):
+            return False
+        if len(row) < self.width or filled_width(row) > self.length:
+            return True
+        if separator == " " and _COMMENT.fullmatch(row[0]):
+            return True
+        return self.votes(row)[0] > 0 or not (any(row[1:]) or self.is_like(0, row[0]))
+
+    def is_like(self, position: int, cell: str) -> bool:
+        """Whether a cell is in its column, or is built like the ids there, as P17 is like P3."""
+        seen = self.values[position] if position < len(self.values) else Counter()
+        is_ids = 2 * len(seen) > seen.total()
+        return cell in seen or (is_ids and _shape(cell) in map(_shape, seen))
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    header: list[str]
+    """The header's cells as they stand, by which a repeat of it is known; empty if there is none."""
+    first_row: int
+    """The number of the first row that may be data."""
+    body: Body
+    decimal: str | None
+    titles: int
+    """How many rows above the data are neither the header nor comments."""
+
 
 def find_layout(source: str, rows: list[Row], reading: Reading, separator: str = "") -> Layout:
     """The layout of a table that starts with these rows, none of them empty."""
-    hash_is_data = _starts_with_hash([row for _, row in rows])
-    plain = rows if hash_is_data else [row for row in rows if not is_comment(row[1])]
+    plain = _without_comments(rows, separator)
     if not plain:
         raise InputError(f"{source} holds no rows of data.")
     judged_from = min(len(plain) // 2, MOST_TITLE_ROWS)
@@ -95,31 +105,41 @@ def find_layout(source: str, rows: list[Row], reading: Reading, separator: str =
     )
     if start == len(plain) or (len(plain) == 1 and not any(body.numeric) and reading.header is None):
         raise InputError(f"{source} holds no rows of data.")
-    first_row = plain[start][0]
+    first_row = plain[start - 1][0] + 1 if start else 1
     data = [row for _, row in plain[start : start + _JUDGED_ROWS]]
     header_cells = [] if header is None else plain[header][1]
     names = header_cells
     if header is None and reading.header is None:
-        names = _commented_names([row for number, row in rows if number < first_row], body, separator)
+        above = [row for number, row in rows if number < plain[start][0] and body.is_comment(row, separator)]
+        names = _commented_names(above, body, separator)
     if names and len(names) == body.width - 1 and _has_row_names(data, separator):
         names = ["", *names]
     width = _width(names, [row for _, row in plain[start:]], body, separator)
     limits.check_shape(source, 0, width)
 
-    decimal = reading.decimal or _decimal_mark(data, separator)
-    text_columns, measured_columns = _sort_columns(data[: max(5, 20_000 // width)], decimal)
     return Layout(
         names=(names + [""] * width)[:width],
         header=header_cells[: filled_width(header_cells)],
         first_row=first_row,
-        usual_length=body.length,
-        usual_width=body.width,
-        text_columns=text_columns,
-        measured_columns=measured_columns,
-        decimal=decimal,
+        body=body,
+        decimal=reading.decimal or _decimal_mark(data, separator),
         titles=start - (header is not None),
-        hash_is_data=hash_is_data,
     )
+
+
+def _without_comments(rows: list[Row], separator: str) -> list[Row]:
+    """The rows to judge the layout by. Marked ones count if they are alike, hold numbers and are most."""
+    unmarked = [row for row in rows if not is_marked(row[1])]
+    alike = [
+        (number, row)
+        for number, row in rows
+        if is_marked(row)
+        and number > (unmarked[0][0] if unmarked else 0)
+        and len(row) == len(rows[-1][1])
+        and any(map(cells.is_number, row[1:]))
+        and not (separator == " " and _COMMENT.fullmatch(row[0]))
+    ]
+    return sorted(unmarked + alike) if len(alike) >= len(unmarked) else unmarked
 
 
 def _find_header(
@@ -148,9 +168,8 @@ def _find_header(
     if candidates:
         # The row with the most names. A title may fill two cells, and labels or units below the names any.
         counts = {i: len({cell for cell in rows[i] if not _UNIT.fullmatch(cell)}) for i in candidates}
-        header = max(candidates, key=lambda i: (counts[i], i))
-        while counts[header] > 2 and counts.get(header - 1) == counts[header] and separator != " ":
-            header -= 1
+        best = [i for i in candidates if counts[i] == max(counts.values())]
+        header = best[0] if counts[best[0]] > 2 and separator != " " else best[-1]
         start = header + 1
         while start < min(top, len(rows) - 1) and _is_subheading(rows[start], body):
             start += 1
@@ -162,12 +181,13 @@ def _find_header(
 
 
 def _is_subheading(row: list[str], body: Body) -> bool:
-    """Whether a row below the header holds units or a rule, and not a subject with a stray word."""
+    """Whether a row below the header holds units, labels or a rule, and not a subject with stray words."""
     names, data = body.votes(row)
-    if data or any(map(cells.is_number, row)):
+    if data or any(_QUANTITY.match(cell) or body.is_like(i, cell) for i, cell in enumerate(row)):
         return False
-    in_text = [cell for cell, numeric in zip(row, body.numeric, strict=False) if not numeric]
-    return names > 1 or all(map(_UNIT.fullmatch, in_text if names else row))
+    if any(cell in cells.MISSING for cell in row if cell):
+        return False
+    return names > 0 or all(map(_UNIT.fullmatch, row))
 
 
 def _counts_columns(source: str, row: list[str], body: Body) -> bool:
@@ -194,10 +214,11 @@ def _counts_columns(source: str, row: list[str], body: Body) -> bool:
 
 def _commented_names(above: list[list[str]], body: Body, separator: str) -> list[str]:
     """The header in a comment just above the data, as numpy.savetxt writes it."""
-    if not above or not is_comment(above[-1]):
+    if not above:
         return []
     first, *rest = above[-1]
-    names = [_COMMENT.sub("", first, count=1).strip(), *rest]
+    is_percent = separator != " " and rest and re.match(r"% ?\w", first)  # as in "% change"
+    names = [first if is_percent else _COMMENT.sub("", first, count=1).strip(), *rest]
     if not names[0] and separator == " ":
         del names[0]
     elif len(names) == 1:
@@ -224,12 +245,6 @@ def _width(names: list[str], data: list[list[str]], body: Body, separator: str) 
     return max(filled_width(names), min(len(names), body.length)) if names else max(body.width, body.length)
 
 
-def _starts_with_hash(rows: list[list[str]]) -> bool:
-    """Whether the first column holds names such as #12, which are then no comments."""
-    named = sum(len(row) > 1 and re.fullmatch(r"#\w*\d\w*", row[0]) is not None for row in rows)
-    return 2 * named > len(rows)
-
-
 def _decimal_mark(data: list[list[str]], separator: str) -> str | None:
     marked = [cell for row in data for cell in row[:_JUDGED_COLUMNS] if "," in cell or "." in cell]
     if proven := Counter(cells.proven_marks(marked)):
@@ -239,23 +254,8 @@ def _decimal_mark(data: list[list[str]], separator: str) -> str | None:
     return None if any("," in cell or separator == ";" for cell in numbers) else "."
 
 
-def _sort_columns(data: list[list[str]], decimal: str | None) -> tuple[frozenset[int], frozenset[int]]:
-    def is_plain(cell: str) -> bool:
-        try:
-            cells.plain_number(cell, decimal)
-        except ValueError:
-            return False
-        return not cells.is_code(cell)
-
-    text, measured = set[int](), set[int]()
-    for position, column in enumerate(zip_longest(*data, fillvalue="")):
-        if others := {cell for cell in column if not is_plain(cell)}:
-            fractions = {cell for cell in column if cell not in others and (decimal or ".") in cell}
-            is_measured = len(fractions) > cells.FEW_LEVELS and all(map(cells.is_missing, others))
-            (measured if is_measured else text).add(position)
-        elif cells.differ_by_final_zeros(set(column)):
-            text.add(position)
-    return frozenset(text), frozenset(measured)
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d_]+", "a", cell))
 
 
 def _is_integer(cell: str) -> bool:

@@ -14,12 +14,14 @@ from typing import IO, Any
 
 import numpy as np
 
+from mlhet.core.data import cells
 from mlhet.core.data.reading import Reading
+from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
-from mlhet.files.formats import cells, limits
-from mlhet.files.formats.arrays import as_matrix, sheet_of_array, sheet_of_columns
-from mlhet.files.formats.sheet import Sheet, choose, damage_reported
-from mlhet.files.formats.text import Text
+from mlhet.files.formats import limits
+from mlhet.files.formats.arrays import as_matrix, table_of_array, table_of_columns
+from mlhet.files.formats.part import Part, choose, damage_reported
+from mlhet.files.formats.text import TextFile
 
 Variables = Iterator[tuple[str, np.ndarray]]
 
@@ -27,12 +29,12 @@ _COMPRESSED = 15  # miCOMPRESSED, in MathWorks' "MAT-File Format"
 _PIECE = 1 << 14
 
 
-def open_sheet(stream: IO[bytes], source: str, reading: Reading) -> Sheet:
+def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
     """One matrix, or as columns side by side the vectors of one length, with at most one matrix."""
-    read = _octave_variables if stream.read(1) == b"#" else _matlab_variables
+    variables = _octave_variables if stream.read(1) == b"#" else _matlab_variables
     stream.seek(0)
     with damage_reported(source, "a .mat file; it is damaged or cut short"):
-        found = {name: array for name, array in read(stream, source) if array.size > 1}
+        found = {name: array for name, array in variables(stream, source) if array.size > 1}
     if not found:
         raise InputError(
             f"{source} holds no vector or matrix. A MATLAB table, string or categorical array cannot be "
@@ -43,7 +45,7 @@ def open_sheet(stream: IO[bytes], source: str, reading: Reading) -> Sheet:
         found = {name: found[name] for name in names}
     if len(found) == 1:
         ((name, array),) = found.items()
-        return sheet_of_array(source, array, reading, name)
+        return table_of_array(source, array, reading, name)
 
     matrices = {name: as_matrix(source, array) for name, array in found.items() if array.squeeze().ndim < 3}
     wide = [matrix for matrix in matrices.values() if matrix.shape[1] > 1]
@@ -59,7 +61,7 @@ def open_sheet(stream: IO[bytes], source: str, reading: Reading) -> Sheet:
         for name, matrix in matrices.items()
         for i in range(matrix.shape[1])
     ]
-    return sheet_of_columns(source, names, [column for matrix in matrices.values() for column in matrix.T])
+    return table_of_columns(source, names, [column for matrix in matrices.values() for column in matrix.T])
 
 
 def _matlab_variables(stream: IO[bytes], source: str) -> Variables:
@@ -131,7 +133,7 @@ def _check_unpacked_size(stream: IO[bytes], source: str) -> None:
 
 def _octave_variables(stream: IO[bytes], source: str) -> Variables:
     """Matrices, and cell arrays of text. A struct's fields count as variables."""
-    with closing(Text(stream, source)) as file:
+    with closing(TextFile(stream, source)) as file:
         text = "".join(file.pieces(1 << 22))
     for entry in re.split(r"^# name: (?!<cell-element>)", text, flags=re.MULTILINE)[1:]:
         name, kind, body = entry.split("\n", 2)

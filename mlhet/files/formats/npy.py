@@ -6,13 +6,14 @@ from typing import IO
 import numpy as np
 
 from mlhet.core.data.reading import Reading
+from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError
 from mlhet.files.formats import limits
-from mlhet.files.formats.arrays import sheet_of_array, sheet_of_columns
-from mlhet.files.formats.sheet import Sheet, damage_reported
+from mlhet.files.formats.arrays import table_of_array, table_of_columns
+from mlhet.files.formats.part import Part, damage_reported
 
 
-def open_sheet(stream: IO[bytes], source: str, reading: Reading) -> Sheet:
+def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
     with damage_reported(source, "a .npy file; it is damaged or cut short"):
         npy = np.lib.format
         is_first_version = npy.read_magic(stream) == (1, 0)
@@ -27,5 +28,5 @@ def open_sheet(stream: IO[bytes], source: str, reading: Reading) -> Sheet:
         stream.seek(0)
         array = np.load(stream, allow_pickle=False)
     if dtype.names:
-        return sheet_of_columns(source, list(dtype.names), [array.ravel()[name] for name in dtype.names])
-    return sheet_of_array(source, array, reading)
+        return table_of_columns(source, list(dtype.names), [array.ravel()[name] for name in dtype.names])
+    return table_of_array(source, array, reading)

@@ -1,11 +1,11 @@
-"""From a path to a sheet: pipes, gzip, and the format, which is told by content and not by name."""
+"""From a path to a table: pipes, gzip, and the format, which is told by content and not by name."""
 
 import gzip
 import os
 import stat
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -14,9 +14,10 @@ from typing import IO, cast
 import numpy as np
 
 from mlhet.core.data.reading import Reading
+from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError
 from mlhet.files.formats import limits
-from mlhet.files.formats.sheet import Sheet
+from mlhet.files.formats.part import Part
 
 _FORMATS = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "workbook",
@@ -39,26 +40,27 @@ _KEPT_IN_MEMORY = 32 << 20
 
 
 @contextmanager
-def open_sheet(path: Path, reading: Reading, is_preview: bool) -> Iterator[Sheet]:
+def opened(path: Path, reading: Reading) -> Iterator[Callable[[Part], Table]]:
+    """A function that reads a part of the file. It may be called more than once, even for a pipe."""
     source = "standard input" if str(path) == "-" else str(path)
-    if reading.decimal not in (None, ".", ","):
-        raise InputError(f'--decimal must be "." or ",", not "{reading.decimal}".', "--decimal")
     try:
         with ExitStack() as files:
             stream, size = _seekable(path, source, files)
             packed = stream if _start(stream).startswith(b"\x1f\x8b") else None
             if packed:
                 stream = cast(IO[bytes], files.enter_context(gzip.GzipFile(fileobj=packed, mode="rb")))
-            format, lines = _format(source, _start(stream)), 0
+            format = _format(source, _start(stream))
             if packed and format != "delimited":
                 stream = _spooled(_pieces(stream, source, packed), source, files)
-            elif format == "delimited" and not is_preview and (packed or size > _PIECE):
-                # Counting is much quicker than parsing, and tells how much memory the rows will need.
-                lines = _count_lines(_pieces(stream, source, packed), source)
-            stream.seek(0)
-            sheet = import_module(f"mlhet.files.formats.{format}").open_sheet(stream, source, reading)
-            sheet.expected_rows = sheet.expected_rows or lines
-            yield sheet
+
+            def read(part: Part) -> Table:
+                stream.seek(0)
+                if format == "delimited" and part.rows is None and (packed or size > _PIECE):
+                    _check_lines(_pieces(stream, source, packed), source)
+                    stream.seek(0)
+                return import_module(f"mlhet.files.formats.{format}").read(stream, source, reading, part)
+
+            yield read
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"{source} is a gzip file that is damaged or cut short.") from None
     except IsADirectoryError:
@@ -122,11 +124,11 @@ def _format(source: str, start: bytes) -> str:
     return next((name for signatures, name in _FORMATS.items() if start.startswith(signatures)), "delimited")
 
 
-def _count_lines(pieces: Iterator[bytes], source: str) -> int:
+def _check_lines(pieces: Iterator[bytes], source: str) -> None:
+    """Counting is much quicker than parsing, so a file past a limit is refused at once."""
     lines = unbroken = 0
     for piece in pieces:
         breaks = int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n"))) or piece.count(b"\r")
         lines, unbroken = lines + breaks, 0 if breaks else unbroken + len(piece)
         limits.check_shape(source, lines - 1, 0)
         limits.check(source, unbroken, limits.MAX_LINE_BYTES, "bytes in a line")
-    return lines

@@ -4,13 +4,17 @@ import csv
 import re
 from collections import Counter
 
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from mlhet.core.data import cells
+from mlhet.core.data.arrow import Text
 from mlhet.core.errors import InputError
-from mlhet.files.formats import cells, limits
-from mlhet.files.formats.layout import Row, is_comment
+from mlhet.files.formats import limits
+from mlhet.files.formats.layout import Row, is_marked
 
 _QUOTED = re.compile(r'"[^"]*"')
-# Padding, a byte-order mark where files were joined, and the end-of-file mark of DOS.
-_NOISE = dict.fromkeys(map(ord, "\0\ufeff\x1a"))
 _FRAME = re.compile(r"\s*((```+|~~~+) ?\w*|\+([-=]+\+)+)\s*")
 _JUDGED_LINES, _JUDGED_CHARACTERS = 200, 4000
 
@@ -26,7 +30,7 @@ def find_separator(head: str, decimal: str | None) -> str:
     lines = [
         line[:_JUDGED_CHARACTERS] for line in _QUOTED.sub("x", head).split("\n", _JUDGED_LINES)[:-1] or [head]
     ]
-    lines = [line for line in lines if not (is_blank(line) or is_comment([line.strip()]))] or lines
+    lines = [line for line in lines if not (is_blank(line) or is_marked([line.strip()]))] or lines
     body = lines[len(lines) // 3 :]
 
     def splits(mark: str) -> bool:
@@ -71,17 +75,18 @@ def _commas_are_in_numbers(lines: list[str], body: list[str], decimal: str | Non
 
 
 def split_rows(source: str, piece: str, first_line: int, separator: str) -> list[Row]:
-    """The rows of a piece that are not blank, each with the number of its first line."""
-    if any(chr(code) in piece for code in _NOISE):
-        piece = piece.translate(_NOISE)
-    lines = piece.split("\n")
+    """The rows of any piece, each with the number of its first line. An empty line has no cells."""
+    lines = piece.removesuffix("\n").split("\n")
     if separator == " ":
         lines = [line.replace("\t", " ").strip() for line in lines]
     if len(piece) > limits.MAX_COLUMNS:
         longest = max(lines, key=len)
         limits.check_shape(source, 0, longest.count(separator) if separator != " " else len(longest.split()))
     # A quote in a comment must not open a cell.
-    lines = [(line.replace('"', "") if line.startswith("# ") else line) + "\n" for line in lines]
+    lines = [
+        (line.replace('"', "") if line.startswith("# ") and line.count('"') % 2 else line) + "\n"
+        for line in lines
+    ]
 
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, done = [], 0
@@ -91,8 +96,7 @@ def split_rows(source: str, piece: str, first_line: int, separator: str) -> list
                 # A cell spans lines. Two stray quotes would swallow the rows between them.
                 list(csv.reader(lines[done : reader.line_num], reader.dialect, strict=True))
             row = list(map(str.strip, record))
-            if any(row) and not (len(row) < 3 and is_blank(lines[done])):
-                rows.append((first_line + done, row))
+            rows.append((first_line + done, [] if len(row) < 3 and is_blank(lines[done]) else row))
             done = reader.line_num
     except csv.Error:
         raise InputError(
@@ -100,3 +104,32 @@ def split_rows(source: str, piece: str, first_line: int, separator: str) -> list
             f"or a cell is longer than {csv.field_size_limit():,} characters."
         ) from None
     return rows
+
+
+def split_columns(piece: str, n_lines: int, separator: str, length: int) -> list[Text] | None:
+    """The same cells by column, and far sooner; None unless each line is empty or has `length` cells."""
+    data = piece.encode()
+    if separator == " ":
+        data = data.replace(b"\t", b" ")
+        while b"  " in data:
+            data = data.replace(b"  ", b" ")
+        data = data.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
+    elif b'"' in data and b' "' in data:  # Arrow sees no quote after a space
+        return None
+    if not separator.isascii() or (length == 1 and re.search(rb"```|~~~|\+[-=]", data)):
+        return None
+    names = list(map(str, range(length)))
+    try:
+        columns = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        ).columns
+    except pa.ArrowInvalid:
+        return None
+    if len(columns[0]) != n_lines:
+        return None
+    if piece.isascii() and not any(space in piece for space in " \t" if space != separator):
+        return columns
+    return [pc.utf8_trim_whitespace(column) for column in columns]

@@ -11,15 +11,16 @@ from mlhet.files.formats import limits
 
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 _HEAD_BYTES = 1 << 20
+# Padding, a byte-order mark where files were joined, and the end-of-file mark of DOS.
+_NOISE = "\0\ufeff\x1a"
 _LONGEST_CELL_IN_LINES = 200
 
 
-class Text:
+class TextFile:
     """Whatever the encoding and the line ends, pieces are `str` and their lines end in a newline."""
 
     def __init__(self, stream: IO[bytes], source: str) -> None:
         self.source = source
-        self._stream = stream
         raw = stream.read(_HEAD_BYTES + 1)
         end = min(len(raw), _HEAD_BYTES)
         while 0 < end < len(raw) and raw[end] >= 0x80:  # not in the middle of a character
@@ -44,18 +45,16 @@ class Text:
             parts.append(self._read(0))
             is_quoted ^= parts[-1].count('"') % 2
         self.has_ended = len(parts[0]) < characters or not parts[-1].endswith("\n")
-        return "".join(parts)
+        piece = "".join(parts)
+        return piece.translate(dict.fromkeys(map(ord, _NOISE))) if any(c in piece for c in _NOISE) else piece
 
     def pieces(self, characters: int) -> Iterator[str]:
         while piece := self.piece(characters):
             yield piece
 
     def close(self) -> None:
-        self._text.close()
-
-    @property
-    def bytes_read(self) -> int:
-        return self._stream.tell()
+        """The stream stays open."""
+        self._text.detach()
 
     def _read(self, characters: int) -> str:
         try:

@@ -8,18 +8,20 @@ from typing import IO, Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from mlhet.core.data import cells
 from mlhet.core.data.reading import Reading
+from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
-from mlhet.files.formats import cells, limits
-from mlhet.files.formats.grid import sheet_of_rows
+from mlhet.files.formats import limits
+from mlhet.files.formats.grid import table_of_rows
 from mlhet.files.formats.layout import Row
-from mlhet.files.formats.sheet import Sheet, choose, damage_reported
+from mlhet.files.formats.part import Part, choose, damage_reported
 
 # A cell that is only formatted closes its own tag, and takes no room.
 _FILLED_CELL = re.compile(rb"""r=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>/]*>""")
 
 
-def open_sheet(stream: IO[bytes], source: str, reading: Reading) -> Sheet:
+def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
     with damage_reported(source, "a workbook; it is damaged, or has a password"):
         _check_size(stream, source)
         stream.seek(0)
@@ -39,7 +41,7 @@ def open_sheet(stream: IO[bytes], source: str, reading: Reading) -> Sheet:
             )
         rows = list(_rows(filled[tables[0]], reading.decimal or "."))
     notes = [f'{source}: read the sheet "{tables[0]}", the only one with numbers.'] if len(filled) > 1 else []
-    return sheet_of_rows(source, rows, reading, notes)
+    return table_of_rows(source, rows, reading, part, notes)
 
 
 def _filled(book: CalamineWorkbook, names: Sequence[str]) -> dict[str, CalamineSheet]:
@@ -64,8 +66,7 @@ def _rows(sheet: CalamineSheet, decimal: str) -> Iterator[Row]:
                 row[column - left] = rows[first - top][column - left]
     for number, row in enumerate(rows, top + 1):
         spelt = [cells.spell(c).replace(".", decimal) if type(c) is float else str(c).strip() for c in row]
-        if any(spelt):
-            yield number, spelt
+        yield number, spelt
 
 
 def _check_size(stream: IO[bytes], source: str) -> None:
@@ -82,8 +83,8 @@ def _check_size(stream: IO[bytes], source: str) -> None:
         limits.check(source, size, limits.MAX_WORKBOOK_BYTES, "unpacked bytes in a workbook")
         area = 0
         for member in archive.infolist():
-            with archive.open(member) as part:
-                area += _area(part)
+            with archive.open(member) as xml:
+                area += _area(xml)
             limits.check(source, area, limits.MAX_WORKBOOK_CELLS, "cells in a workbook, empty ones included")
 
 
