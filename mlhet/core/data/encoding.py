@@ -84,17 +84,17 @@ def _span(values: np.ndarray) -> tuple[float, float] | None:
 def _by_frequency(
     column: Column, rows: slice | np.ndarray, option: str | None
 ) -> tuple[tuple[str, ...], np.ndarray]:
-    """The levels, commonest first, so that their names do not pick the reference; and each row's."""
+    """The levels, commonest first, whatever the order of the rows; and each row's position among them."""
     levels = column.levels()
     codes = levels.codes[rows]
-    present, first, counts = np.unique(codes[codes >= 0], return_index=True, return_counts=True)
+    present, counts = np.unique(codes[codes >= 0], return_counts=True)
     if len(present) > MAX_LEVELS:
         raise InputError(
             f"Column {column.name} has {len(present):,} categories, and the limit is {MAX_LEVELS}. "
             "If it identifies rows or holds free text, leave it out.",
             option,
         )
-    order = present[np.lexsort([first, -counts])]
+    order = present[np.argsort(-counts, kind="stable")]
     position = np.full(len(levels.names) + 1, -1)
     position[order] = np.arange(len(order))
     return tuple(levels.names[k] for k in order), position[codes]
