@@ -1,0 +1,156 @@
+"""The value of a finished rule on a trial that it has not seen. Nothing of the rule is refitted."""
+
+from dataclasses import dataclass, replace
+from itertools import permutations
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+
+from mlhet.core.data.names import same_name
+from mlhet.core.data.table import Table
+from mlhet.core.errors import InputError, listing
+from mlhet.core.result import Estimate, Result
+from mlhet.core.stats.intervals import wald
+from mlhet.core.treatment.rules.rule import Rule
+from mlhet.core.treatment.rules.value import HeldOut, fixed_values
+from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, table_and_columns, trial_in
+from mlhet.core.treatment.trial.kaplan_meier import SurvivalCurves, survival_curves
+from mlhet.core.treatment.trial.options import TrialColumns
+from mlhet.core.treatment.trial.patients import Labels, Trial, TrialSummary
+from mlhet.core.treatment.trial.scores import value_scores
+from mlhet.core.work import one_blas_thread
+
+_FEWEST_TO_COMPARE = 5
+_FAR = 0.25
+"""Beyond the range of the rule's own trial by this share of it."""
+_MANY_FAR = 0.05
+
+
+class GroupContrast(NamedTuple):
+    """Among the patients who are advised one arm, how much better it does than another."""
+
+    advised: int
+    other: int
+    advantage: Estimate
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class RuleEvaluation(Result):
+    trial: TrialSummary
+    rule: Rule
+    held_out: HeldOut
+    group_sizes: tuple[int, ...]
+    """The patients who are advised each of `trial.labels.arms`."""
+    contrasts: tuple[GroupContrast, ...]
+    survival: SurvivalCurves | None
+
+    @property
+    def value(self) -> Estimate:
+        """The doubly robust mean outcome under the rule."""
+        return self.held_out.doubly_robust.rule
+
+    @property
+    def gain(self) -> Estimate:
+        """Over giving everyone the arm that does best in this trial. Above 0 is better."""
+        return self.held_out.doubly_robust.gain
+
+
+def evaluate_rule(
+    rule: Rule,
+    X: Any,
+    arm: PerPatient,
+    outcome: PerPatient,
+    *,
+    markers: Markers = (),
+    **options: Unpack[TrialOptions],
+) -> RuleEvaluation:
+    """Measure a rule on a new trial, beside giving everyone one arm.
+
+    `rule` comes from `load_rule`, or is the `rule` of a fit. X holds its markers; `arm` and `outcome` hold
+    a value for each row, or name columns of X. Further `markers` only make the estimate more precise and
+    account for censoring. The other keywords are the options of `mlhet itr evaluate`.
+    """
+    if not isinstance(rule := getattr(rule, "rule", rule), Rule):
+        raise InputError("The first argument must be a rule: that of a fit, or one from load_rule.")
+    return evaluate_on(rule, *table_and_columns(X, arm, outcome, options), markers)
+
+
+@one_blas_thread()
+def evaluate_on(rule: Rule, table: Table, columns: TrialColumns, markers: Markers | None) -> RuleEvaluation:
+    trial = trial_in(table, _as_saved(columns, rule.labels, table), (), markers, "--markers", rule.variables)
+    advised = _in_trials_codes(rule.choose(trial.measured), rule.labels, trial.labels)
+    result = RuleEvaluation(
+        trial.summary,
+        rule,
+        fixed_values(trial, advised),
+        tuple(np.bincount(advised, minlength=trial.n_arms).tolist()),
+        _contrasts(trial, advised),
+        survival_curves(trial, advised),
+        cautions=_cautions(rule, trial),
+    )
+    return trial.annotate(result)
+
+
+def _as_saved(columns: TrialColumns, saved: Labels, table: Table) -> TrialColumns:
+    """An outcome of the same name is read as it was for the rule, wherever the user does not say otherwise."""
+    name = columns.outcome if isinstance(columns.outcome, str) else getattr(columns.outcome, "name", "outcome")
+    if str(name).casefold() != saved.outcome.casefold():
+        return columns
+    if columns.event is None and columns.good is None and saved.event and table.knows(saved.event.split("=")[0]):
+        columns = replace(columns, event=saved.event)
+    if columns.is_censored:
+        columns = replace(columns, horizon=columns.horizon or saved.horizon, scale=columns.scale or saved.scale)
+    if columns.good is None and not columns.lower_is_better:
+        good = None if columns.is_censored else saved.good
+        columns = replace(columns, good=good, lower_is_better=saved.lower_is_better)
+    # A cost is in the units of one scale.
+    if not columns.cost and saved.costs and columns.scale == saved.scale:
+        costs = zip(saved.names, saved.costs, strict=True)
+        columns = replace(columns, cost=[f"{arm}={cost!r}" for arm, cost in costs if cost])
+    return columns
+
+
+def _in_trials_codes(advised: np.ndarray, saved: Labels, labels: Labels) -> np.ndarray:
+    positions = (same_name(name, labels.names) for name in saved.names)
+    codes = np.array([-1 if position is None else position for position in positions])[advised]
+    if absent := [saved.names[code] for code in np.unique(advised[codes < 0])]:
+        raise InputError(
+            f"The rule advises {listing(absent)} for {np.sum(codes < 0):,} patients, but the arms of "
+            f"{labels.arm} are {listing(labels.names[code] for code in labels.shown)}. A rule can be measured "
+            "only on a trial that has its arms, under the same names.",
+            "--arm",
+        )
+    return codes
+
+
+def _contrasts(trial: Trial, advised: np.ndarray) -> tuple[GroupContrast, ...]:
+    scores, contrasts = value_scores(trial), []
+    for code, other in permutations(trial.labels.shown, 2):
+        group = advised == code
+        if np.bincount(trial.given[group], minlength=trial.n_arms)[[code, other]].min() >= _FEWEST_TO_COMPARE:
+            ahead = scores[group, code] - scores[group, other]
+            advantage = wald(float(ahead.mean()), float(ahead.std(ddof=1) / np.sqrt(len(ahead))))
+            contrasts.append(GroupContrast(code, other, advantage))
+    return tuple(contrasts)
+
+
+def _cautions(rule: Rule, trial: Trial) -> tuple[str, ...]:
+    x, cautions = trial.x(trial.existing), []
+    margin = _FAR * (rule.highest - rule.lowest)
+    far = ((x < rule.lowest - margin) | (x > rule.highest + margin)).mean(axis=0) > _MANY_FAR
+    if far.any():
+        names = listing(trial.measured.column_names[c] for c in np.flatnonzero(far))
+        cautions.append(f"Check the units of {names}: many values lie far outside those that the rule was fitted on.")
+    summary = x.min(axis=0), np.median(x, axis=0), x.max(axis=0)
+    is_graded = any(len(np.unique(column)) > len(x) / 4 for column in x.T)
+    if is_graded and np.allclose(summary, (rule.lowest, rule.typical, rule.highest), rtol=1e-9, atol=0):
+        cautions.append(
+            "These look like the patients that the rule was fitted on. If so, the gain is flattered and "
+            "confirms nothing."
+        )
+    if rule.labels.lower_is_better and not trial.labels.lower_is_better and trial.labels.good is None:
+        cautions.append(
+            f"The rule was made to lower {rule.labels.outcome}, but a higher {trial.labels.outcome} counts as "
+            "better here. If it should not, give --lower-is-better."
+        )
+    return tuple(cautions)

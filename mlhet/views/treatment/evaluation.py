@@ -1,0 +1,85 @@
+"""The report of `mlhet itr evaluate`: whether a new trial confirms a rule."""
+
+from collections.abc import Iterator
+
+from mlhet.core.treatment.rules.evaluation import RuleEvaluation
+from mlhet.views.report import Block, Forest, Paragraph, Report, Section
+from mlhet.views.treatment.survival import survival_sections
+from mlhet.views.treatment.value import (
+    VALUE_GLOSSARY,
+    gain_sentence,
+    one_arm_sentence,
+    value_data,
+    value_forest,
+    value_records,
+    value_section,
+)
+from mlhet.views.treatment.wording import (
+    arm_words,
+    by_arm_name,
+    joined,
+    measure,
+    trial_data,
+    trial_methods,
+    understood,
+)
+
+_PATIENTS = "these patients"
+_METHODS = (
+    "A rule that had been fixed beforehand was applied without refitting. Its value is the mean score of the "
+    "arms that it advised, and its gain is the difference from the arm that did best in this trial."
+)
+
+
+def report(result: RuleEvaluation) -> Report:
+    labels, held_out, trial = result.trial.labels, result.held_out, result.trial
+    varies = result.group_sizes[held_out.doubly_robust.better_arm] < trial.n
+    markers = joined(result.rule.markers) or "no marker"
+    return Report(
+        understood=understood(trial, f"a saved rule on {markers}, not refitted"),
+        verdict=_verdict(result),
+        cautions=result.cautions,
+        sections=[
+            Section("Summary", lambda: [value_forest(held_out.doubly_robust, labels, varies=varies)]),
+            value_section(held_out, labels, varies=varies, patients=_PATIENTS),
+            *([Section("Groups", lambda: _groups(result))] if result.contrasts else []),
+            *survival_sections(result.survival),
+        ],
+        notes=result.notes,
+        data={
+            **value_data(held_out, labels, varies=varies),
+            "confirmed": result.gain.low > 0,
+            "rule": {"kernel": result.rule.kernel, "markers": result.rule.markers},
+            "shares": by_arm_name(labels, [size / trial.n for size in result.group_sizes]),
+            "groups": [
+                {"advised": labels.names[advised], "over": labels.names[other], "advantage": advantage}
+                for advised, other, advantage in result.contrasts
+            ],
+            **trial_data(trial),
+        },
+        records=lambda: value_records(held_out, labels, varies=varies),
+        methods=f"{trial_methods(trial)} {_METHODS}",
+        glossary=VALUE_GLOSSARY,
+    )
+
+
+def _verdict(result: RuleEvaluation) -> str:
+    labels, values = result.trial.labels, result.held_out.doubly_robust
+    if result.trial.n in result.group_sizes:
+        arm = arm_words(labels)[result.group_sizes.index(result.trial.n)]
+        return f"The rule gives {arm} to all of these patients. {one_arm_sentence(values, labels)}"
+    finding = "confirms" if result.gain.low > 0 else "does not confirm"
+    return f"This trial {finding} the rule. {gain_sentence(values, labels, _PATIENTS)}"
+
+
+def _groups(result: RuleEvaluation) -> Iterator[Block]:
+    labels, contrasts = result.trial.labels, result.contrasts
+    arms = arm_words(labels)
+    yield Forest(
+        "The advised arm against each other, among those who are advised it",
+        f"Advantage in the {measure(labels)}",
+        [(f"{arms[advised]} over {arms[other]}", advantage) for advised, other, advantage in contrasts],
+        reference=0,
+        details={"Advised": [result.group_sizes[each.advised] for each in contrasts]},
+    )
+    yield Paragraph("Above 0, the advice is borne out.")
