@@ -23,6 +23,7 @@ if TYPE_CHECKING:  # for editors and type checkers; a test keeps this in step wi
     from mlhet.core.heterogeneity.sites.analysis import site_heterogeneity as site_heterogeneity
     from mlhet.core.heterogeneity.weights.comparison import compare_weights as compare_weights
     from mlhet.core.treatment.rules.estimator import OutcomeWeightedLearner as OutcomeWeightedLearner
+    from mlhet.core.treatment.rules.evaluation import evaluate_rule as evaluate_rule
     from mlhet.core.treatment.rules.fitting import fit_rule as fit_rule
     from mlhet.core.treatment.rules.prediction import recommend as recommend
     from mlhet.core.treatment.selection.analysis import select_markers as select_markers
@@ -47,6 +48,7 @@ _MODULES = {
     "site_heterogeneity": "core.heterogeneity.sites.analysis",
     "plan_study": "core.heterogeneity.model.planner",
     "OutcomeWeightedLearner": "core.treatment.rules.estimator",
+    "evaluate_rule": "core.treatment.rules.evaluation",
     "fit_rule": "core.treatment.rules.fitting",
     "nbi_test": "core.treatment.selection.marker_test",
     "select_markers": "core.treatment.selection.analysis",

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mlhet.core.data.frames import as_table
 from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.trial.intake import trial_in
 from mlhet.core.treatment.trial.options import TrialColumns
 from mlhet.core.treatment.trial.patients import Trial
+from mlhet.files import tables
 from mlhet.files.table import Table, read_table
 
 Names = Sequence[str] | str | None
@@ -30,8 +30,7 @@ def load_trial(
     candidates: Names = None,
 ) -> Trial:
     """For `fit_rule`, give `markers`. For `nbi_test` and `select_markers`, give `candidates`."""
-    old = read_table(path, reading)
-    table = as_table({name: _marker(old, name, False) for name in old.names})
+    table = tables.read_table(path, reading)
     option = "--markers" if candidates is None else "--candidates"
     return trial_in(table, columns, existing, candidates or markers or (), option)
 
@@ -63,10 +62,6 @@ def load_patients(
         id = table.find(id, "--id")
         ids = pd.Series(table.text(id, fold_case=False), name=id, dtype=object)
     return Patients(pd.DataFrame(columns, index=range(table.n_rows)), ids, table.notes)
-
-
-def _marker(table: Table, name: str, categorical: bool) -> Any:
-    return table.numbers(name) if table.is_numeric(name) and not categorical else _categories(table, name)
 
 
 def _categories(table: Table, name: str) -> np.ndarray:

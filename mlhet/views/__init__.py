@@ -20,6 +20,7 @@ VIEWS = {
     "SiteHeterogeneity": "heterogeneity.sites",
     # Treatment rules
     "RuleFit": "treatment.fitting",
+    "RuleEvaluation": "treatment.evaluation",
     "Recommendations": "treatment.prediction",
     # Markers
     "MarkerTests": "treatment.marker_test",

@@ -1,7 +1,7 @@
 """`mlhet itr`: a module for each of its commands."""
 
 from mlhet.commands.command import Group
-from mlhet.commands.itr import fit, predict, select, test
+from mlhet.commands.itr import evaluate, fit, predict, select, test
 from mlhet.commands.itr.shared import SAMPLE
 
 itr = Group(
@@ -10,6 +10,7 @@ itr = Group(
     {
         "fit": fit.fit,
         "predict": predict.predict,
+        "evaluate": evaluate.evaluate,
         "test": test.test,
         "select": select.select,
     },

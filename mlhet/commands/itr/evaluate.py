@@ -11,7 +11,10 @@ from mlhet.core.result import Result
 from mlhet.core.treatment.trial.options import TrialColumns
 
 
-@command("mlhet itr evaluate rule.json sample_data/survival_second.csv \\", "    --arm arm --outcome months --event status=dead")
+@command(
+    "mlhet itr evaluate rule.json sample_data/survival_second.csv \\",
+    "    --arm arm --outcome months --event status=dead",
+)
 def evaluate(
     rule: RuleFile,
     file: TrialFile,
@@ -21,7 +24,7 @@ def evaluate(
         Sequence[str] | None,
         Option(
             "Further markers",
-            "Baseline markers besides the rule's, to make its value more precise and to account for censoring.",
+            "Baseline markers besides the rule's, for precision and to account for censoring.",
             metavar="C,...",
             role="column",
         ),

@@ -18,6 +18,16 @@ TrialFile = Annotated[
         argument=True,
     ),
 ]
+RuleFile = Annotated[
+    Path,
+    Option(
+        "Rule",
+        "A rule that --save wrote, or one written by hand.",
+        metavar="RULE",
+        role="input",
+        argument=True,
+    ),
+]
 Save = Annotated[
     Path | None,
     Option("Rule file", "Save the rule as JSON, for `itr predict`.", metavar="RULE", role="output"),

@@ -48,7 +48,7 @@ def report(result: RuleEvaluation) -> Report:
         notes=result.notes,
         data={
             **value_data(held_out, labels, varies=varies),
-            "confirmed": result.gain.low > 0,
+            "confirmed": result.confirmed,
             "rule": {"kernel": result.rule.kernel, "markers": result.rule.markers},
             "shares": by_arm_name(labels, [size / trial.n for size in result.group_sizes]),
             "groups": [
@@ -68,8 +68,12 @@ def _verdict(result: RuleEvaluation) -> str:
     if result.trial.n in result.group_sizes:
         arm = arm_words(labels)[result.group_sizes.index(result.trial.n)]
         return f"The rule gives {arm} to all of these patients. {one_arm_sentence(values, labels)}"
-    finding = "confirms" if result.gain.low > 0 else "does not confirm"
-    return f"This trial {finding} the rule. {gain_sentence(values, labels, _PATIENTS)}"
+    finding = f"This trial {'confirms' if result.confirmed else 'does not confirm'} the rule."
+    if result.is_own_trial:
+        finding = (
+            "These look like the patients that the rule was fitted on, who flatter it and confirm nothing."
+        )
+    return f"{finding} {gain_sentence(values, labels, _PATIENTS)}"
 
 
 def _groups(result: RuleEvaluation) -> Iterator[Block]:

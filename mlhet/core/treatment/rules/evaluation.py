@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from mlhet.core.data.frames import column_for, name_or
 from mlhet.core.data.names import same_name
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
@@ -13,6 +14,7 @@ from mlhet.core.result import Estimate, Result
 from mlhet.core.stats.intervals import wald
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.value import HeldOut, fixed_values
+from mlhet.core.treatment.trial.arms import read_arms
 from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, table_and_columns, trial_in
 from mlhet.core.treatment.trial.kaplan_meier import SurvivalCurves, survival_curves
 from mlhet.core.treatment.trial.options import TrialColumns
@@ -43,11 +45,17 @@ class RuleEvaluation(Result):
     """The patients who are advised each of `trial.labels.arms`."""
     contrasts: tuple[GroupContrast, ...]
     survival: SurvivalCurves | None
+    is_own_trial: bool
+    """Whether these look like the patients that the rule was fitted on."""
 
     @property
     def value(self) -> Estimate:
         """The doubly robust mean outcome under the rule."""
         return self.held_out.doubly_robust.rule
+
+    @property
+    def confirmed(self) -> bool:
+        return self.gain.low > 0 and not self.is_own_trial
 
     @property
     def gain(self) -> Estimate:
@@ -86,27 +94,37 @@ def evaluate_on(rule: Rule, table: Table, columns: TrialColumns, markers: Marker
         tuple(np.bincount(advised, minlength=trial.n_arms).tolist()),
         _contrasts(trial, advised),
         survival_curves(trial, advised),
+        _is_own_trial(rule, trial),
         cautions=_cautions(rule, trial),
     )
     return trial.annotate(result)
 
 
 def _as_saved(columns: TrialColumns, saved: Labels, table: Table) -> TrialColumns:
-    """An outcome of the same name is read as it was for the rule, wherever the user does not say otherwise."""
-    name = columns.outcome if isinstance(columns.outcome, str) else getattr(columns.outcome, "name", "outcome")
-    if str(name).casefold() != saved.outcome.casefold():
+    """An outcome of the same name is read as it was for the rule, unless the user says otherwise."""
+    name = columns.outcome if isinstance(columns.outcome, str) else name_or(columns.outcome, "outcome")
+    if name.casefold() != saved.outcome.casefold():
         return columns
-    if columns.event is None and columns.good is None and saved.event and table.knows(saved.event.split("=")[0]):
+    if (
+        columns.event is None
+        and columns.good is None
+        and saved.event
+        and table.knows(saved.event.split("=")[0])
+    ):
         columns = replace(columns, event=saved.event)
     if columns.is_censored:
-        columns = replace(columns, horizon=columns.horizon or saved.horizon, scale=columns.scale or saved.scale)
+        columns = replace(
+            columns, horizon=columns.horizon or saved.horizon, scale=columns.scale or saved.scale
+        )
     if columns.good is None and not columns.lower_is_better:
         good = None if columns.is_censored else saved.good
         columns = replace(columns, good=good, lower_is_better=saved.lower_is_better)
     # A cost is in the units of one scale.
     if not columns.cost and saved.costs and columns.scale == saved.scale:
+        arms = read_arms(column_for(table, columns.arm, "--arm"), columns.arms).levels
         costs = zip(saved.names, saved.costs, strict=True)
-        columns = replace(columns, cost=[f"{arm}={cost!r}" for arm, cost in costs if cost])
+        cost = [f"{arm}={amount}" for arm, amount in costs if arms.position(arm) is not None]
+        columns = replace(columns, cost=cost)
     return columns
 
 
@@ -140,17 +158,21 @@ def _cautions(rule: Rule, trial: Trial) -> tuple[str, ...]:
     far = ((x < rule.lowest - margin) | (x > rule.highest + margin)).mean(axis=0) > _MANY_FAR
     if far.any():
         names = listing(trial.measured.column_names[c] for c in np.flatnonzero(far))
-        cautions.append(f"Check the units of {names}: many values lie far outside those that the rule was fitted on.")
-    summary = x.min(axis=0), np.median(x, axis=0), x.max(axis=0)
-    is_graded = any(len(np.unique(column)) > len(x) / 4 for column in x.T)
-    if is_graded and np.allclose(summary, (rule.lowest, rule.typical, rule.highest), rtol=1e-9, atol=0):
-        cautions.append(
-            "These look like the patients that the rule was fitted on. If so, the gain is flattered and "
-            "confirms nothing."
-        )
+        cautions.append(f"Check the units of {names}: many values lie far outside those of the rule's trial.")
     if rule.labels.lower_is_better and not trial.labels.lower_is_better and trial.labels.good is None:
         cautions.append(
             f"The rule was made to lower {rule.labels.outcome}, but a higher {trial.labels.outcome} counts as "
             "better here. If it should not, give --lower-is-better."
         )
     return tuple(cautions)
+
+
+def _is_own_trial(rule: Rule, trial: Trial) -> bool:
+    """A rule keeps each marker's range and median, which two trials are unlikely to share exactly."""
+    x = trial.x(trial.existing)
+    n_values = [len(np.unique(column)) for column in x.T]
+    summary, saved = (
+        (x.min(axis=0), np.median(x, axis=0), x.max(axis=0)),
+        (rule.lowest, rule.typical, rule.highest),
+    )
+    return sum(n_values) > len(x) / 4 and np.allclose(summary, saved, rtol=1e-9, atol=0)
