@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from mlhet.core.treatment.rules.value import POWER, HeldOut, Values
+from mlhet.core.treatment.rules.confirmation import POWER
+from mlhet.core.treatment.rules.value import HeldOut, Values
 from mlhet.core.treatment.trial.patients import Labels
 from mlhet.views.report import Block, Cell, Forest, Paragraph, Section, Table
 from mlhet.views.text import cell_text, p_text
@@ -70,12 +71,12 @@ def confirmation_sentence(values: Values) -> str:
     if math.isinf(needed.value):
         return "No gain was seen, so there is none for a new trial to confirm."
     if math.isinf(needed.high):
-        ends = f"{needed.low:,.0f} at the top of the gain's interval, and no number would do at its foot"
+        ends = f"{needed.low:,.0f} at the top of the gain's interval, but the gain may also be nothing"
     else:
         ends = f"from {needed.low:,.0f} to {needed.high:,.0f} across the gain's interval"
     return (
-        f"To confirm this gain with {POWER:.0%} power, a new trial randomised like this one needs about "
-        f"{needed.value:,.0f} patients: {ends}."
+        f"To confirm this gain with {POWER:.0%} power, a new trial randomised and analysed like this one needs about "
+        f"{needed.value:,.0f} patients ({ends})."
     )
 
 

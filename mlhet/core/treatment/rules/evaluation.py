@@ -158,7 +158,7 @@ def _cautions(rule: Rule, trial: Trial) -> tuple[str, ...]:
     far = ((x < rule.lowest - margin) | (x > rule.highest + margin)).mean(axis=0) > _MANY_FAR
     if far.any():
         names = listing(trial.measured.column_names[c] for c in np.flatnonzero(far))
-        cautions.append(f"Check the units of {names}: many values lie far outside those of the rule's trial.")
+        cautions.append(f"Check the units of {names}: many values lie far outside the rule's own trial.")
     if rule.labels.lower_is_better and not trial.labels.lower_is_better and trial.labels.good is None:
         cautions.append(
             f"The rule was made to lower {rule.labels.outcome}, but a higher {trial.labels.outcome} counts as "

@@ -1,8 +1,8 @@
 """What a rule is worth: the mean outcome under it, of patients that it was not fitted on."""
 
-import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -11,13 +11,12 @@ from scipy.special import fdtrc, stdtrit
 from mlhet.core.data.design import Design
 from mlhet.core.result import Estimate
 from mlhet.core.stats.intervals import wald
-from mlhet.core.stats.normal import Z95, quantile
+from mlhet.core.treatment.rules.confirmation import Rivals
 from mlhet.core.treatment.trial.patients import Trial, deal_folds, stream
 from mlhet.core.treatment.trial.scores import value_scores
 from mlhet.core.work import Work, parallel_map
 
 FOLDS = 5
-POWER = 0.8
 _DEAL = 40
 
 
@@ -46,9 +45,15 @@ class Values:
     """Of the hypothesis that every arm has the same mean."""
     close_arms: tuple[int, ...]
     """The other arms that cannot be told apart from the better one, at 5% over all pairs."""
-    to_confirm: Estimate
-    """The patients that a new trial needs to confirm the gain, and the same at the ends of the gain's
-    interval. It is infinite where there is no gain to confirm."""
+    rivals: Rivals = field(compare=False, repr=False)
+
+    @cached_property
+    def to_confirm(self) -> Estimate:
+        """The patients that a new trial needs to confirm the gain, and the same at the ends of the gain's
+        interval. It is infinite where there is no gain to confirm."""
+        return Estimate(
+            *map(self.rivals.patients_to_confirm, (self.gain.value, self.gain.high, self.gain.low))
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,11 +123,6 @@ def compare_policies(trial: Trial, advised: np.ndarray, by_fold: np.ndarray) -> 
     return first, second
 
 
-def patients_to_confirm(gain: float, spread: float) -> float:
-    """For a two-sided test at 5%. `spread` is the SD of the patients' differences in score."""
-    return math.ceil(((Z95 + quantile(POWER)) * spread / gain) ** 2) if gain > 0 and spread > 0 else math.inf
-
-
 def _values(
     trial: Trial,
     scores_of: Callable[[np.ndarray], np.ndarray],
@@ -134,19 +134,14 @@ def _values(
     rule = scores_of(advised)
     arms = np.array([scores_of(np.full(len(trial), code)) for code in range(trial.n_arms)])
     between = float(np.std([scores_of(each).mean() for each in by_fold], ddof=1)) if len(by_fold) > 1 else 0.0
-    differences = rule - arms[better]
-    gain = _mean(differences, between)
-    needed = (
-        patients_to_confirm(each, differences.std(ddof=1)) for each in (gain.value, gain.high, gain.low)
-    )
     return Values(
         _as_outcome(trial, _mean(rule, between)),
         tuple(_as_outcome(trial, _mean(each)) for each in arms),
         better,
-        gain,
+        _mean(rule - arms[better], between),
         _arms_differ_p(arms),
         _close_arms(arms, better),
-        Estimate(*needed),
+        Rivals.of(rule - arms),
     )
 
 
