@@ -75,8 +75,8 @@ def confirmation_sentence(values: Values) -> str:
     else:
         ends = f"from {needed.low:,.0f} to {needed.high:,.0f} across the gain's interval"
     return (
-        f"To confirm this gain with {POWER:.0%} power, a new trial randomised and analysed like this one needs about "
-        f"{needed.value:,.0f} patients ({ends})."
+        f"To confirm this gain with {POWER:.0%} power, a new trial randomised and analysed like this one "
+        f"needs about {needed.value:,.0f} patients ({ends})."
     )
 
 

@@ -49,6 +49,5 @@ class Rivals:
             return bool(np.mean(seen.min(axis=1) > Z95 * spread[seen.argmin(axis=1)]) < POWER)
 
         against_one = (Z95 + quantile(POWER)) * spread[0] / gain
-        return math.ceil(
-            crossing(lacks_power, against_one / 2, 3 * against_one * spread.max() / spread[0]) ** 2
-        )
+        plenty = 3 * against_one * spread.max() / spread[0]
+        return math.ceil(crossing(lacks_power, against_one / 2, plenty, steps=18) ** 2)

@@ -134,8 +134,8 @@ def _in_trials_codes(advised: np.ndarray, saved: Labels, labels: Labels) -> np.n
     if absent := [saved.names[code] for code in np.unique(advised[codes < 0])]:
         raise InputError(
             f"The rule advises {listing(absent)} for {np.sum(codes < 0):,} patients, but the arms of "
-            f"{labels.arm} are {listing(labels.names[code] for code in labels.shown)}. A rule can be measured "
-            "only on a trial that has its arms, under the same names.",
+            f"{labels.arm} are {listing(labels.names[code] for code in labels.shown)}. A rule can be "
+            "measured only on a trial that has its arms, under the same names.",
             "--arm",
         )
     return codes
@@ -161,8 +161,8 @@ def _cautions(rule: Rule, trial: Trial) -> tuple[str, ...]:
         cautions.append(f"Check the units of {names}: many values lie far outside the rule's own trial.")
     if rule.labels.lower_is_better and not trial.labels.lower_is_better and trial.labels.good is None:
         cautions.append(
-            f"The rule was made to lower {rule.labels.outcome}, but a higher {trial.labels.outcome} counts as "
-            "better here. If it should not, give --lower-is-better."
+            f"The rule was made to lower {rule.labels.outcome}, but a higher {trial.labels.outcome} counts "
+            "as better here. If it should not, give --lower-is-better."
         )
     return tuple(cautions)
 
