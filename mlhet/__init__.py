@@ -22,7 +22,9 @@ if TYPE_CHECKING:  # for editors and type checkers; a test keeps this in step wi
     from mlhet.core.heterogeneity.model.prediction import predict_accuracy as predict_accuracy
     from mlhet.core.heterogeneity.sites.analysis import site_heterogeneity as site_heterogeneity
     from mlhet.core.heterogeneity.weights.comparison import compare_weights as compare_weights
-    from mlhet.core.treatment.rules.estimator import OutcomeWeightedLearner as OutcomeWeightedLearner
+    from mlhet.core.treatment.rules.estimators.owl import OutcomeWeightedLearner as OutcomeWeightedLearner
+    from mlhet.core.treatment.rules.estimators.plain import TermsLearner as TermsLearner
+    from mlhet.core.treatment.rules.estimators.plain import TreeLearner as TreeLearner
     from mlhet.core.treatment.rules.evaluation import evaluate_rule as evaluate_rule
     from mlhet.core.treatment.rules.fitting import fit_rule as fit_rule
     from mlhet.core.treatment.rules.prediction import recommend as recommend
@@ -47,7 +49,9 @@ _MODULES = {
     "compare_weights": "core.heterogeneity.weights.comparison",
     "site_heterogeneity": "core.heterogeneity.sites.analysis",
     "plan_study": "core.heterogeneity.model.planner",
-    "OutcomeWeightedLearner": "core.treatment.rules.estimator",
+    "OutcomeWeightedLearner": "core.treatment.rules.estimators.owl",
+    "TermsLearner": "core.treatment.rules.estimators.plain",
+    "TreeLearner": "core.treatment.rules.estimators.plain",
     "evaluate_rule": "core.treatment.rules.evaluation",
     "fit_rule": "core.treatment.rules.fitting",
     "nbi_test": "core.treatment.selection.marker_test",

@@ -1,65 +1,72 @@
-"""Saved treatment rules: JSON with a format version. docs/treatment-rules.md describes the format."""
+"""Saved treatment rules: JSON with a format version. docs/rule-files.md describes the format."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mlhet.core.data.design import Variable, level_key
-from mlhet.core.errors import InputError
-from mlhet.core.treatment.rules.boundary import Boundary, Gaussian, Linear
+from mlhet.core.data.design import Design, Variable
+from mlhet.core.errors import InputError, listing
 from mlhet.core.treatment.rules.rule import Rule
-from mlhet.core.treatment.trial.baseline import Scaling
+from mlhet.core.treatment.rules.shapes import SHAPES
+from mlhet.core.treatment.rules.shapes.fields import numbers, require
+from mlhet.core.treatment.rules.shapes.shape import Fields, Layout
+from mlhet.core.treatment.rules.shapes.tree import Tree
 from mlhet.core.treatment.trial.patients import Labels
 from mlhet.files.write import write_whole
 from mlhet.version import __version__
 
 FORMAT = "mlhet treatment rule"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 20_000_000
+_RANGES = ("typical", "lowest", "highest")
 
 
-def save_rule(rule: Any, path: Path | str) -> None:
+def save_rule(rule: object, path: Path | str) -> None:
     """Save a rule, or that of a result of `fit_rule` or `select_markers`."""
     rule = getattr(rule, "rule", rule)
     if not isinstance(rule, Rule):
         raise InputError("There is no rule to save. Give the result of fit_rule or select_markers.", "--save")
     labels = rule.labels
+    two_arms = dict(zip(("positive", "negative"), labels.arms, strict=True)) if len(labels.arms) == 2 else {}
+    ranges = {key: getattr(rule, key).tolist() for key in _RANGES}
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "written_by": f"mlhet {__version__}",
-        "arm": {"name": labels.arm, "positive": labels.arms[0], "negative": labels.arms[1]},
-        "outcome": {"name": labels.outcome, "lower_is_better": labels.lower_is_better, "good": labels.good},
-        "markers": [{"name": variable.name, "levels": variable.levels} for variable in rule.variables],
-        "columns": {
-            "names": rule.column_names,
-            "typical": rule.typical.tolist(),
-            "lowest": rule.lowest.tolist(),
-            "highest": rule.highest.tolist(),
+        "arm": {"name": labels.arm, "arms": labels.arms, **two_arms, "costs": labels.costs},
+        "outcome": {
+            "name": labels.outcome,
+            "lower_is_better": labels.lower_is_better,
+            "good": labels.good,
+            "event": labels.event,
+            "horizon": labels.horizon,
+            "scale": labels.scale,
         },
-        "score": _score_fields(rule.boundary),
+        "markers": [
+            {"name": each.name, "levels": each.levels, "codes": each.codes} for each in rule.variables
+        ],
+        "columns": None if rule.is_written_by_hand else {"names": rule.layout.columns, **ranges},
+        "score": {"kernel": rule.kernel, **rule.shape.fields(rule.layout)},
     }
     write_whole(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
 
 
 def load_rule(path: Path | str) -> Rule:
-    """Read a rule that this or an earlier version of mlhet saved."""
-    try:
-        with Path(path).open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read the rule {path}: {error.strerror}.") from None
-    if len(raw) > MAX_BYTES:
-        raise InputError(f"{path} is not a saved rule: it is over {MAX_BYTES // 10**6} MB.")
-    try:
-        document = json.loads(raw)
-    except (ValueError, RecursionError):
-        document = None
+    """Read a rule that this or an earlier version of mlhet saved, or a tree that was written by hand."""
+    document = _document_in(path)
+    if isinstance(document, dict) and "format" not in document and {"marker", "then", "else"} & set(document):
+        try:
+            tree, layout = Tree.written_by_hand(document)
+        except InputError as error:
+            raise InputError(f"The rule {path} cannot be used: {error.message}.") from None
+        return Rule(tuple(layout.variables), tree, Labels(tuple(layout.arms)), *_unknown_ranges(layout))
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(
-            f"{path} is not a saved rule. `mlhet itr fit` and `itr select` write one with --save."
+            f"{path} is not a saved rule. `mlhet itr fit` and `itr select` write one with --save. "
+            'One written by hand looks like {"marker": "age", "above": 65, "then": "A", "else": "B"}.'
         )
     version = document.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
@@ -68,72 +75,100 @@ def load_rule(path: Path | str) -> Rule:
             "Upgrade mlhet."
         )
     try:
-        _require(version == 1, "format_version")
+        require(version in range(1, FORMAT_VERSION + 1), "format_version")
         return _rule_of(document)
     except KeyError as error:
         raise InputError(f"The rule {path} is damaged: it has no {error}.") from None
-    except (TypeError, ValueError, OverflowError) as error:
+    except (TypeError, ValueError, OverflowError, AttributeError) as error:
         cause = error.message if isinstance(error, InputError) else "a field has the wrong type"
         raise InputError(f"The rule {path} is damaged: {cause}.") from None
 
 
-def _score_fields(boundary: Boundary) -> dict[str, Any]:
-    fields = {"intercept": boundary.intercept, "weights": boundary.weights.tolist()}
-    if isinstance(boundary, Linear):
-        return {"kernel": "linear", **fields}
-    return {
-        "kernel": "gaussian",
-        **fields,
-        "gamma": boundary.gamma,
-        "mean": boundary.scaling.centre.tolist(),
-        "sd": np.nan_to_num(boundary.scaling.scale, posinf=0).tolist(),
-        "centres": boundary.centres.tolist(),
-    }
+def _document_in(path: Path | str) -> Any:
+    """None if the file is nothing like JSON."""
+    try:
+        with Path(path).open("rb") as file:
+            raw = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read the rule {path}: {error.strerror}.") from None
+    if len(raw) > MAX_BYTES:
+        raise InputError(f"{path} is not a saved rule: it is over {MAX_BYTES // 10**6} MB.")
+    try:
+        return json.loads(raw, object_pairs_hook=_without_repeats)
+    except InputError as error:
+        raise InputError(f"The rule {path} cannot be used: {error.message}.") from None
+    except json.JSONDecodeError as error:
+        if not error.doc.lstrip().startswith("{"):
+            return None
+        raise InputError(
+            f"{path} is not a saved rule, or not valid JSON: at line {error.lineno}, column {error.colno}, "
+            f"{error.msg[0].lower()}{error.msg[1:]}."
+        ) from None
+    except (ValueError, RecursionError):
+        return None
 
 
-def _rule_of(document: dict[str, Any]) -> Rule:
-    variables = tuple(_variable_of(marker) for marker in document["markers"])
-    names = [name for variable in variables for name in variable.column_names]
-    _require(len({variable.name for variable in variables}) == len(variables), "markers")
-    _require(document["columns"]["names"] == names, "columns")
-    arm, outcome = document["arm"], document["outcome"]
-    arms = arm["positive"], arm["negative"]
-    _require(all(isinstance(each, str | int | float) for each in arms) and arms[0] != arms[1], "arm")
-    good = None if outcome["good"] is None else str(outcome["good"])
-    labels = Labels(arms, str(arm["name"]), str(outcome["name"]), bool(outcome["lower_is_better"]), good)
-    ranges = (_numbers(document["columns"], key, len(names)) for key in ("typical", "lowest", "highest"))
-    return Rule(variables, _boundary_of(document["score"], len(names)), labels, *ranges)
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Fields:
+    """JSON would keep only the last, and so drop half of a question."""
+    fields: Fields = {}
+    for key, value in pairs:
+        if key in fields:
+            raise InputError(f"it has '{listing([key])}' twice within one pair of braces")
+        fields[key] = value
+    return fields
 
 
-def _variable_of(marker: dict[str, Any]) -> Variable:
+def _rule_of(document: Fields) -> Rule:
+    labels, columns = _labels_of(document["arm"], document["outcome"]), document["columns"]
+    layout = Layout([_variable_of(marker) for marker in document["markers"]], labels.names)
+    require(len({variable.name for variable in layout.variables}) == len(layout.variables), "markers")
+    require(document["score"]["kernel"] in SHAPES, "kernel")
+    shape = SHAPES[document["score"]["kernel"]].from_fields(document["score"], layout)
+    if columns is None:
+        require(shape.can_be_written_by_hand, "columns")
+        return Rule(tuple(layout.variables), shape, labels, *_unknown_ranges(layout))
+    require(columns["names"] == layout.columns, "columns")
+    typical, lowest, highest = (numbers(columns, key, len(layout.columns)) for key in _RANGES)
+    starts = Design(np.empty((0, 0)), tuple(layout.variables)).starts
+    variables = tuple(
+        variable if variable.levels else replace(variable, span=(float(lowest[j]), float(highest[j])))
+        for variable, j in zip(layout.variables, starts[:-1], strict=True)
+    )
+    return Rule(variables, shape, labels, typical, lowest, highest)
+
+
+def _unknown_ranges(layout: Layout) -> np.ndarray:
+    return np.full((len(_RANGES), len(layout.columns)), np.nan)
+
+
+def _labels_of(arm: Fields, outcome: Fields) -> Labels:
+    arms = tuple(arm["arms"] if "arms" in arm else (arm["positive"], arm["negative"]))
+    require(all(isinstance(each, str | int | float) for each in arms), "arm")
+    good, event, scale = (
+        None if outcome.get(key) is None else str(outcome[key]) for key in ("good", "event", "scale")
+    )
+    labels = Labels(
+        arms,
+        str(arm["name"]),
+        str(outcome["name"]),
+        bool(outcome["lower_is_better"]),
+        good,
+        costs=tuple(numbers(arm, "costs", len(arms)).tolist()) if arm.get("costs") else (),
+        event=event,
+        horizon=None if event is None else float(numbers(outcome, "horizon")),
+        scale=scale,
+    )
+    require(len(set(labels.names)) == len(arms) > 1, "arm")
+    require(scale in ((None,) if event is None else ("mean", "survival")), "scale")
+    return labels
+
+
+def _variable_of(marker: Fields) -> Variable:
     name, levels = marker["name"], marker["levels"]
-    _require(isinstance(name, str), "markers")
+    require(isinstance(name, str), "markers")
     if levels is None:
-        return Variable(name)
-    _require(isinstance(levels, list) and all(isinstance(level, str) for level in levels), "levels")
-    _require(0 < len(set(map(level_key, levels))) == len(levels), "levels")
+        codes = numbers(marker, "codes", len(marker["codes"])).tolist() if "codes" in marker else []
+        return Variable(name, codes=tuple(codes))
+    require(isinstance(levels, list) and all(isinstance(level, str) for level in levels), "levels")
+    require(0 < len(set(levels)) == len(levels), "levels")
     return Variable(name, tuple(levels))
-
-
-def _boundary_of(score: dict[str, Any], columns: int) -> Boundary:
-    intercept = float(_numbers(score, "intercept"))
-    if score["kernel"] == "linear":
-        return Linear(_numbers(score, "weights", columns), intercept)
-    _require(score["kernel"] == "gaussian", "kernel")
-    gamma, sd, count = float(_numbers(score, "gamma")), _numbers(score, "sd", columns), len(score["weights"])
-    _require(gamma > 0, "gamma")
-    _require(bool(np.all(sd >= 0)), "sd")
-    scaling = Scaling(_numbers(score, "mean", columns), np.where(sd > 0, sd, np.inf))
-    centres = _numbers(score, "centres", count, columns)
-    return Gaussian(scaling, gamma, centres, _numbers(score, "weights", count), intercept)
-
-
-def _numbers(fields: dict[str, Any], key: str, *shape: int) -> np.ndarray:
-    values = np.array(fields[key], dtype=float)
-    _require(values.shape == shape and bool(np.isfinite(values).all()), key)
-    return values
-
-
-def _require(holds: bool, key: str) -> None:
-    if not holds:
-        raise InputError(f"its '{key}' is not valid")

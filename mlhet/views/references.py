@@ -27,6 +27,13 @@ REFERENCES = {
     "Rubin and van der Laan 2007": "Rubin D, van der Laan MJ (2007). A doubly robust censoring unbiased "
     "transformation. International Journal of Biostatistics 3(1):4.",
     # Treatment rules
+    "Wang et al. 2020": "Wang G, Sarkar A, Carbonetto P, Stephens M (2020). A simple new approach to "
+    "variable selection in regression, with application to genetic fine mapping. Journal of the Royal "
+    "Statistical Society B 82:1273.",
+    "Zhao et al. 2012": "Zhao Y, Zeng D, Rush AJ, Kosorok MR (2012). Estimating individualized treatment "
+    "rules using outcome weighted learning. Journal of the American Statistical Association 107:1106.",
+    "Zhou et al. 2023": "Zhou Z, Athey S, Wager S (2023). Offline multi-action policy learning: "
+    "generalization and optimization. Operations Research 71:148.",
     # Tests of markers
     "Zhou et al. 2021": "Zhou Y, Song PXK, Fu H (2021). Net benefit index: assessing the influence of a "
     "biomarker for individualized treatment rules. Biometrics.",

@@ -5,7 +5,7 @@ from mlhet.commands.itr.shared import SAMPLE, Save, TrialFile
 from mlhet.core.data.options import Jobs, Seed
 from mlhet.core.data.reading import Reading
 from mlhet.core.result import Result
-from mlhet.core.treatment.rules.options import Kernel, Weights
+from mlhet.core.treatment.rules.options import Learning
 from mlhet.core.treatment.trial.options import Markers, TrialColumns
 from mlhet.core.work import Work
 
@@ -17,9 +17,8 @@ def fit(
     markers: Markers,
     reading: Reading,
     work: Work,
+    learning: Learning,
     save: Save = None,
-    kernel: Kernel = "auto",
-    weights: Weights = "residual",
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> Result:
@@ -29,7 +28,7 @@ def fit(
     from mlhet.files.trial import load_trial
 
     trial = load_trial(file, reading, columns, markers=markers)
-    result = fit_rule(trial, kernel=kernel, weights=weights, seed=seed, jobs=jobs, work=work)
+    result = fit_rule(trial, **vars(learning), seed=seed, jobs=jobs, work=work)
     if save:
         save_rule(result, save)
     return result

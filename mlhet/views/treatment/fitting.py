@@ -1,136 +1,157 @@
-"""The report of `mlhet itr fit`: the rule, its value and its picture."""
+"""The report of `mlhet itr fit`: the rule, its value and its picture. `itr select` shows the same parts."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from mlhet.core.treatment.rules.boundary import Linear
 from mlhet.core.treatment.rules.fitting import RuleFit
-from mlhet.core.treatment.rules.value import HeldOut, Values
-from mlhet.views.report import Block, Cell, Paragraph, Report, Table, unsorted_report
-from mlhet.views.text import cell_text, interval_text, number
-from mlhet.views.treatment.picture import lookup, picture
-from mlhet.views.treatment.wording import arm_words, digits_for, joined, trial_data, understood
+from mlhet.core.treatment.rules.learning import METHODS
+from mlhet.core.treatment.rules.shapes.shape import Description
+from mlhet.views.report import Block, Cell, Paragraph, Report, Section, Table
+from mlhet.views.treatment.picture import benefit_charts, lookup, picture
+from mlhet.views.treatment.survival import survival_sections
+from mlhet.views.treatment.value import (
+    HELD_OUT_METHODS,
+    VALUE_GLOSSARY,
+    gain_sentence,
+    one_arm_sentence,
+    value_data,
+    value_forest,
+    value_records,
+    value_section,
+)
+from mlhet.views.treatment.wording import (
+    arm_words,
+    by_arm_name,
+    joined,
+    trial_data,
+    trial_methods,
+    understood,
+)
 
-_INFLUENCE = "Influence is how far a term typically moves the score."
+GLOSSARY = {
+    **VALUE_GLOSSARY,
+    "Term": "A part of the rule, in the markers' own units.",
+    "Favours": "The arm that does better where the term holds, compared with where it does not.",
+    "Chance": (
+        "The model's probability that these markers change the effect, in this form or another. It is no "
+        "p-value: `itr explore` gives those."
+    ),
+    "Influence": "How far a term typically moves the score.",
+    "Patients": "The share of the trial's patients who come this far in the tree.",
+}
+
+_MOST_TERMS = 30
 
 
 def report(result: RuleFit) -> Report:
-    return unsorted_report(
-        understood(result.trial, f"{result.rule.kernel} rule on {joined(result.rule.markers)}"),
-        {**rule_data(result), **trial_data(result.trial)},
-        lambda: [Paragraph(verdict(result), lead=True), *rule_blocks(result)],
-        lambda: records(result),
-        result.notes,
+    return Report(
+        understood=understood(result.trial, f"{result.rule.shape.title} on {joined(result.candidates)}"),
+        verdict=verdict(result),
+        cautions=result.cautions,
+        sections=sections(result),
+        notes=result.notes,
+        data={**rule_data(result), **trial_data(result.trial)},
+        records=lambda: records(result),
+        methods=f"{trial_methods(result.trial)} {methods(result)}",
+        glossary=GLOSSARY,
     )
 
 
 def verdict(fit: RuleFit) -> str:
     """Who gets what, and whether that is worth anything."""
-    arms = arm_words(fit.trial.labels)
-    if max(fit.shares) == 1:
-        return f"The rule is the same for everyone: give {arms[fit.shares.index(1)]}."
-    first, second = (f"{share:.0%}" if 0.01 <= share <= 0.99 else f"{share:.2%}" for share in fit.shares)
-    split = f"The rule gives {arms[0]} to {first} of patients and {arms[1]} to {second}."
+    labels = fit.trial.labels
     if not fit.held_out:
-        return split
-    values, labels = fit.held_out.doubly_robust, fit.trial.labels
-    gain, digits = values.gain, _digits(values)
-    rival = f"giving everyone {arms[values.better_arm]}"
-    if gain.low <= 0:
-        how = "worse" if gain.high < 0 else "not clearly better"
+        return _split(fit)
+    values = fit.held_out.doubly_robust
+    if not fit.has_gain:
         return (
-            f"{split} On held-out patients it is {how} than {rival}: the gain is {cell_text(gain, digits)}."
+            f"No rule was found that beats giving everyone the same arm. {one_arm_sentence(values, labels)}"
         )
-    if labels.good is not None:
-        effect = f"raises the chance that {labels.outcome} is {labels.good}"
-    else:
-        effect = f"{'lowers' if labels.lower_is_better else 'raises'} the mean {labels.outcome}"
-    size = f"{number(gain.value, digits)} {interval_text(gain, digits)}"
-    return f"{split} On held-out patients it {effect} by {size}, compared with {rival}."
+    sentences = [_split(fit), gain_sentence(values, labels)]
+    if values.gain.low <= 0 and values.close_arms:
+        sentences.append(one_arm_sentence(values, labels))
+    return " ".join(sentences)
 
 
-def rule_blocks(fit: RuleFit) -> Iterator[Block]:
-    varies = max(fit.shares) < 1
-    if varies:
-        yield from _formula(fit)
+def sections(fit: RuleFit) -> list[Section]:
+    found, tree = [Section("Rule", lambda: _rule_blocks(fit))], fit.tree
     if fit.held_out:
-        yield _value_table(fit, fit.held_out)
-    if varies:
-        yield from lookup(fit)
-        yield picture(fit)
+        found.append(value_section(fit.held_out, fit.trial.labels, varies=fit.has_gain))
+    if tree:
+        found.append(Section("Tree", lambda: _tree_blocks(tree)))
+    if fit.varies and fit.rule.shape.predicts_benefit:
+        found.append(Section("Benefit", lambda: benefit_charts(fit, _description(fit).leading)))
+    return [*found, *survival_sections(fit.survival)]
 
 
 def rule_data(fit: RuleFit) -> dict[str, Any]:
-    rule, arms = fit.rule, _arms(fit)
-    described: dict[str, Any] = {"kernel": rule.kernel, "markers": rule.markers}
-    described |= {"positive_arm": arms[0], "negative_arm": arms[1], "same_for_everyone": max(fit.shares) == 1}
-    if isinstance(rule.boundary, Linear):
-        described["intercept"] = rule.boundary.intercept
-        described["weights"] = dict(zip(rule.column_names, rule.boundary.weights, strict=True))
-    data = {"value": fit.value, "rule": described, "shares": dict(zip(arms, fit.shares, strict=True))}
+    rule, labels = fit.rule, fit.trial.labels
+    positive, negative = labels.names if len(labels.names) == 2 else (None, None)
+    described = {"kernel": rule.kernel, "markers": rule.markers, "same_for_everyone": not fit.varies}
+    described |= {"positive_arm": positive, "negative_arm": negative, **rule.shape.reported(rule.layout)}
+    data = {"value": fit.value, "rule": described, "shares": by_arm_name(labels, fit.shares)}
     if fit.held_out:
-        data |= _value_data(fit.held_out.doubly_robust, arms)
-        data["ipw"] = _value_data(fit.held_out.weighted, arms)
+        data |= value_data(fit.held_out, labels, varies=fit.has_gain)
+    if fit.tree:
+        data["tree"] = rule_data(fit.tree)
     return data
 
 
 def records(fit: RuleFit) -> Iterator[dict[str, Cell]]:
     if fit.held_out:
-        for policy, robust, weighted in _value_rows(fit, fit.held_out):
-            yield {"policy": policy, "value": robust, "ipw": weighted}
+        yield from value_records(fit.held_out, fit.trial.labels, varies=fit.has_gain)
 
 
-def _arms(fit: RuleFit) -> tuple[str, str]:
-    return fit.trial.labels.arm_name(1), fit.trial.labels.arm_name(-1)
+def methods(fit: RuleFit) -> str:
+    """To follow `trial_methods`."""
+    learners = [METHODS[each.rule.shape.learner] for each in (fit, fit.tree) if each]
+    return " ".join(learners + [HELD_OUT_METHODS] * bool(fit.held_out))
 
 
-def _digits(values: Values) -> int:
-    return digits_for(values.rule.se or 0)
+def _split(fit: RuleFit) -> str:
+    labels, shares = fit.trial.labels, fit.shares
+    arms, given = arm_words(labels), [code for code in labels.shown if shares[code]]
+    if not fit.varies:
+        return f"The rule is the same for everyone: it gives {arms[given[0]]}."
+    digits = 0 if min(shares[code] for code in given) >= 0.01 else 2
+    first, *others = (f"{arms[code]} to {shares[code]:.{digits}%}" for code in given)
+    return f"The rule gives {joined([f'{first} of patients', *others], most=10)}."
 
 
-def _formula(fit: RuleFit) -> Iterator[Block]:
-    rule, (first, second) = fit.rule, arm_words(fit.trial.labels)
-    columns, boundary = rule.column_names, rule.boundary
-    if not isinstance(boundary, Linear):
-        yield Paragraph(f"The rule is curved and has no short formula: save it to apply it. {_INFLUENCE}")
-        rows: list[list[Cell]] = [[name, size] for name, size in zip(columns, fit.influence, strict=True)]
-        yield Table("", ("Term", "Influence"), rows, 2)
-    elif len(columns) == 1 and rule.variables[0].levels is None:
-        side, cut = "above" if boundary.weights[0] > 0 else "below", -boundary.intercept / boundary.weights[0]
-        cut_text = number(cut, digits_for((rule.highest[0] - rule.lowest[0]) / 100))
-        yield Paragraph(f"Give {first} when {columns[0]} is {side} {cut_text}, and {second} otherwise.")
-    else:
-        terms = zip(columns, boundary.weights, fit.influence, strict=True)
-        rows = [[name, f"{weight:z.6g}", size] for name, weight, size in terms]
-        yield Paragraph(f"Give {first} when this score is above 0, and {second} otherwise. {_INFLUENCE}")
-        header = ("Term", "Weight per unit", "Influence")
-        yield Table("", header, [["(constant)", f"{boundary.intercept:.6g}", None], *rows], 2)
+def _rule_blocks(fit: RuleFit) -> Iterator[Block]:
+    if not fit.varies:
+        yield Paragraph(
+            f"{_split(fit)} That does not prove that the markers are of no use: "
+            "a larger trial may find a rule."
+        )
+        if fit.held_out:
+            yield value_forest(fit.held_out.doubly_robust, fit.trial.labels, varies=False)
+        return
+    if fit.held_out and not fit.has_gain:
+        yield Paragraph(
+            f"{_split(fit)} It did not recur when patients were held out, so its gain is unknown."
+        )
+    yield from _spelled_out(fit, "The recommended arm")
 
 
-def _value_rows(fit: RuleFit, held_out: HeldOut) -> list[tuple[Cell, Cell, Cell]]:
-    arms, robust, weighted = arm_words(fit.trial.labels), held_out.doubly_robust, held_out.weighted
-    return [
-        ("The rule", robust.rule, weighted.rule),
-        *((f"Everyone {arms[a]}", robust.everyone[a], weighted.everyone[a]) for a in (0, 1)),
-        (f"Gain over {arms[robust.better_arm]}", robust.gain, weighted.gain),
-    ]
+def _tree_blocks(tree: RuleFit) -> Iterator[Block]:
+    if not (tree.has_gain and tree.held_out):
+        yield Paragraph("No tree of depth 2 was found that beats giving everyone the same arm.")
+        return
+    gain = gain_sentence(tree.held_out.doubly_robust, tree.trial.labels)
+    yield Paragraph(f"This is the best tree of depth 2, and --learner=tree makes it the rule. {gain}")
+    yield from _spelled_out(tree, "The tree's arm")
 
 
-def _value_table(fit: RuleFit, held_out: HeldOut) -> Table:
-    labels = fit.trial.labels
-    measure = (
-        f"Mean {labels.outcome}" if labels.good is None else f"Chance that {labels.outcome} is {labels.good}"
-    )
-    title = f"{measure} on held-out patients, with 95% intervals"
-    header = ("Policy", "Doubly robust", "IPW")
-    return Table(title, header, _value_rows(fit, held_out), _digits(held_out.doubly_robust))
+def _description(fit: RuleFit) -> Description:
+    return fit.rule.shape.describe(fit.markers, arm_words(fit.trial.labels))
 
 
-def _value_data(values: Values, arms: tuple[str, str]) -> dict[str, Any]:
-    everyone = dict(zip(arms, values.everyone, strict=True))
-    return {
-        "value": values.rule,
-        "everyone": everyone,
-        "better_arm": arms[values.better_arm],
-        "gain": values.gain,
-    }
+def _spelled_out(fit: RuleFit, title: str) -> Iterator[Block]:
+    description = _description(fit)
+    yield Paragraph(description.text)
+    if description.rows:
+        yield Table("", description.columns, description.rows, 2, most_printed=_MOST_TERMS)
+    if not description.is_complete:
+        yield from lookup(fit)
+    yield picture(fit, title, description.leading)

@@ -4,25 +4,46 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
+
 from mlhet.core.treatment.rules.prediction import Recommendations
-from mlhet.views.report import Block, Cell, Paragraph, Report, Table, unsorted_report
+from mlhet.views.report import Block, Cell, Histogram, Paragraph, Report, Section, Table
 from mlhet.views.text import counted
 from mlhet.views.treatment.wording import arm_words, joined
 
 _MOST_ROWS = 500
 
+GLOSSARY = {
+    "Recommended": "The arm that the rule gives this patient. It is empty where a marker is missing.",
+    "Score": "How strongly the rule prefers the arm. The line above the result says what it measures.",
+    "Outside range": "A marker lies far outside its range in the trial, which usually means other units.",
+}
+
 
 def report(result: Recommendations) -> Report:
     rule = result.rule
     data = {"recommended": result.recommended, "scores": result.scores, "outside_range": result.outside}
-    return unsorted_report(
-        f"{rule.kernel} rule on {joined(rule.markers) or 'no marker'}; "
-        f"a score above 0 means {rule.labels.arm_name(1)}",
-        data if result.ids is None else {"ids": result.ids, **data},
-        lambda: _blocks(result),
-        lambda: _records(result),
-        result.notes,
+    return Report(
+        understood=f"{rule.shape.title} on {joined(rule.markers) or 'no marker'}; "
+        + rule.shape.score_words(rule.labels.names),
+        verdict=_verdict(result),
+        cautions=result.cautions,
+        sections=[
+            Section("Patients", lambda: _patients(result)),
+            Section("Scores", lambda: [_scores(result)]),
+        ],
+        notes=result.notes,
+        data=data if result.ids is None else {"ids": result.ids, **data},
+        records=lambda: _records(result),
+        glossary=GLOSSARY,
     )
+
+
+def _verdict(result: Recommendations) -> str:
+    counts, labels = Counter(result.recommended), result.rule.labels
+    shares = [f"{arm_words(labels)[a]} for {counts[labels.names[a]]:,}" for a in labels.shown]
+    shares += [f"nothing for {counts[None]:,}"] if counts[None] else []
+    return f"Of {counted(len(result.scores), 'patient')}, the rule recommends {joined(shares, most=11)}."
 
 
 def _rows(result: Recommendations) -> Iterator[tuple[Cell, Cell, float, bool]]:
@@ -30,18 +51,20 @@ def _rows(result: Recommendations) -> Iterator[tuple[Cell, Cell, float, bool]]:
     return zip(ids, result.recommended, result.scores.tolist(), result.outside.tolist(), strict=True)
 
 
-def _blocks(result: Recommendations) -> Iterator[Block]:
-    counts, labels, total = Counter(result.recommended), result.rule.labels, len(result.scores)
-    shares = [
-        f"{arm} for {counts[labels.arm_name(a)]:,}" for arm, a in zip(arm_words(labels), (1, -1), strict=True)
-    ]
-    shares += [f"nothing for {counts[None]:,}"] if counts[None] else []
-    yield Paragraph(f"Of {counted(total, 'patient')}, the rule recommends {joined(shares)}.", lead=True)
-    width = 4 if result.outside.any() else 3
+def _patients(result: Recommendations) -> Iterator[Block]:
+    width, total = 4 if result.outside.any() else 3, len(result.scores)
     rows = [row[:width] for row in islice(_rows(result), _MOST_ROWS)]
     yield Table("", (result.id_name or "Patient", "Recommended", "Score", "Outside range")[:width], rows, 2)
     if total > _MOST_ROWS:
-        yield Paragraph(f"These are the first {_MOST_ROWS}. --output FILE.csv writes all {total:,}.")
+        yield Paragraph(f"These are the first {_MOST_ROWS}. --output=FILE.csv writes all {total:,}.")
+
+
+def _scores(result: Recommendations) -> Histogram:
+    labels, recommended = result.rule.labels, np.array(result.recommended, dtype=object)
+    edges = np.histogram_bin_edges(result.scores[np.isfinite(result.scores)], 20)
+    names = [labels.names[code] for code in labels.shown]
+    counts = [(name, np.histogram(result.scores[recommended == name], edges)[0]) for name in names]
+    return Histogram("The patients' scores, by the arm recommended", "score", edges, counts)
 
 
 def _records(result: Recommendations) -> Iterator[dict[str, Cell]]:

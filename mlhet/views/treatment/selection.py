@@ -50,7 +50,7 @@ def _blocks(result: Selection) -> Iterator[Block]:
             "The candidates, best first", ("Marker", result.score_name.capitalize(), "Selected"), shown
         )
     if fit:
-        yield from fitting.rule_blocks(fit)
+        yield from (block for section in fitting.sections(fit) for block in section.blocks)
         if fit.held_out and result.method != "owl":
             yield Paragraph(_stability(result, fit.held_out.markers))
     if result.steps and result.method != "published":

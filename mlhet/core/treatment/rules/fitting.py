@@ -1,75 +1,102 @@
 """Learn a treatment rule on given markers, and measure what it is worth."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
 
+from mlhet.core.data.design import Design
+from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.result import Estimate, Result
-from mlhet.core.treatment.rules.boundary import arm_of
-from mlhet.core.treatment.rules.learning import GAUSSIAN_PATIENTS, WEIGHTS
-from mlhet.core.treatment.rules.rule import Rule, learn_rule
-from mlhet.core.treatment.rules.value import HeldOut, held_out_values
-from mlhet.core.treatment.selection.choice import check_choice, check_common
-from mlhet.core.treatment.trial.intake import Markers, TrialOptions, as_trial
+from mlhet.core.treatment.rules.learning import arranged, learn_rule
+from mlhet.core.treatment.rules.options import Kernel, Learner, Learning, Weights
+from mlhet.core.treatment.rules.rule import Rule
+from mlhet.core.treatment.rules.saved_value import within_reach
+from mlhet.core.treatment.rules.value import HeldOut, held_out_of_each, held_out_values
+from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, as_trial
+from mlhet.core.treatment.trial.kaplan_meier import SurvivalCurves, survival_curves
 from mlhet.core.treatment.trial.patients import Trial, TrialSummary
 from mlhet.core.work import Work, one_blas_thread
-
-_PICTURED = 1_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class RuleFit(Result):
     trial: TrialSummary
     rule: Rule
-    shares: tuple[float, float]
-    """Of the trial's patients, those whom the rule sends to each of `trial.labels.arms`."""
+    markers: Design
+    """The rule's markers in the trial's patients."""
+    advised: np.ndarray
+    """The code of the arm that it gives each of them."""
     held_out: HeldOut | None
-    influence: np.ndarray
-    """For each of the rule's columns, the SD of the change in score when it is held at its typical value."""
-    x: np.ndarray
-    scores: np.ndarray
-    """The markers and scores of some of the patients, for the picture."""
+    survival: SurvivalCurves | None
+    tree: "RuleFit | None" = None
+    """The best tree of depth 2, beside a rule of another shape."""
+    candidates: tuple[str, ...] = ()
+    """The markers that the rule was learned from, some of which it may not use."""
 
     @property
     def value(self) -> Estimate:
         """The doubly robust mean outcome under the rule, on held-out patients."""
         return self.held_out.doubly_robust.rule if self.held_out else Estimate(np.nan)
 
+    @property
+    def shares(self) -> tuple[float, ...]:
+        """Of the trial's patients, those whom the rule sends to each of `trial.labels.arms`."""
+        counts = np.bincount(self.advised, minlength=len(self.trial.labels.arms))
+        return tuple((counts / len(self.advised)).tolist())
 
+    @property
+    def varies(self) -> bool:
+        """Whether the rule gives different arms to different patients."""
+        return max(self.shares) < 1
+
+    @property
+    def has_gain(self) -> bool:
+        """Whether there is a gain to state: the rule varies, and so did those of the folds."""
+        return (
+            self.varies and self.held_out is not None and not np.isnan(self.held_out.doubly_robust.gain.low)
+        )
+
+
+@checked
 @one_blas_thread()
 def fit_rule(
     X: Any,
-    arm: Any = None,
-    outcome: Any = None,
+    arm: PerPatient | None = None,
+    outcome: PerPatient | None = None,
     *,
     markers: Markers | None = None,
-    kernel: str = "auto",
-    weights: str = "residual",
-    seed: int = 0,
-    jobs: int | None = None,
+    learner: Learner = Learning.learner,
+    kernel: Kernel = Learning.kernel,
+    weights: Weights = Learning.weights,
+    seed: Seed = 0,
+    jobs: Jobs = None,
     work: Work | None = None,
     **options: Unpack[TrialOptions],
 ) -> RuleFit:
-    """Learn which arm to give whom, by outcome weighted learning.
+    """Learn which arm to give whom, and the best tree of depth 2 beside it.
 
     X is an array or data frame of markers, and `markers` picks some by name or position. `arm` and
     `outcome` hold a value for each row, or name columns of X. The other keywords are the options of
     `mlhet itr fit`. The result's `rule.recommend(X)` gives an arm for each new patient.
     """
-    check_common(kernel, seed, jobs)
-    check_choice(weights, WEIGHTS, "--weights")
-    trial, watched = as_trial(X, arm, outcome, (), markers, "--markers", **options), work or Work()
+    learning, watched = Learning.among(locals()), work or Work()
+    trial = arranged(as_trial(X, arm, outcome, (), markers, "--markers", **options), learning)
+    learners = [learning] if learning.name == "tree" else [learning, Learning(learner="tree")]
+    everything = (*trial.existing, *trial.candidates)
 
-    def learn(patients: Trial) -> Rule:
-        everything = (*trial.existing, *trial.candidates)
-        return learn_rule(
-            patients, everything, kernel=kernel, weights=weights, seed=seed, jobs=jobs, work=watched
-        )
+    def learn(patients: Trial) -> list[Rule]:
+        return [
+            learn_rule(patients, everything, each, seed=seed, jobs=jobs, work=watched) for each in learners
+        ]
 
     watched.start("Fitting the rule", None)
-    return assess(trial, learn(trial), learn, seed=seed, jobs=jobs, work=watched).with_notes(*trial.notes)
+    rules = learn(trial)
+    held_out = held_out_of_each(trial, learn, seed=seed, jobs=jobs, work=watched)
+    fit, *trees = (_described(trial, *each) for each in zip(rules, held_out, strict=True))
+    fit = replace(fit, tree=trees[0] if trees else None, candidates=trial.names(everything))
+    return trial.annotate(fit)
 
 
 def assess(
@@ -82,17 +109,15 @@ def assess(
     work: Work,
 ) -> RuleFit:
     """Describe a rule on its trial. `learn` is how it was made; without it there is no held-out value."""
-    x = trial.x([trial.markers.names.index(name) for name in rule.markers])
-    scores = rule.boundary(x)
-    share = float(np.mean(arm_of(scores) > 0))
-    pictured = np.linspace(0, len(x) - 1, min(len(x), _PICTURED)).astype(int)
-    x, scores = x[pictured], scores[pictured]
-    held = (np.where(np.arange(x.shape[1]) == j, rule.typical, x) for j in range(x.shape[1]))
-    influence = np.array([np.std(scores - rule.boundary(each)) for each in held])
-    notes = []
-    if rule.kernel == "gaussian" and len(trial) > GAUSSIAN_PATIENTS:
-        notes.append(f"The Gaussian rule was fitted on a random {GAUSSIAN_PATIENTS:,} of the patients.")
     held_out = held_out_values(trial, learn, seed=seed, jobs=jobs, work=work) if learn else None
+    return _described(trial, rule, held_out)
+
+
+def _described(trial: Trial, rule: Rule, held_out: HeldOut | None) -> RuleFit:
+    rule = rule.rounded(trial.measured)
+    advised = rule.choose(trial.measured)
+    held_out = held_out and within_reach(held_out, trial, advised)
+    groups = held_out.advised if held_out and np.ptp(held_out.advised) else None
     return RuleFit(
-        trial.summary, rule, (share, 1 - share), held_out, influence, x, scores, notes=tuple(notes)
+        trial.summary, rule, rule.completed(trial.measured), advised, held_out, survival_curves(trial, groups)
     )

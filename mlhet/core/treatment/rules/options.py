@@ -1,20 +1,59 @@
 """The options of learning a rule."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from mlhet.core.data.options import Option
+from mlhet.core.data.options import Option, Options
+from mlhet.core.errors import InputError
 
-Kernel = Annotated[
-    Literal["auto", "linear", "gaussian"],
+Learner = Annotated[
+    Literal["terms", "tree", "owl"] | None,
     Option(
-        "Kernel", "The rule's shape. auto fits a Gaussian rule only where it is clearly better.", rare=True
+        "Kind of rule",
+        "terms adds up a few plain terms. tree asks up to two questions. owl is outcome weighted learning.",
+        unset="terms",
     ),
 ]
-Weights = Annotated[
-    Literal["residual", "shifted"],
+Kernel = Annotated[
+    Literal["auto", "linear", "gaussian"] | None,
     Option(
-        "Patients' weights",
-        "Weigh patients by the residual outcome, or as published by the shifted one.",
+        "OWL's kernel",
+        "Implies --learner owl. auto fits a Gaussian rule only where it is clearly better than a linear one.",
+        unset="auto, for OWL",
         rare=True,
     ),
 ]
+Weights = Annotated[
+    Literal["residual", "shifted"] | None,
+    Option(
+        "OWL's weights",
+        "Implies --learner owl. Weigh patients by the residual outcome, or as published by the shifted one.",
+        unset="residual, for OWL",
+        rare=True,
+    ),
+]
+MissingInNew = Annotated[
+    Literal["error", "drop", "impute"],
+    Option(
+        "Missing values",
+        "Refuse a missing marker, recommend nothing for that patient, or fill in the trial's typical value.",
+    ),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learning(Options):
+    learner: Learner = None
+    kernel: Kernel = None
+    weights: Weights = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.learner not in (None, "owl") and (self.kernel or self.weights):
+            option = "--kernel" if self.kernel else "--weights"
+            raise InputError(f"{option} is for --learner=owl, and not for --learner={self.learner}.", option)
+
+    @property
+    def name(self) -> str:
+        """The learner in use."""
+        return self.learner or ("owl" if self.kernel or self.weights else "terms")

@@ -5,12 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from mlhet.core.result import Result
-from mlhet.core.treatment.rules.boundary import arm_of
+from mlhet.core.data.design import Design
+from mlhet.core.data.encoding import columns_like, encode_as
+from mlhet.core.data.frames import as_table, column_for
+from mlhet.core.data.options import checked
+from mlhet.core.data.reading import Na
+from mlhet.core.errors import InputError
+from mlhet.core.result import Account, Result
+from mlhet.core.treatment.rules.options import MissingInNew
 from mlhet.core.treatment.rules.rule import Rule
-from mlhet.core.treatment.selection.choice import check_choice
-from mlhet.core.treatment.trial.gaps import gaps_of, missing_counts, missing_error
+from mlhet.core.treatment.trial.gaps import gaps_of, missing_counts
 
 _FAR = 0.25
 """Beyond the trial's range by this share of it."""
@@ -28,39 +34,68 @@ class Recommendations(Result):
     id_name: str | None = None
 
 
-def recommend(rule: Rule, X: Any, *, missing: str = "error", ids: Any = None) -> Recommendations:
-    """Every row keeps its place: with `missing="drop"`, one that lacks a marker has no recommendation."""
-    check_choice(missing, ("error", "drop", "impute"), "--missing")
-    gaps = gaps_of(design := rule.encode(X))
-    x, notes = design.values, []
-    if np.isnan(x).any():
-        if missing == "error":
-            raise missing_error(gaps)
-        if missing == "impute":
-            x = np.where(np.isnan(x), rule.typical, x)
-            notes.append(f"Imputed the trial's median or commonest category for: {missing_counts(gaps)}.")
-        else:
-            notes.append(f"No recommendation where a marker is missing: {missing_counts(gaps)}.")
+@checked
+def recommend(
+    rule: Rule, X: Any, *, missing: MissingInNew = "error", ids: str | ArrayLike | None = None, na: Na = ()
+) -> Recommendations:
+    """An arm for each row of X. `ids` name the patients: a column of X, or a value for each row.
 
-    margin = _FAR * (rule.highest - rule.lowest)
-    far = (x < rule.lowest - margin) | (x > rule.highest + margin)
-    if far.any():
-        ranges = (
-            f"{far[:, j].sum():,} of {design.column_names[j]} "
-            f"(the trial had {rule.lowest[j]:g} to {rule.highest[j]:g})"
-            for j in np.flatnonzero(far.any(axis=0))[:5]
+    Every row keeps its place: with `missing="drop"`, one that lacks a marker has no recommendation.
+    """
+    table = as_table(X, na)
+    markers = encode_as(rule.variables, table)
+    id_column = None if ids is None else column_for(table, ids, "--id")
+    account = table.account(columns_like(rule.variables, table))
+    if missing == "error" and (counts := rule.gaps(markers)):
+        readings = "".join(f" ({each})" for each in account.understood if "missing" in each)
+        raise InputError(
+            f"Values are missing in {counts}{readings}. Use --missing=drop to recommend nothing for those "
+            "patients, or --missing=impute to fill in the trial's median or commonest category.",
+            "--missing",
         )
-        notes.append(f"Check the units. Some values lie far outside the trial's: {', '.join(ranges)}.")
-    scores = rule.boundary(x)
-    names = np.array([rule.labels.arm_name(1), rule.labels.arm_name(-1), None], dtype=object)
-    recommended = names[np.where(np.isnan(scores), 2, arm_of(scores) < 0)].tolist()
-    id_name = None if ids is None else str(getattr(ids, "name", "id"))
+    arms, scores = rule.advise(markers)
+    # A row with no marker at all is more likely an empty line than a patient.
+    absent = markers.missing()
+    unanswered = (
+        absent.any(axis=1)
+        if missing == "drop"
+        else absent.all(axis=1) & (absent.shape[1] > 1) & (missing == "error")
+    )
+    arms, scores = np.where(unanswered, -1, arms), np.where(unanswered, np.nan, scores)
+    margin = _FAR * (rule.highest - rule.lowest)
+    far = (markers.values < rule.lowest - margin) | (markers.values > rule.highest + margin)
+    account += Account(cautions=_far_outside(rule, far), notes=_missing_notes(rule, markers, arms >= 0))
     return Recommendations(
         rule,
-        recommended,
+        np.array([*rule.labels.names, None], dtype=object)[arms].tolist(),
         scores,
         far.any(axis=1),
-        None if ids is None else list(ids),
-        id_name,
-        notes=tuple(notes),
+        None if id_column is None else [text or None for text in id_column.texts()],
+        None if id_column is None else id_column.name,
+    ).with_account(account)
+
+
+def _far_outside(rule: Rule, far: np.ndarray) -> tuple[str, ...]:
+    ranges = [
+        f"{far[:, j].sum():,} of {rule.layout.columns[j]} "
+        f"(the trial had {rule.lowest[j]:g} to {rule.highest[j]:g})"
+        for j in np.flatnonzero(far.any(axis=0))[:5]
+    ]
+    return (
+        (f"Check the units. Some values lie far outside the trial's: {', '.join(ranges)}.",) if ranges else ()
     )
+
+
+def _missing_notes(rule: Rule, markers: Design, answered: np.ndarray) -> tuple[str, ...]:
+    gaps, own_answer = gaps_of(markers), rule.shape.with_missing
+    imputed = [] if rule.is_written_by_hand else [name for name in gaps if name not in own_answer]
+    kinds = {
+        "No recommendation where a marker is missing": {name: gaps[name] & ~answered for name in gaps},
+        "Imputed the trial's median or commonest category for": {
+            name: gaps[name] & answered for name in imputed
+        },
+        "The rule has its own answer where these are missing": {
+            name: gaps[name] & answered for name in gaps if name in own_answer
+        },
+    }
+    return tuple(f"{words}: {counts}." for words, rows in kinds.items() if (counts := missing_counts(rows)))

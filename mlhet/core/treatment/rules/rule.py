@@ -1,8 +1,7 @@
 """A treatment rule: all that is needed to recommend an arm for a new patient."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -10,40 +9,45 @@ from mlhet.core.data.design import Design, Variable
 from mlhet.core.data.encoding import encode_as
 from mlhet.core.data.frames import as_table
 from mlhet.core.errors import InputError, listing
-from mlhet.core.treatment.rules.boundary import Boundary, Gaussian, arm_of, gaussian_kernel
-from mlhet.core.treatment.rules.learning import GAUSSIAN_PATIENTS, learn, trial_contrasts
-from mlhet.core.treatment.trial.baseline import settled
-from mlhet.core.treatment.trial.gaps import gaps_of, missing_counts
-from mlhet.core.treatment.trial.patients import Labels, Trial, stream, typical_values
-from mlhet.core.work import Work
+from mlhet.core.treatment.rules.shapes.shape import Layout, Shape
+from mlhet.core.treatment.trial.patients import Labels
 
-MAX_COLUMNS = 300
-_CENTRES = 300
-_DRAW_CENTRES = 30
+
+class Advice(NamedTuple):
+    arms: np.ndarray
+    """The code of an arm for each patient, or −1 where the rule has no answer."""
+    scores: np.ndarray
+    """Of two arms, positive for the first. Of more, the chosen arm's lead over the next."""
 
 
 @dataclass(frozen=True, eq=False)
 class Rule:
     variables: tuple[Variable, ...]
-    boundary: Boundary
+    shape: Shape
     labels: Labels
     typical: np.ndarray
     """For each column, the trial's median or commonest category: what a missing value is imputed as."""
     lowest: np.ndarray
     highest: np.ndarray
-    """Each column's range in the trial."""
+    """Each column's range in the trial. All three are NaN in a rule that was written by hand."""
 
     @property
     def markers(self) -> tuple[str, ...]:
         return tuple(variable.name for variable in self.variables)
 
     @property
-    def column_names(self) -> list[str]:
-        return [name for variable in self.variables for name in variable.column_names]
+    def layout(self) -> Layout:
+        return Layout(self.variables, self.labels.names)
 
     @property
     def kernel(self) -> str:
-        return "gaussian" if isinstance(self.boundary, Gaussian) else "linear"
+        """The shape's name: terms, tree, linear or gaussian."""
+        return self.shape.name
+
+    @property
+    def is_written_by_hand(self) -> bool:
+        """If so, it knows nothing of an outcome, and `labels` has only its arms."""
+        return bool(np.isnan(self.typical).any())
 
     def encode(self, X: Any) -> Design:
         """A data frame's columns are found by name.
@@ -54,70 +58,63 @@ class Rule:
         return encode_as(self.variables, as_table(X))
 
     def scores(self, X: Any) -> np.ndarray:
-        """Positive for the first of `labels.arms`."""
-        gaps = gaps_of(design := self.encode(X))
-        if design.missing().any():
-            raise InputError(f"These markers have missing values: {missing_counts(gaps)}.")
-        return self.boundary(design.values)
+        """Of two arms, positive for the first of `labels.arms`. Of more, the best arm's lead."""
+        return self._advice_if_complete(X).scores
 
     def recommend(self, X: Any) -> np.ndarray:
         """An arm for each row, as the trial's data named it."""
-        return np.array(self.labels.arms)[(arm_of(self.scores(X)) < 0).astype(int)]
+        return np.array(self.labels.arms)[self._advice_if_complete(X).arms]
 
-    def arms_for(self, markers: Design) -> np.ndarray:
-        """±1 for rows that are encoded as the trial's were, with or without other markers."""
-        return arm_of(
-            self.boundary(markers.values[:, markers.columns(map(markers.names.index, self.markers))])
+    def choose(self, markers: Design, /) -> np.ndarray:
+        """The code of an arm for each row of a trial's markers, among which may be others."""
+        arms = self.advise(markers).arms
+        if (arms < 0).any():
+            raise InputError(
+                f"The rule does not say what to do where a marker is missing: {self.gaps(markers)}. "
+                'Add "missing" to its questions, or use --missing=drop.',
+                "--missing",
+            )
+        return arms
+
+    def advise(self, markers: Design) -> Advice:
+        by_arm = self.shape.by_arm(self.completed(markers))
+        if by_arm.shape[1] == 2:
+            scores = by_arm[:, 0] - by_arm[:, 1]
+        else:
+            scores = np.diff(np.sort(by_arm, axis=1)[:, -2:])[:, 0]
+        return Advice(np.where(np.isnan(scores), -1, self.shape.choose(by_arm)), scores)
+
+    def own(self, markers: Design) -> Design:
+        """The rule's markers, out of a trial's."""
+        if markers.names == self.markers:
+            return markers
+        return markers.select([markers.names.index(name) for name in self.markers])
+
+    def completed(self, markers: Design) -> Design:
+        """Its own markers, with a typical value wherever the shape cannot take a missing one."""
+        own, with_missing = self.own(markers), self.shape.with_missing
+        needed = np.repeat(
+            np.array([name not in with_missing for name in own.names], bool), np.diff(own.starts)
         )
+        gaps = np.isnan(own.values) & needed
+        return Design(np.where(gaps, self.typical, own.values), own.variables) if gaps.any() else own
 
-    def choose(self, markers: Design) -> np.ndarray:
-        own = markers.select([markers.names.index(name) for name in self.markers]).values
-        return (arm_of(self.boundary(np.where(np.isnan(own), self.typical, own))) < 0).astype(np.intp)
+    def gaps(self, markers: Design) -> str:
+        """The markers with missing values that the shape cannot take, with their counts, for a message."""
+        own, with_missing = self.own(markers), self.shape.with_missing
+        counts = zip(own.names, own.missing().sum(axis=0), strict=True)
+        return listing(f"{name} ({count:,})" for name, count in counts if count and name not in with_missing)
+
+    def rounded(self, markers: Design) -> Self:
+        """With round cut-offs. They depend on the markers' units, so they come last, after any folds."""
+        return replace(self, shape=self.shape.rounded(self.own(markers)))
+
+    def _advice_if_complete(self, X: Any) -> Advice:
+        markers = self.encode(X)
+        if gaps := self.gaps(markers):
+            raise InputError(f"These markers have missing values: {gaps}.")
+        return self.advise(markers)
 
     def __repr__(self) -> str:
-        arms = " or ".join(self.labels.arm_name(sign) for sign in (1, -1))
-        return f"<{self.kernel} rule for {arms}, on {listing(self.markers) or 'no marker'}>"
-
-
-def learn_rule(
-    trial: Trial,
-    markers: Sequence[int],
-    *,
-    kernel: str = "auto",
-    weights: str = "residual",
-    seed: int = 0,
-    jobs: int | None = None,
-    work: Work,
-) -> Rule:
-    """The tuned rule on `markers`. The trial's other markers help to remove noise from the outcome."""
-    design = trial.markers.select(markers)
-    x = design.values
-    if x.shape[1] > MAX_COLUMNS:
-        raise InputError(f"A rule takes up to {MAX_COLUMNS} marker columns, not {x.shape[1]:,}.", "--markers")
-    contrast = trial_contrasts(trial, weights)
-    boundary = learn(x, contrast, trial.arm, kernel=kernel, seed=seed, jobs=jobs, work=work).boundary
-    if isinstance(boundary, Gaussian):
-        boundary = _without_patients(boundary, x, stream(seed, _DRAW_CENTRES))
-    return Rule(
-        design.variables, boundary, trial.labels, typical_values(design), x.min(axis=0), x.max(axis=0)
-    )
-
-
-def _without_patients(exact: Gaussian, x: np.ndarray, rng: np.random.Generator) -> Gaussian:
-    """Nearly the same score, as a sum over random centres.
-
-    An SVM's own centres are patients, and a rule is made to be passed on. The new centres are normal
-    draws with the markers' covariance, and their weights are fitted to the exact score.
-    """
-    x = x[rng.permutation(len(x))[:GAUSSIAN_PATIENTS]]
-    z = settled(exact.scaling(x))
-    covariance = z.T @ z / len(z) + 0.05 * np.eye(z.shape[1])
-    centres = (
-        rng.standard_normal((max(_CENTRES, 3 * z.shape[1]), z.shape[1])) @ np.linalg.cholesky(covariance).T
-    )
-    features = gaussian_kernel(z, centres, exact.gamma)
-    scores, mean = exact(x), features.mean(axis=0)
-    features -= mean
-    gram = features.T @ features
-    weights = np.linalg.solve(gram + 3e-3 * np.eye(len(centres)), features.T @ (scores - scores.mean()))
-    return replace(exact, centres=centres, weights=weights, intercept=float(scores.mean() - mean @ weights))
+        arms = " or ".join(self.labels.names)
+        return f"<{self.shape.title} for {arms}, on {listing(self.markers) or 'no marker'}>"

@@ -7,8 +7,9 @@ from typing import Any, Unpack
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.result import Estimate, Result
 from mlhet.core.treatment.rules.fitting import RuleFit, assess
-from mlhet.core.treatment.rules.options import Kernel
-from mlhet.core.treatment.rules.rule import Rule, learn_rule
+from mlhet.core.treatment.rules.learning import learn_rule
+from mlhet.core.treatment.rules.options import Kernel, Learning
+from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.selection.findings import Round
 from mlhet.core.treatment.selection.method import Choice, Method, Settings
 from mlhet.core.treatment.selection.methods import method_named
@@ -99,7 +100,7 @@ def select_markers(
 
     def rule_on(patients: Trial, choice: Choice) -> Rule:
         markers = (*trial.existing, *choice.selected)
-        return learn_rule(patients, markers, kernel=kernel, seed=seed, jobs=jobs, work=watched)
+        return learn_rule(patients, markers, Learning(kernel=kernel), seed=seed, jobs=jobs, work=watched)
 
     watched.start("Selecting markers", None)
     choice = procedure.select_in_full(procedure.prepared(trial), settings, watched, watch)

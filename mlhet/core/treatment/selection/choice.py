@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from mlhet.core.errors import InputError, check_count, listing
-from mlhet.core.treatment.rules.learning import KERNELS
 from mlhet.core.work import allowed_cores
 
 
 def check_common(kernel: str, seed: int, jobs: int | None) -> None:
-    check_choice(kernel, KERNELS, "--kernel")
+    check_choice(kernel, ("auto", "linear", "gaussian"), "--kernel")
     check_count(seed, 0, 2**64, "--seed")
     allowed_cores(jobs)
 

@@ -3,8 +3,9 @@
 Only the order of a marker's values matters, so neither its units nor a logarithm changes a state.
 """
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
 
@@ -39,6 +40,28 @@ class Bins:
         else:
             known = np.searchsorted(self.cuts, values)
         return np.where(missing, self.size, known)
+
+    def rounded(self, values: np.ndarray) -> "Bins":
+        """With the roundest cuts that put each of these values in the same state."""
+        ascending = np.sort(values[~np.isnan(values)])
+        return replace(self, cuts=np.array([round_cut(cut, ascending) for cut in self.cuts]))
+
+    def words(self, chosen: np.ndarray) -> str:
+        """Such as "age is above 55". `chosen` is true for some states, and may have one for "missing"."""
+        known = np.asarray(chosen[: self.size], dtype=bool)
+        if self.variable.levels is not None:
+            parts = [
+                level for level, state in zip(self.variable.levels, self.groups, strict=True) if known[state]
+            ]
+        else:
+            runs = np.flatnonzero(np.diff(known, prepend=False, append=False)).reshape(-1, 2)
+            parts = [self._run_words(start, stop) for start, stop in runs]
+        return f"{self.variable.name} is {' or '.join(parts + ['missing'] * bool(any(chosen[self.size :])))}"
+
+    def _run_words(self, start: int, stop: int) -> str:
+        above = [f"above {cut_text(self.cuts[start - 1])}"] if start else []
+        at_most = [f"at most {cut_text(self.cuts[stop - 1])}"] if stop < self.size else []
+        return " but ".join(above + at_most) or "known"
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +109,31 @@ def bin_scores(counts: np.ndarray) -> np.ndarray:
     normal, shares = NormalDist(), counts / counts.sum()
     heights = [normal.pdf(normal.inv_cdf(below)) for below in np.cumsum(shares)[:-1].tolist()]
     return -np.diff([0.0, *heights, 0.0]) / shares
+
+
+def round_cut(cut: float, ascending: np.ndarray, moved: int = 0) -> float:
+    """The roundest number that divides the values as `cut` does, give or take `moved` of them."""
+    below = int(np.searchsorted(ascending, cut, side="right"))
+    if not 0 < below < len(ascending):
+        return float(cut)
+    low, high = (
+        float(ascending[max(below - 1 - moved, 0)]),
+        float(ascending[min(below + moved, len(ascending) - 1)]),
+    )
+    middle = float(ascending[below - 1] / 2 + ascending[below] / 2)
+    first = -math.ceil(math.log10(max(abs(low), abs(high))))
+    for digits in range(first, first + 16):
+        # Tens come before fives, and fives before ones.
+        for half in (1, 2):
+            near, step = round(half * middle, digits), 10.0**-digits
+            for candidate in (round(each / half, digits + 1) for each in (near, near - step, near + step)):
+                if low <= candidate < high:
+                    return candidate + 0.0
+    return float(cut)
+
+
+def cut_text(cut: float) -> str:
+    return f"{cut:.12g}"
 
 
 def nearest(ascending: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ It is never built as a matrix of patients by terms. A term is a function of binn
 over patients comes from a one-way or a two-way table.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -13,8 +13,8 @@ from scipy.sparse import csr_array
 
 from mlhet.core.data.design import Design
 from mlhet.core.treatment.terms import families
-from mlhet.core.treatment.terms.bins import Binned, Bins, bin_markers
-from mlhet.core.treatment.terms.families import Family, Rows
+from mlhet.core.treatment.terms.bins import Bins, bin_markers
+from mlhet.core.treatment.terms.families import Family
 
 FEWEST = 5
 """A term that rests on fewer patients is left out."""
@@ -55,6 +55,17 @@ class Dictionary:
         parts = zip(self.blocks, self.split(coefficients), strict=True)
         return np.sum([block.at_patients(block.tables(part)) for block, part in parts], axis=0)
 
+    def factors_of(self, term: int) -> list[tuple[Bins, np.ndarray]]:
+        """For each marker of a term, its bins and its factor's value in each of their states."""
+        position = int(np.searchsorted(self._ends, term, side="right"))
+        block = self.blocks[position]
+        table, *factors = (place[term - [0, *self._ends][position]] for place in block.places)
+        return [
+            (side.bins[table], side.factors[table, factor, : side.bins[table].size + 1])
+            for side, factor in zip(block.sides, factors, strict=True)
+            if side.bins
+        ]
+
     def split(self, by_term: np.ndarray) -> list[np.ndarray]:
         """The part of each block."""
         return np.split(by_term, self._ends, axis=-1)
@@ -70,7 +81,7 @@ def build_dictionary(markers: Design, pairs: Pairs | None = None) -> Dictionary:
 def one_marker_block(markers: Design) -> "TermBlock":
     count = len(markers.variables)
     binned = bin_markers(markers, int(np.clip(len(markers.values) // 25, 20, 100)))
-    terms, family = _padded(binned, families.one_marker_terms)
+    terms, family = families.for_each_marker(binned, families.one_marker_terms)
     share = 1 - families.PAIRS_SHARE if count > 1 else 1
     twice = np.repeat(np.arange(count), 2).reshape(-1, 2)
     sides = Side(binned.bins, terms), Side((), np.ones((count, 1, 1)))
@@ -83,7 +94,7 @@ def pair_block(markers: Design, pairs: Pairs) -> "TermBlock":
     used, places = np.unique(pairs, return_inverse=True)
     first, second = places.reshape(-1, 2).T
     binned = bin_markers(markers.select(used.tolist()), most, most_levels=most)
-    factors, kind = _padded(binned, families.factors)
+    factors, kind = families.for_each_marker(binned, families.factors)
     family = np.pad(families.PRODUCTS, (0, 1), constant_values=-1)[kind[first, :, None], kind[second, None]]
     cells = binned.states[first] * np.uint8(factors.shape[2]) + binned.states[second]
     left, right = (Side([binned.bins[j] for j in side], factors[side]) for side in (first, second))
@@ -139,7 +150,8 @@ class TermBlock:
         """Each term's table, and its factors of the rows and of the columns."""
         self.family = family.ravel()[self._kept]
         self.weights = share * _within_tables(self.places[0], self.family)
-        self._shares = shares
+        self.shares = shares
+        """Of the patients, in each cell of each table."""
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         totals = values.sum(axis=-1, keepdims=True)
@@ -156,7 +168,7 @@ class TermBlock:
         weights = np.zeros((*leading, np.prod(self._term_shape)))
         weights[..., self._kept] = coefficients / self._sd
         tables = self._left.mT @ weights.reshape(*leading, *self._term_shape) @ self._right
-        return tables - (tables * self._shares).sum(axis=(-2, -1), keepdims=True)
+        return tables - (tables * self.shares).sum(axis=(-2, -1), keepdims=True)
 
     def written_out(self, terms: np.ndarray) -> np.ndarray:
         """A few terms, by patients."""
@@ -187,22 +199,6 @@ def _incidence(cells: np.ndarray, size: int) -> csr_array:
     columns = np.add(cells.T, size * np.arange(tables, dtype=np.int32), order="C").ravel()
     starts = tables * np.arange(patients + 1, dtype=np.int32)
     return csr_array((np.ones(len(columns)), columns, starts), shape=(patients, tables * size))
-
-
-def _padded(binned: Binned, rows_of: Callable[[Bins, np.ndarray], Rows]) -> Rows:
-    """Markers by functions by states, and markers by the functions' kinds, with −1 for padding."""
-    # Numbers without ties have the same counts, and so the same functions.
-    keys = [
-        (bins.is_category, counts.tobytes()) for bins, counts in zip(binned.bins, binned.counts, strict=True)
-    ]
-    examples = {key: j for j, key in enumerate(keys)}
-    made = {key: rows_of(binned.bins[j], binned.counts[j]) for key, j in examples.items()}
-    functions = np.zeros((len(keys), *np.max([rows.shape for rows, _ in made.values()], axis=0)))
-    kinds = np.full(functions.shape[:2], -1)
-    for j, key in enumerate(keys):
-        rows, kind = made[key]
-        functions[j, : len(rows), : rows.shape[1]], kinds[j, : len(rows)] = rows, kind
-    return functions, kinds
 
 
 def _within_tables(table: np.ndarray, family: np.ndarray) -> np.ndarray:

@@ -1,11 +1,12 @@
 """The kinds of term, their shares of the prior, and their values in each state of a marker."""
 
+from collections.abc import Callable
 from enum import IntEnum
 from itertools import combinations
 
 import numpy as np
 
-from mlhet.core.treatment.terms.bins import Bins, bin_scores, nearest
+from mlhet.core.treatment.terms.bins import Binned, Bins, bin_scores, nearest
 
 
 class Family(IntEnum):
@@ -62,11 +63,15 @@ def one_marker_terms(bins: Bins, counts: np.ndarray) -> Rows:
     else:
         smooth, steps = _ordered_terms(known), _above(bins.size)
     rows = {family: _with_missing(terms, terms @ known / known.sum()) for family, terms in smooth.items()}
-    rows[Family.STEP] = _with_missing(steps, 0)
-    if counts[-1]:
-        rows[Family.STEP] = np.vstack([rows[Family.STEP], _with_missing(steps, 1)])
-        rows[Family.MISSING] = np.eye(len(counts))[-1:]
-    return _stacked(rows)
+    return _stacked(rows | _steps(steps, counts))
+
+
+def splits(bins: Bins, counts: np.ndarray) -> Rows:
+    """The ways for a tree to divide the patients on one marker."""
+    sides = _above(bins.size)
+    if bins.is_category and bins.size > 2:
+        sides = np.vstack([np.eye(bins.size), _sets_of_levels(counts[:-1])])
+    return _stacked(_steps(sides, counts))
 
 
 def factors(bins: Bins, counts: np.ndarray) -> Rows:
@@ -84,6 +89,29 @@ def factors(bins: Bins, counts: np.ndarray) -> Rows:
         missing = np.eye(len(counts))[-1]
         sides = np.vstack([sides, missing, 1 - missing])
     return _stacked({SLOPE: _with_missing(slopes, 0), SIDE: sides, SIGN: _with_missing(2 * even - 1, 0)})
+
+
+def for_each_marker(binned: Binned, rows_of: Callable[[Bins, np.ndarray], Rows]) -> Rows:
+    """Markers by functions by states, and markers by the functions' kinds, with −1 for padding."""
+    # Numbers without ties have the same counts, and so the same functions.
+    keys = [
+        (bins.is_category, counts.tobytes()) for bins, counts in zip(binned.bins, binned.counts, strict=True)
+    ]
+    examples = {key: j for j, key in enumerate(keys)}
+    made = {key: rows_of(binned.bins[j], binned.counts[j]) for key, j in examples.items()}
+    functions = np.zeros((len(keys), *np.max([rows.shape for rows, _ in made.values()], axis=0)))
+    kinds = np.full(functions.shape[:2], -1)
+    for j, key in enumerate(keys):
+        rows, kind = made[key]
+        functions[j, : len(rows), : rows.shape[1]], kinds[j, : len(rows)] = rows, kind
+    return functions, kinds
+
+
+def _steps(sides: np.ndarray, counts: np.ndarray) -> dict[int, np.ndarray]:
+    if not counts[-1]:
+        return {Family.STEP: _with_missing(sides, 0)}
+    either_way = np.vstack([_with_missing(sides, 0), _with_missing(sides, 1)])
+    return {Family.STEP: either_way, Family.MISSING: np.eye(len(counts))[-1:]}
 
 
 def _ordered_terms(counts: np.ndarray) -> dict[int, np.ndarray]:

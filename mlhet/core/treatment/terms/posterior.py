@@ -33,6 +33,8 @@ class Posterior:
     terms: Dictionary
     coefficients: np.ndarray
     """Arms by terms: the posterior mean, in the scores' units. Each column sums to 0."""
+    effects: np.ndarray
+    """Single effects by arms by terms: each one's part of `coefficients`. The rest is the weak lines'."""
     chances: np.ndarray
     """Single effects by terms: the posterior chance that the effect is that term."""
 
@@ -59,7 +61,7 @@ def fit_terms(markers: Design, scores: np.ndarray, work: Work) -> Posterior:
     chances = np.zeros((len(present), len(terms)))
     coefficients = np.zeros((len(present) + 1, len(contrasts), len(terms)))
     if not coefficients.size:
-        return Posterior(terms, to_arms @ coefficients[0], chances)
+        return Posterior(terms, to_arms @ coefficients[0], to_arms @ coefficients[:-1], chances)
 
     lines, fitted = _WeakLines(terms), np.zeros((len(coefficients), *contrasts.shape))
     residual, noise = contrasts.copy(), 1.0
@@ -78,7 +80,7 @@ def fit_terms(markers: Design, scores: np.ndarray, work: Work) -> Posterior:
         noise = max(float(np.mean(residual * contrasts)), 0.01)
         if np.mean((residual - before) ** 2) < SETTLED**2 / patients:
             break
-    return Posterior(terms, to_arms @ coefficients.sum(axis=0), chances)
+    return Posterior(terms, to_arms @ coefficients.sum(axis=0), to_arms @ coefficients[:-1], chances)
 
 
 def _most_pairs(patients: int) -> int:

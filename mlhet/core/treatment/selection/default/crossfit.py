@@ -10,8 +10,8 @@ from functools import cache
 
 import numpy as np
 
-from mlhet.core.treatment.rules.boundary import arm_of
-from mlhet.core.treatment.rules.rule import learn_rule
+from mlhet.core.treatment.rules.learners.owl import learn_owl
+from mlhet.core.treatment.rules.shapes.shape import arm_of
 from mlhet.core.treatment.selection.default.interaction import InteractionTest
 from mlhet.core.treatment.selection.default.least_squares import (
     FOLDS,
@@ -77,8 +77,8 @@ class Crossfit(ForwardSelection):
         trial, existing, settings = simulation.trial, simulation.existing, simulation.settings
         selected = self.select(trial, existing, simulation.candidates, settings, work).selected
         markers = [*existing, *selected]
-        rule = learn_rule(trial, markers, kernel=simulation.rule_kernel, seed=settings.seed, work=work)
-        return [Replicated(selected, arm_of(rule.boundary(simulation.new[:, markers])))]
+        rule = learn_owl(trial, markers, kernel=simulation.rule_kernel, seed=settings.seed, work=work)
+        return [Replicated(selected, arm_of(rule(simulation.new[:, markers])))]
 
     def study_kernel(self, kernel: str, curved_truth: bool) -> str:
         return "auto"

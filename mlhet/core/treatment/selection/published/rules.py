@@ -22,7 +22,7 @@ from mlhet.core.svm.active_set import (
 )
 from mlhet.core.svm.compiling import INNER, PLAIN
 from mlhet.core.svm.smo import MAX_STEPS, TOLERANCE, Solution, decision_values, fit_svm, smo
-from mlhet.core.treatment.rules.learning import trial_contrasts
+from mlhet.core.treatment.rules.learners.owl import trial_contrasts
 from mlhet.core.treatment.trial.patients import Trial, deal_folds
 from mlhet.core.work import Work
 

@@ -1,0 +1,1 @@
+"""The ways to learn a rule's shape from a trial."""

@@ -1,0 +1,81 @@
+"""The default learner: the posterior mean of a sum of plain terms, as tables of points."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mlhet.core.data.design import Design
+from mlhet.core.treatment.rules.shapes.terms import PlainTerm, Points, SumOfTerms
+from mlhet.core.treatment.terms.families import Family
+from mlhet.core.treatment.terms.posterior import Posterior, fit_terms
+from mlhet.core.treatment.terms.wording import term_words
+from mlhet.core.work import Work
+
+_LEFT_OUT = 0.002
+"""The smallest tables are left out, up to this share of the points' variance."""
+_WORTH_NAMING = 0.2
+_DIGITS = 6
+
+
+def learn_terms(markers: Design, scores: np.ndarray, *, work: Work) -> SumOfTerms:
+    """`scores` are patients by arms."""
+    constant = scores.mean(axis=0) - scores.mean()
+    gaps = frozenset(
+        name for name, gap in zip(markers.names, markers.missing().any(axis=0), strict=True) if gap
+    )
+    if not markers.variables:
+        return SumOfTerms(constant, (), (), {}, gaps)
+    posterior = fit_terms(markers, scores, work)
+    digits = _DIGITS - int(np.log10(scores.std() or 1))
+    tables = tuple(each._replace(by_arm=each.by_arm.round(digits)) for each in _tables(posterior, gaps))
+    importance = dict(zip(markers.names, _importance(posterior, len(markers.names)).tolist(), strict=True))
+    return SumOfTerms(constant, tables, _leading_terms(posterior), importance, gaps)
+
+
+def _tables(posterior: Posterior, gaps: frozenset[str]) -> Iterator[Points]:
+    blocks = posterior.terms.blocks
+    points = [
+        block.tables(part)
+        for block, part in zip(blocks, posterior.terms.split(posterior.coefficients), strict=True)
+    ]
+    variances = [
+        (each**2 * block.shares).sum(axis=(0, 2, 3)) for block, each in zip(blocks, points, strict=True)
+    ]
+    ascending = np.sort(np.concatenate(variances))
+    negligible = ascending[np.cumsum(ascending) <= _LEFT_OUT * ascending.sum()].max(initial=0)
+    for block, tables, variance in zip(blocks, points, variances, strict=True):
+        for table in np.flatnonzero(variance > negligible):
+            axes = tuple(side.bins[table] for side in block.sides if side.bins)
+            states = [slice(bins.size + (bins.variable.name in gaps)) for bins in axes]
+            yield Points(axes, tables[:, table, *states, *[0] * (2 - len(axes))])
+
+
+def _importance(posterior: Posterior, count: int) -> np.ndarray:
+    first, second = posterior.terms.markers.T
+    absent = np.ones(count)
+    for chances in posterior.chances:
+        absent *= (
+            1 - np.bincount(first, chances, count) - np.bincount(second, chances * (first != second), count)
+        )
+    return np.clip(1 - absent, 0, 1)
+
+
+def _leading_terms(posterior: Posterior) -> tuple[PlainTerm, ...]:
+    """For each single effect: its likeliest markers, their likeliest family, and its likeliest term."""
+    terms, found = posterior.terms, {}
+    table = terms.markers @ [terms.markers.max(initial=0) + 1, 1]
+    table = np.unique(table, return_inverse=True)[1]
+    for chances, coefficients in zip(posterior.chances, posterior.effects, strict=True):
+        by_table = np.bincount(table, chances)
+        if by_table.max(initial=0) < _WORTH_NAMING:
+            continue
+        within = np.where(table == by_table.argmax(), chances, 0)
+        within *= terms.family == np.bincount(terms.family, within, len(Family)).argmax()
+        term = int(within.argmax())
+        by_arm = coefficients[:, term]
+        # Of three arms, the one that stands apart may be the one that loses.
+        rising = len(by_arm) == 2 or by_arm.max() >= -by_arm.min()
+        words = term_words(terms, term, rising=rising)
+        favours = int(by_arm.argmax() if rising else by_arm.argmin())
+        found.setdefault(words, PlainTerm(words, favours, round(float(by_table.max()), 3)))
+    return tuple(sorted(found.values(), key=lambda each: -each.chance))
