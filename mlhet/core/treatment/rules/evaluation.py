@@ -23,8 +23,6 @@ from mlhet.core.treatment.trial.scores import value_scores
 from mlhet.core.work import one_blas_thread
 
 _FEWEST_TO_COMPARE = 5
-_FAR = 0.25
-"""Beyond the range of the rule's own trial by this share of it."""
 _MANY_FAR = 0.05
 
 
@@ -153,9 +151,7 @@ def _contrasts(trial: Trial, advised: np.ndarray) -> tuple[GroupContrast, ...]:
 
 
 def _cautions(rule: Rule, trial: Trial) -> tuple[str, ...]:
-    x, cautions = trial.x(trial.existing), []
-    margin = _FAR * (rule.highest - rule.lowest)
-    far = ((x < rule.lowest - margin) | (x > rule.highest + margin)).mean(axis=0) > _MANY_FAR
+    far, cautions = rule.far_outside(trial.measured).mean(axis=0) > _MANY_FAR, []
     if far.any():
         names = listing(trial.measured.column_names[c] for c in np.flatnonzero(far))
         cautions.append(f"Check the units of {names}: many values lie far outside the rule's own trial.")

@@ -18,9 +18,6 @@ from mlhet.core.treatment.rules.options import MissingInNew
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.trial.gaps import gaps_of, missing_counts
 
-_FAR = 0.25
-"""Beyond the trial's range by this share of it."""
-
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Recommendations(Result):
@@ -62,8 +59,7 @@ def recommend(
         else absent.all(axis=1) & (absent.shape[1] > 1) & (missing == "error")
     )
     arms, scores = np.where(unanswered, -1, arms), np.where(unanswered, np.nan, scores)
-    margin = _FAR * (rule.highest - rule.lowest)
-    far = (markers.values < rule.lowest - margin) | (markers.values > rule.highest + margin)
+    far = rule.far_outside(markers)
     account += Account(cautions=_far_outside(rule, far), notes=_missing_notes(rule, markers, arms >= 0))
     return Recommendations(
         rule,

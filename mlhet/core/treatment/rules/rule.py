@@ -12,6 +12,9 @@ from mlhet.core.errors import InputError, listing
 from mlhet.core.treatment.rules.shapes.shape import Layout, Shape
 from mlhet.core.treatment.trial.patients import Labels
 
+_FAR = 0.25
+"""Beyond the trial's range by this share of it."""
+
 
 class Advice(NamedTuple):
     arms: np.ndarray
@@ -104,6 +107,11 @@ class Rule:
         own, with_missing = self.own(markers), self.shape.with_missing
         counts = zip(own.names, own.missing().sum(axis=0), strict=True)
         return listing(f"{name} ({count:,})" for name, count in counts if count and name not in with_missing)
+
+    def far_outside(self, markers: Design) -> np.ndarray:
+        """Patients by its columns: true far outside the trial's range, which usually means other units."""
+        x, margin = self.own(markers).values, _FAR * (self.highest - self.lowest)
+        return (x < self.lowest - margin) | (x > self.highest + margin)
 
     def rounded(self, markers: Design) -> Self:
         """With round cut-offs. They depend on the markers' units, so they come last, after any folds."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from mlhet.core.result import Estimate
-from mlhet.core.treatment.rules.value import HeldOut, Values, fixed_values, patients_to_confirm
+from mlhet.core.treatment.rules.value import HeldOut, Values, fixed_values
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.treatment.trial.scores import value_scores
 
@@ -47,10 +47,8 @@ def _bounded(values: Values, apparent: Values, at_stake: float, trial: Trial) ->
     shift = (gain - values.gain.value) * (-1 if trial.labels.lower_is_better else 1)
     limits = (0, 1) if trial.labels.is_chance and not trial.labels.costs else (-np.inf, np.inf)
     rule = values.rule.through(lambda end: float(np.clip(end + shift, *limits)))
-    spread = (apparent.gain.se or 0) * np.sqrt(len(trial))
     return replace(
         values,
         rule=replace(rule, se=values.rule.se),
         gain=Estimate(gain, low, high, values.gain.se),
-        to_confirm=Estimate(*(patients_to_confirm(each, spread) for each in (gain, high, low))),
     )
