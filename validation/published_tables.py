@@ -1,68 +1,99 @@
-"""Run the rows of docs/published-tables.md, and rewrite its tables from the run folders.
+"""Run the rows of the NBI paper's tables, and rewrite validation/published_tables.md from the run folders.
 
-python -m validation.published_tables --out mlhet-runs             run what is missing, then write
-python -m validation.published_tables --out mlhet-runs --stored    only write
+python -m validation.published_tables --out mlhet-runs                 run what is missing, then write
+python -m validation.published_tables --out mlhet-runs --method sas    run one method's rows, then write
+python -m validation.published_tables --out mlhet-runs --stored        only write
+
+A method of which the folder holds no run keeps the figures that the page has.
 """
 
 import argparse
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from mlhet.core.studies.nbi.result import TableResult
+from mlhet.core.studies.nbi.tables import TABLES, PublishedTable
 from mlhet.runs.table import run_table
 from mlhet.views.formats.markdown import to_markdown
-from mlhet.views.report import Report
+from mlhet.views.report import Report, Section
 from mlhet.views.studies.nbi.result import tables
 
-PAGE = Path(__file__).parents[1] / "docs" / "published-tables.md"
+PAGE = Path(__file__).with_suffix(".md")
+OPENING = """# The NBI paper's tables, row by row
 
-# Table, methods, sample size (None for all) and replicates.
-CHECKED = [
-    ("S1", "published", 800, 400),
-    ("S6", "published", 1000, 400),
-    ("S1", "crossfit", 800, 100),
-    ("S2", "crossfit", None, 200),
+[The manual](../docs/published-tables.md) says what reproduces, and defines the methods and measures.
+`python -m validation.published_tables` writes this page.
+
+*Runs* counts simulated trials, from seed 0. Brackets hold the Monte Carlo error of our mean, which allows for
+the five folds of one trial being dependent. A row with 0 runs was not run. Tables S.6 and S.7 show the same
+runs, as do the default test's rows of S.1 and S.5.
+"""
+
+
+class Rows(NamedTuple):
+    table: str
+    method: str
+    replicates: int
+    n: int | None = None
+    scenario: str | None = None
+
+
+# The binary scenario's final rule is Gaussian, and takes most of the time.
+PLAN = [
+    Rows("S1", "published", 400, n=800),
+    Rows("S1", "published,riskrfe,crossfit", 100),
+    Rows("S1", "riskrfe-rise", 200, scenario="linear,nonlinear"),
+    Rows("S1", "riskrfe-rise", 50, scenario="binary"),
+    Rows("S1", "sas-share,sas", 400),
+    Rows("S2", "published,riskrfe-rise,riskrfe,crossfit", 200),
+    Rows("S2", "sas-share,sas", 400),
+    Rows("S3", "published", 10, n=800),
+    Rows("S3", "riskrfe-rise", 25, n=800),
+    Rows("S3", "riskrfe,crossfit", 25),
+    Rows("S3", "sas-share,sas", 400),
+    Rows("S4", "published,owl,crossfit", 100),
+    Rows("S5", "l1-unweighted", 200, scenario="linear,nonlinear"),
+    Rows("S5", "l1-unweighted", 50, scenario="binary"),
+    Rows("S5", "l1-owl", 100),
+    Rows("S6", "published", 400, n=1000),
+    Rows("S6", "published", 200),
+    Rows("S6", "crossfit", 400),
+    Rows("S8", "published,riskrfe,crossfit", 100),
+    Rows("S8", "riskrfe-rise", 200),
+    Rows("S8", "sas-share,sas", 400),
 ]
-OTHERS = [
-    ("S1", "sas-share,sas", None, 400),
-    ("S2", "sas-share,sas", None, 400),
-    ("S3", "sas-share,sas", None, 400),
-    ("S8", "sas-share,sas", None, 400),
-    ("S2", "published,riskrfe", None, 200),
-    ("S5", "l1-owl", None, 100),
-    ("S6", "published", None, 200),
-    ("S6", "crossfit", None, 400),
-    ("S8", "published,riskrfe,crossfit", None, 100),
-    ("S1", "published,riskrfe,crossfit", None, 100),
-    ("S4", "published,owl,crossfit", None, 100),
-    ("S3", "riskrfe,crossfit", None, 25),
-    ("S3", "published", 800, 10),
-]
-# A fifth of each comes first, so that an unfinished run has something in every table.
-PLAN = [*CHECKED, *((*row, replicates // 5) for *row, replicates in OTHERS), *OTHERS]
-
-
-def markdown(result: TableResult) -> str:
-    return to_markdown(Report("", {}, lambda: tables(result), list))
 
 
 def commands(name: str) -> Iterator[str]:
-    """Tables S.6 and S.7 show the same runs."""
-    for table, methods, n, replicates in CHECKED + OTHERS:
-        if table == {"S7": "S6"}.get(name, name):
-            size = f" --n {n}" if n else ""
-            yield f"mlhet run table {name} --method {methods}{size} --replicates {replicates}"
+    for rows in PLAN:
+        if rows.table == {"S7": "S6"}.get(name, name):
+            options = (
+                f"--{key} {value}" for key, value in rows._asdict().items() if value and key != "table"
+            )
+            yield f"mlhet run table {name} {' '.join(options)}"
+
+
+def section(table: PublishedTable, out: str, page: str) -> Iterator[str]:
+    yield f"## S.{table.name[1:]}: {table.title}\n"
+    yield "```text\n" + "\n".join(commands(table.name)) + "\n```\n"
+    result = run_table(table.name, stored=True, out=out)
+    for method in dict.fromkeys(row.method for row, _ in result.rows):
+        mark = f"<!-- {table.name} {method} -->\n"
+        its = replace(result, rows=tuple(pair for pair in result.rows if pair[0].method == method))
+        kept = re.search(rf"{mark}.*?\|\n(?!\|)", page, re.S)
+        if kept and not any(run for _, run in its.rows):
+            yield kept[0]
+        else:
+            report = Report(understood="", verdict="", sections=[Section("", tables(its).__iter__)])
+            yield mark + "**" + to_markdown(report).partition("**")[2]
 
 
 def write_page(out: str) -> None:
-    def section(match: re.Match[str]) -> str:
-        lines = "\n".join(commands(match[1]))
-        body = markdown(run_table(match[1], stored=True, out=out))
-        return f"<!-- {match[1]} -->\n```text\n{lines}\n```\n\n{body}<!-- end -->"
-
     page = PAGE.read_text(encoding="utf-8")
-    PAGE.write_text(re.sub(r"<!-- (S\d) -->.*?<!-- end -->", section, page, flags=re.S), encoding="utf-8")
+    parts = [OPENING, *(part for table in TABLES for part in section(table, out, page))]
+    PAGE.write_text("\n".join(parts), encoding="utf-8")
 
 
 def main() -> None:
@@ -72,11 +103,11 @@ def main() -> None:
     parser.add_argument("--method", nargs="+", help="compute only these methods' rows")
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
-    for name, methods, n, replicates in [] if options.stored else PLAN:
-        for method in methods.split(","):
+    for rows in [] if options.stored else PLAN:
+        for method in rows.method.split(","):
             if method in (options.method or [method]):
-                print(f"{name} {method} {replicates}", flush=True)
-                run_table(name, method=method, n=n, replicates=replicates, out=options.out, jobs=options.jobs)
+                print(rows.table, method, rows.replicates, flush=True)
+                run_table(**rows._replace(method=method)._asdict(), out=options.out, jobs=options.jobs)
     write_page(options.out)
 
 

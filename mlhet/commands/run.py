@@ -10,7 +10,21 @@ from mlhet.core.result import Result
 from mlhet.core.studies import all_studies
 from mlhet.core.studies.protocol import Study
 from mlhet.core.work import Work
-from mlhet.runs.options import Out, Replicates, RunSeed, Scheduler, Share
+from mlhet.runs.options import (
+    MAX_REPLICATES,
+    Methods,
+    Out,
+    Replicates,
+    RowReplicates,
+    RowsOut,
+    RunSeed,
+    Scenarios,
+    Scheduler,
+    Share,
+    Sizes,
+    StoredOnly,
+    TableName,
+)
 
 
 def _study_command(study: Study) -> Command:
@@ -43,30 +57,16 @@ def _study_command(study: Study) -> Command:
 
 @command("mlhet run table S1 --n 800 --method published,crossfit", "mlhet run table S1 --stored")
 def table(
-    name: Annotated[str, Option("Table", "S1 to S8.", metavar="TABLE", argument=True)],
+    name: TableName,
     work: Work,
-    n: Annotated[str | None, Option("Sample sizes", "Only these sample sizes.", metavar="N,...")] = None,
-    method: Annotated[
-        str | None,
-        Option(
-            "Methods",
-            "Only these of published, crossfit, sas, sas-share, riskrfe, l1-owl and owl.",
-            metavar="M,...",
-        ),
-    ] = None,
-    scenario: Annotated[str | None, Option("Scenarios", "Only these scenarios.", metavar="S,...")] = None,
-    replicates: Annotated[int | None, Option("Replicates", "For each row.", unset="100")] = None,
-    stored: Annotated[
-        bool, Option("Stored results only", "Compute nothing: show what the run folders hold.")
-    ] = False,
+    n: Sizes = None,
+    method: Methods = None,
+    scenario: Scenarios = None,
+    replicates: RowReplicates = None,
+    stored: StoredOnly = False,
     seed: RunSeed = 0,
     jobs: Jobs = None,
-    out: Annotated[
-        Path | None,
-        Option(
-            "Folder of runs", "Holds a run folder for each row.", role="folder", unset="mlhet-runs", rare=True
-        ),
-    ] = None,
+    out: RowsOut = None,
     shard: Share = None,
     scheduler: Scheduler = None,
 ) -> Result:
@@ -95,7 +95,9 @@ def report(
         Sequence[Path],
         Option("Run folders", "The folders of one run.", metavar="DIR...", role="folder", argument=True),
     ],
-    replicates: Annotated[int | None, Option("Replicates", "Keep only the first N.")] = None,
+    replicates: Annotated[
+        int | None, Option("Replicates", "Keep only the first N.", low=1, high=MAX_REPLICATES)
+    ] = None,
 ) -> Result:
     """Summarise a finished, running or sharded run. As CSV, list its replicates."""
     from mlhet.runs.reporting import report_runs

@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 
 from mlhet.core.errors import InputError
 from mlhet.core.studies.result import Setup
 from mlhet.runs.journal import is_being_written, last_written, read_journals
 from mlhet.runs.manifest import DEFAULT_ROOT, MANIFEST, read_manifest
+from mlhet.runs.options import Folder
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class EarlierRun:
         return "unfinished" if self.setup.current_parameters() is not None else "other version"
 
 
-def list_runs(root: str | PathLike[str] = DEFAULT_ROOT) -> list[EarlierRun]:
+def list_runs(root: Folder = DEFAULT_ROOT) -> list[EarlierRun]:
     """The runs under `root`, newest first. Folders that cannot be read as runs are passed over."""
     runs = []
     for folder in run_folders(Path(root)):

@@ -1,11 +1,16 @@
 """The options of every command that runs replicates."""
 
+from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from mlhet.core.data.options import Option
+from mlhet.core.treatment.selection.methods import METHODS
 
 MAX_REPLICATES = 1_000_000
+
+Folder: TypeAlias = str | PathLike[str]
 
 Replicates = Annotated[
     int | None,
@@ -41,4 +46,27 @@ Share = Annotated[
 Scheduler = Annotated[
     str | None,
     Option("Dask scheduler", "Compute on the workers of this Dask scheduler.", metavar="ADDRESS", rare=True),
+]
+
+# The rows of a published table
+
+TableName = Annotated[str, Option("Table", "S1 to S8.", metavar="TABLE", argument=True)]
+Sizes = Annotated[
+    Iterable[int | str] | int | None, Option("Sample sizes", "Only these sample sizes.", metavar="N,...")
+]
+Methods = Annotated[
+    Iterable[str] | None, Option("Methods", f"Only these of {', '.join(METHODS)}.", metavar="M,...")
+]
+Scenarios = Annotated[Iterable[str] | None, Option("Scenarios", "Only these scenarios.", metavar="S,...")]
+RowReplicates = Annotated[
+    int | None, Option("Replicates", "For each row.", low=1, high=MAX_REPLICATES, unset="100")
+]
+StoredOnly = Annotated[
+    bool, Option("Stored results only", "Compute nothing: show what the run folders hold.")
+]
+RowsOut = Annotated[
+    Path | None,
+    Option(
+        "Folder of runs", "Holds a run folder for each row.", role="folder", unset="mlhet-runs", rare=True
+    ),
 ]

@@ -11,13 +11,11 @@ from mlhet.core.studies.result import StudyResult, summarise
 from mlhet.runs.journal import Stored, is_being_written, read_journals
 from mlhet.runs.listing import run_folders
 from mlhet.runs.manifest import MANIFEST, differences, read_manifest
-from mlhet.runs.options import Replicates
+from mlhet.runs.options import Folder, Replicates
 
 
 @checked
-def report_runs(
-    folders: str | PathLike[str] | Iterable[str | PathLike[str]], *, replicates: Replicates = None
-) -> StudyResult:
+def report_runs(folders: Folder | Iterable[Folder], *, replicates: Replicates = None) -> StudyResult:
     """Pool the folders of one run, finished or not. `replicates` keeps the first so many.
 
     A folder that holds run folders stands for them all.
@@ -45,9 +43,9 @@ def report_runs(
         return result
     missing = f"{requested - len(kept):,} of {requested:,} replicates are missing."
     if running:
-        return result.with_notes(f"{missing} The run is still going.")
+        return result.with_cautions(f"{missing} The run is still going.")
     if len(paths) > 1 or setup.current_parameters() is None:
-        return result.with_notes(missing)
+        return result.with_cautions(missing)
     words = [
         "mlhet",
         "run",
@@ -58,7 +56,7 @@ def report_runs(
         "--out",
         str(paths[0]),
     ]
-    return result.with_notes(f"{missing} To compute them: {shlex.join(words)}")
+    return result.with_cautions(f"{missing} To compute them: `{shlex.join(words)}`")
 
 
 def _expanded(path: Path) -> list[Path]:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
-from os import PathLike
 from pathlib import Path
 
 from mlhet.core.data.options import Jobs, checked
 from mlhet.core.errors import InputError
 from mlhet.core.studies import find_study
-from mlhet.core.studies.parameters import Parameters
+from mlhet.core.studies.parameters import Parameters, Value
 from mlhet.core.studies.protocol import Study
 from mlhet.core.studies.replicate import Replicate, run_replicate
 from mlhet.core.studies.result import Setup, StudyResult, summarise
@@ -16,23 +15,23 @@ from mlhet.core.work import Work, allowed_cores, parallel_map
 from mlhet.runs.cluster import check_address, on_cluster
 from mlhet.runs.journal import Versions, open_journal, read_journals
 from mlhet.runs.manifest import DEFAULT_ROOT, claim_folder, folder_name
-from mlhet.runs.options import Replicates, RunSeed
+from mlhet.runs.options import Folder, Replicates, RunSeed, Scheduler, Share
 from mlhet.runs.shard import Shard
 
 
 @checked
 def run_study(
     study: str,
-    parameters: Parameters | Mapping[str, object] | None = None,
+    parameters: Parameters | Mapping[str, Value] | None = None,
     *,
     replicates: Replicates = None,
     seed: RunSeed = 0,
     jobs: Jobs = None,
-    out: str | PathLike[str] | None = None,
-    shard: str | None = None,
-    scheduler: str | None = None,
+    out: Folder | None = None,
+    shard: Share = None,
+    scheduler: Scheduler = None,
     work: Work | None = None,
-    **named: object,
+    **named: Value,
 ) -> StudyResult:
     """Compute the replicates that the run folder lacks, and summarise the first `replicates`.
 
@@ -86,7 +85,7 @@ def run_study(
     if result.failed and not result.finished:
         raise _all_failed(result)
     if share.count > 1:
-        return result.with_notes(
+        return result.with_cautions(
             f"This is shard {share} alone. `mlhet run report {folder}` pools the shards."
         )
     return result

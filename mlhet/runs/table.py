@@ -1,34 +1,46 @@
 """Run the rows of a published table, each in the folder that `run select` or `run single` would use."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
-from os import PathLike
 from pathlib import Path
 
+from mlhet.core.data.options import Jobs, checked
 from mlhet.core.errors import InputError, listing
 from mlhet.core.studies import find_study
 from mlhet.core.studies.nbi.result import TableResult
-from mlhet.core.studies.nbi.tables import PublishedRow, PublishedTable, find_table
+from mlhet.core.studies.nbi.tables import PublishedRow, PublishedTable, cautions_of, find_table
 from mlhet.core.studies.result import Setup, StudyResult
 from mlhet.core.work import Work
 from mlhet.runs.manifest import DEFAULT_ROOT, MANIFEST, folder_name
+from mlhet.runs.options import (
+    Folder,
+    Methods,
+    RowReplicates,
+    RunSeed,
+    Scenarios,
+    Scheduler,
+    Share,
+    Sizes,
+    StoredOnly,
+    TableName,
+)
 from mlhet.runs.reporting import report_runs
 from mlhet.runs.runner import run_study
 
 
+@checked
 def run_table(
-    table: str,
+    table: TableName,
     *,
-    n: Iterable[int | str] | int | None = None,
-    method: Iterable[str] | str | None = None,
-    scenario: Iterable[str] | str | None = None,
-    replicates: int | None = None,
-    stored: bool = False,
-    seed: int = 0,
-    jobs: int | None = None,
-    out: str | PathLike[str] | None = None,
-    shard: str | None = None,
-    scheduler: str | None = None,
+    n: Sizes = None,
+    method: Methods = None,
+    scenario: Scenarios = None,
+    replicates: RowReplicates = None,
+    stored: StoredOnly = False,
+    seed: RunSeed = 0,
+    jobs: Jobs = None,
+    out: Folder | None = None,
+    shard: Share = None,
+    scheduler: Scheduler = None,
     work: Work | None = None,
 ) -> TableResult:
     """Our figures for one of the tables S1 to S8 of Zhou, Song and Fu (2021), beside theirs.
@@ -38,53 +50,55 @@ def run_table(
     """
     work = work or Work()
     chosen = find_table(table)
-    study, settings = find_study(chosen.study), _kept(chosen, n=n, method=method, scenario=scenario)
+    study, rows = find_study(chosen.study), _kept(chosen, n=n, method=method, scenario=scenario)
     root = DEFAULT_ROOT if out is None else Path(out).expanduser()
 
-    def run(setting: PublishedRow, number: int) -> StudyResult | None:
-        folder = root / folder_name(Setup(study.name, study.version, asdict(setting.parameters), seed))
+    def run(row: PublishedRow, number: int) -> StudyResult | None:
+        folder = root / folder_name(Setup(study.name, study.version, row.values, seed))
         if stored:
             return report_runs(folder, replicates=replicates) if (folder / MANIFEST).exists() else None
         return run_study(
             study.name,
-            setting.parameters,
+            row.values,
             replicates=replicates,
             seed=seed,
             jobs=jobs,
             out=folder,
             shard=shard,
             scheduler=scheduler,
-            work=_RowWork(work, f"Row {number} of {len(settings)}"),
+            work=_RowWork(work, f"Row {number} of {len(rows)}"),
         )
 
-    rows = tuple((setting, run(setting, number)) for number, setting in enumerate(settings, start=1))
-    notes = [
-        f"{len(result.failed):,} failed replicates are left out. See: mlhet run report {result.folders[0]}"
-        for _, result in rows
+    runs = tuple((row, run(row, number)) for number, row in enumerate(rows, start=1))
+    methods = dict.fromkeys((row.method, row.values["kernel"]) for row, result in runs if result)
+    cautions = [caution for each in methods for caution in cautions_of(*each)]
+    cautions += [
+        f"{len(result.failed):,} failed replicates are left out. See `mlhet run report {result.folders[0]}`."
+        for _, result in runs
         if result is not None and result.failed
     ]
     if shard is not None and not stored:
-        notes.append(f"This is shard {shard} alone. The same command with --stored pools the shards.")
-    return TableResult(chosen, rows, seed, str(root), notes=tuple(notes))
+        cautions.append(f"This is shard {shard} alone. The same command with --stored pools the shards.")
+    return TableResult(chosen, runs, seed, str(root), cautions=tuple(cautions))
 
 
 def _kept(table: PublishedTable, **wanted: Iterable[int | str] | int | None) -> list[PublishedRow]:
-    everything = kept = table.settings()
+    everything = kept = table.rows()
     for name, values in wanted.items():
         if values is None:
             continue
-        if not hasattr(everything[0].parameters, name):
+        if name not in everything[0].values:
             raise InputError(f"Table {table.name} has one {name}: leave out --{name}.", f"--{name}")
         words = str(values).split(",") if isinstance(values, str | int) else map(str, values)
         asked = [word.strip().lower() for word in words]
-        offered = dict.fromkeys(str(getattr(setting.parameters, name)) for setting in everything)
+        offered = dict.fromkeys(str(row.values[name]) for row in everything)
         if unknown := [word for word in asked if word not in offered]:
             raise InputError(
                 f"Table {table.name} has no row with --{name} {listing(map(repr, unknown))}. "
                 f"It has: {listing(offered)}.",
                 f"--{name}",
             )
-        kept = [setting for setting in kept if str(getattr(setting.parameters, name)) in asked]
+        kept = [row for row in kept if str(row.values[name]) in asked]
     return kept
 
 

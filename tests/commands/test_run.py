@@ -35,7 +35,7 @@ def test_the_report_of_an_unfinished_run_gives_the_command_that_finishes_it(mlhe
     options = ["--opposed", "--f", -0.1, "--classifier", "mean-difference", "--seed", 2, "--replicates", 6]
     mlhet("run", "petals", *options, "--shard", "1/2", "--out", "mlhet-runs/my run")
     note = mlhet("run", "report", "mlhet-runs", "--json").json["notes"][0]
-    assert mlhet(*shlex.split(note.partition(": mlhet ")[2])).status == 0
+    assert mlhet(*shlex.split(note.split("`")[1].removeprefix("mlhet "))).status == 0
     assert [(run.state, run.finished) for run in list_runs()] == [("finished", 6)]
 
 

@@ -24,7 +24,7 @@ def test_stored_shows_what_has_been_run_and_computes_nothing(mlhet):
     assert not Path("mlhet-runs").exists()
     mlhet(*QUICK)
     rows = mlhet("run", "table", "S1", "--stored", "--json").json["rows"]
-    assert sorted(row["replicates"] for row in rows) == [0] * 39 + [4] * 6
+    assert sorted(row["replicates"] for row in rows) == [0] * 48 + [4] * 6
 
 
 def test_shards_pool_to_the_whole(mlhet):
@@ -42,6 +42,14 @@ def test_the_table_fits_the_screen_with_the_papers_row_under_ours(mlhet):
     assert max(map(len, lines)) <= 80
 
 
+def test_the_verdict_goes_by_the_matching_form_and_says_what_was_fitted(mlhet):
+    both = ("run", "table", "S2", "--scenario", "linear", "--replicates", 2, "--json", "--method")
+    report = mlhet(*both, "riskrfe,riskrfe-rise").json
+    assert "for riskrfe-rise:" in report["verdict"]
+    assert "fitted to Table S.1" in report["cautions"][0] and "does not reproduce" in report["cautions"][1]
+    assert "for riskrfe:" in mlhet(*both, "riskrfe").json["verdict"]
+
+
 def test_csv_has_a_row_for_each_measure(mlhet):
     records = list(csv.DictReader(io.StringIO(mlhet(*QUICK, "--format", "csv").out)))
     assert len(records) == 24
@@ -53,7 +61,7 @@ def test_csv_has_a_row_for_each_measure(mlhet):
     [
         (["S9"], "S1, S2"),
         (["S1", "--n", "900"], "800, 1000, 1200"),
-        (["S5", "--method", "sas"], "l1-owl, crossfit"),
+        (["S5", "--method", "sas"], "l1-unweighted, l1-owl, crossfit"),
         (["S6", "--scenario", "linear"], "leave out --scenario"),
         (["S1", "--replicates", "0"], "--replicates"),
     ],

@@ -33,7 +33,7 @@ def test_a_replicate_counts_once_however_often_it_is_stored(toy):
 
 def test_missing_shards_are_said_and_a_plain_run_fills_them_in(toy):
     run_study("toy", out="run", shard="1/2", jobs=1)
-    assert report_runs("run").notes[0].startswith("5 of 10 replicates are missing")
+    assert report_runs("run").cautions[0].startswith("5 of 10 replicates are missing")
     assert (run_study("toy", out="run", jobs=1).replicates, toy.calls) == (10, 10)
 
 

@@ -103,7 +103,7 @@ def test_a_failure_is_recorded_reported_and_tried_again(toy, mlhet):
     toy.fail_on(MemoryError("no room"), 3)
     result = run_study("toy", seed=5, jobs=1, out="run")
     assert (result.replicates, result.summary["x"].n) == (9, 9)
-    assert "seed 5, replicate 2" in result.notes[0]
+    assert "seed 5, replicate 2" in result.cautions[0]
     assert result.records()[2] == {"replicate": 2, "x": None, "error": "MemoryError: no room"}
     failed = mlhet("run", "report", "run", "--json").json["failed"]
     assert failed == [{"replicate": 2, "seed": 5, "error": "MemoryError: no room"}]

@@ -1,8 +1,9 @@
 """The linear SVMs that the heterogeneity studies train on a sample and on its parts."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
+from mlhet.core.data.options import Option
 from mlhet.core.errors import InputError
 from mlhet.core.studies.parameters import Parameters
 from mlhet.core.work import Work
@@ -12,6 +13,18 @@ if TYPE_CHECKING:
 
 MAX_SUBJECTS = 10_000
 MAX_VALUES = 50_000_000
+
+SvmCost = Annotated[
+    float | None,
+    Option(
+        "SVM cost C",
+        "The SVMs' C.",
+        low=1e-9,
+        high=1e6,
+        unset="1 / the sum of the pooled feature variances",
+        rare=True,
+    ),
+]
 
 
 def check_size(subjects: int, features: int, svm: bool = True) -> None:

@@ -19,9 +19,19 @@ def parameter(
     choices: Sequence[str] = (),
     low: float = -math.inf,
     high: float = math.inf,
+    unset: str = "",
+    rare: bool = False,
 ) -> Any:
-    """A field of a `Parameters` dataclass. `low` and `high` are themselves allowed."""
-    option = Option(label or help.partition(".")[0], help, choices=tuple(choices), low=low, high=high)
+    """A field of a `Parameters` dataclass. The keywords are those of `Option`."""
+    option = Option(
+        label or help.partition(".")[0],
+        help,
+        choices=tuple(choices),
+        low=low,
+        high=high,
+        unset=unset,
+        rare=rare,
+    )
     return field(default=default, metadata={"option": option})
 
 

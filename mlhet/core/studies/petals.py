@@ -8,7 +8,7 @@ from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.model import equations
 from mlhet.core.heterogeneity.options import MAX_D
 from mlhet.core.stats.scales import accuracy_of_d
-from mlhet.core.studies.linear_svm import check_size, load_solver, svm_weights
+from mlhet.core.studies.linear_svm import SvmCost, check_size, load_solver, svm_weights
 from mlhet.core.studies.parameters import Parameters, parameter
 from mlhet.core.studies.protocol import Findings, Row, Study, Summary
 from mlhet.core.work import Work
@@ -27,19 +27,32 @@ LABELS = {
 
 @dataclass(frozen=True)
 class Petals(Parameters):
-    d: float = parameter(2.0, "Effect size within one subtype.", low=0, high=MAX_D)
-    f: float = parameter(0.5, "Cosine between two subtypes' patterns.", low=-1, high=1)
-    subtypes: int = parameter(4, "Subtypes in the training sample, and in the test sample.", low=1, high=500)
-    overlap: int = parameter(0, "Test subtypes that were also in training.", low=0, high=500)
-    opposed: bool = parameter(False, "The petals pull the same features in opposite directions.")
-    features: int = parameter(100, "Number of features.", low=3, high=1_000_000)
+    d: float = parameter(2.0, "Effect size within one subtype.", label="Effect size d", low=0, high=MAX_D)
+    f: float = parameter(0.5, "Cosine between two subtypes' patterns.", label="Likeness f", low=-1, high=1)
+    subtypes: int = parameter(
+        4, "Subtypes in the training sample, and in the test sample.", label="Subtypes", low=1, high=500
+    )
+    overlap: int = parameter(
+        0, "Test subtypes that were also in training.", label="Shared subtypes", low=0, high=500
+    )
+    opposed: bool = parameter(
+        False,
+        "The petals pull the same features in opposite directions.",
+        label="Opposite effects",
+        rare=True,
+    )
+    features: int = parameter(100, "Number of features.", label="Features", low=3, high=1_000_000)
     per_class: int = parameter(
-        50, "Training patients per subtype, and as many controls.", low=1, high=1_000_000
+        50,
+        "Training patients per subtype, and as many controls.",
+        label="Patients in each",
+        low=1,
+        high=1_000_000,
     )
-    classifier: str = parameter("svm", "What is trained.", choices=("svm", "mean-difference"))
-    cost: float | None = parameter(
-        None, "The SVMs' C. By default, 1 / the sum of the pooled feature variances.", low=1e-9, high=1e6
+    classifier: str = parameter(
+        "svm", "What is trained.", label="Classifier", choices=("svm", "mean-difference")
     )
+    cost: SvmCost = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -110,8 +123,9 @@ def predicted(petals: Petals, finite: bool) -> dict[str, float]:
 
 def summarise(petals: Petals, summary: Mapping[str, Summary]) -> Findings:
     paper, planner = predicted(petals, finite=False), predicted(petals, finite=True)
+    subtypes = f"{petals.subtypes} subtype{'s' * (petals.subtypes > 1)}"
     return Findings(
-        f"Models trained on {petals.subtypes} subtype{'s' * (petals.subtypes > 1)} reach d = "
+        f"Models trained on {subtypes} reach d = "
         f"{summary['d_test'].mean:z.2f} in the test sample. The paper's equation 5, which assumes ideal "
         f"weights, gives {paper['d_test']:z.2f}; the planner gives {planner['d_test']:z.2f}.",
         beside={"Paper": paper, "Planner": planner},
@@ -120,12 +134,19 @@ def summarise(petals: Petals, summary: Mapping[str, Summary]) -> Findings:
         notes=[
             "Each model is scored on unlimited new subjects, with its threshold midway between the classes."
         ],
+        methods=(
+            f"Each replicate trained a classifier ({petals.classifier}) on {subtypes} of "
+            f"{petals.per_class} patients and as many controls, with {petals.features:,} features, d = "
+            f"{petals.d:g} within a subtype and a cosine of {petals.f:g} between subtypes (Schnack and "
+            "Kahn 2016)."
+        ),
         labels=LABELS,
     )
 
 
 STUDY = Study(
     name="petals",
+    question="How much do subtypes lower a classifier's accuracy?",
     description="Do trained classifiers follow the heterogeneity equations?",
     example="--d 2 --f 0.5 --subtypes 4 --overlap 2",
     version=1,

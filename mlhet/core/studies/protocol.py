@@ -40,7 +40,10 @@ class Findings:
     """The measure to draw; the first by default."""
     marks: Sequence[tuple[str, float]] = ()
     """Named positions on the histogram."""
+    cautions: Sequence[str] = ()
     notes: Sequence[str] = ()
+    methods: str = ""
+    """What one replicate does, in sentences for a paper."""
     labels: Mapping[str, str] = field(default_factory=dict)
     """What to call a measure in tables and charts, where its name does not say enough."""
 
@@ -50,7 +53,9 @@ class Study:
     name: str
     """As in `mlhet run NAME`."""
     description: str
-    """One sentence, for lists and `--help`."""
+    """One sentence, for `--help`."""
+    question: str = ""
+    """What it answers, in words that need neither paper. The app lists it by this, or by its description."""
     example: str
     """Options for the example in `--help`."""
     version: int

@@ -103,9 +103,9 @@ def summarise(
     else:
         findings = all_studies()[setup.study].summarise(parameters, summary)
 
-    notes = list(findings.notes)
+    cautions, notes = list(findings.cautions), list(findings.notes)
     if failed:
-        notes.append(
+        cautions.append(
             f"{len(failed):,} of the replicates failed and are left out, which may bias the summary: seed "
             f"{setup.seed}, replicate {listing((each.index for each in failed), 8)}. The same command tries "
             f"them again. The first error was {failed[0].error}"
@@ -116,10 +116,9 @@ def summarise(
     ]:
         notes.append(f"Undefined values are left out of: {listing(partly)}.")
     if len(finished) == 1:
-        notes.append("One replicate cannot give a Monte Carlo error.")
-    return StudyResult(
-        setup, requested, finished, failed, summary, findings, tuple(folders), notes=tuple(notes)
-    )
+        cautions.append("One replicate cannot give a Monte Carlo error.")
+    result = StudyResult(setup, requested, finished, failed, summary, findings, tuple(folders))
+    return result.with_cautions(*cautions).with_notes(*notes)
 
 
 def _names(replicates: Sequence[Replicate]) -> list[str]:

@@ -7,7 +7,7 @@ from math import sqrt
 from typing import TYPE_CHECKING
 
 from mlhet.core.errors import InputError
-from mlhet.core.studies.nbi.tables import published_means
+from mlhet.core.studies.nbi.tables import cautions_of, published_means
 from mlhet.core.studies.parameters import Parameters, parameter
 from mlhet.core.studies.protocol import Findings, Row, Study, Summary
 from mlhet.core.treatment.selection.methods import METHODS, method_named
@@ -26,22 +26,47 @@ CANDIDATES = 10
 @dataclass(frozen=True)
 class Select(Parameters):
     scenario: str = parameter(
-        "linear", "The shape of the best rule.", choices=("linear", "binary", "nonlinear", "exponential")
+        "linear",
+        "The shape of the best rule.",
+        label="Shape of the best rule",
+        choices=("linear", "binary", "nonlinear", "exponential"),
     )
-    n: int = parameter(800, "Patients in each trial.", low=50, high=100_000)
-    existing: bool = parameter(False, "Start from two markers that are already in the rule.")
-    method: str = parameter("crossfit", "How to select.", choices=METHODS)
-    kernel: str = parameter("linear", "The kernel during selection.", choices=("linear", "gaussian"))
+    n: int = parameter(800, "Patients in each trial.", label="Patients", low=50, high=100_000)
+    existing: bool = parameter(
+        False, "Start from two markers that are already in the rule.", label="Two existing markers"
+    )
+    method: str = parameter("crossfit", "How to select.", label="Selection method", choices=METHODS)
+    kernel: str = parameter(
+        "linear",
+        "The kernel during selection.",
+        label="Kernel in selection",
+        rare=True,
+        choices=("linear", "gaussian"),
+    )
     rule_kernel: str | None = parameter(
         None,
         "The final rule's kernel. By default crossfit chooses it from the data; other methods take "
         "--kernel, or gaussian in the binary scenario.",
+        label="Kernel of the final rule",
+        rare=True,
         choices=("linear", "gaussian"),
     )
     permutations: int | None = parameter(
-        None, "For each test. By default 999 or more, or 500 as published.", low=19, high=1_000_000
+        None,
+        "For each test.",
+        unset="999 or more, or 500 as published",
+        label="Permutations",
+        rare=True,
+        low=19,
+        high=1_000_000,
     )
-    fdr: float = parameter(0.1, "The false discovery rate of each round of tests.", low=0.001, high=0.5)
+    fdr: float = parameter(
+        0.1,
+        "The false discovery rate of each round of tests.",
+        label="False discovery rate",
+        low=0.001,
+        high=0.5,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -96,12 +121,19 @@ def replicate(study: Select, generator: "np.random.Generator", work: Work) -> li
 
 def summarise(study: Select, summary: Mapping[str, Summary]) -> Findings:
     size, tdr, ccr = (summary[name].mean for name in ("size", "tdr", "ccr"))
+    method = method_named(study.method)
     return Findings(
         f"Of {CANDIDATES} candidates, 2 matter. On average {study.method} selects {size:.2f}, with a true "
         f"discovery rate of {tdr:.0%}, and its rule gives {ccr:.1%} of new patients their better arm.",
         beside=published_means(study),
         marks=[("true size", 2)],
-        notes=method_named(study.method).study_notes(study.final_kernel),
+        cautions=cautions_of(study.method, study.kernel),
+        notes=method.study_notes(study.final_kernel),
+        methods=(
+            f"Each replicate drew a trial of {study.n:,} patients with {CANDIDATES} candidate markers from "
+            f"the {study.scenario} scenario of a published study (Zhou et al. 2021). {method.summary} The "
+            f"final rule was tried on {NEW_PATIENTS:,} new patients."
+        ),
         labels={
             "size": "Markers selected",
             "tdr": "True discovery rate (TDR)",
@@ -113,9 +145,10 @@ def summarise(study: Select, summary: Mapping[str, Summary]) -> Findings:
 
 STUDY = Study(
     name="select",
+    question="Does a method find the markers that matter?",
     description="Which of ten candidate markers does a method select, and how good is its rule?",
     example="--scenario binary --n 800 --method published --replicates 100",
-    version=1,
+    version=2,
     parameters=Select,
     replicates=100,
     replicate=replicate,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from mlhet.core.errors import InputError
-from mlhet.core.studies.linear_svm import check_size, load_solver, svm_weights
+from mlhet.core.studies.linear_svm import SvmCost, check_size, load_solver, svm_weights
 from mlhet.core.studies.parameters import Parameters, parameter
 from mlhet.core.studies.protocol import Findings, Row, Study, Summary
 from mlhet.core.work import Work
@@ -18,20 +18,48 @@ PUBLISHED_LOW, PUBLISHED_HIGH = 0.81, 0.94
 
 @dataclass(frozen=True)
 class Sim(Parameters):
-    features: int = parameter(200, "Number of features.", low=3, high=1_000_000)
-    min_share: float = parameter(0.05, "Least share of the features that discriminate.", low=0, high=1)
-    max_share: float = parameter(0.10, "Greatest share of the features that discriminate.", low=0, high=1)
-    subsamples: int = parameter(8, "Subsamples, each with its own effects and noise.", low=2, high=1000)
-    per_class: int = parameter(25, "Patients in each subsample, and as many controls.", low=1, high=2500)
-    effect_sd: float = parameter(1.0, "SD of the normal draws whose sizes are the effects.", low=0, high=100)
-    zeroed: float = parameter(0.2, "Chance that a subsample lacks an effect.", low=0, high=1)
-    subsample_noise: float = parameter(0.75, "Mean of the subsamples' noise widths.", low=0, high=100)
-    subsample_noise_sd: float = parameter(0.25, "SD of the subsamples' noise widths.", low=0, high=100)
-    feature_noise: float = parameter(0.75, "Mean of the features' noise widths.", low=0, high=100)
-    feature_noise_sd: float = parameter(0.05, "SD of the features' noise widths.", low=0, high=100)
-    cost: float | None = parameter(
-        None, "The SVMs' C. By default, 1 / the sum of the pooled feature variances.", low=1e-9, high=1e6
+    features: int = parameter(200, "Number of features.", label="Features", low=3, high=1_000_000)
+    min_share: float = parameter(
+        0.05,
+        "Least share of the features that discriminate.",
+        label="Informative share, least",
+        rare=True,
+        low=0,
+        high=1,
     )
+    max_share: float = parameter(
+        0.10,
+        "Greatest share of the features that discriminate.",
+        label="Informative share, most",
+        rare=True,
+        low=0,
+        high=1,
+    )
+    subsamples: int = parameter(
+        8, "Subsamples, each with its own effects and noise.", label="Subsamples", low=2, high=1000
+    )
+    per_class: int = parameter(
+        25, "Patients in each subsample, and as many controls.", label="Patients in each", low=1, high=2500
+    )
+    effect_sd: float = parameter(
+        1.0, "SD of the normal draws whose sizes are the effects.", label="Size of effects", low=0, high=100
+    )
+    zeroed: float = parameter(
+        0.2, "Chance that a subsample lacks an effect.", label="Chance of no effect", rare=True, low=0, high=1
+    )
+    subsample_noise: float = parameter(
+        0.75, "Mean of the subsamples' noise widths.", label="Subsample noise", rare=True, low=0, high=100
+    )
+    subsample_noise_sd: float = parameter(
+        0.25, "SD of the subsamples' noise widths.", label="Subsample noise, SD", rare=True, low=0, high=100
+    )
+    feature_noise: float = parameter(
+        0.75, "Mean of the features' noise widths.", label="Feature noise", rare=True, low=0, high=100
+    )
+    feature_noise_sd: float = parameter(
+        0.05, "SD of the features' noise widths.", label="Feature noise, SD", rare=True, low=0, high=100
+    )
+    cost: SvmCost = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -88,12 +116,19 @@ def summarise(sim: Sim, summary: Mapping[str, Summary]) -> Findings:
         f"paper's is {PUBLISHED_LOW}-{PUBLISHED_HIGH}{', with the default design' * other_design}.",
         marks=[("paper's lowest", PUBLISHED_LOW), ("paper's highest", PUBLISHED_HIGH)],
         notes=[f"The correlation depends on the SVMs' C, which the paper does not give. Here C is {chosen}."],
+        methods=(
+            f"Each replicate drew {sim.subsamples} subsamples of {sim.per_class} patients and as many "
+            f"controls, with {sim.features:,} features and each subsample's own effects and noise (Schnack "
+            "and Kahn 2016). The weights of a linear SVM on all subjects were correlated with the mean of "
+            "the subsamples' own."
+        ),
         labels={"correlation": "Correlation", "discriminative": "Discriminative features", "cost": "C"},
     )
 
 
 STUDY = Study(
     name="sim",
+    question="Is pooling sites the same as averaging their models?",
     description="Are a pooled SVM's weights the mean of its subsamples' weights?",
     example="--replicates 500",
     version=1,

@@ -20,14 +20,30 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Single(Parameters):
-    rho: float = parameter(0.0, "Each candidate's correlation with an existing marker.", low=-0.99, high=0.99)
-    n: int = parameter(1000, "Patients in each trial.", low=50, high=100_000)
-    method: str = parameter("crossfit", "The test.", choices=("crossfit", "published"))
-    kernel: str = parameter("linear", "The rules' kernel.", choices=("linear", "gaussian"))
-    permutations: int | None = parameter(
-        None, "For each test. By default 999 or more, or 500 as published.", low=19, high=1_000_000
+    rho: float = parameter(
+        0.0,
+        "Each candidate's correlation with an existing marker.",
+        label="Correlation",
+        low=-0.99,
+        high=0.99,
     )
-    level: float = parameter(0.05, "A marker is found if its p is at most this.", low=0.001, high=0.5)
+    n: int = parameter(1000, "Patients in each trial.", label="Patients", low=50, high=100_000)
+    method: str = parameter("crossfit", "The test.", label="Test", choices=("crossfit", "published"))
+    kernel: str = parameter(
+        "linear", "The rules' kernel.", label="Kernel", rare=True, choices=("linear", "gaussian")
+    )
+    permutations: int | None = parameter(
+        None,
+        "For each test.",
+        unset="999 or more, or 500 as published",
+        label="Permutations",
+        rare=True,
+        low=19,
+        high=1_000_000,
+    )
+    level: float = parameter(
+        0.05, "A marker is found if its p is at most this.", label="Significance level", low=0.001, high=0.5
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -68,15 +84,20 @@ def summarise(study: Single, summary: Mapping[str, Summary]) -> Findings:
         f"{summary['x4_discovered'].mean:.1%}.",
         beside=published_means(study),
         histogram="x3_nbi",
+        methods=(
+            f"Each replicate drew a trial of {study.n:,} patients with two existing markers, one useful "
+            f"candidate and one useless (Zhou et al. 2021). {forward_method(study.method).test_summary}"
+        ),
         labels=MEASURE_TITLES,
     )
 
 
 STUDY = Study(
     name="single",
+    question="Can the test tell a useful marker from a useless one?",
     description="How often does the NBI test find a useful marker, and a useless one?",
     example="--rho 0.5 --n 1000 --method published --replicates 100",
-    version=1,
+    version=2,
     parameters=Single,
     replicates=100,
     replicate=replicate,

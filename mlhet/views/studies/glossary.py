@@ -53,3 +53,13 @@ GLOSSARY = {
     ),
     "NBI of X4": "The net benefit index of the useless marker, which should be near 0.",
 }
+
+TABLE_GLOSSARY = {
+    **GLOSSARY,
+    "Runs": "The simulated trials behind our means.",
+    "Size": GLOSSARY["Markers selected"],
+    "TDR": GLOSSARY["True discovery rate (TDR)"],
+    "MCC": GLOSSARY["Matthews correlation (MCC)"],
+    "CCR": GLOSSARY["Better arm given (CCR)"],
+}
+"""The published tables use the paper's short names."""

@@ -1,22 +1,27 @@
 """The report of any study: its answer, a table of its measures, and a histogram."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 
 from mlhet.core.errors import listing
 from mlhet.core.studies.result import StudyResult
-from mlhet.views.report import Block, Histogram, Paragraph, PValue, Report, Table, unsorted_report
-
-_SPREAD = ("SD", "Min", "Median", "Max")
+from mlhet.views.report import Block, Histogram, PValue, Report, Section, Table
+from mlhet.views.studies.glossary import GLOSSARY
+from mlhet.views.text import counted
 
 
 def report(result: StudyResult) -> Report:
     setup = result.setup
-    return unsorted_report(
+    sections = [Section("Summary", lambda: _summary(result)), Section("Spread", lambda: [_spread(result)])]
+    return Report(
         understood=_understood(result),
+        verdict=result.findings.answer,
+        cautions=result.cautions,
+        sections=sections if result.summary else [],
         data={
             "study": setup.study,
             "algorithm_version": setup.version,
@@ -31,9 +36,10 @@ def report(result: StudyResult) -> Report:
             ],
             "folders": result.folders,
         },
-        blocks=lambda: _blocks(result),
         records=result.records,
         notes=result.notes,
+        methods=_methods(result),
+        glossary=GLOSSARY,
     )
 
 
@@ -50,35 +56,51 @@ def _understood(result: StudyResult) -> str:
     )
 
 
-def _blocks(result: StudyResult) -> Iterator[Block]:
-    findings = result.findings
-    yield Paragraph(findings.answer, lead=True)
-    if not result.summary:
-        return
-    names = {name: findings.labels.get(name, name) for name in result.summary}
+def _methods(result: StudyResult) -> str:
+    summary = (
+        f"The figures summarise {counted(result.replicates, 'replicate')} from seed {result.setup.seed}, "
+        "with the Monte Carlo error of each mean."
+    )
+    return f"{result.findings.methods} {summary}".strip()
+
+
+def _label(result: StudyResult, measure: str) -> str:
+    return result.findings.labels.get(measure, measure)
+
+
+def _summary(result: StudyResult) -> Iterator[Block]:
+    beside = result.findings.beside
     # A Monte Carlo error is often below the last decimal shown, and must not read as 0.
-    means = {name: (each.mean, PValue(each.se)) for name, each in result.summary.items()}
-    spreads = {name: (each.sd, each.min, each.median, each.max) for name, each in result.summary.items()}
-    if findings.beside:
-        beside = {name: [column.get(name) for column in findings.beside.values()] for name in names}
-        columns = ("Measure", "Mean", "MC error", *findings.beside)
-        yield Table("", columns, [(label, *means[name], *beside[name]) for name, label in names.items()])
-        yield Table(
-            "Spread", ("Measure", *_SPREAD), [(label, *spreads[name]) for name, label in names.items()]
-        )
-    else:
-        columns = ("Measure", "Mean", "MC error", *_SPREAD)
-        yield Table("", columns, [(label, *means[name], *spreads[name]) for name, label in names.items()])
-
-    drawn = findings.histogram or next(iter(names))
-    if drawn in names and result.summary[drawn].n:
-        yield _histogram(result, drawn, names[drawn])
+    rows = [
+        (_label(result, name), each.mean, PValue(each.se), *(column.get(name) for column in beside.values()))
+        for name, each in result.summary.items()
+    ]
+    yield Table("", ("Measure", "Mean", "MC error", *beside), rows, opens=partial(_opened, result))
+    drawn = result.findings.histogram or next(iter(result.summary))
+    if drawn in result.summary and result.summary[drawn].n:
+        yield _histogram(result, drawn, result.findings.marks)
 
 
-def _histogram(result: StudyResult, measure: str, label: str) -> Histogram:
+def _spread(result: StudyResult) -> Table:
+    rows = [
+        (_label(result, name), each.sd, each.min, each.median, each.max)
+        for name, each in result.summary.items()
+    ]
+    return Table("", ("Measure", "SD", "Min", "Median", "Max"), rows, opens=partial(_opened, result))
+
+
+def _opened(result: StudyResult, row: int, column: int) -> Section | None:
+    """A measure's histogram, with the figures that it is compared with."""
+    measure = list(result.summary)[row]
+    marks = [(name, each[measure]) for name, each in result.findings.beside.items() if measure in each]
+    section = Section(_label(result, measure), lambda: [_histogram(result, measure, marks)])
+    return section if result.summary[measure].n else None
+
+
+def _histogram(result: StudyResult, measure: str, marks: Sequence[tuple[str, float]]) -> Histogram:
     values = result.values(measure)
     values = values[~np.isnan(values)]
-    marks = [mark for mark in result.findings.marks if math.isfinite(mark[1])]
+    marks = [mark for mark in marks if math.isfinite(mark[1])]
     shown = [values.min(), values.max(), *(position for _, position in marks)]
     low, high = min(shown), max(shown)
     if np.all(values == np.round(values)) and high - low <= 40:
@@ -86,4 +108,6 @@ def _histogram(result: StudyResult, measure: str, label: str) -> Histogram:
     else:
         margin = 0.03 * (high - low) + 1e-6 * max(abs(high), 1)
         edges = np.linspace(low - margin, high + margin, 37)
-    return Histogram("Replicates", label, edges, [("", np.histogram(values, edges)[0])], marks)
+    return Histogram(
+        "Replicates", _label(result, measure), edges, [("", np.histogram(values, edges)[0])], marks
+    )

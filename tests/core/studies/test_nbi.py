@@ -4,10 +4,12 @@ from scipy.special import ndtri
 from sklearn.metrics import matthews_corrcoef, precision_score
 
 from mlhet.core.errors import InputError
+from mlhet.core.studies import find_study
 from mlhet.core.studies.nbi.tables import TABLES, published_means
 from mlhet.core.studies.nbi.trials import ten_candidates, two_candidates
 from mlhet.core.studies.select import Select, selection_measures
 from mlhet.core.studies.single import Single
+from mlhet.core.treatment.selection.methods import METHODS, method_named
 from mlhet.runs.runner import run_study
 
 
@@ -54,7 +56,7 @@ def test_selection_measures_are_scikit_learns(selected):
     )
 
 
-@pytest.mark.parametrize("method", ["crossfit", "published", "sas", "sas-share", "l1-owl", "riskrfe", "owl"])
+@pytest.mark.parametrize("method", METHODS)
 def test_every_method_learns_a_useful_rule_on_any_number_of_cores(method, tmp_path):
     one, two = (
         run_study("select", method=method, existing=True, replicates=2, jobs=jobs, out=tmp_path / str(jobs))
@@ -62,7 +64,7 @@ def test_every_method_learns_a_useful_rule_on_any_number_of_cores(method, tmp_pa
     )
     assert one.records() == two.records()
     assert len(one.records()) == (10 if method == "published" else 2)
-    assert one.summary["ccr"].mean > 0.7
+    assert one.summary["ccr"].mean > 0.7 or method == "l1-unweighted"
     assert not {"X1", "X2"} & {name for row in one.records() for name in row["selected"].split()}
 
 
@@ -70,6 +72,29 @@ def test_every_method_learns_a_useful_rule_on_any_number_of_cores(method, tmp_pa
 def test_the_single_marker_study_tells_the_markers_apart(method, tmp_path):
     summary = run_study("single", method=method, replicates=6, out=tmp_path / "run").summary
     assert summary["x3_discovered"].mean > 0.8 > 0.4 > summary["x4_discovered"].mean
+
+
+def test_the_unweighted_l1_selection_ignores_the_outcome(tmp_path):
+    linear, nonlinear = (
+        run_study("select", method="l1-unweighted", scenario=name, n=200, replicates=3, out=tmp_path / name)
+        for name in ("linear", "nonlinear")
+    )
+    selected = [row["selected"] for row in linear.records()]
+    assert any(selected) and selected == [row["selected"] for row in nonlinear.records()]
+    assert "inferred" in linear.cautions[0]
+
+
+@pytest.mark.parametrize(
+    ("rises", "size"), [([0.1, 0.02, 0.001, 0.004, 0.003], 4), ([0.1, 0, 0, 0], 2), ([0.01] * 3, 3)]
+)
+def test_elimination_stops_at_the_first_large_rise(rises, size):
+    assert method_named("riskrfe-rise").size(1 - np.cumsum([0, *rises])) == size
+
+
+def test_every_row_is_a_setting_that_can_be_run():
+    for table in TABLES:
+        for row in table.rows():
+            assert vars(find_study(table.study).parameters.from_values(row.values)) == row.values
 
 
 def test_a_run_finds_its_published_figures():
@@ -83,11 +108,11 @@ def test_a_run_finds_its_published_figures():
 
 
 def test_every_table_has_its_published_rows_and_the_default_methods():
-    assert [sum(bool(row.published) for row in table.settings()) for table in TABLES] == [
-        27, 9, 9, 18, 9, 12, 12, 9,
+    assert [sum(bool(row.published) for row in table.rows()) for table in TABLES] == [
+        36, 12, 12, 18, 18, 12, 12, 12,
     ]  # fmt: skip
     for table in TABLES:
-        settings = table.settings()
+        settings = table.rows()
         assert all(len(row.published) in (0, len(table.measures)) for row in settings)
         assert {(row.case, row.n) for row in settings if row.method == "crossfit"} == {
             (row.case, row.n) for row in settings

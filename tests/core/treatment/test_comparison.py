@@ -57,7 +57,7 @@ def test_sas_advantages_are_those_of_refitting_from_scratch(existing):
 
 def test_the_two_stopping_rules_of_sas():
     path = sas.Path((4, 2, 7, 1), np.array([0.1, 0.9, 0.004, 0.001, 0.003]), patients=800)
-    assert (path.size_by_bic(), path.size_by_share()) == (1, 2)
+    assert (path.size_by_bic(), path.size_by_share()) == (1, 4)
 
 
 @pytest.mark.parametrize("size", [2, 3, 6])

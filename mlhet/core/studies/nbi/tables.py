@@ -1,12 +1,14 @@
 """The published tables: which run each row is, and what the paper found in it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from mlhet.core.errors import InputError, listing
 from mlhet.core.studies import find_study
 from mlhet.core.studies.nbi import figures
 from mlhet.core.studies.parameters import Parameters, Value
+from mlhet.core.treatment.selection.methods import method_named
 
 DEFAULT_METHOD = "crossfit"
 METHOD_TITLES = {
@@ -14,10 +16,14 @@ METHOD_TITLES = {
     "crossfit": "mlhet's default test, which is not in the paper",
     "sas-share": "SAS, stopped so as to match the paper",
     "sas": "SAS, stopped as ITRSelect does, which is not in the paper",
-    "riskrfe": "riskRFE",
-    "l1-owl": "l1-OWL",
+    "riskrfe-rise": "riskRFE, stopped so as to match the paper",
+    "riskrfe": "riskRFE, stopped at a change point, as in itr select",
+    "l1-unweighted": "l1-OWL without its weights, as we infer that the paper ran it",
+    "l1-owl": "l1-OWL with its weights, as in itr select",
     "owl": "OWL on all markers",
 }
+MATCHING_FORMS = {"riskrfe": "riskrfe-rise", "l1-owl": "l1-unweighted"}
+"""For a method whose usual form does not give the paper's figures, the form that was made to."""
 MEASURE_TITLES = {
     "size": "Size",
     "tdr": "TDR",
@@ -38,7 +44,8 @@ class PublishedRow:
     case: str | float
     """The scenario, or ρ."""
     n: int
-    parameters: Parameters
+    values: Mapping[str, Value]
+    """Every parameter of its study."""
     published: Mapping[str, tuple[float, float]]
     """Each measure's mean and SD; empty for a row that the paper does not have."""
 
@@ -57,19 +64,27 @@ class PublishedTable:
     def case_name(self) -> str:
         return "scenario" if self.study == "select" else "rho"
 
-    def settings(self) -> list[PublishedRow]:
-        """The paper's rows; then SAS as others run it, and the default method, in the same settings."""
+    def rows(self) -> list[PublishedRow]:
+        """The paper's rows; then its rivals as others run them, and the default method, in the same cases."""
         cases = dict.fromkeys(key[1:] for key in self.figures)
-        added = ["sas"] * any(key[0] == "sas-share" for key in self.figures) + [DEFAULT_METHOD]
-        keys = [*self.figures, *((method, *case) for method in added for case in cases)]
-        return [self._setting(*key) for key in keys]
+        return [self._row(method, *case) for method in self._methods() for case in cases]
 
-    def _setting(self, method: str, case: str | float, n: int) -> PublishedRow:
-        values = {**self.shared, "method": method, self.case_name: case, "n": n}
+    def _methods(self) -> Iterator[str]:
+        theirs = dict.fromkeys(method for method, _, _ in self.figures)
+        yield from (MATCHING_FORMS.get(method, method) for method in theirs)
+        yield from (method for method in theirs if method in MATCHING_FORMS)
+        yield from ["sas"] * ("sas-share" in theirs) + [DEFAULT_METHOD]
+
+    def _row(self, method: str, case: str | float, n: int) -> PublishedRow:
+        values: dict[str, Any] = {
+            each.name: each.default for each in fields(find_study(self.study).parameters)
+        }
+        values |= {**self.shared, "method": method, self.case_name: case, "n": n}
         if method.startswith("sas"):
-            values.pop("kernel", None)
-        published = dict(zip(self.measures, self.figures.get((method, case, n), ()), strict=False))
-        return PublishedRow(method, case, n, find_study(self.study).parameters.from_values(values), published)
+            values["kernel"] = "linear"
+        theirs = next((usual for usual, form in MATCHING_FORMS.items() if form == method), method)
+        published = dict(zip(self.measures, self.figures.get((theirs, case, n), ()), strict=False))
+        return PublishedRow(method, case, n, values, published)
 
 
 _SELECTION = ("size", "tdr", "mcc", "ccr")
@@ -109,8 +124,21 @@ def published_means(parameters: Parameters) -> dict[str, dict[str, float]]:
     means = {
         measure: mean
         for table in TABLES
-        for setting in table.settings()
-        if vars(setting.parameters) == values
-        for measure, (mean, _) in setting.published.items()
+        for row in table.rows()
+        if row.values == values
+        for measure, (mean, _) in row.published.items()
     }
     return {heading: means} if means else {}
+
+
+def cautions_of(method: str, kernel: Value) -> list[str]:
+    """What was fitted or inferred to match the paper, and where a method is known not to match it."""
+    cautions = [method_named(method).study_caution]
+    if method in MATCHING_FORMS:
+        cautions.append(
+            f"{method} does not reproduce the paper's figures. "
+            f"--method={MATCHING_FORMS[method]} is the form that was made to."
+        )
+    if kernel == "gaussian" and method in ("published", "riskrfe-rise"):
+        cautions.append(f"With the Gaussian kernel, {method} does not reproduce the paper's Table S.3.")
+    return list(filter(None, cautions))

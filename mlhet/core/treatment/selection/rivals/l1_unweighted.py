@@ -26,7 +26,7 @@ class UnweightedL1(WithPublishedOwl):
     name = "l1-unweighted"
     summary = "Markers were selected by a support vector machine with an l1 penalty and no outcome weights."
     study_caution = (
-        "That the paper's l1-OWL ignored the outcome is inferred from its figures, not stated by its authors. "
+        "That the paper's l1-OWL ignored the outcome is inferred from its figures, not stated. "
         "This method selects at random; l1-owl is the weighted one."
     )
     is_linear = True

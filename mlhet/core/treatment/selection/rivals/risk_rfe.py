@@ -69,8 +69,8 @@ class RiskRfeByRise(RiskRfe):
 
     name = "riskrfe-rise"
     study_caution = (
-        f"The paper does not say where riskRFE stops. Here it is at the first rise in risk above {LEAST_RISE}, "
-        "a figure fitted to Table S.1: only the other tables test it."
+        "The paper does not say where riskRFE stops. Here it is at the first rise in risk above "
+        f"{LEAST_RISE}, a figure fitted to Table S.1: only the other tables test it."
     )
 
     def size(self, risks: np.ndarray) -> int:

@@ -35,9 +35,9 @@ class Path:
         return int(np.argmin(fit + np.arange(len(fit)) * np.log(self.patients) / self.patients))
 
     def size_by_share(self) -> int:
-        """The steps before the first that adds under `LEAST_SHARE` of the running total."""
-        small = self.advantages[1:] < LEAST_SHARE * np.cumsum(self.advantages)[1:]
-        return int(np.argmax(np.append(small, True)))
+        """The steps up to the last that adds at least `LEAST_SHARE` of the running total."""
+        large = np.flatnonzero(self.advantages[1:] >= LEAST_SHARE * np.cumsum(self.advantages)[1:])
+        return int(large[-1]) + 1 if len(large) else 0
 
 
 class Sas(Method):
@@ -76,8 +76,8 @@ class SasByShare(Sas):
 
     name = "sas-share"
     study_caution = (
-        f"The paper does not say where SAS stops. Here it is at the first step that adds under {LEAST_SHARE} "
-        "of the total, a figure fitted to Table S.1: only the other tables test it."
+        f"The paper does not say where SAS stops. Here it is after the last step that adds {LEAST_SHARE} "
+        "of the total, a figure fitted to Table S.1. In small trials it selects fewer than the paper's."
     )
 
     def size(self, path: Path) -> int:
