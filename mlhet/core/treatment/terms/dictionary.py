@@ -18,6 +18,9 @@ from mlhet.core.treatment.terms.families import Family
 
 FEWEST = 5
 """A term that rests on fewer patients is left out."""
+BINS, PAIRED_BINS = (20, 100), (6, 12)
+"""The fewest and the most for a marker, by itself and in a pair. A larger trial has more."""
+_IN_A_BIN, _IN_A_PAIRED_BIN = 25, 200
 
 Pairs = Sequence[tuple[int, int]]
 
@@ -80,7 +83,7 @@ def build_dictionary(markers: Design, pairs: Pairs | None = None) -> Dictionary:
 
 def one_marker_block(markers: Design) -> "TermBlock":
     count = len(markers.variables)
-    binned = bin_markers(markers, int(np.clip(len(markers.values) // 25, 20, 100)))
+    binned = bin_markers(markers, int(np.clip(len(markers.values) // _IN_A_BIN, *BINS)))
     terms, family = families.for_each_marker(binned, families.one_marker_terms)
     share = 1 - families.PAIRS_SHARE if count > 1 else 1
     twice = np.repeat(np.arange(count), 2).reshape(-1, 2)
@@ -90,7 +93,7 @@ def one_marker_block(markers: Design) -> "TermBlock":
 
 def pair_block(markers: Design, pairs: Pairs) -> "TermBlock":
     """A pair's prior is the same however many others are left out."""
-    count, most = len(markers.variables), 6 if len(markers.values) < 2_000 else 12
+    count, most = len(markers.variables), int(np.clip(len(markers.values) // _IN_A_PAIRED_BIN, *PAIRED_BINS))
     used, places = np.unique(pairs, return_inverse=True)
     first, second = places.reshape(-1, 2).T
     binned = bin_markers(markers.select(used.tolist()), most, most_levels=most)
