@@ -46,14 +46,9 @@ def compare(
 ) -> Result:
     """Test whether AUCs differ: between score columns, between groups, or between two samples."""
     from mlhet.core.effects.compare.comparison import compare_samples
-    from mlhet.files.scores import load_scores
+    from mlhet.files.scores import read_samples
 
-    samples = [
-        load_scores(
-            path, reading, label=columns.label, scores=columns.score or (), by=columns.by, id=columns.id
-        )
-        for path in files
-    ]
+    samples = read_samples(files, reading, columns)
     return compare_samples(
         samples, Measuring(**vars(settings)), subtypes=subtypes, overlap=overlap, jobs=jobs, work=work
     )

@@ -39,12 +39,7 @@ def effect(
 ) -> Result:
     """Effect sizes, accuracies and the ROC curve of a classifier's scores, with intervals."""
     from mlhet.core.effects.measures.sizes import measure_samples
-    from mlhet.files.scores import load_scores
+    from mlhet.files.scores import read_samples
 
-    samples = [
-        load_scores(
-            path, reading, label=columns.label, scores=columns.score or (), by=columns.by, id=columns.id
-        )
-        for path in files
-    ]
+    samples = read_samples(files, reading, columns)
     return measure_samples(samples, settings, jobs=jobs, work=work)

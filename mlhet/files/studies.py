@@ -1,15 +1,14 @@
 """A table of published studies: each one's size and accuracy."""
 
-import re
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from mlhet.core.data.column_names import words
-from mlhet.core.data.reading import Reading
-from mlhet.core.errors import InputError, listing
-from mlhet.files.table import Table, read_table
+from mlhet.core.data.cells import MISSING
+from mlhet.core.data.column import Column
+from mlhet.core.data.table import Table
+from mlhet.core.errors import InputError
+from mlhet.core.result import Account
 
 _ACCURACY = r"(balanced_)?acc(uracy)?"
 _USUAL_NAMES = {
@@ -26,50 +25,43 @@ class Studies:
     accuracies: np.ndarray
     test_accuracies: np.ndarray | None
     names: list[str]
-    notes: tuple[str, ...]
+    account: Account
 
 
 def load_studies(
-    path: Path,
-    reading: Reading,
+    table: Table,
     *,
     size: str | None = None,
     accuracy: str | None = None,
     test_accuracy: str | None = None,
     name: str | None = None,
 ) -> Studies:
-    table = read_table(path, reading)
     given = {"--size": size, "--accuracy": accuracy, "--test-accuracy": test_accuracy, "--name": name}
     named = {option: table.find(column, option) for option, column in given.items() if column}
     for option, column in named.items():
         if list(named.values()).count(column) > 1:
             raise InputError(f'{option} and another option name the same column, "{column}".', option)
-    found = {option: named.get(option) or _guess(table, option, list(named.values())) for option in given}
-    size, accuracy, test_accuracy, name = found.values()
+    free = [column for column in table.names if column not in named.values()]
+    size, accuracy, test_accuracy = (
+        named.get(option) or table.guess(_USUAL_NAMES[option], option, free)
+        for option in ("--size", "--accuracy", "--test-accuracy")
+    )
+    name = named.get("--name") or next(iter(table.named(_USUAL_NAMES["--name"], free)), None)
     if size is None or accuracy is None:
         option = "--size" if size is None else "--accuracy"
-        raise InputError(
-            f"Say which column of {table.source} holds each study's {option[2:]}, with {option}: "
-            f"{listing(table.names)}.",
-            option,
-        )
-    titles = table.categories(name, fold_case=False) if name else [None] * table.n_rows
-    used = ", ".join(
-        f"{option[2:].replace('-', ' ')} from {column}" for option, column in found.items() if column
-    )
+        raise table.ask(f"each study's {option[2:]}", option)
+    titles = table[name].texts() if name else [""] * table.n_rows
+    found = {"size": size, "accuracy": accuracy, "test accuracy": test_accuracy, "name": name}
+    used = ", ".join(f"{role} from {column}" for role, column in found.items() if column)
     return Studies(
-        sizes=table.numbers(size),
-        accuracies=table.numbers(accuracy),
-        test_accuracies=table.numbers(test_accuracy) if test_accuracy else None,
-        names=[title if isinstance(title, str) else f"study {i}" for i, title in enumerate(titles, 1)],
-        notes=(*table.notes, f"Columns: {used}."),
+        sizes=_measured(table[size], high=np.inf),
+        accuracies=_measured(table[accuracy], high=100),
+        test_accuracies=_measured(table[test_accuracy], high=100) if test_accuracy else None,
+        names=[title if title not in MISSING else f"study {i}" for i, title in enumerate(titles, 1)],
+        account=table.account(found.values()) + Account(notes=(f"Columns: {used}.",)),
     )
 
 
-def _guess(table: Table, option: str, taken: list[str]) -> str | None:
-    matches = [
-        name for name in table.names if name not in taken and re.fullmatch(_USUAL_NAMES[option], words(name))
-    ]
-    if len(matches) > 1 and option != "--name":
-        raise InputError(f"Choose among the columns {listing(matches)} with {option}.", option)
-    return matches[0] if matches else None
+def _measured(column: Column, high: float) -> np.ndarray:
+    """A study may well have 999 subjects, or an accuracy of 99, so only what is impossible can be a code."""
+    return column.numbers(span=(0, high))

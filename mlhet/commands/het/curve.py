@@ -35,8 +35,9 @@ def curve(
         return accuracy_curve(**vars(model))
 
     from mlhet.files.studies import load_studies
+    from mlhet.files.tables import read_table
 
-    table = load_studies(file, reading, **vars(columns))
+    table = load_studies(read_table(file, reading), **vars(columns))
     return accuracy_curve(
         table.sizes, table.accuracies, table.test_accuracies, table.names, **vars(model)
-    ).with_notes(*table.notes)
+    ).with_account(table.account)

@@ -34,6 +34,13 @@ class Classes:
     negative: str
     account: Account = Account()  # noqa: RUF009
     """Says how many rows have other labels."""
+    is_other: np.ndarray | None = None
+    """Those rows; None if there are none."""
+
+    def among(self, rows: np.ndarray) -> "Classes":
+        return Classes(
+            self.is_positive[rows], self.is_negative[rows], self.positive, self.negative, self.account
+        )
 
     @property
     def is_labelled(self) -> np.ndarray:
@@ -65,12 +72,15 @@ def split_classes(
         )
     cases, controls = _sides(levels, positive, negative, option)
     is_positive, is_negative = (_is_among(levels.codes, side) for side in (cases, controls))
-    account = Account()
+    account, is_other = Account(), None
     if others := [i for i in range(len(levels.names)) if i not in cases + controls]:
         count, names = levels.counts[others].sum(), listing((levels.names[i] for i in others), 4)
         account = Account(understood=(f"{count:,} with {column.name} {names} left out",))
-    names_of = [" or ".join(levels.names[i] for i in side) for side in (cases, controls)]
-    return Classes(is_positive, is_negative, names_of[0], names_of[1] if len(controls) < 4 else REST, account)
+        is_other = _is_among(levels.codes, others)
+    positive, negative = (" or ".join(levels.names[i] for i in side) for side in (cases, controls))
+    return Classes(
+        is_positive, is_negative, positive, negative if len(controls) < 4 else REST, account, is_other
+    )
 
 
 def _is_among(codes: np.ndarray, positions: list[int]) -> np.ndarray:

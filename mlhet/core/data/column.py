@@ -141,7 +141,7 @@ class Column:
 
     def count_distinct(self, most: int) -> int:
         """How many different names it holds. Once past `most`, it need not count on."""
-        if len(set(self.texts(slice(2 * most + 50)))) > 2 * most + 20:
+        if len(set(self.texts(np.arange(0, len(self), 1 + len(self) // (8 * most + 200))))) > 2 * most + 20:
             return most + 1
         return len(self.levels_as_written.names)
 
@@ -157,8 +157,8 @@ class Column:
     def _levels(self, known: frozenset[str]) -> tuple[Levels, dict[str, str], list[str]]:
         """The levels, the spellings that gave way to another, and the codes taken as missing."""
         if isinstance(self.cells, np.ndarray):
-            distinct = np.unique(self.cells)
-            codes, words = distinct.searchsorted(self.cells), list(map(cells.spell, distinct))
+            codes, distinct = _distinct(self.cells)
+            words = list(map(cells.spell, distinct))
         else:
             codes, text = arrow.distinct(self.cells)
             words = text.to_pylist()
@@ -175,7 +175,8 @@ class Column:
         in_order = {shown[name]: name for name in sorted(shown, key=natural_order) if name not in merged}
         position = {name: i for i, name in enumerate(in_order)}
         recode = [position[shown[name]] if name in shown else -1 for name in written]
-        codes = np.array(recode, np.min_scalar_type(-len(position) - 1))[codes]
+        if codes.itemsize > 1 or recode != list(range(len(words))):
+            codes = np.array(recode, np.min_scalar_type(-len(position) - 1))[codes]
         return Levels(self.name, codes, tuple(in_order), tuple(in_order.values())), merged, coded
 
     def _no_names(self, written: Sequence[str]) -> frozenset[str]:
@@ -200,10 +201,12 @@ class Column:
 
     def ids(self) -> np.ndarray:
         """A whole number for each subject, or −1. Spelling is exact, and only a negative id is a code."""
+        return self._ids
+
+    @cached_property
+    def _ids(self) -> np.ndarray:
         if isinstance(self.cells, np.ndarray):
-            absent = np.isnan(self._parsed.values)
-            if may_hold_codes(self.values):
-                absent |= np.isin(self.values, [code for code in self.codes.missing if code < 0])
+            absent = np.isnan(self.values) | np.isin(self.values, [c for c in self.codes.missing if c < 0])
             return np.where(absent, -1, np.unique(self.cells, return_inverse=True)[1])
         codes, distinct = arrow.distinct(self.cells)
         usual = [*self._no_names(()), *("-" + "9" * n for n in range(1, 7) if self.guesses_missing)]
@@ -224,7 +227,20 @@ class Column:
         return InputError(f'{place}: "{listing(self.texts(slice(row, row + 1)))}" {cause}', option)
 
 
+def _distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's position among the different ones. Two classes, the usual case, need no sort."""
+    seen = np.unique(values[:: 1 + len(values) // 1000])
+    if len(seen) == 2:
+        is_second = values == seen[1]
+        if np.count_nonzero(is_second) + np.count_nonzero(values == seen[0]) == len(values):
+            return is_second.view(np.int8), seen
+    seen = np.unique(values)
+    return seen.searchsorted(values), seen
+
+
 def _counts(codes: np.ndarray, length: int) -> list[int]:
     """In pieces, since `bincount` first copies its input to eight bytes a row."""
+    if length <= 2:
+        return [int(np.count_nonzero(codes == code)) for code in range(length)]
     pieces = np.array_split(codes, 1 + len(codes) // max(length, 1 << 18))
     return np.sum([np.bincount(piece, minlength=length) for piece in pieces], axis=0).tolist()

@@ -5,7 +5,7 @@ Other libraries' objects are recognised by their attributes, so that none has to
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
@@ -29,14 +29,17 @@ from mlhet.core.result import Account
 _EXACT_IN_FLOAT = 2**53
 
 
-def as_table(data: Any, na: Na = (), *, prefix: str = "X") -> Table:
-    """An array's columns are named X1, X2 and so on, by `prefix`."""
+def as_table(data: Any, na: Na = (), *, prefix: str = "X", alone: str = "X1", index: Any = None) -> Table:
+    """An array's columns are named X1, X2 and so on, by `prefix`; one column without a name is `alone`.
+
+    Series are aligned to `index`, or else to the first of them.
+    """
     if isinstance(data, Table):
         return with_declared_missing(data, na)
-    pairs = _named_values(data, prefix)
+    pairs = _named_values(data, prefix, alone)
     if repeated := [name for name, count in Counter(name for name, _ in pairs).items() if count > 1]:
         raise InputError(f"Columns share a name: {listing(repeated)}.")
-    index = next((values.index for _, values in pairs if hasattr(values, "iloc")), None)
+    index = first_index(values for _, values in pairs) if index is None else index
     columns, unusable = {}, {}
     for name, values in pairs:
         try:
@@ -60,8 +63,12 @@ def column_for(table: Table, given: Any, option: str, name: str | None = None) -
         return table[table.find(given, option)]
     name = name_or(given, name or option[2:].replace("-", " "))
     column = _aligned(given, name, table.index)
-    _check_length(column, table.n_rows, table.title, option)
+    _check_length(column, table.n_rows, table.title if table.names[1:] else f"'{table.names[0]}'", option)
     return declared_missing(replace(column, origin=table.origin), table.na)
+
+
+def first_index(columns: Iterable[Any]) -> Any:
+    return next((values.index for values in columns if hasattr(values, "iloc")), None)
 
 
 def name_or(values: Any, default: str) -> str:
@@ -82,7 +89,7 @@ def _has_names(data: Any) -> bool:
     return isinstance(data, Mapping) or hasattr(data, "columns") or is_record or bool(name_or(data, ""))
 
 
-def _named_values(data: Any, prefix: str) -> list[tuple[str, Any]]:
+def _named_values(data: Any, prefix: str, alone: str) -> list[tuple[str, Any]]:
     if isinstance(data, Mapping) or (hasattr(data, "iloc") and hasattr(data, "columns")):
         return [(str(name), values) for name, values in data.items()]
     if hasattr(data, "columns"):
@@ -92,11 +99,12 @@ def _named_values(data: Any, prefix: str) -> list[tuple[str, Any]]:
     if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
         return [(str(name), [row.get(name) for row in data]) for name in {k: 0 for row in data for k in row}]
     if len(getattr(data, "shape", ())) == 1:
-        return [(name_or(data, f"{prefix}1"), data)]
+        return [(name_or(data, alone), data)]
     matrix = _array(data, "The table")
     if matrix.ndim not in (1, 2):
         raise InputError(f"Expected a table of rows and columns, not {matrix.ndim} dimensions.")
-    return [(f"{prefix}{j}", values) for j, values in enumerate(np.atleast_2d(matrix.T), 1)]
+    columns = np.atleast_2d(matrix.T)
+    return [(f"{prefix}{j}" if len(columns) > 1 else alone, values) for j, values in enumerate(columns, 1)]
 
 
 def _aligned(values: Any, name: str, index: Any) -> Column:

@@ -86,6 +86,12 @@ class Levels:
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.names))
 
+    def members(self) -> dict[str, np.ndarray]:
+        """Each level's rows."""
+        order = np.argsort(self.codes, kind="stable")
+        starts = self.codes[order].searchsorted(np.arange(len(self.names) + 1).astype(self.codes.dtype))
+        return {name: order[starts[code] : starts[code + 1]] for code, name in enumerate(self.names)}
+
     def position(self, typed: object) -> int | None:
         """The level that a user means. Capitals are free wherever they leave no doubt."""
         name = name_of(typed)

@@ -8,6 +8,7 @@ from pathlib import PurePath
 from mlhet.core.effects.measures.ranks import SortedScores
 from mlhet.core.effects.rows import Rows
 from mlhet.core.errors import InputError
+from mlhet.core.result import Account
 
 MAX_ROWS = 100_000
 """Of a result's table: score columns times groups."""
@@ -90,17 +91,20 @@ def _names(tables: Sequence[Rows]) -> Iterator[str]:
             yield score if len(tables) == 1 else source if one_each else f"{source}: {score}"
 
 
-def notes_on_rows(tables: Sequence[Rows]) -> tuple[str, ...]:
+def account_of(tables: Sequence[Rows]) -> Account:
     """What was done in reading the samples, and which rows count in no class or group."""
-    return tuple(dict.fromkeys(note for rows in tables for note in _on_table(rows, len(tables) > 1)))
+    return sum((_on_table(rows, len(tables) > 1) for rows in tables), Account())
 
 
-def _on_table(rows: Rows, among_others: bool) -> Iterator[str]:
-    sample = rows.sample
-    where = f"{sample.source}: " if among_others else ""
-    yield from (note if sample.source in note else where + note for note in sample.notes)
+def _on_table(rows: Rows, among_others: bool) -> Account:
+    sample, notes = rows.sample, []
     if rows.n_without_subject:
-        yield f"{where}Rows with no value in '{sample.id_name}' ({rows.n_without_subject:,}) are left out."
+        notes.append(f"Rows with no value in '{sample.id_name}' ({rows.n_without_subject:,}) are left out.")
     ungrouped = len(rows.classes.is_positive) - sum(map(len, rows.groups.values()))
     if rows.groups and ungrouped:
-        yield f"{where}Rows with no value in '{sample.by_name}' ({ungrouped:,}) are in no group."
+        notes.append(f"Rows with no value in '{sample.by_name}' ({ungrouped:,}) are in no group.")
+    account = sample.account + Account(notes=tuple(notes))
+    if not among_others:
+        return account
+    parts = vars(account).values()
+    return Account(*(tuple(x if sample.source in x else sample.placed(x) for x in part) for part in parts))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypedDict
 
 from mlhet.core.data.options import Option, Options, Seed, as_number
-from mlhet.core.data.reading import Label, Positive
+from mlhet.core.data.reading import Label, Negative, Positive
 from mlhet.core.errors import InputError, listing
 
 
@@ -92,7 +92,6 @@ Resamples = Annotated[int, Option("Resamples", "For bootstrap intervals.", low=1
 class Comparing(Options):
     """What `effect` and `compare` share."""
 
-    positive: Positive = None
     threshold: ThresholdRule = None
     sensitivity: Sensitivity = None
     specificity: Specificity = None
@@ -119,7 +118,6 @@ class Measuring(Comparing):
 class MeasuringKeywords(TypedDict, total=False):
     """The fields of `Measuring`, for the functions that hand them on as they are."""
 
-    positive: Positive
     threshold: ThresholdRule
     sensitivity: Sensitivity
     specificity: Specificity
@@ -134,11 +132,15 @@ class MeasuringKeywords(TypedDict, total=False):
 @dataclass(frozen=True, kw_only=True)
 class ScoreColumns(Options):
     label: Label = None
+    positive: Positive = None
+    negative: Negative = None
     score: Annotated[
         Sequence[str] | None,
         Option("Scores", "The scores; higher means positive. Several as a,b or a*.", role="column"),
     ] = None
-    by: Annotated[str | None, Option("Groups", "Groups, such as sites.", role="column")] = None
+    by: Annotated[
+        str | None, Option("Groups", "Groups, such as sites; file makes each file a group.", role="column")
+    ] = None
     id: Annotated[
         str | None,
         Option("Subject", "The subject, where subjects have several rows; or none.", role="column"),

@@ -1,14 +1,23 @@
 """What the effect sizes are computed from: the labels and scores of one file, or of arrays."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlhet.core.data.labels import as_column
+from mlhet.core.data import arrow
+from mlhet.core.data.classes import Classes, split_classes
+from mlhet.core.data.column import Column
+from mlhet.core.data.frames import as_table, column_for, first_index, name_or
+from mlhet.core.data.origin import Origin
+from mlhet.core.data.reading import Na
+from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError
+from mlhet.core.result import Account
+
+MAX_GROUPS = 10_000
 
 SITE_WORDS = r"site|cent(?:re|er)|hospital|clinic(?!al)|scanner|cohort|study|institut"
 """A column of groups with one of these in its name holds sites."""
@@ -19,75 +28,131 @@ Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ScoreSample:
-    """Columns of equal length. Labels, groups and subjects are NumPy arrays or pandas Categoricals."""
-
-    source: str = ""
+    source: str
     """The file's name; empty for arrays."""
-    label_name: str = "labels"
-    labels: Any
+    origin: Origin
+    label_name: str
+    classes: Classes
     scores: dict[str, np.ndarray]
     """Each score column as float64, with NaN where a score is missing."""
-    by_name: str | None = None
-    groups: Any = None
-    id_name: str | None = None
-    subjects: Any = None
-    notes: tuple[str, ...] = ()
-    """What was done in reading the file."""
+    groups: Column | None = None
+    subjects: Column | None = None
+    """Rows that share a value here count as one subject."""
+    names: Column | None = None
+    """Who each row is, even if no subject has two."""
+    likely_sites: Column | None = None
+    """Without `groups`, the one column that is named like a site."""
+    account: Account = Account()  # noqa: RUF009
+
+    @property
+    def by_name(self) -> str | None:
+        return None if self.groups is None else self.groups.name
+
+    @property
+    def id_name(self) -> str | None:
+        return None if self.subjects is None else self.subjects.name
+
+    def placed(self, message: str) -> str:
+        return f"{self.source}: {message}" if self.source else message
 
     def identify(self, rows: np.ndarray) -> dict[str, list[int] | list[str]]:
         """Columns by which a user can find these rows in the file."""
-        named = ((self.id_name, self.subjects), (self.by_name, self.groups))
-        texts = {name: list(map(str, np.asarray(column)[rows])) for name, column in named if name}
-        return {"Row": (rows + 1).tolist(), **texts}
+        columns = (self.names, self.groups, self.likely_sites)
+        texts = {column.name: column.texts(rows) for column in columns if column is not None}
+        return {"Row": np.asarray(self.origin.take(rows).rows).tolist(), **texts}
 
 
-def sample_of(labels: Any, scores: Any, *, by: Any = None, id: Any = None, source: str = "") -> ScoreSample:
-    """A sample from the arguments of the Python API. `scores` is one column, or a table of them."""
-    if hasattr(scores, "columns"):
-        columns = [(str(name), scores[name]) for name in scores.columns]
-    elif isinstance(scores, Mapping):
-        columns = [(str(name), column) for name, column in scores.items()]
-    elif getattr(scores, "ndim", 1) == 2 and scores.shape[1] > 1:
-        columns = [(f"score {i + 1}", scores[:, i]) for i in range(scores.shape[1])]
-    else:
-        columns = [(_name(scores, "score"), scores)]
-    if not columns:
-        raise InputError("There are no columns of scores.", "--score")
-    sample = ScoreSample(
-        source=source,
-        label_name=_name(labels, "labels"),
-        labels=labels,
-        scores={name: _numbers(column, name) for name, column in columns},
-        by_name=None if by is None else _name(by, "group"),
-        groups=by,
-        id_name=None if id is None else _name(id, "id"),
-        subjects=id,
+def sample_of(
+    labels: ArrayLike,
+    scores: Scores,
+    *,
+    positive: object = None,
+    negative: object = None,
+    by: ArrayLike | None = None,
+    id: ArrayLike | None = None,
+    na: Na = (),
+    source: str = "",
+    only_ranks: bool = False,
+) -> ScoreSample:
+    """A sample from the arguments of the Python API. `only_ranks` says that no threshold will be set."""
+    given = {"--label": (labels, "labels"), "--by": (by, "group"), "--id": (id, "id")}
+    table = as_table(scores, prefix="score ", alone="score", index=first_index([labels]))
+    if table.unusable:
+        raise InputError(next(iter(table.unusable.values())), "--score")
+    if table.index is None:
+        table = replace(table, index=first_index([by, id]))
+    score_names, roles = table.names, {}
+    for option, (values, default) in given.items():
+        if isinstance(values, str) or (values is None and option == "--label"):
+            raise InputError(f"'{default}' must be a column with a value for each row, not a single value.")
+        if values is not None:
+            roles[option] = column_for(table, values, option, name_or(values, default))
+    # A role may share its name with a score, so it has a key of its own as well.
+    table = replace(
+        table, source=source, columns={**{c.name: c for c in roles.values()}, **table.columns, **roles}
     )
-    n_rows = _length(labels, sample.label_name)
-    for name, column in [*sample.scores.items(), (sample.by_name, by), (sample.id_name, id)]:
-        if name is not None and _length(column, name) != n_rows:
-            raise InputError(f"There are {n_rows:,} labels but {len(column):,} values in '{name}'.")
-    return sample
+    table, classes = classes_in(as_table(table, na), "--label", positive, negative)
+    return sample_of_columns(
+        table,
+        table["--label"],
+        classes,
+        [table[name] for name in score_names],
+        groups=table.columns.get("--by"),
+        subjects=table.columns.get("--id"),
+        only_ranks=only_ranks,
+    )
 
 
-def _name(column: Any, default: str) -> str:
-    name = getattr(column, "name", None)
-    return default if name is None or name == "" else str(name)
+def sample_of_columns(
+    table: Table,
+    label: Column,
+    classes: Classes,
+    scores: Sequence[Column],
+    *,
+    groups: Column | None,
+    subjects: Column | None,
+    only_ranks: bool = False,
+) -> ScoreSample:
+    values = {column.name: column.numbers() if only_ranks else _as_printed(column) for column in scores}
+    if groups is not None:
+        _check_groups(table, groups)
+    return ScoreSample(
+        source=table.source,
+        origin=table.origin,
+        label_name=label.name,
+        classes=classes,
+        scores=values,
+        groups=groups,
+        subjects=subjects,
+        names=subjects,
+        account=table.account([label, *scores, groups, subjects]) + classes.account,
+    )
 
 
-def _length(column: Any, name: str) -> int:
-    if isinstance(column, str | bytes) or not hasattr(column, "__len__") or getattr(column, "ndim", 1) == 0:
-        raise InputError(f"'{name}' must be a column with a value for each row, not a single value.")
-    return len(column)
-
-
-def _numbers(values: Any, name: str) -> np.ndarray:
-    if hasattr(values, "isna") and not isinstance(getattr(values, "dtype", None), np.dtype):
-        values = values.to_numpy(dtype=object, na_value=np.nan) if values.isna().any(axis=None) else values
-    column = as_column(values, name)
+def classes_in(table: Table, label: str, positive: object, negative: object) -> tuple[Table, Classes]:
+    """The table without the rows of any third class, and the two classes."""
     try:
-        if column.dtype.kind in "cmM":
-            raise TypeError
-        return column.astype(np.float64, copy=False)
-    except (TypeError, ValueError):
-        raise InputError(f"The scores in '{name}' must be real numbers.", "--score") from None
+        classes = split_classes(table[label], positive, negative)
+    except InputError as error:
+        raise InputError(table.placed(error.message), error.option) from None
+    if classes.is_other is None:
+        return table, classes
+    return table.take(~classes.is_other), classes.among(~classes.is_other)
+
+
+def _as_printed(column: Column) -> np.ndarray:
+    """A float32 0.7 is a little less than 0.7, and would fall on the wrong side of that threshold."""
+    values = column.numbers()
+    if not column.is_single:
+        return values
+    return arrow.to_numpy(arrow.from_numpy(values.astype(np.float32)).cast("string").cast("float64"))
+
+
+def _check_groups(table: Table, groups: Column) -> None:
+    if groups.count_distinct(MAX_GROUPS) > MAX_GROUPS:
+        problem = f"has over {MAX_GROUPS:,} different values: too many to be groups"
+    elif not groups.levels().names:
+        problem = "has no values to group by"
+    else:
+        return
+    raise InputError(table.placed(f"'{groups.name}' {problem}."), "--by")

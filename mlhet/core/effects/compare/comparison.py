@@ -9,8 +9,8 @@ from typing import Literal, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlhet.core.data.labels import as_column
 from mlhet.core.data.options import Jobs, checked
+from mlhet.core.data.reading import Na, Negative, Positive
 from mlhet.core.effects.compare.differences import Pair, adjusted, overlapping, unpaired
 from mlhet.core.effects.compare.paired import paired
 from mlhet.core.effects.compare.pooled import PooledPair, pool_pairs
@@ -55,8 +55,11 @@ def compare_paired(
     labels: ArrayLike,
     scores: Scores,
     *,
+    positive: Positive = None,
+    negative: Negative = None,
     by: ArrayLike | None = None,
     id: ArrayLike | None = None,
+    na: Na = (),
     jobs: Jobs = None,
     work: Work | None = None,
     **options: Unpack[MeasuringKeywords],
@@ -67,9 +70,8 @@ def compare_paired(
     group, and the differences are pooled; or, if there is one column, the groups are compared.
     `options` are those of `effect_sizes`.
     """
-    return compare_samples(
-        [sample_of(labels, scores, by=by, id=id)], Measuring(**options), jobs=jobs, work=work
-    )
+    sample = sample_of(labels, scores, positive=positive, negative=negative, by=by, id=id, na=na)
+    return compare_samples([sample], Measuring(**options), jobs=jobs, work=work)
 
 
 @checked
@@ -79,6 +81,9 @@ def compare_unpaired(
     test_labels: ArrayLike,
     test_scores: Scores,
     *,
+    positive: Positive = None,
+    negative: Negative = None,
+    na: Na = (),
     train_id: ArrayLike | None = None,
     test_id: ArrayLike | None = None,
     subtypes: Subtypes = 1,
@@ -92,9 +97,10 @@ def compare_unpaired(
     The training scores should be cross-validated. `subtypes` is the number of sites or subtypes in
     training, and `overlap` how many of them recur in the test sample. `options` are those of `effect_sizes`.
     """
+    given = {"train": (train_labels, train_scores, train_id), "test": (test_labels, test_scores, test_id)}
     samples = [
-        sample_of(train_labels, train_scores, id=train_id, source="train"),
-        sample_of(test_labels, test_scores, id=test_id, source="test"),
+        sample_of(labels, scores, positive=positive, negative=negative, id=id, na=na, source=source)
+        for source, (labels, scores, id) in given.items()
     ]
     return compare_samples(
         samples, Measuring(**options), subtypes=subtypes, overlap=overlap, jobs=jobs, work=work
@@ -113,10 +119,7 @@ def compare_samples(
     """The comparison that loaded files call for: within one sample, or of a training and a test sample."""
     work = work or Work()
     design = _design(samples, subtypes, overlap)
-    tables = [
-        Rows.of(sample, settings.positive)
-        for sample in (_matched(*samples) if design == "samples" else samples)
-    ]
+    tables = [Rows.of(sample) for sample in (_matched(*samples) if design == "samples" else samples)]
     rows = tables[0]
     total = _count_pairs(design, rows)
     if design == "groups" and rows.groups_share_subjects and settings.ci == "bootstrap":
@@ -144,7 +147,15 @@ def compare_samples(
     notes = (*sizes.notes, *dict.fromkeys(_notes(design, pairs, tables, sizes)), *_on_pooling(pooled, rows))
     cautions = (*sizes.cautions, *_cautions(design, tables))
     return Comparison(
-        design, adjusted(pairs), pooled, sizes, subtypes, overlap, cautions=cautions, notes=notes
+        design,
+        adjusted(pairs),
+        pooled,
+        sizes,
+        subtypes,
+        overlap,
+        cautions=cautions,
+        notes=notes,
+        understood=sizes.understood,
     )
 
 
@@ -265,7 +276,7 @@ def _leave_rows_out(pairs: list[Pair], sizes: EffectSizes) -> bool:
 
 
 def _may_share_subjects(first: Rows, second: Rows) -> bool:
-    if first.sample.subjects is None or second.sample.subjects is None:
+    one, other = first.sample.subjects, second.sample.subjects
+    if one is None or other is None:
         return np.array_equal(first.classes.is_positive, second.classes.is_positive)
-    one, other = (as_column(rows.sample.subjects[:10_000], "id").tolist() for rows in (first, second))
-    return bool({*one} & {*other} - {None})
+    return bool({*one.texts(slice(10_000))} & {*other.texts(slice(10_000))} - {""})

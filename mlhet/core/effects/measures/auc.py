@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlhet.core.data.options import checked
-from mlhet.core.data.reading import Positive
+from mlhet.core.data.reading import Na, Negative, Positive
 from mlhet.core.effects.measures.ranks import SortedScores, each_class, placements
 from mlhet.core.effects.measures.subjects import correction, effective_size
 from mlhet.core.effects.rows import Rows
@@ -30,17 +30,24 @@ class AUC(Estimate):
 
 @checked
 def auc(
-    labels: ArrayLike, scores: ArrayLike, *, positive: Positive = None, id: ArrayLike | None = None
+    labels: ArrayLike,
+    scores: ArrayLike,
+    *,
+    positive: Positive = None,
+    negative: Negative = None,
+    id: ArrayLike | None = None,
+    na: Na = (),
 ) -> AUC:
     """The chance that a positive scores above a negative, with DeLong's error and a 95% interval.
 
-    `positive` names the positive label where that is not plain. `id` gives each row's subject, where
+    `positive` names the positive label where that is not plain, and `negative` the other if there are more
+    than two. `na` names values that stand for a missing one. `id` gives each row's subject, where
     subjects have several rows. Rows with a missing label or score are left out.
     """
-    sample = sample_of(labels, scores, id=id)
+    sample = sample_of(labels, scores, positive=positive, negative=negative, id=id, na=na, only_ranks=True)
     if len(sample.scores) != 1:
         raise InputError("auc takes one column of scores; effect_sizes takes several.")
-    rows = Rows.of(sample, positive)
+    rows = Rows.of(sample)
     ordered = rows.sorted(next(iter(sample.scores)))
     area = auc_of_sorted(ordered)
     return AUC(

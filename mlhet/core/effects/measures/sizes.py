@@ -7,8 +7,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from mlhet.core.data.options import Jobs, Seed, checked
-from mlhet.core.data.reading import Positive
-from mlhet.core.effects.columns import NamedScores, columns_in, count_rows, notes_on_rows
+from mlhet.core.data.reading import Na, Negative, Positive
+from mlhet.core.effects.columns import NamedScores, account_of, columns_in, count_rows
 from mlhet.core.effects.measures import notes
 from mlhet.core.effects.measures.column import Measures, measure
 from mlhet.core.effects.measures.pooling import GroupAreas, Pooled, can_pool
@@ -122,6 +122,7 @@ def effect_sizes(
     scores: Scores,
     *,
     positive: Positive = None,
+    negative: Negative = None,
     threshold: ThresholdRule = None,
     sensitivity: Sensitivity = None,
     specificity: Specificity = None,
@@ -129,6 +130,7 @@ def effect_sizes(
     partial: Partial = None,
     by: ArrayLike | None = None,
     id: ArrayLike | None = None,
+    na: Na = (),
     ci: Interval = Measuring.ci,
     pooled_sd: PooledSd = Measuring.pooled_sd,
     resamples: Resamples = Measuring.resamples,
@@ -142,16 +144,15 @@ def effect_sizes(
     group and subject. The other options are those of `mlhet effect`.
     """
     settings = Measuring.among(locals())
-    return measure_samples([sample_of(labels, scores, by=by, id=id)], settings, jobs=jobs, work=work)
+    sample = sample_of(labels, scores, positive=positive, negative=negative, by=by, id=id, na=na)
+    return measure_samples([sample], settings, jobs=jobs, work=work)
 
 
 def measure_samples(
     samples: Sequence[ScoreSample], settings: Measuring, *, jobs: int | None = None, work: Work | None = None
 ) -> EffectSizes:
     """`effect_sizes` of loaded files, in one table."""
-    return measure_rows(
-        [Rows.of(sample, settings.positive) for sample in samples], settings, jobs, work or Work()
-    )
+    return measure_rows([Rows.of(sample) for sample in samples], settings, jobs, work or Work())
 
 
 def measure_rows(
@@ -173,12 +174,17 @@ def measure_rows(
         settings=settings,
         columns=tuple(columns),
     )
-    return result.with_notes(
-        *notes_on_rows(tables),
-        *notes.gathered(result.every_row, notes.on_scores),
-        *(_on_pooling(result, tables) if pooling else ()),
-        *result._threshold_notes(),
-    ).with_cautions(*notes.gathered(result.overall, notes.cautions_on_scores), *result._threshold_cautions())
+    return (
+        result.with_notes(
+            *notes.gathered(result.every_row, notes.on_scores),
+            *(_on_pooling(result, tables) if pooling else ()),
+            *result._threshold_notes(),
+        )
+        .with_cautions(
+            *notes.gathered(result.overall, notes.cautions_on_scores), *result._threshold_cautions()
+        )
+        .with_account(account_of(tables))
+    )
 
 
 def _measure_column(column: NamedScores, settings: Measuring, jobs: int | None, work: Work) -> list[Measures]:
