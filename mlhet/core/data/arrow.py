@@ -32,7 +32,7 @@ def to_numpy(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
     if pa.types.is_boolean(values.type):
         return to_numpy(values.cast(pa.uint8())).view(bool)
     if isinstance(values, pa.ChunkedArray):
-        parts = [np.from_dlpack(chunk) for chunk in values.chunks or [values.combine_chunks()]]
+        parts = [np.from_dlpack(chunk) for chunk in values.chunks or [pa.nulls(0, values.type)]]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
     return np.from_dlpack(values)
 
@@ -40,6 +40,18 @@ def to_numpy(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
 def as_text(values: np.ndarray) -> Text:
     """Numbers in the fewest digits that their type needs, and an empty cell for NaN."""
     return replaced(pa.chunked_array([from_numpy(values).cast(pa.string())]), values != values, "")
+
+
+def end_to_end(parts: Iterable[Text]) -> Text:
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], pa.string())
+
+
+def first_bytes(cells: Text) -> np.ndarray:
+    """The first byte of each cell; for an empty one, whatever comes next."""
+    strings = pa.concat_arrays(cells.chunks or text_of([]).chunks)
+    _, offsets, data = strings.buffers()
+    starts = np.frombuffer(offsets, np.int32)[strings.offset : strings.offset + len(strings)]
+    return np.frombuffer(data or b"\0", np.uint8).take(starts, mode="clip")
 
 
 def among(cells: Text, words: Iterable[str]) -> np.ndarray:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from mlhet.core.data import arrow, cells
 from mlhet.core.data.column import Column
@@ -120,9 +119,8 @@ def _end_to_end(parts: Sequence[Column], name: str, origin: Origin) -> Column:
     if all(isinstance(part.cells, np.ndarray) and part.labels == first.labels for part in parts):
         return replace(whole, cells=np.concatenate([part.cells for part in parts]))
     mark = first.decimal if len({part.decimal for part in parts}) == 1 else DecimalMark()
-    texts = [_as_text(part, mark.mark or ".") for part in parts]
-    chunks = [chunk for text in texts for chunk in text.chunks]
-    return replace(whole, cells=pa.chunked_array(chunks, pa.string()), decimal=mark, labels={})
+    text = arrow.end_to_end(_as_text(part, mark.mark or ".") for part in parts)
+    return replace(whole, cells=text, decimal=mark, labels={})
 
 
 def _as_text(column: Column, mark: str) -> arrow.Text:

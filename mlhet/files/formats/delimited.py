@@ -9,6 +9,7 @@ from typing import IO
 
 import numpy as np
 
+from mlhet.core.data import arrow
 from mlhet.core.data.reading import Reading
 from mlhet.core.data.table import Table
 from mlhet.core.work import allowed_cores
@@ -20,7 +21,7 @@ from mlhet.files.formats.separators import find_separator, split_columns, split_
 from mlhet.files.formats.text import TextFile
 
 # In characters. Each piece costs a little for each column, so a wide table gets longer pieces.
-HEAD, PIECE, _LONGEST_PIECE = 1 << 16, 1 << 20, 1 << 26
+HEAD, PIECE, _LONGEST_PIECE = 1 << 16, 1 << 20, 1 << 24
 _FEWEST_HEAD_ROWS, _LARGEST_HEAD = 60, 1 << 22
 _MOST_THREADS = 4
 
@@ -37,7 +38,7 @@ def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
         grid = Grid(source, layout, reading, part, separator)
 
         first = max(layout.first_row, 1 + declares_separator)
-        size = min(max(PIECE, 1000 * len(head) // (1 + head.count("\n"))), _LONGEST_PIECE)
+        size = min(max(PIECE, 500 * len(head) // (1 + head.count("\n"))), _LONGEST_PIECE)
         pieces = chain(head.split("\n", first - 1)[first - 1 :], file.pieces(size))
         with closing(_blocks(grid, pieces, first)) as blocks:
             return grid.table(blocks)
@@ -69,9 +70,11 @@ def _blocks(grid: Grid, pieces: Iterator[str], line: int) -> Generator[Block, No
 def _block(grid: Grid, piece: str, line: int, n_lines: int) -> Block:
     # Split by column, an empty line cannot be told from a row of empty cells.
     if not (grid.part.keep_blank and "\n\n" in "\n" + piece):
-        columns = split_columns(piece, n_lines, grid.separator, grid.layout.body.length)
-        if columns is not None and grid.fits(columns):
-            return grid.block_of_columns(np.arange(line, line + n_lines, dtype=np.int32), columns)
+        found = split_columns(piece, n_lines, grid.separator, grid.layout.body.length)
+        size = n_lines * grid.width
+        # A cell past the last name must be empty, as it is after a closing comma.
+        if found is not None and len(found) >= size and arrow.among(found[size:], [""]).all():
+            return grid.block_of_columns(np.arange(line, line + n_lines, dtype=np.int32), found[:size])
     return grid.block_of_rows(split_rows(grid.source, piece, line, grid.separator))
 
 

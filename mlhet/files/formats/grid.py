@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +25,13 @@ _HEAD_ROWS = 1000
 
 
 class Block(NamedTuple):
-    """Consecutive rows of the wanted columns."""
+    """Consecutive rows of the wanted columns. Text holds one whole column after another."""
 
     rows: np.ndarray
     """Their numbers in the file."""
-    columns: list[np.ndarray | Text]
+    measured: np.ndarray | Text
+    """Columns by rows; or text, if some cell is not a plain number."""
+    others: Text
 
 
 def table_of_rows(
@@ -41,6 +44,12 @@ def table_of_rows(
     return grid.table([grid.last_block([row for row in rows if row[0] >= layout.first_row])], notes)
 
 
+def _kept(text: Text, columns: np.ndarray, rows: np.ndarray) -> Text:
+    if rows.all() and text.num_chunks == len(columns) and len(text.chunk(0)) == len(rows):
+        return pa.chunked_array(compress(text.chunks, columns), text.type)  # which copies nothing
+    return text.filter(arrow.from_numpy(np.outer(columns, rows).ravel()))
+
+
 class Grid:
     """Applies a layout to rows, and keeps account of those that are not data."""
 
@@ -51,15 +60,13 @@ class Grid:
         self.decimal = DecimalMark(layout.decimal, reading.decimal is not None)
         self.width = len(layout.names)
         self.wanted = [i for i, name in enumerate(layout.names) if part.wants(name)]
+        self._is_wanted = np.isin(np.arange(self.width), self.wanted)
+        self._is_measured = np.array(layout.measured, dtype=bool)
         self._events: dict[str, set[int]] = {}
         self._claims: list[tuple[str, Row]] = []
 
     def record(self, event: str, row: int) -> None:
         self._events.setdefault(event, set()).add(row)
-
-    def fits(self, columns: list[Text]) -> bool:
-        """Whether there are enough, and any past the last name is empty, as after a closing comma."""
-        return len(columns) >= self.width and all(arrow.among(c, [""]).all() for c in columns[self.width :])
 
     def block_of_rows(self, rows: list[Row]) -> Block:
         body, is_blank_line_a_row = self.layout.body, self.width == 1
@@ -70,8 +77,7 @@ class Grid:
             and not (len(row) != body.length and any(row) and self._is_skipped(number, row))
         ]
         flat = arrow.text_of(row[j] for j in range(self.width) for _, row in full)
-        columns = [flat[j * len(full) : (j + 1) * len(full)] for j in range(self.width)]
-        return self.block_of_columns(np.array([number for number, _ in full], dtype=np.int32), columns)
+        return self.block_of_columns(np.array([number for number, _ in full], dtype=np.int32), flat)
 
     def last_block(self, rows: list[Row]) -> Block:
         """Remarks at the end are left out. Rows that claim to be summaries are checked by `table`."""
@@ -96,34 +102,30 @@ class Grid:
             [row for i, row in enumerate(rows) if i < end or (any(row[1]) and i not in skipped)]
         )
 
-    def block_of_columns(self, numbers: np.ndarray, columns: list[Text]) -> Block:
-        """Every row passes here. Only those that start like a comment, a header or a blank are looked at."""
-        first, header = columns[0], self.layout.header
-        starts = pc.utf8_slice_codeunits(first, 0, 1)
-        suspects = np.flatnonzero(
-            arrow.among(starts, "#%/") | arrow.among(first, header[:1] * any(header[:1]))
-        )
-        is_kept = np.ones(len(numbers), dtype=bool)
-        if header[:1] == [""]:
-            suspects = np.union1d(
-                suspects, np.flatnonzero(arrow.among(columns[len(header) - 1], header[-1:]))
-            )
-        if len(suspects):
-            rows = zip(*(c.take(arrow.from_numpy(suspects)).to_pylist() for c in columns), strict=True)
-            for i, row in zip(suspects, rows, strict=True):
-                is_kept[i] = not self._is_skipped(int(numbers[i]), list(row))
+    def block_of_columns(self, numbers: np.ndarray, text: Text) -> Block:
+        """Every row passes here. Only those that start like a comment or like the header are looked at."""
+        n, header = len(numbers), self.layout.header
+        is_suspect = np.isin(arrow.first_bytes(text[:n]), list(b"#%/"))
+        if header:
+            is_suspect |= arrow.among(text[(len(header) - 1) * n : len(header) * n], header[-1:])
+        is_kept = np.ones(n, dtype=bool)
         if not self.part.keep_blank:
-            is_blank = np.ones(len(numbers), dtype=bool)
-            for column in columns:
-                is_blank &= arrow.to_numpy(pc.binary_length(column)) == 0
-                if not is_blank.any():
-                    break
-            is_kept &= ~is_blank
-        columns = [columns[j] for j in self.wanted]
-        if not is_kept.all():
-            mask = arrow.from_numpy(is_kept)
-            numbers, columns = numbers[is_kept], [column.filter(mask) for column in columns]
-        return Block(numbers, self._compact(columns))
+            is_kept = arrow.to_numpy(pc.binary_length(text)).reshape(self.width, n).any(axis=0)
+        if len(suspects := np.flatnonzero(is_suspect)):
+            flat = text.take(
+                arrow.from_numpy((suspects[:, None] + n * np.arange(self.width)).ravel())
+            ).to_pylist()
+            for k, i in enumerate(suspects):
+                is_kept[i] = not self._is_skipped(
+                    int(numbers[i]), flat[k * self.width : (k + 1) * self.width]
+                )
+        measured, others = (
+            _kept(text, self._is_wanted & columns, is_kept)
+            for columns in (self._is_measured, ~self._is_measured)
+        )
+        values = plain_numbers(measured, self.decimal.mark)
+        shape = np.count_nonzero(self._is_wanted & self._is_measured), np.count_nonzero(is_kept)
+        return Block(numbers[is_kept], measured if values is None else values.reshape(shape), others)
 
     def table(self, blocks: Iterable[Block], notes: Sequence[str] = ()) -> Table:
         read, n_rows = [], 0
@@ -136,10 +138,8 @@ class Grid:
         numbers = np.concatenate([block.rows for block in read])
         is_unbroken = n_rows and numbers[-1] - numbers[0] == n_rows - 1
         origin = Origin((self.source,), range(numbers[0], numbers[-1] + 1) if is_unbroken else numbers)
-        columns = [
-            Column(self.layout.names[j], self._joined([b.columns[k] for b in read]), origin, self.decimal)
-            for k, j in enumerate(self.wanted)
-        ]
+        found = self._columns(read)
+        columns = [Column(self.layout.names[j], found[j], origin, self.decimal) for j in self.wanted]
         if summaries := self._summaries(columns, numbers):
             rows = np.flatnonzero(~np.isin(numbers, summaries))
             origin = origin.take(rows)
@@ -166,32 +166,30 @@ class Grid:
                 self.record(f"read as data, since its numbers are not the {word} of the rows above", number)
         return found
 
-    def _compact(self, columns: list[Text]) -> list[np.ndarray | Text]:
-        """Numbers with many decimals are no names, so their spelling can go, and with it much memory."""
-        compact: list[np.ndarray | Text] = list(columns)
-        if not columns or not len(columns[0]):
-            return compact
-        for k, column in enumerate(columns):
-            _, has_mark, decimals = column[0].as_py().partition(self.decimal.mark or ".")
-            if (
-                has_mark
-                and len(decimals) > 4
-                and (values := plain_numbers(column, self.decimal.mark)) is not None
-            ):
-                compact[k] = values
-        return compact
+    def _columns(self, blocks: list[Block]) -> dict[int, np.ndarray | Text]:
+        measured = [j for j in self.wanted if self.layout.measured[j]]
+        others = [j for j in self.wanted if not self.layout.measured[j]]
 
-    def _joined(self, parts: list[np.ndarray | Text]) -> np.ndarray | Text:
-        mark = self.decimal.mark or "."
-        if any(isinstance(part, np.ndarray) for part in parts):
-            numbers = [p if isinstance(p, np.ndarray) else plain_numbers(p, mark) for p in parts]
-            if all(part is not None for part in numbers):
-                return np.concatenate(numbers)
-        texts = (
-            pc.replace_substring(arrow.as_text(part), ".", mark) if isinstance(part, np.ndarray) else part
-            for part in parts
-        )
-        return pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())
+        def part(found: np.ndarray | Text, k: int, n: int) -> Text:
+            if isinstance(found, np.ndarray):
+                return pc.replace_substring(arrow.as_text(found[k]), ".", self.decimal.mark or ".")
+            return found[k * n : (k + 1) * n]
+
+        columns: dict[int, np.ndarray | Text] = {
+            j: arrow.end_to_end(part(b.others, k, len(b.rows)) for b in blocks) for k, j in enumerate(others)
+        }
+        for k, j in enumerate(measured):
+            numbers = [
+                b.measured[k]
+                if isinstance(b.measured, np.ndarray)
+                else plain_numbers(part(b.measured, k, len(b.rows)), self.decimal.mark)
+                for b in blocks
+            ]
+            if all(values is not None for values in numbers):
+                columns[j] = np.concatenate(numbers)
+            else:
+                columns[j] = arrow.end_to_end(part(b.measured, k, len(b.rows)) for b in blocks)
+        return columns
 
     def _notes(self) -> list[str]:
         titles = self.layout.titles

@@ -18,6 +18,7 @@ MOST_TITLE_ROWS = 50
 _JUDGED_COLUMNS, _JUDGED_ROWS = 60, 120
 _COMMENT = re.compile(r"#+|%+|//")
 _UNIT = re.compile(r"[(\[].*[)\]]|[-=+:%$€£]+|")
+_MEASURED = re.compile(r"[-+]?\d*[.,]\d{5,}(e[-+]?\d+)?", re.IGNORECASE)
 _QUANTITY = re.compile(r"[<>≤≥]|[-+−]?[.,]?\d(?!\d*[/^])")  # 4O and <LOD, but not the unit 10^9/L
 
 
@@ -87,6 +88,8 @@ class Layout:
     """The number of the first row that may be data."""
     body: Body
     decimal: str | None
+    measured: list[bool]
+    """The columns of numbers with many decimals. They are no names, so their spelling need not be kept."""
     titles: int
     """How many rows above the data are neither the header nor comments."""
 
@@ -123,6 +126,7 @@ def find_layout(source: str, rows: list[Row], reading: Reading, separator: str =
         first_row=first_row,
         body=body,
         decimal=reading.decimal or _decimal_mark(data, separator),
+        measured=[any(_MEASURED.fullmatch(row[j]) for row in data[:3] if j < len(row)) for j in range(width)],
         titles=start - (header is not None),
     )
 

@@ -4,11 +4,12 @@ import csv
 import re
 from collections import Counter
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from mlhet.core.data import cells
+from mlhet.core.data import arrow, cells
 from mlhet.core.data.arrow import Text
 from mlhet.core.errors import InputError
 from mlhet.files.formats import limits
@@ -16,6 +17,7 @@ from mlhet.files.formats.layout import Row, is_marked
 
 _QUOTED = re.compile(r'"[^"]*"')
 _FRAME = re.compile(r"\s*((```+|~~~+) ?\w*|\+([-=]+\+)+)\s*")
+_WIDE = 200
 _JUDGED_LINES, _JUDGED_CHARACTERS = 200, 4000
 
 
@@ -106,8 +108,8 @@ def split_rows(source: str, piece: str, first_line: int, separator: str) -> list
     return rows
 
 
-def split_columns(piece: str, n_lines: int, separator: str, length: int) -> list[Text] | None:
-    """The same cells by column, and far sooner; None unless each line is empty or has `length` cells."""
+def split_columns(piece: str, n_lines: int, separator: str, length: int) -> Text | None:
+    """The same cells far sooner, one column after another. None unless lines are empty or of `length`."""
     data = piece.encode()
     if separator == " ":
         data = data.replace(b"\t", b" ")
@@ -118,18 +120,25 @@ def split_columns(piece: str, n_lines: int, separator: str, length: int) -> list
         return None
     if not separator.isascii() or (length == 1 and re.search(rb"```|~~~|\+[-=]", data)):
         return None
-    names = list(map(str, range(length)))
+    # Arrow pays for each column, so a wide table goes to it as one long column.
+    mark = separator.encode()
+    is_wide = length > _WIDE and all(line.count(mark) == length - 1 for line in data.splitlines())
+    names = ["all"] if is_wide else list(map(str, range(length)))
     try:
-        columns = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data.replace(mark, b"\n") if is_wide else data),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        ).columns
+        )
     except pa.ArrowInvalid:
         return None
-    if len(columns[0]) != n_lines:
+    found = arrow.end_to_end(table.columns)
+    if len(found) != n_lines * length:
         return None
-    if piece.isascii() and not any(space in piece for space in " \t" if space != separator):
-        return columns
-    return [pc.utf8_trim_whitespace(column) for column in columns]
+    if is_wide:
+        found = found.take(
+            arrow.from_numpy(np.arange(len(found), dtype=np.int32).reshape(-1, length).T.ravel())
+        )
+    is_bare = piece.isascii() and not any(space in piece for space in " \t" if space != separator)
+    return found if is_bare and separator != " " else pc.utf8_trim_whitespace(found)
