@@ -11,11 +11,13 @@ from mlhet.core.result import Estimate, Result
 from mlhet.version import __version__
 
 if TYPE_CHECKING:  # for editors and type checkers; a test keeps this in step with the table below
+    from mlhet.core.effects.calibration.analysis import calibration as calibration
     from mlhet.core.effects.compare.comparison import compare_paired as compare_paired
     from mlhet.core.effects.compare.comparison import compare_unpaired as compare_unpaired
     from mlhet.core.effects.conversion import convert as convert
     from mlhet.core.effects.measures.auc import auc as auc
     from mlhet.core.effects.measures.sizes import effect_sizes as effect_sizes
+    from mlhet.core.effects.sample_size import sample_size as sample_size
     from mlhet.core.heterogeneity.model.curve import accuracy_curve as accuracy_curve
     from mlhet.core.heterogeneity.model.estimation import estimate_f as estimate_f
     from mlhet.core.heterogeneity.model.planner import plan_study as plan_study
@@ -40,6 +42,8 @@ if TYPE_CHECKING:  # for editors and type checkers; a test keeps this in step wi
 _MODULES = {
     "auc": "core.effects.measures.auc",
     "effect_sizes": "core.effects.measures.sizes",
+    "calibration": "core.effects.calibration.analysis",
+    "sample_size": "core.effects.sample_size",
     "convert": "core.effects.conversion",
     "compare_paired": "core.effects.compare.comparison",
     "compare_unpaired": "core.effects.compare.comparison",

@@ -10,7 +10,7 @@ from mlhet.core.data.options import Setting
 from mlhet.core.errors import InputError
 from mlhet.core.work import Work
 
-COMMANDS = ("effect", "compare", "convert", "het", "itr", "run")
+COMMANDS = ("effect", "compare", "calibration", "power", "convert", "het", "itr", "run")
 """Each is a command or a group, under its own name in the module of that name."""
 
 

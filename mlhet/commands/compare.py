@@ -10,10 +10,8 @@ from mlhet.core.data.reading import Reading
 from mlhet.core.effects.options import (
     Comparing,
     Measuring,
-    ScoreColumns,
-)
-from mlhet.core.heterogeneity.options import (
     Overlap,
+    ScoreColumns,
     Subtypes,
 )
 from mlhet.core.result import Result

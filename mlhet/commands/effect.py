@@ -1,15 +1,12 @@
 """`mlhet effect`."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Annotated
-
 from mlhet.commands.command import command
-from mlhet.core.data.options import Jobs, Option
+from mlhet.core.data.options import Jobs
 from mlhet.core.data.reading import Reading
 from mlhet.core.effects.options import (
     Measuring,
     ScoreColumns,
+    ScoreFiles,
 )
 from mlhet.core.result import Result
 from mlhet.core.work import Work
@@ -21,16 +18,7 @@ from mlhet.core.work import Work
     "mlhet effect sample_data/scores.csv --score forest --threshold youden --prevalence 0.1",
 )
 def effect(
-    files: Annotated[
-        Sequence[Path],
-        Option(
-            "Files",
-            "Tables of labels and scores; - is standard input.",
-            metavar="FILE...",
-            role="input",
-            argument=True,
-        ),
-    ],
+    files: ScoreFiles,
     columns: ScoreColumns,
     settings: Measuring,
     reading: Reading,

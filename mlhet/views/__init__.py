@@ -10,6 +10,8 @@ from mlhet.views.report import Report
 VIEWS = {
     "EffectSizes": "effects.sizes",
     "Comparison": "effects.comparison",
+    "Calibration": "effects.calibration",
+    "SampleSize": "effects.sample_size",
     "Conversion": "effects.conversion",
     # Heterogeneity
     "Prediction": "heterogeneity.prediction",

@@ -1,7 +1,8 @@
 """`mlhet het predict`."""
 
 from mlhet.commands.command import command
-from mlhet.core.heterogeneity.options import D, F, NFeatures, NTest, Overlap, PerClass, Reliability, Subtypes
+from mlhet.core.effects.options import Overlap, Subtypes
+from mlhet.core.heterogeneity.options import D, F, NFeatures, NTest, PerClass, Reliability
 from mlhet.core.result import Result
 
 

@@ -38,6 +38,12 @@ class NamedScores:
     name: str
     among_others: bool
 
+    @property
+    def grouped(self) -> "NamedScores | None":
+        """In the groups that were asked for, or else by the file's sites; None if it has neither."""
+        rows = self.rows if self.rows.groups else self.rows.by_likely_sites
+        return replace(self, rows=rows) if rows else None
+
     def whole(self) -> tuple[Identity, SortedScores]:
         scores = self.rows.sorted(self.score)
         return self._identity(len(self.rows.classes.is_positive) - scores.size), scores

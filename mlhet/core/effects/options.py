@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict
 
 from mlhet.core.data.options import Option, Options, Seed, as_number
@@ -31,6 +32,16 @@ def _range(value: Any) -> tuple[float, float]:
     return min(ends), max(ends)
 
 
+ScoreFiles = Annotated[
+    Sequence[Path],
+    Option(
+        "Files",
+        "Tables of labels and scores; - is standard input.",
+        metavar="FILE...",
+        role="input",
+        argument=True,
+    ),
+]
 ThresholdRule = Annotated[
     float | str | None,
     Option(
@@ -129,6 +140,19 @@ class MeasuringKeywords(TypedDict, total=False):
     pooled_sd: PooledSd
 
 
+PopulationShare = Annotated[
+    float | None,
+    Option(
+        "Prevalence",
+        "The share of positives where the model will be used; it reweights the net benefit.",
+        metavar="P",
+        above=0,
+        below=1,
+        unset="the sample's own",
+    ),
+]
+
+
 @dataclass(frozen=True, kw_only=True)
 class ScoreColumns(Options):
     label: Label = None
@@ -146,6 +170,28 @@ class ScoreColumns(Options):
         Option("Subject", "The subject, where subjects have several rows; or none.", role="column"),
     ] = None
 
+
+Subtypes = Annotated[
+    float,
+    Option(
+        "Training sites",
+        "Sites or subtypes in the training sample.",
+        metavar="H",
+        low=1,
+        high=10**9,
+        slider=(1, 30, 1),
+    ),
+]
+Overlap = Annotated[
+    float,
+    Option(
+        "Sites in both samples",
+        "How many of the test sample's subtypes were seen in training.",
+        metavar="T",
+        low=0,
+        rare=True,
+    ),
+]
 
 PublishedAccuracy = Annotated[
     float | None,
@@ -178,3 +224,132 @@ PublishedSize = Annotated[
         slider=(10, 1000, 10),
     ),
 ]
+
+
+ExpectedAuc = Annotated[
+    float,
+    Option(
+        "Expected AUC",
+        "The AUC that you expect.",
+        metavar="A",
+        low=0.501,
+        high=0.999,
+        slider=(0.55, 0.98, 0.01),
+    ),
+]
+ExpectedShare = Annotated[
+    float,
+    Option(
+        "Prevalence",
+        "The share of positives among the subjects.",
+        metavar="P",
+        low=1e-6,
+        high=0.999,
+        slider=(0.01, 0.9, 0.01),
+    ),
+]
+AucWidth = Annotated[
+    float,
+    Option(
+        "Width for the AUC",
+        "The whole width of the AUC's 95% interval.",
+        metavar="W",
+        low=0.001,
+        high=0.5,
+        slider=(0.02, 0.3, 0.01),
+    ),
+]
+RivalAuc = Annotated[
+    float | None,
+    Option(
+        "Second model's AUC",
+        "The AUC of a second model, to be told from the first on the same subjects.",
+        metavar="A2",
+        low=0.5,
+        high=0.999,
+        unset="no second model",
+        slider=(0.5, 0.98, 0.01),
+    ),
+]
+ScoreCorrelation = Annotated[
+    float,
+    Option(
+        "Correlation of scores",
+        "The correlation of the two models' scores within a class.",
+        metavar="R",
+        low=-0.999,
+        high=0.999,
+        slider=(0, 0.95, 0.05),
+    ),
+]
+WantedPower = Annotated[
+    float,
+    Option(
+        "Power",
+        "The chance of telling the two models apart.",
+        low=0.5,
+        high=0.999,
+        rare=True,
+        slider=(0.5, 0.99, 0.01),
+    ),
+]
+RatioWidth = Annotated[
+    float,
+    Option(
+        "Width for observed/expected",
+        "The whole width of the interval of observed over expected.",
+        metavar="W",
+        low=0.001,
+        high=2,
+        rare=True,
+        slider=(0.05, 0.6, 0.05),
+    ),
+]
+LogOddsSd = Annotated[
+    float | None,
+    Option(
+        "SD of the log odds",
+        "The SD of the model's linear predictor, if you know it. It decides the size for the slope.",
+        metavar="SD",
+        low=0.01,
+        high=20,
+        unset="the one that gives the AUC",
+        rare=True,
+        slider=(0.25, 4, 0.05),
+    ),
+]
+SlopeWidth = Annotated[
+    float,
+    Option(
+        "Width for the slope",
+        "The whole width of the interval of the calibration slope.",
+        metavar="W",
+        low=0.001,
+        high=2,
+        rare=True,
+        slider=(0.1, 0.8, 0.05),
+    ),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validating(Options):
+    """What a validation study expects to find, and how precisely it should find it."""
+
+    auc: ExpectedAuc
+    prevalence: ExpectedShare
+    width: AucWidth = 0.1
+    versus: RivalAuc = None
+    correlation: ScoreCorrelation = 0.5
+    power: WantedPower = 0.8
+    observed_expected_width: RatioWidth = 0.2
+    slope_width: SlopeWidth = 0.3
+    log_odds_sd: LogOddsSd = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.versus is not None and abs(self.versus - self.auc) < 1e-4:
+            raise InputError(
+                "No study can tell equal AUCs apart. As --versus, give the nearest AUC that would matter.",
+                "--versus",
+            )

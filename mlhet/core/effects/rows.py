@@ -10,6 +10,8 @@ from mlhet.core.effects.measures.ranks import SortedScores, sort_scores
 from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.errors import InputError
 
+MOST_UNASKED_SITES = 1000
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -56,6 +58,14 @@ class Rows:
         if self.sample.groups is None:
             return {}
         return self.sample.groups.levels().members()
+
+    @cached_property
+    def by_likely_sites(self) -> "Rows | None":
+        """A figure for all rows can hide what happens within sites, so they are looked at unasked."""
+        sites = self.sample.likely_sites
+        if sites is None or not 1 < sites.count_distinct(MOST_UNASKED_SITES) <= MOST_UNASKED_SITES:
+            return None
+        return replace(self, sample=replace(self.sample, groups=sites, likely_sites=None))
 
     @cached_property
     def groups_share_subjects(self) -> bool:

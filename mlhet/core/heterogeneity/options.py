@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from mlhet.core.data.options import Option, Options
 from mlhet.core.data.reading import Label, Positive
+from mlhet.core.effects.options import Overlap, Subtypes
 
 MAX_D = 100.0
 MAX_COUNT = 10**9
@@ -33,27 +34,6 @@ F = Annotated[
         low=-1,
         high=1,
         slider=(0, 1, 0.02),
-    ),
-]
-Subtypes = Annotated[
-    float,
-    Option(
-        "Training sites",
-        "Sites or subtypes in the training sample.",
-        metavar="H",
-        low=1,
-        high=MAX_COUNT,
-        slider=(1, 30, 1),
-    ),
-]
-Overlap = Annotated[
-    float,
-    Option(
-        "Sites in both samples",
-        "How many of the test sample's subtypes were seen in training.",
-        metavar="T",
-        low=0,
-        rare=True,
     ),
 ]
 NFeatures = Annotated[

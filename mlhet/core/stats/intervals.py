@@ -37,7 +37,7 @@ def wilson(share: float, n: float) -> Estimate:
     return Estimate(share, 0.0 if share == 0 else float(low), 1.0 if share == 1 else float(high))
 
 
-def wilson_limits(share: Shares, n: float) -> tuple[Shares, Shares]:
+def wilson_limits(share: Shares, n: float | Shares) -> tuple[Shares, Shares]:
     pull = Z95**2 / n
     centre, reach = share + pull / 2, (pull * share * (1 - share) + pull**2 / 4) ** 0.5
     return (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)

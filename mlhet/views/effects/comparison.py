@@ -68,13 +68,14 @@ def _pooled_data(pair: PooledPair) -> dict[str, Any]:
 
 def _sections(result: Comparison) -> Iterator[Section]:
     noun = group_noun(result.sizes.by_name)
-    if result.pooled:
+    if any(pair.auc for pair in result.pooled):
         yield Section("Summary", lambda: _pooled(result, "auc"))
         yield Section(f"Each {noun}", lambda: [_auc_tests(result), roc_chart(result.sizes.overall)])
     else:
         yield Section("Summary", lambda: _summary(result))
     if any(pair.brier for pair in result.pairs):
-        yield Section("Brier scores", lambda: _pooled(result, "brier") if result.pooled else _briers(result))
+        is_pooled = any(pair.brier for pair in result.pooled)
+        yield Section("Brier scores", lambda: _pooled(result, "brier") if is_pooled else _briers(result))
     yield Section("Measures", lambda: _measures(result))
 
 
@@ -83,7 +84,9 @@ def _summary(result: Comparison) -> Iterator[Block]:
     if result.design == "samples":
         yield _heterogeneity_table(result)
     rows = result.sizes.results
-    if result.design == "groups" and len(rows) > MOST_CURVES:
+    if result.design == "paired":
+        yield roc_chart(result.sizes.overall)
+    elif result.design == "groups" and len(rows) > MOST_CURVES:
         yield Forest(
             f"AUC by {result.sizes.by_name}", "AUC", [(row.name, row.auc) for row in rows], reference=0.5
         )
@@ -103,7 +106,7 @@ def _briers(result: Comparison) -> Iterator[Block]:
     tests = [(_name(pair), brier.difference, brier.p_value, brier.p_adjusted) for pair, brier in tested]
     yield _tests_table("Paired tests; the lower Brier score is the better", "Brier difference", tests)
     scores = {
-        name: score
+        f"{name} in {pair.group}" if pair.group else name: score
         for pair, brier in tested
         for name, score in ((pair.first, brier.first), (pair.second, brier.second))
     }
@@ -150,7 +153,7 @@ def _pooled(result: Comparison, measure: str) -> Iterator[Block]:
         tests = [(name, each.mean, each.p_value, each.p_adjusted) for name, each in pooled]
         table = _tests_table("Pooled by random effects", heading, tests)
         yield replace(table, opens=lambda at, _: Section(tests[at][0], lambda: [forest(pairs[at])]))
-    yield from map(forest, (pairs or result.pooled)[:MOST_FORESTS])
+    yield from map(forest, pairs[:MOST_FORESTS])
 
 
 def _measures(result: Comparison) -> Iterator[Block]:

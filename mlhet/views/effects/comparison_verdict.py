@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from mlhet.core.effects.compare.comparison import Comparison
 from mlhet.core.effects.compare.differences import Pair
-from mlhet.core.effects.compare.pooled import PooledPair
 from mlhet.core.result import Estimate
 from mlhet.views.effects.wording import group_noun, range_text, with_range
 from mlhet.views.text import number, p_text
@@ -15,7 +14,7 @@ _LEVEL = 0.05
 
 def verdict(result: Comparison) -> str:
     if any(pair.auc or pair.brier for pair in result.pooled):
-        return " ".join(_pooled(result.pooled, group_noun(result.sizes.by_name)))
+        return " ".join(_pooled(result))
     return " ".join([*_aucs(result.pairs), *_briers(result.pairs), *_carried_over(result)])
 
 
@@ -79,10 +78,13 @@ def _carried_over(result: Comparison) -> Iterator[str]:
         yield f"The shared fraction of the effect, f, is {with_range(pair.f, 2)}."
 
 
-def _pooled(pairs: Sequence[PooledPair], noun: str) -> Iterator[str]:
+def _pooled(result: Comparison) -> Iterator[str]:
+    pairs, noun = result.pooled, group_noun(result.sizes.by_name)
     aucs = [(pair, pair.auc) for pair in pairs if pair.auc]
-    if not aucs:
-        yield f"Too few {noun}s show a difference in the order of their subjects to pool the AUCs."
+    if not aucs and not any(abs(pair.auc_difference.value) > 0 for pair in result.pairs):
+        yield f"The AUCs are the same in every {noun}."
+    elif not aucs:
+        yield f"Too few {noun}s allow a test of the AUCs to pool them."
     else:
         pair, auc = min(aucs, key=lambda each: each[1].p_value)
         sign = -1 if auc.mean.value < 0 else 1

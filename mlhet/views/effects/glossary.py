@@ -114,6 +114,27 @@ GLOSSARY = {
         "The mean squared error of the probabilities: 0 is perfect. Poor ranking and poor calibration both "
         "raise it.\nBrier = the mean of (outcome − probability)²"
     ),
+    "Scaled Brier": (
+        "The share of the squared error that the model removes, against giving everyone the prevalence. "
+        "1 is perfect, and below 0 it does harm.\n1 − Brier / (prevalence × (1 − prevalence))"
+    ),
+    "Observed/expected": (
+        "The positives that occurred over those that the model expected. Above 1, its probabilities are too "
+        "low.\nO/E = the number of positives / the sum of the probabilities"
+    ),
+    "Intercept": (
+        "What must be added to every log odds to make the probabilities right on average. It should be 0.\n"
+        "logit P(positive) = intercept + logit p"
+    ),
+    "Slope": (
+        "It should be 1. Below 1 the probabilities are too extreme, as after overfitting; above 1, too "
+        "cautious.\nlogit P(positive) = a + slope × logit p"
+    ),
+    "Treat from": (
+        "The risk at which you would act. 10% says that finding one case is worth nine false alarms.\n"
+        "Net benefit = (true positives − false positives × t / (1 − t)) / N"
+    ),
+    "Treat all": "The net benefit of acting on everyone. To be of use, a model must beat both this and 0.",
     "Brier difference": "The first Brier score less the second. Below 0, the first model is the better.",
     "I²": (
         "The share of the groups' differences that is real and not sampling noise.\n"

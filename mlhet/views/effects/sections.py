@@ -3,12 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from weakref import WeakKeyDictionary
 
+from mlhet.core.effects.calibration.measures import Calibrated, calibrate
 from mlhet.core.effects.measures.column import Measures
+from mlhet.core.effects.measures.curves import ScoreCurves
 from mlhet.core.effects.measures.pooling import GroupAreas
 from mlhet.core.effects.measures.rates import rates_at
 from mlhet.core.effects.measures.sizes import EffectSizes
 from mlhet.views.effects import measures
+from mlhet.views.effects.calibration_charts import decisions, overview
 from mlhet.views.effects.charts import MOST_FORESTS, auc_forest, banded_roc, roc_chart, scores_chart
 from mlhet.views.effects.subjects import counts_table, subjects_table
 from mlhet.views.effects.wording import group_noun
@@ -23,6 +27,8 @@ _WHICH_TO_QUOTE = (
     "d_ML1 is Cohen's d, for scores that are near normal. The two d_ML2 are for comparing with a study that "
     "gives only its accuracy."
 )
+_CALIBRATED: WeakKeyDictionary[ScoreCurves, Calibrated] = WeakKeyDictionary()
+"""Calibration does not depend on the threshold, so it is kept while the threshold moves."""
 
 
 def sections_of(result: EffectSizes) -> list[Section]:
@@ -32,6 +38,8 @@ def sections_of(result: EffectSizes) -> list[Section]:
         sections.append(Section("Rates", lambda: _rates(result, result.overall, _heading(result))))
     sections.append(Section("Effect sizes", lambda: _effect_sizes(result)))
     sections.append(Section("Scores", lambda: _scores(result)))
+    if probabilities := [row for row in result.overall if row.curves.scores.could_be_probabilities]:
+        sections.append(Section("Calibration", lambda: _calibration(probabilities, result)))
     if by_name := next((within.by_name for within in result.within if within), None):
         groups = Section(f"{group_noun(by_name).capitalize()}s", lambda: _groups(result))
         sections.insert(0 if result.by_name else len(sections), groups)  # first, if they were asked for
@@ -92,6 +100,18 @@ def _scores(result: EffectSizes) -> Iterator[Block]:
     table = measures.side_by_side(rows, _heading(result), keys)
     yield replace(table, opens=lambda at, _: Section(rows[at].name, lambda: [scores_chart(rows[at])]))
     yield from measures.other_rates(result)
+
+
+def _calibrated(row: Measures) -> Calibrated:
+    if row.curves not in _CALIBRATED:
+        _CALIBRATED[row.curves] = calibrate(row, row.curves.scores)
+    return _CALIBRATED[row.curves]
+
+
+def _calibration(rows: Sequence[Measures], result: EffectSizes) -> Iterator[Block]:
+    calibrated = list(map(_calibrated, rows))
+    yield from overview(calibrated, _heading(result))
+    yield from decisions(calibrated, result.settings.prevalence)
 
 
 def _groups(result: EffectSizes) -> Iterator[Block]:

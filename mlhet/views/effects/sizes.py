@@ -24,6 +24,7 @@ _ORIGINS = {
     "specificity": " (for a specificity of {0.specificity:g})",
 }
 _GRADES = ((0.9, "A very strong"), (0.8, "A strong"), (0.7, "A moderate"), (0.5, "A weak"))
+_TO_CALIBRATION = "If the scores are probabilities, `mlhet calibration` says whether they can be trusted."
 _NOTABLE_GAP = 0.01
 """Between the AUC of all rows and the AUC within sites."""
 
@@ -35,12 +36,13 @@ def report(result: EffectSizes) -> Report:
     if result.by_name or any(result.pooled):
         key = "pooled" if result.by_name else "within_sites"
         data[key] = [_pooled_data(pooled) for pooled in result.pooled if pooled]
+    has_probabilities = any(row.curves.scores.could_be_probabilities for row in result.overall)
     return Report(
         understood=understood(result),
         verdict=" ".join(_verdict(result)),
         cautions=result.cautions,
         sections=sections_of(result),
-        notes=result.notes,
+        notes=[*result.notes, *([_TO_CALIBRATION] if has_probabilities else [])],
         data=data,
         records=lambda: _records(result),
         methods=methods.of_effect_sizes(result),

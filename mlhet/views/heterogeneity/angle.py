@@ -2,7 +2,7 @@
 
 import math
 
-from mlhet.core.heterogeneity.model.equations import angle
+from mlhet.core.effects.compare.carryover import angle
 from mlhet.views.report import Curves, Series
 
 

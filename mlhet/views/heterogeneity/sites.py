@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import combinations, compress, islice
 from typing import Any
 
+from mlhet.core.effects.compare import carryover
 from mlhet.core.errors import listing
-from mlhet.core.heterogeneity.model import equations
 from mlhet.core.heterogeneity.sites.analysis import SiteHeterogeneity
 from mlhet.core.result import Estimate
 from mlhet.views.formats.csv import to_csv
@@ -27,7 +27,7 @@ def report(result: SiteHeterogeneity) -> Report:
         understood=_understood(result),
         data={
             "f": result.f,
-            "angle": equations.angle(result.f.value),
+            "angle": carryover.angle(result.f.value),
             "homogeneity_p": result.homogeneity_p,
             "new_site_auc": result.new_site_auc,
             "f_population": agreement.f_population,
@@ -132,7 +132,7 @@ def _verdict(result: SiteHeterogeneity) -> str:
             opening = "The sites differ, but these data cannot tell by how much"
         return f"{opening}: f lies between {f.low:z.2f} and {f.high:z.2f}."
     opening = "The sites differ" if differ else "No difference between the sites is evident"
-    return f"{opening}: f is {with_interval(f)}{at_angle(equations.angle(f.value))}."
+    return f"{opening}: f is {with_interval(f)}{at_angle(carryover.angle(f.value))}."
 
 
 def _at_new_site(result: SiteHeterogeneity) -> str:
@@ -188,7 +188,7 @@ def _audit(result: SiteHeterogeneity) -> Iterator[Block]:
 def _pairs(result: SiteHeterogeneity) -> list[dict[str, Any]]:
     cosines = result.agreement.cosines.tolist()
     return [
-        {"first": first, "second": second, "cosine": cosines[j][k], "angle": equations.angle(cosines[j][k])}
+        {"first": first, "second": second, "cosine": cosines[j][k], "angle": carryover.angle(cosines[j][k])}
         for (j, first), (k, second) in combinations(enumerate(result.compared), 2)
     ]
 

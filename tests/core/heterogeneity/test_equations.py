@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlhet import InputError, accuracy_curve, estimate_f, predict_accuracy
-from mlhet.core.heterogeneity.model import equations
+from mlhet.core.effects.compare import carryover
 
 
 @pytest.mark.parametrize(
@@ -87,9 +87,9 @@ def test_f_is_recovered_from_its_own_accuracies(f, subtypes, seen):
 
 
 def test_the_ratio_is_f_only_for_one_site():
-    assert equations.f_from_ratio(0.8) == 0.8
-    assert equations.f_from_ratio(0.8, 4) == pytest.approx(0.5)
-    assert [equations.f_from_ratio(r, 4) for r in (-math.inf, 4 / 3, math.inf)] == [
+    assert carryover.f_from_ratio(0.8) == 0.8
+    assert carryover.f_from_ratio(0.8, 4) == pytest.approx(0.5)
+    assert [carryover.f_from_ratio(r, 4) for r in (-math.inf, 4 / 3, math.inf)] == [
         -1 / 3,
         math.inf,
         math.inf,

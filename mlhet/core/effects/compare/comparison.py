@@ -11,18 +11,17 @@ from numpy.typing import ArrayLike
 
 from mlhet.core.data.options import Jobs, checked
 from mlhet.core.data.reading import Na, Negative, Positive
+from mlhet.core.effects.compare.carryover import angle, f_from_ratio
 from mlhet.core.effects.compare.differences import Pair, adjusted, overlapping, unpaired
 from mlhet.core.effects.compare.paired import paired
 from mlhet.core.effects.compare.pooled import PooledPair, pool_pairs
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.ranks import within_jobs
 from mlhet.core.effects.measures.sizes import EffectSizes, measure_rows
-from mlhet.core.effects.options import Measuring, MeasuringKeywords
+from mlhet.core.effects.options import Measuring, MeasuringKeywords, Overlap, Subtypes
 from mlhet.core.effects.rows import Rows
 from mlhet.core.effects.sample import Scores, ScoreSample, sample_of
 from mlhet.core.errors import InputError, listing
-from mlhet.core.heterogeneity.model.equations import angle, f_from_ratio
-from mlhet.core.heterogeneity.options import Overlap, Subtypes
 from mlhet.core.result import Estimate, Result
 from mlhet.core.stats.intervals import fieller_limits
 from mlhet.core.work import Work
@@ -144,8 +143,14 @@ def compare_samples(
             f = ratio.through(lambda each: _as_cosine(f_from_ratio(each, subtypes, overlap)))
             pairs.append(replace(unpaired(train, new), ratio=ratio, f=f, angle=angle(f.value)))
     pooled = pool_pairs(pairs)
-    notes = (*sizes.notes, *dict.fromkeys(_notes(design, pairs, tables, sizes)), *_on_pooling(pooled, rows))
-    cautions = (*sizes.cautions, *_cautions(design, tables))
+    on_rates = sizes.threshold_cautions()  # which no test rests on
+    notes = (
+        *sizes.notes,
+        *on_rates,
+        *dict.fromkeys(_notes(design, pairs, tables, sizes)),
+        *_on_pooling(pooled, rows),
+    )
+    cautions = (*(each for each in sizes.cautions if each not in on_rates), *_cautions(design, tables))
     return Comparison(
         design,
         adjusted(pairs),

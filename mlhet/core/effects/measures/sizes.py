@@ -10,7 +10,9 @@ from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.data.reading import Na, Negative, Positive
 from mlhet.core.effects.columns import NamedScores, account_of, columns_in, count_rows
 from mlhet.core.effects.measures import notes
-from mlhet.core.effects.measures.column import Measures, measure
+from mlhet.core.effects.measures.column import Measures, Ranking, measure
+from mlhet.core.effects.measures.auc import auc_of_sorted
+from mlhet.core.effects.measures.curves import ScoreCurves
 from mlhet.core.effects.measures.pooling import GroupAreas, Pooled, can_pool
 from mlhet.core.effects.measures.ranks import within_jobs
 from mlhet.core.effects.measures.thresholds import (
@@ -84,7 +86,7 @@ class EffectSizes(Result):
         def moved(rows: tuple[Measures, ...]) -> tuple[Measures, ...]:
             return tuple(row.at_threshold(given, settings.prevalence) for row in rows)
 
-        stale = (*self._threshold_notes(), *self._threshold_cautions())
+        stale = (*self._threshold_notes(), *self.threshold_cautions())
         result = replace(
             self, overall=moved(self.overall), groups=tuple(map(moved, self.groups)), settings=settings
         )
@@ -105,7 +107,8 @@ class EffectSizes(Result):
     def _threshold_notes(self) -> tuple[str, ...]:
         return notes.gathered(self.every_row, notes.on_threshold)
 
-    def _threshold_cautions(self) -> tuple[str, ...]:
+    def threshold_cautions(self) -> tuple[str, ...]:
+        """Those of `cautions` that concern only the rates at the threshold."""
         return tuple(notes.cautions_on_threshold(self.overall))
 
     def __getattr__(self, name: str) -> Any:
@@ -181,7 +184,7 @@ def measure_rows(
             *result._threshold_notes(),
         )
         .with_cautions(
-            *notes.gathered(result.overall, notes.cautions_on_scores), *result._threshold_cautions()
+            *notes.gathered(result.overall, notes.cautions_on_scores), *result.threshold_cautions()
         )
         .with_account(account_of(tables))
     )
@@ -200,11 +203,13 @@ def _measure_column(column: NamedScores, settings: Measuring, jobs: int | None, 
 
 
 def _within(column: NamedScores, groups: Sequence[Measures]) -> GroupAreas | None:
-    if not groups:
+    if (grouped := column.grouped) is None:
         return None
-    return GroupAreas.of(
-        column.name, str(column.rows.sample.by_name), {str(row.group): row for row in groups}
-    )
+    areas: dict[str, Ranking] = {str(row.group): row for row in groups} or {
+        str(site.group): Ranking(auc=auc_of_sorted(scores), curves=ScoreCurves(scores))
+        for site, scores in grouped.groups()
+    }
+    return GroupAreas.of(column.name, str(grouped.rows.sample.by_name), areas)
 
 
 def _on_pooling(result: EffectSizes, tables: Sequence[Rows]) -> Iterator[str]:

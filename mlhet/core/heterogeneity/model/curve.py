@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mlhet.core.data.options import checked
+from mlhet.core.effects.compare import carryover
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.model import equations
 from mlhet.core.heterogeneity.options import MAX_COUNT, N0, CurveModel, D, F, MaxN
@@ -139,7 +140,7 @@ def _studies(
         sd = equations.accuracy_sd(expected, n)
         f = d_of_accuracy(test) / d_of_accuracy(accuracy) if 0.5 < accuracy < 1 and 0 < test < 1 else math.nan
         z = (accuracy - expected) / sd if sd else math.nan
-        studies.append(Study(name, n, accuracy, expected, z, test, f, equations.f_from_ratio(f, at.subtypes)))
+        studies.append(Study(name, n, accuracy, expected, z, test, f, carryover.f_from_ratio(f, at.subtypes)))
     if not studies:
         raise InputError("No study has both a size and an accuracy.")
     dropped = len(sizes) - len(studies)

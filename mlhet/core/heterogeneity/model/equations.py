@@ -9,16 +9,10 @@ answers at once.
 
 import math
 
+from mlhet.core.effects.compare.carryover import check_samples
 from mlhet.core.errors import InputError
 from mlhet.core.stats import normal
 from mlhet.core.stats.scales import d_of_accuracy
-
-
-def check_samples(subtypes: float, overlap: float) -> None:
-    if not 0 <= overlap <= subtypes:
-        raise InputError(
-            f"--overlap must be from 0 to --subtypes ({subtypes:g}), not {overlap:g}.", "--overlap"
-        )
 
 
 def check_model(f: float, subtypes: float = 1, overlap: float = 0) -> None:
@@ -41,11 +35,6 @@ def lowest_f(subtypes: float) -> float:
 def accuracy_sd(accuracy: float, n: float) -> float:
     """Of an accuracy observed in `n` subjects."""
     return math.sqrt(accuracy * (1 - accuracy) / n)
-
-
-def angle(f: float) -> float:
-    """The angle of heterogeneity in degrees; NaN where `f` is not a cosine."""
-    return math.degrees(math.acos(f)) if -1 <= f <= 1 else math.nan
 
 
 def pooled_share(f: float, subtypes: float) -> float:
@@ -90,29 +79,6 @@ def exact_rates(own: float, new: float, seen: float, threshold: float) -> tuple[
     """
     sensitivity = seen * normal.cdf(own - threshold) + (1 - seen) * normal.cdf(new - threshold)
     return sensitivity, normal.cdf(threshold)
-
-
-def f_from_ratio(ratio: float, subtypes: float = 1, overlap: float = 0) -> float:
-    """The f at which equations 4 and 5 give `ratio` = d_test / d_train.
-
-    It increases with `ratio`, so it also maps the limits of an interval, infinite ones included.
-    It is not clipped: a ratio above 1 gives f above 1, and infinity from H / (H − 1) on.
-    """
-    check_samples(subtypes, overlap)
-    if overlap == subtypes:
-        raise InputError(
-            "With --overlap equal to --subtypes the test sample is like the training sample, "
-            "so its accuracy says nothing about f.",
-            "--overlap",
-        )
-    seen = overlap / subtypes
-    unseen_ratio = (ratio - seen) / (1 - seen)  # d_new / d_own = f / g
-    if subtypes == 1 or math.isnan(unseen_ratio):
-        return unseen_ratio
-    if unseen_ratio == -math.inf:
-        return -1 / (subtypes - 1)
-    denominator = subtypes - (subtypes - 1) * unseen_ratio
-    return unseen_ratio / denominator if denominator > 0 else math.inf
 
 
 def d_ceiling(d: float, f: float) -> float:

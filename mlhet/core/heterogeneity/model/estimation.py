@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from mlhet.core.data.options import checked
+from mlhet.core.effects.compare import carryover
+from mlhet.core.effects.options import Overlap, Subtypes
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.model import equations
 from mlhet.core.heterogeneity.options import (
     NTest,
     NTrain,
-    Overlap,
-    Subtypes,
     TestAccuracy,
     TrainAccuracy,
     TwoAccuracies,
@@ -57,7 +57,7 @@ def estimate_f(
     behind them, `n_train` and `n_test`, give an interval.
     """
     d_train, d_test = d_of_accuracy(train_accuracy), d_of_accuracy(test_accuracy)
-    f = equations.f_from_ratio(d_test / d_train, subtypes, overlap)
+    f = carryover.f_from_ratio(d_test / d_train, subtypes, overlap)
 
     cautions = []
     low = high = math.nan
@@ -69,7 +69,7 @@ def estimate_f(
         )
     else:
         ratios = fieller_limits(d_test, _d_se(test_accuracy, n_test), d_train, _d_se(train_accuracy, n_train))
-        low, high = (equations.f_from_ratio(ratio, subtypes, overlap) for ratio in ratios)
+        low, high = (carryover.f_from_ratio(ratio, subtypes, overlap) for ratio in ratios)
         if math.isinf(low) or math.isinf(high):
             cautions.append("The interval is unbounded: the samples are too small to limit f.")
     if f > 1:
@@ -95,7 +95,7 @@ def estimate_f(
         f=f,
         f_low=low,
         f_high=high,
-        angle=equations.angle(f),
+        angle=carryover.angle(f),
         d=d_train / math.sqrt(share) if share > 0 else math.nan,
         cautions=tuple(cautions),
     )

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from mlhet.core.data.options import checked
+from mlhet.core.effects.compare import carryover
+from mlhet.core.effects.options import Overlap, Subtypes
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.model import equations
-from mlhet.core.heterogeneity.options import D, F, NFeatures, NTest, Overlap, PerClass, Reliability, Subtypes
+from mlhet.core.heterogeneity.options import D, F, NFeatures, NTest, PerClass, Reliability
 from mlhet.core.result import Result
 from mlhet.core.stats.scales import accuracy_of_d, auc_of_d
 
@@ -115,7 +117,7 @@ def predict_accuracy(
     return Prediction(
         d=float(d),
         f=f,
-        angle=equations.angle(f),
+        angle=carryover.angle(f),
         subtypes=subtypes,
         overlap=overlap,
         reliability=reliability,

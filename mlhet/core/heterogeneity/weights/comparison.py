@@ -12,6 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from mlhet.core.data.options import checked
+from mlhet.core.effects.compare import carryover
 from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.model import equations
 from mlhet.core.heterogeneity.options import Cutoff, D, Halves, PerClass, Unmatched, WeightOptions
@@ -55,12 +56,12 @@ class WeightComparison(Result):
 
     @property
     def cosine_angle(self) -> float:
-        return equations.angle(self.cosine)
+        return carryover.angle(self.cosine)
 
     @property
     def angle(self) -> float:
         """Of f where the weights were corrected for noise, and else of the cosine."""
-        return equations.angle(self.f) if self.correction else self.cosine_angle
+        return carryover.angle(self.f) if self.correction else self.cosine_angle
 
 
 @checked
@@ -144,7 +145,7 @@ def compare_weights(
                 names[j],
                 names[k],
                 float(cosines[j, k]),
-                equations.angle(cosines[j, k]),
+                carryover.angle(cosines[j, k]),
                 float(corrected[j, k]),
             )
             for j, k in combinations(range(len(names)), 2)

@@ -1,0 +1,1 @@
+"""Whether predicted probabilities are right, and whether acting on them does good."""
