@@ -9,8 +9,8 @@ from mlhet.views.report import Report
 
 VIEWS = {
     "EffectSizes": "effects.sizes",
-    "Comparison": "effects.comparison",
-    "Calibration": "effects.calibration",
+    "Comparison": "effects.comparison.report",
+    "Calibration": "effects.calibration.report",
     "SampleSize": "effects.sample_size",
     "Conversion": "effects.conversion",
     # Heterogeneity

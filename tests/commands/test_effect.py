@@ -5,6 +5,10 @@ import json
 import pytest
 from pytest import approx
 
+from mlhet.commands.catalog import analyse
+from mlhet.core.work import Work
+from mlhet.views import report_of
+
 OCTAVE = {
     "sensitivity": "sens",
     "specificity": "spec",
@@ -125,3 +129,37 @@ def test_names_stay_text(mlhet, tmp_path, command, format):
     options = ["--score", "[/x]", "--score", "dose[mg]", "--positive", "=1+1", "--by", "site"]
     status, out, _ = mlhet(command, "odd.csv", *options, "--format", format)
     assert status == 0 and "\x1b" not in out and "dose[mg]" in out.replace("\\", "")
+
+
+@pytest.mark.parametrize("offset", [0, -3])
+def test_the_auc_within_sites_is_in_the_verdict_where_it_differs(mlhet, tmp_path, offset):
+    rows = [
+        (site, label := int(i % 10 < 3 + 2 * site), i % 13 / 4 + label + offset * site)
+        for site in range(3)
+        for i in range(260)
+    ]
+    (tmp_path / "sites.csv").write_text(
+        "centre,label,score\n" + "".join(f"{a},{b},{c}\n" for a, b, c in rows)
+    )
+    document = mlhet("effect", "sites.csv", "--json").json
+    pooled = mlhet("effect", "sites.csv", "--by", "centre", "--json").json["pooled"]
+    assert document["within_sites"] == pooled and len(document["results"]) == 1
+    assert ("Within sites" in document["verdict"]) == bool(offset)
+
+
+def test_a_count_opens_its_subjects_and_no_report_holds_them(mlhet, tmp_path):
+    scores = [-2, -1, 0, 1, 2, -3, -0.5, 0, 0.5, ""]
+    rows = [f"P{i:03},{1 if i < 5 else -1},{score}" for i, score in enumerate(scores)]
+    (tmp_path / "few.csv").write_text("\n".join(["subject,label,score", *rows]))
+    for format in ("table", "json", "csv", "markdown", "html"):
+        assert "P00" not in mlhet("effect", "few.csv", "--format", format).out
+    report = report_of(analyse("effect", {"FILE": [str(tmp_path / "few.csv")]}, Work()).result)
+    counts, subjects = report.sections[0].blocks[0], report.sections[-1].blocks[0]
+
+    def listed(section):
+        return [row[1] for row in section.blocks[0].rows]
+
+    assert listed(counts.opens(0, 2)) == listed(subjects.opens(0, 0)) == ["P000", "P001", "P002"]
+    assert listed(counts.opens(1, 1)) == ["P008", "P007"]
+    assert listed(counts.opens(0, 1)) == ["P004", "P003"]
+    assert subjects.opens(4, 0).blocks[0].rows[0][:2] == (11, "P009")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
-from mlhet.core.effects.measures.ranks import SortedScores
+from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.effects.rows import Rows
 from mlhet.core.errors import InputError
 from mlhet.core.result import Account

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mlhet.core.data.classes import Classes
-from mlhet.core.effects.measures.ranks import SortedScores, sort_scores
+from mlhet.core.effects.ordered.ranks import SortedScores, sort_scores
 from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.errors import InputError
 

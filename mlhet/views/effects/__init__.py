@@ -1,1 +1,1 @@
-"""Reports of effect sizes and comparisons."""
+"""Reports on a classifier: effect sizes, comparisons, calibration and sample size."""

@@ -12,7 +12,7 @@ from mlhet.core.effects.measures.pooling import GroupAreas
 from mlhet.core.effects.measures.rates import rates_at
 from mlhet.core.effects.measures.sizes import EffectSizes
 from mlhet.views.effects import measures
-from mlhet.views.effects.calibration_charts import decisions, overview
+from mlhet.views.effects.calibration.charts import decisions, overview
 from mlhet.views.effects.charts import MOST_FORESTS, auc_forest, banded_roc, roc_chart, scores_chart
 from mlhet.views.effects.subjects import counts_table, subjects_table
 from mlhet.views.effects.wording import group_noun

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from mlhet.core.effects.columns import Identity
-from mlhet.core.effects.measures.ranks import SortedScores
+from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.effects.sample import SITE_WORDS
 from mlhet.core.errors import listing
 from mlhet.core.result import Estimate

@@ -7,8 +7,8 @@ from pytest import approx
 from mlhet import compare_paired, effect_sizes
 from mlhet.core.effects.measures.auc import auc_value
 from mlhet.core.effects.measures.bootstrap import resample
-from mlhet.core.effects.measures.ranks import SortedScores
 from mlhet.core.effects.measures.separation import Centred
+from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.errors import Cancelled
 from mlhet.core.work import Work
 

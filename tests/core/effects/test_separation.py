@@ -6,7 +6,6 @@ from pytest import approx
 from scipy import stats
 
 from mlhet import effect_sizes
-from mlhet.core.stats.distributions import t95
 
 
 def cohen(labels, scores, pooled_sd="weighted"):
@@ -86,8 +85,3 @@ def test_scores_without_spread():
     assert math.isnan(effect_sizes([0, 0, 0, 1, 1, 1], [0.1] * 6).d_ml1.value)
     lonely = effect_sizes([0, 0, 0, 1, 1, 1], [0.1, 0.1, 0.1, 0.7, 0.7, 0.9])
     assert math.isnan(lonely.d_ml1.low) and any("One subject" in note for note in lonely.notes)
-
-
-@pytest.mark.parametrize("df", [1, 5.5, 13.9, 14, 20, 300, 1e7])
-def test_t95(df):
-    assert t95(df) == approx(stats.t.ppf(0.975, df), abs=2e-6)

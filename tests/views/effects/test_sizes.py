@@ -3,6 +3,7 @@ import warnings
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from mlhet import InputError, compare_paired, compare_unpaired, effect_sizes
 from mlhet.views import report_of
@@ -94,3 +95,39 @@ def test_tiny_and_extreme_samples_give_a_report_or_a_clear_error(seed):
             except InputError:
                 continue
             assert all(render(report, format, {}) for format in ("json", "csv", "markdown"))
+
+
+@pytest.mark.parametrize(
+    ("gap", "n", "opening"),
+    [
+        (1.4, 2000, "A strong classifier: AUC 0.8"),
+        (0.4, 2000, "A weak classifier"),
+        (0.4, 20, "Not shown to be better than chance"),
+        (-1, 2000, "Worse than chance"),
+        (30, 60, "A very strong classifier: AUC 1.00 (0.9"),
+    ],
+)
+def test_the_verdict_claims_no_more_than_the_interval(gap, n, opening):
+    labels = np.arange(n) % 2
+    scores = stats.norm.ppf((np.arange(n) // 2 + 0.5) / (n / 2)) + gap * labels
+    assert report_of(effect_sizes(labels, scores)).verdict.startswith(opening)
+
+
+def test_a_fitted_threshold_has_its_cross_validated_figure_in_a_caution():
+    result = effect_sizes(LABELS, SCORES["a"], threshold="youden")
+    assert (
+        f"accuracy is {result.cross_validated.balanced_accuracy.value:.0%}" in report_of(result).cautions[0]
+    )
+
+
+def test_a_site_opens_its_roc_at_the_moved_threshold():
+    result = effect_sizes(LABELS, SCORES["a"], by=np.arange(120) % 3).at_threshold(0.55)
+    _, curve, dot = report_of(result).sections[0].blocks[0].opens(2).blocks[-1].series
+    assert f"{result.results[2].auc.value:.3f}" in curve.name and dot.belongs_to == 1
+    assert dot.y[0] == pytest.approx(result.results[2].sensitivity.value)
+
+
+def test_mcclishs_auc_is_undefined_below_the_diagonal():
+    result = effect_sizes([1] * 4 + [0] * 6, [-9, -8, 5, 6, 0, 1, 2, 3, 4, 4.5], partial=(0, 0.2))
+    assert result.partial_auc.value == pytest.approx(0.1) and np.isnan(result.partial_auc_mcclish.value)
+    assert "below the diagonal" in " ".join(result.notes)

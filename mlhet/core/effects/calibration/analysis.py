@@ -11,10 +11,10 @@ from mlhet.core.effects.calibration.decisions import DecisionCurve, decision_cur
 from mlhet.core.effects.calibration.measures import Calibrated, calibrate
 from mlhet.core.effects.calibration.notes import cautions_on, notes_on
 from mlhet.core.effects.calibration.pooling import SCALES, PooledCalibration, entry_of, pool_groups
-from mlhet.core.effects.columns import Identity, NamedScores, columns_in, count_rows, account_of
+from mlhet.core.effects.columns import Identity, NamedScores, account_of, columns_in, count_rows
 from mlhet.core.effects.measures.notes import gathered
-from mlhet.core.effects.measures.ranks import SortedScores, within_jobs
 from mlhet.core.effects.options import PopulationShare
+from mlhet.core.effects.ordered.ranks import SortedScores, within_jobs
 from mlhet.core.effects.rows import Rows
 from mlhet.core.effects.sample import Scores, ScoreSample, sample_of
 from mlhet.core.errors import InputError, listing
@@ -86,7 +86,9 @@ def calibrate_samples(
         overall=overall,
         groups=groups,
         pooled=tuple(
-            pool_groups(column.name, str(grouped.rows.sample.by_name), among) if (grouped := column.grouped) else None
+            pool_groups(column.name, str(grouped.rows.sample.by_name), among)
+            if (grouped := column.grouped)
+            else None
             for column, among in zip(columns, groups, strict=True)
         ),
         by_name=next((rows.sample.by_name for rows in tables if rows.groups), None),
@@ -94,9 +96,11 @@ def calibrate_samples(
         prevalence=prevalence,
     )
     listed = [*overall, *(result.results if result.by_name else ())]
-    return result.with_notes(
-        *gathered(listed, notes_on), *_on_pooling(result, tables)
-    ).with_cautions(*gathered(overall, cautions_on), *_on_prevalence(result)).with_account(account_of(tables))
+    return (
+        result.with_notes(*gathered(listed, notes_on), *_on_pooling(result, tables))
+        .with_cautions(*gathered(overall, cautions_on), *_on_prevalence(result))
+        .with_account(account_of(tables))
+    )
 
 
 def _calibrate_column(column: NamedScores, work: Work) -> Iterator[Calibrated]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlhet.core.effects.measures.ranks import SortedScores
-from mlhet.core.effects.measures.subjects import Subjects, correction
+from mlhet.core.effects.ordered.ranks import SortedScores
+from mlhet.core.effects.ordered.subjects import Subjects, correction
 from mlhet.core.stats.scales import logit
 
 _MOST_SINGLE_ROWS = 10_000

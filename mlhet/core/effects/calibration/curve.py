@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlhet.core.effects.calibration.cells import Cells, probability_of
-from mlhet.core.effects.measures.ranks import SortedScores
+from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.stats.distributions import chi_squared_tail
 from mlhet.core.stats.intervals import wald
 from mlhet.core.stats.logistic import fit_logistic

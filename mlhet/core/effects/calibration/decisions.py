@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlhet.core.effects.measures.ranks import SortedScores
+from mlhet.core.effects.ordered.ranks import SortedScores
 
 _RARE = 0.05
 """For an outcome rarer than this, thresholds under 1% matter too."""

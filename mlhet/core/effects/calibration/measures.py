@@ -9,7 +9,7 @@ import numpy as np
 from mlhet.core.effects.calibration.cells import Cells, probability_of
 from mlhet.core.effects.calibration.curve import CalibrationCurve, smooth
 from mlhet.core.effects.columns import Identity
-from mlhet.core.effects.measures.ranks import SortedScores
+from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.result import Estimate
 from mlhet.core.stats.intervals import wald
 from mlhet.core.stats.logistic import fit_logistic

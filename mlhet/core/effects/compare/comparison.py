@@ -16,9 +16,9 @@ from mlhet.core.effects.compare.differences import Pair, adjusted, overlapping, 
 from mlhet.core.effects.compare.paired import paired
 from mlhet.core.effects.compare.pooled import PooledPair, pool_pairs
 from mlhet.core.effects.measures.column import Measures
-from mlhet.core.effects.measures.ranks import within_jobs
 from mlhet.core.effects.measures.sizes import EffectSizes, measure_rows
 from mlhet.core.effects.options import Measuring, MeasuringKeywords, Overlap, Subtypes
+from mlhet.core.effects.ordered.ranks import within_jobs
 from mlhet.core.effects.rows import Rows
 from mlhet.core.effects.sample import Scores, ScoreSample, sample_of
 from mlhet.core.errors import InputError, listing

@@ -7,8 +7,8 @@ import numpy as np
 
 from mlhet.core.effects.measures.auc import influences
 from mlhet.core.effects.measures.column import Measures
-from mlhet.core.effects.measures.ranks import SortedScores
-from mlhet.core.effects.measures.subjects import Subjects
+from mlhet.core.effects.ordered.ranks import SortedScores
+from mlhet.core.effects.ordered.subjects import Subjects
 from mlhet.core.result import Estimate
 from mlhet.core.stats.distributions import t95, two_sided_p, welch_df
 from mlhet.core.stats.multiplicity import holm

@@ -11,9 +11,9 @@ import numpy as np
 from mlhet.core.effects.compare.brier import SquaredErrors
 from mlhet.core.effects.compare.differences import Pair, pair_of
 from mlhet.core.effects.measures.auc import influences
-from mlhet.core.effects.measures.ranks import SortedScores, each_class, sort_scores
-from mlhet.core.effects.measures.subjects import Subjects, correction
 from mlhet.core.effects.options import Measuring
+from mlhet.core.effects.ordered.ranks import SortedScores, each_class, sort_scores
+from mlhet.core.effects.ordered.subjects import Subjects, correction
 from mlhet.core.effects.rows import Rows
 from mlhet.core.stats.intervals import percentile_estimate
 from mlhet.core.work import Work

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from mlhet.core.data.options import checked
 from mlhet.core.data.reading import Na, Negative, Positive
-from mlhet.core.effects.measures.ranks import SortedScores, each_class, placements
-from mlhet.core.effects.measures.subjects import correction, effective_size
+from mlhet.core.effects.ordered.ranks import SortedScores, each_class, placements
+from mlhet.core.effects.ordered.subjects import correction, effective_size
 from mlhet.core.effects.rows import Rows
 from mlhet.core.effects.sample import sample_of
 from mlhet.core.errors import InputError

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlhet.core.compiled import kernel
-from mlhet.core.effects.measures.ranks import SortedScores, count_below
 from mlhet.core.effects.measures.separation import Centred, Sums
+from mlhet.core.effects.ordered.ranks import SortedScores, count_below
 from mlhet.core.work import Work, parallel_map
 
 _DRAWS_PER_BATCH = 2_000_000

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlhet.core.effects.measures.ranks import SortedScores
-from mlhet.core.effects.measures.subjects import Subjects, correction, effective_size
-from mlhet.core.effects.measures.tally import products_of
+from mlhet.core.effects.ordered.ranks import SortedScores
+from mlhet.core.effects.ordered.subjects import Subjects, correction, effective_size
+from mlhet.core.effects.ordered.tally import products_of
 from mlhet.core.result import Estimate
 from mlhet.core.stats.intervals import wilson
 from mlhet.core.stats.scales import d_of_accuracy

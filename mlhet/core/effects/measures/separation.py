@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlhet.core.effects.measures.ranks import CHUNK, SortedScores, finite_part
+from mlhet.core.effects.ordered.ranks import CHUNK, SortedScores, finite_part
 from mlhet.core.result import Estimate
 from mlhet.core.stats.distributions import t95, welch_df
 from mlhet.core.stats.intervals import percentile_estimate

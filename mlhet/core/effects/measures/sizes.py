@@ -10,11 +10,10 @@ from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.data.reading import Na, Negative, Positive
 from mlhet.core.effects.columns import NamedScores, account_of, columns_in, count_rows
 from mlhet.core.effects.measures import notes
-from mlhet.core.effects.measures.column import Measures, Ranking, measure
 from mlhet.core.effects.measures.auc import auc_of_sorted
+from mlhet.core.effects.measures.column import Measures, Ranking, measure
 from mlhet.core.effects.measures.curves import ScoreCurves
 from mlhet.core.effects.measures.pooling import GroupAreas, Pooled, can_pool
-from mlhet.core.effects.measures.ranks import within_jobs
 from mlhet.core.effects.measures.thresholds import (
     Threshold,
     choose_threshold,
@@ -33,6 +32,7 @@ from mlhet.core.effects.options import (
     Specificity,
     ThresholdRule,
 )
+from mlhet.core.effects.ordered.ranks import within_jobs
 from mlhet.core.effects.rows import Rows
 from mlhet.core.effects.sample import Scores, ScoreSample, sample_of
 from mlhet.core.errors import InputError, listing

@@ -8,9 +8,9 @@ from typing import Literal
 
 import numpy as np
 
-from mlhet.core.effects.measures.ranks import SortedScores, count_below, finite_part
 from mlhet.core.effects.measures.rates import Rates, rates_of_hits, split_at
 from mlhet.core.effects.options import Measuring
+from mlhet.core.effects.ordered.ranks import SortedScores, count_below, finite_part
 from mlhet.core.work import Work
 
 Origin = Literal["given", "conventional", "midpoint", "youden", "sensitivity", "specificity"]

@@ -8,8 +8,8 @@ from mlhet.core.effects.calibration.analysis import Calibration
 from mlhet.core.effects.calibration.measures import Calibrated
 from mlhet.core.effects.calibration.pooling import SCALES, PooledCalibration, entry_of
 from mlhet.views.effects import methods
-from mlhet.views.effects.calibration_charts import LABELS, decisions, overview, side_by_side
-from mlhet.views.effects.calibration_verdict import verdict
+from mlhet.views.effects.calibration.charts import LABELS, decisions, overview, side_by_side
+from mlhet.views.effects.calibration.verdict import verdict
 from mlhet.views.effects.charts import MOST_FORESTS, pooled_forest
 from mlhet.views.effects.glossary import GLOSSARY
 from mlhet.views.effects.measures import spread_data

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mlhet.core.effects.measures.tally import Tally
+from mlhet.core.effects.ordered.tally import Tally
 
 
 @dataclass(frozen=True, eq=False)

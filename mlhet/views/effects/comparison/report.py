@@ -11,7 +11,7 @@ from mlhet.core.effects.compare.pooled import PooledPair, is_poolable
 from mlhet.core.result import Estimate
 from mlhet.views.effects import measures, methods
 from mlhet.views.effects.charts import MOST_CURVES, MOST_FORESTS, pooled_forest, roc_chart
-from mlhet.views.effects.comparison_verdict import evidence, verdict
+from mlhet.views.effects.comparison.verdict import evidence, verdict
 from mlhet.views.effects.glossary import GLOSSARY
 from mlhet.views.effects.sizes import understood
 from mlhet.views.effects.wording import group_noun

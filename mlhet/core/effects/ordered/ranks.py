@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from mlhet.core.effects.measures.subjects import Subjects
+from mlhet.core.effects.ordered.subjects import Subjects
 from mlhet.core.work import Work, allowed_cores, as_worker, parallel_map
 
 Answer = TypeVar("Answer")

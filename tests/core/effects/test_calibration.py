@@ -1,0 +1,192 @@
+import math
+import warnings
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import optimize, stats
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import brier_score_loss
+from sklearn.preprocessing import SplineTransformer
+
+from mlhet import InputError, calibration
+from mlhet.views import report_of
+from mlhet.views.formats import render
+
+MEASURES = ("observed_expected", "intercept", "slope", "brier", "scaled_brier")
+
+
+def drawn(n, truth=lambda x: x, seed=0):
+    random = np.random.default_rng(seed)
+    log_odds = random.normal(-1, 1.3, n)
+    return (random.random(n) < expit(truth(log_odds))).astype(int), expit(log_odds)
+
+
+def only(*columns, **options):
+    return calibration(*columns, **options).overall[0]
+
+
+@pytest.mark.parametrize("n", [400, 60_000])
+def test_agrees_with_scikit_learn_whether_or_not_rows_share_cells(n):
+    y, p = drawn(n, lambda x: 0.3 + 0.7 * x)
+    row = only(y, p)
+    peer = LogisticRegression(C=1e14, solver="newton-cholesky", tol=1e-12).fit(logit(p)[:, None], y)
+    assert row.slope.value == approx(peer.coef_[0, 0], abs=1e-6)
+    shift = optimize.brentq(lambda a: expit(a + logit(p)).sum() - y.sum(), -5, 5)
+    assert row.intercept.value == approx(shift, abs=1e-6)
+    assert row.observed_expected.value == approx(y.sum() / p.sum())
+    assert row.brier.value == approx(brier_score_loss(y, p))
+    assert row.scaled_brier.value == approx(1 - row.brier.value / y.var())
+    assert (len(row.cells.rows) < n / 4) == (n > 400)
+
+
+def test_errors_agree_with_the_jackknife():
+    y, p = drawn(500)
+    row, rest = only(y, p), ~np.eye(500, dtype=bool)
+    ratios, briers = rest @ y / (rest @ p), rest @ (y - p) ** 2 / 499
+    assert row.observed_expected.se == approx(math.sqrt(499 * ratios.var()), rel=0.01)
+    assert row.brier.se == approx(math.sqrt(499 * briers.var()), rel=0.01)
+    left = np.log(briers / (rest @ y / 499 * (1 - rest @ y / 499)))
+    reach = math.log((1 - row.scaled_brier.low) / (1 - row.scaled_brier.value))
+    assert reach == approx(1.96 * math.sqrt(499 * left.var()), rel=0.02)
+
+
+def test_an_overconfident_models_intercept_gets_the_robust_interval():
+    y, p = drawn(4000, lambda x: 0.2 * x)
+    p = expit(3 * logit(p))
+    intercept = only(y, p).intercept
+    fitted = expit(intercept.value + logit(p))
+    information = (fitted * (1 - fitted)).sum()
+    assert intercept.se == approx(information**-0.5)
+    assert intercept.high - intercept.value == approx(1.96 * math.dist(y, fitted) / information, rel=1e-3)
+
+
+@pytest.mark.parametrize("copies", [4, 60])
+def test_copies_of_a_subject_add_no_precision(copies):
+    y, p = drawn(600)
+    once = only(y, p)
+    repeated = only(np.tile(y, copies), np.tile(p, copies), id=np.tile(np.arange(600), copies))
+    for name in MEASURES:
+        one, other = getattr(once, name), getattr(repeated, name)
+        assert other.value == approx(one.value, abs=1e-6)
+        assert other.high - other.low == approx(one.high - one.low, rel=0.1)
+    widths = [np.mean(row.curve.high - row.curve.low) for row in (once, repeated)]
+    assert widths[1] == approx(widths[0], rel=0.15)
+
+
+def test_the_curve_follows_a_bend_that_the_slope_misses():
+    def truth(x):
+        return x + 0.7 * np.sin(2 * (x + 1)) + 0.05 * (x + 1)
+
+    y, p = drawn(40_000, truth)
+    result = calibration(y, p)
+    curve = result.overall[0].curve
+    middle = (curve.predicted > 0.07) & (curve.predicted < 0.65)
+    true = expit(truth(logit(curve.predicted)))
+    assert curve.observed[middle] == approx(true[middle], abs=0.03)
+    assert np.abs(true - curve.predicted)[middle].max() > 0.12 and curve.bend_p < 1e-6
+    basis = SplineTransformer(n_knots=12, knots="quantile").fit_transform(logit(p)[:, None])
+    peer = LogisticRegression(C=1e3, solver="newton-cholesky").fit(basis, y).predict_proba(basis)[:, 1]
+    assert curve.mean_gap == approx(np.abs(peer - p).mean(), abs=0.003)
+    assert "Well calibrated" not in report_of(result).verdict
+
+
+@pytest.mark.parametrize("prevalence", [None, 0.02])
+def test_net_benefit_is_its_definition(prevalence):
+    y, p = drawn(300)
+    p = p.round(2)  # so that many lie on a threshold
+    result = calibration(y, p, prevalence=prevalence)
+    weights = np.where(y, prevalence / y.mean(), (1 - prevalence) / (1 - y.mean())) if prevalence else None
+    for t, model, treat_all in zip(*result.net_benefit(result.overall[0]), strict=True):
+        worth = y - (1 - y) * t / (1 - t)
+        assert model == approx(np.average((p >= t) * worth, weights=weights), abs=1e-12)
+        assert treat_all == approx(np.average(worth, weights=weights), abs=1e-12)
+
+
+def test_zero_and_one_are_taken_as_rounded():
+    y, p = drawn(2000, lambda x: 2 * x)
+    p = expit(2 * logit(p)).round(2)
+    y[np.flatnonzero(p == 0)] = 0
+    y[np.flatnonzero(p == 0)[0]] = 1
+    result = calibration(y, p)
+    assert result.overall[0].slope.value == approx(only(y, p.clip(0.005, 0.995)).slope.value)
+    assert result.overall[0].brier.value == approx(brier_score_loss(y, p))
+    assert "0 as 0.005" in result.notes[0] and "certain and wrong for 1 " in result.cautions[0]
+
+
+@pytest.mark.parametrize(
+    ("p", "reason"),
+    [([0.1, 0.2, 0.7, 0.8], "separate"), ([0.1, 0.5, 0.5, 0.8], "separate"), ([0.3] * 4, "same")],
+)
+def test_an_undefined_slope_has_its_reason(p, reason):
+    result = calibration([0, 0, 1, 1], p)
+    row = result.overall[0]
+    assert math.isnan(row.slope.value) and row.curve is None and reason in result.notes[0]
+    assert math.isfinite(row.intercept.high)
+
+
+@pytest.mark.parametrize(
+    ("p", "reason"),
+    [([-1, 0.2, 0.7, 0.8], "between 0 and 1"), ([5, 20, 70, 80], "by 100"), ([0, 1, 0, 1], "calls")],
+)
+def test_other_scores_are_refused(p, reason):
+    with pytest.raises(InputError, match=reason) as caught:
+        calibration([0, 0, 1, 1], p)
+    assert caught.value.option == "--score"
+
+
+def test_sites_that_err_in_opposite_ways_are_not_called_fine():
+    site = np.arange(8000) % 8
+    y, p = drawn(8000, lambda x: x + np.linspace(-0.8, 0.8, 8)[site])
+    result = calibration(y, p, by=site)
+    ratio = result.pooled[0].observed_expected
+    assert ratio.prediction.low < 0.6 and ratio.prediction.high > 1.5 and ratio.homogeneity_p < 1e-6
+    assert "groups differ" in report_of(result).verdict
+    assert result.results[3].slope == only(y[site == 3], p[site == 3]).slope
+
+
+def test_a_site_without_events_lowers_the_pooled_ratio():
+    y, p = drawn(300)
+    site = np.arange(300) % 3
+    y[site == 2] = 0
+    result = calibration(y, p, by=site)
+    assert result.results[2].observed_expected.high == approx(stats.gamma.ppf(0.975, 1) / p[site == 2].sum())
+    assert (result.pooled[0].observed_expected.n_groups, result.pooled[0].slope.n_groups) == (3, 2)
+
+
+@pytest.mark.parametrize(
+    ("n", "truth", "words"),
+    [
+        (20_000, lambda x: x, "Well calibrated"),
+        (150, lambda x: x, "cannot rule it out"),
+        (5000, lambda x: x + 0.6, "are too low:"),
+        (5000, lambda x: 0.5 * x - 1.2, "too high and too extreme"),
+        (5000, lambda x: 1.6 * x + 0.4, "too cautious"),
+        (5000, lambda x: -x, "wrong way round"),
+    ],
+)
+def test_the_verdict_names_the_fault(n, truth, words):
+    log_odds = stats.norm.ppf((np.arange(n) + 0.5) / n, -1, 1.3)
+    y = np.diff(expit(truth(log_odds)).cumsum().round(), prepend=0)  # the expected events, without noise
+    assert words in report_of(calibration(y, expit(log_odds))).verdict
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_tiny_and_extreme_samples_give_a_report_or_a_clear_error(seed):
+    random = np.random.default_rng(seed)
+    n = random.choice([2, 3, 5, 8, 30, 200])
+    values = [*random.choice([0, 0.5, 1, 1e-320, 1e-30, 1 - 1e-16, np.nan], 3), *random.random(seed % 5)]
+    columns = {name: random.choice(values, n) for name in "ab"[: 1 + seed % 2]}
+    choices = {
+        "by": random.choice(["x", "y", "z", None], n),
+        "id": random.integers(0, n, n),
+        "prevalence": 0.01,
+    }
+    options = {key: value for key, value in choices.items() if random.random() < 0.5}
+    with warnings.catch_warnings(action="error"):
+        try:
+            report = report_of(calibration(random.integers(0, 2, n), columns, **options))
+        except InputError:
+            return
+        assert all(render(report, format, {}) for format in ("json", "csv", "markdown", "table"))
