@@ -7,7 +7,7 @@ from mlhet.core.data.reading import Reading
 from mlhet.core.treatment.trial.intake import trial_in
 from mlhet.core.treatment.trial.options import TrialColumns
 from mlhet.core.treatment.trial.patients import Trial
-from mlhet.files import tables
+from mlhet.files.tables import read_table
 
 Names = Sequence[str] | str | None
 """Each entry is one name, or several with commas between."""
@@ -23,6 +23,6 @@ def load_trial(
     candidates: Names = None,
 ) -> Trial:
     """For `fit_rule`, give `markers`. For `nbi_test` and `select_markers`, give `candidates`."""
-    table = tables.read_table(path, reading)
+    table = read_table(path, reading)
     option = "--markers" if candidates is None else "--candidates"
     return trial_in(table, columns, existing, candidates or markers or (), option)

@@ -37,17 +37,14 @@ def main() -> None:
         "explore": lambda *data, **options: explore_markers(*data, jobs=1, **options),
         "evaluate": lambda *data, **options: evaluate_rule(rule, *data, **options),
     }
-    print(
-        "| Command | Patients | Uncensored, s | Censored, s | Ratio | Censored, MB |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print("| Command | Patients | Uncensored, s | Censored, s | Ratio | MB |\n|---|--:|--:|--:|--:|--:|")
     for patients in map(int, sys.argv[1:] or [1_000, 10_000, 100_000]):
         trial, repeats = DESIGN.draw(np.random.default_rng(0), patients), 5 if patients < 5_000 else 1
         for name, analysis in analyses.items():
             plain, _ = measured(analysis, trial, {"event": "none"}, repeats)
             seconds, peak = measured(analysis, trial, DESIGN.options, repeats)
-            print(
-                f"| `{name}` | {patients:,} | {plain:.3f} | {seconds:.3f} | {seconds / plain:.2f} | {peak:.0f} |"
-            )
+            ratio = seconds / plain
+            print(f"| `{name}` | {patients:,} | {plain:.3f} | {seconds:.3f} | {ratio:.2f} | {peak:.0f} |")
 
 
 if __name__ == "__main__":

@@ -36,11 +36,11 @@ def report(result: RuleEvaluation) -> Report:
     varies = result.group_sizes[held_out.doubly_robust.better_arm] < trial.n
     markers = joined(result.rule.markers) or "no marker"
     return Report(
-        understood=understood(trial, f"a saved rule on {markers}, not refitted"),
+        understood=understood(trial, f"{result.rule.shape.title} on {markers}, not refitted"),
         verdict=_verdict(result),
         cautions=result.cautions,
         sections=[
-            Section("Summary", lambda: [value_forest(held_out.doubly_robust, labels, varies=varies)]),
+            Section("Summary", lambda: _summary(result, varies)),
             value_section(held_out, labels, varies=varies, patients=_PATIENTS),
             *([Section("Groups", lambda: _groups(result))] if result.contrasts else []),
             *survival_sections(result.survival),
@@ -74,6 +74,15 @@ def _verdict(result: RuleEvaluation) -> str:
             "These look like the patients that the rule was fitted on, who flatter it and confirm nothing."
         )
     return f"{finding} {gain_sentence(values, labels, _PATIENTS)}"
+
+
+def _summary(result: RuleEvaluation, varies: bool) -> Iterator[Block]:
+    rule, labels = result.rule, result.trial.labels
+    description = rule.shape.describe(result.markers, arm_words(rule.labels))
+    arms, sizes = arm_words(labels), result.group_sizes
+    advice = joined([f"{arms[code]} to {sizes[code]:,}" for code in labels.shown if sizes[code]], most=10)
+    yield Paragraph(f"{description.text} Of these patients, the rule gives {advice}.")
+    yield value_forest(result.held_out.doubly_robust, labels, varies=varies)
 
 
 def _groups(result: RuleEvaluation) -> Iterator[Block]:

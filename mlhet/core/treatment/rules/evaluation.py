@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from mlhet.core.data.design import Design
 from mlhet.core.data.frames import column_for, name_or
 from mlhet.core.data.names import same_name
 from mlhet.core.data.table import Table
@@ -38,6 +39,8 @@ class GroupContrast(NamedTuple):
 class RuleEvaluation(Result):
     trial: TrialSummary
     rule: Rule
+    markers: Design
+    """The rule's markers in the trial's patients."""
     held_out: HeldOut
     group_sizes: tuple[int, ...]
     """The patients who are advised each of `trial.labels.arms`."""
@@ -88,6 +91,7 @@ def evaluate_on(rule: Rule, table: Table, columns: TrialColumns, markers: Marker
     result = RuleEvaluation(
         trial.summary,
         rule,
+        rule.completed(trial.measured),
         fixed_values(trial, advised),
         tuple(np.bincount(advised, minlength=trial.n_arms).tolist()),
         _contrasts(trial, advised),

@@ -111,6 +111,15 @@ def test_a_category_that_only_the_patients_left_out_have_is_unknown(table):
         ({"markers": 10}, "--markers", 'no column "10"'),
         ({"markers": ["age", "y"]}, "--markers", "twice: y"),
         ({"markers": "twin"}, "--markers", "twin is the arm"),
+        ({"arm": "dose", "markers": "twin"}, "--markers", "twin is the arm"),
+        ({"arm": list(range(12)) * 10}, "--arms", "limit is 10"),
+        ({"arm": ["a", "b"] * 59 + ["a", "bb"]}, "--arms", "bb of arm has 1 patient "),
+        ({"cost": "drug"}, "--cost", "ARM=X"),
+        ({"cost": "pill=1"}, "--cost", "pill"),
+        ({"cost": "drug=much"}, "--cost", "a number"),
+        ({"cost": "drug=1,drug=2"}, "--cost", "twice"),
+        ({"cost": "drug=5", "outcome": "died", "good": 0}, "--cost", "five points"),
+        ({"arm": "dose", "propensity": "chance", "treated": 0}, "--propensity", "each arm"),
         ({"propensity": "chance"}, "--treated", "chance"),
         ({"propensity": "chance", "treated": "None"}, "--treated", "does not fit"),
         ({"propensity": "died", "treated": "drug"}, "--propensity", "strictly between"),
@@ -137,3 +146,66 @@ def test_constant_and_wild_columns_are_pointed_out(table):
 def test_a_stray_category_is_pointed_out(table):
     table.loc[0, "status"] = "wlel"
     assert made(table, markers="status").notes[0].endswith("misspelt: status=wlel.")
+
+
+def test_a_missing_marker_stays_a_state_of_its_own(table):
+    trial = made(table, markers="gappy", missing="impute")
+    assert_array_equal(trial.measured.missing()[:, 0], table.gappy.isna())
+    assert "gappy (7)" in trial.notes[0]
+
+
+def test_a_mask_is_a_missing_value(table):
+    masked = np.ma.array(table[["age"]].to_numpy(), mask=np.arange(120) < 3)
+    with pytest.raises(InputError, match=r"X1 \(3\)"):
+        make_trial(masked, table.arm, table.y)
+    outcome = np.ma.array(table.y, mask=np.arange(120) > 115)
+    assert len(make_trial(masked, table.arm, outcome, missing="drop")) == 113
+
+
+def test_a_series_in_another_order_is_matched_by_its_index(table):
+    trial = make_trial(table[["age"]], table.arm, table.y[::-1])
+    assert_array_equal(trial.benefit, table.y[trial.source_rows])
+
+
+def test_arms_keep_the_type_that_the_data_gave_them(table):
+    for arm in ([False, True] * 60, ["0", "1"] * 60, [0.5, 2.5] * 60):
+        assert repr(made(table, arm).labels.arms) == repr(tuple(arm[:2]))
+
+
+def test_a_cost_is_taken_off_its_arm_whichever_way_the_outcome_runs(table):
+    for cost in ("10=0.5,20=2", ["10=0.5", "20=2"], {10: 0.5, 20.0: 2}):
+        trial = made(table, "dose", cost=cost, lower_is_better=True)
+        assert trial.labels.costs == (0, 0.5, 2)
+        assert_allclose(trial.benefit, -table.y - table.dose.map({0: 0, 10: 0.5, 20: 2}))
+
+
+def test_each_of_several_arms_can_have_its_own_propensity(table):
+    table = table.assign(none=np.tile([0.3, 0.4], 60), low=np.tile([0.4, 0.3], 60))
+    columns = {0: "none", 10: "low", 20: 0.3}
+    assert_allclose(made(table, "dose", propensity=columns).propensity[:3], [0.3, 0.3, 0.3])
+    two = made(table, "dose", propensity="0=none,10=low,20=chance", arms=[0, 10])
+    assert_allclose(two.chances[0], [3 / 7, 4 / 7])
+
+
+def test_a_patient_who_repeats_is_refused_with_or_without_naming_the_id(table):
+    table["SubjectID"] = [f"s{k}" for k in [*range(119), 7]]
+    for options in ({}, {"id": "SubjectID"}):
+        with pytest.raises(InputError, match=r"Position 119: SubjectID s7 repeats") as caught:
+            made(table, **options)
+        assert caught.value.option == "--id"
+    assert len(made(table, id="none")) == 120
+    assert made(table[:119], id="SubjectID").ids[5] == "s5"
+
+
+def test_a_kind_of_patient_is_not_an_id(table):
+    assert len(made(table.assign(patient=["in", "out"] * 60))) == 120
+
+
+def test_methods_for_two_arms_refuse_more_by_name(table):
+    with pytest.raises(InputError, match=r"OWL compares two arms, and dose has 3 \(0, 10, 20\)"):
+        made(table, "dose").require_two_arms("OWL")
+
+
+def test_a_misspelt_keyword_is_not_ignored(table):
+    with pytest.raises(TypeError, match="horizn"):
+        made(table, horizn=3)
