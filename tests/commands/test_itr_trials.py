@@ -79,7 +79,7 @@ def test_a_rule_written_by_hand_is_worth_the_mean_of_those_who_followed_it(mlhet
     result = mlhet(*arguments, "--json").json
     assert result["ipw"]["value"]["value"] == pytest.approx(table.months[table.arm == advised].mean())
     assert result["shares"] == pytest.approx(pd.Series(advised).value_counts(normalize=True).to_dict())
-    assert "pdl1 is at least 50" in words(mlhet(*arguments))
+    assert "chemo if mutation is no and pdl1 is below 50" in words(mlhet(*arguments))
 
 
 def test_a_rule_that_does_harm_is_called_worse(mlhet, second, written):
@@ -97,12 +97,14 @@ def test_a_rule_needs_its_arms_and_markers(mlhet, second, written):
 
 def test_a_rule_of_format_1_can_be_evaluated(mlhet, samples):
     path = Path(__file__).parents[1] / "files" / "rules" / "linear_v1.json"
-    table = pd.read_csv(samples / "trial.csv")
-    followed = table.improvement[table.arm == load_rule(path).recommend(table)]
-    arguments = (path, samples / "trial.csv", "--arm", "arm", "--outcome", "improvement", "--json")
-    assert mlhet("itr", "evaluate", *arguments).json["ipw"]["value"]["value"] == pytest.approx(
-        followed.mean()
-    )
+    table = pd.read_csv(samples / "trial.csv").rename(columns={"improvement": "pain"})
+    table["arm"] = table.arm.map({"biologic": "drug", "standard": "placebo"})
+    table.to_csv("new.csv", index=False)
+    score = 5 - 0.1 * table.age + table.smoker.map({"never": 0, "former": 0.5, "current": 2})
+    followed = table.arm == np.where(score > 1e-5, "drug", "placebo")
+    result = mlhet("itr", "evaluate", path, "new.csv", "--arm", "arm", "--outcome", "pain", "--json").json
+    assert result["outcome"]["lower_is_better"]
+    assert result["ipw"]["value"]["value"] == pytest.approx(table.pain[followed].mean())
 
 
 def test_the_direction_of_the_outcome_goes_with_the_rule(samples, tmp_path):

@@ -16,7 +16,7 @@ from mlhet.core.treatment.trial.patients import FollowUp
 from mlhet.core.treatment.trial.prognosis import outlook_terms
 
 AT_RISK_AT_HORIZON = 0.1
-_GRID = 100
+_GRID = 50
 _LEAST_CHANCE_OF_FOLLOW_UP = 0.05
 
 

@@ -71,7 +71,7 @@ def cox_coefficients(
         information = terms.T * exposure @ terms - means.T @ means + penalty * np.eye(len(coefficients))
         change = np.linalg.solve(information, (failed - exposure) @ terms - penalty * coefficients)
         coefficients += change / max(np.abs(change).max(), 1)  # a long step can overshoot
-        if np.abs(change).max() < 1e-6:
+        if np.abs(change).max() < 1e-4:
             break
     return coefficients
 
