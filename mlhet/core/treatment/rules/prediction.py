@@ -12,11 +12,15 @@ from mlhet.core.data.encoding import columns_like, encode_as
 from mlhet.core.data.frames import as_table, column_for
 from mlhet.core.data.options import checked
 from mlhet.core.data.reading import Na
-from mlhet.core.errors import InputError
 from mlhet.core.result import Account, Result
 from mlhet.core.treatment.rules.options import MissingInNew
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.trial.gaps import gaps_of, missing_counts
+
+_WAYS_OUT = (
+    "Use --missing=drop to recommend nothing for those patients, or --missing=impute to fill in the "
+    "trial's median or commonest category."
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -43,21 +47,13 @@ def recommend(
     markers = encode_as(rule.variables, table)
     id_column = None if ids is None else column_for(table, ids, "--id")
     account = table.account(columns_like(rule.variables, table))
-    if missing == "error" and (counts := rule.gaps(markers)):
-        readings = "".join(f" ({each})" for each in account.understood if "missing" in each)
-        raise InputError(
-            f"Values are missing in {counts}{readings}. Use --missing=drop to recommend nothing for those "
-            "patients, or --missing=impute to fill in the trial's median or commonest category.",
-            "--missing",
-        )
-    arms, scores = rule.advise(markers)
-    # A row with no marker at all is more likely an empty line than a patient.
     absent = markers.missing()
-    unanswered = (
-        absent.any(axis=1)
-        if missing == "drop"
-        else absent.all(axis=1) & (absent.shape[1] > 1) & (missing == "error")
-    )
+    unanswered = absent.any(axis=1) & (missing == "drop")
+    if missing == "error":
+        # A row without any of several markers is an empty line, and no reason to stop.
+        unanswered = absent.all(axis=1) & (absent.shape[1] > 1)
+        rule.refuse_gaps(markers.rows(~unanswered), account, _WAYS_OUT)
+    arms, scores = rule.advise(markers)
     arms, scores = np.where(unanswered, -1, arms), np.where(unanswered, np.nan, scores)
     far = rule.far_outside(markers)
     account += Account(cautions=_far_outside(rule, far), notes=_missing_notes(rule, markers, arms >= 0))

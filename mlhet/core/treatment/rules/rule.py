@@ -6,10 +6,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from mlhet.core.data.design import Design, Variable
-from mlhet.core.data.encoding import encode_as
+from mlhet.core.data.encoding import columns_like, encode_as
 from mlhet.core.data.frames import as_table
 from mlhet.core.errors import InputError, listing
+from mlhet.core.result import Account
 from mlhet.core.treatment.rules.shapes.shape import Layout, Shape
+from mlhet.core.treatment.trial.gaps import gaps_of, missing_counts
 from mlhet.core.treatment.trial.patients import Labels
 
 _FAR = 0.25
@@ -70,14 +72,9 @@ class Rule:
 
     def choose(self, markers: Design, /) -> np.ndarray:
         """The code of an arm for each row of a trial's markers, among which may be others."""
-        arms = self.advise(markers).arms
-        if (arms < 0).any():
-            raise InputError(
-                f"The rule does not say what to do where a marker is missing: {self.gaps(markers)}. "
-                'Add "missing" to its questions, or use --missing=drop.',
-                "--missing",
-            )
-        return arms
+        if self.is_written_by_hand:
+            self.refuse_gaps(markers, Account(), 'Add "missing" to the questions, or use --missing=drop.')
+        return self.advise(markers).arms
 
     def advise(self, markers: Design) -> Advice:
         by_arm = self.shape.by_arm(self.completed(markers))
@@ -102,11 +99,13 @@ class Rule:
         gaps = np.isnan(own.values) & needed
         return Design(np.where(gaps, self.typical, own.values), own.variables) if gaps.any() else own
 
-    def gaps(self, markers: Design) -> str:
-        """The markers with missing values that the shape cannot take, with their counts, for a message."""
-        own, with_missing = self.own(markers), self.shape.with_missing
-        counts = zip(own.names, own.missing().sum(axis=0), strict=True)
-        return listing(f"{name} ({count:,})" for name, count in counts if count and name not in with_missing)
+    def refuse_gaps(self, markers: Design, account: Account, advice: str) -> None:
+        """Unless the shape has its own answer to them. `account` may say which codes were read as missing."""
+        with_missing = self.shape.with_missing
+        gaps = {name: rows for name, rows in gaps_of(self.own(markers)).items() if name not in with_missing}
+        if counts := missing_counts(gaps):
+            readings = "".join(f" ({each})" for each in account.understood if "missing" in each)
+            raise InputError(f"Values are missing in {counts}{readings}. {advice}", "--missing")
 
     def far_outside(self, markers: Design) -> np.ndarray:
         """Patients by its columns: true far outside the trial's range, which usually means other units."""
@@ -118,9 +117,9 @@ class Rule:
         return replace(self, shape=self.shape.rounded(self.own(markers)))
 
     def _advice_if_complete(self, X: Any) -> Advice:
-        markers = self.encode(X)
-        if gaps := self.gaps(markers):
-            raise InputError(f"These markers have missing values: {gaps}.")
+        table = as_table(X)
+        markers, account = self.encode(table), table.account(columns_like(self.variables, table))
+        self.refuse_gaps(markers, account, "`mlhet.recommend` can impute them, or leave those rows empty.")
         return self.advise(markers)
 
     def __repr__(self) -> str:

@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from statistics import NormalDist
 
 import numpy as np
@@ -23,6 +24,8 @@ class Bins:
     """Of a number: state k holds the values above `cuts[k − 1]`, up to and including `cuts[k]`."""
     groups: np.ndarray
     """Of a category: the state of each of the variable's levels."""
+    two_values: tuple[float, ...] = ()
+    """Of a number that has no others, such as 0 and 1. They read better than the cut between them."""
 
     @property
     def is_category(self) -> bool:
@@ -53,6 +56,8 @@ class Bins:
             parts = [
                 level for level, state in zip(self.variable.levels, self.groups, strict=True) if known[state]
             ]
+        elif self.two_values:
+            parts = [cut_text(value) for value in compress(self.two_values, known)]
         else:
             runs = np.flatnonzero(np.diff(known, prepend=False, append=False)).reshape(-1, 2)
             parts = [self._run_words(start, stop) for start, stop in runs]
@@ -155,6 +160,7 @@ def _bins(variable: Variable, values: np.ndarray, most: int, most_levels: int | 
         return Bins(variable, nothing, groups)
     known.sort()
     below = 1 + np.flatnonzero(known[1:] > known[:-1])
+    two_values = (float(known[0]), float(known[-1])) if len(below) == 1 else ()
     if len(below) >= most:
         below = below[nearest(below, len(known) * np.arange(1, most) / most)]
-    return Bins(variable, known[below - 1], nothing)
+    return Bins(variable, known[below - 1], nothing, two_values)

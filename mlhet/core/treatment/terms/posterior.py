@@ -14,7 +14,7 @@ from mlhet.core.treatment.terms.families import Family
 from mlhet.core.treatment.terms.screening import promising_pairs
 from mlhet.core.work import Work
 
-PRESENT = (0.6, 0.5, 0.4, 0.25, 0.15)
+PRESENT = (0.8, 0.7, 0.6, 0.5, 0.4)
 """The prior chance of each single effect."""
 VARIANCES = np.array([0.004, 0.01, 0.03, 0.1])
 """Of a term's coefficient, equally likely, where the patients' contrasts have variance 1."""

@@ -3,10 +3,15 @@ import pandas as pd
 import pytest
 from scipy.stats import norm
 
-from mlhet.core.data.design import encode
+from mlhet.core.data import encoding
+from mlhet.core.data.frames import as_table
 from mlhet.core.treatment.terms.bins import bin_markers, bin_scores
 from mlhet.core.treatment.terms.dictionary import build_dictionary
 from mlhet.core.treatment.terms.families import Family
+
+
+def encode(data):
+    return encoding.encode(as_table(data))
 
 
 @pytest.fixture(scope="module")

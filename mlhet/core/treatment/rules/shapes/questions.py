@@ -73,7 +73,10 @@ class Question:
                 np.unique(values[~np.isnan(values)]),
             )
             parts = [f"{test.replace('_', ' ')} {cut_text(self.cut)}"]
-            if distinct.tolist() == [0, 1] and (passes := _COMPARISONS[test](distinct, self.cut)).sum() == 1:
+            if (
+                distinct.tolist() in ([0, 1], [1, 2])
+                and (passes := _COMPARISONS[test](distinct, self.cut)).sum() == 1
+            ):
                 parts = [cut_text(distinct[passes][0])]
         return f"{self.marker} is {' or '.join(parts + ['missing'] * (self.if_missing is answer))}"
 

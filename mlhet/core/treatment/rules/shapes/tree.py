@@ -48,7 +48,18 @@ class Tree(Shape):
 
     @property
     def with_missing(self) -> frozenset[str]:
-        return frozenset(each.marker for each in self.questions if each.if_missing is not None)
+        """Those for which every question that a missing value can reach has an answer."""
+
+        def unanswered(node: Node) -> set[str]:
+            if not isinstance(node, Branch):
+                return set()
+            question, yes, no = node.question, unanswered(node.yes), unanswered(node.no)
+            if question.if_missing is None:
+                return yes | no | {question.marker}
+            taken, other = (yes, no) if question.if_missing else (no, yes)
+            return taken | (other - {question.marker})
+
+        return frozenset({question.marker for question in self.questions} - unanswered(self.root))
 
     def uses(self, marker: str) -> bool:
         return any(question.marker == marker for question in self.questions)

@@ -12,16 +12,19 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
 
-from mlhet import InputError, OutcomeWeightedLearner
+from mlhet import InputError, OutcomeWeightedLearner, TermsLearner, TreeLearner, fit_rule
+from mlhet.core.treatment.rules.estimators import base
 from mlhet.core.treatment.trial.baseline import contrasts
-from mlhet.core.treatment.trial.patients import Trial, arm_shares
+from mlhet.core.treatment.trial.patients import Trial
 
 
 @pytest.mark.parametrize("kernel", ["linear", "gaussian"])
 @pytest.mark.parametrize("weights", ["residual", "shifted"])
 def test_it_is_the_weighted_svm(simulate, kernel, weights):
     x, arm, outcome = simulate(n=200, share=0.6)
-    contrast = arm * (outcome + abs(outcome.min()) + 0.001) / arm_shares(arm)
+    contrast = (
+        arm * (outcome + abs(outcome.min()) + 0.001) / np.where(arm > 0, np.mean(arm > 0), np.mean(arm < 0))
+    )
     if weights == "residual":
         contrast = contrasts(Trial.simulated(x, arm, outcome))
     svc = SVC(kernel="linear" if kernel == "linear" else "rbf", C=2, gamma=0.3, tol=1e-8)
@@ -105,3 +108,34 @@ def test_bad_use_is_explained(simulate):
         OutcomeWeightedLearner().fit(x, outcome > 3, arm=arm)
     with pytest.raises(ValueError, match="expecting 4 features"):
         OutcomeWeightedLearner().fit(x, outcome, arm=arm).predict(x[:, :2])
+
+
+@pytest.mark.parametrize(("estimator", "learner"), [(TermsLearner, "terms"), (TreeLearner, "tree")])
+def test_an_estimator_learns_the_rule_of_fit_rule_from_text_gaps_and_three_arms(estimator, learner):
+    rng, n = np.random.default_rng(0), 450
+    x = pd.DataFrame(
+        {"a": np.where(rng.random(n) < 0.1, np.nan, rng.normal(size=n)), "b": rng.choice(list("uv"), n)}
+    )
+    arm = rng.choice(["low", "high", "none"], n)
+    outcome = rng.normal(2.0 * (arm == np.where(x.a > 0, "high", np.where(x.b == "u", "low", "none"))))
+    fitted = pickle.loads(pickle.dumps(clone(estimator()).fit(x, outcome, arm=arm)))
+    advised = fitted.predict(x)
+    assert_array_equal(
+        advised, fit_rule(x, arm, outcome, learner=learner, missing="impute").rule.recommend(x)
+    )
+    assert_array_equal(advised, fitted.classes_[fitted.decision_function(x).argmax(axis=1)])
+    assert cross_val_score(estimator(), x, pd.DataFrame({"arm": arm, "y": outcome}), cv=2).mean() > 1.5
+
+
+@pytest.mark.parametrize("estimator", [TermsLearner, TreeLearner, OutcomeWeightedLearner])
+def test_every_estimator_counts_negative_jobs_back_from_all_cores(simulate, estimator, monkeypatch):
+    x, arm, outcome = simulate(n=100)
+    monkeypatch.setattr(base, "allowed_cores", lambda: 3)
+    learn, threads = estimator._learn, []
+    monkeypatch.setattr(estimator, "_learn", lambda *given: threads.append(given[-1]) or learn(*given[:2], 1))
+    for jobs in (None, 2, -1, -2, -9):
+        fitted = estimator(n_jobs=jobs).fit(x, outcome, arm=arm)
+    assert threads == [1, 2, 3, 2, 1]
+    assert_array_equal(fitted.predict(x), fitted.classes_[(fitted.decision_function(x) > 0) * 1])
+    with pytest.raises(InputError, match="n_jobs"):
+        estimator(n_jobs=0).fit(x, outcome, arm=arm)

@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import multivariate_normal
+
+from mlhet.core.data.encoding import encode
+from mlhet.core.data.frames import as_table
+from mlhet.core.treatment.rules.learners.terms import learn_terms
+from mlhet.core.treatment.terms import posterior
+from mlhet.core.treatment.terms.dictionary import build_dictionary
+from mlhet.core.work import Work
+
+EFFECTS = {
+    "a is higher": lambda x: x.a,
+    "a is above 2": lambda x: np.where(x.a > 2, 1.5, -0.5),
+    "a is nearer either end": lambda x: (x.a**2 - 7) / 5,
+    "a is above -2 but at most 1": lambda x: np.where(x.a.between(-1, 1), 1.0, -1.0),
+    "site is B or D": lambda x: np.where(x.site.isin(["B", "D"]), 1.0, -1.0),
+    "yes is 1": lambda x: 2.0 * x.yes - 1,
+    "a is higher, where yes is 1": lambda x: (x.a + 0.5) * x.yes - 0.25,
+    "yes is 0 and site is A": lambda x: np.where((x.yes == 0) & (x.site == "A"), 2.5, -0.5),
+}
+
+
+@pytest.mark.parametrize("words", EFFECTS)
+def test_each_kind_of_effect_is_found_and_named(words):
+    rng, n = np.random.default_rng(0), 900
+    site = np.repeat(list("ABCDE"), [200, 190, 180, 170, 160])
+    x = pd.DataFrame(
+        {
+            "a": rng.binomial(20, 0.5, n) - 10,
+            "b": rng.normal(size=n),
+            "yes": rng.integers(2, size=n),
+            "site": site,
+        }
+    )
+    effect, markers = np.asarray(EFFECTS[words](x)), encode(as_table(x))
+    contrast = rng.normal(effect)
+    rule = learn_terms(markers, np.column_stack([contrast, np.zeros(n)]), work=Work())
+    benefit = rule.by_arm(markers) @ [1, -1]
+    assert np.mean((benefit - effect) ** 2) < 0.05 * effect.var()
+    assert (rule.leading[0].words, rule.leading[0].favours) == (words, 0)
+    assert rule.importance["b"] < 0.2
+
+
+def test_one_effects_posterior_is_bayes_rule_over_the_terms_written_out():
+    rng, n = np.random.default_rng(0), 40
+    x = rng.integers(3, size=(n, 2))
+    terms, y = build_dictionary(encode(as_table(x))), rng.normal(0.5 * x[:, 0] - 0.5)
+    covariances = [
+        [np.eye(n) + v * np.outer(t, t) for v in posterior.VARIANCES]
+        for t in terms.combination(np.eye(len(terms)))
+    ]
+    likelihood = np.array([[multivariate_normal.pdf(y, cov=each) for each in row] for row in covariances])
+    odds = 0.6 * terms.prior * likelihood.mean(axis=1)
+    chances = posterior._SingleEffect(terms, n, 1, 1.0).fit(y[None], 0.6)[1]
+    assert chances == pytest.approx(odds / (odds.sum() + 0.4 * multivariate_normal.pdf(y, cov=np.eye(n))))
+
+
+def test_many_weak_markers_add_up():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(1500, 30))
+    effect, markers = 0.06 * x.sum(axis=1), encode(as_table(x))
+    rule = learn_terms(markers, np.column_stack([rng.normal(effect), np.zeros(1500)]), work=Work())
+    assert np.corrcoef(rule.by_arm(markers)[:, 0], effect)[0, 1] > 0.85
+
+
+def test_among_many_markers_it_finds_two_that_matter_only_together():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(600, 80))
+    contrast = rng.normal(np.sign(x[:, 7] * x[:, 70]))
+    rule = learn_terms(encode(as_table(x)), np.column_stack([contrast, -contrast]), work=Work())
+    assert {name for name, chance in rule.importance.items() if chance > 0.5} == {"X8", "X71"}
