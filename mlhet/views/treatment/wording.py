@@ -13,8 +13,10 @@ def joined(names: Sequence[str], most: int = 8, word: str = "and") -> str:
 
 
 def arm_words(labels: Labels) -> tuple[str, ...]:
-    """By code, for sentences, where a bare 1 or B would not read as an arm."""
-    codes = all(len(name) <= 2 or name == "yes" or not any(map(str.isalpha, name)) for name in labels.names)
+    """By code, for sentences, where a bare 1, B or yes would not read as an arm."""
+    if {name.casefold() for name in labels.names} in ({"yes", "no"}, {"true", "false"}):
+        return tuple(f"{labels.arm} = {name}" for name in labels.names)
+    codes = all(len(name) <= 2 or not any(map(str.isalpha, name)) for name in labels.names)
     return tuple(f"arm {name}" for name in labels.names) if codes else labels.names
 
 
