@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # for editors and type checkers; a test keeps this in step wi
     from mlhet.core.heterogeneity.model.prediction import predict_accuracy as predict_accuracy
     from mlhet.core.heterogeneity.sites.analysis import site_heterogeneity as site_heterogeneity
     from mlhet.core.heterogeneity.weights.comparison import compare_weights as compare_weights
+    from mlhet.core.treatment.explore.analysis import explore_trial as explore_trial
     from mlhet.core.treatment.rules.estimators.owl import OutcomeWeightedLearner as OutcomeWeightedLearner
     from mlhet.core.treatment.rules.estimators.plain import TermsLearner as TermsLearner
     from mlhet.core.treatment.rules.estimators.plain import TreeLearner as TreeLearner
@@ -58,6 +59,7 @@ _MODULES = {
     "TreeLearner": "core.treatment.rules.estimators.plain",
     "evaluate_rule": "core.treatment.rules.evaluation",
     "fit_rule": "core.treatment.rules.fitting",
+    "explore_trial": "core.treatment.explore.analysis",
     "nbi_test": "core.treatment.selection.marker_test",
     "select_markers": "core.treatment.selection.analysis",
     "recommend": "core.treatment.rules.prediction",

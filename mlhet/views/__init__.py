@@ -25,6 +25,7 @@ VIEWS = {
     "RuleEvaluation": "treatment.evaluation",
     "Recommendations": "treatment.prediction",
     # Markers
+    "Exploration": "treatment.exploration",
     "MarkerTests": "treatment.marker_test",
     "Selection": "treatment.selection",
     # Studies

@@ -1,6 +1,6 @@
-"""The tables of docs/methods/treatment.md: false positives, power, and the coverage of a rule's value.
+"""How often the marker tests pass a useless candidate, and a useful one.
 
-python -m validation.treatment [level] [power] [coverage] [--trials N]
+python -m validation.treatment.marker_tests [level] [power] [--trials N] [--published]
 """
 
 import argparse
@@ -11,14 +11,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr
 
-from mlhet import fit_rule, select_markers
-from mlhet.core.treatment.selection.default import crossfit
-from mlhet.core.treatment.selection.forward import passes
-from mlhet.core.treatment.selection.method import Settings
-from mlhet.core.treatment.selection.published import nbi as published
+from mlhet.core.treatment.selection.findings import passes
+from mlhet.core.treatment.selection.methods import forward_method
+from mlhet.core.treatment.selection.options import Search
 from mlhet.core.treatment.trial.intake import make_trial
 from mlhet.core.treatment.trial.patients import Trial
-from mlhet.core.work import Work, parallel_map
+from mlhet.core.work import Work, one_blas_thread
 
 PATIENTS = 400
 LEVEL = 0.05
@@ -91,6 +89,16 @@ NULLS = {
         effect=lambda x, z: 0.4 * (z > 0.5), measured=lambda score: score > 0
     ),
     "Arms tie over half its range": Scenario(effect=lambda x, z: np.maximum(z - 0.5, 0)),
+    "Arms tie over half; no existing marker": Scenario(effect=lambda x, z: 0.4 * (z > 0.5), existing=False),
+    "Arms tie for four fifths": Scenario(effect=lambda x, z: 0.6 * (z > 0.8), existing=False),
+    "Arms tie in the middle": Scenario(effect=lambda x, z: 0.6 * (np.abs(z - 0.5) > 0.35), existing=False),
+    "Switches the existing rule off": Scenario(effect=lambda x, z: (1.2 - 3 * x) * (z > 0.5)),
+    "Adds to an effect that jumps over 0": Scenario(
+        effect=lambda x, z: np.where(x > 0.5, -0.6, 0.6) + 0.8 * (z - 0.5)
+    ),
+    "Rare binary outcome; 3:1": Scenario(
+        prognosis=lambda x, z: 2 * z - 2.5, effect=lambda x, z: 0.3, treated=lambda x, z: 0.75, binary=True
+    ),
 }
 ALTERNATIVES = {
     "Weak marker": Scenario(effect=lambda x, z: 0.8 - 2 * x + 0.9 * (z - 0.5)),
@@ -101,94 +109,49 @@ ALTERNATIVES = {
     "Weak; no existing marker": Scenario(effect=lambda x, z: 0.6 * (z - 0.5), existing=False),
     "Reverses the better arm in a fifth": Scenario(effect=lambda x, z: 0.7 - 0.9 * z, existing=False),
     "U-shaped marker": Scenario(effect=lambda x, z: 0.8 - 2 * x + 6 * ((z - 0.5) ** 2 - 1 / 12)),
+    "A fifth are harmed": Scenario(effect=lambda x, z: np.where(z > 0.8, -0.4, 0.3), existing=False),
+    "30% are harmed": Scenario(effect=lambda x, z: np.where(z > 0.7, -0.3, 0.3), existing=False),
+    "Both ends are harmed": Scenario(
+        effect=lambda x, z: np.where(np.abs(z - 0.5) > 0.25, -0.3, 0.3), existing=False
+    ),
 }
 
 
-def default_rejects(trial: Trial, kernel: str, seed: int) -> bool:
-    test = crossfit.CrossfitTest(trial, Settings(kernel, seed=seed, decide_only=True), Work())
+def rejects(trial: Trial, method: str, kernel: str, seed: int) -> bool:
+    """For the published test, one fold's answer, since the paper counts each fold as a replicate."""
+    procedure = forward_method(method)
+    settings = replace(procedure.settings(Search(fdr=LEVEL), 1, kernel, seed, 1), decide_only=True)
+    test = procedure.marker_tests(procedure.prepared(trial), settings, Work())[0]
     return passes(test(trial.existing, *trial.candidates).p_value, LEVEL)
 
 
-def permutation_alone_rejects(trial: Trial, seed: int) -> bool:
-    """The default without its interaction test."""
-    test = crossfit.CrossfitTest(trial, Settings(permutations=99, seed=seed), Work())
-    evidence = test(trial.existing, *trial.candidates)
-    above = np.count_nonzero(evidence.null >= evidence.statistic - 1e-12)
-    return passes((1 + above) / (1 + len(evidence.null)), LEVEL)
-
-
-def published_rejects(trial: Trial, seed: int) -> bool:
-    """One fold's answer, since the paper counts each fold as a replicate."""
-    settings = Settings(permutations=published.PERMUTATIONS, fdr=LEVEL, seed=seed)
-    test = published.marker_tests(trial, settings, Work())[0]
-    return passes(test(trial.existing, *trial.candidates).p_value, LEVEL)
-
-
-def rejection_table(scenarios: dict[str, Scenario], trials: int) -> Iterator[str]:
-    """The two tests that are there for comparison get a quarter of the trials."""
-    others = (permutation_alone_rejects, published_rejects)
-    yield "| Scenario | Default | Default, Gaussian | Permutation alone | Published |\n|---|--:|--:|--:|--:|"
+def rejection_table(scenarios: dict[str, Scenario], trials: int, published: bool) -> Iterator[str]:
+    """The published test, which is slow and only there for comparison, gets a fifth of the trials."""
+    yield f"| Scenario | Default | Default, Gaussian |{' Published |' * published}"
+    yield "|---|" + "--:|" * (2 + published)
     for number, (name, scenario) in enumerate(scenarios.items()):
-
-        def one(seed: int, number: int = number, scenario: Scenario = scenario) -> list[float]:
+        default, paper = [], []
+        for seed in range(trials):
             trial = scenario.draw(np.random.default_rng([number, seed]))
-            return [
-                default_rejects(trial, "linear", seed),
-                default_rejects(trial, "gaussian", seed),
-                *(rejects(trial, seed) if seed % 4 == 0 else np.nan for rejects in others),
-            ]
-
-        rates = np.nanmean(parallel_map(one, range(trials), jobs=1, work=Work()), axis=0)
+            default.append([rejects(trial, "crossfit", kernel, seed) for kernel in ("linear", "gaussian")])
+            if published and seed % 5 == 0:
+                paper.append(rejects(trial, "published", "linear", seed))
+        rates = [*np.mean(default, axis=0), *([np.mean(paper)] if published else [])]
         yield f"| {name} | " + " | ".join(f"{rate:.1%}" for rate in rates) + " |"
 
 
-EFFECTS = {
-    "Two markers matter": lambda x: 0.3 - 2 * x[:, 0] + 1.5 * x[:, 1],
-    "One weak marker": lambda x: 0.6 * (x[:, 0] - 0.5),
-    "One arm is always best": lambda x: np.full(len(x), 0.3),
-    "Treatment does nothing": lambda x: np.zeros(len(x)),
-}
-
-
-def coverage_table(trials: int) -> Iterator[str]:
-    """Against the true value of the rule that was fitted, which 20,000 new patients give."""
-    yield "| Scenario | Command | Bias | Doubly robust covers | IPW covers | Gain claimed |"
-    yield "|---|---|--:|--:|--:|--:|"
-    new = np.random.default_rng(0).random((20_000, 6))
-    for name, effect in EFFECTS.items():
-        for command in ("fit", "select"):
-
-            def one(seed: int, effect: Callable = effect, command: str = command) -> list[float]:
-                rng = np.random.default_rng([99, seed])
-                x, arm = rng.random((PATIENTS, 6)), rng.choice([-1, 1], PATIENTS)
-                outcome = rng.normal(0.5 + x[:, 0] + arm * effect(x))
-                analysis = fit_rule if command == "fit" else select_markers
-                result = analysis(x, arm, outcome, kernel="linear", seed=seed)
-                fit = getattr(result, "fit", result)
-                truth = 1 + np.mean(fit.rule.recommend(new) * effect(new))
-                robust, weighted = fit.held_out.doubly_robust, fit.held_out.weighted
-                covers = [each.rule.low <= truth <= each.rule.high for each in (robust, weighted)]
-                return [robust.rule.value - truth, *covers, robust.gain.low > 0]
-
-            bias, *rates = np.mean(parallel_map(one, range(trials), jobs=1, work=Work()), axis=0)
-            yield f"| {name} | `{command}` | {bias:+.3f} | " + " | ".join(f"{r:.1%}" for r in rates) + " |"
-
-
+@one_blas_thread()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=["level", "power", "coverage"])
-    parser.add_argument(
-        "--trials", type=int, help="default: 2,000 for level, 1,000 for power, 300 for coverage"
-    )
+    parser.add_argument("tables", nargs="*", default=["level", "power"])
+    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--published", action="store_true", help="add the published test's column")
     given = parser.parse_args()
-    tables = {
-        "level": rejection_table(NULLS, given.trials or 2000),
-        "power": rejection_table(ALTERNATIVES, given.trials or 1000),
-        "coverage": coverage_table(given.trials or 300),
-    }
     for name in given.tables:
         print(f"\n{name}\n")
-        for line in tables[name]:
+        for line in rejection_table(
+            {"level": NULLS, "power": ALTERNATIVES}[name], given.trials, given.published
+        ):
             print(line, flush=True)
 
 

@@ -1,14 +1,12 @@
 """`mlhet itr select`."""
 
-from typing import Annotated, Literal
-
 from mlhet.commands.command import command
 from mlhet.commands.itr.shared import SAMPLE, Save, TrialFile
-from mlhet.core.data.options import Jobs, Option, Seed
+from mlhet.core.data.options import Jobs, Seed
 from mlhet.core.data.reading import Reading
 from mlhet.core.result import Result
-from mlhet.core.treatment.rules.options import Kernel
-from mlhet.core.treatment.selection.options import Candidates, Existing, Fdr, Permutations, Splits
+from mlhet.core.treatment.rules.options import Learning
+from mlhet.core.treatment.selection.options import Candidates, Existing, MeasureValue, Search, SelectionMethod
 from mlhet.core.treatment.trial.options import TrialColumns
 from mlhet.core.work import Work
 
@@ -23,24 +21,12 @@ def select(
     candidates: Candidates,
     reading: Reading,
     work: Work,
+    learning: Learning,
+    search: Search,
     existing: Existing = None,
     save: Save = None,
-    method: Annotated[
-        Literal["crossfit", "published", "sas", "riskrfe", "l1-owl", "owl"],
-        Option("Method", "Only crossfit holds its error rate. The rest are the paper's.", rare=True),
-    ] = "crossfit",
-    kernel: Kernel = "auto",
-    permutations: Permutations = None,
-    fdr: Fdr = None,
-    splits: Splits = 5,
-    value: Annotated[
-        bool,
-        Option(
-            "Measure the rule",
-            "Measure the rule on held-out patients, which repeats the selection five times.",
-            rare=True,
-        ),
-    ] = True,
+    method: SelectionMethod = "crossfit",
+    value: MeasureValue = True,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> Result:
@@ -51,16 +37,7 @@ def select(
 
     trial = load_trial(file, reading, columns, existing=existing, candidates=candidates)
     selection = select_markers(
-        trial,
-        method=method,
-        kernel=kernel,
-        permutations=permutations,
-        fdr=fdr,
-        splits=splits,
-        value=value,
-        seed=seed,
-        jobs=jobs,
-        work=work,
+        trial, method=method, **vars(learning), **vars(search), value=value, seed=seed, jobs=jobs, work=work
     )
     if save:
         save_rule(selection, save)

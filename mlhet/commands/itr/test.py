@@ -1,13 +1,11 @@
 """`mlhet itr test`."""
 
-from typing import Annotated, Literal
-
 from mlhet.commands.command import command
 from mlhet.commands.itr.shared import SAMPLE, TrialFile
-from mlhet.core.data.options import Jobs, Option, Seed
+from mlhet.core.data.options import Jobs, Seed
 from mlhet.core.data.reading import Reading
 from mlhet.core.result import Result
-from mlhet.core.treatment.selection.options import Candidates, Existing, Fdr, Permutations, Splits
+from mlhet.core.treatment.selection.options import Candidates, Existing, Search, TestingKernel, TestingMethod
 from mlhet.core.treatment.trial.options import TrialColumns
 from mlhet.core.work import Work
 
@@ -19,17 +17,10 @@ def test(
     candidates: Candidates,
     reading: Reading,
     work: Work,
+    search: Search,
     existing: Existing = None,
-    method: Annotated[
-        Literal["crossfit", "published"],
-        Option("Method", "published is the paper's test, which can pass a useless marker.", rare=True),
-    ] = "crossfit",
-    kernel: Annotated[
-        Literal["linear", "gaussian"], Option("Kernel", "The rules' shape.", rare=True)
-    ] = "linear",
-    permutations: Permutations = None,
-    fdr: Fdr = None,
-    splits: Splits = 5,
+    method: TestingMethod = "crossfit",
+    kernel: TestingKernel = "linear",
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> Result:
@@ -38,14 +29,4 @@ def test(
     from mlhet.files.trial import load_trial
 
     trial = load_trial(file, reading, columns, existing=existing, candidates=candidates)
-    return nbi_test(
-        trial,
-        method=method,
-        kernel=kernel,
-        permutations=permutations,
-        fdr=fdr,
-        splits=splits,
-        seed=seed,
-        jobs=jobs,
-        work=work,
-    )
+    return nbi_test(trial, method=method, kernel=kernel, **vars(search), seed=seed, jobs=jobs, work=work)

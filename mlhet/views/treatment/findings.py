@@ -1,82 +1,104 @@
 """The markers' test results, as `itr test` and `itr select` both show them."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from mlhet.core.result import Estimate
+from mlhet.core.treatment.explore.subgroups import Subgroup
 from mlhet.core.treatment.selection.findings import Finding
-from mlhet.views.report import Block, Cell, Forest, Histogram, Paragraph, PValue, Table
-from mlhet.views.treatment.wording import digits_for
+from mlhet.core.treatment.trial.patients import Labels
+from mlhet.views.report import Block, Cell, Histogram, Paragraph, PValue, Table
+from mlhet.views.treatment.glossary import ARM_P, CHANGES, SIZE_P, what_changes
+from mlhet.views.treatment.subgroups import opener
+from mlhet.views.treatment.wording import digits_for, joined
 
-COLUMNS = ("Value gain", "NBI", "Gain/loss", "Moved", "p", "Adj. p", "Perms")
-LEGEND = (
-    "Value gain: how much better the mean outcome is with the marker in the rule. Moved: patients whose "
-    "recommendation changes. Of those, the gain group had the new arm and the loss group the old; the NBI is "
-    "how much better the gain group did. Where permuting stopped early, p is a sequential estimate."
-)
-PUBLISHED = (
-    "The published test can select a useless marker, most of all where one arm is best for everyone. "
-    "Use the default method for a conclusion."
-)
 TIES = "* This p rests on ties: nulls equal to the statistic were not counted against it."
+_TWO_TESTS = (
+    f"{SIZE_P} tests whether the size of the effect varies with the marker, and {ARM_P} whether the better "
+    "arm does. A marker needs both, and a gain on held-out patients. Adj. p allows for the other candidates."
+)
+_MOVES = (
+    "Moved: patients whose recommendation changes. Of those, the gain group had the new arm and the loss "
+    "group the old. The NBI is how much better the gain group did."
+)
+
+Groups = Mapping[str, Sequence[Subgroup]]
 
 
 def ranked(markers: Sequence[Finding]) -> list[Finding]:
-    return sorted(markers, key=lambda each: (each.p_value, -each.statistic))
+    return sorted(
+        markers, key=lambda each: (not each.passed, not each.modifies, each.p_value, -each.statistic)
+    )
 
 
-def cells(finding: Finding) -> list[Cell]:
-    groups = f"{finding.n_gain:.0f}/{finding.n_loss:.0f}"
-    p_values = PValue(finding.p_value), PValue(finding.p_adjusted)
-    return [
-        finding.value_gain,
-        finding.nbi,
-        groups,
-        f"{finding.reallocated:.0%}",
-        *p_values,
-        len(finding.null),
-    ]
+def marked(finding: Finding) -> str:
+    return finding.name + " *" * finding.rests_on_ties
 
 
-def table(title: str, markers: Sequence[Finding], most: int) -> Iterator[Block]:
-    shown = markers[:most]
-    rows = [[each.name + " *" * each.rests_on_ties, *cells(each)] for each in shown]
-    digits = digits_for(max(max(abs(each.value_gain), abs(each.nbi) / 10) for each in shown) / 3)
-    yield Table(title, ("Marker", *COLUMNS), rows, digits)
-    if len(markers) > most:
-        yield Paragraph(f"{len(markers) - most:,} more are not shown. --format csv lists all.")
-    if any(each.rests_on_ties for each in shown):
+def table(title: str, markers: Sequence[Finding], groups: Groups, labels: Labels, most: int) -> Table:
+    """A test that does not tell the effect's size from the better arm has one p."""
+    has_two = _has_two_tests(markers)
+
+    def cells(each: Finding) -> list[Cell]:
+        p_values = (each.p_modifier, each.p_interaction) if has_two else (each.p_value,)
+        changes = [what_changes(each.modifies, each.passed)] if has_two else []
+        return [marked(each), each.value_gain, *map(PValue, (*p_values, each.p_adjusted)), *changes]
+
+    columns = (SIZE_P, ARM_P, "Adj. p", CHANGES) if has_two else ("p", "Adj. p")
+    opens = opener([each.name for each in markers], groups, labels)
+    rows = [cells(each) for each in markers]
+    return Table(title, ("Marker", "Value gain", *columns), rows, _digits(markers), opens, most)
+
+
+def legend(markers: Sequence[Finding]) -> Iterator[Block]:
+    if _has_two_tests(markers):
+        yield Paragraph(_TWO_TESTS)
+    if any(each.rests_on_ties for each in markers):
         yield Paragraph(TIES)
 
 
-def null_charts(markers: Sequence[Finding], method: str) -> Iterator[Block]:
-    """The first marker's whole null, and every marker's statistic beside the range of its own."""
-    statistic = "Welch's t" if method == "published" else "gain in value"
-    first = markers[0]
-    low, high = min(first.null.min(), first.statistic), max(first.null.max(), first.statistic)
-    if high > low:
-        counts, edges = np.histogram(first.null, 40, (low - 0.03 * (high - low), high + 0.03 * (high - low)))
-        title = f"{first.name} against its null"
-        yield Histogram(title, statistic, edges, [("permuted", counts)], [("observed", first.statistic)])
-    if first.statistic > _null_range(first)[1] and first.p_value == first.p_interaction > 0.05:
-        yield Paragraph(
-            f"{first.name} lies beyond its null, but the data do not show that it changes which arm is "
-            "better. Its p is that of this second test."
+def net_benefit_blocks(markers: Sequence[Finding], groups: Groups, labels: Labels) -> Iterator[Block]:
+    rows = [
+        (
+            each.name,
+            f"{each.reallocated:.0%}",
+            f"{each.n_gain:.0f}/{each.n_loss:.0f}",
+            each.nbi,
+            len(each.null),
         )
-    if len(markers) > 1:
-        rows = [(each.name, Estimate(each.statistic, *_null_range(each))) for each in markers[:15]]
-        yield Forest("Observed, and the middle 95% of the null", statistic, rows, reference=0)
+        for each in markers
+    ]
+    opens = opener([each.name for each in markers], groups, labels)
+    columns = ("Marker", "Moved", "Gain/loss", "NBI", "Perms")
+    yield Table("The patients whom each marker moves", columns, rows, _digits(markers), opens, 20)
+    yield Paragraph(_MOVES)
+
+
+def null_chart(finding: Finding, statistic: str) -> Histogram:
+    low, high = min(finding.null.min(), finding.statistic), max(finding.null.max(), finding.statistic)
+    margin = 0.03 * (high - low) or 0.5
+    counts, edges = np.histogram(finding.null, 40, (low - margin, high + margin))
+    title = f"{finding.name} against its permutations"
+    return Histogram(title, statistic, edges, [("permuted", counts)], [("observed", finding.statistic)])
+
+
+def size_only_sentence(markers: Sequence[Finding]) -> str:
+    """Of the candidates that modify the effect without passing; empty if there are none."""
+    if not (names := [each.name for each in ranked(markers) if each.modifies and not each.passed]):
+        return ""
+    return f"The size of the effect varies with {joined(names, 4)}, but the better arm was not shown to."
 
 
 def record(finding: Finding) -> dict[str, Any]:
-    low, high = _null_range(finding)
+    low, high = np.quantile(finding.null, [0.025, 0.975]).tolist()
     return {
         "name": finding.name,
         "nbi": finding.nbi,
         "p_value": finding.p_value,
         "p_adjusted": finding.p_adjusted,
+        "p_modifier": finding.p_modifier,
         "p_interaction": finding.p_interaction,
         "value_gain": finding.value_gain,
         "n_gain": finding.n_gain,
@@ -91,5 +113,9 @@ def record(finding: Finding) -> dict[str, Any]:
     }
 
 
-def _null_range(finding: Finding) -> list[float]:
-    return np.quantile(finding.null, [0.025, 0.975]).tolist()
+def _has_two_tests(markers: Sequence[Finding]) -> bool:
+    return not any(math.isnan(each.p_modifier) for each in markers)
+
+
+def _digits(markers: Sequence[Finding]) -> int:
+    return digits_for(max(max(abs(each.value_gain), abs(each.nbi) / 10) for each in markers) / 3)

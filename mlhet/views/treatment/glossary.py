@@ -1,23 +1,24 @@
-"""The measures of treatment rules in plain words, by the label that they have in the tables."""
+"""The words that the tables of `itr explore`, `test` and `select` share, and what they mean."""
 
-GLOSSARY = {
-    "Marker": (
-        "Each row asks whether adding that marker improves the rule, judged on patients that the rule was "
-        "not fitted on.\n"
-        "Value gain = mean of (R / π) × (1 if given the new rule's arm − 1 if given the old rule's), with R "
-        "the outcome less its prediction and π the chance of the arm given\n"
-        "NBI = mean R of the gain group − mean R of the loss group, weighted by 1 / π\n"
-        "p = (1 + permutations with at least this gain) / (1 + permutations), but never below the p of the "
-        "interaction test, which asks whether the better arm changes with the marker\n"
-        "Adj. p = Benjamini and Hochberg's adjustment for the other candidates"
+SIZE_P, ARM_P, CHANGES = "p (size)", "p (arm)", "Changes"
+
+MARKER_GLOSSARY = {
+    SIZE_P: (
+        "Tests whether the size of the treatment effect varies with the marker, in any shape. One arm may "
+        "still be better for everyone."
     ),
-    "Term": (
-        "The rule, in the markers' own units. The sign of the score picks the arm.\n"
-        "Score = constant + the sum of weight × marker"
-    ),
-    "The rule": (
-        "The mean outcome to expect if everyone were treated as the rule says, from held-out patients.\n"
-        "IPW = the mean outcome of those who happened to get the recommended arm, weighted by 1 / π\n"
-        "Doubly robust = the predicted outcome under that arm + those patients' residuals, weighted by 1 / π"
-    ),
+    ARM_P: "Tests whether which arm is better changes with the marker. Only then can it improve a rule.",
+    "p": "The p-value of the test that the marker improves the rule.",
+    "Adj. p": "The p-value, allowing for the other markers that were tried (the false discovery rate).",
+    CHANGES: "What the marker was shown to change, once the other markers are allowed for.",
+    "Value gain": "How much better the mean outcome of held-out patients is with the marker in the rule.",
+    "Moved": "The share of patients whose recommendation changes when the marker joins the rule.",
+    "Gain/loss": "Of the patients who move, how many happened to get the new arm, and how many the old.",
+    "NBI": "The net benefit index: how much better those who got the new arm did than those who got the old.",
+    "Perms": "The permutations made. They stop early once p is plainly large, or very small.",
+    "Subgroup": "Cut at round numbers near the marker's quantiles, without regard to the outcome.",
 }
+
+
+def what_changes(size: bool, better_arm: bool) -> str:
+    return "the better arm" if better_arm else "the effect's size" if size else ""

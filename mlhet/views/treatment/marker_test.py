@@ -3,47 +3,63 @@
 from collections.abc import Iterator
 
 from mlhet.core.treatment.selection.marker_test import MarkerTests
-from mlhet.views.report import Block, Paragraph, Report, unsorted_report
+from mlhet.views.report import Block, Report, Section
 from mlhet.views.text import counted
 from mlhet.views.treatment import findings
-from mlhet.views.treatment.wording import joined, trial_data, understood
+from mlhet.views.treatment.glossary import MARKER_GLOSSARY
+from mlhet.views.treatment.subgroups import outcome_chart
+from mlhet.views.treatment.survival import survival_sections
+from mlhet.views.treatment.wording import joined, trial_data, trial_methods, understood
 
 
 def report(result: MarkerTests) -> Report:
-    records = [findings.record(each) for each in result.markers]
+    procedure, records = result.procedure, [findings.record(each) for each in result.markers]
     existing = f"existing: {joined(result.existing) or 'none'}"
-    return unsorted_report(
-        understood(result.trial, existing, *result.procedure.described(result.settings)),
-        {
+    return Report(
+        understood=understood(result.trial, existing, *procedure.described(result.settings)),
+        verdict=_verdict(result),
+        cautions=result.cautions,
+        sections=[*_sections(result), *survival_sections(result.survival)],
+        notes=result.notes,
+        data={
             "markers": records,
             "significant": result.significant,
+            "modifiers": [each.name for each in result.markers if each.modifies],
             "existing": result.existing,
-            "method": result.method,
-            "fdr": result.settings.fdr,
-            "permutations": result.settings.permutations,
+            **procedure.data(result.settings),
             **trial_data(result.trial),
         },
-        lambda: _blocks(result),
-        lambda: records,
-        result.notes,
+        records=lambda: records,
+        methods=f"{trial_methods(result.trial)} {procedure.test_summary}",
+        glossary=MARKER_GLOSSARY,
     )
 
 
-def _blocks(result: MarkerTests) -> Iterator[Block]:
-    yield Paragraph(_answer(result), lead=True)
-    if markers := findings.ranked(result.markers):
-        yield from findings.table("Each candidate, added by itself", markers, 40)
-        yield Paragraph(findings.LEGEND)
-        yield from findings.null_charts(markers, result.method)
+def _sections(result: MarkerTests) -> list[Section]:
+    if not (markers := findings.ranked(result.markers)):
+        return []
+    groups, labels, first = result.groups, result.trial.labels, markers[0]
+
+    def tests() -> Iterator[Block]:
+        yield findings.table("Each candidate, added by itself", markers, groups, labels, 40)
+        yield from findings.legend(markers)
+        yield outcome_chart(first.name, groups[first.name], labels)
+
+    return [
+        Section("Markers", tests),
+        Section("Net benefit", lambda: findings.net_benefit_blocks(markers, groups, labels)),
+        Section("Null", lambda: [findings.null_chart(first, result.procedure.statistic)]),
+    ]
 
 
-def _answer(result: MarkerTests) -> str:
+def _verdict(result: MarkerTests) -> str:
     if not result.finished:
         return f"Tested {len(result.markers):,} of {counted(len(result.candidates), 'candidate')} so far."
-    rival = f"the rule on {joined(result.existing)}" if result.existing else "giving everyone the better arm"
-    if not result.existing and result.method == "published":
-        rival = "a coin toss"
+    rival = f"the rule on {joined(result.existing)}" if result.existing else result.procedure.rival
     if found := result.significant:
-        return f"{joined(found)} {'improves' if len(found) == 1 else 'each improve'} on {rival}."
-    who = result.candidates[0] if len(result.candidates) == 1 else "any candidate"
-    return f"There is no evidence that {who} improves on {rival}."
+        answer = f"{joined(found)} {'improves' if len(found) == 1 else 'each improve'} on {rival}."
+    elif len(result.candidates) == 1:
+        answer = f"{result.candidates[0]} was not shown to improve on {rival}."
+    else:
+        answer = f"No candidate was shown to improve on {rival}."
+    return f"{answer} {findings.size_only_sentence(result.markers)}".rstrip()

@@ -6,105 +6,156 @@ from itertools import groupby
 from typing import Any
 
 from mlhet.core.treatment.selection.analysis import Selection
-from mlhet.core.treatment.selection.findings import Round
-from mlhet.views.report import Block, Cell, Paragraph, Report, Table, unsorted_report
-from mlhet.views.text import counted
+from mlhet.core.treatment.selection.findings import Finding, Round
+from mlhet.views.report import Block, Cell, Paragraph, Report, Section, Table
+from mlhet.views.text import cell_text, counted
 from mlhet.views.treatment import findings, fitting
-from mlhet.views.treatment.wording import joined, trial_data, understood
+from mlhet.views.treatment.glossary import MARKER_GLOSSARY
+from mlhet.views.treatment.subgroups import opener, outcome_chart
+from mlhet.views.treatment.value import one_arm_sentence, value_digits
+from mlhet.views.treatment.wording import joined, trial_data, trial_methods, understood
 
-_MAJORITY = "Each of five folds makes its own selection. A marker is selected if at least three chose it."
 _NO_VALUE = "The rule's value was not measured (--no-value)."
+_MOST_CHARTS = 3
 
 
 def report(result: Selection) -> Report:
-    fit, method = result.fit, result.procedure.described(result.settings)
-    data: dict[str, Any] = {"selected": result.selected, "existing": result.existing, "method": result.method}
-    data |= fitting.rule_data(fit) if fit else {}
-    if fit and fit.held_out:
-        data["held_out_markers"] = fit.held_out.markers
-    data |= result.procedure.data(result.settings)
-    data |= {"steps": [_step_data(step) for step in result.steps], "scores": result.scores}
-    notes = [*result.notes, *((_MAJORITY, findings.PUBLISHED) if result.method == "published" else ())]
-    return unsorted_report(
-        understood(result.trial, f"existing: {joined(result.existing) or 'none'}", *method),
-        data | trial_data(result.trial),
-        lambda: _blocks(result),
-        lambda: _records(result),
-        [*notes, _NO_VALUE] if fit and not fit.held_out else notes,
+    procedure, fit = result.procedure, result.fit
+    existing = f"existing: {joined(result.existing) or 'none'}"
+    sections = [Section("Markers", lambda: _markers(result)), *(fitting.sections(fit) if fit else ())]
+    if result.steps:
+        sections.append(Section("Evidence", lambda: _evidence(result)))
+    return Report(
+        understood=understood(result.trial, existing, *procedure.described(result.settings)),
+        verdict=_verdict(result),
+        cautions=(*result.cautions, *_cautions(result)),
+        sections=sections,
+        notes=(*result.notes, *[_NO_VALUE] * bool(fit and not fit.held_out)),
+        data=_data(result),
+        records=lambda: _records(result),
+        methods=" ".join(
+            [trial_methods(result.trial), procedure.summary, *([fitting.methods(fit)] if fit else [])]
+        ),
+        glossary=fitting.GLOSSARY | MARKER_GLOSSARY,
     )
 
 
-def _blocks(result: Selection) -> Iterator[Block]:
-    fit = result.fit
-    yield Paragraph(f"{_answer(result)} {fitting.verdict(fit)}" if fit else _answer(result), lead=True)
-    if result.method == "published":
-        yield from _folds(result)
-    elif result.steps:
-        yield from _steps(result)
-    if result.scores:
-        rows: list[list[Cell]] = [
-            [name, f"{score:.4g}", name in result.selected] for name, score in result.scores.items()
-        ]
-        shown = rows[: max(15, len(result.selected))]
-        yield Table(
-            "The candidates, best first", ("Marker", result.score_name.capitalize(), "Selected"), shown
-        )
-    if fit:
-        yield from (block for section in fitting.sections(fit) for block in section.blocks)
-        if fit.held_out and result.method != "owl":
-            yield Paragraph(_stability(result, fit.held_out.markers))
-    if result.steps and result.method != "published":
-        shown_nulls = _added(result) or findings.ranked(result.steps[-1].markers)[:1]
-        yield from findings.null_charts(shown_nulls, result.method)
-
-
-def _answer(result: Selection) -> str:
-    candidates = counted(len(result.candidates), "candidate")
+def _verdict(result: Selection) -> str:
+    candidates, fit = counted(len(result.candidates), "candidate"), result.fit
     if not result.decided:
         return f"Selecting among {candidates}."
     if result.selected:
-        return f"Selected {joined(result.selected)} from {candidates}."
-    if result.existing:
-        return (
-            f"Selected none of {candidates}: none was shown to improve the rule on {joined(result.existing)}."
-        )
-    return f"Selected none of {candidates}: none was shown to improve on treating everyone alike."
+        answer = f"Selected {joined(result.selected)} from {candidates}."
+    else:
+        rival = f"the rule on {joined(result.existing)}" if result.existing else "treating everyone alike"
+        answer = f"Selected none of {candidates}: none by itself was shown to improve on {rival}."
+    if not fit:
+        return answer
+    if _only_all_gain(result):
+        return f"{answer} {_all_candidates(result)} `itr fit` makes that rule."
+    if result.selected or result.existing:
+        return f"{answer} {fitting.verdict(fit)}"
+    return f"{answer} {one_arm_sentence(result.arms, result.trial.labels)}"
 
 
-def _added(result: Selection) -> list[findings.Finding]:
-    return [each for step in result.steps for each in step.markers if each.name == step.added]
+def _only_all_gain(result: Selection) -> bool:
+    """A rule on all the candidates has a clear gain, and the selected rule has none."""
+    selected, everything = (
+        bool(fit and fit.held_out and fit.has_gain and fit.held_out.doubly_robust.gain.low > 0)
+        for fit in (result.fit, result.all_candidates)
+    )
+    return everything and not selected
+
+
+def _all_candidates(result: Selection) -> str:
+    fit = result.all_candidates
+    if not (fit and fit.held_out and fit.has_gain):
+        return "With all the candidates, no rule was found that beats giving everyone the same arm."
+    values = fit.held_out.doubly_robust
+    gain = cell_text(values.gain, value_digits(values))
+    return f"On held-out patients, a rule on all the candidates gains {gain} over the best single arm."
+
+
+def _cautions(result: Selection) -> list[str]:
+    """A reader of "selected none" must not take it that nothing modifies the effect."""
+    last = result.steps[-1] if result.decided and result.steps else None
+    sentence = findings.size_only_sentence(last.markers) if last and last.added is None else ""
+    return [sentence] if sentence else []
+
+
+def _added(steps: tuple[Round, ...]) -> list[Finding]:
+    return [each for step in steps for each in step.markers if each.name == step.added]
+
+
+def _markers(result: Selection) -> Iterator[Block]:
+    if result.steps:
+        yield from _steps(result) if result.steps[0].fold is None else _folds(result)
+    if result.scores:
+        rows = [(name, f"{score:.4g}", name in result.selected) for name, score in result.scores.items()]
+        columns = ("Marker", result.score_name.capitalize(), "Selected")
+        opens = opener(list(result.scores), result.groups, result.trial.labels)
+        most = max(15, len(result.selected))
+        yield Table("The candidates, best first", columns, rows, opens=opens, most_printed=most)
+    if result.fit and result.fit.held_out:
+        yield Paragraph(f"{_stability(result, result.fit.held_out.markers)} {_all_candidates(result)}")
+    for name in _pictured(result):
+        yield outcome_chart(name, result.groups[name], result.trial.labels)
+
+
+def _pictured(result: Selection) -> list[str]:
+    """The first of the selected markers, or else the candidate that came closest."""
+    tested = [each.name for step in result.steps[-1:] for each in findings.ranked(step.markers)]
+    return [*result.selected[:_MOST_CHARTS]] or [*tested, *result.scores, *result.candidates][:1]
 
 
 def _steps(result: Selection) -> Iterator[Block]:
-    if added := _added(result):
-        yield from findings.table("Added, step by step", added, len(added))
-    last = result.steps[-1]
+    groups, labels, last = result.groups, result.trial.labels, result.steps[-1]
+    if added := _added(result.steps):
+        yield findings.table("Added, step by step", added, groups, labels, len(added))
     if last.added is None:
         title = "Not added" if last.finished else f"Step {last.number}, so far"
-        yield from findings.table(title, findings.ranked(last.markers), 10)
-    yield Paragraph(findings.LEGEND)
+        yield findings.table(title, findings.ranked(last.markers), groups, labels, 10)
+    yield from findings.legend(last.markers)
 
 
 def _folds(result: Selection) -> Iterator[Block]:
-    rows: list[list[Cell]] = []
-    for fold, steps in groupby(result.steps, lambda step: step.fold):
-        added = [each for step in steps for each in step.markers if each.name == step.added]
-        rows.append([fold, ", ".join(each.name + " *" * each.rests_on_ties for each in added) or "none"])
-    if rows:
-        yield Table("Each fold's selection, in order", ("Fold", "Markers"), rows)
-    if any(each.rests_on_ties for each in _added(result)):
+    rows = [
+        (fold, ", ".join(map(findings.marked, _added(tuple(steps)))) or "none")
+        for fold, steps in groupby(result.steps, lambda step: step.fold)
+    ]
+    yield Table("Each fold's selection, in order; a marker needs most of them", ("Fold", "Markers"), rows)
+    if any(each.rests_on_ties for each in _added(result.steps)):
         yield Paragraph(findings.TIES)
+
+
+def _evidence(result: Selection) -> Iterator[Block]:
+    steps = tuple(step for step in result.steps if step.fold == result.steps[0].fold)
+    markers = _added(steps) or findings.ranked(steps[-1].markers)[:1]
+    yield from findings.net_benefit_blocks(markers, result.groups, result.trial.labels)
 
 
 def _stability(result: Selection, folds: tuple[tuple[str, ...], ...]) -> str:
     votes = Counter(name for markers in folds for name in markers if name not in result.existing)
-    chosen = joined([f"{name} in {count}" for name, count in votes.most_common()]) or "no marker"
-    return f"The value repeats the whole selection in {len(folds)} folds, which chose {chosen}."
+    chosen = joined([f"{name} in {count}" for name, count in votes.most_common()]) or "no candidate"
+    return f"The value repeats the whole selection in {len(folds)} folds, whose rules used {chosen}."
 
 
-def _step_data(step: Round) -> dict[str, Any]:
-    markers = [findings.record(each) for each in step.markers]
-    return {"fold": step.fold, "step": step.number, "added": step.added, "markers": markers}
+def _data(result: Selection) -> dict[str, Any]:
+    data: dict[str, Any] = {"selected": result.selected, "existing": result.existing}
+    data |= result.procedure.data(result.settings)
+    if result.fit:
+        data |= fitting.rule_data(result.fit)
+    if result.fit and result.fit.held_out:
+        data["held_out_markers"] = result.fit.held_out.markers
+    if (everything := result.all_candidates) and everything.held_out:
+        gain = everything.held_out.doubly_robust.gain if everything.has_gain else None
+        data["all_candidates"] = {"value": everything.value, "gain": gain}
+    steps = [
+        {"fold": step.fold, "step": step.number, "added": step.added}
+        | {"markers": [findings.record(each) for each in step.markers]}
+        for step in result.steps
+    ]
+    return data | {"steps": steps, "scores": result.scores} | trial_data(result.trial)
 
 
 def _records(result: Selection) -> Iterator[dict[str, Cell]]:

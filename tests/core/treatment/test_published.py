@@ -11,9 +11,9 @@ from mlhet.core.errors import Cancelled, InputError
 from mlhet.core.studies.nbi.trials import ten_candidates
 from mlhet.core.svm.active_set import TIE
 from mlhet.core.treatment.selection.method import Settings
-from mlhet.core.treatment.selection.permutation import shuffle_within
 from mlhet.core.treatment.selection.published.fold_test import Permutations, fold_tests
 from mlhet.core.treatment.selection.published.nbi import PublishedNbi
+from mlhet.core.treatment.selection.published.permutation import shuffle_within
 from mlhet.core.treatment.selection.published.rules import GRID, linear_accuracy, tune_gaussian
 from mlhet.core.treatment.selection.published.shortcuts import selected_markers
 from mlhet.core.treatment.trial.patients import Trial

@@ -9,8 +9,13 @@ from sklearn.linear_model import LinearRegression, Ridge
 from mlhet.core.treatment.selection.findings import Evidence
 from mlhet.core.treatment.selection.method import Settings
 from mlhet.core.treatment.selection.methods import forward_method
-from mlhet.core.treatment.selection.net_benefit import net_benefit
-from mlhet.core.treatment.selection.permutation import cells_of, random_state, shuffle_within, split_candidate
+from mlhet.core.treatment.selection.published.net_benefit import net_benefit
+from mlhet.core.treatment.selection.published.permutation import (
+    cells_of,
+    random_state,
+    shuffle_within,
+    split_candidate,
+)
 from mlhet.core.treatment.trial import baseline
 from mlhet.core.treatment.trial.patients import deal_folds
 from mlhet.core.work import Work

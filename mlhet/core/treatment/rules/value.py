@@ -135,8 +135,8 @@ def _values(
     arms = np.array([scores_of(np.full(len(trial), code)) for code in range(trial.n_arms)])
     between = float(np.std([scores_of(each).mean() for each in by_fold], ddof=1)) if len(by_fold) > 1 else 0.0
     return Values(
-        _as_outcome(trial, _mean(rule, between)),
-        tuple(_as_outcome(trial, _mean(each)) for each in arms),
+        as_outcome(trial, _mean(rule, between)),
+        tuple(as_outcome(trial, _mean(each)) for each in arms),
         better,
         _mean(rule - arms[better], between),
         _arms_differ_p(arms),
@@ -150,7 +150,7 @@ def _mean(scores: np.ndarray, between_rules: float = 0.0) -> Estimate:
     return wald(mean, se)
 
 
-def _as_outcome(trial: Trial, benefit: Estimate) -> Estimate:
+def as_outcome(trial: Trial, benefit: Estimate) -> Estimate:
     labels, ends = trial.labels, np.array([benefit.value, benefit.low, benefit.high])
     if labels.lower_is_better:
         ends = -ends[[0, 2, 1]]

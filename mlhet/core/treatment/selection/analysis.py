@@ -2,16 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Unpack
+from typing import Unpack
+
+import numpy as np
 
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.result import Estimate, Result
+from mlhet.core.treatment.explore.subgroups import Subgroup, Subgroups
 from mlhet.core.treatment.rules.fitting import RuleFit, assess
-from mlhet.core.treatment.rules.learning import learn_rule
-from mlhet.core.treatment.rules.options import Kernel, Learning
+from mlhet.core.treatment.rules.learning import arranged, learn_rule
+from mlhet.core.treatment.rules.options import Kernel, Learner, Learning, Weights
 from mlhet.core.treatment.rules.rule import Rule
+from mlhet.core.treatment.rules.value import Values, fixed_values
 from mlhet.core.treatment.selection.findings import Round
-from mlhet.core.treatment.selection.method import Choice, Method, Settings
+from mlhet.core.treatment.selection.method import Method, Settings
 from mlhet.core.treatment.selection.methods import method_named
 from mlhet.core.treatment.selection.options import (
     Fdr,
@@ -21,7 +25,7 @@ from mlhet.core.treatment.selection.options import (
     SelectionMethod,
     Splits,
 )
-from mlhet.core.treatment.trial.intake import Markers, TrialOptions, as_trial
+from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, as_trial
 from mlhet.core.treatment.trial.patients import Trial, TrialSummary
 from mlhet.core.work import Work, one_blas_thread
 
@@ -33,6 +37,10 @@ class Selection(Result):
     settings: Settings
     existing: tuple[str, ...]
     candidates: tuple[str, ...]
+    arms: Values
+    """Of giving everyone each arm."""
+    groups: dict[str, tuple[Subgroup, ...]]
+    """The subgroups along each candidate."""
     selected: tuple[str, ...] = ()
     steps: tuple[Round, ...] = ()
     score_name: str = ""
@@ -41,6 +49,8 @@ class Selection(Result):
     decided: bool = False
     fit: RuleFit | None = None
     """The final rule; None while the work goes on."""
+    all_candidates: RuleFit | None = None
+    """The default learner's rule on every marker, which can use many that are too weak to be selected."""
 
     @property
     def method(self) -> str:
@@ -58,14 +68,16 @@ class Selection(Result):
 @checked
 @one_blas_thread()
 def select_markers(
-    X: Any,
-    arm: Any = None,
-    outcome: Any = None,
+    X: object,
+    arm: PerPatient | None = None,
+    outcome: PerPatient | None = None,
     *,
     existing: Markers = (),
     candidates: Markers | None = None,
     method: SelectionMethod = "crossfit",
-    kernel: Kernel = "auto",
+    learner: Learner = Learning.learner,
+    kernel: Kernel = Learning.kernel,
+    weights: Weights = Learning.weights,
     permutations: Permutations = Search.permutations,
     fdr: Fdr = Search.fdr,
     splits: Splits = Search.splits,
@@ -80,41 +92,60 @@ def select_markers(
     The arguments are those of `nbi_test`, and the options of `mlhet itr select`. The held-out value
     repeats the whole selection in each of five folds; `value=False` skips it.
     """
-    search, procedure, watched = Search.among(locals()), method_named(method), work or Work()
-    trial = as_trial(X, arm, outcome, existing, candidates, "--candidates", **options)
-    settings = procedure.settings(search, len(trial.candidates), kernel, seed, jobs)
-    procedure.require_resolution(settings, len(trial.candidates))
-    names = trial.names(trial.existing), trial.names(trial.candidates)
-    cautions = (*trial.cautions, *procedure.cautions)
-    result = blank = Selection(
-        trial.summary, procedure, settings, *names, cautions=cautions, notes=trial.notes
+    search, learning, watched = Search.among(locals()), Learning.among(locals()), work or Work()
+    trial, procedure = (
+        as_trial(X, arm, outcome, existing, candidates, "--candidates", **options),
+        method_named(method),
     )
-
-    def decide(patients: Trial) -> Choice:
-        return procedure.select(
-            procedure.prepared(patients), trial.existing, trial.candidates, settings, watched
-        )
-
-    def watch(rounds: Callable[[], tuple[Round, ...]]) -> None:
-        watched.partial = lambda: replace(blank, steps=rounds())
-
-    def rule_on(patients: Trial, choice: Choice) -> Rule:
-        markers = (*trial.existing, *choice.selected)
-        return learn_rule(patients, markers, Learning(kernel=kernel), seed=seed, jobs=jobs, work=watched)
+    settings = procedure.settings(search, len(trial.candidates), kernel or "auto", seed, jobs)
+    procedure.require_resolution(settings, len(trial.candidates))
+    to_select_on, to_learn_on = procedure.prepared(trial), arranged(trial, learning)
 
     watched.start("Selecting markers", None)
-    choice = procedure.select_in_full(procedure.prepared(trial), settings, watched, watch)
-    result = replace(
-        result,
-        selected=trial.names(choice.selected),
-        steps=choice.steps,
-        score_name=choice.score_name,
-        scores={trial.markers.names[marker]: score for marker, score in choice.scores.items()},
-        decided=True,
-        notes=(*result.notes, *choice.notes),
+    blank = Selection(
+        trial.summary,
+        procedure,
+        settings,
+        trial.names(trial.existing),
+        trial.names(trial.candidates),
+        fixed_values(trial, np.zeros(len(trial), np.intp)).doubly_robust,
+        Subgroups(trial).of_candidates(),
+        cautions=procedure.cautions,
+    )
+
+    def watch(rounds: Callable[[], tuple[Round, ...]]) -> None:
+        watched.partial = lambda: trial.annotate(replace(blank, steps=rounds()))
+
+    choice = procedure.select_in_full(to_select_on, settings, watched, watch)
+    result = trial.annotate(
+        replace(
+            blank,
+            selected=trial.names(choice.selected),
+            steps=choice.steps,
+            score_name=choice.score_name,
+            scores={trial.measured.names[marker]: score for marker, score in choice.scores.items()},
+            decided=True,
+            notes=choice.notes,
+        )
     )
     watched.partial = lambda: result
+
+    def rule_on(patients: Trial, added: tuple[int, ...], how: Learning = learning) -> Rule:
+        return learn_rule(patients, (*trial.existing, *added), how, seed=seed, jobs=jobs, work=watched)
+
+    def select_and_learn(patients: Trial) -> Rule:
+        again = procedure.select(
+            procedure.prepared(patients), trial.existing, trial.candidates, settings, watched
+        )
+        return rule_on(patients, again.selected)
+
+    def learn_from_all(patients: Trial) -> Rule:
+        return rule_on(patients, trial.candidates, Learning())
+
     watched.start("Fitting the rule", None)
-    learn = (lambda patients: rule_on(patients, decide(patients))) if value else None
-    fit = assess(trial, rule_on(trial, choice), learn, seed=seed, jobs=jobs, work=watched)
-    return replace(result, fit=fit, notes=(*result.notes, *fit.notes))
+    rule = rule_on(to_learn_on, choice.selected)
+    fit = assess(to_learn_on, rule, select_and_learn if value else None, seed=seed, jobs=jobs, work=watched)
+    if not value:
+        return replace(result, fit=fit)
+    everything = assess(trial, learn_from_all(trial), learn_from_all, seed=seed, jobs=jobs, work=watched)
+    return replace(result, fit=fit, all_candidates=everything)

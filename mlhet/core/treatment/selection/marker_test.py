@@ -1,10 +1,11 @@
 """Does each candidate marker improve the treatment rule?"""
 
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Unpack
 
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.result import Result
+from mlhet.core.treatment.explore.subgroups import Subgroup, Subgroups
 from mlhet.core.treatment.selection.findings import Finding, Recorded, middle_fold
 from mlhet.core.treatment.selection.forward import ForwardSelection
 from mlhet.core.treatment.selection.method import Settings
@@ -17,7 +18,8 @@ from mlhet.core.treatment.selection.options import (
     TestingKernel,
     TestingMethod,
 )
-from mlhet.core.treatment.trial.intake import Markers, TrialOptions, as_trial
+from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, as_trial
+from mlhet.core.treatment.trial.kaplan_meier import SurvivalCurves, survival_curves
 from mlhet.core.treatment.trial.patients import TrialSummary
 from mlhet.core.work import Work, one_blas_thread, parallel_map
 
@@ -29,6 +31,9 @@ class MarkerTests(Result):
     settings: Settings
     existing: tuple[str, ...]
     candidates: tuple[str, ...]
+    groups: dict[str, tuple[Subgroup, ...]]
+    """The subgroups along each candidate."""
+    survival: SurvivalCurves | None
     markers: tuple[Finding, ...]
     """In the candidates' order. While the work goes on, only those that are finished."""
 
@@ -49,9 +54,9 @@ class MarkerTests(Result):
 @checked
 @one_blas_thread()
 def nbi_test(
-    X: Any,
-    arm: Any = None,
-    outcome: Any = None,
+    X: object,
+    arm: PerPatient | None = None,
+    outcome: PerPatient | None = None,
     *,
     existing: Markers = (),
     candidates: Markers | None = None,
@@ -76,29 +81,33 @@ def nbi_test(
     count = len(trial.candidates)
     settings = procedure.settings(search, count, kernel, seed, jobs)
     procedure.require_resolution(settings, 1)
-    cautions = (*trial.cautions, *procedure.cautions)
+    cautions = procedure.cautions
     if settings.permutations < (needed := procedure.fewest_permutations(count, settings.fdr)):
         cautions += (
             f"A lone marker may not pass among these candidates with under {needed:,} permutations.",
         )
 
     work.start("Preparing the test", None)
+    groups, survival = Subgroups(trial).of_candidates(), survival_curves(trial)
     folds = [Recorded(test, work) for test in procedure.marker_tests(trial, settings, work)]
 
     def so_far() -> MarkerTests:
         found = [{each.marker: each for each in fold.rounds().get(trial.existing, [])} for fold in folds]
         done = [marker for marker in trial.candidates if all(marker in fold for fold in found)]
         evidence = [middle_fold([fold[marker] for fold in found]) for marker in done]
-        return MarkerTests(
+        tests = MarkerTests(
             trial.summary,
             procedure,
             settings,
             trial.names(trial.existing),
             trial.names(trial.candidates),
+            groups,
+            survival,
             procedure.findings(trial, evidence, count, settings.fdr),
             cautions=cautions,
-            notes=(*trial.notes, *procedure.test_notes),
+            notes=procedure.test_notes,
         )
+        return trial.annotate(tests)
 
     work.partial = so_far
     tasks = [(fold, marker) for marker in trial.candidates for fold in folds]

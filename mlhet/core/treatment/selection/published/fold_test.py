@@ -15,8 +15,13 @@ from mlhet.core.svm.active_set import NotConverged, Workspace, workspace
 from mlhet.core.svm.compiling import PLAIN
 from mlhet.core.treatment.selection.findings import Evidence
 from mlhet.core.treatment.selection.method import Settings
-from mlhet.core.treatment.selection.net_benefit import net_benefit
-from mlhet.core.treatment.selection.permutation import cells_of, random_state, shuffle_within, split_candidate
+from mlhet.core.treatment.selection.published.net_benefit import net_benefit
+from mlhet.core.treatment.selection.published.permutation import (
+    cells_of,
+    random_state,
+    shuffle_within,
+    split_candidate,
+)
 from mlhet.core.treatment.selection.published.rules import (
     FOLDS,
     GRID,

@@ -1,0 +1,1 @@
+"""Where the analysis of a trial starts: its overall effect, and whether any marker modifies it."""

@@ -1,0 +1,113 @@
+"""What the markers in use say about the effect already, and what they leave for another to explain."""
+
+import numpy as np
+
+from mlhet.core.treatment.modifiers.evidence import judged
+from mlhet.core.treatment.modifiers.resampling import (
+    MOST_PERMUTED,
+    Flipped,
+    Permuted,
+    Resampler,
+    Signs,
+    Tested,
+)
+from mlhet.core.treatment.modifiers.shapes import Shapes, Terms, crossed, mixed, shapes_of
+from mlhet.core.treatment.rules.learning import scores_to_learn
+from mlhet.core.treatment.terms.families import Family
+from mlhet.core.treatment.terms.posterior import fit_terms, whitened
+from mlhet.core.treatment.trial.patients import Trial
+from mlhet.core.work import Work
+
+CROSSED_SHARE = 0.2
+"""Of a candidate's prior, for its terms within groups that the existing markers make."""
+_PARTNERS = 3
+"""So many of the existing markers, the most important, are crossed with a candidate."""
+_FEWEST_IN_GROUP = 20
+_PATIENTS_PER_COLUMN = 10
+
+
+class Background:
+    """With no existing marker, it is just each arm's mean."""
+
+    def __init__(self, trial: Trial, existing: tuple[int, ...], signs: Signs, seed: int, work: Work) -> None:
+        scores = scores_to_learn(trial)
+        self.unit = float(np.std(scores - scores.mean(axis=0))) or 1.0
+        self.scores = scores / self.unit
+        """Patients by arms, in `unit`s, so that single precision serves an outcome on any scale."""
+        self.signs, self.work = signs, work
+        self.fitted = np.broadcast_to(self.scores.mean(axis=0), scores.shape)
+        """Patients by arms: the scores that the existing markers predict."""
+        ranked: list[Shapes] = []
+        if existing:
+            posterior = fit_terms(trial.measured.select(existing), self.scores, work)
+            self.fitted = self.fitted + posterior.terms.combination(posterior.coefficients).T
+            owners, chances = posterior.terms.markers, posterior.chances.sum(axis=0)
+            importance = sum(np.bincount(side, chances, len(existing)) for side in owners.T)
+            order = np.argsort(-importance, kind="stable")
+            ranked = [shapes for j in order if len(shapes := shapes_of(trial.measured, existing[j]).terms)]
+        self.advice = np.argmax(self.fitted, axis=1)
+        self.groups = _groups(self.advice, ranked)
+        """Patients by indicators: of those advised each arm, and of halves of the existing markers."""
+        self.basis = orthonormal(_adjustment(self.fitted, self.groups, ranked))
+        """Orthonormal columns for all that a candidate gets no credit for."""
+        self.residual = without(self.basis, self.scores)
+        self.contrasts, self.to_arms = whitened(self.residual)
+        """The residual's differences between arms, by patients; and the matrix that leads back."""
+        self.resampler: Resampler = Flipped(signs, self.contrasts)
+        if len(trial) <= MOST_PERMUTED and len(self.contrasts):
+            cells = trial.given * trial.n_arms + self.advice
+            self.resampler = Permuted(self.contrasts, np.sum(self.basis**2, axis=1), cells, seed)
+
+    def new_terms(self, shapes: Shapes) -> Terms:
+        """A candidate's terms, less what the existing markers predict of them."""
+        terms = shapes.terms()
+        if not self.groups.shape[1]:
+            return terms
+        terms = mixed(terms, crossed(shapes.coarse().terms(), self.groups), CROSSED_SHARE)
+        return Terms(unexplained(self.basis, terms.values), terms.prior)
+
+    def modifies(self, terms: Terms, most: int, least: int = 0) -> Tested:
+        """Does the size of the effect vary with these terms? The statistic is a log Bayes factor."""
+        squares = self.resampler.squares(terms.values)
+        return judged(squares, terms.prior, len(self.contrasts), most, self.work, least)
+
+    def can_test(self, shapes: Shapes) -> bool:
+        """Not if the marker is all but constant, or the outcome has nothing left to explain."""
+        return bool(len(shapes) and len(self.contrasts))
+
+
+def orthonormal(columns: np.ndarray) -> np.ndarray:
+    squares, directions = np.linalg.eigh(columns.T @ columns)
+    kept = squares > 1e-9 * squares.max()
+    return columns @ (directions[:, kept] / np.sqrt(squares[kept]))
+
+
+def without(basis: np.ndarray, values: np.ndarray) -> np.ndarray:
+    basis = basis.astype(values.dtype, copy=False)
+    explained = basis @ (basis.T @ values)
+    return np.subtract(values, explained, out=explained)
+
+
+def unexplained(basis: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """As `without`, for terms of about variance 1. One of which only rounding is left becomes 0."""
+    terms = without(basis, terms)
+    terms[:, np.einsum("ij,ij->j", terms, terms) < 1e-4 * len(terms)] = 0
+    return terms
+
+
+def _groups(advice: np.ndarray, ranked: list[Shapes]) -> np.ndarray:
+    sizes = np.bincount(advice)
+    advised = advice[:, None] == np.flatnonzero(
+        (sizes >= _FEWEST_IN_GROUP) & (sizes <= len(advice) - _FEWEST_IN_GROUP)
+    )
+    return np.hstack([advised, *(shapes.halves() for shapes in ranked[:_PARTNERS])]).astype(np.float32)
+
+
+def _adjustment(fitted: np.ndarray, groups: np.ndarray, ranked: list[Shapes]) -> np.ndarray:
+    """The fitted effects are shrunk, and a candidate that merely goes with an existing marker could claim
+    what is left of them. So the existing markers' lines and parabolas are taken out in full too."""
+    columns = [np.ones((len(fitted), 1)), whitened(fitted)[0].T, groups]
+    plain = [shapes.lines() for shapes in ranked]
+    plain += [shapes.table[:, shapes.family == Family.PARABOLA][shapes.states, :1] for shapes in ranked]
+    room = len(fitted) // _PATIENTS_PER_COLUMN
+    return np.hstack([*columns, *([np.hstack(plain)[:, :room]] if plain else [])])

@@ -1,0 +1,93 @@
+"""Does anything modify the effect? One test of all the markers together."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from mlhet.core.treatment.modifiers.background import Background
+from mlhet.core.treatment.modifiers.evidence import SIGNAL, log_factors, log_mean, upper_bound
+from mlhet.core.treatment.modifiers.resampling import Tested, batch_sizes, sequential_p
+from mlhet.core.treatment.modifiers.shapes import Shapes, Terms, crossed
+from mlhet.core.treatment.terms.families import PAIRS_SHARE
+from mlhet.core.work import parallel_map
+
+PERMUTATIONS = 999
+MOST_PAIRED = 30
+"""With more markers than this, terms in two of them are left out."""
+_LINES_SHARE = 0.2
+"""Of the prior, for many weak markers."""
+_PARTNERS_AT_ONCE = 8
+
+
+def heterogeneity(background: Background, markers: Sequence[Shapes], jobs: int | None) -> Tested:
+    """The statistic is the log Bayes factor of a term in one marker, a term in two, or all the lines."""
+    work, markers = background.work, [shapes for shapes in markers if background.can_test(shapes)]
+    if not markers:
+        return Tested(0.0, 1.0, np.zeros(1))
+    count = len(markers)
+    paired = range(count) if 1 < count <= MOST_PAIRED else range(0)
+    factors = [_factors(markers[j]) for j in paired]
+
+    def alone(shapes: Shapes) -> np.ndarray:
+        return _evidence(background, shapes.terms()) - np.log(count)
+
+    def with_others(j: int) -> np.ndarray:
+        parts = [_evidence(background, terms) for terms in _pair_terms(factors[j], factors[j + 1 :])]
+        return np.logaddexp.reduce(parts) - np.log(count * (count - 1) / 2)
+
+    parts = [np.logaddexp.reduce(parallel_map(alone, markers, jobs=jobs, work=work))]
+    shares = [1 - PAIRS_SHARE - _LINES_SHARE]
+    if paired:
+        parts.append(np.logaddexp.reduce(parallel_map(with_others, paired[:-1], jobs=jobs, work=work)))
+        shares.append(PAIRS_SHARE)
+    if count > 1:
+        parts.append(_all_lines(background, markers))
+        shares.append(_LINES_SHARE)
+    together = log_mean(np.transpose(parts), np.divide(shares, sum(shares)))
+    # Beyond all the nulls, p is that of the single markers' terms, for which there is a bound.
+    terms = sum(map(len, markers))
+    bound = upper_bound(float(parts[0][0]), terms, len(background.contrasts))
+    return sequential_p(float(together[0]), lambda _: together[1:], bound, PERMUTATIONS, work, PERMUTATIONS)
+
+
+def _squares(background: Background, terms: np.ndarray) -> np.ndarray:
+    """The observed row, then one for each permutation, by terms."""
+    squares, batches = background.resampler.squares(terms), 1
+    while sum(islice(batch_sizes(), batches)) < PERMUTATIONS:
+        batches += 1
+    return np.vstack([squares.observed, *map(squares.null, range(batches))])[: 1 + PERMUTATIONS]
+
+
+def _evidence(background: Background, terms: Terms) -> np.ndarray:
+    background.work.check()
+    return log_mean(log_factors(_squares(background, terms.values), len(background.contrasts)), terms.prior)
+
+
+def _factors(shapes: Shapes) -> np.ndarray:
+    """Patients by 4: a line, the two halves, and their difference. A category's line is that difference."""
+    halves, lines = shapes.halves(), shapes.lines()
+    sign = halves[:, 0] - halves[:, 1]
+    return np.column_stack([lines[:, 0] if lines.shape[1] == 1 else sign, halves, sign])
+
+
+def _pair_terms(own: np.ndarray, others: list[np.ndarray]) -> Iterator[Terms]:
+    """Products, lines within a half, corners and opposite corners. Each pair's prior sums to 1."""
+    for start in range(0, len(others), _PARTNERS_AT_ONCE):
+        some = others[start : start + _PARTNERS_AT_ONCE]
+        parts = crossed(Terms(own[:, :3], np.ones(3)), np.hstack([each[:, :3] for each in some])).values
+        values = np.hstack([parts, own[:, 3:] * np.column_stack([each[:, 3] for each in some])])
+        values -= values.mean(axis=0, dtype=float).astype(np.float32)
+        yield Terms(values, np.full(values.shape[1], len(some) / values.shape[1]))
+
+
+def _all_lines(background: Background, markers: Sequence[Shapes]) -> np.ndarray:
+    """The Bayes factor of a ridge regression, which is a product over the lines' principal components."""
+    lines = np.hstack([shapes.lines() for shapes in markers])
+    if not lines.shape[1]:
+        return np.zeros(1 + PERMUTATIONS)
+    sizes, directions = np.linalg.eigh((lines.T @ lines).astype(float) / len(lines))
+    kept = sizes > 1e-4
+    signal = sizes[kept] * SIGNAL / np.sqrt(lines.shape[1])
+    squares = _squares(background, lines @ directions[:, kept].astype(np.float32))
+    return (squares @ (signal / (1 + signal)) - len(background.contrasts) * np.log1p(signal).sum()) / 2

@@ -1,0 +1,81 @@
+"""Is there a subgroup along a marker in which another arm beats the advice?
+
+The marker is useless if some advice that ignores it is as good as any other arm in every subgroup. That
+advice may be the existing markers' rule, or any one arm for everyone, so each of them must be refuted, and
+the largest p counts (an intersection-union test; Berger 1982).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mlhet.core.stats.distributions import chi_squared_tail
+from mlhet.core.treatment.modifiers.background import CROSSED_SHARE, Background
+from mlhet.core.treatment.modifiers.evidence import log_mean
+from mlhet.core.treatment.modifiers.resampling import sequential_p
+from mlhet.core.treatment.modifiers.shapes import Shapes, Terms, crossed, mixed
+
+PLAINLY_WORSE = -0.6
+"""Where the other arm's score is below this, the arms are taken not to tie, and the null leaves that
+subgroup out (Hansen 2005)."""
+_RATE = 0.6
+"""Of exp(rate × score²). The higher it is, the more one clear subgroup counts against the prior weights."""
+
+
+class _Scan(NamedTuple):
+    statistic: float
+    sums: np.ndarray
+    prior: np.ndarray
+
+
+def reversal_p(background: Background, shapes: Shapes, most: int) -> float:
+    """`shapes` are the marker's subgroups."""
+    subgroups, scores, advice = _subgroups(background, shapes), background.scores, background.advice
+    advices = [np.full(len(scores), arm) for arm in range(scores.shape[1])]
+    if np.ptp(advice):
+        advices.append(advice)
+    scans = [_scan(background, subgroups, each) for each in advices]
+    largest = 0.0
+    for scan in sorted(scans, key=lambda each: each.statistic):
+        largest = max(largest, _p_value(background, scan, largest, most))
+    return largest
+
+
+def _subgroups(background: Background, shapes: Shapes) -> Terms:
+    subgroups = shapes.terms()
+    if not background.groups.shape[1]:
+        return subgroups
+    return mixed(subgroups, crossed(shapes.coarse().terms(), background.groups), CROSSED_SHARE)
+
+
+def _scan(background: Background, subgroups: Terms, advice: np.ndarray) -> _Scan:
+    """Each other arm against the advice, in each subgroup."""
+    scores, signs = background.scores, background.signs
+    leads = scores.T - scores[np.arange(len(scores)), advice]
+    sums = [signs.sums(subgroups.values, lead) for lead in leads if lead.any()]
+    if not sums:
+        return _Scan(-np.inf, np.empty(0), np.empty(0))
+    together, prior = np.hstack(sums), np.tile(subgroups.prior, len(sums)) / len(sums)
+    observed = signs.scores(together).observed
+    kept = observed > PLAINLY_WORSE
+    if observed.max() <= 0:
+        return _Scan(-np.inf, together, prior)
+    return _Scan(float(_evidence(observed[kept], prior[kept])), together[:, kept], prior[kept])
+
+
+def _evidence(scores: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """One-sided: a score below 0 counts against the other arm."""
+    return log_mean(_RATE * scores * np.abs(scores), prior)
+
+
+def _p_value(background: Background, scan: _Scan, known: float, most: int) -> float:
+    """Or any upper limit for it that is no more than a p already `known`."""
+    if scan.statistic == -np.inf:
+        return 1.0
+    bound = len(scan.prior) * chi_squared_tail(scan.statistic / _RATE, 1) / (2 if scan.statistic > 0 else 1)
+    if bound <= known:
+        return bound
+    scores = background.signs.scores(scan.sums)
+    return sequential_p(
+        scan.statistic, lambda batch: _evidence(scores.null(batch), scan.prior), bound, most, background.work
+    ).p_value

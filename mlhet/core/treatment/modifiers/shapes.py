@@ -1,0 +1,138 @@
+"""The shapes in which the tests look for one marker's effect, each with a prior weight."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mlhet.core.data.design import Design, Variable
+from mlhet.core.treatment.terms.bins import Bins, bin_markers
+from mlhet.core.treatment.terms.dictionary import FEWEST
+from mlhet.core.treatment.terms.families import SHARES, Family, Rows, one_marker_terms
+
+_CURVE_WEIGHT = 2.0
+"""With the Gaussian kernel, parabolas and windows get so many times their usual share."""
+_CURVES = (Family.PARABOLA, Family.WINDOW)
+_SUBGROUP_SHARES = np.zeros(len(Family))
+_SUBGROUP_SHARES[[Family.LINE, Family.STEP, Family.WINDOW, Family.MISSING]] = 0.6, 0.34, 0.06, 0.15
+_WIDEST_TAIL = 0.55
+"""Of the patients. A wider tail would add little to the ramps."""
+_ENDS_BEYOND = np.array([0.15, 0.2, 0.25, 0.3, 0.35])
+"""How far from the median, in ranks, a marker's ends may begin."""
+_COARSE = 6
+_FINER_FROM = 4_000
+
+
+class Terms(NamedTuple):
+    values: np.ndarray
+    """Patients by terms, in single precision, which is twice as fast and plenty for a test."""
+    prior: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """Functions of one marker, given by their value in each of its states."""
+
+    states: np.ndarray
+    table: np.ndarray
+    """States by terms."""
+    family: np.ndarray
+    prior: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.prior)
+
+    def terms(self) -> Terms:
+        return Terms(self.table.take(self.states, axis=0), self.prior)
+
+    def lines(self) -> np.ndarray:
+        return self.table[:, self.family == Family.LINE].take(self.states, axis=0)
+
+    def coarse(self) -> "Shapes":
+        """The lines and a few steps: enough to cross with the groups that other markers make."""
+        lines, steps = (np.flatnonzero(self.family == kind) for kind in (Family.LINE, Family.STEP))
+        kept = np.concatenate([lines[:_COARSE], steps[1 :: 1 + len(steps) // _COARSE]])
+        kept = kept if len(kept) else np.arange(len(self))
+        return Shapes(self.states, self.table[:, kept], self.family[kept], _prior(self.family[kept], SHARES))
+
+    def halves(self) -> np.ndarray:
+        """Patients by 2: indicators of the most even division into two groups."""
+        plain = self.table[:, np.isin(self.family, (Family.LINE, Family.STEP, Family.MISSING))] > 0
+        shares = np.bincount(self.states, minlength=len(plain)) @ plain / len(self.states)
+        upper = plain[self.states, np.argmin(np.abs(shares - 0.5))]
+        return np.column_stack([upper, ~upper]).astype(np.float32)
+
+
+class MarkerShapes(NamedTuple):
+    terms: Shapes
+    """Its terms of the dictionary, each with mean 0 and variance 1. A constant marker has none."""
+    subgroups: Shapes
+    """Weights of 0 or more, for the patients in whom another arm may be better."""
+
+
+def shapes_of(markers: Design, marker: int, curved: bool = False) -> MarkerShapes:
+    binned = bin_markers(markers.select([marker]), 20 if len(markers.values) < _FINER_FROM else 40)
+    tables = _tables(tuple(binned.counts[0].tolist()), binned.bins[0].is_category, curved)
+    return MarkerShapes(*(Shapes(binned.states[0], *table) for table in tables))
+
+
+def crossed(terms: Terms, groups: np.ndarray) -> Terms:
+    """Each term within each group, which is a column of `groups`."""
+    values = (terms.values[:, None, :] * groups[:, :, None]).reshape(len(groups), -1)
+    return Terms(values, np.tile(terms.prior, groups.shape[1]) / groups.shape[1])
+
+
+def mixed(first: Terms, second: Terms, share: float) -> Terms:
+    """`share` of the prior goes to the second."""
+    prior = np.concatenate([(1 - share) * first.prior, share * second.prior])
+    return Terms(np.hstack([first.values, second.values]), prior)
+
+
+@lru_cache(maxsize=64)
+def _tables(in_states: tuple[int, ...], is_category: bool, curved: bool) -> list[tuple[np.ndarray, ...]]:
+    """They depend on the counts alone, which are the same for all numbers without ties."""
+    counts = np.array(in_states)
+    terms = _standardised_terms(counts, is_category)
+    subgroups = _subgroups(terms, counts, is_ordered=not is_category and len(counts) > 3)
+    tilt = np.where(np.isin(np.arange(len(Family)), _CURVES) & curved, _CURVE_WEIGHT, 1)
+    return [
+        (np.ascontiguousarray(rows.T, np.float32), family, _prior(family, tilt * shares))
+        for (rows, family), shares in ((terms, SHARES), (subgroups, _SUBGROUP_SHARES))
+    ]
+
+
+def _standardised_terms(counts: np.ndarray, is_category: bool) -> Rows:
+    positions = np.arange(len(counts) - 1)
+    levels = tuple(map(str, positions)) if is_category else None
+    rows, family = one_marker_terms(Bins(Variable("", levels), positions[1:], positions), counts)
+    shares = counts / counts.sum()
+    rows = rows - (rows @ shares)[:, None]
+    variance = rows**2 @ shares
+    support = counts.sum() * variance**2 / np.maximum(rows**4 @ shares, 1e-12)
+    kept = (variance > 1e-9) & (support > FEWEST)
+    return rows[kept] / np.sqrt(variance[kept, None]), family[kept]
+
+
+def _subgroups(terms: Rows, counts: np.ndarray, is_ordered: bool) -> Rows:
+    """Both sides of each step or level. An ordered marker also has two ramps, ends and middles."""
+    rows, family = terms
+    divides = np.isin(family, (Family.STEP, Family.MISSING, *([] if is_ordered else [Family.LINE])))
+    sides = np.stack([rows[divides] > 1e-9, rows[divides] < -1e-9], axis=1).reshape(-1, len(counts))
+    rows, family = sides.astype(float), np.repeat(family[divides], 2)
+    if is_ordered:
+        narrow = (rows @ counts <= _WIDEST_TAIL * counts.sum()) | (family == Family.MISSING)
+        rows, family, known = rows[narrow], family[narrow], counts[:-1]
+        rank = (np.cumsum(known) - known / 2) / known.sum() - 0.5
+        ends = np.abs(rank) > _ENDS_BEYOND[:, None]
+        more = np.vstack([np.maximum(rank, 0), np.maximum(-rank, 0), ends, ~ends])
+        rows = np.vstack([rows, np.pad(more, ((0, 0), (0, 1)))])
+        family = np.concatenate([family, [Family.LINE] * 2, [Family.WINDOW] * (2 * len(ends))])
+    kept = (rows > 0) @ counts > FEWEST
+    return rows[kept], family[kept]
+
+
+def _prior(family: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """By the families' shares, and evenly within a family."""
+    weights = shares[family] / np.bincount(family)[family]
+    return weights / weights.sum()

@@ -1,0 +1,71 @@
+"""The default test of one candidate. It must change the size of the effect, change which arm is better, and
+gain on held-out patients. docs/methods/treatment.md gives the reasons for each."""
+
+from threading import Lock
+
+import numpy as np
+
+from mlhet.core.treatment.modifiers.background import Background
+from mlhet.core.treatment.modifiers.resampling import Signs
+from mlhet.core.treatment.modifiers.reversal import reversal_p
+from mlhet.core.treatment.modifiers.shapes import MarkerShapes, shapes_of
+from mlhet.core.treatment.modifiers.shift import Border, borders_of, shift_p
+from mlhet.core.treatment.selection.default.gain import FOLDS, Gain, held_out_gain
+from mlhet.core.treatment.selection.findings import Evidence, passes
+from mlhet.core.treatment.selection.method import Settings
+from mlhet.core.treatment.trial.patients import Trial, deal_folds, stream
+from mlhet.core.work import Work
+
+FOR_DISPLAY = 199
+"""The fewest permutations where the null is to be drawn."""
+_DEAL = 10
+
+
+class CandidateTest:
+    def __init__(self, trial: Trial, settings: Settings, work: Work) -> None:
+        self.trial, self.settings, self.work = trial, settings, work
+        self.signs, rng = Signs(len(trial), settings.seed), stream(settings.seed, _DEAL)
+        self.splits = np.array([deal_folds(trial.given, FOLDS, rng) for _ in range(settings.splits)], np.int8)
+        self._shapes: dict[int, MarkerShapes] = {}
+        self._round: tuple[tuple[int, ...], Background, list[Border]] | None = None
+        self._lock = Lock()
+
+    def __call__(self, existing: tuple[int, ...], candidate: int) -> Evidence:
+        settings, (background, borders) = self.settings, self._against(existing)
+        if candidate not in self._shapes:
+            self._shapes[candidate] = shapes_of(self.trial.measured, candidate, settings.kernel == "gaussian")
+        (shapes, subgroups), most = self._shapes[candidate], settings.permutations
+        if not background.can_test(shapes):
+            return Evidence(
+                candidate, 0.0, 1.0, np.zeros(1), **Gain()._asdict(), p_modifier=1, p_interaction=1
+            )
+
+        terms = background.new_terms(shapes)
+        modifier = background.modifies(terms, most, 0 if settings.decide_only else FOR_DISPLAY)
+        if settings.decide_only and not passes(modifier.p_value, settings.fdr):
+            return Evidence(candidate, modifier.statistic, 1.0, modifier.null, p_modifier=modifier.p_value)
+
+        p_interaction = reversal_p(background, subgroups, most)
+        if borders:
+            shifts = len(borders) * min(shift_p(background, border, shapes, most) for border in borders)
+            p_interaction = min(2 * p_interaction, 2 * shifts, 1)
+        gain = held_out_gain(self.trial, background, terms, self.splits)
+        floor = 1 / (1 + most) if gain.value_gain > 0 else 0.5  # a loss is never evidence of a gain
+        return Evidence(
+            candidate,
+            modifier.statistic,
+            max(modifier.p_value, p_interaction, floor),
+            modifier.null,
+            **gain._asdict(),
+            stopped_early=len(modifier.null) < most,
+            p_modifier=modifier.p_value,
+            p_interaction=p_interaction,
+        )
+
+    def _against(self, existing: tuple[int, ...]) -> tuple[Background, list[Border]]:
+        """Made once for a round, by whichever thread comes first."""
+        with self._lock:
+            if self._round is None or self._round[0] != existing:
+                background = Background(self.trial, existing, self.signs, self.settings.seed, self.work)
+                self._round = existing, background, borders_of(background)
+            return self._round[1:]
