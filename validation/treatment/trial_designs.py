@@ -32,6 +32,8 @@ class ArmsDesign:
     prognosis: Formula = standard_prognosis
     shares: Sequence[float] | None = None
     binary: bool = False
+    noise: Formula = lambda x: 1.0
+    """Its SD."""
 
     @property
     def options(self) -> dict[str, Any]:
@@ -47,7 +49,9 @@ class ArmsDesign:
 
     def outcomes(self, x: pd.DataFrame, arm: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
         mean = self.means(x)[np.arange(len(x)), arm]
-        return {"outcome": (rng.random(len(x)) < mean).astype(int) if self.binary else rng.normal(mean)}
+        if self.binary:
+            return {"outcome": (rng.random(len(x)) < mean).astype(int)}
+        return {"outcome": rng.normal(mean, self.noise(x))}
 
     def draw(self, rng: np.random.Generator, patients: int | None = None) -> pd.DataFrame:
         x = self.markers(rng, patients or self.patients)

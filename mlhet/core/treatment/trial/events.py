@@ -118,15 +118,15 @@ def checked_horizon(
     time, event = follow_up
     horizon = default_horizon(time, given) if horizon is None else horizon
     ends = [time[given == code].max() for code in range(len(arms))]
-    if horizon > min(ends):
+    if horizon > (shortest := min(ends)):
         raise InputError(
-            f"--horizon is {horizon:g}, but follow-up in arm {arms[np.argmin(ends)]} ends at {min(ends):g}. "
+            f"--horizon is {horizon:g}, but follow-up in arm {arms[ends.index(shortest)]} ends at {shortest:g}. "
             f"Give an earlier time, in the outcome's units, such as {default_horizon(time, given):g}.",
             "--horizon",
         )
     counted = event & (time <= horizon)
     if counted.sum() < FEWEST_EVENTS or horizon == 0:
-        option = "--horizon" if event.sum() >= FEWEST_EVENTS and horizon < min(ends) else "--event"
+        option = "--horizon" if event.sum() >= FEWEST_EVENTS and horizon < shortest else "--event"
         raise InputError(
             f"There are too few events: {counted.sum():,} with {label} by time {horizon:g}, and at least "
             f"{FEWEST_EVENTS} are needed after time 0. Check {option}.",
@@ -167,7 +167,7 @@ def _is_flag(column: Column) -> bool:
 
 def _is_time(column: Column) -> bool:
     values = column.values_or_none
-    return values is not None and column.count_distinct(4) > 4 and np.mean(values < 0) < 0.1
+    return values is not None and column.count_distinct(4) > 4 and bool(np.mean(values < 0) < 0.1)
 
 
 def _both_end_early(time: np.ndarray, flag: np.ndarray) -> bool:

@@ -33,7 +33,7 @@ from mlhet.core.treatment.trial.events import (
     refuse_unmarked_censoring,
 )
 from mlhet.core.treatment.trial.gaps import Gaps, gaps_of, missing_counts, missing_error
-from mlhet.core.treatment.trial.options import TrialColumns, says_none
+from mlhet.core.treatment.trial.options import SurvivalScale, TrialColumns, says_none
 from mlhet.core.treatment.trial.order import in_canonical_order
 from mlhet.core.treatment.trial.outcome import benefit_of
 from mlhet.core.treatment.trial.patients import Arm, Labels, Trial
@@ -55,7 +55,7 @@ class TrialOptions(TypedDict, total=False):
 
     event: PerPatient | None
     horizon: float | None
-    scale: Literal["mean", "survival"] | None
+    scale: SurvivalScale | None
     arms: Sequence[Arm] | str | None
     lower_is_better: bool
     good: Arm | None
@@ -226,7 +226,9 @@ def _with_benefit(trial: Trial) -> Trial:
 
 def _patients_account(in_other_arms: int, dropped: Gaps, markers: Design) -> Account:
     """Who was left out, and whose markers are missing."""
-    notes, cautions, gaps = [], [], gaps_of(markers)
+    notes: list[str] = []
+    cautions: list[str] = []
+    gaps = gaps_of(markers)
     if empty := [name for name, rows in gaps.items() if rows.all()]:
         raise InputError(f"These markers have no values: {listing(empty)}. Leave them out.", "--markers")
     if in_other_arms:

@@ -47,8 +47,9 @@ def survival_curves(trial: Trial, advised: np.ndarray | None = None) -> Survival
             if own.any()
         )
 
-    groups = [] if advised is None else [code for code in trial.labels.shown if np.any(advised == code)]
-    by_advice = {code: by_arm(advised == code) for code in groups} if len(groups) > 1 else {}
+    by_advice = {}
+    if advised is not None and np.ptp(advised):
+        by_advice = {code: by_arm(advised == code) for code in trial.labels.shown if code in advised}
     return SurvivalCurves(trial.labels, by_arm(np.ones(len(trial), bool)), by_advice)
 
 

@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 from mlhet.core.data.options import Option, Options
 from mlhet.core.errors import InputError
 
+SurvivalScale = Literal["mean", "survival"]
+
 Markers = Annotated[
     Sequence[str], Option("Markers", "The baseline markers of the rule.", metavar="C,...", role="column")
 ]
@@ -46,7 +48,7 @@ class TrialColumns(Options):
         ),
     ] = None
     scale: Annotated[
-        Literal["mean", "survival"] | None,
+        SurvivalScale | None,
         Option(
             "Survival measure",
             "Judge a censored outcome by the mean event-free time up to the horizon, or by survival at it.",

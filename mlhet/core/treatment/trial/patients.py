@@ -11,6 +11,7 @@ from mlhet.core.data.design import Design, Variable
 from mlhet.core.data.names import name_of, natural_order
 from mlhet.core.errors import InputError
 from mlhet.core.result import Account, Result
+from mlhet.core.treatment.trial.options import SurvivalScale
 
 Arm: TypeAlias = str | int | float
 AnyResult = TypeVar("AnyResult", bound=Result)
@@ -34,7 +35,7 @@ class Labels:
     event: str | None = None
     """What marks an event, such as "status=dead", where the outcome is a censored time."""
     horizon: float | None = None
-    scale: str | None = None
+    scale: SurvivalScale | None = None
     """For a censored time: "mean" for the time up to the horizon, "survival" for being event-free at it."""
 
     @property
