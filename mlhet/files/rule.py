@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from mlhet.core.treatment.rules.shapes import SHAPES
 from mlhet.core.treatment.rules.shapes.fields import numbers, require
 from mlhet.core.treatment.rules.shapes.shape import Fields, Layout
 from mlhet.core.treatment.rules.shapes.tree import Tree
+from mlhet.core.treatment.trial.options import SurvivalScale
 from mlhet.core.treatment.trial.patients import Labels
 from mlhet.files.write import write_whole
 from mlhet.version import __version__
@@ -156,7 +157,7 @@ def _labels_of(arm: Fields, outcome: Fields) -> Labels:
         costs=tuple(numbers(arm, "costs", len(arms)).tolist()) if arm.get("costs") else (),
         event=event,
         horizon=None if event is None else float(numbers(outcome, "horizon")),
-        scale=scale,
+        scale=cast(SurvivalScale | None, scale),
     )
     require(len(set(labels.names)) == len(arms) > 1, "arm")
     require(scale in ((None,) if event is None else ("mean", "survival")), "scale")

@@ -120,8 +120,9 @@ def checked_horizon(
     ends = [time[given == code].max() for code in range(len(arms))]
     if horizon > (shortest := min(ends)):
         raise InputError(
-            f"--horizon is {horizon:g}, but follow-up in arm {arms[ends.index(shortest)]} ends at {shortest:g}. "
-            f"Give an earlier time, in the outcome's units, such as {default_horizon(time, given):g}.",
+            f"--horizon is {horizon:g}, but follow-up in arm {arms[ends.index(shortest)]} "
+            f"ends at {shortest:g}. Give an earlier time, in the outcome's units, "
+            f"such as {default_horizon(time, given):g}.",
             "--horizon",
         )
     counted = event & (time <= horizon)
