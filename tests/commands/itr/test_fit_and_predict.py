@@ -57,7 +57,7 @@ def test_a_missing_value_code_gets_no_recommendation(mlhet):
     arguments = ("itr", "predict", LINEAR_RULE, "new.csv")
     assert "-999 in age" in mlhet(*arguments).err
     assert mlhet(*arguments, "--missing", "drop", "--json").json["recommended"] == [None, "drug"]
-    with pytest.raises(InputError, match="-999 in age"):
+    with pytest.raises(InputError, match=r"missing in age \(1\) \(-999 in X1"):
         load_rule(LINEAR_RULE).recommend([[-999, "never"]])
 
 

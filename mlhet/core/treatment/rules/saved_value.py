@@ -41,7 +41,8 @@ def _bounded(values: Values, apparent: Values, at_stake: float, trial: Trial) ->
     """A rule gains no more than it seems to on the patients that it was fitted to, and it loses no more
     than if each patient whom it moves from the better arm had scored against it."""
     ends, most = ((each.gain.value, each.gain.low, each.gain.high) for each in (values, apparent))
-    gain, low, high = np.maximum(np.minimum(ends, most), -at_stake).tolist()
+    least = np.subtract(most, apparent.gain.value + at_stake)
+    gain, low, high = np.maximum(np.minimum(ends, most), least).tolist()
     if (gain, low, high) == ends or np.isnan(gain):
         return values
     shift = (gain - values.gain.value) * (-1 if trial.labels.lower_is_better else 1)

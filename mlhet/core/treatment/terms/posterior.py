@@ -15,7 +15,9 @@ from mlhet.core.treatment.terms.screening import promising_pairs
 from mlhet.core.work import Work
 
 PRESENT = (0.8, 0.7, 0.6, 0.5, 0.4)
-"""The prior chance of each single effect."""
+"""The prior chance of each single effect. Generous chances make the best rules."""
+PRESENT_TO_A_SCEPTIC = 0.25
+"""The prior behind the chances that are reported, so that a useless marker does not look likely."""
 VARIANCES = np.array([0.004, 0.01, 0.03, 0.1])
 """Of a term's coefficient, equally likely, where the patients' contrasts have variance 1."""
 LINES_VARIANCES = np.array([0, 0.01, 0.03, 0.1])
@@ -48,6 +50,12 @@ def whitened(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     kept = variances > 1e-12 * np.mean(scores**2)
     sd, directions = np.sqrt(variances[kept]), directions[:, kept]
     return np.ascontiguousarray((centred @ (directions / sd)).T), directions * sd
+
+
+def contrast_sd(scores: np.ndarray) -> float:
+    """Of a patient's difference in score between two arms: the root mean square over the pairs of arms."""
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    return float(np.sqrt(2 * centred.var(axis=0).sum() / (scores.shape[1] - 1)))
 
 
 def fit_terms(markers: Design, scores: np.ndarray, work: Work) -> Posterior:
@@ -100,8 +108,8 @@ class _SingleEffect:
         log_odds = self.log_prior + self.shrinkage / (2 * self.noise) * (sums**2).sum(axis=0)
         top = max(log_odds.max(), 0)
         odds = np.exp(np.maximum(log_odds - top, -60))
-        total = odds.sum() + np.exp(-top) * (1 - present) / present
-        return sums * (self.shrinkage[:, 0] @ odds / total), odds.sum(axis=0) / total
+        total, doubted = odds.sum() + np.exp(-top) * (1 / np.array([present, PRESENT_TO_A_SCEPTIC]) - 1)
+        return sums * (self.shrinkage[:, 0] @ odds / total), odds.sum(axis=0) / doubted
 
 
 class _WeakLines:

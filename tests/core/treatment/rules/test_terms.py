@@ -52,9 +52,9 @@ def test_one_effects_posterior_is_bayes_rule_over_the_terms_written_out():
         for t in terms.combination(np.eye(len(terms)))
     ]
     likelihood = np.array([[multivariate_normal.pdf(y, cov=each) for each in row] for row in covariances])
-    odds = 0.6 * terms.prior * likelihood.mean(axis=1)
+    odds = 0.25 * terms.prior * likelihood.mean(axis=1)
     chances = posterior._SingleEffect(terms, n, 1, 1.0).fit(y[None], 0.6)[1]
-    assert chances == pytest.approx(odds / (odds.sum() + 0.4 * multivariate_normal.pdf(y, cov=np.eye(n))))
+    assert chances == pytest.approx(odds / (odds.sum() + 0.75 * multivariate_normal.pdf(y, cov=np.eye(n))))
 
 
 def test_many_weak_markers_add_up():
@@ -71,3 +71,12 @@ def test_among_many_markers_it_finds_two_that_matter_only_together():
     contrast = rng.normal(np.sign(x[:, 7] * x[:, 70]))
     rule = learn_terms(encode(as_table(x)), np.column_stack([contrast, -contrast]), work=Work())
     assert {name for name, chance in rule.importance.items() if chance > 0.5} == {"X8", "X71"}
+
+
+def test_an_arm_that_wins_by_a_hair_for_a_few_is_given_to_nobody():
+    x = np.arange(1000.0)
+    markers = encode(as_table(x))
+    contrast = np.where(x < 50, -0.01, 1) + np.tile([1, -1], 500)
+    for shift, arms in (-0.1, {0}), (-1, {0, 1}):
+        scores = np.column_stack([contrast + shift * (x < 50), np.zeros(1000)])
+        assert set(learn_terms(markers, scores, work=Work()).by_arm(markers).argmax(axis=1)) == arms

@@ -1,13 +1,14 @@
 """The default learner: the posterior mean of a sum of plain terms, as tables of points."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from mlhet.core.data.design import Design
 from mlhet.core.treatment.rules.shapes.terms import PlainTerm, Points, SumOfTerms
 from mlhet.core.treatment.terms.families import Family
-from mlhet.core.treatment.terms.posterior import Posterior, fit_terms
+from mlhet.core.treatment.terms.posterior import Posterior, contrast_sd, fit_terms
 from mlhet.core.treatment.terms.wording import term_words
 from mlhet.core.work import Work
 
@@ -15,6 +16,8 @@ _LEFT_OUT = 0.002
 """The smallest tables are left out, up to this share of the points' variance."""
 _WORTH_NAMING = 0.2
 _DIGITS = 6
+_IDLE = 0.03
+"""In standard errors: the predicted gain from an arm below which it is not worth advising."""
 
 
 def learn_terms(markers: Design, scores: np.ndarray, *, work: Work) -> SumOfTerms:
@@ -29,7 +32,23 @@ def learn_terms(markers: Design, scores: np.ndarray, *, work: Work) -> SumOfTerm
     digits = _DIGITS - int(np.log10(scores.std() or 1))
     tables = tuple(each._replace(by_arm=each.by_arm.round(digits)) for each in _tables(posterior, gaps))
     importance = dict(zip(markers.names, _importance(posterior, len(markers.names)).tolist(), strict=True))
-    return SumOfTerms(constant, tables, _leading_terms(posterior), importance, gaps)
+    rule = SumOfTerms(constant, tables, _leading_terms(posterior), importance, gaps)
+    return _without_idle_arms(rule, markers, contrast_sd(scores) * np.sqrt(len(scores)))
+
+
+def _without_idle_arms(rule: SumOfTerms, markers: Design, error: float) -> SumOfTerms:
+    """An arm that wins for a few patients by a hair is held back, since no trial could check that advice.
+
+    `error` is that of the patients' total difference between two arms. If one arm is left, the rule gives
+    it to every new patient too.
+    """
+    by_arm, constant = rule.by_arm(markers), rule.constant.copy()
+    for arm in np.argsort(constant)[:-1]:
+        lead = np.maximum(by_arm[:, arm] - np.delete(by_arm, arm, axis=1).max(axis=1), 0)
+        if lead.sum() < _IDLE * error:
+            by_arm[:, arm] -= 1.01 * lead.max()
+            constant[arm] -= 1.01 * lead.max()
+    return replace(rule, constant=constant) if np.ptp(by_arm.argmax(axis=1)) else replace(rule, tables=())
 
 
 def _tables(posterior: Posterior, gaps: frozenset[str]) -> Iterator[Points]:
@@ -52,12 +71,11 @@ def _tables(posterior: Posterior, gaps: frozenset[str]) -> Iterator[Points]:
 
 def _importance(posterior: Posterior, count: int) -> np.ndarray:
     first, second = posterior.terms.markers.T
-    absent = np.ones(count)
-    for chances in posterior.chances:
-        absent *= (
-            1 - np.bincount(first, chances, count) - np.bincount(second, chances * (first != second), count)
-        )
-    return np.clip(1 - absent, 0, 1)
+    by_effect = [
+        np.bincount(first, chances, count) + np.bincount(second, chances * (first != second), count)
+        for chances in posterior.chances
+    ]
+    return np.minimum(np.max(by_effect, axis=0), 1)
 
 
 def _leading_terms(posterior: Posterior) -> tuple[PlainTerm, ...]:

@@ -12,7 +12,7 @@ from mlhet.core.treatment.rules.shapes.tree import Branch, Node, Tree
 from mlhet.core.treatment.terms import families
 from mlhet.core.treatment.terms.bins import bin_markers
 from mlhet.core.treatment.terms.dictionary import one_marker_block
-from mlhet.core.treatment.terms.posterior import whitened
+from mlhet.core.treatment.terms.posterior import contrast_sd, whitened
 from mlhet.core.treatment.terms.screening import promising_markers
 from mlhet.core.work import Work
 
@@ -34,12 +34,11 @@ def learn_tree(
     centred = scores - scores.mean(axis=1, keepdims=True)
     # Whole numbers add up exactly, so the same tree wins in whatever order they are added.
     whole = np.round(centred * (2**30 / (np.abs(centred).max() or 1)))
-    contrast_sd = np.sqrt(2 * whole.var(axis=0).sum() / (n_arms - 1))
     search = _Search(
         markers,
         np.vstack([np.ones(patients), (whole[:, 1:] - whole[:, :1]).T]),
         leaf or int(np.clip(patients // 8, 5, LEAF)),
-        float(np.round(price * contrast_sd * np.sqrt(patients))),
+        float(np.round(price * contrast_sd(whole) * np.sqrt(patients))),
     )
     return Tree(search.best(work), n_arms)
 

@@ -45,7 +45,7 @@ class SumOfTerms(Shape):
     tables: tuple[Points, ...]
     leading: tuple[PlainTerm, ...]
     importance: dict[str, float]
-    """For each marker, the posterior chance that it is in one of the single effects."""
+    """For each marker, its highest posterior chance of being in any one of the single effects."""
     missing_in: frozenset[str]
 
     @property
