@@ -40,6 +40,16 @@ def _is_whole(column: Column) -> bool:
     )
 
 
+def _is_probability(column: Column) -> bool:
+    """Some tools name it after its class, which may be "patient" or "no"."""
+    values = _first_values(column)
+    return values is not None and not np.any((values < 0) | (values > 1)) and bool(np.any(values % 1 > 0))
+
+
+def _first_values(column: Column) -> np.ndarray | None:
+    return column.take(np.arange(min(len(column), _FIRST_ROWS))).values_or_none
+
+
 def _split_alike(first: Column, second: Column) -> bool:
     """Whether two columns put the same rows together."""
     ours, theirs = (column.levels_as_written.codes.astype(np.int16) for column in (first, second))
@@ -135,6 +145,7 @@ class ScoreGuesser:
             name
             for name in self.table.named(SUBJECT, self.free)
             if not all(map(_RESAMPLE.fullmatch, self.table[name].texts(slice(_FIRST_ROWS))))
+            and not _is_probability(self.table[name])
         ]
         explicit = [name for name in ids if words(name) != "id"]
         return (
@@ -179,13 +190,12 @@ class ScoreGuesser:
         """The columns that do not merely name or number the rows."""
         ids = {ROW_NAMES, *self.table.named(_BOOKKEEPING, self.free)}
         ids.update(n for n in self.table.named(SUBJECT, self.free) if not _has_few_values(self.table[n]))
-        # As caret names the probability of the class "no".
-        ids -= {name for name in self.table.named("no", self.free) if not _is_whole(self.table[name])}
+        ids = {name for name in ids if name in self.table and not _is_probability(self.table[name])}
         return [name for name in self.free if name not in ids and not self._is_counter(name)]
 
     def _is_counter(self, name: str) -> bool:
         """Whether a column counts the rows; a first column may skip some, as after a filter."""
-        values = self.table[name].take(np.arange(min(self.table.n_rows, _FIRST_ROWS))).values_or_none
+        values = _first_values(self.table[name])
         if values is None or len(values) < _SHORTEST_COUNTER or not np.isfinite(values).all():
             return False
         steps = np.diff(values)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from mlhet.core.data import cells
 from mlhet.core.data.reading import Reading
@@ -74,7 +74,8 @@ class Body:
 
     def is_like(self, position: int, cell: str) -> bool:
         """Whether a cell is in its column, or is built like the ids there, as P17 is like P3."""
-        seen = self.values[position] if position < len(self.values) else Counter()
+        # In a short table, the cell itself is among those that were judged.
+        seen = self.values[position] - Counter([cell]) if position < len(self.values) else Counter()
         is_ids = 2 * len(seen) > seen.total()
         return cell in seen or (is_ids and _shape(cell) in map(_shape, seen))
 
@@ -113,8 +114,9 @@ def find_layout(source: str, rows: list[Row], reading: Reading, separator: str =
     header_cells = [] if header is None else plain[header][1]
     names = header_cells
     if header is None and reading.header is None:
-        above = [row for number, row in rows if number < plain[start][0] and body.is_comment(row, separator)]
-        names = _commented_names(above, body, separator)
+        above = list(takewhile(lambda row: body.is_comment(row[1], separator), rows))
+        names = _commented_names([row for _, row in above], body, separator)
+        first_row = max(first_row, above[-1][0] + 1) if above else first_row
     if names and len(names) == body.width - 1 and _has_row_names(data, separator):
         names = ["", *names]
     width = _width(names, [row for _, row in plain[start:]], body, separator)

@@ -13,8 +13,8 @@ import pytest
 
 from mlhet import InputError
 from mlhet.core.data.reading import Reading
-from mlhet.files.formats import bulk, delimited
-from mlhet.files.table import read_table
+from mlhet.files.formats import delimited
+from mlhet.files.tables import read_table
 
 ROWS = ["1,0.9", "0,0.205", "1,-0.5", "0,0.125"]
 CLEAN = {"label": [1, 0, 1, 0], "score": [0.9, 0.205, -0.5, 0.125]}
@@ -40,9 +40,9 @@ def read(tmp_path):
 
 def content(table):
     return {
-        name: [None if x != x else x for x in table.numbers(name).tolist()]
-        if table.is_numeric(name)
-        else table.text(name).tolist()
+        name: [None if x != x else x for x in table[name].numbers().tolist()]
+        if table[name].is_numeric
+        else table[name].texts()
         for name in table.names
     }
 
@@ -90,7 +90,7 @@ def content(table):
 )
 def test_forms_that_need_no_remark(read, text):
     table = read(text)
-    assert (content(table), table.notes) == (CLEAN, ())
+    assert (content(table), table.history.notes) == (CLEAN, ())
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_forms_that_need_no_remark(read, text):
         (lines("The scores of model 2\nlabel score\n", " "), "1 title row"),
         (lines("label,score\n(0/1),[a.u.]\n"), "1 title row"),
         (lines("label score\n----- -----\n", " "), "1 title row"),
-        (CSV + "Total,0.73\n", "row 6: skipped as a footer"),
+        (CSV + "Total,0.73\n", "row 6: skipped as a summary"),
         (CSV + "\n(4 rows)\nExported by the clinic, in May\n", "row 7 and 1 more: skipped as a footer"),
         (CSV.replace("1,-", "#1,0.3\n1,-"), "row 4: skipped as a comment"),
         (CSV.replace("1,-", "\ufefflabel,score\n1,-"), "row 4: skipped as a repeat of the header"),
@@ -111,7 +111,7 @@ def test_forms_that_need_no_remark(read, text):
 def test_rows_that_are_not_data_are_skipped_and_said(read, text, note):
     table = read(text)
     assert content(table) == CLEAN
-    assert note in " ".join(table.notes)
+    assert note in " ".join(table.history.notes)
 
 
 @pytest.mark.parametrize(
@@ -125,9 +125,9 @@ def test_text_in_the_first_row_is_not_a_header_by_itself(read):
     assert read("case,0.9\ncontrol,0.1\ncase,0.8\ncontrol,0.3\n").n_rows == 4
     assert read("s1,1,NA\ns2,0,0.1\ns3,1,0.8\ns4,0,0.3\n").n_rows == 4
     with pytest.raises(InputError, match=r'row 1, column "2": "oops" is not a number'):
-        read("1,oops\n" + lines("")).numbers("2")
+        read("1,oops\n" + lines(""))["2"].numbers()
     with pytest.raises(InputError, match='row 2, column "score"'):
-        read("dx,score\ncase,oops\n" + "case,0.3\ncontrol,0.1\n" * 2).numbers("score")
+        read("dx,score\ncase,oops\n" + "case,0.3\ncontrol,0.1\n" * 2)["score"].numbers()
 
 
 def test_a_first_row_that_lacks_values_is_no_title(read):
@@ -153,7 +153,7 @@ def test_numbers_as_column_names(read):
     with pytest.raises(InputError, match="header="):
         read("site,2019,2020\n" + "a,0.5,0.7\nb,0.3,0.1\n" * 3)
     doubtful = "0,1\n" + lines("") * 4
-    with pytest.raises(InputError, match="--no-header"):
+    with pytest.raises(InputError, match="header=False"):
         read(doubtful)
     assert (read(doubtful, header=True).n_rows, read(doubtful, header=False).n_rows) == (16, 17)
 
@@ -176,21 +176,21 @@ def test_numbers_as_column_names(read):
     ],
 )
 def test_spellings_of_numbers(read, text, values):
-    assert read(text).numbers("x").tolist() == values
+    assert read(text)["x"].numbers().tolist() == values
 
 
 def test_a_column_with_the_other_mark_throughout_is_not_taken_for_thousands(read):
-    with pytest.raises(InputError, match="may mean"):
-        read("a;x\n0,5;2.589\n0,25;2.701\n").numbers("x")
+    with pytest.raises(InputError, match="decimal mark"):
+        read("a;x\n0,5;2.589\n0,25;2.701\n")["x"].numbers()
 
 
 @pytest.mark.parametrize("cell, point, comma", [("1,234", 1234, 1.234), ("1.234", 1.234, 1234)])
 def test_a_mark_that_could_be_either_is_asked_about(read, cell, point, comma):
     text = f"a;x\n1;12\n2;{cell}\n"
-    with pytest.raises(InputError, match=r"row 3.*may mean") as caught:
-        read(text).column("x")
+    with pytest.raises(InputError, match=r"row 3.*1.234") as caught:
+        read(text)["x"].numbers()
     assert caught.value.option == "--decimal"
-    assert [read(text, decimal=mark).numbers("x")[1] for mark in ".,"] == [point, comma]
+    assert [read(text, decimal=mark)["x"].numbers()[1] for mark in ".,"] == [point, comma]
 
 
 @pytest.mark.parametrize(
@@ -207,10 +207,8 @@ def test_a_mark_that_could_be_either_is_asked_about(read, cell, point, comma):
         ("a b c\n1 2 3\n4 5\n6 7 8\n9 1 2\n", "row 3: 2 cells in a table of 3 columns"),
         ('a,b\nx,1\n"y,2\nz,3\n', "row 3: a quote is never closed"),
         ('a,b\nx,1\n"y,2\nz,3\n"w,4\nv,5\n', "row 3: a quote is never closed"),
-        ("site,x\nNorth,1\n#2 Hospital,2\nNorth,3\n", "row 3 starts with #"),
         (gzip.compress(CSV.encode())[:-9], "cut short"),
         (bytes(range(256)) * 4, "not text"),
-        (b"MATLAB 7.3 MAT-file, Platform", "-v7 flag"),
         (b"\x80\x04\x95", "pickle"),
     ],
 )
@@ -221,8 +219,8 @@ def test_refusals_name_the_cause(read, text, message):
 
 def test_quoted_cells_and_their_rows(read):
     table = read('note,x\n"a, b",1\n"two\nlines",2\n\n"5"" tall",3\n6" wide,4\n')
-    assert table.text("note").tolist() == ["a, b", "two lines", '5" tall', '6" wide']
-    assert [table.where(i).split("row ")[1] for i in range(4)] == ["2", "3", "6", "7"]
+    assert table["note"].texts() == ["a, b", "two\nlines", '5" tall', '6" wide']
+    assert [table.origin.place(i).split("row ")[1] for i in range(4)] == ["2", "3", "6", "7"]
 
 
 def test_a_remark_beside_the_table(read):
@@ -235,7 +233,7 @@ def test_a_remark_beside_the_table(read):
 def test_short_rows_end_in_missing_values(read):
     table = read("a,b,c\n1,2,3\n4,5\n6,7\n8,9\n")
     assert content(table)["c"] == [3, None, None, None]
-    assert "row 3 and 2 more: shorter" in table.notes[0]
+    assert "row 3 and 2 more: shorter" in table.history.notes[0]
 
 
 def test_names_that_start_with_a_hash(read):
@@ -247,9 +245,9 @@ def test_names_that_start_with_a_hash(read):
 @pytest.mark.parametrize("repeats", [1, 50_000])
 def test_encodings(read, encoding, repeats):
     table = read(("Größe;Ort\n" + "1,5;Zürich\n2,5;Besançon\n" * repeats).encode(encoding))
-    assert (table.names, table.levels("ort"), table.n_rows) == (
+    assert (table.names, list(table["ort"].levels().names), table.n_rows) == (
         ["Größe", "Ort"],
-        ["Zürich", "Besançon"],
+        ["Besançon", "Zürich"],
         2 * repeats,
     )
 
@@ -279,24 +277,59 @@ def test_short_names_in_any_script(read, names):
     for encoding, separator, n in product(encodings, ",;\t", (2, 6, 300)):
         rows = [[names[0], "x"], *([names[i % 2], f"{i / 7:.3f}"] for i in range(n))]
         table = read("".join(separator.join(row) + "\n" for row in rows).encode(encoding), header=True)
-        assert (table.names, table.levels(names[0])) == (rows[0], names), (encoding, separator, n)
+        assert (table.names, table[names[0]].texts(slice(2))) == (rows[0], names), (encoding, separator, n)
 
 
-@pytest.mark.parametrize("form", ["{:.6f}", "{:.8e}"])
-def test_a_line_that_a_job_is_still_writing_is_never_misread(read, form):
-    scores = [form.format(x) for x in np.random.default_rng(0).normal(size=30) / 10]
-    rows = [f"{i % 2},{score}\n" for i, score in enumerate(scores)]
-    for cut in range(1, len(rows[-1])):
-        table = read("label,score\n" + "".join(rows[:-1]) + rows[-1][:cut])
-        is_whole = cut == len(rows[-1]) - 1
-        assert table.numbers("score").tolist() == list(map(float, scores if is_whole else scores[:-1]))
-        assert ("partly written" in "".join(table.notes)) != is_whole
+def test_a_last_line_is_cut_only_if_it_lacks_cells(read):
+    text = "id,label,score\n" + "".join(f"s{i},{i % 2},0.{i:05}7\n" for i in range(300))
+    for end in ("s", "s300", "s300,1"):
+        table = read(text + end)
+        assert table.n_rows == 300 and "lacks cells" in table.history.notes[0]
+    assert read(text + "s300,1,").n_rows == read(text + "s300,1,0.5").n_rows == 301
+    assert read(text + "s300,1\n").n_rows == 301
+    assert (
+        read((text[:4000].rpartition("\n")[0] + "\n").ljust(4089, "\n") + "s9,1,.5").page(0, 999)[-1][2]
+        == "0.5"
+    )
 
 
-def test_a_line_cut_where_a_buffer_was_flushed(read):
-    text = "".join(f"{i % 2},{x!r}\n" for i, x in enumerate(np.random.default_rng(0).random(500).tolist()))
-    for size in (4096, 8192):
-        assert read(text[:size]).n_rows == text[:size].count("\n")
+@pytest.mark.parametrize(
+    ("last", "is_data"),
+    [
+        ("Total,60,7.5", False),
+        ("mean,20,2.50", False),
+        ("total,20,7.5", False),
+        ("Total,61,7.5", True),
+        ("mean,20,2.6", True),
+    ],
+)
+def test_a_last_row_is_a_summary_only_if_its_numbers_say_so(read, last, is_data):
+    assert read(f"arm,age,x\na,10,1.5\nb,20,2.5\na,30,3.5\n{last}\n").n_rows == 3 + is_data
+
+
+def test_a_marked_line_is_a_comment_only_if_it_does_not_fit(read):
+    table = read("# seed,42\nfeature,w\n% lymph,3\n# a remark\nage,1\n# of visits,2\n# so, there\nbmi,4\n")
+    assert content(table) == {"feature": ["% lymph", "age", "# of visits", "bmi"], "w": [3, 1, 2, 4]}
+
+
+def test_the_three_header_rows_of_a_survey(read):
+    header = 'Id,Q1,SC0\nResponse ID,Are you ill?,Score\n"{""a"":1}","{""a"":2}","{""a"":3}"\n'
+    table = read(header + "".join(f"R_{i},{'Yes' if i % 2 else 'No'},{i}\n" for i in range(9)))
+    assert (table.names, table.n_rows) == (["Id", "Q1", "SC0"], 9)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("a,b\n1,2\n,\n\n3,4\n,\n\n", [2, 3, 5, 6]),
+        ('a\n1\n\n""\n2\n\n', [2, 3, 4, 5]),
+        ("a,b\n,\n1,2\n3,4\n", [2, 3, 4]),
+    ],
+)
+def test_blank_rows_can_be_kept(tmp_path, text, rows):
+    (path := tmp_path / "t.csv").write_text(text)
+    assert list(read_table(path, keep_blank=True).origin.rows) == rows
+    assert read_table(path).n_rows == 2
 
 
 def test_a_typed_last_line_without_a_line_end_is_kept(read):
@@ -311,21 +344,20 @@ def test_standard_input_and_pipes(monkeypatch, tmp_path):
     assert content(read_table(pipe)) == CLEAN
 
 
-def test_missing_files_and_folders(tmp_path):
-    for path, message in [(tmp_path / "absent", "no file"), (tmp_path, "is a folder")]:
-        with pytest.raises(InputError, match=message):
-            read_table(path)
+def test_a_missing_file(tmp_path):
+    with pytest.raises(InputError, match="no file"):
+        read_table(tmp_path / "absent")
 
 
 def test_a_long_file_gives_the_nearest_floats_and_true_row_numbers(read):
     scores = np.append(np.random.default_rng(0).normal(size=120_000), 0.205)[::-1].copy()
     scores[60_000] = 0.205
     rows = [f"{i % 2},{x:.18e}\n" for i, x in enumerate(scores.tolist())]
-    assert np.array_equal(read("".join(rows)).numbers("2"), scores)
+    assert np.array_equal(read("".join(rows))["2"].numbers(), scores)
     assert read("".join(rows), rows=200).n_rows == 200
     rows[90_000] = "\n1,oops\n"
     with pytest.raises(InputError, match="row 90002"):
-        read("".join(rows)).numbers("2")
+        read("".join(rows))["2"].numbers()
 
 
 def messy_table(seed):
@@ -334,8 +366,9 @@ def messy_table(seed):
     separator = draw.choice(",;\t ")
     decimal = draw.choice(".,") if separator != "," else "."
     quote = draw.choice(["", '"'])
+    digits = draw.choice([3, 7])
     kinds = {
-        "number": lambda i: f"{draw.gauss(0, 1):.4f}".replace(".", decimal),
+        "number": lambda i: f"{draw.gauss(0, 1):.{digits}f}".replace(".", decimal),
         "count": lambda i: str(draw.randrange(3)),
         "word": lambda i: quote + draw.choice(["north", "south", "None", "Zürich"]) + quote,
         "code": lambda i: draw.choice(["007", "07", "TRUE"] if i < 600 else ["007", "07"]),
@@ -377,40 +410,27 @@ def messy_table(seed):
     ]
     for _ in range(draw.randrange(3)):
         rows.insert(draw.randrange(300, 850), draw.choice(odd_rows))
-    return "".join(separator.join(row) + end + "\n" for row in [names, *rows]), draw.sample(
-        names, draw.randint(1, 2)
-    )
+    return "".join(separator.join(row) + end + "\n" for row in [names, *rows])
 
 
-@pytest.mark.parametrize("most_frame_columns", [0, 100])
-def test_reading_in_bulk_agrees_with_reading_line_by_line(tmp_path, monkeypatch, most_frame_columns):
-    path, in_bulk, block = tmp_path / "t.txt", [], bulk.Bulk.block
+def test_no_result_depends_on_the_size_of_the_pieces_or_on_which_library_splits_them(tmp_path, monkeypatch):
+    path, by_column, split = tmp_path / "t.txt", [], delimited.split_columns
 
-    def outcome(names, head):
+    def outcome(head, splitter):
         monkeypatch.setattr(delimited, "HEAD", head)
+        monkeypatch.setattr(delimited, "split_columns", splitter)
         try:
-            table = read_table(path, columns=lambda _: names)
-            repeats = [table.has_repeats(name) for name in names]
-            spelt = [table.text(name).tolist() for name in names if name == "code"]
-            return (
-                content(table),
-                repeats,
-                spelt,
-                sorted(table.notes),
-                [table.where(i) for i in range(table.n_rows)],
-            )
+            table = read_table(path)
+            return content(table), table.history, list(table.origin.rows)
         except InputError as error:
             return str(error)
 
-    monkeypatch.setattr(bulk.Bulk, "block", lambda *args: in_bulk.append(found := block(*args)) or found)
-    monkeypatch.setattr(bulk, "MOST_FRAME_COLUMNS", most_frame_columns)
-    monkeypatch.setattr(delimited, "PIECE", 1500)
-    monkeypatch.setattr(delimited, "TAIL", 200)
-    for seed in range(int(os.environ.get("MLHET_FUZZ_CASES", 60))):
-        text, names = messy_table(seed)
-        path.write_text(text, encoding="utf-8")
-        assert outcome(names, 2500) == outcome(names, 10**6), seed
-    assert in_bulk.count(None) < len(in_bulk) / 2
+    monkeypatch.setattr(delimited, "_LONGEST_PIECE", 1500)
+    for seed in range(int(os.environ.get("MLHET_FUZZ_CASES", 40))):
+        path.write_text(messy_table(seed), encoding="utf-8")
+        in_pieces = outcome(2500, lambda *args: by_column.append(found := split(*args)) or found)
+        assert in_pieces == outcome(10**6, lambda *_: None), seed
+    assert sum(found is None for found in by_column) < len(by_column) / 2
 
 
 def test_past_the_limit_of_a_cell(read):

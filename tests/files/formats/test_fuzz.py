@@ -14,8 +14,9 @@ from scipy.io import savemat
 from mlhet import InputError
 from mlhet.core.data.reading import Reading
 from mlhet.files.formats import delimited
-from mlhet.files.scores import guess_columns, load_scores
-from mlhet.files.table import read_table
+from mlhet.core.data.summary import summarise
+from mlhet.core.effects.loading import guess_columns, load_scores
+from mlhet.files.tables import read_table
 
 CASES = int(os.environ.get("MLHET_FUZZ_CASES", 100))
 FRAME = pd.DataFrame({"id": [f"s{i}" for i in range(40)], "label": [0, 1] * 20, "score": np.arange(40) / 7})
@@ -84,25 +85,26 @@ def use(path, data, draw):
     reading = Reading(
         decimal=draw.choice([None, None, ".", ","]), header=draw.choice([None, None, True, False])
     )
-    with suppress(InputError):
-        load_scores(path, reading)
     try:
         table = read_table(path, reading)
     except InputError:
         return False
+    with suppress(InputError):
+        load_scores(table)
     guess_columns(table)
-    assert len(table.preview(10**6)) == table.n_rows
+    assert len(table.page(0, 10**6)) == table.n_rows
     for name in table.names:
-        assert len(table.text(table.find(name))) == table.n_rows
+        assert len(table[name].levels().codes) == len(table[name].ids()) == table.n_rows
+        summarise(table[name])
         with suppress(InputError):
-            assert len(table.column(name)) == table.n_rows
+            assert len(table[name].numbers()) == table.n_rows
     return True
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", ORIGINALS)
 def test_damaged_files(tmp_path, monkeypatch, kind):
-    for name, size in {"HEAD": 200, "PIECE": 150, "TAIL": 40, "_FEWEST_HEAD_ROWS": 3}.items():
+    for name, size in {"HEAD": 200, "PIECE": 150, "_FEWEST_HEAD_ROWS": 3}.items():
         monkeypatch.setattr(delimited, name, size)
     original, draw = ORIGINALS[kind](), random.Random(kind)
     (path := tmp_path / "file").write_bytes(original)

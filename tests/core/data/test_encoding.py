@@ -4,9 +4,19 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from mlhet import InputError
-from mlhet.core.data.design import Variable, categories, encode, encode_as
+from mlhet.core.data import encoding
+from mlhet.core.data.design import Variable
+from mlhet.core.data.frames import as_table
 
 NAN = np.nan
+
+
+def encode(data, *names, **options):
+    return encoding.encode(as_table(data), *names, **options)
+
+
+def encode_as(variables, data):
+    return encoding.encode_as(variables, as_table(data))
 
 
 def test_a_category_is_a_block_of_indicators_against_its_commonest_level():
@@ -17,15 +27,14 @@ def test_a_category_is_a_block_of_indicators_against_its_commonest_level():
     assert design.select([1]).column_names == ("site=b", "site=c")
 
 
-def test_spellings_of_a_category_merge_but_genotypes_do_not():
-    assert categories(["Male", " male.", "F", "ｆ", ""])[0].tolist() == [0, 0, 1, 1, -1]
-    assert categories(["AA", "Aa", "aa", "A/a", "A/A"])[0].tolist() == [0, 1, 2, 3, 4]
+def test_a_new_row_does_not_depend_on_the_others():
+    variables = encode({"er": ["+", "+", "-"], "z": [-3.0, 0.5, 3.0], "loss": [-20, 0, 20]}).variables
+    for others in ([], [["+", -8.0, 1]]):
+        assert_array_equal(encode_as(variables, [["-", -9, -9], *others]).values[0], [1, NAN, -9])
 
 
 def test_numbers_can_be_codes_and_parts_keep_their_names():
-    design = encode(
-        [[0.5, 1], [0.1, 2], [0.2, 2], [0.3, 7]], categorical=["X2"], columns=[1], rows=np.arange(3)
-    )
+    design = encode([[0.5, 1], [0.1, 2], [0.2, 2], [0.3, 7]], ["X2"], categorical=["X2"], rows=np.arange(3))
     assert design.variables == (Variable("X2", ("2", "1")),)
     assert_array_equal(design.values, [[1], [0], [0]])
 
@@ -41,7 +50,7 @@ def test_new_rows_are_encoded_by_name_and_with_the_old_levels():
     ("new", "message"),
     [
         (pd.DataFrame({"age": [1], "site": ["z"]}), "site has categories that were not"),
-        (pd.DataFrame({"age": ["old"], "site": ["a"]}), "age must hold numbers"),
+        (pd.DataFrame({"age": ["old"], "site": ["a"]}), '"old" is not a number'),
         (pd.DataFrame({"age": [np.inf], "site": ["a"]}), "infinite values: age"),
         (pd.DataFrame({"age": [1]}), "absent: site"),
         ([[1, "a", 2]], "Expected 2 columns"),

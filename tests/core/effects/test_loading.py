@@ -6,8 +6,11 @@ import pytest
 
 from mlhet import InputError
 from mlhet.core.errors import in_python, worded
-from mlhet.files.scores import guess_columns, load_scores
-from mlhet.files.table import read_table
+from mlhet.core.data.reading import Reading
+from mlhet.core.effects.loading import guess_columns
+from mlhet.core.effects.options import ScoreColumns
+from mlhet.files.scores import read_samples
+from mlhet.files.tables import read_table
 
 N = 24
 RANDOM = np.random.default_rng(0)
@@ -26,6 +29,10 @@ COLUMNS = {
     "names": np.array([f"s{i}" for i in range(N)]),
     "pairs": np.array([f"s{i // 2}" for i in range(N)]),
 }
+
+
+def load_scores(path, **columns):
+    return read_samples([path], Reading(), ScoreColumns(**columns))[0]
 
 
 @pytest.fixture
@@ -51,6 +58,10 @@ def file(tmp_path):
         ("X,id,sex,age,dx,risk score", "count names guess years words score", "dx", ["risk score"]),
         ("diagnosis,label,score", "words truth score", "label", ["score"]),
         ("label,prob", "truth surer", "label", ["prob"]),
+        ("label,prob_0,prob_1", "truth rest score", "label", ["prob_1"]),
+        ("predict,p1,p0,relapse", "guess score rest truth", "relapse", ["p1"]),
+        ("pred,obs,control,patient", "guess words rest score", "obs", ["patient"]),
+        ("label,smoker,score", "truth guess score", "label", ["score"]),
         ("label,y", "truth score", "label", ["y"]),
         ("label,fold,model_a,model_b", "truth three score other", "label", ["model_a", "model_b"]),
     ],
@@ -59,7 +70,7 @@ def test_guesses(file, header, kinds, label, scores):
     path = file(header, kinds)
     sample = load_scores(path)
     assert (sample.label_name, list(sample.scores)) == guess_columns(read_table(path)) == (label, scores)
-    assert (len(sample.labels), sample.subjects) == (N, None)
+    assert (len(sample.classes.is_positive), sample.subjects) == (N, None)
 
 
 @pytest.mark.parametrize(
@@ -71,9 +82,10 @@ def test_guesses(file, header, kinds, label, scores):
         ("y_true,y_pred", "truth guess", "--score"),
         ("y_true,y_pred,age", "truth guess years", "--score"),
         ("label,crp,il6", "truth score other", "--score"),
-        ("label,prob_0,prob_1", "truth rest score", "--score"),
-        ("target,prediction_label,prediction_score", "truth guess surer", "--score"),
-        ("y_true,confidence", "truth surer", "--score"),
+        ("label,prob_a,prob_b", "truth rest score", "--score"),
+        ("relapse,Label,Score", "truth guess score", "--label"),
+        ("relapse,Label,Score", "truth guess surer", "--label"),
+        ("diagnosis,class,prob", "three guess score", "--label"),
         ("label,pred,val_loss", "truth guess score", "--score"),
         ("target,Label,Score", "truth guess score", "--label"),
         ("predicted,score", "guess score", "--label"),
@@ -87,23 +99,25 @@ def test_doubt_is_asked_about(file, header, kinds, option):
     with pytest.raises(InputError, match=worded(option, in_python)) as caught:
         load_scores(path)
     assert caught.value.option == option
-    assert guess_columns(read_table(path))[1] == []
+    assert not all(guess_columns(read_table(path)))
 
 
 def test_named_columns(file):
     path = file("a,b,c,site", "truth score other three")
-    sample = load_scores(path, label=" A", scores=["C,b"], by="SITE")
+    sample = load_scores(path, label=" A", score=["C,b"], by="SITE")
     assert (sample.label_name, list(sample.scores), sample.by_name) == ("a", ["c", "b"], "site")
-    assert np.array_equal(sample.scores["b"], SCORE) and np.array_equal(sample.groups, COLUMNS["three"])
+    assert np.array_equal(sample.scores["b"], SCORE) and np.array_equal(
+        sample.groups.values, COLUMNS["three"]
+    )
     with pytest.raises(InputError, match="both the label and a score"):
-        load_scores(path, label="a", scores=["a"])
+        load_scores(path, label="a", score=["a"])
 
 
 def test_a_repeated_subject_is_used_and_said(file):
     path = file("id,Subject ID,label,score", "count pairs truth score")
     sample = load_scores(path)
-    assert (sample.id_name, sample.subjects.tolist()) == ("Subject ID", COLUMNS["pairs"].tolist())
-    assert "--id=none" in sample.notes[0]
+    assert (sample.id_name, sample.subjects.texts()) == ("Subject ID", COLUMNS["pairs"].tolist())
+    assert "--id=none" in sample.account.notes[0]
     assert load_scores(path, id="none").subjects is None
 
 
@@ -113,21 +127,67 @@ def test_which_id_is_the_subject(file):
     assert load_scores(file("record_id,label,score", "pairs truth score")).id_name == "record_id"
 
 
-def test_a_confidence_is_not_the_score_of_a_named_label_either(file):
-    path = file("target,Label,Score", "truth guess surer")
+@pytest.mark.parametrize("named", [{}, {"score": ["prediction_score"]}])
+@pytest.mark.parametrize(("truth", "positive"), [("truth", "1"), ("truth", "0"), ("words", "patient")])
+def test_a_confidence_becomes_the_probability_of_the_positive_class(file, named, truth, positive):
+    path = file("relapse,prediction_label,prediction_score", f"{truth} guess surer")
+    sample = load_scores(path, positive=positive, **named)
+    np.testing.assert_allclose(sample.scores["prediction_score"], 1 - SCORE if positive == "0" else SCORE)
+    assert "confidence in prediction_label" in sample.account.understood[0]
+
+
+def test_a_confidence_in_no_known_prediction_is_refused(file):
     with pytest.raises(InputError, match="confidence in the predicted class"):
-        load_scores(path, label="target")
-    assert list(load_scores(path, label="target", scores=["score"]).scores) == ["Score"]
+        load_scores(file("y_true,confidence", "truth surer"))
+
+
+def test_a_high_probability_beside_its_own_cut_stays_as_it_is(tmp_path):
+    high = 0.5 + SCORE / 2
+    rows = "".join(f"{y},{int(p > 0.8)},{p}\n" for y, p in zip(COLUMNS["truth"], high, strict=True))
+    (path := tmp_path / "s.csv").write_text("y_true,y_pred,prob\n" + rows)
+    assert np.array_equal(load_scores(path).scores["prob"], high)
+
+
+def test_folds_and_repeats_are_not_subjects(tmp_path):
+    def subject(header, first, second):
+        rows = (f"{first(k, i)},{second(k, i)},{i % 2},{SCORE[i] + k}\n" for k in range(3) for i in range(N))
+        (path := tmp_path / "s.csv").write_text(f"{header},label,score\n" + "".join(rows))
+        return load_scores(path).id_name
+
+    assert subject("id,.row", lambda k, i: f"Repeat{k}", lambda k, i: i) == ".row"
+    assert subject("id,rowIndex", lambda k, i: k, lambda k, i: i) == "rowIndex"
+    assert subject("id,row", lambda k, i: f"Fold{k:02}", lambda k, i: i + k) is None
+    with pytest.raises(InputError, match="folds or repeats"):
+        subject("id,note", lambda k, i: k, lambda k, i: "a")
+
+
+def test_a_subject_can_be_found_in_the_file(file):
+    path = file("subject,site,label,score", "names three truth score")
+    (sample,) = read_samples([path], Reading(where=["site=1"]), ScoreColumns())
+    assert sample.identify(np.array([1])) == {"Row": [6], "subject": ["s4"], "site": ["1"]}
+
+
+def test_each_file_can_be_a_site(mlhet, tmp_path):
+    rows = [f"{i % 8},{i % 2},{score}" for i, score in enumerate(SCORE)]
+    names = ["site_1.1", "site_1.10", "site_2"]
+    for k, name in enumerate(names):
+        (tmp_path / f"{name}.csv").write_text("\n".join(["id,label,score", *rows[8 * k : 8 * k + 8]]))
+    together = (f"{row},{names[i // 8]}" for i, row in enumerate(rows))
+    (tmp_path / "all.csv").write_text("\n".join(["number,label,score,file", *together]))
+    apart = mlhet("effect", *(f"{name}.csv" for name in names), "--by", "file", "--json").json["results"]
+    expected = mlhet("effect", "all.csv", "--by", "file", "--json").json["results"]
+    assert [(row["name"], row["auc"]) for row in apart] == [(row["name"], row["auc"]) for row in expected]
+    assert [row["name"] for row in apart] == names
 
 
 @pytest.mark.parametrize(
-    ("low", "code", "is_missing"), [(0.1, -999, True), (-200, -999, False), (-2, -9, False)]
+    ("low", "code", "is_missing"), [(0.1, -999, True), (-800, -999, False), (-7, -9, False)]
 )
 def test_a_code_far_below_the_scores_is_missing(tmp_path, low, code, is_missing):
     (path := tmp_path / "s.csv").write_text(f"label,score\n0,{low}\n1,{code}\n0,0.3\n1,0.8\n")
     sample = load_scores(path)
     np.testing.assert_array_equal(sample.scores["score"], [low, np.nan if is_missing else code, 0.3, 0.8])
-    assert len(sample.notes) == is_missing
+    assert len(sample.account.understood) == is_missing
 
 
 def test_a_long_sorted_file(tmp_path):
@@ -136,7 +196,7 @@ def test_a_long_sorted_file(tmp_path):
     (path := tmp_path / "s.csv").write_text("subject,batch,group,value\n" + "".join(rows))
     sample = load_scores(path)
     assert (sample.label_name, list(sample.scores), sample.id_name) == ("group", ["value"], None)
-    assert (sample.labels == "patient").sum() == n / 2
+    assert sample.classes.is_positive.sum() == n / 2
     rows[100_000] = rows[3]
     path.write_text("subject,batch,group,value\n" + "".join(rows))
     assert load_scores(path).id_name == "subject"
@@ -158,9 +218,9 @@ def test_refusals(tmp_path, text, message):
 
 
 def test_a_small_file_does_not_pay_for_importing_pandas(file):
-    code = "import sys, mlhet.files.scores as s; s.load_scores(sys.argv[1]); print('pandas' in sys.modules)"
+    code = "import sys, mlhet.cli as c; c.run(['effect', sys.argv[1]]); print('pandas' in sys.modules)"
     command = [sys.executable, "-c", code, file("id,dx,score", "pairs words score")]
-    assert subprocess.check_output(command, text=True) == "False\n"
+    assert subprocess.check_output(command, text=True).endswith("\nFalse\n")
 
 
 def test_other_tools_files(reference_data):
@@ -176,7 +236,7 @@ def test_other_tools_files(reference_data):
         if "NA" in path.name:
             expected[6] = np.nan
         np.testing.assert_array_equal(*sample.scores.values(), expected)
-        assert [label in (1, "patient") for label in sample.labels] == list(labels == 1)
+        assert list(sample.classes.is_positive) == list(labels == 1)
 
 
 def test_ids_that_differ_by_a_final_zero_are_different_subjects(mlhet, tmp_path):

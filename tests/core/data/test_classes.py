@@ -6,9 +6,14 @@ import pandas as pd
 import pytest
 
 from mlhet import InputError
-from mlhet.core.data.labels import encode, split_labels
+from mlhet.core.data.classes import split_classes
+from mlhet.core.data.frames import as_column
 
 CONTAINERS = [list, lambda values: np.array(values, dtype=object), pd.Series, pd.Categorical]
+
+
+def split_labels(labels, *named, **options):
+    return split_classes(as_column(labels, "labels"), *named, **options)
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
@@ -77,7 +82,7 @@ def test_rare_values_in_a_long_column_are_seen():
         ([1, 1], "only one class"),
         ([], "no labels"),
         ([None, np.nan], "no labels"),
-        (np.arange(5000.0), "5,000 different values"),
+        (np.arange(5000.0), "over 1,000 different values"),
         (np.zeros((3, 2)), "one column"),
     ],
 )
@@ -95,20 +100,38 @@ def test_unused_categories_are_no_class():
     assert split_labels(pd.Categorical(["yes", "no"], categories=["maybe", "no", "yes"])).positive == "yes"
 
 
-def test_codes_follow_the_natural_order():
-    codes, names = encode(["site10", "Site2", None, "site2"], name="site")
-    assert (codes.tolist(), names) == ([1, 0, -1, 0], {0: "Site2", 1: "site10"})
-    assert encode(["a", "A", "01", "1"], name="id", exact=True)[0].max() == 3
-
-
-def test_numbers_are_in_the_order_of_their_values():
-    names = encode([10, "other", 0.5, -1, 0.25, -2], name="dose")[1]
-    assert list(names.values()) == ["-2", "-1", "0.25", "0.5", "10", "other"]
-
-
 def test_genotypes_stay_apart():
-    assert encode(["AA", "Aa", "aa", "AA "], name="genotype")[0].tolist() == [0, 1, 2, 0]
     assert split_labels(["AA", "aa"], "aa").is_positive.tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("negative", "is_negative"), [("b", [0, 1, 0, 0]), ("B,c", [0, 1, 1, 0]), ("rest", [0, 1, 1, 1])]
+)
+def test_the_other_class_of_a_label_with_many_values(negative, is_negative):
+    classes = split_labels(["a", "b", "c", "d"], "a", negative)
+    assert (classes.is_positive.tolist(), classes.is_negative.tolist()) == ([1, 0, 0, 0], is_negative)
+    assert ("left out" in str(classes.account.understood)) == (negative != "rest")
+
+
+def test_a_third_value_is_never_taken_for_a_control():
+    with pytest.raises(InputError, match="3 different labels") as caught:
+        split_labels(["a", "b", "c"], "a")
+    assert caught.value.option == "--negative"
+    with pytest.raises(InputError, match="both name a"):
+        split_labels(["a", "b", "c"], "a", "a,b")
+
+
+def test_a_missing_code_is_no_class_unless_it_is_named():
+    assert split_labels([1, 2, -9, 2], 2).is_negative.tolist() == [True, False, False, False]
+    with pytest.raises(InputError, match=r"only one class.*-9"):
+        split_labels([2, -9, 2], 2)
+    assert split_labels([2, -9, 2], 2, -9).is_negative.tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("positive", [None, "relapsed", 1])
+def test_a_labelled_number_goes_by_its_label_or_its_number(positive):
+    classes = split_classes(as_column([0, 1], "y", labels={0: "free", 1: "relapsed"}), positive)
+    assert (classes.positive, classes.is_positive.tolist()) == ("relapsed", [False, True])
 
 
 def test_effect_sizes_import_nothing_heavy():

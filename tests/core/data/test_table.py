@@ -2,9 +2,16 @@ import numpy as np
 import pytest
 
 from mlhet import InputError
-from mlhet.files.table import read_table
+from mlhet.core.data.encoding import encode
+from mlhet.core.data.summary import summarise
+from mlhet.files.tables import read_table
 
 AGES = [str(age) for age in range(20, 60)]
+
+
+def names(column):
+    levels = column.levels()
+    return [levels.names[code] if code >= 0 else None for code in levels.codes]
 
 
 @pytest.fixture
@@ -32,23 +39,23 @@ def test_names_match_regardless_of_case_and_spaces(read):
 def test_a_repeated_name_is_never_chosen_in_silence(read):
     table = read("x,x,x (1),y\n1,2,3,4\n")
     assert len(set(table.names)) == 4
-    with pytest.raises(InputError, match="2 columns named"):
+    with pytest.raises(InputError, match="3 columns named"):
         table.find("x")
-    assert [table.numbers(name)[0] for name in table.names] == [1, 2, 3, 4]
+    assert [table[name].numbers()[0] for name in table.names] == [1, 2, 3, 4]
 
 
 def test_row_names_are_kept_and_row_numbers_are_not(read):
     assert read(",w\nleft,0.5\nright,0.2\n").names == ["row name", "w"]
     assert read(",w\n3,0.5\n4,0.2\n").names == read(",w\n0,0.5\n1,0.2\n0,0.1\n").names == ["w"]
-    assert read(",w\n7,0.5\n3,0.2\n").column("row name").tolist() == ["7", "3"]
+    assert read(",w\n7,0.5\n3,0.2\n")["row name"].texts() == ["7", "3"]
 
 
 @pytest.mark.parametrize(
     "word", ["", "NA", "n/a", "NaN", ".", "?", "-", "None", "missing", "#DIV/0!", "#NV", "NULL"]
 )
 def test_missing_numbers(column, word):
-    values = column([*AGES, word, "3"]).column("x")
-    assert (values.isna().sum(), values.iloc[-1]) == (1, 3)
+    values = column([*AGES, word, "3"])["x"].numbers()
+    assert (np.isnan(values).sum(), values[-1]) == (1, 3)
 
 
 @pytest.mark.parametrize(
@@ -60,10 +67,17 @@ def test_missing_numbers(column, word):
         ["+", "-"],
         ["AA", "Aa", "aa"],
         ["1_2", "3_4"],
+        ["A/A", "A/a", "a/a"],
+        ["ccDEE", "ccDEe", "ccdee", "Ccdee", "CCDEE"],
+        ["AaBb", "aabb", "AABB"],
+        ["A", "a"],
+        ["drug", "drug."],
+        ["CD4hi", "cD4HI"],
     ],
 )
 def test_names_that_are_neither_missing_nor_numbers(column, cells):
-    assert column(cells * 5).column("x").tolist() == cells * 5
+    found = column(cells * 5)["x"]
+    assert not found.is_numeric and names(found) == cells * 5
 
 
 @pytest.mark.parametrize(
@@ -81,38 +95,58 @@ def test_names_that_are_neither_missing_nor_numbers(column, cells):
 def test_a_stray_word_among_numbers_is_an_error(column, cells, row):
     table = column(cells)
     with pytest.raises(InputError, match=rf't.csv, row {row}, column "x": ".*" is not a number'):
-        table.frame(table.names)
-    assert [row[1] for row in table.preview(99)] == table.text("x").tolist() == cells
+        encode(table)
+    assert [row[1] for row in table.page(0, 99)] == names(table["x"]) == cells
 
 
 def test_an_error_quotes_little(column):
     with pytest.raises(InputError) as caught:
-        column(["1", "2", "secret " * 99, "private"]).numbers("x")
+        column(["1", "2", "secret " * 99, "private"])["x"].numbers()
     assert str(caught.value).count("secret") < 7 and "private" not in str(caught.value)
 
 
 def test_spellings_of_one_name_are_merged_and_said(column):
-    table = column(["drug.", "Drug", " Drug ", "Zu\u0308rich", "Zürich", "NA"])
-    assert table.text("x").tolist() == ["Drug"] * 3 + ["Zürich"] * 2 + [None]
-    assert "other spellings" in table.notes[0]
-    assert len(table.categories("x", fold_case=False).categories) == 3
+    table = column(["DRUG", "Drug", " Drug ", "Zu\u0308rich", "Zürich", "NA", "m", "M", "M"])
+    assert table.account(["x"]).notes == ()
+    assert names(table["x"]) == ["Drug"] * 3 + ["Zürich"] * 2 + [None] + ["M"] * 3
+    assert "DRUG as Drug" in table.account(["x"]).notes[0]
+    assert table.account(["n"]).notes == ()
+
+
+@pytest.mark.parametrize("rows_before", [0, 150_000])
+def test_final_zeros_tell_names_apart_wherever_they_occur(column, rows_before):
+    found = column(["1.2"] * rows_before + ["1.1", "1.10", "2", "2.0", "+2"])["x"]
+    assert names(found)[rows_before:] == ["1.1", "1.10", "2", "2", "2"]
+
+
+def test_levels_are_in_their_natural_order(column):
+    cells = ["10", "site10", "0.5", "-1", "Site2", "0.25", "-2"]
+    assert column(cells)["x"].levels().names == ("-2", "-1", "0.25", "0.5", "10", "Site2", "site10")
+
+
+def test_a_summary(column):
+    ages = summarise(column([*AGES, "NA", "-999"])["x"], bins=4)
+    assert (ages.n_missing, ages.low, ages.median, ages.high, ages.histogram) == (2, 20, 39.5, 59, (10,) * 4)
+    sites = summarise(column(["b", "a", "b", ""])["x"])
+    assert (sites.is_numeric, sites.n_missing, sites.levels) == (False, 1, (("b", 2), ("a", 1)))
+    assert '"4O" is not a number' in summarise(column([*AGES, "4O", "1"])["x"]).problem
 
 
 def test_ids_keep_their_spelling(column):
     for cells in (["007", "07", "7"], ["12345678901234567890", "12345678901234567891"]):
         table = column(cells)
-        assert (table.text("x").tolist(), table.has_repeats("x")) == (cells, False)
-    assert not column(["a", "NA", "NA", "", ""]).has_repeats("x")
+        assert (names(table["x"]), table["x"].has_repeats) == (cells, False)
+    assert not column(["a", "NA", "NA", "", ""])["x"].has_repeats
 
 
-def test_a_wide_table(read):
-    values = np.random.default_rng(0).integers(0, 999, (150, 5000)) / 8
-    names = [f"f{i}" for i in range(5000)]
-    rows = (",".join([f'"site {i % 2}"', *map(str, row)]) for i, row in enumerate(values.tolist()))
-    table = read("\n".join([",".join(["site", *names]), *rows]) + "\n")
-    frame = table.frame([table.find(name.upper()) for name in [*names, "site"]])
-    assert np.array_equal(frame[names], values)
-    assert frame.iloc[:, -1].tolist() == ["site 0", "site 1"] * 75
+@pytest.mark.parametrize("site", ["site {}", "site, {}"])
+def test_a_wide_table(read, site):
+    values = np.random.default_rng(0).integers(0, 5000, (120, 600)) / 64
+    features = [f"f{i}" for i in range(600)]
+    rows = (",".join([f'"{site.format(i % 2)}"', *map(str, row)]) for i, row in enumerate(values.tolist()))
+    table = read("\n".join([",".join(["site", *features]), *rows]) + "\n")
+    assert np.array_equal(encode(table, table.find_all("F*")).values, values)
+    assert names(table["site"]) == [site.format(0), site.format(1)] * 60
 
 
 @pytest.mark.parametrize(
@@ -138,4 +172,4 @@ def test_a_pattern_must_match(read):
 
 def test_row_numbers_with_gaps_name_the_rows(tmp_path):
     (tmp_path / "largest.csv").write_text(",weight\n2,0.5\n7,-0.25\n8,1.5\n")
-    assert list(read_table(tmp_path / "largest.csv").text("row name")) == ["2", "7", "8"]
+    assert read_table(tmp_path / "largest.csv")["row name"].texts() == ["2", "7", "8"]
