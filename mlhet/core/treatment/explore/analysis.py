@@ -11,7 +11,7 @@ from mlhet.core.stats.multiplicity import benjamini_hochberg
 from mlhet.core.treatment.explore.subgroups import Subgroup, Subgroups
 from mlhet.core.treatment.modifiers.background import Background
 from mlhet.core.treatment.modifiers.overall import PERMUTATIONS, heterogeneity
-from mlhet.core.treatment.modifiers.resampling import Signs
+from mlhet.core.treatment.modifiers.resampling import Draws, Effort
 from mlhet.core.treatment.modifiers.reversal import reversal_p
 from mlhet.core.treatment.modifiers.shapes import MarkerShapes, shapes_of
 from mlhet.core.treatment.rules.value import Values, fixed_values
@@ -80,15 +80,15 @@ def explore_trial(
     trial, watched = as_trial(X, arm, outcome, (), markers, "--markers", **options), work or Work()
     count = len(trial.measured.variables)
     watched.start("Removing the prognosis", None)
-    background = Background(trial, (), Signs(len(trial), seed), seed, watched)
+    background = Background(trial, (), Draws(trial.given, seed), watched)
     subgroups = Subgroups(trial)
     # Enough for a lone modifier's p to survive its adjustment.
-    permutations = max(PERMUTATIONS, round(2 * count / LEVEL))
+    effort = Effort(max(PERMUTATIONS, round(2 * count / LEVEL)))
 
     def examine(marker: int) -> tuple[MarkerShapes, float, float, tuple[Subgroup, ...]]:
         shapes, statistic, p = shapes_of(trial.measured, marker), -np.inf, 1.0
         if background.can_test(shapes.terms):
-            statistic, p, _ = background.modifies(shapes.terms.terms(), permutations)
+            statistic, p, _ = background.modifies(shapes.terms.terms(), effort)
         groups = subgroups.along(marker)
         watched.advance()
         return shapes, statistic, p, groups
@@ -104,7 +104,10 @@ def explore_trial(
     scanned = [j for j in ranked[: max(MOST_SCANNED, modifiers.sum())] if statistics[j] > -np.inf]
     reversals, changes = np.full(count, np.nan), np.zeros(count, bool)
     reversals[scanned] = parallel_map(
-        lambda j: reversal_p(background, shapes[j].subgroups, PERMUTATIONS), scanned, jobs=jobs, work=watched
+        lambda j: reversal_p(background, shapes[j].subgroups, Effort(PERMUTATIONS)),
+        scanned,
+        jobs=jobs,
+        work=watched,
     )
     changes[modifiers] = benjamini_hochberg(reversals[modifiers]) <= LEVEL
 

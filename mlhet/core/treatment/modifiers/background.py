@@ -3,14 +3,7 @@
 import numpy as np
 
 from mlhet.core.treatment.modifiers.evidence import judged
-from mlhet.core.treatment.modifiers.resampling import (
-    MOST_PERMUTED,
-    Flipped,
-    Permuted,
-    Resampler,
-    Signs,
-    Tested,
-)
+from mlhet.core.treatment.modifiers.resampling import Draws, Effort, Tested
 from mlhet.core.treatment.modifiers.shapes import Shapes, Terms, crossed, mixed, shapes_of
 from mlhet.core.treatment.rules.learning import scores_to_learn
 from mlhet.core.treatment.terms.families import Family
@@ -29,12 +22,12 @@ _PATIENTS_PER_COLUMN = 10
 class Background:
     """With no existing marker, it is just each arm's mean."""
 
-    def __init__(self, trial: Trial, existing: tuple[int, ...], signs: Signs, seed: int, work: Work) -> None:
+    def __init__(self, trial: Trial, existing: tuple[int, ...], draws: Draws, work: Work) -> None:
         scores = scores_to_learn(trial)
         self.unit = float(np.std(scores - scores.mean(axis=0))) or 1.0
         self.scores = scores / self.unit
         """Patients by arms, in `unit`s, so that single precision serves an outcome on any scale."""
-        self.signs, self.work = signs, work
+        self.signs, self.work = draws.signs, work
         self.fitted = np.broadcast_to(self.scores.mean(axis=0), scores.shape)
         """Patients by arms: the scores that the existing markers predict."""
         ranked: list[Shapes] = []
@@ -53,10 +46,7 @@ class Background:
         self.residual = without(self.basis, self.scores)
         self.contrasts, self.to_arms = whitened(self.residual)
         """The residual's differences between arms, by patients; and the matrix that leads back."""
-        self.resampler: Resampler = Flipped(signs, self.contrasts)
-        if len(trial) <= MOST_PERMUTED and len(self.contrasts):
-            cells = trial.given * trial.n_arms + self.advice
-            self.resampler = Permuted(self.contrasts, np.sum(self.basis**2, axis=1), cells, seed)
+        self.resampler = draws.resampler(self.contrasts, leverage=np.sum(self.basis**2, axis=1))
 
     def new_terms(self, shapes: Shapes) -> Terms:
         """A candidate's terms, less what the existing markers predict of them."""
@@ -66,10 +56,10 @@ class Background:
         terms = mixed(terms, crossed(shapes.coarse().terms(), self.groups), CROSSED_SHARE)
         return Terms(unexplained(self.basis, terms.values), terms.prior)
 
-    def modifies(self, terms: Terms, most: int, least: int = 0) -> Tested:
+    def modifies(self, terms: Terms, effort: Effort) -> Tested:
         """Does the size of the effect vary with these terms? The statistic is a log Bayes factor."""
         squares = self.resampler.squares(terms.values)
-        return judged(squares, terms.prior, len(self.contrasts), most, self.work, least)
+        return judged(squares, terms.prior, len(self.contrasts), effort, self.work)
 
     def can_test(self, shapes: Shapes) -> bool:
         """Not if the marker is all but constant, or the outcome has nothing left to explain."""

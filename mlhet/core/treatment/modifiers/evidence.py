@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mlhet.core.stats.distributions import chi_squared_tail
-from mlhet.core.treatment.modifiers.resampling import Scores, Tested, sequential_p
+from mlhet.core.treatment.modifiers.resampling import Effort, Scores, Tested, sequential_p
 from mlhet.core.work import Work
 
 SIGNAL = 4.0
@@ -30,12 +30,10 @@ def upper_bound(statistic: float, terms: int, contrasts: int) -> float:
     return terms * chi_squared_tail((statistic + contrasts / 2 * math.log1p(SIGNAL)) / _RATE, contrasts)
 
 
-def judged(
-    squares: Scores, prior: np.ndarray, contrasts: int, most: int, work: Work, least: int = 0
-) -> Tested:
+def judged(squares: Scores, prior: np.ndarray, contrasts: int, effort: Effort, work: Work) -> Tested:
     def evidence(values: np.ndarray) -> np.ndarray:
         return log_mean(log_factors(values, contrasts), prior)
 
     statistic = float(evidence(squares.observed))
     bound = upper_bound(statistic, len(prior), contrasts)
-    return sequential_p(statistic, lambda batch: evidence(squares.null(batch)), bound, most, work, least)
+    return sequential_p(statistic, lambda batch: evidence(squares.null(batch)), bound, effort, work)

@@ -1,13 +1,12 @@
 """Does anything modify the effect? One test of all the markers together."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 import numpy as np
 
 from mlhet.core.treatment.modifiers.background import Background
 from mlhet.core.treatment.modifiers.evidence import SIGNAL, log_factors, log_mean, upper_bound
-from mlhet.core.treatment.modifiers.resampling import Tested, batch_sizes, sequential_p
+from mlhet.core.treatment.modifiers.resampling import KEPT_BATCHES, Effort, Tested, sequential_p
 from mlhet.core.treatment.modifiers.shapes import Shapes, Terms, crossed
 from mlhet.core.treatment.terms.families import PAIRS_SHARE
 from mlhet.core.work import parallel_map
@@ -48,15 +47,15 @@ def heterogeneity(background: Background, markers: Sequence[Shapes], jobs: int |
     # Beyond all the nulls, p is that of the single markers' terms, for which there is a bound.
     terms = sum(map(len, markers))
     bound = upper_bound(float(parts[0][0]), terms, len(background.contrasts))
-    return sequential_p(float(together[0]), lambda _: together[1:], bound, PERMUTATIONS, work, PERMUTATIONS)
+    return sequential_p(
+        float(together[0]), lambda _: together[1:], bound, Effort(PERMUTATIONS, PERMUTATIONS), work
+    )
 
 
 def _squares(background: Background, terms: np.ndarray) -> np.ndarray:
     """The observed row, then one for each permutation, by terms."""
-    squares, batches = background.resampler.squares(terms), 1
-    while sum(islice(batch_sizes(), batches)) < PERMUTATIONS:
-        batches += 1
-    return np.vstack([squares.observed, *map(squares.null, range(batches))])[: 1 + PERMUTATIONS]
+    squares = background.resampler.squares(terms)
+    return np.vstack([squares.observed, *map(squares.null, range(KEPT_BATCHES))])[: 1 + PERMUTATIONS]
 
 
 def _evidence(background: Background, terms: Terms) -> np.ndarray:

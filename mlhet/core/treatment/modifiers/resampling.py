@@ -4,9 +4,10 @@ A term's score is its sum with the patients' contrasts between arms, over a sand
 marker that only makes the outcome noisier does not look like one that changes the effect.
 """
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import count
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -26,6 +27,7 @@ _FIRST_BATCHES = (128, 128, 256, 512)
 _FAR_BEYOND = 0.1
 _SHOWN = 999
 """A null that is to be shown gets so many draws, even if its statistic is far beyond them."""
+KEPT_BATCHES = len(_FIRST_BATCHES)
 _TIE = 1e-4
 _TINY = 1e-9
 _PERMUTE, _FLIP = 11, 12
@@ -43,24 +45,17 @@ class Resampler(Protocol):
         """The squared scores of `terms`, summed over the contrasts. Each is about χ²."""
 
 
-def batch_sizes() -> Iterator[int]:
-    return chain(_FIRST_BATCHES, repeat(_FIRST_BATCHES[-1]))
-
-
 class _Batches:
-    """Random draws that depend only on the seed and the batch's number."""
+    """Each is made from its number and size, so it is the same whichever thread asks for it, and when."""
 
-    def __init__(
-        self, draw: Callable[[np.random.Generator, int], np.ndarray], seed: int, purpose: int
-    ) -> None:
-        self._draw, self._seed, self._purpose = draw, seed, purpose
+    def __init__(self, make: Callable[[int, int], np.ndarray]) -> None:
+        self._make = make
         self._kept: dict[int, np.ndarray] = {}
 
     def __getitem__(self, number: int) -> np.ndarray:
         if number in self._kept:
             return self._kept[number]
-        size = _FIRST_BATCHES[min(number, len(_FIRST_BATCHES) - 1)]
-        batch = self._draw(stream(self._seed, self._purpose, number), size)
+        batch = self._make(number, _FIRST_BATCHES[min(number, len(_FIRST_BATCHES) - 1)])
         if number < len(_FIRST_BATCHES):
             self._kept[number] = batch
         return batch
@@ -70,19 +65,20 @@ class Signs:
     """Random signs for the patients, or in a large trial for groups of them."""
 
     def __init__(self, patients: int, seed: int) -> None:
-        self.count = count = min(patients, GROUPS)
-        self._members = np.argsort(np.arange(patients) % count, kind="stable")
-        self._starts = np.searchsorted(self._members % count, np.arange(count + 1))
+        self.groups = groups = min(patients, GROUPS)
+        self._members = np.argsort(np.arange(patients) % groups, kind="stable")
+        self._starts = np.searchsorted(self._members % groups, np.arange(groups + 1))
 
-        def draw(rng: np.random.Generator, size: int) -> np.ndarray:
-            return 1 - 2 * rng.integers(2, size=(size, count), dtype=np.bool_).astype(np.float32)
+        def draw(number: int, size: int) -> np.ndarray:
+            heads = stream(seed, _FLIP, number).integers(2, size=(size, groups), dtype=np.bool_)
+            return 1 - 2 * heads.astype(np.float32)
 
-        self.batches = _Batches(draw, seed, _FLIP)
+        self.batches = _Batches(draw)
 
     def sums(self, terms: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Groups by terms: Σ term × value."""
         values = values.astype(np.float32)
-        if self.count == len(values):
+        if self.groups == len(values):
             return terms * values[:, None]
         return csr_array((values[self._members], self._members, self._starts)) @ terms
 
@@ -107,20 +103,29 @@ class Flipped:
         )
 
 
+class Shuffles:
+    """Permutations in which patients trade places only with others of their cell."""
+
+    def __init__(self, cells: np.ndarray, seed: int) -> None:
+        self._members = [np.flatnonzero(cells == cell) for cell in np.unique(cells)]
+        self._place = np.argsort(np.concatenate(self._members))
+        self.batches = _Batches(lambda number, size: self._draw(stream(seed, _PERMUTE, number), size))
+        """Each is permutations by patients: whose contrasts each patient takes."""
+
+    def _draw(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        parts = [rng.permuted(np.tile(members, (size, 1)), axis=1) for members in self._members]
+        return np.hstack(parts).take(self._place, axis=1)
+
+
 class Permuted:
-    """Patients trade contrasts only with others of their cell.
+    """Unlike flipped signs, it keeps the skew that a rare outcome or unequal arms give to the contrasts."""
 
-    Unlike flipped signs, this keeps the skew that a rare outcome or unequal arms give to the contrasts.
-    """
-
-    def __init__(self, contrasts: np.ndarray, leverage: np.ndarray, cells: np.ndarray, seed: int) -> None:
+    def __init__(self, shuffles: Shuffles, contrasts: np.ndarray, leverage: np.ndarray) -> None:
         self._contrasts = contrasts.astype(np.float32)
         # Residuals vary less than the noise, by what their regression took out (MacKinnon and White 1985).
         restored = (contrasts / np.sqrt(1 - np.minimum(leverage, 0.9))).astype(np.float32)
         self._restored = stacked = np.vstack([restored, np.mean(restored**2, axis=0)])
-        self._batches = _Batches(
-            lambda rng, size: stacked.take(donors(cells, size, rng), axis=1), seed, _PERMUTE
-        )
+        self._batches = _Batches(lambda number, size: stacked.take(shuffles.batches[number], axis=1))
 
     def squares(self, terms: np.ndarray) -> Scores:
         squared = terms**2
@@ -135,13 +140,35 @@ class Permuted:
         return Scores(of(self._contrasts, self._restored[-1]), null)
 
 
-def donors(cells: np.ndarray, permutations: int, rng: np.random.Generator) -> np.ndarray:
-    """Permutations by patients: whose contrasts each patient takes."""
-    chosen = np.empty((permutations, len(cells)), np.intp)
-    for cell in np.unique(cells):
-        members = np.flatnonzero(cells == cell)
-        chosen[:, members] = rng.permuted(np.broadcast_to(members, (permutations, len(members))), axis=1)
-    return chosen
+class Draws:
+    """The random numbers for all the tests of one trial. Its cells are the arms."""
+
+    def __init__(self, given: np.ndarray, seed: int) -> None:
+        self.signs, self._shuffles = Signs(len(given), seed), Shuffles(given, seed)
+
+    def resampler(self, contrasts: np.ndarray, leverage: np.ndarray) -> Resampler:
+        if contrasts.size and len(leverage) <= MOST_PERMUTED:
+            return Permuted(self._shuffles, contrasts, leverage)
+        return Flipped(self.signs, contrasts)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How many nulls a test draws."""
+
+    most: int
+    least: int = 0
+    """More than 0 where the null is to be shown."""
+    level: float = 1.0
+    """Below 1 where all that matters of a p above it is that it is."""
+
+    def is_enough(self, drawn: int, reached: int, bound: float) -> bool:
+        expected = self.level * drawn
+        is_large = reached >= ENOUGH_ABOVE or reached > expected + 3 * math.sqrt(expected) + 1
+        is_tiny = (
+            not reached and bound < _FAR_BEYOND / (1 + self.most) and (not self.least or drawn >= _SHOWN)
+        )
+        return drawn >= self.most or (drawn >= self.least and (is_large or is_tiny))
 
 
 class Tested(NamedTuple):
@@ -151,30 +178,19 @@ class Tested(NamedTuple):
 
 
 def sequential_p(
-    statistic: float,
-    null_of: Callable[[int], np.ndarray],
-    bound: float,
-    most: int,
-    work: Work,
-    least: int = 0,
+    statistic: float, null_of: Callable[[int], np.ndarray], bound: float, effort: Effort, work: Work
 ) -> Tested:
-    """Draw up to `most` nulls, and at least `least`, but no more than it takes to see that p is large, or
-    far smaller than `most` nulls could show.
-
-    `bound` is an upper limit for p from the normal distribution. It stands in where no null reaches the
-    statistic, which tells p = 0.001 from p = 1e-14.
-    """
-    null, reached = np.empty(0), np.empty(0, np.intp)
-    for number, _ in enumerate(batch_sizes()):
+    """`bound` is an upper limit for p from the normal distribution. It stands in where no null reaches the
+    statistic, which tells p = 0.001 from p = 1e-14."""
+    null = np.empty(0)
+    for number in count():
         work.check()
-        null = np.concatenate([null, null_of(number)])[:most]
+        null = np.concatenate([null, null_of(number)])[: effort.most]
         reached = np.flatnonzero(null >= statistic - _TIE)
-        beyond_reach = not len(reached) and bound < _FAR_BEYOND / (1 + most)
-        settled = len(reached) >= ENOUGH_ABOVE or (beyond_reach and (not least or len(null) >= _SHOWN))
-        if len(null) == most or (settled and len(null) >= least):
+        if effort.is_enough(len(null), len(reached), bound):
             break
     if len(reached) >= ENOUGH_ABOVE:
-        null = null[: max(reached[ENOUGH_ABOVE - 1] + 1, least)]
+        null = null[: max(reached[ENOUGH_ABOVE - 1] + 1, effort.least)]
         return Tested(statistic, float(np.mean(null >= statistic - _TIE)), null)
     p = (1 + len(reached)) / (1 + len(null))
     return Tested(statistic, p if len(reached) else max(min(p, bound), 1e-300), null)

@@ -12,7 +12,7 @@ import numpy as np
 from mlhet.core.stats.distributions import chi_squared_tail
 from mlhet.core.treatment.modifiers.background import CROSSED_SHARE, Background
 from mlhet.core.treatment.modifiers.evidence import log_mean
-from mlhet.core.treatment.modifiers.resampling import sequential_p
+from mlhet.core.treatment.modifiers.resampling import Effort, sequential_p
 from mlhet.core.treatment.modifiers.shapes import Shapes, Terms, crossed, mixed
 
 PLAINLY_WORSE = -0.6
@@ -28,7 +28,7 @@ class _Scan(NamedTuple):
     prior: np.ndarray
 
 
-def reversal_p(background: Background, shapes: Shapes, most: int) -> float:
+def reversal_p(background: Background, shapes: Shapes, effort: Effort) -> float:
     """`shapes` are the marker's subgroups."""
     subgroups, scores, advice = _subgroups(background, shapes), background.scores, background.advice
     advices = [np.full(len(scores), arm) for arm in range(scores.shape[1])]
@@ -37,7 +37,7 @@ def reversal_p(background: Background, shapes: Shapes, most: int) -> float:
     scans = [_scan(background, subgroups, each) for each in advices]
     largest = 0.0
     for scan in sorted(scans, key=lambda each: each.statistic):
-        largest = max(largest, _p_value(background, scan, largest, most))
+        largest = max(largest, _p_value(background, scan, largest, effort))
     return largest
 
 
@@ -68,7 +68,7 @@ def _evidence(scores: np.ndarray, prior: np.ndarray) -> np.ndarray:
     return log_mean(_RATE * scores * np.abs(scores), prior)
 
 
-def _p_value(background: Background, scan: _Scan, known: float, most: int) -> float:
+def _p_value(background: Background, scan: _Scan, known: float, effort: Effort) -> float:
     """Or any upper limit for it that is no more than a p already `known`."""
     if scan.statistic == -np.inf:
         return 1.0
@@ -77,5 +77,9 @@ def _p_value(background: Background, scan: _Scan, known: float, most: int) -> fl
         return bound
     scores = background.signs.scores(scan.sums)
     return sequential_p(
-        scan.statistic, lambda batch: _evidence(scores.null(batch), scan.prior), bound, most, background.work
+        scan.statistic,
+        lambda batch: _evidence(scores.null(batch), scan.prior),
+        bound,
+        effort,
+        background.work,
     ).p_value

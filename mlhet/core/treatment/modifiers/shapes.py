@@ -16,7 +16,7 @@ _CURVE_WEIGHT = 2.0
 _CURVES = (Family.PARABOLA, Family.WINDOW)
 _SUBGROUP_SHARES = np.zeros(len(Family))
 _SUBGROUP_SHARES[[Family.LINE, Family.STEP, Family.WINDOW, Family.MISSING]] = 0.6, 0.34, 0.06, 0.15
-_WIDEST_TAIL = 0.55
+_WIDEST_TAIL = 0.7
 """Of the patients. A wider tail would add little to the ramps."""
 _ENDS_BEYOND = np.array([0.15, 0.2, 0.25, 0.3, 0.35])
 """How far from the median, in ranks, a marker's ends may begin."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from mlhet.core.treatment.modifiers.background import Background, orthonormal, unexplained, without
 from mlhet.core.treatment.modifiers.evidence import judged
-from mlhet.core.treatment.modifiers.resampling import Flipped
+from mlhet.core.treatment.modifiers.resampling import Effort, Flipped
 from mlhet.core.treatment.modifiers.shapes import Shapes
 
 _CLOSE = 0.3
@@ -52,7 +52,7 @@ def borders_of(background: Background) -> list[Border]:
     return borders
 
 
-def shift_p(background: Background, border: Border, shapes: Shapes, most: int) -> float:
+def shift_p(background: Background, border: Border, shapes: Shapes, effort: Effort) -> float:
     terms = unexplained(border.basis, shapes.terms().values * border.inside[:, None])
     rescalings = without(border.basis, terms * border.effect[:, None])
     lengths = np.einsum("ij,ij->j", rescalings, rescalings) + 1e-9
@@ -61,4 +61,4 @@ def shift_p(background: Background, border: Border, shapes: Shapes, most: int) -
     # The error in the fitted effect is rescaled too, and then looks like a shift.
     strength = border.residual @ rescalings / lengths
     squares = squares._replace(observed=squares.observed / (1 + strength**2))
-    return judged(squares, shapes.prior, 1, most, background.work).p_value
+    return judged(squares, shapes.prior, 1, effort, background.work).p_value

@@ -6,7 +6,7 @@ from threading import Lock
 import numpy as np
 
 from mlhet.core.treatment.modifiers.background import Background
-from mlhet.core.treatment.modifiers.resampling import Signs
+from mlhet.core.treatment.modifiers.resampling import Draws, Effort
 from mlhet.core.treatment.modifiers.reversal import reversal_p
 from mlhet.core.treatment.modifiers.shapes import MarkerShapes, shapes_of
 from mlhet.core.treatment.modifiers.shift import Border, borders_of, shift_p
@@ -24,7 +24,7 @@ _DEAL = 10
 class CandidateTest:
     def __init__(self, trial: Trial, settings: Settings, work: Work) -> None:
         self.trial, self.settings, self.work = trial, settings, work
-        self.signs, rng = Signs(len(trial), settings.seed), stream(settings.seed, _DEAL)
+        self.draws, rng = Draws(trial.given, settings.seed), stream(settings.seed, _DEAL)
         self.splits = np.array([deal_folds(trial.given, FOLDS, rng) for _ in range(settings.splits)], np.int8)
         self._shapes: dict[int, MarkerShapes] = {}
         self._round: tuple[tuple[int, ...], Background, list[Border]] | None = None
@@ -41,14 +41,18 @@ class CandidateTest:
             )
 
         terms = background.new_terms(shapes)
-        modifier = background.modifies(terms, most, 0 if settings.decide_only else FOR_DISPLAY)
+        effort = Effort(most, level=settings.fdr if settings.decide_only else 1)
+        modifier = background.modifies(terms, effort if settings.decide_only else Effort(most, FOR_DISPLAY))
+        ruled_out = Evidence(candidate, modifier.statistic, 1.0, modifier.null, p_modifier=modifier.p_value)
         if settings.decide_only and not passes(modifier.p_value, settings.fdr):
-            return Evidence(candidate, modifier.statistic, 1.0, modifier.null, p_modifier=modifier.p_value)
+            return ruled_out
 
-        p_interaction = reversal_p(background, subgroups, most)
+        p_interaction = reversal_p(background, subgroups, effort)
         if borders:
-            shifts = len(borders) * min(shift_p(background, border, shapes, most) for border in borders)
+            shifts = len(borders) * min(shift_p(background, border, shapes, effort) for border in borders)
             p_interaction = min(2 * p_interaction, 2 * shifts, 1)
+        if settings.decide_only and not passes(p_interaction, settings.fdr):
+            return ruled_out
         gain = held_out_gain(self.trial, background, terms, self.splits)
         floor = 1 / (1 + most) if gain.value_gain > 0 else 0.5  # a loss is never evidence of a gain
         return Evidence(
@@ -66,6 +70,6 @@ class CandidateTest:
         """Made once for a round, by whichever thread comes first."""
         with self._lock:
             if self._round is None or self._round[0] != existing:
-                background = Background(self.trial, existing, self.signs, self.settings.seed, self.work)
+                background = Background(self.trial, existing, self.draws, self.work)
                 self._round = existing, background, borders_of(background)
             return self._round[1:]

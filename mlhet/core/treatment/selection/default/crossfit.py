@@ -47,8 +47,8 @@ class Crossfit(ForwardSelection):
         return [CandidateTest(trial, settings, work)]
 
     def adjusted(self, evidence: Sequence[Evidence], candidates: int, fdr: float) -> np.ndarray:
-        """In two stages. Most candidates are noise, which the test of a modifier rules out. Only the modifiers
-        could then be mistaken for markers that change the better arm, so only they count against each other.
+        """In two stages. Most candidates are noise, which the test of a modifier rules out. Only a modifier
+        could then be mistaken for a marker that changes the better arm, so only modifiers count after that.
         """
         as_modifiers = adjusted_among([each.p_modifier for each in evidence], candidates)
         p_values = np.array([each.p_value for each in evidence])
