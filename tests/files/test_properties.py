@@ -50,7 +50,9 @@ def text(encoding="utf-8", title="", **options):
 
 def with_text(frame):
     """For the formats that have no missing text."""
-    return frame.fillna({name: "" for name in frame if frame[name].dtype.kind == "O"})
+    return frame.apply(
+        lambda column: column.fillna("").astype(object) if column.dtype.kind == "O" else column
+    )
 
 
 def arrays(frame):
@@ -73,7 +75,7 @@ def statistical(name, **options):
 
 
 def r_data(name, wrap):
-    return lambda frame, path: getattr(pytest.importorskip("rdata"), name)(path, wrap(frame.convert_dtypes()))
+    return lambda frame, path: getattr(pytest.importorskip("rdata"), name)(path, wrap(with_text(frame)))
 
 
 WRITERS = {
@@ -135,6 +137,8 @@ def valid_rows(draw):
     names = draw.choices(draw.choice([AWKWARD, draw.sample(AWKWARD, 2)]), k=n)
     if draw.random() < 0.5:
         names = [name if draw.random() < 0.2 or i in (0, n - 1) else f"s{i}" for i, name in enumerate(names)]
+    if 2 * sum(name[0].isdigit() for name in names) >= n:
+        return valid_rows(draw)  # among numbers, a word does not fit
     rows = [[f"{draw.gauss(0, 9):.6f}" for _ in range(width)] for _ in range(n)]
     for row in rows:
         if width > 1 and n > 5 and draw.random() < 0.1:

@@ -60,9 +60,10 @@ def _is_code(value: float) -> bool:
 
 def _dwarfs(code: float, low: float, high: float) -> bool:
     """As 999 does ages, and −9 does values that are hardly ever negative."""
-    return low > code / 9 if code < 0 else max(-low, high) <= code / 9
+    return low >= code / 9 if code < 0 else max(-low, high) <= code / 9
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _judged(code: float, count: int, others: np.ndarray, counts: np.ndarray) -> str:
     is_usual = bool(_USUAL.fullmatch(spell(code)))
     if len(others) == 0:

@@ -169,6 +169,8 @@ def _find_header(
     if reading.header is False:
         return None, first
     votes = [body.votes(row, is_judged=i >= len(rows) // 2) for i, row in enumerate(rows)]
+    if votes[first][0] == votes[first][1] == 1 and not any(map(_QUANTITY.match, rows[first])):
+        votes[first] = 1, 0  # a word above numbers is a name, even if a site is itself called "site"
     top = next((i for i, (names, data) in enumerate(votes) if data > names and is_wide(rows[i])), len(rows))
     candidates = [i for i in range(top) if votes[i][0] > votes[i][1] and fits(rows[i])]
     if candidates:
