@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import product
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
 from mlhet.core.data.column import Column
 from mlhet.core.data.column_names import words
 from mlhet.core.data.frames import column_for
+from mlhet.core.data.names import Levels
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
 from mlhet.core.treatment.trial.censoring import default_horizon
@@ -17,6 +21,8 @@ from mlhet.core.treatment.trial.patients import FollowUp
 
 FEWEST_EVENTS = 10
 _FEW_IN_ARM = 5
+_ALIKE, _RARE = 0.75, 0.1
+"""A value passes for a misspelt event if it shares so many letters, and is so much rarer."""
 _YES, _NO = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
 
 # Patterns for the `words` of a column's name.
@@ -60,6 +66,7 @@ def read_events(table: Table, given: object) -> Events:
         raise InputError(
             f"Give the event's value after {name}= in --event: {listing(levels.names)}.", "--event"
         )
+    _refuse_misspelt(levels, codes)
     rest = [f"{each} ({levels.counts[k]:,})" for k, each in enumerate(levels.names) if k not in codes]
     caution = (
         f"Counted as censored in {name}: {listing(rest, 5)}. If one is a competing event, such as death from "
@@ -79,6 +86,20 @@ def _plain_events(name: str, values: Sequence[str]) -> list[int]:
     else:
         return [k for k, value in enumerate(folded) if value in _YES]
     raise InputError(f'{cause} Say which value is the event, with --event="{name}=VALUE".', "--event")
+
+
+def _refuse_misspelt(levels: Levels, events: Sequence[int]) -> None:
+    """Every value that is not named counts as censored, so a misspelt event would be lost."""
+    others = [k for k in range(len(levels.names)) if k not in events]
+    folded = [normalize("NFKC", name).casefold().strip(".,;:!*") for name in levels.names]
+    for event, other in product(events, others if len(others) > 1 else []):
+        likeness = SequenceMatcher(None, folded[event], folded[other]).ratio()
+        if likeness == 1 or (likeness >= _ALIKE and levels.counts[other] < _RARE * levels.counts[event]):
+            raise InputError(
+                f'In {levels.column}, "{listing([levels.names[other]])}" may be a misspelling of the event, '
+                f'"{levels.names[event]}". Correct it, or name it in --event too.',
+                "--event",
+            )
 
 
 def follow_up_of(column: Column, events: Events, rows: np.ndarray) -> FollowUp:

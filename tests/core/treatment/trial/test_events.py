@@ -117,3 +117,12 @@ def test_an_event_whenever_it_came_is_refused_but_one_by_a_time_that_all_reached
 )
 def test_other_outcomes_beside_such_columns_are_left_alone(censored, names, outcome):
     assert made(censored().assign(x2=lambda t: t.x2 + 9).rename(columns=names), outcome).follow_up is None
+
+
+@pytest.mark.parametrize("spelling", ["dead.", "daed", "died", "\uff44\uff45\uff41\uff44"])
+def test_a_misspelt_event_is_not_counted_as_censored(censored, spelling):
+    table = censored().assign(status=lambda t: np.where(t.died, "dead", "alive"))
+    table.loc[table.died.idxmax(), "status"] = spelling
+    with pytest.raises(InputError, match="misspelling of the event"):
+        made(table, event="status=dead")
+    assert_array_equal(made(table, event=f"status=dead,{spelling}").follow_up.event, table.died)
