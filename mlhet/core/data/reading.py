@@ -64,7 +64,13 @@ class Reading(Options):
     ] = ()
     na: Annotated[Sequence[str], _NA] = ()
     sheet: Annotated[
-        str | None, Option("Sheet", "The sheet or MATLAB variable to read.", metavar="NAME", rare=True)
+        str | None,
+        Option(
+            "Sheet",
+            "The sheet of a workbook, or the variables of a MATLAB, R or .npz file.",
+            metavar="NAME",
+            rare=True,
+        ),
     ] = None
     decimal: Annotated[
         Literal[".", ","] | None,

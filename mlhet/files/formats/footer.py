@@ -26,6 +26,10 @@ _STATISTICS: dict[str, list[Callable[..., Any]]] = {
 _SENTENCE = re.compile(r".*[:(*=].*|\S+( \S+){2,}")
 
 
+def names_a_statistic(cell: str) -> bool:
+    return cell.rstrip(": ").lower() in _STATISTICS
+
+
 def statistic_in(row: list[str], body: Body) -> str | None:
     """The word, such as "mean", by which a row claims to be a summary. An arm called so is no claim."""
     position, first = next((i, cell) for i, cell in enumerate(row) if cell)

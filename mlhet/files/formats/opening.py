@@ -1,15 +1,19 @@
-"""From a path to a table: pipes, gzip, and the format, which is told by content and not by name."""
+"""From a path to a table: folders, pipes and compression."""
 
-import gzip
 import os
+import re
 import stat
 import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from gzip import BadGzipFile
 from importlib import import_module
+from lzma import LZMAError
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 
 import numpy as np
 
@@ -17,24 +21,11 @@ from mlhet.core.data.reading import Reading
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError
 from mlhet.files.formats import limits
+from mlhet.files.formats.detection import format_of, start_of_stream
 from mlhet.files.formats.part import Part
 
-_FORMATS = {
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "workbook",
-    (b"PAR1\x15",): "parquet",
-    (b"\x93NUMPY",): "npy",
-    (b"MATLAB 5.0 MAT-file", b"# Created by Octave"): "matlab",
-}
-_OTHER_FILES = {
-    (b"MATLAB 7.3 MAT-file", b"\x89HDF"): "an HDF5 or MATLAB v7.3 file. In MATLAB, save it with the -v7 flag",
-    (b"Octave-1-",): "in Octave's binary format. Save it with the -v7 flag",
-    (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf"): "compressed, but not with gzip. Unpack it",
-    (b"\x1f\x8b",): "compressed twice. Unpack it",
-    (b"RDX2", b"RDX3", b"X\n\0\0"): "an R data file. Save the table with write.csv",
-    (b"$FL2", b"$FL3", b"<stata_dta>", bytes(12) + b"\xc2\xea"): "from SPSS, Stata or SAS. Export it as CSV",
-    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "a pickle, which can run code. Save it as CSV",
-    (b"{\"", b"{\n", b"[{", b"[\n", b"<?xml", b"<html", b"<!DOCTYPE"): "JSON, XML or HTML. Save it as CSV",
-}  # fmt: skip
+_COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"BZh[1-9]1AY": "bz2", rb"\xfd7zXZ": "lzma"}
+"""The standard library's module for each."""
 _PIECE = 1 << 20
 _KEPT_IN_MEMORY = 32 << 20
 
@@ -45,26 +36,38 @@ def opened(path: Path, reading: Reading) -> Iterator[Callable[[Part], Table]]:
     source = "standard input" if str(path) == "-" else str(path)
     try:
         with ExitStack() as files:
+            if str(path) != "-" and os.path.isdir(folder := os.path.expanduser(path)):  # noqa: PTH111, PTH112
+                yield partial(import_module("mlhet.files.formats.parquet").read_folder, Path(folder), source)
+                return
             stream, size = _seekable(path, source, files)
-            packed = stream if _start(stream).startswith(b"\x1f\x8b") else None
-            if packed:
-                stream = cast(IO[bytes], files.enter_context(gzip.GzipFile(fileobj=packed, mode="rb")))
-            format = _format(source, _start(stream))
-            if packed and format != "delimited":
+            start = start_of_stream(stream)
+            compression = next(
+                (name for magic, name in _COMPRESSIONS.items() if re.match(magic, start)), None
+            )
+            packed = stream if compression else None
+            if compression:
+                stream = files.enter_context(import_module(compression).open(packed))
+            # An archive is told by its last bytes, which must not be unpacked before the limits are checked.
+            is_text = (
+                not start_of_stream(stream).startswith(b"PK") and format_of(stream, source) == "delimited"
+            )
+            if packed and not is_text:
+                stream.seek(0)
                 stream = _spooled(_pieces(stream, source, packed), source, files)
+            format = format_of(stream, source)
 
             def read(part: Part) -> Table:
                 stream.seek(0)
                 if format == "delimited" and part.rows is None and (packed or size > _PIECE):
-                    _check_lines(_pieces(stream, source, packed), source)
+                    lines = _count_lines(_pieces(stream, source, packed), source)
+                    if stream.tell() > limits.MAX_CELLS:  # a cell takes at least a byte
+                        limits.check_shape(source, lines - 1, len(read(replace(part, rows=1)).names))
                     stream.seek(0)
                 return import_module(f"mlhet.files.formats.{format}").read(stream, source, reading, part)
 
             yield read
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(f"{source} is a gzip file that is damaged or cut short.") from None
-    except IsADirectoryError:
-        raise InputError(f"{source} is a folder, not a file.") from None
+    except (EOFError, zlib.error, BadGzipFile, LZMAError):
+        raise InputError(f"{source} is a compressed file that is damaged or cut short.") from None
     except FileNotFoundError:
         raise InputError(f"There is no file {source}.") from None
     except OSError as error:
@@ -108,23 +111,7 @@ def _spooled(pieces: Iterator[bytes], source: str, files: ExitStack) -> IO[bytes
     return copy
 
 
-def _start(stream: IO[bytes]) -> bytes:
-    stream.seek(0)
-    start = stream.read(128)
-    stream.seek(0)
-    return start
-
-
-def _format(source: str, start: bytes) -> str:
-    if not start:
-        raise InputError(f"{source} is empty.")
-    for signatures, description in _OTHER_FILES.items():
-        if start.startswith(signatures):
-            raise InputError(f"{source} is {description}.")
-    return next((name for signatures, name in _FORMATS.items() if start.startswith(signatures)), "delimited")
-
-
-def _check_lines(pieces: Iterator[bytes], source: str) -> None:
+def _count_lines(pieces: Iterator[bytes], source: str) -> int:
     """Counting is much quicker than parsing, so a file past a limit is refused at once."""
     lines = unbroken = 0
     for piece in pieces:
@@ -132,3 +119,4 @@ def _check_lines(pieces: Iterator[bytes], source: str) -> None:
         lines, unbroken = lines + breaks, 0 if breaks else unbroken + len(piece)
         limits.check_shape(source, lines - 1, 0)
         limits.check(source, unbroken, limits.MAX_LINE_BYTES, "bytes in a line")
+    return lines

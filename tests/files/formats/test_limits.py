@@ -22,7 +22,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's m
 CAPPED = """
 import resource, sys
 from mlhet import InputError
-from mlhet.files.table import read_table
+from mlhet.files.tables import read_table
 resource.setrlimit(resource.RLIMIT_DATA, (400 << 20, 400 << 20))
 try:
     read_table(sys.argv[1])
@@ -98,6 +98,20 @@ def npy(path):
     path.write_bytes(file.getvalue())
 
 
+def npz(path):
+    with (
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=9) as archive,
+        archive.open("x.npy", "w") as part,
+    ):
+        part.writelines([bytes(MEGABYTE)] * (limits.ANY_PACKING_BYTES // MEGABYTE + 1))
+
+
+def stata(path):
+    header = struct.pack("<4BHI", 114, 2, 1, 0, 1, limits.MAX_ROWS + 1) + bytes(99)
+    path.write_bytes(header + b"\xfb" + b"x".ljust(33, b"\0") + bytes(4 + 49 + 33 + 81 + 5))
+    os.truncate(path, path.stat().st_size + limits.MAX_ROWS + 1)
+
+
 def parquet(path):
     pyarrow.parquet.write_table(pyarrow.table({"x": pyarrow.nulls(limits.MAX_ROWS + 1)}), path)
 
@@ -116,6 +130,8 @@ def parquet(path):
         (workbook, "500,000,000 unpacked bytes in a workbook"),
         (mat, "200 unpacked bytes for each packed one"),
         (npy, "250,000,000 cells"),
+        pytest.param(npz, "200 unpacked bytes for each packed one", marks=pytest.mark.slow),
+        (stata, "50,000,000 rows"),
         (parquet, "50,000,000 rows"),
     ],
 )

@@ -1,0 +1,64 @@
+"""JSON Lines: an object on each line, whose keys are the columns."""
+
+import json
+from collections.abc import Iterator
+from typing import IO, Any
+
+import numpy as np
+
+from mlhet.core.data.reading import Reading
+from mlhet.core.data.table import Table
+from mlhet.core.errors import InputError
+from mlhet.files.formats import limits
+from mlhet.files.formats.arrays import table_of_columns
+from mlhet.files.formats.part import Part
+from mlhet.files.formats.stored import StoredColumn
+
+
+def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
+    columns: dict[str, list[Any]] = {}
+    unwanted: set[str] = set()
+    numbers, notes = [], []
+    for number, line in enumerate(_lines(stream, source), 1):
+        if line.isspace():
+            continue
+        try:
+            cells = dict(_flattened(json.loads(line), ""))
+        except (ValueError, AttributeError, RecursionError):
+            if line.endswith(b"\n") or not numbers:
+                raise InputError(
+                    f"{source}, row {number}: JSON Lines needs one whole object on each line."
+                ) from None
+            notes.append(f"{source}, row {number}: left out, since the file ends within it.")
+            break
+        for name in cells:
+            if name in columns or name in unwanted:
+                continue
+            if part.wants(name):
+                limits.check_shape(source, len(numbers), len(columns) + 1)
+                columns[name] = [None] * len(numbers)
+            else:
+                unwanted.add(name)
+        for name, column in columns.items():
+            column.append(cells.get(name))
+        numbers.append(number)
+        limits.check_shape(source, len(numbers), len(columns))
+        if len(numbers) == part.rows:
+            break
+    stored = (StoredColumn(name, np.fromiter(cells, object, len(cells))) for name, cells in columns.items())
+    return table_of_columns(source, stored, notes, rows=np.array(numbers))
+
+
+def _lines(stream: IO[bytes], source: str) -> Iterator[bytes]:
+    while line := stream.readline(limits.MAX_LINE_BYTES + 1):
+        limits.check(source, len(line), limits.MAX_LINE_BYTES, "bytes in a line")
+        yield line
+
+
+def _flattened(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    """The keys of an object within an object are named `outer.inner`."""
+    for key, value in record.items():
+        if type(value) is dict:
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value

@@ -1,0 +1,26 @@
+import pytest
+
+from mlhet import InputError
+from mlhet.files.tables import read_table
+
+
+def test_keys_may_come_late_nest_and_change_type(tmp_path):
+    (path := tmp_path / "t").write_text(
+        '\ufeff{"y": 1, "p": {"a": 0.5}, "v": [1]}\r\n\n{"p": {"a": "NA"}, "site": "é", "y": NaN}\n{"y": 0}',
+        "utf-8",
+    )
+    table = read_table(path)
+    assert (table.names, table.page(0, 9)) == (
+        ["y", "p.a", "site"],
+        [["1", "0.5", ""], ["", "NA", "é"], ["0", "", ""]],
+    )
+    assert table.origin.place(1).endswith("row 3") and list(table.unusable) == ["v"]
+
+
+def test_only_a_last_line_may_be_cut(tmp_path):
+    (path := tmp_path / "t").write_text('{"y": 1}\n{"y": 0}\n{"y": ')
+    table = read_table(path)
+    assert table.n_rows == 2 and "row 3" in table.history.notes[0]
+    path.write_text('{"y": 1}\n{"y": \n{"y": 0}\n')
+    with pytest.raises(InputError, match="row 2"):
+        read_table(path)
