@@ -60,4 +60,6 @@ def is_remark(row: list[str], body: Body, separator: str) -> bool:
         return not (cells.is_number(first) or body.is_like(position, first))
     if any(cells.is_number(cell) or cell in cells.MISSING or body.is_like(i, cell) for i, cell in filled):
         return False
-    return body.votes(row)[0] > 0 or _SENTENCE.fullmatch(first) is not None
+    others = [cell for seen in body.values[position : position + 1] for cell in seen if cell != first]
+    is_among_phrases = 4 * sum(" " in cell for cell in others) > len(others) and ":" not in first
+    return body.votes(row)[0] > 0 or (_SENTENCE.fullmatch(first) is not None and not is_among_phrases)

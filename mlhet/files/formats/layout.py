@@ -70,7 +70,10 @@ class Body:
             return True
         if separator == " " and _COMMENT.fullmatch(row[0]):
             return True
-        return self.votes(row)[0] > 0 or not (any(row[1:]) or self.is_like(0, row[0]))
+        has_names = any(not (cells.is_number(cell) or is_marked([cell])) for cell in self.values[0])
+        return self.votes(["", *row[1:]] if has_names else row)[0] > 0 or not (
+            any(row[1:]) or self.is_like(0, row[0])
+        )
 
     def is_like(self, position: int, cell: str) -> bool:
         """Whether a cell is in its column, or is built like the ids there, as P17 is like P3."""
@@ -193,7 +196,7 @@ def _is_subheading(row: list[str], body: Body) -> bool:
     names, data = body.votes(row)
     if data or any(_QUANTITY.match(cell) or body.is_like(i, cell) for i, cell in enumerate(row)):
         return False
-    if any(cell in cells.MISSING for cell in row if cell):
+    if any(cell in cells.MISSING for cell in row if cell) or {*row} <= {"", "-", "+"}:
         return False
     return names > 0 or all(map(_UNIT.fullmatch, row))
 
@@ -225,8 +228,8 @@ def _commented_names(above: list[list[str]], body: Body, separator: str) -> list
     if not above:
         return []
     first, *rest = above[-1]
-    is_percent = separator != " " and rest and re.match(r"% ?\w", first)  # as in "% change"
-    names = [first if is_percent else _COMMENT.sub("", first, count=1).strip(), *rest]
+    is_name = separator != " " and rest and re.match(r"% ?\w|# ?of\b", first)  # "% change", "# of visits"
+    names = [first if is_name else _COMMENT.sub("", first, count=1).strip(), *rest]
     if not names[0] and separator == " ":
         del names[0]
     elif len(names) == 1:

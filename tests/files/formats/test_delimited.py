@@ -312,6 +312,21 @@ def test_a_marked_line_is_a_comment_only_if_it_does_not_fit(read):
     assert content(table) == {"feature": ["% lymph", "age", "# of visits", "bmi"], "w": [3, 1, 2, 4]}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "er,age\n-,\n+,50\n+,60\n",
+        "name,age\nAnn Lee,40\nBo Chan,50\nMary Ann Smith,\n",
+        "id,a,b\nP0,<LOD,<LOD\nP1,1,2\nP2,3,4\n",
+        "id,a,b\nP1,1,2\nP2,3,4\nP3\n",
+        "# of visits,a\n1,2\n3,4\n2,2\n",
+    ],
+)
+def test_a_first_or_last_row_with_little_in_it_is_still_a_row(read, text):
+    table = read(text)
+    assert (table.names, table.n_rows) == (text.split("\n")[0].split(","), 3)
+
+
 def test_the_three_header_rows_of_a_survey(read):
     header = 'Id,Q1,SC0\nResponse ID,Are you ill?,Score\n"{""a"":1}","{""a"":2}","{""a"":3}"\n'
     table = read(header + "".join(f"R_{i},{'Yes' if i % 2 else 'No'},{i}\n" for i in range(9)))
