@@ -25,7 +25,7 @@ class RuleFit(Result):
     trial: TrialSummary
     rule: Rule
     markers: Design
-    """The rule's markers in the trial's patients."""
+    """The rule's markers in the trial's patients, in the order of the analysis and not that of the table."""
     advised: np.ndarray
     """The code of the arm that it gives each of them."""
     held_out: HeldOut | None

@@ -18,9 +18,6 @@ from mlhet.core.treatment.terms.families import Family
 
 FEWEST = 5
 """A term that rests on fewer patients is left out."""
-BINS, PAIRED_BINS = (20, 100), (6, 12)
-"""The fewest and the most for a marker, by itself and in a pair. A larger trial has more."""
-_IN_A_BIN, _IN_A_PAIRED_BIN = 25, 200
 
 Pairs = Sequence[tuple[int, int]]
 
@@ -83,7 +80,7 @@ def build_dictionary(markers: Design, pairs: Pairs | None = None) -> Dictionary:
 
 def one_marker_block(markers: Design) -> "TermBlock":
     count = len(markers.variables)
-    binned = bin_markers(markers, int(np.clip(len(markers.values) // _IN_A_BIN, *BINS)))
+    binned = bin_markers(markers, _bins_alone(len(markers.values)))
     terms, family = families.for_each_marker(binned, families.one_marker_terms)
     share = 1 - families.PAIRS_SHARE if count > 1 else 1
     twice = np.repeat(np.arange(count), 2).reshape(-1, 2)
@@ -93,16 +90,25 @@ def one_marker_block(markers: Design) -> "TermBlock":
 
 def pair_block(markers: Design, pairs: Pairs) -> "TermBlock":
     """A pair's prior is the same however many others are left out."""
-    count, most = len(markers.variables), int(np.clip(len(markers.values) // _IN_A_PAIRED_BIN, *PAIRED_BINS))
+    count, most = len(markers.variables), _bins_in_pairs(len(markers.values))
     used, places = np.unique(pairs, return_inverse=True)
     first, second = places.reshape(-1, 2).T
     binned = bin_markers(markers.select(used.tolist()), most, most_levels=most)
     factors, kind = families.for_each_marker(binned, families.factors)
     family = np.pad(families.PRODUCTS, (0, 1), constant_values=-1)[kind[first, :, None], kind[second, None]]
-    cells = binned.states[first] * np.uint8(factors.shape[2]) + binned.states[second]
+    cells = binned.states[first] * np.uint16(factors.shape[2]) + binned.states[second]
     left, right = (Side([binned.bins[j] for j in side], factors[side]) for side in (first, second))
     share = families.PAIRS_SHARE / (count * (count - 1) / 2)
     return TermBlock(np.array(pairs), (left, right), cells, family, share)
+
+
+def _bins_alone(patients: int) -> int:
+    return int(np.clip(patients // 25, 20, 100))
+
+
+def _bins_in_pairs(patients: int) -> int:
+    """An even number, so that one cut is the median: 8 for 500 patients, and 24 for 14,000 or more."""
+    return 2 * int(np.clip(round(patients ** (1 / 3) / 2), 4, 12))
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,7 @@ class Family(IntEnum):
     OPPOSITE_CORNERS = 9
 
 
-SHARES = np.array([0.35, 0.17, 0.12, 0.06, 0.06, 0.15, 0.12, 0.07, 0.03, 0.02])
+SHARES = np.array([0.30, 0.23, 0.10, 0.05, 0.08, 0.15, 0.12, 0.07, 0.03, 0.02])
 """In the order of `Family`. A marker, or a pair, divides its prior among the families that it has."""
 PAIRS_SHARE = 0.24
 """Of the whole prior, for terms in two markers."""
@@ -44,7 +44,7 @@ PRODUCTS = np.array(
 )
 
 _DECILES = np.arange(1, 10) / 10
-_MIDDLE = np.array([1 / 3, 1 / 2, 2 / 3])
+_MIDDLE = np.arange(2, 7) / 8
 _LEVELS_IN_SETS = 7
 """Every set of the commonest so many levels is a term."""
 

@@ -18,10 +18,10 @@ PRESENT = (0.8, 0.7, 0.6, 0.5, 0.4)
 """The prior chance of each single effect. Generous chances make the best rules."""
 PRESENT_TO_A_SCEPTIC = 0.25
 """The prior behind the chances that are reported, so that a useless marker does not look likely."""
-VARIANCES = np.array([0.004, 0.01, 0.03, 0.1])
+VARIANCES = np.array([0.007, 0.02, 0.05, 0.15])
 """Of a term's coefficient, equally likely, where the patients' contrasts have variance 1."""
 LINES_VARIANCES = np.array([0, 0.01, 0.03, 0.1])
-LINES_CHANCES = np.array([0.7, 0.1, 0.1, 0.1])
+LINES_CHANCES = np.array([0.55, 0.15, 0.15, 0.15])
 """The variance of all the weak lines together, and its prior."""
 MOST_SWEEPS = 8
 SETTLED = 0.1

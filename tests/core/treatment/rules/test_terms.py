@@ -73,10 +73,14 @@ def test_among_many_markers_it_finds_two_that_matter_only_together():
     assert {name for name, chance in rule.importance.items() if chance > 0.5} == {"X8", "X71"}
 
 
-def test_an_arm_that_wins_by_a_hair_for_a_few_is_given_to_nobody():
+def test_an_arm_that_wins_by_a_hair_for_a_few_is_given_to_nobody(monkeypatch):
     x = np.arange(1000.0)
     markers = encode(as_table(x))
-    contrast = np.where(x < 50, -0.01, 1) + np.tile([1, -1], 500)
-    for shift, arms in (-0.1, {0}), (-1, {0, 1}):
-        scores = np.column_stack([contrast + shift * (x < 50), np.zeros(1000)])
-        assert set(learn_terms(markers, scores, work=Work()).by_arm(markers).argmax(axis=1)) == arms
+
+    def arms(harm):
+        scores = np.column_stack([np.where(x < 50, -harm, 2) + np.tile([1, -1], 500), np.zeros(1000)])
+        return set(learn_terms(markers, scores, work=Work()).by_arm(markers).argmax(axis=1))
+
+    assert (arms(0.03), arms(0.3)) == ({0}, {0, 1})
+    monkeypatch.setattr("mlhet.core.treatment.rules.learners.terms._IDLE", 0)
+    assert arms(0.03) == {0, 1}
