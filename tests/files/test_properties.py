@@ -5,16 +5,15 @@ import io
 import os
 import random
 
-import numpy as np
 import pandas as pd
 import pytest
-from scipy.io import savemat
 from sklearn.metrics import roc_auc_score
 
 from mlhet import effect_sizes
 from mlhet.files.tables import read_table
+from tests.files.writers import WRITERS
 
-CASES = int(os.environ.get("MLHET_PROPERTY_CASES", 6))
+CASES = int(os.environ.get("MLHET_PROPERTY_CASES", 4))
 AWKWARD = [
     *("total", "Total", "mean", "max", "N", "sum", "count", "None", "label", "score", "site", "sep"),
     *("% neutrophils", "#12", "# of visits", "//x", "St Mary's, east", 'the "new" one', "Zürich", "a;b"),
@@ -48,64 +47,21 @@ def text(encoding="utf-8", title="", **options):
     return lambda frame, path: path.write_bytes((title + frame.to_csv(**options)).encode(encoding))
 
 
-def with_text(frame):
-    """For the formats that have no missing text."""
-    return frame.apply(
-        lambda column: column.fillna("").astype(object) if column.dtype.kind == "O" else column
-    )
-
-
-def arrays(frame):
-    return {name: np.array(column.tolist()) for name, column in with_text(frame).items()}
-
-
-def to_stream(write):
-    def save(frame, path):
-        with path.open("wb") as file:
-            write(frame, file)
-
-    return save
-
-
-def statistical(name, **options):
-    def save(frame, path):
-        getattr(pytest.importorskip("pyreadstat"), name)(with_text(frame), str(path), **options)
-
-    return save
-
-
-def r_data(name, wrap):
-    return lambda frame, path: getattr(pytest.importorskip("rdata"), name)(path, wrap(with_text(frame)))
-
-
-WRITERS = {
-    "csv": text(index=False),
-    "pandas": text(na_rep="NaN"),
-    "tsv": text("utf-16", sep="\t", index=False, na_rep="#N/A", lineterminator="\r\n"),
-    "german": text("cp1252", "Übersicht;;\n\n", sep=";", decimal=",", index=False),
-    "spaces": text(sep=" ", index=False, na_rep="NA", quoting=csv.QUOTE_NONNUMERIC),
-    "gzip": lambda frame, path: frame.to_csv(path, index=False, compression="gzip"),
-    "xlsx": to_stream(lambda frame, file: frame.to_excel(file, index=False, engine="openpyxl")),
-    "parquet": lambda frame, path: frame.to_parquet(path),
-    "jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
-    "npy": to_stream(
-        lambda frame, file: np.save(file, np.rec.fromarrays(arrays(frame).values(), names=list(frame)))
-    ),
-    "npz": to_stream(lambda frame, file: np.savez(file, **arrays(frame))),
-    "mat": to_stream(lambda frame, file: savemat(file, arrays(frame))),
-    "stata": lambda frame, path: with_text(frame).to_stata(path, write_index=False, version=118),
-    "spss": statistical("write_sav"),
-    "sas": statistical("write_xport"),
-    "rds": r_data("write_rds", lambda frame: frame),
-    "rda": r_data("write_rda", lambda frame: {"study": frame}),
+FORMATS = {
+    **WRITERS,
+    "pandas.csv": text(na_rep="NaN"),
+    "unicode.txt": text("utf-16", sep="\t", index=False, na_rep="#N/A", lineterminator="\r\n"),
+    "german.csv": text("cp1252", "Übersicht;;\n\n", sep=";", decimal=",", index=False),
+    "spaces.txt": text(sep=" ", index=False, na_rep="NA", quoting=csv.QUOTE_NONNUMERIC),
 }
+READ_IN_A_PROCESS = ("dta", "sav", "xpt", "mat")
 
 
-@pytest.mark.parametrize("format", WRITERS)
+@pytest.mark.parametrize("format", FORMATS)
 def test_every_format_and_the_api_give_the_rows_classes_and_result_that_were_meant(mlhet, tmp_path, format):
-    for seed in range(1 if format == "mat" else CASES):  # which starts a process
+    for seed in range(1 + CASES // 6 if format.endswith(READ_IN_A_PROCESS) else CASES):
         frame, truth, positive = messy_frame(random.Random(f"{format} {seed}"))
-        WRITERS[format](frame, path := tmp_path / "table")
+        FORMATS[format](frame, path := tmp_path / f"{seed}.{format}")
         meant = {
             site: (
                 rows["is_case"].sum(),

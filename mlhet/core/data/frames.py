@@ -3,7 +3,6 @@
 Other libraries' objects are recognised by their attributes, so that none has to be imported.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -80,6 +79,8 @@ def name_or(values: Any, default: str) -> str:
 def as_column(values: Any, name: str, labels: Mapping[float, str] | None = None, remark: str = "") -> Column:
     """`labels` name the numbers. `remark` goes above any result that uses the column."""
     found = _cells(values, name)
+    if isinstance(found, np.ndarray) and found.dtype.kind == "m":
+        found, remark = found / np.timedelta64(1, "D"), remark or f"{name} in days"
     account = Account(understood=(remark,) if remark else ())
     return Column(name, found, Origin(("",), range(len(found))), labels=labels or {}, account=account)
 
@@ -161,8 +162,7 @@ def _cells(values: Any, name: str) -> np.ndarray | Text:
     if array.dtype.kind == "f":
         return np.ma.filled(array, np.nan)
     if array.dtype.kind in "mM":
-        # Down to microseconds, Python's types are kept, and they write "1 day" for 86400000000 of them.
-        array = array.astype(f"{array.dtype.kind}8[us]") if "ns" in array.dtype.name else array
+        array = array.astype(f"{array.dtype.kind}8[us]")  # the finest unit that Python's own types hold
     return _from_objects(array.tolist(), name)
 
 
@@ -188,6 +188,8 @@ def _from_objects(objects: list[Any], name: str) -> np.ndarray | Text:
     # Whole numbers too long for a float are ids, and stay apart as text.
     if are_numbers and not any(isinstance(x, int) and abs(x) > _EXACT_IN_FLOAT for x in objects):
         return np.array(objects, dtype=float)
+    if all(issubclass(kind, timedelta) for kind in kinds) and kinds:
+        return np.array(objects, dtype="m8[us]")
     if any(issubclass(kind, complex | list | tuple | dict | set | np.ndarray) for kind in kinds):
         raise InputError(f"'{name}' must hold one real number or word in each row.")
     return arrow.text_of(map(_spelt, objects))
@@ -198,6 +200,6 @@ def _spelt(value: object) -> str:
         return cells.spell(value)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    if isinstance(value, date | timedelta):
-        return re.sub(r",? 0?0:00:00$", "", str(value))
+    if isinstance(value, date):
+        return str(value).removesuffix(" 00:00:00")
     return "" if value is None else str(value)

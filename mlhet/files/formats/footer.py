@@ -61,5 +61,5 @@ def is_remark(row: list[str], body: Body, separator: str) -> bool:
     if any(cells.is_number(cell) or cell in cells.MISSING or body.is_like(i, cell) for i, cell in filled):
         return False
     others = [cell for seen in body.values[position : position + 1] for cell in seen if cell != first]
-    is_among_phrases = 4 * sum(" " in cell for cell in others) > len(others) and ":" not in first
+    is_among_phrases = 2 * sum(" " in cell for cell in others) > len(others) and ":" not in first
     return body.votes(row)[0] > 0 or (_SENTENCE.fullmatch(first) is not None and not is_among_phrases)

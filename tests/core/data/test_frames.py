@@ -57,9 +57,10 @@ def test_a_float32_that_prints_as_the_threshold_is_at_it(threshold):
     assert (single.sensitivity, single.specificity) == (double.sensitivity, double.specificity)
 
 
-def test_durations_keep_their_unit():
-    column = as_column(pd.Series(pd.to_timedelta([1, 30, None], "D")), "wait")
-    assert column.texts() == ["1 day", "30 days", ""]
+@pytest.mark.parametrize("container", [pd.Series, pa.array, list, lambda days: days.as_unit("ns").to_numpy()])
+def test_durations_are_days_and_say_so(container):
+    column = as_column(container(pd.to_timedelta([0.5, 30, None], "D")), "wait")
+    assert (column.texts(), column.account.understood) == (["0.5", "30", ""], ("wait in days",))
 
 
 def test_a_column_that_cannot_be_used_is_an_error_only_when_it_is():

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from mlhet import InputError
-from mlhet.core.errors import in_python, worded
 from mlhet.core.data.reading import Reading
 from mlhet.core.effects.loading import guess_columns
 from mlhet.core.effects.options import ScoreColumns
+from mlhet.core.errors import in_python, worded
 from mlhet.files.scores import read_samples
 from mlhet.files.tables import read_table
 

@@ -13,9 +13,9 @@ from scipy.io import savemat
 
 from mlhet import InputError
 from mlhet.core.data.reading import Reading
-from mlhet.files.formats import delimited
 from mlhet.core.data.summary import summarise
 from mlhet.core.effects.loading import guess_columns, load_scores
+from mlhet.files.formats import delimited
 from mlhet.files.tables import read_table
 
 CASES = int(os.environ.get("MLHET_FUZZ_CASES", 100))
