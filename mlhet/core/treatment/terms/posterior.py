@@ -27,6 +27,8 @@ MOST_SWEEPS = 8
 SETTLED = 0.1
 """A sweep that moves the fit by less than this share of a mean's standard error is the last."""
 MOST_PAIRS = 66
+_FEWEST_PER_ARM = 5
+"""About how many patients of each arm a term must rest on."""
 _MOST_PAIRED_VALUES = 3_000_000
 
 
@@ -74,7 +76,7 @@ def fit_terms(markers: Design, scores: np.ndarray, work: Work) -> Posterior:
     lines, fitted = _WeakLines(terms), np.zeros((len(coefficients), *contrasts.shape))
     residual, noise = contrasts.copy(), 1.0
     for _ in range(MOST_SWEEPS):
-        before, single = residual.copy(), _SingleEffect(terms, patients, len(contrasts), noise)
+        before, single = residual.copy(), _SingleEffect(terms, residual, noise)
         for effect, chance in enumerate(present):
             work.check()
             residual += fitted[effect]
@@ -96,20 +98,25 @@ def _most_pairs(patients: int) -> int:
 
 
 class _SingleEffect:
-    def __init__(self, terms: Dictionary, patients: int, contrasts: int, noise: float) -> None:
-        self.terms, self.noise = terms, noise
-        signal = patients * VARIANCES[:, None] / noise
-        self.shrinkage = signal / (1 + signal) / patients
+    def __init__(self, terms: Dictionary, residual: np.ndarray, noise: float) -> None:
+        contrasts, patients = residual.shape
+        # A term that rests on noisy patients is judged by its own, sandwich variance.
+        squares = (residual**2).mean(axis=0)
+        noise_of_term = noise * np.maximum(terms.squared_sums(squares) / (squares.sum() or 1), 1)
+        signal = patients * VARIANCES[:, None] / noise_of_term
+        self.terms, self.shrinkage = terms, signal / (1 + signal) / patients
+        self.evidence = self.shrinkage / (2 * noise_of_term)
         self.log_prior = np.log(terms.prior / len(VARIANCES)) - contrasts / 2 * np.log1p(signal)
+        self.log_prior[:, terms.support < min(_FEWEST_PER_ARM * (contrasts + 1), patients / 5)] = -np.inf
 
     def fit(self, residual: np.ndarray, present: float) -> tuple[np.ndarray, np.ndarray]:
         """The posterior mean of each term's coefficients, and the chance of each term."""
         sums = self.terms.sums(residual)
-        log_odds = self.log_prior + self.shrinkage / (2 * self.noise) * (sums**2).sum(axis=0)
+        log_odds = self.log_prior + self.evidence * (sums**2).sum(axis=0)
         top = max(log_odds.max(), 0)
         odds = np.exp(np.maximum(log_odds - top, -60))
         total, doubted = odds.sum() + np.exp(-top) * (1 / np.array([present, PRESENT_TO_A_SCEPTIC]) - 1)
-        return sums * (self.shrinkage[:, 0] @ odds / total), odds.sum(axis=0) / doubted
+        return sums * (np.einsum("vt,vt->t", self.shrinkage, odds) / total), odds.sum(axis=0) / doubted
 
 
 class _WeakLines:

@@ -52,8 +52,8 @@ def test_one_effects_posterior_is_bayes_rule_over_the_terms_written_out():
         for t in terms.combination(np.eye(len(terms)))
     ]
     likelihood = np.array([[multivariate_normal.pdf(y, cov=each) for each in row] for row in covariances])
-    odds = 0.25 * terms.prior * likelihood.mean(axis=1)
-    chances = posterior._SingleEffect(terms, n, 1, 1.0).fit(y[None], 0.6)[1]
+    odds = 0.25 * terms.prior * likelihood.mean(axis=1) * (terms.support >= n / 5)
+    chances = posterior._SingleEffect(terms, np.ones((1, n)), 1.0).fit(y[None], 0.6)[1]
     assert chances == pytest.approx(odds / (odds.sum() + 0.75 * multivariate_normal.pdf(y, cov=np.eye(n))))
 
 
@@ -84,3 +84,11 @@ def test_an_arm_that_wins_by_a_hair_for_a_few_is_given_to_nobody(monkeypatch):
     assert (arms(0.03), arms(0.3)) == ({0}, {0, 1})
     monkeypatch.setattr("mlhet.core.treatment.rules.learners.terms._IDLE", 0)
     assert arms(0.03) == {0, 1}
+
+
+def test_a_few_large_scores_in_a_small_group_make_no_rule():
+    group, contrast = np.arange(1000) < 20, 0.3 + np.tile([1.0, -1.0], 500)
+    contrast[:2] = -15
+    markers = encode(as_table(group))
+    rule = learn_terms(markers, np.column_stack([contrast, np.zeros(1000)]), work=Work())
+    assert rule.importance["X1"] < 0.3
