@@ -34,7 +34,7 @@ def rows() -> Iterator[Row]:
         ours.seconds,
         f"`SVC` and joblib ({backend})",
         theirs.seconds,
-        target=4,
+        target=5.5,
         note=f"{cores} cores; median correlation {summary['median']:.3f}",
     )
 

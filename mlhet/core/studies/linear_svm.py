@@ -1,5 +1,6 @@
 """The linear SVMs that the heterogeneity studies train on a sample and on its parts."""
 
+import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
 
 MAX_SUBJECTS = 10_000
 MAX_VALUES = 50_000_000
+
+_MOST_KEPT_SUBJECTS = 2_000
+_thread = threading.local()
 
 SvmCost = Annotated[
     float | None,
@@ -59,7 +63,7 @@ def svm_weights(
 
     from mlhet.core.svm.smo import fit_svm
 
-    gram = x @ x.T
+    gram = np.matmul(x, x.T, out=_room_for_gram(len(x)))
     if cost is None:
         cost = 1 / float(gram.trace() / len(x) - np.sum(x.mean(axis=0) ** 2))
     coefficients = np.zeros((len(samples), len(x)))
@@ -69,3 +73,14 @@ def svm_weights(
             raise InputError(f"An SVM did not converge in {solution.steps:,} steps. Lower --cost.", "--cost")
         coefficients[model, rows] = solution.coefficients
     return coefficients @ x, cost
+
+
+def _room_for_gram(n: int) -> "np.ndarray":
+    """Each thread uses one matrix again and again. Fresh memory would take a fifth of a small replicate."""
+    import numpy as np
+
+    if n > _MOST_KEPT_SUBJECTS:
+        return np.empty((n, n))
+    if len(getattr(_thread, "gram", ())) != n:
+        _thread.gram = np.empty((n, n))
+    return _thread.gram

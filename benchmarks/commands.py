@@ -1,0 +1,81 @@
+"""Whole commands on the samples: a first run against a later one, and against a script's imports alone."""
+
+import re
+import shlex
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.harness import MLHET, Process, Row, best_process
+
+ROOT = Path(__file__).parents[1]
+TRIAL = "sample_data/trial.csv --arm arm --outcome improvement"
+
+README_SECONDS, OTHER_SECONDS = 3, 10
+"""How much longer a first run may take."""
+COMPILING_MOST = [
+    f"itr fit {TRIAL} --markers crp,age --learner owl",
+    f"itr select {TRIAL} --candidates age,bmi,crp --method published",
+    f"itr select {TRIAL} --candidates age,bmi,crp --method riskrfe",
+    "effect sample_data/scores.csv --ci bootstrap",
+    "run select --method published --replicates 2",
+    "run petals",
+]
+AGAINST_IMPORTS = [
+    f"itr fit {TRIAL} --markers crp,age",
+    f"itr explore {TRIAL} --markers age,bmi,crp",
+    f"itr select {TRIAL} --candidates age,bmi,crp",
+    "het sites sample_data/sites.csv",
+]
+
+
+def readme_commands() -> list[str]:
+    """Its analyses, without the word `mlhet`."""
+    text = (ROOT / "README.md").read_text(encoding="utf-8").replace("\\\n", " ")
+    lines = re.findall(r"^mlhet (?!tui|samples)(.*)", text, re.MULTILINE)
+    return [shlex.join(shlex.split(line, comments=True)) for line in lines]
+
+
+def _timed(line: str, folder: str, is_first: bool = False) -> Process:
+    """`folder` keeps the compiled kernels, and any rule that one command saves for the next."""
+    words = [
+        ROOT / word
+        if word.startswith("sample_data/")
+        else Path(folder, word)
+        if word.endswith(".json")
+        else word
+        for word in shlex.split(line)
+    ]
+    with tempfile.TemporaryDirectory() as empty:
+        cache = f"NUMBA_CACHE_DIR={empty if is_first else folder}"
+        return best_process(["env", cache, MLHET, *words], repeats=1 if is_first else 3)
+
+
+def _title(line: str) -> str:
+    return "`mlhet " + re.sub(r" (sample_data/\S+|--(arm|outcome|markers|candidates) \S+)", "", line) + "`"
+
+
+def rows() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        for lines, allowed in ((readme_commands(), README_SECONDS), (COMPILING_MOST, OTHER_SECONDS)):
+            for line in lines:
+                warm, cold = _timed(line, folder), _timed(line, folder, is_first=True)
+                yield Row(
+                    f"First run of {_title(line)}",
+                    cold.seconds,
+                    f"A later run, plus {allowed} s",
+                    warm.seconds + allowed,
+                    target=1,
+                    note=f"A later run takes {warm.seconds:.2f} s",
+                )
+
+        imports = best_process([sys.executable, "-c", "import pandas, sklearn.svm"]).seconds
+        _timed(f"{AGAINST_IMPORTS[0]} --save rule.json", folder)
+        targets = {
+            **dict.fromkeys(AGAINST_IMPORTS, 1.3),
+            "itr predict rule.json sample_data/new_patients.csv": 3,
+        }
+        for line, target in targets.items():
+            peer = "Importing pandas and `sklearn.svm`"
+            yield Row(f"{_title(line)}, whole process", _timed(line, folder).seconds, peer, imports, target)
