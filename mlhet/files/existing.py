@@ -18,6 +18,7 @@ _RESULT_COLUMNS = (
     {"subtypes", "d", "accuracy"},
     {"recommended", "outside_range"},
     {"feature", "verdict", "contribution"},
+    {"feature", "verdict", "p_differs"},
     {"accuracy_recentred", "accuracy_frozen"},
     {"p_value", "p_adjusted", "name"},
     {"measure", "published_mean"},

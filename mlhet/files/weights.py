@@ -8,10 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from mlhet.core.data.column_names import words
+from mlhet.core.data.names import name_of
 from mlhet.core.data.reading import Reading
+from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.weights.vectors import Vector
-from mlhet.files.table import Table, read_table
+from mlhet.core.result import Account
+from mlhet.files.tables import file_titles, read_table
+from mlhet.files.weight_maps import is_map, read_maps
 
 _FEATURE = re.compile(
     r"(feature|variable|term|predictor|region|roi|voxel|gene|marker)s?([\W_]?(name|id))?", re.I
@@ -26,19 +30,24 @@ _STATISTIC = re.compile(
 
 
 @dataclass(frozen=True, eq=False)
-class Weights:
+class LoadedWeights:
     vectors: list[Vector]
-    notes: tuple[str, ...]
+    account: Account
 
 
 def load_weights(
     paths: Sequence[Path], reading: Reading, *, columns: Sequence[str] | None = None, halves: bool = False
-) -> Weights:
+) -> LoadedWeights:
     """One file may hold all the vectors. Of several, each holds one, or with `halves` a site's two."""
-    stems = [path.name.partition(".")[0] for path in paths]
-    titles = stems if len(set(stems)) == len(paths) else list(map(str, paths))
+    titles = [title.removesuffix(".nii") for title in file_titles(paths)]
+    if any(map(is_map, paths)):
+        if not all(map(is_map, paths)):
+            raise InputError(
+                "Give only NIfTI maps or only tables: voxels cannot be matched to rows.", "--weights"
+            )
+        return LoadedWeights(read_maps(paths, titles), Account())
     vectors: list[Vector] = []
-    notes: list[str] = []
+    account = Account()
     for path, title in zip(paths, titles, strict=True):
         table = read_table(path, reading)
         found = _vectors(table, columns, halves)
@@ -51,8 +60,8 @@ def load_weights(
                 )
             found = [replace(v, name=f"{title}: {v.name}" if len(found) > 1 else title) for v in found]
         vectors += found
-        notes += table.notes
-    return Weights(vectors, tuple(dict.fromkeys(notes)))
+        account += table.account()
+    return LoadedWeights(vectors, account)
 
 
 def _vectors(table: Table, columns: Sequence[str] | None, halves: bool) -> list[Vector]:
@@ -67,7 +76,7 @@ def _vectors(table: Table, columns: Sequence[str] | None, halves: bool) -> list[
     preferred = [name for name in numeric if (_HALF if halves else _WEIGHT).fullmatch(name)]
     lists_models = len(numeric) > table.n_rows or (labels and _MODEL.fullmatch(labels[0]))
     if lists_models and not lists_features and not preferred:
-        rows = np.column_stack([table.numbers(name) for name in numeric])
+        rows = np.column_stack([table[name].values for name in numeric])
         features = tuple(numeric) if table.has_header else None
         names = names or tuple(f"row {i + 1}" for i in range(table.n_rows))
         return [Vector(name, row, features) for name, row in zip(names, rows, strict=True)]
@@ -76,7 +85,7 @@ def _vectors(table: Table, columns: Sequence[str] | None, halves: bool) -> list[
             f"Say which columns of {table.source} hold weights, with --column: {listing(numeric)}.",
             "--column",
         )
-    return [Vector(name, table.numbers(name), names) for name in chosen or preferred or numeric]
+    return [Vector(name, table[name].values, names) for name in chosen or preferred or numeric]
 
 
 def _labels(table: Table, chosen: list[str], halves: bool) -> list[str]:
@@ -87,19 +96,21 @@ def _labels(table: Table, chosen: list[str], halves: bool) -> list[str]:
     def is_label(name: str) -> bool:
         if _FEATURE.fullmatch(name) or _MODEL.fullmatch(name) or _NUMBER.fullmatch(words(name)):
             return True
-        if not table.is_numeric(name):
+        if not table[name].is_numeric:
             return True
         # Distinct whole numbers beside the weights, such as probes' codes.
-        may_be_code = bool(weights) and not _STATISTIC.fullmatch(name) and not table.has_repeats(name)
-        return may_be_code and not np.any(table.numbers(name) % 1)
+        may_be_code = bool(weights) and not _STATISTIC.fullmatch(name) and not table[name].has_repeats
+        return may_be_code and not np.any(table[name].values % 1)
 
     labels = [name for name in table.names if name not in weights and is_label(name)]
     # Row numbers from before a sort need not agree between files, as names do.
-    return sorted(labels, key=lambda n: (not _FEATURE.fullmatch(n), table.has_repeats(n), table.is_plain(n)))
+    return sorted(
+        labels, key=lambda n: (not _FEATURE.fullmatch(n), table[n].has_repeats, table[n].is_numeric)
+    )
 
 
 def _names(table: Table, column: str) -> tuple[str, ...]:
-    names = table.categories(column, fold_case=False)
-    if len(blank := np.flatnonzero(names.codes < 0)):
-        raise InputError(f'{table.where(int(blank[0]))}: the name in "{column}" is missing.')
-    return tuple(map(str, names))
+    names = tuple(map(name_of, table[column].texts()))
+    if "" in names:
+        raise InputError(f'{table.origin.place(names.index(""))}: the name in "{column}" is missing.')
+    return names

@@ -19,6 +19,14 @@ REFERENCES = {
     "Vickers and Elkin 2006": "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel method for "
     "evaluating prediction models. Medical Decision Making 26:565.",
     # Heterogeneity
+    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: "
+    "a practical and powerful approach to multiple testing. Journal of the Royal Statistical Society B "
+    "57:289.",
+    "Fieller 1954": "Fieller EC (1954). Some problems in interval estimation. Journal of the Royal "
+    "Statistical Society B 16:175.",
+    "van Klaveren et al. 2016": "van Klaveren D, Gönen M, Steyerberg EW, Vergouwe Y (2016). A new "
+    "concordance measure for risk prediction models in external validation settings. Statistics in "
+    "Medicine 35:4136.",
     "Schnack and Kahn 2016": "Schnack HG, Kahn RS (2016). Detecting neuroimaging biomarkers for psychiatric "
     "disorders: sample size matters. Frontiers in Psychiatry 7:50.",
     # Trials and their outcomes

@@ -63,6 +63,72 @@ def test_sites_recovers_the_samples_f_and_writes_scores_for_effect(mlhet, sample
     assert all(pytest.approx(site["auc"]["value"]) in aucs for site in found["sites"])
 
 
+def test_saved_tables_are_read_by_the_other_commands(mlhet, samples):
+    files = ("--scores", "held.csv", "--site-weights", "weights.csv", "--feature-table", "features.csv")
+    found = mlhet("het", "sites", samples / "sites.csv", "--model", "logistic", *files, "--json").json
+    held, table = pd.read_csv("held.csv"), pd.read_csv(samples / "sites.csv")
+    assert list(held.columns) == ["subject", "site", "label", "score", "probability", "age", "sex"]
+    assert held[["age", "sex"]].astype(table.dtypes[["age", "sex"]]).equals(table[["age", "sex"]])
+    assert held.probability.mean() == pytest.approx(held.label.mean(), abs=0.05)
+    assert mlhet("effect", "held.csv", "--by", "site").status == 0
+    features = pd.read_csv("features.csv").set_index("feature")
+    for feature in found["features"]:
+        assert features.loc[feature["name"], f"d {feature['lowest_site']}"] == pytest.approx(
+            feature["lowest"]
+        )
+    compared = mlhet("het", "estimate", "--weights", "weights.csv", "--json").json
+    assert (len(compared["names"]), compared["n_features"]) == (6, 22) and 0.2 < compared["cosine"] < 0.6
+    assert mlhet("het", "sites", samples / "sites.csv", "--exclude", "age", *files).status == 0
+
+
+def test_one_file_for_each_site(mlhet, samples):
+    table = pd.read_csv(samples / "sites.csv", dtype=str)
+    for name, site in table.groupby("site"):
+        site.drop(columns="site").dropna(axis=1, how="all").to_csv(f"{name}.csv", index=False)
+    files = [f"{name}.csv" for name in table.site.unique()]
+    whole = mlhet("het", "sites", samples / "sites.csv", "--json").json
+    for options in (), ("--site", "file"):
+        found = mlhet("het", "sites", *files, *options, "--json").json
+        assert found["sites"] == whole["sites"] and found["f"] == whole["f"]
+
+
+def test_weight_maps(mlhet):
+    nibabel = pytest.importorskip("nibabel")
+    first, second = np.random.default_rng(0).normal(size=(2, 4, 5, 3))
+    first[0], second[:, 0] = 0, np.nan
+    maps = {
+        "a.nii.gz": (first, 1),
+        "b.nii": (second, 1),
+        "finer.nii": (second, 0.5),
+        "cut.nii": (second[1:], 1),
+    }
+    for name, (values, size) in maps.items():
+        nibabel.save(nibabel.Nifti1Image(values, np.diag([size, size, size, 1])), name)
+    found = mlhet("het", "estimate", "--weights", "a.nii.gz", "b.nii", "--json").json
+    a, b = first[1:, 1:].ravel(), second[1:, 1:].ravel()
+    assert (found["n_features"], found["names"]) == (36, ["a", "b"])
+    assert found["cosine"] == pytest.approx(a @ b / np.linalg.norm(a) / np.linalg.norm(b))
+    Path("text.nii").write_text("weight\n1\n")
+    Path("short.nii").write_bytes(Path("b.nii").read_bytes()[:500])
+    refusals = {
+        "finer.nii": "grids",
+        "cut.nii": "grids",
+        "text.nii": "damaged",
+        "short.nii": "damaged",
+        "w.csv": "only",
+    }
+    for other, words in refusals.items():
+        outcome = mlhet("het", "estimate", "--weights", "a.nii.gz", other)
+        assert outcome.status == 2 and words in outcome.err, other
+
+
+def test_a_feature_whose_name_looks_like_a_comment_counts(mlhet):
+    for name, first in ("a", 3), ("b", -3):
+        Path(f"{name}.csv").write_text(f"feature,weight\n% monocytes,{first}\nage,0.5\nbmi,1\n")
+    found = mlhet("het", "estimate", "--weights", "a.csv", "b.csv", "--json").json
+    assert found["cosine"] == pytest.approx(-7.75 / 10.25)
+
+
 def test_scores_never_replace_the_input(mlhet, samples):
     original = (samples / "sites.csv").read_text()
     Path("sites.csv").write_text(original)
@@ -95,14 +161,14 @@ def test_mixed_ids_and_numbered_sites_are_names(mlhet, samples):
 @pytest.mark.parametrize(
     ("name", "label", "auc", "lead"),
     [
-        ("heart_4sites", "disease", 0.84, "The sites differ"),
+        ("heart_4sites", "disease", 0.84, "Adjusted for age and sex"),
         ("abide1_freesurfer6", "asd", 0.60, "cannot tell"),
     ],
 )
 def test_real_tables_run_as_they_are(mlhet, reference_data, name, label, auc, lead):
     words = ("het", "sites", reference_data / "sites" / f"{name}.csv", "--label", label, "--site", "site")
     assert mlhet(*words, "--json").json["new_site_auc"]["value"] == pytest.approx(auc, abs=0.015)
-    assert lead in mlhet(*words).out
+    assert lead in " ".join(mlhet(*words).out.split())
 
 
 def test_weights_in_every_form(mlhet):

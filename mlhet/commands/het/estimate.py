@@ -25,7 +25,7 @@ def estimate(
         Sequence[Path] | None,
         Option(
             "Weight files",
-            "Weight vectors: tables, .npy or .mat.",
+            "Weight vectors: tables, arrays or NIfTI maps.",
             metavar="[FILE]...",
             role="input",
             argument=True,
@@ -46,7 +46,7 @@ def estimate(
         accuracies.refuse("does not go with --weights")
         options = dict(vars(vectors))
         loaded = load_weights(files or [], reading, columns=options.pop("column"), halves=vectors.halves)
-        return compare_weights(loaded.vectors, **options).with_notes(*loaded.notes)
+        return compare_weights(loaded.vectors, **options).with_account(loaded.account)
 
     from mlhet.core.heterogeneity.model.estimation import estimate_f
 

@@ -1,5 +1,6 @@
 """`mlhet het plan`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ from mlhet.commands.command import command
 from mlhet.core.data.options import Jobs, Option, Seed
 from mlhet.core.data.reading import Reading
 from mlhet.core.heterogeneity.options import (
+    Modelling,
     Planning,
     SiteColumns,
 )
@@ -20,12 +22,12 @@ from mlhet.core.work import Work
 )
 def plan(
     *,
-    file: Annotated[
-        Path | None,
+    files: Annotated[
+        Sequence[Path] | None,
         Option(
             "Pilot",
-            "A multi-site pilot table to measure the rest in.",
-            metavar="[FILE]",
+            "A multi-site pilot to measure the rest in: one table, or one for each site.",
+            metavar="[FILE]...",
             role="input",
             argument=True,
         ),
@@ -38,16 +40,18 @@ def plan(
     jobs: Jobs = None,
 ) -> Result:
     """The sites and subjects that an accuracy at a new site needs."""
-    if file is None:
-        from mlhet.core.heterogeneity.model.planner import plan_study
+    from mlhet.core.heterogeneity.model.planner import plan_study
 
+    if not files:
         columns.refuse("needs a pilot table")
         return plan_study(**vars(planning))
 
-    from mlhet.core.heterogeneity.sites.analysis import plan_from_subjects
+    from mlhet.core.heterogeneity.sites.analysis import analyse_sites
     from mlhet.files.sites import load_sites
 
     work.start("Reading", None)
-    return plan_from_subjects(
-        load_sites(file, reading, **vars(columns)), seed=seed, jobs=jobs, work=work, **vars(planning)
+    # A plan uses none of the cross-validation within sites, so that gets the least.
+    pilot = analyse_sites(
+        load_sites(files, reading, columns), Modelling(folds=2, repeats=1), seed, jobs, work
     )
+    return plan_study(pilot, **vars(planning))

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from mlhet.core.data.options import Option, Options
-from mlhet.core.data.reading import Label, Positive
+from mlhet.core.data.reading import Label, Negative, Positive
 from mlhet.core.effects.options import Overlap, Subtypes
+from mlhet.core.errors import InputError
 
+NO_COVARIATES = "none"
 MAX_D = 100.0
 MAX_COUNT = 10**9
 """Of subtypes, subjects and features."""
@@ -39,7 +41,7 @@ F = Annotated[
 NFeatures = Annotated[
     float | None,
     Option(
-        "Features",
+        "Number of features",
         "The number of independent features.",
         metavar="P",
         low=1,
@@ -116,7 +118,14 @@ Target = Annotated[
 ]
 PlannedSites = Annotated[
     int | None,
-    Option("Sites", "A number of sites to plan for.", metavar="H", low=1, high=MAX_COUNT, slider=(1, 50, 1)),
+    Option(
+        "Sites that you have",
+        "A number of sites to plan for.",
+        metavar="H",
+        low=1,
+        high=MAX_COUNT,
+        slider=(1, 50, 1),
+    ),
 ]
 
 
@@ -150,8 +159,8 @@ Cutoff = Annotated[
 Cost = Annotated[
     float | None,
     Option(
-        "SVM's cost",
-        "The SVMs' C.",
+        "Cost (C)",
+        "A linear model's C on standardised features; a lower one shrinks the weights more.",
         metavar="C",
         low=1e-6,
         high=100,
@@ -159,42 +168,68 @@ Cost = Annotated[
         rare=True,
     ),
 ]
+ModelName = Literal["svm", "logistic", "lda", "forest"]
+Model = Annotated[
+    ModelName | None,
+    Option("Model", "The classifier to judge.", unset="svm, or lda for a table that is too large for it"),
+]
+Harmonise = Annotated[
+    bool,
+    Option("Harmonise the sites", "Standardise each site's features by its own rows, without their labels."),
+]
 Folds = Annotated[int, Option("Folds", "Folds of the cross-validation.", low=2, high=100, rare=True)]
 Repeats = Annotated[int, Option("Repeats", "Repeats of the cross-validation.", low=1, high=100, rare=True)]
+
+
+def _columns(label: str, help: str, unset: str = "", rare: bool = False) -> Option:
+    return Option(label, help, metavar="COLUMN,...", role="column", unset=unset, rare=rare)
+
+
+Names = Sequence[str] | None
+Features = Annotated[Names, _columns("Features", "The features; * is a wildcard.", "all other columns")]
+Exclude = Annotated[Names, _columns("Leave out", "Columns that are not features.")]
+Covariates = Annotated[
+    Names,
+    _columns(
+        "Covariates",
+        f"What f and the features' effects are adjusted for, or {NO_COVARIATES}.",
+        "columns named age, sex or gender",
+    ),
+]
+Categorical = Annotated[
+    Names, _columns("Coded categories", "Columns whose numbers are codes of categories.", rare=True)
+]
 
 
 @dataclass(frozen=True, kw_only=True)
 class SiteColumns(Options):
     label: Label = None
-    site: Annotated[str | None, Option("Site", "Each subject's site.", role="column")] = None
+    site: Annotated[
+        str | None, Option("Site", "Each subject's site; file takes the files' names.", role="column")
+    ] = None
     positive: Positive = None
-    features: Annotated[
-        Sequence[str] | None,
-        Option(
-            "Features",
-            "The features; * is a wildcard.",
-            metavar="COLUMN,...",
-            role="column",
-            unset="all other columns",
-        ),
-    ] = None
-    exclude: Annotated[
-        Sequence[str] | None,
-        Option("Leave out", "Columns that are not features.", metavar="COLUMN,...", role="column"),
-    ] = None
-    categorical: Annotated[
-        Sequence[str] | None,
-        Option(
-            "Coded categories",
-            "Features whose numbers are codes of categories.",
-            metavar="COLUMN,...",
-            role="column",
-            rare=True,
-        ),
-    ] = None
+    negative: Negative = None
+    features: Features = None
+    exclude: Exclude = None
+    covariates: Covariates = None
+    categorical: Categorical = None
     id: Annotated[
         str | None, Option("Subject", "The subject, where its name is unusual.", role="column", rare=True)
     ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Modelling(Options):
+    model: Model = None
+    harmonise: Harmonise = False
+    cost: Cost = None
+    folds: Folds = 5
+    repeats: Repeats = 3
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.model == "forest" and self.cost is not None:
+            raise InputError("--cost is for the linear models, and does not go with a forest.", "--cost")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -86,6 +86,12 @@ def d_ceiling(d: float, f: float) -> float:
     return d * math.sqrt(max(f, 0))
 
 
+def d_needed(effect: float, f: float, subtypes: float, noise: float) -> float:
+    """The d at which `d_new` is `effect`, for an f above 0. That is a quadratic in d²."""
+    half = effect**2 * pooled_share(f, subtypes) / 2
+    return math.sqrt(half + math.sqrt(half**2 + (f * effect) ** 2 * noise)) / f
+
+
 def sites_needed(d: float, f: float, n_features: float, per_class: float, target: float) -> float:
     """The least H, a real number, that gives the accuracy `target` at a new site; inf if none does."""
     room = _allowed_length(d, f, target) - f * d * d

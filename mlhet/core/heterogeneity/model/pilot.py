@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from mlhet.core.heterogeneity.options import LEAST_PLANNED
-from mlhet.core.result import Estimate
+from mlhet.core.result import Account, Estimate
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,8 @@ class Pilot:
     d_high: float = math.nan
     """The d that goes with each limit of f, so that the limits of f·d² hold too. `MAX_D` is no limit."""
     learning_curve: tuple[LearningPoint, ...] = ()
-    cautions: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-    """Both go into every plan that is made from it."""
+    account: Account = Account()  # noqa: RUF009
+    """What every plan that is made from it must say."""
 
     @property
     def options(self) -> dict[str, float]:

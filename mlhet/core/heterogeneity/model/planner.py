@@ -91,7 +91,7 @@ def plan_study(
         return _plan(asked, None)
     if not isinstance(pilot := getattr(pilot, "pilot", pilot), Pilot):
         raise InputError("The pilot must be a result of site_heterogeneity.")
-    return _plan(_completed(asked, pilot), pilot).with_cautions(*pilot.cautions).with_notes(*pilot.notes)
+    return _plan(_completed(asked, pilot), pilot).with_account(pilot.account)
 
 
 def _completed(asked: Planning, pilot: Pilot) -> Planning:

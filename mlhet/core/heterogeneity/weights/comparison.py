@@ -5,18 +5,20 @@ Noise in fitted weights takes the cosine far below f: to 0.2 for identical sites
 """
 
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mlhet.core.data.options import checked
 from mlhet.core.effects.compare import carryover
 from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.model import equations
 from mlhet.core.heterogeneity.options import Cutoff, D, Halves, PerClass, Unmatched, WeightOptions
-from mlhet.core.heterogeneity.weights.vectors import align, vectors_of
+from mlhet.core.heterogeneity.weights.vectors import Vector, align, vectors_of
 from mlhet.core.result import Result
 
 VERDICTS = ("shared", "specific", "opposed", "minor")
@@ -66,7 +68,8 @@ class WeightComparison(Result):
 
 @checked
 def compare_weights(
-    weights: Any,
+    weights: "Iterable[ArrayLike | Mapping[str, float] | Vector] | Mapping[str, ArrayLike | Mapping[str, "
+    "float]]",
     *,
     halves: Halves = WeightOptions.halves,
     d: D | None = None,

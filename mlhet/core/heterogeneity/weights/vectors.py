@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from mlhet.core.data.design import as_numbers
+from mlhet.core.data.frames import as_column, as_table
+from mlhet.core.data.names import name_of, usual_spellings
 from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.options import Unmatched
 
 MAX_VECTORS = 400
 
 _HALF = re.compile(r"[\W_]*(half|split)?[\W_]*[012ab]$", re.IGNORECASE)
-_INTERCEPT = re.compile(r"\(?intercept\)?|_?cons(t|tant)?|bias")
+_INTERCEPT = re.compile(r"\(?intercept\)?|_?cons(t|tant)?|bias", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,8 @@ class Aligned:
 def vectors_of(weights: Any) -> list[Vector]:
     if hasattr(weights, "items"):
         named = list(weights.items())
+    elif hasattr(weights, "columns"):
+        named = [(name, column.values) for name, column in as_table(weights).columns.items()]
     elif hasattr(weights, "__iter__") and not isinstance(weights, str):
         named = [(f"vector {i}", vector) for i, vector in enumerate(weights, 1)]
     else:
@@ -62,16 +65,16 @@ def vectors_of(weights: Any) -> list[Vector]:
 def _vector(name: str, vector: Any) -> Vector:
     features = None
     if isinstance(vector, Mapping):
-        features, vector = tuple(map(str, vector)), list(vector.values())
+        features, vector = tuple(map(name_of, vector)), list(vector.values())
     elif hasattr(vector, "iloc") and vector.ndim == 1:
         features = (
-            None if vector.index.tolist() == list(range(len(vector))) else tuple(map(str, vector.index))
+            None if vector.index.tolist() == list(range(len(vector))) else tuple(map(name_of, vector.index))
         )
-    values = np.squeeze(as_numbers(vector, f"The weights of {name}", "--weights"))
-    if values.ndim != 1:
-        raise InputError(
-            f"{name} must be one vector of two or more weights, not of shape {values.shape}.", "--weights"
-        )
+    # scikit-learn's coef_ is one row.
+    column = as_column(vector[0] if getattr(vector, "shape", ())[:-1] == (1,) else vector, name)
+    if not column.is_numeric:
+        raise InputError(f"The weights of {name} must hold numbers.", "--weights")
+    values = column.values
     return Vector(name, values, features)
 
 
@@ -84,20 +87,23 @@ def align(vectors: Sequence[Vector], unmatched: Unmatched) -> Aligned:
         )
         vectors = [replace(vector, features=numbers) for vector in vectors]
 
-    keys = [_keys(vector) for vector in vectors]
-    _check_numbering(vectors, keys)
-    spelling: dict[str, str] = {}
-    for vector, own in zip(vectors, keys, strict=True):
-        spelling = spelling | dict(zip(own, vector.features or (), strict=True))
-    place = {key: j for j, key in enumerate(spelling)}
+    # Vectors that list the same features, as maps of 100,000 voxels do, are looked at once.
+    lists = {vector.features or (): vector.name for vector in vectors}
+    usual = (
+        usual_spellings(Counter(name for features in lists for name in features)) if len(lists) > 1 else {}
+    )
+    keys = {features: [usual.get(name, name) for name in features] for features in lists}
+    _check_names({lists[features]: own for features, own in keys.items()})
+    place = {key: j for j, key in enumerate(dict.fromkeys(key for own in keys.values() for key in own))}
+    places = {features: [place[key] for key in own] for features, own in keys.items()}
     values = np.full((len(vectors), len(place)), np.nan)
-    for row, vector, own in zip(values, vectors, keys, strict=True):
+    for row, vector in zip(values, vectors, strict=True):
         if np.isinf(vector.values).any():
             raise InputError(f"{vector.name} has infinite weights.", "--weights")
-        row[[place[key] for key in own]] = vector.values
+        row[places[vector.features or ()]] = vector.values
 
-    names = np.array(list(spelling.values()), dtype=object)
-    keep = np.array([not _INTERCEPT.fullmatch(key) for key in spelling], dtype=bool)
+    names = np.array(list(place), dtype=object)
+    keep = np.array([not _INTERCEPT.fullmatch(name) for name in place], dtype=bool)
     if not keep.all():
         notes.append(f"The intercept is not a feature, and is left out: {listing(names[~keep])}.")
     lacking = keep & np.isnan(values).any(axis=0)
@@ -141,11 +147,15 @@ def _go_by_position(vectors: Sequence[Vector]) -> bool:
     return same_length and not named
 
 
-def _check_numbering(vectors: Sequence[Vector], keys: Sequence[list[str]]) -> None:
-    """Matched by name, Python's numbers and MATLAB's would be one feature apart throughout."""
+def _check_names(features: Mapping[str, list[str]]) -> None:
+    """`features` are by vector."""
+    for vector, own in features.items():
+        if repeated := [name for name, count in Counter(own).items() if count > 1]:
+            raise InputError(f"{vector} lists a feature more than once: {listing(repeated, 5)}.", "--weights")
+    # Matched by name, Python's numbers and MATLAB's would be one feature apart throughout.
     firsts = {
-        counting[0]: vector.name
-        for vector, own in zip(vectors, keys, strict=True)
+        counting[0]: vector
+        for vector, own in features.items()
         for counting in _countings(len(own))
         if own and set(own) == set(counting)
     }
@@ -163,12 +173,3 @@ def _countings(length: int) -> list[tuple[str, ...]]:
 @lru_cache(maxsize=2)
 def _counted(first: int, length: int) -> tuple[str, ...]:
     return tuple(map(str, range(first, first + length)))
-
-
-def _keys(vector: Vector) -> list[str]:
-    keys = [" ".join(name.split()).casefold() for name in vector.features or ()]
-    if repeated := [key for key, count in Counter(keys).items() if count > 1]:
-        raise InputError(
-            f"{vector.name} lists a feature more than once: {listing(repeated, 5)}.", "--weights"
-        )
-    return keys

@@ -1,57 +1,30 @@
 """A table of subjects made ready for analysis, with an account of all that was left out."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from mlhet.core.data.design import Design
-from mlhet.core.data.labels import encode, split_labels
+from mlhet.core.data.table import Table
 from mlhet.core.effects.measures.auc import auc_value
 from mlhet.core.errors import InputError, listing
-from mlhet.core.heterogeneity.sites.columns import Columns, LeftOut, columns_of, counters
+from mlhet.core.heterogeneity.options import SiteColumns
+from mlhet.core.heterogeneity.sites.adjustment import LEAST_PER_CLASS, SiteRegression
+from mlhet.core.heterogeneity.sites.intake.audit import Audit, LeftOut, SiteAudit, not_used
+from mlhet.core.heterogeneity.sites.intake.columns import SiteRoles, counters, roles_in
+from mlhet.core.heterogeneity.sites.intake.repeats import check_copies, check_ids
+from mlhet.core.result import Account
 
-LEAST_PER_CLASS = 3
 MAX_SITES = 200
-MAX_WIDE = (12_000, 1_200)
-"""Subjects and features: a table may pass either, but not both, which would need a huge Gram matrix."""
+MAX_WIDE = (12_000, 5_000)
+"""Subjects and features: a table may pass either, but not both, which would need a huge square matrix."""
 
 _COLUMNS_AT_A_TIME = 64
-_COPIES_ALLOWED = 0.02
-_LEAST_DISTINCT = 30
-
-
-@dataclass(frozen=True)
-class SiteAudit:
-    name: str
-    n_positive: int
-    n_negative: int
-    missing: float
-    """The share of this site's values that are missing, before any feature is left out."""
-    lacks: tuple[str, ...]
-    """The features that it mostly lacks."""
-    left_out: str | None
-    """Why the site takes no part, or None if it does."""
-
-
-@dataclass(frozen=True)
-class Audit:
-    label: str
-    site: str
-    positive: str
-    negative: str
-    sites: tuple[SiteAudit, ...]
-    features: tuple[str, ...]
-    left_out: tuple[LeftOut, ...]
-    n_dropped: int
-    """Rows without a label, a site or any feature."""
-    site_auc: float
-    """How well the label is told by the share of cases at the subject's site."""
+_LEAKS = ("copies of the label", "row numbers")
 
 
 @dataclass(frozen=True, eq=False)
-class Subjects:
+class SiteSubjects:
     """Rows are sorted by site, and within a site the controls come first.
 
     The sites that take part come first. Those with too few of a class follow, to be scored only.
@@ -59,6 +32,13 @@ class Subjects:
 
     values: np.ndarray
     """Each feature scaled to run from 0 to 1, with NaN where missing."""
+    is_covariate: np.ndarray
+    """For each column of `values`."""
+    covariates: Design
+    lacks_covariate: np.ndarray
+    """Sites that take part by the covariates' columns. A site is not adjusted for what it mostly lacks."""
+    as_given: Design | None
+    """For a user's own model: the features in their own units, and those too that f cannot use."""
     is_case: np.ndarray
     site: np.ndarray
     site_names: tuple[str, ...]
@@ -68,12 +48,29 @@ class Subjects:
     """Each subject's position in the user's table."""
     ids: np.ndarray | None
     audit: Audit
-    notes: tuple[str, ...]
+    account: Account
 
     @property
     def weights(self) -> np.ndarray:
         """Each site's information about the difference between the classes."""
         return site_weights(self.sizes)
+
+    @property
+    def site_rows(self) -> list[np.ndarray]:
+        """Of each site that takes part."""
+        ends = np.cumsum(self.sizes.sum(axis=1))
+        return np.split(np.arange(ends[-1]), ends[:-1])
+
+    def regressions(self, usable: np.ndarray) -> dict[int, tuple[np.ndarray, SiteRegression]]:
+        """By site: the `usable` rows that have covariates, and their regression if there can be one."""
+        found = {}
+        for k, rows in enumerate(self.site_rows):
+            covariates = self.covariates.values[rows][:, ~self.lacks_covariate[k]]
+            kept = usable[rows] & ~np.isnan(covariates).any(axis=1)
+            regression = SiteRegression.of(self.is_case[rows[kept]], covariates[kept])
+            if regression.is_possible:
+                found[k] = rows[kept], regression
+        return found
 
 
 def site_weights(sizes: np.ndarray) -> np.ndarray:
@@ -89,52 +86,38 @@ def submatrix(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.n
     return copy
 
 
-def prepare_subjects(
-    data: Any,
-    label: Any,
-    site: Any,
-    *,
-    features: Collection[str] | None = None,
-    exclude: Collection[str] = (),
-    categorical: Collection[str] = (),
-    positive: object = None,
-    id: Any = None,
-) -> Subjects:
-    """See `site_heterogeneity`."""
-    columns = columns_of(data, label, site, id, features, exclude, categorical)
-    design = columns.design
+def subjects_in(table: Table, columns: SiteColumns, *, as_given: bool = False) -> SiteSubjects:
+    """The one way in for files, frames and arrays. `as_given` also keeps the features for a user's model."""
+    roles = roles_in(table, columns)
+    design, classes, sites = roles.features, roles.classes, roles.site.levels()
     if len(design.values) > MAX_WIDE[0] and design.values.shape[1] > MAX_WIDE[1]:
         raise InputError(
             f"With more than {MAX_WIDE[0]:,} subjects the limit is {MAX_WIDE[1]:,} features, "
             f"and there are {design.values.shape[1]:,}.",
             "--features",
         )
-    classes = split_labels(columns.labels, positive, name=columns.label_name)
-    codes, spelled = encode(columns.sites, name=columns.site_name)
-    names, missing = list(spelled.values()), design.missing()
+    codes, names, missing = sites.codes, sites.names, design.missing()
     rows = np.flatnonzero(classes.is_labelled & (codes >= 0) & ~missing.all(axis=1))
     cell = 2 * codes[rows].astype(np.intp) + classes.is_positive[rows]
     sizes = np.bincount(cell, minlength=2 * len(names)).reshape(-1, 2)
     enough = sizes.min(axis=1) >= LEAST_PER_CLASS
-    _check_sites(names, enough, columns.site_name)
-    ids = _subject_ids(columns, rows, cell)
+    _check_sites(names, enough, roles.site.name)
+    if roles.id is not None:
+        check_ids(roles.id, rows, cell)
 
     lacks, missing_share = _lacking(missing[rows], cell, sizes)
-    common = lacks[enough].mean(axis=0) <= 0.5
-    bare = lacks[:, common].sum(axis=1) > common.sum() / 2
-    if np.count_nonzero(enough & ~bare) < 2:
-        bare &= ~enough
+    bare = _bare_sites(lacks, enough)
     used = enough & ~bare
     lacked = lacks[used].any(axis=0)
 
     rank = np.argsort(np.argsort(~used + bare.astype(int), kind="stable"))
     order = np.argsort(2 * rank[cell // 2] + cell % 2, kind="stable")[: sizes[~bare].sum()]
-    kept, left_out = _features(columns, lacked, rows, cell, rows[order][: sizes[used].sum()], sizes[used])
+    kept, left_out = _features(roles, lacked, rows, cell, rows[order][: sizes[used].sum()], sizes[used])
 
     share = sizes[:, 1] / np.maximum(sizes.sum(axis=1), 1)
     audit = Audit(
-        label=columns.label_name,
-        site=columns.site_name,
+        label=roles.label.name,
+        site=roles.site.name,
         positive=classes.positive,
         negative=classes.negative,
         sites=tuple(
@@ -149,26 +132,56 @@ def prepare_subjects(
             for k, name in enumerate(names)
         ),
         features=tuple(design.column_names[j] for j in kept),
+        covariates=roles.covariates.names,
         left_out=left_out,
-        n_dropped=len(codes) - len(rows),
+        n_dropped=int(np.sum(classes.is_labelled | (roles.label.levels().codes < 0))) - len(rows),
         site_auc=auc_value(np.repeat(share, sizes[:, 1]), np.repeat(share, sizes[:, 0])),
     )
-    values = _rescaled(submatrix(design.values, rows[order], kept))
-    _check_copies(values)
-    return Subjects(
+    source = rows[order]
+    values = _rescaled(submatrix(design.values, source, kept))
+    check_copies(values)
+    covariate_columns = design.columns(j for j, name in enumerate(design.names) if name in audit.covariates)
+    is_covariate = np.isin(kept, covariate_columns)
+    if is_covariate.all():
+        raise InputError("Every feature that is left is a covariate. Give --covariates=none.", "--covariates")
+    account = table.account([roles.label, roles.site, *design.names, *audit.covariates]) + classes.account
+    return SiteSubjects(
         values=values,
+        is_covariate=is_covariate,
+        covariates=roles.covariates.rows(source),
+        lacks_covariate=_lacking(np.isnan(roles.covariates.values[rows]), cell, sizes)[0][used],
+        as_given=_without_leaks(design, left_out).rows(source) if as_given else None,
         is_case=cell[order] % 2 == 1,
         site=rank[cell[order] // 2],
         site_names=tuple(names[k] for k in np.argsort(rank)),
         sizes=sizes[used],
-        rows=rows[order],
-        ids=None if ids is None else ids[order],
+        rows=source,
+        ids=None if roles.id is None else np.array(roles.id.texts(source), dtype=object),
         audit=audit,
-        notes=(*columns.notes, *_notes(audit)),
+        account=account + Account(notes=tuple(audit.sentences())),
     )
 
 
-def _check_sites(names: list[str], enough: np.ndarray, column: str) -> None:
+def _bare_sites(lacks: np.ndarray, enough: np.ndarray) -> np.ndarray:
+    """The sites that lack most of the features which would be used without them."""
+
+    def lack_most_of(features: np.ndarray) -> np.ndarray:
+        return lacks[:, features].sum(axis=1) > features.sum() / 2
+
+    bare = lack_most_of(lacks[enough].mean(axis=0) <= 0.5)
+    if np.count_nonzero(enough & ~bare) < 2:
+        return bare & ~enough
+    return bare & lack_most_of(~lacks[enough & ~bare].any(axis=0))
+
+
+def _without_leaks(design: Design, left_out: tuple[LeftOut, ...]) -> Design:
+    leaks = {name for group in left_out if group.reason in _LEAKS for name in group.names}
+    return design.select(
+        [j for j, each in enumerate(design.variables) if leaks.isdisjoint(each.column_names)]
+    )
+
+
+def _check_sites(names: tuple[str, ...], enough: np.ndarray, column: str) -> None:
     count = np.count_nonzero(enough)
     if count < 2:
         raise InputError(
@@ -180,48 +193,15 @@ def _check_sites(names: list[str], enough: np.ndarray, column: str) -> None:
         raise InputError(f"'{column}' holds {len(names):,} sites, and the limit is {MAX_SITES}.", "--site")
 
 
-def _subject_ids(columns: Columns, rows: np.ndarray, cell: np.ndarray) -> np.ndarray | None:
-    """Numbering may start again at each site and in each class, so only a repeat within a cell counts."""
-    if columns.ids is None:
-        return None
-    codes, spelled = encode(columns.ids, name=columns.id_name, exact=True)
-    codes = codes[rows].astype(np.intp)
-    named = (cell * len(spelled) + codes)[codes >= 0]
-    if repeats := len(named) - len(np.unique(named)):
-        raise InputError(
-            f"In {repeats:,} of the rows, '{columns.id_name}' repeats a subject of the same site. Repeated "
-            "measurements would pass for signal: keep one row for each subject. If the column does not "
-            "identify subjects, name it in --exclude.",
-            "--exclude",
-        )
-    return np.array([*spelled.values(), ""], dtype=object)[codes]
-
-
-def _check_copies(values: np.ndarray) -> None:
-    """Where either half of the features tells the subjects apart, rows do not agree in all by chance."""
-
-    def distinct(part: np.ndarray) -> int:
-        return len({row.tobytes() for row in part})
-
-    most = (1 - _COPIES_ALLOWED) * len(values)
-    if values.shape[1] < 4 or distinct(values[:, :_COLUMNS_AT_A_TIME]) >= most:
-        return
-    count = distinct(values)
-    if _LEAST_DISTINCT <= count < most and distinct(values[:, ::2]) == distinct(values[:, 1::2]) == count:
-        raise InputError(
-            f"In {len(values) - count:,} of the rows, every feature is a copy of another row's, as after a "
-            "faulty merge or oversampling. Copies would pass for signal: keep one row for each subject."
-        )
-
-
 def _lacking(missing: np.ndarray, cell: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Sites by variables, whether the site mostly lacks it; and each site's share of missing values."""
-    absent = np.array([missing[cell == c].sum(axis=0) for c in range(sizes.size)]).reshape(len(sizes), 2, -1)
+    absent = np.array([missing[cell == c].sum(axis=0) for c in range(sizes.size)])
+    absent = absent.reshape(len(sizes), 2, missing.shape[1])
     totals = sizes.sum(axis=1, keepdims=True)
     # A score that only the patients have is lacking too, though half of the site has it.
     in_one_class = ((absent > 0.9 * sizes[:, :, None]) & (sizes[:, :, None] >= LEAST_PER_CLASS)).any(axis=1)
     share = absent.sum(axis=1) / np.maximum(totals, 1)
-    return (share > 0.5) | in_one_class, share.mean(axis=1)
+    return (share > 0.5) | in_one_class, share.sum(axis=1) / max(share.shape[1], 1)
 
 
 def _why_left_out(sizes: np.ndarray, bare: bool) -> str | None:
@@ -233,7 +213,7 @@ def _why_left_out(sizes: np.ndarray, bare: bool) -> str | None:
 
 
 def _features(
-    columns: Columns,
+    roles: SiteRoles,
     lacked: np.ndarray,
     rows: np.ndarray,
     cell: np.ndarray,
@@ -241,7 +221,7 @@ def _features(
     sizes: np.ndarray,
 ) -> tuple[np.ndarray, tuple[LeftOut, ...]]:
     """The columns of the design to keep, and the reasons for the rest. `used` is sorted by cell."""
-    design = columns.design
+    design = roles.features
     cells = np.split(used, np.cumsum(sizes)[:-1])
     low, high = np.array([_extremes(design, members) for members in cells]).transpose(1, 0, 2)
     if len(huge := np.flatnonzero((np.fmax(-low, high) > 1e300).any(axis=0))):
@@ -256,10 +236,10 @@ def _features(
         "constant within each site": fixed_in_sites,
         "copies of the label": fixed_in_cells,
         "row numbers": np.zeros_like(fixed_in_cells)
-        if columns.chosen
+        if roles.chosen
         else counters(design.values, rows, cell // 2),
     }
-    left_out = [*columns.left_out]
+    left_out = [*roles.left_out]
     left_out.append(
         LeftOut("mostly missing at a site", tuple(design.names[j] for j in np.flatnonzero(lacked)))
     )
@@ -271,7 +251,7 @@ def _features(
         keep &= ~applies
     left_out = [group for group in left_out if group.names]
     if not keep.any():
-        raise InputError(f"No feature is left. {_left_out_sentence(left_out)}", "--features")
+        raise InputError(f"No feature is left. {not_used(left_out)}", "--features")
     return np.flatnonzero(keep), tuple(left_out)
 
 
@@ -286,20 +266,3 @@ def _rescaled(values: np.ndarray) -> np.ndarray:
     values -= low
     values /= high - low
     return values
-
-
-def _left_out_sentence(groups: Collection[LeftOut]) -> str:
-    def names(group: LeftOut) -> str:
-        return listing(group.names, 6) + (f" {len(group.names):,} in all" if len(group.names) > 6 else "")
-
-    return "Not used as features: " + "; ".join(f"{names(g)} ({g.reason})" for g in groups) + "."
-
-
-def _notes(audit: Audit) -> tuple[str, ...]:
-    notes = [_left_out_sentence(audit.left_out)] if audit.left_out else []
-    if audit.n_dropped:
-        notes.append(f"Rows left out for having no label, no site or no feature: {audit.n_dropped:,}.")
-    for reason in dict.fromkeys(site.left_out for site in audit.sites if site.left_out):
-        sites = listing(site.name for site in audit.sites if site.left_out == reason)
-        notes.append(f"A site takes no part if {reason}: {sites}.")
-    return tuple(notes)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -10,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from mlhet.core.effects.measures.auc import auc_value
-from mlhet.core.heterogeneity.sites.classifier import Classifier
-from mlhet.core.heterogeneity.sites.subjects import Subjects
+from mlhet.core.heterogeneity.options import Modelling
+from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects
+from mlhet.core.heterogeneity.sites.models.learner import Learner, UnfittableError
 from mlhet.core.work import Work, parallel_map
 
 Sites = tuple[int, ...]
@@ -20,7 +22,7 @@ _CURVE_DRAWS = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class HeldOutTest:
     """One model at each site that it was not trained on; NaN at the others."""
 
     training: Sites
@@ -30,7 +32,7 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
-class Validated:
+class SiteValidation:
     """Cross-validated figures, one for each site."""
 
     auc: np.ndarray
@@ -39,18 +41,22 @@ class Validated:
 
 @dataclass(frozen=True, eq=False)
 class Transfer:
-    trials: dict[Sites, Trial]
+    tests: dict[Sites, HeldOutTest]
     """Of each site alone, of all sites but each, and of some sets in between."""
-    own: Validated
+    own: SiteValidation
     """Each site's own model."""
-    pooled: Validated
+    pooled: SiteValidation
     scores: np.ndarray
     """Each subject's, from the model of all the sites but the subject's own."""
+    probabilities: np.ndarray | None
+    """Of the positive class, from the same models, if they give any."""
+    site_weights: np.ndarray | None
+    """Sites by features: the weights of each site's own model, if it is linear."""
 
     @property
     def matrix(self) -> np.ndarray:
         """AUC by training site and test site."""
-        matrix = np.array([self.trials[k,].auc for k in range(len(self.own.auc))])
+        matrix = np.array([self.tests[k,].auc for k in range(len(self.own.auc))])
         np.fill_diagonal(matrix, self.own.auc)
         return matrix
 
@@ -66,53 +72,55 @@ def rates(controls: np.ndarray, cases: np.ndarray, threshold: float) -> tuple[fl
 
 
 def transfer_of(
-    subjects: Subjects,
-    *,
-    cost: float | None,
-    folds: int,
-    repeats: int,
-    seed: int,
-    jobs: int | None,
-    work: Work,
+    subjects: SiteSubjects, learner: Learner, modelling: Modelling, seed: int, jobs: int | None, work: Work
 ) -> Transfer:
-    count, n_used = len(subjects.sizes), int(subjects.sizes.sum())
+    count, n_used, site_rows = len(subjects.sizes), int(subjects.sizes.sum()), subjects.site_rows
+    folds, repeats = modelling.folds, modelling.repeats
     rng = np.random.default_rng(seed)
-    classifier = Classifier(subjects, cost, work)
     trainings = _training_sets(count, len(subjects.site) > n_used, rng)
     dealt = [_deal(subjects.sizes, folds, rng) for _ in range(repeats)]
-    site_rows = np.split(np.arange(n_used), np.cumsum(subjects.sizes.sum(axis=1))[:-1])
-    scores = np.empty(len(subjects.site))
-    pooled, own = np.empty((2, repeats, n_used))
+    scores, probabilities = np.full((2, len(subjects.site)), math.nan)
+    pooled, own = np.full((2, repeats, n_used), math.nan)
+    site_weights: dict[int, np.ndarray] = {}
 
     def hold_out(fold: int, repeat: int, rows: np.ndarray, into: np.ndarray) -> None:
         held = dealt[repeat][rows] == fold
         if held.any():
-            into[repeat, rows[held]] = classifier.scores(classifier.fit(rows[~held]), rows[held])
+            with suppress(UnfittableError):
+                into[repeat, rows[held]] = learner.fit(rows[~held]).scores(learner.values, rows[held])
         work.advance(len(rows))
 
     def validate_site(rows: np.ndarray) -> None:
         for fold, repeat in product(range(folds), range(repeats)):
             hold_out(fold, repeat, rows, own)
 
-    def try_sites(training: Sites) -> Trial:
-        inside = np.isin(subjects.site, training)
-        model = classifier.fit(np.flatnonzero(inside))
+    def try_sites(training: Sites) -> HeldOutTest:
+        tested = [k for k in range(count) if k not in training]
         auc, recentred = np.full((2, count), math.nan)
-        if len(training) == count:  # for the sites that take no part
-            scores[n_used:] = classifier.scores(model, np.flatnonzero(~inside))
-        else:
-            outside = np.flatnonzero(~inside[:n_used])
-            tested = np.empty(n_used)
-            tested[outside] = classifier.scores(model, outside)
-            cells = np.split(tested, np.cumsum(subjects.sizes)[:-1])
-            for k in set(range(count)) - set(training):
-                controls, cases = cells[2 * k : 2 * k + 2]
+        try:
+            if len(tested) > 1:
+                model = learner.fit(np.concatenate([site_rows[k] for k in training]))
+            else:
+                # With no site held out, the model is for those that take no part.
+                held = site_rows[tested[0]] if tested else np.arange(n_used, len(scores))
+                model = learner.fit(training_rows(subjects, learner, held))
+                scores[held] = model.scores(learner.values, held)
+                probabilities[held] = model.probabilities(learner.values, held)
+            if len(training) == 1 and model.weights is not None:
+                site_weights[training[0]] = model.weights
+            for k in tested:
+                at_site = (
+                    scores[site_rows[k]] if len(tested) == 1 else model.scores(learner.values, site_rows[k])
+                )
+                controls, cases = np.split(at_site, subjects.sizes[k, :1])
                 auc[k] = auc_value(cases, controls)
                 recentred[k] = sum(rates(controls, cases, (controls.mean() + cases.mean()) / 2)) / 2
-            if len(training) == count - 1:
-                scores[outside] = tested[outside]
-        work.advance(int(inside.sum()))
-        return Trial(training, auc, recentred)
+        except UnfittableError:
+            # A user's model may need more subjects than a small site has. Only the main test must succeed.
+            if len(tested) <= 1:
+                raise
+        work.advance(int(subjects.sizes[list(training)].sum()))
+        return HeldOutTest(training, auc, recentred)
 
     tasks: list[Callable[[], Any]] = [partial(try_sites, training) for training in trainings]
     tasks += [
@@ -124,11 +132,19 @@ def transfer_of(
     work.start("Training and testing models", trained + 2 * folds * repeats * n_used)
     answers = parallel_map(lambda task: task(), tasks, jobs=jobs, work=work)
     return Transfer(
-        trials=dict(zip(trainings, answers, strict=False)),
+        tests=dict(zip(trainings, answers, strict=False)),
         own=_validated(own, dealt, subjects.sizes, folds),
         pooled=_validated(pooled, dealt, subjects.sizes, folds),
         scores=scores,
+        probabilities=None if np.isnan(probabilities).all() else probabilities,
+        site_weights=np.array([site_weights[k] for k in range(count)]) if site_weights else None,
     )
+
+
+def training_rows(subjects: SiteSubjects, learner: Learner, held: np.ndarray) -> np.ndarray:
+    """All rows but those `held` out, of the sites that this learner can learn from."""
+    usable = len(subjects.site) if learner.takes_any_site else int(subjects.sizes.sum())
+    return np.setdiff1d(np.arange(usable), held, assume_unique=True)
 
 
 def _deal(sizes: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
@@ -149,7 +165,9 @@ def _training_sets(count: int, with_all: bool, rng: np.random.Generator) -> list
     return list(dict.fromkeys(sets + [(k,) for k in range(count)]))
 
 
-def _validated(scores: np.ndarray, dealt: Sequence[np.ndarray], sizes: np.ndarray, folds: int) -> Validated:
+def _validated(
+    scores: np.ndarray, dealt: Sequence[np.ndarray], sizes: np.ndarray, folds: int
+) -> SiteValidation:
     """Cases are ranked only against the controls of their own fold.
 
     Scores of different models do not share a scale: pooled, they take the AUC of shuffled labels
@@ -164,10 +182,12 @@ def _validated(scores: np.ndarray, dealt: Sequence[np.ndarray], sizes: np.ndarra
         np.bincount(cell.ravel(), minlength=folds * len(dealt)) for cell in np.split(model, edges, axis=1)
     ]
     cells = np.split(scores, edges, axis=1)
-    auc, accuracy = np.empty((2, len(sizes)))
+    auc, accuracy = np.full((2, len(sizes)), math.nan)
     for k in range(len(sizes)):
+        if np.isnan(cells[2 * k]).any():
+            continue
         controls, cases = counts[2 * k : 2 * k + 2]
         wins = auc_value(keys[2 * k + 1].ravel(), keys[2 * k].ravel()) * cases.sum() * controls.sum()
         auc[k] = (wins - cases @ (np.cumsum(controls) - controls)) / (cases @ controls)
         accuracy[k] = sum(rates(cells[2 * k].ravel(), cells[2 * k + 1].ravel(), 0)) / 2
-    return Validated(np.clip(auc, 0, 1), accuracy)
+    return SiteValidation(np.clip(auc, 0, 1), accuracy)

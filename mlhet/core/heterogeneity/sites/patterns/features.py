@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import chdtrc, fdtrc, stdtr
 
-from mlhet.core.heterogeneity.sites.patterns import Cells
+from mlhet.core.heterogeneity.sites.patterns.cells import Cells
 from mlhet.core.stats.multiplicity import benjamini_hochberg
 
 Verdict = Literal["shared", "differs", "opposed", "unclear"]
@@ -21,7 +21,7 @@ class FeatureAgreement:
     name: str
     verdict: Verdict
     d: float
-    """The sites' mean difference between the classes, in pooled within-cell SDs."""
+    """The sites' mean difference between the classes, in residual SDs."""
     lowest: float
     lowest_site: str
     highest: float
@@ -31,27 +31,48 @@ class FeatureAgreement:
     """Both are adjusted for the number of features (Benjamini-Hochberg)."""
 
 
-def compare_features(
-    cells: Cells, names: Sequence[str], sites: Sequence[str]
-) -> tuple[FeatureAgreement, ...]:
-    """Sorted by the strength of the evidence, for a difference between sites or else for an effect."""
-    sizes, effects = cells.sizes.reshape(-1, 1), cells.patterns
-    freedom = int(sizes.sum()) - len(sizes)
-    squares = np.array([np.einsum("ij,ij->j", r, r) for r in np.split(cells.residuals, cells.starts[1:])])
-    own = (squares / (sizes * (sizes - 1))).reshape(len(effects), 2, -1).sum(axis=1)
-    # A noisy scanner needs its own variance, and a small site that is quiet by chance the pooled one.
-    variances = np.maximum(own, cells.variances[:, None])
+@dataclass(frozen=True, eq=False)
+class FeatureEffects:
+    """Sites by features: the difference between the classes, in residual SDs, and its variance."""
 
-    weights = 1 / cells.variances / np.sum(1 / cells.variances)
-    mean = weights @ effects
-    t = mean / np.sqrt(weights**2 @ variances)
-    p_effect = benjamini_hochberg(2 * stdtr(freedom, -np.abs(t)))
-    centre = np.average(effects, axis=0, weights=1 / variances)
-    q = np.sum((effects - centre) ** 2 / variances, axis=0)  # Cochran's
-    p_differs = benjamini_hochberg(fdtrc(len(effects) - 1, freedom, q / (len(effects) - 1)))
+    values: np.ndarray
+    variances: np.ndarray
+    weights: np.ndarray
+    """Each site's share of the mean."""
+    freedom: int
+
+
+def cochran_q(values: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """For each feature, from sites by features."""
+    centre = np.average(values, axis=0, weights=1 / variances)
+    return np.sum((values - centre) ** 2 / variances, axis=0)
+
+
+def effects_of(cells: Cells) -> FeatureEffects:
+    own = [
+        np.einsum("i,ij,ij->j", regression.contrast**2 / regression.unfitted, site, site)
+        for regression, site in zip(cells.regressions, cells.site_residuals, strict=True)
+    ]
+    # A noisy scanner needs its own variance, and a small site that is quiet by chance the pooled one.
+    variances = np.maximum(own, 1 / cells.weights[:, None])
+    return FeatureEffects(cells.patterns, variances, cells.weights / cells.weights.sum(), cells.freedom)
+
+
+def compare_features(
+    shown: FeatureEffects, q: np.ndarray, names: Sequence[str], sites: Sequence[str]
+) -> tuple[FeatureAgreement, ...]:
+    """Sorted by the strength of the evidence, for a difference between sites or else for an effect.
+
+    `q` is Cochran's for each feature.
+    """
+    effects, others = shown.values, len(sites) - 1
+    mean = shown.weights @ effects
+    t = mean / np.sqrt(shown.weights**2 @ shown.variances)
+    p_effect = benjamini_hochberg(2 * stdtr(shown.freedom, -np.abs(t)))
+    p_differs = benjamini_hochberg(fdtrc(others, shown.freedom, q / others))
 
     differs = p_differs <= FDR
-    opposed = differs & (_gail_simon(effects / np.sqrt(variances)) <= FDR)
+    opposed = differs & (_gail_simon(effects / np.sqrt(shown.variances)) <= FDR)
     verdicts = np.select([opposed, differs, p_effect <= FDR], ["opposed", "differs", "shared"], "unclear")
     low, high = effects.argmin(axis=0), effects.argmax(axis=0)
     return tuple(

@@ -1,12 +1,15 @@
 import math
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlhet import InputError, plan_study, predict_accuracy, site_heterogeneity
 from mlhet.core.heterogeneity.options import LEAST_PLANNED
+from mlhet.core.stats.scales import accuracy_of_d
 from mlhet.views import report_of
+from validation.heterogeneity.studies import plain_study, square_root
 
 STUDY = {"d": 2, "f": 0.5, "n_features": 100, "per_class": 50}
 
@@ -85,6 +88,44 @@ def test_a_pilot_gives_the_parameters_that_made_it(consortium):
     assumed = plan_study(result, f=0.9, per_class=20)
     assert (assumed.f.value, assumed.per_class, assumed.d.value) == (0.9, 20, pilot.d)
     assert math.isnan(assumed.ceiling.low)
+
+
+def test_a_pilots_limits_are_for_the_population_of_sites(consortium):
+    result = site_heterogeneity(consortium(((100, 100),) * 3, p=30), "label", "site", repeats=1)
+    assert plan_study(result).f == result.agreement.f_population
+
+
+def test_the_ceiling_allows_for_what_shrinkage_hides():
+    """The classes differ in a direction in which the correlated features hardly vary."""
+    rng, held = np.random.default_rng(0), []
+    covariance = 0.9 + 0.1 * np.eye(60)
+    pattern = 0.3 * np.repeat([1, -1, 0], [3, 3, 54])
+    ceiling = accuracy_of_d(math.sqrt(pattern @ np.linalg.solve(covariance, pattern)))
+    for _ in range(10):
+        study = plain_study(rng, np.tile(pattern, (3, 1)), 40, square_root(covariance))
+        pilot = site_heterogeneity(study.values, study.label, study.site, folds=2, repeats=1)
+        held.append(plan_study(pilot).ceiling.high >= ceiling)
+    assert sum(held) >= 9
+
+
+def test_a_pilot_with_more_features_than_subjects_leaves_the_ceiling_open(consortium):
+    plan = plan_study(
+        site_heterogeneity(consortium(((20, 20),) * 3, p=150, d=3), "label", "site", repeats=1), target=0.99
+    )
+    assert plan.ceiling.high == 1 and "or more" in report_of(plan).verdict
+    assert "out of reach" not in report_of(plan).verdict
+
+
+@pytest.mark.parametrize("age_gap", [0, 2])
+def test_a_plan_does_not_contradict_the_pilots_own_models(consortium, age_gap):
+    table = consortium(((80, 80),) * 5, d=1, f=0.8)
+    table["age"] = np.random.default_rng(1).normal(age_gap * table.label)
+    result = site_heterogeneity(table, "label", "site", repeats=1)
+    last = result.pilot.learning_curve[-1]
+    plan = plan_study(result, target=last.accuracy - 1e-6)
+    assert plan.sites <= last.sites and plan.ceiling.value >= last.accuracy
+    assert last.forecast_accuracy == pytest.approx(last.accuracy, abs=0.035)
+    assert any("owes part to age" in caution for caution in plan.cautions) == bool(age_gap)
 
 
 def test_a_pilot_without_signal_needs_an_assumed_d(consortium):

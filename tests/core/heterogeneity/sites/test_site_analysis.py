@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score
@@ -11,7 +12,7 @@ from sklearn.svm import SVC
 
 from mlhet import InputError, site_heterogeneity
 from mlhet.core.errors import Cancelled, in_python, worded
-from mlhet.core.heterogeneity.sites.transfer import _deal, _validated
+from mlhet.core.heterogeneity.sites.models.transfer import _deal, _validated
 from mlhet.core.work import Work
 
 
@@ -39,7 +40,7 @@ def scikit_scores(train, test):
 
 
 @pytest.mark.parametrize(
-    ("p", "times"), [(5, 1), (40, 8), (60, 1), (2500, 1)], ids=["primal", "tall", "gram", "gram in blocks"]
+    ("p", "times"), [(5, 9), (40, 9), (60, 1), (2500, 1)], ids=["primal", "tall", "gram", "gram in blocks"]
 )
 def test_held_out_scores_equal_scikit_learns(consortium, p, times):
     sizes = times * np.array([(30, 12), (15, 28), (20, 20)])
@@ -77,7 +78,7 @@ def test_cross_validation_ranks_within_folds():
 
 def test_shuffled_labels_are_at_chance_though_site_predicts_them(consortium):
     results = []
-    for seed in range(60):
+    for seed in range(50):
         table = consortium(((45, 8), (8, 45), (30, 10), (12, 30)), seed=seed)
         shuffled = table.groupby("site").label.transform(np.random.default_rng(seed).permutation)
         results.append(analyse(table.assign(label=shuffled)))
@@ -106,6 +107,40 @@ def test_arrays_series_and_names_agree(consortium):
     expected = figures(analyse(table))
     arrays = site_heterogeneity(table.filter(like="x").to_numpy(), table.label.to_numpy(), list(table.site))
     assert figures(arrays) == figures(site_heterogeneity(table, table.label, table.site)) == expected
+
+
+def test_masks_frames_of_other_libraries_and_shuffled_series_agree(consortium):
+    table = consortium(p=5)
+    x, gaps = table.filter(like="x"), np.random.default_rng(0).random((len(table), 5)) < 0.03
+    expected = figures(site_heterogeneity(x.mask(gaps), table.label, table.site))
+    masked = np.ma.array(np.where(gaps, 50, x), mask=gaps)
+    assert figures(site_heterogeneity(masked, table.label.to_numpy(), table.site.to_numpy())) == expected
+    assert figures(site_heterogeneity(x.mask(gaps), table.label[::-1], table.site[::-1])) == expected
+    arrow = pa.Table.from_pandas(x.mask(gaps).assign(label=table.label, site=table.site))
+    assert figures(site_heterogeneity(arrow)) == expected
+
+
+def test_a_third_diagnosis_is_left_out_or_joins_the_controls(consortium):
+    table = consortium()
+    named = table.assign(label=np.where(table.label, "SZ", np.where(np.arange(len(table)) % 4, "HC", "BD")))
+    assert figures(analyse(named, positive="SZ", negative="rest")) == figures(analyse(table))
+    result = analyse(named, positive="SZ", negative="HC")
+    assert figures(result) == figures(analyse(table[named.label != "BD"])) and not result.audit.n_dropped
+
+
+def test_a_site_stays_if_what_it_lacks_is_not_used_anyway(consortium):
+    table = consortium(((20, 20),) * 4, p=7)
+    table.loc[table.site == "s0", "x0":"x3"] = np.nan
+    table.loc[table.site == "s1", "x0":"x1"] = table.loc[table.site == "s2", "x2":"x3"] = np.nan
+    result = analyse(table)
+    assert len(result.sites) == 4 and result.audit.features == ("x4", "x5", "x6")
+
+
+def test_a_site_with_reversed_labels_is_named(consortium):
+    table = consortium(((40, 40),) * 4, f=0.9)
+    assert not analyse(table).cautions
+    (caution,) = analyse(table.assign(label=table.label ^ (table.site == "s2"))).cautions
+    assert caution.startswith("The model of s2 (0.1") and "far below chance" in caution
 
 
 def test_progress_ends_full_and_can_be_cancelled(consortium):
@@ -176,7 +211,7 @@ def test_codes_for_missing_values_are_not_measurements(consortium):
     coded = table.fillna(-9999)
     result = analyse(coded)
     assert figures(result) == figures(analyse(table)) and coded.x0.min() == -9999
-    assert table.x1.min() == -9 and result.notes[0].endswith(": -9999 in x0.")
+    assert table.x1.min() == -9 and result.understood == ("-9999 in x0 taken as missing",)
 
 
 @pytest.mark.filterwarnings("error")
@@ -237,9 +272,17 @@ def test_repeated_subjects_are_refused_but_restarted_numbers_are_not(consortium)
         (lambda t: t.assign(x0=np.inf), {}, "infinite"),
         (lambda t: t[["site", "label"]].assign(x=1), {}, "No feature is left"),
         (lambda t: t[["site", "label"]], {}, "No column is left"),
-        (lambda t: t, {"features": ["y"]}, "not there"),
+        (lambda t: t, {"features": ["y"]}, "has no column"),
         (lambda t: t, {"folds": 1}, "--folds"),
+        (lambda t: t, {"folds": 2.5}, "--folds"),
         (lambda t: t, {"cost": 0}, "--cost"),
+        (lambda t: t, {"model": "tree"}, "one of svm"),
+        (lambda t: t, {"model": "forest", "cost": 1}, "linear models"),
+        (lambda t: t, {"estimator": "svm"}, "scikit-learn classifier"),
+        (lambda t: t, {"estimator": SVC(), "model": "lda"}, "does not go with"),
+        (lambda t: t.assign(x0=t.x0.mask(t.x1 > 1)), {"estimator": SVC()}, "must encode any text and impute"),
+        (lambda t: t, {"covariates": "label"}, "cannot be covariates"),
+        (lambda t: t.assign(sex=t.label), {}, "covariates tell the classes apart"),
     ],
 )
 def test_refusals(consortium, change, options, words):

@@ -1,0 +1,111 @@
+"""The regression on class and covariates within one site, which takes the covariates out of a comparison.
+
+Each site has slopes of its own. With shared slopes, their error would look like a difference between sites.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+LEAST_PER_CLASS = 3
+
+_LEAST_FREEDOM = 3
+_LEAST_OVERLAP = 0.01
+"""The share of the class's variance that the covariates must leave."""
+_SUBJECTS_PER_BEND = 30
+_MOST_BENDS = 4
+_CONTINUOUS_FROM = 5
+"""Distinct values."""
+
+
+@dataclass(frozen=True, eq=False)
+class SiteRegression:
+    """The same regression serves every feature, and a model's scores."""
+
+    is_case: np.ndarray
+    terms: np.ndarray
+    """Orthonormal columns that span the covariates' terms, each with a mean of 0."""
+
+    @classmethod
+    def of(cls, is_case: np.ndarray, covariates: np.ndarray) -> "SiteRegression":
+        """`covariates` is subjects by columns, without missing values."""
+        columns = [_standardised(column) for column in covariates.T if len(column) and np.ptp(column) > 0]
+        if not columns:
+            return cls(is_case, np.empty((len(is_case), 0)))
+        # Brains and bodies do not age along straight lines, and a bend that is left in passes for disease.
+        continuous = [column for column in columns if len(np.unique(column)) >= _CONTINUOUS_FROM]
+        bends = min(len(is_case) // (_SUBJECTS_PER_BEND * max(len(continuous), 1)), _MOST_BENDS)
+        columns += [term for column in continuous for term in _spline_terms(column, bends)]
+        basis, sizes, _ = np.linalg.svd(np.column_stack(columns), full_matrices=False)
+        return cls(is_case, basis[:, sizes > 1e-7 * sizes[0]])
+
+    @cached_property
+    def free_class(self) -> np.ndarray:
+        """The class, less what the intercept and the covariates predict of it."""
+        centred = self.is_case - self.is_case.mean()
+        return centred - self.terms @ (centred @ self.terms)
+
+    @cached_property
+    def information(self) -> float:
+        """w = 1/v. Without covariates it is 1 / (1/cases + 1/controls)."""
+        return float(self.free_class @ self.free_class)
+
+    @property
+    def inflation(self) -> float:
+        """How many times the covariates raise the variance of the class's coefficient."""
+        return float(self.is_case.var()) * len(self.is_case) / self.information
+
+    @property
+    def freedom(self) -> int:
+        return len(self.is_case) - 2 - self.terms.shape[1]
+
+    @property
+    def is_possible(self) -> bool:
+        """Not so with too few subjects, or where the covariates tell the classes apart."""
+        cases = int(self.is_case.sum())
+        if min(cases, len(self.is_case) - cases) < LEAST_PER_CLASS or self.freedom < _LEAST_FREEDOM:
+            return False
+        return self.information > 0 and self.inflation < 1 / _LEAST_OVERLAP
+
+    @cached_property
+    def contrast(self) -> np.ndarray:
+        """a: the class's coefficient is a·x. Without covariates, a is 1/cases or −1/controls."""
+        return self.free_class / self.information
+
+    @cached_property
+    def basis(self) -> np.ndarray:
+        """Orthonormal columns that span the whole regression, so that basis·basisᵀ is its hat matrix."""
+        intercept = np.full(len(self.is_case), len(self.is_case) ** -0.5)
+        return np.column_stack([intercept, self.terms, self.free_class / np.sqrt(self.information)])
+
+    @cached_property
+    def unfitted(self) -> np.ndarray:
+        """1 − h, for the leverage h: the share of each subject's variance that stays in the residual."""
+        return np.maximum(1 - np.sum(self.basis**2, axis=1), 1e-6)
+
+    def covariates_part(self, values: np.ndarray) -> np.ndarray:
+        """What the covariates add to each column of `values`, given the class.
+
+        Slopes fitted without the class would take part of the disease out with them.
+        """
+        return self.terms @ (self.terms.T @ (values - np.outer(self.is_case, self.contrast @ values)))
+
+
+def _standardised(column: np.ndarray) -> np.ndarray:
+    within_one = (column - column.min()) / np.ptp(column)  # so that no square overflows
+    return (within_one - within_one.mean()) / within_one.std()
+
+
+def _spline_terms(column: np.ndarray, bends: int) -> Iterator[np.ndarray]:
+    """With `column` itself, these span a natural cubic spline: smooth, and straight beyond its end knots."""
+    knots = np.unique(np.quantile(column, np.linspace(0.05, 0.95, bends + 2)))
+
+    def cubic(knot: float) -> np.ndarray:
+        return (np.maximum(column - knot, 0) ** 3 - np.maximum(column - knots[-1], 0) ** 3) / (
+            knots[-1] - knot
+        )
+
+    for knot in knots[:-2]:
+        yield _standardised(cubic(knot) - cubic(knots[-2]))

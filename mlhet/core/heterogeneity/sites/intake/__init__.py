@@ -1,0 +1,1 @@
+"""From a table to the subjects, features and covariates that an analysis uses."""

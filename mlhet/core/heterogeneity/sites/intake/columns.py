@@ -1,0 +1,166 @@
+"""Which columns of a table of subjects are features, which are covariates, and which are neither."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlhet.core.data.classes import Classes, split_classes
+from mlhet.core.data.column import Column
+from mlhet.core.data.column_names import SUBJECT
+from mlhet.core.data.design import Design
+from mlhet.core.data.encoding import encode
+from mlhet.core.data.frames import column_for
+from mlhet.core.data.names import listed
+from mlhet.core.data.table import Table
+from mlhet.core.errors import InputError, listing
+from mlhet.core.heterogeneity.options import NO_COVARIATES, SiteColumns
+from mlhet.core.heterogeneity.sites.intake.audit import LeftOut
+
+MAX_CATEGORIES = 20
+"""A text column with more is taken for names or free text, unless it is asked for by name."""
+MAX_COVARIATE_COLUMNS = 50
+
+USUAL_SITE = r"(site|cent(er|re)|hospital|cohort)(_?(id|name))?"
+_USUAL_LABEL = r"label|y|y_true|class|diagnosis|dx"
+_USUAL_COVARIATE = (
+    r"((subject|patient|participant|interview|baseline|scan|pt)_?)?(age|sex|gender)"
+    r"(_((in_)?(years?|yrs?|y|months)|(at_)?(scan|baseline|visit|birth)))?|(is_)?(fe)?male"
+)
+_ANY_ID = SUBJECT.pattern + r"|.*_id|id_.*|identifier|guid|uuid|fid|index|idx|fold|row(_?(names?|number))?"
+_NUMBER_WITH_UNIT = re.compile(r"[^\w]{0,2}\d+([.,]\d+\W{0,2}| ?%|([.,]\d+)? [^\W\d]{1,5}\d?)")
+
+
+@dataclass(frozen=True, eq=False)
+class SiteRoles:
+    label: Column
+    classes: Classes
+    site: Column
+    id: Column | None
+    features: Design
+    covariates: Design
+    """A covariate may be among the features too: a model uses it, and f is adjusted for it."""
+    chosen: bool
+    """Whether the user named the features; then none is taken for an identifier."""
+    left_out: tuple[LeftOut, ...]
+
+
+def roles_in(table: Table, given: SiteColumns) -> SiteRoles:
+    """From Python, the label, the site and the id may also be arrays."""
+    label = _role(table, given.label, _USUAL_LABEL, "--label")
+    site = _role(table, given.site, USUAL_SITE, "--site")
+    id = None if given.id is None else column_for(table, given.id, "--id", "subject")
+    # A frame's own column that is passed as a Series must not stay behind as a feature.
+    taken = [role.name for role in (label, site, id) if role is not None and _is_in(table, role)]
+    if len(set(taken)) < len(taken):
+        raise InputError("--label, --site and --id must name different columns.", "--site")
+    classes = split_classes(label, given.positive, given.negative)
+    skipped = {*taken, *table.find_all(given.exclude, "--exclude")}
+    chosen = table.find_all(given.features, "--features")
+    codes = table.find_all(given.categorical, "--categorical")
+    covariates = _covariates(table, given, taken)
+    names = [name for name in chosen or table.names if name not in skipped]
+
+    unasked = [] if chosen else [name for name in names if name not in codes]
+    identifiers = [name for name in table.named(_ANY_ID, unasked) if _could_identify(table[name])]
+    texts = [name for name in unasked if name not in identifiers and _is_free_text(table[name])]
+    unused = {*identifiers, *texts}
+    names = [name for name in names if name not in unused]
+    if not names:
+        raise InputError("No column is left to use as a feature.", "--features")
+    if id is None:
+        candidates = (table[name] for name in table.named(SUBJECT) if name not in {*skipped, *chosen})
+        id = next(filter(_could_identify, candidates), None)
+    if not listed(given.covariates):
+        only_features = set(names) <= set(covariates)
+        covariates = [] if only_features else [name for name in covariates if name not in texts]
+    return SiteRoles(
+        label=label,
+        classes=classes,
+        site=site,
+        id=id,
+        features=encode(table, names, categorical=set(codes) & set(names), option="--exclude"),
+        covariates=_encoded_covariates(table, covariates, codes),
+        chosen=bool(chosen),
+        left_out=(
+            LeftOut("identifiers", tuple(identifiers)),
+            LeftOut("text with too many categories", tuple(texts)),
+        ),
+    )
+
+
+def counters(values: np.ndarray, rows: np.ndarray, site: np.ndarray) -> np.ndarray:
+    """Which columns number the subjects: whole numbers that only rise within each site, or leave no gap.
+
+    Such numbers often predict the label, since cases and controls are enrolled or listed in turn.
+    """
+    found = np.zeros(values.shape[1], dtype=bool)
+    head = values[rows[:50]]
+    order = np.argsort(site, kind="stable")
+    same_site = np.diff(site[order]) == 0
+    for j in np.flatnonzero((head == np.floor(head)).all(axis=0)):
+        column = values[rows, j]
+        gapless = np.ptp(column) == len(column) - 1 and len(np.unique(column)) == len(column)
+        found[j] = gapless or (np.diff(column[order])[same_site] > 0).all()
+    return found
+
+
+def _role(table: Table, given: object, usual: str, option: str) -> Column:
+    if given is None and (given := table.guess(usual, option)) is None:
+        raise table.ask(f"the {option[2:]}", option)
+    return column_for(table, given, option)
+
+
+def _is_in(table: Table, role: Column) -> bool:
+    own = table.columns.get(role.name)
+    return own is role or (own is not None and np.array_equal(own.ids(), role.ids()))
+
+
+def _covariates(table: Table, given: SiteColumns, taken: list[str]) -> list[str]:
+    if given.covariates is None or (table.source and not given.covariates):
+        return [name for name in table.named(_USUAL_COVARIATE) if name not in taken]
+    if [str(word).casefold() for word in listed(given.covariates)] == [NO_COVARIATES]:
+        return []
+    names = table.find_all(given.covariates, "--covariates")
+    if clash := [name for name in names if name in taken]:
+        raise InputError(
+            f"The label, the site and the id cannot be covariates: {listing(clash)}.", "--covariates"
+        )
+    return names
+
+
+def _encoded_covariates(table: Table, names: list[str], codes: list[str]) -> Design:
+    try:
+        design = encode(table, names, categorical=set(codes) & set(names), option="--covariates")
+    except InputError as error:
+        advice = (
+            f"It is used as a covariate; name others with --covariates, or give --covariates={NO_COVARIATES}."
+        )
+        raise InputError(f"{error.message} {advice}", error.option) from None
+    if design.values.shape[1] > MAX_COVARIATE_COLUMNS:
+        raise InputError(
+            f"The covariates make {design.values.shape[1]:,} columns, and the limit is "
+            f"{MAX_COVARIATE_COLUMNS}.",
+            "--covariates",
+        )
+    return design
+
+
+def _could_identify(column: Column) -> bool:
+    """Not so for a measurement, or for a yes-or-no column called `patient`."""
+    values = column.values_or_none
+    return (values is None or not np.any(values % 1 > 0)) and column.count_distinct(2) > 2
+
+
+def _is_free_text(column: Column) -> bool:
+    if column.is_numeric:
+        return False
+    levels = column.levels_as_written
+    count = len(levels.names)
+    if count > MAX_CATEGORIES and 2 * sum(bool(_NUMBER_WITH_UNIT.fullmatch(x)) for x in levels.names) > count:
+        raise InputError(
+            f"Column {column.name} holds numbers written as text, such as {listing(levels.names[:1])}. "
+            "Make them plain numbers, or name it in --exclude.",
+            "--exclude",
+        )
+    return count > min(MAX_CATEGORIES, max(levels.counts.sum() / 3, 2))

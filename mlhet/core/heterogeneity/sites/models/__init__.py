@@ -1,0 +1,1 @@
+"""Classifiers, and how they carry from site to site."""

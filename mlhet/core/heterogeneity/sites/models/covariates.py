@@ -1,0 +1,107 @@
+"""What the covariates tell alone, what the features add to them, and how the classes differ in them."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlhet.core.effects.measures.auc import auc_of_classes
+from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects
+from mlhet.core.heterogeneity.sites.models.choice import ChosenModel
+from mlhet.core.heterogeneity.sites.models.linear import LinearLearner, standardise
+from mlhet.core.heterogeneity.sites.models.new_site import held_out_aucs, mean_auc
+from mlhet.core.result import Estimate
+from mlhet.core.stats.intervals import logit_limits
+from mlhet.core.work import Work, parallel_map
+
+
+@dataclass(frozen=True)
+class Balance:
+    """One covariate at one site. For a category, a mean is the share of subjects in it."""
+
+    site: str
+    covariate: str
+    positive: float
+    negative: float
+    difference: float
+    """The cases' mean less the controls', in the SD within the classes."""
+
+
+def balance_of(subjects: SiteSubjects) -> Iterator[Balance]:
+    for name, column in zip(subjects.covariates.column_names, subjects.covariates.values.T, strict=True):
+        for site, rows in zip(subjects.site_names, subjects.site_rows, strict=False):
+            known = rows[~np.isnan(column[rows])]
+            classes = column[known[subjects.is_case[known]]], column[known[~subjects.is_case[known]]]
+            means = [float(each.mean()) if len(each) else math.nan for each in classes]
+            sd = math.sqrt(sum(each.var(ddof=1) / 2 if len(each) > 1 else math.nan for each in classes))
+            yield Balance(site, name, means[0], means[1], (means[0] - means[1]) / sd if sd else math.nan)
+
+
+def covariates_auc(subjects: SiteSubjects, jobs: int | None, work: Work) -> Estimate:
+    """Of a logistic model of the covariates alone, at sites that it has not seen."""
+    work.start("Testing the covariates alone", len(subjects.sizes))
+    learner = LinearLearner(subjects, subjects.covariates.values, "logistic", 1.0, work)
+    aucs = held_out_aucs(subjects, learner, jobs, work)
+    alone = mean_auc(aucs, subjects.weights, noise_share=0)
+    # The sites' errors are dependent only in so far as the AUC is near chance.
+    noise_share = min(((alone.se or 0) / max(abs(alone.value - 0.5), 1e-9)) ** 2, 1.0)
+    return mean_auc(aucs, subjects.weights, noise_share)
+
+
+def adjusted_aucs(
+    subjects: SiteSubjects, model: ChosenModel, values: np.ndarray, jobs: int | None, work: Work
+) -> dict[int, tuple[Estimate, float]]:
+    """By site: the AUC of the features with the covariates taken out, and the site's information.
+
+    Each training site is adjusted by its own slopes. The held-out site's features are adjusted by the
+    training sites' slopes, so its labels do not reach the model. The error of those slopes would lift a
+    useless model above chance, so the scores are then compared at equal covariates within the site.
+    """
+    regressions = subjects.regressions(np.ones(len(values), dtype=bool))
+    work.start("Adjusting for the covariates", len(regressions))
+    covariates = subjects.covariates.values.copy()
+    standardise(covariates)
+    adjusted = np.where(model.is_covariate, 0, values)
+    sums = {}
+    for k, (rows, regression) in regressions.items():
+        work.check()
+        site = _filled_by_class(adjusted[rows], regression.is_case)
+        within = _less_class_means(covariates[rows] * ~subjects.lacks_covariate[k], regression.is_case)
+        sums[k] = within.T @ within, within.T @ site
+        adjusted[rows] -= regression.covariates_part(site - site[0])
+    learner = model.learner(adjusted)
+
+    def test(k: int) -> tuple[Estimate, float]:
+        rows, regression = regressions[k]
+        others = [j for j in regressions if j != k]
+        fitted = learner.fit(np.concatenate([regressions[j][0] for j in others]))
+        slopes = np.linalg.lstsq(
+            sum(sums[j][0] for j in others), sum(sums[j][1] for j in others), rcond=1e-10
+        )[0]
+        centred = (covariates[rows] - covariates[rows].mean(axis=0)) * ~subjects.lacks_covariate[k]
+        tested[rows] = np.where(model.is_covariate, 0, values[rows] - centred @ slopes)
+        scores = fitted.scores(tested, rows)
+        scores = scores - regression.covariates_part(scores[:, None] - scores[0])[:, 0]
+        auc = auc_of_classes(scores[regression.is_case], scores[~regression.is_case])
+        work.advance()
+        se = (auc.se or 0) * math.sqrt(regression.inflation)
+        low, high = logit_limits(auc.value, se)
+        return Estimate(auc.value, min(low, auc.low), max(high, auc.high), se), regression.information
+
+    tested = np.zeros_like(adjusted)  # each site writes its own rows
+    return dict(zip(regressions, parallel_map(test, regressions, jobs=jobs, work=work), strict=True))
+
+
+def _filled_by_class(values: np.ndarray, is_case: np.ndarray) -> np.ndarray:
+    """For the slopes only: a gap at its class's mean says nothing about them."""
+    if len(columns := np.flatnonzero(np.isnan(values).any(axis=0))):
+        for members in is_case, ~is_case:
+            part = values[np.ix_(members, columns)]
+            means = np.nansum(part, axis=0) / np.maximum(np.sum(~np.isnan(part), axis=0), 1)
+            values[np.ix_(members, columns)] = np.where(np.isnan(part), means, part)
+    return values
+
+
+def _less_class_means(values: np.ndarray, is_case: np.ndarray) -> np.ndarray:
+    return values - np.where(is_case[:, None], values[is_case].mean(axis=0), values[~is_case].mean(axis=0))

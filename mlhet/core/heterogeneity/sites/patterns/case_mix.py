@@ -1,0 +1,150 @@
+"""Step 6: the sites' weights in place of their differences in means.
+
+Under one model everywhere, a site's difference in means is its covariance times that model's weights. So
+sites that only admit a wider or narrower range of patients seem to have other patterns, though their
+logistic weights agree.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import chdtrc, expit
+
+from mlhet.core.heterogeneity.sites.patterns.agreement import LEAST_SNR, Agreement, agreement_of
+from mlhet.core.heterogeneity.sites.patterns.cells import Cells, by_site
+from mlhet.core.heterogeneity.sites.patterns.features import cochran_q
+from mlhet.core.heterogeneity.sites.patterns.products import Products, contrasts
+from mlhet.core.stats.logistic import fit_logistic
+from mlhet.core.work import Work
+
+_SUBJECTS_PER_FEATURE = 5
+_MOST_FEATURES = 300
+_LARGE_SITES_SHARE = 0.8
+_PRIOR = 1.0
+"""The information of about four subjects. It keeps a category that a site hardly has from a wild weight."""
+_COVARIATES_PRIOR = 0.01
+_MOST_STEPS = 30
+_REFITS = 2
+
+
+def has_own_covariances(cells: Cells) -> bool:
+    """Whether the sites that hold most of the information are large enough for weights of their own."""
+    n_features = cells.residuals.shape[1]
+    is_large = (cells.site_freedom >= _SUBJECTS_PER_FEATURE * n_features) & (
+        cells.sizes.min(axis=1) >= n_features
+    )
+    return (
+        n_features <= _MOST_FEATURES and cells.weights @ is_large >= _LARGE_SITES_SHARE * cells.weights.sum()
+    )
+
+
+def case_mix_p(cells: Cells) -> float:
+    """The test that the sites' covariances, times the common weights, are all the same."""
+    residuals = cells.residuals @ _whitening(cells.residuals)
+    common = np.linalg.lstsq(cells.residuals.T @ residuals, cells.weights @ cells.patterns)[0]
+    moments = residuals * (residuals @ common)[:, None]
+    moments -= moments.mean(axis=0)
+    if not moments.any():
+        return 1.0
+    sites = by_site(moments @ _whitening(moments), cells.regressions)
+    statistic = sum(len(site) * np.sum(site.mean(axis=0) ** 2) for site in sites)
+    return float(chdtrc((len(sites) - 1) * sites[0].shape[1], statistic))
+
+
+@dataclass(frozen=True, eq=False)
+class _SiteModel:
+    """A site's logistic regression, whose intercept and covariates' slopes are always its own."""
+
+    features: np.ndarray
+    others: np.ndarray
+    is_case: np.ndarray
+
+    def score_and_information(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """u and I of the features' weights, with the other coefficients at their best."""
+        offset = self.features @ weights
+        fit = fit_logistic(self.others, self.is_case, offset=offset, ridge=_COVARIATES_PRIOR)
+        chances = expit(offset + self.others @ fit.coefficients)
+        weighted = self.features.T * (chances * (1 - chances))
+        crossed = weighted @ self.others
+        information = weighted @ self.features - crossed @ fit.covariance @ crossed.T
+        return (self.is_case - chances) @ self.features, information
+
+    def fitted_near(self, common: np.ndarray, variance: float) -> np.ndarray:
+        """The site's weights under a prior that each lies within this variance of the common one."""
+        ridge = np.repeat([1 / variance + _PRIOR, _COVARIATES_PRIOR], [len(common), self.others.shape[1]])
+        design = np.hstack([self.features, self.others])
+        fit = fit_logistic(design, self.is_case, offset=self.features @ common, ridge=ridge)
+        return common + fit.coefficients[: len(common)]
+
+
+def compare_site_weights(cells: Cells, work: Work) -> tuple[Agreement, np.ndarray] | None:
+    """The agreement of the sites' weights, and Cochran's Q for each feature's weight.
+
+    None where the weights are too uncertain to tell, as when the features separate the classes.
+    """
+    sites, to_features = _site_models(cells)
+    identity = np.eye(sites[0].features.shape[1])
+
+    def slopes(starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        work.check()
+        scores, informations = zip(*map(_SiteModel.score_and_information, sites, starts), strict=True)
+        return np.array(scores), np.array(informations)
+
+    common = np.zeros(len(identity))
+    for _ in range(_MOST_STEPS):
+        starts = np.tile(common, (len(sites), 1))
+        scores, informations = slopes(starts)
+        step = np.linalg.solve(
+            informations.sum(axis=0) + _PRIOR * identity, scores.sum(axis=0) - _PRIOR * common
+        )
+        if np.abs(step).max() < 1e-5:
+            break
+        common += step / max(np.linalg.norm(step), 1)
+    else:
+        return None
+
+    inverses = np.linalg.inv(informations + _PRIOR * identity)
+    statistic = np.einsum("ka,kab,kb->", scores, inverses, scores)
+    freedom = np.einsum("kab,kba->", inverses, informations) - len(identity)
+    if freedom < (len(sites) - 1) * len(identity) / 2:
+        return None
+
+    # One Newton step from the common weights falls short where a site is far from them. So the step
+    # is taken again from weights that are as free as the last step found the sites to be.
+    of_pairs, of_sites = contrasts(cells.weights)
+    for refit in range(_REFITS + 1):
+        weights = starts + np.einsum("kab,kb->ka", inverses, scores)
+        errors = inverses @ informations @ inverses
+        products = Products.of_vectors(weights, errors, cells.weights, cells.freedom)
+        variance = np.sum((of_sites - of_pairs) * products.corrected) / len(identity)
+        if variance <= 0 or refit == _REFITS:
+            break
+        starts = np.array([site.fitted_near(common, variance) for site in sites])
+        scores, informations = slopes(starts)
+        inverses = np.linalg.inv(informations + _PRIOR * identity)
+    agreement = replace(agreement_of(products), homogeneity_p=float(chdtrc(freedom, statistic)))
+    variances = np.sum(to_features @ inverses * to_features, axis=2)
+    return (agreement, cochran_q(weights @ to_features.T, variances)) if agreement.snr >= LEAST_SNR else None
+
+
+def _site_models(cells: Cells) -> tuple[list[_SiteModel], np.ndarray]:
+    """In coordinates where the pooled covariance S is the identity, and the way back for weights."""
+    by_class = [
+        np.outer(each.free_class, pattern)
+        for each, pattern in zip(cells.regressions, cells.patterns, strict=True)
+    ]
+    features = cells.residuals + np.vstack(by_class)
+    whitening = _whitening(features)
+    sites = by_site(features @ whitening, cells.regressions)
+    models = [
+        _SiteModel(site, each.basis[:, :-1] * np.sqrt(len(site)), each.is_case.astype(float))
+        for site, each in zip(sites, cells.regressions, strict=True)
+    ]
+    return models, whitening
+
+
+def _whitening(centred: np.ndarray) -> np.ndarray:
+    """Columns that repeat others get no coordinate."""
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+    kept = variances > 1e-9 * variances[-1]
+    return axes[:, kept] / np.sqrt(variances[kept])

@@ -1,0 +1,105 @@
+"""The steps of f put together.
+
+A site whose values spread more widely may have a scanner with more gain, a noisier one, or a wider mix of
+patients. The data cannot say which, and each calls for another way to compare patterns. So where spreads
+differ all three are tried, and f is the heterogeneity that none of them explains. Where spreads are alike
+the three ask the same question, and only the most precise is used.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from mlhet.core.heterogeneity.sites.patterns.agreement import Agreement, agreement_of
+from mlhet.core.heterogeneity.sites.patterns.case_mix import (
+    case_mix_p,
+    compare_site_weights,
+    has_own_covariances,
+)
+from mlhet.core.heterogeneity.sites.patterns.cells import Cells
+from mlhet.core.heterogeneity.sites.patterns.distance import highest_shared_distance
+from mlhet.core.heterogeneity.sites.patterns.features import FeatureEffects, cochran_q, effects_of
+from mlhet.core.heterogeneity.sites.patterns.metric import Correlations
+from mlhet.core.heterogeneity.sites.patterns.noise import products_of
+from mlhet.core.heterogeneity.sites.patterns.scales import other_units, own_scales
+from mlhet.core.work import Work
+
+Way = Literal["means", "scaled means", "weights"]
+
+_LEAST_SHRINKAGE = 0.05
+_CASE_MIX_MAY_DIFFER = 0.2
+"""A lenient level, since to miss a difference in case mix is to report a false one in the patterns."""
+
+
+@dataclass(frozen=True, eq=False)
+class MeansCompared:
+    agreement: Agreement
+    effects: FeatureEffects
+    highest_shared_distance: float
+
+
+@dataclass(frozen=True, eq=False)
+class PatternComparison:
+    agreement: Agreement
+    """That of `way`, with the highest upper limit and the highest p of all the ways."""
+    way: Way
+    ways: dict[Way, Agreement]
+    means: MeansCompared
+    """The better of the ways that use means. It gives d, and the planner's parameters."""
+    effects: FeatureEffects
+    """In the sites' own SDs, if those differ."""
+    feature_q: np.ndarray
+    """Cochran's Q for each feature: the lowest that any of the ways gives."""
+    units: np.ndarray
+    """Sites by features: how many times the usual scale a site's is, or 1 unless that is far from 1."""
+
+
+def compare_patterns(cells: Cells, work: Work, *, allow_for_spread: bool = True) -> PatternComparison:
+    """`cells` is used up."""
+    units = other_units(cells) if allow_for_spread else np.ones_like(cells.patterns)
+    cells = cells.rescaled(units)
+    scales = own_scales(cells) if allow_for_spread else None
+    by_means: dict[Way, MeansCompared] = {"means": _compare_means(cells, np.zeros(len(units)), work)}
+    by_weights = None
+    if (
+        allow_for_spread
+        and has_own_covariances(cells)
+        and (scales or case_mix_p(cells) < _CASE_MIX_MAY_DIFFER)
+    ):
+        by_weights = compare_site_weights(cells, work)
+    if scales:
+        by_means["scaled means"] = _compare_means(cells.rescaled(scales[0]), scales[1], work)
+
+    ways = {way: compared.agreement for way, compared in by_means.items()}
+    means = by_means[_most_alike(ways)]
+    effects = [compared.effects for compared in by_means.values()]
+    qs = [cochran_q(each.values, each.variances) for each in effects]
+    if by_weights:
+        ways["weights"] = by_weights[0]
+        qs.append(by_weights[1])
+    way = _most_alike(ways)
+    chosen, high = ways[way], max(each.f.high for each in ways.values())
+    agreement = replace(
+        chosen,
+        f=replace(chosen.f, high=high),
+        f_population=replace(chosen.f_population, high=float(np.maximum(chosen.f_population.high, high))),
+        homogeneity_p=max(each.homogeneity_p for each in ways.values()),
+        signal_p=means.agreement.signal_p,
+    )
+    return PatternComparison(agreement, way, ways, means, effects[-1], np.min(qs, axis=0), units)
+
+
+def _most_alike(ways: dict[Way, Agreement]) -> Way:
+    """Where none can tell f, the first."""
+    return max(ways, key=lambda way: np.nan_to_num(ways[way].f.value, nan=-2))
+
+
+def _compare_means(cells: Cells, scale_errors: np.ndarray, work: Work) -> MeansCompared:
+    correlations = Correlations.of(cells, work)
+    # With many subjects the least shrinkage moves f by as much as sampling does, so the interval spans both.
+    shrinkages = dict.fromkeys([max(correlations.shrinkage, _LEAST_SHRINKAGE), correlations.shrinkage])
+    agreement = agreement_of(
+        *(products_of(cells, correlations, each, scale_errors, work) for each in shrinkages)
+    )
+    return MeansCompared(agreement, effects_of(cells), highest_shared_distance(cells, correlations))

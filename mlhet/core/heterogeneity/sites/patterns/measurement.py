@@ -1,0 +1,124 @@
+"""f and the features' agreement, on complete rows.
+
+Nothing is imputed here: imputed values are alike within a site, and so pass for heterogeneity.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlhet.core.errors import InputError, listing
+from mlhet.core.heterogeneity.sites.adjustment import LEAST_PER_CLASS
+from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects, submatrix
+from mlhet.core.heterogeneity.sites.patterns.cells import Cells
+from mlhet.core.heterogeneity.sites.patterns.comparison import PatternComparison, compare_patterns
+from mlhet.core.heterogeneity.sites.patterns.features import FeatureAgreement, compare_features
+from mlhet.core.result import Account
+from mlhet.core.work import Work
+
+_SUSPICIOUS_D = 3.0
+
+
+@dataclass(frozen=True)
+class OtherScale:
+    """Features whose spread at one site is far from that at the rest."""
+
+    site: str
+    features: tuple[str, ...]
+    ratio: float
+    """The median of their SDs over the usual ones."""
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    comparison: PatternComparison
+    sites: tuple[str, ...]
+    names: tuple[str, ...]
+    """The sites and the features that the comparison's arrays follow."""
+    features: tuple[FeatureAgreement, ...]
+    other_scales: tuple[OtherScale, ...]
+    n_rows: int
+    account: Account
+
+
+def measure(subjects: SiteSubjects, work: Work) -> Measured:
+    n_used = int(subjects.sizes.sum())
+    candidates = np.flatnonzero(~subjects.is_covariate)
+    missing = np.isnan(subjects.values[:n_used])[:, candidates]
+    most_complete = _columns_that_keep_half(missing)
+    columns, complete = candidates[most_complete], ~missing[:, most_complete].any(axis=1)
+    regressions = subjects.regressions(complete)
+    if len(regressions) < 2:
+        raise _too_few_sites(subjects, complete)
+    rows = np.concatenate([rows for rows, _ in regressions.values()])
+    cells = Cells.of(submatrix(subjects.values, rows, columns), [each for _, each in regressions.values()])
+    if not cells.varying.any():
+        raise InputError("No feature varies within the classes among the complete rows.", "--features")
+
+    sites = tuple(subjects.site_names[k] for k in regressions)
+    names = tuple(subjects.audit.features[j] for j in columns[cells.varying])
+    comparison = compare_patterns(cells, work)
+    features = compare_features(comparison.effects, comparison.feature_q, names, sites)
+    other_scales = tuple(_other_scales(comparison.units, sites, names))
+
+    notes = []
+    if len(rows) < n_used or missing.any():
+        fewer = len(columns) < len(candidates)
+        notes.append(
+            f"f uses the {len(rows):,} of {n_used:,} rows that are complete"
+            + (f" in the {len(names):,} most complete features" if fewer else "")
+            + ". The classifiers use all rows."
+        )
+    cautions = list(map(_scale_caution, other_scales[:3]))
+    if absent := [name for name in subjects.site_names[: len(subjects.sizes)] if name not in sites]:
+        reason = ", or whose classes the covariates tell apart," * bool(subjects.audit.covariates)
+        cautions.append(f"Sites with too few complete rows{reason} take no part in f: {listing(absent)}.")
+    if strong := [feature.name for feature in features if abs(feature.d) > _SUSPICIOUS_D]:
+        cautions.append(
+            f"These features each almost tell the label alone: {listing(strong, 6)}. "
+            "Leave out any that is derived from it, with --exclude."
+        )
+    account = Account(cautions=tuple(cautions), notes=tuple(notes))
+    return Measured(comparison, sites, names, features, other_scales, len(rows), account)
+
+
+def _too_few_sites(subjects: SiteSubjects, complete: np.ndarray) -> InputError:
+    counts = [np.bincount(subjects.is_case[rows], complete[rows]).min() for rows in subjects.site_rows]
+    if sum(count >= LEAST_PER_CLASS for count in counts) < 2:
+        return InputError(
+            f"Under two sites have {LEAST_PER_CLASS} complete rows of each class. "
+            "Leave out the features with the most missing values.",
+            "--exclude",
+        )
+    return InputError(
+        f"Under two sites can be adjusted for {listing(subjects.audit.covariates)}: they are too small, or "
+        "the covariates tell the classes apart. Name fewer with --covariates, or give --covariates=none.",
+        "--covariates",
+    )
+
+
+def _other_scales(units: np.ndarray, sites: tuple[str, ...], names: tuple[str, ...]) -> Iterator[OtherScale]:
+    for site, ratios in zip(sites, units, strict=True):
+        for far in np.flatnonzero(ratios > 1), np.flatnonzero(ratios < 1):
+            if len(far):
+                yield OtherScale(site, tuple(names[j] for j in far), float(np.median(ratios[far])))
+
+
+def _scale_caution(scale: OtherScale) -> str:
+    count = f" ({len(scale.features):,} features)" * (len(scale.features) > 3)
+    times = f"{max(scale.ratio, 1 / scale.ratio):,.0f} times {'wider' if scale.ratio > 1 else 'narrower'}"
+    return (
+        f"{scale.site} may use other units: the spread of {listing(scale.features, 3)}{count} is about "
+        f"{times} there. f allows for that; models do only with --harmonise."
+    )
+
+
+def _columns_that_keep_half(missing: np.ndarray) -> np.ndarray:
+    """As many of the most complete columns as leave half of the rows complete: usually all.
+
+    A few gaps in each of many features would otherwise leave no complete row.
+    """
+    order = np.argsort(missing.sum(axis=0), kind="stable")
+    first_gap = np.where(missing.any(axis=1), missing[:, order].argmax(axis=1), len(order))
+    return np.sort(order[: max(np.sort(first_gap)[len(first_gap) // 2], 1)])

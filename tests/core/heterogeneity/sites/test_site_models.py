@@ -1,0 +1,217 @@
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from mlhet import InputError, site_heterogeneity
+from mlhet.core.heterogeneity.sites.models import choice, scikit
+from mlhet.core.heterogeneity.sites.models.new_site import model_based_concordance
+from mlhet.views import report_of
+from validation.heterogeneity import confounds
+
+
+def analyse(table, **options):
+    return site_heterogeneity(table, "label", "site", **{"folds": 2, "repeats": 1, **options})
+
+
+def analyse_study(study, **options):
+    return analyse(study.columns | {"label": study.label, "site": study.site}, **options)
+
+
+def balance(table):
+    sizes = table.groupby(["site", "label"]).label.transform("size")
+    weights = table.site.map(1 / (1 / pd.crosstab(table.site, table.label)).sum(axis=1)) / sizes
+    return (weights / weights.mean()).to_numpy()
+
+
+@pytest.fixture
+def messy(consortium):
+    """Shuffled, with gaps, text, a constant, a feature that a site lacks and a site that is too small."""
+    table = consortium(((30, 12), (15, 28), (20, 20), (2, 9)), p=5).sample(frac=1, random_state=0)
+    rng = np.random.default_rng(0)
+    table.iloc[::9, 1] = np.nan
+    age, sex = rng.normal(40 + 5 * table.label, 9).round(), rng.choice(["F", "M"], len(table))
+    return table.assign(age=age, sex=sex, one=1.0, x4=table.x4.where(table.site != "s1"))
+
+
+@pytest.mark.parametrize(
+    "last",
+    [LogisticRegression(), ExtraTreesClassifier(5, random_state=0), GaussianNB()],
+    ids=["decision function", "depends on the order of rows", "extreme probabilities"],
+)
+def test_an_estimators_aucs_equal_leave_one_group_out(messy, last):
+    columns = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), ["sex"]), remainder=SimpleImputer(keep_empty_features=True)
+    )
+    pipeline = make_pipeline(columns, last)
+    result = analyse(messy, estimator=pipeline)
+    x, folds = messy.drop(columns=["site", "label"]), {"groups": messy.site, "cv": LeaveOneGroupOut()}
+    expected = cross_val_score(pipeline, x, messy.label, scoring="roc_auc", **folds)
+    assert [site.auc.value for site in result.sites] == pytest.approx(expected[:3], abs=1e-12)
+    risks = cross_val_predict(pipeline, x, messy.label, method="predict_proba", **folds)[:, 1]
+    assert result.held_out.probabilities == pytest.approx(risks, abs=1e-9)
+    assert not hasattr(last, "classes_") and result.model == type(last).__name__
+
+
+def test_an_estimator_gets_an_array_for_an_array_and_may_fail_at_a_small_site(consortium):
+    table = consortium(((4, 4), (30, 30), (30, 30)))
+    x, estimator = table.filter(like="x").to_numpy(), KNeighborsClassifier(15)
+    result = site_heterogeneity(x, table.label, table.site, estimator=estimator, repeats=1)
+    expected = cross_val_score(
+        estimator, x, table.label, groups=table.site, cv=LeaveOneGroupOut(), scoring="roc_auc"
+    )
+    assert [site.auc.value for site in result.sites] == pytest.approx(expected)
+    assert np.isnan(result.transfer[0]).all() and "could not be fitted" in repr(result)
+
+
+@pytest.mark.parametrize("harmonise", [False, True])
+@pytest.mark.parametrize("model", ["svm", "logistic", "lda", "shared sums", "forest"])
+def test_a_held_out_sites_labels_do_not_reach_its_model(messy, monkeypatch, model, harmonise):
+    monkeypatch.setattr(scikit, "_TREES", 2)
+    if model == "shared sums":
+        monkeypatch.setattr(choice, "_SHARED_SUMS_FROM", 0)
+    options = {"model": model.replace("shared sums", "lda"), "harmonise": harmonise}
+    table = messy[messy.site != "s3"]
+    here, rng = (table.site == "s0").to_numpy(), np.random.default_rng(1)
+    relabelled = table.assign(label=np.where(here, rng.integers(2, size=len(table)), table.label))
+    before, after = (analyse(each, **options).held_out.scores for each in (table, relabelled))
+    assert after[here] == pytest.approx(before[here], abs=1e-4)
+    assert np.abs(after - before)[~here].max() > 0.05
+
+
+def test_nor_do_they_reach_an_estimator_that_is_adjusted_for_covariates(messy):
+    """Whatever the model of s0 is fitted on or is asked to score is the same under other labels at s0."""
+    seen = []
+
+    class Recording(LogisticRegression):
+        def fit(self, x, y):
+            self.training_ = (len(x), np.sum(x.to_numpy() ** 2), np.sum(y @ x.to_numpy()))
+            return super().fit(x, y)
+
+        def decision_function(self, x):
+            if (self.training_[0], len(x)) == (83, 42):
+                seen.append((*self.training_, np.sum(x.to_numpy() ** 2)))
+            return super().decision_function(x)
+
+    table = messy[messy.site != "s3"].drop(columns=["x1", "x4", "sex"])
+    for labels in table.label, table.label ^ ((table.site == "s0") & (table.age > 42)):
+        analyse(table.assign(label=labels), estimator=Recording(max_iter=1000), jobs=1)
+    before, after = np.split(np.array(seen), 2)
+    assert len(np.unique(before[:, 1])) == 2 and after == pytest.approx(before)
+
+
+@pytest.mark.parametrize("p", [5, 150], ids=["tall", "wide"])
+def test_logistic_and_lda_equal_their_definitions(consortium, p):
+    table = consortium(((30, 12), (15, 28), (20, 20)), p=p)
+    table.iloc[::9, 1] = np.nan
+    here = table.site == "s0"
+    train = table[~here]
+    scaler = make_pipeline(SimpleImputer(), StandardScaler()).fit(train.filter(like="x"))
+    x, new = (scaler.transform(each.filter(like="x")) for each in (train, table[here]))
+    logistic = LogisticRegression(C=1 / p, tol=1e-10).fit(x, train.label, balance(train))
+    assert analyse(table, model="logistic").held_out.scores[here] == pytest.approx(
+        logistic.decision_function(new), abs=1e-4
+    )
+
+    residuals = (
+        x - pd.DataFrame(x, train.index).groupby([train.site, train.label]).transform("mean").to_numpy()
+    )
+    cases, controls = (np.average(x, axis=0, weights=balance(train) * (train.label == y)) for y in (1, 0))
+    covariance = residuals.T @ residuals / (len(x) - 4) + 4 * p / len(x) * np.eye(p)
+    expected = (new - (cases + controls) / 2) @ np.linalg.solve(covariance, cases - controls)
+    assert analyse(table, model="lda").held_out.scores[here] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_large_table_shares_sums_says_so_and_gets_the_same_discriminant(consortium, monkeypatch):
+    table = consortium(((30, 12), (15, 28), (20, 20), (40, 40)), p=20)
+    table.loc[table.site == "s1", "x3"] *= 1000
+    plain = analyse(table, model="lda", folds=3)
+    monkeypatch.setattr(choice, "_SHARED_SUMS_FROM", 0)
+    monkeypatch.setattr(choice, "LARGE", (100, 10))
+    shared = analyse(table, folds=3)
+    assert shared.model == "lda" and "not the SVM" in shared.cautions[-1]
+    assert shared.held_out.scores == pytest.approx(plain.held_out.scores, rel=1e-3, abs=1e-4)
+    assert shared.transfer == pytest.approx(plain.transfer, abs=0.003)
+    with pytest.raises(InputError, match="quick enough"):
+        analyse(table, model="svm")
+
+
+def test_harmonising_mends_other_units_and_reports_both(consortium):
+    table = consortium(((60, 60),) * 4, f=1)
+    changed = table.copy()
+    changed.loc[table.site == "s1", "x0":"x5"] *= 1000
+    result, clean = analyse(changed, harmonise=True), analyse(table, harmonise=True)
+    assert result.new_site_auc.value == pytest.approx(clean.new_site_auc.value, abs=0.001)
+    assert (
+        result.unharmonised_auc.value == analyse(changed).new_site_auc.value < clean.new_site_auc.value - 0.03
+    )
+
+
+def test_features_that_only_tell_age_add_nothing():
+    study = confounds.brains(
+        np.random.default_rng(0), d=0, gaps=1, n=100, ageing=lambda age: age + age**2 / 2
+    )
+    result, unadjusted = analyse_study(study), analyse_study(study, covariates="none")
+    assert (
+        result.new_site_auc.value == unadjusted.new_site_auc.value > 0.7 and unadjusted.adjusted_auc is None
+    )
+    assert result.covariates_auc.value == pytest.approx(0.76, abs=0.03)
+    assert result.adjusted_auc.low < 0.5 < result.adjusted_auc.high
+    assert [sum(f.verdict == "shared" for f in each.features) for each in (result, unadjusted)] == [0, 41]
+    assert "add nothing evident to age and sex" in report_of(result).verdict
+    ages = pd.Series(study.covariates["age"]).groupby([study.site, study.label]).mean()
+    assert (result.balance[0].positive, result.balance[0].negative) == pytest.approx((ages[0, 1], ages[0, 0]))
+
+
+def test_adjusting_keeps_a_real_effect():
+    rng = np.random.default_rng
+    confounded = analyse_study(confounds.brains(rng(0), gaps=1, n=100))
+    matched = analyse_study(confounds.brains(rng(0), n=100, ageing=np.zeros_like))
+    assert confounded.adjusted_auc.value == pytest.approx(matched.new_site_auc.value, abs=0.02)
+
+
+def test_which_columns_are_covariates(messy):
+    def covariates(table=messy, **options):
+        return analyse(table, model="lda", **options).audit.covariates
+
+    assert covariates(features=["x0", "x2"]) == covariates(exclude=["age", "sex"]) == ("age", "sex")
+    assert covariates(covariates=["x3"]) == ("x3",) and covariates(features=["age"]) == ()
+    renamed = messy.rename(columns={"age": "AGE_AT_SCAN", "sex": "Gender", "x0": "brain_age"})
+    assert covariates(renamed) == ("AGE_AT_SCAN", "Gender")
+
+
+def test_a_site_without_a_covariate_or_without_overlap_is_named(messy):
+    lacking = analyse(messy.assign(age=messy.age.where(messy.site != "s2")))
+    assert lacking.compared == ("s0", "s1", "s2") and "Not adjusted for age" in lacking.cautions[0]
+    apart = analyse(messy.assign(sex=messy.sex.where(messy.site != "s2", messy.label.map({0: "F", 1: "M"}))))
+    assert apart.compared == ("s0", "s1") and apart.cautions[0].endswith("no part in f: s2.")
+
+
+def test_model_based_concordance_equals_the_sum_over_pairs():
+    risks = np.random.default_rng(0).integers(1, 9, 30) / 10
+    pairs = [(p * (1 - q), (np.sign(p - q) + 1) / 2) for p, q in permutations(risks, 2)]
+    weights, wins = np.transpose(pairs)
+    assert model_based_concordance(risks) == pytest.approx(np.average(wins, weights=weights))
+
+
+def test_case_mix_explains_the_spread_only_when_one_model_holds():
+    rng, site = np.random.default_rng(0), np.repeat(np.arange(8), 600)
+    widths = np.geomspace(0.5, 2, 8)[site]
+    x = rng.normal(size=(len(site), 3))
+    label = 1 * (rng.logistic(size=len(site)) < widths * x[:, 0])
+    mixed, unlike = (
+        site_heterogeneity(each, label, site, model="lda", repeats=1) for each in (x * widths[:, None], x)
+    )
+    assert mixed.case_mix_share > 0.85 and unlike.case_mix_share < 0.15
+    assert mixed.homogeneity_p > 0.05 and unlike.homogeneity_p < 1e-6
+    assert all(mixed.new_site_range.low < each.auc.value < mixed.new_site_range.high for each in mixed.sites)

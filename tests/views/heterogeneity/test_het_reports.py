@@ -1,0 +1,74 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+import mlhet
+from mlhet.core.result import Estimate
+from mlhet.views import report_of
+from mlhet.views.report import Forest, Table
+
+
+@pytest.fixture
+def sites(samples):
+    return mlhet.site_heterogeneity(pd.read_csv(samples / "sites.csv"), model="lda", repeats=1)
+
+
+def unexplained(result):
+    """The rows that are measures, rather than a user's own sites, features or numbers, and lack a sentence."""
+    report, found = report_of(result), set()
+    for block in report.blocks():
+        if isinstance(block, Table) and block.columns[0] not in ("Site", "First", "Feature"):
+            found.update(row[0] for row in block.rows if isinstance(row[0], str))
+        elif isinstance(block, Forest):
+            found.update(name for name, _ in block.summaries)
+    assert report.methods
+    return found - set(report.glossary)
+
+
+def test_every_measure_is_explained(sites):
+    for result in (
+        mlhet.predict_accuracy(d=2, f=0.5, n_features=10, per_class=20),
+        mlhet.plan_study(d=2, f=0.5, n_features=10, per_class=20, target=0.7),
+        mlhet.accuracy_curve(),
+        mlhet.estimate_f(train_accuracy=0.8, test_accuracy=0.7),
+        mlhet.compare_weights([[1, 2], [2, 1]]),
+        sites,
+    ):
+        assert not unexplained(result)
+
+
+def test_the_calculators_verdict():
+    verdict = report_of(mlhet.predict_accuracy(d=2, f=0.5)).verdict
+    assert verdict == "Expect 84% where you trained, and 69% at a new site."
+
+
+def test_a_site_opens_its_roc_and_a_feature_its_effects(sites):
+    sections = {section.name: section.blocks for section in report_of(sites).sections}
+    table, worst = sections["Sites"][0], min(sites.sites, key=lambda site: site.auc.value)
+    roc = table.opens(0, 0).blocks[0].series[1]
+    assert table.rows[0][0] == worst.name == table.opens(0, 0).name
+    area = sum((roc.x[1:] - roc.x[:-1]) * (roc.y[1:] + roc.y[:-1]) / 2)
+    assert area == pytest.approx(worst.auc.value)
+    assert sections["New site"][0].opens(1).name == sites.sites[1].name
+
+    table = sections["Features"][1]
+    feature = next(each for each in sites.features if each.name == table.rows[7][0])
+    effects = dict(table.opens(7, 0).blocks[0].rows)
+    assert (effects[feature.lowest_site].value, effects[feature.highest_site].value) == (
+        feature.lowest,
+        feature.highest,
+    )
+
+
+@pytest.mark.parametrize(
+    "f", [Estimate(0.9, 0.8, 1), Estimate(0.9, 0.8, 0.997), Estimate(float("nan"), 0.1, 1)]
+)
+def test_an_interval_that_reaches_1_is_explained_beside_a_small_p(sites, f):
+    comparison = sites.measured.comparison
+    agreement = replace(comparison.agreement, f=f, homogeneity_p=0.02)
+    changed = replace(
+        sites, measured=replace(sites.measured, comparison=replace(comparison, agreement=agreement))
+    )
+    assert "The sites differ" in report_of(sites).verdict
+    assert "sites differ" not in (verdict := report_of(changed).verdict) and "too small to matter" in verdict
