@@ -27,6 +27,7 @@ def read_maps(paths: Sequence[Path], titles: Sequence[str]) -> list[Vector]:
         nibabel.filebasedimages.ImageFileError,
         nibabel.spatialimages.HeaderDataError,
         EOFError,
+        ValueError,
         ZlibError,
     )
     first: Any = None
@@ -40,6 +41,8 @@ def read_maps(paths: Sequence[Path], titles: Sequence[str]) -> list[Vector]:
             cells += int(np.prod(image.shape, dtype=float))
             limits.check(path.name, cells, limits.MAX_CELLS, "voxels, with the maps before it")
             volumes = image.get_fdata(caching="unchanged").reshape(np.prod(image.shape[:3]), -1).T
+        except InputError:
+            raise
         except damage as error:
             raise InputError(
                 f"{path.name} is damaged, or is not a NIfTI image ({error}).", "--weights"

@@ -15,7 +15,7 @@ def sites(samples):
 
 
 def unexplained(result):
-    """The rows that are measures, rather than a user's own sites, features or numbers, and lack a sentence."""
+    """The rows that are measures, not a user's own sites or features, and that lack a sentence."""
     report, found = report_of(result), set()
     for block in report.blocks():
         if isinstance(block, Table) and block.columns[0] not in ("Site", "First", "Feature"):

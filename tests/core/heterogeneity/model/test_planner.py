@@ -79,7 +79,7 @@ def test_a_value_moved_past_its_limits_widens_them(name, value):
 def test_a_pilot_gives_the_parameters_that_made_it(consortium):
     result = site_heterogeneity(consortium(((150, 150),) * 5, p=40, d=2, f=0.6), "label", "site", repeats=1)
     pilot = result.pilot
-    assert (pilot.d, pilot.n_features, pilot.subtypes, pilot.per_class) == pytest.approx(
+    assert (result.d, pilot.n_features, pilot.subtypes, pilot.per_class) == pytest.approx(
         (2, 40, 5, 150), rel=0.06
     )
     plan = plan_study(result, target=0.7)

@@ -95,10 +95,11 @@ def test_the_heart_table(reference_data):
     assert 0.745 < found.f.low < 0.76 and 0.93 < found.f.high < 0.94
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("f", "n", "p"), [(0, 10, 8), (0.5, 25, 60), (1, 10, 40)])
 def test_interval_and_test_hold_their_level(consortium, f, n, p):
     with threadpool_limits(1):
-        found = [agreement_of(products(consortium(((n, n),) * 3, p, 3, f, seed))) for seed in range(300)]
+        found = [agreement_of(products(consortium(((n, n),) * 3, p, 3, f, seed))) for seed in range(400)]
     assert np.mean([a.f.low <= f <= a.f.high for a in found]) >= 0.92
     assert np.mean([a.between for a in found]) / np.mean([a.within for a in found]) == pytest.approx(
         f, abs=0.03

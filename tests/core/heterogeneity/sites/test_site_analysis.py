@@ -14,6 +14,7 @@ from mlhet import InputError, site_heterogeneity
 from mlhet.core.errors import Cancelled, in_python, worded
 from mlhet.core.heterogeneity.sites.models.transfer import _deal, _validated
 from mlhet.core.work import Work
+from mlhet.views import report_of
 
 
 def analyse(table, **options):
@@ -86,7 +87,7 @@ def test_shuffled_labels_are_at_chance_though_site_predicts_them(consortium):
     aucs = np.array([(r.new_site_auc.value, r.pooled.auc, r.own_site.auc) for r in results])
     assert np.all(np.abs(aucs.mean(axis=0) - 0.5) < 3 * aucs.std(axis=0) / math.sqrt(len(aucs)))
     assert np.mean([r.new_site_auc.low <= 0.5 <= r.new_site_auc.high for r in results]) >= 0.88
-    assert np.mean(["cannot tell" in repr(r) for r in results]) >= 0.9
+    assert np.mean(["cannot tell" in report_of(r).verdict for r in results]) >= 0.9
 
 
 def test_units_origins_and_site_names_do_not_matter(consortium):
@@ -265,7 +266,7 @@ def test_repeated_subjects_are_refused_but_restarted_numbers_are_not(consortium)
         (lambda t: t.assign(site=range(len(t))), {}, "Two sites"),
         (lambda t: t.assign(label=1), {}, "one class"),
         (lambda t: t.assign(label=t.label + 1), {}, "--positive"),
-        (lambda t: t.assign(x0=t.x0.map("{:.2f} mm".format)), {}, "numbers written as text"),
+        (lambda t: t.assign(x0=t.x0.map("{:.2f} mm".format)), {}, "is not a number"),
         (lambda t: pd.concat([t, t[:20]]), {}, "In 20 of the rows, every feature is a copy"),
         (lambda t: pd.concat([t, t[:80].assign(site="again")]), {}, "In 80 of the rows"),
         (lambda t: t.assign(x0=np.sign(t.x0) * 1e308), {}, "cannot be measurements: x0"),

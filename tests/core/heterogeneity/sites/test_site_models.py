@@ -46,7 +46,7 @@ def messy(consortium):
 
 @pytest.mark.parametrize(
     "last",
-    [LogisticRegression(), ExtraTreesClassifier(5, random_state=0), GaussianNB()],
+    [LogisticRegression(solver="newton-cholesky"), ExtraTreesClassifier(5, random_state=0), GaussianNB()],
     ids=["decision function", "depends on the order of rows", "extreme probabilities"],
 )
 def test_an_estimators_aucs_equal_leave_one_group_out(messy, last):

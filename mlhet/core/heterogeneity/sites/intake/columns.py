@@ -1,6 +1,5 @@
 """Which columns of a table of subjects are features, which are covariates, and which are neither."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,7 +27,6 @@ _USUAL_COVARIATE = (
     r"(_((in_)?(years?|yrs?|y|months)|(at_)?(scan|baseline|visit|birth)))?|(is_)?(fe)?male"
 )
 _ANY_ID = SUBJECT.pattern + r"|.*_id|id_.*|identifier|guid|uuid|fid|index|idx|fold|row(_?(names?|number))?"
-_NUMBER_WITH_UNIT = re.compile(r"[^\w]{0,2}\d+([.,]\d+\W{0,2}| ?%|([.,]\d+)? [^\W\d]{1,5}\d?)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,11 +154,4 @@ def _is_free_text(column: Column) -> bool:
     if column.is_numeric:
         return False
     levels = column.levels_as_written
-    count = len(levels.names)
-    if count > MAX_CATEGORIES and 2 * sum(bool(_NUMBER_WITH_UNIT.fullmatch(x)) for x in levels.names) > count:
-        raise InputError(
-            f"Column {column.name} holds numbers written as text, such as {listing(levels.names[:1])}. "
-            "Make them plain numbers, or name it in --exclude.",
-            "--exclude",
-        )
-    return count > min(MAX_CATEGORIES, max(levels.counts.sum() / 3, 2))
+    return len(levels.names) > min(MAX_CATEGORIES, max(levels.counts.sum() / 3, 2))
