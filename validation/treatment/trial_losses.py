@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mlhet import fit_rule
+from mlhet.core.treatment.trial.intake import make_trial
 from validation.treatment.designs import NEW_PATIENTS
 from validation.treatment.grf import forest_arms
+from validation.treatment.rule_losses import rule_by
 from validation.treatment.trial_designs import CENSORED, HORIZON, SEVERAL_ARMS, generator, markers_of
 
 DESIGNS = CENSORED | SEVERAL_ARMS
@@ -32,8 +33,10 @@ def grf_losses(name: str, trials: int, trees: int) -> list[float]:
 def own_losses(name: str, trials: int) -> list[float]:
     design, losses = DESIGNS[name], []
     for trial, new in draws(name, trials):
-        fit = fit_rule(trial, "arm", "outcome", markers=markers_of(trial), jobs=1, **design.options)
-        losses.append(design.loss(new, fit.rule.recommend(new).astype(int)))
+        rule = rule_by(
+            "terms", make_trial(trial, "arm", "outcome", markers=markers_of(trial), **design.options)
+        )
+        losses.append(design.loss(new, rule.recommend(new).astype(int)))
     return losses
 
 

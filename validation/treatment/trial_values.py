@@ -105,7 +105,7 @@ def coverage_table(command: str, trials: int) -> Iterator[str]:
 def _fitted(command: str, design: ArmsDesign, trial: pd.DataFrame):
     given = {"X": trial, "arm": "arm", "outcome": "outcome", "jobs": 1, **design.options}
     if command == "fit":
-        return fit_rule(markers=markers_of(trial), **given)
+        return fit_rule(markers=markers_of(trial)[:5], **given)
     return select_markers(candidates=markers_of(trial)[:5], **given).fit
 
 

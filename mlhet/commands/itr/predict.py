@@ -1,10 +1,9 @@
 """`mlhet itr predict`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from mlhet.commands.command import command
-from mlhet.commands.itr.shared import TrialFile
+from mlhet.commands.itr.shared import RuleFile, TrialFile
 from mlhet.core.data.options import Option
 from mlhet.core.data.reading import Reading
 from mlhet.core.result import Result
@@ -13,16 +12,7 @@ from mlhet.core.treatment.rules.options import MissingInNew
 
 @command("mlhet itr predict rule.json sample_data/new_patients.csv --id patient")
 def predict(
-    rule: Annotated[
-        Path,
-        Option(
-            "Rule",
-            "A rule that --save wrote, or one written by hand.",
-            metavar="RULE",
-            role="input",
-            argument=True,
-        ),
-    ],
+    rule: RuleFile,
     file: TrialFile,
     reading: Reading,
     id: Annotated[str | None, Option("Patient", "A column to name the patients by.", role="column")] = None,
