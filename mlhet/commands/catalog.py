@@ -45,11 +45,11 @@ def settings_of(name: str) -> list[Setting]:
 
 def analyse(name: str, typed: Mapping[str, Sequence[str]], work: Work) -> Outcome:
     """Compute what `mlhet NAME` does with these words after each flag. A switch is "yes" or "no"."""
-    given = {setting.name: _value(setting, typed.get(setting.flag, ())) for setting in settings_of(name)}
+    given = {setting.name: value_typed(setting, typed.get(setting.flag, ())) for setting in settings_of(name)}
     return find_command(name).analyse(given, work)
 
 
-def _value(setting: Setting, words: Sequence[str]) -> Any:
+def value_typed(setting: Setting, words: Sequence[str]) -> Any:
     if not words:
         if setting.required:
             raise InputError(f"{setting.flag} is needed. {setting.option.help}", setting.flag)

@@ -1,10 +1,11 @@
 """What the app remembers between starts. It works without them, so they are never an error."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_config_path
 
@@ -17,17 +18,33 @@ def _path() -> Path:
     return user_config_path("mlhet") / "app.json"
 
 
+@dataclass(frozen=True)
+class RecentFile:
+    path: str
+    pane: str = ""
+    """Where it last gave a result."""
+    roles: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By flag: names of columns and of classes, and never a subject's values."""
+
+    @classmethod
+    def of(cls, stored: Any) -> "RecentFile":
+        if isinstance(stored, str):
+            return cls(stored)
+        roles = {str(flag): tuple(map(str, words)) for flag, words in stored["roles"].items()}
+        return cls(str(stored["path"]), str(stored["pane"]), roles)
+
+
 @dataclass
 class Preferences:
     light: bool = False
-    recent: list[str] = field(default_factory=list)
+    recent: list[RecentFile] = field(default_factory=list)
 
     @classmethod
     def load(cls) -> "Preferences":
         try:
             stored = json.loads(_path().read_bytes())
-            return cls(bool(stored["light"]), [str(name) for name in stored["recent"]])
-        except (OSError, ValueError, TypeError, KeyError):
+            return cls(bool(stored["light"]), list(map(RecentFile.of, stored["recent"])))
+        except (OSError, ValueError, TypeError, KeyError, AttributeError):
             return cls()
 
     def save(self) -> None:
@@ -35,8 +52,10 @@ class Preferences:
             _path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_whole(_path(), json.dumps(asdict(self)))
 
-    def remember(self, paths: Sequence[Path]) -> None:
-        recent = list(dict.fromkeys([*(str(path.absolute()) for path in paths), *self.recent]))[:_MOST_RECENT]
+    def remember(self, file: RecentFile) -> None:
+        """A file that was only opened keeps the roles that it had."""
+        earlier = next((each for each in self.recent if each.path == file.path and not file.pane), file)
+        recent = [earlier, *(each for each in self.recent if each.path != file.path)][:_MOST_RECENT]
         if recent != self.recent:
             self.recent = recent
             self.save()

@@ -1,49 +1,37 @@
-"""The app: which panes there are, the keys that work in all of them, and what it remembers."""
+"""The app: which panes there are, the ways between them, and the keys that work in all of them."""
 
 import asyncio
 import os
 import signal
 import threading
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 from typing import ClassVar
 
 from textual import events
-from textual.app import App, ComposeResult, SystemCommand
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.filter import LineFilter
-from textual.screen import Screen
-from textual.widgets import Input
 
-from mlhet.files.preferences import Preferences
-from mlhet.tui.ascii import AsciiFilter
-from mlhet.tui.command_line import Values
-from mlhet.tui.panes.files import FilesPane
-from mlhet.tui.panes.pane import Pane
-from mlhet.tui.type_ahead import TypeAhead
+from mlhet.tui.panes.pane import OpenFiles, Pane, Progressed, Visit
+from mlhet.tui.panes.start import StartPane
+from mlhet.tui.shell import Shell
 from mlhet.tui.widgets.bars import KeyBar, PaneBar
 
-PANES = {
-    "Files": "scores",
-    "Effect": "scores",
-    "Compare": "scores",
-    "Calculator": "calculator",
-    "Sites": "sites",
-    "Trial": "trial",
-    "Runs": "runs",
-}
-"""Each pane with the set of values that it uses. `Sites` is `SitesPane` in `panes/sites.py`."""
+PANES = ("Start", "Data", "Effect", "Compare", "Calculator", "Sites", "Trial", "Runs", "History")
+"""`Sites` is `SitesPane` in `panes/sites.py`. Each is imported and built when it is first asked for."""
 
 _KEYS = """\
-F2 to F8     The panes; outside a text field, also 2 to 8
-Tab, Up/Down Next and previous field; Esc goes to the result and back
-Enter        List a field's choices; in a text field, run
-Left/Right   Step through fixed choices; Delete restores the default
+F2 to F9     The panes; outside a text field, also 2 to 9. Again: the pane's next task
+1            The start screen
+[ and ]      The tabs
+Up, Down     Through rows, panels and sliders; Tab goes to the next table or field
+Enter        Open a row, or list a field's choices; z enlarges a panel
+s and /      Sort and filter a table
+Esc          Back; to the settings and back; or cancel a job
+Left, Right  Move a slider, with Shift by ten steps; Delete restores the default
 Ctrl+O       Open a file
-Ctrl+R       Run; Esc or Ctrl+C cancels
+Ctrl+R       Run
 Ctrl+S       Save the result; Ctrl+Y copies it
 Ctrl+L       The command line that reproduces it
 Ctrl+P       Every action, by name
@@ -51,162 +39,140 @@ Ctrl+T       Light or dark
 Ctrl+Q, F10  Quit"""
 
 
-class MlhetApp(App[None]):
+class MlhetApp(Shell):
     TITLE = "mlhet"
     CSS_PATH = "mlhet.tcss"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(
+            "1", "show('Start')", "Go to the start screen", show=False, tooltip="Samples and recent files"
+        ),
         *(
             Binding(f"f{key},{key}", f"show({name!r})", f"Go to {name}", show=False, tooltip=f"F{key}")
-            for key, name in enumerate(PANES, 2)
+            for key, name in enumerate(PANES[1:], 2)
         ),
         Binding("ctrl+o", "open", "Open", key_display="^o", tooltip="Open a file"),
-        Binding("ctrl+p", "command_palette", "Menu", key_display="^p"),
-        Binding("f1", "explain", "Help", key_display="F1", tooltip="Explain what has the focus"),
+        Binding("ctrl+p", "menu", "Menu", key_display="^p"),
+        Binding("f1", "explain", "Help", key_display="F1", tooltip="Explain what is highlighted"),
         Binding("ctrl+t", "switch_theme", "Light or dark", show=False, tooltip="Switch the theme"),
         Binding("ctrl+q,f10", "quit", "Quit", key_display="^q", priority=True, tooltip="Runs can be resumed"),
     ]
 
     def __init__(self, files: Sequence[str] = (), *, ascii_only: bool = False) -> None:
-        super().__init__()
-        self.ascii_only = ascii_only
-        self.fault: Exception | None = None
-        self.preferences = Preferences.load()
-        self.values: dict[str, Values] = defaultdict(dict)
-        self.files = FilesPane(self.values["scores"])
-        self.panes: dict[str, Pane] = {"Files": self.files}
-        self._bar = PaneBar([(name, f"F{key}") for key, name in enumerate(PANES, 2)])
-        self.type_ahead = TypeAhead(self, super().on_event)
+        super().__init__(ascii_only=ascii_only)
+        self.panes: dict[str, Pane] = {"Start": StartPane()}
+        self._bar = PaneBar(PANES)
         self._first_files = files
-        self._last_filters = [AsciiFilter()] if ascii_only else []
-        self.animation_level = "none"
-        if self.preferences.light:
-            self.theme = "textual-light"
-
-    def compose(self) -> ComposeResult:
-        yield from (self._bar, self.files, KeyBar())
-
-    async def on_mount(self) -> None:
-        if os.name == "posix" and threading.current_thread() is threading.main_thread():
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, partial(self.exit, return_code=130))
-        await self.action_show("Files")
-        if self._first_files:
-            self.files.open(self._first_files)
-
-    async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            self.type_ahead.add(event)
-        else:
-            await super().on_event(event)
 
     @property
     def pane(self) -> Pane:
         return self.panes[self._bar.current]
 
+    def compose(self) -> ComposeResult:
+        yield from (self._bar, self.pane, KeyBar())
+
+    def on_mount(self) -> None:
+        if os.name == "posix" and threading.current_thread() is threading.main_thread():
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, partial(self.exit, return_code=130))
+        self.pane.enter()
+        if self._first_files:
+            self.post_message(OpenFiles(self._first_files))
+
+    def before_key(self) -> None:
+        self.pane.withdraw(self.pane.message)
+
+    # Between the panes
+
     async def action_show(self, name: str) -> None:
-        """A pane is imported and built when it is first asked for."""
-        self._pass_on_table(name)
+        if name == self._bar.current:
+            self.pane.enter_again()
+        else:
+            await self.on_visit(Visit(name))
+
+    async def on_visit(self, visit: Visit) -> None:
+        name, sitting, screen = visit.pane, self.sitting, self.screen_stack[0]
+        if name not in PANES or (name == "Data" and not (visit.table or sitting.current)):
+            name = "Start"
         with self.batch_update():
-            self.screen_stack[0].set_focus(None)
+            screen.set_focus(None)
             if name not in self.panes:
-                module = import_module(f"mlhet.tui.panes.{name.lower()}")
-                self.panes[name] = getattr(module, f"{name}Pane")(self.values[PANES[name]])
-                await self.screen_stack[0].mount(self.panes[name])
-            self._bar.current = name
+                pane = getattr(import_module(f"mlhet.tui.panes.{name.lower()}"), f"{name}Pane")()
+                self.panes[name] = pane
+                await screen.mount(pane)
+            is_from_data, self._bar.current = self._bar.current == "Data", name
             for pane in self.panes.values():
                 pane.display = pane is self.pane
+            if (
+                sitting.current
+                and (sitting.is_unplaced or is_from_data)
+                and not (visit.table or visit.finished)
+            ):
+                self.pane.take_unplaced(sitting.current, is_insistent=sitting.is_unplaced)
+            self.pane.receive(visit)
             self.pane.enter()
+            self._bar.redraw()
 
-    def _pass_on_table(self, name: str) -> None:
-        """A table that Files could not place goes to Sites or Trial, if the user goes straight there or
-        that pane has no file to lose."""
-        table, is_new = self.files.unplaced, self.files.is_just_opened
-        if table and name in ("Sites", "Trial") and (is_new or not self.values[PANES[name]].get("FILE")):
-            self.replace_values(name, {"FILE": (table,)})
-        self.files.is_just_opened &= name == "Files"
+    def on_progressed(self, event: Progressed) -> None:
+        self._bar.progress = {
+            name: word for name, word in (self._bar.progress | {event.pane: event.word}).items() if word
+        }
+        self._bar.redraw()
 
-    def replace_values(self, name: str, values: Values) -> None:
-        shared = self.values[PANES[name]]
-        shared.clear()
-        shared.update(values)
-        for pane in self.panes.values():
-            if pane.values is shared:
-                pane.reset()
-
-    async def start(self, name: str, values: Values, *, run: bool = False) -> None:
-        """Go to a pane with these values in place of its own."""
-        self.files.is_just_opened = False
-        self.replace_values(name, values)
-        await self.action_show(name)
-        if run:
-            await self.pane.run_action("run")
-
-    def remember(self, names: Sequence[str]) -> None:
-        paths = (path for path in map(Path, names) if not path.is_relative_to(self.files.sample_folder))
-        self.preferences.remember(list(filter(os.path.isfile, paths)))
+    # Files
 
     def action_open(self) -> None:
         from mlhet.tui.dialogs.file_chooser import FileChooser
 
         self.push_screen(FileChooser("Open a table", many=True), self._open)
 
-    async def on_paste(self, event: events.Paste) -> None:
+    def on_paste(self, event: events.Paste) -> None:
         """A path that is pasted outside a text field, or a file that is dropped on the terminal, opens."""
         from mlhet.tui.dialogs.file_chooser import as_path
 
         if len(self.screen_stack) == 1 and os.path.isfile(path := as_path(event.text)):  # noqa: PTH113
-            await self._open((path,))
+            self._open((path,))
 
-    async def _open(self, paths: tuple[str, ...] | None) -> None:
-        if paths and (values := self.pane.values_for(paths)):
-            await self.start(self._bar.current, values)
-        elif paths:
-            await self.action_show("Files")
-            self.files.open(paths)
+    def _open(self, paths: tuple[str, ...] | None) -> None:
+        if paths:
+            self.on_open_files(OpenFiles(paths, self.pane.NAME if self.pane.OPENS_FILES else ""))
+
+    def on_open_files(self, request: OpenFiles) -> None:
+        from mlhet.tui.opening import open_files
+
+        open_files(request, self.pane)
+
+    # Help
 
     def action_explain(self) -> None:
-        from mlhet.tui.dialogs.text import TextDialog
+        from mlhet.tui.dialogs.text import HelpDialog
 
-        focus = self.pane.in_focus()
-        measures = [entry for entry in self.pane.glossary().items() if entry != focus]
-        sections = [*([focus] if focus else []), (self._bar.current, self.pane.ABOUT), *measures]
-        self.push_screen(TextDialog([*sections, ("Keys", _KEYS)], self.ascii_only))
+        focus = self.pane.explanation()
+        terms = [entry for entry in self.pane.glossary().items() if not focus or entry[0] != focus[0]]
+        first = [focus] if focus else []
+        self.push_screen(HelpDialog([*first, (self.pane.NAME, self.pane.ABOUT), ("Keys", _KEYS), *terms]))
 
-    def action_switch_theme(self) -> None:
-        self.preferences.light = not self.preferences.light
-        self.theme = "textual-light" if self.preferences.light else "textual-dark"
-        self.preferences.save()
+    def menu(self) -> dict[str, tuple[str, Callable[[], object]]]:
+        """Every key that has a tooltip and works here, and whatever else the pane offers."""
+        entries: dict[str, tuple[str, Callable[[], object]]] = {}
+        for node, binding, *_ in self.screen.active_bindings.values():
+            if binding.tooltip:
+                help = (
+                    f"{binding.tooltip} ({binding.key_display or binding.key})"
+                    if node is not self or binding.show
+                    else binding.tooltip
+                )
+                entries.setdefault(
+                    binding.description, (help, partial(self.run_action, binding.action, node))
+                )
+        for pane in dict.fromkeys([self.pane, self.panes["Start"]]):
+            entries |= {title: (help, action) for title, help, action in pane.menu()}
+        return entries
 
-    def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
-        """Every key that has a tooltip, and whatever else the pane offers."""
-        bound = {
-            binding.action: (node, binding)
-            for node in (self.pane, self)
-            for _, binding in node._bindings
-            if binding.tooltip and node.check_action(binding.action, ())
-        }
-        for node, binding in bound.values():
-            yield SystemCommand(
-                binding.description, binding.tooltip, partial(self.run_action, binding.action, node)
-            )
-        for pane in dict.fromkeys([self.pane, self.files]):
-            yield from (SystemCommand(*entry) for entry in pane.menu())
+    def action_menu(self) -> None:
+        from mlhet.tui.dialogs.chooser import Chooser
+        from mlhet.tui.state.offer import Offer
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "command_palette" or len(self.screen_stack) == 1
-
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        if isinstance(event.widget, Input):
-            event.widget.cursor_blink = False  # or an idle screen would be sent twice a second
-
-    def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *self._last_filters]
-
-    def _fatal_error(self) -> None:
-        """Textual's crash screen prints local variables, which may be patients' data."""
-        self.fault = self._exception
-        self._close_messages_no_wait()
-
-    def panic(self, *renderables: object) -> None:
-        self._return_code = 1
-        self._fatal_error()
+        entries = self.menu()
+        offer = Offer("Every action", list(entries), {title: help for title, (help, _) in entries.items()})
+        self.push_screen(
+            Chooser(offer), lambda chosen: self.call_later(entries[chosen[0]][1]) if chosen else None
+        )

@@ -9,8 +9,23 @@ from textual.filter import LineFilter
 
 from mlhet.views.text import plain
 
-_LIKE = {"-": "─━▔▁", "|": "│┃▏▕▎▊", "+": "┌┐└┘╭╮╰╯├┤", " ": "▂▃▄▅▆▇▉▋▌▍▐▀🔎", "~": "…", "v": "▾", ">": "›"}
+_LIKE = {
+    "-": "─▔▁",
+    "=": "━",
+    "|": "│┃▏▕▎▊",
+    "+": "┌┐└┘╭╮╰╯├┤",
+    " ": "▂▃▄▅▆▇▉▋▌▍▐▀",
+    "~": "…",
+    "^": "▴↑",
+    "v": "▾↓",
+    "<": "‹←",
+    ">": "›▸",
+    "O": "●",
+    "o": "○",
+    "#": "█",
+}
 _STAND_INS = {character: stand_in for stand_in, characters in _LIKE.items() for character in characters}
+_STAND_INS |= {"→": ">", "²": "2"}
 
 
 @cache

@@ -8,9 +8,9 @@ from typing import Any
 
 from textual.message_pump import MessagePump
 
-from mlhet.core.errors import Cancelled, InputError
+from mlhet.core.errors import Cancelled, Wording
 from mlhet.core.work import Work
-from mlhet.views.text import error_text, fault_text
+from mlhet.tui.state.wording import by_name, problem_text
 
 _running: set["Job"] = set()
 
@@ -58,12 +58,14 @@ class Job:
         """Until its owner has been told that it ended."""
         return self in _running
 
-    @property
-    def problem(self) -> str:
-        if self.error is None or isinstance(self.error, Cancelled):
-            return ""
-        mendable = isinstance(self.error, InputError | OSError | MemoryError)
-        return error_text(self.error) if mendable else fault_text(self.error)
+    def result(self) -> Any:
+        """For work that has no excuse to fail."""
+        if self.error:
+            raise self.error
+        return self.value
+
+    def problem(self, wording: Wording = by_name) -> str:
+        return problem_text(self.error, wording)
 
 
 def any_running() -> bool:

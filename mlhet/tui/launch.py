@@ -10,7 +10,7 @@ from functools import partial
 from mlhet.core.errors import InputError
 from mlhet.tui.app import MlhetApp
 from mlhet.tui.job import stop_all
-from mlhet.views.text import fault_text
+from mlhet.views.text import fault_text, plain
 
 
 def launch(files: Sequence[str], ascii_only: bool) -> int:
@@ -31,7 +31,10 @@ def launch(files: Sequence[str], ascii_only: bool) -> int:
     if app.fault:
         print(fault_text(app.fault), file=sys.stderr)
     status = app.return_code or 0
-    if not stop_all():
+    have_stopped = stop_all()
+    for farewell in filter(None, (pane.farewell() for pane in app.panes.values())):
+        print(plain(farewell, ascii_only), file=sys.stderr, flush=True)
+    if not have_stopped:
         os._exit(status)  # Python would wait for a thread that is still compiling or reading
     return status
 

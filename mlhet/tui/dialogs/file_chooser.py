@@ -1,12 +1,23 @@
-"""Choosing files: the list follows the path as it is typed."""
+"""Choosing files: the list follows the path as it is typed, and looks in the folders below it too."""
 
 import os
 import shlex
+import time
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
+from mlhet.core.work import Work
 from mlhet.tui.dialogs.chooser import Chooser
+from mlhet.tui.job import Job
+from mlhet.tui.shell import shell_of
+from mlhet.tui.state.offer import Offer
+from mlhet.tui.widgets.choice_list import ChoiceList
+
+_MOST_FILES_BELOW = 50_000
+_LONGEST_SEARCH = 3
+"""In seconds. A home folder on a network may hold millions of files."""
 
 
 def as_path(text: str) -> str:
@@ -31,12 +42,28 @@ def _entries(folder: str) -> list[str]:
     return []
 
 
-class FileChooser(Chooser):
+def _files_below(folder: str, work: Work) -> list[str]:
+    """Those of the nearest folders first. Hidden folders and links to folders are passed over."""
+    found: list[str] = []
+    pending, deadline = deque([""]), time.monotonic() + _LONGEST_SEARCH
+    while pending and len(found) < _MOST_FILES_BELOW and time.monotonic() < deadline:
+        work.check()
+        inner = pending.popleft()
+        names = [inner + name for name in _entries(folder + inner) if not name.startswith((".", "__"))]
+        pending += (name for name in names if name[-1] == "/" and not os.path.islink(folder + name[:-1]))  # noqa: PTH114
+        found += (name for name in names if inner and name[-1] != "/")
+    return found
+
+
+class _FileList(ChoiceList):
     PROMPT = "Type part of a name, or a path"
 
-    def __init__(self, title: str, chosen: Sequence[str] = (), *, many: bool = False) -> None:
-        super().__init__(title, (), chosen if many else (), many=many)
+    def __init__(self, offer: Offer) -> None:
+        super().__init__(offer)
         self._entries = cache(_entries)  # a large folder on a network is slow to list
+        self._searches: dict[str, Job] = {}
+        self._folder = ""
+        self._wants_first_match = False
 
     @property
     def typed(self) -> str:
@@ -44,33 +71,65 @@ class FileChooser(Chooser):
 
     def matching(self, typed: str) -> list[str]:
         folder, part = os.path.split(typed)
-        prefix = folder.rstrip("/") + "/" if folder else ""
-        wanted = part.casefold()
+        self._folder, wanted = folder.rstrip("/") + "/" if folder else "", part.casefold()
         names = [
             name
             for name in self._entries(folder)
             if wanted in name.casefold() and (part or name[0] != "." or name == "../")
         ]
         names.sort(key=lambda name: (name.rstrip("/") != part, not name.casefold().startswith(wanted)))
-        return [prefix + name for name in names]
+        if wanted:
+            below = self._search().value or ()
+            names += (name for name in below if all(word in name.casefold() for word in wanted.split()))
+        return [self._folder + name for name in names]
+
+    def _search(self) -> Job:
+        if self._folder not in self._searches:
+            for earlier in self._searches.values():
+                earlier.work.cancel()
+            self._searches = {self._folder: Job(self, partial(_files_below, self._folder), self._searched)}
+        return self._searches[self._folder]
+
+    def _searched(self, job: Job) -> None:
+        if job in self._searches.values():
+            at = self.list.highlighted
+            self.narrow()
+            self.list.highlighted = at or self.list.highlighted
+            if self._wants_first_match:
+                self._wants_first_match = False
+                super().action_accept()
+
+    def on_unmount(self) -> None:
+        for search in self._searches.values():
+            search.work.cancel()
 
     def label(self, name: str) -> str:
-        return name[name.rstrip("/").rfind("/") + 1 :]
+        return name.removeprefix(self._folder)
 
     def action_mark(self) -> None:
         (self.action_accept if self._is_on_folder else super().action_mark)()
 
     def action_mark_all(self) -> None:
-        self.mark_all([name for name in self.listed if not name.endswith("/")])
+        self.toggle([name for name in self.listed if not name.endswith("/")])
 
     def action_accept(self) -> None:
         if self._is_on_folder:
             folder = os.path.normpath(self.highlighted or ".")
             self.entry.value = "" if folder == "." else folder.rstrip("/") + "/"
             self.entry.cursor_position = len(self.entry.value)
+        elif not self.listed and self.typed and self._search().is_running():  # typed ahead of the search
+            self._wants_first_match = True
+            shell_of(self).type_ahead.hold(lambda: self._wants_first_match)
         else:
             super().action_accept()
 
     @property
     def _is_on_folder(self) -> bool:
         return (self.highlighted or "").endswith("/")
+
+
+class FileChooser(Chooser):
+    def __init__(self, question: str, chosen: Sequence[str] = (), *, many: bool = False) -> None:
+        super().__init__(
+            _FileList(Offer(question, (), chosen=chosen if many else (), many=many, takes_text=True))
+        )

@@ -1,344 +1,359 @@
-"""A pane that fills in a command, runs it off the screen's thread, and shows its report."""
+"""A pane that runs a command as its settings say, and shows the report."""
 
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import ClassVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import Container
 from textual.widget import Widget
-from textual.widgets import Input
 
-from mlhet.commands.catalog import analyse, description_of, settings_of
-from mlhet.commands.command import Outcome, paths_among
-from mlhet.core.data.options import Option, Setting
-from mlhet.core.errors import InputError
-from mlhet.core.result import Result
+from mlhet.core.data.options import Setting
+from mlhet.core.errors import Cancelled, InputError
 from mlhet.core.work import Work
-from mlhet.tui.command_line import CommandLine, Values
-from mlhet.tui.job import Job
-from mlhet.tui.panes.result import Finished, ResultPane
-from mlhet.tui.widgets.form import MORE, Form
-from mlhet.tui.widgets.report_view import ReportView
-from mlhet.views import report_of
+from mlhet.tui.board.banner import Banner, ContextLine
+from mlhet.tui.board.report_view import ReportView
+from mlhet.tui.board.rows import RowsPanel
+from mlhet.tui.panes.pane import Progressed, Visit
+from mlhet.tui.panes.settings import SettingsPane, Task
+from mlhet.tui.runner import Runner
+from mlhet.tui.state.command_line import CommandLine, Unanswered, fixed_choices
+from mlhet.tui.state.finished import Finished
+from mlhet.tui.state.savings import Saving, rows_saving
+from mlhet.tui.state.sitting import Kept
+from mlhet.tui.state.wording import problem_text
+from mlhet.tui.theme import ACCENT, CAUTION
+from mlhet.tui.widgets.tabs import TabStrip
 from mlhet.views.progress import progress_line
 from mlhet.views.report import Report
-from mlhet.views.text import error_text
-
-TASK = "TASK"
 
 
-def _ready(report: Report) -> Report:
-    """With its blocks already built, so that drawing it computes nothing."""
-    list(report.blocks())
-    return report
-
-
-class AnalysisPane(ResultPane):
-    COMMANDS: ClassVar[Sequence[str]]
-    """The commands that the pane offers, the usual one first."""
-    MAIN: ClassVar[Sequence[str]]
-    """The flags that a small screen shows without being asked."""
+class AnalysisPane(SettingsPane):
+    TASKS: ClassVar[Sequence[Task]]
+    """The usual one first."""
     LIVE: ClassVar[bool] = False
-    """Whether every change runs the command again."""
+    """Whether every change runs the command again. If not, only a first result is computed unasked."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(
+            "right_square_bracket", "next_tab(1)", "Tabs", key_display="[ ]", tooltip="Go to the next tab"
+        ),
+        Binding("left_square_bracket", "next_tab(-1)", show=False),
+        Binding("left", "sideways(-1)", show=False),
+        Binding("right", "sideways(1)", show=False),
         Binding("ctrl+r", "run", "Run", key_display="^r", tooltip="Run with these settings"),
         Binding("escape,ctrl+c", "cancel", "Cancel", key_display="Esc", tooltip="Stop the running job"),
-        Binding("escape", "cross", "Settings or result", show=False, tooltip="Move between the two"),
+        *SettingsPane.BINDINGS,  # or Esc would only cancel
     ]
 
-    job: Job | None = None
-    announcement = ""
-    """Said in place of the usual hint until a setting changes."""
-    _started: CommandLine | None = None
-    """The command of the running job, or of the last one."""
-    _again = False
-    _awaited: Callable[[Finished], object] | None = None
-    _progress_shown = 0
+    def __init__(self) -> None:
+        super().__init__()
+        self.command_name = self.tasks()[0].command
+        self.task_strip, self.context, self.banner = TabStrip(id="tasks"), ContextLine(id="context"), Banner()
+        self.view = ReportView()
+        self.runner = Runner(self, self)
+        self.results: dict[str, Finished] = {}
+        """The last of each task."""
+        self._last_changed: str | None = None
+        self._run_again = self._last_was_step = False
+        self._awaited: Callable[[Finished], object] | None = None
 
     def compose(self) -> ComposeResult:
-        self.form = Form(self.values)
-        self.view = ReportView(self.mlhet.ascii_only, self.glossary)
-        self.view.content = self.ABOUT
-        self._ticker = self.set_interval(0.2, self._show_progress, pause=True)
-        yield from (self.form, self.view, self.status)
+        self.task_strip.display = len(self.TASKS) > 1
+        body = Container(*self.body(), self.question, self.form, id="body")
+        yield from (self.task_strip, self.context, self.banner, body, self.hint)
 
-    # What to run
+    def body(self) -> Iterable[Widget]:
+        return self.view, self.sliders
 
-    def commands(self) -> Sequence[str]:
-        return self.COMMANDS
+    # Tasks
 
-    @property
-    def command_name(self) -> str:
-        by_task = {name.split()[-1]: name for name in self.commands()}
-        return by_task.get(next(iter(self.values.get(TASK, ())), ""), self.commands()[0])
+    def tasks(self) -> Sequence[Task]:
+        return self.TASKS
 
-    def command_line(self) -> CommandLine:
-        return CommandLine.of(self.command_name, self.values)
+    def choose_task(self, command: str) -> None:
+        if command != self.command_name:
+            self.command_name = command
+            self.start_afresh()
+            if earlier := self.results.get(command):
+                self.present(earlier)
 
-    def main_flags(self) -> Sequence[str]:
-        return self.MAIN
+    def switch_to(self, command: str) -> None:
+        keeps_focus = self.task_strip is self.screen.focused
+        self.choose_task(command)
+        self.enter()
+        if keeps_focus:
+            self.give_focus(self.task_strip)
+
+    def step_task(self, step: int) -> None:
+        commands = [task.command for task in self.tasks()]
+        self.switch_to(commands[(commands.index(self.command_name) + step) % len(commands)])
+
+    def enter_again(self) -> None:
+        if self.task_strip.display:
+            self.focus_result()
+            self.step_task(1)
+
+    def on_tab_strip_tab_chosen(self, event: TabStrip.TabChosen) -> None:
+        self.switch_to(self.tasks()[event.index].command)
+
+    def menu(self) -> Iterable[tuple[str, str, Callable[[], object]]]:
+        for task in self.tasks() if len(self.tasks()) > 1 else ():
+            yield f"{self.NAME}: {task.title}", task.about, partial(self.switch_to, task.command)
+        for at, name in enumerate(self.view.tabs.names):
+            yield f"Tab: {name}", "A part of this result", partial(self.view.go_to, at)
+
+    # Coming and going
+
+    def receive(self, visit: Visit) -> None:
+        finished = visit.finished
+        self.choose_task(finished.command.name if finished else visit.command or self.command_name)
+        if finished or visit.values:
+            self.start_afresh()
+            self.choices.restore(finished.command.values if finished else dict(visit.values))
+        if finished:
+            self.present(finished)
+            self.taken_away = finished
 
     def enter(self) -> None:
-        self._offer()
-        if self.LIVE and not (self.is_asked_for(self._started) if self.job else self._is_current()):
-            self.action_run(quietly=True)
-        self._hint()
-        self.call_after_refresh(self.focus_start)
+        self.task_strip.meanings = [task.about for task in self.tasks()]
+        commands = [task.command for task in self.tasks()]
+        self.task_strip.show([task.title for task in self.tasks()], commands.index(self.command_name))
+        self.show_state()
+        self.focus_result()
+        if not self.is_asked_for(self.runner.command if self.runner.job else None) and not self.is_current():
+            self.run_unasked()
 
-    def reset(self) -> None:
-        if self.job:
-            self.job.work.cancel()
-        self.job, self._again, self.announcement = None, False, ""
-        self._ticker.pause()
-        self.form.show_error("")
-        self.drop_result()
+    def start_afresh(self) -> None:
+        self.runner.abandon()
+        self.stop_asking()
+        self.finished = self.wrong = self._awaited = self._last_changed = None
+        self.in_use, self._run_again = {}, False
+        self.banner.show_problem("")
+        self.show_report(None)
 
-    def drop_result(self) -> None:
-        self.finished = self._awaited = None
-        self.view.show(self.ABOUT)
+    def result_stops(self) -> list[Widget]:
+        main = [self.question.entry] if self.question.display else self.body_stops()
+        return [*[self.task_strip] * self.task_strip.display, *main]
 
-    def focus_start(self) -> None:
-        """On the first setting that is still needed; failing that, the result or the first field."""
-        needed = (s.flag for s in self.form.shown if s.required and not self.values.get(s.flag))
-        field = self.form.field(next(needed, self.form.error_flag))
-        if self.display:
-            (field or (self.view if self._is_current() or self.job else self._first_field())).focus()
+    def body_stops(self) -> list[Widget]:
+        return [self.view.tabs, self.view.board, *self.sliders.fields]
 
-    def _first_field(self) -> Widget:
-        return self.form.field(self.form.shown[0].flag) or self.view
+    def focus_result(self) -> None:
+        self.give_focus(self.question.entry if self.question.display else self.view.board)
 
-    def _offer(self) -> None:
-        tasks = tuple(name.split()[-1] for name in self.commands())
-        chooser = (
-            [
-                Setting(
-                    TASK,
-                    Option("Task", "What to do", metavar=TASK, argument=True),
-                    str,
-                    tasks[0],
-                    choices=tasks,
-                )
-            ]
-            if len(tasks) > 1
-            else []
-        )
-        self.form.offer([*chooser, *settings_of(self.command_name)], [TASK, *self.main_flags()])
+    def action_next_tab(self, step: int) -> None:
+        self.view.action_step(step)
 
-    def _is_current(self) -> bool:
-        return self.finished is not None and self.is_asked_for(self.finished.command)
-
-    def is_asked_for(self, command: CommandLine | None) -> bool:
-        try:
-            return command == self.command_line()
-        except InputError:
-            return False
-
-    def on_form_changed(self, event: Form.Changed) -> None:
-        cleared = " and ".join(flag.lstrip("-") for flag in event.cleared)
-        self.announcement = cleared and f"Cleared with the old {event.flag.lstrip('-').lower()}: {cleared}."
-        self.form.show_error("")
-        self.settings_changed(event.flag)
-
-    def settings_changed(self, flag: str) -> None:
-        if flag == TASK:
-            self.change_task()
-        if self.LIVE:
-            self.action_run(quietly=flag == TASK)
-        else:
-            self._hint()
-
-    def change_task(self) -> None:
-        self._offer()
-
-    def take_values(self) -> Values:
-        """Empty the form, and return what was in it."""
-        return {flag: self.values.pop(flag) for flag in list(self.values) if flag not in (TASK, MORE.flag)}
-
-    def on_input_submitted(self) -> None:
-        self.action_run()
+    def action_sideways(self, step: int) -> None:
+        if not self.form.focused:
+            self.view.action_step(step)
 
     # Running
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        is_waiting = self.job is not None and (not self.LIVE or self._progress_shown > 1)
-        return {"run": not is_waiting, "cancel": is_waiting}.get(action, True)
+    def command_line(self) -> CommandLine:
+        return CommandLine.of(self.command_name, self.choices.values)
 
-    def action_run(self, quietly: bool = False) -> None:
-        """`quietly`: a setting that is still needed is no error yet."""
-        if self.job:
-            if self.LIVE:
-                self._again = True
-                self.job.work.cancel()
-            return
+    def is_asked_for(self, command: CommandLine | None) -> bool:
         try:
-            self.start(self.command_line())
-        except InputError as error:
-            self._fail("" if quietly else error_text(error), error.option)
+            return command is not None and command == self.command_line()
+        except Unanswered:
+            return False
 
-    def start(self, command: CommandLine, shortcut: Callable[[], Outcome] | None = None) -> None:
-        """`shortcut` gives what the command would, from a result at hand."""
+    def is_current(self) -> bool:
+        return self.finished is not None and self.is_asked_for(self.finished.command)
 
-        def compute(work: Work) -> Finished:
-            outcome = shortcut() if shortcut else analyse(command.name, dict(command.values), work)
-            return self.finish(command, outcome)
+    def changed(self, setting: Setting, words: tuple[str, ...], is_step: bool = False) -> None:
+        was_asked = setting is self.asked
+        cleared = [
+            each.option.label
+            for flag in self.choices.set(setting.flag, words)
+            if (each := self.setting(flag))
+        ]
+        if cleared:
+            self.say(f"Cleared, as the choice of “{setting.option.label}” changed: {', '.join(cleared)}.")
+        self._last_changed, self.wrong = setting.flag, None
+        self.banner.show_problem("")
+        self.stop_asking()
+        if self.LIVE or was_asked:
+            self.run_soon(is_step)
+        if not (is_step and self.is_current()):
+            self.show_state()
 
-        self.form.show_error("")
-        self._started, self._progress_shown, self._partial_at = command, 0, ("", -1)
-        self.job = Job(self, compute, self._ended, self._watch)
-        self._ticker.resume()
-        if not self.LIVE:
-            self.announcement = ""
-            if self.finished is None:  # what a cancelled job left
-                self.drop_result()
-            self._show_progress()
+    def run_unasked(self) -> None:
+        if self.LIVE or not (self.finished or self.runner.job or self.view.report):
+            self.run_soon()
 
-    def finish(self, command: CommandLine, outcome: Outcome) -> Finished:
-        report = _ready(report_of(outcome.result))
-        understood, paths = report.understood, set(paths_among(outcome.options.values()))
-        if len({path.name for path in paths}) == len(paths):  # lines are scarce, and F1 has the whole path
-            for path in filter(Path.is_file, paths):
-                understood = understood.replace(str(path), path.name)
-        on_screen = self.for_screen(outcome.result, replace(report, understood=understood))
-        return Finished(command, outcome, report, on_screen)
-
-    def for_screen(self, result: Result, report: Report) -> Report:
-        """The report in the order that suits the pane."""
-        return report
-
-    def _watch(self, work: Work) -> None:
-        if work.partial and (work.label, work.done) != self._partial_at:
-            self._partial_at = work.label, work.done
-            self.call_later(self._show_partial, work, self._partial_report(work.partial()))
-
-    def _partial_report(self, result: Result) -> Report:
-        return self.for_screen(result, _ready(report_of(result)))
-
-    def _show_partial(self, work: Work, report: Report) -> None:
-        if self.job and self.job.work is work:
-            self.finished = None
-            self.view.show(report)
-            self.view.remove_class("-stale")
-
-    def _show_progress(self) -> None:
-        if self.job:
-            self._progress_shown += 1
-            if self._progress_shown <= 2:
-                self.refresh_bindings()
-                self.view.set_class(self.finished is not None and not self._is_current(), "-stale")
-            line = progress_line(self.job.work, self.size.width - 2, self.mlhet.ascii_only)
-            self.say("Stopping..." if self.job.work.cancelled and not self._again else line)
-
-    def _ended(self, job: Job) -> None:
-        if job is not self.job:  # it was for values that have been replaced
+    def run_soon(self, is_step: bool = False) -> None:
+        """A slider's step lets the step before it finish, or a held key would show nothing."""
+        if is_step and self.runner.job and not self.runner.is_slow:
+            self._run_again = True
             return
-        self.job = None
-        self._ticker.pause()
-        self.refresh_bindings()
-        if self._again:
-            self._again = False
-            self.action_run(quietly=True)
-        elif job.error:
-            if not job.problem:
-                self.announcement = "Cancelled before it finished. Ctrl+R runs it again."
-            self._fail(job.problem, getattr(job.error, "option", None))
-        else:
-            self.present(job.value)
-            self.mlhet.remember(self.values.get("FILE", ()))
-            if not self.LIVE:
-                self.view.scroll_home(animate=False)
-                if self.display and self._is_current() and not isinstance(self.screen.focused, Input):
-                    self.view.focus()
-            act, self._awaited = self._awaited, None
-            if act and self.display and self.screen.is_active:
-                self.with_result(act)
+        self._run_again = False
+        try:
+            self.start(self.command_line(), is_step)
+        except Unanswered as error:
+            self.runner.abandon()
+            self.job_failed(error)
 
-    def present(self, finished: Finished) -> None:
-        self.finished = finished
-        self.view.show(finished.on_screen)
-        self._hint()
+    def start(self, command: CommandLine, is_step: bool = False) -> None:
+        self.runner.start(command, is_step=is_step)
+        if not is_step and not self.finished:  # the next key may be the answer to a question
+            self.shell.type_ahead.hold(lambda: self.runner.job and not self.runner.is_slow)
 
-    def _fail(self, message: str, flag: str | None) -> None:
-        self.form.show_error(message, flag)
-        if self.LIVE:  # a long job's result is kept; this one would only mislead
-            self.drop_result()
-        field = self.form.field(flag)
-        if field and message and self.display and (not self.LIVE or self.view.has_focus):
-            field.focus()
-        self._hint()
+    def action_run(self) -> None:
+        if not (self.runner.job and self.is_asked_for(self.runner.command)):
+            self.stop_asking()
+            self.run_soon()
+
+    def on_input_submitted(self) -> None:
+        self.action_run()
+        if not self.LIVE:
+            self.focus_result()
 
     def action_cancel(self) -> None:
-        if self.job:
-            self._again = False
-            self.job.work.cancel()
-            self._show_progress()
+        self._run_again = False
+        self.runner.cancel()
 
-    # Getting about, and help
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        is_waiting = self.runner.job is not None and (self.runner.is_slow or not self.LIVE)
+        own = {"cancel": is_waiting, "next_tab": bool(self.view.sections) and not self.question.display}
+        return own.get(action, super().check_action(action, parameters))
 
-    def action_cross(self) -> None:
-        (self._first_field() if self.view.has_focus else self.view).focus()
+    # What the runner says
 
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        self._hint()
+    def prepare(self, report: Report) -> None:
+        self.view.prepare(self.for_screen(report))
 
-    def _hint(self) -> None:
-        if self.job:
-            return
-        focus = self.in_focus() if not self.view.has_focus else None
-        hint = self.announcement or (focus[1].partition("\n")[0] if focus else self.result_hint())
-        is_stale = self.finished is not None and self.is_stale()
-        is_unfinished = self.finished is None and isinstance(self.view.content, Report)
-        self.view.set_class(is_stale or is_unfinished, "-stale")
-        self.say(f"(The result is for earlier settings: Ctrl+R runs these.) {hint}" if is_stale else hint)
+    def job_progressed(self, work: Work | None) -> None:
+        share = f"{min(work.done / work.total, 1):.0%}" if work and work.total else "…"
+        self.post_message(Progressed(self.NAME, share if work else ""))
+        self.show_state()
+
+    def job_grew(self, report: Report) -> None:
+        self.finished = None
+        self.show_report(report, keep_height=True)
+
+    def job_finished(self, finished: Finished, is_step: bool) -> None:
+        before = self.finished
+        is_passing = is_step and self._last_was_step and before is not self.taken_away
+        self.sitting.keep(Kept(self.NAME, finished, time.strftime("%H:%M")), before if is_passing else None)
+        self._last_was_step, self.wrong = is_step, None
+        self.banner.show_problem("")
+        self.stop_asking()
+        self.present(finished, is_step)
+        if self._run_again:
+            self.run_soon(is_step=True)
+        elif self._awaited and self.is_in_front:
+            act, self._awaited = self._awaited, None
+            self.with_result(act)
+
+    def job_failed(self, error: Exception) -> None:
+        """The last good result stays. What a list can settle becomes a question."""
+        self._awaited, problem = None, problem_text(error, self.wording)
+        if self._run_again:
+            return self.run_soon(is_step=True)
+        setting = self.setting(getattr(error, "option", None))
+        if isinstance(error, Cancelled):
+            self.say("Cancelled before it finished. Ctrl+R runs it again.")
+        elif setting and self._is_a_question(setting, error):
+            self.wrong = setting.flag if self.choices.get(setting.flag) else None
+            self.ask(setting, f"! {problem}" if self.wrong else problem)
+        else:
+            self.wrong = setting.flag if setting else self._last_changed
+            is_needed = isinstance(error, Unanswered) and setting
+            self.banner.show_problem(
+                f"“{setting.option.label}” is needed. {problem}" if setting and is_needed else problem
+            )
+            if self.wrong and not (self.form.focused or self.sliders.focused):
+                self.focus_field(self.wrong)
+        self.show_state()
+
+    def _is_a_question(self, setting: Setting, error: Exception) -> bool:
+        """Not while a value is being typed, as a question would take the keys away."""
+        is_typing = (field := self.form.focused) is not None and field.control is not field
+        is_listed = setting.option.role in ("column", "level") or bool(fixed_choices(setting))
+        is_needed_file = setting.option.role == "input" and isinstance(error, Unanswered)
+        return (
+            isinstance(error, InputError) and (is_listed or is_needed_file) and not (is_typing and self.LIVE)
+        )
+
+    # Showing
+
+    def for_screen(self, report: Report) -> Report:
+        return report
+
+    def present(self, finished: Finished, is_step: bool = False) -> None:
+        self.finished = self.results[self.command_name] = finished
+        self.in_use = finished.in_use()
+        self.show_report(finished.report, keep_height=is_step)
+        self.show_state()
+
+    def show_report(self, report: Report | None, keep_height: bool = False) -> None:
+        self.context.show(report.understood if report else "")
+        self.banner.show(report, keep_height=keep_height)
+        self.view.wording = self.wording
+        self.view.show(report and self.for_screen(report))
 
     def is_stale(self) -> bool:
-        return not self._is_current()
+        """A result that a quick job is about to replace is not dimmed, or the screen would flicker."""
+        if self.runner.job and (not self.finished or (self.LIVE and not self.runner.is_slow)):
+            return False
+        return self.view.report is not None and not self.is_current()
 
-    def result_hint(self) -> str:
-        return "Up/Down, PgUp/PgDn: scroll.  F1: explain.  Tab or Esc: settings."
+    def show_state(self) -> None:
+        if (is_stale := self.is_stale()) != self.banner.is_stale:
+            self.banner.is_stale = is_stale
+            self.banner.redraw()
+            self.view.set_class(is_stale, "-stale")
+        self.show_settings()
+        self.show_hint()
+        self.refresh_bindings()
 
-    def in_focus(self) -> tuple[str, str] | None:
-        if self.view.has_focus and (term := self.view.term):
-            return term, self.glossary()[term]
-        field = self.form.explanation()
-        if field and field[0] == TASK:
-            return f"mlhet {self.command_name}", description_of(self.command_name)
-        return field
+    def show_hint(self) -> None:
+        if self.runner.job and self.runner.is_slow:
+            work = self.runner.job.work
+            line = progress_line(work, self.size.width - 2, self.shell.ascii_only)
+            self.hint.show("Stopping..." if work.cancelled else line, ACCENT)
+        elif (
+            self.finished and self.is_stale() and not (self.LIVE or self.wrong or self.asked or self.message)
+        ):
+            self.hint.show("This result is for earlier settings. Ctrl+R runs the present ones.", CAUTION)
+        else:
+            super().show_hint()
 
-    def menu(self) -> Iterable[tuple[str, str, Callable[[], object]]]:
-        for name in self.commands() if len(self.commands()) > 1 else ():
-            yield f"Task: {name}", description_of(name).partition("\n")[0], partial(self.choose_task, name)
+    def usual_hint(self) -> str:
+        return "Up and Down go through the result. F1 explains it." if self.finished else ""
 
-    def choose_task(self, name: str, values: Mapping[str, tuple[str, ...]] | None = None) -> None:
-        self.announcement = ""
-        self.form.show_error("")
-        self.values[TASK] = (name.split()[-1],)
-        self.change_task()
-        self.values.update(values or {})
-        self.enter()
+    def glossary(self) -> Mapping[str, str]:
+        return self.view.board.glossary
 
     # Taking the result away
 
     def with_result(self, act: Callable[[Finished], object]) -> None:
         """A result that follows the keys may still be on its way, and is then waited for."""
-        if self.LIVE and self.job and not self._is_current():
+        if self.runner.job and (self.LIVE and not self.is_current()):
             self._awaited = act
-            self.mlhet.type_ahead.hold(lambda: self._awaited)
+            self.shell.type_ahead.hold(lambda: self._awaited)
         else:
             super().with_result(act)
 
+    def savings(self, finished: Finished) -> list[Saving]:
+        panel, usual = self.view.board.panel, super().savings(finished)
+        return (
+            [*usual, rows_saving(panel.title, panel.shown_table)] if isinstance(panel, RowsPanel) else usual
+        )
+
     def action_command(self) -> None:
-        """With no finished result: the command of the unfinished one, or else of the form."""
+        """With no finished result: the command of the unfinished one, or else of the settings."""
         if self.finished:
             super().action_command()
-        elif self._started and isinstance(self.view.content, Report):
-            self.show_command(self._started)
+        elif self.runner.command and self.view.report:
+            self.show_command(self.runner.command)
         else:
             try:
                 self.show_command(self.command_line())
-            except InputError as error:
-                self._fail(error_text(error), error.option)
+            except Unanswered as error:
+                self.job_failed(error)

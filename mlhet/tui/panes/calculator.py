@@ -1,94 +1,271 @@
-"""The heterogeneity calculator and the planner, which follow every key."""
+"""The equations, the planners and the conversions, with a curve against whichever slider has the focus."""
 
-from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import ClassVar, NamedTuple
 
 from textual.binding import Binding, BindingType
+from textual.widget import Widget
 
-from mlhet.commands.catalog import analyse
-from mlhet.core.work import Work
-from mlhet.tui.command_line import CommandLine, Values, rounded
+from mlhet.commands.catalog import COMMANDS
+from mlhet.core.data.options import Setting
 from mlhet.tui.job import Job
 from mlhet.tui.panes.analysis import AnalysisPane
-from mlhet.views.heterogeneity.glossary import EQUATIONS
+from mlhet.tui.panes.pane import Visit
+from mlhet.tui.panes.settings import Task
+from mlhet.tui.state.command_line import CommandLine, Values, rounded
+from mlhet.tui.state.finished import Finished
+from mlhet.tui.state.sweep import Plotted, Sweep, Traced, chart_of
+from mlhet.tui.state.tables import Choices
+from mlhet.views.report import Curves, Report, Section
 
-_MAIN = {
-    "het predict": ("--d", "--f", "--subtypes", "--overlap"),
-    "het plan": ("--d", "--f", "--n-features", "--per-class", "--target"),
-    "het curve": ("--d", "--f", "--n0", "FILE"),
-    "het estimate": ("--train-accuracy", "--test-accuracy", "--subtypes", "FILE"),
-    "convert": ("--accuracy", "--auc", "--d", "--n"),
+
+class _Desk(NamedTuple):
+    task: Task
+    sliders: Mapping[str, str]
+    """The flags that a small screen shows, each with the value that it starts at."""
+    plotted: Plotted | None = None
+
+
+_DESKS = {
+    desk.task.command: desk
+    for desk in (
+        _Desk(
+            Task("het predict", "Predict", "The accuracy to expect at a new site, from d and f."),
+            {"--d": "2", "--f": "0.5", "--subtypes": ""},
+            Plotted("Accuracy", {"at a new site": "accuracy_test", "where trained": "accuracy_train"}),
+        ),
+        _Desk(
+            Task("het plan", "Plan a study", "The sites and subjects that an accuracy at a new site needs."),
+            {"--d": "2", "--f": "0.5", "--n-features": "100", "--per-class": "50", "--target": "0.7"},
+            Plotted("Sites needed", {"sites": "sites"}),
+        ),
+        _Desk(
+            Task("power", "Sample size", "The subjects needed to validate a model, or to tell two apart."),
+            {"--auc": "0.8", "--prevalence": "0.2", "--width": ""},
+            Plotted("Subjects needed", {"in all": "n", "for the AUC": "n_auc"}),
+        ),
+        _Desk(
+            Task("convert", "Convert", "A published accuracy, AUC or effect size as the other two."),
+            {"--accuracy": "0.8", "--auc": "", "--d": ""},
+            Plotted("Accuracy and AUC", {"accuracy": "accuracy", "AUC": "auc"}),
+        ),
+        _Desk(
+            Task("het estimate", "From two studies", "f from two accuracies, or from files of weights."),
+            {"--train-accuracy": "0.85", "--test-accuracy": "0.7", "--subtypes": ""},
+            Plotted("Shared pattern (f)", {"f": "f"}),
+        ),
+        _Desk(
+            Task("het curve", "Growth", "Accuracy against sample size, as samples take in more subtypes."),
+            {"--d": "2", "--f": "", "--n0": ""},
+        ),
+    )
 }
 _MODEL_TASKS = ("het predict", "het plan", "het curve")
-_MODEL = ("--d", "--f", "--n-features", "--per-class")
+_MODEL = ("--d", "--f")
+_ONE_OF = {"convert": ("--accuracy", "--auc", "--d")}
+_MOST_PINS = 3
+_ROWS_FOR_EVERY_SLIDER = 34
 
 
 class CalculatorPane(AnalysisPane):
+    NAME = "Calculator"
     ABOUT = (
-        "What does heterogeneity do to an accuracy? The result follows as you type. d is the effect size "
-        "within one site, and f the share of the disease pattern that two sites have in common.\n\n"
-        "Under `task`: predict the accuracy at a new site; plan the sites and subjects of a study; draw the "
-        "curve of accuracy against sample size; estimate f from two accuracies or from weight files; convert "
-        "a published figure.\n\n"
-        "Ctrl+G takes d from the open score file. In the Sites pane it brings f and d here."
+        "What does heterogeneity do to an accuracy, and how large must a study be? d is the effect size "
+        "within one site, and f the share of the disease pattern that two sites have in common. The curve "
+        "is drawn against the slider that has the focus."
     )
-    COMMANDS = tuple(_MAIN)
+    TASKS = tuple(desk.task for desk in _DESKS.values() if desk.task.command.split()[0] in COMMANDS)
     LIVE = True
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+g", "take_d", "Get d", key_display="^g", tooltip="Take d from the open score file")
+        Binding("p", "pin", "Pin", tooltip="Keep the present curve for comparison"),
+        Binding("u", "unpin", "Unpin", tooltip="Remove the pinned curves"),
+        Binding("ctrl+g", "take_d", "Get d", key_display="^g", tooltip="Take d from the open score file"),
     ]
 
-    def __init__(self, values: Values) -> None:
-        super().__init__(values)
-        if not values:
-            values |= {"--d": ("2",), "--f": ("0.5",)}
-        self._left: dict[str, Values] = {}
-        self._current = self.command_name
+    def __init__(self) -> None:
+        super().__init__()
+        self._values = {
+            command: {flag: (text,) for flag, text in desk.sliders.items() if text}
+            for command, desk in _DESKS.items()
+        }
+        self._along = ""
+        self._pins: list[Finished] = []
+        self._swept: dict[object, list[list[float]]] = {}
+        self._sweeping: Job | None = None
+        self._chart: Curves | None = None
 
-    def glossary(self) -> Mapping[str, str]:
-        return EQUATIONS
+    @property
+    def choices(self) -> Choices:
+        return Choices(self._values[self.command_name])
 
-    def main_flags(self) -> Sequence[str]:
-        return _MAIN[self.command_name]
+    def body(self) -> Iterable[Widget]:
+        return self.sliders, self.view
 
-    def enter(self) -> None:
-        self._current = self.command_name
-        super().enter()
+    def body_stops(self) -> list[Widget]:
+        return [*self.sliders.fields, self.view.tabs, self.view.board]
 
-    def reset(self) -> None:
-        self._left.clear()
-        super().reset()
+    def slider_settings(self) -> Sequence[Setting]:
+        usual, has_room = _DESKS[self.command_name].sliders, self.app.size.height >= _ROWS_FOR_EVERY_SLIDER
+        has_file = bool(self.choices.get("FILE"))
+        others = [
+            setting
+            for setting in self.settings()
+            if setting.flag not in usual and not setting.option.rare and not has_file
+            if has_room or (self.choices.get(setting.flag) and not self.form.field(setting.flag))
+        ]
+        return [each for each in (*filter(None, map(self.setting, usual)), *others) if each.option.slider]
 
-    def focus_start(self) -> None:
-        if self.display and (field := self.form.field(self.form.error_flag or self.main_flags()[0])):
-            field.focus()
+    def form_settings(self) -> Sequence[Setting]:
+        """Less the sliders, and less what only a file gives a meaning to."""
+        sliders, has_file = self.slider_settings(), bool(self.choices.get("FILE"))
+        return [
+            setting
+            for setting in super().form_settings()
+            if setting not in sliders and (has_file or setting.option.role not in ("column", "level"))
+        ]
 
-    def change_task(self) -> None:
+    def focus_result(self) -> None:
+        if self.question.display or not self.sliders.fields:
+            super().focus_result()
+        else:
+            self.give_focus(self.sliders.field(self._along) or self.sliders.fields[0])
+
+    def action_next_tab(self, step: int) -> None:
+        self.step_task(step)
+
+    def choose_task(self, command: str) -> None:
         """Each task keeps its own values, as one flag may mean two things. The model's go along."""
-        self._left[self._current] = left = self.take_values()
-        if self._current in _MODEL_TASKS:
-            self._left["model"] = {flag: left.get(flag, ()) for flag in _MODEL}
-        self._current = self.command_name
-        self.values |= self._left.get(self._current, {})
-        if self._current in _MODEL_TASKS:
-            self.values |= self._left.get("model", {})
-        super().change_task()
+        if command != self.command_name:
+            if {command, self.command_name} <= set(_MODEL_TASKS):
+                self._values[command] |= {flag: words for flag in _MODEL if (words := self.choices.get(flag))}
+            self._along, self._pins, self._chart = "", [], None
+        super().choose_task(command)
+
+    def changed(self, setting: Setting, words: tuple[str, ...], is_step: bool = False) -> None:
+        """A new value replaces what would contradict it: another form of it, or its measured limits."""
+        group = _ONE_OF.get(self.command_name, ())
+        outdated = [*(group if setting.flag in group else ()), f"{setting.flag}-low", f"{setting.flag}-high"]
+        if setting.flag == "FILE" and words and self.command_name != "het curve":
+            outdated += [flag for flag in _DESKS[self.command_name].sliders if flag != "--target"]
+        for flag in outdated:
+            self.choices.set(flag, ())
+        super().changed(setting, words, is_step)
+
+    # The curve
+
+    def on_descendant_focus(self) -> None:
+        if (slider := self.sliders.focused) and slider.setting.flag != self._along:
+            self._along = slider.setting.flag
+            self._draw_again()
+
+    def present(self, finished: Finished, is_step: bool = False) -> None:
+        self.finished = finished
+        self._trace()
+        super().present(finished, is_step)
+
+    def _draw_again(self) -> None:
+        if self.finished:
+            self._trace()
+            self.view.show(self.for_screen(self.finished.report))
+
+    def _sweep_of(self, finished: Finished, along: Setting, plotted: Plotted) -> Sweep:
+        group = _ONE_OF.get(self.command_name, ())
+        if along.flag not in group:
+            return Sweep(finished.command, along, plotted)
+        values = {flag: words for flag, words in finished.command.values.items() if flag not in group}
+        here = finished.command.values.get(along.flag) or finished.in_use()[along.flag]
+        return Sweep(CommandLine.of(self.command_name, values | {along.flag: here}), along, plotted)
+
+    def _trace(self) -> None:
+        """The last curve stays until a job has computed the next."""
+        plotted = _DESKS[self.command_name].plotted
+        along = self.setting(self._along or next(iter(_DESKS[self.command_name].sliders)))
+        if not (self.finished and plotted and along) or "FILE" in self.finished.command.values:
+            self._chart = None
+            return
+        results = [self.finished, *self._pins]
+        sweeps = [self._sweep_of(finished, along, plotted) for finished in results]
+        if lacking := [sweep for sweep in sweeps if sweep.key not in self._swept]:
+            if self._sweeping:
+                self._sweeping.work.cancel()
+            self._sweeping = Job(
+                self, lambda work: {each.key: each.compute(work) for each in lacking}, self._traced
+            )
+            self._chart = self._chart or Curves(plotted.y_label, along.option.label, "", [])
+        else:
+            names = ["", *(f"pinned: {self._difference(pin)}" for pin in self._pins)]
+            self._chart = chart_of(
+                [
+                    Traced(sweep, self._swept[sweep.key], finished.report.data, name)
+                    for sweep, finished, name in zip(sweeps, results, names, strict=True)
+                ]
+            )
+
+    def _traced(self, job: Job) -> None:
+        if job is self._sweeping and not job.error:
+            self._swept |= job.value
+            self._draw_again()
+        elif job is self._sweeping and job.problem():
+            self.complain(job.problem(self.wording))
+
+    def _difference(self, pin: Finished) -> str:
+        now: Values = self.finished.command.values if self.finished else {}
+        parts = [
+            f"{setting.option.label} {' '.join(pin.command.values.get(setting.flag, [str(setting.default)]))}"
+            for setting in self.settings()
+            if pin.command.values.get(setting.flag) != now.get(setting.flag)
+        ]
+        return ", ".join(parts[:2]) or "as now"
+
+    def for_screen(self, report: Report) -> Report:
+        if not (self._chart and report.sections):
+            return report
+        chart, (first, *rest) = self._chart, report.sections
+        return replace(report, sections=[Section(first.name, lambda: [chart, *first.blocks]), *rest])
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        own = {"pin": self._chart is not None, "unpin": bool(self._pins), "run": False, "next_tab": True}
+        return own.get(action, super().check_action(action, parameters))
+
+    def action_pin(self) -> None:
+        def pin(finished: Finished) -> None:
+            self._pins = [*(each for each in self._pins if each is not finished), finished][-_MOST_PINS:]
+            self._draw_again()
+            self.say("Pinned. Move another slider, then come back to this one to compare the curves.")
+            self.refresh_bindings()
+
+        self.with_result(pin)
+
+    def action_unpin(self) -> None:
+        self._pins = []
+        self._draw_again()
+        self.refresh_bindings()
+
+    # From the other panes
+
+    def receive(self, visit: Visit) -> None:
+        if visit.command == "het plan":
+            visit = Visit(
+                visit.pane,
+                visit.command,
+                {"--target": self._values["het plan"].get("--target", ("0.7",)), **visit.values},
+            )
+        super().receive(visit)
 
     def action_take_d(self) -> None:
-        scores = dict(self.mlhet.values["scores"])
-
-        def measure(work: Work) -> object:
-            command = CommandLine.of("effect", scores)
-            return analyse(command.name, dict(command.values), work).result.overall[0]  # type: ignore[attr-defined]
-
         def measured(job: Job) -> None:
             if job.error:
-                self.form.show_error(job.problem, "--d")
+                self.complain(job.problem())
             else:
-                self.choose_task("het predict", {"--d": rounded(job.value.d_ml_auc.value)})
-                self.announcement = f"d is the d_ML AUC of {job.value.name}."
+                self.choose_task("het predict")
+                self.choices.set("--d", rounded(job.value.d_ml_auc.value))
+                self.enter()
+                self.say(f"d is the d_ML AUC of {job.value.name}.")
 
-        if scores.get("FILE"):
-            Job(self, measure, measured)
+        if table := self.sitting.bound.get("scores"):
+            command = CommandLine.of("effect", table.values)
+            job = Job(self, lambda work: command.run(work).result.overall[0], measured)  # type: ignore[attr-defined]
+            self.shell.type_ahead.hold(job.is_running)
         else:
-            self.say("Open a score file first: Ctrl+O.")
+            self.say("Open a score file in Effect first.")

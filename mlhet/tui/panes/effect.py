@@ -1,86 +1,122 @@
-"""The effect-size table and the ROC, with a threshold that the keys move."""
+"""How strong a classifier is, with a threshold that the keys move."""
 
-from contextlib import suppress
+import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.binding import Binding, BindingType
 
 from mlhet.commands.command import Outcome
-from mlhet.tui.panes.result import Finished
-from mlhet.tui.panes.scores import ScoresPane
+from mlhet.core.data.options import Setting, as_number
+from mlhet.tui.panes.settings import Task
+from mlhet.tui.panes.table_analysis import TableAnalysisPane
+from mlhet.tui.state.command_line import CommandLine, as_words
+from mlhet.tui.state.finished import Finished
+from mlhet.tui.widgets.slider import Slider
 
 if TYPE_CHECKING:
     from mlhet.core.effects.measures.sizes import EffectSizes
 
-_RULES = ("--sensitivity", "--specificity")
-_ROWS_WITHIN_A_FRAME = 12
+_THRESHOLD = "--threshold"
+_SET_THE_THRESHOLD = ("threshold", "sensitivity", "specificity")
 
 
-class EffectPane(ScoresPane):
+def _sizes(finished: Finished) -> "EffectSizes":
+    return cast("EffectSizes", finished.outcome.result)
+
+
+class ThresholdSlider(Slider):
+    """Its steps are the scores themselves, so the arrows are left to the pane, which knows them."""
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "step"
+
+    def span(self, low: float, high: float) -> None:
+        if (low, high) != (self.low, self.high) and math.isfinite(high - low) and high > low:
+            self.step = 10.0 ** math.floor(math.log10((high - low) / 100))
+            self.low, self.high = low, high
+            self.redraw()
+
+    def move_to(self, value: float) -> None:
+        value = min(max(value, self.low), self.high)
+        self.change(as_words(float(f"{round(value / self.step) * self.step:.12g}")), is_step=True)
+
+
+class EffectPane(TableAnalysisPane):
+    NAME = "Effect"
     ABOUT = (
-        "How strong is a classifier? Open a file of true labels and scores (Ctrl+O) to see its accuracy, "
-        "AUC and effect sizes with 95% intervals, and its ROC.\n\n"
-        "Left and Right move the threshold, with Shift by ten steps. Mark several files or score columns to "
-        "overlay them; `by` pools over sites. The table follows the file as it changes."
+        "How strong is a classifier? From a table of true labels and scores: its accuracy, AUC and effect "
+        "sizes with 95% intervals, its ROC, and for probabilities their calibration."
     )
-    COMMANDS = ("effect",)
-    MAIN = ("FILE", "--score", "--threshold", "--label", "--by")
+    KIND = "scores"
+    TASKS = (Task("effect", NAME),)
+    LIVE = True
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("left", "move_threshold(-1)", "Lower the threshold", show=False, tooltip="Left"),
-        Binding("right", "move_threshold(1)", "Raise the threshold", show=False, tooltip="Right"),
-        Binding("shift+left", "move_threshold(-10)", show=False),
-        Binding("shift+right", "move_threshold(10)", show=False),
+        Binding("right", "threshold(1)", "Threshold", key_display="←→", tooltip="Raise the threshold"),
+        Binding("left", "threshold(-1)", "Lower the threshold", show=False, tooltip="By one score"),
+        Binding("shift+left", "threshold(-10)", show=False),
+        Binding("shift+right", "threshold(10)", show=False),
     ]
 
     _steps = 0
     """Of the keys that came while a job ran."""
 
-    def result_hint(self) -> str:
-        return "Left/Right: threshold.  Up/Down and F1: explain a measure.  Tab: settings."
+    def slider_settings(self) -> Sequence[Setting]:
+        return [setting for setting in self.settings() if setting.flag == _THRESHOLD and self.finished]
 
-    def action_move_threshold(self, steps: int) -> None:
-        if self.job:
+    def make_slider(self, setting: Setting) -> Slider:
+        return ThresholdSlider(setting)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self.finished) if action == "threshold" else super().check_action(action, parameters)
+
+    def action_threshold(self, steps: int) -> None:
+        if self.runner.job:
             self._steps += steps
-        elif self.finished:
-            result = cast("EffectSizes", self.finished.outcome.result)
+        elif self.finished and self._differs_in_threshold_alone(self.finished):
+            result = _sizes(self.finished)
             if len({row.threshold for row in result.overall}) > 1:  # their scales may have nothing in common
                 self.say("Each score has its own threshold. Type one for all, and the keys will move it.")
-                return
-            threshold = result.stepped_threshold(steps)
-            self.values["--threshold"] = (repr(float(threshold)).removesuffix(".0"),)
-            for flag in _RULES:
-                self.values.pop(flag, None)
-            for flag in ("--threshold", *_RULES):
-                self.form.reload(flag)
-            self.announcement = ""
-            self._show_at(self.finished, threshold)
+            else:
+                self.changed(
+                    self.slider_settings()[0], as_words(float(result.stepped_threshold(steps))), True
+                )
 
-    def _show_at(self, before: Finished, threshold: float) -> None:
-        """From the sorted scores at hand: the file is not read again."""
-        result = cast("EffectSizes", before.outcome.result)
-        options = {**before.outcome.options, "sensitivity": None, "specificity": None}
-        options["threshold"] = self.values["--threshold"][0]
+    def _differs_in_threshold_alone(self, finished: Finished) -> bool:
+        def rest(values: dict[str, tuple[str, ...]]) -> object:
+            return {flag: words for flag, words in values.items() if flag[2:] not in _SET_THE_THRESHOLD}
 
-        def moved() -> Outcome:
-            return Outcome(result.at_threshold(threshold), options)
+        return bool(self.table) and rest(finished.command.values) == rest(self.command_line().values)
 
-        if len(result.every_row) > _ROWS_WITHIN_A_FRAME:
-            self.start(self.command_line(), moved)
-        else:
-            self.present(self.finish(self.command_line(), moved()))
+    def start(self, command: CommandLine, is_step: bool = False) -> None:
+        """A new threshold is applied to the sorted scores at hand."""
+        before, typed = self.finished, "".join(self.choices.get(_THRESHOLD))
+        is_moved = before and before.command != command and math.isfinite(as_number(typed))
+        if not (before and is_moved and self._differs_in_threshold_alone(before)):
+            return super().start(command, is_step)
+        options = {**before.outcome.options, **dict.fromkeys(_SET_THE_THRESHOLD), "threshold": float(typed)}
+        self.runner.start(
+            command,
+            is_step=True,
+            shortcut=lambda: Outcome(_sizes(before).at_threshold(float(typed)), options),
+        )
 
-    def present(self, finished: Finished) -> None:
-        super().present(finished)
+    def present(self, finished: Finished, is_step: bool = False) -> None:
+        super().present(finished, is_step)
+        ends = [
+            float(end)
+            for row in _sizes(finished).overall
+            for end in (*row.curves.knots[:1], *row.curves.knots[-1:])
+        ]
+        if ends:
+            cast(ThresholdSlider, self.sliders.fields[0]).span(min(ends), max(ends))
         steps, self._steps = self._steps, 0
         if steps:
-            self.action_move_threshold(steps)
+            self.call_later(self.action_threshold, steps)
 
-    def drop_result(self) -> None:
+    def start_afresh(self) -> None:
         self._steps = 0
-        super().drop_result()
+        super().start_afresh()
 
-    def settings_changed(self, flag: str) -> None:
-        if flag == "--threshold" and self.finished and not self.job and not any(map(self.values.get, _RULES)):
-            with suppress(ValueError, IndexError):  # not a number: the command knows what to say
-                return self._show_at(self.finished, float(self.values[flag][0]))
-        super().settings_changed(flag)
+    def usual_hint(self) -> str:
+        return "Left and Right move the threshold. Up and Down go through the result." * bool(self.finished)

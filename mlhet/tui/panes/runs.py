@@ -1,116 +1,189 @@
-"""The runner: every study, and the runs that were made earlier."""
+"""The papers' simulation studies, each by its question, and the runs that were made earlier."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding, BindingType
 
-from mlhet.commands.catalog import members_of, settings_of
-from mlhet.core.errors import flag_of
-from mlhet.core.result import Result
-from mlhet.tui.command_line import CommandLine, Values
+from mlhet.commands.catalog import description_of, members_of
+from mlhet.core.data.options import Option, Setting
 from mlhet.tui.dialogs.chooser import Chooser
 from mlhet.tui.job import Job
 from mlhet.tui.panes.analysis import AnalysisPane
-from mlhet.views.report import Report, Section, Table
-from mlhet.views.studies.glossary import GLOSSARY
+from mlhet.tui.panes.pane import Visit
+from mlhet.tui.panes.settings import Task
+from mlhet.tui.state.command_line import CommandLine, Values
+from mlhet.tui.state.earlier_runs import question_of, resuming_values
+from mlhet.tui.state.offer import Offer
+from mlhet.tui.state.tables import Choices
 
 if TYPE_CHECKING:
     from mlhet.runs.listing import EarlierRun
 
-_MAIN_SETTINGS = 3
+_OTHER_QUESTIONS = {
+    "table": "Do the published tables of the NBI paper reproduce?",
+    "report": "What does a run folder hold?",
+}
+
+
+@cache
+def _tasks() -> list[Task]:
+    commands = sorted(members_of("run"), key=lambda name: name != "run sim")
+    return [
+        Task(command, _OTHER_QUESTIONS.get(command[4:]) or question_of(command[4:]), description_of(command))
+        for command in commands
+    ]
+
+
+_STUDY = Setting(
+    "study",
+    Option("Study", "The question to run.", metavar="STUDY", argument=True),
+    str,
+    choices=tuple(task.command[4:] for task in _tasks()),
+)
 
 
 class RunsPane(AnalysisPane):
+    NAME = "Runs"
     ABOUT = (
-        "Run the papers' simulation studies: choose one under `task`, then Ctrl+R.\n\n"
-        "Each replicate is stored under ./mlhet-runs as it finishes, so cancelling, quitting or a dropped "
-        "connection loses nothing: the same settings resume. Ctrl+O lists earlier runs, to open or resume."
+        "The papers' simulation studies. Each replicate is stored under ./mlhet-runs as it finishes, so "
+        "cancelling, quitting or a dropped connection loses nothing. Ctrl+O lists earlier runs."
     )
+    TASKS = ()
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+o", "open_earlier", "Open", key_display="^o", tooltip="Open or resume an earlier run")
     ]
 
-    _resuming: CommandLine | None = None
-    """What carries on the earlier run whose report was opened."""
+    def __init__(self) -> None:
+        super().__init__()
+        self._values: dict[str, Values] = defaultdict(dict)
+        self._resuming: CommandLine | None = None
+        """What carries on the earlier run whose report was opened."""
+        self._is_chosen = False
+        self._unfinished: tuple[CommandLine, float] | None = None
+        """The last run, with the time at which it was started, until it finishes."""
 
-    def commands(self) -> Sequence[str]:
-        return sorted(members_of("run"), key=lambda name: (name != "run sim", name == "run report"))
+    def tasks(self) -> Sequence[Task]:
+        return _tasks()
 
-    def glossary(self) -> Mapping[str, str]:
-        return GLOSSARY
+    @property
+    def choices(self) -> Choices:
+        return Choices(self._values[self.command_name])
 
-    def main_flags(self) -> Sequence[str]:
-        own = [setting.flag for setting in settings_of(self.command_name)[:_MAIN_SETTINGS]]
-        return ["--replicates", *own]
+    def settings(self) -> Sequence[Setting]:
+        return [_STUDY, *sorted(super().settings(), key=lambda setting: setting.flag != "--replicates")]
 
-    def change_task(self) -> None:
-        """One study's settings, and above all its folder, mean nothing to another."""
-        self.take_values()
-        super().change_task()
+    # Choosing a study
 
-    def for_screen(self, result: Result, report: Report) -> Report:
-        """The histogram before the tables, so that it can be seen to grow."""
-        return replace(
-            report,
-            sections=[Section("", sorted(report.blocks(), key=lambda block: isinstance(block, Table)).copy)],
-        )
+    def receive(self, visit: Visit) -> None:
+        """A visit with settings is one to resume a run."""
+        self._is_chosen |= bool(visit.command or visit.finished)
+        super().receive(visit)
+        if visit.values:
+            self.run_soon()
+
+    def enter_again(self) -> None:
+        if not self.runner.job:
+            self.ask(_STUDY, self.ABOUT)
+
+    def run_unasked(self) -> None:
+        """A study may take hours, so it waits for Ctrl+R."""
+        if not self._is_chosen:
+            self.ask(_STUDY, self.ABOUT)
+        elif not (self.view.report or self.runner.job):
+            task = next(task for task in self.tasks() if task.command == self.command_name)
+            self.view.show_text(task.title, f"{task.about}\nCtrl+R runs it with these settings.")
+
+    def offer_for(self, setting: Setting) -> Offer:
+        if setting is not _STUDY:
+            return super().offer_for(setting)
+        names = {task.title: task.command[4:] for task in self.tasks()}
+        return Offer("Which study?", list(names), names)
+
+    def changed(self, setting: Setting, words: tuple[str, ...], is_step: bool = False) -> None:
+        if setting is not _STUDY:
+            super().changed(setting, words, is_step)
+        elif self.runner.job:
+            self.say("A study is running. Esc stops it, and loses nothing.")
+            self.show_settings()
+        elif words:
+            self._is_chosen, was_asked = True, self.asked is _STUDY
+            self.stop_asking()
+            self.switch_to(
+                next(each.command for each in self.tasks() if words[0] in (each.title, each.command[4:]))
+            )
+            self.focus_field(self.settings()[was_asked].flag)
+
+    def show_settings(self) -> None:
+        self.in_use[_STUDY.flag] = (self.command_name[4:],)
+        super().show_settings()
+
+    def action_run(self) -> None:
+        if self.asked is _STUDY and self.question.display and self.question.highlighted:
+            self.changed(_STUDY, (self.question.highlighted,))
+        self._is_chosen = True
+        self.focus_result()
+        super().action_run()
+
+    def start(self, command: CommandLine, is_step: bool = False) -> None:
+        self._unfinished = command, time.time()
+        super().start(command, is_step)
+
+    # Earlier runs
 
     def is_stale(self) -> bool:
         is_opened = self.finished and self.finished.command.name == "run report"
         return super().is_stale() and not (is_opened and self.is_asked_for(self._resuming))
 
     def action_open_earlier(self) -> None:
-        def read(work: object) -> "list[EarlierRun]":
-            from mlhet.runs.listing import list_runs
-
-            return list_runs()
+        from mlhet.runs.listing import list_runs
 
         def offer(job: Job) -> None:
-            runs = {_describe(run): run for run in job.value or ()}
+            runs: dict[str, EarlierRun] = {
+                str(run.folder).removeprefix("mlhet-runs/"): run for run in job.value or ()
+            }
+            details = {
+                name: f"{run.state}, {run.finished:,} of {run.requested:,}" for name, run in runs.items()
+            }
             if not runs:
-                self.say(
-                    job.problem or "There are no runs under ./mlhet-runs. The task `report` opens any folder."
-                )
-            elif self.display and self.screen.is_active:
-                chooser = Chooser("Earlier runs, newest first", list(runs))
-                self.app.push_screen(
-                    chooser, lambda chosen: self._open(runs.get(chosen[0]) if chosen else None)
-                )
+                self.say(job.problem() or "There are no runs under ./mlhet-runs.")
+            elif self.is_in_front:
+                chooser = Chooser(Offer("Earlier runs, newest first", list(runs), details))
+                self.app.push_screen(chooser, lambda chosen: self._open(runs[chosen[0]]) if chosen else None)
 
-        if self.job:
-            self.notify("A study is running. Esc stops it, and loses nothing.")
+        if self.runner.job:
+            self.complain("A study is running. Esc stops it, and loses nothing.")
         else:
-            self.mlhet.type_ahead.hold(Job(self, read, offer).is_running)
+            self.shell.type_ahead.hold(Job(self, lambda work: list_runs(), offer).is_running)
 
-    def _open(self, run: "EarlierRun | None") -> None:
-        """Show what is stored, with the form set to carry on."""
-        if run is None:
-            return
-        can_resume = run.setup.current_parameters() is not None
-        if can_resume:
-            self.choose_task(f"run {run.setup.study}", _values_of(run))
-        else:
-            self.choose_task("run report", {"DIR": (str(run.folder),)})
+    def _open(self, run: "EarlierRun") -> None:
+        """Show what is stored, with the settings that carry it on."""
+        can_resume, folder = run.setup.current_parameters() is not None, {"DIR": (str(run.folder),)}
+        self._is_chosen = True
+        self.choose_task(f"run {run.setup.study}" if can_resume else "run report")
+        self.start_afresh()
+        self.choices.restore(resuming_values(run) if can_resume else folder)
         self._resuming = self.command_line()
-        self.start(CommandLine.of("run report", {"DIR": [str(run.folder)]}))
-        self.announcement = "Ctrl+R resumes or extends this run." * can_resume
+        self.runner.start(CommandLine.of("run report", folder))
+        self.focus_result()
+        self.say("Ctrl+R resumes or extends this run." * can_resume)
 
+    def farewell(self) -> str:
+        from mlhet.runs.listing import list_runs
+        from mlhet.runs.manifest import DEFAULT_ROOT
 
-def _describe(run: "EarlierRun") -> str:
-    return f"{run.state:<11}{run.finished:>6}/{run.requested:<6} {run.folder.parent.name}/{run.folder.name}"
-
-
-def _values_of(run: "EarlierRun") -> Values:
-    given = {
-        **run.setup.changed(),
-        "replicates": run.requested,
-        "seed": run.setup.seed or None,
-        "out": run.folder,
-    }
-    return {
-        flag_of(name): (("yes" if value else "no") if isinstance(value, bool) else str(value),)
-        for name, value in given.items()
-        if value is not None
-    }
+        if not self._unfinished or (self.finished and self.finished.command == self._unfinished[0]):
+            return ""
+        command, started = self._unfinished
+        root = Path(command.values["--out"][0]).parent if "--out" in command.values else DEFAULT_ROOT
+        runs = [
+            run for run in list_runs(root) if run.modified >= started - 1 and run.finished < run.requested
+        ]
+        stored = [
+            f"{run.finished:,} of {run.requested:,} replicates are stored in {run.folder}." for run in runs
+        ]
+        return f"{stored[0]} To resume: {command}" if stored else ""

@@ -1,56 +1,47 @@
 """Heterogeneity measured in a multi-site table."""
 
-from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.binding import Binding, BindingType
 
 from mlhet.core.errors import flag_of
-from mlhet.files.write import write_whole
-from mlhet.tui.command_line import Values, rounded
-from mlhet.tui.dialogs.save import Saving
-from mlhet.tui.panes.analysis import TASK, AnalysisPane
-from mlhet.tui.panes.result import Finished
-from mlhet.views.heterogeneity.glossary import SITES
+from mlhet.tui.panes.pane import Visit
+from mlhet.tui.panes.settings import Task
+from mlhet.tui.panes.table_analysis import TableAnalysisPane
+from mlhet.tui.state.command_line import rounded
+from mlhet.tui.state.finished import Finished
+from mlhet.tui.state.savings import Saving, text_saving
 
 if TYPE_CHECKING:
     from mlhet.core.heterogeneity.sites.analysis import SiteHeterogeneity
 
 
-class SitesPane(AnalysisPane):
+class SitesPane(TableAnalysisPane):
+    NAME = "Sites"
     ABOUT = (
-        "Will a classifier hold at another site? Open a table with a row for each subject: a site, a label "
-        "and the features (Ctrl+O). Choose the columns if their names are unusual, then Ctrl+R.\n\n"
-        "Ctrl+G then passes the measured f and d to the planner."
+        "Will a classifier hold at another site? From a table with a row for each subject (a site, a label "
+        "and the features): the AUC to expect at a new site, and how much of the pattern the sites share."
     )
-    COMMANDS = ("het sites",)
-    MAIN = ("FILE", "--label", "--site", "--features", "--exclude")
+    KIND = "sites"
+    TASKS = (Task("het sites", NAME),)
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+g", "plan", "Plan", key_display="^g", tooltip="Plan a study with this f and d")
     ]
-
-    def glossary(self) -> Mapping[str, str]:
-        return SITES
-
-    def values_for(self, paths: tuple[str, ...]) -> Values:
-        return {"FILE": paths[:1]}
-
-    def result_hint(self) -> str:
-        return "Ctrl+G: plan a study.  Up/Down and F1: explain a measure.  PgDn: more."
 
     def savings(self, finished: Finished) -> list[Saving]:
         from mlhet.views.heterogeneity.sites import scores_csv
 
         result = cast("SiteHeterogeneity", finished.outcome.result)
-        scores = Saving(
-            "Held-out scores, for Effect", "-scores.csv", lambda to: write_whole(to, scores_csv(result))
-        )
-        return [*super().savings(finished), scores]
+        return [
+            *super().savings(finished),
+            text_saving("Held-out scores, for Effect", "-scores.csv", partial(scores_csv, result)),
+        ]
 
     def action_plan(self) -> None:
         def plan(finished: Finished) -> None:
             pilot = cast("SiteHeterogeneity", finished.outcome.result).pilot
             values = {flag_of(name): rounded(value) for name, value in pilot.options.items()}
-            self.app.call_later(self.mlhet.start, "Calculator", {TASK: ("plan",), **values})
+            self.post_message(Visit("Calculator", "het plan", values))
 
         self.with_result(plan)

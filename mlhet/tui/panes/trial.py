@@ -1,90 +1,98 @@
-"""Treatment rules: select and test markers, fit a rule, save it, and apply it to new patients."""
+"""Who benefits: explore a trial, test and select its markers, fit a rule, and take the rule further."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
-from mlhet.tui.command_line import Values
-from mlhet.tui.dialogs.save import Saving
-from mlhet.tui.panes.analysis import TASK, AnalysisPane
-from mlhet.tui.panes.result import Finished
-from mlhet.views.treatment.glossary import GLOSSARY
+from textual.binding import Binding, BindingType
 
-_PREDICT = "itr predict"
+from mlhet.commands.catalog import members_of
+from mlhet.tui.panes.settings import Task
+from mlhet.tui.panes.table_analysis import TableAnalysisPane
+from mlhet.tui.state.command_line import Values
+from mlhet.tui.state.finished import Finished
+from mlhet.tui.state.savings import Saving
+from mlhet.tui.state.tables import Choices
+
+_GIVE_A_RULE = ("itr fit", "itr select")
+_TAKE_A_RULE = ("itr predict", "itr evaluate")
+_RULE_ENDING = "-rule.json"
 
 
-class TrialPane(AnalysisPane):
+class TrialPane(TableAnalysisPane):
+    NAME = "Trial"
     ABOUT = (
-        "Does a biomarker improve who gets which treatment? Open a trial with a row for each patient "
-        "(Ctrl+O), choose the arm, the outcome and the candidate markers, then Ctrl+R. Candidates must have "
-        "been measured before randomisation.\n\n"
-        "Under `task`: select markers and get the final rule; test each marker by itself; fit a rule on "
-        "given markers; predict the arm for new patients. Ctrl+S saves the rule."
+        "Who benefits from which treatment? From a randomised trial with a row for each patient: the arm, "
+        "the outcome, and markers that were measured before randomisation."
     )
-    COMMANDS = ("itr select", "itr test", "itr fit", _PREDICT)
-    MAIN = (
-        "RULE",
-        "FILE",
-        "--arm",
-        "--outcome",
-        "--candidates",
-        "--markers",
-        "--existing",
-        "--lower-is-better",
+    KIND = "trial"
+    TASKS = (
+        Task("itr explore", "Explore", "From a trial with a row for each patient: what modifies the effect."),
+        Task("itr fit", "Fit a rule", "Learn who should get which arm, and what that gains."),
+        Task("itr test", "Test markers", "Test whether each marker improves the rule."),
+        Task("itr select", "Select markers", "Keep only the markers that improve the rule, then fit it."),
+        Task("itr predict", "Recommend", "Apply a saved rule to a table of new patients."),
+        Task("itr evaluate", "Confirm", "Measure a saved rule on another trial, with nothing refitted."),
     )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+g", "fit", "Fit a rule", key_display="^g", tooltip="Go on to a rule on these markers"),
+        Binding("ctrl+g", "recommend", "Use the rule", key_display="^g", tooltip="Save it, for new patients"),
+    ]
 
-    def __init__(self, values: Values) -> None:
-        super().__init__(values)
-        self._predicting = False
-        self._aside: Values = {}
+    def __init__(self) -> None:
+        super().__init__()
+        self._with_a_rule: Values = {}
+        """The settings of the tasks that take a rule, which outlast their tables."""
+        self._saved_rule_of: Finished | None = None
 
-    def glossary(self) -> Mapping[str, str]:
-        return GLOSSARY
+    def tasks(self) -> Sequence[Task]:
+        return [task for task in self.TASKS if task.command in members_of("itr")]
+
+    @property
+    def kind(self) -> str:
+        """New patients and a second trial are other tables than the first trial."""
+        return self.command_name if self.command_name in _TAKE_A_RULE else self.KIND
+
+    @property
+    def choices(self) -> Choices:
+        usual = super().choices
+        return Choices(self._with_a_rule, usual.of_table) if self.command_name in _TAKE_A_RULE else usual
 
     def enter(self) -> None:
-        self._predicting = self.command_name == _PREDICT
+        """The markers of one task are the candidates of another, until they are chosen apart."""
+        markers = self.choices.get("--markers") or self.choices.get("--candidates")
+        for flag in ("--markers", "--candidates"):
+            if self.setting(flag) and not self.choices.get(flag):
+                self.choices.set(flag, markers)
         super().enter()
 
-    def values_for(self, paths: tuple[str, ...]) -> Values:
-        """New patients are opened for the rule at hand."""
-        return {flag: self.values[flag] for flag in (TASK, "RULE") if flag in self.values} | {
-            "FILE": paths[:1]
-        }
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        has_rule, is_done = self.command_name in _GIVE_A_RULE, self.finished is not None
+        own = {"fit": is_done and not has_rule and self.kind == self.KIND, "recommend": is_done and has_rule}
+        return own.get(action, super().check_action(action, parameters))
 
-    def reset(self) -> None:
-        if self.command_name != _PREDICT:  # another trial, which the saved rule is not from
-            self._aside = {}
-        super().reset()
+    def action_fit(self) -> None:
+        self.switch_to("itr fit")
 
-    def result_hint(self) -> str:
-        has_rule = self.finished and _has_rule(self.finished)
-        return (
-            "Ctrl+S: save the rule.  Up/Down, PgDn: read on.  F1: explain."
-            if has_rule
-            else super().result_hint()
-        )
-
-    def change_task(self) -> None:
-        """New patients are another file than the trial, so the two forms keep their own values."""
-        if self._predicting != (self.command_name == _PREDICT):
-            self._predicting = not self._predicting
-            returning, self._aside = self._aside, self.take_values()
-            self.values |= returning
-        super().change_task()
+    def action_recommend(self) -> None:
+        go_on = partial(self.switch_to, "itr predict")
+        if self.finished is self._saved_rule_of:
+            go_on()
+        else:
+            self.with_result(
+                lambda finished: self.save(finished.command.name, self.savings(finished)[:1], go_on)
+            )
 
     def savings(self, finished: Finished) -> list[Saving]:
-        def save(path: Path) -> None:
-            from mlhet.files.rule import save_rule
+        from mlhet.files.rule import save_rule
 
-            save_rule(finished.outcome.result, path)
-            self.call_later(self._offer_rule, path)
+        write = partial(save_rule, finished.outcome.result)
+        rule = Saving("The rule, to recommend for new patients", _RULE_ENDING, lambda path: {path: write})
+        return [*[rule] * (finished.command.name in _GIVE_A_RULE), *super().savings(finished)]
 
-        rule = [Saving("The rule, to recommend for new patients", "-rule.json", save)]
-        return [*rule * _has_rule(finished), *super().savings(finished)]
-
-    def _offer_rule(self, path: Path) -> None:
-        (self.values if self._predicting else self._aside)["RULE"] = (str(path),)
-        self.form.reload("RULE")
-
-
-def _has_rule(finished: Finished) -> bool:
-    return finished.command.name in ("itr select", "itr fit")
+    def saved(self, saving: Saving, paths: Sequence[Path]) -> None:
+        if saving.ending == _RULE_ENDING:
+            self._with_a_rule["RULE"], self._saved_rule_of = (str(paths[0]),), self.taken_away
+            for command in _TAKE_A_RULE:  # which may have been for another rule of the same name
+                self.results.pop(command, None)

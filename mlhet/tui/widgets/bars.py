@@ -1,78 +1,116 @@
-"""The line of panes at the top and the line of keys at the bottom."""
+"""The line of panes at the top, and the lines of the hint and the keys at the bottom."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 
 from textual import events
 from textual.binding import Binding
-from textual.content import Content
-from textual.reactive import reactive
-from textual.widget import Widget
+from textual.strip import Strip
+
+from mlhet.tui.theme import ACCENT, MUTED, WRONG
+from mlhet.tui.widgets.lines import LineView, line, part_at, shortened
+
+_MOST_LINES = 4
+_RAISED = str.maketrans("23456789", "²³⁴⁵⁶⁷⁸⁹")
+_LAST_KEYS = ("Run", "Cancel", "Settings", "Open", "Save", "Copy", "Command", "Menu", "Help", "Quit")
+"""The keys that most panes have keep this order, after the pane's own."""
+_FIRST_TO_GO = ("Copy", "Command", "Settings", "Quit", "Open", "Help", "Run", "Filter", "Sort")
 
 
-class PaneBar(Widget):
-    current = reactive("")
-
-    def __init__(self, panes: Sequence[tuple[str, str]]) -> None:
-        """`panes` are names with their keys."""
+class PaneBar(LineView):
+    def __init__(self, names: Sequence[str]) -> None:
+        """The first is the start screen, which goes by the product's name. The others have F2 and so on."""
         super().__init__()
-        self.panes = panes
+        self.names, self.current = names, names[0]
+        self.progress: dict[str, str] = {}
+        """A word on the job of each pane that has one."""
 
-    def _tabs(self) -> list[Content]:
-        roomy = self.size.width >= 78
-        return [
-            Content(f"[{key} {name}]").stylize("bold reverse")
-            if name == self.current
-            else Content.assemble((f" {key}", "bold $text-accent"), f" {name} " if roomy else " ")
-            for name, key in self.panes
+    def _items(self, width: int) -> list[Strip]:
+        """The fullest form that fits."""
+        brand = line((" mlhet ", f"bold {ACCENT}" + " reverse" * (self.current == self.names[0])))
+        numbered = list(enumerate(self.names[1:], 2))
+        full = [self._tab(f"F{key} ", name) for key, name in numbered]
+        short = [self._tab(str(key).translate(_RAISED), name) for key, name in numbered]
+        least = [
+            tab if name == self.current or name in self.progress else self._tab(f"F{key}", "")
+            for tab, (key, name) in zip(short, numbered, strict=True)
         ]
+        forms = [brand, *full], [brand, *short], [line(), *short], [line(), *least]
+        return next((form for form in forms if line(*form).cell_length <= width), forms[-1])
 
-    def render(self) -> Content:
-        return Content("").join(self._tabs())
+    def _tab(self, key: str, name: str) -> Strip:
+        progress = (f" {self.progress[name]}" if name in self.progress else "", f"bold {ACCENT}")
+        if name == self.current:
+            return line((f"[{key}{name}{progress[0]}]", f"bold reverse {ACCENT}"))
+        return line(" ", (key, ACCENT), name, progress, " ")
+
+    def draw(self, width: int, height: int) -> list[Strip]:
+        return [line(*self._items(width))]
 
     async def on_click(self, event: events.Click) -> None:
-        if (index := _item_at(event.x, self._tabs())) is not None:
-            await self.app.run_action(f"show({self.panes[index][0]!r})")
+        if (index := part_at(event.x, self._items(self.size.width))) is not None:
+            await self.app.run_action(f"show({self.names[index]!r})")
 
 
-class KeyBar(Widget):
+class HintLine(LineView):
+    """What is highlighted, what just happened, or how far a job is."""
+
+    term, text, style, _lines = "", "", MUTED, 1
+
+    def show(self, text: str, style: str = MUTED, term: str = "", lines: int = 1) -> None:
+        self.term, self.text, self.style = term and f"{term}: ", text, style
+        if lines != self._lines:
+            self.styles.height = self._lines = lines
+        self.redraw()
+
+    def show_message(self, message: str) -> None:
+        """A problem, which starts with "!", takes the lines that it needs."""
+        if message.startswith("!"):
+            lines = len(self.page(self.app.size.width - 2).wrap(message))
+            self.show(message, f"bold {WRONG}", lines=min(lines, _MOST_LINES))
+        else:
+            self.show(message, ACCENT)
+
+    def draw(self, width: int, height: int) -> list[Strip]:
+        page = self.page(width - 2)
+        term, text = page.plain(self.term), page.plain(self.text)
+        if height > 1:
+            return [line(" ", (row.plain, self.style)) for row in page.wrap(text)]
+        return [line(" ", (term, "bold"), (shortened(text, width - 2 - len(term)), self.style))]
+
+
+class KeyBar(LineView):
     """Textual's footer remounts a widget for each key whenever the focus moves; this redraws one line."""
 
-    bindings: reactive[tuple[Binding, ...]] = reactive(())
+    keys: Sequence[Binding] = ()
 
     def on_mount(self) -> None:
-        self.screen.bindings_updated_signal.subscribe(self, self._read_bindings)
-        self._read_bindings()
+        self.screen.bindings_updated_signal.subscribe(self, self._read_keys)
+        self._read_keys()
 
-    def _read_bindings(self, *_: object) -> None:
-        active = reversed(self.screen.active_bindings.values())  # so that an action's first key stands
-        shown = {each.binding.description: each.binding for each in active if each.binding.show}
-        self.bindings = tuple(sorted(shown.values(), key=_place))
+    def _read_keys(self, *_: object) -> None:
+        shown: dict[str, Binding] = {}
+        for active in self.screen.active_bindings.values():
+            if active.binding.show:
+                shown.setdefault(active.binding.description, active.binding)
+        places = {description: place for place, description in enumerate(_LAST_KEYS)}
+        self.keys = sorted(shown.values(), key=lambda key: places.get(key.description, -1))
+        self.redraw()
 
-    def _items(self) -> list[Content]:
-        items = [
-            Content.assemble(
-                (binding.key_display or binding.key, "bold $text-accent"), f" {binding.description} "
-            )
-            for binding in self.bindings
-        ]
-        roomy = sum(item.cell_length + 1 for item in items) <= self.size.width + 2
-        return [item + " " * roomy for item in items]
+    def _items(self, width: int) -> dict[Binding, Strip]:
+        """As many as fit. The menu has them all."""
+        items = {
+            key: line(" ", (key.key_display or key.key, f"bold {ACCENT}"), f" {key.description} ")
+            for key in self.keys
+        }
+        for spare in _FIRST_TO_GO:
+            if line(*items.values()).cell_length > width + 1:
+                items = {key: item for key, item in items.items() if key.description != spare}
+        return items
 
-    def render(self) -> Content:
-        return Content("").join(self._items())
+    def draw(self, width: int, height: int) -> list[Strip]:
+        return [line(*self._items(width).values())]
 
     def on_click(self, event: events.Click) -> None:
-        if (index := _item_at(event.x, self._items())) is not None:
-            self.app.simulate_key(self.bindings[index].key)
-
-
-def _item_at(column: int, items: Sequence[Content]) -> int | None:
-    edges = accumulate(item.cell_length for item in items)
-    return next((index for index, edge in enumerate(edges) if column < edge), None)
-
-
-def _place(binding: Binding) -> int:
-    """The keys that every pane has keep their order, after the pane's own."""
-    order = ("Run", "Cancel", "Open", "Save", "Copy", "Command", "Menu", "Help", "Quit")
-    return order.index(binding.description) if binding.description in order else -1
+        items = self._items(self.size.width)
+        if (index := part_at(event.x, items.values())) is not None:
+            self.app.simulate_key(list(items)[index].key)

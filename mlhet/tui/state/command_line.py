@@ -1,35 +1,56 @@
 """From a form's values to the words of a command, and from those to a line that is safe to paste."""
 
+import math
 import os
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mlhet.commands.catalog import settings_of
+from mlhet.commands.catalog import analyse, settings_of
+from mlhet.commands.command import Outcome
 from mlhet.core.data.options import Setting
 from mlhet.core.errors import InputError
+from mlhet.core.work import Work
 
 Values = dict[str, tuple[str, ...]]
 """What has been typed or chosen, by flag. An option that is left at its default is absent."""
 
 
+class Unanswered(InputError):
+    """A setting that is needed has not been given yet, which is a question and no mistake."""
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting.option.help, setting.flag)
+
+
 @dataclass(frozen=True)
 class CommandLine:
+    """The one source both of what the app computes and of the line that it shows for it."""
+
     name: str
-    arguments: tuple[str, ...]
-    values: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    given: tuple[tuple[Setting, tuple[str, ...]], ...]
 
     @classmethod
     def of(cls, name: str, values: Mapping[str, Sequence[str]]) -> "CommandLine":
-        words: list[str] = []
+        given = []
         for setting in sorted(settings_of(name), key=lambda setting: not setting.option.argument):
-            given = values.get(setting.flag, ())
-            if setting.required and not given:
-                raise InputError(f"This is needed: {setting.option.help}", setting.flag)
-            words += _words(setting, given)
-        kept = ((each.flag, tuple(taken(each, values.get(each.flag, ())))) for each in settings_of(name))
-        return cls(name, tuple(words), tuple(kept))
+            if words := tuple(taken(setting, values.get(setting.flag, ()))):
+                given.append((setting, tuple(map(without_dash, words)) if setting.kind is Path else words))
+            elif setting.required:
+                raise Unanswered(setting)
+        return cls(name, tuple(given))
+
+    @property
+    def values(self) -> Values:
+        return {setting.flag: words for setting, words in self.given}
+
+    @property
+    def arguments(self) -> list[str]:
+        return [word for setting, words in self.given for word in _words(setting, words)]
+
+    def run(self, work: Work) -> Outcome:
+        return analyse(self.name, self.values, work)
 
     def __str__(self) -> str:
         return " ".join(["mlhet", self.name, *map(_quoted, self.arguments)])
@@ -44,14 +65,23 @@ class CommandLine:
         return " \\\n".join(lines)
 
 
-def offered(setting: Setting) -> tuple[str, ...]:
+def fixed_choices(setting: Setting) -> tuple[str, ...]:
     return ("yes", "no") if setting.switches else setting.choices
 
 
-def default_text(setting: Setting) -> str:
-    if isinstance(setting.default, bool):
-        return "yes" if setting.default else "no"
-    return "" if setting.default is None else str(setting.default)
+def takes_several(setting: Setting) -> bool:
+    return setting.repeated or setting.listed
+
+
+def as_words(value: object) -> tuple[str, ...]:
+    """A value as it would be typed. Nothing for what cannot be, such as a list of rows."""
+    if isinstance(value, bool):
+        return ("yes" if value else "no",)
+    if isinstance(value, float):
+        return () if math.isnan(value) else (repr(float(value)).removesuffix(".0"),)
+    if isinstance(value, list | tuple):
+        return tuple(value) if all(isinstance(each, str) for each in value) else ()
+    return (str(value),) if isinstance(value, str | int | Path) and value != "" else ()
 
 
 def without_dash(path: str) -> str:
@@ -66,20 +96,19 @@ def rounded(value: float) -> tuple[str]:
 
 def taken(setting: Setting, given: Sequence[str]) -> Sequence[str]:
     """The values that a setting can take of those that another command's form may have left."""
-    if offered(setting):
-        given = [value for value in given if value in offered(setting)]
-    return given if setting.repeated or setting.listed else given[:1]
+    if fixed_choices(setting):
+        given = [value for value in given if value in fixed_choices(setting)]
+    return given if takes_several(setting) else given[:1]
 
 
 def _words(setting: Setting, given: Sequence[str]) -> Iterable[str]:
-    given = taken(setting, given)
     if setting.listed and given and not (setting.repeated and any("," in value for value in given)):
         given = [",".join(given)]
     for value in given:
         if setting.switches:
             yield from setting.switches[:1] if value == "yes" else setting.switches[1:]
         elif setting.option.argument:
-            yield without_dash(value)
+            yield value
         else:
             yield from (setting.flag, value)
 

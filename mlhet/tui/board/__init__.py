@@ -1,0 +1,1 @@
+"""A report on the screen: its blocks as titled panels, arranged to fill the room."""

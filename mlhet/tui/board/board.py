@@ -1,0 +1,274 @@
+"""A section's panels on the screen, with one cursor that moves through them all."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import ClassVar
+
+from textual import events
+from textual.actions import SkipAction
+from textual.binding import Binding, BindingType
+from textual.geometry import Region
+from textual.message import Message
+from textual.strip import Strip
+
+from mlhet.tui.board.arrangement import arrange
+from mlhet.tui.board.panels import BoardPanel, HeatPanel, PlotPanel, TextPanel
+from mlhet.tui.board.rows import ForestPanel, RowsPanel, RowView
+from mlhet.tui.board.table import TablePanel
+from mlhet.tui.dialogs.chooser import Chooser
+from mlhet.tui.dialogs.prompt import Prompt
+from mlhet.tui.job import Job
+from mlhet.tui.shell import shell_of
+from mlhet.tui.state.offer import Offer
+from mlhet.tui.widgets.lines import Highlighted, LineView, fitted, line
+from mlhet.views.formats.terminal.page import Page
+from mlhet.views.report import Block, Forest, HeatMap, Paragraph, Section, Table
+
+_TO_THE_END = 10**12
+
+
+def panels_of(sections: Iterable[Section], page: Page) -> list[BoardPanel]:
+    """A panel with no title of its own takes its section's name."""
+    panels = []
+    for section in sections:
+        for is_text, blocks in groupby(section.blocks, lambda block: isinstance(block, Paragraph)):
+            if is_text:
+                blocks = iter([Paragraph("\n".join(each.text for each in blocks))])  # type: ignore[union-attr]
+            for block in blocks:
+                panels.append(_panel_of(block, page))
+                panels[-1].title = panels[-1].title or section.name
+    return panels
+
+
+def _panel_of(block: Block, page: Page) -> BoardPanel:
+    if isinstance(block, Paragraph):
+        return TextPanel(block, page)
+    if isinstance(block, Table):
+        return TablePanel(block, page)
+    if isinstance(block, Forest):
+        return ForestPanel(block, page)
+    return HeatPanel(block, page) if isinstance(block, HeatMap) else PlotPanel(block, page)
+
+
+@dataclass
+class Level:
+    """A tab's panels, or those of something that was opened from it."""
+
+    name: str
+    panels: list[BoardPanel]
+    spare: list[BoardPanel]
+    """From the tabs that follow, for a screen with room for more."""
+    active: int = 0
+
+    @property
+    def everything(self) -> list[BoardPanel]:
+        return [*self.panels, *self.spare]
+
+    def take_over(self, earlier: "Level") -> None:
+        self.active = max(min(earlier.active, len(self.everything) - 1), 0)
+        for new, old in zip(self.everything, earlier.everything, strict=False):
+            if type(new) is type(old):
+                new.take_over(old)
+
+
+class Board(LineView, can_focus=True):
+    """Panels that do not fit at once go on further pages, which the cursor turns."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1)", show=False),
+        Binding("down", "move(1)", show=False),
+        Binding("left", "sideways(-1)", show=False),
+        Binding("right", "sideways(1)", show=False),
+        Binding("pageup", "turn(-1)", show=False),
+        Binding("pagedown", "turn(1)", show=False),
+        Binding("home", f"jump(-{_TO_THE_END})", show=False),
+        Binding("end", f"jump({_TO_THE_END})", show=False),
+        Binding("tab", "next_table(1)", show=False),
+        Binding("shift+tab", "next_table(-1)", show=False),
+        Binding("enter", "open", "Open row", key_display="Enter", tooltip="Show what lies behind this row"),
+        Binding("enter,z", "enlarge", "Enlarge", show=False, tooltip="Give this panel the whole screen"),
+        Binding("s", "sort", "Sort", tooltip="Sort this table by a column"),
+        Binding("slash", "filter", "Filter", key_display="/", tooltip="Keep some rows of this table"),
+    ]
+
+    @dataclass
+    class RowOpened(Message):
+        section: Section
+        is_enlarged: bool = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.level = Level("", [], [])
+        self.glossary: Mapping[str, str] = {}
+        self._pages: list[dict[int, Region]] = []
+        self._arranged_for: Hashable = None
+
+    @property
+    def panel(self) -> BoardPanel | None:
+        return self.level.everything[self.level.active] if self.level.panels else None
+
+    @property
+    def panels_after(self) -> int:
+        """On later pages."""
+        return max(len(self.level.panels) - 1 - max(self._page(), default=0), 0)
+
+    def show(self, level: Level) -> None:
+        self.level = level
+        self._moved()
+
+    def explanation(self) -> tuple[str, str] | None:
+        return self.panel.explanation(self.glossary) if self.panel else None
+
+    # Drawing
+
+    def _arrange(self, width: int, height: int) -> None:
+        panels, spare = self.level.panels, self.level.spare
+        wanted = width, height, len(panels), [panel.shape() for panel in self.level.everything]
+        if wanted != self._arranged_for:
+            self._arranged_for, self._pages, placed = wanted, [], 0
+            while placed < len(panels):
+                regions = arrange(panels[placed:], spare, width, height)
+                self._pages.append(dict(enumerate(regions, placed)))
+                placed += len(regions)
+        self.level.active = min(self.level.active, self._last())
+
+    def _page(self) -> dict[int, Region]:
+        return next((page for page in self._pages if self.level.active in page), {})
+
+    def _last(self) -> int:
+        return min(max(self._pages[-1]), len(self.level.everything) - 1) if self._pages and self.panel else 0
+
+    def draw(self, width: int, height: int) -> list[Strip]:
+        self._arrange(width, height)
+        pieces: list[list[Strip]] = [[] for _ in range(height)]
+        for at, region in sorted(self._page().items(), key=lambda placed: placed[1].x):
+            is_active = self.has_focus and at == self.level.active
+            drawn = self.level.everything[at].framed(region.width, region.height, is_active)
+            for row, piece in zip(pieces[region.y : region.bottom], drawn, strict=False):
+                row.append(fitted(piece, region.width))
+        return [line(*row) for row in pieces]
+
+    def on_resize(self) -> None:
+        self.post_message(Highlighted())
+
+    def _moved(self) -> None:
+        self.redraw()
+        self.post_message(Highlighted())
+
+    # The cursor. At its ends, a key is left to the pane.
+
+    def _go_to(self, places: Iterable[int]) -> None:
+        place = next((at for at in places if 0 <= at <= self._last()), None)
+        if place is None or not self.panel:
+            raise SkipAction
+        self.level.active = place
+        self._moved()
+
+    def action_move(self, step: int) -> None:
+        if self.panel and self.panel.move(step):
+            self._moved()
+        else:
+            self._go_to([self.level.active + step])
+
+    def action_jump(self, steps: int) -> None:
+        if self.panel and self.panel.move(steps):
+            self._moved()
+
+    def action_sideways(self, step: int) -> None:
+        if not (self.panel and self.panel.move_sideways(step)):
+            raise SkipAction
+        self._moved()
+
+    def action_turn(self, step: int) -> None:
+        panel, page = self.panel, self._page() or {0: Region()}
+        if panel and panel.length > panel.room and panel.move(step * panel.room):
+            self._moved()
+        else:
+            self._go_to([max(page) + 1 if step > 0 else min(page) - 1])
+
+    def action_next_table(self, step: int) -> None:
+        further = range(self.level.active + step, len(self.level.everything) if step > 0 else -1, step)
+        self._go_to(at for at in further if self.level.everything[at].has_rows)
+
+    def _under(self, event: events.MouseEvent) -> tuple[BoardPanel, int, int] | None:
+        """The panel under the mouse, which becomes the active one, and the place inside its frame."""
+        for at, region in self._page().items():
+            if region.contains(event.x, event.y):
+                self.level.active = at
+                return self.level.everything[at], event.x - region.x - 2, event.y - region.y - 1
+        return None
+
+    def on_click(self, event: events.Click) -> None:
+        if found := self._under(event):
+            panel, x, y = found
+            if isinstance(panel, TablePanel) and panel.is_heading(y):
+                column = panel.column_at(x)
+                descending = panel.view.sorted_by == column and not panel.view.descending
+                self._reorder(panel, panel.view._replace(sorted_by=column, descending=descending))
+            elif panel.point_at(x, y):
+                self.action_open()
+            self._moved()
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._wheel(event, 1)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._wheel(event, -1)
+
+    def _wheel(self, event: events.MouseEvent, step: int) -> None:
+        if (found := self._under(event)) and not found[0].move(3 * step):
+            beyond = max(self._page()) + 1 if step > 0 else min(self._page()) - 1
+            self.level.active = beyond if 0 <= beyond <= self._last() else self.level.active
+        self._moved()
+
+    # Opening, sorting and filtering
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        panel = self.panel
+        if action == "open":
+            return isinstance(panel, RowsPanel) and getattr(panel.block, "opens", None) is not None
+        if action in ("sort", "filter"):
+            return isinstance(panel, RowsPanel) and len(panel.table.rows) > 2
+        return action != "enlarge" or len(self._page()) > 1
+
+    def action_open(self) -> None:
+        if self.panel and (section := self.panel.opened()):
+            self.post_message(self.RowOpened(section))
+
+    def action_enlarge(self) -> None:
+        if panel := self.panel:
+            self.post_message(self.RowOpened(panel.enlarged(), is_enlarged=True))
+
+    def action_sort(self) -> None:
+        assert isinstance(panel := self.panel, RowsPanel)
+        views = {
+            f"{head or 'Name'}, {'highest' if descending else 'lowest'} first": (column, descending)
+            for descending in (False, True)
+            for column, head in enumerate(panel.table.columns)
+        }
+
+        def sort(chosen: Sequence[str] | None) -> None:
+            if chosen:
+                column, descending = views.get(chosen[0], (None, False))
+                self._reorder(panel, RowView(column, descending, panel.view.filter))
+
+        names = [*sorted(views, key=views.__getitem__), "As in the report"]
+        self.app.push_screen(Chooser(Offer("Sort by", names)), sort)
+
+    def action_filter(self) -> None:
+        assert isinstance(panel := self.panel, RowsPanel)
+
+        def keep(typed: str | None) -> None:
+            if typed is not None:
+                self._reorder(panel, panel.view._replace(filter=typed.strip()))
+
+        help = "Text to find in any cell, or a heading and a limit, such as: auc < 0.6. Empty keeps all."
+        self.app.push_screen(Prompt("Keep the rows with", help, panel.view.filter), keep)
+
+    def _reorder(self, panel: RowsPanel, view: RowView) -> None:
+        def ordered(job: Job) -> None:
+            panel.show(view, job.result())
+            self._moved()
+
+        shell_of(self).type_ahead.hold(Job(self, lambda work: view.order(panel.table), ordered).is_running)

@@ -1,0 +1,181 @@
+"""A block in a titled frame. Here are those with no rows to choose from: text and pictures."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import Self
+
+from rich.cells import cell_len
+from textual.strip import Strip
+
+from mlhet.tui.board.arrangement import Extent
+from mlhet.tui.theme import ACCENT, FAINT, MUTED
+from mlhet.tui.widgets.lines import BLANK, fitted, line, shortened, strip_of
+from mlhet.views.formats.terminal import Page, draw
+from mlhet.views.report import Block, Curves, HeatMap, Histogram, Paragraph, Section
+
+FRAME_ACROSS, FRAME_DOWN = 4, 2
+"""The cells that a frame takes, with the space inside it."""
+_LONGEST_PROSE = 110
+
+
+class BoardPanel:
+    """Sizes include the frame. `top` is the first line or row in sight, and `room` how many are."""
+
+    aspect: float | None = None
+    has_rows = False
+
+    def __init__(self, block: Block, page: Page) -> None:
+        self.block, self.page = block, page
+        self.title = getattr(block, "title", "")
+        self.top, self.room, self.length = 0, 1, 0
+
+    def across(self) -> Extent:
+        raise NotImplementedError
+
+    def down(self, width: int) -> Extent:
+        raise NotImplementedError
+
+    def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
+        raise NotImplementedError
+
+    def shape(self) -> Hashable:
+        """Panels of the same shapes get the same places."""
+        return type(self), self.across(), self.down(self.across().ideal)
+
+    def take_over(self, earlier: Self) -> None:
+        """Stay where the user was in the panel that this one replaces."""
+        self.top = earlier.top
+
+    def move(self, steps: int) -> bool:
+        """Down, or up. False at the end."""
+        before, self.top = self.top, max(min(self.top + steps, self.length - self.room), 0)
+        return self.top != before
+
+    def move_sideways(self, steps: int) -> bool:
+        return False
+
+    def point_at(self, x: int, y: int) -> bool:
+        """Put the cursor where the mouse is, and say whether it was there already."""
+        return False
+
+    def opened(self) -> Section | None:
+        """What lies behind the row under the cursor."""
+        return None
+
+    def enlarged(self) -> Section:
+        return Section(self.title, lambda: [self.block])
+
+    def explanation(self, glossary: Mapping[str, str]) -> tuple[str, str] | None:
+        return (self.title, glossary[self.title]) if self.title in glossary else None
+
+    def remark(self) -> str:
+        """For the foot of the frame."""
+        return "▴" * (self.top > 0) + "▾ more" * (self.top + self.room < self.length)
+
+    def framed(self, width: int, height: int, is_active: bool) -> list[Strip]:
+        across, down = max(width - FRAME_ACROSS, 1), max(height - FRAME_DOWN, 1)
+        rows = self.inside(across, down, is_active)
+        return frame(rows, width, height, self.page.plain(self.title), self.remark(), is_active)
+
+    def in_sight(self, rows: list[Strip], height: int) -> list[Strip]:
+        self.length, self.room = len(rows), height
+        self.top = max(min(self.top, self.length - height), 0)
+        return rows[self.top : self.top + height]
+
+
+def frame(
+    rows: list[Strip], width: int, height: int, title: str, remark: str, is_active: bool
+) -> list[Strip]:
+    """The active frame's title is marked as well as coloured."""
+    edge = ACCENT if is_active else FAINT
+    title, remark = (text and f" {shortened(text, max(width - 6, 0))} " for text in (title, remark))
+    top = line(
+        ("╭" + ("▸" if is_active else "─"), edge),
+        (title, f"bold {ACCENT}" if is_active else "bold"),
+        ("─" * (width - 3 - cell_len(title)) + "╮", edge),
+    )
+    foot = line(("╰" + "─" * (width - 3 - cell_len(remark)), edge), (remark, MUTED), ("─╯", edge))
+    left, right = line(("│ ", edge)), line((" │", edge))
+    rows = [*rows, *[BLANK] * height][: max(height - FRAME_DOWN, 0)]
+    return [top, *(line(left, fitted(row, width - FRAME_ACROSS), right) for row in rows), foot]
+
+
+class TextPanel(BoardPanel):
+    block: Paragraph
+
+    def _wrapped(self, width: int) -> list[Strip]:
+        page = replace(self.page, width=min(width, _LONGEST_PROSE))
+        return [strip_of(row) for part in self.block.text.split("\n") for row in page.wrap(part)]
+
+    def across(self) -> Extent:
+        longest = max(map(cell_len, self.block.text.split("\n")))
+        ideal = min(longest + -longest % 8, 60) + FRAME_ACROSS  # in steps, so that a new digit moves nothing
+        return Extent(min(ideal, 32), ideal)
+
+    def down(self, width: int) -> Extent:
+        rows = len(self._wrapped(width - FRAME_ACROSS)) + FRAME_DOWN
+        return Extent(min(rows, 9), rows)
+
+    def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
+        return self.in_sight(self._wrapped(width), height)
+
+
+class PlotPanel(BoardPanel):
+    """Curves or a histogram, which fill whatever room they get."""
+
+    block: Curves | Histogram
+
+    def __init__(self, block: Curves | Histogram, page: Page) -> None:
+        super().__init__(block, page)
+        self.aspect = 2.3 if isinstance(block, Curves) and block.square else 3.6
+        self._drawn: dict[tuple[int, int], list[Strip]] = {}
+
+    def across(self) -> Extent:
+        is_square = isinstance(self.block, Curves) and self.block.square
+        return Extent(26, 40, True) if is_square else Extent(34, 52, True)
+
+    def down(self, width: int) -> Extent:
+        if isinstance(self.block, Histogram):
+            return Extent(5 + 2 * len(self.block.groups), 6 + 4 * len(self.block.groups), True)
+        names = [series.name for series in self.block.series if series.name]
+        legend = -(-sum(cell_len(name) + 5 for name in names) // max(width - 2, 1))
+        around = legend + len(self.block.under_axis) + bool(self.block.spread)
+        return Extent(10 + around, 15 + around, True)
+
+    def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
+        if (width, height) not in self._drawn:
+            page = Page(width, self.page.ascii_only, height, fill=True)
+            self._drawn = {(width, height): list(map(strip_of, draw(replace(self.block, title=""), page)))}
+        return self.in_sight(self._drawn[width, height], height)
+
+    def explanation(self, glossary: Mapping[str, str]) -> tuple[str, str] | None:
+        across = self.block.x_label
+        up = self.block.y_label if isinstance(self.block, Curves) else "How many"
+        axes = (self.title, f"{up}, against {across}. Enter enlarges it.") if up and across else None
+        return super().explanation(glossary) or axes
+
+
+class HeatPanel(BoardPanel):
+    block: HeatMap
+
+    def __init__(self, block: HeatMap, page: Page) -> None:
+        super().__init__(block, page)
+        self._drawn: dict[int, list[Strip]] = {}
+
+    def _at(self, width: int) -> list[Strip]:
+        if width not in self._drawn:
+            page = replace(self.page, width=width)
+            self._drawn[width] = list(map(strip_of, draw(replace(self.block, title=""), page)))
+        return self._drawn[width]
+
+    def across(self) -> Extent:
+        names = max(map(cell_len, self.block.rows)) + 3
+        least = max(min(names, 12) + 4 * len(self.block.columns), 30) + FRAME_ACROSS
+        return Extent(least, max(least, names + 5 * len(self.block.columns) + FRAME_ACROSS))
+
+    def down(self, width: int) -> Extent:
+        rows = len(self.block.rows) + 3 + FRAME_DOWN
+        return Extent(min(rows, 12), rows)
+
+    def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
+        return self.in_sight(self._at(width), height)

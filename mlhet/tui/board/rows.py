@@ -1,0 +1,171 @@
+"""Panels with a cursor on a row, which sort, filter and open. A forest plot is one; a table the other."""
+
+import math
+import operator
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+from rich.cells import cell_len
+from textual.strip import Strip
+
+from mlhet.core.data.options import as_number
+from mlhet.core.result import Estimate
+from mlhet.tui.board.arrangement import Extent
+from mlhet.tui.board.panels import FRAME_ACROSS, FRAME_DOWN, BoardPanel
+from mlhet.tui.theme import CURSOR
+from mlhet.tui.widgets.lines import line, strip_of
+from mlhet.views.formats.terminal import Page, draw
+from mlhet.views.report import Cell, Forest, Section, Table
+from mlhet.views.text import cell_text
+
+_COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt, "=": operator.eq}
+
+
+class RowView(NamedTuple):
+    """Which rows are shown, and in what order."""
+
+    sorted_by: int | None = None
+    descending: bool = False
+    filter: str = ""
+
+    def order(self, table: Table) -> Sequence[int]:
+        order: Sequence[int] = range(len(table.rows))
+        if self.filter:
+            passes = _test(self.filter, table)
+            order = [at for at, row in enumerate(table.rows) if passes(row)]
+        if self.sorted_by is not None and self.sorted_by < len(table.columns):
+            keys = {at: _key(table.rows[at][self.sorted_by]) for at in order}
+            known = sorted(filter(keys.get, order), key=keys.__getitem__, reverse=self.descending)
+            order = [*known, *(at for at in order if not keys[at])]  # blanks come last either way
+        return order
+
+
+def _number(cell: Cell) -> float:
+    value = cell.value if isinstance(cell, Estimate) else cell
+    return as_number(value.replace(",", "").rstrip("%") if isinstance(value, str) else value)
+
+
+def _key(cell: Cell) -> tuple[tuple[int, float | str], ...]:
+    """Numbers by size, and names with their digits by size too: S2 before S10. Empty for a blank."""
+    if not math.isnan(number := _number(cell)):
+        return ((0, number),)
+    parts = re.findall(r"\d{1,18}|\D+", cell_text(cell).casefold()) if isinstance(cell, str | bool) else ()
+    return tuple((0, int(part)) if part.isdecimal() else (1, part) for part in parts)
+
+
+def _test(typed: str, table: Table) -> Callable[[Sequence[Cell]], bool]:
+    """A comparison such as `auc < 0.6`, by the start of a heading; else text to find in any cell."""
+    wanted = typed.strip().casefold()
+    if (found := re.fullmatch(r"(.+?)\s*(<=|>=|<|>|=)\s*(\S+)", wanted)) and not math.isnan(
+        as_number(found[3])
+    ):
+        heads = [head.casefold() for head in table.columns]
+        named = sorted((head != found[1], at) for at, head in enumerate(heads) if head.startswith(found[1]))
+        if named:
+            return lambda row: _COMPARISONS[found[2]](_number(row[named[0][1]]), float(found[3]))
+    return lambda row: any(wanted in cell_text(cell, table.digits).casefold() for cell in row)
+
+
+class RowsPanel(BoardPanel):
+    has_rows = True
+
+    def __init__(self, block: Table | Forest, table: Table, page: Page) -> None:
+        super().__init__(block, page)
+        self.table, self.view = table, RowView()
+        self.order: Sequence[int] = range(len(table.rows))
+        self.cursor = 0
+
+    @property
+    def row(self) -> int | None:
+        """The table's row that is under the cursor."""
+        return self.order[self.cursor] if self.cursor < len(self.order) else None
+
+    def show(self, view: RowView, order: Sequence[int]) -> None:
+        self.view, self.order, self.cursor, self.top = view, order, 0, 0
+
+    def shown_table(self) -> Table:
+        return replace(self.table, rows=[self.table.rows[at] for at in self.order])
+
+    def take_over(self, earlier: Self) -> None:
+        self.show(earlier.view, earlier.view.order(self.table))
+        self.cursor, self.top = max(min(earlier.cursor, len(self.order) - 1), 0), earlier.top
+
+    def move(self, steps: int) -> bool:
+        before, self.cursor = self.cursor, max(min(self.cursor + steps, len(self.order) - 1), 0)
+        return self.cursor != before
+
+    def follow_cursor(self, room: int) -> None:
+        self.room, self.length = max(room, 1), len(self.order)
+        self.top = max(min(self.top, self.cursor, self.length - self.room), self.cursor - self.room + 1, 0)
+
+    def explanation(self, glossary: Mapping[str, str]) -> tuple[str, str] | None:
+        own = (
+            [] if self.row is None else [cell for cell in self.table.rows[self.row] if isinstance(cell, str)]
+        )
+        term = next((term for term in (*own, self.title, *self.table.columns) if term in glossary), None)
+        return None if term is None else (term, glossary[term])
+
+    def remark(self) -> str:
+        parts = []
+        if self.view.filter:
+            parts.append(f"“{self.view.filter}”: {len(self.order):,} of {len(self.table.rows):,}")
+        if self.view.sorted_by is not None and self.view.sorted_by < len(self.table.columns):
+            by = self.table.columns[self.view.sorted_by] or "name"
+            parts.append(f"by {by}, {'highest' if self.view.descending else 'lowest'} first")
+        if self.room < self.length:
+            parts.append(f"{self.top + 1:,}–{min(self.top + self.room, self.length):,} of {self.length:,}")
+        return self.page.plain("; ".join(parts))
+
+
+class ForestPanel(RowsPanel):
+    """The summaries and the axis stay in sight while the rows scroll."""
+
+    block: Forest
+
+    def __init__(self, block: Forest, page: Page) -> None:
+        table = block.as_table()
+        super().__init__(block, replace(table, rows=table.rows[: len(block.rows)]), page)
+        self._drawn: dict[int, list[Strip]] = {}
+        columns = zip(*([cell_text(cell) for cell in row] for row in table.rows), strict=True)
+        self._widths = [max(map(cell_len, cells)) + 2 for cells in columns] or [0]
+        self._first_row = 0
+
+    def across(self) -> Extent:
+        least = min(self._widths[0], 24) + self._widths[-1] + 14 + FRAME_ACROSS
+        heads = sum(
+            max(width, len(head) + 2)
+            for width, head in zip(self._widths[1:-1], self.table.columns[1:], strict=False)
+        )
+        return Extent(least, self._widths[0] + heads + self._widths[-1] + 24 + FRAME_ACROSS, True)
+
+    def down(self, width: int) -> Extent:
+        footnote = replace(self.page, width=width - FRAME_ACROSS).wrap(self.block.footnote)
+        around = FRAME_DOWN + 3 + len(footnote) + len(self.block.summaries) + (len(self.table.columns) > 2)
+        return Extent(around + min(len(self.block.rows), 5), around + min(len(self.block.rows), 40))
+
+    def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
+        page = Page(width, self.page.ascii_only, fill=True)
+        if width not in self._drawn:
+            self._drawn = {width: list(map(strip_of, draw(replace(self.block, title=""), page)))}
+        drawn, count = self._drawn[width], len(self.block.rows)
+        below = len(self.block.summaries) + 3 + len(page.wrap(self.block.footnote))
+        self._first_row = above = len(drawn) - count - below
+        self.follow_cursor(height - above - below)
+        rows = [drawn[above + at] for at in self.order[self.top : self.top + self.room]]
+        if is_active and rows:
+            at, end = self.cursor - self.top, min(self._widths[0] - 1, width // 2)
+            rows[at] = line(highlighted(rows[at].crop(0, end)), rows[at].crop(end))
+        return [*drawn[:above], *rows, *drawn[above + count :]]
+
+    def point_at(self, x: int, y: int) -> bool:
+        row = y - self._first_row
+        return 0 <= row < self.room and not self.move(self.top + row - self.cursor)
+
+    def opened(self) -> Section | None:
+        return self.block.opens(self.row) if self.block.opens and self.row is not None else None
+
+
+def highlighted(strip: Strip) -> Strip:
+    return line((strip.text, CURSOR))

@@ -1,0 +1,62 @@
+"""Opening files. They are read before anything else is touched, so a mistake costs nothing."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from mlhet.core.work import Work
+from mlhet.tui.dialogs.chooser import Chooser
+from mlhet.tui.dialogs.prompt import Prompt
+from mlhet.tui.job import Job
+from mlhet.tui.panes.pane import OpenFiles, Pane, Visit
+from mlhet.tui.state.command_line import fixed_choices
+from mlhet.tui.state.offer import Offer
+from mlhet.tui.state.sitting import sample_folder
+from mlhet.tui.state.tables import READING, Choices, OpenTable
+from mlhet.tui.state.wording import by_label, question_for
+
+
+def _read(request: OpenFiles, work: Work) -> Visit:
+    from mlhet.tui.state.columns import guessed_roles
+
+    if any(Path(path).is_relative_to(sample_folder()) for path in request.paths):
+        from mlhet.files.samples import write_samples
+
+        write_samples(sample_folder(), replace=True)
+    values = {flag: tuple(words) for flag, words in request.values.items()} | {"FILE": tuple(request.paths)}
+    table, others = OpenTable({}), dict[str, tuple[str, ...]]()
+    Choices(others, table.values).restore(values)
+    tables = [table.read(at) for at in range(len(table.files))]
+    if request.pane in ("", "Data"):
+        table.guessed = guessed_roles(tables[0])
+    pane = request.pane or ("Effect" if len(table.guessed) == 2 else "Data")
+    return Visit(pane, "", values if others else {}, table)
+
+
+def open_files(request: OpenFiles, origin: Pane) -> None:
+    """`origin` is the pane that is told how it goes."""
+
+    def read(job: Job) -> None:
+        problem, setting = (
+            job.problem(by_label(READING.values())),
+            READING.get(getattr(job.error, "option", "")),
+        )
+        origin.withdraw(reading)
+        if not job.error:
+            origin.sitting.remember(job.value.table)
+            origin.post_message(job.value)
+        elif not (setting and origin.is_in_front):
+            origin.complain(problem)
+        elif choices := fixed_choices(setting):
+            chooser = Chooser(Offer(question_for(setting), choices, reason=problem))
+            origin.app.push_screen(chooser, lambda words: again(setting.flag, words))
+        else:
+            prompt = Prompt(setting.option.label, problem)
+            origin.app.push_screen(prompt, lambda text: again(setting.flag, text and [text]))
+
+    def again(flag: str, words: Sequence[str] | None) -> None:
+        if words:
+            open_files(OpenFiles(request.paths, request.pane, {**request.values, flag: words}), origin)
+
+    reading = f"Reading {Path(request.paths[0]).name}..."
+    origin.say(reading, unless_speaking=True)
+    origin.shell.type_ahead.hold(Job(origin, lambda work: _read(request, work), read).is_running)

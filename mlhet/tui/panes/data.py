@@ -1,0 +1,293 @@
+"""The open tables: look at one, give its columns roles, filter it, join another, and choose an analysis."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.strip import Strip
+from textual.widget import Widget
+
+from mlhet.core.data.table import Table
+from mlhet.tui.dialogs.chooser import Chooser
+from mlhet.tui.dialogs.file_chooser import FileChooser
+from mlhet.tui.dialogs.prompt import Prompt
+from mlhet.tui.job import Job
+from mlhet.tui.panes.pane import Pane, Visit
+from mlhet.tui.state.columns import is_classes
+from mlhet.tui.state.command_line import Values, fixed_choices
+from mlhet.tui.state.offer import Offer
+from mlhet.tui.state.roles import ROLES, USES, Use, roles_by_column
+from mlhet.tui.state.tables import READING, OpenTable
+from mlhet.tui.state.wording import by_label
+from mlhet.tui.theme import ACCENT, MUTED
+from mlhet.tui.widgets.grid import DataGrid
+from mlhet.tui.widgets.lines import LineView, line, shortened
+from mlhet.tui.widgets.tabs import TabStrip
+
+_NO_ROLE = "no role"
+_HOW_TO_READ = ("--sheet", "--decimal", "--header", "--na")
+
+
+class _Legend(LineView):
+    """The keys of the roles, and what can be asked of the table as it stands."""
+
+    ready: Sequence[Use] = ()
+
+    def draw(self, width: int, height: int) -> list[Strip]:
+        gap = " " * (1 + (width > 100))
+        keys = (line(gap, (role.key, f"bold {ACCENT}"), (f" {role.name}", MUTED)) for role in ROLES)
+        questions = "  ".join(use.question for use in self.ready)
+        text = shortened(
+            questions or "Give the columns roles by these keys, or let an analysis ask.", width - 8
+        )
+        return [line(" ", ("Enter ", f"bold {ACCENT}"), (text, "bold" if questions else MUTED)), line(*keys)]
+
+
+class DataPane(Pane):
+    NAME = "Data"
+    ABOUT = (
+        "The whole table, with each column's kind, distribution and gaps. A key gives the column under the "
+        "cursor a role, and Enter offers the analyses. Roles, filters and joins hold in every pane. A role "
+        "with a question mark was guessed."
+    )
+    OPENS_FILES = True
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(
+            "enter", "analyse", "Analyse", key_display="Enter", tooltip="Choose what to ask of this table"
+        ),
+        Binding("ctrl+r", "run", show=False),
+        Binding("r", "list_roles", "Role", tooltip="Give this column a role"),
+        *(Binding(role.key, f"role({role.name!r})", show=False) for role in ROLES),
+        Binding("delete,backspace", f"role({_NO_ROLE!r})", show=False),
+        Binding("slash,f", "filter", "Filter", key_display="/", tooltip="Keep some rows, in every analysis"),
+        Binding("j", "join", "Join", tooltip="Add the columns of another file"),
+        Binding("u", "undo", "Undo", tooltip="Take back the last filter or join"),
+        Binding("less_than_sign", "sort(False)", "Sort", key_display="< >", tooltip="Lowest first"),
+        Binding(
+            "greater_than_sign", "sort(True)", "Sort, highest first", show=False, tooltip="By this column"
+        ),
+        Binding("n", "find", "Find a column", show=False, tooltip="Go to a column by its name"),
+        Binding("escape", "reading", "Settings", key_display="Esc", tooltip="How the file is read"),
+        Binding(
+            "right_square_bracket",
+            "next_table(1)",
+            "Tables",
+            key_display="[ ]",
+            tooltip="The next open table",
+        ),
+        Binding("left_square_bracket", "next_table(-1)", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tabs, self.grid, self.legend = TabStrip(), DataGrid(), _Legend(id="legend")
+        self._file = 0
+        self._reading: Job | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self.tabs, self.grid, self.legend, self.hint)
+
+    @property
+    def table(self) -> OpenTable:
+        assert self.sitting.current  # or the app shows the start screen
+        return self.sitting.current
+
+    def _files(self) -> list[tuple[OpenTable, int]]:
+        return [(table, at) for table in self.sitting.tables for at in range(len(table.files))]
+
+    def receive(self, visit: Visit) -> None:
+        if visit.table:
+            self.sitting.turn_to(visit.table, is_unplaced=True)
+
+    def enter(self) -> None:
+        self._file = self._file if self._file < len(self.table.files) else 0
+        files = self._files()
+        self.tabs.display = len(files) > 1
+        self.tabs.show(
+            [Path(table.files[at]).name for table, at in files], files.index((self.table, self._file))
+        )
+        self.give_focus(self.grid)
+        self._read({})
+
+    def enter_again(self) -> None:
+        self.post_message(Visit("Start"))
+
+    def stops(self) -> list[Widget]:
+        return [self.grid]
+
+    def _read(self, changes: Values) -> None:
+        """The changes are kept only if the file can be read with them."""
+
+        def read(job: Job) -> None:
+            if job is not self._reading:
+                return
+            if job.error:
+                self.complain(job.problem(by_label(READING.values())))
+                if not changes:
+                    self.grid.table, self.grid.title = None, table.name
+                    self.grid.redraw()
+                return
+            for flag, words in changes.items():
+                table.set(flag, words)
+            self.sitting.is_unplaced |= bool(changes)
+            self._show(job.value)
+
+        table, file = self.table, self._file
+        trial = OpenTable({flag: words for flag, words in (table.values | changes).items() if words})
+        self._reading = Job(self, lambda work: trial.read(file), read)
+        self.shell.type_ahead.hold(self._reading.is_running)
+
+    def _show(self, rows: Table) -> None:
+        values, given = self.table.values, roles_by_column(self.table.values)
+        parts = [
+            Path(self.table.files[self._file]).name,
+            f"{rows.n_rows:,} rows",
+            f"{len(rows.names):,} columns",
+        ]
+        parts += [f"with {Path(path).name}" for path in values.get("--join", ())]
+        parts.append(f"filter: {' and '.join(values.get('--where', ['none']))}")
+        self.grid.title = (", " if self.shell.ascii_only else " · ").join(parts)
+        self.grid.roles = {
+            name: role.name.upper() if name in given else f"{role.name}?"
+            for name, role in roles_by_column(self.table.roles).items()
+        }
+        self.grid.show(rows)
+        self.legend.ready = [use for use in USES if not use.lacking(self.table.roles)]
+        self.legend.redraw()
+
+    def _choose(self, offer: Offer, then: Callable[[str], object]) -> None:
+        self.app.push_screen(Chooser(offer), lambda names: then(names[0]) if names else None)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "undo":
+            return "--where" in self.table.values or "--join" in self.table.values
+        if action == "next_table":
+            return len(self._files()) > 1
+        return self.grid.table is not None or action == "reading"
+
+    # Tables, columns and roles
+
+    def action_next_table(self, step: int) -> None:
+        self.tabs.action_step(step)
+
+    def on_tab_strip_tab_chosen(self, event: TabStrip.TabChosen) -> None:
+        table, self._file = self._files()[event.index]
+        self.sitting.turn_to(table, is_unplaced=True)
+        self.enter()
+
+    def action_find(self) -> None:
+        names = self.grid.table.names if self.grid.table else []
+        offer = Offer("Go to a column", names, self.grid.roles)
+        self._choose(offer, lambda name: self.grid.action_move(0, names.index(name) - self.grid.column))
+
+    def action_sort(self, descending: bool) -> None:
+        def order(work: object) -> np.ndarray:
+            codes = None if column.is_numeric else column.levels_as_written.codes
+            keys = column.values if codes is None else np.where(codes < 0, np.nan, codes)
+            return np.argsort(-keys if descending else keys, kind="stable")
+
+        def ordered(job: Job) -> None:
+            if job.error:
+                self.complain(job.problem())
+            elif self.grid.table is rows:
+                self.grid.reorder(job.value)
+
+        assert (rows := self.grid.table)
+        column = rows.columns[self.grid.column_name]
+        self.shell.type_ahead.hold(Job(self, order, ordered).is_running)
+
+    def action_list_roles(self) -> None:
+        details = {role.name: f"{role.key}  {role.meaning}" for role in ROLES}
+        self._choose(
+            Offer(f"What is {self.grid.column_name}?", [*details, _NO_ROLE], details), self.action_role
+        )
+
+    def action_role(self, name: str) -> None:
+        """Where many columns may have the role, the cursor goes on to the next."""
+        role = next((role for role in ROLES if role.name == name), None)
+        self.table.toggle_role(self.grid.column_name, role)
+        self.sitting.is_unplaced = True
+        if self.grid.table:
+            self._show(self.grid.table)
+        self.grid.action_move(0, bool(role and role.is_shared))
+
+    def _uses(self) -> dict[str, Use]:
+        return {
+            use.question: use for use in sorted(USES, key=lambda use: bool(use.lacking(self.table.roles)))
+        }
+
+    def action_analyse(self) -> None:
+        lacking = {question: use.lacking(self.table.roles) for question, use in self._uses().items()}
+        details = {
+            question: f"will ask for {', '.join(roles)}" if roles else "ready"
+            for question, roles in lacking.items()
+        }
+        self._choose(
+            Offer(f"What do you want to know of {self.table.name}?", list(details), details), self._go
+        )
+
+    def action_run(self) -> None:
+        self._go(next(iter(self._uses())))
+
+    def _go(self, question: str) -> None:
+        use = self._uses()[question]
+        self.post_message(Visit(use.pane, use.command, table=self.table))
+
+    # Filters, joins and the way that the file is read
+
+    def _add(self, changes: dict[str, str]) -> None:
+        self._read({flag: (*self.table.values.get(flag, ()), word) for flag, word in changes.items()})
+
+    def action_filter(self) -> None:
+        name, summary = self.grid.column_name, self.grid.summary
+        start = f"{name}={self.grid.cell}" if summary and is_classes(summary) else name
+        help = "Such as site=A,B or site!=C or age>=65. It holds in every analysis of this table."
+        prompt = Prompt("Keep the rows where", help, start)
+        self.app.push_screen(prompt, lambda text: self._add({"--where": text.strip()}) if text else None)
+
+    def action_join(self) -> None:
+        def read_other(paths: Sequence[str] | None) -> None:
+            if paths:
+                job = Job(
+                    self,
+                    lambda work: OpenTable({"FILE": tuple(paths)}).read(),
+                    lambda job: ask_key(paths[0], job),
+                )
+                self.shell.type_ahead.hold(job.is_running)
+
+        def ask_key(path: str, job: Job) -> None:
+            if job.error:
+                self.complain(job.problem())
+            elif self.is_in_front and self.grid.table:
+                here, theirs = self.grid.column_name, job.value.names
+                keys = {name: "in both files" for name in self.grid.table.names if name in theirs}
+                keys |= {f"{here}={name}": f"{name} in {Path(path).name}" for name in theirs if name != here}
+                offer = Offer("Which column matches the rows?", list(keys), keys, takes_text=True)
+                self._choose(offer, lambda key: self._add({"--join": path, "--on": key}))
+
+        self.app.push_screen(FileChooser("Which file has the columns to add?"), read_other)
+
+    def action_undo(self) -> None:
+        flags = ["--where"] if "--where" in self.table.values else ["--join", "--on"]
+        self._read({flag: self.table.values.get(flag, ())[:-1] for flag in flags})
+
+    def action_reading(self) -> None:
+        def ask(label: str) -> None:
+            setting = settings[label]
+            now = ",".join(self.table.values.get(setting.flag, ()))
+            if choices := fixed_choices(setting):
+                offer = Offer(label, choices, chosen=[now], reason=setting.option.help)
+                self._choose(offer, lambda word: self._read({setting.flag: (word,)}))
+            else:
+                prompt = Prompt(label, setting.option.help, now)
+                self.app.push_screen(
+                    prompt,
+                    lambda text: None if text is None else self._read({setting.flag: (text,) * bool(text)}),
+                )
+
+        settings = {READING[flag].option.label: READING[flag] for flag in _HOW_TO_READ}
+        details = {label: ", ".join(self.table.values.get(each.flag, ())) for label, each in settings.items()}
+        self._choose(Offer("How should the file be read?", list(settings), details), ask)

@@ -1,0 +1,266 @@
+"""A pane with a command's settings: a drawer of fields, sliders beside the result, and questions."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import ClassVar, NamedTuple
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+
+from mlhet.commands.catalog import settings_of
+from mlhet.core.data.options import Option, Setting
+from mlhet.core.errors import Wording, worded
+from mlhet.tui.dialogs.chooser import Chooser
+from mlhet.tui.dialogs.file_chooser import FileChooser
+from mlhet.tui.job import Job
+from mlhet.tui.panes.saving import SavingPane
+from mlhet.tui.state.command_line import Values, fixed_choices, takes_several
+from mlhet.tui.state.offer import Offer
+from mlhet.tui.state.tables import Choices, OpenTable
+from mlhet.tui.state.wording import by_label, question_for
+from mlhet.tui.widgets.choice_list import ChoiceList
+from mlhet.tui.widgets.fields import Field, Picker
+from mlhet.tui.widgets.form import Form
+from mlhet.tui.widgets.slider import Slider
+
+MORE = Setting("more", Option("More settings", "Show the settings that are seldom needed."), bool, False)
+OPEN_A_FILE = "Open a file…"
+_LEAST_WIDTH_FOR_A_SIDEBAR = 130
+
+
+class Task(NamedTuple):
+    """One of the commands that a pane offers."""
+
+    command: str
+    title: str
+    about: str = ""
+
+
+class SettingsPane(SavingPane):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "to_settings", "Settings", key_display="Esc", tooltip="Go to the settings"),
+        Binding("escape", "to_result", "Result", key_display="Esc", tooltip="Go back to the result"),
+        Binding("up", "step_within(-1)", show=False),
+        Binding("down", "step_within(1)", show=False),
+    ]
+
+    command_name: str
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.form = Form(id="settings")
+        self.form.border_title = "Settings"
+        self.sliders = Form(self.make_slider, id="sliders")
+        self.question = ChoiceList(Offer("", ()))
+        self.form.display = self.question.display = False
+        self.asked: Setting | None = None
+        self.wrong: str | None = None
+        """The flag of the setting that the last error was about."""
+        self.in_use: Values = {}
+        self._shows_all = False
+
+    @property
+    def choices(self) -> Choices:
+        raise NotImplementedError
+
+    @property
+    def table(self) -> OpenTable | None:
+        """Where the columns that its settings name are."""
+        return OpenTable(self.choices.values) if self.choices.get("FILE") else None
+
+    def settings(self) -> Sequence[Setting]:
+        return settings_of(self.command_name)
+
+    def setting(self, flag: str | None) -> Setting | None:
+        return next((setting for setting in self.settings() if setting.flag == flag), None)
+
+    @property
+    def wording(self) -> Wording:
+        return by_label(self.settings())
+
+    def changed(self, setting: Setting, words: tuple[str, ...], is_step: bool = False) -> None:
+        raise NotImplementedError
+
+    def result_stops(self) -> list[Widget]:
+        """The parts of the pane besides the settings, from the top down."""
+        raise NotImplementedError
+
+    def focus_result(self) -> None:
+        raise NotImplementedError
+
+    # Fields and sliders
+
+    def slider_settings(self) -> Sequence[Setting]:
+        return ()
+
+    def make_slider(self, setting: Setting) -> Field:
+        return Slider(setting)
+
+    def form_settings(self) -> Sequence[Setting]:
+        """A rare setting stays out of sight unless it is set, at fault or being edited."""
+        editing = self.form.focused.setting.flag if self.form.focused else None
+        in_sight = {*self.choices.values, self.wrong, editing}
+        usual = [setting for setting in self.settings() if not setting.option.rare]
+        rare = [setting for setting in self.settings() if setting.option.rare]
+        return [
+            *usual,
+            *[MORE] * bool(rare),
+            *(each for each in rare if self._shows_all or each.flag in in_sight),
+        ]
+
+    def show_settings(self) -> None:
+        values = self.choices.values | {MORE.flag: ("yes",) * self._shows_all}
+        self.sliders.show(self.slider_settings(), values, self.in_use, self.wrong)
+        if self.form.display:
+            self.form.show(self.form_settings(), values, self.in_use, self.wrong)
+
+    @property
+    def has_sidebar(self) -> bool:
+        return self.app.size.width >= _LEAST_WIDTH_FOR_A_SIDEBAR
+
+    def _place_form(self, is_wanted: bool = False) -> None:
+        """On a narrow screen it lies over the result, and only while it is in use."""
+        self.form.set_class(not self.has_sidebar, "-drawer")
+        is_shown = is_wanted or self.has_sidebar or self.form.focused is not None
+        if is_shown != self.form.display:
+            self.form.display = is_shown
+            self.show_settings()
+
+    def on_resize(self) -> None:
+        self._place_form()
+        self.show_settings()
+
+    def on_descendant_focus(self) -> None:
+        self._place_form()
+
+    def on_field_value_changed(self, event: Field.ValueChanged) -> None:
+        if event.setting is MORE:
+            self._shows_all = event.words == ("yes",)
+            self.show_settings()
+        elif event.setting in self.settings():
+            self.changed(event.setting, event.words, event.is_step)
+
+    def explanation(self) -> tuple[str, str] | None:
+        found = super().explanation()
+        return found and (found[0], worded(found[1], self.wording))
+
+    # Getting about
+
+    def focus_field(self, flag: str | None = None, *, last: bool = False) -> None:
+        if slider := self.sliders.field(flag):
+            self.give_focus(slider)
+        elif self.display:
+            self._place_form(is_wanted=True)
+            self.show_settings()
+            field = self.form.field(flag) or self.form.fields[-last]
+            self.give_focus(field.control)
+            self.call_after_refresh(field.scroll_visible, animate=False)
+
+    def stops(self) -> list[Widget]:
+        return [*self.result_stops(), *(field.control for field in self.form.fields if self.form.display)]
+
+    def action_step_focus(self, step: int) -> None:
+        """Tab opens the drawer as it comes to it."""
+        is_at_end = self.screen.focused is self.result_stops()[-1 if step > 0 else 0]
+        if is_at_end:
+            self.focus_field(last=step < 0)
+        else:
+            super().action_step_focus(step)
+
+    def action_step_within(self, step: int) -> None:
+        """Up and Down keep to the settings, or to the result."""
+        stops = [field.control for field in self.form.fields] if self.form.focused else self.result_stops()
+        if self.screen.focused in stops:
+            at = stops.index(self.screen.focused) + step
+            self.give_focus(stops[at % len(stops) if self.form.focused else min(max(at, 0), len(stops) - 1)])
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        is_in_form = self.form.focused is not None
+        return {"to_settings": not is_in_form, "to_result": is_in_form}.get(action, True)
+
+    def action_to_settings(self) -> None:
+        if self.finished:
+            self.stop_asking()
+        self.focus_field(self.wrong if not self.sliders.field(self.wrong) else None)
+
+    def action_to_result(self) -> None:
+        self.focus_result()
+
+    # Lists of choices: on request in a dialog, or as a question that must be answered
+
+    def offer_for(self, setting: Setting) -> Offer:
+        """It may read the file, so it is called from a job."""
+        chosen = self.choices.get(setting.flag)
+        if setting.option.role == "input":
+            return Offer(question_for(setting), [OPEN_A_FILE])
+        if fixed_choices(setting) or not (table := self.table):
+            return Offer(
+                question_for(setting), fixed_choices(setting), chosen=chosen, many=takes_several(setting)
+            )
+        from mlhet.tui.state.columns import offer_for
+
+        owner = setting.option.level_of
+        return offer_for(setting, table, chosen, self.choices.get(owner) or self.in_use.get(owner, ()))
+
+    def on_picker_list_wanted(self, event: Picker.ListWanted) -> None:
+        setting = event.setting
+
+        def offer(job: Job) -> None:
+            if job.error:
+                self.complain(job.problem(self.wording))
+            elif self.is_in_front:
+                offer = replace(job.value, reason=worded(setting.option.help, self.wording))
+                self.app.push_screen(Chooser(offer), lambda names: self.answered(setting, names))
+
+        if setting.option.role == "input":
+            self.answered(setting, (OPEN_A_FILE,))
+        elif setting.option.role and not self.table:
+            self.say("Choose a file first: Ctrl+O.")
+        else:
+            self.shell.type_ahead.hold(Job(self, lambda work: self.offer_for(setting), offer).is_running)
+
+    def ask(self, setting: Setting, reason: str) -> None:
+        def offer(job: Job) -> None:
+            if self.asked is not setting:
+                return
+            if job.error:
+                self.stop_asking()
+                self.complain(reason)
+                self.focus_field(setting.flag)
+            else:
+                self.question.ask(replace(job.value, reason=job.value.reason or reason))
+                self._show_question(True)
+                self.focus_result()
+
+        self.asked = setting
+        self.shell.type_ahead.hold(Job(self, lambda work: self.offer_for(setting), offer).is_running)
+
+    def _show_question(self, is_shown: bool) -> None:
+        self.question.display = is_shown
+        self.set_class(is_shown, "-asking")
+
+    def stop_asking(self) -> None:
+        self.asked = None
+        if self.question.display:
+            had_focus = self.question.entry is self.screen.focused
+            self._show_question(False)
+            if had_focus:
+                self.focus_result()
+
+    def on_choice_list_answered(self, event: ChoiceList.Answered) -> None:
+        if self.asked:
+            self.answered(self.asked, event.names)
+
+    def answered(self, setting: Setting, names: tuple[str, ...] | None) -> None:
+        if names == (OPEN_A_FILE,):
+            chooser = FileChooser(
+                question_for(setting), self.choices.get(setting.flag), many=takes_several(setting)
+            )
+            self.app.push_screen(chooser, lambda paths: self.answered(setting, paths))
+        elif names is not None and setting in self.settings():
+            self.changed(setting, names)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is not None and event.widget.id == "context":
+            self.action_to_settings()

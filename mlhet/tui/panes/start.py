@@ -1,0 +1,170 @@
+"""The first screen: the questions with their samples, recent files, and runs to resume."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import OptionList, Static
+from textual.widgets.option_list import Option
+
+from mlhet.files.preferences import RecentFile
+from mlhet.tui.job import Job
+from mlhet.tui.panes.pane import OpenFiles, Pane, Visit
+from mlhet.tui.state.roles import ROLE_OF_FLAG
+from mlhet.tui.state.samples import SAMPLES
+from mlhet.tui.widgets.name_list import NameList
+from mlhet.views.text import plain
+
+_NAME = """\
+┏┳┓╻  ╻ ╻┏━╸╺┳╸
+┃┃┃┃  ┣━┫┣╸  ┃
+╹ ╹┗━╸╹ ╹┗━╸ ╹"""
+_PURPOSE = (
+    "Effect sizes of classifiers,",
+    "heterogeneity between sites,",
+    "and rules for who gets which treatment.",
+)
+_MOST_RUNS = 3
+_TITLE_WIDTH = 38
+
+
+class _Start(NamedTuple):
+    title: str
+    detail: str = ""
+    hint: str = ""
+    action: Callable[[], object] | None = None
+    """None for a heading."""
+
+
+class StartPane(Pane):
+    NAME = "Start"
+    ABOUT = (
+        "Start from a question, on simulated data, or open a table of your own with Ctrl+O. A file of labels "
+        "and scores goes straight to its effect sizes; any other is shown in Data."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right", "choose", "Start", key_display="Enter"),
+        Binding("ctrl+r", "resume", "Resume", key_display="^r", tooltip="Resume the last unfinished run"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.list = NameList(can_focus=True)
+        self._entries: list[_Start] = []
+        self._runs: list[_Start] = []
+
+    def compose(self) -> ComposeResult:
+        rows = ["", "m l h e t", ""] if self.shell.ascii_only else _NAME.splitlines()
+        title = Content("\n").join(
+            Content.assemble((row.ljust(19), "bold $primary"), (words, "$muted"))
+            for row, words in zip(rows, _PURPOSE, strict=True)
+        )
+        yield from (Vertical(Static(title, id="name"), self.list), self.hint)
+
+    def _starts(self) -> Iterator[_Start]:
+        post = self.post_message
+        yield _Start("Samples")
+        for sample in SAMPLES:
+            hint = f"Opens simulated data in {sample.pane}."
+            opening = partial(post, OpenFiles(sample.paths(), sample.pane, sample.values))
+            yield _Start(sample.question, " + ".join(sample.files), hint, opening)
+        hint = "Sliders for the accuracy at a new site, and for the size of a study."
+        yield _Start("How large must my study be?", "needs no data", hint, partial(post, Visit("Calculator")))
+        yield _Start("Your files")
+        kinds = "CSV, Excel, R, Stata, SPSS, SAS, …"
+        yield _Start(
+            "Open a file…", kinds, "Ctrl+O does this in every pane.", partial(self.app.run_action, "open")
+        )
+        for file in self.sitting.preferences.recent:
+            opening = partial(post, OpenFiles([_near(file.path)], file.pane, file.roles))
+            yield _Start(Path(file.path).name, _roles_text(file), file.path, opening)
+        if self._runs:
+            yield from (_Start("Unfinished runs"), *self._runs)
+
+    def enter(self) -> None:
+        self._list()
+        self.give_focus(self.list)
+        if os.path.isdir("mlhet-runs"):  # noqa: PTH112
+            self.shell.type_ahead.hold(Job(self, lambda work: self._find_runs(), self._found).is_running)
+
+    def _list(self) -> None:
+        def option(start: _Start, is_first: bool) -> Option:
+            title, detail = (plain(text, self.shell.ascii_only) for text in start[:2])
+            if not start.action:
+                return Option(
+                    Content("\n" * (not is_first and self.app.size.height > 20) + title), disabled=True
+                )
+            return Option(Content.assemble(f"  {title}  ".ljust(_TITLE_WIDTH), (detail, "dim")))
+
+        at, self._entries = self.list.highlighted or 1, list(self._starts())
+        self.list.set_options(option(start, not place) for place, start in enumerate(self._entries))
+        self.list.highlighted = at if at < len(self._entries) and self._entries[at].action else 1
+
+    def _find_runs(self) -> list[_Start]:
+        from mlhet.runs.listing import list_runs
+        from mlhet.tui.state.earlier_runs import question_of, resuming_values
+
+        return [
+            _Start(
+                f"Resume {run.finished:,} of {run.requested:,}",
+                question_of(run.setup.study),
+                f"Stored in {run.folder}.",
+                partial(self.post_message, Visit("Runs", f"run {run.setup.study}", resuming_values(run))),
+            )
+            for run in [run for run in list_runs() if run.state == "unfinished"][:_MOST_RUNS]
+        ]
+
+    def _found(self, job: Job) -> None:
+        self._runs = job.value or []
+        self._list()
+        self.refresh_bindings()
+
+    def on_option_list_option_highlighted(self) -> None:
+        self.show_hint()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.action_choose()
+
+    def action_choose(self) -> None:
+        if action := self._entries[self.list.highlighted or 0].action:
+            self.app.call_later(action)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "resume" or bool(self._runs)
+
+    def action_resume(self) -> None:
+        self.list.highlighted = self._entries.index(self._runs[0])
+        self.action_choose()
+
+    def stops(self) -> list[Widget]:
+        return [self.list]
+
+    def usual_hint(self) -> str:
+        return self._entries[self.list.highlighted or 0].hint if self._entries else ""
+
+    def menu(self) -> Iterable[tuple[str, str, Callable[[], object]]]:
+        for sample in SAMPLES:
+            opening = partial(self.post_message, OpenFiles(sample.paths(), sample.pane, sample.values))
+            yield f"Sample: {sample.question}", " + ".join(sample.files), opening
+
+
+def _near(name: str) -> str:
+    """Relative, if the file is under this folder."""
+    return str(Path(name).relative_to(Path.cwd())) if Path(name).is_relative_to(Path.cwd()) else name
+
+
+def _roles_text(file: RecentFile) -> str:
+    roles = {
+        ROLE_OF_FLAG[flag].name: names for flag, names in file.roles.items() if flag in ROLE_OF_FLAG and names
+    }
+    parts = [
+        f"{len(names)} {role}s" if len(names) > 1 else f"{role} {names[0]}" for role, names in roles.items()
+    ]
+    return ": ".join(filter(None, [file.pane, ", ".join(parts)])) or str(Path(_near(file.path)).parent)

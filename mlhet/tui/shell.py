@@ -1,0 +1,70 @@
+"""The app's dealings with the terminal and with Textual, and what every widget may ask of the app."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from textual import events
+from textual.app import App
+from textual.dom import DOMNode
+from textual.filter import LineFilter
+from textual.widgets import Input
+
+from mlhet.tui.ascii import AsciiFilter
+from mlhet.tui.state.sitting import Sitting
+from mlhet.tui.theme import DARK, LIGHT, named_colours
+from mlhet.tui.type_ahead import TypeAhead
+
+
+class Shell(App[None]):
+    ENABLE_COMMAND_PALETTE = False  # the menu is a list like any other of the app's
+
+    def __init__(self, *, ascii_only: bool) -> None:
+        super().__init__()
+        self.ascii_only = ascii_only
+        self.sitting = Sitting()
+        self.type_ahead = TypeAhead(self, self._deliver)
+        self.fault: Exception | None = None
+        self._last_filters = [AsciiFilter()] if ascii_only else []
+        self.animation_level = "none"
+        self.ansi_theme_dark, self.ansi_theme_light = named_colours(DARK), named_colours(LIGHT)
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        self.theme = (LIGHT if self.sitting.preferences.light else DARK).name
+
+    def action_switch_theme(self) -> None:
+        preferences = self.sitting.preferences
+        preferences.light = not preferences.light
+        self.theme = (LIGHT if preferences.light else DARK).name
+        preferences.save()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.type_ahead.add(event)
+        else:
+            await super().on_event(event)
+
+    async def _deliver(self, key: events.Event) -> None:
+        self.before_key()
+        await super().on_event(key)
+
+    def before_key(self) -> None:
+        """Before each key is acted on."""
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if isinstance(event.widget, Input):
+            event.widget.cursor_blink = False  # or an idle screen would be sent twice a second
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *self._last_filters]
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual's crash screen prints local variables, which may be patients' data.
+
+        It has no public way to turn that off. `test_a_crash_shows_no_variables` fails if this name goes.
+        """
+        self.fault = self.fault or error
+        self.exit(return_code=1)
+
+
+def shell_of(node: DOMNode) -> Shell:
+    return cast(Shell, node.app)

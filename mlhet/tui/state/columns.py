@@ -1,0 +1,101 @@
+"""A table's columns in a few words each, and as the answers to a question."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from math import ceil
+
+from mlhet.core.data.options import Setting
+from mlhet.core.data.summary import ColumnSummary, summarise
+from mlhet.core.data.table import Table
+from mlhet.core.errors import InputError
+from mlhet.tui.state.command_line import takes_several
+from mlhet.tui.state.offer import Offer
+from mlhet.tui.state.roles import ROLE_OF_FLAG, roles_by_column
+from mlhet.tui.state.tables import OpenTable
+from mlhet.tui.state.wording import question_for
+
+_MOST_CELLS_DESCRIBED = 3_000_000
+_FEW_LEVELS = 3
+_MOST_CLASSES = 30
+
+
+def is_classes(summary: ColumnSummary) -> bool:
+    return 0 < len(summary.levels) <= (_FEW_LEVELS + 2 if summary.is_numeric else _MOST_CLASSES)
+
+
+def bars(counts: Sequence[int], ascii_only: bool) -> str:
+    heights = " ..::**##" if ascii_only else " ▁▂▃▄▅▆▇█"
+    return "".join(heights[ceil(8 * count / (max(counts) or 1))] for count in counts)
+
+
+def described(summary: ColumnSummary) -> str:
+    if is_classes(summary):
+        text = ", ".join(f"{name} ({count:,})" for name, count in summary.levels[:4])
+        text += f" and {len(summary.levels) - 4} more" * (len(summary.levels) > 4)
+    elif summary.histogram:
+        text = f"numbers from {summary.low:.4g} to {summary.high:.4g}, median {summary.median:.4g}"
+    else:
+        text = summary.problem or (f"text, {len(summary.levels):,} values" if summary.levels else "text")
+    return text + f"; {summary.n_missing:,} missing" * bool(summary.n_missing)
+
+
+def guessed_roles(table: Table) -> dict[str, tuple[str, ...]]:
+    """The label and the scores, as far as `effect` would find them by itself."""
+    from mlhet.files.scores import guess_columns
+
+    label, scores = guess_columns(table)
+    return {
+        flag: tuple(names)
+        for flag, names in (("--label", [label] if label else []), ("--score", scores))
+        if names
+    }
+
+
+def offer_for(setting: Setting, table: OpenTable, chosen: Sequence[str], owner: Sequence[str] = ()) -> Offer:
+    """The columns that a setting could name, or the values of the column `owner`. It reads the file."""
+    rows, many = table.read(), takes_several(setting)
+    if setting.option.role == "level":
+        owner = owner or guessed_roles(rows).get(setting.option.level_of, ())
+        if not owner:
+            raise InputError(f"Choose {setting.option.level_of} first.", setting.option.level_of)
+        return _levels(setting, rows, owner[0], chosen)
+
+    summaries = {}
+    if rows.n_rows * len(rows.names) <= _MOST_CELLS_DESCRIBED and len(rows.names) <= 1000:
+        summaries = {name: summarise(rows[name]) for name in rows.names}
+    role, roles = ROLE_OF_FLAG.get(setting.flag), roles_by_column(table.values)
+    taken = {name: other.name for name, other in roles.items() if other is not role}
+
+    def is_unusual(name: str) -> bool:
+        if not (role and role.usually and name in summaries):
+            return False
+        is_names = is_classes(summaries[name]) or not summaries[name].is_numeric
+        return is_names if role.usually == "numbers" else not is_classes(summaries[name])
+
+    def unlikeliness(name: str) -> tuple[bool, ...]:
+        return name in taken, name.casefold() != setting.name, is_unusual(name)
+
+    # So that marking all the columns does not make a marker of the outcome.
+    names = [
+        name for name in rows.names if not (many and taken.get(name) in ("arm", "outcome", "event", "id"))
+    ]
+    details = {name: described(summary) for name, summary in summaries.items()}
+    details |= {name: f"the {used}; {details.get(name, '')}".strip("; ") for name, used in taken.items()}
+    if len(table.files) > 1 and role and role.name == "site":
+        names, details = ["file", *names], details | {"file": "each file is one"}
+    return Offer(
+        question_for(setting), sorted(names, key=unlikeliness), details, chosen, many, takes_text=True
+    )
+
+
+def _levels(setting: Setting, rows: Table, owner: str, chosen: Sequence[str]) -> Offer:
+    column = rows[owner if rows.knows(owner) else owner.partition("=")[0]]
+    levels = column.levels_as_written
+    with suppress(InputError):
+        levels = column.levels()
+    counts = dict(zip(levels.names, levels.counts.tolist(), strict=True))
+    question = question_for(setting)
+    if len(counts) <= _FEW_LEVELS and not takes_several(setting):
+        question = f"{question[:-1]}: {' or '.join(f'{name} ({n:,})' for name, n in counts.items())}?"
+    details = {name: f"{count:,} rows of {column.name}" for name, count in counts.items()}
+    return Offer(question, list(counts), details, chosen, takes_several(setting), takes_text=True)

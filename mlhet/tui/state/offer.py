@@ -1,0 +1,18 @@
+"""A question with the answers to choose from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Offer:
+    question: str
+    names: Sequence[str]
+    details: Mapping[str, str] = field(default_factory=dict)
+    """A few words beside a name."""
+    chosen: Sequence[str] = ()
+    many: bool = False
+    reason: str = ""
+    """Why it is asked, or what the answer is for."""
+    takes_text: bool = False
+    """Whether what is typed will do when no name matches, as a pattern of columns does."""

@@ -1,0 +1,60 @@
+"""What a column can be to an analysis, and the analyses that a table's roles allow."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+
+class ColumnRole(NamedTuple):
+    key: str
+    name: str
+    meaning: str
+    flags: tuple[str, ...]
+    """The options that it fills in."""
+    is_shared: bool = False
+    """Whether several columns can have it."""
+    usually: Literal["", "names", "numbers"] = ""
+    """The kind of column that is offered first."""
+
+
+ROLES = (
+    ColumnRole("l", "label", "The true class of each subject", ("--label",), usually="names"),
+    ColumnRole("s", "score", "A classifier's output", ("--score",), True, "numbers"),
+    ColumnRole("g", "site", "A site, or another group", ("--site", "--by"), usually="names"),
+    ColumnRole("i", "id", "What names each subject", ("--id",)),
+    ColumnRole("a", "arm", "The arm that a patient was randomised to", ("--arm",), usually="names"),
+    ColumnRole("o", "outcome", "A trial's result, or the time to an event", ("--outcome",)),
+    ColumnRole("e", "event", "Whether that time ended in the event", ("--event",), usually="names"),
+    ColumnRole("m", "marker", "Measured before randomisation", ("--markers", "--candidates"), True),
+    ColumnRole("c", "covariate", "To adjust the sites' comparison for", ("--covariates",), True),
+    ColumnRole("x", "left out", "No feature, in the sites' comparison", ("--exclude",), True),
+)
+ROLE_OF_FLAG = {flag: role for role in ROLES for flag in role.flags}
+
+
+class Use(NamedTuple):
+    question: str
+    pane: str
+    command: str
+    needs: tuple[str, ...]
+    """Flags, each as often as it needs a column."""
+
+    def lacking(self, values: Mapping[str, Sequence[str]]) -> list[str]:
+        short = [flag for flag in self.needs if len(values.get(flag, ())) < self.needs.count(flag)]
+        return [
+            ROLE_OF_FLAG[flag].name if short.count(flag) == 1 else f"two {ROLE_OF_FLAG[flag].name}s"
+            for flag in dict.fromkeys(short)
+        ]
+
+
+_TRIAL = ("--arm", "--outcome", "--markers")
+USES = (
+    Use("How strong is this classifier?", "Effect", "effect", ("--label", "--score")),
+    Use("Is one score better than another?", "Compare", "compare", ("--label", "--score", "--score")),
+    Use("Will a classifier hold at another site?", "Sites", "het sites", ("--label", "--site")),
+    Use("Who benefits from the treatment?", "Trial", "itr explore", _TRIAL),
+    Use("Which rule should choose the treatment?", "Trial", "itr fit", _TRIAL),
+)
+
+
+def roles_by_column(values: Mapping[str, Sequence[str]]) -> dict[str, ColumnRole]:
+    return {name: role for flag, role in reversed(ROLE_OF_FLAG.items()) for name in values.get(flag, ())}

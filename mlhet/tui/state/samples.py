@@ -1,0 +1,30 @@
+"""The questions that mlhet answers, each with simulated data to try it on."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from mlhet.tui.state.sitting import sample_folder
+
+
+class SampleQuestion(NamedTuple):
+    question: str
+    pane: str
+    files: tuple[str, ...]
+    values: Mapping[str, tuple[str, ...]] = {}
+
+    def paths(self) -> list[str]:
+        return [str(sample_folder() / name) for name in self.files]
+
+
+_MARKERS = ("age", "sex", "bmi", "smoker", "severity", "crp", "albumin", "genotype")
+SAMPLES = (
+    SampleQuestion("How strong is my classifier?", "Effect", ("scores.csv",)),
+    SampleQuestion("Did it hold in a new sample?", "Compare", ("scores.csv", "scores_test.csv")),
+    SampleQuestion("Will it hold at another site?", "Sites", ("sites.csv",)),
+    SampleQuestion(
+        "Who benefits from which treatment?",
+        "Trial",
+        ("trial.csv",),
+        {"--arm": ("arm",), "--outcome": ("improvement",), "--markers": _MARKERS, "--id": ("patient",)},
+    ),
+)

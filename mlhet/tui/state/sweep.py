@@ -1,0 +1,92 @@
+"""A command's answer along one slider. Each point is a run of the command, so there is no formula here."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import reduce
+from typing import Any, NamedTuple
+
+from mlhet.core.data.options import Setting, as_number
+from mlhet.core.errors import InputError
+from mlhet.core.work import Work
+from mlhet.tui.state.command_line import CommandLine, as_words
+from mlhet.views import report_of
+from mlhet.views.report import Curves, Series
+
+_MOST_POINTS = 41
+
+
+class Plotted(NamedTuple):
+    y_label: str
+    keys: Mapping[str, str]
+    """Each curve's name and its key in the command's JSON. `a.b` is `b` within `a`."""
+
+
+class Sweep(NamedTuple):
+    """The other settings are those of `command`."""
+
+    command: CommandLine
+    along: Setting
+    plotted: Plotted
+
+    @property
+    def key(self) -> object:
+        """Moving along the curve does not change it."""
+        others = tuple(each for each in self.command.given if each[0] != self.along)
+        return self.command.name, others, self.along.flag, tuple(self.plotted.keys)
+
+    @property
+    def here(self) -> float:
+        return as_number(next(iter(self.command.values.get(self.along.flag, ())), self.along.default))
+
+    def places(self) -> list[float]:
+        low, high, step = self.along.option.slider or (0, 1, 1)
+        steps = round((high - low) / step)
+        every = math.ceil(steps / (_MOST_POINTS - 1))
+        return [float(f"{low + at * step:.10g}") for at in (*range(0, steps, every), steps)]
+
+    def compute(self, work: Work) -> list[list[float]]:
+        """For each place, each curve's value. It has a gap where the command refuses the value."""
+        rows = []
+        for x in self.places():
+            work.check()
+            rows.append([math.nan] * len(self.plotted.keys))
+            with suppress(InputError):
+                command = CommandLine.of(
+                    self.command.name, self.command.values | {self.along.flag: as_words(x)}
+                )
+                rows[-1] = figures(report_of(command.run(work).result).data, self.plotted.keys.values())
+        return rows
+
+
+def figures(data: Mapping[str, Any], keys: Iterable[str]) -> list[float]:
+    def within(value: Any, key: str) -> Any:
+        return value.get(key) if isinstance(value, Mapping) else getattr(value, key, None)
+
+    found = (reduce(within, key.split("."), data) for key in keys)
+    return [as_number(getattr(value, "value", value)) for value in found]
+
+
+class Traced(NamedTuple):
+    """A sweep with its curves' values, and with those of the result that it goes through."""
+
+    sweep: Sweep
+    rows: Sequence[Sequence[float]]
+    data: Mapping[str, Any]
+    name: str = ""
+    """Of a pinned result, which shows its first curve only."""
+
+
+def chart_of(traces: Sequence[Traced]) -> Curves:
+    along, plotted = traces[0].sweep.along, traces[0].sweep.plotted
+    curves, dots = list[Series](), list[Series]()
+    for trace in traces:
+        now = figures(trace.data, plotted.keys.values())
+        for at, name in enumerate([trace.name] if trace.name else plotted.keys):
+            values = [row[at] for row in trace.rows]
+            if any(map(math.isfinite, values)):
+                dots.append(Series("", [trace.sweep.here], [now[at]], "points", belongs_to=len(curves)))
+                curves.append(
+                    Series(name if len(plotted.keys) + len(traces) > 2 else "", trace.sweep.places(), values)
+                )
+    return Curves(plotted.y_label, along.option.label, "", [*curves, *dots])

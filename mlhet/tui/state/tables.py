@@ -1,0 +1,127 @@
+"""The tables that are open. Every pane that works on one sees the same rows and the same roles."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mlhet.commands.catalog import value_typed
+from mlhet.core.data.options import settings_in
+from mlhet.core.data.reading import Reading
+from mlhet.tui.state.command_line import Values, without_dash
+from mlhet.tui.state.roles import ROLE_OF_FLAG, ROLES, ColumnRole
+
+if TYPE_CHECKING:
+    from mlhet.core.data.table import Table
+
+READING = {setting.flag: setting for setting in settings_in(Reading)}
+
+_ABOUT_COLUMNS = (*ROLE_OF_FLAG, "--positive", "--negative", "--good", "--lower-is-better", "--arms")
+_OF_THE_TABLE = {"FILE", *READING, *_ABOUT_COLUMNS}
+_REMEMBERED = (*_ABOUT_COLUMNS, "--sheet", "--decimal", "--header")
+"""A filter or a threshold may hold a subject's own value, so they are not."""
+
+# What the command could not tell to be meant for another file or column. Names of columns it can.
+_RESTS_ON = {
+    "FILE": ("--threshold", "--sheet", "--decimal", "--header"),
+    "--sheet": ("--threshold",),
+    "--score": ("--threshold",),
+    "--label": ("--positive", "--negative"),
+    "--outcome": ("--good", "--lower-is-better", "--horizon"),
+    "--arm": ("--arms", "--treated"),
+}
+_ALTERNATIVES = (("--threshold", "--sensitivity", "--specificity"),)
+
+
+@dataclass(eq=False)
+class OpenTable:
+    values: Values
+    """Its files, how they are read, and the roles of its columns."""
+    others: dict[str, Values] = field(default_factory=lambda: defaultdict(dict))
+    """The rest of the settings, for each kind of analysis."""
+    guessed: Values = field(default_factory=dict)
+    """The roles that an analysis found by itself."""
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.values.get("FILE", ())
+
+    @property
+    def name(self) -> str:
+        return " + ".join(Path(file).name for file in self.files)
+
+    @property
+    def roles(self) -> Values:
+        return self.guessed | self.values
+
+    def remembered(self) -> Values:
+        return {flag: self.values[flag] for flag in _REMEMBERED if flag in self.values}
+
+    def read(self, file: int = 0) -> "Table":
+        """At once, unless the file or the way to read it has changed."""
+        from mlhet.files.tables import keep_tables, read_table
+
+        keep_tables()
+        given = {
+            setting.name: value_typed(setting, self.values[flag])
+            for flag, setting in READING.items()
+            if flag in self.values
+        }
+        return read_table(Path(without_dash(self.files[file])), Reading.among(given))
+
+    def toggle_role(self, column: str, role: ColumnRole | None) -> None:
+        """A column has one role at most. Given the one that it has, it loses it."""
+        for each in ROLES:
+            for flag in each.flags:
+                holders = self.values.get(flag, ())
+                others = tuple(name for name in holders if name != column)
+                if each is role and column not in holders:
+                    self.set(flag, (*others, column) if each.is_shared else (column,))
+                elif others != holders:
+                    self.set(flag, others)
+        self.guessed.clear()
+
+    def set(self, flag: str, words: tuple[str, ...]) -> None:
+        for own in self.others.values():  # only to clear what rests on the old value
+            Choices(own, dict(self.values)).set(flag, words)
+        Choices({}, self.values).set(flag, words)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What has been chosen for one command: its own values, and those of its table if it has one."""
+
+    own: Values
+    of_table: Values | None = None
+
+    @property
+    def values(self) -> Values:
+        return self.own | (self.of_table or {})
+
+    def get(self, flag: str) -> tuple[str, ...]:
+        return self._home(flag).get(flag, ())
+
+    def set(self, flag: str, words: Sequence[str]) -> list[str]:
+        """Returns the flags that had to go with the old value."""
+        before = self.get(flag)
+        if tuple(words) == before:
+            return []
+        self._home(flag)[flag] = tuple(words)
+        if not words:
+            del self._home(flag)[flag]
+        for rival in (each for group in _ALTERNATIVES if flag in group for each in group if each != flag):
+            self._home(rival).pop(rival, ())
+        is_first_choice = not before and flag in ("FILE", "--outcome", "--arm")  # the others have a default
+        is_joined = flag == "FILE" and set(before) & set(words)  # as by a test sample
+        outdated = () if is_first_choice or is_joined else _RESTS_ON.get(flag, ())
+        return [other for other in outdated if self._home(other).pop(other, ())]
+
+    def restore(self, values: Values) -> None:
+        for flag in self.values:
+            del self._home(flag)[flag]
+        for flag, words in values.items():
+            self._home(flag)[flag] = words
+
+    def _home(self, flag: str) -> Values:
+        return self.of_table if self.of_table is not None and flag in _OF_THE_TABLE else self.own

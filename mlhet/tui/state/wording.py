@@ -1,0 +1,46 @@
+"""The app names an option by its label, where a shell would name its flag."""
+
+from collections.abc import Iterable
+
+from mlhet.core.data.options import Setting
+from mlhet.core.errors import Cancelled, InputError, Wording
+from mlhet.views.text import error_text, fault_text
+
+_BY_KEY = dict.fromkeys(("--plot", "--output", "--save", "--scores", "--json", "--format"), "Ctrl+S")
+
+
+def _named(label: str, value: str) -> str:
+    return f"“{label}: {value.strip(chr(34))}”" if value else f"“{label}”"
+
+
+def by_name(flag: str, value: str) -> str:
+    """For an option that is no setting of the command at hand."""
+    return _BY_KEY.get(flag) or _named(flag.lstrip("-").replace("-", " ").capitalize(), value)
+
+
+def by_label(settings: Iterable[Setting]) -> Wording:
+    labels = {setting.flag: setting.option.label for setting in settings}
+
+    def wording(flag: str, value: str) -> str:
+        if flag not in labels and (switch := flag.replace("--no-", "--", 1)) in labels:
+            flag, value = switch, "no"
+        return _named(labels[flag], value) if flag in labels else by_name(flag, value)
+
+    return wording
+
+
+def problem_text(error: Exception | None, wording: Wording) -> str:
+    if error is None or isinstance(error, Cancelled):
+        return ""
+    can_be_mended = isinstance(error, InputError | OSError | MemoryError)
+    return error_text(error, wording) if can_be_mended else fault_text(error)
+
+
+def question_for(setting: Setting) -> str:
+    label, is_plural = setting.option.label, setting.repeated or setting.listed
+    noun = "the " + (label if label[1:2].isupper() else label[0].lower() + label[1:]).removeprefix("the ")
+    if setting.option.role == "column":
+        return f"Which columns hold {noun}?" if is_plural else f"Which column holds {noun}?"
+    if setting.option.role == "level":
+        return f"Which {'are' if is_plural else 'is'} {noun}?"
+    return f"Which file holds {noun}?" if setting.option.role == "input" else f"{label}?"

@@ -1,0 +1,164 @@
+"""Choosing one or several names from a list that typing narrows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from rich.cells import cell_len, set_cell_size
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.message import Message
+from textual.widget import Widget
+from textual.widgets import Input, OptionList, Static
+
+from mlhet.tui.shell import shell_of
+from mlhet.tui.state.offer import Offer
+from mlhet.tui.widgets.name_list import NameList
+from mlhet.views.text import plain, plain_lines
+
+_MOST_SHOWN = 300
+_WIDEST_NAMES = 56
+
+
+class _Search(Input):
+    """It leaves the keys that mark names to the list."""
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("home", "submit")
+
+
+class ChoiceList(Widget):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "accept", "Choose", key_display="Enter"),
+        Binding("tab", "mark", "Mark several", key_display="Tab"),
+        Binding("ctrl+a", "mark_all", "Mark all listed", key_display="^a"),
+        Binding("up", "move('cursor_up')", show=False),
+        Binding("down", "move('cursor_down')", show=False),
+        Binding("pageup", "move('page_up')", show=False),
+        Binding("pagedown", "move('page_down')", show=False),
+    ]
+    PROMPT = "Type to narrow the list"
+
+    @dataclass
+    class Answered(Message):
+        names: tuple[str, ...]
+
+    def __init__(self, offer: Offer) -> None:
+        super().__init__()
+        self.offer, self.listed = offer, list[str]()
+        self.reason = Static(classes="reason")
+        self.entry = _Search(placeholder=self.PROMPT, compact=True, select_on_focus=False)
+        self.list = NameList()
+
+    def compose(self) -> ComposeResult:
+        yield from (self.reason, self.entry, self.list)
+
+    def on_mount(self) -> None:
+        self.ask(self.offer)
+
+    def ask(self, offer: Offer) -> None:
+        self.offer, self.marked = offer, dict.fromkeys(offer.chosen)
+        self._has_marked = self._has_typed_since = False
+        self.border_title = Content(self._plain(offer.question))
+        self.reason.update(Content(plain_lines(offer.reason, shell_of(self).ascii_only)))
+        self.reason.display = bool(offer.reason)
+        self.entry.value = ""
+        self.narrow()
+        self.refresh_bindings()
+
+    def _plain(self, text: str) -> str:
+        return plain(text, shell_of(self).ascii_only)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        event.stop()
+        self._follow_entry()
+
+    def _follow_entry(self) -> None:
+        if self._narrowed_by != self.entry.value:
+            self._has_typed_since = bool(self.entry.value)
+            self.narrow()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.offer.many or not action.startswith("mark")
+
+    def matching(self, typed: str) -> list[str]:
+        """The names that hold every word typed, the best match first."""
+        wanted = typed.strip().casefold()
+        found = [name for name in self.offer.names if all(word in name.casefold() for word in wanted.split())]
+        return sorted(
+            found, key=lambda name: (name.casefold() != wanted, not name.casefold().startswith(wanted))
+        )
+
+    @property
+    def typed(self) -> str:
+        return self.entry.value
+
+    def label(self, name: str) -> str:
+        return name
+
+    def narrow(self) -> None:
+        self._narrowed_by = self.entry.value
+        self.listed = self.matching(self.typed)
+        shown = self.listed[:_MOST_SHOWN]
+        marked = (index for index, name in enumerate(shown) if name in self.marked and not self.entry.value)
+        self._draw(next(marked, 0))
+
+    def _draw(self, highlighted: int) -> None:
+        marks = ("[ ] ", "[x] ") if self.offer.many else ("  ", "● ")
+        labels = {name: self._plain(self.label(name)) for name in self.listed[:_MOST_SHOWN]}
+        width = min(max(map(cell_len, labels.values()), default=0), _WIDEST_NAMES)
+        self.list.set_options(
+            Content.assemble(
+                marks[name in self.marked] + set_cell_size(label, max(width, cell_len(label))),
+                ("   " + self._plain(self.offer.details.get(name, "")), "dim"),
+            )
+            for name, label in labels.items()
+        )
+        self.list.highlighted = min(highlighted, len(labels) - 1) if labels else None
+        parts = [f"{len(self.marked):,} marked"] if self.offer.many and self.marked else []
+        if len(labels) < len(self.listed):
+            parts.append(f"the first {len(labels)} of {len(self.listed):,}")
+        nothing = "Nothing matches." + " Enter takes what you typed." * self.offer.takes_text
+        self.border_subtitle = "; ".join(parts) if labels else nothing
+
+    @property
+    def highlighted(self) -> str | None:
+        self._follow_entry()
+        return None if self.list.highlighted is None else self.listed[self.list.highlighted]
+
+    def action_move(self, action: str) -> None:
+        self._follow_entry()
+        getattr(self.list, f"action_{action}")()
+
+    def action_mark(self) -> None:
+        if (name := self.highlighted) is not None:
+            self.toggle([name])
+            self.list.highlighted = min((self.list.highlighted or 0) + 1, self.list.option_count - 1)
+
+    def action_mark_all(self) -> None:
+        self._follow_entry()
+        self.toggle(self.listed)
+
+    def toggle(self, names: Sequence[str]) -> None:
+        self._has_marked, self._has_typed_since = True, False
+        if all(name in self.marked for name in names):
+            for name in names:
+                del self.marked[name]
+        else:
+            self.marked |= dict.fromkeys(names)
+        self._draw(self.list.highlighted or 0)
+        self.entry.select_all()
+
+    def action_accept(self) -> None:
+        """A name that was typed after the last mark counts too: Enter is how one ends a list."""
+        name = self.highlighted or self.typed * self.offer.takes_text
+        if self._has_marked or (len(self.marked) > 1 and not self.entry.value):
+            last = [name] if name and self._has_typed_since else []
+            self.post_message(self.Answered(tuple(dict.fromkeys([*self.marked, *last]))))
+        elif name:
+            self.post_message(self.Answered((name,)))
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        event.stop()
+        (self.action_mark if self.offer.many and self._has_marked else self.action_accept)()

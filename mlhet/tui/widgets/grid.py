@@ -1,0 +1,211 @@
+"""A whole table, drawn only where it is in sight, under each column's role and summary."""
+
+from collections.abc import Mapping
+from itertools import accumulate
+from typing import ClassVar
+
+import numpy as np
+from rich.cells import cell_len
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.strip import Strip
+
+from mlhet.core.data.summary import ColumnSummary, summarise
+from mlhet.core.data.table import Table
+from mlhet.tui.board.panels import FRAME_ACROSS, FRAME_DOWN, frame
+from mlhet.tui.job import Job
+from mlhet.tui.state.columns import bars, described, is_classes
+from mlhet.tui.theme import ACCENT, CAUTION, CURSOR, FAINT, MUTED
+from mlhet.tui.widgets.lines import Highlighted, LineView, line, shortened
+
+_HEAD_ROWS = 5
+_NARROWEST, _WIDEST = 10, 28
+_MEASURED_ROWS = 50
+_GAP = 2
+_TO_THE_END = 10**12
+
+
+class DataGrid(LineView, can_focus=True):
+    """Textual's DataTable takes seconds for 20,000 rows, as it measures every cell."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1, 0)", show=False),
+        Binding("down", "move(1, 0)", show=False),
+        Binding("left", "move(0, -1)", show=False),
+        Binding("right", "move(0, 1)", show=False),
+        Binding("shift+left", "move(0, -10)", show=False),
+        Binding("shift+right", "move(0, 10)", show=False),
+        Binding("pageup", "turn(-1)", show=False),
+        Binding("pagedown", "turn(1)", show=False),
+        Binding("home", f"move(-{_TO_THE_END}, 0)", show=False),
+        Binding("end", f"move({_TO_THE_END}, 0)", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table: Table | None = None
+        self.title = ""
+        self.roles: Mapping[str, str] = {}
+        """By column. One that was guessed ends in a question mark."""
+        self.row = self.column = self._top = self._left = 0
+        self._summaries: dict[str, ColumnSummary] = {}
+        self._summarising: Job | None = None
+        self._widths: dict[str, int] = {}
+        self._in_sight: list[str] = []
+        self._order: np.ndarray | None = None
+
+    def show(self, table: Table) -> None:
+        if table is not self.table:
+            name, self.table = self.column_name, table
+            self.column = table.names.index(name) if name in table else 0
+            self.row, self._summaries, self._widths, self._summarising, self._order = 0, {}, {}, None, None
+        self.action_move(0, 0)
+
+    def reorder(self, order: np.ndarray) -> None:
+        self._order, self.row = order, 0
+        self.action_move(0, 0)
+
+    @property
+    def column_name(self) -> str:
+        return self.table.names[self.column] if self.table else ""
+
+    @property
+    def summary(self) -> ColumnSummary | None:
+        return self._summaries.get(self.column_name)
+
+    @property
+    def cell(self) -> str:
+        return (
+            self._texts(self.column_name, self.row, self.row + 1)[0]
+            if self.table and self.table.n_rows
+            else ""
+        )
+
+    def explanation(self) -> tuple[str, str] | None:
+        return (self.column_name, described(self.summary)) if self.summary else None
+
+    def _texts(self, name: str, start: int, stop: int) -> list[str]:
+        assert self.table
+        rows = slice(start, stop) if self._order is None else self._order[start:stop]
+        return list(map(self.page(0).plain, self.table.columns[name].texts(rows)))
+
+    def _width(self, name: str) -> int:
+        if name not in self._widths:
+            longest = max(map(cell_len, (self.page(0).plain(name), *self._texts(name, 0, _MEASURED_ROWS))))
+            self._widths[name] = min(max(longest, _NARROWEST), _WIDEST)
+        return self._widths[name]
+
+    def _columns_from(self, left: int, room: int) -> list[str]:
+        assert self.table
+        names = self.table.names[left : left + room // _NARROWEST + 1]
+        edges = accumulate(self._width(name) + _GAP for name in names)
+        return [name for name, edge in zip(names, edges, strict=True) if edge - _GAP <= room] or names[:1]
+
+    def draw(self, width: int, height: int) -> list[Strip]:
+        if not self.table:
+            return frame([], width, height, self.page(0).plain(self.title), "", self.has_focus)
+        count, room = self.table.n_rows, max(height - FRAME_DOWN - _HEAD_ROWS, 1)
+        self._top = max(min(self._top, self.row, count - room), self.row - room + 1, 0)
+        across = width - FRAME_ACROSS
+        self._left = max(min(self._left, self.column), self.column - across // _NARROWEST)
+        while self._left + len(self._columns_from(self._left, across)) <= self.column:
+            self._left += 1
+        names = self.table.names[self._left : self._left + len(self._columns_from(self._left, across)) + 1]
+        self._in_sight = names
+        self._summarise(names)
+        columns = [self._column_cells(name, room) for name in names]
+        rows = [
+            line(*(part for cell in cells for part in (cell, " " * _GAP)))
+            for cells in zip(*columns, strict=True)
+        ]
+        place = f"row {min(self.row + 1, count):,} of {count:,}, column {self.column + 1:,} of {len(self.table.names):,}"
+        return frame(rows, width, height, self.page(0).plain(self.title), place, self.has_focus)
+
+    def _column_cells(self, name: str, room: int) -> list[tuple[str, str]]:
+        texts, summary = self._texts(name, self._top, self._top + room), self._summaries.get(name)
+        is_current, is_numeric = name == self.column_name, summary is not None and summary.is_numeric
+        if is_numeric:  # a number is never cut
+            self._widths[name] = max([self._width(name), *map(len, texts)])
+        width, role = self._width(name), self.roles.get(name, "")
+
+        def cell(text: str, style: str) -> tuple[str, str]:
+            text = shortened(text, width)
+            space = " " * (width - cell_len(text))
+            return (space + text if is_numeric else text + space), style
+
+        kind, picture, missing = self._glance(summary, width)
+        head = [
+            cell(self.page(0).plain(name), CURSOR if is_current else "bold"),
+            cell(role or kind, MUTED if not role else ACCENT if role.endswith("?") else f"bold {ACCENT}"),
+            cell(picture, "cyan"),
+            cell(missing, CAUTION),
+            ("─" * width, ACCENT if is_current else FAINT),
+        ]
+        here = self.row - self._top if is_current else -1
+        return head + [cell(text, "reverse" if at == here else "") for at, text in enumerate(texts)]
+
+    def _glance(self, summary: ColumnSummary | None, width: int) -> tuple[str, str, str]:
+        """A column's kind, its distribution and its missing share."""
+        if not (summary and self.table):
+            return "", "", ""
+        ascii_only, share = self.page(0).ascii_only, summary.n_missing / max(self.table.n_rows, 1)
+        missing = "" if not share else f"{'<1%' if share < 0.01 else format(share, '.0%')} gaps"
+        if summary.problem:
+            return "numbers", "", "! see below"
+        if not is_classes(summary):
+            kind = (
+                "numbers"
+                if summary.is_numeric
+                else f"{len(summary.levels):,} texts"
+                if summary.levels
+                else "text"
+            )
+            return kind, bars(summary.histogram, ascii_only), missing
+        (commonest, count), counts = summary.levels[0], [count for _, count in summary.levels]
+        most = f" {count / sum(counts):.0%}"
+        picture = shortened(self.page(0).plain(commonest), width - len(most)) + most
+        return (
+            f"{len(counts)} value" + "s" * (len(counts) > 1),
+            picture if len(counts) < 4 else bars(counts[:width], ascii_only),
+            missing,
+        )
+
+    def _summarise(self, names: list[str]) -> None:
+        """A column is read through only when it comes into sight."""
+
+        def summarised(job: Job) -> None:
+            if job is self._summarising:
+                self._summarising = None
+                self._summaries |= job.result()
+                self.action_move(0, 0)
+
+        table, lacking = self.table, [name for name in names if name not in self._summaries]
+        if table and lacking and not self._summarising:
+            self._summarising = Job(
+                self, lambda work: {name: summarise(table.columns[name]) for name in lacking}, summarised
+            )
+
+    def action_move(self, rows: int, columns: int) -> None:
+        if self.table:
+            self.row = max(min(self.row + rows, self.table.n_rows - 1), 0)
+            self.column = max(min(self.column + columns, len(self.table.names) - 1), 0)
+        self.redraw()
+        if columns or not rows:
+            self.post_message(Highlighted())
+
+    def action_turn(self, pages: int) -> None:
+        rows = pages * max(self.size.height - FRAME_DOWN - _HEAD_ROWS, 1)
+        self._top += rows
+        self.action_move(rows, 0)
+
+    def on_click(self, event: events.Click) -> None:
+        edges = accumulate(self._width(name) + _GAP for name in self._in_sight)
+        if (at := next((at for at, edge in enumerate(edges) if event.x - 2 < edge), None)) is not None:
+            row = event.y - 1 - _HEAD_ROWS
+            self.action_move(self._top + row - self.row if row >= 0 else 0, self._left + at - self.column)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.action_move(3, 0)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.action_move(-3, 0)
