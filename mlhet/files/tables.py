@@ -51,8 +51,9 @@ def keep_tables(keeps: bool = True) -> None:
     """For a program that runs many commands: the last few tables stay in memory until their files change."""
     global _keeps_tables
     _keeps_tables = keeps
-    _kept_file.cache_clear()
-    _prepared_once.cache_clear()
+    if not keeps:
+        _kept_file.cache_clear()
+        _prepared_once.cache_clear()
 
 
 def file_titles(paths: Sequence[Path]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from textual import events
 from textual.actions import SkipAction
@@ -176,8 +176,7 @@ class Board(LineView, can_focus=True):
             self._moved()
 
     def action_sideways(self, step: int) -> None:
-        if not (self.panel and self.panel.move_sideways(step)):
-            raise SkipAction
+        cast(TablePanel, self.panel).move_sideways(step)
         self._moved()
 
     def action_turn(self, step: int) -> None:
@@ -226,6 +225,8 @@ class Board(LineView, can_focus=True):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         panel = self.panel
+        if action == "sideways":
+            return panel is not None and panel.can_move_sideways(cast(int, parameters[0]))
         if action == "open":
             return isinstance(panel, RowsPanel) and getattr(panel.block, "opens", None) is not None
         if action in ("sort", "filter"):
@@ -241,7 +242,7 @@ class Board(LineView, can_focus=True):
             self.post_message(self.RowOpened(panel.enlarged(), is_enlarged=True))
 
     def action_sort(self) -> None:
-        assert isinstance(panel := self.panel, RowsPanel)
+        panel = cast(RowsPanel, self.panel)
         views = {
             f"{head or 'Name'}, {'highest' if descending else 'lowest'} first": (column, descending)
             for descending in (False, True)
@@ -257,7 +258,7 @@ class Board(LineView, can_focus=True):
         self.app.push_screen(Chooser(Offer("Sort by", names)), sort)
 
     def action_filter(self) -> None:
-        assert isinstance(panel := self.panel, RowsPanel)
+        panel = cast(RowsPanel, self.panel)
 
         def keep(typed: str | None) -> None:
             if typed is not None:

@@ -51,7 +51,7 @@ class BoardPanel:
         before, self.top = self.top, max(min(self.top + steps, self.length - self.room), 0)
         return self.top != before
 
-    def move_sideways(self, steps: int) -> bool:
+    def can_move_sideways(self, step: int) -> bool:
         return False
 
     def point_at(self, x: int, y: int) -> bool:

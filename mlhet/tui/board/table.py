@@ -185,10 +185,11 @@ class TablePanel(RowsPanel):
         self.cursor, self.column = cells[max(min(here + steps, len(cells) - 1), 0)]
         return (self.cursor, self.column) != before
 
-    def move_sideways(self, steps: int) -> bool:
-        can_move = self._skipped > 0 if steps < 0 else max(self._widths, default=0) < len(self.heads) - 1
-        self._skipped += can_move * (1 if steps > 0 else -1)
-        return can_move
+    def can_move_sideways(self, step: int) -> bool:
+        return self._skipped > 0 if step < 0 else 0 < max(self._widths, default=0) < len(self.heads) - 1
+
+    def move_sideways(self, step: int) -> None:
+        self._skipped += step
 
     def column_at(self, x: int) -> int | None:
         at = part_at(x, (line(" " * (room + _GAP)) for room in self._widths.values()))

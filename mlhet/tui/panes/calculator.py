@@ -7,7 +7,6 @@ from typing import ClassVar, NamedTuple
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from mlhet.commands.catalog import COMMANDS
 from mlhet.core.data.options import Setting
 from mlhet.tui.job import Job
 from mlhet.tui.panes.analysis import AnalysisPane
@@ -17,7 +16,7 @@ from mlhet.tui.state.command_line import CommandLine, Values, rounded
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.sweep import Plotted, Sweep, Traced, chart_of
 from mlhet.tui.state.tables import Choices
-from mlhet.views.report import Curves, Report, Section
+from mlhet.views.report import Block, Curves, Report, Section
 
 
 class _Desk(NamedTuple):
@@ -75,7 +74,7 @@ class CalculatorPane(AnalysisPane):
         "within one site, and f the share of the disease pattern that two sites have in common. The curve "
         "is drawn against the slider that has the focus."
     )
-    TASKS = tuple(desk.task for desk in _DESKS.values() if desk.task.command.split()[0] in COMMANDS)
+    TASKS = tuple(desk.task for desk in _DESKS.values())
     LIVE = True
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("p", "pin", "Pin", tooltip="Keep the present curve for comparison"),
@@ -222,7 +221,11 @@ class CalculatorPane(AnalysisPane):
         if not (self._chart and report.sections):
             return report
         chart, (first, *rest) = self._chart, report.sections
-        return replace(report, sections=[Section(first.name, lambda: [chart, *first.blocks]), *rest])
+
+        def pictures_first() -> list[Block]:
+            return [chart, *sorted(first.blocks, key=lambda block: not isinstance(block, Curves))]
+
+        return replace(report, sections=[Section(first.name, pictures_first), *rest])
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         own = {"pin": self._chart is not None, "unpin": bool(self._pins), "run": False, "next_tab": True}

@@ -38,7 +38,9 @@ class _Legend(LineView):
 
     def draw(self, width: int, height: int) -> list[Strip]:
         gap = " " * (1 + (width > 100))
-        keys = (line(gap, (role.key, f"bold {ACCENT}"), (f" {role.name}", MUTED)) for role in ROLES)
+        keys = [line(gap, (role.key, f"bold {ACCENT}"), (f" {role.name}", MUTED)) for role in ROLES]
+        while keys and line(*keys).cell_length > width:
+            keys.pop()
         questions = "  ".join(use.question for use in self.ready)
         text = shortened(
             questions or "Give the columns roles by these keys, or let an analysis ask.", width - 8
@@ -195,7 +197,8 @@ class DataPane(Pane):
             elif self.grid.table is rows:
                 self.grid.reorder(job.value)
 
-        assert (rows := self.grid.table)
+        rows = self.grid.table
+        assert rows
         column = rows.columns[self.grid.column_name]
         self.shell.type_ahead.hold(Job(self, order, ordered).is_running)
 

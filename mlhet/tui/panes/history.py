@@ -51,7 +51,8 @@ class HistoryPane(SavingPane):
     NAME = "History"
     ABOUT = (
         "Every result since the app was started. Space sets one beside the others, Enter reopens it with "
-        "its settings, and Ctrl+S saves them all as one report with their commands. None is kept after quitting."
+        "its settings, and Ctrl+S saves them all as one report with their commands. None is kept "
+        "after quitting."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+g", "reopen", "Reopen", key_display="Enter", tooltip="Go back to this result's pane"),

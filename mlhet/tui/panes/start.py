@@ -23,13 +23,13 @@ from mlhet.tui.widgets.name_list import NameList
 from mlhet.views.text import plain
 
 _NAME = """\
-┏┳┓╻  ╻ ╻┏━╸╺┳╸
-┃┃┃┃  ┣━┫┣╸  ┃
-╹ ╹┗━╸╹ ╹┗━╸ ╹"""
+█▄ ▄█ █    █  █ █▀▀▀ ▀▀█▀▀
+█ ▀ █ █    █▀▀█ █▀▀    █
+▀   ▀ ▀▀▀▀ ▀  ▀ ▀▀▀▀   ▀"""
 _PURPOSE = (
     "Effect sizes of classifiers,",
     "heterogeneity between sites,",
-    "and rules for who gets which treatment.",
+    "and who benefits from a treatment.",
 )
 _MOST_RUNS = 3
 _TITLE_WIDTH = 38
@@ -63,7 +63,7 @@ class StartPane(Pane):
     def compose(self) -> ComposeResult:
         rows = ["", "m l h e t", ""] if self.shell.ascii_only else _NAME.splitlines()
         title = Content("\n").join(
-            Content.assemble((row.ljust(19), "bold $primary"), (words, "$muted"))
+            Content.assemble((row.ljust(_TITLE_WIDTH), "bold $primary"), (words, "$muted"))
             for row, words in zip(rows, _PURPOSE, strict=True)
         )
         yield from (Vertical(Static(title, id="name"), self.list), self.hint)

@@ -7,6 +7,7 @@ from math import ceil
 from mlhet.core.data.options import Setting
 from mlhet.core.data.summary import ColumnSummary, summarise
 from mlhet.core.data.table import Table
+from mlhet.core.effects.loading import guess_columns
 from mlhet.core.errors import InputError
 from mlhet.tui.state.command_line import takes_several
 from mlhet.tui.state.offer import Offer
@@ -41,8 +42,6 @@ def described(summary: ColumnSummary) -> str:
 
 def guessed_roles(table: Table) -> dict[str, tuple[str, ...]]:
     """The label and the scores, as far as `effect` would find them by itself."""
-    from mlhet.files.scores import guess_columns
-
     label, scores = guess_columns(table)
     return {
         flag: tuple(names)

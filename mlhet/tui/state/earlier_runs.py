@@ -8,7 +8,7 @@ from mlhet.tui.state.command_line import Values, as_words
 
 def question_of(study: str) -> str:
     found = all_studies().get(study)
-    return found.question if found else study
+    return found.question or found.description if found else study
 
 
 def resuming_values(run: EarlierRun) -> Values:

@@ -26,7 +26,7 @@ ROLES = (
     ColumnRole("e", "event", "Whether that time ended in the event", ("--event",), usually="names"),
     ColumnRole("m", "marker", "Measured before randomisation", ("--markers", "--candidates"), True),
     ColumnRole("c", "covariate", "To adjust the sites' comparison for", ("--covariates",), True),
-    ColumnRole("x", "left out", "No feature, in the sites' comparison", ("--exclude",), True),
+    ColumnRole("x", "omit", "Not a feature, in the sites' comparison", ("--exclude",), True),
 )
 ROLE_OF_FLAG = {flag: role for role in ROLES for flag in role.flags}
 

@@ -23,6 +23,9 @@ class Form(Widget):
         self.fields: list[Field] = []
         self._made: dict[Setting, Field] = {}
 
+    def render(self) -> str:
+        return ""
+
     def show(
         self,
         settings: Sequence[Setting],

@@ -18,7 +18,7 @@ from mlhet.tui.state.columns import bars, described, is_classes
 from mlhet.tui.theme import ACCENT, CAUTION, CURSOR, FAINT, MUTED
 from mlhet.tui.widgets.lines import Highlighted, LineView, line, shortened
 
-_HEAD_ROWS = 5
+_HEAD_ROWS = 4
 _NARROWEST, _WIDEST = 10, 28
 _MEASURED_ROWS = 50
 _GAP = 2
@@ -118,7 +118,8 @@ class DataGrid(LineView, can_focus=True):
             line(*(part for cell in cells for part in (cell, " " * _GAP)))
             for cells in zip(*columns, strict=True)
         ]
-        place = f"row {min(self.row + 1, count):,} of {count:,}, column {self.column + 1:,} of {len(self.table.names):,}"
+        place = f"row {min(self.row + 1, count):,} of {count:,}, "
+        place += f"column {self.column + 1:,} of {len(self.table.names):,}"
         return frame(rows, width, height, self.page(0).plain(self.title), place, self.has_focus)
 
     def _column_cells(self, name: str, room: int) -> list[tuple[str, str]]:
@@ -138,8 +139,7 @@ class DataGrid(LineView, can_focus=True):
             cell(self.page(0).plain(name), CURSOR if is_current else "bold"),
             cell(role or kind, MUTED if not role else ACCENT if role.endswith("?") else f"bold {ACCENT}"),
             cell(picture, "cyan"),
-            cell(missing, CAUTION),
-            ("─" * width, ACCENT if is_current else FAINT),
+            cell(missing, CAUTION) if missing else ("─" * width, ACCENT if is_current else FAINT),
         ]
         here = self.row - self._top if is_current else -1
         return head + [cell(text, "reverse" if at == here else "") for at, text in enumerate(texts)]

@@ -58,7 +58,7 @@ def _paint(canvas: Canvas, traces: list[_Trace], log_x: bool, page: Page) -> Non
     curves = [trace for trace in traces if trace.series.is_curve]
     for trace in traces:
         if trace.series.style == "reference":
-            canvas.draw(canvas.dots_along(trace.points)[::4], trace.colour, trace.marker)
+            canvas.draw(canvas.dots_along(trace.points)[::3], trace.colour, trace.marker)
     banded = [trace for trace in curves if trace.series.band is not None]
     if len(banded) == 1 and canvas.rows >= _LEAST_ROWS_FOR_A_BAND:  # or the dots would be a tangle
         for limit in banded[0].series.band or ():
@@ -136,7 +136,7 @@ def _traces(chart: Curves, page: Page) -> list[_Trace]:
         points, colour = _points(series, series.y, chart.log_x), COLOURS[place % len(COLOURS)]
         if series.style == "reference":
             rank = sum(trace.series.style == "reference" for trace in traces)
-            traces.append(_Trace(series, points, page.pick("·-~", ".-~")[rank % 3], "dim"))
+            traces.append(_Trace(series, points, (page.pick(_BRAILLE, "."), "-", "~")[rank % 3], "dim"))
         elif series.style == "points":
             rank = sum(trace.series.style == "points" and trace.series.belongs_to is None for trace in traces)
             traces.append(_Trace(series, points, page.pick("●×▲□", "Ox^#")[rank % 4], colour))
