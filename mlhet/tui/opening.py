@@ -26,9 +26,8 @@ def _read(request: OpenFiles, work: Work) -> Visit:
     table, others = OpenTable({}), dict[str, tuple[str, ...]]()
     Choices(others, table.values).restore(values)
     tables = [table.read(at) for at in range(len(table.files))]
-    if request.pane in ("", "Data"):
-        table.guessed = guessed_roles(tables[0])
-    pane = request.pane or ("Effect" if len(table.guessed) == 2 else "Data")
+    table.guessed = guessed_roles(tables[0])
+    pane = request.pane or ("Effect" if {"--label", "--score"} <= table.guessed.keys() else "Data")
     return Visit(pane, "", values if others else {}, table)
 
 
@@ -43,7 +42,7 @@ def open_files(request: OpenFiles, origin: Pane) -> None:
         origin.withdraw(reading)
         if not job.error:
             origin.sitting.remember(job.value.table)
-            origin.post_message(job.value)
+            origin.app.post_message(job.value)
         elif not (setting and origin.is_in_front):
             origin.complain(problem)
         elif choices := fixed_choices(setting):

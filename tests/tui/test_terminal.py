@@ -21,8 +21,10 @@ def test_stray_bytes_idleness_and_a_sane_terminal_after_quitting(tmp_path):
         terminal.until(b"Samples")
         terminal.send(b"\xff\xe9\x1b[M\xc8\xc8\xc8")
         terminal.until_quiet()
-        terminal.send(b"\x1b[15~")  # F5, where a text field has the focus
-        terminal.until(b"69.1%")
+        terminal.send(b"\x1b[15~")  # F5
+        terminal.until(b"69%")
+        terminal.send(b"\x0f")  # Ctrl+O, where a text field has the focus
+        terminal.until(b"Open a table")
         terminal.until_quiet(1)
         assert terminal.read(1.5) == b""
         terminal.send(b"\x11")
@@ -42,15 +44,16 @@ def test_a_run_outlives_its_terminal(tmp_path, mlhet, ending):
     with Terminal(TUI, tmp_path) as terminal:
         terminal.until(b"Samples")
         terminal.send(b"\x1b[19~")  # F8
-        terminal.until(b"replicates")
-        terminal.until_quiet()
-        terminal.send(b"\t99999\r")
+        terminal.until(b"Which study?")
+        terminal.send(b"\r99999\r")
         terminal.until(b"lowest")
         if ending == "hang-up":
             terminal.hang_up()
         else:
             terminal.process.send_signal(signal.SIGTERM) if ending == "SIGTERM" else terminal.send(b"\x11")
-            terminal.until(LEAVES_ALTERNATE_SCREEN)
+            assert b"of 99,999 replicates are stored in mlhet-runs/sim-" in terminal.until(
+                b"To resume: mlhet"
+            )
         assert terminal.process.wait(30) == (0 if ending == "quit" else 130)
     stored = mlhet("run", "report", next((tmp_path / "mlhet-runs").iterdir()), "--json").json["replicates"]
     resumed = mlhet("run", "sim", "--replicates", stored + 2, "--json").json
@@ -58,19 +61,25 @@ def test_a_run_outlives_its_terminal(tmp_path, mlhet, ending):
     assert stored > 0 and resumed["summary"] == unbroken["summary"]
 
 
-def test_a_crash_shows_no_variables_and_exits_with_1(tmp_path):
-    crashing = """
+@pytest.mark.parametrize(
+    "place", ["MlhetApp.action_explain", "MlhetApp.on_mount", "HelpDialog.body", "HelpDialog.on_mount"]
+)
+def test_a_crash_shows_no_variables_and_exits_with_1(tmp_path, place):
+    """It fails if Textual renames `_handle_exception`, or gets another way to its own crash screen."""
+    crashing = f"""
 from mlhet import cli
 from mlhet.tui.app import MlhetApp
+from mlhet.tui.dialogs.text import HelpDialog
 def crash(app):
     patient = "x" * 3 + "-secret"
     raise KeyError("no such key")
-MlhetApp.action_explain = crash
+{place} = crash
 raise SystemExit(cli.run(["tui"]))
 """
     with Terminal([sys.executable, "-c", crashing], tmp_path) as terminal:
-        terminal.until(b"Samples")
-        terminal.send(b"\x1bOP")  # F1
+        if place != "MlhetApp.on_mount":
+            terminal.until(b"Samples")
+            terminal.send(b"\x1bOP")  # F1
         printed = terminal.until(b"KeyError") + terminal.until_quiet()
         assert terminal.process.wait(30) == 1
         assert b"xxx-secret" not in printed and b"fault in mlhet" in printed

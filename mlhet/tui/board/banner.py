@@ -75,8 +75,12 @@ class Banner(LineView):
     def _rows(self, width: int) -> list[Strip]:
         """The first remark is whole if it can be, and each other gets a line before any gets two."""
         remarks, most = list(self._remarks()), max(self.app.size.height // 3 - 1, 2) + bool(self.problem)
-        page = self.page(min(width - 4, _LONGEST_LINE))
-        wrapped = [[row.plain for row in page.wrap(remark.text)] or [""] for remark in remarks]
+        room = min(width - 2, _LONGEST_LINE)
+        pages = (self.page(room - len(remark.sign)) for remark in remarks)
+        wrapped = [
+            [row.plain for row in page.wrap(each.text)] or [""]
+            for page, each in zip(pages, remarks, strict=True)
+        ]
         if not wrapped:
             return []
         counts = [min(len(wrapped[0]), most - (len(remarks) > 1)), *[1] * (len(remarks) - 1)]
@@ -88,7 +92,7 @@ class Banner(LineView):
             counts[at] = min(len(parts), counts[at] + most - sum(counts))
         rows = []
         for remark, parts, count in zip(remarks, wrapped, counts, strict=True):
-            parts[count - 1 :] = [shortened(" ".join(parts[count - 1 :]), page.width)]
+            parts[count - 1 :] = [shortened(" ".join(parts[count - 1 :]), room - len(remark.sign))]
             signs = [remark.sign, *[" " * len(remark.sign)] * count]
             rows += [line(" ", (sign + part, remark.style)) for sign, part in zip(signs, parts, strict=False)]
         return rows

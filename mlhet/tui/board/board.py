@@ -21,7 +21,7 @@ from mlhet.tui.dialogs.prompt import Prompt
 from mlhet.tui.job import Job
 from mlhet.tui.shell import shell_of
 from mlhet.tui.state.offer import Offer
-from mlhet.tui.widgets.lines import Highlighted, LineView, fitted, line
+from mlhet.tui.widgets.lines import LineView, fitted, line
 from mlhet.views.formats.terminal.page import Page
 from mlhet.views.report import Block, Forest, HeatMap, Paragraph, Section, Table
 
@@ -32,7 +32,7 @@ def panels_of(sections: Iterable[Section], page: Page) -> list[BoardPanel]:
     """A panel with no title of its own takes its section's name."""
     panels = []
     for section in sections:
-        for is_text, blocks in groupby(section.blocks, lambda block: isinstance(block, Paragraph)):
+        for is_text, blocks in groupby(section.blocks, lambda block: type(block) is Paragraph):
             if is_text:
                 blocks = iter([Paragraph("\n".join(each.text for each in blocks))])  # type: ignore[union-attr]
             for block in blocks:
@@ -111,7 +111,7 @@ class Board(LineView, can_focus=True):
     @property
     def panels_after(self) -> int:
         """On later pages."""
-        return max(len(self.level.panels) - 1 - max(self._page(), default=0), 0)
+        return max(len(self.level.panels) - 1 - max(self.places, default=0), 0)
 
     def show(self, level: Level) -> None:
         self.level = level
@@ -133,7 +133,9 @@ class Board(LineView, can_focus=True):
                 placed += len(regions)
         self.level.active = min(self.level.active, self._last())
 
-    def _page(self) -> dict[int, Region]:
+    @property
+    def places(self) -> dict[int, Region]:
+        """Of the panels in sight, by their positions in the level."""
         return next((page for page in self._pages if self.level.active in page), {})
 
     def _last(self) -> int:
@@ -142,7 +144,7 @@ class Board(LineView, can_focus=True):
     def draw(self, width: int, height: int) -> list[Strip]:
         self._arrange(width, height)
         pieces: list[list[Strip]] = [[] for _ in range(height)]
-        for at, region in sorted(self._page().items(), key=lambda placed: placed[1].x):
+        for at, region in sorted(self.places.items(), key=lambda placed: placed[1].x):
             is_active = self.has_focus and at == self.level.active
             drawn = self.level.everything[at].framed(region.width, region.height, is_active)
             for row, piece in zip(pieces[region.y : region.bottom], drawn, strict=False):
@@ -150,11 +152,11 @@ class Board(LineView, can_focus=True):
         return [line(*row) for row in pieces]
 
     def on_resize(self) -> None:
-        self.post_message(Highlighted())
+        self.announce()
 
     def _moved(self) -> None:
         self.redraw()
-        self.post_message(Highlighted())
+        self.announce()
 
     # The cursor. At its ends, a key is left to the pane.
 
@@ -180,7 +182,7 @@ class Board(LineView, can_focus=True):
         self._moved()
 
     def action_turn(self, step: int) -> None:
-        panel, page = self.panel, self._page() or {0: Region()}
+        panel, page = self.panel, self.places or {0: Region()}
         if panel and panel.length > panel.room and panel.move(step * panel.room):
             self._moved()
         else:
@@ -192,7 +194,7 @@ class Board(LineView, can_focus=True):
 
     def _under(self, event: events.MouseEvent) -> tuple[BoardPanel, int, int] | None:
         """The panel under the mouse, which becomes the active one, and the place inside its frame."""
-        for at, region in self._page().items():
+        for at, region in self.places.items():
             if region.contains(event.x, event.y):
                 self.level.active = at
                 return self.level.everything[at], event.x - region.x - 2, event.y - region.y - 1
@@ -217,7 +219,7 @@ class Board(LineView, can_focus=True):
 
     def _wheel(self, event: events.MouseEvent, step: int) -> None:
         if (found := self._under(event)) and not found[0].move(3 * step):
-            beyond = max(self._page()) + 1 if step > 0 else min(self._page()) - 1
+            beyond = max(self.places) + 1 if step > 0 else min(self.places) - 1
             self.level.active = beyond if 0 <= beyond <= self._last() else self.level.active
         self._moved()
 
@@ -231,7 +233,7 @@ class Board(LineView, can_focus=True):
             return isinstance(panel, RowsPanel) and getattr(panel.block, "opens", None) is not None
         if action in ("sort", "filter"):
             return isinstance(panel, RowsPanel) and len(panel.table.rows) > 2
-        return action != "enlarge" or len(self._page()) > 1
+        return action != "enlarge" or len(self.places) > 1
 
     def action_open(self) -> None:
         if self.panel and (section := self.panel.opened()):

@@ -1,7 +1,7 @@
 """A block in a titled frame. Here are those with no rows to choose from: text and pictures."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 from rich.cells import cell_len
@@ -75,7 +75,8 @@ class BoardPanel:
     def framed(self, width: int, height: int, is_active: bool) -> list[Strip]:
         across, down = max(width - FRAME_ACROSS, 1), max(height - FRAME_DOWN, 1)
         rows = self.inside(across, down, is_active)
-        return frame(rows, width, height, self.page.plain(self.title), self.remark(), is_active)
+        title = self.page.clip(self.title, max(width - 6, 0)).rstrip()
+        return frame(rows, width, height, title, self.remark(), is_active)
 
     def in_sight(self, rows: list[Strip], height: int) -> list[Strip]:
         self.length, self.room = len(rows), height
@@ -100,12 +101,26 @@ def frame(
     return [top, *(line(left, fitted(row, width - FRAME_ACROSS), right) for row in rows), foot]
 
 
+@dataclass(frozen=True)
+class Passage(Paragraph):
+    """Text that stands by itself, and so has a title and a frame."""
+
+    title: str = ""
+
+
 class TextPanel(BoardPanel):
+    """A paragraph beside other panels goes without a frame, which would take as many rows as its text."""
+
     block: Paragraph
+
+    def __init__(self, block: Paragraph, page: Page) -> None:
+        super().__init__(block, page)
+        self._frame_rows = FRAME_DOWN * isinstance(block, Passage)
 
     def _wrapped(self, width: int) -> list[Strip]:
         page = replace(self.page, width=min(width, _LONGEST_PROSE))
-        return [strip_of(row) for part in self.block.text.split("\n") for row in page.wrap(part)]
+        parts = self.block.text.split("\n")
+        return [row for part in parts for row in list(map(strip_of, page.wrap(part))) or [BLANK]]
 
     def across(self) -> Extent:
         longest = max(map(cell_len, self.block.text.split("\n")))
@@ -113,11 +128,19 @@ class TextPanel(BoardPanel):
         return Extent(min(ideal, 32), ideal)
 
     def down(self, width: int) -> Extent:
-        rows = len(self._wrapped(width - FRAME_ACROSS)) + FRAME_DOWN
+        rows = len(self._wrapped(width - FRAME_ACROSS)) + self._frame_rows or 1
         return Extent(min(rows, 9), rows)
 
     def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
         return self.in_sight(self._wrapped(width), height)
+
+    def framed(self, width: int, height: int, is_active: bool) -> list[Strip]:
+        if self._frame_rows:
+            return super().framed(width, height, is_active)
+        rows = [*self.inside(max(width - FRAME_ACROSS, 1), height, is_active), *[BLANK] * height][:height]
+        if rows and self.top + height < self.length:
+            rows[-1] = line(rows[-1], (" ▾", MUTED))
+        return [line(("▸ " if is_active and not at else "  ", ACCENT), row) for at, row in enumerate(rows)]
 
 
 class PlotPanel(BoardPanel):
@@ -149,10 +172,8 @@ class PlotPanel(BoardPanel):
         return self.in_sight(self._drawn[width, height], height)
 
     def explanation(self, glossary: Mapping[str, str]) -> tuple[str, str] | None:
-        across = self.block.x_label
-        up = self.block.y_label if isinstance(self.block, Curves) else "How many"
-        axes = (self.title, f"{up}, against {across}. Enter enlarges it.") if up and across else None
-        return super().explanation(glossary) or axes
+        terms = self.title, getattr(self.block, "y_label", ""), self.block.x_label
+        return next(((term, glossary[term]) for term in terms if term in glossary), None)
 
 
 class HeatPanel(BoardPanel):

@@ -9,12 +9,12 @@ from textual.widget import Widget
 
 from mlhet.core.errors import Wording
 from mlhet.tui.board.board import Board, Level, panels_of
-from mlhet.tui.board.panels import BoardPanel
+from mlhet.tui.board.panels import BoardPanel, Passage, TextPanel
 from mlhet.tui.job import Job
 from mlhet.tui.shell import shell_of
 from mlhet.tui.state.wording import by_name
 from mlhet.tui.widgets.tabs import TabStrip
-from mlhet.views.report import Block, Paragraph, Report, Section, Table
+from mlhet.views.report import Block, Paragraph, Report, Section
 
 _CELLS_FOR_A_SECTION = 1500
 """Another tab's panels are tried for every so many cells of the screen."""
@@ -25,13 +25,16 @@ def _tabs_of(report: Report) -> list[Section]:
 
     def notes() -> list[Block]:
         kinds = {
-            "Verdict": [report.verdict],
             "Caution": report.cautions,
-            "Input": [report.understood],
             "Note": report.notes,
+            "Input": [report.understood],
+            "Verdict": [report.verdict],
         }
-        rows = [[kind, text] for kind, texts in kinds.items() for text in texts if text]
-        return [Table("Notes", ["", ""], rows + [["Methods", report.methods]] * bool(report.methods))]
+        remarks = "\n\n".join(f"{kind}: {text}" for kind, texts in kinds.items() for text in texts if text)
+        return [
+            Passage(remarks, title="Notes"),
+            *[Passage(report.methods, title="Methods")] * bool(report.methods),
+        ]
 
     return [*report.sections, Section(f"Notes ({len(report.notes)})" if report.notes else "Notes", notes)]
 
@@ -103,7 +106,7 @@ class ReportView(Widget):
         self._show_level()
 
     def show_text(self, title: str, text: str) -> None:
-        self._levels = [self._level([Section(title, lambda: [Paragraph(text)])])]
+        self._levels = [self._level([Section(title, lambda: [Passage(text, title=title)])])]
         self._show_level()
 
     def _behind(self, level: Level, is_enlarged: bool) -> list[Section]:
@@ -118,7 +121,9 @@ class ReportView(Widget):
         page = self.board.page(0)
         empty = Section(sections[0].name, lambda: [Paragraph("There is nothing to show here.")])
         own = panels_of(sections[:1], page) or panels_of([empty], page)
-        return Level(sections[0].name, own, panels_of(sections[1:], page))
+        spare = [panel for panel in panels_of(sections[1:], page) if not isinstance(panel, TextPanel)]
+        first = next((at for at, panel in enumerate(own[:2]) if not isinstance(panel, TextPanel)), 0)
+        return Level(sections[0].name, own, spare, first)
 
     def _show_level(self) -> None:
         del self._enlarged[max(len(self._levels) - 1, 0) :]

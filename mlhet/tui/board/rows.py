@@ -104,7 +104,8 @@ class RowsPanel(BoardPanel):
         own = (
             [] if self.row is None else [cell for cell in self.table.rows[self.row] if isinstance(cell, str)]
         )
-        term = next((term for term in (*own, self.title, *self.table.columns) if term in glossary), None)
+        heads = self.table.columns[-1:] if isinstance(self.block, Forest) else self.table.columns
+        term = next((term for term in (*own, self.title, *heads) if term in glossary), None)
         return None if term is None else (term, glossary[term])
 
     def remark(self) -> str:

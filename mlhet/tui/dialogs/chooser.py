@@ -9,6 +9,8 @@ class Chooser(Dialog[tuple[str, ...]]):
     def __init__(self, offer: Offer | ChoiceList) -> None:
         super().__init__()
         self.choices = offer if isinstance(offer, ChoiceList) else ChoiceList(offer)
+        if isinstance(offer, Offer):  # no taller than its list
+            self.choices.styles.max_height = min(len(offer.names) + 3 + 3 * bool(offer.reason), 30)
 
     def body(self) -> ChoiceList:
         return self.choices

@@ -11,7 +11,7 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from mlhet.core.data.options import Setting
-from mlhet.core.errors import Cancelled, InputError
+from mlhet.core.errors import Cancelled, InputError, worded
 from mlhet.core.work import Work
 from mlhet.tui.board.banner import Banner, ContextLine
 from mlhet.tui.board.report_view import ReportView
@@ -23,7 +23,7 @@ from mlhet.tui.state.command_line import CommandLine, Unanswered, fixed_choices
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.savings import Saving, rows_saving
 from mlhet.tui.state.sitting import Kept
-from mlhet.tui.state.wording import problem_text
+from mlhet.tui.state.wording import problem_text, reason_for_asking
 from mlhet.tui.theme import ACCENT, CAUTION
 from mlhet.tui.widgets.tabs import TabStrip
 from mlhet.views.progress import progress_line
@@ -229,7 +229,7 @@ class AnalysisPane(SettingsPane):
 
     def job_progressed(self, work: Work | None) -> None:
         share = f"{min(work.done / work.total, 1):.0%}" if work and work.total else "…"
-        self.post_message(Progressed(self.NAME, share if work else ""))
+        self.app.post_message(Progressed(self.NAME, share if work else ""))
         self.show_state()
 
     def job_grew(self, report: Report) -> None:
@@ -260,7 +260,9 @@ class AnalysisPane(SettingsPane):
             self.say("Cancelled before it finished. Ctrl+R runs it again.")
         elif setting and self._is_a_question(setting, error):
             self.wrong = setting.flag if self.choices.get(setting.flag) else None
-            self.ask(setting, f"! {problem}" if self.wrong else problem)
+            is_mistake = self.wrong is not None and self.wrong == self._last_changed
+            reason = reason_for_asking(problem) or worded(setting.option.help, self.wording)
+            self.ask(setting, f"! {problem}" if is_mistake else reason)
         else:
             self.wrong = setting.flag if setting else self._last_changed
             is_needed = isinstance(error, Unanswered) and setting

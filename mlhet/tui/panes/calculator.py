@@ -32,17 +32,21 @@ _DESKS = {
         _Desk(
             Task("het predict", "Predict", "The accuracy to expect at a new site, from d and f."),
             {"--d": "2", "--f": "0.5", "--subtypes": ""},
-            Plotted("Accuracy", {"at a new site": "accuracy_test", "where trained": "accuracy_train"}),
+            Plotted("Accuracy", {"new site": "accuracy_test", "trained": "accuracy_train"}),
         ),
         _Desk(
             Task("het plan", "Plan a study", "The sites and subjects that an accuracy at a new site needs."),
             {"--d": "2", "--f": "0.5", "--n-features": "100", "--per-class": "50", "--target": "0.7"},
-            Plotted("Sites needed", {"sites": "sites"}),
+            Plotted(
+                "Sites needed",
+                {"expected": "sites", "at best": "sites_low", "at worst": "sites_high"},
+                is_count=True,
+            ),
         ),
         _Desk(
             Task("power", "Sample size", "The subjects needed to validate a model, or to tell two apart."),
             {"--auc": "0.8", "--prevalence": "0.2", "--width": ""},
-            Plotted("Subjects needed", {"in all": "n", "for the AUC": "n_auc"}),
+            Plotted("Subjects needed", {"in all": "n", "for the AUC": "n_auc"}, is_count=True),
         ),
         _Desk(
             Task("convert", "Convert", "A published accuracy, AUC or effect size as the other two."),
@@ -191,7 +195,6 @@ class CalculatorPane(AnalysisPane):
             self._sweeping = Job(
                 self, lambda work: {each.key: each.compute(work) for each in lacking}, self._traced
             )
-            self._chart = self._chart or Curves(plotted.y_label, along.option.label, "", [])
         else:
             names = ["", *(f"pinned: {self._difference(pin)}" for pin in self._pins)]
             self._chart = chart_of(

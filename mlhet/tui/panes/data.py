@@ -115,7 +115,7 @@ class DataPane(Pane):
         self._read({})
 
     def enter_again(self) -> None:
-        self.post_message(Visit("Start"))
+        self.app.post_message(Visit("Start"))
 
     def stops(self) -> list[Widget]:
         return [self.grid]
@@ -237,7 +237,7 @@ class DataPane(Pane):
 
     def _go(self, question: str) -> None:
         use = self._uses()[question]
-        self.post_message(Visit(use.pane, use.command, table=self.table))
+        self.app.post_message(Visit(use.pane, use.command, table=self.table))
 
     # Filters, joins and the way that the file is read
 

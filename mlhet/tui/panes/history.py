@@ -128,7 +128,7 @@ class HistoryPane(SavingPane):
 
     def action_reopen(self) -> None:
         if kept := self._current:
-            self.post_message(Visit(kept.pane, finished=kept.finished))
+            self.app.post_message(Visit(kept.pane, finished=kept.finished))
 
     def action_beside(self) -> None:
         at = self.list.highlighted or 0

@@ -112,6 +112,7 @@ class SettingsPane(SavingPane):
     def show_settings(self) -> None:
         values = self.choices.values | {MORE.flag: ("yes",) * self._shows_all}
         self.sliders.show(self.slider_settings(), values, self.in_use, self.wrong)
+        self.sliders.set_class(not self.sliders.fields, "-empty")
         if self.form.display:
             self.form.show(self.form_settings(), values, self.in_use, self.wrong)
 

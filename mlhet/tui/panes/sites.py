@@ -42,6 +42,6 @@ class SitesPane(TableAnalysisPane):
         def plan(finished: Finished) -> None:
             pilot = cast("SiteHeterogeneity", finished.outcome.result).pilot
             values = {flag_of(name): rounded(value) for name, value in pilot.options.items()}
-            self.post_message(Visit("Calculator", "het plan", values))
+            self.app.post_message(Visit("Calculator", "het plan", values))
 
         self.with_result(plan)

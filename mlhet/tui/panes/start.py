@@ -69,7 +69,7 @@ class StartPane(Pane):
         yield from (Vertical(Static(title, id="name"), self.list), self.hint)
 
     def _starts(self) -> Iterator[_Start]:
-        post = self.post_message
+        post = self.app.post_message
         yield _Start("Samples")
         for sample in SAMPLES:
             hint = f"Opens simulated data in {sample.pane}."
@@ -116,7 +116,7 @@ class StartPane(Pane):
                 f"Resume {run.finished:,} of {run.requested:,}",
                 question_of(run.setup.study),
                 f"Stored in {run.folder}.",
-                partial(self.post_message, Visit("Runs", f"run {run.setup.study}", resuming_values(run))),
+                partial(self.app.post_message, Visit("Runs", f"run {run.setup.study}", resuming_values(run))),
             )
             for run in [run for run in list_runs() if run.state == "unfinished"][:_MOST_RUNS]
         ]
@@ -151,7 +151,7 @@ class StartPane(Pane):
 
     def menu(self) -> Iterable[tuple[str, str, Callable[[], object]]]:
         for sample in SAMPLES:
-            opening = partial(self.post_message, OpenFiles(sample.paths(), sample.pane, sample.values))
+            opening = partial(self.app.post_message, OpenFiles(sample.paths(), sample.pane, sample.values))
             yield f"Sample: {sample.question}", " + ".join(sample.files), opening
 
 

@@ -112,9 +112,9 @@ class TableAnalysisPane(AnalysisPane):
             return super().answered(setting, names)
         tables = {table.name: table for table in self.sitting.tables} if setting is self.asked else {}
         if names[0] in tables:
-            self.post_message(Visit(self.NAME, table=tables[names[0]]))
+            self.app.post_message(Visit(self.NAME, table=tables[names[0]]))
         else:
-            self.post_message(self._samples().get(names[0]) or self._other_files(setting, names))
+            self.app.post_message(self._samples().get(names[0]) or self._other_files(setting, names))
 
     def _other_files(self, setting: Setting, paths: Sequence[str]) -> OpenFiles:
         """With the present settings, less those that rest on the old file."""

@@ -7,7 +7,6 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from mlhet.commands.catalog import members_of
 from mlhet.tui.panes.settings import Task
 from mlhet.tui.panes.table_analysis import TableAnalysisPane
 from mlhet.tui.state.command_line import Values
@@ -46,9 +45,6 @@ class TrialPane(TableAnalysisPane):
         """The settings of the tasks that take a rule, which outlast their tables."""
         self._saved_rule_of: Finished | None = None
 
-    def tasks(self) -> Sequence[Task]:
-        return [task for task in self.TASKS if task.command in members_of("itr")]
-
     @property
     def kind(self) -> str:
         """New patients and a second trial are other tables than the first trial."""
@@ -65,6 +61,8 @@ class TrialPane(TableAnalysisPane):
         for flag in ("--markers", "--candidates"):
             if self.setting(flag) and not self.choices.get(flag):
                 self.choices.set(flag, markers)
+        if self.command_name == "itr predict" and self.table and "--id" in self.table.guessed:
+            self.choices.set("--id", self.choices.get("--id") or self.table.guessed.pop("--id"))
         super().enter()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from math import ceil
 
+from mlhet.core.data.column_names import SUBJECT
 from mlhet.core.data.options import Setting
 from mlhet.core.data.summary import ColumnSummary, summarise
 from mlhet.core.data.table import Table
@@ -41,13 +42,11 @@ def described(summary: ColumnSummary) -> str:
 
 
 def guessed_roles(table: Table) -> dict[str, tuple[str, ...]]:
-    """The label and the scores, as far as `effect` would find them by itself."""
+    """The label and the scores, as far as `effect` would find them by itself, and what names the rows."""
     label, scores = guess_columns(table)
-    return {
-        flag: tuple(names)
-        for flag, names in (("--label", [label] if label else []), ("--score", scores))
-        if names
-    }
+    ids = [name for name in table.named(SUBJECT) if not table[name].has_repeats]
+    found = {"--label": [label] if label else [], "--score": scores, "--id": ids[:1]}
+    return {flag: tuple(names) for flag, names in found.items() if names}
 
 
 def offer_for(setting: Setting, table: OpenTable, chosen: Sequence[str], owner: Sequence[str] = ()) -> Offer:
@@ -65,14 +64,14 @@ def offer_for(setting: Setting, table: OpenTable, chosen: Sequence[str], owner: 
     role, roles = ROLE_OF_FLAG.get(setting.flag), roles_by_column(table.values)
     taken = {name: other.name for name, other in roles.items() if other is not role}
 
-    def is_unusual(name: str) -> bool:
-        if not (role and role.usually and name in summaries):
-            return False
-        is_names = is_classes(summaries[name]) or not summaries[name].is_numeric
-        return is_names if role.usually == "numbers" else not is_classes(summaries[name])
-
     def unlikeliness(name: str) -> tuple[bool, ...]:
-        return name in taken, name.casefold() != setting.name, is_unusual(name)
+        summary, usually = summaries.get(name), role.usually if role else ""
+        is_usual = summary is not None and {
+            "two names": len(summary.levels) == 2,
+            "names": is_classes(summary),
+            "numbers": summary.is_numeric and not is_classes(summary),
+        }.get(usually, True)
+        return name in taken, name.casefold() != setting.name, not is_usual
 
     # So that marking all the columns does not make a marker of the outcome.
     names = [

@@ -12,6 +12,8 @@ class Offer:
     """A few words beside a name."""
     chosen: Sequence[str] = ()
     many: bool = False
+    adds: bool = False
+    """Whether Enter adds the highlighted name to those chosen before, and does not replace them."""
     reason: str = ""
     """Why it is asked, or what the answer is for."""
     takes_text: bool = False

@@ -12,18 +12,18 @@ class ColumnRole(NamedTuple):
     """The options that it fills in."""
     is_shared: bool = False
     """Whether several columns can have it."""
-    usually: Literal["", "names", "numbers"] = ""
+    usually: Literal["", "two names", "names", "numbers"] = ""
     """The kind of column that is offered first."""
 
 
 ROLES = (
-    ColumnRole("l", "label", "The true class of each subject", ("--label",), usually="names"),
+    ColumnRole("l", "label", "The true class of each subject", ("--label",), usually="two names"),
     ColumnRole("s", "score", "A classifier's output", ("--score",), True, "numbers"),
     ColumnRole("g", "site", "A site, or another group", ("--site", "--by"), usually="names"),
     ColumnRole("i", "id", "What names each subject", ("--id",)),
     ColumnRole("a", "arm", "The arm that a patient was randomised to", ("--arm",), usually="names"),
     ColumnRole("o", "outcome", "A trial's result, or the time to an event", ("--outcome",)),
-    ColumnRole("e", "event", "Whether that time ended in the event", ("--event",), usually="names"),
+    ColumnRole("e", "event", "Whether that time ended in the event", ("--event",), usually="two names"),
     ColumnRole("m", "marker", "Measured before randomisation", ("--markers", "--candidates"), True),
     ColumnRole("c", "covariate", "To adjust the sites' comparison for", ("--covariates",), True),
     ColumnRole("x", "omit", "Not a feature, in the sites' comparison", ("--exclude",), True),

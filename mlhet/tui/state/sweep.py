@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ class Plotted(NamedTuple):
     y_label: str
     keys: Mapping[str, str]
     """Each curve's name and its key in the command's JSON. `a.b` is `b` within `a`."""
+    is_count: bool = False
 
 
 class Sweep(NamedTuple):
@@ -77,7 +79,8 @@ class Traced(NamedTuple):
     """Of a pinned result, which shows its first curve only."""
 
 
-def chart_of(traces: Sequence[Traced]) -> Curves:
+def chart_of(traces: Sequence[Traced]) -> Curves | None:
+    """None if the command has no answer anywhere along the slider."""
     along, plotted = traces[0].sweep.along, traces[0].sweep.plotted
     curves, dots = list[Series](), list[Series]()
     for trace in traces:
@@ -86,7 +89,19 @@ def chart_of(traces: Sequence[Traced]) -> Curves:
             values = [row[at] for row in trace.rows]
             if any(map(math.isfinite, values)):
                 dots.append(Series("", [trace.sweep.here], [now[at]], "points", belongs_to=len(curves)))
-                curves.append(
-                    Series(name if len(plotted.keys) + len(traces) > 2 else "", trace.sweep.places(), values)
-                )
-    return Curves(plotted.y_label, along.option.label, "", [*curves, *dots])
+                curves.append(Series(name, trace.sweep.places(), values))
+    if len(curves) == 1:
+        curves = [replace(curves[0], name="")]
+    places = [x for series in (*curves, *dots) for x in series.x if math.isfinite(x)]
+    if not curves:
+        return None
+    y_range = _range_of_counts(curves) if plotted.is_count else None
+    return Curves(
+        plotted.y_label, along.option.label, "", [*curves, *dots], (min(places), max(places)), y_range
+    )
+
+
+def _range_of_counts(curves: Sequence[Series]) -> tuple[float, float]:
+    """A count grows without bound as its aim nears the impossible, which would flatten the rest."""
+    counts = sorted(y for series in curves for y in series.y if math.isfinite(y))
+    return 0, min(counts[-1], 4 * counts[len(counts) * 3 // 4])

@@ -1,5 +1,6 @@
 """The app names an option by its label, where a shell would name its flag."""
 
+import re
 from collections.abc import Iterable
 
 from mlhet.core.data.options import Setting
@@ -34,6 +35,12 @@ def problem_text(error: Exception | None, wording: Wording) -> str:
         return ""
     can_be_mended = isinstance(error, InputError | OSError | MemoryError)
     return error_text(error, wording) if can_be_mended else fault_text(error)
+
+
+def reason_for_asking(problem: str) -> str:
+    """A message without the sentences that only put the question, which a list puts better."""
+    sentences = re.split(r"(?<=[.?]) (?=[A-Z])", problem)
+    return " ".join(each for each in sentences if not each.startswith(("Which ", "Say which", "Name it")))
 
 
 def question_for(setting: Setting) -> str:

@@ -102,10 +102,13 @@ class KeyBar(LineView):
             key: line(" ", (key.key_display or key.key, f"bold {ACCENT}"), f" {key.description} ")
             for key in self.keys
         }
-        for spare in _FIRST_TO_GO:
-            if line(*items.values()).cell_length > width + 1:
-                items = {key: item for key, item in items.items() if key.description != spare}
-        return items
+        needs = {description: place for place, description in enumerate(_FIRST_TO_GO)}
+        kept, room = set(), width + 1
+        for key in sorted(items, key=lambda key: -needs.get(key.description, len(needs))):
+            if items[key].cell_length <= room:
+                kept.add(key)
+                room -= items[key].cell_length
+        return {key: item for key, item in items.items() if key in kept}
 
     def draw(self, width: int, height: int) -> list[Strip]:
         return [line(*self._items(width).values())]

@@ -101,8 +101,8 @@ class ChoiceList(Widget):
         self._narrowed_by = self.entry.value
         self.listed = self.matching(self.typed)
         shown = self.listed[:_MOST_SHOWN]
-        marked = (index for index, name in enumerate(shown) if name in self.marked and not self.entry.value)
-        self._draw(next(marked, 0))
+        likely = (at for at, name in enumerate(shown) if (name in self.marked) != self.offer.adds)
+        self._draw(0 if self.entry.value else next(likely, 0))
 
     def _draw(self, highlighted: int) -> None:
         marks = ("[ ] ", "[x] ") if self.offer.many else ("  ", "● ")
@@ -157,7 +157,8 @@ class ChoiceList(Widget):
             last = [name] if name and self._has_typed_since else []
             self.post_message(self.Answered(tuple(dict.fromkeys([*self.marked, *last]))))
         elif name:
-            self.post_message(self.Answered((name,)))
+            earlier = self.marked if self.offer.adds else ()
+            self.post_message(self.Answered(tuple(dict.fromkeys([*earlier, name]))))
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         event.stop()

@@ -16,7 +16,7 @@ from mlhet.tui.board.panels import FRAME_ACROSS, FRAME_DOWN, frame
 from mlhet.tui.job import Job
 from mlhet.tui.state.columns import bars, described, is_classes
 from mlhet.tui.theme import ACCENT, CAUTION, CURSOR, FAINT, MUTED
-from mlhet.tui.widgets.lines import Highlighted, LineView, line, shortened
+from mlhet.tui.widgets.lines import LineView, line, shortened
 
 _HEAD_ROWS = 4
 _NARROWEST, _WIDEST = 10, 28
@@ -191,7 +191,7 @@ class DataGrid(LineView, can_focus=True):
             self.column = max(min(self.column + columns, len(self.table.names) - 1), 0)
         self.redraw()
         if columns or not rows:
-            self.post_message(Highlighted())
+            self.announce()
 
     def action_turn(self, pages: int) -> None:
         rows = pages * max(self.size.height - FRAME_DOWN - _HEAD_ROWS, 1)

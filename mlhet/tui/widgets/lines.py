@@ -77,6 +77,10 @@ class LineView(Widget):
         """The name and the meaning of what is highlighted."""
         return None
 
+    def announce(self) -> None:
+        """As the sender, since a message stops at the widget whose handler caused it."""
+        self.post_message(Highlighted().set_sender(self))
+
     def page(self, width: int) -> Page:
         return Page(width, shell_of(self).ascii_only)
 

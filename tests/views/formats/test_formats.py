@@ -3,6 +3,7 @@ import io
 import json
 import math
 import sys
+from dataclasses import replace
 from html import unescape
 from html.parser import HTMLParser
 from pathlib import Path
@@ -20,7 +21,6 @@ from mlhet.views.formats.figure import figure_files
 from mlhet.views.formats.html import html_page, to_html
 from mlhet.views.formats.markdown import markdown_page
 from mlhet.views.formats.terminal import Page, draw, draw_report
-from mlhet.views.formats.terminal.layout import lay_out
 from mlhet.views.report import (
     Curves,
     Entry,
@@ -163,10 +163,10 @@ def test_charts_of_any_numbers_fit_their_page(points, width, ascii_only, log_x):
         Histogram("H", "x", [0, 1, 2], [("g", [0, 2])], [("m", value) for value in x]),
     ]
     page = Page(width, ascii_only)
-    laid_out = [line for band in lay_out(blocks, page) for line in band]
+    in_panels = [line for block in blocks for line in draw(block, replace(page, fill=True))]
     for lines in (
         list(draw_report(Report(understood="é", verdict="é", sections=[Section("é", blocks.copy)]), page)),
-        laid_out,
+        in_panels,
     ):
         assert max(line.cell_len for line in lines) <= width
         assert all(line.plain.isascii() for line in lines) == ascii_only

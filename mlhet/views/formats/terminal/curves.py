@@ -1,6 +1,7 @@
 """Line charts."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from mlhet.views.report import Curves, Numbers, Series
 
 _TAGS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _LEAST_ROWS_FOR_A_BAND = 12
+_LEAST_ROWS_FOR_A_Y_LABEL = 14
+"""In a lower panel, the names of both axes share a line."""
 _LEAST_ROWS = 4
 _BRAILLE = ""
 
@@ -33,6 +36,11 @@ def draw_curves(chart: Curves, page: Page) -> list[Text]:
     x_range = span(x_limits or [x for x, _ in points])
     y_range = span(list(chart.y_range or ()) or [y for _, y in points])
     legend = page.flow([_legend_entry(trace, page) for trace in traces if trace.series.name])
+    if page.fill and page.chart_height < _LEAST_ROWS_FOR_A_Y_LABEL and chart.y_label:
+        both = f"{page.pick('↑', '^')} {chart.y_label}   {page.pick('→', '>')} {chart.x_label}"
+        chart = (
+            replace(chart, x_label=both, y_label="") if cell_len(page.plain(both)) <= page.width else chart
+        )
     around = bool(chart.title) + bool(chart.y_label) + 3 + page.at_most(2, len(legend))
     rows = max(page.chart_height - around - len(chart.under_axis) - bool(chart.spread), _LEAST_ROWS)
 

@@ -1,0 +1,118 @@
+"""Drives the app by keys alone, and reads what is on its screen. For its tests and its pictures."""
+
+import asyncio
+import time
+
+from textual.events import Key
+from textual.keys import _character_to_key
+from textual.strip import Strip
+
+from mlhet.tui.job import any_running
+from mlhet.tui.panes.pane import OpenFiles, Visit
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+        self.keys = 0
+        """How many have been pressed, the names of files aside."""
+
+    async def until(self, holds):
+        deadline, pause = time.monotonic() + 180, 0.002  # a first run compiles
+        while not holds():
+            if self.app.fault:
+                raise self.app.fault
+            assert time.monotonic() < deadline and self.app.is_running, self.screen
+            await asyncio.sleep(pause := min(1.3 * pause, 0.1))
+
+    def _is_busy(self):
+        return any_running() or not self.app.type_ahead.is_idle
+
+    async def settle(self):
+        """Until no key, job or message is left."""
+        quiet = 0
+        while quiet < 2:
+            await self.until(lambda: not self._is_busy())
+            await self.app.type_ahead.settle()
+            quiet = 0 if self._is_busy() else quiet + 1
+        if self.app.fault:
+            raise self.app.fault
+
+    async def send(self, *keys):
+        """All at once, and without waiting for the jobs that they start."""
+        self.keys += len(keys)
+        for key in keys:
+            is_character = len(key) == 1
+            self.app.post_message(Key(_character_to_key(key), key) if is_character else Key(key, None))
+        await self.app.type_ahead.settle()
+        await self.until(lambda: self.app.type_ahead.is_idle)
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.send(key)
+            await self.settle()
+
+    async def type(self, text):
+        await self.send(*text)
+        await self.settle()
+
+    async def start(self, pane, values, command=""):
+        """Go to a pane with these settings, as a sample or a recent file does."""
+        if command:
+            await self._post(Visit(pane, command))
+        if self.app.pane.NAME == "Calculator" or "FILE" not in values:
+            await self._post(Visit(pane, command, values))
+        else:
+            await self._post(OpenFiles(values["FILE"], pane, values))
+
+    async def _post(self, message):
+        self.app.post_message(message)
+        await self.settle()
+
+    async def go_to(self, flag):
+        for _ in range(60):
+            if getattr(self.app.focused, "name", None) == flag:
+                return
+            await self.send("escape" if self.app.pane.question.entry.has_focus else "tab")
+            if getattr(self.app.focused, "name", None) == "--more" and not self.app.pane.form.field(flag):
+                await self.press("enter")
+        raise AssertionError(f"Tab does not reach {flag}:\n{self.screen}")
+
+    async def go_to_tab(self, name):
+        """By the shorter way round."""
+        tabs = self.app.pane.view.tabs
+        ahead = (tabs.names.index(name) - tabs.current) % len(tabs.names)
+        await self.press(*min("]" * ahead, "[" * (len(tabs.names) - ahead), key=len))
+
+    async def fill(self, flag, text):
+        await self.go_to(flag)
+        await self.type(["ctrl+e", "ctrl+u", *text])
+
+    async def choose(self, flag, *names):
+        await self.go_to(flag)
+        await self.press("enter")
+        await self.answer(*names)
+
+    async def answer(self, *names):
+        keys = [key for name in names for key in (*name, "tab")]
+        await self.type([*keys[:-1], "enter"])
+
+    async def open(self, name):
+        await self.type(["ctrl+o", *str(name), "enter"])
+        self.keys -= len(str(name))
+
+    async def save(self, name):
+        await self.type(["ctrl+s", *name, "enter"])
+        self.keys -= len(name)
+
+    @property
+    def strips(self) -> list[Strip]:
+        return self.app.screen._compositor.render_strips()
+
+    @property
+    def screen(self):
+        return "\n".join(strip.text for strip in self.strips)
+
+    @property
+    def result(self):
+        return self.app.pane.finished.outcome.result

@@ -1,0 +1,188 @@
+import json
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from mlhet.core.errors import InputError
+from mlhet.tui.app import PANES
+from mlhet.tui.job import Job, stop_all
+from mlhet.tui.state.command_line import CommandLine
+
+AWKWARD = ["[/x]", "dose[mg]", "=1+1", "a|b", "\x1b[31mred"]
+
+
+async def test_the_hint_and_f1_explain_the_measure_under_the_cursor(session):
+    async with session("scores.csv") as user:
+        await user.press("tab", "down", "down")
+        assert user.screen.splitlines()[-2].startswith(" Specificity: ")
+        await user.press("f1")
+        assert "Specificity" in user.screen.splitlines()[1]
+
+
+async def test_the_menu_reaches_every_key_of_the_footer_and_digits_change_the_pane(session):
+    async with session("scores.csv") as user:
+        for key, name in enumerate(PANES[1:], 2):
+            await user.press(f"f{key}")
+            assert f"{name}]" in user.screen.splitlines()[0]
+            keys = {
+                key.description for key in user.app.query_one("KeyBar").keys if key.key.startswith("ctrl")
+            }
+            assert keys - {"Menu", "Mark all listed"} <= set(user.app.menu())
+        await user.press("3", "ctrl+p")
+        await user.type([*"go to calc", "enter"])
+        assert user.app.pane.NAME == "Calculator"
+
+
+async def test_the_mouse_reaches_panes_tabs_rows_and_keys(session):
+    async def click(text):
+        row, line = next((row, line) for row, line in enumerate(user.screen.splitlines()) if text in line)
+        await user.pilot.click(offset=(line.index(text), row))
+        await user.settle()
+
+    async with session("scores.csv", size=(160, 30)) as user:
+        await click("Effect sizes")
+        await click("Summary")
+        await click("103")
+        await click("103")
+        assert "Summary › " in user.screen and "of 103" in user.screen
+        await click("Copy")
+        assert "AUC" in user.app.clipboard
+        await click("Data")
+        assert user.app.pane.NAME == "Data"
+
+
+async def test_the_theme_and_the_roles_are_remembered_and_no_value_of_a_subject(session):
+    values = {"FILE": ("scores.csv",), "--score": ("forest",), "--where": ("subject!=sub-001",)}
+    async with session() as user:
+        await user.start("Effect", values | {"--threshold": ("0.123",)})
+        await user.press("ctrl+t")
+    stored = Path(".home/mlhet/app.json").read_text()
+    assert "sub-001" not in stored and "0.123" not in stored
+    async with session() as user:
+        assert not user.app.current_theme.dark and "Effect: score forest" in user.screen
+        await user.press("up", "enter")
+        assert user.result.score == "forest"
+
+
+async def test_preferences_that_list_only_names_are_read(session):
+    Path(".home/mlhet").mkdir(parents=True)
+    Path(".home/mlhet/app.json").write_text(
+        json.dumps({"light": True, "recent": [str(Path("scores.csv").absolute())]})
+    )
+    async with session() as user:
+        await user.press("up", "enter")
+        assert not user.app.current_theme.dark and user.result.source == "scores.csv"
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+async def test_names_from_files_stay_text(session, name):
+    shown, file = name.replace("\x1b", "\\x1b"), f"[b]{name.replace('/', '')}.csv"
+    rows = "".join(f"{(name, 'other')[i % 2]},{i % 7 - i % 2},{name}{i % 3}\n" for i in range(60))
+    Path(file).write_text(f"label,{name},site\n{rows}")
+    async with session() as user:
+        values = {"FILE": (file,), "--label": ("label",), "--score": (name,), "--positive": (name,)}
+        await user.start("Effect", {**values, "--by": ("site",)})
+        screens = [user.screen]
+        await user.go_to("--score")
+        for keys in (["enter"], ["escape", "f1"], ["escape", "f2"], ["right", "r"], ["escape", "f9"], ["1"]):
+            await user.type(keys)
+            screens.append(user.screen)
+    for screen in screens:
+        assert shown in screen and "\x1b" not in screen
+
+
+async def test_without_colour_the_threshold_is_as_bright_as_the_text_and_the_focus_shows(
+    session, monkeypatch
+):
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with session("scores.csv") as user:
+        segments = [segment for strip in user.strips for segment in strip]
+        assert len({each.style.color for each in segments if "●" in each.text or "0.831" in each.text}) == 1
+        assert "╭▸ At a threshold" in user.screen and any(
+            each.style.reverse for each in segments if "95" in each.text
+        )
+
+
+async def test_the_finder_looks_in_subfolders_and_a_broken_link_hides_nothing(session):
+    Path("loop").symlink_to("loop")
+    Path("round").symlink_to(".")
+    Path("study/wave 2").mkdir(parents=True)
+    Path("scores_test.csv").rename("study/wave 2/held.csv")
+    async with session() as user:
+        await user.open("wave held")
+        assert user.result.source == "study/wave 2/held.csv"
+
+
+async def test_a_file_named_dash_is_not_the_keyboard(session):
+    Path("scores.csv").rename("-")
+    async with session("-") as user:
+        assert user.result.n_positive > 100
+
+
+@pytest.mark.parametrize("word", [*AWKWARD, "a b", "$(echo x)", "it's", "a\nb", "é\x07", "!!", "*"])
+def test_the_command_line_survives_a_shell(word):
+    command = CommandLine.of("effect", {"FILE": ["scores.csv"], "--positive": [word]})
+    assert str(command).isprintable()
+    for line in (str(command), command.wrapped(20)):
+        printed = subprocess.check_output(["bash", "-c", f'mlhet() {{ printf %s "$4"; }}; {line}'])
+        assert printed.decode() == word
+
+
+async def test_an_ascii_terminal_gets_only_ascii(session):
+    async with session("scores.csv", ascii_only=True) as user:
+        for key in "right f1 escape ctrl+s escape ] ] escape f2 1 f5 f6 f9 ctrl+p escape ctrl+o".split():  # noqa: SIM905
+            await user.press(key)
+            assert user.screen.isascii() and "??" not in user.screen and "\\u" not in user.screen, user.screen
+
+
+KEYS = [
+    *(f"f{number}" for number in range(1, 10)),
+    *("tab", "shift+tab", "up", "down", "left", "right", "enter", "escape") * 3,
+    *("space", "delete", "backspace", "pagedown", "end", "home", "shift+left"),
+    *(f"ctrl+{letter}" for letter in "acgloprsty"),
+    *"0123.-,ex[]]sz/pujrlmao<>n",
+]
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(3), *(pytest.param(n, marks=pytest.mark.slow) for n in range(3, 30))]
+)
+async def test_random_keys_and_resizes_never_crash_it(session, monkeypatch, seed):
+    rng, faults, ended = random.Random(seed), [], Job._run
+
+    def run(job, *arguments):
+        ended(job, *arguments)
+        faults.extend([job.problem()] * ("fault in mlhet" in job.problem()))
+
+    monkeypatch.setattr(Job, "_run", run)
+    monkeypatch.setattr("mlhet.tui.app.MlhetApp.action_quit", lambda app: None)  # the menu can quit
+    monkeypatch.setattr("mlhet.tui.dialogs.file_chooser._entries", _entries_within_this_folder)
+    monkeypatch.setattr("mlhet.tui.dialogs.save.check_destination", _within_this_folder)
+    async with session(("scores.csv", "trial.csv", "sites.csv")[seed % 3]) as user:
+        for _ in range(150):
+            if rng.random() < 0.06:
+                await user.pilot.resize_terminal(
+                    rng.choice([1, 20, 80, 131, 200]), rng.choice([1, 5, 24, 50])
+                )
+            else:
+                await user.send(rng.choice(KEYS))
+        assert stop_all(120) and user.app.is_running
+    assert not faults
+
+
+def _within_this_folder(path, inputs):
+    if not path.resolve().is_relative_to(Path.cwd()):
+        raise InputError("Random keys save nothing outside the test's folder.")
+
+
+def _entries_within_this_folder(folder):
+    return [] if folder else sorted(path.name for path in Path().glob("*.csv"))
+
+
+@pytest.mark.parametrize("keys", [[], ["ctrl+o"], ["ctrl+p"]])
+async def test_paging_a_list_that_has_no_room(session, keys):
+    async with session(size=(1, 1)) as user:
+        await user.press(*keys, "pagedown", "pageup")
+        assert user.app.is_running

@@ -1,0 +1,210 @@
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from mlhet.commands.catalog import COMMANDS, members_of
+from mlhet.tui.app import PANES
+from mlhet.tui.state.samples import SAMPLES
+
+TRIAL = {"FILE": ("trial.csv",), "--arm": ("arm",), "--outcome": ("improvement",)}
+
+
+@pytest.mark.parametrize(
+    ("pane", "command", "values"),
+    [
+        (
+            "Effect",
+            "",
+            {"FILE": ("scores.csv", "scores_test.csv"), "--ci": ("delong",), "--partial": ("0.8", "1")},
+        ),
+        (
+            "Compare",
+            "",
+            {"FILE": ("scores.csv",), "--score": ("score", "forest"), "--where": ("site!=north",)},
+        ),
+        ("Calculator", "het predict", {"--d": ("2",), "--f": ("-0.2",), "--subtypes": ("2",)}),
+        ("Calculator", "het estimate", {"FILE": ("weights_north.csv", "weights_south.csv")}),
+        ("Calculator", "power", {"--auc": ("0.7",), "--prevalence": ("0.3",)}),
+        ("Sites", "", {"FILE": ("sites.csv",), "--covariates": ("age",), "--model": ("lda",)}),
+        ("Trial", "itr fit", {**TRIAL, "--markers": ("crp", "sex"), "--lower-is-better": ("yes",)}),
+        ("Runs", "run sim", {"--replicates": ("6",), "--features": ("40",)}),
+    ],
+)
+async def test_the_command_shown_gives_the_same_result(session, mlhet, pane, command, values):
+    async with session() as user:
+        await user.start(pane, values, command)
+        await user.press(*["left"] * (pane == "Effect"))
+        await user.save("app.json")
+        await user.press("ctrl+l", "enter")
+        program, *arguments = shlex.split(user.app.clipboard)
+        assert values.items() <= user.app.pane.finished.command.values.items()
+    if pane == "Runs":
+        Path("mlhet-runs").rename("earlier")  # or the command would only read the app's replicates
+    assert program == "mlhet"
+    assert mlhet(*arguments, "--json").json == json.loads(Path("app.json").read_text())
+
+
+@pytest.mark.parametrize("index", range(len(SAMPLES)))
+async def test_each_sample_opens_on_its_answer_and_no_tab_names_a_flag(session, index):
+    async with session() as user:
+        await user.press(*["down"] * index, "enter")
+        pane = user.app.pane
+        assert SAMPLES[index].pane == pane.NAME and pane.view.board.has_focus
+        assert any(
+            panel.aspect or "Forest" in type(panel).__name__
+            for panel in map(pane.view.board.level.everything.__getitem__, pane.view.board.places)
+        )
+        for name in pane.view.tabs.names:
+            assert f"[{name}]" in user.screen and pane.finished.report.verdict[:40] in user.screen
+            assert not re.search(r"(?<!-)--[a-z]", user.screen) and "fault" not in user.screen
+            await user.press("]")
+
+
+async def test_no_first_visit_is_an_error_and_every_command_has_a_place(session):
+    async with session() as user:
+        for key in range(3, len(PANES) + 1):
+            await user.press(f"f{key}")
+            assert "! " not in user.screen
+        offered = {
+            task.command
+            for pane in user.app.panes.values()
+            if hasattr(pane, "tasks")
+            for task in pane.tasks()
+        }
+    assert {name for group in COMMANDS for name in members_of(group)} - offered == {"calibration"}
+
+
+async def test_probabilities_get_a_tab_for_their_calibration(session):
+    async with session() as user:
+        await user.start("Effect", {"FILE": ("scores.csv",), "--score": ("forest",)})
+        await user.go_to_tab("Calibration")
+        assert "slope" in user.screen.lower()
+
+
+async def test_every_task_of_the_calculator_opens_working_on_its_first_slider(session):
+    async with session() as user:
+        await user.press("f5")
+        pane = user.app.pane
+        for task in pane.tasks():
+            before = pane.finished
+            assert before.command.name == task.command and pane.sliders.fields[0].has_focus
+            await user.press("right")
+            assert pane.is_current() and pane.finished.command != before.command
+            await user.press("]")
+
+
+async def test_a_slider_follows_the_mouse_and_a_pinned_curve_stays(session):
+    async with session() as user:
+        await user.press("f5", "p")
+        row = next(at for at, line in enumerate(user.screen.splitlines()) if "Shared pattern (f)" in line)
+        await user.pilot.click(offset=(user.screen.splitlines()[row].rindex("─"), row))
+        await user.press("up")
+        assert user.app.pane.finished.command.values["--f"] == ("1",)
+        now, _, pinned, *_ = user.app.pane.view.board.level.panels[0].block.series
+        assert pinned.name == "pinned: Shared pattern (f) 0.5" and now.y[-1] > pinned.y[-1]
+
+
+async def test_the_calculator_takes_d_from_the_scores(session):
+    async with session("scores.csv") as user:
+        d = user.result.d_ml_auc.value
+        await user.press("f5", "ctrl+g")
+        assert user.app.pane.finished.command.values["--d"] == (f"{d:.4g}",)
+
+
+async def test_a_guessed_setting_shows_the_value_in_use(session):
+    async with session("scores.csv") as user:
+        await user.press("escape")
+        assert re.search(r"True labels +diagnosis", user.screen) and "Random seed" not in user.screen
+
+
+async def test_the_result_follows_a_file_that_grows(session):
+    Path("live.csv").write_text("label,score\n0,1\n1,3\n0,2\n1,4\n")
+    async with session("live.csv") as user:
+        assert user.result.auc.value == 1
+        with Path("live.csv").open("a") as file:
+            file.write("1,0\n1,0\n")
+        await user.until(lambda: user.result.auc.value == 0.5)
+
+
+async def test_a_marker_opens_to_the_outcome_by_arm_and_its_table_sorts_and_filters(session):
+    async with session() as user:
+        await user.start("Trial", {**TRIAL, "--markers": ("age", "bmi", "crp", "sex")})
+        await user.go_to_tab("Markers")
+        await user.type(["s", *"marker high", "enter", "/", *"adj<0.01", "enter"])
+        assert [row[0] for row in user.app.pane.view.board.panel.shown_table().rows] == ["crp", "age"]
+        await user.press("down", "enter")
+        assert "Markers › age" in user.screen and "biologic" in user.screen
+        await user.press("escape")
+        assert "[Markers]" in user.screen and "2 of 4" in user.screen
+
+
+async def test_roles_filters_and_joins_in_data_hold_in_the_analysis(session, mlhet):
+    Path("a.csv").write_text("who,kind,ward\n" + "".join(f"p{i},{i % 2},{'xyz'[i % 3]}\n" for i in range(90)))
+    Path("b.csv").write_text("who,level\n" + "".join(f"p{i},{i % 7 + i % 2}\n" for i in reversed(range(90))))
+    async with session("a.csv") as user:
+        assert "a.csv · 90 rows · 3 columns · filter: none" in user.screen and "3 values" in user.screen
+        await user.type(["j", *"b.csv", "enter", "enter", "right", "l", "right"])
+        await user.type(["/", "ctrl+u", *"wart=x", "enter"])
+        assert 'Did you mean "ward"?' in user.screen and "filter: none" in user.screen
+        await user.type(["/", "ctrl+u", *"ward!=x", "enter", "right", "s", ">"])
+        assert (
+            "60 rows · 4 columns" in user.screen and "SCORE" in user.screen and user.app.pane.grid.cell == "7"
+        )
+        await user.press("enter", "enter")
+        auc = user.result.auc.value
+        await user.press("f2", "u", "f3")
+        assert user.result.n_positive == 45
+    options = "--join b.csv --on who --where ward!=x --label kind --score level --json"
+    assert auc == mlhet("effect", "a.csv", *options.split()).json["results"][0]["auc"]["value"]
+
+
+async def test_the_grid_reaches_the_last_cell_of_a_long_and_wide_table(session):
+    head = ",".join(f"c{at}" for at in range(40))
+    Path("long.csv").write_text(head + "\n" + "".join(f"{i}," * 39 + f"{7 * i}\n" for i in range(3000)))
+    async with session("long.csv") as user:
+        await user.type(["end", "n", *"c39", "enter"])
+        assert "20993" in user.screen and "row 3,000 of 3,000, column 40 of 40" in user.screen
+
+
+async def test_the_history_sets_results_side_by_side_reopens_them_and_saves_them_all(session):
+    async with session("scores.csv", size=(160, 40)) as user:
+        first = user.app.pane.finished
+        await user.press("right", "right", "right")
+        await user.choose("--score", "forest")
+        await user.press("f9", "space")
+        assert len(user.app.sitting.history) == 3  # the three steps are one
+        assert "AUC 0.83" in user.screen.splitlines()[8] or user.screen.count("[Summary]") == 2
+        await user.save("all.html")
+        await user.press("down", "enter")
+        assert user.app.pane.finished is first and user.app.pane.is_current()
+    page = Path("all.html").read_text()
+    assert all(part in page for part in ("--threshold", "--score forest", "<svg"))
+
+
+async def test_the_panels_of_a_figure_are_saved_one_by_one(session):
+    async with session() as user:
+        await user.press("f5")
+        await user.save("fig-panel.svg")
+    assert len(list(Path().glob("fig-panel-?.svg"))) > 1
+
+
+async def test_a_run_grows_is_cancelled_and_is_extended_from_the_list(session, mlhet):
+    async with session() as user:
+        await user.press("f8")
+        assert "Which study?" in user.screen and user.screen.count("?") > len(members_of("run"))
+        await user.press("enter")
+        await user.send(*"100000", "ctrl+r")
+        await user.until(lambda: "/100,000" in user.screen and "paper's lowest" in user.screen)
+        await user.press("escape")
+        assert "Cancelled" in user.screen and user.app.pane.finished is None
+    stored = mlhet("run", "report", next(Path("mlhet-runs").iterdir()), "--json").json["replicates"]
+    async with session() as user:
+        await user.press("f8", "ctrl+o")
+        assert f"unfinished, {stored:,} of 100,000" in user.screen
+        await user.press("enter")
+        await user.fill("--replicates", str(stored + 3))
+        await user.press("ctrl+r")
+        assert user.app.pane.finished.report.data["replicates"] == stored + 3
