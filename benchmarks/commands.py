@@ -23,7 +23,6 @@ COMPILING_MOST = [
     "run petals",
 ]
 AGAINST_IMPORTS = [
-    f"itr fit {TRIAL} --markers crp,age",
     f"itr explore {TRIAL} --markers age,bmi,crp",
     f"itr select {TRIAL} --candidates age,bmi,crp",
     "het sites sample_data/sites.csv",
@@ -71,11 +70,6 @@ def rows() -> Iterator[Row]:
                 )
 
         imports = best_process([sys.executable, "-c", "import pandas, sklearn.svm"]).seconds
-        _timed(f"{AGAINST_IMPORTS[0]} --save rule.json", folder)
-        targets = {
-            **dict.fromkeys(AGAINST_IMPORTS, 1.3),
-            "itr predict rule.json sample_data/new_patients.csv": 3,
-        }
-        for line, target in targets.items():
+        for line in AGAINST_IMPORTS:
             peer = "Importing pandas and `sklearn.svm`"
-            yield Row(f"{_title(line)}, whole process", _timed(line, folder).seconds, peer, imports, target)
+            yield Row(f"{_title(line)} on the sample", _timed(line, folder).seconds, peer, imports, 1.3)

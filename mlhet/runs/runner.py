@@ -45,7 +45,7 @@ def run_study(
     given = asdict(parameters) if isinstance(parameters, Parameters) else parameters or {}
     settings = chosen.parameters.from_values({**given, **named})
     requested = replicates or chosen.replicates
-    setup = Setup(chosen.name, chosen.version, asdict(settings), seed)
+    setup = Setup(chosen.name, chosen.version_for(asdict(settings)), asdict(settings), seed)
     share = Shard() if shard is None else Shard.parse(shard)
     cores = allowed_cores(jobs)
     if scheduler is not None:

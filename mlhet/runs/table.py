@@ -54,7 +54,7 @@ def run_table(
     root = DEFAULT_ROOT if out is None else Path(out).expanduser()
 
     def run(row: PublishedRow, number: int) -> StudyResult | None:
-        folder = root / folder_name(Setup(study.name, study.version, row.values, seed))
+        folder = root / folder_name(Setup(study.name, study.version_for(row.values), row.values, seed))
         if stored:
             return report_runs(folder, replicates=replicates) if (folder / MANIFEST).exists() else None
         return run_study(

@@ -153,7 +153,7 @@ def test_a_run_of_another_algorithm_can_be_read_but_not_continued(toy):
     toy.change(version=2)
     with pytest.raises(InputError, match="version 1 of the study's algorithm, not 2"):
         run_study("toy", out="run")
-    assert "can be read, but not continued" in report_runs("run").findings.answer
+    assert "can be read, but not continued" in report_runs("run").cautions[0]
     assert report_runs("run").summary == before.summary
 
 

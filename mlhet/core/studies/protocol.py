@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from mlhet.core.studies.parameters import Parameters
+from mlhet.core.studies.parameters import Parameters, Value
 from mlhet.core.work import Work
 
 if TYPE_CHECKING:
@@ -60,6 +60,8 @@ class Study:
     """Options for the example in `--help`."""
     version: int
     """Raise it whenever a replicate would give other numbers, so that no run mixes two algorithms."""
+    unchanged_since: Mapping[Value, int] = field(default_factory=dict)
+    """For a study with a `method`: those that give what an earlier version gave, whose runs can go on."""
     parameters: type[Parameters]
     replicates: int
     """The default number."""
@@ -73,3 +75,6 @@ class Study:
     """(parameters, each measure's summary) to findings; called once there is at least one replicate."""
     prepare: Callable[[Any], object] = lambda parameters: None
     """Imports and compiles what a replicate needs; called once in a process, before the workers start."""
+
+    def version_for(self, values: Mapping[str, Value]) -> int:
+        return self.unchanged_since.get(values.get("method"), self.version)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from mlhet.core.errors import InputError, flag_of, listing
@@ -28,7 +28,7 @@ class Setup:
     def current_parameters(self) -> Parameters | None:
         """The parameters for this release's study, or None if it cannot make the same replicates."""
         study = all_studies().get(self.study)
-        if study is None or study.version != self.version:
+        if study is None or study.version_for(self.parameters) != self.version:
             return None
         try:
             return study.parameters.from_values(self.parameters)
@@ -95,13 +95,7 @@ def summarise(
     finished = tuple(replicate for replicate in ordered if replicate.error is None)
     failed = tuple(replicate for replicate in ordered if replicate.error is not None)
     summary = _summaries(finished)
-    parameters = setup.current_parameters()
-    if not finished:
-        findings = Findings("No replicate has finished.")
-    elif parameters is None:
-        findings = Findings("Another version of this study made this run: it can be read, but not continued.")
-    else:
-        findings = all_studies()[setup.study].summarise(parameters, summary)
+    findings = _findings(setup, summary) if finished else Findings("No replicate has finished.")
 
     cautions, notes = list(findings.cautions), list(findings.notes)
     if failed:
@@ -119,6 +113,19 @@ def summarise(
         cautions.append("One replicate cannot give a Monte Carlo error.")
     result = StudyResult(setup, requested, finished, failed, summary, findings, tuple(folders))
     return result.with_cautions(*cautions).with_notes(*notes)
+
+
+def _findings(setup: Setup, summary: Mapping[str, Summary]) -> Findings:
+    if (parameters := setup.current_parameters()) is not None:
+        return all_studies()[setup.study].summarise(parameters, summary)
+    other_version = "Another version of this study made this run: it can be read, but not continued."
+    try:
+        study = all_studies()[setup.study]
+        findings = study.summarise(study.parameters.from_values(setup.parameters), summary)
+    except (KeyError, InputError):  # the study, a measure or a parameter is gone
+        return Findings(other_version)
+    # What it says of the figures still holds, but what it says of the method may not.
+    return replace(findings, cautions=[other_version], notes=(), methods="")
 
 
 def _names(replicates: Sequence[Replicate]) -> list[str]:

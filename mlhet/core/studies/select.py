@@ -149,6 +149,7 @@ STUDY = Study(
     description="Which of ten candidate markers does a method select, and how good is its rule?",
     example="--scenario binary --n 800 --method published --replicates 100",
     version=2,
+    unchanged_since=dict.fromkeys(["published", "sas", "l1-owl", "riskrfe", "owl"], 1),
     parameters=Select,
     replicates=100,
     replicate=replicate,

@@ -98,6 +98,7 @@ STUDY = Study(
     description="How often does the NBI test find a useful marker, and a useless one?",
     example="--rho 0.5 --n 1000 --method published --replicates 100",
     version=2,
+    unchanged_since={"published": 1},
     parameters=Single,
     replicates=100,
     replicate=replicate,

@@ -7,6 +7,8 @@ from mlhet.core.errors import InputError
 from mlhet.core.studies import find_study
 from mlhet.core.studies.nbi.tables import TABLES, published_means
 from mlhet.core.studies.nbi.trials import ten_candidates, two_candidates
+from mlhet.core.studies.replicate import Replicate
+from mlhet.core.studies.result import Setup, summarise
 from mlhet.core.studies.select import Select, selection_measures
 from mlhet.core.studies.single import Single
 from mlhet.core.treatment.selection.methods import METHODS, method_named
@@ -95,6 +97,15 @@ def test_every_row_is_a_setting_that_can_be_run():
     for table in TABLES:
         for row in table.rows():
             assert vars(find_study(table.study).parameters.from_values(row.values)) == row.values
+
+
+@pytest.mark.parametrize(("method", "goes_on"), [("sas", True), ("sas-share", False)])
+def test_a_run_of_version_1_is_read_and_goes_on_if_its_method_is_unchanged(method, goes_on):
+    setup = Setup("select", 1, vars(Select(method=method)), 0)
+    row = {"size": 3, "tdr": 0.5, "mcc": 0.5, "ccr": 0.9}
+    result = summarise(setup, [Replicate(0, (row,)), Replicate(1, (row,))], 2)
+    assert "selects 3.00" in result.findings.answer
+    assert (setup.current_parameters() is not None) == goes_on == (not result.cautions)
 
 
 def test_a_run_finds_its_published_figures():
