@@ -50,6 +50,7 @@ class Preferences:
     def save(self) -> None:
         with suppress(OSError, ValueError):
             _path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _path().unlink(missing_ok=True)  # or it would be taken for a user's data, which is never replaced
             write_whole(_path(), json.dumps(asdict(self)))
 
     def remember(self, file: RecentFile) -> None:

@@ -29,7 +29,7 @@ TRIAL = {"FILE": ("trial.csv",), "--arm": ("arm",), "--outcome": ("improvement",
         ("Calculator", "het estimate", {"FILE": ("weights_north.csv", "weights_south.csv")}),
         ("Calculator", "power", {"--auc": ("0.7",), "--prevalence": ("0.3",)}),
         ("Sites", "", {"FILE": ("sites.csv",), "--covariates": ("age",), "--model": ("lda",)}),
-        ("Trial", "itr fit", {**TRIAL, "--markers": ("crp", "sex"), "--lower-is-better": ("yes",)}),
+        ("Trial", "itr explore", {**TRIAL, "--markers": ("crp", "sex"), "--lower-is-better": ("yes",)}),
         ("Runs", "run sim", {"--replicates": ("6",), "--features": ("40",)}),
     ],
 )
@@ -176,12 +176,12 @@ async def test_the_history_sets_results_side_by_side_reopens_them_and_saves_them
         await user.choose("--score", "forest")
         await user.press("f9", "space")
         assert len(user.app.sitting.history) == 3  # the three steps are one
-        assert "AUC 0.83" in user.screen.splitlines()[8] or user.screen.count("[Summary]") == 2
+        assert user.screen.count("[Summary]") == 2
         await user.save("all.html")
         await user.press("down", "enter")
         assert user.app.pane.finished is first and user.app.pane.is_current()
     page = Path("all.html").read_text()
-    assert all(part in page for part in ("--threshold", "--score forest", "<svg"))
+    assert all(part in page for part in ("--threshold", "--score forest", "image/svg"))
 
 
 async def test_the_panels_of_a_figure_are_saved_one_by_one(session):

@@ -44,6 +44,9 @@ class SaveDialog(Dialog[tuple[Saving, Sequence[Path]]]):
         """The highlighted kind if the name agrees with it, else the one that the name asks for."""
         current = self.savings[self.kinds.highlighted or 0]
         suffix = Path(self.entry.value).suffix.lower()
+        for kind in self.savings:
+            if kind.ending != suffix and self.entry.value.endswith(kind.ending):  # such as -rule.json
+                return kind
         if suffix and current.ending.endswith(suffix):
             return current
         return next((kind for kind in self.savings if kind.ending == suffix), current)

@@ -255,7 +255,7 @@ class AnalysisPane(SettingsPane):
         self._awaited, problem = None, problem_text(error, self.wording)
         if self._run_again:
             return self.run_soon(is_step=True)
-        setting = self.setting(getattr(error, "option", None))
+        setting = self._cause_of(error, problem)
         if isinstance(error, Cancelled):
             self.say("Cancelled before it finished. Ctrl+R runs it again.")
         elif setting and self._is_a_question(setting, error):
@@ -272,6 +272,14 @@ class AnalysisPane(SettingsPane):
             if self.wrong and not (self.form.focused or self.sliders.focused):
                 self.focus_field(self.wrong)
         self.show_state()
+
+    def _cause_of(self, error: Exception, problem: str) -> Setting | None:
+        """A column of words that was just chosen as a score is itself the cause, whatever would excuse them."""
+        named, changed = self.setting(getattr(error, "option", None)), self.setting(self._last_changed)
+        if changed and changed.option.role == "column" and not (named and named.option.role):
+            is_in_the_message = any(f'column "{name}"' in problem for name in self.choices.get(changed.flag))
+            return changed if is_in_the_message else named
+        return named
 
     def _is_a_question(self, setting: Setting, error: Exception) -> bool:
         """Not while a value is being typed, as a question would take the keys away."""

@@ -14,7 +14,7 @@ from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.savings import Saving, text_saving
 
 if TYPE_CHECKING:
-    from mlhet.core.heterogeneity.sites.analysis import SiteHeterogeneity
+    from mlhet.core.heterogeneity.sites.result import SiteHeterogeneity
 
 
 class SitesPane(TableAnalysisPane):
@@ -30,13 +30,16 @@ class SitesPane(TableAnalysisPane):
     ]
 
     def savings(self, finished: Finished) -> list[Saving]:
-        from mlhet.views.heterogeneity.sites import scores_csv
+        from mlhet.views.heterogeneity.sites.saved import features_csv, scores_csv, weights_csv
 
         result = cast("SiteHeterogeneity", finished.outcome.result)
-        return [
-            *super().savings(finished),
-            text_saving("Held-out scores, for Effect", "-scores.csv", partial(scores_csv, result)),
+        tables = [
+            ("Held-out scores, for Effect", "-scores.csv", scores_csv),
+            ("Every feature's effects and verdict", "-features.csv", features_csv),
+            *[("Each site's weights", "-weights.csv", weights_csv)] * (result.site_weights is not None),
         ]
+        own = (text_saving(words, ending, partial(text, result)) for words, ending, text in tables)
+        return [*super().savings(finished), *own]
 
     def action_plan(self) -> None:
         def plan(finished: Finished) -> None:
