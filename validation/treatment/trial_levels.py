@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlhet import explore_markers, nbi_test
+from mlhet import explore_trial, nbi_test
 from validation.treatment.trial_designs import ArmsDesign, CensoredDesign, generator, sick_leave_one_arm
 
 LEVEL = 0.05
@@ -73,7 +73,7 @@ def explore_table(trials: int) -> Iterator[str]:
         p_values = []
         for seed in range(trials):
             trial = design.draw(generator(name, seed))
-            found = explore_markers(
+            found = explore_trial(
                 trial, "arm", "outcome", markers=MARKERS, seed=seed, jobs=1, **design.options
             )
             p_values.append([found.heterogeneity_p, min(each.p_adjusted for each in found.markers)])

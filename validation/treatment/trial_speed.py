@@ -9,7 +9,7 @@ import tracemalloc
 
 import numpy as np
 
-from mlhet import evaluate_rule, explore_markers, fit_rule
+from mlhet import evaluate_rule, explore_trial, fit_rule
 from validation.treatment.trial_designs import CENSORED, markers_of
 from validation.treatment.trial_values import cut, written
 
@@ -34,7 +34,7 @@ def main() -> None:
     rule = written(cut("x0", 0.5, "1", "0"))
     analyses = {
         "fit": lambda *data, **options: fit_rule(*data, jobs=1, **options),
-        "explore": lambda *data, **options: explore_markers(*data, jobs=1, **options),
+        "explore": lambda *data, **options: explore_trial(*data, jobs=1, **options),
         "evaluate": lambda *data, **options: evaluate_rule(rule, *data, **options),
     }
     print("| Command | Patients | Uncensored, s | Censored, s | Ratio | MB |\n|---|--:|--:|--:|--:|--:|")
