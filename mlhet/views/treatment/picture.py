@@ -37,9 +37,12 @@ def picture(fit: RuleFit, title: str, leading: Sequence[str]) -> Chart:
         return Histogram(title, markers.names[0], edges, counts)
     shown = np.flatnonzero(~np.isnan(values).any(axis=0))
     shown = shown[:: 1 + len(shown) // _MOST_POINTS]
-    points = [Series(labels.names[a], *values[:, shown[advised[shown] == a]], style="points") for a in arms]
+    (x, y), sent = values[:, shown], advised[shown]
+    points = [Series(labels.names[a], x[sent == a], y[sent == a], "points") for a in arms]
     lines = fit.rule.shape.borders(fit.markers, *markers.names)
-    borders = [Series("" if k else "boundary", *line.T, style="reference") for k, line in enumerate(lines)]
+    borders = [
+        Series("" if k else "boundary", line[:, 0], line[:, 1], "reference") for k, line in enumerate(lines)
+    ]
     return Curves(
         title, markers.names[0], markers.names[1], [each for each in points if len(each.x)] + borders
     )

@@ -61,7 +61,7 @@ def recommend(
         rule,
         np.array([*rule.labels.names, None], dtype=object)[arms].tolist(),
         scores,
-        far.any(axis=1),
+        far.sum(axis=1) > 0,
         None if id_column is None else [text or None for text in id_column.texts()],
         None if id_column is None else id_column.name,
     ).with_account(account)

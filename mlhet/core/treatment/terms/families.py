@@ -58,7 +58,7 @@ def one_marker_terms(bins: Bins, counts: np.ndarray) -> Rows:
     if not known.any():
         return _stacked({Family.LINE: np.zeros((1, len(counts)))})
     if bins.is_category:
-        smooth = {Family.LINE: np.eye(bins.size)[1 if bins.size == 2 else 0 :]}
+        smooth: dict[int, np.ndarray] = {Family.LINE: np.eye(bins.size)[1 if bins.size == 2 else 0 :]}
         steps = _sets_of_levels(known)
     else:
         smooth, steps = _ordered_terms(known), _above(bins.size)

@@ -74,9 +74,9 @@ def fit_terms(markers: Design, scores: np.ndarray, work: Work) -> Posterior:
         return Posterior(terms, to_arms @ coefficients[0], to_arms @ coefficients[:-1], chances)
 
     lines, fitted = _WeakLines(terms), np.zeros((len(coefficients), *contrasts.shape))
-    residual, noise = contrasts.copy(), 1.0
+    residual, noise, inflation = contrasts.copy(), 1.0, np.ones(len(terms))
     for _ in range(MOST_SWEEPS):
-        before, single = residual.copy(), _SingleEffect(terms, residual, noise)
+        before, single = residual.copy(), _SingleEffect(terms, *contrasts.shape, noise * inflation)
         for effect, chance in enumerate(present):
             work.check()
             residual += fitted[effect]
@@ -90,7 +90,18 @@ def fit_terms(markers: Design, scores: np.ndarray, work: Work) -> Posterior:
         noise = max(float(np.mean(residual * contrasts)), 0.01)
         if np.mean((residual - before) ** 2) < SETTLED**2 / patients:
             break
+        inflation = _inflation(terms, residual)
     return Posterior(terms, to_arms @ coefficients.sum(axis=0), to_arms @ coefficients[:-1], chances)
+
+
+def _inflation(terms: Dictionary, residual: np.ndarray) -> np.ndarray:
+    """A term that rests on a few large scores, such as rare events, is judged by its sandwich variance.
+
+    Up to twice the usual variance is let pass. Else a small difference in it would outweigh a large
+    difference in fit, where two forms compete for a strong effect.
+    """
+    squares = (residual**2).mean(axis=0)
+    return np.maximum(terms.squared_sums(squares) / (squares.sum() or 1) - 1, 1)
 
 
 def _most_pairs(patients: int) -> int:
@@ -98,11 +109,7 @@ def _most_pairs(patients: int) -> int:
 
 
 class _SingleEffect:
-    def __init__(self, terms: Dictionary, residual: np.ndarray, noise: float) -> None:
-        contrasts, patients = residual.shape
-        # A term that rests on noisy patients is judged by its own, sandwich variance.
-        squares = (residual**2).mean(axis=0)
-        noise_of_term = noise * np.maximum(terms.squared_sums(squares) / (squares.sum() or 1), 1)
+    def __init__(self, terms: Dictionary, contrasts: int, patients: int, noise_of_term: np.ndarray) -> None:
         signal = patients * VARIANCES[:, None] / noise_of_term
         self.terms, self.shrinkage = terms, signal / (1 + signal) / patients
         self.evidence = self.shrinkage / (2 * noise_of_term)

@@ -17,7 +17,8 @@ EFFECTS = {
     "a is above -2 but at most 1": lambda x: np.where(x.a.between(-1, 1), 1.0, -1.0),
     "site is B or D": lambda x: np.where(x.site.isin(["B", "D"]), 1.0, -1.0),
     "yes is 1": lambda x: 2.0 * x.yes - 1,
-    "a is higher, where yes is 1": lambda x: (x.a + 0.5) * x.yes - 0.25,
+    # A pair has ten bins here, so its line is flat within the outer tenths.
+    "a is higher, where yes is 1": lambda x: (x.a.clip(-4, 4) + 0.5) * x.yes - 0.25,
     "yes is 0 and site is A": lambda x: np.where((x.yes == 0) & (x.site == "A"), 2.5, -0.5),
 }
 
@@ -53,7 +54,7 @@ def test_one_effects_posterior_is_bayes_rule_over_the_terms_written_out():
     ]
     likelihood = np.array([[multivariate_normal.pdf(y, cov=each) for each in row] for row in covariances])
     odds = 0.25 * terms.prior * likelihood.mean(axis=1) * (terms.support >= n / 5)
-    chances = posterior._SingleEffect(terms, np.ones((1, n)), 1.0).fit(y[None], 0.6)[1]
+    chances = posterior._SingleEffect(terms, 1, n, np.ones(len(terms))).fit(y[None], 0.6)[1]
     assert chances == pytest.approx(odds / (odds.sum() + 0.75 * multivariate_normal.pdf(y, cov=np.eye(n))))
 
 

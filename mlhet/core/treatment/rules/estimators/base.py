@@ -159,7 +159,7 @@ def _threads(n_jobs: object) -> int:
         return 1
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
-    return int(n_jobs) if n_jobs > 0 else max(allowed_cores() + 1 + int(n_jobs), 1)
+    return int(n_jobs) if int(n_jobs) > 0 else max(allowed_cores() + 1 + int(n_jobs), 1)
 
 
 def _unpacked(y: Any, arm: Any, propensity: Any) -> tuple[Any, Any, Any]:

@@ -10,6 +10,7 @@ from mlhet.core.treatment.rules.shapes.terms import PlainTerm, Points, SumOfTerm
 from mlhet.core.treatment.terms.families import Family
 from mlhet.core.treatment.terms.posterior import Posterior, contrast_sd, fit_terms
 from mlhet.core.treatment.terms.wording import term_words
+from mlhet.core.treatment.trial.gaps import gaps_of
 from mlhet.core.work import Work
 
 _LEFT_OUT = 0.002
@@ -23,9 +24,7 @@ _IDLE = 0.03
 def learn_terms(markers: Design, scores: np.ndarray, *, work: Work) -> SumOfTerms:
     """`scores` are patients by arms."""
     constant = scores.mean(axis=0) - scores.mean()
-    gaps = frozenset(
-        name for name, gap in zip(markers.names, markers.missing().any(axis=0), strict=True) if gap
-    )
+    gaps = frozenset(name for name, rows in gaps_of(markers).items() if rows.any())
     if not markers.variables:
         return SumOfTerms(constant, (), (), {}, gaps)
     posterior = fit_terms(markers, scores, work)
@@ -63,10 +62,11 @@ def _tables(posterior: Posterior, gaps: frozenset[str]) -> Iterator[Points]:
     ascending = np.sort(np.concatenate(variances))
     negligible = ascending[np.cumsum(ascending) <= _LEFT_OUT * ascending.sum()].max(initial=0)
     for block, tables, variance in zip(blocks, points, variances, strict=True):
-        for table in np.flatnonzero(variance > negligible):
+        for table in np.flatnonzero(variance > negligible).tolist():
             axes = tuple(side.bins[table] for side in block.sides if side.bins)
-            states = [slice(bins.size + (bins.variable.name in gaps)) for bins in axes]
-            yield Points(axes, tables[:, table, *states, *[0] * (2 - len(axes))])
+            sizes = [bins.size + (bins.variable.name in gaps) for bins in axes]
+            rows, columns = (*sizes, 1)[:2]
+            yield Points(axes, tables[:, table, :rows, :columns].reshape(-1, *sizes))
 
 
 def _importance(posterior: Posterior, count: int) -> np.ndarray:
@@ -80,7 +80,8 @@ def _importance(posterior: Posterior, count: int) -> np.ndarray:
 
 def _leading_terms(posterior: Posterior) -> tuple[PlainTerm, ...]:
     """For each single effect: its likeliest markers, their likeliest family, and its likeliest term."""
-    terms, found = posterior.terms, {}
+    terms = posterior.terms
+    found: dict[str, PlainTerm] = {}
     table = terms.markers @ [terms.markers.max(initial=0) + 1, 1]
     table = np.unique(table, return_inverse=True)[1]
     for chances, coefficients in zip(posterior.chances, posterior.effects, strict=True):

@@ -22,7 +22,10 @@ class Points(NamedTuple):
     """Arms by each marker's states. The state "missing" is there only if the trial had it."""
 
     def look_up(self, values: dict[str, np.ndarray]) -> np.ndarray:
-        return self.by_arm[:, *(bins.states(values[bins.variable.name]) for bins in self.bins)]
+        states = [bins.states(values[bins.variable.name]) for bins in self.bins]
+        return self.by_arm.reshape(len(self.by_arm), -1)[
+            :, np.ravel_multi_index(states, self.by_arm.shape[1:])
+        ]
 
 
 class PlainTerm(NamedTuple):
