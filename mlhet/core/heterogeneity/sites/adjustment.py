@@ -37,7 +37,7 @@ class SiteRegression:
         # Brains and bodies do not age along straight lines, and a bend that is left in passes for disease.
         continuous = [column for column in columns if len(np.unique(column)) >= _CONTINUOUS_FROM]
         bends = min(len(is_case) // (_SUBJECTS_PER_BEND * max(len(continuous), 1)), _MOST_BENDS)
-        columns += [term for column in continuous for term in _spline_terms(column, bends)]
+        columns += [term for column in continuous for term in _curved_terms(column, bends)]
         basis, sizes, _ = np.linalg.svd(np.column_stack(columns), full_matrices=False)
         return cls(is_case, basis[:, sizes > 1e-7 * sizes[0]])
 
@@ -98,9 +98,11 @@ def _standardised(column: np.ndarray) -> np.ndarray:
     return (within_one - within_one.mean()) / within_one.std()
 
 
-def _spline_terms(column: np.ndarray, bends: int) -> Iterator[np.ndarray]:
-    """With `column` itself, these span a natural cubic spline: smooth, and straight beyond its end knots."""
-    knots = np.unique(np.quantile(column, np.linspace(0.05, 0.95, bends + 2)))
+def _curved_terms(column: np.ndarray, count: int) -> Iterator[np.ndarray]:
+    """The square, and then the terms of a natural cubic spline, which follow any other smooth shape."""
+    if count:
+        yield _standardised(column**2)
+    knots = np.unique(np.quantile(column, np.linspace(0.05, 0.95, count + 1)))
 
     def cubic(knot: float) -> np.ndarray:
         return (np.maximum(column - knot, 0) ** 3 - np.maximum(column - knots[-1], 0) ** 3) / (

@@ -97,7 +97,8 @@ def methods(result: SiteHeterogeneity) -> str:
         f"({', '.join(comparison.ways)}), and the highest f and p-value are reported."
         * (len(comparison.ways) > 1),
         f"Patterns, features' effects and the adjusted AUC allow for {covariates}, by regression on class "
-        "and covariates within each site, with natural splines for continuous covariates." * bool(covariates),
+        "and covariates within each site, with squares and splines of continuous covariates."
+        * bool(covariates),
         "Single features were tested at a false discovery rate of 5% (Benjamini and Hochberg 1995).",
     ]
     return " ".join(filter(None, sentences))

@@ -85,7 +85,8 @@ def adjusted_aucs(
         scores = scores - regression.covariates_part(scores[:, None] - scores[0])[:, 0]
         auc = auc_of_classes(scores[regression.is_case], scores[~regression.is_case])
         work.advance()
-        se = (auc.se or 0) * math.sqrt(regression.inflation)
+        # DeLong's error knows nothing of the slopes, which are uncertain and use up degrees of freedom.
+        se = (auc.se or 0) * math.sqrt(regression.inflation * (len(rows) - 2) / regression.freedom)
         low, high = logit_limits(auc.value, se)
         return Estimate(auc.value, min(low, auc.low), max(high, auc.high), se), regression.information
 
