@@ -140,7 +140,7 @@ def test_every_analysis_shows_survival_curves_and_refuses_to_ignore_censoring(ml
     name, option = command
     text = words(mlhet("itr", name, first, *ROLES, option, "mutation"))
     assert "All patients: Kaplan-Meier curves" in text
-    assert ("advised targeted: Kaplan-Meier" in text) == (name in ("fit", "select"))
+    assert ("Advised targeted (" in text) == (name in ("fit", "select"))
     refused = mlhet("itr", name, first, *ROLES[:4], option, "mutation")
     assert refused.status != 0 and "--event none" in " ".join(refused.err.split())
 
@@ -151,3 +151,21 @@ def test_every_analysis_shows_survival_curves_and_refuses_to_ignore_censoring(ml
 def test_the_methods_for_two_arms_say_so(mlhet, first, arguments):
     refused = mlhet("itr", arguments[0], first, *ROLES, *arguments[1:], "pdl1")
     assert refused.status != 0 and "compares two arms" in " ".join(refused.err.split())
+
+
+@pytest.mark.parametrize(
+    ("name", "option"), [("fit", "--markers"), ("explore", "--markers"), ("select", "--candidates")]
+)
+def test_sorting_the_file_and_renaming_the_arms_changes_no_result(mlhet, second, name, option):
+    table = pd.read_csv(second)[:300]
+    table.to_csv("plain.csv", index=False)
+    table.sort_values(["arm", "months"], ascending=False).replace("chemo", "usual").to_csv(
+        "sorted.csv", index=False
+    )
+    plain, other = (
+        mlhet("itr", name, f, *ROLES, option, "sex,mutation,pdl1", "--json").json
+        for f in ("plain.csv", "sorted.csv")
+    )
+    assert other["everyone"]["usual"] == plain["everyone"]["chemo"]
+    for key in ("value", "gain", "selected", "heterogeneity_p"):
+        assert other.get(key) == plain.get(key)

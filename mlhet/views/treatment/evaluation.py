@@ -81,7 +81,8 @@ def _summary(result: RuleEvaluation, varies: bool) -> Iterator[Block]:
     description = rule.shape.describe(result.markers, arm_words(rule.labels))
     arms, sizes = arm_words(labels), result.group_sizes
     advice = joined([f"{arms[code]} to {sizes[code]:,}" for code in labels.shown if sizes[code]], most=10)
-    yield Paragraph(f"{description.text} Of these patients, the rule gives {advice}.")
+    in_words = f"{description.text} " if description.is_complete else ""
+    yield Paragraph(f"{in_words}Of these patients, the rule gives {advice}.")
     yield value_forest(result.held_out.doubly_robust, labels, varies=varies)
 
 
@@ -89,7 +90,7 @@ def _groups(result: RuleEvaluation) -> Iterator[Block]:
     labels, contrasts = result.trial.labels, result.contrasts
     arms = arm_words(labels)
     yield Forest(
-        "The advised arm against each other, among those who are advised it",
+        "Each arm against the others, among those who are advised it",
         f"Advantage in the {measure(labels)}",
         [(f"{arms[advised]} over {arms[other]}", advantage) for advised, other, advantage in contrasts],
         reference=0,

@@ -18,15 +18,15 @@ def survival_sections(curves: SurvivalCurves | None) -> list[Section]:
 
 def _by_advice(curves: SurvivalCurves) -> Iterator[Block]:
     for code, arms in curves.by_advice.items():
-        title = f"The {sum(arm.patients for arm in arms):,} advised {arm_words(curves.labels)[code]}"
+        title = f"Advised {arm_words(curves.labels)[code]} ({sum(arm.patients for arm in arms):,})"
         yield _chart(title, arms, curves.labels)
-    yield Paragraph("Each patient is grouped by a rule that was made without their outcome.")
+    yield Paragraph("Each curve is an arm given. A patient's advice comes from a rule made without them.")
 
 
 def _chart(who: str, arms: Sequence[SurvivalCurve], labels: Labels) -> Curves:
     return Curves(
-        f"{who}: Kaplan-Meier curves by the arm given",
-        labels.outcome,
+        f"{who}: Kaplan-Meier curves",
+        f"{labels.outcome}, with the numbers at risk",
         "Share event-free",
         [Series(labels.names[arm.arm], arm.times, arm.event_free, "steps") for arm in arms],
         x_range=(0, labels.horizon or 0),

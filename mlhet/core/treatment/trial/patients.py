@@ -52,10 +52,6 @@ class Labels:
         """Whether the mean outcome is a probability."""
         return self.good is not None or self.scale == "survival"
 
-    def arm_name(self, sign: float) -> str:
-        """In a trial of two arms."""
-        return self.names[0 if sign > 0 else 1]
-
 
 @dataclass(frozen=True)
 class TrialSummary:
@@ -148,14 +144,6 @@ class Trial:
         counted = self.follow_up.event & (self.follow_up.time <= self.labels.horizon)
         return TrialSummary(self.labels, by_arm(self.given), by_arm(self.given[counted]))
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self.account.notes
-
-    @property
-    def cautions(self) -> tuple[str, ...]:
-        return self.account.cautions
-
     def annotate(self, result: AnyResult) -> AnyResult:
         """The result of an analysis of this trial, with what a reader should know of its data."""
         return result.with_account(self.account)
@@ -216,12 +204,6 @@ class Trial:
 def share_chances(given: np.ndarray, n_arms: int) -> np.ndarray:
     """Patients by arms, where everyone's chance of an arm is its share of the trial."""
     return np.tile(np.bincount(given, minlength=n_arms) / len(given), (len(given), 1))
-
-
-def arm_shares(arm: np.ndarray) -> np.ndarray:
-    """The share of patients in each patient's arm."""
-    _, codes, counts = np.unique(arm, return_inverse=True, return_counts=True)
-    return counts[codes] / len(arm)
 
 
 def deal_folds(arm: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:

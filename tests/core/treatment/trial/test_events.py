@@ -34,9 +34,9 @@ def test_several_values_can_be_the_event_and_several_others_are_pointed_out(cens
         status=lambda t: np.where(t.died, np.where(t.x2 > 0, "death", "relapse"), "none")
     )
     both = made(table, event="status=relapse,death")
-    assert (both.labels.event, both.cautions) == ("status=death,relapse", ())
+    assert (both.labels.event, both.account.cautions) == ("status=death,relapse", ())
     assert_array_equal(both.follow_up.event, table.died)
-    assert "competing event" in made(table, event="status=relapse").cautions[0]
+    assert "competing event" in made(table, event="status=relapse").account.cautions[0]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_a_horizon_that_few_reach_is_pointed_out(censored):
     table = censored()
     assert (
         "Few patients reach"
-        in made(table, event="died", horizon=table.groupby("arm").time.max().min()).cautions[0]
+        in made(table, event="died", horizon=table.groupby("arm").time.max().min()).account.cautions[0]
     )
 
 

@@ -40,7 +40,7 @@ def test_the_first_arm_to_appear_is_plus_one_and_shares_are_the_propensity(table
 def test_two_arms_out_of_several(table):
     trial = made(table, "dose", arms=["+20.0", 10.0])
     assert (trial.labels.arms, len(trial)) == ((10, 20), 80)
-    assert trial.notes == ("Left out 40 patients in other arms.",)
+    assert trial.account.notes == ("Left out 40 patients in other arms.",)
 
 
 def test_a_propensity_is_that_of_the_treated_arm(table):
@@ -56,7 +56,7 @@ def test_outcomes_are_turned_so_that_higher_is_better(table):
 
 def test_missing_values_are_dropped_or_imputed_and_said(table):
     dropped = made(table, markers=["gappy", "site"], missing="drop")
-    assert dropped.cautions == ("Left out 25 patients with missing values: gappy (7), site (20).",)
+    assert dropped.account.cautions == ("Left out 25 patients with missing values: gappy (7), site (20).",)
     assert_array_equal(dropped.benefit, table.dropna().y)
 
     table.loc[119, "y"] = np.nan
@@ -80,7 +80,7 @@ def test_missing_value_codes_give_what_blanks_give(table, missing):
 
 def test_a_code_among_its_neighbours_is_a_number(table):
     trial = made(table.assign(age=table.age - 9, y=table.age % 20 - 9))
-    assert (trial.markers.values.min(), trial.benefit.min(), trial.notes) == (-9, -9, ())
+    assert (trial.markers.values.min(), trial.benefit.min(), trial.account.notes) == (-9, -9, ())
 
 
 def test_a_category_that_only_the_patients_left_out_have_is_unknown(table):
@@ -138,20 +138,22 @@ def test_too_many_markers_are_refused():
 
 def test_constant_and_wild_columns_are_pointed_out(table):
     table.loc[0, "age"] = table.loc[1, "y"] = 87_654
-    constant, wild = made(table.assign(flat=1, rare=table.index == 5), markers=["age", "flat", "rare"]).notes
+    constant, wild = made(
+        table.assign(flat=1, rare=table.index == 5), markers=["age", "flat", "rare"]
+    ).account.notes
     assert constant.endswith("no use: flat.")
     assert "in: age, y." in wild
 
 
 def test_a_stray_category_is_pointed_out(table):
     table.loc[0, "status"] = "wlel"
-    assert made(table, markers="status").notes[0].endswith("misspelt: status=wlel.")
+    assert made(table, markers="status").account.notes[0].endswith("misspelt: status=wlel.")
 
 
 def test_a_missing_marker_stays_a_state_of_its_own(table):
     trial = made(table, markers="gappy", missing="impute")
     assert_array_equal(trial.measured.missing()[:, 0], table.gappy.isna())
-    assert "gappy (7)" in trial.notes[0]
+    assert "gappy (7)" in trial.account.notes[0]
 
 
 def test_a_mask_is_a_missing_value(table):
