@@ -22,14 +22,16 @@ PANES = ("Start", "Data", "Effect", "Compare", "Calculator", "Sites", "Trial", "
 """`Sites` is `SitesPane` in `panes/sites.py`. Each is imported and built when it is first asked for."""
 
 _KEYS = """\
-F2 to F9     The panes; outside a text field, also 2 to 9. Again: the pane's next task
-1            The start screen
+F2 to F9     The panes; again, a pane's next task
+1 to 9       The start screen and the panes, outside a text field
 [ and ]      The tabs
-Up, Down     Through rows, panels and sliders; Tab goes to the next table or field
-Enter        Open a row, or list a field's choices; z enlarges a panel
-s and /      Sort and filter a table
-Esc          Back; to the settings and back; or cancel a job
-Left, Right  Move a slider, with Shift by ten steps; Delete restores the default
+Up, Down     Through rows, panels and sliders
+Tab          To the next table or field
+Enter        Open a row, or list a field's choices
+s, /, z      Sort or filter a table; enlarge a panel
+Esc          Back; to the settings and back; cancel a job
+Left, Right  Move a slider, with Shift by ten steps
+Delete       Restore a default
 Ctrl+O       Open a file
 Ctrl+R       Run
 Ctrl+S       Save the result; Ctrl+Y copies it
@@ -153,7 +155,8 @@ class MlhetApp(Shell):
     def menu(self) -> dict[str, tuple[str, Callable[[], object]]]:
         """Every key that has a tooltip and works here, and whatever else the pane offers."""
         entries: dict[str, tuple[str, Callable[[], object]]] = {}
-        for node, binding, *_ in self.screen.active_bindings.values():
+        active = self.screen.active_bindings.values()
+        for node, binding, *_ in sorted(active, key=lambda each: (each.node is self, each.binding.priority)):
             if binding.tooltip:
                 help = (
                     f"{binding.tooltip} ({binding.key_display or binding.key})"

@@ -191,7 +191,7 @@ class HeatPanel(BoardPanel):
 
     def across(self) -> Extent:
         names = max(map(cell_len, self.block.rows)) + 3
-        least = max(min(names, 12) + 4 * len(self.block.columns), 30) + FRAME_ACROSS
+        least = max(min(names, 8) + 4 * len(self.block.columns), 30) + FRAME_ACROSS
         return Extent(least, max(least, names + 5 * len(self.block.columns) + FRAME_ACROSS))
 
     def down(self, width: int) -> Extent:

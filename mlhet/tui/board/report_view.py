@@ -66,6 +66,11 @@ class ReportView(Widget):
     def compose(self) -> ComposeResult:
         yield from (self.tabs, self.board)
 
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(
+            self, lambda theme: self.show(self.report) if self.report else None
+        )
+
     def _place_among(self, sections: Sequence[Section]) -> int:
         """Of the tab that has the current one's name, whatever count follows it."""
         names = [
@@ -133,7 +138,8 @@ class ReportView(Widget):
 
     def on_highlighted(self) -> None:
         more = self.board.panels_after
-        self.tabs.aside = f"PgDn: {more} more ▾" if more else "Esc: back" * bool(self.tabs.trail)
+        back = ["Esc: back"] * bool(self.tabs.trail)
+        self.tabs.asides = [f"PgDn: {more} more ▾", f"{more} more ▾", "▾"] if more else back
         self.tabs.redraw()
 
     def on_resize(self) -> None:

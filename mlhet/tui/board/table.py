@@ -69,6 +69,11 @@ class TablePanel(RowsPanel):
 
     # Sizes
 
+    def _folded(self, text: str, width: int) -> list[str]:
+        """Words wrap. One long name loses its middle, which leaves it easier to know than cut in two."""
+        is_one_long_name = " " not in text and cell_len(text) > width
+        return [self.page.clip(text, width)] if is_one_long_name else fold(text, width) or [""]
+
     def _extent(self, column: int) -> Extent:
         cells = self.value_widths[column] + self.interval_widths[column]
         word = min(max(map(cell_len, self.heads[column].split()), default=1), _NARROWEST_HEAD)
@@ -102,7 +107,7 @@ class TablePanel(RowsPanel):
         )
         wrapping = [at for at, room in widths.items() if self.value_widths[at] > room]
         rows = sum(
-            max([1, *(len(fold(self._texts[row][at][0], widths[at])) for at in wrapping)])
+            max([1, *(len(self._folded(self._texts[row][at][0], widths[at])) for at in wrapping)])
             for row in range(measured)
         )
         around = FRAME_DOWN + max(len(fold(self.heads[at], room)) for at, room in widths.items())
@@ -125,7 +130,7 @@ class TablePanel(RowsPanel):
         for column, room in self._widths.items():
             value, interval = self._texts[row][column]
             if self.is_text[column]:
-                cells[column] = [line(part) for part in fold(value, room) or [""]]
+                cells[column] = [line(part) for part in self._folded(value, room)]
             else:
                 cells[column] = [line(value, (interval.ljust(self.interval_widths[column]), MUTED))]
         if is_current and self.opens_by_cell:

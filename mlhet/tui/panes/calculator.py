@@ -56,7 +56,7 @@ _DESKS = {
         _Desk(
             Task("het estimate", "From two studies", "f from two accuracies, or from files of weights."),
             {"--train-accuracy": "0.85", "--test-accuracy": "0.7", "--subtypes": ""},
-            Plotted("Shared pattern (f)", {"f": "f"}),
+            Plotted("Shared pattern (f)", {"f": "f"}, y_range=(0, 1)),
         ),
         _Desk(
             Task("het curve", "Growth", "Accuracy against sample size, as samples take in more subtypes."),
@@ -69,6 +69,14 @@ _MODEL = ("--d", "--f")
 _ONE_OF = {"convert": ("--accuracy", "--auc", "--d")}
 _MOST_PINS = 3
 _ROWS_FOR_EVERY_SLIDER = 34
+
+
+def _outdated_by(flag: str, command: str) -> list[str]:
+    """What would contradict a new value: another form of it, its measured limits, or what a file measures."""
+    if flag == "FILE":
+        return [each for each in _DESKS[command].sliders if each != "--target" and command != "het curve"]
+    group = _ONE_OF.get(command, ())
+    return [*(each for each in group if flag in group and each != flag), f"{flag}-low", f"{flag}-high"]
 
 
 class CalculatorPane(AnalysisPane):
@@ -138,21 +146,19 @@ class CalculatorPane(AnalysisPane):
         self.step_task(step)
 
     def choose_task(self, command: str) -> None:
-        """Each task keeps its own values, as one flag may mean two things. The model's go along."""
         if command != self.command_name:
-            if {command, self.command_name} <= set(_MODEL_TASKS):
-                self._values[command] |= {flag: words for flag in _MODEL if (words := self.choices.get(flag))}
             self._along, self._pins, self._chart = "", [], None
         super().choose_task(command)
 
     def changed(self, setting: Setting, words: tuple[str, ...], is_step: bool = False) -> None:
-        """A new value replaces what would contradict it: another form of it, or its measured limits."""
-        group = _ONE_OF.get(self.command_name, ())
-        outdated = [*(group if setting.flag in group else ()), f"{setting.flag}-low", f"{setting.flag}-high"]
-        if setting.flag == "FILE" and words and self.command_name != "het curve":
-            outdated += [flag for flag in _DESKS[self.command_name].sliders if flag != "--target"]
-        for flag in outdated:
-            self.choices.set(flag, ())
+        """Each task keeps its own values, as one flag may mean two things. A move of d or f holds for the model."""
+        is_of_the_model = self.command_name in _MODEL_TASKS and setting.flag in _MODEL and bool(words)
+        for command in _MODEL_TASKS if is_of_the_model else [self.command_name]:
+            values = self._values[command]
+            for flag in _outdated_by(setting.flag, command) if words else ():
+                values.pop(flag, None)
+            if command != self.command_name:
+                values[setting.flag] = words
         super().changed(setting, words, is_step)
 
     # The curve

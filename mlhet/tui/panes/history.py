@@ -82,7 +82,9 @@ class HistoryPane(SavingPane):
     def _list(self, highlighted: int) -> None:
         self._kept = self.sitting.history[::-1]
         self._beside = self._beside if self._beside in self._kept else None
-        width = min(max((len(kept.finished.title) for kept in self._kept), default=0), 32)
+        width = min(
+            max((len(kept.finished.title) for kept in self._kept), default=0), self.app.size.width // 4
+        )
         self.list.set_options(
             Content.assemble(
                 ("● " if kept is self._beside else "  ") + f"{kept.time}  ",

@@ -21,6 +21,7 @@ class Plotted(NamedTuple):
     y_label: str
     keys: Mapping[str, str]
     """Each curve's name and its key in the command's JSON. `a.b` is `b` within `a`."""
+    y_range: tuple[float, float] | None = None
     is_count: bool = False
 
 
@@ -90,12 +91,12 @@ def chart_of(traces: Sequence[Traced]) -> Curves | None:
             if any(map(math.isfinite, values)):
                 dots.append(Series("", [trace.sweep.here], [now[at]], "points", belongs_to=len(curves)))
                 curves.append(Series(name, trace.sweep.places(), values))
-    if len(curves) == 1:
+    if len(curves) == len(plotted.keys) == 1:
         curves = [replace(curves[0], name="")]
     places = [x for series in (*curves, *dots) for x in series.x if math.isfinite(x)]
     if not curves:
         return None
-    y_range = _range_of_counts(curves) if plotted.is_count else None
+    y_range = _range_of_counts(curves) if plotted.is_count else plotted.y_range
     return Curves(
         plotted.y_label, along.option.label, "", [*curves, *dots], (min(places), max(places)), y_range
     )

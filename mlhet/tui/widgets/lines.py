@@ -82,7 +82,7 @@ class LineView(Widget):
         self.post_message(Highlighted().set_sender(self))
 
     def page(self, width: int) -> Page:
-        return Page(width, shell_of(self).ascii_only)
+        return Page(width, shell_of(self).ascii_only, is_dark=self.app.current_theme.dark)
 
     def redraw(self) -> None:
         width, height = self.size

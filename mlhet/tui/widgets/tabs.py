@@ -27,8 +27,8 @@ class TabStrip(LineView, can_focus=True):
     names: Sequence[str] = ()
     meanings: Sequence[str] = ()
     current = 0
-    aside = ""
-    """A remark at the right end."""
+    asides: Sequence[str] = ()
+    """A remark for the right end, in ever shorter forms."""
     trail: Sequence[str] = ()
     """What has been opened from the current tab, which then stands in place of the others."""
 
@@ -54,9 +54,9 @@ class TabStrip(LineView, can_focus=True):
             tabs = line(*((f" {name} ›", MUTED) for name in before), (f" {last}", f"bold {ACCENT}"))
         else:
             tabs = line(*self._items(width))
-        room = width - len(self.aside) - 1
-        if tabs.cell_length < room:
-            return [line(fitted(tabs, room), (self.aside, MUTED))]
+        for aside in self.asides:
+            if tabs.cell_length < (room := width - len(aside) - 1):
+                return [line(fitted(tabs, room), (aside, ACCENT))]
         return [tabs if tabs.cell_length <= width else line(fitted(tabs, width - 1), ("›", MUTED))]
 
     def explanation(self) -> tuple[str, str] | None:

@@ -12,6 +12,11 @@ from mlhet.views.text import cell_text, number
 
 _FILLS = " ▁▂▃▄▅▆▇█", " ___::::#"
 _NARROWEST_WHISKERS = 16
+_SHADES = {
+    False: ((245, 245, 245), (8, 70, 145), (180, 60, 10)),
+    True: ((24, 30, 40), (25, 115, 215), (195, 85, 15)),
+}
+"""On a light and on a dark background: the middle of a heat map's scale, its top and its bottom."""
 
 
 def draw_histogram(chart: Histogram, page: Page) -> list[Text]:
@@ -127,7 +132,7 @@ def draw_heat_map(chart: HeatMap, page: Page) -> list[Text]:
         names = [f"{head:>2} {name}" for head, name in zip(heads, names, strict=True)]
         legend += ", numbered as the rows"
     width = min(width, 16)
-    name_width = min(max(map(cell_len, names)), max(page.width - width * len(heads), 12))
+    name_width = min(max(map(cell_len, names)), max(page.width - width * len(heads), 8))
     across = max((page.width - name_width) // width, 1)
 
     lines = page.wrap(legend + ".", "dim")
@@ -136,7 +141,10 @@ def draw_heat_map(chart: HeatMap, page: Page) -> list[Text]:
         head = "".join(page.clip(heads[column], width - 1).rstrip().rjust(width) for column in shown)
         lines.append(Text(" " * name_width + head, "bold"))
         for name, row, values in zip(names, texts, chart.values, strict=True):
-            cells = ((row[column].rjust(width), _shade(values[column], chart.limits)) for column in shown)
+            cells = (
+                (row[column].rjust(width), _shade(values[column], chart.limits, page.is_dark))
+                for column in shown
+            )
             lines.append(Text.assemble(page.clip(name, name_width), *cells))
     return lines
 
@@ -146,11 +154,12 @@ def _short(value: float) -> str:
     return text.replace("0.", ".", 1) if abs(value) < 0.995 else text
 
 
-def _shade(value: float, limits: tuple[float, float]) -> str:
+def _shade(value: float, limits: tuple[float, float], is_dark: bool) -> str:
     if math.isnan(value):
         return "dim"
     low, high = span(list(limits))
     lean = min(max(2 * (value - low) / (high - low) - 1, -1), 1)
-    deepest = (8, 70, 145) if lean > 0 else (180, 60, 10)
-    red, green, blue = (round(245 + abs(lean) * (deep - 245)) for deep in deepest)
-    return f"{'#ffffff' if abs(lean) > 0.55 else '#000000'} on rgb({red},{green},{blue})"
+    neutral, above, below = _SHADES[is_dark]
+    ends = zip(neutral, above if lean > 0 else below, strict=True)
+    red, green, blue = (round(start + abs(lean) * (end - start)) for start, end in ends)
+    return f"{'#ffffff' if is_dark or abs(lean) > 0.55 else '#000000'} on rgb({red},{green},{blue})"

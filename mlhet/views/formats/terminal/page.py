@@ -21,6 +21,8 @@ class Page:
     """Rows for a chart, with its title, axis and legend."""
     fill: bool = False
     """A chart takes all of the width and height, as in a panel, and not only what suits a printed page."""
+    is_dark: bool = False
+    """Whether the background is known to be dark, so that a heat map may fade into it."""
 
     def at_most(self, suits_a_page: int, room: int) -> int:
         return room if self.fill else min(room, suits_a_page)
