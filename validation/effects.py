@@ -11,10 +11,12 @@ from itertools import product
 
 import numpy as np
 from scipy import integrate, stats
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtri, stdtrit
 
 import mlhet
 from mlhet.core.effects.measures.auc import auc_of_sorted
+from mlhet.core.effects.measures.separation import separation
+from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.result import Estimate
 from mlhet.core.stats.scales import d_of_auc
 
@@ -113,21 +115,52 @@ SHAPES = {
 }
 
 
+def cohens_d(name: str, draw: Callable[[np.random.Generator], np.ndarray], truth: float, m: int) -> Trial:
+    """`draw` gives the scores, the `m` positives first."""
+
+    def trial(random: np.random.Generator) -> dict[str, bool]:
+        scores = draw(random)
+        d = separation(SortedScores(np.sort(scores[:m]), np.sort(scores[m:])), "weighted").d_ml1
+        plain = abs(d.value - truth) <= stdtrit(len(scores) - 2, 0.975) * d.se
+        return {f"d_ml1, {name}": holds(d, truth), f"plain jackknife, {name}": plain}
+
+    return trial
+
+
+D_SIZES = ((15, 15), (15, 60), (60, 15), (50, 50), (200, 200), (1000, 1000))
+
+
 def skewed() -> Iterator[Trial]:
     def setting(shape: str, auc: float, m: int, n: int) -> Trial:
         positive, negative = SHAPES[shape](auc)
-        truth = true_d(positive, negative, m, n)
 
-        def trial(random: np.random.Generator) -> dict[str, bool]:
-            scores = np.r_[positive.rvs(m, random_state=random), negative.rvs(n, random_state=random)]
-            d = mlhet.effect_sizes(labels(m, n), scores).d_ml1
-            plain = abs(d.value - truth) <= min(d.high - d.value, d.value - d.low)
-            return {f"d_ml1, {shape}": holds(d, truth), f"plain jackknife, {shape}": plain}
+        def draw(random: np.random.Generator) -> np.ndarray:
+            return np.r_[positive.rvs(m, random_state=random), negative.rvs(n, random_state=random)]
 
-        return trial
+        return cohens_d(shape, draw, true_d(positive, negative, m, n), m)
 
-    sizes = ((15, 15), (15, 60), (60, 15), (50, 50), (200, 200), (1000, 1000))
-    return (setting(shape, auc, *size) for shape, auc, size in product(SHAPES, (0.6, 0.75, 0.9), sizes))
+    return (setting(shape, auc, *size) for shape, auc, size in product(SHAPES, (0.6, 0.75, 0.9), D_SIZES))
+
+
+def saturated() -> Iterator[Trial]:
+    """A neural network's outputs. Each shape is the quantile function of the distance from the true label."""
+    shapes = [
+        *(
+            ("wide log odds", lambda u, at=at, sd=sd: expit(sd * ndtri(u) - at))
+            for at, sd in ((4, 2), (7, 2.5), (8, 5), (14, 5))
+        ),
+        *(
+            ("rare mistakes", lambda u, rate=rate: np.interp(u, [0, 1 - rate, 1], [0, 0.004, 1]))
+            for rate in (0.003, 0.03, 0.1)
+        ),
+    ]
+
+    def setting(name: str, distance: Callable, m: int, n: int) -> Trial:
+        everyone = distance((np.arange(1_000_000) + 0.5) / 1_000_000)
+        truth = (1 - 2 * everyone.mean()) / everyone.std()
+        return cohens_d(name, lambda random: abs(labels(m, n) - distance(random.random(m + n))), truth, m)
+
+    return (setting(*shape, *size) for shape, size in product(shapes, ((40, 6), *D_SIZES)))
 
 
 def subjects() -> Iterator[Trial]:
@@ -198,13 +231,15 @@ def pooling() -> Iterator[Trial]:
     return (setting(*chosen) for chosen in product((0.7, 0.85), (5, 15), (15, 60), (0, 0.4)))
 
 
-STUDIES = {study.__name__: study for study in (normal, skewed, subjects, comparisons, pooling, bootstrap)}
+STUDIES = {
+    study.__name__: study for study in (normal, skewed, saturated, subjects, comparisons, pooling, bootstrap)
+}
 
 
-def coverage(study: str, replicates: int) -> dict[str, list[float]]:
+def coverage(trials: Iterator[Trial], replicates: int) -> dict[str, list[float]]:
     """For each interval, the share of samples in which it held the truth, at each setting."""
     shares = defaultdict(list)
-    for index, trial in enumerate(STUDIES[study]()):
+    for index, trial in enumerate(trials):
         random = np.random.default_rng(index)
         outcomes = defaultdict(list)
         for _ in range(replicates):
@@ -215,15 +250,15 @@ def coverage(study: str, replicates: int) -> dict[str, list[float]]:
     return shares
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))
+def main(studies: dict[str, Callable[[], Iterator[Trial]]], description: str) -> None:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(studies))
     parser.add_argument("--replicates", type=int, default=2000)
     arguments = parser.parse_args()
-    for study in arguments.studies or STUDIES:
+    for study in arguments.studies or studies:
         print(f"\n{study}, {arguments.replicates:,} samples a setting\n")
         print("| Interval | Settings | Lowest | Mean | Highest |\n|---|---|---|---|---|")
-        for name, shares in coverage(study, arguments.replicates).items():
+        for name, shares in coverage(studies[study](), arguments.replicates).items():
             figures = " | ".join(
                 f"{100 * share:.1f}" for share in (min(shares), np.mean(shares), max(shares))
             )
@@ -231,4 +266,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(STUDIES, __doc__)

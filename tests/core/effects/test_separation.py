@@ -64,14 +64,36 @@ def test_the_allowance_for_skew_fades_in_large_samples():
     assert reach_in_errors(200_000) == approx(1.96, abs=0.02)
 
 
-def test_skew_widens_the_interval_toward_zero_only_and_not_past_it():
+def test_skew_widens_the_interval_toward_zero_but_not_past_it():
     labels = np.arange(100) % 2
     scores = np.exp(stats.norm.ppf((np.arange(100) // 2 + 0.5) / 50) + 1.5 * labels)
     result, mirrored = effect_sizes(labels, scores), effect_sizes(labels, -scores).d_ml1
     d = result.d_ml1
     assert 0 <= d.low < d.value - 3 * d.se and any("far scores" in note for note in result.notes)
-    assert d.high == approx(d.value + 2 * d.se, abs=0.01)
+    assert d.value - d.low > d.high - d.value > 2 * d.se
     assert (mirrored.low, mirrored.high) == approx((-d.high, -d.low))
+
+
+def test_saturated_probabilities_with_one_mistake_still_show_an_effect():
+    labels = np.arange(46) < 40
+    distances = np.random.default_rng(0).uniform(0, 0.004, 46)
+    distances[0] = 0.69
+    d = effect_sizes(labels, abs(labels - distances)).d_ml1
+    assert 1 < d.low < 4 < d.value < 3 * d.se
+
+
+def test_saturated_probabilities_without_a_mistake_allow_for_some():
+    labels = np.arange(100) % 2
+    scores = abs(labels - np.linspace(0, 0.004, 100))
+    with_mistakes = np.r_[1 - scores[:2], scores[2:]]
+    d = effect_sizes(labels, scores).d_ml1
+    assert d.value > 500 and 3 < d.low < cohen(labels, with_mistakes)
+
+
+def test_symmetric_scores_get_no_allowance():
+    labels = np.arange(200) % 2
+    d = effect_sizes(labels, stats.norm.ppf((np.arange(200) // 2 + 0.5) / 100) + labels).d_ml1
+    assert (d.value - d.low, d.high - d.value) == approx((1.972 * d.se,) * 2, rel=0.005)
 
 
 def test_an_infinite_score_keeps_its_rank_only():

@@ -56,15 +56,14 @@ def on_scores(row: Measures) -> Iterator[str]:
         yield "The scores do not vary within the classes, so d_ML1 is undefined or infinite."
     elif math.isnan(row.d_ml1.low) and min(scores.units) > 1:
         yield "One subject holds all the spread within the classes, so d_ML1 has no interval."
-    elif min(scores.units) >= FEW_SUBJECTS and _is_lopsided(row.d_ml1):
-        yield "A few far scores would weigh heavily on d_ML1, so its interval reaches further toward 0."
+    elif min(scores.units) >= FEW_SUBJECTS and _is_stretched(row.d_ml1):
+        yield "A few far scores can weigh heavily on d_ML1, so its interval is wide. They do not on d_ML AUC."
     if row.partial_auc_mcclish and math.isnan(row.partial_auc_mcclish.value):
         yield "In the range of --partial the curve is below the diagonal, so McClish's AUC is undefined."
 
 
-def _is_lopsided(estimate: Estimate) -> bool:
-    near, far = sorted([estimate.value - estimate.low, estimate.high - estimate.value])
-    return far > 1.5 * near
+def _is_stretched(estimate: Estimate) -> bool:
+    return max(estimate.value - estimate.low, estimate.high - estimate.value) > 3 * (estimate.se or math.inf)
 
 
 def cautions_on_threshold(rows: Sequence[Measures]) -> Iterator[str]:

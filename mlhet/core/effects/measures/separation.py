@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mlhet.core.effects.measures.far_scores import FarScores
 from mlhet.core.effects.ordered.ranks import CHUNK, SortedScores, finite_part
 from mlhet.core.result import Estimate
 from mlhet.core.stats.distributions import t95, welch_df
@@ -171,6 +172,7 @@ def _jackknife(
     # the one without that covariance, the more so the fewer subjects carry the sum of squares.
     carriers = (whole[0].squares + whole[1].squares) ** 2 / fourth_powers
     doubt = float(_HALF_BELIEF / (_HALF_BELIEF + carriers))
+    far = FarScores.of(centred.residuals, scores.units, whole[0].squares + whole[1].squares, float(carriers))
     for d, sd, own, of_sd in zip(values[1:], sds, of_d, of_log_sd, strict=True):
         plain = reach(own)
         cautious = plain + doubt * (reach(of_difference / sd**2 + d * d * of_sd) - plain)
@@ -178,7 +180,7 @@ def _jackknife(
             plain, min(cautious, max(abs(d), float(half / sd)))
         )  # an error in s cannot change the sign
         low, high = (d - inward, d + plain) if d >= 0 else (d - plain, d + inward)
-        estimates.append(Estimate(d, low, high, math.sqrt(own.sum())))
+        estimates.append(far.limits(Estimate(d, low, high, math.sqrt(own.sum())), estimates[0], float(sd)))
     return estimates
 
 

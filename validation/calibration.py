@@ -1,0 +1,205 @@
+"""How often the intervals of `mlhet calibration` hold the truth, and whether `mlhet power` keeps its word.
+
+Run `python -m validation.calibration [STUDY ...] [--replicates N]`. Each study prints a Markdown table.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+
+import numpy as np
+from scipy import optimize, stats
+from scipy.special import expit, logit, ndtri
+
+import mlhet
+from mlhet.core.stats.scales import d_of_auc
+from validation.effects import Trial, holds, main
+
+GRID = (np.arange(20_000) + 0.5) / 20_000
+"""A quantile function at these points is a whole population."""
+
+CASE_MIXES = {
+    "even": lambda u: 1.5 * ndtri(u),
+    "rare": lambda u: -3.8 + 1.3 * ndtri(u),
+    "skewed": lambda u: -3 + 1.1 * stats.gamma.ppf(u, 1.5),
+}
+"""The model's log odds, by their quantile functions."""
+
+TRUTHS = {
+    "calibrated": lambda x: x,
+    "overfitted": lambda x: 0.5 * (x - x.mean()) + x.mean(),
+    "far too sure": lambda x: 0.3 * x,
+    "too cautious": lambda x: 1.4 * x + 0.6,
+    "bent": lambda x: x + 0.6 * np.sin(1.2 * x),
+}
+"""The true log odds, given the model's."""
+
+
+def population_values(x: np.ndarray, risk: np.ndarray) -> dict[str, float]:
+    """What each measure estimates, by SciPy's root finders."""
+    p = expit(x)
+
+    def score(line: np.ndarray) -> list[float]:
+        residual = risk - expit(line[0] + line[1] * x)
+        return [residual.mean(), (residual * x).mean()]
+
+    brier = np.mean(risk * (1 - p) ** 2 + (1 - risk) * p**2)
+    return {
+        "observed_expected": risk.mean() / p.mean(),
+        "intercept": optimize.brentq(lambda shift: score([shift, 1])[0], -9, 9),
+        "slope": optimize.least_squares(score, [logit(risk.mean()), 0], method="lm").x[1],
+        "brier": brier,
+        "scaled_brier": 1 - brier / (risk.mean() * (1 - risk.mean())),
+    }
+
+
+def one_sample(mix: str, truth: str, events: int, rows_each: int = 1) -> Trial:
+    """`events` is the expected size of the smaller class. Half of a subject's rows share its outcome."""
+    x = CASE_MIXES[mix](GRID)
+    risk = expit(TRUTHS[truth](x))
+    true, n = population_values(x, risk), round(events / min(risk.mean(), 1 - risk.mean()))
+    points = (np.arange(1, 10) * len(x)) // 10
+
+    def trial(random: np.random.Generator) -> dict[str, bool]:
+        ids = np.repeat(np.arange(n), random.integers(1, 2 * rows_each, n))
+        who, luck = random.integers(0, len(x), n)[ids], random.random(n)[ids]
+        luck = np.where(random.random(len(ids)) < 0.5, luck, random.random(len(ids)))
+        row = mlhet.calibration(luck < risk[who], expit(x[who]), id=ids if rows_each > 1 else None).overall[0]
+        curve = row.curve
+        low, high = (np.interp(x[points], logit(curve.predicted), limit) for limit in (curve.low, curve.high))
+        inside = (low <= risk[points]) & (risk[points] <= high)
+        return {
+            **{name: holds(getattr(row, name), value) for name, value in true.items()},
+            **{f"curve at percentile {10 * (at + 1)}": held for at, held in enumerate(inside)},
+        }
+
+    return trial
+
+
+def measures() -> Iterator[Trial]:
+    return (one_sample(*chosen) for chosen in product(CASE_MIXES, TRUTHS, (50, 400)))
+
+
+def subjects() -> Iterator[Trial]:
+    return (one_sample(mix, truth, 50, 3) for mix, truth in product(CASE_MIXES, ("calibrated", "overfitted")))
+
+
+def pooling() -> Iterator[Trial]:
+    """Sites of about 50 events whose intercepts and slopes vary. The truth is their mean, as it is pooled."""
+    x = -1.3 + 1.3 * ndtri(GRID[10::20])
+    scales = {"observed_expected": (np.log, np.exp), "brier": (logit, expit)}
+
+    def setting(sites: int, spread: float) -> Trial:
+        lines = np.random.default_rng(0).normal([0, 1], [spread, spread / 2], (1000 if spread else 1, 2))
+        risks = expit(-1.3 + lines[:, :1] + lines[:, 1:] * (x + 1.3))
+        values = [population_values(x, risk) for risk in risks]
+        centre = {}
+        for name in ("observed_expected", "intercept", "slope", "brier"):
+            there, back = scales.get(name, (np.asarray, float))
+            centre[name] = back(there([each[name] for each in values]).mean())
+        site = np.repeat(np.arange(sites), 200)
+
+        def trial(random: np.random.Generator) -> dict[str, bool]:
+            drawn, who = random.integers(0, len(risks), sites + 1), random.integers(0, len(x), len(site))
+            y = random.random(len(site)) < risks[drawn[site], who]
+            pooled = mlhet.calibration(y, expit(x[who]), by=site).pooled[0]
+            new = values[drawn[-1]]
+            return {
+                **{f"pooled {name}": holds(getattr(pooled, name).mean, centre[name]) for name in centre},
+                **{
+                    f"new site's {name}": holds(getattr(pooled, name).prediction, new[name])
+                    for name in centre
+                },
+            }
+
+        return trial
+
+    return (setting(*chosen) for chosen in product((5, 15), (0, 0.3)))
+
+
+def differences() -> Iterator[Trial]:
+    """A calibrated model against one with added noise, at one site or at several, of about 50 events each."""
+
+    def draw(random: np.random.Generator, n: int, noise: float | np.ndarray) -> tuple[np.ndarray, dict]:
+        x = random.normal(-1.3, 1.3, n)
+        return random.random(n) < expit(x), {
+            "true": expit(x),
+            "noisy": expit(x + noise * random.normal(size=n)),
+        }
+
+    def setting(sites: int, noises: tuple[float, ...]) -> Trial:
+        large = [
+            mlhet.compare_paired(*draw(np.random.default_rng(0), 2_000_000, each)).pairs[0] for each in noises
+        ]
+        aucs = np.array([pair.auc_difference.value for pair in large])
+        briers = np.array([pair.brier.difference.value for pair in large])
+        site = np.repeat(np.arange(sites), 200)
+
+        def trial(random: np.random.Generator) -> dict[str, bool]:
+            kind = random.integers(0, len(noises), sites + 1)
+            result = mlhet.compare_paired(*draw(random, len(site), np.array(noises)[kind[site]]), by=site)
+            (pooled,) = result.pooled
+            return {
+                "Brier difference": holds(result.pairs[0].brier.difference, briers[kind[0]]),
+                "pooled AUC difference": holds(pooled.auc.mean, aucs.mean()),
+                "pooled Brier difference": holds(pooled.brier.mean, briers.mean()),
+                "new site's AUC difference": holds(pooled.auc.prediction, aucs[kind[-1]]),
+                "new site's Brier difference": holds(pooled.brier.prediction, briers[kind[-1]]),
+            }
+
+        return trial
+
+    return (setting(*chosen) for chosen in product((5, 15), ((0.8,), (0.3, 0.6, 0.9, 1.2, 1.5))))
+
+
+def widths() -> Iterator[Callable[[np.random.Generator], dict[str, float]]]:
+    """The width of each interval in a study of the size that was advised for it, in per cent of the aim."""
+
+    def setting(auc: float, prevalence: float) -> Callable[[np.random.Generator], dict[str, float]]:
+        size = mlhet.sample_size(auc=auc, prevalence=prevalence)
+        x = size.precision.log_odds_sd * ndtri(GRID)
+        risks = expit(x + optimize.brentq(lambda mean: expit(mean + x).mean() - prevalence, -30, 30))
+
+        def trial(random: np.random.Generator) -> dict[str, float]:
+            def study(n: int) -> tuple[np.ndarray, np.ndarray]:
+                p = random.choice(risks, n)
+                return random.random(n) < p, p
+
+            found = {
+                "AUC": (mlhet.auc(*study(size.n_auc)), 0.1),
+                "observed/expected": (
+                    mlhet.calibration(*study(size.n_observed_expected)).overall[0].observed_expected,
+                    0.2,
+                ),
+                "slope": (mlhet.calibration(*study(size.n_slope)).overall[0].slope, 0.3),
+            }
+            return {name: (each.high - each.low) / aim for name, (each, aim) in found.items()}
+
+        return trial
+
+    return (setting(*chosen) for chosen in product((0.7, 0.8, 0.9), (0.05, 0.2, 0.5)))
+
+
+def power() -> Iterator[Trial]:
+    """How often `compare` tells two models apart in a study of the size advised for 80%."""
+
+    def setting(aucs: tuple[float, float], prevalence: float, correlation: float) -> Trial:
+        n = mlhet.sample_size(
+            auc=aucs[0], versus=aucs[1], prevalence=prevalence, correlation=correlation
+        ).n_difference
+
+        def trial(random: np.random.Generator) -> dict[str, bool]:
+            y = random.random(n) < prevalence
+            noise = random.multivariate_normal([0, 0], [[1, correlation], [correlation, 1]], n)
+            scores = noise + np.outer(y, [d_of_auc(auc) for auc in aucs])
+            return {"power": mlhet.compare_paired(y, scores).pairs[0].p_value < 0.05}
+
+        return trial
+
+    return (setting(*chosen) for chosen in product(((0.7, 0.8), (0.85, 0.9)), (0.1, 0.5), (0.3, 0.8)))
+
+
+if __name__ == "__main__":
+    main(
+        {study.__name__: study for study in (measures, subjects, pooling, differences, widths, power)},
+        __doc__,
+    )
