@@ -24,7 +24,7 @@ _READERS = {
     "matlab": rb"MATLAB [57]\.\d MAT-file|# Created by Octave",
     "r": rb"RD[ABX][23]\r?\n|X\n\0\0\0[\2\3]|B\n[\2\3]\0\0\0|A\r?\n[23]\r?\n\d{6}\r?\n\d{6}\r?\n",
     "statistics": b"|".join(STATISTICS_FILES.values()),
-    "json_lines": _TEXT_START + rb'\{ *"',
+    "json_lines": _TEXT_START + rb'(?:(?:#|//|```)[^\n]*\n\s*)*\{ *"|\xff\xfe\{\0"\0',  # the last is UTF-16
     "workbook": rb"\xd0\xcf\x11\xe0",
 }
 """The modules of this folder. A zip archive is told by its members, and all else is delimited text."""

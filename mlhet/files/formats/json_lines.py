@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import closing
+from io import StringIO
 from typing import IO, Any
 
 import numpy as np
@@ -13,19 +15,21 @@ from mlhet.files.formats import limits
 from mlhet.files.formats.arrays import table_of_columns
 from mlhet.files.formats.part import Part
 from mlhet.files.formats.stored import StoredColumn
+from mlhet.files.formats.text import TextFile
 
 
 def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
     columns: dict[str, list[Any]] = {}
     unwanted: set[str] = set()
-    numbers, notes = [], []
+    numbers: list[int] = []
+    notes = []
     for number, line in enumerate(_lines(stream, source), 1):
-        if line.isspace():
+        if line.isspace() or line.startswith(("#", "//", "```")):
             continue
         try:
-            cells = dict(_flattened(json.loads(line), ""))
+            cells = dict(_flattened(json.loads(line.rstrip(", \n")), ""))
         except (ValueError, AttributeError, RecursionError):
-            if line.endswith(b"\n") or not numbers:
+            if line.endswith("\n") or not numbers:
                 raise InputError(
                     f"{source}, row {number}: JSON Lines needs one whole object on each line."
                 ) from None
@@ -49,10 +53,10 @@ def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
     return table_of_columns(source, stored, notes, rows=np.array(numbers))
 
 
-def _lines(stream: IO[bytes], source: str) -> Iterator[bytes]:
-    while line := stream.readline(limits.MAX_LINE_BYTES + 1):
-        limits.check(source, len(line), limits.MAX_LINE_BYTES, "bytes in a line")
-        yield line
+def _lines(stream: IO[bytes], source: str) -> Iterator[str]:
+    with closing(TextFile(stream, source)) as file:
+        for piece in file.pieces(1 << 20):
+            yield from StringIO(piece)
 
 
 def _flattened(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:

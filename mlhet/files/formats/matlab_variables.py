@@ -68,7 +68,7 @@ def v73_variables(stream: IO[bytes], source: str) -> dict[str, np.ndarray]:
 def _sparse(parts: dict[str, np.ndarray], rows: int) -> Any:
     from scipy.sparse import csc_array
 
-    stored = parts.get("data", []), parts.get("ir", []), parts["jc"]
+    stored: Any = parts.get("data", []), parts.get("ir", []), parts["jc"]
     return csc_array(stored, shape=(int(rows), len(parts["jc"]) - 1))
 
 

@@ -26,8 +26,8 @@ class Example(Parameters):
 
 def test_listing_the_studies_imports_nothing_heavy():
     code = (
-        "import sys; from mlhet.core.studies import all_studies;"
-        "[study.parameters() for study in all_studies().values()];"
+        "import sys;"
+        "import mlhet.commands.run as run; [each.settings for each in run.run.members.values()];"
         "print(*{'numba', 'scipy', 'sklearn', 'pandas'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

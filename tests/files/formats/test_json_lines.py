@@ -24,3 +24,17 @@ def test_only_a_last_line_may_be_cut(tmp_path):
     path.write_text('{"y": 1}\n{"y": \n{"y": 0}\n')
     with pytest.raises(InputError, match="row 2"):
         read_table(path)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b'{"y": 1}\r{"y": 0}\r',
+        b'# from run 7\n{"y": 1},\n{"y": 0},\n',
+        b'```json\n{"y": 1}\n{"y": 0}\n```\n',
+        '{"y": 1}\r\n{"y": 0}\r\n'.encode("utf-16"),
+    ],
+)
+def test_as_people_save_it(tmp_path, content):
+    (path := tmp_path / "t").write_bytes(content)
+    assert read_table(path)["y"].texts() == ["1", "0"]
