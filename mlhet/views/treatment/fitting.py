@@ -7,7 +7,7 @@ from mlhet.core.treatment.rules.fitting import RuleFit
 from mlhet.core.treatment.rules.learning import METHODS
 from mlhet.core.treatment.rules.shapes.shape import Description
 from mlhet.views.report import Block, Cell, Paragraph, Report, Section, Table
-from mlhet.views.treatment.picture import benefit_charts, lookup, picture
+from mlhet.views.treatment.picture import benefit_blocks, lookup, picture
 from mlhet.views.treatment.survival import survival_sections
 from mlhet.views.treatment.value import (
     HELD_OUT_METHODS,
@@ -41,6 +41,7 @@ GLOSSARY = {
 }
 
 _MOST_TERMS = 30
+_UNTESTED = "The fitted rule does vary, but it hardly recurred when patients were held out."
 
 
 def report(result: RuleFit) -> Report:
@@ -64,9 +65,10 @@ def verdict(fit: RuleFit) -> str:
         return _split(fit)
     values = fit.held_out.doubly_robust
     if not fit.has_gain:
-        return (
+        none = (
             f"No rule was found that beats giving everyone the same arm. {one_arm_sentence(values, labels)}"
         )
+        return f"{none} {_UNTESTED}" if fit.varies else none
     sentences = [_split(fit), gain_sentence(values, labels)]
     if values.gain.low <= 0 and values.close_arms:
         sentences.append(one_arm_sentence(values, labels))
@@ -80,7 +82,7 @@ def sections(fit: RuleFit) -> list[Section]:
     if tree:
         found.append(Section("Tree", lambda: _tree_blocks(tree)))
     if fit.varies and fit.rule.shape.predicts_benefit:
-        found.append(Section("Benefit", lambda: benefit_charts(fit, _description(fit).leading)))
+        found.append(Section("Benefit", lambda: benefit_blocks(fit, _description(fit).leading)))
     return [*found, *survival_sections(fit.survival)]
 
 
@@ -126,19 +128,20 @@ def _rule_blocks(fit: RuleFit) -> Iterator[Block]:
         )
         if fit.held_out:
             yield value_forest(fit.held_out.doubly_robust, fit.trial.labels, varies=False)
+        if fit.rule.shape.predicts_benefit and (description := _description(fit)).rows:
+            yield Paragraph("These terms may change the size of the benefit, but not which arm is better:")
+            yield Table("", description.columns, description.rows)
         return
     if fit.held_out and not fit.has_gain:
-        yield Paragraph(
-            f"{_split(fit)} It did not recur when patients were held out, so its gain is unknown."
-        )
+        yield Paragraph(_split(fit))
     yield from _spelled_out(fit, "The recommended arm")
 
 
 def _tree_blocks(tree: RuleFit) -> Iterator[Block]:
-    if not (tree.has_gain and tree.held_out):
+    if not (tree.varies and tree.held_out):
         yield Paragraph("No tree of depth 2 was found that beats giving everyone the same arm.")
         return
-    gain = gain_sentence(tree.held_out.doubly_robust, tree.trial.labels)
+    gain = gain_sentence(tree.held_out.doubly_robust, tree.trial.labels) if tree.has_gain else _UNTESTED
     yield Paragraph(f"This is the best tree of depth 2, and --learner=tree makes it the rule. {gain}")
     yield from _spelled_out(tree, "The tree's arm")
 

@@ -1,15 +1,15 @@
 """Pictures of a rule: who is sent where, and the benefit that it predicts along its leading markers."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from mlhet.core.data.design import Design, Variable
-from mlhet.core.result import Estimate
+from mlhet.core.data.design import Design
 from mlhet.core.treatment.rules.fitting import RuleFit
 from mlhet.core.treatment.terms.bins import marker_values
-from mlhet.views.report import Chart, Curves, Forest, HeatMap, Histogram, Series, Table
-from mlhet.views.treatment.wording import measure
+from mlhet.views.report import Block, Chart, Curves, HeatMap, Histogram, Series, Table
+from mlhet.views.treatment.wording import digits_for, measure
 
 _MOST_POINTS = 1_000
 _MOST_KINDS = 12
@@ -18,119 +18,149 @@ _CHARTS = 3
 _AVERAGED_OVER = 200
 
 
-def picture(fit: RuleFit, title: str, leading: Sequence[str]) -> Chart:
-    labels, markers = fit.trial.labels, _named(fit.markers, leading[:2])
-    values, advised = marker_values(markers), fit.advised
-    graded = [_is_graded(*each) for each in zip(markers.variables, values, strict=True)]
-    arms = [code for code in labels.shown if fit.shares[code]]
-    if not graded[0]:
-        kinds, kind = _kinds(markers if len(_kinds(markers)[0]) <= _MOST_KINDS else markers.select([0]))
-        shares = np.array([np.bincount(kind, advised == code) / np.bincount(kind) for code in arms]).T
-        rows, names = [", ".join(each) for each in kinds], ", ".join(markers.names[: len(kinds[0])])
-        return HeatMap(
-            title, names, "share of those patients", rows, [labels.names[a] for a in arms], shares, (0, 1)
+class _Marker:
+    """One of a rule's markers, in the trial's patients."""
+
+    def __init__(self, markers: Design, name: str) -> None:
+        own = markers.select([markers.names.index(name)])
+        self.name, self.levels, self.values = name, own.variables[0].levels, marker_values(own)[0]
+        self.distinct, self.examples, self.kind = np.unique(
+            self.values, return_index=True, return_inverse=True
         )
-    if graded != [True, True]:
-        known = ~np.isnan(values[0])
-        edges = np.histogram_bin_edges(values[0, known], 30)
-        counts = [(labels.names[a], np.histogram(values[0, known & (advised == a)], edges)[0]) for a in arms]
-        return Histogram(title, markers.names[0], edges, counts)
-    shown = np.flatnonzero(~np.isnan(values).any(axis=0))
-    shown = shown[:: 1 + len(shown) // _MOST_POINTS]
-    (x, y), sent = values[:, shown], advised[shown]
-    points = [Series(labels.names[a], x[sent == a], y[sent == a], "points") for a in arms]
-    lines = fit.rule.shape.borders(fit.markers, *markers.names)
-    borders = [
-        Series("" if k else "boundary", line[:, 0], line[:, 1], "reference") for k, line in enumerate(lines)
-    ]
-    return Curves(
-        title, markers.names[0], markers.names[1], [each for each in points if len(each.x)] + borders
-    )
+        """The different values, a patient who has each, and the position of each patient's."""
+        self.is_graded = self.levels is None and np.count_nonzero(~np.isnan(self.distinct)) > _FEW_VALUES
+
+    @cached_property
+    def words(self) -> list[str]:
+        """For each of the different values."""
+        known = self.distinct[~np.isnan(self.distinct)]
+        words = [self.levels[int(value)] if self.levels else f"{value:g}" for value in known]
+        return words + ["missing"] * (len(known) < len(self.distinct))
+
+    @property
+    def needs_log_axis(self) -> bool:
+        return bool(np.nanmin(self.values) > 0 and np.nanmax(self.values) > 20 * np.nanmedian(self.values))
+
+
+def picture(fit: RuleFit, title: str, leading: Sequence[str]) -> Chart:
+    markers = [_Marker(fit.markers, name) for name in leading[:2]]
+    graded = [each for each in markers if each.is_graded]
+    few = [each for each in markers if not each.is_graded and len(each.distinct) <= _FEW_VALUES + 1]
+    if graded and len(graded + few) == 2:
+        return _scatter(fit, title, *(graded + few))
+    if markers[0].is_graded:
+        return _histogram(fit, title, markers[0])
+    return _shares(fit, title, markers if _have_few_kinds(markers) and not graded else markers[:1])
 
 
 def lookup(fit: RuleFit) -> list[Table]:
     """The rule spelled out, if the patients have only a few combinations of markers."""
-    if len(fit.markers.variables) > 4:
+    if len(fit.rule.markers) > 4:
         return []
-    kinds, kind = _kinds(fit.markers)
-    if len(kinds) > _MOST_KINDS:
+    markers = [_Marker(fit.markers, name) for name in fit.rule.markers]
+    if not _have_few_kinds(markers):
         return []
-    arms = fit.advised[np.unique(kind, return_index=True)[1]]
-    rows = [(*words, fit.trial.labels.names[arm]) for words, arm in zip(kinds, arms, strict=True)]
+    rows = [
+        (*words, fit.trial.labels.names[fit.advised[patients.argmax()]])
+        for words, patients in _kinds(markers)
+    ]
     return [Table("", (*fit.rule.markers, "Give"), rows)]
 
 
-def benefit_charts(fit: RuleFit, leading: Sequence[str]) -> Iterator[Chart]:
+def benefit_blocks(fit: RuleFit, leading: Sequence[str]) -> Iterator[Block]:
     """Along each marker, with the others as they are in the trial. Above 0 is better, for any outcome."""
-    labels = fit.trial.labels
     for name in leading[:_CHARTS]:
-        marker = _named(fit.markers, [name])
-        values = marker_values(marker)[0]
-        graded = _is_graded(marker.variables[0], values)
-        kinds, kind = ([], values) if graded else _kinds(marker)
-        known = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-        examples = (
-            known[np.linspace(0.01 * len(known), 0.99 * len(known), 50).astype(int)]
-            if graded
-            else np.unique(kind, return_index=True)[1]
-        )
-        by_arm = _averaged(fit, name, examples)
-        if len(labels.arms) == 2:
-            first, second = labels.shown
-            rival, benefits = (
-                labels.names[second],
-                {labels.names[first]: by_arm[:, first] - by_arm[:, second]},
-            )
+        marker = _Marker(fit.markers, name)
+        if marker.is_graded:
+            ascending = np.argsort(marker.values)[: np.count_nonzero(~np.isnan(marker.values))]
+            examples = ascending[(len(ascending) * np.linspace(0.01, 0.99, 50)).astype(int)]
         else:
-            rival, benefits = "the arms' mean", {labels.names[a]: by_arm[:, a] for a in labels.shown}
-        subject = next(iter(benefits)) if len(benefits) == 1 else "each arm"
-        title, unit = (
-            f"Predicted benefit of {subject} over {rival}, by {name}",
-            f"benefit in {measure(labels)}",
-        )
-        if graded:
-            x = values[examples]
-            lines = [
-                Series(arm if len(benefits) > 1 else "", x, benefit) for arm, benefit in benefits.items()
-            ]
-            yield Curves(title, name, unit, [*lines, Series("", x[[0, -1]], [0, 0], "reference")])
+            examples = marker.examples
+        contrast, benefits = _benefits(fit, name, examples)
+        title = f"Predicted benefit of {contrast}, by {name}"
+        if marker.is_graded:
+            x, unit = marker.values[examples], f"benefit in {measure(fit.trial.labels)}"
+            lines = [Series(arm if len(benefits) > 1 else "", x, each) for arm, each in benefits.items()]
+            zero = Series("", x[[0, -1]], [0, 0], "reference")
+            yield Curves(title, name, unit, [*lines, zero], log_x=marker.needs_log_axis)
         else:
-            rows = [
-                (f"{words[0]}: {arm}" if len(benefits) > 1 else words[0], Estimate(float(benefit[k])))
-                for k, words in enumerate(kinds)
-                for arm, benefit in benefits.items()
-            ]
-            yield Forest(title, unit, rows, reference=0)
+            columns = np.array(list(benefits.values()))
+            rows = [(words, *row) for words, row in zip(marker.words, columns.T.tolist(), strict=True)]
+            yield Table(title, (name, *benefits), rows, digits_for(np.abs(columns).max()))
 
 
-def _averaged(fit: RuleFit, name: str, examples: np.ndarray) -> np.ndarray:
-    """Examples by arms: the mean points of some patients, if each had the example's value of this marker."""
-    markers = fit.markers
+def _scatter(fit: RuleFit, title: str, across: _Marker, up: _Marker) -> Curves:
+    labels, x, y, y_label = fit.trial.labels, across.values, up.values, up.name
+    if not up.is_graded:
+        # A band for each value, with the patients spread evenly over it.
+        y = 1 + up.kind + 0.6 * (np.arange(len(y)) * 0.618 % 1 - 0.5)
+        y_label = f"{up.name}: {', '.join(f'{k} = {words}' for k, words in enumerate(up.words, 1))}"
+    shown = np.flatnonzero(~np.isnan(x + y))
+    shown = shown[:: 1 + len(shown) // _MOST_POINTS]
+    groups = [(labels.names[code], shown[fit.advised[shown] == code]) for code in labels.shown]
+    series = [Series(arm, x[patients], y[patients], "points") for arm, patients in groups if len(patients)]
+    for k, line in enumerate(
+        fit.rule.shape.borders(fit.markers, across.name, up.name) if up.is_graded else []
+    ):
+        series.append(Series("" if k else "boundary", line[:, 0], line[:, 1], "reference"))
+    return Curves(title, across.name, y_label, series, log_x=across.needs_log_axis)
+
+
+def _histogram(fit: RuleFit, title: str, marker: _Marker) -> Histogram:
+    labels, known = fit.trial.labels, ~np.isnan(marker.values)
+    edges = np.histogram_bin_edges(marker.values[known], 30)
+    counts = [
+        (labels.names[code], np.histogram(marker.values[known & (fit.advised == code)], edges)[0])
+        for code in labels.shown
+        if fit.shares[code]
+    ]
+    return Histogram(title, marker.name, edges, counts)
+
+
+def _shares(fit: RuleFit, title: str, markers: Sequence[_Marker]) -> HeatMap:
+    labels, kinds = fit.trial.labels, _kinds(markers)
+    return HeatMap(
+        title,
+        ", ".join(marker.name for marker in markers),
+        "the share advised each arm",
+        [", ".join(words) for words, _ in kinds],
+        [labels.names[code] for code in labels.shown],
+        np.array(
+            [[np.mean(fit.advised[patients] == code) for code in labels.shown] for _, patients in kinds]
+        ),
+        (0, 1),
+    )
+
+
+def _have_few_kinds(markers: Sequence[_Marker]) -> bool:
+    if any(len(marker.distinct) > _MOST_KINDS for marker in markers):
+        return False
+    return len(_kinds(markers)) <= _MOST_KINDS
+
+
+def _kinds(markers: Sequence[_Marker]) -> list[tuple[list[str], np.ndarray]]:
+    """Each combination of values that occurs, in words, and who has it."""
+    sizes = [len(marker.distinct) for marker in markers]
+    combination = np.ravel_multi_index([marker.kind for marker in markers], sizes)
+    distinct, examples = np.unique(combination, return_index=True)
+    return [
+        ([marker.words[marker.kind[example]] for marker in markers], combination == each)
+        for each, example in zip(distinct, examples, strict=True)
+    ]
+
+
+def _benefits(fit: RuleFit, name: str, examples: np.ndarray) -> tuple[str, dict[str, np.ndarray]]:
+    """What is compared; and by arm, the mean benefit of some patients if they had each example's value."""
+    markers, labels = fit.markers, fit.trial.labels
     columns = markers.columns([markers.names.index(name)])
     some = markers.values[:: 1 + len(markers.values) // _AVERAGED_OVER]
     values = np.tile(some, (len(examples), 1))
     values[:, columns] = np.repeat(markers.values[np.ix_(examples, columns)], len(some), axis=0)
-    by_arm = fit.rule.shape.by_arm(Design(values, markers.variables))
-    return by_arm.reshape(len(examples), len(some), -1).mean(axis=1)
-
-
-def _named(markers: Design, names: Sequence[str]) -> Design:
-    return markers.select([markers.names.index(name) for name in names])
-
-
-def _is_graded(variable: Variable, values: np.ndarray) -> bool:
-    return variable.levels is None and len(np.unique(values[~np.isnan(values)])) > _FEW_VALUES
-
-
-def _kinds(markers: Design) -> tuple[list[list[str]], np.ndarray]:
-    """The combinations of values that occur, in words, and the position of each patient's."""
-    distinct, kind = np.unique(
-        np.nan_to_num(marker_values(markers).T, nan=np.inf), axis=0, return_inverse=True
-    )
-
-    def words(variable: Variable, value: float) -> str:
-        return (
-            "missing" if np.isinf(value) else variable.levels[int(value)] if variable.levels else f"{value:g}"
-        )
-
-    return [list(map(words, markers.variables, row)) for row in distinct.tolist()], kind.ravel()
+    points = fit.rule.shape.by_arm(Design(values, markers.variables))
+    points = points.reshape(len(examples), len(some), -1).mean(axis=1)
+    if len(labels.arms) > 2:
+        return "each arm over the arms' mean", {labels.names[code]: points[:, code] for code in labels.shown}
+    first, second = labels.shown
+    return f"{labels.names[first]} over {labels.names[second]}", {
+        "Benefit": points[:, first] - points[:, second]
+    }

@@ -14,6 +14,7 @@ from mlhet.core.treatment.trial.scores import value_scores
 
 _NO_GAIN = Estimate(0.0)
 """It has no interval, since it says nothing of what a better rule could gain."""
+_NEXT_TO_NOTHING = 0.03
 
 
 def within_reach(held_out: HeldOut, trial: Trial, advised: np.ndarray) -> HeldOut:
@@ -23,18 +24,19 @@ def within_reach(held_out: HeldOut, trial: Trial, advised: np.ndarray) -> HeldOu
         held_out = replace(apparent, markers=held_out.markers)
     scores = value_scores(trial)
     at_stake = float(np.abs(scores[np.arange(len(trial)), advised] - scores[:, better]).mean())
-    untested = bool(np.all(held_out.advised == better))
+    robust = _bounded(held_out.doubly_robust, apparent.doubly_robust, at_stake, trial)
+    weighted = _bounded(held_out.weighted, apparent.weighted, at_stake, trial)
+    if _is_untested(robust):
+        robust, weighted = (
+            replace(each, rule=each.everyone[better], gain=_NO_GAIN) for each in (robust, weighted)
+        )
+    return replace(held_out, doubly_robust=robust, weighted=weighted)
 
-    def bounded(values: Values, own: Values) -> Values:
-        if untested:
-            return replace(values, rule=values.everyone[better], gain=_NO_GAIN)
-        return _bounded(values, own, at_stake, trial)
 
-    return replace(
-        held_out,
-        doubly_robust=bounded(held_out.doubly_robust, apparent.doubly_robust),
-        weighted=bounded(held_out.weighted, apparent.weighted),
-    )
+def _is_untested(values: Values) -> bool:
+    """Where next to nobody is moved from the better arm, the gain's interval shrinks to nothing around 0."""
+    gain, rival = values.gain, values.everyone[values.better_arm]
+    return gain.low <= 0 and gain.high - gain.low <= _NEXT_TO_NOTHING * (rival.high - rival.low)
 
 
 def _bounded(values: Values, apparent: Values, at_stake: float, trial: Trial) -> Values:
