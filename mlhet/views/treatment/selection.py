@@ -112,6 +112,10 @@ def _steps(result: Selection) -> Iterator[Block]:
     groups, labels, last = result.groups, result.trial.labels, result.steps[-1]
     if added := _added(result.steps):
         yield findings.table("Added, step by step", added, groups, labels, len(added))
+    for step in [each for each in result.steps if each.partner][::2]:
+        yield Paragraph(
+            f"{step.added} and {step.partner} help only together: each was tested beside the other."
+        )
     if last.added is None:
         title = "Not added" if last.finished else f"Step {last.number}, so far"
         yield findings.table(title, findings.ranked(last.markers), groups, labels, 10)
@@ -151,7 +155,7 @@ def _data(result: Selection) -> dict[str, Any]:
         gain = everything.held_out.doubly_robust.gain if everything.has_gain else None
         data["all_candidates"] = {"value": everything.value, "gain": gain}
     steps = [
-        {"fold": step.fold, "step": step.number, "added": step.added}
+        {"fold": step.fold, "step": step.number, "added": step.added, "partner": step.partner}
         | {"markers": [findings.record(each) for each in step.markers]}
         for step in result.steps
     ]

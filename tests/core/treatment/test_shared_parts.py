@@ -30,6 +30,7 @@ def test_forward_selection_breaks_ties_by_the_statistic_and_stops():
         p, statistic = p_and_statistic[candidate]
         return Evidence(candidate, statistic, p, np.empty(0), 0, 0, 0)
 
+    test.pair = lambda existing, candidates: ()
     assert forward_method("published").forward(test, [7], [0, 1, 2], Settings(jobs=1), Work()) == (1, 0)
     assert asked == [(7,)] * 3 + [(7, 1)] * 2 + [(7, 1, 0)]
 

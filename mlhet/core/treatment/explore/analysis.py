@@ -104,7 +104,7 @@ def explore_trial(
     scanned = [j for j in ranked[: max(MOST_SCANNED, modifiers.sum())] if statistics[j] > -np.inf]
     reversals, changes = np.full(count, np.nan), np.zeros(count, bool)
     reversals[scanned] = parallel_map(
-        lambda j: reversal_p(background, shapes[j].subgroups, Effort(PERMUTATIONS)),
+        lambda j: reversal_p(background, shapes[j], Effort(PERMUTATIONS)),
         scanned,
         jobs=jobs,
         work=watched,

@@ -39,9 +39,14 @@ class Background:
             order = np.argsort(-importance, kind="stable")
             ranked = [shapes for j in order if len(shapes := shapes_of(trial.measured, existing[j]).terms)]
         self.advice = np.argmax(self.fitted, axis=1)
-        self.groups = _groups(self.advice, ranked)
+        self.halves = [shapes.halves() for shapes in ranked[:_PARTNERS]]
+        self.groups = np.hstack([_advised(self.advice), *self.halves]).astype(np.float32)
         """Patients by indicators: of those advised each arm, and of halves of the existing markers."""
-        self.basis = orthonormal(_adjustment(self.fitted, self.groups, ranked))
+        self.smooth = _smooth_columns(ranked, len(trial))
+        """A constant, and the existing markers' lines and parabolas."""
+        # The fitted effects are shrunk, and a candidate that merely goes with an existing marker could claim
+        # what is left of them. So they are fitted again in full, beside the smooth columns.
+        self.basis = orthonormal(np.hstack([self.smooth, whitened(self.fitted)[0].T, self.groups]))
         """Orthonormal columns for all that a candidate gets no credit for."""
         self.residual = without(self.basis, self.scores)
         self.contrasts, self.to_arms = whitened(self.residual)
@@ -85,19 +90,13 @@ def unexplained(basis: np.ndarray, terms: np.ndarray) -> np.ndarray:
     return terms
 
 
-def _groups(advice: np.ndarray, ranked: list[Shapes]) -> np.ndarray:
+def _advised(advice: np.ndarray) -> np.ndarray:
     sizes = np.bincount(advice)
-    advised = advice[:, None] == np.flatnonzero(
-        (sizes >= _FEWEST_IN_GROUP) & (sizes <= len(advice) - _FEWEST_IN_GROUP)
-    )
-    return np.hstack([advised, *(shapes.halves() for shapes in ranked[:_PARTNERS])]).astype(np.float32)
+    divides = (sizes >= _FEWEST_IN_GROUP) & (sizes <= len(advice) - _FEWEST_IN_GROUP)
+    return advice[:, None] == np.flatnonzero(divides)
 
 
-def _adjustment(fitted: np.ndarray, groups: np.ndarray, ranked: list[Shapes]) -> np.ndarray:
-    """The fitted effects are shrunk, and a candidate that merely goes with an existing marker could claim
-    what is left of them. So the existing markers' lines and parabolas are taken out in full too."""
-    columns = [np.ones((len(fitted), 1)), whitened(fitted)[0].T, groups]
-    plain = [shapes.lines() for shapes in ranked]
-    plain += [shapes.table[:, shapes.family == Family.PARABOLA][shapes.states, :1] for shapes in ranked]
-    room = len(fitted) // _PATIENTS_PER_COLUMN
-    return np.hstack([*columns, *([np.hstack(plain)[:, :room]] if plain else [])])
+def _smooth_columns(ranked: list[Shapes], patients: int) -> np.ndarray:
+    lines = [shapes.lines() for shapes in ranked]
+    parabolas = [shapes.table[:, shapes.family == Family.PARABOLA][shapes.states, :1] for shapes in ranked]
+    return np.hstack([np.ones((patients, 1)), *lines, *parabolas])[:, : 1 + patients // _PATIENTS_PER_COLUMN]

@@ -64,10 +64,9 @@ def _evidence(background: Background, terms: Terms) -> np.ndarray:
 
 
 def _factors(shapes: Shapes) -> np.ndarray:
-    """Patients by 4: a line, the two halves, and their difference. A category's line is that difference."""
-    halves, lines = shapes.halves(), shapes.lines()
-    sign = halves[:, 0] - halves[:, 1]
-    return np.column_stack([lines[:, 0] if lines.shape[1] == 1 else sign, halves, sign])
+    """Patients by 4: a line, the two halves, and their difference."""
+    line, sign = shapes.line_and_sign()
+    return np.column_stack([line, sign > 0, sign < 0, sign])
 
 
 def _pair_terms(own: np.ndarray, others: list[np.ndarray]) -> Iterator[Terms]:

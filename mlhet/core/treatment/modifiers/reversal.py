@@ -13,11 +13,12 @@ from mlhet.core.stats.distributions import chi_squared_tail
 from mlhet.core.treatment.modifiers.background import CROSSED_SHARE, Background
 from mlhet.core.treatment.modifiers.evidence import log_mean
 from mlhet.core.treatment.modifiers.resampling import Effort, sequential_p
-from mlhet.core.treatment.modifiers.shapes import Shapes, Terms, crossed, mixed
+from mlhet.core.treatment.modifiers.shapes import MarkerShapes, Terms, crossed, mixed
 
 PLAINLY_WORSE = -0.6
 """Where the other arm's score is below this, the arms are taken not to tie, and the null leaves that
 subgroup out (Hansen 2005)."""
+_CORNERS_SHARE = 0.2
 _RATE = 0.6
 """Of exp(rate × score²). The higher it is, the more one clear subgroup counts against the prior weights."""
 
@@ -28,8 +29,7 @@ class _Scan(NamedTuple):
     prior: np.ndarray
 
 
-def reversal_p(background: Background, shapes: Shapes, effort: Effort) -> float:
-    """`shapes` are the marker's subgroups."""
+def reversal_p(background: Background, shapes: MarkerShapes, effort: Effort) -> float:
     subgroups, scores, advice = _subgroups(background, shapes), background.scores, background.advice
     advices = [np.full(len(scores), arm) for arm in range(scores.shape[1])]
     if np.ptp(advice):
@@ -41,11 +41,16 @@ def reversal_p(background: Background, shapes: Shapes, effort: Effort) -> float:
     return largest
 
 
-def _subgroups(background: Background, shapes: Shapes) -> Terms:
-    subgroups = shapes.terms()
-    if not background.groups.shape[1]:
-        return subgroups
-    return mixed(subgroups, crossed(shapes.coarse().terms(), background.groups), CROSSED_SHARE)
+def _subgroups(background: Background, shapes: MarkerShapes) -> Terms:
+    """Along the marker; along it within the existing markers' groups; and in opposite corners with them."""
+    alone = shapes.subgroups.terms()
+    if not background.halves:
+        return alone
+    own = shapes.terms.halves()
+    agree = np.column_stack([(own * halves).sum(axis=1) for halves in background.halves])
+    corners = Terms(np.hstack([agree, 1 - agree]), np.full(2 * agree.shape[1], 0.5 / agree.shape[1]))
+    within = crossed(shapes.subgroups.coarse().terms(), background.groups)
+    return mixed(alone, mixed(within, corners, _CORNERS_SHARE), CROSSED_SHARE)
 
 
 def _scan(background: Background, subgroups: Terms, advice: np.ndarray) -> _Scan:

@@ -63,6 +63,12 @@ class Shapes:
         upper = plain[self.states, np.argmin(np.abs(shares - 0.5))]
         return np.column_stack([upper, ~upper]).astype(np.float32)
 
+    def line_and_sign(self) -> tuple[np.ndarray, np.ndarray]:
+        """The sign is ±1 by halves. It also stands for the line of a category, which has none."""
+        halves, lines = self.halves(), self.lines()
+        sign = halves[:, 0] - halves[:, 1]
+        return lines[:, 0] if lines.shape[1] == 1 else sign, sign
+
 
 class MarkerShapes(NamedTuple):
     terms: Shapes

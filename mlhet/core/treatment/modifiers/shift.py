@@ -15,11 +15,13 @@ from mlhet.core.treatment.modifiers.evidence import judged
 from mlhet.core.treatment.modifiers.resampling import Effort, Flipped
 from mlhet.core.treatment.modifiers.shapes import Shapes
 
-_CLOSE = 0.3
+_CLOSE = 0.35
 """In SDs of the fitted difference between two arms."""
-_LEAST_SHARE = 0.02
-"""Of the patients, who must be close calls on each side."""
-_FEWEST = 5
+_LEAST_SHARE = 0.04
+"""Of the patients: so many must be close calls, and half as many on each side."""
+_FEWEST = 10
+_NOT_SMOOTH = 12
+"""The χ² by which steps and corners must beat a smooth effect."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,18 +40,28 @@ def borders_of(background: Background) -> list[Border]:
     best_two = np.sort(np.argsort(-fitted, axis=1, kind="stable")[:, :2], axis=1)
     for first, second in combinations(np.unique(background.advice), 2):
         inside = (best_two == (first, second)).all(axis=1)
-        if inside.sum() < 2 * _FEWEST:
-            continue
-        basis = orthonormal(background.basis * inside[:, None])
-        difference = inside * (background.scores[:, first] - background.scores[:, second])
-        residual = without(basis, difference)
-        effect = difference - residual
-        lead = effect[inside]
-        close = lead[np.abs(lead) < _CLOSE * lead.std()]
-        if min(np.sum(close > 0), np.sum(close < 0)) < max(_FEWEST, _LEAST_SHARE * len(lead)):
-            continue
-        borders.append(Border(inside, basis, effect.astype(np.float32), residual.astype(np.float32)))
+        difference = background.scores[:, first] - background.scores[:, second]
+        if inside.sum() >= _FEWEST and _has_close_calls(
+            background.smooth[inside], (fitted[:, first] - fitted[:, second])[inside], difference[inside]
+        ):
+            basis = orthonormal(background.basis * inside[:, None])
+            residual = without(basis, inside * difference)
+            effect = inside * difference - residual
+            borders.append(Border(inside, basis, effect.astype(np.float32), residual.astype(np.float32)))
     return borders
+
+
+def _has_close_calls(smooth: np.ndarray, fitted: np.ndarray, difference: np.ndarray) -> bool:
+    """A sum of terms has small jumps by chance, so a smooth effect is believed unless it fits worse."""
+    plain, flexible = (
+        without(orthonormal(columns), difference) for columns in (smooth, np.column_stack([smooth, fitted]))
+    )
+    jumps = plain @ plain - flexible @ flexible > _NOT_SMOOTH * np.mean(flexible**2)
+    lead = difference - (flexible if jumps else plain)
+    close, fewer_side = np.sum(np.abs(lead) < _CLOSE * lead.std()), min(np.sum(lead > 0), np.sum(lead < 0))
+    least = max(_FEWEST, _LEAST_SHARE * len(lead))
+    # A step that is fitted a little too gently leaves a few false close calls.
+    return bool(close >= least * (2.5 if jumps else 1) and 2 * fewer_side >= least)
 
 
 def shift_p(background: Background, border: Border, shapes: Shapes, effort: Effort) -> float:

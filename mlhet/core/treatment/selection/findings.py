@@ -1,9 +1,9 @@
 """What the marker tests find: for one candidate, and for a round of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import nan
-from typing import TypeAlias
+from typing import Protocol
 
 import numpy as np
 
@@ -37,9 +37,13 @@ class Evidence:
     """That it never changes which arm is better. Both are floors under `p_value`, in a test that has them."""
 
 
-MarkerTest: TypeAlias = Callable[[tuple[int, ...], int], Evidence]
-"""`test(existing, candidate)`. It is called from several threads, so its random numbers depend only on
-the seed and its arguments. It calls `work.check()` often, and leaves the counting of steps to its caller."""
+class MarkerTest(Protocol):
+    def __call__(self, existing: tuple[int, ...], candidate: int) -> Evidence:
+        """It is called from several threads, so its random numbers depend only on the seed and its
+        arguments. It calls `work.check()` often, and leaves the counting of steps to its caller."""
+
+    def pair(self, existing: tuple[int, ...], candidates: Sequence[int]) -> tuple[Evidence, ...]:
+        """Where no candidate passes alone: two that pass together, or nothing."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -64,6 +68,8 @@ class Round:
     markers: tuple[Finding, ...]
     added: str | None
     finished: bool
+    partner: str | None = None
+    """Where two candidates were added together, the other one. Each was tested beside the other."""
 
 
 def passes(p_adjusted: float, fdr: float) -> bool:
@@ -85,12 +91,17 @@ class Recorded:
     def __init__(self, test: MarkerTest, work: Work) -> None:
         self._test, self._work = test, work
         self._rounds: dict[tuple[int, ...], list[Evidence]] = {}
+        self.pairs: dict[tuple[int, ...], tuple[Evidence, ...]] = {}
 
     def __call__(self, existing: tuple[int, ...], candidate: int) -> Evidence:
         evidence = self._test(existing, candidate)
         self._rounds.setdefault(existing, []).append(evidence)
         self._work.advance()
         return evidence
+
+    def pair(self, existing: tuple[int, ...], candidates: Sequence[int]) -> tuple[Evidence, ...]:
+        self.pairs[existing] = self._test.pair(existing, candidates)
+        return self.pairs[existing]
 
     def rounds(self) -> dict[tuple[int, ...], list[Evidence]]:
         """The answers so far for each set of existing markers, in the candidates' order."""

@@ -82,9 +82,12 @@ class ForwardSelection(Method):
             announce(1 + len(selected), len(remaining))
             base = (*existing, *selected)
             evidence = parallel_map(partial(test, base), remaining, jobs=settings.jobs, work=work)
-            if (added := self.winner(evidence, settings.fdr)) is None:
+            if (added := self.winner(evidence, settings.fdr)) is not None:
+                selected.append(added)
+            elif pair := test.pair(base, remaining):
+                selected += [each.marker for each in pair]
+            else:
                 break
-            selected.append(added)
         return tuple(selected)
 
     def select_in_full(self, trial: Trial, settings: Settings, work: Work, watch: Watch) -> Choice:
@@ -94,6 +97,7 @@ class ForwardSelection(Method):
             for k, fold in enumerate(folds, 1):
                 for existing, evidence in fold.rounds().items():
                     yield self._round(trial, k if len(folds) > 1 else None, existing, evidence, settings.fdr)
+                    yield from self._paired(trial, existing, fold.pairs.get(existing, ()), settings.fdr)
 
         watch(lambda: tuple(rounds()))
         selections = []
@@ -120,6 +124,14 @@ class ForwardSelection(Method):
             added=None if added is None else trial.markers.names[added],
             finished=finished,
         )
+
+    def _paired(
+        self, trial: Trial, existing: tuple[int, ...], pair: Sequence[Evidence], fdr: float
+    ) -> Iterator[Round]:
+        number, names = 1 + len(existing) - trial.n_existing, trial.names([each.marker for each in pair])
+        for each, name, partner in zip(pair, names, reversed(names), strict=True):
+            found = self.findings(trial, [each], 1, fdr)
+            yield Round(None, number, (*trial.names(existing), partner), found, name, True, partner)
 
 
 def adjusted_among(p_values: Sequence[float] | np.ndarray, tests: int) -> np.ndarray:

@@ -1,11 +1,14 @@
 """The default test of one candidate. It must change the size of the effect, change which arm is better, and
 gain on held-out patients. docs/methods/treatment.md gives the reasons for each."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from threading import Lock
 
 import numpy as np
 
 from mlhet.core.treatment.modifiers.background import Background
+from mlhet.core.treatment.modifiers.pairs import strongest_pair
 from mlhet.core.treatment.modifiers.resampling import Draws, Effort
 from mlhet.core.treatment.modifiers.reversal import reversal_p
 from mlhet.core.treatment.modifiers.shapes import MarkerShapes, shapes_of
@@ -18,6 +21,8 @@ from mlhet.core.work import Work
 
 FOR_DISPLAY = 199
 """The fewest permutations where the null is to be drawn."""
+_PAIRS_RATE = 0.1
+"""The share of the false discovery rate at which a pair must stand out among all pairs."""
 _DEAL = 10
 
 
@@ -32,9 +37,8 @@ class CandidateTest:
 
     def __call__(self, existing: tuple[int, ...], candidate: int) -> Evidence:
         settings, (background, borders) = self.settings, self._against(existing)
-        if candidate not in self._shapes:
-            self._shapes[candidate] = shapes_of(self.trial.measured, candidate, settings.kernel == "gaussian")
-        (shapes, subgroups), most = self._shapes[candidate], settings.permutations
+        marker, most = self._shapes_of(candidate), settings.permutations
+        shapes = marker.terms
         if not background.can_test(shapes):
             return Evidence(
                 candidate, 0.0, 1.0, np.zeros(1), **Gain()._asdict(), p_modifier=1, p_interaction=1
@@ -47,7 +51,7 @@ class CandidateTest:
         if settings.decide_only and not passes(modifier.p_value, settings.fdr):
             return ruled_out
 
-        p_interaction = reversal_p(background, subgroups, effort)
+        p_interaction = reversal_p(background, marker, effort)
         if borders:
             shifts = len(borders) * min(shift_p(background, border, shapes, effort) for border in borders)
             p_interaction = min(2 * p_interaction, 2 * shifts, 1)
@@ -65,6 +69,25 @@ class CandidateTest:
             p_modifier=modifier.p_value,
             p_interaction=p_interaction,
         )
+
+    def pair(self, existing: tuple[int, ...], candidates: Sequence[int]) -> tuple[Evidence, ...]:
+        """Two candidates of which neither passes alone, but each does beside the other; or nothing."""
+        background = self._against(existing)[0]
+        usable = [each for each in candidates if background.can_test(self._shapes_of(each).terms)]
+        if len(usable) < 2:
+            return ()
+        first, second, p = strongest_pair(background, [self._shapes_of(each).terms for each in usable])
+        if not passes(floor := p / _PAIRS_RATE, self.settings.fdr):
+            return ()
+        both = [self((*existing, usable[j]), usable[k]) for j, k in ((second, first), (first, second))]
+        if not all(passes(each.p_value, self.settings.fdr) for each in both):
+            return ()
+        return tuple(replace(each, p_value=max(each.p_value, floor)) for each in both)
+
+    def _shapes_of(self, marker: int) -> MarkerShapes:
+        if marker not in self._shapes:
+            self._shapes[marker] = shapes_of(self.trial.measured, marker, self.settings.kernel == "gaussian")
+        return self._shapes[marker]
 
     def _against(self, existing: tuple[int, ...]) -> tuple[Background, list[Border]]:
         """Made once for a round, by whichever thread comes first."""

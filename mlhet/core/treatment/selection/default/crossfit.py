@@ -29,7 +29,10 @@ class Crossfit(ForwardSelection):
         "benefit index describes (Zhou et al. 2021). The first p was adjusted over all candidates, and "
         "the second over those that passed the first (Benjamini and Hochberg 1995)."
     )
-    summary = f"{test_summary} The strongest that passed was added, until none did."
+    summary = (
+        f"{test_summary} The strongest that passed was added, until none did. Then the strongest pair "
+        "was tried, if it stood out among all pairs, and was added if each passed beside the other."
+    )
     statistic = "evidence of a modifier (log Bayes factor)"
     rival = "giving everyone the better arm"
 

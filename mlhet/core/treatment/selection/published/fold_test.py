@@ -5,6 +5,7 @@ only the nulls strictly above the statistic. That is a fault: where the rule doe
 0 and p is 0. The published tables depend on it, so it stays, and such p-values are marked.
 """
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -89,6 +90,10 @@ class FoldTest:
         test = Permutations(self, existing, candidate)
         test.run_until(allowed_count(self.settings.fdr, self.settings.permutations) + 1)
         return test.evidence()
+
+    def pair(self, existing: tuple[int, ...], candidates: Sequence[int]) -> tuple[Evidence, ...]:
+        """The paper adds one marker at a time."""
+        return ()
 
     def recommend(self, x: np.ndarray) -> np.ndarray:
         """For the held-out patients, from the markers of all."""
