@@ -96,6 +96,9 @@ NULLS = {
     "Adds to an effect that jumps over 0": Scenario(
         effect=lambda x, z: np.where(x > 0.5, -0.6, 0.6) + 0.8 * (z - 0.5)
     ),
+    "Adds to an effect that levels off at 0": Scenario(
+        effect=lambda x, z: np.maximum(2 * x - 1, 0) + 0.4 * (z > 0.5)
+    ),
     "Rare binary outcome; 3:1": Scenario(
         prognosis=lambda x, z: 2 * z - 2.5, effect=lambda x, z: 0.3, treated=lambda x, z: 0.75, binary=True
     ),
@@ -126,7 +129,7 @@ def rejects(trial: Trial, method: str, kernel: str, seed: int) -> bool:
 
 
 def rejection_table(scenarios: dict[str, Scenario], trials: int, published: bool) -> Iterator[str]:
-    """The published test, which is slow and only there for comparison, gets a fifth of the trials."""
+    """The published test, which is slow and only there for comparison, gets a tenth of the trials."""
     yield f"| Scenario | Default | Default, Gaussian |{' Published |' * published}"
     yield "|---|" + "--:|" * (2 + published)
     for number, (name, scenario) in enumerate(scenarios.items()):
@@ -134,7 +137,7 @@ def rejection_table(scenarios: dict[str, Scenario], trials: int, published: bool
         for seed in range(trials):
             trial = scenario.draw(np.random.default_rng([number, seed]))
             default.append([rejects(trial, "crossfit", kernel, seed) for kernel in ("linear", "gaussian")])
-            if published and seed % 5 == 0:
+            if published and seed % 10 == 0:
                 paper.append(rejects(trial, "published", "linear", seed))
         rates = [*np.mean(default, axis=0), *([np.mean(paper)] if published else [])]
         yield f"| {name} | " + " | ".join(f"{rate:.1%}" for rate in rates) + " |"

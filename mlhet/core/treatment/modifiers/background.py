@@ -38,7 +38,7 @@ class Background:
             importance = sum(np.bincount(side, chances, len(existing)) for side in owners.T)
             order = np.argsort(-importance, kind="stable")
             ranked = [shapes for j in order if len(shapes := shapes_of(trial.measured, existing[j]).terms)]
-        self.advice = np.argmax(self.fitted, axis=1)
+        self.advice, self.second_choice = np.argsort(-self.fitted, axis=1, kind="stable")[:, :2].T
         self.halves = [shapes.halves() for shapes in ranked[:_PARTNERS]]
         self.groups = np.hstack([_advised(self.advice), *self.halves]).astype(np.float32)
         """Patients by indicators: of those advised each arm, and of halves of the existing markers."""
@@ -58,7 +58,10 @@ class Background:
         terms = shapes.terms()
         if not self.groups.shape[1]:
             return terms
-        terms = mixed(terms, crossed(shapes.coarse().terms(), self.groups), CROSSED_SHARE)
+        signs = [halves[:, :1] - halves[:, 1:] for halves in self.halves]
+        terms = mixed(
+            terms, crossed(shapes.coarse().terms(), np.hstack([self.groups, *signs])), CROSSED_SHARE
+        )
         return Terms(unexplained(self.basis, terms.values), terms.prior)
 
     def modifies(self, terms: Terms, effort: Effort) -> Tested:

@@ -18,7 +18,7 @@ from mlhet.core.treatment.modifiers.shapes import MarkerShapes, Terms, crossed, 
 PLAINLY_WORSE = -0.6
 """Where the other arm's score is below this, the arms are taken not to tie, and the null leaves that
 subgroup out (Hansen 2005)."""
-_CORNERS_SHARE = 0.2
+CORNERS_SHARE = 0.04
 _RATE = 0.6
 """Of exp(rate × score²). The higher it is, the more one clear subgroup counts against the prior weights."""
 
@@ -29,8 +29,11 @@ class _Scan(NamedTuple):
     prior: np.ndarray
 
 
-def reversal_p(background: Background, shapes: MarkerShapes, effort: Effort) -> float:
-    subgroups, scores, advice = _subgroups(background, shapes), background.scores, background.advice
+def reversal_p(
+    background: Background, shapes: MarkerShapes, effort: Effort, corners: float = CORNERS_SHARE
+) -> float:
+    """`corners` is the prior's share for the opposite corners that it makes with an existing marker."""
+    subgroups, scores, advice = _subgroups(background, shapes, corners), background.scores, background.advice
     advices = [np.full(len(scores), arm) for arm in range(scores.shape[1])]
     if np.ptp(advice):
         advices.append(advice)
@@ -41,7 +44,7 @@ def reversal_p(background: Background, shapes: MarkerShapes, effort: Effort) -> 
     return largest
 
 
-def _subgroups(background: Background, shapes: MarkerShapes) -> Terms:
+def _subgroups(background: Background, shapes: MarkerShapes, share: float) -> Terms:
     """Along the marker; along it within the existing markers' groups; and in opposite corners with them."""
     alone = shapes.subgroups.terms()
     if not background.halves:
@@ -50,13 +53,16 @@ def _subgroups(background: Background, shapes: MarkerShapes) -> Terms:
     agree = np.column_stack([(own * halves).sum(axis=1) for halves in background.halves])
     corners = Terms(np.hstack([agree, 1 - agree]), np.full(2 * agree.shape[1], 0.5 / agree.shape[1]))
     within = crossed(shapes.subgroups.coarse().terms(), background.groups)
-    return mixed(alone, mixed(within, corners, _CORNERS_SHARE), CROSSED_SHARE)
+    return mixed(mixed(alone, within, CROSSED_SHARE), corners, share)
 
 
 def _scan(background: Background, subgroups: Terms, advice: np.ndarray) -> _Scan:
     """Each other arm against the advice, in each subgroup."""
     scores, signs = background.scores, background.signs
-    leads = scores.T - scores[np.arange(len(scores)), advice]
+    patients, rivals = np.arange(len(scores)), scores.T
+    if np.ptp(advice):  # each patient's second best arm is a rival too
+        rivals = np.vstack([rivals, scores[patients, background.second_choice]])
+    leads = rivals - scores[patients, advice]
     sums = [signs.sums(subgroups.values, lead) for lead in leads if lead.any()]
     if not sums:
         return _Scan(-np.inf, np.empty(0), np.empty(0))

@@ -10,6 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
+from mlhet.core.stats.distributions import chi_squared_tail
 from mlhet.core.treatment.modifiers.background import Background, orthonormal, unexplained, without
 from mlhet.core.treatment.modifiers.evidence import judged
 from mlhet.core.treatment.modifiers.resampling import Effort, Flipped
@@ -20,6 +21,8 @@ _CLOSE = 0.35
 _LEAST_SHARE = 0.04
 """Of the patients: so many must be close calls, and half as many on each side."""
 _FEWEST = 10
+_EFFECT_VARIES = 0.005
+"""The level at which the existing markers must modify the effect, or their border is chance."""
 _NOT_SMOOTH = 12
 """The χ² by which steps and corners must beat a smooth effect."""
 
@@ -37,7 +40,7 @@ class Border:
 def borders_of(background: Background) -> list[Border]:
     """Those with close calls. An effect that jumps over 0, as with a two-valued marker, has none."""
     fitted, borders = background.fitted, []
-    best_two = np.sort(np.argsort(-fitted, axis=1, kind="stable")[:, :2], axis=1)
+    best_two = np.sort(np.column_stack([background.advice, background.second_choice]), axis=1)
     for first, second in combinations(np.unique(background.advice), 2):
         inside = (best_two == (first, second)).all(axis=1)
         difference = background.scores[:, first] - background.scores[:, second]
@@ -53,15 +56,21 @@ def borders_of(background: Background) -> list[Border]:
 
 def _has_close_calls(smooth: np.ndarray, fitted: np.ndarray, difference: np.ndarray) -> bool:
     """A sum of terms has small jumps by chance, so a smooth effect is believed unless it fits worse."""
-    plain, flexible = (
-        without(orthonormal(columns), difference) for columns in (smooth, np.column_stack([smooth, fitted]))
-    )
-    jumps = plain @ plain - flexible @ flexible > _NOT_SMOOTH * np.mean(flexible**2)
+    basis = orthonormal(smooth)
+    plain = without(basis, difference)
+    flexible = without(orthonormal(np.column_stack([smooth, fitted])), difference)
+    noise = np.mean(flexible**2) or np.inf
+    jumps = (plain @ plain - flexible @ flexible) / noise > _NOT_SMOOTH
+    explained = (len(difference) * difference.var() - plain @ plain) / noise
+    if not chi_squared_tail(explained, basis.shape[1] - 1) < _EFFECT_VARIES:
+        return False
     lead = difference - (flexible if jumps else plain)
-    close, fewer_side = np.sum(np.abs(lead) < _CLOSE * lead.std()), min(np.sum(lead > 0), np.sum(lead < 0))
     least = max(_FEWEST, _LEAST_SHARE * len(lead))
+    # A line also crosses 0 through an effect that only levels off, so the patients there must agree with it.
+    sides = np.maximum(lead, 0), np.minimum(lead, 0)
+    crosses = all(2 * np.count_nonzero(side) >= least and side @ difference > 0 for side in sides)
     # A step that is fitted a little too gently leaves a few false close calls.
-    return bool(close >= least * (2.5 if jumps else 1) and 2 * fewer_side >= least)
+    return crosses and bool(np.sum(np.abs(lead) < _CLOSE * lead.std()) >= least * (2.5 if jumps else 1))
 
 
 def shift_p(background: Background, border: Border, shapes: Shapes, effort: Effort) -> float:

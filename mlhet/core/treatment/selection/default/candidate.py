@@ -10,7 +10,7 @@ import numpy as np
 from mlhet.core.treatment.modifiers.background import Background
 from mlhet.core.treatment.modifiers.pairs import strongest_pair
 from mlhet.core.treatment.modifiers.resampling import Draws, Effort
-from mlhet.core.treatment.modifiers.reversal import reversal_p
+from mlhet.core.treatment.modifiers.reversal import CORNERS_SHARE, reversal_p
 from mlhet.core.treatment.modifiers.shapes import MarkerShapes, shapes_of
 from mlhet.core.treatment.modifiers.shift import Border, borders_of, shift_p
 from mlhet.core.treatment.selection.default.gain import FOLDS, Gain, held_out_gain
@@ -23,6 +23,8 @@ FOR_DISPLAY = 199
 """The fewest permutations where the null is to be drawn."""
 _PAIRS_RATE = 0.1
 """The share of the false discovery rate at which a pair must stand out among all pairs."""
+_CORNERS_IN_PAIR = 0.9
+"""A pair is tried for its product, so its opposite corners are where to look."""
 _DEAL = 10
 
 
@@ -35,7 +37,7 @@ class CandidateTest:
         self._round: tuple[tuple[int, ...], Background, list[Border]] | None = None
         self._lock = Lock()
 
-    def __call__(self, existing: tuple[int, ...], candidate: int) -> Evidence:
+    def __call__(self, existing: tuple[int, ...], candidate: int, corners: float = CORNERS_SHARE) -> Evidence:
         settings, (background, borders) = self.settings, self._against(existing)
         marker, most = self._shapes_of(candidate), settings.permutations
         shapes = marker.terms
@@ -51,7 +53,7 @@ class CandidateTest:
         if settings.decide_only and not passes(modifier.p_value, settings.fdr):
             return ruled_out
 
-        p_interaction = reversal_p(background, marker, effort)
+        p_interaction = reversal_p(background, marker, effort, corners)
         if borders:
             shifts = len(borders) * min(shift_p(background, border, shapes, effort) for border in borders)
             p_interaction = min(2 * p_interaction, 2 * shifts, 1)
@@ -79,7 +81,10 @@ class CandidateTest:
         first, second, p = strongest_pair(background, [self._shapes_of(each).terms for each in usable])
         if not passes(floor := p / _PAIRS_RATE, self.settings.fdr):
             return ()
-        both = [self((*existing, usable[j]), usable[k]) for j, k in ((second, first), (first, second))]
+        both = [
+            self((*existing, usable[j]), usable[k], _CORNERS_IN_PAIR)
+            for j, k in ((second, first), (first, second))
+        ]
         if not all(passes(each.p_value, self.settings.fdr) for each in both):
             return ()
         return tuple(replace(each, p_value=max(each.p_value, floor)) for each in both)
