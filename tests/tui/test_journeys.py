@@ -6,6 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from mlhet.core.errors import Cancelled
@@ -136,3 +137,30 @@ async def test_a_run_is_resumed_after_a_restart(session, mlhet, keys):
         await user.save("resumed.json")
     unbroken = mlhet("run", "sim", "--features", 40, "--replicates", 40, "--out", "unbroken", "--json").json
     assert json.loads(Path("resumed.json").read_text())["summary"] == unbroken["summary"]
+
+
+async def test_a_censored_trial_with_three_arms_and_a_cost_to_a_confirmed_rule(session, mlhet):
+    rng = np.random.default_rng(0)
+    for name in ("first.csv", "second.csv"):
+        arm, age = rng.integers(0, 3, 600), rng.integers(30, 80, 600)
+        time, end = rng.exponential(np.where((arm == 1) == (age > 55), 9, 3)), rng.uniform(4, 20, 600)
+        rows = zip(
+            np.array(list("ABC"))[arm], np.minimum(time, end).round(2), 1 * (time < end), age, strict=True
+        )
+        Path(name).write_text("arm,time,cens,age\n" + "".join(",".join(map(str, row)) + "\n" for row in rows))
+    async with session("first.csv") as user:
+        await user.type(["a", "right", "o", "right", "right", "m", "ctrl+r"])
+        assert "Which value of cens marks the event?" in user.screen and "none" in user.screen
+        await user.answer("cens=1")
+        assert "Survival" in user.app.pane.view.tabs.names
+        await user.press("ctrl+g")
+        await user.fill("--cost", "B=0.1")
+        await user.press("enter", "ctrl+s", "enter", "f7", "f7", "f7", "f7")
+        await user.open("second.csv")
+        while user.app.pane.asked:
+            await user.answer(
+                {"--arm": "arm", "--outcome": "time", "--event": "cens=1"}[user.app.pane.asked.flag]
+            )
+        assert user.app.pane.finished.command.name == "itr evaluate"
+        gain = user.app.pane.finished.report.data["gain"]
+    assert gain.low > 0 and '"costs"' in Path("itr-fit-rule.json").read_text()

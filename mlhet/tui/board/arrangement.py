@@ -60,7 +60,9 @@ def arrange(panels: Sequence[Placeable], spare: Sequence[Placeable], width: int,
         chosen = everything[:count]
         ways = _ways(chosen, width, height)
         if count > len(panels):
-            ways = (way for way in ways if all(map(_is_at_ease, chosen, way)))
+            ways = (
+                way for way in ways if all(map(_is_at_ease, chosen, way)) and all(map(_is_ample, panels, way))
+            )
         costs = [
             (sum(_cost(*each, width * height) for each in zip(chosen, way, strict=True)), way) for way in ways
         ]
@@ -113,6 +115,11 @@ def _as_rows(rows: Sequence[Sequence[Placeable]], width: int, height: int) -> It
 
 def _is_at_ease(panel: Placeable, region: Region) -> bool:
     return region.width >= panel.across().ideal and region.height >= panel.down(region.width).ideal
+
+
+def _is_ample(panel: Placeable, region: Region) -> bool:
+    """A tab's own chart is what the user came for, so it gives up less than it could."""
+    return not panel.aspect or region.area >= 1.5 * panel.across().ideal * panel.down(region.width).ideal
 
 
 def _cost(panel: Placeable, region: Region, whole_area: int) -> float:

@@ -127,6 +127,7 @@ class ReportView(Widget):
         empty = Section(sections[0].name, lambda: [Paragraph("There is nothing to show here.")])
         own = panels_of(sections[:1], page) or panels_of([empty], page)
         spare = [panel for panel in panels_of(sections[1:], page) if not isinstance(panel, TextPanel)]
+        spare.sort(key=lambda panel: not panel.aspect)  # a picture fills a screen better than a short table
         first = next((at for at, panel in enumerate(own[:2]) if not isinstance(panel, TextPanel)), 0)
         return Level(sections[0].name, own, spare, first)
 

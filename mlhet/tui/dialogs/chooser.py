@@ -10,7 +10,7 @@ class Chooser(Dialog[tuple[str, ...]]):
         super().__init__()
         self.choices = offer if isinstance(offer, ChoiceList) else ChoiceList(offer)
         if isinstance(offer, Offer):  # no taller than its list
-            self.choices.styles.max_height = min(len(offer.names) + 3 + 3 * bool(offer.reason), 30)
+            self.choices.styles.max_height = min(self.choices.rows_needed(70), 30)
 
     def body(self) -> ChoiceList:
         return self.choices

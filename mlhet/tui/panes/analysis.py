@@ -23,7 +23,7 @@ from mlhet.tui.state.command_line import CommandLine, Unanswered, fixed_choices
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.savings import Saving, rows_saving
 from mlhet.tui.state.sitting import Kept
-from mlhet.tui.state.wording import problem_text, reason_for_asking
+from mlhet.tui.state.wording import problem_text, reason_for_asking, values_suggested
 from mlhet.tui.theme import ACCENT, CAUTION
 from mlhet.tui.widgets.tabs import TabStrip
 from mlhet.views.progress import progress_line
@@ -62,7 +62,7 @@ class AnalysisPane(SettingsPane):
 
     def compose(self) -> ComposeResult:
         self.task_strip.display = len(self.TASKS) > 1
-        body = Container(*self.body(), self.question, self.form, id="body")
+        body = Container(*self.body(), self.question, self.side, id="body")
         yield from (self.task_strip, self.context, self.banner, body, self.hint)
 
     def body(self) -> Iterable[Widget]:
@@ -260,9 +260,11 @@ class AnalysisPane(SettingsPane):
             self.say("Cancelled before it finished. Ctrl+R runs it again.")
         elif setting and self._is_a_question(setting, error):
             self.wrong = setting.flag if self.choices.get(setting.flag) else None
-            is_mistake = self.wrong is not None and self.wrong == self._last_changed
+            is_mistake = self.wrong == self._last_changed == setting.flag and not values_suggested(
+                error, setting.flag
+            )
             reason = reason_for_asking(problem) or worded(setting.option.help, self.wording)
-            self.ask(setting, f"! {problem}" if is_mistake else reason)
+            self.ask(setting, f"! {problem}" if is_mistake else reason, values_suggested(error, setting.flag))
         else:
             self.wrong = setting.flag if setting else self._last_changed
             is_needed = isinstance(error, Unanswered) and setting
@@ -274,7 +276,7 @@ class AnalysisPane(SettingsPane):
         self.show_state()
 
     def _cause_of(self, error: Exception, problem: str) -> Setting | None:
-        """A column of words that was just chosen as a score is itself the cause, whatever would excuse them."""
+        """A column of words, just chosen as a score, is itself the cause, whatever would excuse them."""
         named, changed = self.setting(getattr(error, "option", None)), self.setting(self._last_changed)
         if changed and changed.option.role == "column" and not (named and named.option.role):
             is_in_the_message = any(f'column "{name}"' in problem for name in self.choices.get(changed.flag))
@@ -284,7 +286,9 @@ class AnalysisPane(SettingsPane):
     def _is_a_question(self, setting: Setting, error: Exception) -> bool:
         """Not while a value is being typed, as a question would take the keys away."""
         is_typing = (field := self.form.focused) is not None and field.control is not field
-        is_listed = setting.option.role in ("column", "level") or bool(fixed_choices(setting))
+        is_listed = setting.option.role in ("column", "level") or bool(
+            fixed_choices(setting) or values_suggested(error, setting.flag)
+        )
         is_needed_file = setting.option.role == "input" and isinstance(error, Unanswered)
         return (
             isinstance(error, InputError) and (is_listed or is_needed_file) and not (is_typing and self.LIVE)
@@ -333,6 +337,14 @@ class AnalysisPane(SettingsPane):
             self.hint.show("This result is for earlier settings. Ctrl+R runs the present ones.", CAUTION)
         else:
             super().show_hint()
+        if self.has_sidebar:
+            self.side_notes.show(self._in_words())
+
+    def _in_words(self) -> list[tuple[str, str]]:
+        passages = [self.explanation() or (self.NAME, self.ABOUT)]
+        if report := self.view.report:
+            passages += [("Note", note) for note in report.notes] + [("Methods", report.methods)]
+        return [passage for passage in passages if passage[1]]
 
     def usual_hint(self) -> str:
         return "Up and Down go through the result. F1 explains it." if self.finished else ""

@@ -110,6 +110,11 @@ class CalculatorPane(AnalysisPane):
     def choices(self) -> Choices:
         return Choices(self._values[self.command_name])
 
+    @property
+    def has_sidebar(self) -> bool:
+        """The sliders are its settings, and a sidebar would stand empty."""
+        return False
+
     def body(self) -> Iterable[Widget]:
         return self.sliders, self.view
 
@@ -151,7 +156,7 @@ class CalculatorPane(AnalysisPane):
         super().choose_task(command)
 
     def changed(self, setting: Setting, words: tuple[str, ...], is_step: bool = False) -> None:
-        """Each task keeps its own values, as one flag may mean two things. A move of d or f holds for the model."""
+        """Each task keeps its own values, as one flag may mean two things. A move of d or f goes along."""
         is_of_the_model = self.command_name in _MODEL_TASKS and setting.flag in _MODEL and bool(words)
         for command in _MODEL_TASKS if is_of_the_model else [self.command_name]:
             values = self._values[command]

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.containers import Vertical
 from textual.widget import Widget
 
 from mlhet.commands.catalog import settings_of
@@ -22,11 +24,17 @@ from mlhet.tui.state.wording import by_label, question_for
 from mlhet.tui.widgets.choice_list import ChoiceList
 from mlhet.tui.widgets.fields import Field, Picker
 from mlhet.tui.widgets.form import Form
+from mlhet.tui.widgets.side_notes import SideNotes
 from mlhet.tui.widgets.slider import Slider
+
+if TYPE_CHECKING:
+    from mlhet.core.data.table import Table
+    from mlhet.tui.widgets.grid import DataGrid
 
 MORE = Setting("more", Option("More settings", "Show the settings that are seldom needed."), bool, False)
 OPEN_A_FILE = "Open a file…"
 _LEAST_WIDTH_FOR_A_SIDEBAR = 130
+_LEAST_ROWS_FOR_A_PREVIEW = 12
 
 
 class Task(NamedTuple):
@@ -53,7 +61,10 @@ class SettingsPane(SavingPane):
         self.form.border_title = "Settings"
         self.sliders = Form(self.make_slider, id="sliders")
         self.question = ChoiceList(Offer("", ()))
-        self.form.display = self.question.display = False
+        self.side_notes = SideNotes()
+        self.side = Vertical(self.form, self.side_notes, id="side")
+        self.side.display = self.question.display = False
+        self._preview: DataGrid | None = None
         self.asked: Setting | None = None
         self.wrong: str | None = None
         """The flag of the setting that the last error was about."""
@@ -113,7 +124,7 @@ class SettingsPane(SavingPane):
         values = self.choices.values | {MORE.flag: ("yes",) * self._shows_all}
         self.sliders.show(self.slider_settings(), values, self.in_use, self.wrong)
         self.sliders.set_class(not self.sliders.fields, "-empty")
-        if self.form.display:
+        if self.side.display:
             self.form.show(self.form_settings(), values, self.in_use, self.wrong)
 
     @property
@@ -122,10 +133,10 @@ class SettingsPane(SavingPane):
 
     def _place_form(self, is_wanted: bool = False) -> None:
         """On a narrow screen it lies over the result, and only while it is in use."""
-        self.form.set_class(not self.has_sidebar, "-drawer")
+        self.side.set_class(not self.has_sidebar, "-drawer")
         is_shown = is_wanted or self.has_sidebar or self.form.focused is not None
-        if is_shown != self.form.display:
-            self.form.display = is_shown
+        if is_shown != self.side.display:
+            self.side.display = is_shown
             self.show_settings()
 
     def on_resize(self) -> None:
@@ -159,7 +170,7 @@ class SettingsPane(SavingPane):
             self.call_after_refresh(field.scroll_visible, animate=False)
 
     def stops(self) -> list[Widget]:
-        return [*self.result_stops(), *(field.control for field in self.form.fields if self.form.display)]
+        return [*self.result_stops(), *(field.control for field in self.form.fields if self.side.display)]
 
     def action_step_focus(self, step: int) -> None:
         """Tab opens the drawer as it comes to it."""
@@ -195,10 +206,10 @@ class SettingsPane(SavingPane):
         chosen = self.choices.get(setting.flag)
         if setting.option.role == "input":
             return Offer(question_for(setting), [OPEN_A_FILE])
-        if fixed_choices(setting) or not (table := self.table):
-            return Offer(
-                question_for(setting), fixed_choices(setting), chosen=chosen, many=takes_several(setting)
-            )
+        if choices := fixed_choices(setting):
+            return Offer(question_for(setting), choices, chosen=chosen, many=takes_several(setting))
+        if not (setting.option.role and (table := self.table)):
+            return Offer(question_for(setting), (), chosen=chosen, adds=setting.repeated, takes_text=True)
         from mlhet.tui.state.columns import offer_for
 
         owner = setting.option.level_of
@@ -221,7 +232,16 @@ class SettingsPane(SavingPane):
         else:
             self.shell.type_ahead.hold(Job(self, lambda work: self.offer_for(setting), offer).is_running)
 
-    def ask(self, setting: Setting, reason: str) -> None:
+    def ask(self, setting: Setting, reason: str, suggested: Sequence[str] = ()) -> None:
+        def prepare(work: object) -> "tuple[Offer, Table | None]":
+            offer, table = self.offer_for(setting), self.table
+            if not table or setting.option.role == "input":
+                return offer, None
+            from mlhet.tui.state.columns import with_suggestions
+
+            is_suggested = suggested and setting.option.role != "level"
+            return with_suggestions(offer, suggested, table) if is_suggested else offer, table.read()
+
         def offer(job: Job) -> None:
             if self.asked is not setting:
                 return
@@ -230,16 +250,32 @@ class SettingsPane(SavingPane):
                 self.complain(reason)
                 self.focus_field(setting.flag)
             else:
-                self.question.ask(replace(job.value, reason=job.value.reason or reason))
-                self._show_question(True)
+                offer, rows = job.value
+                self.question.ask(replace(offer, reason=offer.reason or reason))
+                self._show_question(True, rows)
                 self.focus_result()
 
         self.asked = setting
-        self.shell.type_ahead.hold(Job(self, lambda work: self.offer_for(setting), offer).is_running)
+        self.shell.type_ahead.hold(Job(self, prepare, offer).is_running)
 
-    def _show_question(self, is_shown: bool) -> None:
+    def _show_question(self, is_shown: bool, rows: "Table | None" = None) -> None:
+        """Above the table that it is about, where there is room for both."""
         self.question.display = is_shown
         self.set_class(is_shown, "-asking")
+        needed = min(self.question.rows_needed(self.size.width // 2), self.size.height // 2)
+        has_room = self.size.height - needed > _LEAST_ROWS_FOR_A_PREVIEW
+        self.question.styles.max_height = needed if rows and has_room else None
+        if rows and has_room and not self._preview:
+            from mlhet.tui.widgets.grid import DataGrid
+
+            self._preview = DataGrid()
+            self._preview.can_focus = False
+            self.query_one("#body").mount(self._preview)
+        if self._preview:
+            self._preview.display = rows is not None and has_room
+            if rows:
+                self._preview.title = Path(rows.source).name
+                self._preview.show(rows)
 
     def stop_asking(self) -> None:
         self.asked = None

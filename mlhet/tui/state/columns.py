@@ -1,7 +1,9 @@
 """A table's columns in a few words each, and as the answers to a question."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from math import ceil
 
 from mlhet.core.data.column_names import SUBJECT
@@ -30,12 +32,17 @@ def bars(counts: Sequence[int], ascii_only: bool) -> str:
     return "".join(heights[ceil(8 * count / (max(counts) or 1))] for count in counts)
 
 
+def _short(value: float) -> str:
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
 def described(summary: ColumnSummary) -> str:
     if is_classes(summary):
         text = ", ".join(f"{name} ({count:,})" for name, count in summary.levels[:4])
         text += f" and {len(summary.levels) - 4} more" * (len(summary.levels) > 4)
     elif summary.histogram:
-        text = f"numbers from {summary.low:.4g} to {summary.high:.4g}, median {summary.median:.4g}"
+        low, median, high = map(_short, (summary.low, summary.median, summary.high))
+        text = f"numbers from {low} to {high}, median {median}"
     else:
         text = summary.problem or (f"text, {len(summary.levels):,} values" if summary.levels else "text")
     return text + f"; {summary.n_missing:,} missing" * bool(summary.n_missing)
@@ -78,12 +85,24 @@ def offer_for(setting: Setting, table: OpenTable, chosen: Sequence[str], owner: 
         name for name in rows.names if not (many and taken.get(name) in ("arm", "outcome", "event", "id"))
     ]
     details = {name: described(summary) for name, summary in summaries.items()}
-    details |= {name: f"the {used}; {details.get(name, '')}".strip("; ") for name, used in taken.items()}
+    details |= {name: f"{used.upper()}; {details.get(name, '')}".strip("; ") for name, used in taken.items()}
     if len(table.files) > 1 and role and role.name == "site":
         names, details = ["file", *names], details | {"file": "each file is one"}
-    return Offer(
-        question_for(setting), sorted(names, key=unlikeliness), details, chosen, many, takes_text=True
-    )
+    names.sort(key=unlikeliness)
+    if re.search(r"\bnone\b", setting.option.help):
+        names, details = [*names, "none"], details | {"none": "use no column for this"}
+    return Offer(question_for(setting), names, details, chosen, many, takes_text=True)
+
+
+def with_suggestions(offer: Offer, suggested: Sequence[str], table: OpenTable) -> Offer:
+    """They come first. `status=VALUE` stands for each value of that column, and then no other will do."""
+    for column in (each.removesuffix("=VALUE") for each in suggested if each.endswith("=VALUE")):
+        levels = table.read()[column].levels_as_written
+        counts = zip(levels.names, levels.counts.tolist(), strict=True)
+        details = {f"{column}={name}": f"{count:,} rows" for name, count in counts}
+        names = [*details, *(each for each in suggested if not each.endswith("=VALUE"))]
+        return Offer(f"Which value of {column} marks the event?", names, details, takes_text=True)
+    return replace(offer, names=list(dict.fromkeys([*suggested, *offer.names])))
 
 
 def _levels(setting: Setting, rows: Table, owner: str, chosen: Sequence[str]) -> Offer:

@@ -56,5 +56,11 @@ USES = (
 )
 
 
+def column_in(flag: str, word: str) -> str:
+    """An event is given as its column, or as `column=value`."""
+    return word.partition("=")[0] if flag == "--event" else word
+
+
 def roles_by_column(values: Mapping[str, Sequence[str]]) -> dict[str, ColumnRole]:
-    return {name: role for flag, role in reversed(ROLE_OF_FLAG.items()) for name in values.get(flag, ())}
+    pairs = reversed(ROLE_OF_FLAG.items())
+    return {column_in(flag, word): role for flag, role in pairs for word in values.get(flag, ())}

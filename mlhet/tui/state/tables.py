@@ -10,7 +10,7 @@ from mlhet.commands.catalog import value_typed
 from mlhet.core.data.options import settings_in
 from mlhet.core.data.reading import Reading
 from mlhet.tui.state.command_line import Values, without_dash
-from mlhet.tui.state.roles import ROLE_OF_FLAG, ROLES, ColumnRole
+from mlhet.tui.state.roles import ROLE_OF_FLAG, ROLES, ColumnRole, column_in
 
 if TYPE_CHECKING:
     from mlhet.core.data.table import Table
@@ -75,8 +75,8 @@ class OpenTable:
         for each in ROLES:
             for flag in each.flags:
                 holders = self.values.get(flag, ())
-                others = tuple(name for name in holders if name != column)
-                if each is role and column not in holders:
+                others = tuple(name for name in holders if column_in(flag, name) != column)
+                if each is role and others == holders:
                     self.set(flag, (*others, column) if each.is_shared else (column,))
                 elif others != holders:
                     self.set(flag, others)

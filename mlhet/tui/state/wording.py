@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from mlhet.core.data.options import Setting
-from mlhet.core.errors import Cancelled, InputError, Wording
+from mlhet.core.errors import Cancelled, InputError, Wording, worded
 from mlhet.views.text import error_text, fault_text
 
 _BY_KEY = dict.fromkeys(("--plot", "--output", "--save", "--scores", "--json", "--format"), "Ctrl+S")
@@ -41,6 +41,18 @@ def reason_for_asking(problem: str) -> str:
     """A message without the sentences that only put the question, which a list puts better."""
     sentences = re.split(r"(?<=[.?]) (?=[A-Z])", problem)
     return " ".join(each for each in sentences if not each.startswith(("Which ", "Say which", "Name it")))
+
+
+def values_suggested(error: Exception, flag: str) -> list[str]:
+    """What a message proposes for this option, as in "give --id=none"."""
+    found = []
+
+    def note(mentioned: str, value: str) -> str:
+        found.extend([value.strip('"')] * (mentioned == flag and bool(value)))
+        return ""
+
+    worded(getattr(error, "message", ""), note)
+    return list(dict.fromkeys(found))
 
 
 def question_for(setting: Setting) -> str:

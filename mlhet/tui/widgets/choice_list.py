@@ -67,6 +67,10 @@ class ChoiceList(Widget):
         self.narrow()
         self.refresh_bindings()
 
+    def rows_needed(self, width: int) -> int:
+        reason = self.offer.reason
+        return len(self.offer.names) + 3 + (len(reason) // max(width, 1) + 2 if reason else 0)
+
     def _plain(self, text: str) -> str:
         return plain(text, shell_of(self).ascii_only)
 

@@ -19,8 +19,6 @@ from mlhet.tui.theme import ACCENT, CURSOR, MUTED, WRONG
 from mlhet.tui.widgets.lines import LineView, fitted, line, shortened
 from mlhet.views.text import plain
 
-LABEL_WIDTH = 28
-
 
 class Field(LineView):
     @dataclass
@@ -37,6 +35,7 @@ class Field(LineView):
         self.in_use: tuple[str, ...] = ()
         """What the analysis took, where nothing was given."""
         self.is_wrong = False
+        self.label_width = 0
 
     @property
     def control(self) -> Widget:
@@ -52,6 +51,10 @@ class Field(LineView):
             self.words, self.in_use, self.is_wrong = words, in_use, is_wrong
             self.redraw()
 
+    def align(self, label_width: int) -> None:
+        self.label_width = label_width
+        self.redraw()
+
     def change(self, words: tuple[str, ...], is_step: bool = False) -> None:
         if words != self.words:
             self.words = words
@@ -62,8 +65,8 @@ class Field(LineView):
         has_focus = self.control.has_focus
         sign = "!" if self.is_wrong else "▸" if has_focus else " "
         style = f"bold {WRONG}" if self.is_wrong else f"bold {ACCENT}" if has_focus else ""
-        text = shortened(self.page(0).plain(self.setting.option.label), LABEL_WIDTH - 2)
-        return fitted(line((sign + text, style)), LABEL_WIDTH)
+        text = shortened(self.page(0).plain(self.setting.option.label), self.label_width - 2)
+        return fitted(line((sign + text, style)), self.label_width)
 
     def placeholder(self) -> str:
         return ", ".join(self.fallback) or ("needed" if self.setting.required else self.setting.option.unset)
@@ -90,7 +93,7 @@ class Picker(Field, can_focus=True):
         shown = self.words or self.in_use
         names = [PurePath(name).name if self.setting.option.role == "input" else name for name in shown]
         text = (f"{len(names)}: " if len(names) > 1 else "") + ", ".join(names[:20]) or self.placeholder()
-        room = max(width - LABEL_WIDTH - 1, 1)
+        room = max(width - self.label_width - 1, 1)
         style = CURSOR if self.has_focus else "" if self.words else MUTED
         value = fitted(line(shortened(self.page(0).plain(text), room)), room).text
         return [line(self.label(), (value, style), ("▾", style if self.has_focus else MUTED))]
@@ -120,11 +123,14 @@ class TextField(Field):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         self.entry = Input(name=setting.flag, compact=True)
-        self.entry.styles.margin = (0, 0, 0, LABEL_WIDTH)
 
     @property
     def control(self) -> Input:
         return self.entry
+
+    def align(self, label_width: int) -> None:
+        self.entry.styles.margin = (0, 0, 0, label_width)
+        super().align(label_width)
 
     def compose(self) -> ComposeResult:
         yield self.entry

@@ -8,6 +8,8 @@ from mlhet.core.data.options import Setting
 from mlhet.tui.state.command_line import fixed_choices, taken
 from mlhet.tui.widgets.fields import Field, Picker, TextField
 
+_LONGEST_LABEL = 26
+
 
 def field_for(setting: Setting) -> Field:
     is_listed = fixed_choices(setting) or setting.option.role in ("input", "column", "level")
@@ -44,6 +46,9 @@ class Form(Widget):
             self._made |= new
             self.mount_all(new.values())
         self.fields = [self._made[setting] for setting in settings]
+        longest = max((len(setting.option.label) for setting in settings), default=0)
+        for field in self.fields:
+            field.align(min(longest, _LONGEST_LABEL) + 3)
         for field in self._made.values():
             field.display = field in self.fields
         self.sort_children(key=lambda child: self.fields.index(child) if child in self.fields else 0)

@@ -124,7 +124,10 @@ class DataGrid(LineView, can_focus=True):
 
     def _column_cells(self, name: str, room: int) -> list[tuple[str, str]]:
         texts, summary = self._texts(name, self._top, self._top + room), self._summaries.get(name)
-        is_current, is_numeric = name == self.column_name, summary is not None and summary.is_numeric
+        is_current, is_numeric = (
+            name == self.column_name and self.can_focus,
+            summary is not None and summary.is_numeric,
+        )
         if is_numeric:  # a number is never cut
             self._widths[name] = max([self._width(name), *map(len, texts)])
         width, role = self._width(name), self.roles.get(name, "")

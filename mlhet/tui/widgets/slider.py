@@ -10,11 +10,11 @@ from textual.strip import Strip
 from mlhet.core.data.options import Setting, as_number
 from mlhet.tui.state.command_line import as_words
 from mlhet.tui.theme import ACCENT, CURSOR, FAINT, MUTED
-from mlhet.tui.widgets.fields import LABEL_WIDTH, Field
+from mlhet.tui.widgets.fields import Field
 from mlhet.tui.widgets.lines import line, shortened
 
 _END_WIDTH, _VALUE_WIDTH = 7, 10
-_LONGEST_TRACK = 60
+_LONGEST_TRACK = 80
 _IN_A_NUMBER = "0123456789.-+"
 
 
@@ -36,10 +36,12 @@ class Slider(Field, can_focus=True):
 
     @property
     def value(self) -> float:
-        return as_number(next(iter(self.words or self.fallback), ""))
+        """A word such as youden stands where the number that it led to is."""
+        numbers = map(as_number, (*self.words[:1], *self.fallback[:1]))
+        return next(filter(math.isfinite, numbers), math.nan)
 
     def _track_width(self, width: int) -> int:
-        return max(min(width - LABEL_WIDTH - 2 * _END_WIDTH - _VALUE_WIDTH, _LONGEST_TRACK), 2)
+        return max(min(width - self.label_width - 2 * _END_WIDTH - _VALUE_WIDTH, _LONGEST_TRACK), 2)
 
     def draw(self, width: int, height: int) -> list[Strip]:
         cells, colour = self._track_width(width), ACCENT if self.has_focus else MUTED
@@ -107,7 +109,7 @@ class Slider(Field, can_focus=True):
         self._typed = ""
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        if -1 <= event.x - LABEL_WIDTH - _END_WIDTH <= self._track_width(self.size.width):
+        if -1 <= event.x - self.label_width - _END_WIDTH <= self._track_width(self.size.width):
             self.capture_mouse()
             self._follow(event)
 
@@ -119,4 +121,6 @@ class Slider(Field, can_focus=True):
         self.release_mouse()
 
     def _follow(self, event: events.MouseEvent) -> None:
-        self.action_slide((event.x - LABEL_WIDTH - _END_WIDTH) / (self._track_width(self.size.width) - 1))
+        self.action_slide(
+            (event.x - self.label_width - _END_WIDTH) / (self._track_width(self.size.width) - 1)
+        )
