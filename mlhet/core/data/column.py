@@ -10,7 +10,7 @@ import numpy as np
 from mlhet.core.data import arrow, cells
 from mlhet.core.data.arrow import Text
 from mlhet.core.data.codes import Codes, codes_beyond, find_codes, may_hold_codes
-from mlhet.core.data.names import Levels, name_of, natural_order, usual_spellings
+from mlhet.core.data.names import Levels, lookalikes, name_of, natural_order, usual_spellings
 from mlhet.core.data.origin import Origin
 from mlhet.core.data.parsing import DecimalMark, Parsed, parse
 from mlhet.core.errors import InputError, listing
@@ -137,6 +137,11 @@ class Column:
         if merged:
             spellings = listing((f"{other} as {usual}" for other, usual in merged.items()), 4)
             self.account += Account(notes=(f'In "{self.name}", other spellings are merged: {spellings}.',))
+        if alike := lookalikes(levels.names):
+            quoted = listing((f'"{name}"' for name in alike), 6)
+            self.account += Account(
+                notes=(f'In "{self.name}", these look alike but are kept apart: {quoted}.',)
+            )
         return levels
 
     def count_distinct(self, most: int) -> int:
@@ -168,7 +173,7 @@ class Column:
         for name, count in zip(written, _counts(codes, len(words)), strict=True):
             if name not in absent:
                 counts[name] += count
-        coded = [name for name in self._codes_among(counts) if name not in known]
+        coded = [name for name in self._codes_among(counts + Counter(known)) if name not in known]
         merged = usual_spellings(counts)
         labels = {cells.spell(value): label for value, label in self.labels.items()}
         shown = {name: labels.get(name) or merged.get(name, name) for name in counts if name not in coded}

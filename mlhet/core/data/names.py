@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -36,6 +37,15 @@ def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     if len(counts) == 2 and all(len(name) == 1 for name in counts):
         return {}  # A and a, and nothing else: two alleles
     return {other: usual for usual, *others in alike.values() for other in others}
+
+
+def lookalikes(names: Sequence[str]) -> list[str]:
+    """Names that may be slips of the pen, such as "north" and "north.". Only the user can tell."""
+    alike = defaultdict(list)
+    for name in names:
+        if not _GENOTYPE.fullmatch(name):
+            alike[unicodedata.normalize("NFKC", name).casefold().removesuffix(".")].append(name)
+    return [name for group in alike.values() if len(group) > 1 for name in group]
 
 
 def same_name(name: str, names: Sequence[str]) -> int | None:

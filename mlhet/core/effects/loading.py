@@ -82,9 +82,10 @@ def guess_columns(table: Table) -> tuple[str | None, list[str]]:
         with suppress(InputError):
             positive = classes_in(table, label, None, None)[1].positive
         scores = guess.scores(label, positive)
-        label, unchecked = None, label
-        guess.check_is_no_prediction(unchecked, scores)
-        label = unchecked
+        try:
+            guess.check_is_no_prediction(label, scores)
+        except InputError:
+            label = None
     return label, scores
 
 

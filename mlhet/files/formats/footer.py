@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,31 +12,31 @@ from mlhet.files.formats.layout import Body
 
 MOST_FOOTER_ROWS = 20
 
-_SPREAD: list[Callable[..., Any]] = [np.std, lambda values: np.std(values, ddof=1)]
 _STATISTICS: dict[str, list[Callable[..., Any]]] = {
     # A row of totals often has the sum of the counts beside the mean of the rates.
-    **{word: [np.sum, len, np.mean] for word in ("total", "totals", "grand total", "overall", "gesamt")},
-    **{word: [np.mean] for word in ("mean", "average", "avg", "mittelwert")},
-    **dict.fromkeys(["sd", "std", "stdev"], _SPREAD),
-    **{word: [np.sum] for word in ("sum", "summe")},
-    **{word: [len] for word in ("count", "n")},
-    **{word: [np.min] for word in ("min", "minimum")},
-    **{word: [np.max] for word in ("max", "maximum")},
+    "total totals overall gesamt": [np.sum, len, np.mean],
+    "mean average avg mittelwert": [np.mean],
+    "sd std stdev": [np.std, partial(np.std, ddof=1)],
+    "sum summe": [np.sum],
+    "count n": [len],
+    "min minimum": [np.min],
+    "max maximum": [np.max],
     "median": [np.median],
 }
+_BY_WORD = {word: statistics for words, statistics in _STATISTICS.items() for word in words.split()}
 _SENTENCE = re.compile(r".*[:(*=].*|\S+( \S+){2,}")
 
 
 def names_a_statistic(cell: str) -> bool:
-    return cell.rstrip(": ").lower() in _STATISTICS
+    return cell.rstrip(": ").lower().removeprefix("grand ") in _BY_WORD
 
 
 def statistic_in(row: list[str], body: Body) -> str | None:
     """The word, such as "mean", by which a row claims to be a summary. An arm called so is no claim."""
     position, first = next((i, cell) for i, cell in enumerate(row) if cell)
-    word = first.rstrip(": ").lower()
+    word = first.rstrip(": ").lower().removeprefix("grand ")
     is_level = position < len(body.values) and body.values[position][first] > 1
-    return word if word in _STATISTICS and not is_level else None
+    return word if word in _BY_WORD and not is_level else None
 
 
 def is_statistic(word: str, cell: str, mark: str, above: np.ndarray) -> bool:
@@ -47,7 +48,7 @@ def is_statistic(word: str, cell: str, mark: str, above: np.ndarray) -> bool:
     # A whole number is hardly a rounded one: a label of 1 is not the mean 0.52.
     slack = 0.51 * 10.0 ** -(len(digits[1]) + 2 * bool(digits[2])) if digits else 0
     slack = max(slack, min(0.5, abs(stated) / 100) if not digits else 0, abs(stated) * 1e-9)
-    return any(abs(stated - statistic(above)) <= slack for statistic in _STATISTICS[word])
+    return any(abs(stated - statistic(above)) <= slack for statistic in _BY_WORD[word])
 
 
 def is_remark(row: list[str], body: Body, separator: str) -> bool:

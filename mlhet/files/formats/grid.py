@@ -108,9 +108,8 @@ class Grid:
         is_suspect = np.isin(arrow.first_bytes(text[:n]), list(b"#%/"))
         if header:
             is_suspect |= arrow.among(text[(len(header) - 1) * n : len(header) * n], header[-1:])
-        is_kept = np.ones(n, dtype=bool)
-        if not self.part.keep_blank:
-            is_kept = arrow.to_numpy(pc.binary_length(text)).reshape(self.width, n).any(axis=0)
+        lengths = arrow.to_numpy(pc.binary_length(text)).reshape(self.width, n)
+        is_kept = np.logical_or(lengths.any(axis=0), self.part.keep_blank)
         if len(suspects := np.flatnonzero(is_suspect)):
             flat = text.take(
                 arrow.from_numpy((suspects[:, None] + n * np.arange(self.width)).ravel())
@@ -185,8 +184,8 @@ class Grid:
                 else plain_numbers(part(b.measured, k, len(b.rows)), self.decimal.mark)
                 for b in blocks
             ]
-            if all(values is not None for values in numbers):
-                columns[j] = np.concatenate(numbers)
+            if len(plain := [values for values in numbers if values is not None]) == len(blocks):
+                columns[j] = np.concatenate(plain)
             else:
                 columns[j] = arrow.end_to_end(part(b.measured, k, len(b.rows)) for b in blocks)
         return columns

@@ -196,7 +196,9 @@ def _is_subheading(row: list[str], body: Body) -> bool:
     names, data = body.votes(row)
     if data or any(_QUANTITY.match(cell) or body.is_like(i, cell) for i, cell in enumerate(row)):
         return False
-    if any(cell in cells.MISSING for cell in row if cell) or {*row} <= {"", "-", "+"}:
+    # Beside an empty id, a dash means "no unit". Elsewhere it may be a missing value or a negative result.
+    words = [cell for cell, numeric in zip(row, body.numeric, strict=False) if not numeric] or row
+    if any(cell in cells.MISSING for cell in row if cell) or (not names and {*words} & {"-", "+"}):
         return False
     return names > 0 or all(map(_UNIT.fullmatch, row))
 

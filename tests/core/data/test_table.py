@@ -119,6 +119,12 @@ def test_final_zeros_tell_names_apart_wherever_they_occur(column, rows_before):
     assert names(found)[rows_before:] == ["1.1", "1.10", "2", "2", "2"]
 
 
+def test_names_that_look_alike_are_pointed_out(column):
+    table = column(["north", "north.", "south", "Aa", "AA"])
+    assert len(table["x"].levels().names) == 5
+    assert table.account(["x"]).notes[0].endswith('kept apart: "north", "north.".')
+
+
 def test_levels_are_in_their_natural_order(column):
     cells = ["10", "site10", "0.5", "-1", "Site2", "0.25", "-2"]
     assert column(cells)["x"].levels().names == ("-2", "-1", "0.25", "0.5", "10", "Site2", "site10")

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from scipy.optimize import linprog
 
-from mlhet.core.data.design import encode
+from mlhet.core.data.encoding import encode
+from mlhet.core.data.frames import as_table
 from mlhet.core.errors import InputError
 from mlhet.core.treatment.selection.method import Settings
 from mlhet.core.treatment.selection.rivals import l1_owl, owl, risk_rfe, sas
@@ -20,7 +21,7 @@ def awkward_trial(n=600):
     x, group, arm = rng.random((n, 3)), rng.choice(list("abc"), n), np.tile([1.0, -1.0], n // 2)
     frame = pd.DataFrame(dict(enumerate([x[:, 0], group, x[:, 1], np.ones(n), 2 * x[:, 1], x[:, 2]])))
     benefit = arm * (8 * x[:, 0] - 5.5 + 5 * (group == "b")) + rng.normal(size=n)
-    return replace(Trial.simulated(encode(frame), arm, benefit), chances=np.full((n, 2), 0.5))
+    return replace(Trial.simulated(encode(as_table(frame)), arm, benefit), chances=np.full((n, 2), 0.5))
 
 
 @pytest.mark.parametrize(("design", "other"), [("actg175_1v2", 2), ("actg175_1v3", 3)])

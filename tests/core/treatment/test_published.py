@@ -6,7 +6,8 @@ from scipy.stats import ttest_ind
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.svm import SVC
 
-from mlhet.core.data.design import encode
+from mlhet.core.data.encoding import encode
+from mlhet.core.data.frames import as_table
 from mlhet.core.errors import Cancelled, InputError
 from mlhet.core.studies.nbi.trials import ten_candidates
 from mlhet.core.svm.active_set import TIE
@@ -128,7 +129,7 @@ def test_the_short_cut_selects_what_the_whole_procedure_does(n, fdr):
 def test_a_categorical_candidate_is_permuted_as_a_block():
     rng = np.random.default_rng(0)
     group, arm = rng.choice(list("abc"), 600), np.tile([1.0, -1.0], 300)
-    markers = encode(np.array([rng.random(600), group], dtype=object).T)
+    markers = encode(as_table(np.array([rng.random(600), group], dtype=object).T))
     benefit = arm * np.where(group == "b", 3, -3) + rng.normal(size=600)
     evidence = first_fold(replace(Trial.simulated(markers, arm, benefit), chances=np.full((600, 2), 0.5)))(
         (0,), 1
