@@ -1,4 +1,4 @@
-"""The AUC, `mlhet effect`, the bootstrap and the threshold's step, beside their peers."""
+"""The AUC, `mlhet effect`, the bootstrap, calibration and the threshold's step, beside their peers."""
 
 import json
 import sys
@@ -12,6 +12,9 @@ import polars as pl
 import polars_ds
 import rapidstats.metrics
 import scors
+from scipy.special import expit, logit
+from sklearn.calibration import calibration_curve
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import mlhet
@@ -25,6 +28,9 @@ LARGE = 10_000_000
 SCRIPT = """
 import sys
 import pandas as pd
+from scipy.special import expit, logit
+from sklearn.calibration import calibration_curve
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 table = pd.read_csv(sys.argv[1])
 print(roc_auc_score(table["label"], table["score"]))
@@ -41,6 +47,7 @@ def rows() -> Iterator[Row]:
     yield _auc()
     yield from _command()
     yield _bootstrap()
+    yield _calibration()
     yield from _threshold()
     yield from _many()
 
@@ -116,6 +123,33 @@ def _bootstrap() -> Row:
         min(best_time(lambda threads=threads: peer(threads), 3) for threads in {1, allowed_cores()}),
         2,
         "mlhet resamples d as well",
+    )
+
+
+def _calibration() -> Row:
+    """scikit-learn has no offset, so its second fit is the cheapest that could stand for the intercept's."""
+    random = np.random.default_rng(0)
+    risks = expit(random.normal(-1.3, 1.3, 1_000_000))
+    labels = (random.random(len(risks)) < risks**0.9).astype(int)
+
+    def peer() -> float:
+        log_odds = logit(risks)[:, None]
+        slope = LogisticRegression(C=np.inf).fit(log_odds, labels).coef_[0, 0]
+        LogisticRegression(C=np.inf, fit_intercept=False).fit(np.ones_like(log_odds), labels)
+        calibration_curve(labels, risks, n_bins=10, strategy="quantile")
+        return slope
+
+    def ours() -> float:
+        return report_of(mlhet.calibration(labels, risks)).data["results"][0]["slope"].value
+
+    np.testing.assert_allclose(ours(), peer(), atol=2e-3)
+    return Row(
+        "Calibration of 1 million probabilities",
+        best_time(ours),
+        "scikit-learn's two logistic fits and `calibration_curve`",
+        best_time(peer, 3),
+        4,
+        "mlhet adds intervals, the smooth curve and net benefit",
     )
 
 

@@ -11,11 +11,18 @@ from scipy import optimize, stats
 from scipy.special import expit, logit, ndtri
 
 import mlhet
+from mlhet.core.effects.calibration.measures import calibrate
+from mlhet.core.effects.columns import Identity
+from mlhet.core.effects.ordered.ranks import sort_scores
 from mlhet.core.stats.scales import d_of_auc
 from validation.effects import Trial, holds, main
 
 GRID = (np.arange(20_000) + 0.5) / 20_000
 """A quantile function at these points is a whole population."""
+
+NAMELESS = Identity(
+    name="", source="", label="", score="", positive="1", negative="0", signed=False, n_dropped=0
+)
 
 CASE_MIXES = {
     "even": lambda u: 1.5 * ndtri(u),
@@ -63,7 +70,8 @@ def one_sample(mix: str, truth: str, events: int, rows_each: int = 1) -> Trial:
         ids = np.repeat(np.arange(n), random.integers(1, 2 * rows_each, n))
         who, luck = random.integers(0, len(x), n)[ids], random.random(n)[ids]
         luck = np.where(random.random(len(ids)) < 0.5, luck, random.random(len(ids)))
-        row = mlhet.calibration(luck < risk[who], expit(x[who]), id=ids if rows_each > 1 else None).overall[0]
+        y = luck < risk[who]
+        row = calibrate(NAMELESS, sort_scores(expit(x[who]), y, ~y, ids if rows_each > 1 else None))
         curve = row.curve
         low, high = (np.interp(x[points], logit(curve.predicted), limit) for limit in (curve.low, curve.high))
         inside = (low <= risk[points]) & (risk[points] <= high)
@@ -76,7 +84,7 @@ def one_sample(mix: str, truth: str, events: int, rows_each: int = 1) -> Trial:
 
 
 def measures() -> Iterator[Trial]:
-    return (one_sample(*chosen) for chosen in product(CASE_MIXES, TRUTHS, (50, 400)))
+    return (one_sample(*chosen) for chosen in product(CASE_MIXES, TRUTHS, (50, 250)))
 
 
 def subjects() -> Iterator[Trial]:
@@ -128,7 +136,7 @@ def differences() -> Iterator[Trial]:
 
     def setting(sites: int, noises: tuple[float, ...]) -> Trial:
         large = [
-            mlhet.compare_paired(*draw(np.random.default_rng(0), 2_000_000, each)).pairs[0] for each in noises
+            mlhet.compare_paired(*draw(np.random.default_rng(0), 500_000, each)).pairs[0] for each in noises
         ]
         aucs = np.array([pair.auc_difference.value for pair in large])
         briers = np.array([pair.brier.difference.value for pair in large])

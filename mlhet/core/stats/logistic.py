@@ -66,14 +66,14 @@ def fit_logistic(
     loss, score, information = loss_and_slopes(coefficients)
     # Under separation the likelihood levels off while the steps stay long. So the test of convergence is
     # how far a step moves the linear predictor, which is also free of the columns' units.
-    sizes = np.sqrt(np.einsum("ij,ij->j", design, design) / max(len(design), 1))
     for _ in range(_MOST_STEPS):
         step = _solve(information, score)
-        if np.abs(step) @ sizes < 1e-7:
+        moves = np.abs(design @ step)
+        if moves.max(initial=0) < 1e-6:
             return LogisticFit(coefficients + step, information, converged=True)
-        if step @ score < 1e-11 and np.abs(step) @ sizes > 1e-3:
+        if step @ score < 1e-11 and moves.max() > 0.1:
             break
-        step /= max(np.abs(design[pieces[0]] @ step).mean() / 10, 1)  # a flat start gives a wild step
+        step /= max(moves.mean() / 10, 1)  # a flat start gives a wild step
         for _ in range(30):
             trial = loss_and_slopes(coefficients + step)
             if trial[0] <= loss + 1e-10 * abs(loss):
@@ -86,5 +86,6 @@ def fit_logistic(
 def _solve(information: np.ndarray, right: np.ndarray) -> np.ndarray:
     """With the diagonal scaled to 1 and raised by a trace, so that columns which repeat others do no harm."""
     scale = 1 / np.sqrt(np.maximum(information.diagonal(), 1e-200))
-    scaled = information * scale * scale[:, None] + 1e-12 * np.eye(len(scale))
+    scaled = information * scale * scale[:, None]
+    scaled.flat[:: len(scale) + 1] += 1e-12
     return (np.linalg.solve(scaled, (right.T * scale).T).T * scale).T

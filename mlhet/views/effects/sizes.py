@@ -101,7 +101,16 @@ def _verdict(result: EffectSizes) -> Iterator[str]:
 
 def _by_group(whole: Measures, within: GroupAreas, pooled: Pooled, n_columns: int) -> Iterator[str]:
     noun = group_noun(within.by_name)
+    aucs = [group.auc for group in within.areas.values()]
+    # With two or three groups the pooled interval is mostly doubt about other groups than these.
+    if n_columns == 1 and pooled.auc.low <= 0.5 and all(auc.low > 0.5 for auc in aucs):
+        values = [auc.value for auc in aucs]
+        yield f"Better than chance in each {noun}: AUC {min(values):.2f} to {max(values):.2f}."
+        yield f"{len(aucs):,} {noun}s are too few to speak for others: pooled, it is {with_range(pooled.auc)}."
+        return
     opening = _grade(pooled.auc) if n_columns == 1 else f"{whole.name} is the highest of {n_columns:,}"
+    if n_columns == 1 and pooled.auc.low <= 0.5 < pooled.auc.high and any(auc.low > 0.5 for auc in aucs):
+        opening = f"Not shown to be better than chance in every {noun}"
     yield f"{opening}: AUC {with_range(pooled.auc)}, pooled over {pooled.n_groups:,} {noun}s."
     if expected := range_text(pooled.prediction):
         yield f"Expect {expected} {'at' if noun == 'site' else 'in'} a new {noun}."

@@ -50,3 +50,13 @@ def test_separation_is_reported():
     only_events = (outcome == 1) & (design[:, 1] > 1)
     assert not fit_logistic(np.column_stack([design, only_events]), outcome).converged
     assert fit_logistic(design, design[:, 1] > 0, ridge=1.0).converged
+
+
+def test_nearly_collinear_columns_converge():
+    design, outcome, _ = data(4, 5000, 2)
+    x = design[:, 1]
+    cubes = np.column_stack([design, np.maximum(x[:, None] - np.linspace(-1.6, 1.6, 16), 0) ** 3])
+    fit = fit_logistic(cubes, outcome, weights=np.full(5000, 200.0))
+    orthogonal = np.linalg.qr(cubes)[0]
+    expected = orthogonal @ fit_logistic(orthogonal, outcome).coefficients
+    assert fit.converged and cubes @ fit.coefficients == approx(expected, abs=1e-4)

@@ -131,3 +131,11 @@ def test_mcclishs_auc_is_undefined_below_the_diagonal():
     result = effect_sizes([1] * 4 + [0] * 6, [-9, -8, 5, 6, 0, 1, 2, 3, 4, 4.5], partial=(0, 0.2))
     assert result.partial_auc.value == pytest.approx(0.1) and np.isnan(result.partial_auc_mcclish.value)
     assert "below the diagonal" in " ".join(result.notes)
+
+
+def test_two_good_groups_are_not_called_chance():
+    labels, group = np.arange(800) % 2, np.arange(800) // 400
+    scores = np.random.default_rng(0).normal(labels * (0.8 + group))
+    result = effect_sizes(labels, scores, by=group)
+    assert result.pooled[0].auc.low < 0.5
+    assert report_of(result).verdict.startswith("Better than chance in each group")
