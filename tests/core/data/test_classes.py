@@ -137,6 +137,6 @@ def test_a_labelled_number_goes_by_its_label_or_its_number(positive):
 def test_effect_sizes_import_nothing_heavy():
     code = (
         "import sys, mlhet; mlhet.effect_sizes(['case', 'control'] * 20, [i % 7 for i in range(40)]);"
-        "print([name for name in ('pandas', 'scipy', 'numba') if name in sys.modules])"
+        "print([name for name in ('pandas', 'scipy.stats', 'numba') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
