@@ -3,6 +3,7 @@
 The table is ABIDE I where MLHET_REFERENCE_DATA holds it, and else a simulated one of its shape.
 """
 
+import json
 import os
 import tempfile
 import time
@@ -103,6 +104,28 @@ def rows() -> Iterator[Row]:
         yield _beside(peer, table, name, repeats=2)
 
 
+def cohort() -> Row:
+    """The whole command on a Parquet file, with age and sex as covariates. Limits: 180 s and 4 GB."""
+    table, rng = simulated(40_000, 2_000, 20, d=2), np.random.default_rng(1)
+    table = table.assign(age=rng.normal(55 + 3 * table.label, 8), sex=rng.choice(["F", "M"], len(table)))
+    with tempfile.TemporaryDirectory() as folder:
+        table.to_parquet(path := Path(folder) / "cohort.parquet", use_dictionary=False)
+        del table
+        process = best_process([MLHET, "het", "sites", path, "--json"], repeats=1)
+    found = json.loads(process.output)
+    assert process.peak_megabytes < 4096 and found["model"] == "lda"
+    assert abs(found["f"]["value"] - 0.5) < 0.05, "Half of each simulated pattern is shared."
+    note = f"{process.peak_megabytes:,.0f} MB at the peak; f {found['f']['value']:.2f}"
+    return Row(
+        "mlhet het sites, 40,000 subjects by 2,000 features at 20 sites",
+        process.seconds,
+        "the limit",
+        180,
+        1,
+        note,
+    )
+
+
 def scaling() -> Iterator[Row]:
     """At each size and at a tenth of it: the whole command from a CSV file, then beside the faster peer."""
     for n_subjects, n_features in (1_000, 150), (10_000, 150), (1_000, 5_000), (1_000, 50_000):
@@ -117,3 +140,4 @@ def scaling() -> Iterator[Row]:
         note = f"{process.peak_megabytes:,.0f} MB at the peak"
         yield Row(f"mlhet het sites, {size}", process.seconds, note=note)
         yield _beside("LinearSVC", table, size, repeats=int(table.size < 1_000_000))
+    yield cohort()

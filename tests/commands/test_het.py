@@ -70,7 +70,9 @@ def test_saved_tables_are_read_by_the_other_commands(mlhet, samples):
     assert list(held.columns) == ["subject", "site", "label", "score", "probability", "age", "sex"]
     assert held[["age", "sex"]].astype(table.dtypes[["age", "sex"]]).equals(table[["age", "sex"]])
     assert held.probability.mean() == pytest.approx(held.label.mean(), abs=0.05)
-    assert mlhet("effect", "held.csv", "--by", "site").status == 0
+    by_site = mlhet("effect", "held.csv", "--by", "site", "--json").json["results"]
+    assert pytest.approx(found["sites"][0]["auc"]["value"]) in [row["auc"]["value"] for row in by_site]
+    assert mlhet("calibration", "held.csv").status == 0
     features = pd.read_csv("features.csv").set_index("feature")
     for feature in found["features"]:
         assert features.loc[feature["name"], f"d {feature['lowest_site']}"] == pytest.approx(

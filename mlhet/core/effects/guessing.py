@@ -40,6 +40,15 @@ def _is_whole(column: Column) -> bool:
     )
 
 
+def _probability_of_the_other(table: Table, pair: list[str]) -> list[str]:
+    """One model may be written twice, as a score and as the probability that it stands for."""
+    probabilities = [name for name in pair if _is_probability(table[name])]
+    if len(probabilities) != 1:
+        return []
+    ranks = [table[name].values.argsort().argsort() for name in pair]  # a double argsort gives ranks
+    return probabilities if np.corrcoef(ranks)[0, 1] > 0.95 else []
+
+
 def _is_probability(column: Column) -> bool:
     """Some tools name it after its class, which may be "patient" or "no"."""
     values = _first_values(column)
@@ -119,6 +128,8 @@ class ScoreGuesser:
         if sure := table.named(_SCORE, possible):
             if len(sure) == 1:
                 return sure
+            if len(sure) == 2 and (probability := _probability_of_the_other(table, sure)):
+                return probability
             raise table.ask("the scores", "--score", sure)
         graded = [n for n in possible if not (_has_few_values(table[n]) and _is_whole(table[n]))]
         if positive and (own := probability_columns(table, graded, table[label]).get(positive)):

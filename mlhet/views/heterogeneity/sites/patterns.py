@@ -50,7 +50,14 @@ def agreement(result: SiteHeterogeneity) -> Iterator[Block]:
         yield Table(
             "The sites' spreads differ, so f is what none of these explains",
             ["Compared by", "f", "p for identical sites"],
-            [[way, each.f, PValue(each.homogeneity_p)] for way, each in ways.items()],
+            [
+                [
+                    way,
+                    span(each.f) if math.isnan(each.f.value) else cell_text(each.f, 2),
+                    PValue(each.homogeneity_p),
+                ]
+                for way, each in ways.items()
+            ],
             digits=2,
         )
     known = sorted(

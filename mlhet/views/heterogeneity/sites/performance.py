@@ -25,7 +25,8 @@ def new_site(result: SiteHeterogeneity) -> Iterator[Block]:
         summaries.append(("New site", result.new_site_range))
     footnote = ""
     if spread:
-        footnote = f"I² {spread.i_squared:.0%}; test that the AUCs are alike: {p_text(spread.homogeneity_p)}"
+        footnote = f"I² {spread.i_squared:.0%}; test of equal AUCs: {p_text(spread.homogeneity_p)}"
+        footnote += ". New site: prediction interval." * (len(summaries) > 1)
     yield Forest(
         "Each site held out",
         "AUC",

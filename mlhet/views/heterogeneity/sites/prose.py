@@ -8,6 +8,8 @@ from mlhet.views.heterogeneity.wording import span, with_interval
 from mlhet.views.text import p_text
 
 _LEVEL = 0.05
+_FEW_SITES = 5
+_ENOUGH_FOR_A_SHARE = 8
 _MODELS = {
     "svm": "linear SVM",
     "logistic": "logistic regression",
@@ -37,9 +39,17 @@ def _at_a_new_site(result: SiteHeterogeneity) -> str:
     if math.isnan(reach.low):
         return f"The AUC at a held-out site averages {about_mean}; the sites are too few to give a range."
     sentence = f"At a new site, expect an AUC of {span(reach)} (mean {about_mean})"
+    if len(result.sites) < _FEW_SITES:
+        sentence = (
+            f"With only {len(result.sites)} sites, the AUC to expect at a new one is as wide as "
+            f"{span(reach)} (mean {about_mean})"
+        )
     share = result.case_mix_share
     if math.isnan(share):
         return f"{sentence}."
+    if len(result.sites) < _ENOUGH_FOR_A_SHARE:
+        part = "little" if share < 0.25 else "most" if share > 0.75 else "part"
+        return f"{sentence}; case mix seems to explain {part} of the spread."
     part = "little" if share < 0.15 else "nearly all" if share > 0.9 else f"about {round(share, 1):.0%}"
     return f"{sentence}; case mix explains {part} of the spread."
 

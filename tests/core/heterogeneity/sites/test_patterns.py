@@ -188,7 +188,7 @@ def test_other_units_are_named_and_change_no_pattern(consortium, factor):
     changed.loc[table.site == "s1", ["x2", "x5"]] *= factor
     plain, found = (site_heterogeneity(each, "label", "site", repeats=1) for each in (table, changed))
     assert vars(found.f) == pytest.approx(vars(plain.f)) and not plain.cautions
-    assert "s1 may use other units: the spread of x2, x5 is about 1,000 times" in found.cautions[0]
+    assert "At s1 the spread of x2, x5 is about 1,000 times" in found.cautions[0]
 
 
 def test_a_category_that_is_rare_at_a_site_is_not_in_other_units(consortium):

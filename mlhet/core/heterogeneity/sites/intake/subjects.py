@@ -1,6 +1,7 @@
 """A table of subjects made ready for analysis, with an account of all that was left out."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -55,7 +56,7 @@ class SiteSubjects:
         """Each site's information about the difference between the classes."""
         return site_weights(self.sizes)
 
-    @property
+    @cached_property
     def site_rows(self) -> list[np.ndarray]:
         """Of each site that takes part."""
         ends = np.cumsum(self.sizes.sum(axis=1))

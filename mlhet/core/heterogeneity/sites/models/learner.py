@@ -41,7 +41,8 @@ def cells_and_balance(subjects: SiteSubjects, rows: np.ndarray) -> tuple[np.ndar
 
     The classes weigh the same within each site, so that nothing is gained by recognising a site.
     """
-    _, site = np.unique(subjects.site[rows], return_inverse=True)
+    site = subjects.site[rows]
+    site = (np.cumsum(np.bincount(site) > 0) - 1)[site]  # numbered without gaps
     cell = 2 * site + subjects.is_case[rows]
     sizes = np.bincount(cell)
     shares = site_weights(sizes.reshape(-1, 2))[site] / sizes[cell]

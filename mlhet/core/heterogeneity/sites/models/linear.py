@@ -35,18 +35,18 @@ class LinearScorer:
     """Where scores are log odds for classes of equal size: the log odds of a case in training."""
 
     def scores(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        parts = np.array_split(rows, len(rows) * len(self.means) // _BLOCK_CELLS + 1)
-        scores = np.concatenate([self._sums(values[part]) for part in parts])
+        step = _BLOCK_CELLS // len(self.means) + 1
+        scores = np.concatenate([self._sums(values[rows[i : i + step]]) for i in range(0, len(rows), step)])
         # Rounding errors must not rank subjects who are alike, nor those of a constant rule.
-        scores = np.round(scores - self.means @ self.weights + self.intercept, 10)
-        return scores if np.ptp(scores) > _TIE else np.full(len(rows), scores.mean())
+        scores = (scores + (self.intercept - self.means @ self.weights)).round(10)
+        return scores if scores.max() - scores.min() > _TIE else np.full(len(rows), scores.mean())
 
     def probabilities(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return expit(self.scores(values, rows) + self.prior_log_odds)
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
         sums = values @ self.weights
-        if len(gaps := np.flatnonzero(np.isnan(sums))):
+        if (gaps := np.isnan(sums)).any():
             sums[gaps] = np.where(np.isnan(values[gaps]), self.means, values[gaps]) @ self.weights
         return sums
 
@@ -138,7 +138,7 @@ class LinearLearner:
         for columns in self._blocks(rows):
             block = self.values[rows, columns]
             sums = factors @ block - factors.sum() * means[columns]
-            if len(gaps := np.flatnonzero(np.isnan(sums))):
+            if (gaps := np.isnan(sums)).any():
                 sums[gaps] = factors @ np.nan_to_num(block[:, gaps] - means[columns][gaps])
             total[columns] = sums
         return total
@@ -179,7 +179,7 @@ def inverse_sds(variances: np.ndarray, means: np.ndarray) -> np.ndarray:
 def standardise(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """In place, with 0 for a missing value. Returns the means and 1/SD."""
     means = np.ones(len(x)) @ x / len(x)
-    if len(gaps := np.flatnonzero(np.isnan(means))):
+    if (gaps := np.isnan(means)).any():
         present = ~np.isnan(x[:, gaps])
         means[gaps] = np.nansum(x[:, gaps], axis=0) / np.maximum(present.sum(axis=0), 1)
         x[:, gaps] = np.where(present, x[:, gaps], means[gaps])

@@ -100,19 +100,18 @@ def transfer_of(
         try:
             if len(tested) > 1:
                 model = learner.fit(np.concatenate([site_rows[k] for k in training]))
+                held, found = np.concatenate([site_rows[k] for k in tested]), np.empty(n_used)
             else:
                 # With no site held out, the model is for those that take no part.
                 held = site_rows[tested[0]] if tested else np.arange(n_used, len(scores))
                 model = learner.fit(training_rows(subjects, learner, held))
-                scores[held] = model.scores(learner.values, held)
-                probabilities[held] = model.probabilities(learner.values, held)
+                found, probabilities[held] = scores, model.probabilities(learner.values, held)
+            found[held] = model.scores(learner.values, held)
             if len(training) == 1 and model.weights is not None:
                 site_weights[training[0]] = model.weights
             for k in tested:
-                at_site = (
-                    scores[site_rows[k]] if len(tested) == 1 else model.scores(learner.values, site_rows[k])
-                )
-                controls, cases = np.split(at_site, subjects.sizes[k, :1])
+                at_site, n_controls = found[site_rows[k]], subjects.sizes[k, 0]
+                controls, cases = at_site[:n_controls], at_site[n_controls:]
                 auc[k] = auc_value(cases, controls)
                 recentred[k] = sum(rates(controls, cases, (controls.mean() + cases.mean()) / 2)) / 2
         except UnfittableError:

@@ -109,8 +109,8 @@ def _scale_caution(scale: OtherScale) -> str:
     count = f" ({len(scale.features):,} features)" * (len(scale.features) > 3)
     times = f"{max(scale.ratio, 1 / scale.ratio):,.0f} times {'wider' if scale.ratio > 1 else 'narrower'}"
     return (
-        f"{scale.site} may use other units: the spread of {listing(scale.features, 3)}{count} is about "
-        f"{times} there. f allows for that; models do only with --harmonise."
+        f"At {scale.site} the spread of {listing(scale.features, 3)}{count} is about {times}: check for "
+        "other units or wild values. f allows for it; a model does only with --harmonise."
     )
 
 
