@@ -12,7 +12,7 @@ from mlhet.core.errors import InputError, listing
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.shapes import SHAPES
 from mlhet.core.treatment.rules.shapes.fields import numbers, require
-from mlhet.core.treatment.rules.shapes.shape import Fields, Layout
+from mlhet.core.treatment.rules.shapes.shape import Fields, RuleLayout
 from mlhet.core.treatment.rules.shapes.tree import Tree
 from mlhet.core.treatment.trial.options import SurvivalScale
 from mlhet.core.treatment.trial.patients import Labels
@@ -121,7 +121,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Fields:
 
 def _rule_of(document: Fields) -> Rule:
     labels, columns = _labels_of(document["arm"], document["outcome"]), document["columns"]
-    layout = Layout([_variable_of(marker) for marker in document["markers"]], labels.names)
+    layout = RuleLayout([_variable_of(marker) for marker in document["markers"]], labels.names)
     require(len({variable.name for variable in layout.variables}) == len(layout.variables), "markers")
     require(document["score"]["kernel"] in SHAPES, "kernel")
     shape = SHAPES[document["score"]["kernel"]].from_fields(document["score"], layout)
@@ -138,7 +138,7 @@ def _rule_of(document: Fields) -> Rule:
     return Rule(variables, shape, labels, typical, lowest, highest)
 
 
-def _unknown_ranges(layout: Layout) -> np.ndarray:
+def _unknown_ranges(layout: RuleLayout) -> np.ndarray:
     return np.full((len(_RANGES), len(layout.columns)), np.nan)
 
 

@@ -10,7 +10,7 @@ from mlhet.core.data.encoding import columns_like, encode_as
 from mlhet.core.data.frames import as_table
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Account
-from mlhet.core.treatment.rules.shapes.shape import Layout, Shape
+from mlhet.core.treatment.rules.shapes.shape import RuleLayout, Shape
 from mlhet.core.treatment.trial.gaps import gaps_of, missing_counts
 from mlhet.core.treatment.trial.patients import Labels
 
@@ -41,8 +41,8 @@ class Rule:
         return tuple(variable.name for variable in self.variables)
 
     @property
-    def layout(self) -> Layout:
-        return Layout(self.variables, self.labels.names)
+    def layout(self) -> RuleLayout:
+        return RuleLayout(self.variables, self.labels.names)
 
     @property
     def kernel(self) -> str:

@@ -34,7 +34,7 @@ def learn_tree(
     centred = scores - scores.mean(axis=1, keepdims=True)
     # Whole numbers add up exactly, so the same tree wins in whatever order they are added.
     whole = np.round(centred * (2**30 / (np.abs(centred).max() or 1)))
-    search = _Search(
+    search = _TreeSearch(
         markers,
         np.vstack([np.ones(patients), (whole[:, 1:] - whole[:, :1]).T]),
         leaf or int(np.clip(patients // 8, 5, LEAF)),
@@ -43,7 +43,7 @@ def learn_tree(
     return Tree(search.best(work), n_arms)
 
 
-class _Search:
+class _TreeSearch:
     """A group of patients is summed as its count, then each later arm's score less the first arm's."""
 
     def __init__(self, markers: Design, values: np.ndarray, leaf: int, price: float) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlhet.core.data.design import Design
 from mlhet.core.treatment.rules.shapes.fields import numbers, require
-from mlhet.core.treatment.rules.shapes.shape import Description, Fields, Layout, SignedScore, by_influence
+from mlhet.core.treatment.rules.shapes.shape import Description, Fields, RuleLayout, SignedScore, by_influence
 from mlhet.core.treatment.trial.baseline import Scaling
 
 _ROWS_AT_ONCE = 2_000
@@ -44,7 +44,7 @@ class Gaussian(SignedScore):
             by_influence(markers, influence),
         )
 
-    def fields(self, layout: Layout) -> Fields:
+    def fields(self, layout: RuleLayout) -> Fields:
         return {
             "intercept": self.intercept,
             "weights": self.weights.tolist(),
@@ -55,7 +55,7 @@ class Gaussian(SignedScore):
         }
 
     @classmethod
-    def from_fields(cls, fields: Fields, layout: Layout) -> Self:
+    def from_fields(cls, fields: Fields, layout: RuleLayout) -> Self:
         columns, count = len(layout.columns), len(fields["weights"])
         gamma, sd = float(numbers(fields, "gamma")), numbers(fields, "sd", columns)
         require(len(layout.arms) == 2, "arm")

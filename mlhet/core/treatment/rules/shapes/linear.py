@@ -9,7 +9,7 @@ import numpy as np
 
 from mlhet.core.data.design import Design
 from mlhet.core.treatment.rules.shapes.fields import numbers, require
-from mlhet.core.treatment.rules.shapes.shape import Description, Fields, Layout, SignedScore, by_influence
+from mlhet.core.treatment.rules.shapes.shape import Description, Fields, RuleLayout, SignedScore, by_influence
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +52,14 @@ class Linear(SignedScore):
         inside = (height >= y.min()) & (height <= y.max())
         return [np.column_stack([grid, height])[inside]] if inside.any() else []
 
-    def reported(self, layout: Layout) -> Fields:
+    def reported(self, layout: RuleLayout) -> Fields:
         weights = dict(zip(layout.columns, self.weights.tolist(), strict=True))
         return {"intercept": self.intercept, "weights": weights}
 
-    def fields(self, layout: Layout) -> Fields:
+    def fields(self, layout: RuleLayout) -> Fields:
         return {"intercept": self.intercept, "weights": self.weights.tolist()}
 
     @classmethod
-    def from_fields(cls, fields: Fields, layout: Layout) -> Self:
+    def from_fields(cls, fields: Fields, layout: RuleLayout) -> Self:
         require(len(layout.arms) == 2, "arm")
         return cls(numbers(fields, "weights", len(layout.columns)), float(numbers(fields, "intercept")))

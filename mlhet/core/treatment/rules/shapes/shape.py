@@ -17,7 +17,7 @@ Fields = dict[str, Any]
 Limits = tuple[float, float]
 
 
-class Layout(NamedTuple):
+class RuleLayout(NamedTuple):
     """What a shape's JSON refers to by name."""
 
     variables: Sequence[Variable]
@@ -87,17 +87,17 @@ class Shape(ABC):
     def score_words(self, arms: Sequence[str]) -> str:
         """What a patient's score means."""
 
-    def reported(self, layout: Layout) -> Fields:
+    def reported(self, layout: RuleLayout) -> Fields:
         """What a report's JSON says of it."""
         return {}
 
     @abstractmethod
-    def fields(self, layout: Layout) -> Fields:
+    def fields(self, layout: RuleLayout) -> Fields:
         """What a rule file holds of it."""
 
     @classmethod
     @abstractmethod
-    def from_fields(cls, fields: Fields, layout: Layout) -> Self: ...
+    def from_fields(cls, fields: Fields, layout: RuleLayout) -> Self: ...
 
 
 class SignedScore(Shape):

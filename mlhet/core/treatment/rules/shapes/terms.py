@@ -8,7 +8,7 @@ import numpy as np
 
 from mlhet.core.data.design import Design, Variable
 from mlhet.core.treatment.rules.shapes.fields import numbers, require
-from mlhet.core.treatment.rules.shapes.shape import Description, Fields, Layout, Shape
+from mlhet.core.treatment.rules.shapes.shape import Description, Fields, RuleLayout, Shape
 from mlhet.core.treatment.terms.bins import Bins, marker_values
 
 _WORTH_SHOWING = 0.05
@@ -102,7 +102,7 @@ class SumOfTerms(Shape):
             return f"the score is the predicted benefit of {arms[0]} over {arms[1]}"
         return "the score is the predicted benefit over the next best arm"
 
-    def reported(self, layout: Layout) -> Fields:
+    def reported(self, layout: RuleLayout) -> Fields:
         return {
             "terms": [
                 {"words": term.words, "favours": layout.arms[term.favours], "chance": term.chance}
@@ -111,7 +111,7 @@ class SumOfTerms(Shape):
             "importance": self.importance,
         }
 
-    def fields(self, layout: Layout) -> Fields:
+    def fields(self, layout: RuleLayout) -> Fields:
         return {
             **self.reported(layout),
             "with_missing": sorted(self.missing_in),
@@ -123,7 +123,7 @@ class SumOfTerms(Shape):
         }
 
     @classmethod
-    def from_fields(cls, fields: Fields, layout: Layout) -> Self:
+    def from_fields(cls, fields: Fields, layout: RuleLayout) -> Self:
         variables, arms = {variable.name: variable for variable in layout.variables}, list(layout.arms)
         missing_in, tables = frozenset(fields["with_missing"]), []
         for table in fields["tables"]:

@@ -11,7 +11,7 @@ from mlhet.core.data.names import name_of
 from mlhet.core.errors import InputError, listing
 from mlhet.core.treatment.rules.shapes.fields import require
 from mlhet.core.treatment.rules.shapes.questions import Question
-from mlhet.core.treatment.rules.shapes.shape import Description, Fields, Layout, Shape
+from mlhet.core.treatment.rules.shapes.shape import Description, Fields, RuleLayout, Shape
 from mlhet.core.treatment.terms.bins import marker_values
 
 MAX_DEPTH = 20
@@ -142,10 +142,10 @@ class Tree(Shape):
             else "the score is always 1"
         )
 
-    def reported(self, layout: Layout) -> Fields:
+    def reported(self, layout: RuleLayout) -> Fields:
         return self.fields(layout)
 
-    def fields(self, layout: Layout) -> Fields:
+    def fields(self, layout: RuleLayout) -> Fields:
         def written(node: Node) -> Fields | str:
             if not isinstance(node, Branch):
                 return layout.arms[node]
@@ -154,7 +154,7 @@ class Tree(Shape):
         return {"tree": written(self.root)}
 
     @classmethod
-    def from_fields(cls, fields: Fields, layout: Layout) -> Self:
+    def from_fields(cls, fields: Fields, layout: RuleLayout) -> Self:
         arms = list(layout.arms)
         tree = cls(_node_of(fields["tree"], arms), len(layout.arms))
         require(len(arms) == len(layout.arms), "arm")
@@ -162,7 +162,7 @@ class Tree(Shape):
         return tree
 
     @classmethod
-    def written_by_hand(cls, fields: Fields) -> tuple[Self, Layout]:
+    def written_by_hand(cls, fields: Fields) -> tuple[Self, RuleLayout]:
         """The arms and the markers are those that the questions name."""
         arms: list[str] = []
         tree = cls(_node_of(fields, arms), len(arms))
@@ -173,7 +173,7 @@ class Tree(Shape):
             levels[question.marker] = levels.get(question.marker, ()) + question.levels + question.others
         variables = [Variable(name, tuple(dict.fromkeys(each)) or None) for name, each in levels.items()]
         tree._check(variables)
-        return tree, Layout(variables, arms)
+        return tree, RuleLayout(variables, arms)
 
     def _check(self, variables: Sequence[Variable]) -> None:
         levels = {variable.name: set(variable.levels or ()) for variable in variables}
