@@ -3,6 +3,7 @@
 Every string in a report is plain text. The formats do the escaping, so a view never does.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -126,6 +127,13 @@ class Forest:
     opens: "Callable[[int], Section | None] | None" = None
     """What Enter on one of `rows` shows in the app."""
 
+    @property
+    def digits(self) -> int:
+        """Decimals that give the narrowest interval three figures, so that days do not get thousandths."""
+        widths = (estimate.high - estimate.low for _, estimate in (*self.rows, *self.summaries))
+        narrowest = min((width for width in widths if 0 < width < math.inf), default=0.1)
+        return min(max(2 - math.floor(math.log10(narrowest)), 0), 3)
+
     def as_table(self) -> Table:
         """The name first and the estimate last, with the details and the weight between."""
         columns = dict(self.details)
@@ -136,7 +144,7 @@ class Forest:
             [name, *(cells[at] if at < len(self.rows) else None for cells in columns.values()), estimate]
             for at, (name, estimate) in enumerate([*self.rows, *self.summaries])
         ]
-        return Table(self.title, ["", *columns, self.x_label], rows)
+        return Table(self.title, ["", *columns, self.x_label], rows, self.digits)
 
 
 @dataclass(frozen=True)

@@ -132,11 +132,9 @@ def _histogram(chart: Histogram, axes: Any) -> None:
 def _forest_columns(chart: Forest) -> list[list[str]]:
     """The text beside the picture, each column with its heading first."""
     table = chart.as_table()
-    heads = [*table.columns[:-1], "Estimate [95% CI]"]
-    sizes = [abs(estimate.value) for _, estimate in chart.rows if math.isfinite(estimate.value)]
-    digits = 3 if max(sizes, default=1) < 0.2 else 2
+    heads = [*table.columns[:-1], "Value [95% limits]"]
     return [
-        [_one_line(head), *(_one_line(cell_text(row[at], digits)) for row in table.rows)]
+        [_one_line(head), *(_one_line(cell_text(row[at], table.digits)) for row in table.rows)]
         for at, head in enumerate(heads)
     ]
 
@@ -196,7 +194,7 @@ def _heat_map(chart: HeatMap, axes: Any) -> None:
     )
     axes.set_yticks(
         range(len(chart.rows)),
-        [_one_line(name, 28) for name in chart.rows],
+        [_one_line(name, 36) for name in chart.rows],
         size=min(8, 240 / len(chart.rows) + 2),
     )
     axes.set_xlabel(_label(chart.column_label))

@@ -75,7 +75,7 @@ def _bars(counts: Numbers, edges: tuple[float, float], axis: Axis) -> list[float
 def draw_forest(chart: Forest, page: Page) -> list[Text]:
     """A line of headings if there are details, then a line for each row, then the axis."""
     rows, table = [*chart.rows, *chart.summaries], chart.as_table()
-    values = [cell_text(estimate) for _, estimate in rows]
+    values = [cell_text(estimate, chart.digits) for _, estimate in rows]
     room = page.width - max(map(len, values), default=0) - 4
     longest = max((cell_len(page.plain(name)) for name, _ in rows), default=0)
     name_width = min(longest, max(room // 2, 8))
