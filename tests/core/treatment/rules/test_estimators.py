@@ -139,3 +139,10 @@ def test_every_estimator_counts_negative_jobs_back_from_all_cores(simulate, esti
     assert_array_equal(fitted.predict(x), fitted.classes_[(fitted.decision_function(x) > 0) * 1])
     with pytest.raises(InputError, match="n_jobs"):
         estimator(n_jobs=0).fit(x, outcome, arm=arm)
+
+
+def test_an_estimator_can_be_told_what_stands_for_a_missing_value(simulate):
+    x, arm, outcome = simulate(p=1, effect=lambda x: np.where(np.abs(x[:, 0]) < 0.5, -1, 1))
+    coded = np.where(np.abs(x) < 0.5, 0.25, x)
+    learner = TreeLearner(na=[0.25]).fit(coded, outcome, arm=arm)
+    assert learner.predict([[0.25], [np.nan], [0.26]]).tolist() == [-1, -1, 1]

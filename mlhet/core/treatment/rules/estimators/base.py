@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mlhet.core.data.design import Design
 from mlhet.core.data.frames import as_table, column_for
 from mlhet.core.data.names import Levels, same_name
+from mlhet.core.data.reading import Na
 from mlhet.core.errors import InputError, listing
 from mlhet.core.treatment.rules.learning import as_rule
 from mlhet.core.treatment.rules.shapes.shape import Shape
@@ -33,6 +34,8 @@ _SHARED_DOCS = """
         The good value of an outcome that has only two.
     treated : value or None
         The arm of which `propensity` is the probability.
+    na : values, or "none"
+        What stands for a missing value, as in `mlhet.fit_rule`.
     n_jobs : int or None
         Threads. None is one, -1 is all that the process may use, and -2 is all but one.
 
@@ -50,6 +53,7 @@ class RuleLearner(BaseEstimator, ABC):
     lower_is_better: bool
     good: Arm | None
     treated: Arm | None
+    na: Na
     n_jobs: int | None
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -77,6 +81,7 @@ class RuleLearner(BaseEstimator, ABC):
             lower_is_better=self.lower_is_better,
             good=self.good,
             missing="impute",
+            na=self.na,
         )
         if len(trial) < len(markers):
             raise InputError("An arm, outcome or propensity is missing. Leave those patients out.")
@@ -110,7 +115,7 @@ class RuleLearner(BaseEstimator, ABC):
 
         Higher is better: a lower-is-better outcome is negated, and a two-valued one counts 1 where good.
         """
-        markers, table = self._encoded(X), as_table(X)
+        markers, table = self._encoded(X), as_table(X, self.na)
         advised, labels = self.rule_.choose(markers), self.rule_.labels
         arm, outcome, propensity = _unpacked(y, arm, propensity)
         levels = column_for(table, arm, "--arm").levels(labels.names)
@@ -149,9 +154,8 @@ class RuleLearner(BaseEstimator, ABC):
         """scikit-learn finds columns by their places, and a rule by their names."""
         check_is_fitted(self)
         columns = as_table(self._checked(X, reset=False)).columns.values()
-        return self.rule_.encode(
-            {name: each.cells for name, each in zip(self._marker_names, columns, strict=True)}
-        )
+        named = {name: each.cells for name, each in zip(self._marker_names, columns, strict=True)}
+        return self.rule_.encode(as_table(named, self.na))
 
 
 def _threads(n_jobs: object) -> int:

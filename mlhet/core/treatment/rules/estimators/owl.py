@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from mlhet.core.data.reading import Na
 from mlhet.core.errors import InputError
 from mlhet.core.treatment.rules.estimators.base import RuleLearner
 from mlhet.core.treatment.rules.learners import owl
@@ -49,6 +50,7 @@ class OutcomeWeightedLearner(RuleLearner):
         good: Arm | None = None,
         treated: Arm | None = None,
         random_state: int | np.random.RandomState | None = 0,
+        na: Na = (),
         n_jobs: int | None = None,
     ) -> None:
         self.kernel = kernel
@@ -59,6 +61,7 @@ class OutcomeWeightedLearner(RuleLearner):
         self.good = good
         self.treated = treated
         self.random_state = random_state
+        self.na = na
         self.n_jobs = n_jobs
 
     @one_blas_thread()

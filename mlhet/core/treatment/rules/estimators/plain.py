@@ -5,6 +5,7 @@ from numbers import Integral, Real
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from mlhet.core.data.reading import Na
 from mlhet.core.errors import InputError
 from mlhet.core.treatment.rules.estimators.base import RuleLearner
 from mlhet.core.treatment.rules.learners.terms import learn_terms
@@ -28,11 +29,13 @@ class TermsLearner(RuleLearner):
         lower_is_better: bool = False,
         good: Arm | None = None,
         treated: Arm | None = None,
+        na: Na = (),
         n_jobs: int | None = None,
     ) -> None:
         self.lower_is_better = lower_is_better
         self.good = good
         self.treated = treated
+        self.na = na
         self.n_jobs = n_jobs
 
     def _learn(self, trial: Trial, threads: int) -> tuple[Shape, Trial]:
@@ -63,6 +66,7 @@ class TreeLearner(RuleLearner):
         lower_is_better: bool = False,
         good: Arm | None = None,
         treated: Arm | None = None,
+        na: Na = (),
         n_jobs: int | None = None,
     ) -> None:
         self.min_samples_leaf = min_samples_leaf
@@ -70,6 +74,7 @@ class TreeLearner(RuleLearner):
         self.lower_is_better = lower_is_better
         self.good = good
         self.treated = treated
+        self.na = na
         self.n_jobs = n_jobs
 
     def _learn(self, trial: Trial, threads: int) -> tuple[Shape, Trial]:

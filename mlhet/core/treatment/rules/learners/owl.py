@@ -12,7 +12,7 @@ import numpy as np
 from mlhet.core.errors import InputError
 from mlhet.core.svm.active_set import NotConverged, fit_linear
 from mlhet.core.svm.smo import Solution, decision_values, fit_svm
-from mlhet.core.treatment.rules.shapes.gaussian import Gaussian, gaussian_kernel
+from mlhet.core.treatment.rules.shapes.gaussian import GAUSSIAN_PATIENTS, Gaussian, gaussian_kernel
 from mlhet.core.treatment.rules.shapes.linear import Linear
 from mlhet.core.treatment.rules.shapes.shape import TIE, arm_of
 from mlhet.core.treatment.trial.baseline import Scaling, contrasts, settled, unit_costs
@@ -28,8 +28,7 @@ GAUSSIAN_COSTS = (1 / 4, 1.0, 4.0)
 GAMMAS = (1 / 4, 1.0, 4.0)
 """Divided by the number of columns."""
 GAUSSIAN_TUNING_PATIENTS = 1_000
-GAUSSIAN_PATIENTS = 4_000
-"""A Gaussian rule is tuned, and then fitted, on a random sample of at most so many."""
+"""A Gaussian rule is tuned on a random sample of at most so many."""
 
 DEAL = 20
 """The random stream of the folds."""

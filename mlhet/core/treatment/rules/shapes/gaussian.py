@@ -11,6 +11,8 @@ from mlhet.core.treatment.rules.shapes.fields import numbers, require
 from mlhet.core.treatment.rules.shapes.shape import Description, Fields, RuleLayout, SignedScore, by_influence
 from mlhet.core.treatment.trial.baseline import Scaling
 
+GAUSSIAN_PATIENTS = 4_000
+"""A Gaussian rule is fitted on a random sample of at most so many."""
 _ROWS_AT_ONCE = 2_000
 _ROWS_DESCRIBED = 1_000
 
@@ -37,8 +39,11 @@ class Gaussian(SignedScore):
         x = markers.values[:: 1 + len(markers.values) // _ROWS_DESCRIBED]
         scores, medians, columns = self(x), np.median(x, axis=0), np.arange(x.shape[1])
         influence = np.array([np.std(scores - self(np.where(columns == j, medians, x))) for j in columns])
+        text = f"The rule is curved and has no short formula: save it to apply it. {self.INFLUENCE}"
+        if len(markers.values) > GAUSSIAN_PATIENTS:
+            text += f" It was fitted on a random {GAUSSIAN_PATIENTS:,} of the patients."
         return Description(
-            f"The rule is curved and has no short formula: save it to apply it. {self.INFLUENCE}",
+            text,
             ("Term", "Influence"),
             list(zip(markers.column_names, influence.tolist(), strict=True)),
             by_influence(markers, influence),
