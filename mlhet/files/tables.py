@@ -21,7 +21,7 @@ from mlhet.files.formats.part import Part
 Needed = Callable[[Table], Collection[str]]
 """Given the first rows of a table, names the columns that may be used."""
 
-_HEAD_ROWS = 1000
+_HEAD_ROWS, _LARGE_FILE = 1000, 1 << 23
 _MOST_KEPT = 4
 _keeps_tables = False
 
@@ -98,15 +98,13 @@ _prepared_once = lru_cache(_MOST_KEPT)(_prepared)
 
 
 def _file(path: Path, layout: Reading, part: Part, needed: Needed | None) -> Table:
-    if _keeps_tables and os.path.isfile(whole := os.path.expanduser(path)):  # noqa: PTH111, PTH113
-        state = Path(whole).stat()
+    whole = os.path.expanduser(path)  # noqa: PTH111
+    state = Path(whole).stat() if os.path.isfile(whole) else None  # noqa: PTH113
+    if _keeps_tables and state:
         return _kept_file(path, layout, part, (state.st_ino, state.st_size, state.st_mtime_ns))
     with opened(path, layout) as read:
-        if needed is not None:
-            head = read(Part(_HEAD_ROWS))
-            if head.n_rows < _HEAD_ROWS:
-                return head
-            names = set(needed(head))
+        if needed and state and state.st_size > _LARGE_FILE:
+            names = set(needed(read(Part(_HEAD_ROWS))))
             # A name that mlhet made up, such as "column 3", depends on the columns beside it.
             if not any(name == ROW_NAMES or re.search(r"^column \d+$| \(\d+\)$", name) for name in names):
                 part = replace(part, names=names)

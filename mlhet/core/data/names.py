@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -126,16 +126,13 @@ class Levels:
         return list(dict.fromkeys(self.find(word, option) for word in self.split(typed)))
 
     def split(self, typed: object) -> list[object]:
-        """A level's own name, such as "drug, low dose", wins over splitting at its commas."""
-        return [
-            word
-            for entry in listed(typed)
-            for word in (entry.split(",") if self._is_list(entry) else [entry])
-            if word != ""
-        ]
+        return split_lists(typed, lambda entry: name_of(entry).casefold() in map(str.casefold, self.names))
 
-    def _is_list(self, entry: object) -> bool:
-        return isinstance(entry, str) and name_of(entry).casefold() not in map(str.casefold, self.names)
+
+def split_lists(given: object, is_name: Callable[[str], bool]) -> list[Any]:
+    """The words in lists such as "a,b". A name of its own, such as "drug, low dose", is not split."""
+    groups = (x.split(",") if isinstance(x, str) and not is_name(x) else [x] for x in listed(given))
+    return [word for group in groups for word in group if str(word).strip()]
 
 
 def listed(given: Any) -> list[Any]:

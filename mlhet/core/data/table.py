@@ -15,7 +15,7 @@ import numpy as np
 from mlhet.core.data import cells
 from mlhet.core.data.column import Column
 from mlhet.core.data.column_names import words
-from mlhet.core.data.names import listed
+from mlhet.core.data.names import split_lists
 from mlhet.core.data.origin import Origin
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Account
@@ -110,13 +110,9 @@ class Table:
     def find_all(self, given: Iterable[str | int] | str | int | None, option: str | None = None) -> list[str]:
         """The columns meant by names, by lists such as "a,b" or by patterns such as "lh_*", once each."""
         found = []
-        for entry in listed(given):
-            if not isinstance(entry, str) or self.knows(entry):
-                found.append(self.find(entry, option))
-                continue
-            for word in filter(None, map(str.strip, entry.split(","))):
-                is_pattern = "*" in word and not self.knows(word)
-                found += self._matching(word, option) if is_pattern else [self.find(word, option)]
+        for word in split_lists(given, self.knows):
+            is_pattern = "*" in str(word) and not self.knows(word)
+            found += self._matching(word, option) if is_pattern else [self.find(word, option)]
         return list(dict.fromkeys(found))
 
     def knows(self, name: str) -> bool:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from mlhet.core.data.cells import FEW_LEVELS
 from mlhet.core.data.classes import Classes, split_classes
 from mlhet.core.data.column import Column
 from mlhet.core.data.column_names import words
@@ -13,16 +14,16 @@ from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
 
 PREDICTED = r".*(pred|(^|_|y)hat($|_)|estimated|fitted|guess|assigned).*"
-_MAY_BE_PREDICTED = rf"{PREDICTED}|labels?|class"
+_MAY_BE_PREDICTED = rf"{PREDICTED}|labels?"
 _MAY_BE_CONFIDENCE = r".*(conf|score|prob|pred|certain).*|p"
 
 
-def is_at_least_even(values: np.ndarray, name: str) -> bool:
-    """As the greater of two classes' probabilities is."""
+def is_at_least_even(values: np.ndarray, name: str, n_classes: int = 2) -> bool:
+    """As the greatest of the classes' probabilities is."""
     if not re.fullmatch(_MAY_BE_CONFIDENCE, words(name)):
         return False
     whole = _certainty(values, name)
-    return bool(np.fmin.reduce(values) >= whole / 2 and np.fmax.reduce(values) <= whole)
+    return bool(np.fmin.reduce(values) >= whole / n_classes and np.fmax.reduce(values) <= whole)
 
 
 def is_cut_of(label: Column, scores: np.ndarray) -> bool:
@@ -49,7 +50,7 @@ def probability_columns(table: Table, among: Sequence[str], label: Column) -> di
 
 def predicted_labels(table: Table, besides: Sequence[str]) -> list[str]:
     names = table.named(_MAY_BE_PREDICTED, [name for name in table.names if name not in besides])
-    return [name for name in names if table[name].count_distinct(2) <= 2]
+    return [name for name in names if table[name].count_distinct(FEW_LEVELS) <= FEW_LEVELS]
 
 
 def as_probability(
@@ -60,9 +61,14 @@ def as_probability(
     None for any other score.
     """
     is_of_one_class = any(words(score).endswith(f"_{words(name)}") for name in (classes.positive, "pos"))
-    if is_of_one_class or not is_at_least_even(values, score):
+    if is_of_one_class or not is_at_least_even(values, score, FEW_LEVELS):
         return None
-    names = predicted_labels(table, [label, score])
+    counts = {
+        name: table[name].count_distinct(FEW_LEVELS) for name in predicted_labels(table, [label, score])
+    }
+    names = [name for name, n in counts.items() if n <= 2 or _names_the_class(table[name], classes.positive)]
+    if not is_at_least_even(values, score, max([2, *(counts[name] for name in names)])):
+        return None
     shared = [len({*words(name).split("_")} & {*words(score).split("_")}) for name in names]
     names = [name for name, count in zip(names, shared, strict=True) if count == max(shared)]
     if len(names) == 1 and (calls := _calls(table[names[0]], table[label], classes)) is not None:
@@ -74,13 +80,17 @@ def as_probability(
     if is_guessed and (names or "confidence" in words(score)):
         raise InputError(
             table.placed(
-                f'"{listing([score])}" is never below 0.5, so it may be the confidence in the predicted '
+                f'"{listing([score])}" is never low, so it may be the confidence in the predicted '
                 "class, whose AUC means nothing. Save the probability of the positive class; if this is "
                 "it, name it with --score."
             ),
             "--score",
         )
     return None
+
+
+def _names_the_class(predicted: Column, positive: str) -> bool:
+    return predicted.levels_as_written.position(positive) is not None
 
 
 def _certainty(values: np.ndarray, name: str) -> float:
@@ -91,7 +101,7 @@ def _calls(predicted: Column, label: Column, classes: Classes) -> np.ndarray | N
     """1 where the prediction is the positive class, 0 where it is the other, and −1 where there is none."""
     levels, truth = predicted.levels_as_written, label.levels_as_written
     positions = [truth.position(name) for name in levels.names]
-    if None not in positions and len(truth.names) == 2:
+    if None not in positions and len(truth.names) == 2 >= len(levels.names):
         sides = [truth.names[position or 0] == classes.positive for position in positions]
         return np.array([*sides, -1])[levels.codes]
     with suppress(InputError):  # 1 and 0 for yes and no

@@ -21,13 +21,12 @@ class TextFile:
 
     def __init__(self, stream: IO[bytes], source: str) -> None:
         self.source = source
-        raw = stream.read(_HEAD_BYTES + 1)
-        end = min(len(raw), _HEAD_BYTES)
-        while 0 < end < len(raw) and raw[end] >= 0x80:  # not in the middle of a character
-            end -= 2
+        # Whole lines, so that no character is cut in two. In UTF-16 the line end itself has two bytes.
+        sample = stream.read(_HEAD_BYTES) + stream.readline(limits.MAX_LINE_BYTES)
+        sample = sample.removesuffix(b"\n") if len(sample) % 2 else sample
         # The library rates a sample by how much it looks like prose, which a table does not. With no
         # sample it takes the first encoding that fits every byte, and it tries UTF-8 before cp1252.
-        match = from_bytes(raw[:end], steps=1, chunk_size=0, cp_isolation=_ENCODINGS).best()
+        match = from_bytes(sample, steps=1, chunk_size=0, cp_isolation=_ENCODINGS).best()
         if match is None:
             raise InputError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
         stream.seek(0)

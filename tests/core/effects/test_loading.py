@@ -9,6 +9,7 @@ from mlhet.core.data.reading import Reading
 from mlhet.core.effects.loading import guess_columns
 from mlhet.core.effects.options import ScoreColumns
 from mlhet.core.errors import in_python, worded
+from mlhet.files import tables
 from mlhet.files.scores import read_samples
 from mlhet.files.tables import read_table
 
@@ -35,8 +36,12 @@ def load_scores(path, **columns):
     return read_samples([path], Reading(), ScoreColumns(**columns))[0]
 
 
-@pytest.fixture
-def file(tmp_path):
+@pytest.fixture(params=["small", "large"])
+def file(tmp_path, request, monkeypatch):
+    """Of a large file only some columns are read, which must change no guess."""
+    if request.param == "large":
+        monkeypatch.setattr(tables, "_LARGE_FILE", 0)
+
     def file(header, kinds):
         rows = zip(*(COLUMNS[kind].astype(str) for kind in kinds.split()), strict=True)
         (path := tmp_path / "s.csv").write_text("\n".join([header, *map(",".join, rows)]) + "\n")
@@ -141,6 +146,12 @@ def test_a_confidence_in_no_known_prediction_is_refused(file):
         load_scores(file("y_true,confidence", "truth surer"))
 
 
+def test_a_confidence_among_three_classes_says_nothing_of_one_of_them(file):
+    path = file("actual,prediction_label,prediction_score", "three three surer")
+    with pytest.raises(InputError, match="confidence in the predicted class"):
+        load_scores(path, positive=1, negative="rest")
+
+
 def test_a_high_probability_beside_its_own_cut_stays_as_it_is(tmp_path):
     high = 0.5 + SCORE / 2
     rows = "".join(f"{y},{int(p > 0.8)},{p}\n" for y, p in zip(COLUMNS["truth"], high, strict=True))
@@ -190,7 +201,8 @@ def test_a_code_far_below_the_scores_is_missing(tmp_path, low, code, is_missing)
     assert len(sample.account.understood) == is_missing
 
 
-def test_a_long_sorted_file(tmp_path):
+def test_a_long_sorted_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "_LARGE_FILE", 0)
     n = 150_000
     rows = [f"s{i},1,{'control' if i < n / 2 else 'patient'},{i / n}\n" for i in range(n)]
     (path := tmp_path / "s.csv").write_text("subject,batch,group,value\n" + "".join(rows))
