@@ -44,8 +44,8 @@ class User:
         for key in keys:
             is_character = len(key) == 1
             self.app.post_message(Key(_character_to_key(key), key) if is_character else Key(key, None))
+        await self.until(lambda: not self.app.message_queue_size and self.app.type_ahead.is_idle)
         await self.app.type_ahead.settle()
-        await self.until(lambda: self.app.type_ahead.is_idle)
 
     async def press(self, *keys):
         for key in keys:

@@ -23,6 +23,7 @@ class TypeAhead:
     def __init__(self, app: App[Any], deliver: Callable[[Event], Awaitable[None]]) -> None:
         self.app, self.deliver = app, deliver
         self._keys: deque[Event] = deque()
+        self._last: Event | None = None
         self._holds: list[Callable[[], object]] = []
         self._task: asyncio.Task[None] | None = None
 
@@ -40,17 +41,18 @@ class TypeAhead:
         self._holds.append(is_busy)
 
     async def _deliver_all(self) -> None:
+        """Each key waits for the one before it. A key that is held down need not, and so costs less."""
         while self._keys and self.app.is_running:
+            if self._last and not self._may_overlap(self._last, self._keys[0]):
+                await self.settle()
             deadline = time.monotonic() + _LONGEST_HOLD
             while self._holds:
                 is_busy = self._holds.pop()
                 while is_busy() and time.monotonic() < deadline:
                     await asyncio.sleep(0.01)
                 await self.settle()
-            key = self._keys.popleft()
-            self.app.call_later(self.deliver, key)
-            if not (self._keys and self._may_overlap(key, self._keys[0])):
-                await self.settle()
+            self._last = self._keys.popleft()
+            self.app.call_later(self.deliver, self._last)
 
     def _may_overlap(self, key: Event, following: Event) -> bool:
         """Text in a field, and a held key that leaves the focus alone, must not lag behind the screen."""
@@ -79,5 +81,5 @@ class TypeAhead:
 async def _turn_of(schedule: Callable[..., bool]) -> None:
     """A widget that is removed meanwhile never answers, hence the limit."""
     answered = asyncio.get_running_loop().create_future()
-    if schedule(answered.set_result, None):
+    if schedule(lambda: answered.set_result(None)):
         await asyncio.wait([answered], timeout=1)

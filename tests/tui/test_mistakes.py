@@ -80,9 +80,9 @@ async def test_a_slider_says_in_its_own_words_what_it_takes(session):
         assert not user.app.pane.banner.problem
         await user.press("enter")
         assert "“Effect at one site (d)” must be a number" in user.screen and "--" not in user.screen
-        assert "69% at a new site" in user.screen and user.app.pane.view.has_class("-stale")
+        assert "69% at a new site" in user.screen and user.app.pane.view.board.is_dim
         await user.type("3")
-        assert "77% at a new site" in user.screen and not user.app.pane.view.has_class("-stale")
+        assert "77% at a new site" in user.screen and not user.app.pane.view.board.is_dim
 
 
 async def test_the_name_typed_last_counts_and_three_curves_get_room(session):
@@ -136,7 +136,7 @@ async def test_the_command_is_that_of_the_result_on_the_screen_and_a_job_shows_e
     async with session() as user:
         await user.start("Sites", SITES)
         await user.fill("--seed", "4")
-        assert "for earlier settings" in user.screen and user.app.pane.view.has_class("-stale")
+        assert "for earlier settings" in user.screen and user.app.pane.view.board.is_dim
         gate.clear()
         await user.send("ctrl+r", "ctrl+l", "enter")
         assert "--seed 3" in user.app.clipboard

@@ -114,8 +114,14 @@ class Board(LineView, can_focus=True):
         return max(len(self.level.panels) - 1 - max(self.places, default=0), 0)
 
     def show(self, level: Level) -> None:
-        self.level = level
-        self._moved()
+        """A slider's step mostly leaves the cursor on the same thing, and nobody need hear of it."""
+        before, self.level = self._highlight(), level
+        self.redraw()
+        if self._highlight() != before:
+            self.announce()
+
+    def _highlight(self) -> object:
+        return self.level.name, self.level.active, len(self._pages), self.explanation()
 
     def explanation(self) -> tuple[str, str] | None:
         return self.panel.explanation(self.glossary) if self.panel else None

@@ -57,6 +57,7 @@ class AnalysisPane(SettingsPane):
         self.results: dict[str, Finished] = {}
         """The last of each task."""
         self._last_changed: str | None = None
+        self._situation: object = None
         self._run_again = self._last_was_step = False
         self._awaited: Callable[[Finished], object] | None = None
 
@@ -321,10 +322,19 @@ class AnalysisPane(SettingsPane):
         if (is_stale := self.is_stale()) != self.banner.is_stale:
             self.banner.is_stale = is_stale
             self.banner.redraw()
-            self.view.set_class(is_stale, "-stale")
+            self.view.board.dim(is_stale)
         self.show_settings()
         self.show_hint()
-        self.refresh_bindings()
+        situation = (
+            self.command_name,
+            not self.finished,
+            not self.runner.job,
+            self.runner.is_slow,
+            self.question.display,
+        )
+        if situation != self._situation or self.form.focused:  # which decides the keys on offer
+            self._situation = situation
+            self.refresh_bindings()
 
     def show_hint(self) -> None:
         if self.runner.job and self.runner.is_slow:

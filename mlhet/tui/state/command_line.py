@@ -5,6 +5,7 @@ import os
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from mlhet.commands.catalog import analyse, settings_of
@@ -33,7 +34,12 @@ class CommandLine:
 
     @classmethod
     def of(cls, name: str, values: Mapping[str, Sequence[str]]) -> "CommandLine":
-        given = []
+        return cls._of(name, tuple((flag, tuple(words)) for flag, words in values.items()))
+
+    @classmethod
+    @lru_cache(8)
+    def _of(cls, name: str, items: tuple[tuple[str, tuple[str, ...]], ...]) -> "CommandLine":
+        given, values = [], dict(items)
         for setting in sorted(settings_of(name), key=lambda setting: not setting.option.argument):
             if words := tuple(taken(setting, values.get(setting.flag, ()))):
                 given.append((setting, tuple(map(without_dash, words)) if setting.kind is Path else words))

@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
+from textual.color import Color
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
@@ -32,17 +33,22 @@ def line(*parts: Part) -> Strip:
     for part in parts:
         if isinstance(part, Strip):
             segments += part
-        elif isinstance(part, str):
-            segments.append(Segment(part))
-        else:
+        elif isinstance(part, tuple):
             segments.append(Segment(part[0], Style.parse(part[1]) if part[1] else None))
+        elif part:
+            segments.append(Segment(part))
     return Strip(segments)
 
 
 def strip_of(text: Text) -> Strip:
-    if not text.spans:
-        return line((text.plain, str(text.style)))
-    return Strip(list(text.render(_console)))
+    """Spans that follow one another, as a chart's do, need none of Rich's work to combine styles."""
+    plain, parts, end = text.plain, list[Part](), 0
+    for span in text.spans:
+        if span.start < end or text.style:
+            return Strip(list(text.render(_console)))
+        parts += plain[end : span.start], (plain[span.start : span.end], str(span.style))
+        end = span.end
+    return line(*parts, (plain[end:], str(text.style)))
 
 
 def fitted(strip: Strip, width: int) -> Strip:
@@ -69,6 +75,10 @@ class LineView(Widget):
     ALLOW_SELECT = False
 
     lines: list[Strip] = []  # noqa: RUF012, as it is replaced and never changed
+    is_dim = False
+    _look: object = None
+    _colours: tuple[Style, Color] | None = None
+    _painted: dict[int, tuple[Strip, Strip]]
 
     def draw(self, width: int, height: int) -> list[Strip]:
         raise NotImplementedError
@@ -99,11 +109,37 @@ class LineView(Widget):
         """The focus is drawn, and not styled by a sheet, whose rules would all be matched again."""
         self.redraw()
 
-    def render_line(self, y: int) -> Strip:
-        segments: Iterable[Segment] = fitted(self.lines[y] if y < len(self.lines) else BLANK, self.size.width)
-        if self.app.no_color:  # Textual would turn them to greys, in which a red mark is all but black
-            segments = Segment.remove_color(segments)
-        return Strip(list(Segment.apply_style(segments, self.rich_style)), self.size.width)
+    def dim(self, is_dim: bool) -> None:
+        self.is_dim = is_dim
+        self.refresh()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Straight to the screen: it has no border or padding for Textual to work out at each frame."""
+        look = self.app.theme, self.is_dim, self.region.width
+        if look != self._look:
+            self._look, self._painted = look, {}
+        strips = []
+        for y in crop.line_range:
+            source = self.lines[y] if y < len(self.lines) else BLANK
+            if y not in self._painted or self._painted[y][0] != source:
+                self._painted[y] = source, self._paint(fitted(source, look[-1]))
+            strips.append(self._painted[y][1].crop(crop.x, crop.right))
+        return strips
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._look = self._colours = None
+
+    def _paint(self, strip: Strip) -> Strip:
+        if self._colours is None:
+            self._colours = self.rich_style, self.background_colors[1]
+        style, background = self._colours
+        # With no colour, Textual would turn them to greys, in which a red mark is all but black.
+        segments = Segment.remove_color(strip) if self.app.no_color else strip
+        painted = list(Segment.apply_style(segments, style + Style(dim=True) if self.is_dim else style))
+        for line_filter in self.get_line_filters():
+            painted = line_filter.apply(painted, background)
+        return Strip(painted, strip.cell_length)
 
 
 def _changed(row: int, old: Strip, new: Strip) -> Region:
