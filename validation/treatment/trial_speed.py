@@ -16,18 +16,22 @@ from validation.treatment.trial_values import cut, written
 DESIGN = CENSORED["Censored: step; the sick leave one arm"]
 
 
-def measured(analysis, trial, options, repeats: int) -> tuple[float, float]:
-    """Seconds and megabytes. Tracing memory is slow, so it has a run of its own, which also warms up."""
-    tracemalloc.start()
-    analysis(trial, "arm", "outcome", markers=markers_of(trial), **options)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    seconds = []
-    for _ in range(repeats):
+def seconds(analysis, trial, options) -> float:
+    """The least of several runs, where the trial is small."""
+    times = []
+    for _ in range(5 if len(trial) < 5_000 else 1):
         start = time.process_time()
         analysis(trial, "arm", "outcome", markers=markers_of(trial), **options)
-        seconds.append(time.process_time() - start)
-    return min(seconds), peak / 1e6
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def megabytes(analysis, trial) -> float:
+    tracemalloc.start()
+    analysis(trial, "arm", "outcome", markers=markers_of(trial), **DESIGN.options)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
 
 
 def main() -> None:
@@ -39,12 +43,13 @@ def main() -> None:
     }
     print("| Command | Patients | Uncensored, s | Censored, s | Ratio | MB |\n|---|--:|--:|--:|--:|--:|")
     for patients in map(int, sys.argv[1:] or [1_000, 10_000, 100_000]):
-        trial, repeats = DESIGN.draw(np.random.default_rng(0), patients), 5 if patients < 5_000 else 1
+        trial = DESIGN.draw(np.random.default_rng(0), patients)
         for name, analysis in analyses.items():
-            plain, _ = measured(analysis, trial, {"event": "none"}, repeats)
-            seconds, peak = measured(analysis, trial, DESIGN.options, repeats)
-            ratio = seconds / plain
-            print(f"| `{name}` | {patients:,} | {plain:.3f} | {seconds:.3f} | {ratio:.2f} | {peak:.0f} |")
+            plain, censored = (seconds(analysis, trial, each) for each in ({"event": "none"}, DESIGN.options))
+            cells = (
+                f"{plain:.3f} | {censored:.3f} | {censored / plain:.2f} | {megabytes(analysis, trial):.0f}"
+            )
+            print(f"| `{name}` | {patients:,} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":
