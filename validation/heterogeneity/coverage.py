@@ -67,7 +67,7 @@ def abide_noise(table: pd.DataFrame, n: int | None, sites: int) -> tuple[np.ndar
 def trials(
     setting: tuple[np.ndarray, np.ndarray, Noise], d: float, f: float, count: int, rng: Random
 ) -> np.ndarray:
-    """For each data set: covered, rejected, f's error, the raw cosine's error, and the signal over noise."""
+    """For each data set: covered, rejected, the errors of f and the raw cosine, snr, and a site covered."""
     sizes, root, draw = setting
     site, label = cells_of(sizes)
     cases, pairs = label == 1, np.triu_indices(len(sizes), 1)
@@ -86,6 +86,7 @@ def trials(
                 found.f.value - f,
                 raw - f,
                 found.snr,
+                found.site_f[0].low <= f <= found.site_f[0].high,
             )
         )
     return np.array(rows, dtype=float)
@@ -108,6 +109,7 @@ def f_table(replicates: int) -> Iterator[Sequence[object]]:
         "n a class",
         "Coverage",
         "Lowest",
+        "A site's f",
         "Size",
         "Highest",
         "f told",
@@ -119,12 +121,13 @@ def f_table(replicates: int) -> Iterator[Sequence[object]]:
         rng = np.random.default_rng(seed)
         unlike = np.array([[trials(setting, d, f, replicates, rng) for f in FS] for setting, d in settings])
         alike = np.array([trials(setting, d, 1, 5 * replicates, rng) for setting, d in settings])
-        rows = np.vstack([unlike.reshape(-1, 5), alike[:, :replicates].reshape(-1, 5)])
+        rows = np.vstack([unlike.reshape(-1, 6), alike[:, :replicates].reshape(-1, 6)])
         told = rows[~np.isnan(rows[:, 2])]
         everything.append(told)
         shares = (
             unlike[..., 0].mean(),
             unlike[..., 0].mean(axis=(1, 2)).min(),
+            unlike[..., 5].mean(),
             alike[..., 1].mean(),
             alike[..., 1].mean(axis=1).max(),
         )
@@ -139,7 +142,7 @@ def f_table(replicates: int) -> Iterator[Sequence[object]]:
     told = np.vstack(everything)
     for low, high in (3, 5), (5, 10), (10, 20), (20, np.inf):
         band = told[(low <= told[:, 4]) & (told[:, 4] < high)]
-        yield f"All, signal over noise {low} to {high}", *[""] * 6, rms(band[:, 2]), rms(band[:, 3])
+        yield f"All, signal over noise {low} to {high}", *[""] * 7, rms(band[:, 2]), rms(band[:, 3])
 
 
 def population_table(replicates: int) -> Iterator[Sequence[object]]:

@@ -46,7 +46,7 @@ def _probability_of_the_other(table: Table, pair: list[str]) -> list[str]:
     if len(probabilities) != 1:
         return []
     ranks = [table[name].values.argsort().argsort() for name in pair]  # a double argsort gives ranks
-    return probabilities if np.corrcoef(ranks)[0, 1] > 0.95 else []
+    return probabilities if np.min(np.corrcoef(ranks)) > 0.95 else []
 
 
 def _is_probability(column: Column) -> bool:

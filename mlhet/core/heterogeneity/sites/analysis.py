@@ -125,6 +125,7 @@ def analyse_sites(
     if subjects.audit.covariates:
         alone = covariates_auc(subjects, jobs, work)
         adjusted = adjusted_aucs(subjects, model, values, jobs, work)
+    if adjusted:
         aucs, informations = zip(*adjusted.values(), strict=True)
         adjusted_mean = mean_auc(aucs, np.array(informations), noise_share)
     sites = tuple(_sites(subjects, measured, transfer, {k: auc for k, (auc, _) in adjusted.items()}))

@@ -26,6 +26,8 @@ def cautions_on(result: SiteHeterogeneity, subjects: SiteSubjects) -> Iterator[s
         if lacking.any():
             sites = listing((subjects.site_names[k] for k in np.flatnonzero(lacking)), 4)
             yield f"Not adjusted for {name}, which is mostly missing there: {sites}."
+    if result.audit.covariates and result.adjusted_auc is None:
+        yield "The estimator failed on the features once they were adjusted, so there is no adjusted AUC."
     if math.isnan(result.own_site.auc + result.pooled.auc) or np.isnan(result.transfer).any():
         yield "The estimator could not be fitted on some of the smaller sets of rows, whose figures are n/a."
 

@@ -131,10 +131,10 @@ def _class_headings(result: SiteHeterogeneity) -> list[str]:
 def _one_site(result: SiteHeterogeneity, site: Site) -> Section:
     def blocks() -> Iterator[Block]:
         held = result.held_out
-        classes = (
+        cases, controls = (
             np.sort(held.scores[(held.sites == site.name) & (held.labels == label)]) for label in (1, 0)
         )
-        x, y, low, high = ScoreCurves(SortedScores(*classes)).roc
+        x, y, low, high = ScoreCurves(SortedScores(cases, controls)).roc
         series = [
             DIAGONAL,
             Series(f"AUC {site.auc.value:.3f}", x, y, band=(low, high)),

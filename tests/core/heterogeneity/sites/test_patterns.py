@@ -202,4 +202,4 @@ def test_the_documented_coverage_and_size():
     with threadpool_limits(1):
         rows = [row for row in list(coverage.f_table(200))[1:] if row[2]]
     assert len(rows) >= 18
-    assert all(float(row[2].strip("%")) >= 92 and float(row[4].strip("%")) <= 7.5 for row in rows)
+    assert all(float(row[2].strip("%")) >= 92 and float(row[5].strip("%")) <= 7.5 for row in rows)

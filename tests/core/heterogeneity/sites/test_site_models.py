@@ -8,7 +8,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict, cross_val_score
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -72,6 +72,15 @@ def test_an_estimator_gets_an_array_for_an_array_and_may_fail_at_a_small_site(co
     )
     assert [site.auc.value for site in result.sites] == pytest.approx(expected)
     assert np.isnan(result.transfer[0]).all() and "could not be fitted" in repr(result)
+
+
+def test_an_estimator_that_cannot_take_adjusted_features_is_still_judged(consortium):
+    table = consortium(p=4)
+    table.iloc[:, :4] = table.iloc[:, :4].clip(lower=0).round()
+    table["age"] = np.random.default_rng(0).uniform(20, 60, len(table))
+    result = analyse(table, estimator=MultinomialNB())
+    assert result.adjusted_auc is None and "no adjusted AUC" in result.cautions[0]
+    assert "Covariates alone" in repr(result) and result.new_site_auc.value > 0.5
 
 
 @pytest.mark.parametrize("harmonise", [False, True])

@@ -115,6 +115,7 @@ def _is_in(table: Table, role: Column) -> bool:
 
 
 def _covariates(table: Table, given: SiteColumns, taken: list[str]) -> list[str]:
+    # An empty list says none in Python; a form that was left blank says nothing.
     if given.covariates is None or (table.source and not given.covariates):
         return [name for name in table.named(_USUAL_COVARIATE) if name not in taken]
     if [str(word).casefold() for word in listed(given.covariates)] == [NO_COVARIATES]:

@@ -9,6 +9,7 @@ import numpy as np
 from mlhet.core.effects.measures.auc import auc_of_classes
 from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects
 from mlhet.core.heterogeneity.sites.models.choice import ChosenModel
+from mlhet.core.heterogeneity.sites.models.learner import UnfittableError
 from mlhet.core.heterogeneity.sites.models.linear import LinearLearner, standardise
 from mlhet.core.heterogeneity.sites.models.new_site import held_out_aucs, mean_auc
 from mlhet.core.result import Estimate
@@ -57,6 +58,8 @@ def adjusted_aucs(
     Each training site is adjusted by its own slopes. The held-out site's features are adjusted by the
     training sites' slopes, so its labels do not reach the model. The error of those slopes would lift a
     useless model above chance, so the scores are then compared at equal covariates within the site.
+
+    Empty if a user's model cannot take adjusted features: one for counts, say, gets negative values.
     """
     regressions = subjects.regressions(np.ones(len(values), dtype=bool))
     work.start("Adjusting for the covariates", len(regressions))
@@ -72,16 +75,20 @@ def adjusted_aucs(
         adjusted[rows] -= regression.covariates_part(site - site[0])
     learner = model.learner(adjusted)
 
-    def test(k: int) -> tuple[Estimate, float]:
+    tested = np.zeros_like(adjusted)  # each site writes its own rows
+
+    def test(k: int) -> tuple[Estimate, float] | None:
         rows, regression = regressions[k]
         others = [j for j in regressions if j != k]
-        fitted = learner.fit(np.concatenate([regressions[j][0] for j in others]))
         slopes = np.linalg.lstsq(
             sum(sums[j][0] for j in others), sum(sums[j][1] for j in others), rcond=1e-10
         )[0]
         centred = (covariates[rows] - covariates[rows].mean(axis=0)) * ~subjects.lacks_covariate[k]
         tested[rows] = np.where(model.is_covariate, 0, values[rows] - centred @ slopes)
-        scores = fitted.scores(tested, rows)
+        try:
+            scores = learner.fit(np.concatenate([regressions[j][0] for j in others])).scores(tested, rows)
+        except UnfittableError:
+            return None
         scores = scores - regression.covariates_part(scores[:, None] - scores[0])[:, 0]
         auc = auc_of_classes(scores[regression.is_case], scores[~regression.is_case])
         work.advance()
@@ -90,8 +97,8 @@ def adjusted_aucs(
         low, high = logit_limits(auc.value, se)
         return Estimate(auc.value, min(low, auc.low), max(high, auc.high), se), regression.information
 
-    tested = np.zeros_like(adjusted)  # each site writes its own rows
-    return dict(zip(regressions, parallel_map(test, regressions, jobs=jobs, work=work), strict=True))
+    found = parallel_map(test, regressions, jobs=jobs, work=work)
+    return {k: each for k, each in zip(regressions, found, strict=True) if each and all(found)}
 
 
 def _filled_by_class(values: np.ndarray, is_case: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """scikit-learn classifiers: the user's own, and the random forest."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -89,15 +89,15 @@ def check_estimator(estimator: object) -> None:
 
 def inputs_like(data: Any, design: Design, source_rows: np.ndarray) -> Inputs:
     """An array for an array, and for named columns a pandas frame, in which categories stay as they were."""
-    if not (hasattr(data, "columns") or hasattr(data, "keys")):
+    if not (hasattr(data, "columns") or isinstance(data, Mapping)):
         return _plain_rows
     import pandas as pd
 
-    own = {str(name): name for name in (data.columns if hasattr(data, "columns") else data)}
+    own = {str(name): name for name in getattr(data, "column_names", getattr(data, "columns", data))}
 
     def original(name: str) -> Any:
         column = data[own[name]]
-        return (column if isinstance(column, pd.Series) else pd.Series(list(column))).array[source_rows]
+        return (column if isinstance(column, pd.Series) else pd.Series(np.asarray(column))).array[source_rows]
 
     categories = {
         variable.name: column
