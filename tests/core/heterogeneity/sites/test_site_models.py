@@ -79,7 +79,7 @@ def test_an_estimator_that_cannot_take_adjusted_features_is_still_judged(consort
     table.iloc[:, :4] = table.iloc[:, :4].clip(lower=0).round()
     table["age"] = np.random.default_rng(0).uniform(20, 60, len(table))
     result = analyse(table, estimator=MultinomialNB())
-    assert result.adjusted_auc is None and "no adjusted AUC" in result.cautions[0]
+    assert result.adjusted_auc is None and "no adjusted AUC" in result.cautions[-1]
     assert "Covariates alone" in repr(result) and result.new_site_auc.value > 0.5
 
 
