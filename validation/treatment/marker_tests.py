@@ -8,10 +8,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, ndtr
 
+from mlhet.core.data.encoding import encode
+from mlhet.core.data.frames import as_table
+from mlhet.core.treatment.selection.default.candidate import CandidateTest
 from mlhet.core.treatment.selection.findings import passes
+from mlhet.core.treatment.selection.method import Settings
 from mlhet.core.treatment.selection.methods import forward_method
 from mlhet.core.treatment.selection.options import Search
 from mlhet.core.treatment.trial.intake import make_trial
@@ -47,15 +50,15 @@ class Scenario:
         arm = np.where(rng.random(n) < chance, 1, -1)
         mean = self.prognosis(x, z) + arm * self.effect(x, z)
         outcome = rng.random(n) < expit(mean - 1) if self.binary else rng.normal(mean, self.noise(x, z))
-        return make_trial(
-            pd.DataFrame({"x1": x, "x2": ndtr(second), "candidate": self.measured(score)}),
-            arm,
-            outcome,
-            existing=["x1", "x2"] if self.existing else [],
-            markers="candidate",
-            good=True if self.binary else None,
-            propensity=chance if np.ndim(chance) else None,
-            treated=1,
+        existing = {"x1": x, "x2": ndtr(second)} if self.existing else {}
+        markers = as_table({**existing, "candidate": self.measured(score)})
+        if np.ndim(chance) or self.binary:
+            good, propensity = True if self.binary else None, chance if np.ndim(chance) else None
+            return make_trial(
+                markers, arm, outcome, existing=list(existing), good=good, propensity=propensity, treated=1
+            )
+        return replace(
+            Trial.simulated(encode(markers, markers.names), arm, outcome), n_existing=len(existing)
         )
 
 
@@ -120,27 +123,34 @@ ALTERNATIVES = {
 }
 
 
-def rejects(trial: Trial, method: str, kernel: str, seed: int) -> bool:
-    """For the published test, one fold's answer, since the paper counts each fold as a replicate."""
-    procedure = forward_method(method)
-    settings = replace(procedure.settings(Search(fdr=LEVEL), 1, kernel, seed, 1), decide_only=True)
-    test = procedure.marker_tests(procedure.prepared(trial), settings, Work())[0]
-    return passes(test(trial.existing, *trial.candidates).p_value, LEVEL)
+def default_rejects(trial: Trial, seed: int) -> list[bool]:
+    """With each kernel. They share the fit of the existing markers, which is most of the work."""
+    test, answers = CandidateTest(trial, Settings(seed=seed), Work()), []
+    for kernel in ("linear", "gaussian"):
+        test.settings = Settings(kernel, fdr=LEVEL, seed=seed, decide_only=True)
+        answers.append(passes(test(trial.existing, *trial.candidates).p_value, LEVEL))
+    return answers
+
+
+def published_rejects(trial: Trial, seed: int) -> list[bool]:
+    """One fold's answer, since the paper counts each fold as a replicate."""
+    method = forward_method("published")
+    test = method.marker_tests(trial, method.settings(Search(fdr=LEVEL), 1, "linear", seed, 1), Work())[0]
+    return [passes(test(trial.existing, *trial.candidates).p_value, LEVEL)]
 
 
 def rejection_table(scenarios: dict[str, Scenario], trials: int, published: bool) -> Iterator[str]:
-    """The published test, which is slow and only there for comparison, gets a tenth of the trials."""
-    yield f"| Scenario | Default | Default, Gaussian |{' Published |' * published}"
-    yield "|---|" + "--:|" * (2 + published)
+    rejects = published_rejects if published else default_rejects
+    yield (
+        "| Scenario | Published |\n|---|--:|"
+        if published
+        else "| Scenario | Linear | Gaussian |\n|---|--:|--:|"
+    )
     for number, (name, scenario) in enumerate(scenarios.items()):
-        default, paper = [], []
-        for seed in range(trials):
-            trial = scenario.draw(np.random.default_rng([number, seed]))
-            default.append([rejects(trial, "crossfit", kernel, seed) for kernel in ("linear", "gaussian")])
-            if published and seed % 10 == 0:
-                paper.append(rejects(trial, "published", "linear", seed))
-        rates = [*np.mean(default, axis=0), *([np.mean(paper)] if published else [])]
-        yield f"| {name} | " + " | ".join(f"{rate:.1%}" for rate in rates) + " |"
+        answers = [
+            rejects(scenario.draw(np.random.default_rng([number, seed])), seed) for seed in range(trials)
+        ]
+        yield f"| {name} | " + " | ".join(f"{rate:.1%}" for rate in np.mean(answers, axis=0)) + " |"
 
 
 @one_blas_thread()
@@ -148,7 +158,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=["level", "power"])
     parser.add_argument("--trials", type=int, default=1000)
-    parser.add_argument("--published", action="store_true", help="add the published test's column")
+    parser.add_argument("--published", action="store_true", help="measure the published test instead")
     given = parser.parse_args()
     for name in given.tables:
         print(f"\n{name}\n")

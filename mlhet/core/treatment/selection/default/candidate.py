@@ -3,6 +3,7 @@ gain on held-out patients. docs/methods/treatment.md gives the reasons for each.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from threading import Lock
 
 import numpy as np
@@ -33,7 +34,7 @@ class CandidateTest:
         self.trial, self.settings, self.work = trial, settings, work
         self.draws, rng = Draws(trial.given, settings.seed), stream(settings.seed, _DEAL)
         self.splits = np.array([deal_folds(trial.given, FOLDS, rng) for _ in range(settings.splits)], np.int8)
-        self._shapes: dict[int, MarkerShapes] = {}
+        self._shapes = cache(partial(shapes_of, trial.measured))
         self._round: tuple[tuple[int, ...], Background, list[Border]] | None = None
         self._lock = Lock()
 
@@ -90,9 +91,7 @@ class CandidateTest:
         return tuple(replace(each, p_value=max(each.p_value, floor)) for each in both)
 
     def _shapes_of(self, marker: int) -> MarkerShapes:
-        if marker not in self._shapes:
-            self._shapes[marker] = shapes_of(self.trial.measured, marker, self.settings.kernel == "gaussian")
-        return self._shapes[marker]
+        return self._shapes(marker, self.settings.kernel == "gaussian")
 
     def _against(self, existing: tuple[int, ...]) -> tuple[Background, list[Border]]:
         """Made once for a round, by whichever thread comes first."""
