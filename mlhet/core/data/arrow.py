@@ -64,5 +64,6 @@ def replaced(cells: Text, where: np.ndarray, word: str) -> Text:
 
 def distinct(cells: Text) -> tuple[np.ndarray, Text]:
     """The different cells, and for each row the position of its own among them."""
-    coded = cells.dictionary_encode().combine_chunks()
-    return to_numpy(coded.indices), pa.chunked_array([coded.dictionary])
+    parts = cells.dictionary_encode().chunks or [pa.nulls(0, pa.string()).dictionary_encode()]
+    codes = pa.chunked_array([part.indices for part in parts])
+    return to_numpy(codes), pa.chunked_array([parts[-1].dictionary])  # which all the parts share

@@ -180,8 +180,9 @@ class Column:
         in_order = {shown[name]: name for name in sorted(shown, key=natural_order) if name not in merged}
         position = {name: i for i, name in enumerate(in_order)}
         recode = [position[shown[name]] if name in shown else -1 for name in written]
-        if codes.itemsize > 1 or recode != list(range(len(words))):
-            codes = np.array(recode, np.min_scalar_type(-len(position) - 1))[codes]
+        smallest = np.min_scalar_type(-len(position) - 1)
+        is_in_order = recode == list(range(len(words)))
+        codes = codes.astype(smallest, copy=False) if is_in_order else np.array(recode, smallest)[codes]
         return Levels(self.name, codes, tuple(in_order), tuple(in_order.values())), merged, coded
 
     def _no_names(self, written: Sequence[str]) -> frozenset[str]:

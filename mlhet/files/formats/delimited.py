@@ -21,8 +21,8 @@ from mlhet.files.formats.separators import find_separator, split_columns, split_
 from mlhet.files.formats.text import TextFile
 
 # In characters. Each piece costs a little for each column, so a wide table gets longer pieces.
-HEAD, PIECE, _LONGEST_PIECE = 1 << 16, 1 << 20, 1 << 24
-_FEWEST_HEAD_ROWS, _LARGEST_HEAD = 60, 1 << 22
+HEAD, PIECE, _LONGEST_PIECE = 1 << 13, 1 << 20, 1 << 24
+_FEWEST_HEAD_ROWS, _LARGEST_HEAD = 170, 1 << 21
 _MOST_THREADS = 4
 
 

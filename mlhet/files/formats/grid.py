@@ -105,10 +105,13 @@ class Grid:
     def block_of_columns(self, numbers: np.ndarray, text: Text) -> Block:
         """Every row passes here. Only those that start like a comment or like the header are looked at."""
         n, header = len(numbers), self.layout.header
-        is_suspect = np.isin(arrow.first_bytes(text[:n]), list(b"#%/"))
-        if header:
-            is_suspect |= arrow.among(text[(len(header) - 1) * n : len(header) * n], header[-1:])
         lengths = arrow.to_numpy(pc.binary_length(text)).reshape(self.width, n)
+        starts = arrow.first_bytes(text[:n])
+        is_suspect = (starts == ord("#")) | (starts == ord("%")) | (starts == ord("/"))
+        if header and (alike := np.flatnonzero(lengths[len(header) - 1] == len(header[-1].encode()))).size:
+            is_suspect[alike] |= arrow.among(
+                text.take(arrow.from_numpy(alike + n * (len(header) - 1))), header[-1:]
+            )
         is_kept = np.logical_or(lengths.any(axis=0), self.part.keep_blank)
         if len(suspects := np.flatnonzero(is_suspect)):
             flat = text.take(
