@@ -35,6 +35,7 @@ def as_table(data: Any, na: Na = (), *, prefix: str = "X", alone: str = "X1", in
     """
     if isinstance(data, Table):
         return with_declared_missing(data, na)
+    data = data.collect() if type(data).__name__ == "LazyFrame" else data
     pairs = _named_values(data, prefix, alone)
     if repeated := [name for name, count in Counter(name for name, _ in pairs).items() if count > 1]:
         raise InputError(f"Columns share a name: {listing(repeated)}.")
@@ -157,6 +158,7 @@ def _cells(values: Any, name: str) -> np.ndarray | Text:
     if array.ndim != 1:
         found = f"an array of shape {array.shape}" if array.ndim else "a single value"
         raise InputError(f"'{name}' must be one column with a value for each row, not {found}.")
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
     if array.dtype.kind in "biuf" and not np.ma.is_masked(array):
         return np.asarray(array)
     if array.dtype.kind == "f":

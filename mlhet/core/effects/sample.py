@@ -143,6 +143,9 @@ def classes_in(table: Table, label: str, positive: object, negative: object) -> 
 def _as_printed(column: Column) -> np.ndarray:
     """A float32 0.7 is a little less than 0.7, and would fall on the wrong side of that threshold."""
     values = column.numbers()
+    if isinstance(column.cells, np.ndarray) and column.cells.dtype == np.float16:
+        distinct, position = np.unique(values, return_inverse=True)
+        return distinct.astype(np.float16).astype(str).astype(float)[position]
     if not column.is_single:
         return values
     return arrow.to_numpy(arrow.from_numpy(values.astype(np.float32)).cast("string").cast("float64"))

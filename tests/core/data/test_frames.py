@@ -50,10 +50,14 @@ def test_series_are_aligned_where_their_indexes_hold_the_same_labels():
         auc(frame["y"].set_axis(list("aabb")), frame["s"].set_axis(list("bbaa")))
 
 
-@pytest.mark.parametrize("threshold", [0.7, 0.1, 0.205, 0.73421955])
-def test_a_float32_that_prints_as_the_threshold_is_at_it(threshold):
+@pytest.mark.parametrize(
+    ("threshold", "stored"), [(0.7, "f4"), (0.205, "f4"), (0.73421955, "f4"), (0.7, ">f4"), (0.1, "f2")]
+)
+def test_a_short_float_that_prints_as_the_threshold_is_at_it(threshold, stored):
     labels, scores = [1, 1, 0, 0, 0], [0.9, threshold, threshold, 0.01, 0.02]
-    single, double = (effect_sizes(labels, np.array(scores, kind), threshold=threshold) for kind in "fd")
+    single, double = (
+        effect_sizes(labels, np.array(scores, kind), threshold=threshold) for kind in (stored, "f8")
+    )
     assert (single.sensitivity, single.specificity) == (double.sensitivity, double.specificity)
 
 
