@@ -133,18 +133,17 @@ def size_for(goal: Validating) -> SampleSize:
         return math.ceil(2**exponent)
 
     n_difference = None if goal.versus is None else least(lambda n: precision.power(n) < goal.power)
-    sizes = {
-        "n_auc": least(lambda n: precision.auc_width(n) > goal.width),
-        "n_observed_expected": math.ceil((1 / goal.prevalence - 1) / _ratio_error(goal) ** 2),
-        "n_slope": least(lambda n: precision.slope_width(n) > goal.slope_width),
-    }
-    cautions = []
-    if min(sizes["n_auc"], n_difference or math.inf) * rarer < LEAST_PER_CLASS:
-        cautions.append(
-            f"A size that leaves a class under {LEAST_PER_CLASS} subjects is too small for these formulas."
-        )
+    n_auc = least(lambda n: precision.auc_width(n) > goal.width)
+    is_tiny = min(n_auc, n_difference or math.inf) * rarer < LEAST_PER_CLASS
+    caution = f"A size that leaves a class under {LEAST_PER_CLASS} subjects is too small for these formulas."
     return SampleSize(
-        goal=goal, n_difference=n_difference, precision=precision, cautions=tuple(cautions), **sizes
+        goal=goal,
+        n_auc=n_auc,
+        n_observed_expected=math.ceil((1 / goal.prevalence - 1) / _ratio_error(goal) ** 2),
+        n_slope=least(lambda n: precision.slope_width(n) > goal.slope_width),
+        n_difference=n_difference,
+        precision=precision,
+        cautions=(caution,) if is_tiny else (),
     )
 
 

@@ -25,8 +25,6 @@ _ORIGINS = {
 }
 _GRADES = ((0.9, "A very strong"), (0.8, "A strong"), (0.7, "A moderate"), (0.5, "A weak"))
 _TO_CALIBRATION = "If the scores are probabilities, `mlhet calibration` says whether they can be trusted."
-_NOTABLE_GAP = 0.01
-"""Between the AUC of all rows and the AUC within sites."""
 
 
 def report(result: EffectSizes) -> Report:
@@ -92,9 +90,9 @@ def _verdict(result: EffectSizes) -> Iterator[str]:
         yield f"The AUC runs from {_auc(lowest):.3f} ({lowest.name}) to {_auc(best):.3f} ({best.name})."
     if result.by_name:
         yield f"Too few {group_noun(result.by_name)}s have both classes to be pooled."
-    elif groups and groups.pooled and abs(groups.pooled.auc.value - _auc(best)) >= _NOTABLE_GAP:
+    elif groups and groups.pooled and _differs(groups.pooled.auc, best.auc):
         whose = "the AUC" if len(columns) == 1 else f"that of {best.name}"
-        yield f"Within sites ({groups.by_name}), {whose} is {with_range(groups.pooled.auc)}."
+        yield f"Within sites, {whose} is {with_range(groups.pooled.auc)}."
     if _auc(lowest) != _auc(best):
         yield "`mlhet compare` tests the differences."
 
@@ -106,7 +104,7 @@ def _by_group(whole: Measures, within: GroupAreas, pooled: Pooled, n_columns: in
     if n_columns == 1 and pooled.auc.low <= 0.5 and all(auc.low > 0.5 for auc in aucs):
         values = [auc.value for auc in aucs]
         yield f"Better than chance in each {noun}: AUC {min(values):.2f} to {max(values):.2f}."
-        yield f"{len(aucs):,} {noun}s are too few to speak for others: pooled, it is {with_range(pooled.auc)}."
+        yield f"{len(aucs):,} {noun}s cannot speak for others: pooled, it is {with_range(pooled.auc)}."
         return
     opening = _grade(pooled.auc) if n_columns == 1 else f"{whole.name} is the highest of {n_columns:,}"
     if n_columns == 1 and pooled.auc.low <= 0.5 < pooled.auc.high and any(auc.low > 0.5 for auc in aucs):
@@ -114,8 +112,14 @@ def _by_group(whole: Measures, within: GroupAreas, pooled: Pooled, n_columns: in
     yield f"{opening}: AUC {with_range(pooled.auc)}, pooled over {pooled.n_groups:,} {noun}s."
     if expected := range_text(pooled.prediction):
         yield f"Expect {expected} {'at' if noun == 'site' else 'in'} a new {noun}."
-    if abs(pooled.auc.value - _auc(whole)) >= _NOTABLE_GAP:
+    if _differs(pooled.auc, whole.auc):
         yield f"All rows together give {_auc(whole):.2f}."
+
+
+def _differs(within: Estimate, overall: Estimate) -> bool:
+    """Whether the AUC within groups is far enough from that of all rows to be worth a sentence."""
+    gap = abs(within.value - overall.value)
+    return gap >= 0.02 or (gap >= 0.01 and not overall.low <= within.value <= overall.high)
 
 
 def _auc(row: Measures) -> float:

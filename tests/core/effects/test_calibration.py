@@ -190,3 +190,8 @@ def test_tiny_and_extreme_samples_give_a_report_or_a_clear_error(seed):
         except InputError:
             return
         assert all(render(report, format, {}) for format in ("json", "csv", "markdown", "table"))
+
+
+def test_a_model_judged_on_its_own_rows_has_an_intercept_of_zero_and_not_of_noise():
+    p = np.tile([1 / 3] * 3 + [0.4] * 5, 50) + 1e-9
+    assert only(np.tile([0, 0, 1, 0, 1, 1, 0, 0], 50), p).intercept.value == 0

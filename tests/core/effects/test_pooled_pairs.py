@@ -56,3 +56,8 @@ def test_a_model_that_only_knows_the_site_wins_overall_but_not_within_sites():
     scores = {"plain": LOG_ODDS, "with site": LOG_ODDS + SITE + RANDOM.normal(0, 0.05, 1800)}
     assert compare_paired(labels, scores).pairs[0].auc_difference.high < -0.05
     assert abs(compare_paired(labels, scores, by=SITE).pooled[0].auc.mean.value) < 0.005
+
+
+def test_rounding_is_no_difference():
+    brier = compare_paired(LABELS, {"a": TRUE, "b": TRUE.round(7)}).pairs[0].brier
+    assert (brier.difference.value, brier.p_value) == (0, 1) and np.isnan(brier.difference.low)

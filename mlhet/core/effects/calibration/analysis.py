@@ -12,7 +12,7 @@ from mlhet.core.effects.calibration.measures import Calibrated, calibrate
 from mlhet.core.effects.calibration.notes import cautions_on, notes_on
 from mlhet.core.effects.calibration.pooling import SCALES, PooledCalibration, entry_of, pool_groups
 from mlhet.core.effects.columns import Identity, NamedScores, account_of, columns_in, count_rows
-from mlhet.core.effects.measures.notes import gathered
+from mlhet.core.effects.measures.notes import gathered, on_shared_subjects
 from mlhet.core.effects.options import PopulationShare
 from mlhet.core.effects.ordered.ranks import SortedScores, within_jobs
 from mlhet.core.effects.rows import Rows
@@ -141,8 +141,7 @@ def _on_prevalence(result: Calibration) -> Iterator[str]:
 def _on_pooling(result: Calibration, tables: Sequence[Rows]) -> Iterator[str]:
     if not result.by_name:
         return
-    if any(rows.groups_share_subjects for rows in tables):
-        yield "Some subjects are in more than one group, but the pooling takes the groups as independent."
+    yield from on_shared_subjects(tables)
     if partial := [row.name for row in result.results if not all(entry_of(row, key) for key in SCALES)]:
         yield f"Left out of the pooling of the measures that they lack: {listing(partial)}."
     if without := [row.name for row in result.results if row.observed_expected.value == 0]:

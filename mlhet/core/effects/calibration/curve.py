@@ -46,7 +46,8 @@ def smooth(scores: SortedScores, cells: Cells) -> CalibrationCurve | None:
         covariance = cells.covariance(covariance @ design.T * (cells.outcome - fitted))
     # Evenly among the subjects and evenly along the axis, to the last half percent at each end.
     among = _percentiles(cells.log_odds, cells.rows, np.linspace(0.005, 0.995, _POINTS))
-    along = np.linspace(*probability_of(among[[0, -1]]), _POINTS)[1:-1].clip(1e-15, 1 - 1e-15)
+    first, last = probability_of(among[[0, -1]])
+    along = np.linspace(first, last, _POINTS)[1:-1].clip(1e-15, 1 - 1e-15)
     at = np.unique(np.concatenate([among, np.log(along / (1 - along))]).round(9))
     basis = _spline(at, knots)
     centre = basis @ fit.coefficients

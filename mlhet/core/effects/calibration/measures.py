@@ -95,6 +95,8 @@ def _coefficient(cells: Cells, design: np.ndarray, offset: np.ndarray | None = N
     linear = design @ fit.coefficients + (0 if offset is None else offset)
     robust = cells.error(design @ fit.covariance[-1] * (cells.outcome - probability_of(linear)))
     value, own = float(fit.coefficients[-1]), math.sqrt(fit.covariance[-1, -1])
+    if abs(value) < 1e-6:  # the solver's noise, as for a model judged on the rows that it was fitted to
+        value = 0.0
     if cells.subjects:
         return wald(value, max(robust, own), cells.df)
     limits = wald(value, robust if robust > _MISFIT * own else own)

@@ -11,6 +11,9 @@ from mlhet.core.result import Estimate
 from mlhet.core.stats.distributions import two_sided_p
 from mlhet.core.stats.intervals import wald
 
+_ROUNDING = 1e-5
+"""Squared errors that differ by less than this share are those of one model, saved with other digits."""
+
 
 class SquaredErrors:
     """Each column's Brier score, and what each row or subject adds to its error."""
@@ -40,7 +43,9 @@ class SquaredErrors:
         one, other = self._means[first], self._means[second]
         apart = self._influences[first] - self._influences[second]
         se = math.sqrt(float(apart @ apart) * correction(len(apart)))
-        if not se > 1e-14:
-            return BrierTest(one, other, Estimate(one - other), 1.0 if abs(one - other) < 1e-14 else math.nan)
+        if math.hypot(one - other, se * math.sqrt(len(apart))) < _ROUNDING * max(one, other, 1e-100):
+            return BrierTest(one, other, Estimate(0.0), 1.0)
+        if not se > 1e-14 * max(one, other):
+            return BrierTest(one, other, Estimate(one - other), math.nan)
         df = len(apart) - 1
         return BrierTest(one, other, wald(one - other, se, df), two_sided_p((one - other) / se, df))

@@ -16,6 +16,7 @@ from mlhet.core.effects.compare.differences import Pair, adjusted, overlapping, 
 from mlhet.core.effects.compare.paired import paired
 from mlhet.core.effects.compare.pooled import PooledPair, pool_pairs
 from mlhet.core.effects.measures.column import Measures
+from mlhet.core.effects.measures.notes import on_shared_subjects
 from mlhet.core.effects.measures.sizes import EffectSizes, measure_rows
 from mlhet.core.effects.options import Measuring, MeasuringKeywords, Overlap, Subtypes
 from mlhet.core.effects.ordered.ranks import within_jobs
@@ -261,8 +262,8 @@ def _notes(design: Design, pairs: list[Pair], tables: list[Rows], sizes: EffectS
 
 
 def _on_pooling(pooled: Sequence[PooledPair], rows: Rows) -> Iterator[str]:
-    if pooled and rows.groups_share_subjects:
-        yield "Some subjects are in more than one group, but the pooling takes the groups as independent."
+    if pooled:
+        yield from on_shared_subjects([rows])
     if any(pair.auc and pair.auc.n_groups < len(rows.groups) for pair in pooled):
         yield "A group whose difference has no variance, or that lacks a class, is left out of the pooling."
 

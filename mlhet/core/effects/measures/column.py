@@ -83,7 +83,7 @@ def measure(
         auc=area,
         d_ml_auc=area.through(d_of_auc),
         partial_auc=part,
-        partial_auc_mcclish=mcclish(part, *settings.partial) if part else None,
+        partial_auc_mcclish=mcclish(part, *settings.partial) if part and settings.partial else None,
         curves=ScoreCurves(scores),
     )
 

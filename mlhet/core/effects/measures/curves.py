@@ -24,7 +24,7 @@ class Roc(NamedTuple):
     high: np.ndarray
 
 
-class Bins(NamedTuple):
+class ScoreBins(NamedTuple):
     edges: np.ndarray
     positive: np.ndarray
     negative: np.ndarray
@@ -66,7 +66,7 @@ class ScoreCurves:
         return (y - np.hypot(y - y_low, fall)).clip(0, 1), (y + np.hypot(y_high - y, rise)).clip(0, 1)
 
     @cached_property
-    def bins(self) -> Bins:
+    def bins(self) -> ScoreBins:
         low, high = self._span()
         count = min(max(round(1.5 * math.sqrt(self.scores.size)), 6), 36)
         if (
@@ -80,7 +80,7 @@ class ScoreCurves:
             for side in self.scores.classes
         )
         clipped = any(side[0] < low or side[-1] > high for side in self.scores.classes if len(side))
-        return Bins(edges, positive, negative, clipped)
+        return ScoreBins(edges, positive, negative, clipped)
 
     def _span(self) -> tuple[float, float]:
         """All the scores, less those so far out (Tukey's outer fences) that they would squash the rest."""

@@ -8,6 +8,7 @@ from typing import TypeVar
 from mlhet.core.effects.columns import Identity
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.thresholds import usual_threshold
+from mlhet.core.effects.rows import Rows
 from mlhet.core.errors import listing
 from mlhet.core.result import Estimate
 
@@ -117,3 +118,9 @@ def on_threshold(row: Measures) -> Iterator[str]:
         and row.curves.scores.has_both_classes
     ):
         yield "Every score is on one side of the threshold, so one predictive value is undefined."
+
+
+def on_shared_subjects(tables: Sequence[Rows]) -> Iterator[str]:
+    """For a result that pools groups."""
+    if any(rows.groups_share_subjects for rows in tables):
+        yield "Some subjects are in more than one group, but the pooling takes the groups as independent."

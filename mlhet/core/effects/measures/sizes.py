@@ -61,7 +61,7 @@ class EffectSizes(Result):
     @property
     def pooled(self) -> tuple[Pooled | None, ...]:
         """For each of `overall`; None unless two or more groups could be pooled."""
-        return tuple(groups and groups.pooled for groups in self.within)
+        return tuple(groups.pooled if groups else None for groups in self.within)
 
     @property
     def results(self) -> tuple[Measures, ...]:
@@ -213,8 +213,7 @@ def _within(column: NamedScores, groups: Sequence[Measures]) -> GroupAreas | Non
 
 
 def _on_pooling(result: EffectSizes, tables: Sequence[Rows]) -> Iterator[str]:
-    if any(rows.groups_share_subjects for rows in tables):
-        yield "Some subjects are in more than one group, but the pooling takes the groups as independent."
+    yield from notes.on_shared_subjects(tables)
     groups = [row for among in result.groups for row in among]
     if left_out := [row.name for row in groups if not can_pool(row.auc)]:
         yield f"Left out of the pooling, as their AUC has no variance: {listing(left_out)}."
