@@ -10,7 +10,7 @@ import numpy as np
 from mlhet.core.data import arrow, cells
 from mlhet.core.data.arrow import Text
 from mlhet.core.data.codes import Codes, codes_beyond, find_codes, may_hold_codes
-from mlhet.core.data.names import Levels, lookalikes, name_of, natural_order, usual_spellings
+from mlhet.core.data.names import Levels, name_of, natural_order, slip_among, usual_spellings
 from mlhet.core.data.origin import Origin
 from mlhet.core.data.parsing import DecimalMark, Parsed, parse
 from mlhet.core.errors import InputError, listing
@@ -137,16 +137,19 @@ class Column:
         if merged:
             spellings = listing((f"{other} as {usual}" for other, usual in merged.items()), 4)
             self.account += Account(notes=(f'In "{self.name}", other spellings are merged: {spellings}.',))
-        if alike := lookalikes(levels.names):
-            quoted = listing((f'"{name}"' for name in alike), 6)
-            self.account += Account(
-                notes=(f'In "{self.name}", these look alike but are kept apart: {quoted}.',)
+        if not known and (slip := slip_among(levels)):
+            raise self._error(
+                levels.codes == levels.names.index(slip),
+                f'may be a misspelling of "{listing([slip[:-1]])}". Correct it, or name it with --na.',
+                "--na",
             )
         return levels
 
     def count_distinct(self, most: int) -> int:
         """How many different names it holds. Once past `most`, it need not count on."""
-        if len(set(self.texts(np.arange(0, len(self), 1 + len(self) // (8 * most + 200))))) > 2 * most + 20:
+        rows = np.arange(0, len(self), 1 + len(self) // (8 * most + 200))
+        seen = np.unique(self.cells[rows]) if isinstance(self.cells, np.ndarray) else set(self.texts(rows))
+        if len(seen) > 2 * most + 20:  # too many even if some are other spellings, or missing
             return most + 1
         return len(self.levels_as_written.names)
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,12 +17,16 @@ from mlhet.core.errors import InputError, listing
 _GENOTYPE = re.compile(r"(([a-z])\W?\2\W?)+([a-z]\W?(([a-z])\W?\5\W?)+)?", re.IGNORECASE)
 # 1.0, +1 and 1.0e+00. Not 007, whose zeros may matter, nor 1.000, which may be a thousand.
 _WHOLE = re.compile(r"[+\-−]?(0|[1-9]\d{0,14})([.,](0{1,2}|0{4,}))?|[+-]?\d([.,]\d+)?[eE]\+\d+")
+_RARE = 5
+# An East Asian keyboard types the same letters and digits at twice the width.
+_NARROW = {0xFEE0 + code: code for code in range(ord("!"), ord("~") + 1)}
 _TRUTH = {"true": "1", "false": "0", "1": "true", "0": "false"}
 
 
 def name_of(value: object) -> str:
     """A value as a name: without what the eye cannot see, and a whole number as in 1, never 1.0."""
     text = cells.tidy(cells.spell(value) if isinstance(value, float | np.floating) else str(value))
+    text = text.translate(_NARROW) if re.search("[Ａ-Ｚａ-ｚ０-９]", text) else text
     number = _number(text) if _WHOLE.fullmatch(text) else math.nan
     return cells.spell(number) if number.is_integer() else text
 
@@ -39,13 +42,13 @@ def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     return {other: usual for usual, *others in alike.values() for other in others}
 
 
-def lookalikes(names: Sequence[str]) -> list[str]:
-    """Names that may be slips of the pen, such as "north" and "north.". Only the user can tell."""
-    alike = defaultdict(list)
-    for name in names:
-        if not _GENOTYPE.fullmatch(name):
-            alike[unicodedata.normalize("NFKC", name).casefold().removesuffix(".")].append(name)
-    return [name for group in alike.values() if len(group) > 1 for name in group]
+def slip_among(levels: "Levels") -> str | None:
+    """A rare name such as "north." beside a common "north". Only the user can say that they are one."""
+    for position, name in enumerate(levels.names):
+        usual = levels.position(name[:-1]) if name.endswith(".") else None
+        if usual is not None and _RARE * levels.counts[position] < levels.counts[usual]:
+            return name
+    return None
 
 
 def same_name(name: str, names: Sequence[str]) -> int | None:

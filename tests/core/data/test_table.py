@@ -119,10 +119,10 @@ def test_final_zeros_tell_names_apart_wherever_they_occur(column, rows_before):
     assert names(found)[rows_before:] == ["1.1", "1.10", "2", "2", "2"]
 
 
-def test_names_that_look_alike_are_pointed_out(column):
-    table = column(["north", "north.", "south", "Aa", "AA"])
-    assert len(table["x"].levels().names) == 5
-    assert table.account(["x"]).notes[0].endswith('kept apart: "north", "north.".')
+def test_a_stray_full_stop_is_asked_about_and_wide_letters_are_letters(column):
+    with pytest.raises(InputError, match=r'row 11.*"north\." may be a misspelling of "north"'):
+        column(["north"] * 9 + ["north.", "south"])["x"].levels()
+    assert column(["north", "ｎｏｒｔｈ"])["x"].levels().names == ("north",)
 
 
 def test_levels_are_in_their_natural_order(column):

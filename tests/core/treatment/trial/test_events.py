@@ -123,6 +123,6 @@ def test_other_outcomes_beside_such_columns_are_left_alone(censored, names, outc
 def test_a_misspelt_event_is_not_counted_as_censored(censored, spelling):
     table = censored().assign(status=lambda t: np.where(t.died, "dead", "alive"))
     table.loc[table.died.idxmax(), "status"] = spelling
-    with pytest.raises(InputError, match="misspelling of the event"):
+    with pytest.raises(InputError, match="misspelling of"):
         made(table, event="status=dead")
     assert_array_equal(made(table, event=f"status=dead,{spelling}").follow_up.event, table.died)
