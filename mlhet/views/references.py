@@ -43,8 +43,6 @@ REFERENCES = {
     "Zhou et al. 2023": "Zhou Z, Athey S, Wager S (2023). Offline multi-action policy learning: "
     "generalization and optimization. Operations Research 71:148.",
     # Tests of markers
-    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a "
-    "practical and powerful approach to multiple testing. Journal of the Royal Statistical Society B 57:289.",
     "Dasgupta et al. 2019": "Dasgupta S, Goldberg Y, Kosorok MR (2019). Feature elimination in kernel "
     "machines in moderately high dimensions. Annals of Statistics 47:497.",
     "Fan et al. 2016": "Fan A, Lu W, Song R (2016). Sequential advantage selection for optimal treatment "

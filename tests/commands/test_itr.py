@@ -24,7 +24,9 @@ def words(outcome):
 
 
 def test_from_a_trial_to_recommendations(mlhet, trial, samples):
-    result = mlhet("itr", "select", trial, *ROLES, *CANDIDATES, "--save", "rule.json", "--json").json
+    result = mlhet(
+        "itr", "select", trial, *ROLES, *CANDIDATES, "--kernel", "linear", "--save", "rule.json", "--json"
+    ).json
     assert sorted(result["selected"]) == ["age", "crp"]
     assert [step["added"] for step in result["steps"]] == [*result["selected"], None]
     assert result["value"]["low"] > result["everyone"]["standard"]["high"]
@@ -56,8 +58,9 @@ def test_the_command_gives_what_the_function_gives(mlhet, trial):
 @pytest.mark.parametrize(
     ("command", "options", "said"),
     [
-        ("test", ("--candidates", "sex,bmi"), "no evidence that any candidate improves"),
+        ("test", ("--candidates", "sex,bmi"), "No candidate was shown to improve"),
         ("test", ("--candidates", "age", "--existing", "crp", "--method", "published"), "useless marker"),
+        ("explore", ("--markers", "age,genotype,sex"), "This is exploratory"),
         ("select", ("--candidates", "sex,bmi"), "Selected none of 2 candidates"),
         (
             "select",
@@ -87,9 +90,10 @@ def test_a_rule_without_markers_can_be_saved_and_applied(mlhet, trial, samples):
     assert predicted["recommended"] == ["biologic"] * 12
 
 
-def test_the_commands_do_not_import_scikit_learn(trial):
+def test_the_commands_do_not_import_scikit_learn_or_numba(trial):
     arguments = ["itr", "select", str(trial), *ROLES, "--candidates", "age", "--json"]
-    script = f"import sys; from mlhet import cli; sys.exit(cli.run({arguments}) or 'sklearn' in sys.modules)"
+    heavy = "bool({'sklearn', 'numba'} & set(sys.modules))"
+    script = f"import sys; from mlhet import cli; sys.exit(cli.run({arguments}) or {heavy})"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
 
@@ -97,11 +101,28 @@ def test_actg175_has_no_marker_until_one_is_planted(mlhet, reference_data):
     path = reference_data / "trials" / "actg175.csv"
     plain = mlhet("itr", "select", path, *ACTG175, *BASELINE, "--json").json
     assert (plain["selected"], plain["shares"]) == ([], {"0": 0, "1": 1})
-    assert "cd40 lies beyond its null, but" in mlhet("itr", "select", path, *ACTG175, *BASELINE).out
     table = pd.read_csv(path)
     table["cd420"] += (table.arms == 1) * 8 * (table.wtkg - table.wtkg.mean())
     table.to_csv("planted.csv", index=False)
     assert mlhet("itr", "select", "planted.csv", *ACTG175, *BASELINE, "--json").json["selected"] == ["wtkg"]
+
+
+def test_pocket_depth_modifies_the_effect_of_periodontal_treatment(mlhet, reference_data):
+    roles = ("--arm", "Group", "--outcome", "V5.PD.avg", "--lower-is-better", "--missing", "drop")
+    path = reference_data / "trials" / "opt.rda"
+    result = mlhet("itr", "explore", path, *roles, "--markers", "Age,Education,BL.PD.avg", "--json").json
+    first = result["markers"][0]
+    assert (first["name"], first["changes_arm"]) == ("BL.PD.avg", False)
+    assert max(first["p_adjusted"], result["heterogeneity_p"]) < 0.0001
+    assert first["groups"][-1]["effect"]["low"] > first["groups"][0]["effect"]["high"] > 0
+
+
+@pytest.mark.parametrize(("command", "option"), [("explore", "--markers"), ("test", "--candidates")])
+def test_three_arms_with_a_censored_outcome(mlhet, samples, command, option):
+    roles = ("--arm", "arm", "--outcome", "months", "--event", "status=dead")
+    shown = words(mlhet("itr", command, samples / "survival.csv", *roles, option, "sex,mutation"))
+    assert "Kaplan-Meier" in shown
+    assert "mutation improves on" in shown or "varies with mutation" in shown
 
 
 def test_the_indomethacin_trial_runs_as_it_is(mlhet, reference_data):

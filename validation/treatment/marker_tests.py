@@ -1,6 +1,6 @@
 """How often the marker tests pass a useless candidate, and a useful one.
 
-python -m validation.treatment.marker_tests [level] [power] [--trials N] [--published]
+python -m validation.treatment.marker_tests [level] [power] [--trials N] [--rows N...] [--published]
 """
 
 import argparse
@@ -139,7 +139,9 @@ def published_rejects(trial: Trial, seed: int) -> list[bool]:
     return [passes(test(trial.existing, *trial.candidates).p_value, LEVEL)]
 
 
-def rejection_table(scenarios: dict[str, Scenario], trials: int, published: bool) -> Iterator[str]:
+def rejection_table(
+    scenarios: dict[str, Scenario], trials: int, published: bool, rows: list[int]
+) -> Iterator[str]:
     rejects = published_rejects if published else default_rejects
     yield (
         "| Scenario | Published |\n|---|--:|"
@@ -147,6 +149,8 @@ def rejection_table(scenarios: dict[str, Scenario], trials: int, published: bool
         else "| Scenario | Linear | Gaussian |\n|---|--:|--:|"
     )
     for number, (name, scenario) in enumerate(scenarios.items()):
+        if rows and 1 + number not in rows:
+            continue
         answers = [
             rejects(scenario.draw(np.random.default_rng([number, seed])), seed) for seed in range(trials)
         ]
@@ -159,11 +163,12 @@ def main() -> None:
     parser.add_argument("tables", nargs="*", default=["level", "power"])
     parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--published", action="store_true", help="measure the published test instead")
+    parser.add_argument("--rows", type=int, nargs="*", default=[], help="only these, counting from 1")
     given = parser.parse_args()
     for name in given.tables:
         print(f"\n{name}\n")
         for line in rejection_table(
-            {"level": NULLS, "power": ALTERNATIVES}[name], given.trials, given.published
+            {"level": NULLS, "power": ALTERNATIVES}[name], given.trials, given.published, given.rows
         ):
             print(line, flush=True)
 

@@ -40,7 +40,8 @@ class Background:
             ranked = [shapes for j in order if len(shapes := shapes_of(trial.measured, existing[j]).terms)]
         self.advice, self.second_choice = np.argsort(-self.fitted, axis=1, kind="stable")[:, :2].T
         self.halves = [shapes.halves() for shapes in ranked[:_PARTNERS]]
-        self.groups = np.hstack([_advised(self.advice), *self.halves]).astype(np.float32)
+        self.advised = _advised(self.advice)
+        self.groups = np.hstack([self.advised, *self.halves]).astype(np.float32)
         """Patients by indicators: of those advised each arm, and of halves of the existing markers."""
         self.smooth = _smooth_columns(ranked, len(trial))
         """A constant, and the existing markers' lines and parabolas."""

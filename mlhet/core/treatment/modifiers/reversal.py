@@ -19,6 +19,9 @@ PLAINLY_WORSE = -0.6
 """Where the other arm's score is below this, the arms are taken not to tie, and the null leaves that
 subgroup out (Hansen 2005)."""
 CORNERS_SHARE = 0.04
+_AGAINST_SHARE = 0.3
+_BEYOND = (0.5, 0.8, 1.1, 1.5)
+"""In SDs of the marker's normal score."""
 _RATE = 0.6
 """Of exp(rate × score²). The higher it is, the more one clear subgroup counts against the prior weights."""
 
@@ -53,7 +56,18 @@ def _subgroups(background: Background, shapes: MarkerShapes, share: float) -> Te
     agree = np.column_stack([(own * halves).sum(axis=1) for halves in background.halves])
     corners = Terms(np.hstack([agree, 1 - agree]), np.full(2 * agree.shape[1], 0.5 / agree.shape[1]))
     within = crossed(shapes.subgroups.coarse().terms(), background.groups)
-    return mixed(mixed(alone, within, CROSSED_SHARE), corners, share)
+    subgroups = mixed(alone, within, CROSSED_SHARE)
+    if background.advised.size:
+        subgroups = mixed(subgroups, _against_the_advice(background, shapes), _AGAINST_SHARE)
+    return mixed(subgroups, corners, share)
+
+
+def _against_the_advice(background: Background, shapes: MarkerShapes) -> Terms:
+    """A trend that favours one arm overturns the advice at both ends: for that arm at one end, and for the
+    others at the other. Those two small groups are far easier to see together."""
+    trend = shapes.terms.line_and_sign()[0][:, None] * (2 * background.advised.astype(np.float32) - 1)
+    values = np.hstack([sign * trend > beyond for sign in (1, -1) for beyond in _BEYOND]).astype(np.float32)
+    return Terms(values, np.full(values.shape[1], 1 / values.shape[1]))
 
 
 def _scan(background: Background, subgroups: Terms, advice: np.ndarray) -> _Scan:

@@ -1,3 +1,5 @@
+from typing import get_args
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,13 +8,14 @@ from numpy.testing import assert_array_equal
 from mlhet import InputError, nbi_test, select_markers
 from mlhet.core.errors import Cancelled
 from mlhet.core.treatment.selection.forward import majority
-from mlhet.core.treatment.selection.methods import METHODS, method_named
+from mlhet.core.treatment.selection.methods import method_named
+from mlhet.core.treatment.selection.options import SelectionMethod
 from mlhet.core.treatment.trial.intake import make_trial
 from mlhet.core.work import Work
 from mlhet.views import report_of
 
 
-@pytest.mark.parametrize("method", sorted(set(METHODS) - {"sas-share"}))
+@pytest.mark.parametrize("method", get_args(get_args(SelectionMethod)[0]))
 def test_every_method_keeps_the_markers_that_matter(simulate, method):
     result = select_markers(*simulate(n=800), existing=[0], method=method, kernel="linear", value=False)
     assert "X2" in result.selected
@@ -54,7 +57,7 @@ def test_the_value_does_not_flatter_a_selection_among_noise(simulate):
 @pytest.mark.parametrize("kernel", ["auto", "gaussian"])
 @pytest.mark.parametrize("binary", [False, True])
 def test_units_offsets_and_names_change_nothing(simulate, kernel, binary):
-    x, arm, outcome = simulate(n=300, effect=lambda x: x[:, 0] + np.sign(x[:, 1]))
+    x, arm, outcome = simulate(n=400, effect=lambda x: x[:, 0] + 0.6 * np.sign(x[:, 1]))
     outcome = (outcome > 3) * 1.0 if binary else outcome
     frame = pd.DataFrame({"a": x[:, 0].round(1), "b": np.where(x[:, 1] > 0, "p", "q"), "c": x[:, 2] > 1})
     changed = frame.assign(a=frame.a * 1e7 + 3e9, b=frame.b.map({"p": "z", "q": "y"}), c=frame.c * 1e-6)

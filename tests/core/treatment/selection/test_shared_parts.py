@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 from mlhet.core.treatment.selection.findings import Evidence
 from mlhet.core.treatment.selection.method import Settings
 from mlhet.core.treatment.selection.methods import forward_method
+from mlhet.core.treatment.selection.published.fold_test import fold_tests
 from mlhet.core.treatment.selection.published.net_benefit import net_benefit
 from mlhet.core.treatment.selection.published.permutation import (
     cells_of,
@@ -17,7 +18,7 @@ from mlhet.core.treatment.selection.published.permutation import (
     split_candidate,
 )
 from mlhet.core.treatment.trial import baseline
-from mlhet.core.treatment.trial.patients import deal_folds
+from mlhet.core.treatment.trial.patients import Trial, deal_folds
 from mlhet.core.work import Work
 
 
@@ -87,3 +88,15 @@ def test_the_baseline_is_the_ridge_with_the_least_leave_one_out_error(n, p):
 
     expected = Ridge(min(n * baseline._PENALTIES, key=error)).fit(terms, y, weights).predict(terms)
     assert_allclose(baseline.fit_baseline(x, y, weights)(x), expected, atol=1e-8)
+
+
+def test_the_published_test_permutes_within_arms(simulate):
+    """A candidate that is constant within each arm cannot change, so every null must equal its statistic."""
+    x, arm, outcome = simulate(n=300)
+    x[:, 1] = arm
+    test = fold_tests(Trial.simulated(x, arm, outcome), Settings(permutations=20), Work())[0]
+    assert all(
+        len(set(test.trial.arm[cell])) == 1 for cell in np.split(test.cells.members, test.cells.starts[1:-1])
+    )
+    evidence = test((), 1)
+    assert_allclose(evidence.null, evidence.statistic)

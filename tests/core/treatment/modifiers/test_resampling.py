@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+
+from mlhet.core.treatment.modifiers.evidence import judged
+from mlhet.core.treatment.modifiers.resampling import Draws, Effort, Flipped, Shuffles, Signs, sequential_p
+from mlhet.core.work import Work
+
+
+def test_permutations_stay_within_cells_and_are_uniform():
+    cells = np.array([0, 1, 0, 1, 0])
+    donors = np.vstack([Shuffles(cells, 0).batches[number] for number in range(8)])
+    assert_array_equal(cells[donors], np.broadcast_to(cells, donors.shape))
+    kinds, counts = np.unique(donors, axis=0, return_counts=True)
+    assert len(kinds) == 12
+    assert stats.chisquare(counts).pvalue > 0.001
+
+
+def test_a_marker_gets_no_credit_for_going_with_the_arm():
+    """It fails without the permutation's cells: the contrasts differ by arm, which the marker foretells."""
+    rng = np.random.default_rng(0)
+    marker = rng.normal(size=300)
+    given = (rng.normal(marker) > 0).astype(int)
+    contrasts = rng.normal(2.0 * given - 1)[None]
+    term = (marker - marker.mean())[:, None].astype(np.float32)
+    squares = Draws(given, 0).resampler(contrasts, np.zeros(300)).squares(term)
+    assert squares.observed[0] > 25
+    assert judged(squares, np.ones(1), 1, Effort(999), Work()).p_value > 0.01
+
+
+def test_a_score_is_the_sandwich_score_test_and_its_null_is_chi_squared():
+    rng = np.random.default_rng(1)
+    terms, contrasts = rng.normal(size=(500, 3)).astype(np.float32), rng.normal(size=(1, 500))
+    terms -= terms.mean(axis=0)
+    products = terms * contrasts.T
+    draws = Draws(rng.integers(2, size=500), 0)
+    for resampler in (draws.resampler(contrasts, np.zeros(500)), Flipped(draws.signs, contrasts)):
+        squares = resampler.squares(terms)
+        assert_allclose(squares.observed, products.sum(axis=0) ** 2 / (products**2).sum(axis=0), atol=1e-4)
+        assert stats.kstest(squares.null(3)[:, 0], stats.chi2(1).cdf).pvalue > 0.001
+
+
+def test_a_large_trial_flips_groups_that_hold_every_patient_once():
+    rng = np.random.default_rng(2)
+    terms, values = rng.normal(size=(5_001, 2)).astype(np.float32), rng.normal(size=5_001)
+    sums = Signs(5_001, 0).sums(terms, values)
+    assert sums.shape == (1_024, 2)
+    assert_allclose(sums.sum(axis=0), values @ terms, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("every", "bound", "expected", "drawn"),
+    [(4, 1, 50 / 197, 197), (100, 1, 11 / 1000, 999), (0, 1, 1 / 1000, 999), (0, 1e-12, 1e-12, 128)],
+)
+def test_resampling_stops_once_p_is_plain(every, bound, expected, drawn):
+    nulls = (np.arange(1_024) % every == 0) * 1.0 if every else np.zeros(1_024)
+    batches = np.split(nulls, [128, 256, 512])
+    tested = sequential_p(0.5, batches.__getitem__, bound, Effort(999), Work())
+    assert (tested.p_value, len(tested.null)) == (pytest.approx(expected, abs=0), drawn)
