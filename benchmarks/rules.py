@@ -15,7 +15,7 @@ from mlhet.core.data.encoding import encode
 from mlhet.core.data.frames import as_table
 from mlhet.core.treatment.rules.learners.tree import learn_tree
 from mlhet.core.work import Work, allowed_cores, one_blas_thread
-from validation.treatment.designs import DESIGNS, draw
+from validation.treatment.designs import draw
 
 SAMPLES = Path(__file__).parents[1] / "sample_data"
 FOREST_TREES = 2_000
@@ -36,17 +36,17 @@ def scaling() -> Iterator[Row]:
 def _one_rule() -> Row:
     from econml.dml import CausalForestDML
 
-    design, (x, arm, outcome, new), cores = DESIGNS["Corner"], draw("Corner", 0), allowed_cores()
+    (x, arm, outcome, new), cores = draw("Corner", 0), allowed_cores()
     ours = TermsLearner(n_jobs=cores)
     forest = CausalForestDML(discrete_treatment=True, n_estimators=FOREST_TREES, n_jobs=cores, random_state=0)
     seconds = best_time(lambda: ours.fit(x, outcome, arm=arm))
     theirs = best_time(lambda: forest.fit(outcome, arm, X=x), 1)
-    losses = design.loss(new, ours.predict(new)), design.loss(new, forest.effect(new) > 0)
+    agreement = np.mean(ours.predict(new) == (forest.effect(new) > 0))
     work, peer = (
         "One default rule, 500 patients by 10 markers",
         f"econml's `CausalForestDML`, {FOREST_TREES:,} trees",
     )
-    return Row(work, seconds, peer, theirs, 20, "loss {:.2f} against {:.2f}".format(*losses))
+    return Row(work, seconds, peer, theirs, 20, f"{agreement:.0%} the same recommendations")
 
 
 @one_blas_thread()
