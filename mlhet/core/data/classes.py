@@ -61,9 +61,7 @@ def split_classes(
         raise InputError(
             f"'{column.name}' has over 1,000 different values ({first}): too many to be classes."
         )
-    levels = column.levels_as_written
-    named = levels.split(positive) + levels.split(negative)
-    levels = column.levels(known=[name for name in named if levels.position(name) is None])
+    levels = column.levels(known=column.levels_as_written.split([*listed(positive), *listed(negative)]))
     if len(levels.names) < 2:
         why = "".join(f", with {phrase}" for phrase in column.account.understood)
         found = f"is only one class in '{column.name}' ({listing(levels.names)}{why})"

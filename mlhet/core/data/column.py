@@ -67,7 +67,11 @@ class Column:
         return isinstance(self.cells, np.ndarray) and self.cells.dtype == np.float32
 
     def is_missing(self) -> np.ndarray:
-        return np.isnan(self.numbers()) if self.is_numeric else self.levels().codes < 0
+        if self.is_numeric:
+            return np.isnan(self.numbers())
+        levels, _, codes = self._usual
+        self._tell_missing(codes)
+        return levels.codes < 0
 
     # As numbers. The arrays are shared, so do not write to them.
 
@@ -132,12 +136,14 @@ class Column:
 
     def levels(self, known: Iterable[object] = ()) -> Levels:
         """The classes, sites or arms. A name that is `known` to be one is never read as missing."""
-        levels, merged, missing = self._levels(frozenset(map(name_of, known))) if known else self._usual
+        named = frozenset(map(name_of, known))
+        is_usual = all(self.levels_as_written.position(name) is not None for name in named)
+        levels, merged, missing = self._usual if is_usual else self._levels(named)
         self._tell_missing(missing)
         if merged:
             spellings = listing((f"{other} as {usual}" for other, usual in merged.items()), 4)
             self.account += Account(notes=(f'In "{self.name}", other spellings are merged: {spellings}.',))
-        if not known and (slip := slip_among(levels)):
+        if (slip := slip_among(levels)) and slip not in named:
             raise self._error(
                 levels.codes == levels.names.index(slip),
                 f'may be a misspelling of "{listing([slip[:-1]])}". Correct it, or name it with --na.',

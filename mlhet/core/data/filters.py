@@ -55,7 +55,7 @@ def _matched(column: Column, sign: str, value: str) -> tuple[np.ndarray, Account
     """A missing value equals NA, and differs from everything else."""
     levels = column.levels_as_written
     typed = [str(word).strip() for word in levels.split(value)] or [""]
-    levels = column.levels(known=[w for w in typed if w not in cells.MISSING and levels.position(w) is None])
+    levels = column.levels(known=[w for w in typed if w not in cells.MISSING])
     positions = {word: levels.position(word) for word in typed}
     positions |= {word: -1 for word in typed if positions[word] is None and word in cells.MISSING}
     is_equal = np.isin(levels.codes, [position for position in positions.values() if position is not None])

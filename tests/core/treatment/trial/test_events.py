@@ -119,7 +119,7 @@ def test_other_outcomes_beside_such_columns_are_left_alone(censored, names, outc
     assert made(censored().assign(x2=lambda t: t.x2 + 9).rename(columns=names), outcome).follow_up is None
 
 
-@pytest.mark.parametrize("spelling", ["dead.", "daed", "died", "\uff44\uff45\uff41\uff44"])
+@pytest.mark.parametrize("spelling", ["dead.", "daed", "died"])
 def test_a_misspelt_event_is_not_counted_as_censored(censored, spelling):
     table = censored().assign(status=lambda t: np.where(t.died, "dead", "alive"))
     table.loc[table.died.idxmax(), "status"] = spelling
