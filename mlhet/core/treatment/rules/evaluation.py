@@ -8,7 +8,7 @@ import numpy as np
 
 from mlhet.core.data.design import Design
 from mlhet.core.data.frames import column_for, name_or
-from mlhet.core.data.names import same_name
+from mlhet.core.data.names import listed, same_name
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Estimate, Result
@@ -86,7 +86,9 @@ def evaluate_rule(
 
 @one_blas_thread()
 def evaluate_on(rule: Rule, table: Table, columns: TrialColumns, markers: Markers | None) -> RuleEvaluation:
-    trial = trial_in(table, _as_saved(columns, rule.labels, table), (), markers, "--markers", rule.variables)
+    trial = trial_in(
+        table, _as_saved(columns, rule.labels, table), (), listed(markers), "--markers", rule.variables
+    )
     advised = _in_trials_codes(rule.choose(trial.measured), rule.labels, trial.labels)
     result = RuleEvaluation(
         trial.summary,

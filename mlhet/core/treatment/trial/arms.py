@@ -29,7 +29,9 @@ class Arms(NamedTuple):
 
 
 def read_arms(column: Column, wanted: object) -> Arms:
-    levels, name = column.levels(), column.name
+    # An arm that is asked for is an arm, even if its name could be a code for a missing value.
+    asked = [word for entry in listed(wanted) for word in str(entry).split(",")]
+    levels, name = column.levels(asked), column.name
     chosen = sorted(levels.find_all(wanted, "--arms")) if listed(wanted) else list(range(len(levels.names)))
     if len(chosen) < 2 and len(levels.names) >= 2:
         raise InputError(

@@ -1,6 +1,5 @@
 """A table's markers, arms and outcomes, checked and turned into a `Trial`."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
@@ -10,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from mlhet.core.data.column import Column
 from mlhet.core.data.design import Design, Variable
-from mlhet.core.data.encoding import columns_like, encode, encode_as
 from mlhet.core.data.frames import as_table, column_for
 from mlhet.core.data.names import listed
 from mlhet.core.data.reading import Na
@@ -33,15 +31,13 @@ from mlhet.core.treatment.trial.events import (
     refuse_unmarked_censoring,
 )
 from mlhet.core.treatment.trial.gaps import Gaps, gaps_of, missing_counts, missing_error
+from mlhet.core.treatment.trial.markers import MarkerColumns
 from mlhet.core.treatment.trial.options import SurvivalScale, TrialColumns, says_none
 from mlhet.core.treatment.trial.order import in_canonical_order
 from mlhet.core.treatment.trial.outcome import benefit_of
 from mlhet.core.treatment.trial.patients import Arm, Labels, Trial
 from mlhet.core.treatment.trial.screening import refuse_repeats, screen
 
-MAX_PATIENTS = 1_000_000
-MAX_COLUMNS = 2_000
-MAX_CELLS = 20_000_000
 _MANY_LEFT_OUT = 0.1
 
 Markers: TypeAlias = Iterable[str | int] | str | int
@@ -120,7 +116,7 @@ def trial_in(
     option: str,
     known: Sequence[Variable] | None = None,
 ) -> Trial:
-    """`known` are the markers of a saved rule. They come first, and are encoded as the rule has them."""
+    """`known` are the markers of a saved rule, beside which no others are needed."""
     arm, outcome = column_for(table, columns.arm, "--arm"), column_for(table, columns.outcome, "--outcome")
     arms = read_arms(arm, columns.arms)
     events = read_events(table, columns.event) if columns.is_censored else None
@@ -129,43 +125,26 @@ def trial_in(
     needed = [outcome, *([events.column] if events else []), *dict.fromkeys(propensities.values())]
     roles = [arm, *needed, *([] if ids is None else [ids])]
 
-    of_rule = [column.name for column in columns_like(known or (), table, "RULE")]
     kept = table.find_all(existing, "--existing")
-    if markers is None and known is None:
-        # A whole trial table also holds columns that were measured after randomisation.
-        if isinstance(columns.arm, str) or isinstance(columns.outcome, str):
-            raise InputError(
-                f"Name the markers with {option}: only those measured before randomisation.", option
-            )
-        added = [name for name in table.names if name not in kept and table[name] not in roles]
-    else:
-        added = [name for name in table.find_all(markers, option) if name not in of_rule]
+    added = (
+        _the_rest(table, columns, kept, roles, option) if markers is None else table.find_all(markers, option)
+    )
     if not added and known is None:
         raise InputError(f"Name at least one marker with {option}.", option)
-    _check_distinct(table, [*of_rule, *kept, *added], roles, option)
-    _check_size(table.n_rows - int(arms.others.sum()), len(of_rule) + len(kept) + len(added), option)
-    categorical = [
-        name for name in table.find_all(columns.categorical, "--categorical") if name not in of_rule
-    ]
-
-    def markers_of(rows: np.ndarray) -> Design:
-        design = encode(table, [*kept, *added], categorical=categorical, rows=rows, option=option)
-        if known:
-            first = encode_as(known, table, option="RULE").rows(rows)
-            design = Design(np.hstack([first.values, design.values]), first.variables + design.variables)
-        _check_size(len(rows), design.values.shape[1], option)
-        return design
+    categorical = table.find_all(columns.categorical, "--categorical")
+    in_use = MarkerColumns.among(table, known or (), kept, added, categorical, option)
+    in_use.refuse_other_roles(roles)
 
     rows = np.flatnonzero(~arms.others)
     if not says_none(columns.id):
         refuse_repeats(table, ids, rows)
     if columns.event is None:
         refuse_unmarked_censoring(table, outcome, rows)
-    design = markers_of(rows)
+    design = in_use.design(rows)
     gaps = {arm.name: arms.levels.codes[rows] < 0} | {each.name: each.is_missing()[rows] for each in needed}
     if columns.missing != "impute":
         gaps |= gaps_of(design)
-    used: list[Column | str] = [*roles, *of_rule, *kept, *added]
+    used: list[Column | str] = [*roles, *in_use.names]
     incomplete = np.any(list(gaps.values()), axis=0)
     if incomplete.any() and columns.missing == "error":
         raise missing_error(gaps, [each for each in table.account(used).understood if "missing" in each])
@@ -173,7 +152,7 @@ def trial_in(
     given = arms.levels.codes[rows]
     check_arm_sizes(arms.levels, given)
     if incomplete.any():
-        design = markers_of(rows)  # a category that only those patients had is gone
+        design = in_use.design(rows)  # a category that only those patients had is gone
 
     propensity_names = listing(dict.fromkeys(each.name for each in propensities.values())) or None
     trial = Trial(
@@ -184,7 +163,7 @@ def trial_in(
         rows,
         Labels(arms.values, arm.name, outcome.name, columns.lower_is_better, propensity=propensity_names),
         _patients_account(int(arms.others.sum()), gaps, design),
-        n_existing=len(of_rule) + len(kept),
+        n_existing=in_use.n_existing,
         ids=None if ids is None else np.array(ids.texts(rows), dtype=object),
     )
     trial = (
@@ -193,6 +172,15 @@ def trial_in(
     account = table.account(used) + trial.account + Account(notes=tuple(screen(trial, option)))
     labels = replace(trial.labels, costs=read_costs(columns.cost, arms.levels, trial.labels.is_chance))
     return _with_benefit(in_canonical_order(replace(trial, labels=labels, account=account)))
+
+
+def _the_rest(
+    table: Table, columns: TrialColumns, kept: list[str], roles: list[Column], option: str
+) -> list[str]:
+    """Only of a table of markers: a whole trial's table also has columns measured after randomisation."""
+    if isinstance(columns.arm, str) or isinstance(columns.outcome, str):
+        raise InputError(f"Name the markers with {option}: only those measured before randomisation.", option)
+    return [name for name in table.names if name not in kept and table[name] not in roles]
 
 
 def _with_outcome(trial: Trial, outcome: Column, columns: TrialColumns) -> Trial:
@@ -242,24 +230,6 @@ def _patients_account(in_other_arms: int, dropped: Gaps, markers: Design) -> Acc
             "the others impute the median or commonest category."
         )
     return Account(cautions=tuple(cautions), notes=tuple(notes))
-
-
-def _check_distinct(table: Table, markers: list[str], roles: list[Column], option: str) -> None:
-    uses = Counter([*(table[name] for name in markers), *roles])
-    if twice := [column.name for column, count in uses.items() if count > 1]:
-        raise InputError(
-            f"Each column can have one role, and these are named twice: {listing(twice)}.",
-            option if twice[0] in markers else "--outcome",
-        )
-
-
-def _check_size(patients: int, columns: int, option: str) -> None:
-    if patients > MAX_PATIENTS or columns > MAX_COLUMNS or patients * columns > MAX_CELLS:
-        raise InputError(
-            f"{patients:,} patients by {columns:,} marker columns is past the limit of {MAX_PATIENTS:,} "
-            f"patients, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} values in all.",
-            option,
-        )
 
 
 def _patients(count: int) -> str:

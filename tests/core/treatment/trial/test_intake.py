@@ -211,3 +211,7 @@ def test_methods_for_two_arms_refuse_more_by_name(table):
 def test_a_misspelt_keyword_is_not_ignored(table):
     with pytest.raises(TypeError, match="horizn"):
         made(table, horizn=3)
+
+
+def test_an_arm_that_is_asked_for_is_never_a_missing_code(table):
+    assert made(table, ["NA", "drug"] * 60, arms="NA,drug").labels.arms == ("NA", "drug")
