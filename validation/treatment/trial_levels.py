@@ -7,8 +7,13 @@ import argparse
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
-from mlhet import explore_trial, nbi_test
+from mlhet import explore_trial
+from mlhet.core.treatment.selection.default.candidate import CandidateTest
+from mlhet.core.treatment.selection.method import Settings
+from mlhet.core.treatment.trial.intake import make_trial
+from mlhet.core.work import Work
 from validation.treatment.trial_designs import ArmsDesign, CensoredDesign, generator, sick_leave_one_arm
 
 LEVEL = 0.05
@@ -56,14 +61,20 @@ NO_MODIFIER = {
 }
 
 
+def p_of_candidate(table: pd.DataFrame, existing: list[str], design: ArmsDesign, seed: int) -> float:
+    """The test of `itr test`, stopped as soon as it is plain on which side of 5% its p lies."""
+    trial = make_trial(table, "arm", "outcome", existing=existing, markers="x3", **design.options)
+    test = CandidateTest(trial, Settings(seed=seed, decide_only=True), Work())
+    return test(trial.existing, *trial.candidates).p_value
+
+
 def test_table(trials: int) -> Iterator[str]:
     yield "| Null of `itr test` | Rejected |\n|---|--:|"
     for name, (design, existing) in NO_CHANGE_OF_ARM.items():
         p_values = []
         for seed in range(trials):
             trial = design.draw(generator(name, seed))
-            given = {"existing": existing, "candidates": "x3", "permutations": 199, "seed": seed, "jobs": 1}
-            p_values.append(nbi_test(trial, "arm", "outcome", **given, **design.options).markers[0].p_value)
+            p_values.append(p_of_candidate(trial, existing, design, seed))
         yield f"| {name} | {np.mean(np.array(p_values) <= LEVEL):.1%} |"
 
 

@@ -53,6 +53,9 @@ UNCENSORED = {
     "Treatment does nothing": ArmsDesign([lambda x: 0.0], 400),
     "3 arms: a line each": SEVERAL_ARMS["3 arms: a line each"],
 }
+_LEARNED = ["Two markers matter", "One weak step", "Treatment does nothing"]
+COSTLY = {"fit": [*list(WITH_CENSORING)[:3], *_LEARNED], "select": _LEARNED}
+"""The commands that learn a rule take longer, and get only some of the designs."""
 
 
 def written(document: dict) -> Rule:
@@ -73,10 +76,11 @@ def evaluated(rule: Rule, design: ArmsDesign, trial: pd.DataFrame) -> Values:
 
 def coverage_table(command: str, trials: int) -> Iterator[str]:
     """Against the true value of the very rule that was fitted or given, which new patients show."""
-    designs = UNCENSORED if command == "select" else WITH_CENSORING | UNCENSORED
+    designs = WITH_CENSORING | UNCENSORED
     fixed = written(cut("x0", 0, "1", "0"))
     yield "| Trial | Censored | Bias, in SEs | Covered | Gain claimed |\n|---|--:|--:|--:|--:|"
-    for name, design in designs.items():
+    for name in COSTLY.get(command, designs):
+        design = designs[name]
         new = design.markers(generator(name, trials), POPULATION if command == "fixed" else POPULATION // 20)
         means, rows = design.means(new), []
         # The best rule's value is known well, and the new patients need only show how far a rule falls short.
