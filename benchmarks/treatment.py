@@ -1,4 +1,4 @@
-"""Treatment rules: the tuned Gaussian rule beside scikit-learn, and `mlhet itr select` at four sizes."""
+"""Treatment rules: the tuned Gaussian rule beside scikit-learn, and `mlhet itr select` and `explore`."""
 
 import json
 import tempfile
@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
-from benchmarks.harness import MLHET, Row, best_process, best_time
+from benchmarks.harness import MLHET, Process, Row, best_process, best_time
 from mlhet import OutcomeWeightedLearner
 from mlhet.core.studies.nbi.trials import ten_candidates
 from mlhet.core.treatment.rules.learners.owl import DEAL, FOLDS, GAMMAS, GAUSSIAN_COSTS
@@ -30,6 +30,8 @@ def rows() -> Iterator[Row]:
 
 
 def scaling() -> Iterator[Row]:
+    for patients, markers in ((200_000, 20), (1_000, 1_000)):
+        yield _explore(patients, markers)
     for patients, candidates in ((200_000, 10), (1_000, 1_000), (20_000, 200)):
         yield _select(patients, candidates, repeats=1)
     for patients in (1_000, 20_000):
@@ -63,18 +65,32 @@ def _tuned_gaussian(markers: int) -> Row:
 
 
 def _select(patients: int, candidates: int, *options: str, repeats: int = 2) -> Row:
-    """The whole process, with the held-out value. X1 and X2 decide the rule."""
+    """With the held-out value."""
+    process = _on_a_trial("select", "--candidates", patients, candidates, options, repeats)
+    selected = json.loads(process.output)["selected"]
+    assert {"X1", "X2"} <= set(selected)
+    work = f"`{' '.join(['mlhet itr select', *options])}`, {patients:,} patients, {candidates:,} candidates"
+    return Row(work, process.seconds, note=f"{process.peak_megabytes:.0f} MB; selected {len(selected)}")
+
+
+def _explore(patients: int, markers: int) -> Row:
+    process = _on_a_trial("explore", "--markers", patients, markers, (), 1)
+    assert {each["name"] for each in json.loads(process.output)["markers"][:2]} == {"X1", "X2"}
+    work = f"`mlhet itr explore`, {patients:,} patients, {markers:,} markers"
+    return Row(work, process.seconds, "a limit", 20, 1, f"{process.peak_megabytes:.0f} MB")
+
+
+def _on_a_trial(
+    command: str, option: str, patients: int, markers: int, options: tuple[str, ...], repeats: int
+) -> Process:
+    """The whole process. X1 and X2 decide the rule."""
     rng = np.random.default_rng(1)
-    names = [f"X{j + 1}" for j in range(candidates)]
-    table = pd.DataFrame(rng.normal(size=(patients, candidates)), columns=names)
+    names = [f"X{j + 1}" for j in range(markers)]
+    table = pd.DataFrame(rng.normal(size=(patients, markers)), columns=names)
     arm = rng.choice([-1, 1], patients)
     outcome = rng.normal(table.X3 + arm * (0.2 + 0.6 * table.X1 - 0.6 * table.X2))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "trial.csv"
         table.assign(arm=arm, outcome=outcome).round(4).to_csv(path, index=False)
-        roles = ["--arm", "arm", "--outcome", "outcome", "--candidates", ",".join(names)]
-        process = best_process([MLHET, "itr", "select", path, *roles, *options, "--json"], repeats)
-    selected = json.loads(process.output)["selected"]
-    assert {"X1", "X2"} <= set(selected)
-    work = f"`{' '.join(['mlhet itr select', *options])}`, {patients:,} patients, {candidates:,} candidates"
-    return Row(work, process.seconds, note=f"{process.peak_megabytes:.0f} MB; selected {len(selected)}")
+        roles = ["--arm", "arm", "--outcome", "outcome", option, ",".join(names)]
+        return best_process([MLHET, "itr", command, path, *roles, *options, "--json"], repeats)
