@@ -171,11 +171,9 @@ class MlhetApp(Shell):
         return entries
 
     def action_menu(self) -> None:
-        from mlhet.tui.dialogs.chooser import Chooser
+        from mlhet.tui.dialogs.chooser import choose_one
         from mlhet.tui.state.offer import Offer
 
         entries = self.menu()
         offer = Offer("Every action", list(entries), {title: help for title, (help, _) in entries.items()})
-        self.push_screen(
-            Chooser(offer), lambda chosen: self.call_later(entries[chosen[0]][1]) if chosen else None
-        )
+        choose_one(self, offer, lambda title: self.call_later(entries[title][1]))

@@ -36,6 +36,7 @@ async def test_asah_to_a_saved_table_and_figure_and_to_its_misclassified(session
         threshold, listed = user.result.threshold, user.app.pane.view.board.panel.shown_table().rows
         assert user.keys <= 5 and "Missed" in user.screen
     poor = [float(row["s100b"]) for row in rows_of("aSAH.csv") if row["outcome"] == "Poor"]
+    assert all({"Poor", rows_of("aSAH.csv")[row[0] - 2]["age"]} <= set(row) for row in listed)
     assert len(listed) == sum(score < threshold for score in poor) > 0
     direct = mlhet("effect", "aSAH.csv", "--score", "s100b", "--positive", "Poor", "--format", "csv")
     assert Path("effect.csv").read_text() == direct.out
@@ -63,7 +64,7 @@ async def test_the_counts_and_their_subjects_follow_the_threshold(session, size)
 @sizes
 async def test_the_effect_of_f_and_of_the_sites_with_arrows_only(session, mlhet, size):
     async with session(size=size) as user:
-        await user.press("down", "down", "down", "down", "right")
+        await user.press("up", "up", "right")
         assert "69% at a new site" in user.screen
         await user.press("down", "right", "right")
         by_f = user.app.pane.view.board.level.panels[0].block

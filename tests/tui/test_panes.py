@@ -206,5 +206,6 @@ async def test_a_run_grows_is_cancelled_and_is_extended_from_the_list(session, m
         assert f"unfinished, {stored:,} of 100,000" in user.screen
         await user.press("enter")
         await user.fill("--replicates", str(stored + 3))
+        assert user.app.pane.choices.get("--replicates") == (str(stored + 3),)
         await user.press("ctrl+r")
         assert user.app.pane.finished.report.data["replicates"] == stored + 3

@@ -1,6 +1,6 @@
 """A section's panels on the screen, with one cursor that moves through them all."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from typing import ClassVar, cast
@@ -16,7 +16,7 @@ from mlhet.tui.board.arrangement import arrange
 from mlhet.tui.board.panels import BoardPanel, HeatPanel, PlotPanel, TextPanel
 from mlhet.tui.board.rows import ForestPanel, RowsPanel, RowView
 from mlhet.tui.board.table import TablePanel
-from mlhet.tui.dialogs.chooser import Chooser
+from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.dialogs.prompt import Prompt
 from mlhet.tui.job import Job
 from mlhet.tui.shell import shell_of
@@ -102,7 +102,7 @@ class Board(LineView, can_focus=True):
         self.level = Level("", [], [])
         self.glossary: Mapping[str, str] = {}
         self._pages: list[dict[int, Region]] = []
-        self._arranged_for: Hashable = None
+        self._arranged_for: object = None
 
     @property
     def panel(self) -> BoardPanel | None:
@@ -257,13 +257,12 @@ class Board(LineView, can_focus=True):
             for column, head in enumerate(panel.table.columns)
         }
 
-        def sort(chosen: Sequence[str] | None) -> None:
-            if chosen:
-                column, descending = views.get(chosen[0], (None, False))
-                self._reorder(panel, RowView(column, descending, panel.view.filter))
+        def sort(chosen: str) -> None:
+            column, descending = views.get(chosen, (None, False))
+            self._reorder(panel, RowView(column, descending, panel.view.filter))
 
         names = [*sorted(views, key=views.__getitem__), "As in the report"]
-        self.app.push_screen(Chooser(Offer("Sort by", names)), sort)
+        choose_one(self, Offer("Sort by", names), sort)
 
     def action_filter(self) -> None:
         panel = cast(RowsPanel, self.panel)

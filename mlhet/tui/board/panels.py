@@ -1,6 +1,6 @@
 """A block in a titled frame. Here are those with no rows to choose from: text and pictures."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -38,7 +38,7 @@ class BoardPanel:
     def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
         raise NotImplementedError
 
-    def shape(self) -> Hashable:
+    def shape(self) -> object:
         """Panels of the same shapes get the same places."""
         return type(self), self.across(), self.down(self.across().ideal)
 

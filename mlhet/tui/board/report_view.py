@@ -61,7 +61,10 @@ class ReportView(Widget):
         self._levels: list[Level] = []
         self._enlarged: list[bool] = []
         """For each level after the first, whether it is its parent's panel and not that panel's row."""
+        self._tab_name = ""
         self._building: Job | None = None
+        self.extend: Callable[[Block], Block] = lambda block: block
+        """What a pane adds to a block that has been opened."""
 
     def compose(self) -> ComposeResult:
         yield from (self.tabs, self.board)
@@ -72,12 +75,10 @@ class ReportView(Widget):
         )
 
     def _place_among(self, sections: Sequence[Section]) -> int:
-        """Of the tab that has the current one's name, whatever count follows it."""
-        names = [
-            section.name.partition(" (")[0] for section in (*sections, *self.sections[self.tabs.current :])
-        ]
-        wanted = names[len(sections)] if self.sections else ""
-        return names.index(wanted) if wanted in names[: len(sections)] else 0
+        """Of the tab that the user went to, whatever count follows its name."""
+        names = [section.name.partition(" (")[0] for section in sections]
+        wanted = self._tab_name.partition(" (")[0]
+        return names.index(wanted) if wanted in names else 0
 
     def _wanted(self, sections: Sequence[Section], at: int) -> list[Section]:
         """The tab's own section, and those that follow it while a large screen may have room."""
@@ -93,6 +94,7 @@ class ReportView(Widget):
     def show(self, report: Report | None) -> None:
         """The tab, the cursor and whatever has been opened stay as they are."""
         self.report, self._building = report, None
+        self._tab_name = self._tab_name if report else ""
         self.board.glossary = report.glossary if report else {}
         sections = _tabs_of(report) if report else []
         at = self._place_among(sections)
@@ -120,7 +122,8 @@ class ReportView(Widget):
         return [self._reworded(section)] if section else []
 
     def _reworded(self, section: Section) -> Section:
-        return Report(understood="", verdict="", sections=[section]).worded(self.wording).sections[0]
+        extended = Section(section.name, lambda: map(self.extend, section.blocks))
+        return Report(understood="", verdict="", sections=[extended]).worded(self.wording).sections[0]
 
     def _level(self, sections: Sequence[Section]) -> Level:
         page = self.board.page(0)
@@ -163,6 +166,7 @@ class ReportView(Widget):
 
     def go_to(self, at: int) -> None:
         self.tabs.trail, self._levels = (), []
+        self._tab_name = self.tabs.names[at]
         self.tabs.show(self.tabs.names, at)
         self._open(self._wanted(self.sections, at), lambda: self.show(self.report))
 

@@ -1,5 +1,9 @@
 """A list to choose from, over a pane."""
 
+from collections.abc import Callable
+
+from textual.dom import DOMNode
+
 from mlhet.tui.dialogs.dialog import Dialog
 from mlhet.tui.state.offer import Offer
 from mlhet.tui.widgets.choice_list import ChoiceList
@@ -17,3 +21,13 @@ class Chooser(Dialog[tuple[str, ...]]):
 
     def on_choice_list_answered(self, event: ChoiceList.Answered) -> None:
         self.answer(event.names)
+
+
+def choose_one(asker: DOMNode, offer: Offer, then: Callable[[str], object]) -> None:
+    """`then` is not called if the list is closed with Esc."""
+
+    def closed(names: tuple[str, ...] | None) -> None:
+        if names:
+            then(names[0])
+
+    asker.app.push_screen(Chooser(offer), closed)

@@ -96,7 +96,7 @@ class CalculatorPane(AnalysisPane):
 
     def __init__(self) -> None:
         super().__init__()
-        self._values = {
+        self._values: dict[str, Values] = {
             command: {flag: (text,) for flag, text in desk.sliders.items() if text}
             for command, desk in _DESKS.items()
         }

@@ -1,6 +1,6 @@
 """The open tables: look at one, give its columns roles, filter it, join another, and choose an analysis."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -11,7 +11,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from mlhet.core.data.table import Table
-from mlhet.tui.dialogs.chooser import Chooser
+from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.dialogs.file_chooser import FileChooser
 from mlhet.tui.dialogs.prompt import Prompt
 from mlhet.tui.job import Job
@@ -160,9 +160,6 @@ class DataPane(Pane):
         self.legend.ready = [use for use in USES if not use.lacking(self.table.roles)]
         self.legend.redraw()
 
-    def _choose(self, offer: Offer, then: Callable[[str], object]) -> None:
-        self.app.push_screen(Chooser(offer), lambda names: then(names[0]) if names else None)
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "undo":
             return "--where" in self.table.values or "--join" in self.table.values
@@ -183,7 +180,7 @@ class DataPane(Pane):
     def action_find(self) -> None:
         names = self.grid.table.names if self.grid.table else []
         offer = Offer("Go to a column", names, self.grid.roles)
-        self._choose(offer, lambda name: self.grid.action_move(0, names.index(name) - self.grid.column))
+        choose_one(self, offer, lambda name: self.grid.action_move(0, names.index(name) - self.grid.column))
 
     def action_sort(self, descending: bool) -> None:
         def order(work: object) -> np.ndarray:
@@ -204,8 +201,8 @@ class DataPane(Pane):
 
     def action_list_roles(self) -> None:
         details = {role.name: f"{role.key}  {role.meaning}" for role in ROLES}
-        self._choose(
-            Offer(f"What is {self.grid.column_name}?", [*details, _NO_ROLE], details), self.action_role
+        choose_one(
+            self, Offer(f"What is {self.grid.column_name}?", [*details, _NO_ROLE], details), self.action_role
         )
 
     def action_role(self, name: str) -> None:
@@ -228,8 +225,8 @@ class DataPane(Pane):
             question: f"will ask for {', '.join(roles)}" if roles else "ready"
             for question, roles in lacking.items()
         }
-        self._choose(
-            Offer(f"What do you want to know of {self.table.name}?", list(details), details), self._go
+        choose_one(
+            self, Offer(f"What do you want to know of {self.table.name}?", list(details), details), self._go
         )
 
     def action_run(self) -> None:
@@ -269,7 +266,7 @@ class DataPane(Pane):
                 keys = {name: "in both files" for name in self.grid.table.names if name in theirs}
                 keys |= {f"{here}={name}": f"{name} in {Path(path).name}" for name in theirs if name != here}
                 offer = Offer("Which column matches the rows?", list(keys), keys, takes_text=True)
-                self._choose(offer, lambda key: self._add({"--join": path, "--on": key}))
+                choose_one(self, offer, lambda key: self._add({"--join": path, "--on": key}))
 
         self.app.push_screen(FileChooser("Which file has the columns to add?"), read_other)
 
@@ -283,7 +280,7 @@ class DataPane(Pane):
             now = ",".join(self.table.values.get(setting.flag, ()))
             if choices := fixed_choices(setting):
                 offer = Offer(label, choices, chosen=[now], reason=setting.option.help)
-                self._choose(offer, lambda word: self._read({setting.flag: (word,)}))
+                choose_one(self, offer, lambda word: self._read({setting.flag: (word,)}))
             else:
                 prompt = Prompt(label, setting.option.help, now)
                 self.app.push_screen(
@@ -293,4 +290,4 @@ class DataPane(Pane):
 
         settings = {READING[flag].option.label: READING[flag] for flag in _HOW_TO_READ}
         details = {label: ", ".join(self.table.values.get(each.flag, ())) for label, each in settings.items()}
-        self._choose(Offer("How should the file be read?", list(settings), details), ask)
+        choose_one(self, Offer("How should the file be read?", list(settings), details), ask)

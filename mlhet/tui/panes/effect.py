@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.binding import Binding, BindingType
 
 from mlhet.commands.command import Outcome
 from mlhet.core.data.options import Setting, as_number
+from mlhet.core.errors import InputError
 from mlhet.tui.panes.settings import Task
 from mlhet.tui.panes.table_analysis import TableAnalysisPane
 from mlhet.tui.state.command_line import CommandLine, as_words
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.widgets.slider import Slider
+from mlhet.views.report import Block
 
 if TYPE_CHECKING:
     from mlhet.core.effects.measures.sizes import EffectSizes
@@ -60,6 +63,19 @@ class EffectPane(TableAnalysisPane):
 
     _steps = 0
     """Of the keys that came while a job ran."""
+
+    def on_mount(self) -> None:
+        self.view.extend = self._with_other_columns
+
+    def _with_other_columns(self, block: Block) -> Block:
+        """Subjects who were called wrongly are listed to find what they share, so the list gets their rows."""
+        from mlhet.tui.state.columns import with_other_columns
+
+        if not (self.table and len(self.table.files) == 1 and self.is_current()):
+            return block
+        with suppress(InputError, OSError):  # the file has gone
+            return with_other_columns(block, self.table.read())
+        return block
 
     def slider_settings(self) -> Sequence[Setting]:
         return [setting for setting in self.settings() if setting.flag == _THRESHOLD and self.finished]

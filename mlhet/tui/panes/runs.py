@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 
 from mlhet.commands.catalog import description_of, members_of
 from mlhet.core.data.options import Option, Setting
-from mlhet.tui.dialogs.chooser import Chooser
+from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.job import Job
 from mlhet.tui.panes.analysis import AnalysisPane
 from mlhet.tui.panes.pane import Visit
@@ -152,8 +152,8 @@ class RunsPane(AnalysisPane):
             if not runs:
                 self.say(job.problem() or "There are no runs under ./mlhet-runs.")
             elif self.is_in_front:
-                chooser = Chooser(Offer("Earlier runs, newest first", list(runs), details))
-                self.app.push_screen(chooser, lambda chosen: self._open(runs[chosen[0]]) if chosen else None)
+                earlier = Offer("Earlier runs, newest first", list(runs), details)
+                choose_one(self, earlier, lambda name: self._open(runs[name]))
 
         if self.runner.job:
             self.complain("A study is running. Esc stops it, and loses nothing.")
@@ -162,7 +162,8 @@ class RunsPane(AnalysisPane):
 
     def _open(self, run: "EarlierRun") -> None:
         """Show what is stored, with the settings that carry it on."""
-        can_resume, folder = run.setup.current_parameters() is not None, {"DIR": (str(run.folder),)}
+        can_resume = run.setup.current_parameters() is not None
+        folder: Values = {"DIR": (str(run.folder),)}
         self._is_chosen = True
         self.choose_task(f"run {run.setup.study}" if can_resume else "run report")
         self.start_afresh()

@@ -1,10 +1,13 @@
 """A table's columns in a few words each, and as the answers to a question."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from math import ceil
+
+import numpy as np
 
 from mlhet.core.data.column_names import SUBJECT
 from mlhet.core.data.options import Setting
@@ -17,8 +20,11 @@ from mlhet.tui.state.offer import Offer
 from mlhet.tui.state.roles import ROLE_OF_FLAG, roles_by_column
 from mlhet.tui.state.tables import OpenTable
 from mlhet.tui.state.wording import question_for
+from mlhet.views import report
+from mlhet.views.report import Block
 
 _MOST_CELLS_DESCRIBED = 3_000_000
+_MOST_OTHER_COLUMNS = 12
 _FEW_LEVELS = 3
 _MOST_CLASSES = 30
 
@@ -116,3 +122,17 @@ def _levels(setting: Setting, rows: Table, owner: str, chosen: Sequence[str]) ->
         question = f"{question[:-1]}: {' or '.join(f'{name} ({n:,})' for name, n in counts.items())}?"
     details = {name: f"{count:,} rows of {column.name}" for name, count in counts.items()}
     return Offer(question, list(counts), details, chosen, takes_several(setting), takes_text=True)
+
+
+def with_other_columns(block: Block, rows: Table) -> Block:
+    """A list of subjects by their rows in the file, with the rest of what the file says of them."""
+    if not (isinstance(block, report.Table) and "Row" in block.columns):
+        return block
+    numbers, known = [row[block.columns.index("Row")] for row in block.rows], rows.origin.rows
+    places = np.array([bisect_left(known, number) for number in numbers], int)  # type: ignore[arg-type]
+    if places.max() >= rows.n_rows or [known[place] for place in places] != numbers:
+        return block
+    names = [name for name in rows.names if name not in block.columns][:_MOST_OTHER_COLUMNS]
+    cells = [rows.columns[name].texts(places) for name in names]
+    longer = [[*row, *others] for row, *others in zip(block.rows, *cells, strict=True)]
+    return replace(block, columns=[*block.columns, *names], rows=longer)

@@ -56,7 +56,9 @@ class CommandLine:
         return [word for setting, words in self.given for word in _words(setting, words)]
 
     def run(self, work: Work) -> Outcome:
-        return analyse(self.name, self.values, work)
+        return analyse(
+            self.name, {setting.flag: _joined(setting, words) for setting, words in self.given}, work
+        )
 
     def __str__(self) -> str:
         return " ".join(["mlhet", self.name, *map(_quoted, self.arguments)])
@@ -107,10 +109,14 @@ def taken(setting: Setting, given: Sequence[str]) -> Sequence[str]:
     return given if takes_several(setting) else given[:1]
 
 
+def _joined(setting: Setting, given: Sequence[str]) -> Sequence[str]:
+    """As `a,b`, where the option takes that and no name holds a comma itself."""
+    is_joined = setting.listed and not (setting.repeated and any("," in value for value in given))
+    return [",".join(given)] if is_joined else given
+
+
 def _words(setting: Setting, given: Sequence[str]) -> Iterable[str]:
-    if setting.listed and given and not (setting.repeated and any("," in value for value in given)):
-        given = [",".join(given)]
-    for value in given:
+    for value in _joined(setting, given):
         if setting.switches:
             yield from setting.switches[:1] if value == "yes" else setting.switches[1:]
         elif setting.option.argument:

@@ -41,7 +41,7 @@ class Finished:
     def in_use(self) -> Values:
         """What the analysis took for the settings that were left to it. Its JSON has each by name."""
         data = self.report.data
-        first = next(iter(data["results"]), {}) if isinstance(data.get("results"), list) else {}
+        first: object = next(iter(data["results"]), {}) if isinstance(data.get("results"), list) else {}
         sources = (data, first if isinstance(first, Mapping) else {})
         found = {}
         for setting in settings_of(self.command.name):

@@ -27,4 +27,15 @@ SAMPLES = (
         ("trial.csv",),
         {"--arm": ("arm",), "--outcome": ("improvement",), "--markers": _MARKERS, "--id": ("patient",)},
     ),
+    SampleQuestion(
+        "Who lives longer on which drug?",
+        "Trial",
+        ("survival.csv",),
+        {
+            "--arm": ("arm",),
+            "--outcome": ("months",),
+            "--event": ("status=dead",),
+            "--markers": ("age", "sex", "stage", "ldh", "mutation", "pdl1"),
+        },
+    ),
 )

@@ -31,7 +31,7 @@ class Slider(Field, can_focus=True):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        self.low, self.high, self.step = setting.option.slider or (0, 1, 0.01)
+        self.low, self.high, self.step = map(float, setting.option.slider or (0, 1, 0.01))
         self._typed = ""
 
     @property
