@@ -70,8 +70,15 @@ def _on_the_sample() -> Iterator[Row]:
         rule = Path(folder) / "rule.json"
         roles = ["--arm", "arm", "--outcome", "improvement", "--markers", "age,crp"]
         fit = best_process([MLHET, "itr", "fit", SAMPLES / "trial.csv", *roles, "--save", rule])
+        markers = "age,sex,bmi,smoker,duration,severity,crp,albumin,genotype"
+        finding = {
+            command: best_process([MLHET, "itr", command, SAMPLES / "trial.csv", *roles[:4], option, markers])
+            for command, option in (("explore", "--markers"), ("select", "--candidates"))
+        }
         predict = best_process([MLHET, "itr", "predict", rule, SAMPLES / "new_patients.csv"])
     yield Row("`mlhet itr fit` on the sample", fit.seconds, peer, imports, 1.3)
+    for command, process in finding.items():
+        yield Row(f"`mlhet itr {command}` on the sample, 9 markers", process.seconds, peer, imports, 1.3)
     yield Row("`mlhet itr predict` on the sample", predict.seconds, peer, imports, 3)
 
 

@@ -191,5 +191,5 @@ def _records(result: Exploration) -> Iterator[dict[str, Cell]]:
         for group in marker.groups:
             for arm in labels.shown:
                 lead = group.leads[arm] if arm != result.values.better_arm else Estimate(0.0)
-                cells = {"group": group.label, "n": group.n, "arm": labels.names[arm]}
+                cells: dict[str, Cell] = {"group": group.label, "n": group.n, "arm": labels.names[arm]}
                 yield _tests(marker) | cells | {"outcome": group.everyone[arm], "effect": lead}

@@ -88,7 +88,9 @@ def size_only_sentence(markers: Sequence[Finding]) -> str:
     """Of the candidates that modify the effect without passing; empty if there are none."""
     if not (names := [each.name for each in ranked(markers) if each.modifies and not each.passed]):
         return ""
-    return f"The size of the effect varies with {joined(names, 4)}, but the better arm was not shown to."
+    return (
+        f"The size of the effect varies with {joined(names, 4)}, but no change of the better arm was shown."
+    )
 
 
 def record(finding: Finding) -> dict[str, Any]:

@@ -97,7 +97,7 @@ def explore_trial(
     examined = parallel_map(examine, range(count), jobs=jobs, work=watched)
     shapes, statistics, p_values, groups = zip(*examined, strict=True)
     adjusted = benjamini_hochberg(p_values)
-    ranked, modifiers = np.lexsort([np.negative(statistics), p_values]), adjusted <= LEVEL
+    ranked, modifiers = np.lexsort((-np.array(statistics), np.array(p_values))), adjusted <= LEVEL
 
     watched.start("Testing the markers together", None)
     together = heterogeneity(background, [each.terms for each in shapes], jobs)

@@ -69,7 +69,7 @@ class Subgroups:
             patients = given[state, compared]
             if patients.min() < _FEWEST_IN_ARM:
                 return Estimate(nan)
-            return wald(float(means[column, state]), float(errors[column, state]), np.sum(patients - 1))
+            return wald(float(means[column, state]), float(errors[column, state]), int(np.sum(patients - 1)))
 
         return tuple(
             Subgroup(

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from mlhet import InputError, nbi_test, select_markers
+from mlhet import InputError, explore_trial, nbi_test, select_markers
 from mlhet.core.errors import in_python, worded
 from mlhet.core.treatment.modifiers.background import Background
 from mlhet.core.treatment.modifiers.shapes import shapes_of
@@ -44,7 +44,7 @@ def test_the_size_of_the_effect_is_told_from_the_better_arm(simulate):
     found = result.markers[0]
     assert found.p_modifier < 1e-12 < 0.5 <= found.p_interaction
     assert (found.modifies, result.significant) == (True, ())
-    assert "size of the effect varies with X1, but the better arm was not" in report_of(result).verdict
+    assert "size of the effect varies with X1, but no change of the better arm" in report_of(result).verdict
 
 
 @pytest.mark.parametrize(
@@ -132,6 +132,30 @@ def test_a_categorical_candidate_is_one_test_and_a_constant_is_none(simulate):
     band, constant = result.markers
     assert (band.p_value, constant.p_value, constant.value_gain) == (0.001, 1, 0)
     assert "constant" in repr(result)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_small_and_awkward_trials_give_a_report(seed):
+    rng = np.random.default_rng(seed)
+    arms = int(rng.integers(2, 4))
+    n = arms * int(rng.integers(10, 30))
+    table = pd.DataFrame(
+        {
+            "constant": np.ones(n),
+            "mostly zero": rng.poisson(0.15, n),
+            "many levels": rng.choice(list("abcdefgh"), n),
+            "mostly missing": np.where(np.arange(n) < 4, rng.normal(size=n), np.nan),
+            "plain": rng.normal(size=n),
+        }
+    )
+    outcome, existing = rng.poisson(0.5 + 3 * (seed % 2), n) + (np.arange(n) < 3) * 2, table.columns[seed % 5]
+    data = (table, np.arange(n) % arms, outcome)
+    results = (
+        explore_trial(*data, missing="impute"),
+        select_markers(*data, existing=existing, missing="impute", value=False),
+    )
+    assert all(0 < each.p_value <= 1 for each in (*results[0].markers, *results[1].steps[0].markers))
+    assert all("nan" not in repr(result).split() for result in results)
 
 
 def test_the_gain_and_the_nbi_estimate_what_the_marker_is_worth(simulate):

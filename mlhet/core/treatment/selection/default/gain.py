@@ -77,7 +77,7 @@ def _compared(trial: Trial, background: Background, new: np.ndarray) -> Gain:
     )
     outcome, weights = scores.residual[moved] + scores.arm_means[given], 1 / trial.propensity[moved]
     groups = given == new, given == old
-    sizes, nbi = [np.count_nonzero(group) for group in groups], 0.0
+    sizes, nbi = [int(group.sum()) for group in groups], 0.0
     if min(sizes) >= SMALLEST_GROUP:
         gained, lost = (outcome[group] @ weights[group] / weights[group].sum() for group in groups)
         nbi = gained - lost
