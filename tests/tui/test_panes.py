@@ -66,8 +66,8 @@ async def test_each_sample_opens_on_its_answer_and_no_tab_names_a_flag(session, 
 async def test_no_first_visit_is_an_error_and_every_command_has_a_place(session):
     async with session() as user:
         for key in range(3, len(PANES) + 1):
-            await user.press(f"f{key}")
-            assert "! " not in user.screen
+            await user.press(f"f{key}" if user.app.pane.NAME == "Calculator" else str(key))
+            assert PANES[key - 1] == user.app.pane.NAME and "! " not in user.screen
         offered = {
             task.command
             for pane in user.app.panes.values()

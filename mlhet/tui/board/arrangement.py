@@ -131,4 +131,4 @@ def _cost(panel: Placeable, region: Region, whole_area: int) -> float:
     squeezed = 1 - used / (across.ideal * down.ideal)
     if panel.aspect:
         return 3 * squeezed + 0.6 * math.log(region.width / region.height / panel.aspect) ** 2
-    return 4 * squeezed + 2 * (region.area - used) / whole_area
+    return 4 * squeezed + 3 * (region.area - used) / whole_area

@@ -155,7 +155,9 @@ class PlotPanel(BoardPanel):
 
     def across(self) -> Extent:
         is_square = isinstance(self.block, Curves) and self.block.square
-        return Extent(26, 40, True) if is_square else Extent(34, 52, True)
+        names = [series.name for series in getattr(self.block, "series", ())]
+        legend = min(max(map(cell_len, names), default=0), 30) // 4 * 4 + 7 + FRAME_ACROSS
+        return Extent(max(30, legend), 40, True) if is_square else Extent(max(34, legend), 52, True)
 
     def down(self, width: int) -> Extent:
         if isinstance(self.block, Histogram):

@@ -39,6 +39,16 @@ def _tabs_of(report: Report) -> list[Section]:
     return [*report.sections, Section(f"Notes ({len(report.notes)})" if report.notes else "Notes", notes)]
 
 
+def _with_the_picture_in_sight(panels: list[BoardPanel], width: int) -> list[BoardPanel]:
+    """A tab's first chart comes second, if the tables before it are too wide for it to stand beside them."""
+    at = next((at for at, panel in enumerate(panels) if panel.aspect), 0)
+    tables = [panel for panel in panels[:at] if panel.has_rows]
+    if len(tables) < 2 or max(each.across().least for each in tables) + panels[at].across().least <= width:
+        return panels
+    after_first = panels.index(tables[0]) + 1
+    return [*panels[:after_first], panels[at], *panels[after_first:at], *panels[at + 1 :]]
+
+
 def _built(sections: Sequence[Section]) -> Sequence[Section]:
     for section in sections:
         section.blocks  # noqa: B018
@@ -129,6 +139,7 @@ class ReportView(Widget):
         page = self.board.page(0)
         empty = Section(sections[0].name, lambda: [Paragraph("There is nothing to show here.")])
         own = panels_of(sections[:1], page) or panels_of([empty], page)
+        own = _with_the_picture_in_sight(own, self.app.size.width)
         spare = [panel for panel in panels_of(sections[1:], page) if not isinstance(panel, TextPanel)]
         spare.sort(key=lambda panel: not panel.aspect)  # a picture fills a screen better than a short table
         first = next((at for at, panel in enumerate(own[:2]) if not isinstance(panel, TextPanel)), 0)

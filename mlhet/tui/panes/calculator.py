@@ -227,9 +227,9 @@ class CalculatorPane(AnalysisPane):
         parts = [
             f"{setting.option.label} {' '.join(pin.command.values.get(setting.flag, [str(setting.default)]))}"
             for setting in self.settings()
-            if pin.command.values.get(setting.flag) != now.get(setting.flag)
+            if pin.command.values.get(setting.flag) != now.get(setting.flag) and setting.flag != self._along
         ]
-        return ", ".join(parts[:2]) or "as now"
+        return ", ".join(parts[:2]) or "the same curve"
 
     def for_screen(self, report: Report) -> Report:
         if not (self._chart and report.sections):

@@ -68,7 +68,7 @@ class EffectPane(TableAnalysisPane):
         self.view.extend = self._with_other_columns
 
     def _with_other_columns(self, block: Block) -> Block:
-        """Subjects who were called wrongly are listed to find what they share, so the list gets their rows."""
+        """One lists the misclassified to find what they share, so the list gets the rest of their rows."""
         from mlhet.tui.state.columns import with_other_columns
 
         if not (self.table and len(self.table.files) == 1 and self.is_current()):

@@ -13,7 +13,7 @@ _MOST_LINES = 4
 _RAISED = str.maketrans("23456789", "²³⁴⁵⁶⁷⁸⁹")
 _LAST_KEYS = ("Run", "Cancel", "Settings", "Open", "Save", "Copy", "Command", "Menu", "Help", "Quit")
 """The keys that most panes have keep this order, after the pane's own."""
-_FIRST_TO_GO = ("Copy", "Command", "Run", "Menu", "Open", "Quit", "Settings", "Filter", "Sort", "Help")
+_FIRST_TO_GO = ("Copy", "Command", "Run", "Menu", "Open", "Quit", "Filter", "Sort", "Settings", "Help")
 
 
 class PaneBar(LineView):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from rich.cells import cell_len, set_cell_size
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -22,10 +23,21 @@ _WIDEST_NAMES = 56
 
 
 class _Search(Input):
-    """It leaves the keys that mark names to the list."""
+    """It leaves Enter and Ctrl+A to the list."""
+
+    leaves_digits = False
+    """Whether a digit, typed first, still goes to another pane."""
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("home", "submit")
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        is_left = self.leaves_digits and not self.value and key.isdecimal()
+        return not is_left and super().check_consume_key(key, character)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.is_printable and not self.check_consume_key(event.key, event.character):
+            event.prevent_default()
 
 
 class ChoiceList(Widget):
@@ -64,6 +76,7 @@ class ChoiceList(Widget):
         self.reason.update(Content(plain_lines(offer.reason, shell_of(self).ascii_only)))
         self.reason.display = bool(offer.reason)
         self.entry.value = ""
+        self.entry.leaves_digits = not (offer.takes_text or self.screen.is_modal)
         self.narrow()
         self.refresh_bindings()
 

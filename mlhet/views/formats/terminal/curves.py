@@ -77,7 +77,8 @@ def _paint(canvas: Canvas, traces: list[_Trace], log_x: bool, page: Page) -> Non
         canvas.draw(dots, trace.colour, trace.marker)
     for rank, (trace, dots) in enumerate(zip(curves, paths, strict=True), 1):
         if trace.tag and dots:
-            canvas.draw([dots[len(dots) * rank // (len(curves) + 1)]], f"bold {trace.colour}", trace.tag)
+            place = int(len(dots) * rank / (len(curves) + 1.4))  # off the middle, where a point often is
+            canvas.draw([dots[place]], f"bold {trace.colour}", trace.tag)
     for trace in traces:
         if trace.series.style == "points":
             limits = [_points(trace.series, limit, log_x) for limit in trace.series.band or ()]

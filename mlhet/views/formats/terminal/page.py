@@ -48,7 +48,7 @@ class Page:
         """A legend: items side by side, on as many lines as they need."""
         lines: list[Text] = []
         for item in items:
-            item.truncate(self.width)
+            item.truncate(self.width, overflow="crop" if self.ascii_only else "ellipsis")
             if lines and lines[-1].cell_len + 2 + item.cell_len <= self.width:
                 lines[-1].append("  ").append(item)
             else:
