@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -141,6 +142,15 @@ class Table:
 
     def placed(self, message: str) -> str:
         return f"{self.source}: {message}" if self.source else message
+
+    @contextmanager
+    def naming_the_file(self) -> Iterator[None]:
+        """For a step whose errors know only a column."""
+        try:
+            yield
+        except InputError as error:
+            message = error.message if self.source in error.message else self.placed(error.message)
+            raise InputError(message, error.option) from None
 
     def take(self, rows: np.ndarray) -> "Table":
         """The rows at these positions, or those that a mask marks."""

@@ -131,10 +131,8 @@ def sample_of_columns(
 
 def classes_in(table: Table, label: str, positive: object, negative: object) -> tuple[Table, Classes]:
     """The table without the rows of any third class, and the two classes."""
-    try:
+    with table.naming_the_file():
         classes = split_classes(table[label], positive, negative)
-    except InputError as error:
-        raise InputError(table.placed(error.message), error.option) from None
     if classes.is_other is None:
         return table, classes
     return table.take(~classes.is_other), classes.among(~classes.is_other)

@@ -1,7 +1,6 @@
 """Last rows that are not data: remarks, and summaries of the rows above."""
 
 import re
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -12,13 +11,13 @@ from mlhet.files.formats.layout import Body
 
 MOST_FOOTER_ROWS = 20
 
-_STATISTICS: dict[str, list[Callable[..., Any]]] = {
+_STATISTICS: dict[str, list[Any]] = {
     # A row of totals often has the sum of the counts beside the mean of the rates.
-    "total totals overall gesamt": [np.sum, len, np.mean],
+    "total totals overall gesamt": [np.sum, np.size, np.mean],
     "mean average avg mittelwert": [np.mean],
     "sd std stdev": [np.std, partial(np.std, ddof=1)],
     "sum summe": [np.sum],
-    "count n": [len],
+    "count n": [np.size],
     "min minimum": [np.min],
     "max maximum": [np.max],
     "median": [np.median],

@@ -52,7 +52,8 @@ def roles_in(table: Table, given: SiteColumns) -> SiteRoles:
     taken = [role.name for role in (label, site, id) if role is not None and _is_in(table, role)]
     if len(set(taken)) < len(taken):
         raise InputError("--label, --site and --id must name different columns.", "--site")
-    classes = split_classes(label, given.positive, given.negative)
+    with table.naming_the_file():
+        classes = split_classes(label, given.positive, given.negative)
     skipped = {*taken, *table.find_all(given.exclude, "--exclude")}
     chosen = table.find_all(given.features, "--features")
     codes = table.find_all(given.categorical, "--categorical")
