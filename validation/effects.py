@@ -56,9 +56,6 @@ def truths(auc: float, positive, negative, m: int, n: int, threshold: float) -> 
         "balanced_accuracy": (sensitivity + specificity) / 2,
         "accuracy": (m * sensitivity + n * specificity) / (m + n),
         "d_ml1": true_d(positive, negative, m, n),
-        "hedges_g": true_d(positive, negative, m, n),
-        "common_language": auc,
-        "mean_difference": positive.mean() - negative.mean(),
         "ppv": found / (found + 1 - PREVALENCE - cleared),
         "npv": cleared / (cleared + PREVALENCE - found),
         "partial_auc": integrate.quad(lambda s: positive.sf(negative.ppf(s)), 0.8, 1)[0],
@@ -80,7 +77,7 @@ def one_sample(auc: float, ratio: float, m: int, n: int, **options) -> Trial:
             return {f"{key}, bootstrap": holds(getattr(row, key), true[key]) for key in ("auc", "d_ml1")}
         x, _, low, high = row.curves.roc
         return {
-            **{key: holds(getattr(row, key), truth) for key, truth in true.items()},
+            **{key: holds(getattr(row, key), truth) for key, truth in true.items() if key != "d_ml1"},
             "ROC band at specificity 0.8": np.interp(0.2 + 1e-9, x, low)
             <= on_curve
             <= np.interp(0.2 + 1e-9, x, high),
@@ -92,6 +89,24 @@ def one_sample(auc: float, ratio: float, m: int, n: int, **options) -> Trial:
 
 def normal() -> Iterator[Trial]:
     return (one_sample(auc, ratio, *size) for auc, ratio, size in product(AUCS, SD_RATIOS, SIZES))
+
+
+def means() -> Iterator[Trial]:
+    """The settings of `normal` for the measures that rest on the class means."""
+
+    def setting(auc: float, ratio: float, m: int, n: int) -> Trial:
+        positive, negative = binormal(auc, ratio)
+        shift, d = positive.mean(), true_d(positive, negative, m, n)
+        true = {"d_ml1": d, "hedges_g": d, "common_language": auc, "mean_difference": shift}
+
+        def trial(random: np.random.Generator) -> dict[str, bool]:
+            scores = SortedScores(np.sort(random.normal(shift, ratio, m)), np.sort(random.normal(size=n)))
+            found = separation(scores, "weighted")
+            return {key: holds(getattr(found, key), truth) for key, truth in true.items()}
+
+        return trial
+
+    return (setting(auc, ratio, *size) for auc, ratio, size in product(AUCS, SD_RATIOS, SIZES))
 
 
 def bootstrap() -> Iterator[Trial]:
@@ -232,7 +247,8 @@ def pooling() -> Iterator[Trial]:
 
 
 STUDIES = {
-    study.__name__: study for study in (normal, skewed, saturated, subjects, comparisons, pooling, bootstrap)
+    study.__name__: study
+    for study in (normal, means, skewed, saturated, subjects, comparisons, pooling, bootstrap)
 }
 
 
