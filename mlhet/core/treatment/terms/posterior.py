@@ -76,7 +76,7 @@ def fit_terms(markers: Design, scores: np.ndarray, work: Work) -> Posterior:
     lines, fitted = _WeakLines(terms), np.zeros((len(coefficients), *contrasts.shape))
     residual, noise, inflation = contrasts.copy(), 1.0, np.ones(len(terms))
     for _ in range(MOST_SWEEPS):
-        before, single = residual.copy(), _SingleEffect(terms, *contrasts.shape, noise * inflation)
+        before, single = residual.copy(), _SingleEffect(terms, len(contrasts), patients, noise * inflation)
         for effect, chance in enumerate(present):
             work.check()
             residual += fitted[effect]
