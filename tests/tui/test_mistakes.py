@@ -74,6 +74,12 @@ async def test_a_column_that_cannot_be_a_score_is_marked_and_asked_for_again(ses
         assert user.result.score == "forest" and "!Scores" not in user.screen
 
 
+async def test_a_table_cannot_lose_its_file(session):
+    async with session("scores.csv") as user:
+        await user.press("escape", "delete", "right", "f2")
+        assert user.app.panes["Effect"].is_current() and "260 rows" in user.screen
+
+
 async def test_a_slider_says_in_its_own_words_what_it_takes(session):
     async with session() as user:
         await user.type(["f5", "+"])

@@ -8,6 +8,7 @@ import pytest
 from mlhet.commands.catalog import COMMANDS, members_of
 from mlhet.tui.app import PANES
 from mlhet.tui.state.samples import SAMPLES
+from mlhet.views.report import Chart
 
 TRIAL = {"FILE": ("trial.csv",), "--arm": ("arm",), "--outcome": ("improvement",)}
 
@@ -53,10 +54,8 @@ async def test_each_sample_opens_on_its_answer_and_no_tab_names_a_flag(session, 
         await user.press(*["down"] * index, "enter")
         pane = user.app.pane
         assert SAMPLES[index].pane == pane.NAME and pane.view.board.has_focus
-        assert any(
-            panel.aspect or "Forest" in type(panel).__name__
-            for panel in map(pane.view.board.level.everything.__getitem__, pane.view.board.places)
-        )
+        board = pane.view.board
+        assert any(isinstance(board.level.everything[at].block, Chart) for at in board.places)
         for name in pane.view.tabs.names:
             assert f"[{name}]" in user.screen and pane.finished.report.verdict[:40] in user.screen
             assert not re.search(r"(?<!-)--[a-z]", user.screen) and "fault" not in user.screen

@@ -131,4 +131,5 @@ def _cost(panel: Placeable, region: Region, whole_area: int) -> float:
     squeezed = 1 - used / (across.ideal * down.ideal)
     if panel.aspect:
         return 3 * squeezed + 0.6 * math.log(region.width / region.height / panel.aspect) ** 2
-    return 4 * squeezed + 3 * (region.area - used) / whole_area
+    blank = (region.area - used) / whole_area
+    return 4 * squeezed + 2 * blank + 4 * blank**2  # one empty slab looks worse than several margins

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from textual.geometry import Size
 from textual.strip import Strip
 
+from mlhet.tui.state.wording import without_commands
 from mlhet.tui.theme import ACCENT, CAUTION, MUTED, WRONG
 from mlhet.tui.widgets.lines import LineView, fitted, line, shortened
 from mlhet.views.report import Report
@@ -70,7 +71,7 @@ class Banner(LineView):
             remarks += [
                 _Remark("! ", text, MUTED if self.is_stale else CAUTION) for text in self.report.cautions
             ]
-        return [remark for remark in remarks if remark.text]
+        return [remark._replace(text=without_commands(remark.text)) for remark in remarks if remark.text]
 
     def _rows(self, width: int) -> list[Strip]:
         """The first remark is whole if it can be, and each other gets a line before any gets two."""

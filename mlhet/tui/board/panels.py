@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from textual.strip import Strip
 
 from mlhet.tui.board.arrangement import Extent
+from mlhet.tui.state.wording import without_commands
 from mlhet.tui.theme import ACCENT, FAINT, MUTED
 from mlhet.tui.widgets.lines import BLANK, fitted, line, shortened, strip_of
 from mlhet.views.formats.terminal import Page, draw
@@ -114,7 +115,7 @@ class TextPanel(BoardPanel):
     block: Paragraph
 
     def __init__(self, block: Paragraph, page: Page) -> None:
-        super().__init__(block, page)
+        super().__init__(replace(block, text=without_commands(block.text)), page)
         self._frame_rows = FRAME_DOWN * isinstance(block, Passage)
 
     def _wrapped(self, width: int) -> list[Strip]:

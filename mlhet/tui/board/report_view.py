@@ -1,7 +1,8 @@
 """A report's sections as tabs over a board, and the way into a row and back."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from functools import partial
+from typing import ClassVar, cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -14,8 +15,9 @@ from mlhet.tui.job import Job
 from mlhet.tui.shell import shell_of
 from mlhet.tui.state.wording import by_name
 from mlhet.tui.widgets.tabs import TabStrip
-from mlhet.views.report import Block, Paragraph, Report, Section
+from mlhet.views.report import Block, Chart, Curves, Forest, Histogram, Paragraph, Report, Section, Table
 
+_PLOTS = Curves | Histogram
 _CELLS_FOR_A_SECTION = 1500
 """Another tab's panels are tried for every so many cells of the screen."""
 
@@ -49,10 +51,15 @@ def _with_the_picture_in_sight(panels: list[BoardPanel], width: int) -> list[Boa
     return [*panels[:after_first], panels[at], *panels[after_first:at], *panels[at + 1 :]]
 
 
-def _built(sections: Sequence[Section]) -> Sequence[Section]:
-    for section in sections:
-        section.blocks  # noqa: B018
-    return sections
+def _pictures_behind(blocks: Sequence[Block]) -> list[Section]:
+    """What the first rows would open. Tables alone cannot fill a large screen, and these can."""
+    for block in blocks:
+        if isinstance(block, Forest | Table) and block.opens:
+            opens, column = cast(Callable[..., Section | None], block.opens), [0] * isinstance(block, Table)
+            opened = filter(None, (opens(row, *column) for row in range(min(len(block.rows), 2))))
+            if plots := [plot for each in opened for plot in each.blocks if isinstance(plot, _PLOTS)]:
+                return [Section("", plots.copy)]
+    return []
 
 
 class ReportView(Widget):
@@ -91,15 +98,19 @@ class ReportView(Widget):
         return names.index(wanted) if wanted in names else 0
 
     def _wanted(self, sections: Sequence[Section], at: int) -> list[Section]:
-        """The tab's own section, and those that follow it while a large screen may have room."""
-        width, height = self.app.size
-        others = [*sections[at + 1 : -1], *sections[:at]]
-        return [sections[at], *others[: max(width * height // _CELLS_FOR_A_SECTION - 1, 0)]]
+        """The tab's own section, and others that the screen may have room for. They are built if need be."""
+        has_no_picture = not any(isinstance(block, Chart) for block in sections[at].blocks)
+        count = max(self.app.size.area // _CELLS_FOR_A_SECTION - 1, has_no_picture)
+        others = [*sections[at + 1 : -1], *sections[:at]][:count]
+        wanted = [sections[at], *(section for section in others if section.blocks)]
+        if count > 1 and not any(isinstance(block, _PLOTS) for each in wanted for block in each.blocks):
+            wanted += _pictures_behind([block for each in (*wanted, sections[0]) for block in each.blocks])
+        return wanted
 
     def prepare(self, report: Report) -> None:
         """Build what `show` will need. It may take long, so it is called from a job's thread."""
         sections = _tabs_of(report)
-        _built(self._wanted(sections, self._place_among(sections)))
+        self._wanted(sections, self._place_among(sections))
 
     def show(self, report: Report | None) -> None:
         """The tab, the cursor and whatever has been opened stay as they are."""
@@ -159,9 +170,11 @@ class ReportView(Widget):
 
     def on_resize(self) -> None:
         if self.sections and len(self._levels) == 1 and not self._building:
-            self._open(self._wanted(self.sections, self.tabs.current), lambda: self.show(self.report))
+            self._open(
+                partial(self._wanted, self.sections, self.tabs.current), lambda: self.show(self.report)
+            )
 
-    def _open(self, sections: Sequence[Section], then: Callable[[], object]) -> None:
+    def _open(self, build: Callable[[], object], then: Callable[[], object]) -> None:
         """A section is computed when it is first looked at."""
 
         def built(job: Job) -> None:
@@ -172,14 +185,14 @@ class ReportView(Widget):
                 else:
                     then()
 
-        self._building = Job(self, lambda work: _built(sections), built)
+        self._building = Job(self, lambda work: build(), built)
         shell_of(self).type_ahead.hold(self._building.is_running)
 
     def go_to(self, at: int) -> None:
         self.tabs.trail, self._levels = (), []
         self._tab_name = self.tabs.names[at]
         self.tabs.show(self.tabs.names, at)
-        self._open(self._wanted(self.sections, at), lambda: self.show(self.report))
+        self._open(partial(self._wanted, self.sections, at), lambda: self.show(self.report))
 
     def action_step(self, step: int) -> None:
         if self.sections:
@@ -200,7 +213,7 @@ class ReportView(Widget):
             self._show_level()
 
         section = self._reworded(event.section)
-        self._open([section], descend)
+        self._open(lambda: section.blocks, descend)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "back" or len(self._levels) > 1

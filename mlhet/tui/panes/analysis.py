@@ -1,7 +1,7 @@
 """A pane that runs a command as its settings say, and shows the report."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import ClassVar
 
@@ -11,28 +11,26 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from mlhet.core.data.options import Setting
-from mlhet.core.errors import Cancelled, InputError, worded
+from mlhet.core.errors import Cancelled, worded
 from mlhet.core.work import Work
 from mlhet.tui.board.banner import Banner, ContextLine
 from mlhet.tui.board.report_view import ReportView
 from mlhet.tui.board.rows import RowsPanel
 from mlhet.tui.panes.pane import Progressed, Visit
-from mlhet.tui.panes.settings import SettingsPane, Task
+from mlhet.tui.panes.settings import SettingsPane
+from mlhet.tui.panes.tasks import TasksPane
 from mlhet.tui.runner import Runner
-from mlhet.tui.state.command_line import CommandLine, Unanswered, fixed_choices
+from mlhet.tui.state.command_line import CommandLine, Unanswered
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.savings import Saving, rows_saving
 from mlhet.tui.state.sitting import Kept
-from mlhet.tui.state.wording import problem_text, reason_for_asking, values_suggested
+from mlhet.tui.state.wording import without_commands
 from mlhet.tui.theme import ACCENT, CAUTION
-from mlhet.tui.widgets.tabs import TabStrip
 from mlhet.views.progress import progress_line
 from mlhet.views.report import Report
 
 
-class AnalysisPane(SettingsPane):
-    TASKS: ClassVar[Sequence[Task]]
-    """The usual one first."""
+class AnalysisPane(TasksPane):
     LIVE: ClassVar[bool] = False
     """Whether every change runs the command again. If not, only a first result is computed unasked."""
 
@@ -50,61 +48,19 @@ class AnalysisPane(SettingsPane):
 
     def __init__(self) -> None:
         super().__init__()
-        self.command_name = self.tasks()[0].command
-        self.task_strip, self.context, self.banner = TabStrip(id="tasks"), ContextLine(id="context"), Banner()
+        self.context, self.banner = ContextLine(id="context"), Banner()
         self.view = ReportView()
         self.runner = Runner(self, self)
-        self.results: dict[str, Finished] = {}
-        """The last of each task."""
-        self._last_changed: str | None = None
         self._situation: object = None
         self._run_again = self._last_was_step = False
         self._awaited: Callable[[Finished], object] | None = None
 
     def compose(self) -> ComposeResult:
-        self.task_strip.display = len(self.TASKS) > 1
         body = Container(*self.body(), self.question, self.side, id="body")
         yield from (self.task_strip, self.context, self.banner, body, self.hint)
 
     def body(self) -> Iterable[Widget]:
         return self.view, self.sliders
-
-    # Tasks
-
-    def tasks(self) -> Sequence[Task]:
-        return self.TASKS
-
-    def choose_task(self, command: str) -> None:
-        if command != self.command_name:
-            self.command_name = command
-            self.start_afresh()
-            if earlier := self.results.get(command):
-                self.present(earlier)
-
-    def switch_to(self, command: str) -> None:
-        keeps_focus = self.task_strip is self.screen.focused
-        self.choose_task(command)
-        self.enter()
-        if keeps_focus:
-            self.give_focus(self.task_strip)
-
-    def step_task(self, step: int) -> None:
-        commands = [task.command for task in self.tasks()]
-        self.switch_to(commands[(commands.index(self.command_name) + step) % len(commands)])
-
-    def enter_again(self) -> None:
-        if self.task_strip.display:
-            self.focus_result()
-            self.step_task(1)
-
-    def on_tab_strip_tab_chosen(self, event: TabStrip.TabChosen) -> None:
-        self.switch_to(self.tasks()[event.index].command)
-
-    def menu(self) -> Iterable[tuple[str, str, Callable[[], object]]]:
-        for task in self.tasks() if len(self.tasks()) > 1 else ():
-            yield f"{self.NAME}: {task.title}", task.about, partial(self.switch_to, task.command)
-        for at, name in enumerate(self.view.tabs.names):
-            yield f"Tab: {name}", "A part of this result", partial(self.view.go_to, at)
 
     # Coming and going
 
@@ -119,9 +75,7 @@ class AnalysisPane(SettingsPane):
             self.taken_away = finished
 
     def enter(self) -> None:
-        self.task_strip.meanings = [task.about for task in self.tasks()]
-        commands = [task.command for task in self.tasks()]
-        self.task_strip.show([task.title for task in self.tasks()], commands.index(self.command_name))
+        self.show_tasks()
         self.show_state()
         self.focus_result()
         if not self.is_asked_for(self.runner.command if self.runner.job else None) and not self.is_current():
@@ -130,7 +84,7 @@ class AnalysisPane(SettingsPane):
     def start_afresh(self) -> None:
         self.runner.abandon()
         self.stop_asking()
-        self.finished = self.wrong = self._awaited = self._last_changed = None
+        self.finished = self.wrong = self._awaited = self.last_changed = None
         self.in_use, self._run_again = {}, False
         self.banner.show_problem("")
         self.show_report(None)
@@ -144,6 +98,11 @@ class AnalysisPane(SettingsPane):
 
     def focus_result(self) -> None:
         self.give_focus(self.question.entry if self.question.display else self.view.board)
+
+    def menu(self) -> Iterable[tuple[str, str, Callable[[], object]]]:
+        yield from super().menu()
+        for at, name in enumerate(self.view.tabs.names):
+            yield f"Tab: {name}", "A part of this result", partial(self.view.go_to, at)
 
     def action_next_tab(self, step: int) -> None:
         self.view.action_step(step)
@@ -175,7 +134,7 @@ class AnalysisPane(SettingsPane):
         ]
         if cleared:
             self.say(f"Cleared, as the choice of “{setting.option.label}” changed: {', '.join(cleared)}.")
-        self._last_changed, self.wrong = setting.flag, None
+        self.last_changed, self.wrong = setting.flag, None
         self.banner.show_problem("")
         self.stop_asking()
         if self.LIVE or was_asked:
@@ -253,47 +212,14 @@ class AnalysisPane(SettingsPane):
 
     def job_failed(self, error: Exception) -> None:
         """The last good result stays. What a list can settle becomes a question."""
-        self._awaited, problem = None, problem_text(error, self.wording)
+        self._awaited = None
         if self._run_again:
             return self.run_soon(is_step=True)
-        setting = self._cause_of(error, problem)
         if isinstance(error, Cancelled):
             self.say("Cancelled before it finished. Ctrl+R runs it again.")
-        elif setting and self._is_a_question(setting, error):
-            self.wrong = setting.flag if self.choices.get(setting.flag) else None
-            is_mistake = self.wrong == self._last_changed == setting.flag and not values_suggested(
-                error, setting.flag
-            )
-            reason = reason_for_asking(problem) or worded(setting.option.help, self.wording)
-            self.ask(setting, f"! {problem}" if is_mistake else reason, values_suggested(error, setting.flag))
         else:
-            self.wrong = setting.flag if setting else self._last_changed
-            is_needed = isinstance(error, Unanswered) and setting
-            self.banner.show_problem(
-                f"“{setting.option.label}” is needed. {problem}" if setting and is_needed else problem
-            )
-            if self.wrong and not (self.form.focused or self.sliders.focused):
-                self.focus_field(self.wrong)
+            self.banner.show_problem(self.point_to_the_cause(error))
         self.show_state()
-
-    def _cause_of(self, error: Exception, problem: str) -> Setting | None:
-        """A column of words, just chosen as a score, is itself the cause, whatever would excuse them."""
-        named, changed = self.setting(getattr(error, "option", None)), self.setting(self._last_changed)
-        if changed and changed.option.role == "column" and not (named and named.option.role):
-            is_in_the_message = any(f'column "{name}"' in problem for name in self.choices.get(changed.flag))
-            return changed if is_in_the_message else named
-        return named
-
-    def _is_a_question(self, setting: Setting, error: Exception) -> bool:
-        """Not while a value is being typed, as a question would take the keys away."""
-        is_typing = (field := self.form.focused) is not None and field.control is not field
-        is_listed = setting.option.role in ("column", "level") or bool(
-            fixed_choices(setting) or values_suggested(error, setting.flag)
-        )
-        is_needed_file = setting.option.role == "input" and isinstance(error, Unanswered)
-        return (
-            isinstance(error, InputError) and (is_listed or is_needed_file) and not (is_typing and self.LIVE)
-        )
 
     # Showing
 
@@ -353,14 +279,16 @@ class AnalysisPane(SettingsPane):
     def _in_words(self) -> list[tuple[str, str]]:
         passages = [self.explanation() or (self.NAME, self.ABOUT)]
         if report := self.view.report:
-            passages += [("Note", note) for note in report.notes] + [("Methods", report.methods)]
+            passages += [("Note", without_commands(note)) for note in report.notes] + [
+                ("Methods", report.methods)
+            ]
         return [passage for passage in passages if passage[1]]
 
     def usual_hint(self) -> str:
         return "Up and Down go through the result. F1 explains it." if self.finished else ""
 
     def glossary(self) -> Mapping[str, str]:
-        return self.view.board.glossary
+        return {term: worded(text, self.wording) for term, text in self.view.board.glossary.items()}
 
     # Taking the result away
 

@@ -11,7 +11,7 @@ from mlhet.core.data.options import Setting
 from mlhet.tui.job import Job
 from mlhet.tui.panes.analysis import AnalysisPane
 from mlhet.tui.panes.pane import Visit
-from mlhet.tui.panes.settings import Task
+from mlhet.tui.panes.tasks import Task
 from mlhet.tui.state.command_line import CommandLine, Values, rounded
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.sweep import Plotted, Sweep, Traced, chart_of

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from mlhet.core.data.options import Setting
-from mlhet.tui.panes.settings import Task
 from mlhet.tui.panes.table_analysis import TableAnalysisPane
+from mlhet.tui.panes.tasks import Task
 from mlhet.tui.state.offer import Offer
 
 

@@ -64,7 +64,9 @@ class DataPane(Pane):
         Binding("r", "list_roles", "Role", tooltip="Give this column a role"),
         *(Binding(role.key, f"role({role.name!r})", show=False) for role in ROLES),
         Binding("delete,backspace", f"role({_NO_ROLE!r})", show=False),
-        Binding("slash,f", "filter", "Filter", key_display="/", tooltip="Keep some rows, in every analysis"),
+        Binding(
+            "slash,f", "filter", "Filter rows", key_display="/", tooltip="Keep some rows, in every analysis"
+        ),
         Binding("j", "join", "Join", tooltip="Add the columns of another file"),
         Binding("u", "undo", "Undo", tooltip="Take back the last filter or join"),
         Binding("less_than_sign", "sort(False)", "Sort", key_display="< >", tooltip="Lowest first"),

@@ -10,8 +10,8 @@ from textual.binding import Binding, BindingType
 from mlhet.commands.command import Outcome
 from mlhet.core.data.options import Setting, as_number
 from mlhet.core.errors import InputError
-from mlhet.tui.panes.settings import Task
 from mlhet.tui.panes.table_analysis import TableAnalysisPane
+from mlhet.tui.panes.tasks import Task
 from mlhet.tui.state.command_line import CommandLine, as_words
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.widgets.slider import Slider
@@ -102,7 +102,7 @@ class EffectPane(TableAnalysisPane):
         def rest(values: dict[str, tuple[str, ...]]) -> object:
             return {flag: words for flag, words in values.items() if flag[2:] not in _SET_THE_THRESHOLD}
 
-        return bool(self.table) and rest(finished.command.values) == rest(self.command_line().values)
+        return rest(finished.command.values) == rest(self.command_line().values)
 
     def start(self, command: CommandLine, is_step: bool = False) -> None:
         """A new threshold is applied to the sorted scores at hand."""

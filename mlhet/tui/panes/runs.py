@@ -15,7 +15,7 @@ from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.job import Job
 from mlhet.tui.panes.analysis import AnalysisPane
 from mlhet.tui.panes.pane import Visit
-from mlhet.tui.panes.settings import Task
+from mlhet.tui.panes.tasks import Task
 from mlhet.tui.state.command_line import CommandLine, Values
 from mlhet.tui.state.earlier_runs import question_of, resuming_values
 from mlhet.tui.state.offer import Offer

@@ -1,9 +1,7 @@
-"""A pane with a command's settings: a drawer of fields, sliders beside the result, and questions."""
+"""A pane with a command's settings: a drawer or a sidebar of fields, and sliders beside the result."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar
 
 from textual import events
 from textual.binding import Binding, BindingType
@@ -13,36 +11,17 @@ from textual.widget import Widget
 from mlhet.commands.catalog import settings_of
 from mlhet.core.data.options import Option, Setting
 from mlhet.core.errors import Wording, worded
-from mlhet.tui.dialogs.chooser import Chooser
-from mlhet.tui.dialogs.file_chooser import FileChooser
-from mlhet.tui.job import Job
 from mlhet.tui.panes.saving import SavingPane
-from mlhet.tui.state.command_line import Values, fixed_choices, takes_several
-from mlhet.tui.state.offer import Offer
+from mlhet.tui.state.command_line import Values
 from mlhet.tui.state.tables import Choices, OpenTable
-from mlhet.tui.state.wording import by_label, question_for
-from mlhet.tui.widgets.choice_list import ChoiceList
-from mlhet.tui.widgets.fields import Field, Picker
+from mlhet.tui.state.wording import by_label, without_commands
+from mlhet.tui.widgets.fields import Field
 from mlhet.tui.widgets.form import Form
 from mlhet.tui.widgets.side_notes import SideNotes
 from mlhet.tui.widgets.slider import Slider
 
-if TYPE_CHECKING:
-    from mlhet.core.data.table import Table
-    from mlhet.tui.widgets.grid import DataGrid
-
 MORE = Setting("more", Option("More settings", "Show the settings that are seldom needed."), bool, False)
-OPEN_A_FILE = "Open a file…"
 _LEAST_WIDTH_FOR_A_SIDEBAR = 130
-_LEAST_ROWS_FOR_A_PREVIEW = 12
-
-
-class Task(NamedTuple):
-    """One of the commands that a pane offers."""
-
-    command: str
-    title: str
-    about: str = ""
 
 
 class SettingsPane(SavingPane):
@@ -60,12 +39,9 @@ class SettingsPane(SavingPane):
         self.form = Form(id="settings")
         self.form.border_title = "Settings"
         self.sliders = Form(self.make_slider, id="sliders")
-        self.question = ChoiceList(Offer("", ()))
         self.side_notes = SideNotes()
         self.side = Vertical(self.form, self.side_notes, id="side")
-        self.side.display = self.question.display = False
-        self._preview: DataGrid | None = None
-        self.asked: Setting | None = None
+        self.side.display = False
         self.wrong: str | None = None
         """The flag of the setting that the last error was about."""
         self.in_use: Values = {}
@@ -155,7 +131,7 @@ class SettingsPane(SavingPane):
 
     def explanation(self) -> tuple[str, str] | None:
         found = super().explanation()
-        return found and (found[0], worded(found[1], self.wording))
+        return found and (found[0], without_commands(worded(found[1], self.wording)))
 
     # Getting about
 
@@ -192,111 +168,10 @@ class SettingsPane(SavingPane):
         return {"to_settings": not is_in_form, "to_result": is_in_form}.get(action, True)
 
     def action_to_settings(self) -> None:
-        if self.finished:
-            self.stop_asking()
         self.focus_field(self.wrong if not self.sliders.field(self.wrong) else None)
 
     def action_to_result(self) -> None:
         self.focus_result()
-
-    # Lists of choices: on request in a dialog, or as a question that must be answered
-
-    def offer_for(self, setting: Setting) -> Offer:
-        """It may read the file, so it is called from a job."""
-        chosen = self.choices.get(setting.flag)
-        if setting.option.role == "input":
-            return Offer(question_for(setting), [OPEN_A_FILE])
-        if choices := fixed_choices(setting):
-            return Offer(question_for(setting), choices, chosen=chosen, many=takes_several(setting))
-        if not (setting.option.role and (table := self.table)):
-            return Offer(question_for(setting), (), chosen=chosen, adds=setting.repeated, takes_text=True)
-        from mlhet.tui.state.columns import offer_for
-
-        owner = setting.option.level_of
-        return offer_for(setting, table, chosen, self.choices.get(owner) or self.in_use.get(owner, ()))
-
-    def on_picker_list_wanted(self, event: Picker.ListWanted) -> None:
-        setting = event.setting
-
-        def offer(job: Job) -> None:
-            if job.error:
-                self.complain(job.problem(self.wording))
-            elif self.is_in_front:
-                offer = replace(job.value, reason=worded(setting.option.help, self.wording))
-                self.app.push_screen(Chooser(offer), lambda names: self.answered(setting, names))
-
-        if setting.option.role == "input":
-            self.answered(setting, (OPEN_A_FILE,))
-        elif setting.option.role and not self.table:
-            self.say("Choose a file first: Ctrl+O.")
-        else:
-            self.shell.type_ahead.hold(Job(self, lambda work: self.offer_for(setting), offer).is_running)
-
-    def ask(self, setting: Setting, reason: str, suggested: Sequence[str] = ()) -> None:
-        def prepare(work: object) -> "tuple[Offer, Table | None]":
-            offer, table = self.offer_for(setting), self.table
-            if not table or setting.option.role == "input":
-                return offer, None
-            from mlhet.tui.state.columns import with_suggestions
-
-            is_suggested = suggested and setting.option.role != "level"
-            return with_suggestions(offer, suggested, table) if is_suggested else offer, table.read()
-
-        def offer(job: Job) -> None:
-            if self.asked is not setting:
-                return
-            if job.error:
-                self.stop_asking()
-                self.complain(reason)
-                self.focus_field(setting.flag)
-            else:
-                offer, rows = job.value
-                self.question.ask(replace(offer, reason=offer.reason or reason))
-                self._show_question(True, rows)
-                self.focus_result()
-
-        self.asked = setting
-        self.shell.type_ahead.hold(Job(self, prepare, offer).is_running)
-
-    def _show_question(self, is_shown: bool, rows: "Table | None" = None) -> None:
-        """Above the table that it is about, where there is room for both."""
-        self.question.display = is_shown
-        self.set_class(is_shown, "-asking")
-        needed = min(self.question.rows_needed(self.size.width // 2), self.size.height // 2)
-        has_room = self.size.height - needed > _LEAST_ROWS_FOR_A_PREVIEW
-        self.question.styles.max_height = needed if rows and has_room else None
-        if rows and has_room and not self._preview:
-            from mlhet.tui.widgets.grid import DataGrid
-
-            self._preview = DataGrid()
-            self._preview.can_focus = False
-            self.query_one("#body").mount(self._preview)
-        if self._preview:
-            self._preview.display = rows is not None and has_room
-            if rows:
-                self._preview.title = Path(rows.source).name
-                self._preview.show(rows)
-
-    def stop_asking(self) -> None:
-        self.asked = None
-        if self.question.display:
-            had_focus = self.question.entry is self.screen.focused
-            self._show_question(False)
-            if had_focus:
-                self.focus_result()
-
-    def on_choice_list_answered(self, event: ChoiceList.Answered) -> None:
-        if self.asked:
-            self.answered(self.asked, event.names)
-
-    def answered(self, setting: Setting, names: tuple[str, ...] | None) -> None:
-        if names == (OPEN_A_FILE,):
-            chooser = FileChooser(
-                question_for(setting), self.choices.get(setting.flag), many=takes_several(setting)
-            )
-            self.app.push_screen(chooser, lambda paths: self.answered(setting, paths))
-        elif names is not None and setting in self.settings():
-            self.changed(setting, names)
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is not None and event.widget.id == "context":

@@ -7,8 +7,8 @@ from textual.binding import Binding, BindingType
 
 from mlhet.core.errors import flag_of
 from mlhet.tui.panes.pane import Visit
-from mlhet.tui.panes.settings import Task
 from mlhet.tui.panes.table_analysis import TableAnalysisPane
+from mlhet.tui.panes.tasks import Task
 from mlhet.tui.state.command_line import rounded
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.savings import Saving, text_saving

@@ -33,6 +33,7 @@ _PURPOSE = (
 )
 _MOST_RUNS = 3
 _TITLE_WIDTH = 38
+_ROWS_AROUND_THE_LIST = 5
 
 
 class _Start(NamedTuple):
@@ -50,7 +51,7 @@ class StartPane(Pane):
         "and scores goes straight to its effect sizes; any other is shown in Data."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right", "choose", "Start", key_display="Enter"),
+        Binding("space,right", "choose", "Start", key_display="Enter"),
         Binding("ctrl+r", "resume", "Resume", key_display="^r", tooltip="Resume the last unfinished run"),
     ]
 
@@ -70,6 +71,8 @@ class StartPane(Pane):
 
     def _starts(self) -> Iterator[_Start]:
         post = self.app.post_message
+        if self._runs:  # the newest is one step up from the first sample
+            yield from (_Start("Unfinished runs"), *reversed(self._runs))
         yield _Start("Samples")
         for sample in SAMPLES:
             hint = f"Opens simulated data in {sample.pane}."
@@ -85,8 +88,6 @@ class StartPane(Pane):
         for file in self.sitting.preferences.recent:
             opening = partial(post, OpenFiles([_near(file.path)], file.pane, file.roles))
             yield _Start(Path(file.path).name, _roles_text(file), file.path, opening)
-        if self._runs:
-            yield from (_Start("Unfinished runs"), *self._runs)
 
     def enter(self) -> None:
         self._list()
@@ -103,9 +104,14 @@ class StartPane(Pane):
                 )
             return Option(Content.assemble(f"  {title}  ".ljust(_TITLE_WIDTH), (detail, "dim")))
 
-        at, self._entries = self.list.highlighted or 1, list(self._starts())
+        before = self._entries[self.list.highlighted or 0].title if self._entries else ""
+        self._entries = list(self._starts())
         self.list.set_options(option(start, not place) for place, start in enumerate(self._entries))
-        self.list.highlighted = at if at < len(self._entries) and self._entries[at].action else 1
+        titles = [start.title for start in self._entries]
+        self.list.highlighted = titles.index(before if before in titles else SAMPLES[0].question)
+
+    def on_resize(self) -> None:
+        self.list.styles.max_height = max(self.size.height - _ROWS_AROUND_THE_LIST, 1)
 
     def _find_runs(self) -> list[_Start]:
         from mlhet.runs.listing import list_runs

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 from mlhet.core.data.options import Setting
 from mlhet.tui.panes.analysis import AnalysisPane
+from mlhet.tui.panes.asking import OPEN_A_FILE
 from mlhet.tui.panes.pane import OpenFiles, Visit
-from mlhet.tui.panes.settings import OPEN_A_FILE
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.offer import Offer
 from mlhet.tui.state.roles import ROLE_OF_FLAG
@@ -115,6 +115,13 @@ class TableAnalysisPane(AnalysisPane):
             self.app.post_message(Visit(self.NAME, table=tables[names[0]]))
         else:
             self.app.post_message(self._samples().get(names[0]) or self._other_files(setting, names))
+
+    def changed(self, setting: Setting, words: tuple[str, ...], is_step: bool = False) -> None:
+        if setting.flag == "FILE":  # to nothing: other files are opened, which makes a table of its own
+            self.say("An analysis needs a file. Enter chooses another.")
+            self.show_settings()
+        else:
+            super().changed(setting, words, is_step)
 
     def _other_files(self, setting: Setting, paths: Sequence[str]) -> OpenFiles:
         """With the present settings, less those that rest on the old file."""

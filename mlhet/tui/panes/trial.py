@@ -7,8 +7,8 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from mlhet.tui.panes.settings import Task
 from mlhet.tui.panes.table_analysis import TableAnalysisPane
+from mlhet.tui.panes.tasks import Task
 from mlhet.tui.state.command_line import Values
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.savings import Saving
@@ -69,6 +69,12 @@ class TrialPane(TableAnalysisPane):
         has_rule, is_done = self.command_name in _GIVE_A_RULE, self.finished is not None
         own = {"fit": is_done and not has_rule and self.kind == self.KIND, "recommend": is_done and has_rule}
         return own.get(action, super().check_action(action, parameters))
+
+    def usual_hint(self) -> str:
+        """The one thing that a trial's file cannot say, and that turns the whole answer round."""
+        if self.finished and "higher is better" in self.finished.report.understood:
+            return "A higher outcome is taken as better. If lower is, say so in the settings: Esc."
+        return super().usual_hint()
 
     def action_fit(self) -> None:
         self.switch_to("itr fit")

@@ -8,6 +8,20 @@ from mlhet.core.errors import Cancelled, InputError, Wording, worded
 from mlhet.views.text import error_text, fault_text
 
 _BY_KEY = dict.fromkeys(("--plot", "--output", "--save", "--scores", "--json", "--format"), "Ctrl+S")
+_PLACES = {
+    "effect": "Effect (F3)",
+    "calibration": "the Calibration tab",
+    "compare": "Compare (F4)",
+    "het sites": "Sites (F6)",
+    "itr explore": "“Explore”",
+    "itr fit": "“Fit a rule”",
+    "itr test": "“Test markers”",
+    "itr select": "“Select markers”",
+    "itr predict": "“Recommend”",
+    "itr evaluate": "“Confirm”",
+    "run report": "Ctrl+O in Runs",
+    "run": "Ctrl+R in Runs",
+} | dict.fromkeys(("het", "power", "convert"), "Calculator (F5)")
 
 
 def _named(label: str, value: str) -> str:
@@ -30,11 +44,21 @@ def by_label(settings: Iterable[Setting]) -> Wording:
     return wording
 
 
+def without_commands(text: str) -> str:
+    """A message that points a shell's user to a command points to its place in the app."""
+
+    def place(found: re.Match[str]) -> str:
+        words = found[1].split()
+        return _PLACES.get(" ".join(words[:2])) or _PLACES.get(words[0]) or found[0]
+
+    return re.sub(r"`(?:mlhet )?([a-z][^`]*)`", place, text)
+
+
 def problem_text(error: Exception | None, wording: Wording) -> str:
     if error is None or isinstance(error, Cancelled):
         return ""
     can_be_mended = isinstance(error, InputError | OSError | MemoryError)
-    return error_text(error, wording) if can_be_mended else fault_text(error)
+    return without_commands(error_text(error, wording)) if can_be_mended else fault_text(error)
 
 
 def reason_for_asking(problem: str) -> str:

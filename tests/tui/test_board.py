@@ -1,0 +1,74 @@
+"""The board's parts that need no running app."""
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mlhet import Estimate
+from mlhet.tui.board.arrangement import arrange
+from mlhet.tui.board.board import panels_of
+from mlhet.tui.board.rows import RowView
+from mlhet.tui.state.wording import reason_for_asking, without_commands
+from mlhet.views.formats.terminal import Page
+from mlhet.views.report import Curves, Forest, Histogram, Paragraph, Section, Series, Table
+
+SITES = Table(
+    "Sites",
+    ["Site", "AUC", "Share"],
+    [["S10", Estimate(0.7, 0.6, 0.8), "9%"], ["S2", None, "10%"], ["s1", Estimate(0.55, 0.4, 0.7), "81%"]],
+)
+BLOCKS = [
+    SITES,
+    Table("Long", ["名前", "Words", "n"], [[f"名{at}", "some words " * 9, 10**at] for at in range(12)]),
+    Curves("ROC", "x", "y", [Series("a", [0, 1], [0, 1])], square=True),
+    Histogram("Scores", "x", [0, 1, 2], [("g", [1, 2])]),
+    Forest("Forest", "AUC", [(f"site {at}", Estimate(at, at - 1, at + 1)) for at in range(9)]),
+    Paragraph("A sentence. " * 12),
+]
+
+
+def panels(*blocks):
+    return panels_of([Section("Tab", lambda: blocks)], Page(0))
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(BLOCKS), min_size=1, max_size=5), st.integers(40, 220), st.integers(8, 55))
+def test_panels_tile_the_board_and_draw_exactly_their_places(blocks, width, height):
+    shown = panels(*blocks)
+    regions = arrange(shown, [], width, height)
+    cells = [(x, y) for region in regions for x in region.column_range for y in region.line_range]
+    assert sorted(cells) == [(x, y) for x in range(width) for y in range(height)]
+    for panel, region in zip(shown, regions, strict=False):
+        lines = panel.framed(region.width, region.height, True)
+        assert len(lines) == region.height and max(line.cell_length for line in lines) <= region.width
+
+
+def test_a_chart_takes_the_room_that_a_table_leaves():
+    table, chart = arrange(panels(SITES, BLOCKS[2]), [], 120, 30)
+    assert chart.area > 2 * table.area
+
+
+def test_a_narrow_table_cuts_no_number_and_scrolls_to_the_rest():
+    (panel,) = panels(Table("Wide", list("abcdef"), [[1234567 + at for at in range(6)]]))
+    seen = set()
+    for _ in range(6):
+        seen |= set(panel.framed(40, 4, False)[2].text.strip("│ ").split())
+        if panel.can_move_sideways(1):
+            panel.move_sideways(1)
+    assert seen == {f"{1234567 + at:,}" for at in range(6)}
+
+
+def test_rows_sort_by_what_their_cells_mean_with_blanks_last():
+    assert RowView(0).order(SITES) == [2, 1, 0]
+    assert RowView(1).order(SITES) == [2, 0, 1] and RowView(1, descending=True).order(SITES) == [0, 2, 1]
+    assert RowView(2).order(SITES) == [0, 1, 2]
+
+
+def test_a_filter_is_a_limit_or_else_text():
+    assert RowView(filter="au < 0.6").order(SITES) == [2]
+    assert RowView(filter="share>=10").order(SITES) == [1, 2]
+    assert RowView(filter="s1").order(SITES) == [0, 2]
+
+
+def test_messages_lose_what_only_a_shell_needs():
+    assert without_commands("Go on: `mlhet run sim --replicates 9`.") == "Go on: Ctrl+R in Runs."
+    assert reason_for_asking("It is predicted. Which column holds it? Name it with X.") == "It is predicted."
