@@ -9,6 +9,7 @@ from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.stats.distributions import chi_squared_tail
 from mlhet.core.stats.intervals import wald
 from mlhet.core.stats.logistic import fit_logistic
+from mlhet.core.stats.normal import cdf
 
 _POINTS = 101
 
@@ -30,11 +31,13 @@ class CalibrationCurve:
 
 def smooth(scores: SortedScores, cells: Cells) -> CalibrationCurve | None:
     """More events earn more knots, or the band would shrink around a curve too stiff to be the true one."""
-    wanted = min(max(round(1.9 * min(scores.units) ** 0.2), 3), 16)
+    wanted = min(max(round(2.1 * min(scores.units) ** 0.2), 3), 16)
     # Each class counts alike in placing the knots, so that there are events between any two.
     balanced = cells.rows / np.where(cells.outcome, len(scores.positive), len(scores.negative))
     for count in range(wanted, 1, -1):
-        knots = np.unique(_percentiles(cells.log_odds, balanced, np.linspace(0.05, 0.95, count)))
+        # Even percentiles would leave the tails, where the log odds thin out, too stiff.
+        shares = np.array([cdf(z) for z in np.linspace(-1.9, 1.9, count)])
+        knots = np.unique(_percentiles(cells.log_odds, balanced, shares))
         design = _spline(cells.log_odds, knots)
         fit = fit_logistic(design, cells.outcome, weights=cells.rows)
         if fit.converged:
