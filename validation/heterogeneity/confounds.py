@@ -135,21 +135,37 @@ def with_no_effect() -> dict[str, Design]:
 
 
 def confounds_table(replicates: int) -> Iterator[Sequence[object]]:
-    yield "Design", "Unadjusted: f", "Rejects", "Adjusted: f", "Rejects", "Covers 1", "Some feature differs"
+    yield (
+        "Design",
+        "Data sets",
+        "Unadjusted: f",
+        "Rejects",
+        "Adjusted: f",
+        "Rejects",
+        "Covers 1",
+        "Some feature differs",
+    )
     for seed, (name, design) in enumerate((with_an_effect() | with_no_effect()).items()):
-        rng, rows = np.random.default_rng(seed), []
-        for _ in range(2 * replicates):
-            study = design(rng)
-            plain, found = study.compared(adjusted=False).agreement, study.compared()
-            names, f = [""] * study.values.shape[1], found.agreement.f
-            features = compare_features(found.effects, found.feature_q, names, [""] * len(found.units))
-            differs = any(feature.p_differs <= 0.05 for feature in features)
-            rejected = plain.homogeneity_p < 0.05, found.agreement.homogeneity_p < 0.05
-            rows.append((plain.f.value, f.value, *rejected, f.high == 1, differs))
-        figures = pd.DataFrame(rows, dtype=float).mean().tolist()
-        before, after = (f"{f:.2f}" if name in with_an_effect() else "" for f in figures[:2])
-        plain_rate, rate, covered, differing = (f"{share:.1%}" for share in figures[2:])
-        yield name, before, plain_rate, after, rate, covered, differing
+        yield confound_row(name, design, seed, replicates)
+
+
+def confound_row(name: str, design: Design, seed: int, replicates: int) -> Sequence[object]:
+    """Small designs, which are quick, get twice the replicates."""
+    rng, rows = np.random.default_rng(seed), []
+    sample = design(np.random.default_rng(0))
+    is_small = len(sample.site) < 1_000 and sample.values.shape[1] < 100
+    for _ in range(replicates * (1 + is_small)):
+        study = design(rng)
+        plain, found = study.compared(adjusted=False).agreement, study.compared()
+        names, f = [""] * study.values.shape[1], found.agreement.f
+        features = compare_features(found.effects, found.feature_q, names, [""] * len(found.units))
+        differs = any(feature.p_differs <= 0.05 for feature in features)
+        rejected = plain.homogeneity_p < 0.05, found.agreement.homogeneity_p < 0.05
+        rows.append((plain.f.value, f.value, *rejected, f.high == 1, differs))
+    figures = pd.DataFrame(rows, dtype=float).mean().tolist()
+    before, after = (f"{f:.2f}" if name in with_an_effect() else "" for f in figures[:2])
+    plain_rate, rate, covered, differing = (f"{share:.1%}" for share in figures[2:])
+    return name, len(rows), before, plain_rate, after, rate, covered, differing
 
 
 def power_table(replicates: int) -> Iterator[Sequence[object]]:

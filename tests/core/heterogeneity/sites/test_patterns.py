@@ -181,6 +181,11 @@ def test_the_test_of_weights_is_the_likelihood_ratio_test_in_large_samples():
     assert chi2.isf(agreement.homogeneity_p, 6) == pytest.approx(expected, rel=0.03) and q.argmax() == 2
 
 
+def test_weights_give_the_f_of_means_where_covariances_are_equal(consortium):
+    agreement, _ = compare_site_weights(cells_of(consortium(((1500, 1500),) * 3, p=6, d=3, f=0.5)), Work())
+    assert agreement.f.value == pytest.approx(0.5, abs=0.04)
+
+
 @pytest.mark.parametrize("factor", [1000, 0.001])
 def test_other_units_are_named_and_change_no_pattern(consortium, factor):
     table = consortium()

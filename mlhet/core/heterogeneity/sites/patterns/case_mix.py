@@ -128,13 +128,14 @@ def compare_site_weights(cells: Cells, work: Work) -> tuple[Agreement, np.ndarra
 
 
 def _site_models(cells: Cells) -> tuple[list[_SiteModel], np.ndarray]:
-    """In coordinates where the pooled covariance S is the identity, and the way back for weights."""
+    """In coordinates where the covariance within classes is the identity, and the way back for weights."""
     by_class = [
         np.outer(each.free_class, pattern)
         for each, pattern in zip(cells.regressions, cells.patterns, strict=True)
     ]
     features = cells.residuals + np.vstack(by_class)
-    whitening = _whitening(features)
+    # A covariance across the classes would hold the shared pattern, count it twice, and so raise f.
+    whitening = _whitening(cells.residuals)
     sites = by_site(features @ whitening, cells.regressions)
     models = [
         _SiteModel(site, each.basis[:, :-1] * np.sqrt(len(site)), each.is_case.astype(float))

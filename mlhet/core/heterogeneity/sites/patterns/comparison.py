@@ -42,7 +42,7 @@ class MeansCompared:
 @dataclass(frozen=True, eq=False)
 class PatternComparison:
     agreement: Agreement
-    """That of `way`, with the highest upper limit and the highest p of all the ways."""
+    """That of `way`, with the highest p of all the ways, and limits that span those it cannot rule out."""
     way: Way
     ways: dict[Way, Agreement]
     means: MeansCompared
@@ -80,10 +80,13 @@ def compare_patterns(cells: Cells, work: Work, *, allow_for_spread: bool = True)
         qs.append(by_weights[1])
     way = _most_alike(ways)
     chosen, high = ways[way], max(each.f.high for each in ways.values())
+    # A way whose interval overlaps the chosen one's may as well be the right one.
+    low = min(each.f.low for each in ways.values() if each.f.high >= chosen.f.low)
+    population = chosen.f_population  # NaN stays NaN
     agreement = replace(
         chosen,
-        f=replace(chosen.f, high=high),
-        f_population=replace(chosen.f_population, high=float(np.maximum(chosen.f_population.high, high))),
+        f=replace(chosen.f, low=low, high=high),
+        f_population=replace(population, low=min(population.low, low), high=max(population.high, high)),
         homogeneity_p=max(each.homogeneity_p for each in ways.values()),
         signal_p=means.agreement.signal_p,
     )
