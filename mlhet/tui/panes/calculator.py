@@ -71,6 +71,10 @@ _MOST_PINS = 3
 _ROWS_FOR_EVERY_SLIDER = 34
 
 
+def _starting_values(command: str) -> Values:
+    return {flag: (text,) for flag, text in _DESKS[command].sliders.items() if text}
+
+
 def _outdated_by(flag: str, command: str) -> list[str]:
     """What would contradict a new value: another form of it, its measured limits, or what a file measures."""
     if flag == "FILE":
@@ -96,10 +100,7 @@ class CalculatorPane(AnalysisPane):
 
     def __init__(self) -> None:
         super().__init__()
-        self._values: dict[str, Values] = {
-            command: {flag: (text,) for flag, text in desk.sliders.items() if text}
-            for command, desk in _DESKS.items()
-        }
+        self._values = {command: _starting_values(command) for command in _DESKS}
         self._along = ""
         self._pins: list[Finished] = []
         self._swept: dict[object, list[list[float]]] = {}
@@ -124,6 +125,8 @@ class CalculatorPane(AnalysisPane):
     def slider_settings(self) -> Sequence[Setting]:
         usual, has_room = _DESKS[self.command_name].sliders, self.app.size.height >= _ROWS_FOR_EVERY_SLIDER
         has_file = bool(self.choices.get("FILE"))
+        if has_file and self.command_name == "het estimate":  # weights take the place of accuracies
+            return []
         others = [
             setting
             for setting in self.settings()
@@ -164,6 +167,8 @@ class CalculatorPane(AnalysisPane):
                 values.pop(flag, None)
             if command != self.command_name:
                 values[setting.flag] = words
+        if setting.flag == "FILE" and not words:  # nothing measures them any more
+            self._values[self.command_name] = _starting_values(self.command_name) | self.choices.own
         super().changed(setting, words, is_step)
 
     # The curve

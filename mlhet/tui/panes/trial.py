@@ -41,6 +41,7 @@ class TrialPane(TableAnalysisPane):
 
     def __init__(self) -> None:
         super().__init__()
+        self.task_strip.asides = ["F7: next"]
         self._with_a_rule: Values = {}
         """The settings of the tasks that take a rule, which outlast their tables."""
         self._saved_rule_of: Finished | None = None

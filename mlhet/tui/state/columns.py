@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from math import ceil
+from typing import cast
 
 import numpy as np
 
@@ -128,8 +129,9 @@ def with_other_columns(block: Block, rows: Table) -> Block:
     """A list of subjects by their rows in the file, with the rest of what the file says of them."""
     if not (isinstance(block, report.Table) and "Row" in block.columns):
         return block
-    numbers, known = [row[block.columns.index("Row")] for row in block.rows], rows.origin.rows
-    places = np.array([bisect_left(known, number) for number in numbers], int)  # type: ignore[arg-type]
+    numbers = [cast(int, row[block.columns.index("Row")]) for row in block.rows]
+    known = rows.origin.rows
+    places = np.array([bisect_left(known, number) for number in numbers], np.intp)
     if places.max() >= rows.n_rows or [known[place] for place in places] != numbers:
         return block
     names = [name for name in rows.names if name not in block.columns][:_MOST_OTHER_COLUMNS]
