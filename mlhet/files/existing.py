@@ -22,8 +22,18 @@ _RESULT_COLUMNS = (
     {"accuracy_recentred", "accuracy_frozen"},
     {"p_value", "p_adjusted", "name"},
     {"measure", "published_mean"},
+    {"replicate", "correlation", "discriminative"},
+    {"replicate", "d_single", "d_cross"},
+    {"replicate", "tdr", "mcc"},
+    {"replicate", "x3_nbi"},
+    {"name", "selected", "score"},
+    {"accuracy", "expected", "f_subtypes"},
+    {"n_observed_expected", "n_slope"},
 )
 """What tells the CSV results that have no estimate, whose three columns tell all the others."""
+
+_VARYING = re.compile(rb'(?<=^subject,site,label,score),.*|(?<=,)"?(?:weight|d) .*')
+"""The end of a header that depends on the data: held-out scores' covariates, or a column for each site."""
 
 
 def start_of(path: Path) -> bytes:
@@ -46,6 +56,11 @@ def is_result_table(columns: list[str]) -> bool:
     names = set(columns)
     has_estimate = any({f"{name}_low", f"{name}_high"} <= names for name in names)
     return has_estimate or any(telling <= names for telling in _RESULT_COLUMNS)
+
+
+def has_same_header(old: bytes, new: bytes) -> bool:
+    first, second = (_VARYING.sub(b"", text.partition(b"\n")[0].strip()) for text in (old, new))
+    return first == second
 
 
 def columns_of(start: bytes) -> list[str]:

@@ -7,11 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mlhet.core.errors import InputError, listing
-from mlhet.files.existing import columns_of, is_never_a_result, is_result_table, start_of
+from mlhet.files.existing import columns_of, has_same_header, is_never_a_result, is_result_table, start_of
 
 _MOST_LINKS = 40
-
-_HELD_OUT_SCORES = b"subject,site,label,score"
 
 
 def write_whole(path: str | Path, content: str | bytes) -> None:
@@ -64,10 +62,9 @@ def _check_no_data_is_lost(path: Path, data: bytes) -> None:
     """Only now are the new columns known, and a table that has just these is an earlier result."""
     start = start_of(path)
     columns = columns_of(start)
-    # Held-out scores end with the covariates, which may change from run to run.
-    old, new = (text.partition(b"\n")[0].strip() for text in (start, data))
-    is_rewritten = old == new or all(header.startswith(_HELD_OUT_SCORES) for header in (old, new))
-    if is_never_a_result(start) or (columns and not is_rewritten and not is_result_table(columns)):
+    if is_never_a_result(start) or (
+        columns and not has_same_header(start, data) and not is_result_table(columns)
+    ):
         holds = f"a table ({listing(columns, 4)})" if columns else "data"
         raise InputError(
             f"Cannot write {path}: it holds {holds}, which would be lost. Choose another name, or delete it."

@@ -122,3 +122,9 @@ def test_an_earlier_result_is_written_over(mlhet, samples, format):
     for command in commands:
         status, _, err = mlhet(*command, "--format", format, "--output", "result")
         assert status == 0, err
+
+
+def test_saved_weights_replace_those_of_other_sites(tmp_path):
+    write_whole(path := tmp_path / "weights.csv", "feature,weight A,weight B\nx,1,2\n")
+    write_whole(path, new := "feature,weight B,weight C,weight D\nx,1,2,3\n")
+    assert path.read_text() == new

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator
-from math import prod
 from typing import IO, Any
 
 import numpy as np
@@ -69,12 +68,15 @@ class _RValue:
         names = self.words("names") or [""] * len(self.node.value)
         return [(n or "", _RValue(v, self.encoding)) for n, v in zip(names, self.node.value, strict=True)]
 
+    def names_along(self, axis: int) -> "_RValue | None":
+        """A matrix's names of rows, or of columns."""
+        return self.attributes["dimnames"].members()[axis][1] if "dimnames" in self.attributes else None
+
     @property
     def shape(self) -> tuple[int, ...]:
-        if "dim" in self.attributes:
-            return (*map(int, self.attributes["dim"].numbers()), 1)[
-                : max(2, len(self.attributes["dim"].node.value))
-            ]
+        """A vector is one column."""
+        if "dim" in self.attributes and len(sizes := self.attributes["dim"].numbers()) > 1:
+            return tuple(map(int, sizes))
         if "data.frame" in self.classes:
             return self.members()[0][1].shape[0], len(self.node.value)
         return len(self.node.value), 1
@@ -109,7 +111,7 @@ def _compact_forms(source: str) -> dict[bytes, Any]:
 def _data_in(value: _RValue, name: str) -> Iterator[tuple[str, _RValue]]:
     """The data frames, matrices and vectors. Those in a plain list are named `list.member`."""
     if "data.frame" in value.classes or value.kind in _VECTORS:
-        if len(value.node.value) and (prod(value.shape) > 1 or "data.frame" in value.classes):
+        if len(value.node.value) >= (2 if value.kind in _VECTORS else 1):  # a single value is no column
             yield name, value
     elif not value.classes:
         for position, (own, member) in enumerate(value.members(), 1):
@@ -133,20 +135,12 @@ def _chosen(source: str, found: dict[str, _RValue], sheet: str | None) -> list[s
 
 def _table_columns(value: _RValue, name: str, is_alone: bool) -> Iterator[StoredColumn]:
     """An object that is the whole table gives its row names too, and its columns keep their own names."""
-    if is_alone:
-        by_dimension = (
-            [each for _, each in value.attributes["dimnames"].members()]
-            if "dimnames" in value.attributes
-            else []
-        )
-        own = value.attributes.get("row.names" if "data.frame" in value.classes else "names")
-        row_names = by_dimension[0] if by_dimension else own
-        if row_names and row_names.kind is RObjectType.STR:
-            yield StoredColumn("", np.array(row_names.texts(), dtype=object))
-            name = name or "value"
-    yield from _columns(
-        value, "" if (is_alone and value.shape[1] > 1) or "data.frame" in value.classes else name
-    )
+    is_frame = "data.frame" in value.classes
+    row_names = value.names_along(0) or value.attributes.get("row.names" if is_frame else "names")
+    if is_alone and row_names and row_names.kind is RObjectType.STR:
+        yield StoredColumn("", np.array(row_names.texts(), dtype=object))
+        name = name or "value"
+    yield from _columns(value, "" if is_frame or (is_alone and value.shape[1] > 1) else name)
 
 
 def _columns(value: _RValue, name: str) -> Iterator[StoredColumn]:
@@ -159,9 +153,7 @@ def _columns(value: _RValue, name: str) -> Iterator[StoredColumn]:
     elif value.shape[1] == 1:
         yield _vector(value, name)
     else:
-        titles = (
-            value.attributes["dimnames"].members()[1][1].texts() if "dimnames" in value.attributes else []
-        )
+        titles = names.texts() if (names := value.names_along(1)) else []
         for j, cells in enumerate(_vector(value, name).values.reshape(value.shape[1], -1)):
             own = titles[j] if titles else str(j + 1) * bool(name)
             yield StoredColumn("_".join(filter(None, [name, own])), cells)
@@ -185,15 +177,16 @@ def _vector(value: _RValue, name: str) -> StoredColumn:
         unit = "days" if "Date" in classes else (value.words("units") or ["secs"])[0]
         spans = np.round(numbers * _SECONDS[unit] * 1000).astype("m8[ms]")
         return StoredColumn(name, spans if "difftime" in classes else np.datetime64(0, "ms") + spans)
-    # The attributes of the haven package, which imports Stata and SPSS files.
-    coded = attributes.get("labels")
-    labels = (
-        dict(zip(coded.numbers(), coded.words("names"), strict=False))
-        if coded and coded.kind is not RObjectType.STR
-        else None
-    )
+    return _with_labels(StoredColumn(name, numbers), attributes)
+
+
+def _with_labels(column: StoredColumn, attributes: dict[str, _RValue]) -> StoredColumn:
+    """The attributes are those of the haven package, which imports Stata and SPSS files."""
+    if (coded := attributes.get("labels")) and coded.kind is not RObjectType.STR:
+        column = column._replace(labels=dict(zip(coded.numbers(), coded.words("names"), strict=False)))
     declared = (
         [(code, code) for code in attributes["na_values"].numbers()] if "na_values" in attributes else []
     )
-    declared += [tuple(attributes["na_range"].numbers())] if "na_range" in attributes else []
-    return StoredColumn(name, numbers, labels).without(declared)
+    if "na_range" in attributes:
+        declared.append(tuple(attributes["na_range"].numbers()))
+    return column.without(declared)
