@@ -44,7 +44,9 @@ def test_the_sites_own_differences_are_pooled():
         (pooled.auc, [pair.auc_difference for pair in alone]),
         (pooled.brier, [pair.brier.difference for pair in alone]),
     ):
-        expected = random_effects([part.value for part in parts], [part.se**2 for part in parts])
+        expected = random_effects(
+            [part.value for part in parts], [np.mean([part.se**2 for part in parts])] * 6
+        )
         assert (ours.mean.low, ours.prediction.high) == approx((expected.mean.low, expected.prediction.high))
     report = report_of(result)
     assert report.verdict.startswith("Pooled over 6 groups, true has a higher AUC than noisy, by 0.0")

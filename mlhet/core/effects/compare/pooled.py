@@ -33,8 +33,10 @@ def pool_pairs(pairs: Iterable[Pair]) -> tuple[PooledPair, ...]:
     for pair in pairs:
         if pair.group is not None:
             tests[pair.first, pair.second].append(pair)
-    aucs = _pool_each([[pair.auc_difference for pair in among] for among in tests.values()])
-    briers = _pool_each([[pair.brier.difference for pair in among if pair.brier] for among in tests.values()])
+    aucs = _pool_each([[(pair.auc_difference, pair.n) for pair in among] for among in tests.values()])
+    briers = _pool_each(
+        [[(pair.brier.difference, pair.n) for pair in among if pair.brier] for among in tests.values()]
+    )
     return tuple(
         PooledPair(*names, auc, brier) for names, auc, brier in zip(tests, aucs, briers, strict=True)
     )
@@ -44,7 +46,7 @@ def is_poolable(difference: Estimate) -> bool:
     return difference.low < difference.high
 
 
-def _pool_each(differences: Sequence[Sequence[Estimate]]) -> list[PooledDifference | None]:
+def _pool_each(differences: Sequence[Sequence[tuple[Estimate, int]]]) -> list[PooledDifference | None]:
     pooled = list(map(_pool, differences))
     adjusted = holm([each.p_value if each else nan for each in pooled]).tolist()
     return [
@@ -55,6 +57,14 @@ def _pool_each(differences: Sequence[Sequence[Estimate]]) -> list[PooledDifferen
     ]
 
 
-def _pool(differences: Sequence[Estimate]) -> RandomEffects | None:
-    usable = [(each.value, (each.se or nan) ** 2) for each in differences if is_poolable(each)]
-    return random_effects(*zip(*usable, strict=True)) if len(usable) > 1 else None
+def _pool(differences: Sequence[tuple[Estimate, int]]) -> RandomEffects | None:
+    """From each group's difference and rows. The groups share one variance for a row.
+
+    Where two models differ little, their difference also varies little. Weighted by its own variance, such a
+    group would pull the pooled difference toward 0.
+    """
+    usable = [(each, n) for each, n in differences if is_poolable(each)]
+    if len(usable) < 2:
+        return None
+    of_a_row = sum((each.se or nan) ** 2 * n * n for each, n in usable) / sum(n for _, n in usable)
+    return random_effects([each.value for each, _ in usable], [of_a_row / n for _, n in usable])
