@@ -54,6 +54,7 @@ def _key(work: str, folder: str, files: list[str], first: bytes, ready: bytes, k
             waits.append(time.perf_counter() - start)
             assert answer
             sizes.append(len(answer + terminal.until_quiet(0.07)))
+        terminal.until_quiet()  # a busy machine may still owe the last key its frame
         seconds = (sum(process.cpu_times()[:2]) - before) / len(keys)
         note = (
             f"CPU time. On screen after {1000 * statistics.median(waits):.0f} ms; "

@@ -9,8 +9,6 @@ from typing import Any
 
 from platformdirs import user_config_path
 
-from mlhet.files.write import write_whole
-
 _MOST_RECENT = 6
 
 
@@ -48,6 +46,8 @@ class Preferences:
             return cls()
 
     def save(self) -> None:
+        from mlhet.files.write import write_whole  # which the first screen need not wait for
+
         with suppress(OSError, ValueError):
             _path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             _path().unlink(missing_ok=True)  # or it would be taken for a user's data, which is never replaced
