@@ -118,8 +118,8 @@ def _sides(levels: Levels, positive: object, negative: object, option: str) -> t
 
 def _plainly_ordered(positive: str, negative: str) -> bool:
     """Not so for 1 and 2: the cases are 1 in PRoNTo and 2 in PLINK."""
-    if positive == "1":
-        return negative in ("0", "-1")
+    if re.fullmatch(r"((label|class)_?)?1", positive):
+        return negative in (positive.replace("1", "0"), "-1")
     positive, negative = (key[:-1] if key in _PLURALS else key for key in (positive, negative))
     if re.fullmatch(rf"(non?|not)[ _-]?{re.escape(positive)}", negative):
         return positive in _POSITIVE_WORDS

@@ -13,7 +13,9 @@ _USUAL = re.compile(r"-9+(\.9+)?|99+(\.9+)?|-?(9{2,}[78]|8{3,}|7{3,})|-88|-77")
 _OCCASIONAL = re.compile(r"9|9[78]|88|77|-[178]|-9[78]")
 _FEWEST_OCCASIONAL = 3
 _TAIL = 15
-_SURPRISING = 7  # chance leaves such a gap about once in e⁷ = 1,100 columns
+# Chance leaves such gaps about once in e⁷ = 1,100 columns, and once in e⁵ = 150.
+_SURPRISING, _SUSPICIOUS = 7, 5
+_COMMON = 0.2
 
 
 class Codes(NamedTuple):
@@ -22,14 +24,15 @@ class Codes(NamedTuple):
 
 
 def may_hold_codes(values: np.ndarray) -> bool:
-    """A quick test: a code is always the lowest or the highest value."""
-    return len(values) > 0 and (_is_code(np.fmin.reduce(values)) or _is_code(np.fmax.reduce(values)))
+    """A quick test: a code is always the lowest or the highest finite value."""
+    ends = (np.fmin.reduce(values), np.fmax.reduce(values)) if len(values) else ()
+    return any(np.isinf(value) or _is_code(value) for value in ends)
 
 
 def find_codes(values: np.ndarray, counts: np.ndarray) -> Codes:
     """The codes among a column's different values, which are in order and occur `counts` times."""
-    low = len(list(takewhile(lambda value: value < 0 and _is_code(value), values)))
     high = len(values) - len(list(takewhile(lambda value: value > 0 and _is_code(value), values[::-1])))
+    low = len(list(takewhile(lambda value: _is_code(value) and not 0 < value < 99, values[:high])))
     is_real = np.zeros(len(values), dtype=bool)
     is_real[low:high] = True
     found: dict[str, list[float]] = {"missing": [], "doubtful": [], "real": []}
@@ -45,7 +48,7 @@ def codes_beyond(values: np.ndarray, low: float, high: float) -> Codes:
     """The codes among new rows, judged by the range of the real values and never by the other rows."""
     missing, doubtful = [], []
     for code in np.unique(values[(values < low) | (values > high)]).tolist():
-        if _USUAL.fullmatch(spell(code)):
+        if _is_usual(code):
             is_apart = max(low - code, code - high) >= (high - low) / 2
             if _dwarfs(code, low, high) or (is_apart and code < 0):
                 missing.append(code)
@@ -54,8 +57,17 @@ def codes_beyond(values: np.ndarray, low: float, high: float) -> Codes:
     return Codes(tuple(missing), tuple(doubtful))
 
 
+def written(value: float) -> str:
+    """A float32 999.9 has become 999.90002 on its way here."""
+    return spell(np.float32(value) if abs(value) < 1e5 and float(np.float32(value)) == value else value)
+
+
+def _is_usual(value: float) -> bool:
+    return bool(_USUAL.fullmatch(written(value)))
+
+
 def _is_code(value: float) -> bool:
-    return bool(_USUAL.fullmatch(text := spell(value)) or _OCCASIONAL.fullmatch(text))
+    return _is_usual(value) or bool(_OCCASIONAL.fullmatch(spell(value)))
 
 
 def _dwarfs(code: float, low: float, high: float) -> bool:
@@ -63,27 +75,53 @@ def _dwarfs(code: float, low: float, high: float) -> bool:
     return low >= code / 9 if code < 0 else max(-low, high) <= code / 9
 
 
-@np.errstate(over="ignore", invalid="ignore")
 def _judged(code: float, count: int, others: np.ndarray, counts: np.ndarray) -> str:
-    is_usual = bool(_USUAL.fullmatch(spell(code)))
+    is_usual = _is_usual(code)
     if len(others) == 0:
         return "missing" if is_usual and not 0 < code < 100 else "real"
-    if is_usual and _dwarfs(code, others[0], others[-1]):
+    dwarfs = _dwarfs(code, others[0], others[-1])
+    if len(others) == 1:
+        return "missing" if is_usual and dwarfs else "real"
+    # So many rows at 99 may be a classifier's certainty in per cent, and so many at 9 the highest dose.
+    is_common = 0 < code < 100 and count > _COMMON * (count + counts.sum())
+    if is_usual:
+        verdict = _by_gap(code, count, others, counts)
+        if dwarfs and verdict != "missing":
+            # A change score that runs from −1 to 40 may well reach −9.
+            verdict = "doubtful" if others[0] < 0 < -code < others[-1] else "missing"
+        return "doubtful" if verdict == "missing" and is_common else verdict
+    if (is_common and code < 4 * others[-1]) or (count < _FEWEST_OCCASIONAL and not (dwarfs and code > 0)):
+        return "real"
+    return "real" if _by_gap(code, count, others, counts) == "real" else "doubtful"
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _by_gap(code: float, count: int, others: np.ndarray, counts: np.ndarray) -> str:
+    """Whether the column's own tail could have reached the code."""
+    is_within_scale = 0 < code < others[0] < 9 * code  # as 99 is below heights in cm, but not below years
+    if is_below := code < others[0]:
+        code, others, counts = -code, -others[::-1], counts[::-1]
+    rows_from_top = np.cumsum(counts[::-1])
+    median = others[-1 - rows_from_top.searchsorted(counts.sum() / 2)]
+    gap, reach = code - others[-1], others[-1] - median
+
+    def surprise(depth: int) -> float:
+        """The gap over the mean excess of the last values, which says how far the next should lie."""
+        tail = others[-depth:]
+        if not gap > 2 * np.diff(tail).max():
+            return 0
+        # On the log scale, which allows for the long tails of laboratory values: Hill's (1975) estimator.
+        scaled = np.log([*tail, code]) if tail[0] > 0 and not is_below else np.append(tail, code)
+        return (scaled[-1] - scaled[-2]) / np.average(
+            scaled[1:-1] - scaled[0], weights=counts[1 - len(tail) :]
+        )
+
+    of_all = count * surprise(_TAIL)
+    if gap < reach:
+        is_heap = of_all >= _SURPRISING and gap >= reach * max(0.2, 0.5 / count)
+        return "doubtful" if is_heap and not is_within_scale else "real"
+    # In a short column, or one with many ties, 15 different values reach far beyond the tail.
+    of_one = surprise(max(4, 1 + rows_from_top.searchsorted(min(_TAIL, counts.sum() / 2))))
+    if max(of_all, of_one) >= _SURPRISING and not is_within_scale:
         return "missing"
-    if len(others) < 2 or (not is_usual and count < _FEWEST_OCCASIONAL):
-        return "real"
-    # Mirrored if need be, so that the code lies above the others.
-    median = np.sign(code) * others[np.cumsum(counts).searchsorted(counts.sum() / 2)]
-    tail = others[-_TAIL:] if code > 0 else -others[:_TAIL][::-1]
-    gap = abs(code) - tail[-1]
-    if not gap > 2 * np.diff(tail).max() or gap < (tail[-1] - median) / 5:
-        return "real"
-    # The tail's mean excess says how far its next value should lie. On the log scale, which allows for
-    # the long tails of laboratory values, that is Hill's (1975) estimator.
-    scaled = np.append(tail, abs(code))
-    scaled = np.log(scaled) if code > 0 and tail[0] > 0 else scaled
-    if count * (scaled[-1] - scaled[-2]) < _SURPRISING * np.mean(scaled[1:-1] - scaled[0]):
-        return "real"
-    if is_usual and gap >= tail[-1] - median:
-        return "missing"
-    return "doubtful" if count * gap >= (tail[-1] - median) / 2 else "real"
+    return "doubtful" if max(of_all, of_one) >= _SUSPICIOUS else "real"

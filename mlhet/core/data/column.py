@@ -1,5 +1,6 @@
 """One column of a table, which is taken as numbers, as names or as ids, whichever its role needs."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,12 +10,14 @@ import numpy as np
 
 from mlhet.core.data import arrow, cells
 from mlhet.core.data.arrow import Text
-from mlhet.core.data.codes import Codes, codes_beyond, find_codes, may_hold_codes
+from mlhet.core.data.codes import Codes, codes_beyond, find_codes, may_hold_codes, written
 from mlhet.core.data.names import Levels, name_of, natural_order, slip_among, usual_spellings
 from mlhet.core.data.origin import Origin
 from mlhet.core.data.parsing import DecimalMark, Parsed, parse
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Account
+
+_PLUS = re.compile(r"\(?[1-4]?\+[-+/]*\)?")  # beside +, ++ or 2+, a dash is a negative result
 
 
 @dataclass(eq=False)
@@ -102,7 +105,7 @@ class Column:
             return values
         found = self.codes if span is None else codes_beyond(values, *span)
         if doubtful := [code for code in found.doubtful if code not in codes]:
-            code = cells.spell(doubtful[0])
+            code = written(doubtful[0])
             raise self._error(
                 values == doubtful[0],
                 "lies apart from the other values, and may be a code for a missing one. If it is, give "
@@ -110,7 +113,7 @@ class Column:
                 "--na",
             )
         missing = [code for code in dict.fromkeys([*found.missing, *codes]) if (values == code).any()]
-        self._tell_missing(map(cells.spell, missing))
+        self._tell_missing(map(written, missing))
         return np.where(np.isin(values, missing), np.nan, values) if missing else values
 
     @cached_property
@@ -176,10 +179,10 @@ class Column:
         else:
             codes, text = arrow.distinct(self.cells)
             words = text.to_pylist()
-        written = list(map(name_of, words))
-        absent = (self._no_names(written) - known) | {"", *map(name_of, self.na)}
+        names = list(map(name_of, words))
+        absent = (self._no_names(names) - known) | {"", *map(name_of, self.na)}
         counts: Counter[str] = Counter()
-        for name, count in zip(written, _counts(codes, len(words)), strict=True):
+        for name, count in zip(names, _counts(codes, len(words)), strict=True):
             if name not in absent:
                 counts[name] += count
         coded = [name for name in self._codes_among(counts + Counter(known)) if name not in known]
@@ -188,16 +191,16 @@ class Column:
         shown = {name: labels.get(name) or merged.get(name, name) for name in counts if name not in coded}
         in_order = {shown[name]: name for name in sorted(shown, key=natural_order) if name not in merged}
         position = {name: i for i, name in enumerate(in_order)}
-        recode = [position[shown[name]] if name in shown else -1 for name in written]
+        recode = [position[shown[name]] if name in shown else -1 for name in names]
         smallest = np.min_scalar_type(-len(position) - 1)
         is_in_order = recode == list(range(len(words)))
         codes = codes.astype(smallest, copy=False) if is_in_order else np.array(recode, smallest)[codes]
         return Levels(self.name, codes, tuple(in_order), tuple(in_order.values())), merged, coded
 
-    def _no_names(self, written: Sequence[str]) -> frozenset[str]:
+    def _no_names(self, names: Sequence[str]) -> frozenset[str]:
         if not self.guesses_missing:
             return frozenset()
-        return cells.MISSING if "+" in written else cells.MISSING | cells.DASHES
+        return cells.MISSING if any(map(_PLUS.fullmatch, names)) else cells.MISSING | cells.DASHES
 
     def _codes_among(self, counts: Mapping[str, int]) -> list[str]:
         """Among words, a code has no neighbours, and is judged as if alone."""

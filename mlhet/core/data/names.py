@@ -35,11 +35,12 @@ def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """For each name that is only another capitalisation of a commoner one, that name."""
     alike = defaultdict(list)
     for name in sorted(counts, key=lambda name: (-counts[name], name.swapcase())):
-        if _case_means_nothing(name):
-            alike[name.casefold()].append(name)
+        alike[name.casefold()].append(name)
     if len(counts) == 2 and all(len(name) == 1 for name in counts):
         return {}  # A and a, and nothing else: two alleles
-    return {other: usual for usual, *others in alike.values() for other in others}
+    # Beside the haplotype cDE, the capitals of Cde and cde mean something too.
+    groups = (group for group in alike.values() if group[1:] and all(map(_case_means_nothing, group)))
+    return {other: usual for usual, *others in groups for other in others}
 
 
 def slip_among(levels: "Levels") -> str | None:

@@ -10,7 +10,13 @@ from mlhet.core.data.cells import FEW_LEVELS
 from mlhet.core.data.column import Column
 from mlhet.core.data.column_names import SUBJECT, words
 from mlhet.core.data.table import ROW_NAMES, Table
-from mlhet.core.effects.predictions import PREDICTED, is_at_least_even, is_cut_of, probability_columns
+from mlhet.core.effects.predictions import (
+    PREDICTED,
+    is_confidence_in,
+    is_cut_of,
+    probability_columns,
+    sum_to_one,
+)
 from mlhet.core.errors import InputError, listing
 
 # Each pattern is matched to a name in lower case, with "_" between its words.
@@ -102,11 +108,13 @@ class ScoreGuesser:
 
     def check_is_no_prediction(self, label: str, scores: Sequence[str]) -> None:
         """A guessed label that the score itself decides is no truth, if another column could be one."""
-        if self.table.named(_TRUTH, [label]) or not (rivals := self._rivals(label, self._measured)):
+        others = (name for name in self._measured if name not in scores)
+        if self.table.named(_TRUTH, [label]) or not (rivals := self._rivals(label, list(others))):
             return
+        two_classes = self.table[label] if _has_few_values(self.table[label]) else None
         for score in scores:
-            values = self.table[score].values
-            if is_at_least_even(values, score) or is_cut_of(self.table[label], values):
+            values = self.table[score].numbers()
+            if is_confidence_in(two_classes, values, score) or is_cut_of(self.table[label], values):
                 raise InputError(
                     self.table.placed(
                         f'"{label}" may be the prediction that goes with "{score}", and not the truth. '
@@ -135,7 +143,7 @@ class ScoreGuesser:
         if positive and (own := probability_columns(table, graded, table[label]).get(positive)):
             return [own]
         likely = [name for name in table.named(_LIKELY_SCORE, graded) if not _is_whole(table[name])]
-        if likely and not self._sum_to_one(likely):
+        if likely and not (len(likely) == 2 and sum_to_one(table, likely)):
             return likely
         others = [name for name in self.free if name != label]
         if len(graded) == 1 and (len(others) == 1 or not table.named(_COVARIATE, graded)):
@@ -152,16 +160,13 @@ class ScoreGuesser:
 
     def possible_subjects(self) -> list[str]:
         """Columns named like a subject's or a row's id. Beside a plainer one, "id" is something else."""
-        ids = [
-            name
-            for name in self.table.named(SUBJECT, self.free)
-            if not all(map(_RESAMPLE.fullmatch, self.table[name].texts(slice(_FIRST_ROWS))))
-            and not _is_probability(self.table[name])
+        ids = [name for name in self.table.named(SUBJECT, self.free) if not _is_probability(self.table[name])]
+        if explicit := [name for name in ids if words(name) != "id"]:
+            return explicit
+        rows = [name for name in self.table.named(_ROW_NUMBER, self.free) if name != ROW_NAMES]
+        return rows + [
+            n for n in ids if not all(map(_RESAMPLE.fullmatch, self.table[n].texts(slice(_FIRST_ROWS))))
         ]
-        explicit = [name for name in ids if words(name) != "id"]
-        return (
-            explicit or [name for name in self.table.named(_ROW_NUMBER, self.free) if name != ROW_NAMES] + ids
-        )
 
     def repeated_subject(self, among: Sequence[str], is_positive: np.ndarray) -> str | None:
         """The column whose repeats are one subject's rows. A fold or a repeat has both classes in each."""
@@ -192,7 +197,8 @@ class ScoreGuesser:
             for name in among
             if name not in unlikely
             and not _has_few_values(table[name], 1)
-            and _has_few_values(table[name], FEW_LEVELS if table.named(_LIKELY_LABEL, [name]) else 2)
+            # A third value may be "unknown".
+            and _has_few_values(table[name], FEW_LEVELS if table.named(_LIKELY_LABEL, [name]) else 3)
             and not _split_alike(table[label], table[name])
         ]
 
@@ -212,10 +218,3 @@ class ScoreGuesser:
         steps = np.diff(values)
         is_first = name == self.table.names[0]
         return bool(np.all(steps == 1) or (is_first and np.all(steps > 0) and np.all(values % 1 == 0)))
-
-    def _sum_to_one(self, names: list[str]) -> bool:
-        """Whether two columns are the probabilities of the two classes."""
-        if len(names) != 2:
-            return False
-        first, second = (self.table[name].values for name in names)
-        return not np.any(abs(first - (1 - second)) > 0.011)

@@ -46,10 +46,8 @@ def load_scores(table: Table, columns: ScoreColumns = ScoreColumns()) -> ScoreSa
     )
     values = dict(sample.scores)
     for name in scores:
-        if found := as_probability(table, name, values[name], label, classes, not named_scores):
-            values[name], predicted = found
-            said = f"{name}, the confidence in {predicted}, turned into the probability of {classes.positive}"
-            account += Account(understood=(said,))
+        values[name], said = as_probability(table, name, values[name], label, classes, not named_scores)
+        account += said
     sites = [name for name in table.named(_SITE, guess.free) if name not in (label, *scores, id)]
     return replace(
         sample,

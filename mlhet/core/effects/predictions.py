@@ -1,7 +1,7 @@
 """What tools write beside the truth: a predicted label, the confidence in it, each class's probability."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -12,27 +12,45 @@ from mlhet.core.data.column import Column
 from mlhet.core.data.column_names import words
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
+from mlhet.core.result import Account
 
-PREDICTED = r".*(pred|(^|_|y)hat($|_)|estimated|fitted|guess|assigned).*"
+PREDICTED = r".*(pred(ict|label|class|s?(_|\d|$))|(^|_|y)hat($|_)|estimated|fitted|guess|assigned).*"
 _MAY_BE_PREDICTED = rf"{PREDICTED}|labels?"
-_MAY_BE_CONFIDENCE = r".*(conf|score|prob|pred|certain).*|p"
+_MAY_BE_CALLED = r"(.*_)?(class|output|call|decision|result|response|answer|verdict)"
+"""Names that a prediction may have, but a covariate too."""
+_CONFIDENCE = r".*(conf|prob|certain|softmax|posterior).*"
+_MAY_BE_CONFIDENCE = rf"{_CONFIDENCE}|.*(score|pred).*|p"
 
 
-def is_at_least_even(values: np.ndarray, name: str, n_classes: int = 2) -> bool:
-    """As the greatest of the classes' probabilities is."""
+def is_confidence_in(predicted: Column | None, values: np.ndarray, name: str) -> bool:
+    """Whether the values may each be the probability of the class that was predicted for their row."""
     if not re.fullmatch(_MAY_BE_CONFIDENCE, words(name)):
         return False
-    whole = _certainty(values, name)
-    return bool(np.fmin.reduce(values) >= whole / n_classes and np.fmax.reduce(values) <= whole)
+    whole, n_classes = _certainty(values, name), predicted.count_distinct(FEW_LEVELS) if predicted else 2
+    if not np.fmax.reduce(values) <= whole:
+        return False
+    if np.fmin.reduce(values) >= whole / max(n_classes, 2):
+        return True
+    # With a threshold of 0.35, one class's confidence is at least 0.35, and the other's at least 0.65.
+    sides = _sides(predicted, values) if predicted and n_classes == 2 else []
+    return sum(side.min() for side in sides) >= 0.999 * whole and min(map(np.median, sides)) >= whole / 2
 
 
 def is_cut_of(label: Column, scores: np.ndarray) -> bool:
     """Whether one threshold on the scores gives the label. Rounding may put both classes at it."""
-    codes = label.levels_as_written.codes
-    sides = [scores[(codes == side) & ~np.isnan(scores)] for side in (0, 1)]
-    if not all(map(len, sides)):
-        return False
-    return bool(sides[0].max() <= sides[1].min() or sides[1].max() <= sides[0].min())
+    sides = _sides(label, scores)
+    return bool(sides and (sides[0].max() <= sides[1].min() or sides[1].max() <= sides[0].min()))
+
+
+def _sides(label: Column, scores: np.ndarray) -> list[np.ndarray]:
+    """The scores of the label's two classes; nothing if either has none."""
+    sides = [scores[(label.levels_as_written.codes == side) & ~np.isnan(scores)] for side in (0, 1)]
+    return sides if all(map(len, sides)) else []
+
+
+def sum_to_one(table: Table, names: Collection[str]) -> bool:
+    """As the probabilities of all the classes do, if rounded to two decimals."""
+    return not np.any(abs(sum(table[name].numbers() for name in names) - 1) > 0.0055 * len(names))
 
 
 def probability_columns(table: Table, among: Sequence[str], label: Column) -> dict[str, str]:
@@ -44,57 +62,55 @@ def probability_columns(table: Table, among: Sequence[str], label: Column) -> di
         if len(names := [name for name in among if re.fullmatch(pattern, name.casefold())]) != 1:
             return {}
         found[level] = names[0]
-    total = sum(table[name].values for name in found.values())
-    return {} if np.any(abs(total - 1) > 0.011 * len(found)) else found
+    return found if sum_to_one(table, found.values()) else {}
 
 
 def predicted_labels(table: Table, besides: Sequence[str]) -> list[str]:
-    names = table.named(_MAY_BE_PREDICTED, [name for name in table.names if name not in besides])
+    names = table.named(f"{_MAY_BE_PREDICTED}|{_MAY_BE_CALLED}", [n for n in table.names if n not in besides])
     return [name for name in names if table[name].count_distinct(FEW_LEVELS) <= FEW_LEVELS]
 
 
 def as_probability(
     table: Table, score: str, values: np.ndarray, label: str, classes: Classes, is_guessed: bool
-) -> tuple[np.ndarray, str] | None:
-    """A confidence in a predicted label as the positive class's probability, and that label's column.
-
-    None for any other score.
-    """
-    is_of_one_class = any(words(score).endswith(f"_{words(name)}") for name in (classes.positive, "pos"))
-    if is_of_one_class or not is_at_least_even(values, score, FEW_LEVELS):
-        return None
-    counts = {
-        name: table[name].count_distinct(FEW_LEVELS) for name in predicted_labels(table, [label, score])
-    }
-    names = [name for name, n in counts.items() if n <= 2 or _names_the_class(table[name], classes.positive)]
-    if not is_at_least_even(values, score, max([2, *(counts[name] for name in names)])):
-        return None
-    shared = [len({*words(name).split("_")} & {*words(score).split("_")}) for name in names]
-    names = [name for name, count in zip(names, shared, strict=True) if count == max(shared)]
-    if len(names) == 1 and (calls := _calls(table[names[0]], table[label], classes)) is not None:
-        says_so = "conf" in words(score)
-        if not (calls == 0).any() or (not says_so and _rises_with(calls, values)):
-            return None
+) -> tuple[np.ndarray, Account]:
+    """A confidence in a predicted label as the positive class's probability. Any other score as it is."""
+    if any(words(score).endswith(f"_{words(name)}") for name in (classes.positive, "pos")):
+        return values, Account()
+    possible = [n for n in predicted_labels(table, [label, score]) if _may_call(table[n], classes.positive)]
+    possible = [name for name in possible if is_confidence_in(table[name], values, score)]
+    plain = table.named(_MAY_BE_PREDICTED, possible)
+    shared = [len({*words(name).split("_")} & {*words(score).split("_")}) for name in plain]
+    plain = [name for name, count in zip(plain, shared, strict=True) if count == max(shared)]
+    says_so = "conf" in words(score)
+    if not says_so and any(is_cut_of(table[name], values) for name in plain or possible):
+        return values, Account()  # the positive class's own probability, cut somewhere above 0.5
+    if len(plain) == 1 and (calls := _calls(table[plain[0]], table[label], classes)) is not None:
+        if not (calls == 0).any():
+            return values, Account()
         flipped = np.round(_certainty(values, score) - values, 15)
-        return np.select([calls == 1, calls == 0], [values, flipped], np.nan), names[0]
-    if is_guessed and (names or "confidence" in words(score)):
-        raise InputError(
-            table.placed(
-                f'"{listing([score])}" is never low, so it may be the confidence in the predicted '
-                "class, whose AUC means nothing. Save the probability of the positive class; if this is "
-                "it, name it with --score."
-            ),
-            "--score",
-        )
-    return None
+        said = f"{score}, the confidence in {plain[0]}, turned into the probability of {classes.positive}"
+        return np.select([calls == 1, calls == 0], [values, flipped], np.nan), Account(understood=(said,))
+    if not possible and not ("confidence" in words(score) and is_confidence_in(None, values, score)):
+        return values, Account()
+    doubt = (
+        f'"{listing([score])}" is never low, so it may be the confidence in the predicted class, whose AUC '
+        "means nothing."
+    )
+    if is_guessed:
+        advice = "Save the probability of the positive class; if this is it, name it with --score."
+        raise InputError(table.placed(f"{doubt} {advice}"), "--score")
+    return values, Account(cautions=(doubt,))
 
 
-def _names_the_class(predicted: Column, positive: str) -> bool:
-    return predicted.levels_as_written.position(positive) is not None
+def _may_call(column: Column, positive: str) -> bool:
+    """A prediction among more than two classes has a plain name, and the positive class among its values."""
+    levels = column.levels_as_written
+    is_plain = re.fullmatch(_MAY_BE_PREDICTED, words(column.name)) is not None
+    return len(levels.names) <= 2 or (is_plain and levels.position(positive) is not None)
 
 
 def _certainty(values: np.ndarray, name: str) -> float:
-    return 100 if "confidence" in words(name) and np.fmax.reduce(values) > 1 else 1
+    return 100 if re.fullmatch(_CONFIDENCE, words(name)) and np.fmax.reduce(values) > 1 else 1
 
 
 def _calls(predicted: Column, label: Column, classes: Classes) -> np.ndarray | None:
@@ -109,9 +125,3 @@ def _calls(predicted: Column, label: Column, classes: Classes) -> np.ndarray | N
         is_called = called.is_positive if plain.positive == classes.positive else called.is_negative
         return np.where(called.is_labelled, is_called, -1)
     return None
-
-
-def _rises_with(calls: np.ndarray, values: np.ndarray) -> bool:
-    """Then the score is the positive class's own, cut somewhere above 0.5."""
-    called, others = values[calls == 1], values[calls == 0]
-    return len(called) > 0 and bool(np.fmax.reduce(others) <= np.fmin.reduce(called))

@@ -26,16 +26,18 @@ _BY_WORD = {word: statistics for words, statistics in _STATISTICS.items() for wo
 _SENTENCE = re.compile(r".*[:(*=].*|\S+( \S+){2,}")
 
 
-def names_a_statistic(cell: str) -> bool:
-    return cell.rstrip(": ").lower().removeprefix("grand ") in _BY_WORD
+def statistic_named(cell: str) -> str | None:
+    word = cell.rstrip(": ").lower().removeprefix("grand ")
+    return word if word in _BY_WORD else None
 
 
-def statistic_in(row: list[str], body: Body) -> str | None:
+def statistic_in(row: list[str], body: Body, last_rows: list[list[str]]) -> str | None:
     """The word, such as "mean", by which a row claims to be a summary. An arm called so is no claim."""
     position, first = next((i, cell) for i, cell in enumerate(row) if cell)
-    word = first.rstrip(": ").lower().removeprefix("grand ")
-    is_level = position < len(body.values) and body.values[position][first] > 1
-    return word if word in _BY_WORD and not is_level else None
+    above = body.values[position][first] if position < len(body.values) else 0
+    # In a sorted file, the last arm has no row among those that `body` has seen.
+    nearby = sum(other[position : position + 1] == [first] for other in last_rows)
+    return statistic_named(first) if max(above, nearby) < 2 else None
 
 
 def is_statistic(word: str, cell: str, mark: str, above: np.ndarray) -> bool:
@@ -58,8 +60,9 @@ def is_remark(row: list[str], body: Body, separator: str) -> bool:
         return False
     if separator == " " and len(row) != body.width:
         return not (cells.is_number(first) or body.is_like(position, first))
-    if any(cells.is_number(cell) or cell in cells.MISSING or body.is_like(i, cell) for i, cell in filled):
+    if any(cells.is_number(cell) or cells.is_missing(cell) or body.is_like(i, cell) for i, cell in filled):
         return False
     others = [cell for seen in body.values[position : position + 1] for cell in seen if cell != first]
     is_among_phrases = 2 * sum(" " in cell for cell in others) > len(others) and ":" not in first
-    return body.votes(row)[0] > 0 or (_SENTENCE.fullmatch(first) is not None and not is_among_phrases)
+    is_name = first.istitle() and not re.search("[:(*=]", first)  # Mary Ann Smith
+    return body.votes(row)[0] > 0 or bool(_SENTENCE.fullmatch(first) and not (is_among_phrases or is_name))

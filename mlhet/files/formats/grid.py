@@ -88,7 +88,9 @@ class Grid:
             number, row = rows[i]
             if body.is_comment(row, self.separator):
                 continue
-            if (word := footer.statistic_in(row, body)) and any(map(cells.is_number, row)):
+            if (word := footer.statistic_in(row, body, [rows[k][1] for k in last])) and any(
+                map(cells.is_number, row)
+            ):
                 self._claims.append((word, rows[i]))
             elif number > self.layout.first_row and footer.is_remark(row, body, self.separator):
                 self.record("skipped as a footer", number)

@@ -98,7 +98,10 @@ def split_rows(source: str, piece: str, first_line: int, separator: str) -> list
                 # A cell spans lines. Two stray quotes would swallow the rows between them.
                 list(csv.reader(lines[done : reader.line_num], reader.dialect, strict=True))
             row = list(map(str.strip, record))
-            rows.append((first_line + done, [] if len(row) < 3 and is_blank(lines[done]) else row))
+            is_empty_line = (
+                len(row) < 3 and row != ["", ""] and is_blank(lines[done])
+            )  # a tab makes two cells
+            rows.append((first_line + done, [] if is_empty_line else row))
             done = reader.line_num
     except csv.Error:
         raise InputError(

@@ -16,7 +16,7 @@ from mlhet.core.data.reading import Reading
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
 from mlhet.files.formats import limits
-from mlhet.files.formats.footer import names_a_statistic
+from mlhet.files.formats.footer import statistic_named
 from mlhet.files.formats.grid import table_of_rows
 from mlhet.files.formats.layout import Row
 from mlhet.files.formats.part import Part, choose, damage_reported
@@ -91,7 +91,7 @@ class _UncomputedColumn(Column):
 def _is_uncomputed_summary(row: list[str]) -> bool:
     """Such as "Mean", and then only formulas."""
     others = [cell for cell in row if cell and cell != _UNCOMPUTED]
-    return _UNCOMPUTED in row and len(others) == 1 and names_a_statistic(others[0])
+    return _UNCOMPUTED in row and len(others) == 1 and statistic_named(others[0])
 
 
 def _guarded(column: Column) -> Column:

@@ -65,6 +65,43 @@ def test_a_doubtful_code_is_asked_about(values, code):
         assert missing(values, na).sum() == count
 
 
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [
+        ([*range(10, 31)] * 10, 99),  # a scale with a ceiling, and many rows at it
+        (np.random.default_rng(0).normal(27, 4, 24).round(1), 99),
+        ([*range(1990, 2020)], 99),
+        (np.linspace(1.2e6, 1.7e6, 40), 9999),
+        ([0.5, 0.7, -np.inf, np.inf], -999),
+        (np.linspace(20, 40, 50, dtype=np.float32), np.float32(999.9)),
+    ],
+)
+def test_a_single_code_is_found_on_either_side_of_any_column(values, code):
+    assert np.flatnonzero(missing(np.append(values, code))).tolist() == [len(values)]
+
+
+@pytest.mark.parametrize("values", [[1, 3, 9] * 30, [4, 5, 9, 9, 9] * 20, [0, 33, 66, 99] * 20])
+def test_the_highest_dose_is_no_code(values):
+    assert not missing(values).any()
+
+
+def test_certainty_in_per_cent_is_not_dropped_unasked():
+    with pytest.raises(InputError, match="na="):
+        missing([*range(1, 9)] * 4 + [99] * 20)
+    assert as_table({"site": [10, 20, 99] * 9})["site"].levels().names == ("10", "20", "99")
+
+
+@pytest.mark.parametrize("values", [[0, 1] * 50 + [9], [*range(-1, 41), -9], [*range(150, 195), 99, 99]])
+def test_a_rare_value_that_may_be_a_code_is_asked_about(values):
+    with pytest.raises(InputError, match=f'na="x={values[-1]}"'):
+        missing(values)
+
+
+@pytest.mark.parametrize("names", [("++", "+++", "-"), ("-", "1+", "2+"), ("Cde", "cDE", "cde")])
+def test_grades_and_haplotypes_stay_as_they_are(names):
+    assert set(as_table({"x": names * 3})["x"].levels().names) == set(names)
+
+
 def test_words_can_be_declared_missing_or_real():
     assert missing(["1", "<LOD", "3"], "<LOD").tolist() == [False, True, False]
     regions = {"region": ["EU", "NA", "", "unknown"]}

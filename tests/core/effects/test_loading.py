@@ -24,6 +24,11 @@ COLUMNS = {
     "other": RANDOM.normal(size=N).round(4),
     "rest": (1 - SCORE).round(4),
     "surer": np.maximum(SCORE, 1 - SCORE).round(4),
+    "percent": 100 * np.maximum(SCORE, 1 - SCORE).round(4),
+    "eager": (SCORE > 0.35).astype(int),
+    "tuned": np.where(SCORE > 0.35, SCORE, 1 - SCORE).round(4),
+    "tagged": np.where(SCORE > 0.5, "LABEL_1", "LABEL_0"),
+    "coded": np.where(np.arange(N) == SCORE.argmax(), -999, SCORE),
     "count": np.arange(N),
     "three": np.arange(N) % 3,
     "years": RANDOM.integers(20, 80, N),
@@ -90,6 +95,9 @@ def test_guesses(file, header, kinds, label, scores):
         ("label,prob_a,prob_b", "truth rest score", "--score"),
         ("relapse,Label,Score", "truth guess score", "--label"),
         ("relapse,Label,Score", "truth guess surer", "--label"),
+        ("relapse,Label,Score", "three guess score", "--label"),
+        ("relapse,Label,Score", "truth guess coded", "--label"),
+        ("relapse,Label,Score", "truth eager tuned", "--label"),
         ("diagnosis,class,prob", "three guess score", "--label"),
         ("label,pred,val_loss", "truth guess score", "--score"),
         ("target,Label,Score", "truth guess score", "--label"),
@@ -141,9 +149,34 @@ def test_a_confidence_becomes_the_probability_of_the_positive_class(file, named,
     assert "confidence in prediction_label" in sample.account.understood[0]
 
 
-def test_a_confidence_in_no_known_prediction_is_refused(file):
+@pytest.mark.parametrize(
+    ("header", "kinds"),
+    [
+        ("pred,probability", "guess percent"),
+        ("pred,max_softmax", "guess surer"),
+        ("prediction_label,prediction_score", "eager tuned"),
+        ("predicted,score", "tagged surer"),
+    ],
+)
+def test_other_ways_to_write_a_confidence(file, header, kinds):
+    (values,) = load_scores(file(f"y_true,{header}", f"truth {kinds}")).scores.values()
+    np.testing.assert_allclose(values, SCORE * (100 if "percent" in kinds else 1))
+
+
+@pytest.mark.parametrize(
+    ("header", "kinds"), [("y_true,confidence", "truth surer"), ("y_true,output,prob", "truth guess surer")]
+)
+def test_a_confidence_in_no_known_prediction_is_refused_or_if_named_cautioned(file, header, kinds):
     with pytest.raises(InputError, match="confidence in the predicted class"):
-        load_scores(file("y_true,confidence", "truth surer"))
+        load_scores(file(header, kinds))
+    sample = load_scores(file(header, kinds), score=[name := header.split(",")[-1]])
+    assert np.array_equal(sample.scores[name], COLUMNS["surer"]) and "never low" in sample.account.cautions[0]
+
+
+@pytest.mark.parametrize("name", ["prednisone", "prediabetes"])
+def test_a_covariate_is_no_prediction(file, name):
+    sample = load_scores(file(f"y_true,{name},score", "truth guess surer"))
+    assert np.array_equal(sample.scores["score"], COLUMNS["surer"])
 
 
 def test_a_confidence_among_three_classes_says_nothing_of_one_of_them(file):
@@ -168,6 +201,7 @@ def test_folds_and_repeats_are_not_subjects(tmp_path):
     assert subject("id,.row", lambda k, i: f"Repeat{k}", lambda k, i: i) == ".row"
     assert subject("id,rowIndex", lambda k, i: k, lambda k, i: i) == "rowIndex"
     assert subject("id,row", lambda k, i: f"Fold{k:02}", lambda k, i: i + k) is None
+    assert subject("subject,note", lambda k, i: f"CV{i:03}", lambda k, i: "a") == "subject"
     with pytest.raises(InputError, match="folds or repeats"):
         subject("id,note", lambda k, i: k, lambda k, i: "a")
 

@@ -307,6 +307,12 @@ def test_a_last_row_is_a_summary_only_if_its_numbers_say_so(read, last, is_data)
     assert read(f"arm,age,x\na,10,1.5\nb,20,2.5\na,30,3.5\n{last}\n").n_rows == 3 + is_data
 
 
+@pytest.mark.parametrize("arm", ["max", "min", "total"])
+def test_the_last_arm_of_a_sorted_file_is_no_summary(read, arm):
+    table = read("dose,response\n" + "low,0\nlow,1\n" * 100 + f"{arm},0\n{arm},1\n{arm},100\n" * 9)
+    assert (table.n_rows, table.history.notes) == (227, ())
+
+
 def test_a_marked_line_is_a_comment_only_if_it_does_not_fit(read):
     table = read("# seed,42\nfeature,w\n% lymph,3\n# a remark\nage,1\n# of visits,2\n# so, there\nbmi,4\n")
     assert content(table) == {"feature": ["% lymph", "age", "# of visits", "bmi"], "w": [3, 1, 2, 4]}
@@ -317,6 +323,8 @@ def test_a_marked_line_is_a_comment_only_if_it_does_not_fit(read):
     [
         "er,age\n-,\n+,50\n+,60\n",
         "name,age\nAnn Lee,40\nBo Chan,50\nMary Ann Smith,\n",
+        "name,age\nAnn,40\nBo,50\nMary Ann Smith,\n",
+        "name,age\nAnn,40\nBo,50\nDi van Dam,unknown\n",
         "id,a,b\nP0,<LOD,<LOD\nP1,1,2\nP2,3,4\n",
         "id,a,b\nP1,1,2\nP2,3,4\nP3\n",
         "# of visits,a\n1,2\n3,4\n2,2\n",
@@ -339,6 +347,7 @@ def test_the_three_header_rows_of_a_survey(read):
         ("a,b\n1,2\n,\n\n3,4\n,\n\n", [2, 3, 5, 6]),
         ('a\n1\n\n""\n2\n\n', [2, 3, 4, 5]),
         ("a,b\n,\n1,2\n3,4\n", [2, 3, 4]),
+        ("a\tb\n\t\n1\t2\n\t\n3\t4\n", [2, 3, 4, 5]),
     ],
 )
 def test_blank_rows_can_be_kept(tmp_path, text, rows):

@@ -38,7 +38,8 @@ def read_arms(column: Column, wanted: object) -> Arms:
             f"--arms takes two or more different arms of {name}: {listing(levels.names)}.", "--arms"
         )
     if len(chosen) < 2:
-        found = f"one arm ({listing(levels.names)})" if levels.names else "no values"
+        why = "".join(f", with {phrase}" for phrase in column.account.understood)
+        found = f"one arm ({listing(levels.names)}{why})" if levels.names else "no values"
         raise InputError(f"Column {name} has {found}, and --arm needs a column with two or more.", "--arm")
     if len(chosen) > MAX_ARMS:
         raise InputError(
