@@ -192,6 +192,6 @@ def _methods(result: Comparison) -> Iterator[str]:
     if len(result.pairs) > 1:
         yield "P-values were adjusted by Holm's method."
     if result.pooled:
-        yield f"The differences within groups, with a common variance for a row, were pooled {methods.POOLING}"
+        yield f"Differences within groups, given a common variance for a row, were pooled {methods.POOLING}"
     if result.design == "samples":
         yield "The heterogeneity factor f came from the ratio of the effect sizes, with Fieller's interval."
