@@ -7,11 +7,10 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-
 from mlhet.core.data.combining import joined, stacked
 from mlhet.core.data.declared import with_declared_missing
 from mlhet.core.data.filters import with_rows_where
+from mlhet.core.data.names import listed
 from mlhet.core.data.reading import Reading
 from mlhet.core.data.table import ROW_NAMES, Table
 from mlhet.core.errors import InputError
@@ -27,24 +26,28 @@ _keeps_tables = False
 
 
 def read_table(
-    path: Path | str,
+    paths: Path | str | Sequence[Path | str],
     reading: Reading = Reading(),  # noqa: B008
     *,
-    rows: int | None = None,
     keep_blank: bool = False,
     needed: Needed | None = None,
 ) -> Table:
     """Read a file, or standard input for "-", and apply `--join`, `--na` and `--where` in that order.
 
-    `rows` stops after that many, for a preview. `keep_blank` takes a row of empty cells for a row.
-    `needed` saves the memory of the other columns in a long file.
+    Several files become one table, whose column `file` holds their names. `keep_blank` takes a row of
+    empty cells for a row. `needed` saves the memory of the other columns in a long file.
     """
-    return _read((Path(path),), reading, Part(rows, None, keep_blank), needed, is_stacked=False)
-
-
-def read_tables(paths: Sequence[Path | str], reading: Reading = Reading()) -> Table:  # noqa: B008
-    """Several files as one table, whose column `file` holds their names. One file is read as it is."""
-    return _read(tuple(map(Path, paths)), reading, Part(), None, is_stacked=len(paths) > 1)
+    if len(reading.on) not in (bool(reading.join), len(reading.join)):
+        problem = "Give --on once, or once for each --join: the column that matches the files' rows."
+        raise InputError(problem if reading.join else "--on needs --join.", "--on")
+    files = list(map(Path, listed(paths)))
+    layout = Reading(sheet=reading.sheet, decimal=reading.decimal, header=reading.header)
+    needed = None if reading.join or reading.where or reading.na else needed
+    tables = tuple(_file(path, layout, Part(keep_blank=keep_blank), needed) for path in files)
+    others = tuple(_file(Path(path), replace(layout, sheet=None), Part(), None) for path in reading.join)
+    titles = tuple(file_titles(files)) if files[1:] else ()
+    prepare = _prepared_once if _keeps_tables else _prepared
+    return prepare(tables, titles, others, tuple(reading.on), tuple(reading.na), tuple(reading.where))
 
 
 def keep_tables(keeps: bool = True) -> None:
@@ -63,21 +66,6 @@ def file_titles(paths: Sequence[Path]) -> list[str]:
         if all(titles) and len({title.casefold() for title in titles}) == len(paths):
             return titles
     raise InputError("The same file is named twice.")
-
-
-def _read(
-    paths: tuple[Path, ...], reading: Reading, part: Part, needed: Needed | None, is_stacked: bool
-) -> Table:
-    if len(reading.on) not in (bool(reading.join), len(reading.join)):
-        problem = "Give --on once, or once for each --join: the column that matches the files' rows."
-        raise InputError(problem if reading.join else "--on needs --join.", "--on")
-    layout = Reading(sheet=reading.sheet, decimal=reading.decimal, header=reading.header)
-    needed = None if reading.join or reading.where or reading.na else needed
-    tables = tuple(_file(path, layout, part, needed) for path in paths)
-    others = tuple(_file(Path(path), replace(layout, sheet=None), Part(), None) for path in reading.join)
-    titles = tuple(file_titles(paths)) if is_stacked else ()
-    prepare = _prepared_once if _keeps_tables else _prepared
-    return prepare(tables, titles, others, tuple(reading.on), tuple(reading.na), tuple(reading.where))
 
 
 def _prepared(
@@ -108,8 +96,7 @@ def _file(path: Path, layout: Reading, part: Part, needed: Needed | None) -> Tab
             # A name that mlhet made up, such as "column 3", depends on the columns beside it.
             if not any(name == ROW_NAMES or re.search(r"^column \d+$| \(\d+\)$", name) for name in names):
                 part = replace(part, names=names)
-        table = read(part)
-    return table.take(np.arange(part.rows)) if part.rows and table.n_rows > part.rows else table
+        return read(part)
 
 
 @lru_cache(_MOST_KEPT)

@@ -6,7 +6,7 @@ import pytest
 
 from mlhet import InputError
 from mlhet.core.data.reading import Reading
-from mlhet.files.tables import keep_tables, read_table, read_tables
+from mlhet.files.tables import keep_tables, read_table
 
 PEOPLE = """id,site,age,age>65,seen
 1,North,70,yes,2020-01-05
@@ -120,7 +120,7 @@ def test_join_and_on_need_each_other():
 def test_several_files_are_matched_by_column_name_whatever_their_dialect():
     Path("a.csv").write_text("x,dx\n0.123456,case\n2,control\n")
     Path("b.csv").write_text("DX;extra;X\nCase;1;1,5\n")
-    table = read_tables(["a.csv", "b.csv"])
+    table = read_table(["a.csv", "b.csv"])
     assert (table["x"].numbers().tolist(), table["file"].texts()) == ([0.123456, 2, 1.5], ["a", "a", "b"])
     assert (table["dx"].levels().codes.tolist(), table.origin.place(2)) == ([0, 1, 0], "b.csv, row 2")
     assert "a.csv" in table.account(["extra"]).cautions[0]

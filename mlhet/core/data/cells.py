@@ -1,5 +1,6 @@
 """What the text of one cell means: a number, a missing value or a word."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -50,8 +51,13 @@ def number(text: str, decimal: str) -> float | None:
     return float(f"{digits}e{-2 if match['percent'] else match['exponent'] or 0}")
 
 
+def any_number(text: str, marks: str = ".,") -> float:
+    """The value under the first of these decimal marks that gives one; else NaN."""
+    return next((value for mark in marks if (value := number(text, mark)) is not None), math.nan)
+
+
 def is_number(text: str) -> bool:
-    return number(text, ".") is not None or number(text, ",") is not None
+    return not math.isnan(any_number(text))
 
 
 def is_missing(text: str) -> bool:

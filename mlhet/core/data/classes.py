@@ -56,7 +56,7 @@ def split_classes(
     column: Column, positive: object = None, negative: object = None, *, option: str = "--positive"
 ) -> Classes:
     """`positive` is needed unless it is plain, and errors ask for it as `option`."""
-    if column.count_distinct(1000) > 1000:
+    if not column.has_at_most(1000):
         first = listing(dict.fromkeys(column.texts(slice(100))), 5)
         raise InputError(
             f"'{column.name}' has over 1,000 different values ({first}): too many to be classes."

@@ -98,6 +98,14 @@ class Column:
         """For a look at a column that may not be used: None if it holds names or a stray word."""
         return self._parsed.values if self.is_numeric and not self._parsed.strays else None
 
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether it holds numbers without fractions. The first rows of a long column usually settle that."""
+        values = self.values_or_none
+        return values is not None and not any(
+            np.any(part > np.floor(part)) for part in (values[:1000], values)
+        )
+
     def numbers(self, span: tuple[float, float] | None = None, codes: Sequence[float] = ()) -> np.ndarray:
         """`values`, less the missing codes. For new rows, give the `span` and the `codes` of the old."""
         values = self.values
@@ -154,13 +162,12 @@ class Column:
             )
         return levels
 
-    def count_distinct(self, most: int) -> int:
-        """How many different names it holds. Once past `most`, it need not count on."""
+    def has_at_most(self, most: int) -> bool:
+        """Whether it holds no more than so many different names. A sample of the rows may settle that."""
         rows = np.arange(0, len(self), 1 + len(self) // (8 * most + 200))
         seen = np.unique(self.cells[rows]) if isinstance(self.cells, np.ndarray) else set(self.texts(rows))
-        if len(seen) > 2 * most + 20:  # too many even if some are other spellings, or missing
-            return most + 1
-        return len(self.levels_as_written.names)
+        # Some of those seen may be other spellings, or missing.
+        return len(seen) <= 2 * most + 20 and len(self.levels_as_written.names) <= most
 
     @property
     def levels_as_written(self) -> Levels:
@@ -204,11 +211,7 @@ class Column:
 
     def _codes_among(self, counts: Mapping[str, int]) -> list[str]:
         """Among words, a code has no neighbours, and is judged as if alone."""
-        numbers = {
-            value: name
-            for name in counts
-            if (value := cells.number(name, ".")) is not None and np.isfinite(value)
-        }
+        numbers = {value: name for name in counts if np.isfinite(value := cells.any_number(name, "."))}
         values = np.array(sorted(numbers))
         if not self.guesses_missing or not may_hold_codes(values):
             return []
@@ -243,6 +246,12 @@ class Column:
         row = int(rows.argmax())
         place = f'{self.origin.place(row)}, column "{listing([self.name.removeprefix("column ")])}"'
         return InputError(f'{place}: "{listing(self.texts(slice(row, row + 1)))}" {cause}', option)
+
+
+def count_repeats(ids: np.ndarray, groups: np.ndarray) -> int:
+    """How many rows repeat an id within their own group."""
+    pairs = (groups.astype(np.int64) * (ids.max() + 1) + ids)[ids >= 0]
+    return len(pairs) - len(np.unique(pairs))
 
 
 def _distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -72,8 +72,7 @@ def _compared(column: Column, sign: str, value: str) -> tuple[np.ndarray, Accoun
         days = np.array([int(name[:10].replace("-", "")) for name in levels.names] + [np.nan])
         values, limit = days[levels.codes], float(value.replace("-", ""))
     else:
-        numbers = (cells.number(value, mark) for mark in (column.decimal.mark or ".", ".", ","))
-        if (number := next((number for number in numbers if number is not None), None)) is None:
+        if np.isnan(number := cells.any_number(value, f"{column.decimal.mark or ''}.,")):
             raise InputError(
                 f"After {sign}, --where takes a number, or a date as in 2024-01-31 for a column of such "
                 f'dates; not "{listing([value])}".',

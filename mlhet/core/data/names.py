@@ -27,7 +27,7 @@ def name_of(value: object) -> str:
     """A value as a name: without what the eye cannot see, and a whole number as in 1, never 1.0."""
     text = cells.tidy(cells.spell(value) if isinstance(value, float | np.floating) else str(value))
     text = text.translate(_NARROW) if re.search("[Ａ-Ｚａ-ｚ０-９]", text) else text
-    number = _number(text) if _WHOLE.fullmatch(text) else math.nan
+    number = cells.any_number(text) if _WHOLE.fullmatch(text) else math.nan
     return cells.spell(number) if number.is_integer() else text
 
 
@@ -56,12 +56,12 @@ def same_name(name: str, names: Sequence[str]) -> int | None:
     """The position of `name` among `names`: as it is spelt, else by its capitals or its number."""
     if name in names:
         return names.index(name)
-    number, folded = _number(name), name.casefold()
+    number, folded = cells.any_number(name), name.casefold()
     matches = [
         position
         for position, other in enumerate(names)
         if (other.casefold() == folded and _case_means_nothing(name) and _case_means_nothing(other))
-        or _number(other) == number
+        or cells.any_number(other) == number
     ]
     return matches[0] if len(matches) == 1 else None
 
@@ -69,7 +69,7 @@ def same_name(name: str, names: Sequence[str]) -> int | None:
 def natural_order(name: str) -> tuple[float, list[Any], str]:
     """Sorts numbers by value, then words, with `site2` before `site10`."""
     parts = enumerate(re.split(r"(\d+)", name.casefold()))
-    number = _number(name)
+    number = cells.any_number(name)
     return math.inf if math.isnan(number) else number, [(len(p), p) if i % 2 else p for i, p in parts], name
 
 
@@ -78,11 +78,6 @@ def _case_means_nothing(name: str) -> bool:
         word in (word.lower(), word.upper(), word.capitalize()) for word in re.findall(r"[^\W\d_]+", name)
     )
     return is_ordinary and not _GENOTYPE.fullmatch(name)
-
-
-def _number(name: str) -> float:
-    numbers = (cells.number(name, mark) for mark in ".,")
-    return next((number for number in numbers if number is not None), math.nan)
 
 
 @dataclass(frozen=True, eq=False)

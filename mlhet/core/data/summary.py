@@ -31,7 +31,7 @@ class ColumnSummary:
 def summarise(column: Column, bins: int = 8) -> ColumnSummary:
     most = FEW_LEVELS if column.is_numeric else MOST_LEVELS
     counted: tuple[tuple[str, int], ...] = ()
-    if column.count_distinct(most) <= most:
+    if column.has_at_most(most):
         levels = column.levels_as_written
         counted = tuple(sorted(zip(levels.names, levels.counts.tolist(), strict=True), key=lambda x: -x[1]))
     if not column.is_numeric:

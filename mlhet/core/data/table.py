@@ -160,14 +160,6 @@ class Table:
         index = None if self.index is None else self.index[rows]
         return replace(self, columns=columns, origin=origin, index=index)
 
-    def select(self, names: Iterable[str]) -> "Table":
-        return replace(self, columns={name: self.columns[name] for name in names})
-
-    def page(self, start: int, stop: int, names: Iterable[str] | None = None) -> list[list[str]]:
-        """Some rows as text. The time does not depend on the table's length."""
-        columns = (self.columns[name] for name in (self.names if names is None else names))
-        return list(map(list, zip(*(column.texts(slice(start, stop)) for column in columns), strict=True)))
-
     def account(self, used: Iterable[Column | str | None] = ()) -> Account:
         """What was done to the table and to the columns in use. Ask once they have been read."""
         columns = [self[each] if isinstance(each, str) else each for each in used if each is not None]

@@ -35,17 +35,6 @@ _RESAMPLE = re.compile(r"(fold|rep(eat)?|resample|boot(strap)?|split|iter(ation)
 _SHORTEST_COUNTER, _FIRST_ROWS = 8, 1000
 
 
-def _has_few_values(column: Column, most: int = 2) -> bool:
-    return column.count_distinct(most) <= most
-
-
-def _is_whole(column: Column) -> bool:
-    values = column.values_or_none
-    return values is not None and not any(
-        np.any(part > np.floor(part)) for part in (values[:_FIRST_ROWS], values)
-    )
-
-
 def _probability_of_the_other(table: Table, pair: list[str]) -> list[str]:
     """One model may be written twice, as a score and as the probability that it stands for."""
     probabilities = [name for name in pair if _is_probability(table[name])]
@@ -85,18 +74,18 @@ class ScoreGuesser:
             if words(sure[0]) in ("label", "labels"):
                 # Many tools call their prediction "label". Then a "target" that differs may be the truth.
                 rivals = table.named(_LIKELY_LABEL, self.free)
-                if rivals and _has_few_values(table[sure[0]]):
-                    possible = sure + [n for n in self._rivals(sure[0], rivals) if _has_few_values(table[n])]
+                if rivals and table[sure[0]].has_at_most(2):
+                    possible = sure + [n for n in self._rivals(sure[0], rivals) if table[n].has_at_most(2)]
         else:
             predicted = table.named(PREDICTED, self.free)
-            possible = [n for n in self._measured if n not in predicted and _has_few_values(table[n])]
-            possible = [n for n in possible if not _has_few_values(table[n], 1)] or possible
-            possible = [n for n in possible if not table[n].is_numeric or _is_whole(table[n])] or possible
+            possible = [n for n in self._measured if n not in predicted and table[n].has_at_most(2)]
+            possible = [n for n in possible if not table[n].has_at_most(1)] or possible
+            possible = [n for n in possible if not table[n].is_numeric or table[n].is_whole] or possible
             if likely := table.named(_LIKELY_LABEL, possible):
                 possible = likely
             elif likely := table.named(_LIKELY_LABEL, self.free):
                 # Named like a label, but with more than two values. Alone, its own error says the most.
-                is_alone = len(likely) == 1 and _has_few_values(table[likely[0]], FEW_LEVELS)
+                is_alone = len(likely) == 1 and table[likely[0]].has_at_most(FEW_LEVELS)
                 possible = likely if is_alone and possible == table.named(_COVARIATE, possible) else []
             elif table.named(_COVARIATE, possible):
                 possible = []
@@ -111,7 +100,7 @@ class ScoreGuesser:
         others = (name for name in self._measured if name not in scores)
         if self.table.named(_TRUTH, [label]) or not (rivals := self._rivals(label, list(others))):
             return
-        two_classes = self.table[label] if _has_few_values(self.table[label]) else None
+        two_classes = self.table[label] if self.table[label].has_at_most(2) else None
         for score in scores:
             values = self.table[score].numbers()
             if is_confidence_in(two_classes, values, score) or is_cut_of(self.table[label], values):
@@ -129,7 +118,7 @@ class ScoreGuesser:
         if sure := [name for name in table.named(_SCORE, self.free) if name != label]:
             return sure
         numeric = [name for name in self._measured if name != label and table[name].is_numeric]
-        return [name for name in table.named(_LIKELY_SCORE, numeric) if not _is_whole(table[name])] or numeric
+        return [name for name in table.named(_LIKELY_SCORE, numeric) if not table[name].is_whole] or numeric
 
     def scores(self, label: str, positive: str | None) -> list[str]:
         table, possible = self.table, self.possible_scores(label)
@@ -139,10 +128,10 @@ class ScoreGuesser:
             if len(sure) == 2 and (probability := _probability_of_the_other(table, sure)):
                 return probability
             raise table.ask("the scores", "--score", sure)
-        graded = [n for n in possible if not (_has_few_values(table[n]) and _is_whole(table[n]))]
+        graded = [n for n in possible if not (table[n].has_at_most(2) and table[n].is_whole)]
         if positive and (own := probability_columns(table, graded, table[label]).get(positive)):
             return [own]
-        likely = [name for name in table.named(_LIKELY_SCORE, graded) if not _is_whole(table[name])]
+        likely = [name for name in table.named(_LIKELY_SCORE, graded) if not table[name].is_whole]
         if likely and not (len(likely) == 2 and sum_to_one(table, likely)):
             return likely
         others = [name for name in self.free if name != label]
@@ -196,9 +185,9 @@ class ScoreGuesser:
             name
             for name in among
             if name not in unlikely
-            and not _has_few_values(table[name], 1)
+            and not table[name].has_at_most(1)
             # A third value may be "unknown".
-            and _has_few_values(table[name], FEW_LEVELS if table.named(_LIKELY_LABEL, [name]) else 3)
+            and table[name].has_at_most(FEW_LEVELS if table.named(_LIKELY_LABEL, [name]) else 3)
             and not _split_alike(table[label], table[name])
         ]
 
@@ -206,7 +195,7 @@ class ScoreGuesser:
     def _measured(self) -> list[str]:
         """The columns that do not merely name or number the rows."""
         ids = {ROW_NAMES, *self.table.named(_BOOKKEEPING, self.free)}
-        ids.update(n for n in self.table.named(SUBJECT, self.free) if not _has_few_values(self.table[n]))
+        ids.update(n for n in self.table.named(SUBJECT, self.free) if not self.table[n].has_at_most(2))
         ids = {name for name in ids if name in self.table and not _is_probability(self.table[name])}
         return [name for name in self.free if name not in ids and not self._is_counter(name)]
 

@@ -3,10 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-
 from mlhet.core.data.cells import FEW_LEVELS
-from mlhet.core.data.column import Column
+from mlhet.core.data.column import count_repeats
 from mlhet.core.data.table import Table
 from mlhet.core.effects.guessing import ScoreGuesser
 from mlhet.core.effects.options import ScoreColumns
@@ -65,7 +63,7 @@ def needed_columns(head: Table, columns: ScoreColumns) -> list[str]:
     needed = [label, *(scores or guess.possible_scores(label)), by, id, *guess.possible_subjects()]
     needed += [*predicted_labels(head, []), *head.named(_SITE), *head.names[:2] * (not scores)]
     if not (label and scores):
-        needed += [name for name in guess.free if head[name].count_distinct(FEW_LEVELS) <= FEW_LEVELS]
+        needed += [name for name in guess.free if head[name].has_at_most(FEW_LEVELS)]
         needed += head.named(".*(label|true|truth|diagnosis|outcome).*")
     return [name for name in needed if name]
 
@@ -102,7 +100,7 @@ def _named(table: Table, columns: ScoreColumns) -> tuple[str | None, list[str], 
 
 
 def _guessed_id(table: Table, name: str) -> tuple[str | None, Account]:
-    if table.origin.files is not None and not _repeats_within(table[name], table.origin.files):
+    if table.origin.files is not None and not count_repeats(table[name].ids(), table.origin.files):
         note = (
             f'"{name}" repeats only between files, so each is taken to number its own subjects. '
             f'If they are the same people, use --id="{name}".'
@@ -113,12 +111,6 @@ def _guessed_id(table: Table, name: str) -> tuple[str | None, Account]:
         f"If the rows are independent, use --id={NO_ID}."
     )
     return name, Account(notes=(note,))
-
-
-def _repeats_within(column: Column, files: np.ndarray) -> bool:
-    ids = column.ids().astype(np.int64)
-    pairs = (ids * (files.max() + 1) + files)[ids >= 0]
-    return len(np.unique(pairs)) < len(pairs)
 
 
 def _refuse_unusable(table: Table) -> None:

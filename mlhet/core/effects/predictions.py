@@ -26,7 +26,7 @@ def is_confidence_in(predicted: Column | None, values: np.ndarray, name: str) ->
     """Whether the values may each be the probability of the class that was predicted for their row."""
     if not re.fullmatch(_MAY_BE_CONFIDENCE, words(name)):
         return False
-    whole, n_classes = _certainty(values, name), predicted.count_distinct(FEW_LEVELS) if predicted else 2
+    whole, n_classes = _certainty(values, name), len(predicted.levels_as_written.names) if predicted else 2
     if not np.fmax.reduce(values) <= whole:
         return False
     if np.fmin.reduce(values) >= whole / max(n_classes, 2):
@@ -67,7 +67,7 @@ def probability_columns(table: Table, among: Sequence[str], label: Column) -> di
 
 def predicted_labels(table: Table, besides: Sequence[str]) -> list[str]:
     names = table.named(f"{_MAY_BE_PREDICTED}|{_MAY_BE_CALLED}", [n for n in table.names if n not in besides])
-    return [name for name in names if table[name].count_distinct(FEW_LEVELS) <= FEW_LEVELS]
+    return [name for name in names if table[name].has_at_most(FEW_LEVELS)]
 
 
 def as_probability(

@@ -63,7 +63,7 @@ class Rows:
     def by_likely_sites(self) -> "Rows | None":
         """A figure for all rows can hide what happens within sites, so they are looked at unasked."""
         sites = self.sample.likely_sites
-        if sites is None or not 1 < sites.count_distinct(MOST_UNASKED_SITES) <= MOST_UNASKED_SITES:
+        if sites is None or sites.has_at_most(1) or not sites.has_at_most(MOST_UNASKED_SITES):
             return None
         return replace(self, sample=replace(self.sample, groups=sites, likely_sites=None))
 

@@ -150,7 +150,7 @@ def _as_printed(column: Column) -> np.ndarray:
 
 
 def _check_groups(table: Table, groups: Column) -> None:
-    if groups.count_distinct(MAX_GROUPS) > MAX_GROUPS:
+    if not groups.has_at_most(MAX_GROUPS):
         problem = f"has over {MAX_GROUPS:,} different values: too many to be groups"
     elif not groups.levels().names:
         problem = "has no values to group by"

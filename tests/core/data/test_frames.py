@@ -5,6 +5,7 @@ import pytest
 
 from mlhet import InputError, auc, effect_sizes
 from mlhet.core.data.frames import as_column, as_table, column_for
+from tests.files.cells import rows_of
 
 DATA = {"x": [1.5, None, 3.0], "site": ["a", "b", None]}
 
@@ -28,7 +29,7 @@ def polars_frame(data):
 )
 def test_every_kind_of_frame_is_the_same_table(container):
     table = as_table(container(DATA))
-    assert table.page(0, 9) == [["1.5", "a"], ["", "b"], ["3", ""]]
+    assert rows_of(table) == [["1.5", "a"], ["", "b"], ["3", ""]]
     assert [table[name].is_numeric for name in table.names] == [True, False]
 
 

@@ -5,6 +5,7 @@ from mlhet import InputError
 from mlhet.core.data.encoding import encode
 from mlhet.core.data.summary import summarise
 from mlhet.files.tables import read_table
+from tests.files.cells import rows_of
 
 AGES = [str(age) for age in range(20, 60)]
 
@@ -96,7 +97,7 @@ def test_a_stray_word_among_numbers_is_an_error(column, cells, row):
     table = column(cells)
     with pytest.raises(InputError, match=rf't.csv, row {row}, column "x": ".*" is not a number'):
         encode(table)
-    assert [row[1] for row in table.page(0, 99)] == names(table["x"]) == cells
+    assert [row[1] for row in rows_of(table)] == names(table["x"]) == cells
 
 
 def test_an_error_quotes_little(column):

@@ -9,6 +9,7 @@ from scipy.sparse import csc_array
 from mlhet import InputError
 from mlhet.core.data.reading import Reading
 from mlhet.files.tables import read_table
+from tests.files.cells import rows_of
 from tests.files.writers import write_mat_73
 
 ROWS = [["label", "score"], [1, 0.205], [0, -1.234], [1, 1e-20]]
@@ -29,7 +30,7 @@ MATRIX = np.array(ROWS[1:])
 def test_matlab_variables(tmp_path, variables, names):
     savemat(path := tmp_path / "t.mat", variables, do_compression=True)
     table = read_table(path)
-    assert (table.names, table.page(0, 9)) == (names, TEXT)
+    assert (table.names, rows_of(table)) == (names, TEXT)
 
 
 def test_matlab_variables_that_make_no_one_table(tmp_path):
@@ -39,7 +40,7 @@ def test_matlab_variables_that_make_no_one_table(tmp_path):
     with pytest.raises(InputError, match=r"sheet=.*train \(3x2\)"):
         read_table(path)
     table = read_table(path, Reading(sheet="dx,test"))
-    assert (table.names, table.page(0, 1)) == (["dx", "test_1", "test_2"], [["a", "1", "0.205"]])
+    assert (table.names, rows_of(table)[:1]) == (["dx", "test_1", "test_2"], [["a", "1", "0.205"]])
 
 
 def test_a_mat_file_that_crashes_scipy(tmp_path):
@@ -63,7 +64,7 @@ def test_octave_text(tmp_path):
     )
     table = read_table(path)
     assert table.names == ["x", "k_1", "k_2", "dx"]
-    assert table.page(0, 2) == [["0.5", "1", "3", "case"], ["", "2", "4", "ctrl"]]
+    assert rows_of(table)[:2] == [["0.5", "1", "3", "case"], ["", "2", "4", "ctrl"]]
 
 
 def test_npy(tmp_path):
@@ -75,7 +76,7 @@ def test_npy(tmp_path):
         np.array(ROWS),
     ):
         np.save(path, array)
-        assert read_table(path).page(0, 9) == TEXT
+        assert rows_of(read_table(path)) == TEXT
     np.save(path, MATRIX[None, :, 1])
     assert read_table(path)["1"].numbers().tolist() == MATRIX[:, 1].tolist()
 
@@ -120,19 +121,19 @@ def test_a_structs_field_never_replaces_a_variable(tmp_path, form):
     else:
         write_mat_73(variables, path)
     table = read_table(path)
-    assert (table.names, table.page(0, 1)) == (["score", "perm.score", "label"], [["1", "2", "0"]])
-    assert read_table(path, Reading(sheet="label,perm.score")).page(0, 1) == [["0", "2"]]
+    assert (table.names, rows_of(table)[:1]) == (["score", "perm.score", "label"], [["1", "2", "0"]])
+    assert rows_of(read_table(path, Reading(sheet="label,perm.score")))[:1] == [["0", "2"]]
 
 
 def test_v73_matrices_lie_transposed_and_may_be_sparse(tmp_path):
     write_mat_73({"X": MATRIX, "title": "run"}, path := tmp_path / "t.mat")
-    assert read_table(path).page(0, 9) == TEXT
+    assert rows_of(read_table(path)) == TEXT
     with h5py.File(path, "r+") as file:
         del file["X"]
         file.create_group("X").attrs["MATLAB_sparse"] = 3
         sparse = csc_array(MATRIX)
         file["X"].update(data=sparse.data, ir=sparse.indices, jc=sparse.indptr)
-    assert read_table(path).page(0, 9) == TEXT
+    assert rows_of(read_table(path)) == TEXT
 
 
 def test_v73_reads_no_other_file_and_no_huge_array(tmp_path):
@@ -155,7 +156,7 @@ class Trap:
 def test_npz_never_loads_a_pickle_and_reads_the_rest(tmp_path):
     np.savez_compressed(path := tmp_path / "t.npz", X=MATRIX, epoch=3, ids=np.array([Trap()] * 3))
     table = read_table(path)
-    assert (table.names, table.page(0, 9)) == (["X_1", "X_2"], TEXT)
+    assert (table.names, rows_of(table)) == (["X_1", "X_2"], TEXT)
     for ask in (lambda: table["ids"], lambda: read_table(path, Reading(sheet="ids"))):
         with pytest.raises(InputError, match="pickled"):
             ask()

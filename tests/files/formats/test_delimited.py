@@ -15,6 +15,7 @@ from mlhet import InputError
 from mlhet.core.data.reading import Reading
 from mlhet.files.formats import delimited
 from mlhet.files.tables import read_table
+from tests.files.cells import rows_of
 
 ROWS = ["1,0.9", "0,0.205", "1,-0.5", "0,0.125"]
 CLEAN = {"label": [1, 0, 1, 0], "score": [0.9, 0.205, -0.5, 0.125]}
@@ -30,10 +31,10 @@ CSV = lines("label,score\n")
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, rows=None, **reading):
+    def read(content, **reading):
         path = tmp_path / "t.csv"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path, Reading(**reading), rows=rows)
+        return read_table(path, Reading(**reading))
 
     return read
 
@@ -288,8 +289,7 @@ def test_a_last_line_is_cut_only_if_it_lacks_cells(read):
     assert read(text + "s300,1,").n_rows == read(text + "s300,1,0.5").n_rows == 301
     assert read(text + "s300,1\n").n_rows == 301
     assert (
-        read((text[:4000].rpartition("\n")[0] + "\n").ljust(4089, "\n") + "s9,1,.5").page(0, 999)[-1][2]
-        == "0.5"
+        rows_of(read((text[:4000].rpartition("\n")[0] + "\n").ljust(4089, "\n") + "s9,1,.5"))[-1][2] == "0.5"
     )
 
 
@@ -378,7 +378,6 @@ def test_a_long_file_gives_the_nearest_floats_and_true_row_numbers(read):
     scores[60_000] = 0.205
     rows = [f"{i % 2},{x:.18e}\n" for i, x in enumerate(scores.tolist())]
     assert np.array_equal(read("".join(rows))["2"].numbers(), scores)
-    assert read("".join(rows), rows=200).n_rows == 200
     rows[90_000] = "\n1,oops\n"
     with pytest.raises(InputError, match="row 90002"):
         read("".join(rows))["2"].numbers()

@@ -14,6 +14,7 @@ import pytest
 from mlhet import InputError
 from mlhet.files.formats import limits
 from mlhet.files.tables import read_table
+from tests.files.cells import rows_of
 from tests.files.writers import WRITERS
 
 FRAME = pd.DataFrame(
@@ -42,7 +43,7 @@ def written(tmp_path_factory):
 @pytest.mark.parametrize("ending", WRITERS)
 def test_the_same_table(written, ending):
     table = read_table(written / f"t.{ending}")
-    cells = [[cell.removesuffix(".0") for cell in row] for row in table.page(0, 99)]
+    cells = [[cell.removesuffix(".0") for cell in row] for row in rows_of(table)]
     assert (table.names, cells) == (list(FRAME), CELLS)
 
 
@@ -52,7 +53,7 @@ def test_compressed_and_under_another_name(written, tmp_path, ending):
     (path := tmp_path / "t.csv").write_bytes(
         bz2.compress(gzip.decompress(content) if ending == "rds" else content)
     )
-    assert read_table(path, rows=2).page(0, 99) == CELLS[:2]
+    assert rows_of(read_table(path))[:2] == CELLS[:2]
 
 
 @pytest.mark.parametrize("ending", BINARY)

@@ -17,6 +17,7 @@ from mlhet.core.data.summary import summarise
 from mlhet.core.effects.loading import guess_columns, load_scores
 from mlhet.files.formats import delimited
 from mlhet.files.tables import read_table
+from tests.files.cells import rows_of
 
 CASES = int(os.environ.get("MLHET_FUZZ_CASES", 100))
 FRAME = pd.DataFrame({"id": [f"s{i}" for i in range(40)], "label": [0, 1] * 20, "score": np.arange(40) / 7})
@@ -92,7 +93,7 @@ def use(path, data, draw):
     with suppress(InputError):
         load_scores(table)
     guess_columns(table)
-    assert len(table.page(0, 10**6)) == table.n_rows
+    assert len(rows_of(table)) == table.n_rows
     for name in table.names:
         assert len(table[name].levels().codes) == len(table[name].ids()) == table.n_rows
         summarise(table[name])

@@ -2,6 +2,7 @@ import pytest
 
 from mlhet import InputError
 from mlhet.files.tables import read_table
+from tests.files.cells import rows_of
 
 
 def test_keys_may_come_late_nest_and_change_type(tmp_path):
@@ -10,7 +11,7 @@ def test_keys_may_come_late_nest_and_change_type(tmp_path):
         "utf-8",
     )
     table = read_table(path)
-    assert (table.names, table.page(0, 9)) == (
+    assert (table.names, rows_of(table)) == (
         ["y", "p.a", "site"],
         [["1", "0.5", ""], ["", "NA", "é"], ["0", "", ""]],
     )

@@ -6,6 +6,7 @@ from pyarrow.parquet import write_table
 
 from mlhet import InputError
 from mlhet.files.tables import read_table
+from tests.files.cells import rows_of
 
 
 def test_parquet(tmp_path):
@@ -18,8 +19,7 @@ def test_parquet(tmp_path):
     pd.DataFrame(columns, index=[7, 3, 9]).to_parquet(path := tmp_path / "t.parquet")
     table = read_table(path)
     assert table.names == list(columns)
-    assert table.page(0, 2) == [[str(2**62), "None", "True", "0.205"], [str(2**62 + 1), "", "", ""]]
-    assert read_table(path, rows=1).n_rows == 1
+    assert rows_of(table)[:2] == [[str(2**62), "None", "True", "0.205"], [str(2**62 + 1), "", "", ""]]
 
 
 @pytest.mark.parametrize("index", [pd.RangeIndex(10, 16, 2), pd.Index([10, 12, 14])])
@@ -53,7 +53,7 @@ def test_a_partitioned_folder(tmp_path):
     frame = pd.DataFrame({"x": [1.0, 2, 3], "site": ["007", "a/b c", None]})
     frame.to_parquet(folder := tmp_path / "table", partition_cols=["site"], index=False)
     (folder / "_SUCCESS").touch()
-    assert sorted(read_table(folder).page(0, 9)) == [["1", "007"], ["2", "a/b c"], ["3", ""]]
+    assert sorted(rows_of(read_table(folder))) == [["1", "007"], ["2", "a/b c"], ["3", ""]]
 
 
 def test_folders_that_are_not_one_table(tmp_path):

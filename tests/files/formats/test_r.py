@@ -5,6 +5,7 @@ import pytest
 from mlhet import InputError
 from mlhet.core.data.reading import Reading
 from mlhet.files.tables import read_table
+from tests.files.cells import rows_of
 
 SAVED = Path(__file__).with_name("saved")
 
@@ -29,7 +30,7 @@ def test_each_kind_of_column():
 def test_a_workspace_with_functions_and_models():
     assert read_table(SAVED / "one_frame.RData").names == ["label", "score"]
     table = read_table(SAVED / "vectors.RData")
-    assert (table.names, table.page(2, 3)) == (["label", "X_p", "X_q"], [["1", "3", "6"]])
+    assert (table.names, rows_of(table)[2:3]) == (["label", "X_p", "X_q"], [["1", "3", "6"]])
 
 
 def test_several_frames_are_never_guessed_between():

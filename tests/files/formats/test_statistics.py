@@ -10,6 +10,7 @@ import pytest
 
 from mlhet import InputError
 from mlhet.files.tables import read_table
+from tests.files.cells import rows_of
 
 SAVED = Path(__file__).with_name("saved")
 
@@ -25,7 +26,7 @@ def test_spss_labels_and_declared_missing_values(tmp_path, mlhet):
     }
     missing = {"dx": [7], "score": [{"lo": -5, "hi": -1}], "sex": ["x"]}
     pyreadstat.write_sav(frame, "t.sav", variable_value_labels=labels, missing_ranges=missing, compress=True)
-    assert read_table("t.sav").page(1, 4) == [
+    assert rows_of(read_table("t.sav"))[1:4] == [
         ["control", "1", "f", "low (2)"],
         ["", "2", "", "high"],
         ["case", "", "male", "low (1)"],
@@ -50,7 +51,7 @@ def test_stata_categories_floats_and_dates(tmp_path, version):
     frame.to_stata(
         path := tmp_path / "t.dta", write_index=False, version=version, convert_dates={"day": "td"}
     )
-    assert read_table(path).page(0, 9) == [["é", "0.7", "2020-01-02"], ["", "", ""]]
+    assert rows_of(read_table(path)) == [["é", "0.7", "2020-01-02"], ["", "", ""]]
 
 
 def test_statas_lettered_missing_values(tmp_path):
@@ -66,7 +67,7 @@ def test_sas_labels_come_from_the_catalogue_beside_the_file(tmp_path):
         return tmp_path / name
 
     path = unpacked("trial.sas7bdat")
-    assert read_table(path).page(0, 2) == [["1", "50.5"], ["2", ""]]
+    assert rows_of(read_table(path))[:2] == [["1", "50.5"], ["2", ""]]
     catalogue = unpacked("formats.sas7bcat")
     table = read_table(path)
     assert (

@@ -11,6 +11,7 @@ import pytest
 from mlhet import InputError
 from mlhet.core.data.reading import Reading
 from mlhet.files.tables import read_table
+from tests.files.cells import rows_of
 
 ROWS = [["label", "score"], [1, 0.205], [0, -1.234], [1, 1e-20]]
 TEXT = [["1", "0.205"], ["0", "-1.234"], ["1", "1e-20"]]
@@ -89,7 +90,7 @@ def test_a_formula_gives_its_stored_value_even_an_empty_one(tmp_path):
 
 def test_a_summary_row_of_formulas_is_no_data(tmp_path):
     table = read_table(workbook(tmp_path, data=[*ROWS, ["Mean", "=AVERAGE(B2:B4)"]]))
-    assert table.page(0, 9) == TEXT
+    assert rows_of(table) == TEXT
 
 
 def ods(tmp_path, *changes):

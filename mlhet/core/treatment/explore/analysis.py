@@ -15,7 +15,7 @@ from mlhet.core.treatment.modifiers.resampling import Draws, Effort
 from mlhet.core.treatment.modifiers.reversal import reversal_p
 from mlhet.core.treatment.modifiers.shapes import MarkerShapes, shapes_of
 from mlhet.core.treatment.rules.value import Values, fixed_values
-from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, as_trial
+from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, make_trial
 from mlhet.core.treatment.trial.kaplan_meier import SurvivalCurves, survival_curves
 from mlhet.core.treatment.trial.patients import TrialSummary
 from mlhet.core.work import Work, one_blas_thread, parallel_map
@@ -77,7 +77,7 @@ def explore_trial(
     `outcome` hold a value for each row, or name columns of X. The other keywords are the options of
     `mlhet itr explore`.
     """
-    trial, watched = as_trial(X, arm, outcome, (), markers, "--markers", **options), work or Work()
+    trial, watched = make_trial(X, arm, outcome, (), markers, "--markers", **options), work or Work()
     count = len(trial.measured.variables)
     watched.start("Removing the prognosis", None)
     background = Background(trial, (), Draws(trial.given, seed), watched)

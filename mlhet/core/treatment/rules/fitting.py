@@ -14,7 +14,7 @@ from mlhet.core.treatment.rules.options import Kernel, Learner, Learning, Weight
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.saved_value import within_reach
 from mlhet.core.treatment.rules.value import HeldOut, held_out_of_each, held_out_values
-from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, as_trial
+from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, make_trial
 from mlhet.core.treatment.trial.kaplan_meier import SurvivalCurves, survival_curves
 from mlhet.core.treatment.trial.patients import Trial, TrialSummary
 from mlhet.core.work import Work, one_blas_thread
@@ -82,7 +82,7 @@ def fit_rule(
     `mlhet itr fit`. The result's `rule.recommend(X)` gives an arm for each new patient.
     """
     learning, watched = Learning.among(locals()), work or Work()
-    trial = arranged(as_trial(X, arm, outcome, (), markers, "--markers", **options), learning)
+    trial = arranged(make_trial(X, arm, outcome, (), markers, "--markers", **options), learning)
     learners = [learning] if learning.name == "tree" else [learning, Learning(learner="tree")]
     everything = (*trial.existing, *trial.candidates)
 

@@ -25,7 +25,7 @@ from mlhet.core.treatment.selection.options import (
     SelectionMethod,
     Splits,
 )
-from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, as_trial
+from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, make_trial
 from mlhet.core.treatment.trial.patients import Trial, TrialSummary
 from mlhet.core.work import Work, one_blas_thread
 
@@ -94,7 +94,7 @@ def select_markers(
     """
     search, learning, watched = Search.among(locals()), Learning.among(locals()), work or Work()
     trial, procedure = (
-        as_trial(X, arm, outcome, existing, candidates, "--candidates", **options),
+        make_trial(X, arm, outcome, existing, candidates, "--candidates", **options),
         method_named(method),
     )
     settings = procedure.settings(search, len(trial.candidates), kernel or "auto", seed, jobs)

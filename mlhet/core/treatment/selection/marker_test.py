@@ -18,7 +18,7 @@ from mlhet.core.treatment.selection.options import (
     TestingKernel,
     TestingMethod,
 )
-from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, as_trial
+from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, make_trial
 from mlhet.core.treatment.trial.kaplan_meier import SurvivalCurves, survival_curves
 from mlhet.core.treatment.trial.patients import TrialSummary
 from mlhet.core.work import Work, one_blas_thread, parallel_map
@@ -77,7 +77,7 @@ def nbi_test(
     `mlhet itr test`.
     """
     search, procedure, work = Search.among(locals()), forward_method(method), work or Work()
-    trial = procedure.prepared(as_trial(X, arm, outcome, existing, candidates, "--candidates", **options))
+    trial = procedure.prepared(make_trial(X, arm, outcome, existing, candidates, "--candidates", **options))
     count = len(trial.candidates)
     settings = procedure.settings(search, count, kernel, seed, jobs)
     procedure.require_resolution(settings, 1)

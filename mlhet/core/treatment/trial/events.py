@@ -184,12 +184,12 @@ def refuse_unmarked_censoring(table: Table, outcome: Column, rows: np.ndarray) -
 
 
 def _is_flag(column: Column) -> bool:
-    return 2 <= column.count_distinct(4) <= 4
+    return column.has_at_most(4) and not column.has_at_most(1)
 
 
 def _is_time(column: Column) -> bool:
     values = column.values_or_none
-    return values is not None and column.count_distinct(4) > 4 and bool(np.mean(values < 0) < 0.1)
+    return values is not None and not column.has_at_most(4) and bool(np.mean(values < 0) < 0.1)
 
 
 def _both_end_early(time: np.ndarray, flag: np.ndarray) -> bool:

@@ -64,36 +64,21 @@ class TrialOptions(TypedDict, total=False):
     na: Na
 
 
-def as_trial(
-    X: Any,
-    arm: PerPatient | None,
-    outcome: PerPatient | None,
-    existing: Markers,
-    markers: Markers | None,
-    option: str,
-    **options: Unpack[TrialOptions],
-) -> Trial:
-    """An analysis takes either the data or a trial that is already made."""
-    if not isinstance(X, Trial):
-        return make_trial(X, arm, outcome, existing=existing, markers=markers, option=option, **options)
-    if arm is not None or outcome is not None or markers is not None or listed(existing) or options:
-        raise InputError("A Trial has its arms, outcome and markers already. Pass it without them.")
-    return X
-
-
 def make_trial(
     X: Any,
     arm: PerPatient | None,
     outcome: PerPatient | None,
-    *,
     existing: Markers = (),
     markers: Markers | None = None,
     option: str = "--markers",
     **options: Unpack[TrialOptions],
 ) -> Trial:
-    """`markers` are those besides `existing`; errors call them `option`."""
-    table, columns = table_and_columns(X, arm, outcome, options)
-    return trial_in(table, columns, existing, markers, option)
+    """`markers` are those besides `existing`; errors call them `option`. `X` may be a trial already."""
+    if not isinstance(X, Trial):
+        return trial_in(*table_and_columns(X, arm, outcome, options), existing, markers, option)
+    if arm is not None or outcome is not None or markers is not None or listed(existing) or options:
+        raise InputError("A Trial has its arms, outcome and markers already. Pass it without them.")
+    return X
 
 
 def table_and_columns(

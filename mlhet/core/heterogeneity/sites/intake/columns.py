@@ -148,8 +148,7 @@ def _encoded_covariates(table: Table, names: list[str], codes: list[str]) -> Des
 
 def _could_identify(column: Column) -> bool:
     """Not so for a measurement, or for a yes-or-no column called `patient`."""
-    values = column.values_or_none
-    return (values is None or not np.any(values % 1 > 0)) and column.count_distinct(2) > 2
+    return (column.values_or_none is None or column.is_whole) and not column.has_at_most(2)
 
 
 def _is_free_text(column: Column) -> bool:

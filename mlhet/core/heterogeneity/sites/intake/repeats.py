@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlhet.core.data.column import Column
+from mlhet.core.data.column import Column, count_repeats
 from mlhet.core.errors import InputError
 
 _FIRST_COLUMNS = 64
@@ -12,9 +12,7 @@ _LEAST_DISTINCT = 30
 
 def check_ids(column: Column, rows: np.ndarray, cell: np.ndarray) -> None:
     """Numbering may start again at each site and in each class, so only a repeat within a cell counts."""
-    ids = column.ids()[rows].astype(np.intp)
-    named = (cell * (ids.max() + 1) + ids)[ids >= 0]
-    if repeats := len(named) - len(np.unique(named)):
+    if repeats := count_repeats(column.ids()[rows], cell):
         raise InputError(
             f"In {repeats:,} of the rows, '{column.name}' repeats a subject of the same site. Repeated "
             "measurements would pass for signal: keep one row for each subject. If the column does not "
