@@ -22,13 +22,19 @@ _CONFIDENCE = r".*(conf|prob|certain|softmax|posterior).*"
 _MAY_BE_CONFIDENCE = rf"{_CONFIDENCE}|.*(score|pred).*|p"
 
 
-def is_confidence_in(predicted: Column | None, values: np.ndarray, name: str) -> bool:
-    """Whether the values may each be the probability of the class that was predicted for their row."""
+def _may_be_confidence(values: np.ndarray, name: str) -> bool:
+    """A quick test, which spares most scores a look at the other columns."""
     if not re.fullmatch(_MAY_BE_CONFIDENCE, words(name)):
         return False
-    whole, n_classes = _certainty(values, name), len(predicted.levels_as_written.names) if predicted else 2
-    if not np.fmax.reduce(values) <= whole:
+    whole = _certainty(values, name)
+    return bool(np.fmin.reduce(values) >= whole / 100 and np.fmax.reduce(values) <= whole)
+
+
+def is_confidence_in(predicted: Column | None, values: np.ndarray, name: str) -> bool:
+    """Whether the values may each be the probability of the class that was predicted for their row."""
+    if not _may_be_confidence(values, name):
         return False
+    whole, n_classes = _certainty(values, name), len(predicted.levels_as_written.names) if predicted else 2
     if np.fmin.reduce(values) >= whole / max(n_classes, 2):
         return True
     # With a threshold of 0.35, one class's confidence is at least 0.35, and the other's at least 0.65.
@@ -74,7 +80,8 @@ def as_probability(
     table: Table, score: str, values: np.ndarray, label: str, classes: Classes, is_guessed: bool
 ) -> tuple[np.ndarray, Account]:
     """A confidence in a predicted label as the positive class's probability. Any other score as it is."""
-    if any(words(score).endswith(f"_{words(name)}") for name in (classes.positive, "pos")):
+    is_of_one_class = any(words(score).endswith(f"_{words(name)}") for name in (classes.positive, "pos"))
+    if is_of_one_class or not _may_be_confidence(values, score):
         return values, Account()
     possible = [n for n in predicted_labels(table, [label, score]) if _may_call(table[n], classes.positive)]
     possible = [name for name in possible if is_confidence_in(table[name], values, score)]
