@@ -1,11 +1,13 @@
 """How mlhet compiles its kernels."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 
+from mlhet.core.kernel_cache import KernelCache
 from mlhet.core.work import Work
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,10 +33,9 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     """
 
     def compile_(function: Function) -> Function:
-        settings = {"nogil": True, "error_model": "numpy", **options}
-        try:
-            return cast(Function, numba.njit(cache=True, **settings)(function))
-        except RuntimeError:  # Numba's word for "no folder to cache in"
-            return cast(Function, numba.njit(**settings)(function))
+        compiled = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
+        with suppress(RuntimeError):  # Numba's word for "no folder to cache in"
+            compiled._cache = KernelCache(function)  # what `cache=True` does, with our cache for Numba's
+        return cast(Function, compiled)
 
     return compile_
