@@ -16,6 +16,7 @@ from typing import Any
 
 import numba
 from numba.core import caching, serialize
+from numba.core.runtime import rtsys
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -66,6 +67,11 @@ class KernelCache(caching.FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._cache_file = _KernelFiles(Path(self.cache_path), self._impl.filename_base)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own method first imports all of its compiler, which takes a third of a short command."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # a full disk or quota costs only the next start's time
