@@ -43,4 +43,8 @@ def test_the_api_reference_has_every_public_name(name):
 @pytest.mark.parametrize("name", [name for top in COMMANDS for name in members_of(top)])
 def test_a_commands_settings_have_their_own_flags_and_labels(name):
     settings = find_command(name).settings
-    assert len({each.flag for each in settings}) == len({each.option.label for each in settings}) == len(settings)
+    assert (
+        len({each.flag for each in settings})
+        == len({each.option.label for each in settings})
+        == len(settings)
+    )

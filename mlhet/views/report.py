@@ -28,12 +28,10 @@ Cell: TypeAlias = str | int | float | Estimate | None
 @dataclass(frozen=True)
 class Paragraph:
     text: str
-    lead: bool = False
-    """TEMPORARY: for `unsorted_report`."""
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """An `Estimate` is shown as `value [low, high]`; None is blank and NaN is `n/a`."""
 
     title: str
@@ -48,7 +46,7 @@ class Table:
     def is_text(self, column: int) -> bool:
         return all(isinstance(row[column], str | None) for row in self.rows)
 
-    def printed(self) -> "Table":
+    def printed(self) -> "ReportTable":
         """Cut to `most_printed` rows, which the title then says."""
         if self.most_printed is None or len(self.rows) <= self.most_printed:
             return self
@@ -134,7 +132,7 @@ class Forest:
         narrowest = min((width for width in widths if 0 < width < math.inf), default=0.1)
         return min(max(2 - math.floor(math.log10(narrowest)), 0), 3)
 
-    def as_table(self) -> Table:
+    def as_table(self) -> ReportTable:
         """The name first and the estimate last, with the details and the weight between."""
         columns = dict(self.details)
         if len(self.weights):
@@ -144,7 +142,7 @@ class Forest:
             [name, *(cells[at] if at < len(self.rows) else None for cells in columns.values()), estimate]
             for at, (name, estimate) in enumerate([*self.rows, *self.summaries])
         ]
-        return Table(self.title, ["", *columns, self.x_label], rows, self.digits)
+        return ReportTable(self.title, ["", *columns, self.x_label], rows, self.digits)
 
 
 @dataclass(frozen=True)
@@ -158,13 +156,13 @@ class HeatMap:
     limits: tuple[float, float]
     """The colours diverge from the middle of these, which should be chance or no effect."""
 
-    def as_table(self) -> Table:
+    def as_table(self) -> ReportTable:
         rows = [[name, *values] for name, values in zip(self.rows, self.values.tolist(), strict=True)]
-        return Table(self.title, [f"{self.row_label} / {self.column_label}", *self.columns], rows)
+        return ReportTable(self.title, [f"{self.row_label} / {self.column_label}", *self.columns], rows)
 
 
 Chart: TypeAlias = Curves | Histogram | Forest | HeatMap
-Block: TypeAlias = Paragraph | Table | Chart
+Block: TypeAlias = Paragraph | ReportTable | Chart
 
 
 @dataclass(frozen=True)
@@ -230,12 +228,3 @@ class Entry(NamedTuple):
     title: str
     command: str
     report: Report
-
-
-def unsorted_report(understood: str, data: Any, blocks: Any, records: Any, notes: Any = ()) -> Report:
-    """TEMPORARY: for views that have no sections yet."""
-    verdict = next((b.text for b in blocks() if isinstance(b, Paragraph) and b.lead), "")
-    rest = Section("Summary", lambda: [b for b in blocks() if not (isinstance(b, Paragraph) and b.lead)])
-    return Report(
-        understood=understood, verdict=verdict, sections=[rest], data=data, records=records, notes=notes
-    )

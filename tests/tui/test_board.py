@@ -9,16 +9,16 @@ from mlhet.tui.board.board import panels_of
 from mlhet.tui.board.rows import RowView
 from mlhet.tui.state.wording import reason_for_asking, without_commands
 from mlhet.views.formats.terminal import Page
-from mlhet.views.report import Curves, Forest, Histogram, Paragraph, Section, Series, Table
+from mlhet.views.report import Curves, Forest, Histogram, Paragraph, ReportTable, Section, Series
 
-SITES = Table(
+SITES = ReportTable(
     "Sites",
     ["Site", "AUC", "Share"],
     [["S10", Estimate(0.7, 0.6, 0.8), "9%"], ["S2", None, "10%"], ["s1", Estimate(0.55, 0.4, 0.7), "81%"]],
 )
 BLOCKS = [
     SITES,
-    Table("Long", ["名前", "Words", "n"], [[f"名{at}", "some words " * 9, 10**at] for at in range(12)]),
+    ReportTable("Long", ["名前", "Words", "n"], [[f"名{at}", "some words " * 9, 10**at] for at in range(12)]),
     Curves("ROC", "x", "y", [Series("a", [0, 1], [0, 1])], square=True),
     Histogram("Scores", "x", [0, 1, 2], [("g", [1, 2])]),
     Forest("Forest", "AUC", [(f"site {at}", Estimate(at, at - 1, at + 1)) for at in range(9)]),
@@ -48,7 +48,7 @@ def test_a_chart_takes_the_room_that_a_table_leaves():
 
 
 def test_a_narrow_table_cuts_no_number_and_scrolls_to_the_rest():
-    (panel,) = panels(Table("Wide", list("abcdef"), [[1234567 + at for at in range(6)]]))
+    (panel,) = panels(ReportTable("Wide", list("abcdef"), [[1234567 + at for at in range(6)]]))
     seen = set()
     for _ in range(6):
         seen |= set(panel.framed(40, 4, False)[2].text.strip("│ ").split())

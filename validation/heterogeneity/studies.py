@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mlhet.core.heterogeneity.sites.adjustment import SiteRegression
-from mlhet.core.heterogeneity.sites.patterns.cells import Cells
+from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells
 from mlhet.core.heterogeneity.sites.patterns.comparison import PatternComparison, compare_patterns
 from mlhet.core.work import Work
 
@@ -30,7 +30,9 @@ class Study:
         covariates = np.column_stack([np.zeros(len(order)), *(self.covariates.values() if adjusted else ())])
         sites = np.split(order, np.flatnonzero(np.diff(self.site[order])) + 1)
         regressions = [SiteRegression.of(self.label[rows] == 1, covariates[rows]) for rows in sites]
-        return compare_patterns(Cells.of(self.values[order], regressions), Work(), allow_for_spread=adjusted)
+        return compare_patterns(
+            SiteCells.of(self.values[order], regressions), Work(), allow_for_spread=adjusted
+        )
 
     @property
     def columns(self) -> dict[str, np.ndarray]:

@@ -30,7 +30,7 @@ Negative = Annotated[
     ),
 ]
 _NA = Option(
-    "Missing values",
+    "Codes for missing",
     "Values that stand for a missing one, in every column or as COLUMN=VALUE; none guesses no code.",
     metavar="VALUE,...",
     rare=True,

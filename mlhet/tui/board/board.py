@@ -23,7 +23,7 @@ from mlhet.tui.shell import shell_of
 from mlhet.tui.state.offer import Offer
 from mlhet.tui.widgets.lines import LineView, fitted, line
 from mlhet.views.formats.terminal.page import Page
-from mlhet.views.report import Block, Forest, HeatMap, Paragraph, Section, Table
+from mlhet.views.report import Block, Forest, HeatMap, Paragraph, ReportTable, Section
 
 _TO_THE_END = 10**12
 
@@ -44,7 +44,7 @@ def panels_of(sections: Iterable[Section], page: Page) -> list[BoardPanel]:
 def _panel_of(block: Block, page: Page) -> BoardPanel:
     if isinstance(block, Paragraph):
         return TextPanel(block, page)
-    if isinstance(block, Table):
+    if isinstance(block, ReportTable):
         return TablePanel(block, page)
     if isinstance(block, Forest):
         return ForestPanel(block, page)

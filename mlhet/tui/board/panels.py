@@ -9,13 +9,12 @@ from textual.strip import Strip
 
 from mlhet.tui.board.arrangement import Extent
 from mlhet.tui.state.wording import without_commands
-from mlhet.tui.theme import ACCENT, FAINT, MUTED
-from mlhet.tui.widgets.lines import BLANK, fitted, line, shortened, strip_of
+from mlhet.tui.theme import ACCENT, MUTED
+from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN, frame
+from mlhet.tui.widgets.lines import BLANK, line, strip_of
 from mlhet.views.formats.terminal import Page, draw
 from mlhet.views.report import Block, Curves, HeatMap, Histogram, Paragraph, Section
 
-FRAME_ACROSS, FRAME_DOWN = 4, 2
-"""The cells that a frame takes, with the space inside it."""
 _LONGEST_PROSE = 110
 
 
@@ -83,23 +82,6 @@ class BoardPanel:
         self.length, self.room = len(rows), height
         self.top = max(min(self.top, self.length - height), 0)
         return rows[self.top : self.top + height]
-
-
-def frame(
-    rows: list[Strip], width: int, height: int, title: str, remark: str, is_active: bool
-) -> list[Strip]:
-    """The active frame's title is marked as well as coloured."""
-    edge = ACCENT if is_active else FAINT
-    title, remark = (text and f" {shortened(text, max(width - 6, 0))} " for text in (title, remark))
-    top = line(
-        ("╭" + ("▸" if is_active else "─"), edge),
-        (title, f"bold {ACCENT}" if is_active else "bold"),
-        ("─" * (width - 3 - cell_len(title)) + "╮", edge),
-    )
-    foot = line(("╰" + "─" * (width - 3 - cell_len(remark)), edge), (remark, MUTED), ("─╯", edge))
-    left, right = line(("│ ", edge)), line((" │", edge))
-    rows = [*rows, *[BLANK] * height][: max(height - FRAME_DOWN, 0)]
-    return [top, *(line(left, fitted(row, width - FRAME_ACROSS), right) for row in rows), foot]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,17 @@ from mlhet.tui.job import Job
 from mlhet.tui.shell import shell_of
 from mlhet.tui.state.wording import by_name
 from mlhet.tui.widgets.tabs import TabStrip
-from mlhet.views.report import Block, Chart, Curves, Forest, Histogram, Paragraph, Report, Section, Table
+from mlhet.views.report import (
+    Block,
+    Chart,
+    Curves,
+    Forest,
+    Histogram,
+    Paragraph,
+    Report,
+    ReportTable,
+    Section,
+)
 
 _PLOTS = Curves | Histogram
 _CELLS_FOR_A_SECTION = 1500
@@ -54,8 +64,11 @@ def _with_the_picture_in_sight(panels: list[BoardPanel], width: int) -> list[Boa
 def _pictures_behind(blocks: Sequence[Block]) -> list[Section]:
     """What the first rows would open. Tables alone cannot fill a large screen, and these can."""
     for block in blocks:
-        if isinstance(block, Forest | Table) and block.opens:
-            opens, column = cast(Callable[..., Section | None], block.opens), [0] * isinstance(block, Table)
+        if isinstance(block, Forest | ReportTable) and block.opens:
+            opens, column = (
+                cast(Callable[..., Section | None], block.opens),
+                [0] * isinstance(block, ReportTable),
+            )
             opened = filter(None, (opens(row, *column) for row in range(min(len(block.rows), 2))))
             if plots := [plot for each in opened for plot in each.blocks if isinstance(plot, _PLOTS)]:
                 return [Section("", plots.copy)]

@@ -13,11 +13,12 @@ from textual.strip import Strip
 from mlhet.core.data.options import as_number
 from mlhet.core.result import Estimate
 from mlhet.tui.board.arrangement import Extent
-from mlhet.tui.board.panels import FRAME_ACROSS, FRAME_DOWN, BoardPanel
+from mlhet.tui.board.panels import BoardPanel
 from mlhet.tui.theme import CURSOR
+from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN
 from mlhet.tui.widgets.lines import line, strip_of
 from mlhet.views.formats.terminal import Page, draw
-from mlhet.views.report import Cell, Forest, Section, Table
+from mlhet.views.report import Cell, Forest, ReportTable, Section
 from mlhet.views.text import cell_text
 
 _COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt, "=": operator.eq}
@@ -30,7 +31,7 @@ class RowView(NamedTuple):
     descending: bool = False
     filter: str = ""
 
-    def order(self, table: Table) -> Sequence[int]:
+    def order(self, table: ReportTable) -> Sequence[int]:
         order: Sequence[int] = range(len(table.rows))
         if self.filter:
             passes = _test(self.filter, table)
@@ -55,7 +56,7 @@ def _key(cell: Cell) -> tuple[tuple[int, float | str], ...]:
     return tuple((0, int(part)) if part.isdecimal() else (1, part) for part in parts)
 
 
-def _test(typed: str, table: Table) -> Callable[[Sequence[Cell]], bool]:
+def _test(typed: str, table: ReportTable) -> Callable[[Sequence[Cell]], bool]:
     """A comparison such as `auc < 0.6`, by the start of a heading; else text to find in any cell."""
     wanted = typed.strip().casefold()
     if (found := re.fullmatch(r"(.+?)\s*(<=|>=|<|>|=)\s*(\S+)", wanted)) and not math.isnan(
@@ -71,7 +72,7 @@ def _test(typed: str, table: Table) -> Callable[[Sequence[Cell]], bool]:
 class RowsPanel(BoardPanel):
     has_rows = True
 
-    def __init__(self, block: Table | Forest, table: Table, page: Page) -> None:
+    def __init__(self, block: ReportTable | Forest, table: ReportTable, page: Page) -> None:
         super().__init__(block, page)
         self.table, self.view = table, RowView()
         self.order: Sequence[int] = range(len(table.rows))
@@ -85,7 +86,7 @@ class RowsPanel(BoardPanel):
     def show(self, view: RowView, order: Sequence[int]) -> None:
         self.view, self.order, self.cursor, self.top = view, order, 0, 0
 
-    def shown_table(self) -> Table:
+    def shown_table(self) -> ReportTable:
         return replace(self.table, rows=[self.table.rows[at] for at in self.order])
 
     def take_over(self, earlier: Self) -> None:

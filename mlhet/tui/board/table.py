@@ -10,12 +10,12 @@ from textual.strip import Strip
 
 from mlhet.core.result import Estimate
 from mlhet.tui.board.arrangement import Extent, share
-from mlhet.tui.board.panels import FRAME_ACROSS, FRAME_DOWN
 from mlhet.tui.board.rows import RowsPanel, highlighted
 from mlhet.tui.theme import MUTED
+from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN
 from mlhet.tui.widgets.lines import BLANK, fitted, line, part_at
 from mlhet.views.formats.terminal.page import Page, fold
-from mlhet.views.report import Cell, Section, Table
+from mlhet.views.report import Cell, ReportTable, Section
 from mlhet.views.text import cell_text, interval_text
 
 _GAP = 2
@@ -28,7 +28,7 @@ _MOST_ROWS_OF_COUNTS = 4
 class TablePanel(RowsPanel):
     """Numbers are never cut: long text wraps, and columns that do not fit are scrolled to."""
 
-    def __init__(self, table: Table, page: Page) -> None:
+    def __init__(self, table: ReportTable, page: Page) -> None:
         super().__init__(table, table, page)
         self.heads = [page.plain(head) for head in table.columns]
         self.is_text = [True] * len(self.heads)

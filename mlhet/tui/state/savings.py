@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mlhet.files.write import write_whole
 from mlhet.tui.state.finished import Finished
 from mlhet.views.formats import FIGURE_SUFFIXES, Format, render
-from mlhet.views.report import Entry, Table
+from mlhet.views.report import Entry, ReportTable
 
 _DESCRIPTIONS: dict[Format, tuple[str, str]] = {
     "csv": (".csv", "Table for a spreadsheet, at full precision"),
@@ -54,7 +54,7 @@ def savings_of(finished: Finished, ascii_only: bool) -> list[Saving]:
     return [texts[0], figures[0], *texts[1:], *figures[1:], *panels]
 
 
-def rows_saving(title: str, table: Callable[[], Table]) -> Saving:
+def rows_saving(title: str, table: Callable[[], ReportTable]) -> Saving:
     def text() -> str:
         from mlhet.views.formats.csv import to_csv
 

@@ -12,10 +12,10 @@ from textual.strip import Strip
 
 from mlhet.core.data.summary import ColumnSummary, summarise
 from mlhet.core.data.table import Table
-from mlhet.tui.board.panels import FRAME_ACROSS, FRAME_DOWN, frame
 from mlhet.tui.job import Job
 from mlhet.tui.state.columns import bars, described, is_classes
 from mlhet.tui.theme import ACCENT, CAUTION, CURSOR, FAINT, MUTED
+from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN, frame
 from mlhet.tui.widgets.lines import LineView, line, shortened
 
 _HEAD_ROWS = 4

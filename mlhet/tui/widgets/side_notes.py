@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from textual.strip import Strip
 
-from mlhet.tui.board.panels import FRAME_ACROSS, FRAME_DOWN, frame
 from mlhet.tui.theme import MUTED
+from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN, frame
 from mlhet.tui.widgets.lines import BLANK, LineView, line
 
 

@@ -4,7 +4,7 @@ import math
 
 from mlhet.core.effects.conversion import Conversion
 from mlhet.views.effects.glossary import GLOSSARY
-from mlhet.views.report import Cell, Curves, Report, Section, Series, Table
+from mlhet.views.report import Cell, Curves, Report, ReportTable, Section, Series
 from mlhet.views.text import number
 
 _NAMES = {"accuracy": "Accuracy", "auc": "AUC", "d": "d"}
@@ -19,7 +19,7 @@ def report(result: Conversion) -> Report:
     rows: list[list[Cell]] = [[_NAMES[key], cell] for key, cell in cells.items()]
     if result.n:
         rows.append(["SD of the accuracy", result.accuracy_sd])
-    table = Table("", ["Measure", "Value [95% CI]" if result.n else "Value"], rows)
+    table = ReportTable("", ["Measure", "Value [95% CI]" if result.n else "Value"], rows)
     size = f"an effect size of {number(result.d, 2)}" if math.isfinite(result.d) else "no overlap at all"
     return Report(
         understood=f"{_NAMES[result.given]} {figures[result.given]:g}{subjects}; "

@@ -9,7 +9,7 @@ from mlhet.core.effects.measures.rates import Rates
 from mlhet.core.effects.measures.sizes import EffectSizes
 from mlhet.core.stats.pooling import RandomEffects
 from mlhet.views.effects.wording import threshold_text
-from mlhet.views.report import Cell, Table
+from mlhet.views.report import Cell, ReportTable
 
 LABELS = {
     "auc": "AUC",
@@ -75,32 +75,32 @@ _CLASSES = ("mean_positive", "mean_negative", "sd_positive", "sd_negative")
 EFFECT_SIZES = ("d_ml_auc", "d_ml1", "d_ml2_balanced", "d_ml2_total")
 
 
-def one_score(row: Measures, keys: Sequence[str]) -> Table:
-    return Table("", ["Measure", "Value [95% CI]"], _lines(row, keys))
+def one_score(row: Measures, keys: Sequence[str]) -> ReportTable:
+    return ReportTable("", ["Measure", "Value [95% CI]"], _lines(row, keys))
 
 
-def classes_table(row: Measures) -> Table:
+def classes_table(row: Measures) -> ReportTable:
     lines: list[list[Cell]] = [
         [row.positive, row.mean_positive, row.sd_positive],
         [row.negative, row.mean_negative, row.sd_negative],
     ]
-    return Table("", ["Class", "Mean", "SD"], lines)
+    return ReportTable("", ["Class", "Mean", "SD"], lines)
 
 
-def side_by_side(rows: Sequence[Measures], heading: str, keys: Sequence[str]) -> Table:
+def side_by_side(rows: Sequence[Measures], heading: str, keys: Sequence[str]) -> ReportTable:
     keys = [key for key in keys if getattr(rows[0], key) is not None]
 
     def cell(row: Measures, key: str) -> Cell:
         return threshold_text(row.threshold) if key == "threshold" else getattr(row, key)
 
-    return Table(
+    return ReportTable(
         "",
         [heading, *(_HEADINGS[key] for key in keys)],
         [[row.name, *(cell(row, key) for key in keys)] for row in rows],
     )
 
 
-def other_rates(result: EffectSizes) -> Iterator[Table]:
+def other_rates(result: EffectSizes) -> Iterator[ReportTable]:
     """The rates that keep a threshold chosen from the data honest."""
     several = len(result.overall) > 1
     rejected = [(row, row.at_rejected) for row in result.overall if row.at_rejected]
@@ -111,9 +111,9 @@ def other_rates(result: EffectSizes) -> Iterator[Table]:
             cells: list[list[Cell]] = [
                 [row.name, *(getattr(rates, key) for key in _RATES[:3])] for row, rates in rows
             ]
-            yield Table(title, ["Score", *(LABELS[key] for key in _RATES[:3])], cells)
+            yield ReportTable(title, ["Score", *(LABELS[key] for key in _RATES[:3])], cells)
         elif rows:
-            yield Table("", [title, "Value [95% CI]"], _lines(rows[0][1], _RATES[:6]))
+            yield ReportTable("", [title, "Value [95% CI]"], _lines(rows[0][1], _RATES[:6]))
 
 
 def _lines(source: Rates, keys: Sequence[str]) -> list[list[Cell]]:

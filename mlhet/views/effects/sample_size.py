@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mlhet.core.effects.sample_size import SampleSize
-from mlhet.views.report import Block, Cell, Curves, Report, Section, Series, Table
+from mlhet.views.report import Block, Cell, Curves, Report, ReportTable, Section, Series
 
 _GLOSSARY = {
     "AUC": "The subjects at which the AUC's 95% interval has this width. 0.1 means 0.05 on either side.",
@@ -67,7 +67,7 @@ def _summary(result: SampleSize) -> Iterator[Block]:
     if result.n_difference is not None:
         aims.append(("Two models", f"{goal.power:.0%}", result.n_difference))
     rows: list[list[Cell]] = [[*aim, result.positives_among(aim[2])] for aim in aims]
-    yield Table("", ["", "Aim", "Subjects", "Positives"], rows)
+    yield ReportTable("", ["", "Aim", "Subjects", "Positives"], rows)
     if result.n_difference is not None:
         least = 2 / min(goal.prevalence, 1 - goal.prevalence)
         sizes = [max(result.n_difference * step / 20, least) for step in range(1, 41)]

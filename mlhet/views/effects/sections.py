@@ -16,7 +16,7 @@ from mlhet.views.effects.calibration.charts import decisions, overview
 from mlhet.views.effects.charts import MOST_FORESTS, auc_forest, banded_roc, roc_chart, scores_chart
 from mlhet.views.effects.subjects import counts_table, subjects_table
 from mlhet.views.effects.wording import group_noun
-from mlhet.views.report import Block, Cell, Paragraph, Section, Table
+from mlhet.views.report import Block, Cell, Paragraph, ReportTable, Section
 
 _SUMMARY = (
     *("auc", "partial_auc", "partial_auc_mcclish"),
@@ -65,7 +65,7 @@ def _heading(result: EffectSizes) -> str:
     return "Score" if len({row.source for row in result.overall}) == 1 else "Sample"
 
 
-def _rates(result: EffectSizes, rows: Sequence[Measures], heading: str) -> Iterator[Table]:
+def _rates(result: EffectSizes, rows: Sequence[Measures], heading: str) -> Iterator[ReportTable]:
     own_thresholds = ("threshold",) if len({row.threshold for row in rows}) > 1 else ()
     for keys in (
         (*own_thresholds, "sensitivity", "specificity"),
@@ -122,7 +122,7 @@ def _groups(result: EffectSizes) -> Iterator[Block]:
         pooled: list[list[Cell]] = [
             [each.name, each.n_groups, each.auc, each.prediction] for each in result.pooled if each
         ]
-        yield Table("", [_heading(result), "Groups", "Pooled", "New group"], pooled)
+        yield ReportTable("", [_heading(result), "Groups", "Pooled", "New group"], pooled)
     if result.by_name:
         yield from _rates(result, result.results, result.by_name)
 
@@ -139,7 +139,7 @@ def _one_group(whole: Measures, within: GroupAreas, position: int) -> Section | 
             ["Sensitivity", rates.sensitivity],
             ["Specificity", rates.specificity],
         ]
-        yield Table("", ["Measure", "Value [95% CI]"], lines)
+        yield ReportTable("", ["Measure", "Value [95% CI]"], lines)
         yield banded_roc(group, whole, f"ROC in {name}")
 
     return Section(name, build)

@@ -10,7 +10,7 @@ from mlhet.core.effects.columns import NamedScores
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.rates import split_at
 from mlhet.views.effects.wording import threshold_text
-from mlhet.views.report import Block, Cell, Paragraph, Section, Table
+from mlhet.views.report import Block, Cell, Paragraph, ReportTable, Section
 
 MOST_LISTED = 2000
 
@@ -18,13 +18,13 @@ _CALLS = (("Found", "Missed"), ("False alarms", "Cleared"))
 """By the true class and then the call, the positive first."""
 
 
-def counts_table(row: Measures, column: NamedScores) -> Table:
+def counts_table(row: Measures, column: NamedScores) -> ReportTable:
     def opens(line: int, cell: int) -> Section:
         called = cell - 1 if cell else 1 - line  # a class's name opens its mistakes
         return _list_of(row, column, line, called)
 
     counts = _counts(row)
-    return Table(
+    return ReportTable(
         f"At a threshold of {threshold_text(row.threshold)}",
         ["", "Called +", "Called −"],
         [[row.positive, *counts[0]], [row.negative, *counts[1]]],
@@ -32,7 +32,7 @@ def counts_table(row: Measures, column: NamedScores) -> Table:
     )
 
 
-def subjects_table(row: Measures, column: NamedScores) -> Table:
+def subjects_table(row: Measures, column: NamedScores) -> ReportTable:
     """The mistakes first."""
     counts, kinds = _counts(row), [(0, 1), (1, 0), (0, 0), (1, 1)]
     lines: list[list[Cell]] = [
@@ -49,7 +49,7 @@ def subjects_table(row: Measures, column: NamedScores) -> Table:
     if row.n_dropped:
         lines.append(["Left out", None, None, row.n_dropped, None])
         lists.append(lambda: Section("Left out", lambda: _left_out(column)))
-    return Table(
+    return ReportTable(
         f"{row.name} at a threshold of {threshold_text(row.threshold)}",
         ["", row.label, "Called", "Rows", "Of the class"],
         lines,
@@ -92,4 +92,4 @@ def _listed(title: str, column: NamedScores, members: np.ndarray) -> Block:
     members = members[:MOST_LISTED]
     who = column.rows.sample.identify(members)
     scores = column.rows.sample.scores[column.score][members].tolist()
-    return Table(title, [*who, column.score], list(zip(*who.values(), scores, strict=True)))
+    return ReportTable(title, [*who, column.score], list(zip(*who.values(), scores, strict=True)))

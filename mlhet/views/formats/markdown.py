@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from mlhet.views.report import Block, Cell, Entry, Forest, HeatMap, Paragraph, Report, Table
+from mlhet.views.report import Block, Cell, Entry, Forest, HeatMap, Paragraph, Report, ReportTable
 from mlhet.views.text import cell_text, plain, plain_lines
 
 # An underscore inside a word is no emphasis, so `d_ml1` stays readable.
@@ -39,10 +39,10 @@ def block_markdown(block: Block) -> str:
         return f"{_table(block.as_table())}\n\n{escaped(block.footnote)}".rstrip()
     if isinstance(block, HeatMap):
         return _table(block.as_table())
-    return _table(block.printed()) if isinstance(block, Table) else ""
+    return _table(block.printed()) if isinstance(block, ReportTable) else ""
 
 
-def _table(table: Table) -> str:
+def _table(table: ReportTable) -> str:
     def cell(value: Cell) -> str:
         return escaped(value) if isinstance(value, str) else cell_text(value, table.digits)
 

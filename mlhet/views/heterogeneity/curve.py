@@ -3,11 +3,11 @@
 import math
 from dataclasses import asdict
 
-from mlhet.core.heterogeneity.model.curve import AccuracyCurve, Study
+from mlhet.core.heterogeneity.model.curve import AccuracyCurve, PlottedStudy
 from mlhet.core.result import Estimate
 from mlhet.views.heterogeneity.glossary import EQUATIONS
 from mlhet.views.heterogeneity.wording import whole_percent
-from mlhet.views.report import Cell, Curves, Report, Section, Series, Table
+from mlhet.views.report import Cell, Curves, Report, ReportTable, Section, Series
 
 
 def report(result: AccuracyCurve) -> Report:
@@ -52,8 +52,8 @@ def _verdict(result: AccuracyCurve) -> str:
     return verdict
 
 
-def _doublings(result: AccuracyCurve) -> Table:
-    return Table(
+def _doublings(result: AccuracyCurve) -> ReportTable:
+    return ReportTable(
         "The curve, and 95% of samples",
         ["Subjects", "Subtypes", "d", "Accuracy"],
         [[round(p.n), round(p.subtypes), p.d, Estimate(p.accuracy, p.low, p.high)] for p in result.doublings],
@@ -61,14 +61,14 @@ def _doublings(result: AccuracyCurve) -> Table:
     )
 
 
-def _studies(result: AccuracyCurve) -> Table:
+def _studies(result: AccuracyCurve) -> ReportTable:
     tested = any(not math.isnan(study.test_accuracy) for study in result.studies)
     columns = ["Study", "N", "Accuracy", "Curve", "z", *(["Test", "f, one site", "f, subtypes"] * tested)]
     rows = [_row(study)[: len(columns)] for study in result.studies]
-    return Table("Each study beside the curve", columns, rows, digits=2, most_printed=200)
+    return ReportTable("Each study beside the curve", columns, rows, digits=2, most_printed=200)
 
 
-def _row(study: Study) -> list[Cell]:
+def _row(study: PlottedStudy) -> list[Cell]:
     figures = (study.test_accuracy, study.f, study.f_subtypes)
     test = [None if math.isnan(study.test_accuracy) else figure for figure in figures]
     return [study.name, round(study.n), study.accuracy, study.expected, study.z, *test]

@@ -8,7 +8,7 @@ from mlhet.core.result import Estimate
 from mlhet.views.heterogeneity.angle import two_patterns
 from mlhet.views.heterogeneity.glossary import EQUATIONS
 from mlhet.views.heterogeneity.wording import at_angle, with_interval
-from mlhet.views.report import Block, Paragraph, Report, Section, Table
+from mlhet.views.report import Block, Paragraph, Report, ReportTable, Section
 from mlhet.views.text import counted
 
 _KEYS = ("f", "f_low", "f_high", "angle", "d_train", "d_test", "d", "subtypes", "overlap")
@@ -41,7 +41,7 @@ def _verdict(result: AccuracyEstimate) -> str:
 
 
 def _summary(result: AccuracyEstimate) -> Iterator[Block]:
-    yield Table(
+    yield ReportTable(
         "The two samples",
         ["Sample", "Accuracy", "d"],
         [["Training", result.train_accuracy, result.d_train], ["Test", result.test_accuracy, result.d_test]],

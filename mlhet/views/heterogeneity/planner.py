@@ -10,7 +10,7 @@ from mlhet.core.heterogeneity.options import MAX_D
 from mlhet.core.result import Estimate
 from mlhet.views.heterogeneity.glossary import EQUATIONS
 from mlhet.views.heterogeneity.wording import percent
-from mlhet.views.report import Cell, Curves, Report, Section, Series, Table
+from mlhet.views.report import Cell, Curves, Report, ReportTable, Section, Series
 from mlhet.views.text import cell_text, counted, interval_text
 
 
@@ -56,8 +56,8 @@ def report(result: Plan) -> Report:
     )
 
 
-def learning_table(points: Sequence[LearningPoint]) -> Table:
-    return Table(
+def learning_table(points: Sequence[LearningPoint]) -> ReportTable:
+    return ReportTable(
         "At held-out sites: observed, beside the planner's forecast",
         ["Training sites", "AUC", "Forecast", "Accuracy", "Forecast"],
         [[p.sites, p.auc, p.forecast_auc, p.accuracy, p.forecast_accuracy] for p in points],
@@ -151,7 +151,7 @@ def _accuracy(accuracy: Estimate) -> Cell:
     return f"{accuracy.low:.2f}-{accuracy.high:.2f}" if math.isnan(accuracy.value) else accuracy.value
 
 
-def _grid(result: Plan) -> Table:
+def _grid(result: Plan) -> ReportTable:
     sizes = sorted({design.per_class for design in result.grid})
     both = _known(result) and _uncertain(result)
     columns = ["Sites", *(f"n = {size:,.10g}" for size in sizes)]
@@ -165,7 +165,7 @@ def _grid(result: Plan) -> Table:
         rows.append(row)
     ceiling: list[Cell] = ["Ceiling", *[_accuracy(result.ceiling)] * len(sizes)]
     rows.append(ceiling + [None] * (len(columns) - len(ceiling)))
-    return Table("Accuracy at a new site, with n subjects a class at each site", columns, rows)
+    return ReportTable("Accuracy at a new site, with n subjects a class at each site", columns, rows)
 
 
 def _chart(result: Plan) -> Curves:

@@ -7,7 +7,7 @@ from mlhet.core.heterogeneity.model.prediction import Forecast, Prediction
 from mlhet.views.heterogeneity.angle import two_patterns
 from mlhet.views.heterogeneity.glossary import EQUATIONS
 from mlhet.views.heterogeneity.wording import whole_percent
-from mlhet.views.report import Block, Cell, Curves, Report, Section, Series, Table
+from mlhet.views.report import Block, Cell, Curves, Report, ReportTable, Section, Series
 from mlhet.views.text import counted
 
 
@@ -73,12 +73,12 @@ def _summary(result: Prediction) -> Iterator[Block]:
     for name, forecast in _forecasts(result):
         rows.append([f"Training, {name}", forecast.d_train, forecast.accuracy_train, forecast.auc_train])
         rows.append([f"Test, {name}", forecast.d_test, forecast.accuracy_test, forecast.auc_test])
-    yield Table("By the equations", ["Sample, weights", "d", "Accuracy", "AUC"], rows)
+    yield ReportTable("By the equations", ["Sample, weights", "d", "Accuracy", "AUC"], rows)
     yield two_patterns(result.f)
 
 
 def _thresholds(result: Prediction) -> Iterator[Block]:
-    yield Table(
+    yield ReportTable(
         "Exact, on the test sample",
         ["Threshold, weights", "Accuracy", "Sensitivity", "Specificity"],
         [

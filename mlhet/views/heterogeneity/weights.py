@@ -9,7 +9,7 @@ import numpy as np
 from mlhet.core.heterogeneity.weights.comparison import VERDICTS, WeightComparison
 from mlhet.views.heterogeneity.glossary import EQUATIONS
 from mlhet.views.heterogeneity.wording import at_angle
-from mlhet.views.report import Block, Cell, Curves, HeatMap, Paragraph, Report, Section, Series, Table
+from mlhet.views.report import Block, Cell, Curves, HeatMap, Paragraph, Report, ReportTable, Section, Series
 
 _FEATURES_SHOWN = 5
 _PAIRS_SHOWN = 15
@@ -76,19 +76,21 @@ def _verdict(result: WeightComparison) -> str:
 def _noise(result: WeightComparison) -> Block:
     if result.correction == "halves":
         rows = list(zip(result.names, result.reliabilities, strict=True))
-        return Table("The noise in each site's weights", ["Site", "Cosine of its halves"], rows, digits=2)
+        return ReportTable(
+            "The noise in each site's weights", ["Site", "Cosine of its halves"], rows, digits=2
+        )
     return Paragraph(f"Identical sites of this size would have a cosine of {result.reliabilities[0]:.2f}.")
 
 
-def _pairs(result: WeightComparison) -> Table:
+def _pairs(result: WeightComparison) -> ReportTable:
     columns = ["First", "Second", "Cosine", "Its angle", *(["f"] if result.correction else [])]
     rows = [astuple(pair)[: len(columns)] for pair in sorted(result.pairs, key=lambda pair: pair.cosine)]
-    return Table("The least alike first", columns, rows, digits=2, most_printed=_PAIRS_SHOWN)
+    return ReportTable("The least alike first", columns, rows, digits=2, most_printed=_PAIRS_SHOWN)
 
 
 def _summary(result: WeightComparison, kinds: dict[str, np.ndarray]) -> Iterator[Block]:
     yield _chart(result)
-    yield Table(
+    yield ReportTable(
         "The features' verdicts",
         ["Verdict", "Features", "Part of the cosine"],
         [
@@ -107,7 +109,7 @@ def _features(result: WeightComparison, kinds: dict[str, np.ndarray]) -> Iterato
             np.array([f(weights, axis=0) for f in (np.min, np.mean, np.max)]),
         )
     if largest:
-        yield Table(
+        yield ReportTable(
             "The largest of each kind, in root mean squares of the vector",
             ["Feature", "Verdict", *names],
             [[result.features[j], str(result.verdicts[j]), *weights[:, j].tolist()] for j in largest],

@@ -9,7 +9,7 @@ import numpy as np
 
 from mlhet.core.errors import listing
 from mlhet.core.studies.result import StudyResult
-from mlhet.views.report import Block, Histogram, PValue, Report, Section, Table
+from mlhet.views.report import Block, Histogram, PValue, Report, ReportTable, Section
 from mlhet.views.studies.glossary import GLOSSARY
 from mlhet.views.text import counted
 
@@ -75,18 +75,18 @@ def _summary(result: StudyResult) -> Iterator[Block]:
         (_label(result, name), each.mean, PValue(each.se), *(column.get(name) for column in beside.values()))
         for name, each in result.summary.items()
     ]
-    yield Table("", ("Measure", "Mean", "MC error", *beside), rows, opens=partial(_opened, result))
+    yield ReportTable("", ("Measure", "Mean", "MC error", *beside), rows, opens=partial(_opened, result))
     drawn = result.findings.histogram or next(iter(result.summary))
     if drawn in result.summary and result.summary[drawn].n:
         yield _histogram(result, drawn, result.findings.marks)
 
 
-def _spread(result: StudyResult) -> Table:
+def _spread(result: StudyResult) -> ReportTable:
     rows = [
         (_label(result, name), each.sd, each.min, each.median, each.max)
         for name, each in result.summary.items()
     ]
-    return Table("", ("Measure", "SD", "Min", "Median", "Max"), rows, opens=partial(_opened, result))
+    return ReportTable("", ("Measure", "SD", "Min", "Median", "Max"), rows, opens=partial(_opened, result))
 
 
 def _opened(result: StudyResult, row: int, column: int) -> Section | None:

@@ -6,7 +6,7 @@ from typing import Any
 from mlhet.core.result import Estimate
 from mlhet.core.treatment.explore.analysis import LEVEL, Exploration, ExploredMarker
 from mlhet.core.treatment.explore.subgroups import Subgroup
-from mlhet.views.report import Block, Cell, Forest, Paragraph, PValue, Report, Section, Table
+from mlhet.views.report import Block, Cell, Forest, Paragraph, PValue, Report, ReportTable, Section
 from mlhet.views.text import cell_text, counted, p_text
 from mlhet.views.treatment.glossary import ARM_P, CHANGES, MARKER_GLOSSARY, SIZE_P, what_changes
 from mlhet.views.treatment.subgroups import marker_section, opener, outcome_chart, outcome_table
@@ -154,7 +154,7 @@ def _ranking(result: Exploration) -> Iterator[Block]:
     groups = {each.name: each.groups for each in result.markers}
     opens = opener(list(groups), groups, result.trial.labels)
     columns = ("Marker", SIZE_P, "Adj. p", ARM_P, CHANGES)
-    yield Table("The markers, strongest first", columns, rows, opens=opens, most_printed=20)
+    yield ReportTable("The markers, strongest first", columns, rows, opens=opens, most_printed=20)
     yield Paragraph(
         f"{SIZE_P} tests whether the size of the effect varies with the marker, and {ARM_P} whether the "
         "better arm does. Each marker is tested alone, so one may just stand in for another that goes with "

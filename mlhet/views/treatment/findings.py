@@ -9,7 +9,7 @@ import numpy as np
 from mlhet.core.treatment.explore.subgroups import Subgroup
 from mlhet.core.treatment.selection.findings import Finding
 from mlhet.core.treatment.trial.patients import Labels
-from mlhet.views.report import Block, Cell, Histogram, Paragraph, PValue, Table
+from mlhet.views.report import Block, Cell, Histogram, Paragraph, PValue, ReportTable
 from mlhet.views.treatment.glossary import ARM_P, CHANGES, SIZE_P, what_changes
 from mlhet.views.treatment.subgroups import opener
 from mlhet.views.treatment.wording import digits_for, joined
@@ -37,7 +37,7 @@ def marked(finding: Finding) -> str:
     return finding.name + " *" * finding.rests_on_ties
 
 
-def table(title: str, markers: Sequence[Finding], groups: Groups, labels: Labels, most: int) -> Table:
+def table(title: str, markers: Sequence[Finding], groups: Groups, labels: Labels, most: int) -> ReportTable:
     """A test that does not tell the effect's size from the better arm has one p."""
     has_two = _has_two_tests(markers)
 
@@ -49,7 +49,7 @@ def table(title: str, markers: Sequence[Finding], groups: Groups, labels: Labels
     columns = (SIZE_P, ARM_P, "Adj. p", CHANGES) if has_two else ("p", "Adj. p")
     opens = opener([each.name for each in markers], groups, labels)
     rows = [cells(each) for each in markers]
-    return Table(title, ("Marker", "Value gain", *columns), rows, _digits(markers), opens, most)
+    return ReportTable(title, ("Marker", "Value gain", *columns), rows, _digits(markers), opens, most)
 
 
 def legend(markers: Sequence[Finding]) -> Iterator[Block]:
@@ -72,7 +72,7 @@ def net_benefit_blocks(markers: Sequence[Finding], groups: Groups, labels: Label
     ]
     opens = opener([each.name for each in markers], groups, labels)
     columns = ("Marker", "Moved", "Gain/loss", "NBI", "Perms")
-    yield Table("The patients whom each marker moves", columns, rows, _digits(markers), opens, 20)
+    yield ReportTable("The patients whom each marker moves", columns, rows, _digits(markers), opens, 20)
     yield Paragraph(_MOVES)
 
 

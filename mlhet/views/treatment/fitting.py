@@ -6,7 +6,7 @@ from typing import Any
 from mlhet.core.treatment.rules.fitting import RuleFit
 from mlhet.core.treatment.rules.learning import METHODS
 from mlhet.core.treatment.rules.shapes.shape import Description
-from mlhet.views.report import Block, Cell, Paragraph, Report, Section, Table
+from mlhet.views.report import Block, Cell, Paragraph, Report, ReportTable, Section
 from mlhet.views.treatment.picture import benefit_blocks, lookup, picture
 from mlhet.views.treatment.survival import survival_sections
 from mlhet.views.treatment.value import (
@@ -130,7 +130,7 @@ def _rule_blocks(fit: RuleFit) -> Iterator[Block]:
             yield value_forest(fit.held_out.doubly_robust, fit.trial.labels, varies=False)
         if fit.rule.shape.predicts_benefit and (description := _description(fit)).rows:
             yield Paragraph("These terms may change the size of the benefit, but not which arm is better:")
-            yield Table("", description.columns, description.rows)
+            yield ReportTable("", description.columns, description.rows)
         return
     if fit.held_out and not fit.has_gain:
         yield Paragraph(_split(fit))
@@ -154,7 +154,7 @@ def _spelled_out(fit: RuleFit, title: str) -> Iterator[Block]:
     description = _description(fit)
     yield Paragraph(description.text)
     if description.rows:
-        yield Table("", description.columns, description.rows, 2, most_printed=_MOST_TERMS)
+        yield ReportTable("", description.columns, description.rows, 2, most_printed=_MOST_TERMS)
     if not description.is_complete:
         yield from lookup(fit)
     yield picture(fit, title, description.leading)

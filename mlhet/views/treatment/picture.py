@@ -8,7 +8,7 @@ import numpy as np
 from mlhet.core.data.design import Design
 from mlhet.core.treatment.rules.fitting import RuleFit
 from mlhet.core.treatment.terms.bins import marker_values
-from mlhet.views.report import Block, Chart, Curves, HeatMap, Histogram, Series, Table
+from mlhet.views.report import Block, Chart, Curves, HeatMap, Histogram, ReportTable, Series
 from mlhet.views.treatment.wording import digits_for, measure
 
 _MOST_POINTS = 1_000
@@ -53,7 +53,7 @@ def picture(fit: RuleFit, title: str, leading: Sequence[str]) -> Chart:
     return _shares(fit, title, markers if _have_few_kinds(markers) and not graded else markers[:1])
 
 
-def lookup(fit: RuleFit) -> list[Table]:
+def lookup(fit: RuleFit) -> list[ReportTable]:
     """The rule spelled out, if the patients have only a few combinations of markers."""
     if len(fit.rule.markers) > 4:
         return []
@@ -64,7 +64,7 @@ def lookup(fit: RuleFit) -> list[Table]:
         (*words, fit.trial.labels.names[fit.advised[patients.argmax()]])
         for words, patients in _kinds(markers)
     ]
-    return [Table("", (*fit.rule.markers, "Give"), rows)]
+    return [ReportTable("", (*fit.rule.markers, "Give"), rows)]
 
 
 def benefit_blocks(fit: RuleFit, leading: Sequence[str]) -> Iterator[Block]:
@@ -86,7 +86,7 @@ def benefit_blocks(fit: RuleFit, leading: Sequence[str]) -> Iterator[Block]:
         else:
             columns = np.array(list(benefits.values()))
             rows = [(words, *row) for words, row in zip(marker.words, columns.T.tolist(), strict=True)]
-            yield Table(title, (name, *benefits), rows, digits_for(np.abs(columns).max()))
+            yield ReportTable(title, (name, *benefits), rows, digits_for(np.abs(columns).max()))
 
 
 def _scatter(fit: RuleFit, title: str, across: _Marker, up: _Marker) -> Curves:

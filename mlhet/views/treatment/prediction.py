@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from mlhet.core.treatment.rules.prediction import Recommendations
-from mlhet.views.report import Block, Cell, Histogram, Paragraph, Report, Section, Table
+from mlhet.views.report import Block, Cell, Histogram, Paragraph, Report, ReportTable, Section
 from mlhet.views.text import counted
 from mlhet.views.treatment.wording import arm_words, joined
 
@@ -54,7 +54,9 @@ def _rows(result: Recommendations) -> Iterator[tuple[Cell, Cell, float, bool]]:
 def _patients(result: Recommendations) -> Iterator[Block]:
     width, total = 4 if result.outside.any() else 3, len(result.scores)
     rows = [row[:width] for row in islice(_rows(result), _MOST_ROWS)]
-    yield Table("", (result.id_name or "Patient", "Recommended", "Score", "Outside range")[:width], rows, 2)
+    yield ReportTable(
+        "", (result.id_name or "Patient", "Recommended", "Score", "Outside range")[:width], rows, 2
+    )
     if total > _MOST_ROWS:
         yield Paragraph(f"These are the first {_MOST_ROWS}. --output=FILE.csv writes all {total:,}.")
 

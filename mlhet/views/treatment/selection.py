@@ -7,7 +7,7 @@ from typing import Any
 
 from mlhet.core.treatment.selection.analysis import Selection
 from mlhet.core.treatment.selection.findings import Finding, Round
-from mlhet.views.report import Block, Cell, Paragraph, Report, Section, Table
+from mlhet.views.report import Block, Cell, Paragraph, Report, ReportTable, Section
 from mlhet.views.text import cell_text, counted
 from mlhet.views.treatment import findings, fitting
 from mlhet.views.treatment.glossary import MARKER_GLOSSARY
@@ -95,7 +95,7 @@ def _markers(result: Selection) -> Iterator[Block]:
         columns = ("Marker", result.score_name.capitalize(), "Selected")
         opens = opener(list(result.scores), result.groups, result.trial.labels)
         most = max(15, len(result.selected))
-        yield Table("The candidates, best first", columns, rows, opens=opens, most_printed=most)
+        yield ReportTable("The candidates, best first", columns, rows, opens=opens, most_printed=most)
     if result.fit and result.fit.held_out:
         yield Paragraph(f"{_stability(result, result.fit.held_out.markers)} {_all_candidates(result)}")
     for name in _pictured(result):
@@ -127,7 +127,9 @@ def _folds(result: Selection) -> Iterator[Block]:
         (fold, ", ".join(map(findings.marked, _added(tuple(steps)))) or "none")
         for fold, steps in groupby(result.steps, lambda step: step.fold)
     ]
-    yield Table("Each fold's selection, in order; a marker needs most of them", ("Fold", "Markers"), rows)
+    yield ReportTable(
+        "Each fold's selection, in order; a marker needs most of them", ("Fold", "Markers"), rows
+    )
     if any(each.rests_on_ties for each in _added(result.steps)):
         yield Paragraph(findings.TIES)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from mlhet.core.treatment.explore.subgroups import Subgroup
 from mlhet.core.treatment.trial.patients import Labels
-from mlhet.views.report import Block, Cell, Chart, Curves, Forest, Section, Series, Table
+from mlhet.views.report import Block, Cell, Chart, Curves, Forest, ReportTable, Section, Series
 from mlhet.views.treatment.wording import arm_words, digits_for, measure_title
 
 
@@ -33,12 +33,12 @@ def outcome_chart(marker: str, groups: Sequence[Subgroup], labels: Labels) -> Ch
     return Curves(title, f"{marker} (each subgroup's median)", measure_title(labels), series)
 
 
-def outcome_table(groups: Sequence[Subgroup], labels: Labels, most_printed: int | None = None) -> Table:
+def outcome_table(groups: Sequence[Subgroup], labels: Labels, most_printed: int | None = None) -> ReportTable:
     rows: list[list[Cell]] = [
         [each.label, each.n, *(each.everyone[a] for a in labels.shown)] for each in groups
     ]
     errors = [mean.se for each in groups for mean in each.everyone if mean.se]
-    return Table(
+    return ReportTable(
         f"{measure_title(labels)} under each arm, with 95% intervals",
         ("Subgroup", "n", *(arm_words(labels)[a] for a in labels.shown)),
         rows,

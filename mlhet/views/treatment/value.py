@@ -7,7 +7,7 @@ from typing import Any
 from mlhet.core.treatment.rules.confirmation import POWER
 from mlhet.core.treatment.rules.value import HeldOut, Values
 from mlhet.core.treatment.trial.patients import Labels
-from mlhet.views.report import Block, Cell, Forest, Paragraph, Section, Table
+from mlhet.views.report import Block, Cell, Forest, Paragraph, ReportTable, Section
 from mlhet.views.text import cell_text, p_text
 from mlhet.views.treatment.wording import (
     arm_words,
@@ -89,7 +89,7 @@ def value_section(
         values = held_out.doubly_robust
         rows = _rows(held_out, labels, varies)
         title = f"{measure_title(labels)}, on {patients}, with 95% intervals"
-        yield Table(title, ("Policy", "Doubly robust", "IPW"), rows, value_digits(values))
+        yield ReportTable(title, ("Policy", "Doubly robust", "IPW"), rows, value_digits(values))
         if varies:
             yield Paragraph(confirmation_sentence(values))
 

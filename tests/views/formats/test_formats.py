@@ -30,9 +30,9 @@ from mlhet.views.report import (
     Paragraph,
     PValue,
     Report,
+    ReportTable,
     Section,
     Series,
-    Table,
 )
 from mlhet.views.text import cell_text
 
@@ -56,7 +56,7 @@ def report_with(name):
     estimate = Estimate(0.7, 0.6, 0.8)
     blocks = [
         Paragraph(name),
-        Table(name, [name, "AUC"], [[name, estimate]]),
+        ReportTable(name, [name, "AUC"], [[name, estimate]]),
         Curves(name, name, name, [Series(name, [0, 1], [0, 1]), Series(name, [0.5], [0.5], "points")]),
         Histogram(name, name, [0, 1, 2], [(name, [3, 1])], [(name, 1.0)]),
         Forest(name, name, [(name, estimate)], [(name, estimate)], 0.5, {name: [7]}, [1.0], name),
@@ -143,7 +143,7 @@ def test_a_wide_table_fits_and_loses_no_number(width):
     rows = [
         [f"a long name of a model {i}", *(Estimate(i + j / 10, -j, j) for j in range(8))] for i in range(3)
     ]
-    lines = draw(Table("T", ["Model", *(f"Measure number {j}" for j in range(8))], rows), Page(width))
+    lines = draw(ReportTable("T", ["Model", *(f"Measure number {j}" for j in range(8))], rows), Page(width))
     assert max(line.cell_len for line in lines) <= width
     text = "\n".join(line.plain for line in lines)
     assert all(cell_text(cell) in text for row in rows for cell in row[1:])
@@ -246,7 +246,7 @@ def test_a_command_cannot_leave_its_block_in_markdown():
 
 
 def test_a_long_table_is_cut_on_a_page_and_says_so():
-    table = Table("Rows", ["i"], [[100 + i] for i in range(9)], most_printed=3)
+    table = ReportTable("Rows", ["i"], [[100 + i] for i in range(9)], most_printed=3)
     lines = [line.plain for line in draw(table, Page(80))]
     assert lines[0] == "Rows (the first 3 of 9)" and lines[-1] == "102"
 

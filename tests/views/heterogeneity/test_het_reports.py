@@ -6,7 +6,7 @@ import pytest
 import mlhet
 from mlhet.core.result import Estimate
 from mlhet.views import report_of
-from mlhet.views.report import Forest, Table
+from mlhet.views.report import Forest, ReportTable
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def unexplained(result):
     """The rows that are measures, not a user's own sites or features, and that lack a sentence."""
     report, found = report_of(result), set()
     for block in report.blocks():
-        if isinstance(block, Table) and block.columns[0] not in ("Site", "First", "Feature"):
+        if isinstance(block, ReportTable) and block.columns[0] not in ("Site", "First", "Feature"):
             found.update(row[0] for row in block.rows if isinstance(row[0], str))
         elif isinstance(block, Forest):
             found.update(name for name, _ in block.summaries)

@@ -18,7 +18,7 @@ _ROUNDED_AWAY = 0.005
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class RiskCells:
     """The positives' cells, ascending, and then the negatives'."""
 
     outcome: np.ndarray
@@ -29,7 +29,7 @@ class Cells:
     subjects: Subjects | None
 
     @classmethod
-    def of(cls, scores: SortedScores) -> "Cells":
+    def of(cls, scores: SortedScores) -> "RiskCells":
         ends = finite_ends(scores)
         sides = [_of_class(side, ends) for side in scores.classes]
         outcome = np.repeat([1.0, 0.0], [side.shape[1] for side in sides])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlhet.core.effects.calibration.cells import Cells, probability_of
+from mlhet.core.effects.calibration.cells import RiskCells, probability_of
 from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.stats.distributions import chi_squared_tail
 from mlhet.core.stats.intervals import wald
@@ -29,7 +29,7 @@ class CalibrationCurve:
     """Of the test that the curve is straight in log odds, which the intercept and the slope take it to be."""
 
 
-def smooth(scores: SortedScores, cells: Cells) -> CalibrationCurve | None:
+def smooth(scores: SortedScores, cells: RiskCells) -> CalibrationCurve | None:
     """More events earn more knots, or the band would shrink around a curve too stiff to be the true one."""
     wanted = min(max(round(2.1 * min(scores.units) ** 0.2), 3), 16)
     # Each class counts alike in placing the knots, so that there are events between any two.

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mlhet.core.effects.calibration.cells import Cells, probability_of
+from mlhet.core.effects.calibration.cells import RiskCells, probability_of
 from mlhet.core.effects.calibration.curve import CalibrationCurve, smooth
 from mlhet.core.effects.columns import Identity
 from mlhet.core.effects.ordered.ranks import SortedScores
@@ -32,7 +32,7 @@ class Calibrated(Identity):
     brier: Estimate
     scaled_brier: Estimate
     scores: SortedScores
-    cells: Cells
+    cells: RiskCells
 
     @cached_property
     def curve(self) -> CalibrationCurve | None:
@@ -45,7 +45,7 @@ class Calibrated(Identity):
 
 
 def calibrate(identity: Identity, scores: SortedScores) -> Calibrated:
-    cells, expected = Cells.of(scores), float(sum(side.sum() for side in scores.classes))
+    cells, expected = RiskCells.of(scores), float(sum(side.sum() for side in scores.classes))
     ones = np.ones((len(cells.rows), 1))
     brier, scaled_brier = _brier(scores, cells)
     return Calibrated(
@@ -71,7 +71,7 @@ def _overlap(scores: SortedScores) -> bool:
     return scores.has_both_classes and positive[0] < negative[-1] and negative[0] < positive[-1]
 
 
-def _observed_expected(cells: Cells, observed: int, expected: float) -> Estimate:
+def _observed_expected(cells: RiskCells, observed: int, expected: float) -> Estimate:
     if not expected > 1e-100:
         return _UNDEFINED
     if observed == 0:
@@ -83,7 +83,7 @@ def _observed_expected(cells: Cells, observed: int, expected: float) -> Estimate
     return Estimate(ratio, limits.low, limits.high, ratio * error)
 
 
-def _coefficient(cells: Cells, design: np.ndarray, offset: np.ndarray | None = None) -> Estimate:
+def _coefficient(cells: RiskCells, design: np.ndarray, offset: np.ndarray | None = None) -> Estimate:
     """The last one of a logistic regression. With independent rows, `se` is the regression's own.
 
     That error takes the fitted probabilities to be right. Where they are not, as for the intercept of a
@@ -103,7 +103,7 @@ def _coefficient(cells: Cells, design: np.ndarray, offset: np.ndarray | None = N
     return Estimate(value, limits.low, limits.high, own)
 
 
-def _brier(scores: SortedScores, cells: Cells) -> tuple[Estimate, Estimate]:
+def _brier(scores: SortedScores, cells: RiskCells) -> tuple[Estimate, Estimate]:
     """Also the share of the error of always predicting the prevalence that the model removes."""
     if scores.size == 0:
         return _UNDEFINED, _UNDEFINED

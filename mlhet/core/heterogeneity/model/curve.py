@@ -31,7 +31,7 @@ class CurvePoint:
 
 
 @dataclass(frozen=True)
-class Study:
+class PlottedStudy:
     name: str
     n: float
     accuracy: float
@@ -58,7 +58,7 @@ class AccuracyCurve(Result):
     points: tuple[CurvePoint, ...]
     doublings: tuple[CurvePoint, ...]
     """At `n0`, twice `n0`, and so on."""
-    studies: tuple[Study, ...]
+    studies: tuple[PlottedStudy, ...]
 
 
 @checked
@@ -114,7 +114,7 @@ def accuracy_curve(
 
 def _studies(
     sizes: Any, accuracies: Any, test_accuracies: Any, names: Any, point: Callable[[float], CurvePoint]
-) -> tuple[tuple[Study, ...], list[str]]:
+) -> tuple[tuple[PlottedStudy, ...], list[str]]:
     if all(column is None for column in (sizes, accuracies, test_accuracies, names)):
         return (), []
     if sizes is None or accuracies is None:
@@ -140,7 +140,9 @@ def _studies(
         sd = equations.accuracy_sd(expected, n)
         f = d_of_accuracy(test) / d_of_accuracy(accuracy) if 0.5 < accuracy < 1 and 0 < test < 1 else math.nan
         z = (accuracy - expected) / sd if sd else math.nan
-        studies.append(Study(name, n, accuracy, expected, z, test, f, carryover.f_from_ratio(f, at.subtypes)))
+        studies.append(
+            PlottedStudy(name, n, accuracy, expected, z, test, f, carryover.f_from_ratio(f, at.subtypes))
+        )
     if not studies:
         raise InputError("No study has both a size and an accuracy.")
     dropped = len(sizes) - len(studies)

@@ -13,7 +13,7 @@ from mlhet.core.stats.scales import accuracy_of_d, auc_of_d
 
 
 @dataclass(frozen=True)
-class Rates:
+class ExpectedRates:
     """At one threshold, on the test sample."""
 
     sensitivity: float
@@ -32,9 +32,9 @@ class Forecast:
     """The paper's: one normal curve for the cases, and a threshold re-centred at the test site."""
     auc_train: float
     auc_test: float
-    recentred: Rates
+    recentred: ExpectedRates
     """Exact, with the threshold midway between the test sample's class means."""
-    frozen: Rates
+    frozen: ExpectedRates
     """Exact, with the threshold where training put it."""
 
 
@@ -140,13 +140,13 @@ def _forecast(
     new = equations.d_new(d, f, subtypes, noise)
     test = equations.d_test(d, f, subtypes, overlap, noise)
 
-    def rates(threshold: float) -> Rates:
+    def rates(threshold: float) -> ExpectedRates:
         sensitivity, specificity = equations.exact_rates(own, new, overlap / subtypes, threshold)
         # A label given at random is unrelated to the prediction, which is positive at this rate.
         called_positive = (sensitivity + 1 - specificity) / 2
         sensitivity = _observed(sensitivity, reliability, called_positive)
         specificity = _observed(specificity, reliability, 1 - called_positive)
-        return Rates(sensitivity, specificity, (sensitivity + specificity) / 2)
+        return ExpectedRates(sensitivity, specificity, (sensitivity + specificity) / 2)
 
     return Forecast(
         d_train=own,

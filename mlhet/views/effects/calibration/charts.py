@@ -8,7 +8,7 @@ from mlhet.core.effects.calibration.decisions import DecisionCurve, decision_cur
 from mlhet.core.effects.calibration.measures import Calibrated
 from mlhet.core.stats.intervals import wilson_limits
 from mlhet.views.effects.charts import DIAGONAL, MOST_CURVES
-from mlhet.views.report import Block, Cell, Curves, Series, Table
+from mlhet.views.report import Block, Cell, Curves, ReportTable, Series
 
 LABELS = {
     "observed_expected": "Observed/expected",
@@ -24,15 +24,15 @@ def overview(rows: Sequence[Calibrated], heading: str, title: str = "Calibration
     """One model down a column, or several in rows; and their curves."""
     if len(rows) == 1:
         lines: list[list[Cell]] = [[label, getattr(rows[0], key)] for key, label in LABELS.items()]
-        yield Table("", ["Measure", "Value [95% CI]"], lines)
+        yield ReportTable("", ["Measure", "Value [95% CI]"], lines)
     else:
         yield side_by_side(rows, heading, ("observed_expected", "slope"))
     yield calibration_chart(rows, title)
 
 
-def side_by_side(rows: Sequence[Calibrated], heading: str, keys: Sequence[str]) -> Table:
+def side_by_side(rows: Sequence[Calibrated], heading: str, keys: Sequence[str]) -> ReportTable:
     lines = [[row.name, *(getattr(row, key) for key in keys)] for row in rows]
-    return Table("", [heading, *(LABELS[key] for key in keys)], lines)
+    return ReportTable("", [heading, *(LABELS[key] for key in keys)], lines)
 
 
 def calibration_chart(rows: Sequence[Calibrated], title: str) -> Curves:
@@ -92,7 +92,7 @@ def decisions(rows: Sequence[Calibrated], prevalence: float | None) -> Iterator[
     reach = max(map(_last_useful, curves))
     listed = [t for t in (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7) if t <= reach][-7:]
     listed = [t for t in listed if all(t in curve.threshold for curve in curves)]
-    yield Table(
+    yield ReportTable(
         "Net benefit",
         ["Treat from", *lines],
         [[f"{100 * t:g}%", *(float(y[x == t][0]) for x, y in lines.values())] for t in listed],

@@ -14,7 +14,7 @@ from mlhet.views.effects.charts import MOST_FORESTS, pooled_forest
 from mlhet.views.effects.glossary import GLOSSARY
 from mlhet.views.effects.measures import spread_data
 from mlhet.views.effects.wording import group_noun, range_text, samples_text
-from mlhet.views.report import Block, Cell, Forest, PValue, Report, Section, Table
+from mlhet.views.report import Block, Cell, Forest, PValue, Report, ReportTable, Section
 
 _FACTS = ("name", "source", "label", "score", "group", "positive", "negative")
 _COUNTS = ("n_positive", "n_negative", "n_dropped", "expected")
@@ -101,7 +101,7 @@ def _sections(result: Calibration) -> list[Section]:
 
 def _summary(rows: Sequence[Calibrated]) -> Iterator[Block]:
     for block in overview(rows, "Score"):
-        if isinstance(block, Table) and len(rows) > 1:
+        if isinstance(block, ReportTable) and len(rows) > 1:
             yield replace(block, opens=lambda at, _: _alone(rows[at]))
         else:
             yield block
@@ -148,7 +148,9 @@ def _pooling(result: Calibration) -> Iterator[Block]:
             for label, each in measures
         ]
         if rows:
-            yield Table(pooled.name, ["", "Pooled", f"New {group_noun(pooled.by_name)}", "I²", "p"], rows)
+            yield ReportTable(
+                pooled.name, ["", "Pooled", f"New {group_noun(pooled.by_name)}", "I²", "p"], rows
+            )
     yield side_by_side(result.results, str(result.by_name), ("intercept", "brier"))
 
 

@@ -15,7 +15,7 @@ from mlhet.views.effects.comparison.verdict import evidence, verdict
 from mlhet.views.effects.glossary import GLOSSARY
 from mlhet.views.effects.sizes import understood
 from mlhet.views.effects.wording import group_noun
-from mlhet.views.report import Block, Cell, Forest, PValue, Report, Section, Table
+from mlhet.views.report import Block, Cell, Forest, PValue, Report, ReportTable, Section
 
 MOST_PAIRS = 60
 """On a page. The app, JSON and CSV have them all."""
@@ -94,7 +94,7 @@ def _summary(result: Comparison) -> Iterator[Block]:
         yield roc_chart(rows)
 
 
-def _auc_tests(result: Comparison) -> Table:
+def _auc_tests(result: Comparison) -> ReportTable:
     method = "Bootstrap" if result.sizes.settings.ci == "bootstrap" else "DeLong"
     design = "paired" if result.design == "paired" else f"between {result.design}"
     tests = [(_name(pair), pair.auc_difference, pair.p_value, pair.p_adjusted) for pair in result.pairs]
@@ -110,15 +110,15 @@ def _briers(result: Comparison) -> Iterator[Block]:
         for pair, brier in tested
         for name, score in ((pair.first, brier.first), (pair.second, brier.second))
     }
-    yield Table("", ["Score", "Brier score"], list(scores.items()))
+    yield ReportTable("", ["Score", "Brier score"], list(scores.items()))
 
 
-def _tests_table(title: str, heading: str, tests: Sequence[Difference]) -> Table:
+def _tests_table(title: str, heading: str, tests: Sequence[Difference]) -> ReportTable:
     if len(tests) > MOST_PAIRS:
         title, tests = f"{title}, by p", sorted(tests, key=lambda test: evidence(test[2]))
     columns = ["Pair", heading, "p", "Holm p"][: 4 if len(tests) > 1 else 3]
     rows = [(name, value, PValue(p), PValue(adjusted))[: len(columns)] for name, value, p, adjusted in tests]
-    return Table(title, columns, rows, most_printed=MOST_PAIRS)
+    return ReportTable(title, columns, rows, most_printed=MOST_PAIRS)
 
 
 def _pooled(result: Comparison, measure: str) -> Iterator[Block]:
@@ -163,7 +163,7 @@ def _measures(result: Comparison) -> Iterator[Block]:
     yield from measures.other_rates(result.sizes)
 
 
-def _heterogeneity_table(result: Comparison) -> Table:
+def _heterogeneity_table(result: Comparison) -> ReportTable:
     trained = (
         "one training site" if result.subtypes == 1 else f"{result.subtypes:g} training sites or subtypes"
     )
@@ -172,7 +172,9 @@ def _heterogeneity_table(result: Comparison) -> Table:
     rows: list[list[Cell]] = [
         [score, pair.ratio, pair.f, pair.angle] for score, pair in zip(scores, result.pairs, strict=False)
     ]
-    return Table(f"Heterogeneity, assuming {trained}{seen}", ["Score", "Ratio of d", "f", "Angle"], rows, 2)
+    return ReportTable(
+        f"Heterogeneity, assuming {trained}{seen}", ["Score", "Ratio of d", "f", "Angle"], rows, 2
+    )
 
 
 def _name(pair: Pair) -> str:

@@ -9,7 +9,7 @@ from mlhet.views.formats.terminal.bars import draw_forest, draw_heat_map, draw_h
 from mlhet.views.formats.terminal.curves import draw_curves
 from mlhet.views.formats.terminal.page import Page
 from mlhet.views.formats.terminal.table import draw_table
-from mlhet.views.report import Block, Curves, Forest, Histogram, Paragraph, Report, Table
+from mlhet.views.report import Block, Curves, Forest, Histogram, Paragraph, Report, ReportTable
 from mlhet.views.text import terminal_needs_ascii
 
 __all__ = ["Page", "draw", "draw_notes", "draw_report", "to_text"]
@@ -18,7 +18,7 @@ __all__ = ["Page", "draw", "draw_notes", "draw_report", "to_text"]
 def draw(block: Block, page: Page) -> list[Text]:
     if isinstance(block, Paragraph):
         return page.wrap(block.text, "bold" if block.lead else "")
-    if isinstance(block, Table):
+    if isinstance(block, ReportTable):
         block = block.printed()
         body = draw_table(block, page)
     elif isinstance(block, Curves):

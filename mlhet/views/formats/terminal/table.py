@@ -7,14 +7,14 @@ from rich.text import Text
 
 from mlhet.core.result import Estimate
 from mlhet.views.formats.terminal.page import Page, fold
-from mlhet.views.report import Table
+from mlhet.views.report import ReportTable
 from mlhet.views.text import cell_text, interval_text
 
 _GAP = 2
 _NARROWEST_TEXT = 14
 
 
-def draw_table(table: Table, page: Page) -> list[Text]:
+def draw_table(table: ReportTable, page: Page) -> list[Text]:
     count = len(table.columns)
     heads = [page.plain(name) for name in table.columns]
     columns = [_cells(table, column, page) for column in range(count)]
@@ -43,7 +43,7 @@ def draw_table(table: Table, page: Page) -> list[Text]:
     return lines
 
 
-def _cells(table: Table, column: int, page: Page) -> list[str]:
+def _cells(table: ReportTable, column: int, page: Page) -> list[str]:
     """A column's text. Where it has intervals, the values line up before them."""
     cells = [row[column] for row in table.rows]
     if table.is_text(column):

@@ -14,7 +14,7 @@ from mlhet.core.heterogeneity.sites.result import SiteHeterogeneity
 from mlhet.core.result import Estimate
 from mlhet.core.stats.intervals import wald
 from mlhet.views.heterogeneity.wording import span
-from mlhet.views.report import Block, Cell, Forest, HeatMap, Paragraph, PValue, Section, Table
+from mlhet.views.report import Block, Cell, Forest, HeatMap, Paragraph, PValue, ReportTable, Section
 from mlhet.views.text import cell_text, p_text
 
 _FEATURES_PRINTED = 15
@@ -45,9 +45,9 @@ def agreement(result: SiteHeterogeneity) -> Iterator[Block]:
         ("Signal over noise", f"{found.snr:z.1f}"),
     ]
     shown = [(name, text) for name, cell in rows if (text := cell_text(cell, 2)) != "n/a"]
-    yield Table("Heterogeneity, corrected for noise", ["Measure", "Value"], shown)
+    yield ReportTable("Heterogeneity, corrected for noise", ["Measure", "Value"], shown)
     if len(ways := result.measured.comparison.ways) > 1:
-        yield Table(
+        yield ReportTable(
             "The sites' spreads differ, so f is what none of these explains",
             ["Compared by", "f", "p for identical sites"],
             [
@@ -64,7 +64,7 @@ def agreement(result: SiteHeterogeneity) -> Iterator[Block]:
         (pair for pair in pairs(result) if not math.isnan(pair["angle"])), key=lambda p: p["cosine"]
     )
     if known and is_told:
-        yield Table(
+        yield ReportTable(
             "Angles between the sites' patterns, the widest first",
             ["First", "Second", "Cosine", "Degrees"],
             [[pair["first"], pair["second"], pair["cosine"], round(pair["angle"])] for pair in known],
@@ -89,7 +89,7 @@ def features(result: SiteHeterogeneity) -> Iterator[Block]:
         f"{counts['unclear']:,} unclear."
     )
     ordered = _clearest_first(result.features)
-    yield Table(
+    yield ReportTable(
         "The clearest of each kind first",
         ["Feature", "Verdict", "d", "Lowest", "Highest"],
         [

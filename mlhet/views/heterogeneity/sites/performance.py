@@ -12,7 +12,7 @@ from mlhet.core.errors import listing
 from mlhet.core.heterogeneity.sites.result import Site, SiteHeterogeneity
 from mlhet.views.effects.charts import DIAGONAL
 from mlhet.views.heterogeneity.planner import learning_table
-from mlhet.views.report import Block, Cell, Curves, Forest, HeatMap, Paragraph, Section, Series, Table
+from mlhet.views.report import Block, Cell, Curves, Forest, HeatMap, Paragraph, ReportTable, Section, Series
 from mlhet.views.text import p_text
 
 _BALANCES_PRINTED = 40
@@ -44,7 +44,7 @@ def new_site(result: SiteHeterogeneity) -> Iterator[Block]:
 
 
 def covariates(result: SiteHeterogeneity) -> Iterator[Block]:
-    yield Table(
+    yield ReportTable(
         "At held-out sites",
         ["Model", "AUC"],
         [
@@ -54,7 +54,7 @@ def covariates(result: SiteHeterogeneity) -> Iterator[Block]:
         ],
     )
     balances = sorted(result.balance, key=lambda each: -np.nan_to_num(abs(each.difference)))
-    yield Table(
+    yield ReportTable(
         "The classes' means or shares, the least balanced first",
         ["Site", "Covariate", *_class_headings(result), "Gap in SDs"],
         [list(vars(each).values()) for each in balances],
@@ -75,7 +75,7 @@ def transfer(result: SiteHeterogeneity) -> Iterator[Block]:
     ]
     if result.unharmonised_auc:
         rows.append(["The other sites, not harmonised", result.unharmonised_auc.value, None, None])
-    yield Table(
+    yield ReportTable(
         "Scored within each site; accuracies are balanced",
         ["Trained on", "AUC", "Accuracy", "Re-centred"],
         rows,
@@ -86,7 +86,7 @@ def transfer(result: SiteHeterogeneity) -> Iterator[Block]:
 
 def sites(result: SiteHeterogeneity) -> Iterator[Block]:
     worst_first = sorted(result.sites, key=lambda site: site.auc.value)
-    yield Table(
+    yield ReportTable(
         "The other sites' model at each site, the worst first",
         ["Site", "AUC", "Less case mix", "Sensitivity", "Specificity", "Re-centred", "Strength"],
         [
@@ -112,7 +112,7 @@ def sites(result: SiteHeterogeneity) -> Iterator[Block]:
     ]
     optional = [any(getattr(s, key) for s in audit.sites) for key in ("missing", "lacks", "left_out")]
     needed = [True] * (len(columns) - len(optional)) + optional
-    yield Table(
+    yield ReportTable(
         "The data", list(compress(columns, needed)), [list(compress(row, needed)) for row in rows], digits=1
     )
     yield Paragraph(f"Features: {listing(audit.features, 10)}")
@@ -152,7 +152,7 @@ def _one_site(result: SiteHeterogeneity, site: Site) -> Section:
             ("Its own model here", site.own_auc),
             ("Its own model elsewhere", site.elsewhere_auc),
         ]
-        yield Table(
+        yield ReportTable(
             f"{site.name}, held out",
             ["Measure", "Value"],
             [row for row in rows if row[1] is not None],

@@ -10,7 +10,7 @@ from mlhet.core.studies.nbi.result import TableResult
 from mlhet.core.studies.nbi.tables import MATCHING_FORMS, MEASURE_TITLES, METHOD_TITLES, PublishedRow
 from mlhet.core.studies.protocol import Summary
 from mlhet.core.studies.result import StudyResult
-from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, Section, Series, Table
+from mlhet.views.report import Block, Cell, Curves, Paragraph, Report, ReportTable, Section, Series
 from mlhet.views.studies.glossary import TABLE_GLOSSARY
 from mlhet.views.text import counted
 
@@ -112,7 +112,7 @@ def _verdict(compared: list[_Compared]) -> str:
 def _agreement(compared: list[_Compared]) -> Iterator[Block]:
     gaps = {method: _largest_gaps(list(its)) for method, its in groupby(compared, lambda each: each.method)}
     rows: list[list[Cell]] = [[method, *its.values()] for method, its in gaps.items()]
-    yield Table("Largest gap from the paper", ("Method", *_largest_gaps(compared)), rows)
+    yield ReportTable("Largest gap from the paper", ("Method", *_largest_gaps(compared)), rows)
 
     drawn = [each for each in compared if each.measure != "size"]  # which is not on the others' scale
     series = []
@@ -125,7 +125,7 @@ def _agreement(compared: list[_Compared]) -> Iterator[Block]:
     yield Curves(title, "The paper's mean", "Ours", [Series("", ends, ends, "reference"), *series])
 
 
-def tables(result: TableResult) -> Iterator[Table]:
+def tables(result: TableResult) -> Iterator[ReportTable]:
     """One for each method."""
     measures = result.table.measures
     columns = (f"{result.table.case_name.title()}, n", "Runs", *(MEASURE_TITLES[name] for name in measures))
@@ -136,7 +136,7 @@ def tables(result: TableResult) -> Iterator[Table]:
             lines.append([f"{row.case} {row.n}", f"{run.replicates if run else 0:,}", *ours])
             if row.published:
                 lines.append(["", "paper", *(f"{row.published[name][0]:.3f}" for name in measures)])
-        yield Table(METHOD_TITLES[method], columns, lines)
+        yield ReportTable(METHOD_TITLES[method], columns, lines)
 
 
 def _with_error(summary: Summary) -> str:

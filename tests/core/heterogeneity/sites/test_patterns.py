@@ -8,7 +8,7 @@ from mlhet import site_heterogeneity
 from mlhet.core.heterogeneity.sites.adjustment import SiteRegression
 from mlhet.core.heterogeneity.sites.patterns.agreement import agreement_of
 from mlhet.core.heterogeneity.sites.patterns.case_mix import compare_site_weights
-from mlhet.core.heterogeneity.sites.patterns.cells import Cells
+from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells
 from mlhet.core.heterogeneity.sites.patterns.comparison import compare_patterns
 from mlhet.core.heterogeneity.sites.patterns.metric import Correlations
 from mlhet.core.heterogeneity.sites.patterns.noise import products_of
@@ -21,7 +21,7 @@ def cells_of(table):
         SiteRegression.of(site.label.to_numpy() == 1, site.filter(like="z").to_numpy())
         for _, site in table.groupby("site")
     ]
-    return Cells.of(table.filter(like="x").to_numpy(copy=True), regressions)
+    return SiteCells.of(table.filter(like="x").to_numpy(copy=True), regressions)
 
 
 def products(table):

@@ -15,7 +15,7 @@ from mlhet.core.treatment.selection.methods import forward_method
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
 from mlhet.views import report_of
-from mlhet.views.report import Table
+from mlhet.views.report import ReportTable
 
 
 @pytest.mark.parametrize("kernel", ["linear", "gaussian"])
@@ -186,7 +186,7 @@ def test_only_modifiers_count_in_the_second_stage():
 
 def test_a_row_opens_the_outcome_along_its_marker(simulate):
     report = report_of(select_markers(*simulate(), value=False))
-    tables = [block for block in report.sections[0].blocks if isinstance(block, Table)]
+    tables = [block for block in report.sections[0].blocks if isinstance(block, ReportTable)]
     for table in tables:
         assert [table.opens(k, 0).name for k in range(len(table.rows))] == [row[0] for row in table.rows]
     assert tables[1].opens(0, 0).blocks[0].title == f"The outcome by arm along {tables[1].rows[0][0]}"

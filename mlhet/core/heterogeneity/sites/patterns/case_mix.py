@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import chdtrc, expit
 
 from mlhet.core.heterogeneity.sites.patterns.agreement import LEAST_SNR, Agreement, agreement_of
-from mlhet.core.heterogeneity.sites.patterns.cells import Cells, by_site
+from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells, by_site
 from mlhet.core.heterogeneity.sites.patterns.features import cochran_q
 from mlhet.core.heterogeneity.sites.patterns.products import Products, contrasts
 from mlhet.core.stats.logistic import fit_logistic
@@ -27,7 +27,7 @@ _MOST_STEPS = 30
 _REFITS = 2
 
 
-def has_own_covariances(cells: Cells) -> bool:
+def has_own_covariances(cells: SiteCells) -> bool:
     """Whether the sites that hold most of the information are large enough for weights of their own."""
     n_features = cells.residuals.shape[1]
     is_large = (cells.site_freedom >= _SUBJECTS_PER_FEATURE * n_features) & (
@@ -38,7 +38,7 @@ def has_own_covariances(cells: Cells) -> bool:
     )
 
 
-def case_mix_p(cells: Cells) -> float:
+def case_mix_p(cells: SiteCells) -> float:
     """The test that the sites' covariances, times the common weights, are all the same."""
     residuals = cells.residuals @ _whitening(cells.residuals)
     common = np.linalg.lstsq(cells.residuals.T @ residuals, cells.weights @ cells.patterns)[0]
@@ -77,7 +77,7 @@ class _SiteModel:
         return common + fit.coefficients[: len(common)]
 
 
-def compare_site_weights(cells: Cells, work: Work) -> tuple[Agreement, np.ndarray] | None:
+def compare_site_weights(cells: SiteCells, work: Work) -> tuple[Agreement, np.ndarray] | None:
     """The agreement of the sites' weights, and Cochran's Q for each feature's weight.
 
     None where the weights are too uncertain to tell, as when the features separate the classes.
@@ -127,7 +127,7 @@ def compare_site_weights(cells: Cells, work: Work) -> tuple[Agreement, np.ndarra
     return (agreement, cochran_q(weights @ to_features.T, variances)) if agreement.snr >= LEAST_SNR else None
 
 
-def _site_models(cells: Cells) -> tuple[list[_SiteModel], np.ndarray]:
+def _site_models(cells: SiteCells) -> tuple[list[_SiteModel], np.ndarray]:
     """In coordinates where the covariance within classes is the identity, and the way back for weights."""
     by_class = [
         np.outer(each.free_class, pattern)

@@ -14,7 +14,7 @@ from mlhet.core.heterogeneity.sites.adjustment import SiteRegression
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class SiteCells:
     """Complete rows, sorted by site and within it with the controls first. Units are pooled residual SDs."""
 
     regressions: Sequence[SiteRegression]
@@ -27,7 +27,7 @@ class Cells:
     """Which of the given features these are. The class and the covariates leave nothing of the rest."""
 
     @classmethod
-    def of(cls, values: np.ndarray, regressions: Sequence[SiteRegression]) -> "Cells":
+    def of(cls, values: np.ndarray, regressions: Sequence[SiteRegression]) -> "SiteCells":
         """`values` is overwritten."""
         patterns, ranges = np.empty((2, len(regressions), values.shape[1]))
         for k, (regression, site) in enumerate(zip(regressions, by_site(values, regressions), strict=True)):
@@ -38,7 +38,7 @@ class Cells:
         residuals = values if varying.all() else values[:, varying]
         return cls(regressions, residuals, patterns[:, varying], ranges[:, varying], varying).rescaled(1.0)
 
-    def rescaled(self, scales: np.ndarray | float) -> "Cells":
+    def rescaled(self, scales: np.ndarray | float) -> "SiteCells":
         """Divided by `scales` (sites by features), and then in pooled SDs. It takes over the residuals."""
         scales = scales * np.sqrt(np.sum(self.squares / scales**2, axis=0) / self.freedom)
         scales = np.broadcast_to(scales, self.patterns.shape)

@@ -17,7 +17,7 @@ from mlhet.core.heterogeneity.sites.patterns.case_mix import (
     compare_site_weights,
     has_own_covariances,
 )
-from mlhet.core.heterogeneity.sites.patterns.cells import Cells
+from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells
 from mlhet.core.heterogeneity.sites.patterns.distance import highest_shared_distance
 from mlhet.core.heterogeneity.sites.patterns.features import FeatureEffects, cochran_q, effects_of
 from mlhet.core.heterogeneity.sites.patterns.metric import Correlations
@@ -55,7 +55,7 @@ class PatternComparison:
     """Sites by features: how many times the usual scale a site's is, or 1 unless that is far from 1."""
 
 
-def compare_patterns(cells: Cells, work: Work, *, allow_for_spread: bool = True) -> PatternComparison:
+def compare_patterns(cells: SiteCells, work: Work, *, allow_for_spread: bool = True) -> PatternComparison:
     """`cells` is used up."""
     units = other_units(cells) if allow_for_spread else np.ones_like(cells.patterns)
     cells = cells.rescaled(units)
@@ -98,7 +98,7 @@ def _most_alike(ways: dict[Way, Agreement]) -> Way:
     return max(ways, key=lambda way: np.nan_to_num(ways[way].f.value, nan=-2))
 
 
-def _compare_means(cells: Cells, scale_errors: np.ndarray, work: Work) -> MeansCompared:
+def _compare_means(cells: SiteCells, scale_errors: np.ndarray, work: Work) -> MeansCompared:
     correlations = Correlations.of(cells, work)
     # With many subjects the least shrinkage moves f by as much as sampling does, so the interval spans both.
     shrinkages = dict.fromkeys([max(correlations.shrinkage, _LEAST_SHRINKAGE), correlations.shrinkage])

@@ -9,14 +9,14 @@ import math
 import numpy as np
 
 from mlhet.core.heterogeneity.sites.patterns.agreement import population_limits
-from mlhet.core.heterogeneity.sites.patterns.cells import Cells
+from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells
 from mlhet.core.heterogeneity.sites.patterns.metric import Correlations
 from mlhet.core.heterogeneity.sites.patterns.products import Products, contrasts
 
 _LEAST_SPARE_FREEDOM = 10
 
 
-def highest_shared_distance(cells: Cells, correlations: Correlations) -> float:
+def highest_shared_distance(cells: SiteCells, correlations: Correlations) -> float:
     """The upper 95% limit of f·d² in the population of sites; infinite if the subjects are too few."""
     freedom, weights = cells.freedom, cells.weights
     if freedom - cells.residuals.shape[1] < _LEAST_SPARE_FREEDOM:

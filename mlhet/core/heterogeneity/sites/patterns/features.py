@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import chdtrc, fdtrc, stdtr
 
-from mlhet.core.heterogeneity.sites.patterns.cells import Cells
+from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells
 from mlhet.core.stats.multiplicity import benjamini_hochberg
 
 Verdict = Literal["shared", "differs", "opposed", "unclear"]
@@ -48,7 +48,7 @@ def cochran_q(values: np.ndarray, variances: np.ndarray) -> np.ndarray:
     return np.sum((values - centre) ** 2 / variances, axis=0)
 
 
-def effects_of(cells: Cells) -> FeatureEffects:
+def effects_of(cells: SiteCells) -> FeatureEffects:
     own = [
         np.einsum("i,ij,ij->j", regression.contrast**2 / regression.unfitted, site, site)
         for regression, site in zip(cells.regressions, cells.site_residuals, strict=True)

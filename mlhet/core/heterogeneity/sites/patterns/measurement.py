@@ -11,7 +11,7 @@ import numpy as np
 from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.sites.adjustment import LEAST_PER_CLASS
 from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects, submatrix
-from mlhet.core.heterogeneity.sites.patterns.cells import Cells
+from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells
 from mlhet.core.heterogeneity.sites.patterns.comparison import PatternComparison, compare_patterns
 from mlhet.core.heterogeneity.sites.patterns.features import FeatureAgreement, compare_features
 from mlhet.core.result import Account
@@ -52,7 +52,9 @@ def measure(subjects: SiteSubjects, work: Work) -> Measured:
     if len(regressions) < 2:
         raise _too_few_sites(subjects, complete)
     rows = np.concatenate([rows for rows, _ in regressions.values()])
-    cells = Cells.of(submatrix(subjects.values, rows, columns), [each for _, each in regressions.values()])
+    cells = SiteCells.of(
+        submatrix(subjects.values, rows, columns), [each for _, each in regressions.values()]
+    )
     if not cells.varying.any():
         raise InputError("No feature varies within the classes among the complete rows.", "--features")
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from mlhet.core.heterogeneity.sites.patterns.cells import Cells
+from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells
 from mlhet.core.work import Work
 
 BLOCK_CELLS = 4_000_000
@@ -29,7 +29,7 @@ class Correlations:
     """The features' mean."""
 
     @classmethod
-    def of(cls, cells: Cells, work: Work) -> "Correlations":
+    def of(cls, cells: SiteCells, work: Work) -> "Correlations":
         (n_rows, n_features), freedom = cells.residuals.shape, cells.freedom
         residuals, patterns = cells.residuals, cells.patterns
         if n_features > n_rows + len(patterns):
@@ -88,7 +88,7 @@ def _fourth_powers(residuals: np.ndarray) -> tuple[float, float]:
     return of_lengths, of_values
 
 
-def _fewer_coordinates(cells: Cells, work: Work) -> np.ndarray:
+def _fewer_coordinates(cells: SiteCells, work: Work) -> np.ndarray:
     """Residuals above patterns, with the same inner products and only as many columns as rows."""
     size = len(cells.residuals) + len(cells.patterns)
     gram = np.zeros((size, size))

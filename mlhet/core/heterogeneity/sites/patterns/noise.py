@@ -7,14 +7,14 @@ from itertools import product
 
 import numpy as np
 
-from mlhet.core.heterogeneity.sites.patterns.cells import Cells, by_site
+from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells, by_site
 from mlhet.core.heterogeneity.sites.patterns.metric import BLOCK_CELLS, Correlations, MetricError
 from mlhet.core.heterogeneity.sites.patterns.products import Products, contrasts
 from mlhet.core.work import Work
 
 
 def products_of(
-    cells: Cells, correlations: Correlations, shrinkage: float, scale_errors: np.ndarray, work: Work
+    cells: SiteCells, correlations: Correlations, shrinkage: float, scale_errors: np.ndarray, work: Work
 ) -> Products:
     """In the metric of this shrinkage. `scale_errors` are the variances of the sites' log scales."""
     n_features, freedom, weights = cells.residuals.shape[1], cells.freedom, cells.weights
@@ -89,7 +89,7 @@ def _t_inflation(cell_variances: np.ndarray, cell_freedom: np.ndarray) -> float:
     return float(nu**2 * (nu - 1) / ((nu - 2) ** 2 * (nu - 4)))
 
 
-def _cell_tau(noise: np.ndarray, lengths: np.ndarray, cells: Cells, work: Work) -> np.ndarray:
+def _cell_tau(noise: np.ndarray, lengths: np.ndarray, cells: SiteCells, work: Work) -> np.ndarray:
     """For each pair of cells, the sum of (aᵢ·aₗ·Kᵢₗ)² over their pairs of different subjects."""
     rows = np.split(np.arange(len(noise)), cells.starts[1:])
     parts = np.split(noise, cells.starts[1:])

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtrc, fdtr
 
-from mlhet.core.heterogeneity.sites.patterns.cells import Cells
+from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells
 
 _OTHER_UNITS_FROM = 3.0
 """The ratio of a site's SD to the usual one."""
@@ -13,7 +13,7 @@ _MOST_SHRUNK = 3.0
 """Standard errors."""
 
 
-def other_units(cells: Cells) -> np.ndarray:
+def other_units(cells: SiteCells) -> np.ndarray:
     """Sites by features: the site's SD over the usual one where that is far from 1, and elsewhere 1."""
     freedom = cells.site_freedom
     sds = np.sqrt(cells.squares / freedom[:, None])
@@ -33,7 +33,7 @@ def other_units(cells: Cells) -> np.ndarray:
     return np.where(is_far & is_evident, ratios, 1.0)
 
 
-def own_scales(cells: Cells) -> tuple[np.ndarray, np.ndarray] | None:
+def own_scales(cells: SiteCells) -> tuple[np.ndarray, np.ndarray] | None:
     """Each site's own SDs, shrunk toward the pooled ones; None unless the sites' SDs evidently differ.
 
     A log SD is the site's gain plus a part for the feature there. Each is shrunk as far as its sampling
@@ -78,7 +78,7 @@ def _median_site(sds: np.ndarray, freedom: np.ndarray) -> np.ndarray:
     return order[np.argmax(subjects >= subjects[-1] / 2, axis=0), np.arange(sds.shape[1])]
 
 
-def _kurtosis(cells: Cells, sds: np.ndarray) -> np.ndarray:
+def _kurtosis(cells: SiteCells, sds: np.ndarray) -> np.ndarray:
     """Of each feature in units of `sds`, and no less than a normal feature's."""
     squares = ((site / sd) ** 2 for site, sd in zip(cells.site_residuals, sds, strict=True))
     fourth_powers = sum(np.einsum("ij,ij->j", each, each) for each in squares)
