@@ -4,7 +4,6 @@ import importlib
 import re
 from collections.abc import Callable, Iterable
 from itertools import islice
-from numbers import Integral
 from types import ModuleType
 from typing import TypeAlias
 
@@ -62,11 +61,6 @@ def listing(values: Iterable[object], most: int = 12) -> str:
 def flag_of(name: str) -> str:
     """The option that stands for a keyword: `per_class` is `--per-class`."""
     return "--" + name.replace("_", "-")
-
-
-def check_count(value: object, least: int, most: int, option: str) -> None:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(f"{option} must be a whole number from {least:,} to {most:,}, not {value}.", option)
 
 
 def require_extra(module: str, extra: str, purpose: str) -> ModuleType:

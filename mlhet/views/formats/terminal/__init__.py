@@ -17,7 +17,7 @@ __all__ = ["Page", "draw", "draw_notes", "draw_report", "to_text"]
 
 def draw(block: Block, page: Page) -> list[Text]:
     if isinstance(block, Paragraph):
-        return page.wrap(block.text, "bold" if block.lead else "")
+        return page.wrap(block.text)
     if isinstance(block, ReportTable):
         block = block.printed()
         body = draw_table(block, page)
