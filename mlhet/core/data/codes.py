@@ -16,6 +16,7 @@ _TAIL = 15
 # Chance leaves such gaps about once in e⁷ = 1,100 columns, and once in e⁵ = 150.
 _SURPRISING, _SUSPICIOUS = 7, 5
 _COMMON = 0.2
+_FEW_ANSWERS = 5  # as of a label or a questionnaire's item
 
 
 class Codes(NamedTuple):
@@ -80,8 +81,10 @@ def _judged(code: float, count: int, others: np.ndarray, counts: np.ndarray) -> 
     if len(others) == 0:
         return "missing" if is_usual and not 0 < code < 100 else "real"
     dwarfs = _dwarfs(code, others[0], others[-1])
+    if is_usual and dwarfs and len(others) <= _FEW_ANSWERS:
+        return "missing"
     if len(others) == 1:
-        return "missing" if is_usual and dwarfs else "real"
+        return "real"
     # So many rows at 99 may be a classifier's certainty in per cent, and so many at 9 the highest dose.
     is_common = 0 < code < 100 and count > _COMMON * (count + counts.sum())
     if is_usual:

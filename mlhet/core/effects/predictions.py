@@ -88,15 +88,14 @@ def as_probability(
     plain = table.named(_MAY_BE_PREDICTED, possible)
     shared = [len({*words(name).split("_")} & {*words(score).split("_")}) for name in plain]
     plain = [name for name, count in zip(plain, shared, strict=True) if count == max(shared)]
-    says_so = "conf" in words(score)
-    if not says_so and any(is_cut_of(table[name], values) for name in plain or possible):
-        return values, Account()  # the positive class's own probability, cut somewhere above 0.5
     if len(plain) == 1 and (calls := _calls(table[plain[0]], table[label], classes)) is not None:
-        if not (calls == 0).any():
+        says_so = "conf" in words(score)
+        if not (calls == 0).any() or (not says_so and _rises_with(calls, values)):
             return values, Account()
-        flipped = np.round(_certainty(values, score) - values, 15)
-        said = f"{score}, the confidence in {plain[0]}, turned into the probability of {classes.positive}"
-        return np.select([calls == 1, calls == 0], [values, flipped], np.nan), Account(understood=(said,))
+        if says_so or not _rises_with(calls, values, but_for=0.1):
+            flipped = np.round(_certainty(values, score) - values, 15)
+            said = f"{score}, the confidence in {plain[0]}, turned into the probability of {classes.positive}"
+            return np.select([calls == 1, calls == 0], [values, flipped], np.nan), Account(understood=(said,))
     if not possible and not ("confidence" in words(score) and is_confidence_in(None, values, score)):
         return values, Account()
     doubt = (
@@ -107,6 +106,14 @@ def as_probability(
         advice = "Save the probability of the positive class; if this is it, name it with --score."
         raise InputError(table.placed(f"{doubt} {advice}"), "--score")
     return values, Account(cautions=(doubt,))
+
+
+def _rises_with(calls: np.ndarray, values: np.ndarray, but_for: float = 0) -> bool:
+    """As the positive class's own probability does, if cut above 0.5. `but_for` is a share of each side."""
+    called, others = (values[(calls == side) & ~np.isnan(values)] for side in (1, 0))
+    return bool(
+        len(called) and len(others) and np.quantile(others, 1 - but_for) <= np.quantile(called, but_for)
+    )
 
 
 def _may_call(column: Column, positive: str) -> bool:

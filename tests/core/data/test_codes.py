@@ -88,6 +88,7 @@ def test_the_highest_dose_is_no_code(values):
 def test_certainty_in_per_cent_is_not_dropped_unasked():
     with pytest.raises(InputError, match="na="):
         missing([*range(1, 9)] * 4 + [99] * 20)
+    assert as_table({"label": [1, 2, 99] * 9})["label"].levels().names == ("1", "2")
     assert as_table({"site": [10, 20, 99] * 9})["site"].levels().names == ("10", "20", "99")
 
 

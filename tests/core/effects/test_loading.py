@@ -192,6 +192,21 @@ def test_a_high_probability_beside_its_own_cut_stays_as_it_is(tmp_path):
     assert np.array_equal(load_scores(path).scores["prob"], high)
 
 
+def test_a_high_probability_that_nearly_follows_the_prediction_is_asked_about(tmp_path):
+    calls = (SCORE > 0.5) ^ (SCORE == SCORE.max())
+    rows = zip(COLUMNS["truth"], calls.astype(int), 0.5 + SCORE / 2, strict=True)
+    (path := tmp_path / "s.csv").write_text(
+        "y_true,y_pred,prob\n" + "".join(f"{a},{b},{c}\n" for a, b, c in rows)
+    )
+    with pytest.raises(InputError, match="confidence in the predicted class"):
+        load_scores(path)
+
+
+def test_a_confidence_that_is_lowest_for_the_few_predicted_cases(tmp_path):
+    (path := tmp_path / "s.csv").write_text("y_true,y_pred,prob\n1,1,0.55\n1,0,0.7\n0,0,0.9\n0,0,0.8\n")
+    assert load_scores(path).scores["prob"].tolist() == [0.55, 0.3, 0.1, 0.2]
+
+
 def test_folds_and_repeats_are_not_subjects(tmp_path):
     def subject(header, first, second):
         rows = (f"{first(k, i)},{second(k, i)},{i % 2},{SCORE[i] + k}\n" for k in range(3) for i in range(N))
