@@ -124,7 +124,7 @@ def _by_gap(code: float, count: int, others: np.ndarray, counts: np.ndarray) -> 
         is_heap = of_all >= _SURPRISING and gap >= reach * max(0.2, 0.5 / count)
         return "doubtful" if is_heap and not is_within_scale else "real"
     # In a short column, or one with many ties, 15 different values reach far beyond the tail.
-    of_one = surprise(max(4, 1 + rows_from_top.searchsorted(min(_TAIL, counts.sum() / 2))))
+    of_one = surprise(max(4, 1 + int(rows_from_top.searchsorted(min(_TAIL, counts.sum() / 2)))))
     if max(of_all, of_one) >= _SURPRISING and not is_within_scale:
         return "missing"
     return "doubtful" if max(of_all, of_one) >= _SUSPICIOUS else "real"
