@@ -91,7 +91,7 @@ def _file(path: Path, layout: Reading, part: Part, needed: Needed | None) -> Tab
     if _keeps_tables and state:
         return _kept_file(path, layout, part, (state.st_ino, state.st_size, state.st_mtime_ns))
     with opened(path, layout) as read:
-        if needed and state and state.st_size > _LARGE_FILE:
+        if needed and (state.st_size > _LARGE_FILE if state else Path(whole).is_dir()):
             names = set(needed(read(Part(_HEAD_ROWS))))
             # A name that mlhet made up, such as "column 3", depends on the columns beside it.
             if not any(name == ROW_NAMES or re.search(r"^column \d+$| \(\d+\)$", name) for name in names):
