@@ -50,6 +50,7 @@ def save_rule(rule: object, path: Path | str) -> None:
             {"name": each.name, "levels": each.levels, "codes": each.codes} for each in rule.variables
         ],
         "columns": None if rule.is_written_by_hand else {"names": rule.layout.columns, **ranges},
+        "fingerprint": rule.fingerprint,
         "score": {"kernel": rule.kernel, **rule.shape.fields(rule.layout)},
     }
     write_whole(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
@@ -135,7 +136,9 @@ def _rule_of(document: Fields) -> Rule:
         variable if variable.levels else replace(variable, span=(float(lowest[j]), float(highest[j])))
         for variable, j in zip(layout.variables, starts[:-1], strict=True)
     )
-    return Rule(variables, shape, labels, typical, lowest, highest)
+    fingerprint = document.get("fingerprint")
+    require(isinstance(fingerprint, str | None), "fingerprint")
+    return Rule(variables, shape, labels, typical, lowest, highest, fingerprint)
 
 
 def _unknown_ranges(layout: RuleLayout) -> np.ndarray:

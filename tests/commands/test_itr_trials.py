@@ -1,6 +1,7 @@
 """Censored outcomes, several arms and costs through the commands, and `itr evaluate`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 
 from mlhet import InputError, evaluate_rule, fit_rule, load_rule, save_rule
+from mlhet.views.treatment.fitting import verdict
 
 ROLES = ("--arm", "arm", "--outcome", "months", "--event", "status=dead")
 MARKERS = "age,sex,stage,ldh,mutation,pdl1"
@@ -169,3 +171,89 @@ def test_sorting_the_file_and_renaming_the_arms_changes_no_result(mlhet, second,
     assert other["everyone"]["usual"] == plain["everyone"]["chemo"]
     for key in ("value", "gain", "selected", "heterogeneity_p"):
         assert other.get(key) == plain.get(key)
+
+
+@pytest.fixture
+def costly_rule(first):
+    settings = {"event": "status=dead", "horizon": 20, "cost": {"immuno": 1}}
+    return fit_rule(pd.read_csv(first), "arm", "months", markers="mutation,pdl1", **settings).rule
+
+
+def test_a_rule_for_a_censored_time_is_not_judged_as_if_uncensored(costly_rule, second):
+    table = pd.read_csv(second).rename(columns={"status": "how"})
+    with pytest.raises(InputError, match="has no column status"):
+        evaluate_rule(costly_rule, table, "arm", "months")
+    assert evaluate_rule(costly_rule, table, "arm", "months", event="how=dead").cautions == ()
+    renamed = evaluate_rule(costly_rule, table.rename(columns={"months": "span"}), "arm", "span")
+    assert "span is taken at face value" in renamed.cautions[0]
+
+
+def test_settings_that_do_not_carry_over_are_told(costly_rule, second):
+    table = pd.read_csv(second).rename(columns={"months": "span"})
+    horizon, costs = evaluate_rule(costly_rule, table, "arm", "span", event="status=dead").cautions
+    assert "months up to 20" in horizon and "(1 for immuno) are not counted" in costs
+    given = {"event": "status=dead", "horizon": 12, "cost": {"immuno": 0}}
+    assert evaluate_rule(costly_rule, table, "arm", "span", **given).cautions == ()
+
+
+def test_another_scale_keeps_the_rules_event_and_horizon(costly_rule, second):
+    result = evaluate_rule(costly_rule, pd.read_csv(second), "arm", "months", scale="survival")
+    labels = result.trial.labels
+    assert (labels.event, labels.horizon, labels.scale, labels.costs) == ("status=dead", 20, "survival", ())
+    assert "are not counted" in result.cautions[0]
+
+
+@pytest.mark.parametrize("how", [{}, {"learner": "tree"}, {"kernel": "linear"}, {"cost": {"a": 0.1}}])
+def test_a_rule_on_a_marker_of_few_values_knows_its_own_trial(tmp_path, how):
+    def trial(seed):
+        rng, arm = np.random.default_rng(seed), np.tile(["a", "b"], 150)
+        sex = rng.choice(["f", "m"], 300)
+        return pd.DataFrame(
+            {"sex": sex, "arm": arm, "y": ((sex == "f") == (arm == "a")) + rng.normal(size=300)}
+        )
+
+    save_rule(fit_rule(trial(0), "arm", "y", markers="sex", **how), tmp_path / "r.json")
+    own, new = (evaluate_rule(load_rule(tmp_path / "r.json"), trial(k)[::-1], "arm", "y") for k in (0, 1))
+    assert own.gain.low > 0 and not own.confirmed
+    assert new.confirmed
+
+
+def test_a_rule_that_gives_all_the_better_arm_has_no_interval_of_gain(mlhet, samples, written):
+    rule = written({"marker": "age", "below": 200, "then": "biologic", "else": "standard"})
+    roles = ("--arm", "arm", "--outcome", "improvement")
+    result = mlhet("itr", "evaluate", rule, samples / "trial.csv", *roles, "--json").json
+    assert result["gain"] == result["ipw"]["gain"] == {"value": 0, "low": None, "high": None}
+    assert result["value"] == result["everyone"]["biologic"]
+
+
+def test_a_blank_row_gets_an_empty_answer_from_a_rule_on_one_marker(mlhet, written):
+    rule = written({"marker": "age", "below": 55, "then": "a", "else": "b"})
+    Path("new.csv").write_text("id,age\n1,40\n,\n3,70\n")
+    assert mlhet("itr", "predict", rule, "new.csv", "--json").json["recommended"] == ["a", None, "b"]
+    Path("new.csv").write_text("id,age\n1,40\n2,\n3,70\n")
+    assert "Values are missing in age" in mlhet("itr", "predict", rule, "new.csv").err
+
+
+@pytest.mark.parametrize("lower_is_better", [False, True])
+def test_one_outcome_that_swamps_the_means_is_a_caution(samples, lower_is_better):
+    table = pd.read_csv(samples / "trial.csv")[:200]
+    settings = {"markers": "age", "lower_is_better": lower_is_better}
+    assert fit_rule(table, "arm", "improvement", **settings).cautions == ()
+    table.loc[7, "improvement"] = 260
+    assert "One value of improvement (260)" in fit_rule(table, "arm", "improvement", **settings).cautions[0]
+
+
+def test_patients_who_have_no_place_in_the_picture_are_counted():
+    rng = np.random.default_rng(0)
+    arm, lacks = rng.choice(["drug", "usual"], 300), np.arange(300) < 100
+    outcome = 2 * (lacks == (arm == "usual")) + rng.normal(size=300)
+    fit = fit_rule({"crp": np.where(lacks, np.nan, rng.normal(size=300))}, arm, outcome, missing="impute")
+    assert "100 patients without crp, of whom the rule gives usual to 100." in " ".join(str(fit).split())
+
+
+def test_the_verdict_says_so_if_the_saved_rule_gives_all_the_worse_arm():
+    rng = np.random.default_rng(0)
+    arm = rng.choice(["drug", "usual"], 200)
+    fit = fit_rule({"sex": rng.choice(["f", "m"], 200)}, arm, 3 * (arm == "drug") + rng.normal(size=200))
+    assert verdict(fit).endswith("drug is better (p < 0.0001).")
+    assert verdict(replace(fit, advised=1 - fit.advised)).endswith("it gives usual.")

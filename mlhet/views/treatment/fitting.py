@@ -68,7 +68,11 @@ def verdict(fit: RuleFit) -> str:
         none = (
             f"No rule was found that beats giving everyone the same arm. {one_arm_sentence(values, labels)}"
         )
-        return f"{none} {_UNTESTED}" if fit.varies else none
+        if fit.varies:
+            return f"{none} {_UNTESTED}"
+        # A learner caps extreme outcomes and a mean does not, so they can favour different arms.
+        agrees = fit.advised[0] in (values.better_arm, *values.close_arms)
+        return none if agrees else f"{none} {_split(fit)}"
     sentences = [_split(fit), gain_sentence(values, labels)]
     if values.gain.low <= 0 and values.close_arms:
         sentences.append(one_arm_sentence(values, labels))
@@ -157,4 +161,4 @@ def _spelled_out(fit: RuleFit, title: str) -> Iterator[Block]:
         yield ReportTable("", description.columns, description.rows, 2, most_printed=_MOST_TERMS)
     if not description.is_complete:
         yield from lookup(fit)
-    yield picture(fit, title, description.leading)
+    yield from picture(fit, title, description.leading)

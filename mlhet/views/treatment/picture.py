@@ -8,8 +8,9 @@ import numpy as np
 from mlhet.core.data.design import Design
 from mlhet.core.treatment.rules.fitting import RuleFit
 from mlhet.core.treatment.terms.bins import marker_values
-from mlhet.views.report import Block, Chart, Curves, HeatMap, Histogram, ReportTable, Series
-from mlhet.views.treatment.wording import digits_for, measure
+from mlhet.views.report import Block, Curves, HeatMap, Histogram, Paragraph, ReportTable, Series
+from mlhet.views.text import counted
+from mlhet.views.treatment.wording import arm_words, digits_for, joined, measure
 
 _MOST_POINTS = 1_000
 _MOST_KINDS = 12
@@ -42,15 +43,30 @@ class _Marker:
         return bool(np.nanmin(self.values) > 0 and np.nanmax(self.values) > 20 * np.nanmedian(self.values))
 
 
-def picture(fit: RuleFit, title: str, leading: Sequence[str]) -> Chart:
+def picture(fit: RuleFit, title: str, leading: Sequence[str]) -> Iterator[Block]:
     markers = [_Marker(fit.markers, name) for name in leading[:2]]
     graded = [each for each in markers if each.is_graded]
     few = [each for each in markers if not each.is_graded and len(each.distinct) <= _FEW_VALUES + 1]
     if graded and len(graded + few) == 2:
-        return _scatter(fit, title, *(graded + few))
-    if markers[0].is_graded:
-        return _histogram(fit, title, markers[0])
-    return _shares(fit, title, markers if _have_few_kinds(markers) and not graded else markers[:1])
+        yield _scatter(fit, title, *(graded + few))
+        yield from _off_the_axes(fit, graded)
+    elif markers[0].is_graded:
+        yield _histogram(fit, title, markers[0])
+        yield from _off_the_axes(fit, markers[:1])
+    else:
+        yield _shares(fit, title, markers if _have_few_kinds(markers) and not graded else markers[:1])
+
+
+def _off_the_axes(fit: RuleFit, axes: Sequence[_Marker]) -> Iterator[Paragraph]:
+    """A missing value has no place on an axis, yet it may be what decides the arm."""
+    if not (gapped := [each for each in axes if np.isnan(each.values).any()]):
+        return
+    labels, advised = fit.trial.labels, fit.advised[np.isnan([each.values for each in gapped]).any(axis=0)]
+    counts = np.bincount(advised, minlength=len(labels.arms))
+    advice = joined([f"{arm_words(labels)[a]} to {counts[a]:,}" for a in labels.shown if counts[a]], most=10)
+    lacking = joined([each.name for each in gapped], word="or")
+    patients = counted(len(advised), "patient")
+    yield Paragraph(f"Not drawn: {patients} without {lacking}, of whom the rule gives {advice}.")
 
 
 def lookup(fit: RuleFit) -> list[ReportTable]:

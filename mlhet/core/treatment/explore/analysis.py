@@ -14,7 +14,7 @@ from mlhet.core.treatment.modifiers.overall import PERMUTATIONS, heterogeneity
 from mlhet.core.treatment.modifiers.resampling import Draws, Effort
 from mlhet.core.treatment.modifiers.reversal import reversal_p
 from mlhet.core.treatment.modifiers.shapes import MarkerShapes, shapes_of
-from mlhet.core.treatment.rules.value import Values, fixed_values
+from mlhet.core.treatment.rules.value import Values, arm_values
 from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, make_trial
 from mlhet.core.treatment.trial.kaplan_meier import SurvivalCurves, survival_curves
 from mlhet.core.treatment.trial.patients import TrialSummary
@@ -124,7 +124,7 @@ def explore_trial(
     return trial.annotate(
         Exploration(
             trial.summary,
-            fixed_values(trial, np.zeros(len(trial), np.intp)).doubly_robust,
+            arm_values(trial),
             subgroups.overall(),
             subgroups.runner_up,
             together.p_value,

@@ -1,5 +1,6 @@
 """The value of a finished rule on a trial that it has not seen. Nothing of the rule is refitted."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import Any, NamedTuple, Unpack
@@ -13,7 +14,9 @@ from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Estimate, Result
 from mlhet.core.stats.intervals import wald
+from mlhet.core.treatment.rules.own_trial import is_own_trial
 from mlhet.core.treatment.rules.rule import Rule
+from mlhet.core.treatment.rules.saved_value import without_gain
 from mlhet.core.treatment.rules.value import HeldOut, fixed_values
 from mlhet.core.treatment.trial.arms import read_arms
 from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, table_and_columns, trial_in
@@ -90,16 +93,19 @@ def evaluate_on(rule: Rule, table: Table, columns: TrialColumns, markers: Marker
         table, _as_saved(columns, rule.labels, table), (), listed(markers), "--markers", rule.variables
     )
     advised = _in_trials_codes(rule.choose(trial.measured), rule.labels, trial.labels)
+    held_out = fixed_values(trial, advised)
+    if np.all(advised == held_out.doubly_robust.better_arm):
+        held_out = without_gain(held_out)
     result = RuleEvaluation(
         trial.summary,
         rule,
         rule.completed(trial.measured),
-        fixed_values(trial, advised),
+        held_out,
         tuple(np.bincount(advised, minlength=trial.n_arms).tolist()),
         _contrasts(trial, advised),
         survival_curves(trial, advised),
-        _is_own_trial(rule, trial),
-        cautions=_cautions(rule, trial),
+        is_own_trial(rule, trial),
+        cautions=(*_other_units(rule, trial), *_other_settings(rule.labels, trial.labels, columns)),
     )
     return trial.annotate(result)
 
@@ -109,12 +115,13 @@ def _as_saved(columns: TrialColumns, saved: Labels, table: Table) -> TrialColumn
     name = columns.outcome if isinstance(columns.outcome, str) else name_or(columns.outcome, "outcome")
     if name.casefold() != saved.outcome.casefold():
         return columns
-    if (
-        columns.event is None
-        and columns.good is None
-        and saved.event
-        and table.knows(saved.event.split("=")[0])
-    ):
+    if saved.event and columns.event is None and columns.good is None:
+        if not table.knows(column := saved.event.split("=")[0]):
+            raise InputError(
+                f"For the rule, {name} was a censored time with the event {saved.event}, but {table.title} "
+                f"has no column {column}. Name the event with --event, or give --event=none.",
+                "--event",
+            )
         columns = replace(columns, event=saved.event)
     if columns.is_censored:
         columns = replace(
@@ -137,9 +144,9 @@ def _in_trials_codes(advised: np.ndarray, saved: Labels, labels: Labels) -> np.n
     codes = np.array([-1 if position is None else position for position in positions])[advised]
     if absent := [saved.names[code] for code in np.unique(advised[codes < 0])]:
         raise InputError(
-            f"The rule advises {listing(absent)} for {np.sum(codes < 0):,} patients, but the arms of "
-            f"{labels.arm} are {listing(labels.names[code] for code in labels.shown)}. A rule can be "
-            "measured only on a trial that has its arms, under the same names.",
+            f"The rule advises {listing(absent)} for {np.sum(codes < 0):,} patients, but the arms in use "
+            f"are {listing(labels.names[code] for code in labels.shown)} (column {labels.arm}). If they are "
+            "the rule's arms under other names, rename them as the rule has them.",
             "--arm",
         )
     return codes
@@ -156,25 +163,29 @@ def _contrasts(trial: Trial, advised: np.ndarray) -> tuple[GroupContrast, ...]:
     return tuple(contrasts)
 
 
-def _cautions(rule: Rule, trial: Trial) -> tuple[str, ...]:
-    far, cautions = rule.far_outside(trial.measured).mean(axis=0) > _MANY_FAR, []
-    if far.any():
+def _other_units(rule: Rule, trial: Trial) -> Iterator[str]:
+    if (far := rule.far_outside(trial.measured).mean(axis=0) > _MANY_FAR).any():
         names = listing(trial.measured.column_names[c] for c in np.flatnonzero(far))
-        cautions.append(f"Check the units of {names}: many values lie far outside the rule's own trial.")
-    if rule.labels.lower_is_better and not trial.labels.lower_is_better and trial.labels.good is None:
-        cautions.append(
-            f"The rule was made to lower {rule.labels.outcome}, but a higher {trial.labels.outcome} counts "
+        yield f"Check the units of {names}: many values lie far outside the rule's own trial."
+
+
+def _other_settings(saved: Labels, labels: Labels, asked: TrialColumns) -> Iterator[str]:
+    """What did not carry over to another outcome or scale, whose units are unknown, and was not given."""
+    if saved.lower_is_better and not labels.lower_is_better and labels.good is None:
+        yield (
+            f"The rule was made to lower {saved.outcome}, but a higher {labels.outcome} counts "
             "as better here. If it should not, give --lower-is-better."
         )
-    return tuple(cautions)
-
-
-def _is_own_trial(rule: Rule, trial: Trial) -> bool:
-    """A rule keeps each marker's range and median, which two trials are unlikely to share exactly."""
-    x = trial.x(trial.existing)
-    n_values = [len(np.unique(column)) for column in x.T]
-    summary, saved = (
-        (x.min(axis=0), np.median(x, axis=0), x.max(axis=0)),
-        (rule.lowest, rule.typical, rule.highest),
-    )
-    return sum(n_values) > len(x) / 4 and np.allclose(summary, saved, rtol=1e-9, atol=0)
+    if saved.event and asked.event is None and not labels.event and labels.good is None:
+        yield (
+            f"The rule was made for a censored time, but {labels.outcome} is taken at face value here. "
+            "If it is censored too, give --event."
+        )
+    if saved.event and labels.event and asked.horizon is None and saved.horizon != labels.horizon:
+        yield (
+            f"The rule was made for {saved.outcome} up to {saved.horizon:g}, but is judged by "
+            f"{labels.outcome} up to {labels.horizon:g}. Give --horizon to match them."
+        )
+    if saved.costs and not labels.costs and not asked.cost:
+        costs = listing(f"{saved.costs[a]:g} for {saved.names[a]}" for a in saved.shown if saved.costs[a])
+        yield f"The rule's costs ({costs}) are not counted here. Give --cost, in this outcome's units."

@@ -9,7 +9,7 @@ import numpy as np
 from mlhet.core.data.design import Design
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.result import Estimate, Result
-from mlhet.core.treatment.rules.learning import arranged, learn_rule
+from mlhet.core.treatment.rules.learning import arranged, learn_rule, ready_to_save
 from mlhet.core.treatment.rules.options import Kernel, Learner, Learning, Weights
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.saved_value import within_reach
@@ -114,7 +114,7 @@ def assess(
 
 
 def _described(trial: Trial, rule: Rule, held_out: HeldOut | None) -> RuleFit:
-    rule = rule.rounded(trial.measured)
+    rule = ready_to_save(rule, trial)
     advised = rule.choose(trial.measured)
     held_out = held_out and within_reach(held_out, trial, advised)
     groups = held_out.advised if held_out and np.ptp(held_out.advised) else None

@@ -1,6 +1,7 @@
 """From a trial to a rule, by any of the learners."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from mlhet.core.stats.distributions import chi_squared_tail
 from mlhet.core.treatment.rules.learners.terms import learn_terms
 from mlhet.core.treatment.rules.learners.tree import learn_tree
 from mlhet.core.treatment.rules.options import Learning
+from mlhet.core.treatment.rules.own_trial import fingerprint
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.shapes.shape import Shape
 from mlhet.core.treatment.trial.patients import Trial, typical_values
@@ -69,6 +71,11 @@ def as_rule(shape: Shape, trial: Trial, markers: Sequence[int]) -> Rule:
     design = trial.markers.select([j for j in markers if shape.uses(trial.markers.names[j])])
     x = design.values
     return Rule(design.variables, shape, trial.labels, typical_values(design), x.min(axis=0), x.max(axis=0))
+
+
+def ready_to_save(rule: Rule, trial: Trial) -> Rule:
+    """With round cut-offs and its trial's fingerprint, which the rules of the folds do without."""
+    return replace(rule.rounded(trial.measured), fingerprint=fingerprint(rule, trial))
 
 
 def scores_to_learn(trial: Trial) -> np.ndarray:

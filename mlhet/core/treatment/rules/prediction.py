@@ -12,6 +12,7 @@ from mlhet.core.data.encoding import columns_like, encode_as
 from mlhet.core.data.frames import as_table, column_for
 from mlhet.core.data.options import checked
 from mlhet.core.data.reading import Na
+from mlhet.core.data.table import Table
 from mlhet.core.result import Account, Result
 from mlhet.core.treatment.rules.options import MissingInNew
 from mlhet.core.treatment.rules.rule import Rule
@@ -50,8 +51,7 @@ def recommend(
     absent = markers.missing()
     unanswered = absent.any(axis=1) & (missing == "drop")
     if missing == "error":
-        # A row without any of several markers is an empty line, and no reason to stop.
-        unanswered = absent.all(axis=1) & (absent.shape[1] > 1)
+        unanswered = _empty_rows(table, absent)
         rule.refuse_gaps(markers.rows(~unanswered), account, _WAYS_OUT)
     arms, scores = rule.advise(markers)
     arms, scores = np.where(unanswered, -1, arms), np.where(unanswered, np.nan, scores)
@@ -65,6 +65,15 @@ def recommend(
         None if id_column is None else [text or None for text in id_column.texts()],
         None if id_column is None else id_column.name,
     ).with_account(account)
+
+
+def _empty_rows(table: Table, absent: np.ndarray) -> np.ndarray:
+    """Those without any of several markers, or with nothing in any of several columns."""
+    empty = absent.all(axis=1)
+    if absent.shape[1] < 2 and empty.any():
+        columns = table.take(empty).columns.values()
+        empty[empty] = np.all([column.is_missing() for column in columns], axis=0) & (len(columns) > 1)
+    return empty
 
 
 def _far_outside(rule: Rule, far: np.ndarray) -> tuple[str, ...]:

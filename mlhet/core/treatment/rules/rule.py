@@ -35,6 +35,8 @@ class Rule:
     lowest: np.ndarray
     highest: np.ndarray
     """Each column's range in the trial. All three are NaN in a rule that was written by hand."""
+    fingerprint: str | None = None
+    """By which `itr evaluate` knows the rule's own trial."""
 
     @property
     def markers(self) -> tuple[str, ...]:

@@ -26,10 +26,16 @@ def within_reach(held_out: HeldOut, trial: Trial, advised: np.ndarray) -> HeldOu
     at_stake = float(np.abs(scores[np.arange(len(trial)), advised] - scores[:, better]).mean())
     robust = _bounded(held_out.doubly_robust, apparent.doubly_robust, at_stake, trial)
     weighted = _bounded(held_out.weighted, apparent.weighted, at_stake, trial)
-    if _is_untested(robust):
-        robust, weighted = (
-            replace(each, rule=each.everyone[better], gain=_NO_GAIN) for each in (robust, weighted)
-        )
+    held_out = replace(held_out, doubly_robust=robust, weighted=weighted)
+    return without_gain(held_out) if _is_untested(robust) else held_out
+
+
+def without_gain(held_out: HeldOut) -> HeldOut:
+    """For a rule that is as good as giving everyone the better arm."""
+    robust, weighted = (
+        replace(each, rule=each.everyone[each.better_arm], gain=_NO_GAIN)
+        for each in (held_out.doubly_robust, held_out.weighted)
+    )
     return replace(held_out, doubly_robust=robust, weighted=weighted)
 
 

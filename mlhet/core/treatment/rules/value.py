@@ -100,6 +100,11 @@ def fixed_values(trial: Trial, advised: np.ndarray) -> HeldOut:
     return HeldOut(*compare_policies(trial, advised, advised[None]), (), advised)
 
 
+def arm_values(trial: Trial) -> Values:
+    """Where there is no rule: the doubly robust values of giving everyone each arm."""
+    return fixed_values(trial, np.zeros(len(trial), np.intp)).doubly_robust
+
+
 def compare_policies(trial: Trial, advised: np.ndarray, by_fold: np.ndarray) -> tuple[Values, Values]:
     """Doubly robust and weighted.
 

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Unpack
 
-import numpy as np
-
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.result import Estimate, Result
 from mlhet.core.treatment.explore.subgroups import Subgroup, Subgroups
@@ -13,7 +11,7 @@ from mlhet.core.treatment.rules.fitting import RuleFit, assess
 from mlhet.core.treatment.rules.learning import arranged, learn_rule
 from mlhet.core.treatment.rules.options import Kernel, Learner, Learning, Weights
 from mlhet.core.treatment.rules.rule import Rule
-from mlhet.core.treatment.rules.value import Values, fixed_values
+from mlhet.core.treatment.rules.value import Values, arm_values
 from mlhet.core.treatment.selection.findings import Round
 from mlhet.core.treatment.selection.method import Method, Settings
 from mlhet.core.treatment.selection.methods import method_named
@@ -108,7 +106,7 @@ def select_markers(
         settings,
         trial.names(trial.existing),
         trial.names(trial.candidates),
-        fixed_values(trial, np.zeros(len(trial), np.intp)).doubly_robust,
+        arm_values(trial),
         Subgroups(trial).of_candidates(),
         cautions=procedure.cautions,
     )

@@ -94,6 +94,10 @@ def marker_values(markers: Design) -> np.ndarray:
     return values
 
 
+def values_by_name(markers: Design) -> dict[str, np.ndarray]:
+    return dict(zip(markers.names, marker_values(markers), strict=True))
+
+
 def bin_markers(markers: Design, most: int, *, most_levels: int | None = None) -> Binned:
     """Up to `most` bins of about equal counts for each number. A category keeps its levels, unless it has
     over `most_levels`; the rarest then share a state."""

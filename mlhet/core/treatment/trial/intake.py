@@ -102,6 +102,7 @@ def trial_in(
     known: Sequence[Variable] | None = None,
 ) -> Trial:
     """`known` are the markers of a saved rule, beside which no others are needed."""
+    columns.require_event_if_timed()
     arm, outcome = column_for(table, columns.arm, "--arm"), column_for(table, columns.outcome, "--outcome")
     arms = read_arms(arm, columns.arms)
     events = read_events(table, columns.event) if columns.is_censored else None
@@ -154,7 +155,7 @@ def trial_in(
     trial = (
         _with_follow_up(trial, outcome, events, columns) if events else _with_outcome(trial, outcome, columns)
     )
-    account = table.account(used) + trial.account + Account(notes=tuple(screen(trial, option)))
+    account = table.account(used) + trial.account + screen(trial, option)
     labels = replace(trial.labels, costs=read_costs(columns.cost, arms.levels, trial.labels.is_chance))
     return _with_benefit(in_canonical_order(replace(trial, labels=labels, account=account)))
 

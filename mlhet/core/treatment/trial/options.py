@@ -126,17 +126,20 @@ class TrialColumns(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for flag, value in (("--horizon", self.horizon), ("--scale", self.scale)):
-            if value is not None and not self.is_censored:
-                raise InputError(
-                    f"{flag} is for a censored time. Name its event column with --event.", "--event"
-                )
         if self.good is not None and self.is_censored:
             raise InputError(
                 "--good is not for a censored time. A later event counts as better, unless you give "
                 "--lower-is-better.",
                 "--good",
             )
+
+    def require_event_if_timed(self) -> None:
+        """Not checked at once, since `itr evaluate` may take the event from its rule."""
+        for flag, value in (("--horizon", self.horizon), ("--scale", self.scale)):
+            if value is not None and not self.is_censored:
+                raise InputError(
+                    f"{flag} is for a censored time. Name its event column with --event.", "--event"
+                )
 
     @property
     def is_censored(self) -> bool:

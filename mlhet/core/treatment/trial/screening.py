@@ -10,10 +10,13 @@ from mlhet.core.data.column_names import SUBJECT
 from mlhet.core.data.design import Design
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
+from mlhet.core.result import Account
 from mlhet.core.treatment.trial.baseline import Scaling
 from mlhet.core.treatment.trial.patients import Trial
 
 _RARE = 5
+_LONE_Z, _LONE_SHARE = 5, 0.25
+"""One outcome is pointed out if it lies so many SDs from the mean, and holds so much of the variance."""
 _FEWEST_IDS = 11
 """A column named "patient" with fewer values says what kind of patient, not which."""
 
@@ -35,8 +38,8 @@ def refuse_repeats(table: Table, named: Column | None, rows: np.ndarray) -> None
         )
 
 
-def screen(trial: Trial, option: str) -> list[str]:
-    """Refuse a marker that copies the arm or outcome. Return notes on other doubtful columns."""
+def screen(trial: Trial, option: str) -> Account:
+    """Refuse a marker that copies the arm or outcome. Tell of other doubtful columns."""
     design, arms = trial.markers, trial.given[:, None] == np.arange(trial.n_arms)
     recorded = np.column_stack(trial.follow_up or [trial.benefit]).astype(float)
     z, outcomes = (Scaling.standard(each)(each) for each in (design.values, recorded))
@@ -59,7 +62,19 @@ def screen(trial: Trial, option: str) -> list[str]:
     columns = zip((*design.column_names, trial.labels.outcome), (*z.T, outcomes[:, 0]), strict=True)
     if wild := [name for name, column in columns if _is_wild(column)]:
         notes.append(f"A few extreme values swamp the rest in: {listing(wild)}. Check them for errors.")
-    return notes
+    return Account(cautions=tuple(_lone_outcome(trial, outcomes[:, 0])), notes=tuple(notes))
+
+
+def _lone_outcome(trial: Trial, z: np.ndarray) -> Iterator[str]:
+    """Rules and tests cap it. Means do not, so it can hide a real gain."""
+    labels, farthest = trial.labels, np.argmax(np.abs(z))
+    share = z[farthest] ** 2 / len(z)
+    if not (labels.is_chance or labels.event) and abs(z[farthest]) > _LONE_Z and share > _LONE_SHARE:
+        value = trial.benefit[farthest] * (-1 if labels.lower_is_better else 1)
+        yield (
+            f"One value of {labels.outcome} ({value:g}) holds {share:.0%} of its variance, and widens the "
+            "intervals of means and gains. Check it for an error."
+        )
 
 
 def _rare_categories(design: Design) -> Iterator[str]:

@@ -15,7 +15,7 @@ from mlhet.core.data.frames import as_table, column_for
 from mlhet.core.data.names import Levels, same_name
 from mlhet.core.data.reading import Na
 from mlhet.core.errors import InputError, listing
-from mlhet.core.treatment.rules.learning import as_rule
+from mlhet.core.treatment.rules.learning import as_rule, ready_to_save
 from mlhet.core.treatment.rules.shapes.shape import Shape
 from mlhet.core.treatment.trial.arms import MAX_ARMS, chances_of, propensity_columns
 from mlhet.core.treatment.trial.intake import make_trial
@@ -86,7 +86,7 @@ class RuleLearner(BaseEstimator, ABC):
         if len(trial) < len(markers):
             raise InputError("An arm, outcome or propensity is missing. Leave those patients out.")
         shape, trial = self._learn(trial, threads)
-        self.rule_ = as_rule(shape, trial, trial.candidates).rounded(trial.measured)
+        self.rule_ = ready_to_save(as_rule(shape, trial, trial.candidates), trial)
         self._marker_names = trial.measured.names
         self._order = np.argsort(trial.labels.arms)
         self.classes_ = np.array(trial.labels.arms)[self._order]

@@ -9,7 +9,7 @@ import numpy as np
 from mlhet.core.data.design import Design, Variable
 from mlhet.core.treatment.rules.shapes.fields import numbers, require
 from mlhet.core.treatment.rules.shapes.shape import Description, Fields, RuleLayout, Shape
-from mlhet.core.treatment.terms.bins import Bins, marker_values
+from mlhet.core.treatment.terms.bins import Bins, values_by_name
 
 _WORTH_SHOWING = 0.05
 """Of the variance in points that the leading marker has."""
@@ -56,14 +56,14 @@ class SumOfTerms(Shape):
         return self.missing_in
 
     def by_arm(self, markers: Design) -> np.ndarray:
-        values = _by_name(markers)
+        values = values_by_name(markers)
         total = np.repeat(self.constant[:, None], len(markers.values), axis=1)
         for table in self.tables:
             total += table.look_up(values)
         return total.T
 
     def rounded(self, markers: Design) -> Self:
-        values = _by_name(markers)
+        values = values_by_name(markers)
         distinct = {bins for table in self.tables for bins in table.bins}
         made = {bins: bins.rounded(values[bins.variable.name]) for bins in distinct}
         return replace(
@@ -72,7 +72,7 @@ class SumOfTerms(Shape):
         )
 
     def describe(self, markers: Design, arms: Sequence[str]) -> Description:
-        values, spread = _by_name(markers), dict.fromkeys(markers.names, 0.0)
+        values, spread = values_by_name(markers), dict.fromkeys(markers.names, 0.0)
         for table in self.tables:
             variance = float(table.look_up(values).var(axis=1).sum())
             for bins in table.bins:
@@ -138,10 +138,6 @@ class SumOfTerms(Shape):
         )
         importance = {name: float(numbers(fields["importance"], name)) for name in variables}
         return cls(numbers(fields, "constant", len(arms)), tuple(tables), leading, importance, missing_in)
-
-
-def _by_name(markers: Design) -> dict[str, np.ndarray]:
-    return dict(zip(markers.names, marker_values(markers), strict=True))
 
 
 def _axis_fields(bins: Bins) -> Fields:

@@ -12,7 +12,7 @@ from mlhet.core.errors import InputError, listing
 from mlhet.core.treatment.rules.shapes.fields import require
 from mlhet.core.treatment.rules.shapes.questions import Question
 from mlhet.core.treatment.rules.shapes.shape import Description, Fields, RuleLayout, Shape
-from mlhet.core.treatment.terms.bins import marker_values
+from mlhet.core.treatment.terms.bins import marker_values, values_by_name
 
 MAX_DEPTH = 20
 
@@ -72,7 +72,7 @@ class Tree(Shape):
         return by_arm
 
     def rounded(self, markers: Design) -> Self:
-        values = dict(zip(markers.names, marker_values(markers), strict=True))
+        values = values_by_name(markers)
 
         def rounded(node: Node) -> Node:
             if not isinstance(node, Branch):
@@ -83,7 +83,7 @@ class Tree(Shape):
         return replace(self, root=rounded(self.root))
 
     def describe(self, markers: Design, arms: Sequence[str]) -> Description:
-        values = dict(zip(markers.names, marker_values(markers), strict=True))
+        values = values_by_name(markers)
         rows: list[tuple[str, str, str | None]] = []
         cases: dict[int, list[str]] = {}
         for node, path, patients in self._visits(markers):
