@@ -172,6 +172,50 @@ def test_the_verdict_names_the_fault(n, truth, words):
     assert words in report_of(calibration(y, expit(log_odds))).verdict
 
 
+def without_noise(n, mean=-1):
+    """Log odds, and labels that have the expected number of events everywhere."""
+    log_odds = stats.norm.ppf((np.arange(n) + 0.5) / n, mean, 1.3)
+    return log_odds, np.diff(expit(log_odds).cumsum().round(), prepend=0)
+
+
+def test_two_sites_give_no_range_for_a_third():
+    result = calibration(*drawn(300), by=np.arange(300) % 2)
+    assert np.isnan(result.pooled[0].observed_expected.prediction.high)
+    assert "Expect" not in report_of(result).verdict
+
+
+def test_a_case_control_sample_does_not_make_a_right_model_too_low():
+    log_odds, y = without_noise(20_000, -3)
+    kept = (y == 1) | (np.cumsum(y == 0) % 10 == 0)
+    y_kept, p = y[kept], expit(log_odds[kept])
+    assert "too low" in report_of(calibration(y_kept, p)).verdict
+    result = calibration(y_kept, p, prevalence=y.mean())
+    assert result.overall[0].mean_probability_at(y.mean()) == approx(y.mean(), rel=0.01)
+    assert "slope shows no fault" in report_of(result).verdict and "too low" not in report_of(result).verdict
+    assert "too extreme" in report_of(calibration(y_kept, expit(2 * logit(p)), prevalence=0.1)).verdict
+
+
+def test_sites_that_differ_only_in_slope_are_said_to_differ():
+    log_odds, y = without_noise(1000, 0)
+    p = expit(np.outer([0.5, 1, 2], log_odds)).ravel()
+    verdict = report_of(calibration(np.tile(y, 3), p, by=np.repeat([0, 1, 2], 1000))).verdict
+    assert "groups differ" in verdict and "a slope of" in verdict
+
+
+def test_brier_scores_of_different_rows_are_not_ranked():
+    y, p = drawn(600)
+    assert "best Brier" in report_of(calibration(y, {"a": p, "b": p**2})).verdict
+    assert (
+        "best Brier" not in report_of(calibration(y, {"a": p, "easy": np.where(p < 0.2, p, np.nan)})).verdict
+    )
+
+
+def test_noise_is_not_said_to_beat_treating_all_or_none():
+    log_odds, y = without_noise(1500)
+    verdict = report_of(calibration(y, expit(np.random.default_rng(0).permutation(log_odds)))).verdict
+    assert verdict.endswith("not shown to tell the classes apart.")
+
+
 @pytest.mark.parametrize("seed", range(80))
 def test_tiny_and_extreme_samples_give_a_report_or_a_clear_error(seed):
     random = np.random.default_rng(seed)

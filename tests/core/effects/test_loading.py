@@ -193,7 +193,7 @@ def test_a_high_probability_beside_its_own_cut_stays_as_it_is(tmp_path):
 
 
 def test_a_high_probability_that_nearly_follows_the_prediction_is_asked_about(tmp_path):
-    calls = (SCORE > 0.5) ^ (SCORE == SCORE.max())
+    calls = (SCORE > 0.5) ^ (SCORE.max() == SCORE)
     rows = zip(COLUMNS["truth"], calls.astype(int), 0.5 + SCORE / 2, strict=True)
     (path := tmp_path / "s.csv").write_text(
         "y_true,y_pred,prob\n" + "".join(f"{a},{b},{c}\n" for a, b, c in rows)

@@ -39,6 +39,11 @@ class Calibrated(Identity):
         """None where the slope is undefined."""
         return smooth(self.scores, self.cells) if math.isfinite(self.slope.value) else None
 
+    def mean_probability_at(self, prevalence: float) -> float:
+        """In a population with this share of positives, which a calibrated model would equal."""
+        positive, negative = self.scores.classes
+        return float(prevalence * positive.mean() + (1 - prevalence) * negative.mean())
+
     def __repr__(self) -> str:
         ratio, slope = self.observed_expected.value, self.slope.value
         return f"<Calibration of {self.name!r}: observed/expected {ratio:.3f}, slope {slope:.3f}>"

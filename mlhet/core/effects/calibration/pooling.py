@@ -12,7 +12,7 @@ from mlhet.core.stats.scales import expit, logit
 Scale = tuple[Callable[[float], float], Callable[[float], float]]
 
 SCALES: dict[str, Scale] = {
-    "observed_expected": (math.log, lambda x: math.exp(x) if x < 700 else math.inf),
+    "observed_expected": (math.log, lambda x: math.inf if x > 700 else math.exp(x)),
     "intercept": (float, float),
     "slope": (float, float),
     "brier": (logit, expit),

@@ -17,19 +17,46 @@ _CLOSE = 1.25
 """Calibration is called good only if both intervals lie within this factor of 1."""
 _NOTABLE_GAP = 0.02
 """The mean distance from the diagonal at which a bend in the curve is a fault."""
+_SLOPES_DIFFER = 0.01
+"""A strict level, as this is a second test of the same sites."""
+_MOST_NAMED = 3
 
 
 def verdict(result: Calibration) -> str:
+    if result.prevalence:
+        return " ".join(_in_a_population(result, result.prevalence))
     best, pooled = min(zip(result.overall, result.pooled, strict=True), key=lambda each: each[0].brier.value)
     if len(result.overall) > 1:
         return " ".join([*_several(result, best), *_spread(result, pooled, f"For {best.name}, expect")])
-    state = _state(best)
-    opening = f"{'Over all rows, ' + state if result.by_name else state.capitalize()}"
+    state, spread = _state(best), list(_spread(result, pooled, "Expect"))
+    opening = f"Over all rows, {state}" if result.by_name or spread else state.capitalize()
     figures = f"observed/expected {with_range(best.observed_expected, 2)}"
     if not math.isnan(best.slope.value):
         figures += f", slope {with_range(best.slope, 2)}"
-    further = list(_spread(result, pooled, "Expect")) or [_usefulness(result, best)]
-    return " ".join([f"{opening}: {figures}.", *further])
+    return " ".join([f"{opening}: {figures}.", *(spread or [_usefulness(result, best)])])
+
+
+def _in_a_population(result: Calibration, prevalence: float) -> Iterator[str]:
+    """The sample's share of positives was chosen, so of the measures only the slope can be judged."""
+    rows = result.overall
+    if len(rows) > _MOST_NAMED:
+        count = sum(bool(_slope_fault(row)) for row in rows)
+        yield f"The slopes of {count:,} of the {len(rows):,} show miscalibration."
+        return
+    for row in rows:
+        whose = f"{row.name}'s" if len(rows) > 1 else "The"
+        level = (
+            f"{whose} probabilities would average {row.mean_probability_at(prevalence):.2g} in the "
+            f"population, against a prevalence of {prevalence:g}"
+        )
+        if fault := _slope_fault(row):
+            yield f"{level}, and they are {fault}: slope {with_range(row.slope, 2)}."
+        elif math.isnan(row.slope.value):
+            yield f"{level}."
+        else:
+            yield f"{level}, and their slope shows no fault: {with_range(row.slope, 2)}."
+    if len(rows) == 1:
+        yield from list(_spread(result, result.pooled[0], "Expect")) or [_usefulness(result, rows[0])]
 
 
 def _state(row: Calibrated) -> str:
@@ -44,18 +71,21 @@ def _state(row: Calibrated) -> str:
 
 def _faults(row: Calibrated) -> str:
     if row.slope.high < 0:
-        return "the wrong way round"
+        return _slope_fault(row)
     # Where nearly everyone is positive, only the intercept can show that the negatives are misjudged.
     level = _side_of_one(row.observed_expected)
     if not level and row.n_positive > row.n_negative:
         level = _side_of_one(row.intercept.through(lambda x: math.exp(min(x / 4, 700))))
-    faults = [
-        ("", "too low", "too high")[level],
-        ("", "too cautious", "too extreme")[_side_of_one(row.slope)],
-    ]
+    faults = [("", "too low", "too high")[level], _slope_fault(row)]
     if not any(faults) and row.curve and row.curve.bend_p < 0.01 and row.curve.mean_gap > _NOTABLE_GAP:
         return "right on average, but off in parts of their range"
     return " and ".join(filter(None, faults))
+
+
+def _slope_fault(row: Calibrated) -> str:
+    if row.slope.high < 0:
+        return "the wrong way round"
+    return ("", "too cautious", "too extreme")[_side_of_one(row.slope)]
 
 
 def _side_of_one(estimate: Estimate) -> int:
@@ -70,31 +100,42 @@ def _is_good(row: Calibrated) -> bool:
 
 
 def _several(result: Calibration, best: Calibrated) -> Iterator[str]:
-    if len(result.overall) > 3:
+    if len(result.overall) > _MOST_NAMED:
         count = sum(bool(_faults(row)) for row in result.overall)
         yield f"{count:,} of the {len(result.overall):,} show miscalibration."
     else:
         for row in result.overall:
             words = _faults(row) or ("well calibrated" if _is_good(row) else "not shown to be miscalibrated")
             yield f"{row.name} is {words}."
-    if len({row.source for row in result.overall}) == 1:  # or the prevalences would decide it
+    # On different rows, the prevalences and the case mix would decide it.
+    if len({(row.source, row.n_positive, row.n_negative) for row in result.overall}) == 1:
         yield f"{best.name} has the best Brier score, {best.brier.value:.3f}."
 
 
 def _spread(result: Calibration, pooled: PooledCalibration | None, opening: str) -> Iterator[str]:
     """Sites that were not asked for are mentioned only if they differ."""
-    ratio = pooled.observed_expected if pooled else None
-    if not (pooled and ratio and (result.by_name or ratio.homogeneity_p < 0.05)):
+    if pooled is None:
         return
+    ratio = None if result.prevalence else pooled.observed_expected
+    slope = pooled.slope if pooled.slope and pooled.slope.homogeneity_p < _SLOPES_DIFFER else None
     noun = group_noun(pooled.by_name)
-    if ratio.homogeneity_p < 0.05:
+    if slope or (ratio and ratio.homogeneity_p < 0.05):
         yield f"The {noun}s differ."
-    if expected := range_text(ratio.prediction, 2):
-        yield f"{opening} observed/expected of {expected} {'at' if noun == 'site' else 'in'} a new {noun}."
+    elif not result.by_name:
+        return
+    ranges = [
+        f"{name} of {expected}"
+        for name, measure in (("observed/expected", ratio), ("a slope", slope))
+        if measure and (expected := range_text(measure.prediction, 2))
+    ]
+    if ranges:
+        yield f"{opening} {' and '.join(ranges)} {'at' if noun == 'site' else 'in'} a new {noun}."
 
 
 def _usefulness(result: Calibration, row: Calibrated) -> str:
     """The longest run of thresholds at which the model is worth using."""
+    if row.slope.low <= 0 <= row.slope.high:  # any gain in net benefit may then be luck
+        return "It is not shown to tell the classes apart."
     curve = result.net_benefit(row)
     edges = np.flatnonzero(np.diff(curve.gain > 0, prepend=False, append=False))
     if len(edges) == 0:
