@@ -163,11 +163,7 @@ def analyse_sites(
         pilot=pilot_of(measured.comparison, weights, transfer),
         held_out=_held_out(subjects, transfer),
     )
-    account = (
-        subjects.account
-        + measured.account
-        + Account(cautions=(*model.cautions, *cautions_on(result, subjects)))
-    )
+    account = subjects.account + measured.account + Account(cautions=(*model.cautions, *cautions_on(result)))
     for_plans = account + result.pilot.account + Account(cautions=tuple(cautions_for_plans(result)))
     result = replace(result, pilot=replace(result.pilot, account=for_plans), notes=tuple(notes_on(result)))
     return result.with_account(account)

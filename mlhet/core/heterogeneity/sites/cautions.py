@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlhet.core.errors import listing
-from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects
 from mlhet.core.heterogeneity.sites.patterns.agreement import LEAST_SNR
 from mlhet.core.heterogeneity.sites.result import Site, SiteHeterogeneity
 
@@ -15,17 +14,16 @@ _STANDARD_ERRORS = 3
 _MUCH_OF_THE_AUC = 0.03
 
 
-def cautions_on(result: SiteHeterogeneity, subjects: SiteSubjects) -> Iterator[str]:
+def cautions_on(result: SiteHeterogeneity) -> Iterator[str]:
     if reversed_sites := [f"{site.name} ({site.elsewhere_auc:.2f})" for site in _reversed_sites(result)]:
+        # Cases who are the younger at one site, and the older at the rest, have this effect too.
+        other_cause = ", or its classes differ in the covariates the other way" * bool(
+            result.audit.covariates
+        )
         yield (
             f"The model of {listing(reversed_sites, 4)} scores far below chance at the other sites. "
-            "Check whether labels are reversed."
+            f"Check whether labels are reversed{other_cause}."
         )
-    design = subjects.covariates
-    for name, lacking in zip(design.names, subjects.lacks_covariate[:, design.starts[:-1]].T, strict=True):
-        if lacking.any():
-            sites = listing((subjects.site_names[k] for k in np.flatnonzero(lacking)), 4)
-            yield f"Not adjusted for {name}, which is mostly missing there: {sites}."
     if result.audit.covariates and result.adjusted_auc is None:
         yield "The estimator failed on the features once they were adjusted, so there is no adjusted AUC."
     if math.isnan(result.own_site.auc + result.pooled.auc) or np.isnan(result.transfer).any():

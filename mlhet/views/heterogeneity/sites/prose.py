@@ -60,12 +60,18 @@ def _beyond_covariates(result: SiteHeterogeneity) -> str:
         return ""
     who = " and ".join(names) if len(names) <= 2 else f"the {len(names)} covariates"
     them = "it" if len(names) == 1 else "them"
+    figure = with_interval(adjusted) + _at_some(sum(bool(site.adjusted_auc) for site in result.sites), result)
     if adjusted.low <= 0.5:
         return (
             f"The features add nothing evident to {who} ({alone.value:.2f} alone): "
-            f"adjusted for {them}, they give {with_interval(adjusted)}."
+            f"adjusted for {them}, they give {figure}."
         )
-    return f"Adjusted for {who} ({alone.value:.2f} alone), the features give {with_interval(adjusted)}."
+    return f"Adjusted for {who} ({alone.value:.2f} alone), the features give {figure}."
+
+
+def _at_some(count: int, result: SiteHeterogeneity) -> str:
+    """For a figure in which not every site takes part."""
+    return f" at {count} of the {len(result.sites)} sites" * (count < len(result.sites))
 
 
 def _patterns(result: SiteHeterogeneity) -> str:
@@ -84,7 +90,7 @@ def _patterns(result: SiteHeterogeneity) -> str:
     opening = "No difference between the sites' patterns is evident"
     if differ:
         opening = "The sites differ" + " a little" * (f.low >= 0.9) + " in pattern"
-    return f"{opening}: f is {with_interval(f)}."
+    return f"{opening}: f is {with_interval(f)}{_at_some(len(result.compared), result)}."
 
 
 def methods(result: SiteHeterogeneity) -> str:

@@ -3,7 +3,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.compose import make_column_transformer
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -201,9 +201,53 @@ def test_which_columns_are_covariates(messy):
 
 def test_a_site_without_a_covariate_or_without_overlap_is_named(messy):
     lacking = analyse(messy.assign(age=messy.age.where(messy.site != "s2")))
-    assert lacking.compared == ("s0", "s1", "s2") and "Not adjusted for age" in lacking.cautions[0]
+    assert lacking.compared == ("s0", "s1") and lacking.cautions[0].endswith("no part in f: s2.")
     apart = analyse(messy.assign(sex=messy.sex.where(messy.site != "s2", messy.label.map({0: "F", 1: "M"}))))
     assert apart.compared == ("s0", "s1") and apart.cautions[0].endswith("no part in f: s2.")
+
+
+def test_a_site_without_ages_does_not_pass_for_another_pattern():
+    study = confounds.brains(np.random.default_rng(0), gaps=1, n=100)
+    table = pd.DataFrame(study.columns | {"label": study.label, "site": study.site})
+    result = analyse(table.assign(age=table.age.where(table.site != 5)), model="lda")
+    assert result.homogeneity_p == pytest.approx(analyse(table[table.site != 5], model="lda").homogeneity_p)
+    assert result.sites[5].adjusted_auc is None
+    assert report_of(result).verdict.count("at 5 of the 6 sites") == 2
+
+
+def test_a_covariate_that_only_cases_have_is_not_said_to_be_adjusted_for(messy):
+    table = messy.assign(age=messy.age.where(messy.label == 1))
+    result = analyse(table, model="lda")
+    assert result.audit.covariates == ("sex",) and "age" not in report_of(result).verdict.split()
+    assert result.cautions[0].startswith("Nothing is adjusted for age")
+    with pytest.raises(InputError, match="too few subjects have values"):
+        analyse(table, model="lda", covariates="age")
+
+
+def test_a_pipeline_may_choose_its_columns_by_type(consortium):
+    table, rng = consortium(p=4), np.random.default_rng(0)
+    table = table.assign(grade=rng.integers(1, 4, len(table)), smoker=rng.random(len(table)) < 0.3, one=1.0)
+    columns = make_column_transformer(
+        (StandardScaler(), make_column_selector(dtype_include=float)),
+        (OneHotEncoder(), make_column_selector(dtype_exclude=float)),
+    )
+    pipeline = make_pipeline(columns, LogisticRegression())
+    x, folds = table.drop(columns=["site", "label"]), {"groups": table.site, "cv": LeaveOneGroupOut()}
+    expected = cross_val_predict(pipeline, x, table.label, method="decision_function", **folds)
+    result = analyse(table, estimator=pipeline)
+    assert result.held_out.scores == pytest.approx(expected)
+    assert "The estimator still gets one." in result.notes
+
+
+@pytest.mark.parametrize("model", ["logistic", "lda", "forest"])
+def test_probabilities_of_a_rare_class_average_its_share(model, monkeypatch):
+    monkeypatch.setattr(scikit, "_TREES", 25)
+    rng = np.random.default_rng(0)
+    x, label = rng.normal(size=(600, 3)), np.arange(600) % 5 == 0
+    held = site_heterogeneity(
+        x + 0.6 * label[:, None], label, np.arange(600) % 2, model=model, folds=2, repeats=1
+    ).held_out
+    assert held.probabilities.mean() == pytest.approx(0.2, abs=0.025)
 
 
 def test_model_based_concordance_equals_the_sum_over_pairs():

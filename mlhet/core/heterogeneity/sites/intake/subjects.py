@@ -1,5 +1,6 @@
 """A table of subjects made ready for analysis, with an account of all that was left out."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -36,8 +37,6 @@ class SiteSubjects:
     is_covariate: np.ndarray
     """For each column of `values`."""
     covariates: Design
-    lacks_covariate: np.ndarray
-    """Sites that take part by the covariates' columns. A site is not adjusted for what it mostly lacks."""
     as_given: Design | None
     """For a user's own model: the features in their own units, and those too that f cannot use."""
     is_case: np.ndarray
@@ -63,10 +62,13 @@ class SiteSubjects:
         return np.split(np.arange(ends[-1]), ends[:-1])
 
     def regressions(self, usable: np.ndarray) -> dict[int, tuple[np.ndarray, SiteRegression]]:
-        """By site: the `usable` rows that have covariates, and their regression if there can be one."""
+        """By site: the `usable` rows that have covariates, and their regression if there can be one.
+
+        A site that lacks a covariate has none: unadjusted, it would seem to differ from the rest.
+        """
         found = {}
         for k, rows in enumerate(self.site_rows):
-            covariates = self.covariates.values[rows][:, ~self.lacks_covariate[k]]
+            covariates = self.covariates.values[rows]
             kept = usable[rows] & ~np.isnan(covariates).any(axis=1)
             regression = SiteRegression.of(self.is_case[rows[kept]], covariates[kept])
             if regression.is_possible:
@@ -114,6 +116,10 @@ def subjects_in(table: Table, columns: SiteColumns, *, as_given: bool = False) -
     rank = np.argsort(np.argsort(~used + bare.astype(int), kind="stable"))
     order = np.argsort(2 * rank[cell // 2] + cell % 2, kind="stable")[: sizes[~bare].sum()]
     kept, left_out = _features(roles, lacked, rows, cell, rows[order][: sizes[used].sum()], sizes[used])
+    lacks_covariate = _lacking(roles.covariates.missing()[rows], cell, sizes)[0][used]
+    covariates, unadjusted = (
+        (roles.covariates, ()) if columns.covariates else _widely_known(roles.covariates, lacks_covariate)
+    )
 
     share = sizes[:, 1] / np.maximum(sizes.sum(axis=1), 1)
     audit = Audit(
@@ -133,7 +139,7 @@ def subjects_in(table: Table, columns: SiteColumns, *, as_given: bool = False) -
             for k, name in enumerate(names)
         ),
         features=tuple(design.column_names[j] for j in kept),
-        covariates=roles.covariates.names,
+        covariates=covariates.names,
         left_out=left_out,
         n_dropped=int(np.sum(classes.is_labelled | (roles.label.levels().codes < 0))) - len(rows),
         site_auc=auc_value(np.repeat(share, sizes[:, 1]), np.repeat(share, sizes[:, 0])),
@@ -146,12 +152,13 @@ def subjects_in(table: Table, columns: SiteColumns, *, as_given: bool = False) -
     if is_covariate.all():
         raise InputError("Every feature that is left is a covariate. Give --covariates=none.", "--covariates")
     account = table.account([roles.label, roles.site, *design.names, *audit.covariates]) + classes.account
+    given = _without_leaks(design, left_out).rows(source) if as_given else None
+    account += Account(notes=(*audit.sentences(), *_on_given_features(given, left_out)), cautions=unadjusted)
     return SiteSubjects(
         values=values,
         is_covariate=is_covariate,
-        covariates=roles.covariates.rows(source),
-        lacks_covariate=_lacking(np.isnan(roles.covariates.values[rows]), cell, sizes)[0][used],
-        as_given=_without_leaks(design, left_out).rows(source) if as_given else None,
+        covariates=covariates.rows(source),
+        as_given=given,
         is_case=cell[order] % 2 == 1,
         site=rank[cell[order] // 2],
         site_names=tuple(names[k] for k in np.argsort(rank)),
@@ -159,7 +166,7 @@ def subjects_in(table: Table, columns: SiteColumns, *, as_given: bool = False) -
         rows=source,
         ids=None if roles.id is None else np.array(roles.id.texts(source), dtype=object),
         audit=audit,
-        account=account + Account(notes=tuple(audit.sentences())),
+        account=account,
     )
 
 
@@ -173,6 +180,24 @@ def _bare_sites(lacks: np.ndarray, enough: np.ndarray) -> np.ndarray:
     if np.count_nonzero(enough & ~bare) < 2:
         return bare & ~enough
     return bare & lack_most_of(~lacks[enough & ~bare].any(axis=0))
+
+
+def _widely_known(covariates: Design, lacks: np.ndarray) -> tuple[Design, tuple[str, ...]]:
+    """Covariates that were not asked for must not cost f most of its sites. Also a caution for the rest."""
+    is_known = (~lacks).sum(axis=0) >= max(len(lacks) / 2, 2)
+    cautions = tuple(
+        f"Nothing is adjusted for {name}, which too few sites have for both classes. "
+        "To use only the subjects who have it, name it with --covariates."
+        for name, known in zip(covariates.names, is_known, strict=True)
+        if not known
+    )
+    return covariates.select(np.flatnonzero(is_known).tolist()), cautions
+
+
+def _on_given_features(given: Design | None, left_out: tuple[LeftOut, ...]) -> Iterator[str]:
+    present = {*given.names, *given.column_names} if given else set()
+    if names := [name for group in left_out for name in group.names if name in present]:
+        yield f"The estimator still gets {listing(names, 6)}."
 
 
 def _without_leaks(design: Design, left_out: tuple[LeftOut, ...]) -> Design:

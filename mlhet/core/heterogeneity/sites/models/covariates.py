@@ -70,7 +70,7 @@ def adjusted_aucs(
     for k, (rows, regression) in regressions.items():
         work.check()
         site = _filled_by_class(adjusted[rows], regression.is_case)
-        within = _less_class_means(covariates[rows] * ~subjects.lacks_covariate[k], regression.is_case)
+        within = _less_class_means(covariates[rows], regression.is_case)
         sums[k] = within.T @ within, within.T @ site
         adjusted[rows] -= regression.covariates_part(site - site[0])
     learner = model.learner(adjusted)
@@ -83,7 +83,7 @@ def adjusted_aucs(
         slopes = np.linalg.lstsq(
             sum(sums[j][0] for j in others), sum(sums[j][1] for j in others), rcond=1e-10
         )[0]
-        centred = (covariates[rows] - covariates[rows].mean(axis=0)) * ~subjects.lacks_covariate[k]
+        centred = covariates[rows] - covariates[rows].mean(axis=0)
         tested[rows] = np.where(model.is_covariate, 0, values[rows] - centred @ slopes)
         try:
             scores = learner.fit(np.concatenate([regressions[j][0] for j in others])).scores(tested, rows)

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from mlhet.core.data.design import Design
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects
 from mlhet.core.heterogeneity.sites.models.learner import UnfittableError, cells_and_balance
+from mlhet.core.stats.logistic import fit_logistic
 
 Inputs = Callable[[np.ndarray, np.ndarray], Any]
 """From a matrix and some of its rows, what the estimator is handed."""
@@ -32,9 +33,7 @@ class ScikitScorer:
         if hasattr(self.fitted, "decision_function"):
             with _failures_reported():
                 return np.ravel(self.fitted.decision_function(self.inputs(values, rows)))
-        log_odds = np.clip(logit(self.probabilities(values, rows)), -800, 800)
-        near = np.clip(log_odds, -_SURE, _SURE)
-        return near + np.arcsinh(log_odds - near) / 10
+        return _finite_log_odds(self.probabilities(values, rows))
 
     def probabilities(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         if not hasattr(self.fitted, "predict_proba"):
@@ -61,20 +60,47 @@ class EstimatorLearner:
         return ScikitScorer(fitted, self._inputs)
 
 
+@dataclass(frozen=True, eq=False)
+class ForestScorer:
+    votes: ScikitScorer
+    trained_on: np.ndarray
+    is_case: np.ndarray
+    weights = None
+
+    def scores(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return self.votes.scores(values, rows)
+
+    def probabilities(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The trees weigh the classes equally, which makes a rare class seem common.
+
+        So the log odds are moved until the training rows, each judged by the trees that did not draw it,
+        average their share of cases.
+        """
+        forest, training = self.votes.fitted, values[self.trained_on].astype(np.float32)
+        sums, counts = np.zeros((2, len(training)))
+        for tree, drawn in zip(forest.estimators_, forest.estimators_samples_, strict=True):
+            unseen = np.bincount(drawn, minlength=len(training)) == 0
+            sums += unseen * tree.predict_proba(training)[:, 1]
+            counts += unseen
+        judged = counts > 0
+        offset = _finite_log_odds(sums[judged] / counts[judged])
+        shift = fit_logistic(np.ones((len(offset), 1)), 1.0 * self.is_case[judged], offset=offset, ridge=1e-4)
+        return expit(self.scores(values, rows) + shift.coefficients[0])
+
+
 class ForestLearner:
     takes_any_site = False
 
     def __init__(self, subjects: SiteSubjects, values: np.ndarray, seed: int) -> None:
         self.values, self._subjects, self._seed = values, subjects, seed
 
-    def fit(self, rows: np.ndarray) -> ScikitScorer:
+    def fit(self, rows: np.ndarray) -> ForestScorer:
         from sklearn.ensemble import RandomForestClassifier
 
         forest = RandomForestClassifier(_TREES, min_samples_leaf=3, random_state=self._seed % 2**32)
-        forest.fit(
-            self.values[rows], self._subjects.is_case[rows], cells_and_balance(self._subjects, rows)[1]
-        )
-        return ScikitScorer(forest, _plain_rows)
+        is_case = self._subjects.is_case[rows]
+        forest.fit(self.values[rows], is_case, cells_and_balance(self._subjects, rows)[1])
+        return ForestScorer(ScikitScorer(forest, _plain_rows), rows, is_case)
 
 
 def check_estimator(estimator: object) -> None:
@@ -97,10 +123,10 @@ def inputs_like(data: Any, design: Design, source_rows: np.ndarray) -> Inputs:
 
     def original(name: str) -> Any:
         column = data[own[name]]
-        return (column if isinstance(column, pd.Series) else pd.Series(np.asarray(column))).array[source_rows]
+        return (column if isinstance(column, pd.Series) else pd.Series(np.asarray(column))).iloc[source_rows]
 
     categories = {
-        variable.name: column
+        variable.name: column.array
         for variable in design.variables
         if (column := original(variable.name)).dtype == "category" or variable.levels is not None
     }
@@ -113,7 +139,22 @@ def inputs_like(data: Any, design: Design, source_rows: np.ndarray) -> Inputs:
             table[name] = column[np.zeros_like(rows) if is_blanked else rows]
         return table
 
-    return frame
+    # A pipeline may choose its columns by type, so whole numbers and truth values stay what they were.
+    types = {
+        name: dtype
+        for name, has_gaps in zip(design.names, design.missing().any(axis=0), strict=True)
+        if not has_gaps and (dtype := original(name).dtype).kind in "iub"
+    }
+    if not types:
+        return frame
+    given = frame(design.values, np.arange(len(design.values))).astype(types).copy()
+    return lambda values, rows: given.iloc[rows] if values is design.values else frame(values, rows)
+
+
+def _finite_log_odds(probabilities: np.ndarray) -> np.ndarray:
+    log_odds = np.clip(logit(probabilities), -800, 800)
+    near = np.clip(log_odds, -_SURE, _SURE)
+    return near + np.arcsinh(log_odds - near) / 10
 
 
 def _plain_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -128,6 +169,7 @@ def _failures_reported() -> Iterator[None]:
         cause = " ".join(str(error).split())[:300].rstrip(".")
         raise UnfittableError(
             f"The estimator failed: {cause}. It gets the features as they are, so a pipeline must encode any "
-            "text and impute any missing values; or choose other --features.",
+            "text and impute any missing values (a code such as -999 comes as NaN); "
+            "or choose other --features.",
             "--estimator",
         ) from error

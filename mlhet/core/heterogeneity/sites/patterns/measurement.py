@@ -74,8 +74,10 @@ def measure(subjects: SiteSubjects, work: Work) -> Measured:
         )
     cautions = list(map(_scale_caution, other_scales[:3]))
     if absent := [name for name in subjects.site_names[: len(subjects.sizes)] if name not in sites]:
-        reason = ", or whose classes the covariates tell apart," * bool(subjects.audit.covariates)
-        cautions.append(f"Sites with too few complete rows{reason} take no part in f: {listing(absent)}.")
+        reason = "with too few complete rows"
+        if covariates := listing(subjects.audit.covariates, 4):
+            reason += f" (counting {covariates}), or whose classes the covariates tell apart,"
+        cautions.append(f"Sites {reason} take no part in f: {listing(absent)}.")
     if strong := [feature.name for feature in features if abs(feature.d) > _SUSPICIOUS_D]:
         cautions.append(
             f"These features each almost tell the label alone: {listing(strong, 6)}. "
@@ -94,8 +96,9 @@ def _too_few_sites(subjects: SiteSubjects, complete: np.ndarray) -> InputError:
             "--exclude",
         )
     return InputError(
-        f"Under two sites can be adjusted for {listing(subjects.audit.covariates)}: they are too small, or "
-        "the covariates tell the classes apart. Name fewer with --covariates, or give --covariates=none.",
+        f"Under two sites can be adjusted for {listing(subjects.audit.covariates)}: too few subjects have "
+        "values, or the covariates tell the classes apart. "
+        "Name fewer with --covariates, or give --covariates=none.",
         "--covariates",
     )
 
