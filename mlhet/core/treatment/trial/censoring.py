@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlhet.core.data.design import Design
-from mlhet.core.treatment.trial.hazards import Hazard, fit_hazard, telling_terms
+from mlhet.core.treatment.trial.hazards import Hazard, cox_coefficients, fit_hazard, telling_terms
 from mlhet.core.treatment.trial.patients import FollowUp
 from mlhet.core.treatment.trial.prognosis import outlook_terms
 
@@ -43,16 +43,41 @@ def completed_outcomes(
     terms, outcomes = outlook_terms(markers).values, np.empty(len(given))
     time = np.minimum(follow_up.time, horizon)
     event = follow_up.event & (follow_up.time <= horizon)
+    by_time = np.lexsort((~event, time))
+    given, time, event, terms = given[by_time], time[by_time], event[by_time], terms[by_time]
+    shared, chosen = _shared_log_risk(time, event, terms, given)
     for code in np.unique(given):
-        own = np.flatnonzero(given == code)
-        own = own[np.lexsort((~event[own], time[own]))]
-        outcomes[own] = _in_one_arm(time[own], event[own], terms[own], horizon, scale)
+        own = given == code
+        outcomes[by_time[own]] = _in_one_arm(
+            time[own], event[own], terms[own], shared[own], chosen, horizon, scale
+        )
     return outcomes
 
 
+def _shared_log_risk(
+    time: np.ndarray, event: np.ndarray, terms: np.ndarray, given: np.ndarray
+) -> tuple[np.ndarray, list[int]]:
+    """Each patient's log risk of the event by slopes that all arms share, and the terms that it uses.
+
+    With slopes of its own, each arm would credit its censored patients with its own errors of estimation,
+    and the difference between arms would pass for a marker that changes the effect.
+    """
+    step = np.unique(time, return_inverse=True)[1]
+    chosen, arms = telling_terms(terms, step, event), given[:, None] == np.unique(given)
+    slopes = cox_coefficients(np.hstack([terms[:, chosen], arms]), step, event)[: len(chosen)]
+    return terms[:, chosen] @ slopes, chosen
+
+
 def _in_one_arm(
-    time: np.ndarray, event: np.ndarray, terms: np.ndarray, horizon: float, scale: str
+    time: np.ndarray,
+    event: np.ndarray,
+    terms: np.ndarray,
+    shared: np.ndarray,
+    prognostic: list[int],
+    horizon: float,
+    scale: str,
 ) -> np.ndarray:
+    """`shared` is the log risk of the event by the terms `prognostic`, as all arms have it."""
     censored = ~event & (time < horizon)
     seen = time if scale == "mean" else (~event).astype(float)
     if not censored.any():
@@ -60,9 +85,11 @@ def _in_one_arm(
     # Each time has two steps, since a patient censored at it was at risk of the events at it.
     times, position = np.unique(time, return_inverse=True)
     step = 2 * position + ~event
-    # A term that bears on either time goes into both models: that is where leaving one out would bias.
-    terms = terms[:, sorted({*telling_terms(terms, step, event), *telling_terms(terms, step, censored)})]
-    of_event, of_censoring = fit_hazard(terms, step, event), fit_hazard(terms, step, censored)
+    own = telling_terms(terms, step, event, shared)
+    of_event = fit_hazard(terms[:, own], step, event, shared)
+    # A term that foretells the event is where a small effect on censoring would bias most.
+    leaving = sorted({*prognostic, *own, *telling_terms(terms, step, censored)})
+    of_censoring = fit_hazard(terms[:, leaving], step, censored)
     overall = math.exp(-fit_hazard(terms[:, :0], step, censored).cumulative[step[-1]])
     most_hazard = -math.log(min(_LEAST_CHANCE_OF_FOLLOW_UP, overall))
 

@@ -4,7 +4,7 @@ Patients are sorted by the *step* at which they leave: a whole number that rises
 a step as late or later is at risk at it.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,9 @@ _PRIOR_PRECISION = 4.0
 """The ridge penalty: a log hazard ratio per SD is expected to lie within about ±1."""
 _NEWTON_STEPS = 25
 _LARGEST_LOG_RISK = 8.0
+
+Offset: TypeAlias = np.ndarray | float
+"""The part of each patient's log risk that is known already."""
 
 
 class Hazard(NamedTuple):
@@ -25,9 +28,9 @@ class Hazard(NamedTuple):
     """For each step, the baseline hazard of all the earlier ones."""
 
 
-def telling_terms(terms: np.ndarray, step: np.ndarray, failed: np.ndarray) -> list[int]:
+def telling_terms(terms: np.ndarray, step: np.ndarray, failed: np.ndarray, offset: Offset = 0.0) -> list[int]:
     """Terms added one by one while the best score test passes 2 log(terms), as noise seldom does."""
-    exposure = _exposure(np.ones(len(step)), step, failed)
+    exposure = _exposure(_risk(np.zeros(len(step)) + offset), step, failed)
     if not terms.shape[1] or not exposure.any():
         return []
     means = exposure @ terms / exposure.sum()
@@ -49,22 +52,26 @@ def telling_terms(terms: np.ndarray, step: np.ndarray, failed: np.ndarray) -> li
     return chosen
 
 
-def fit_hazard(terms: np.ndarray, step: np.ndarray, failed: np.ndarray) -> Hazard:
+def fit_hazard(terms: np.ndarray, step: np.ndarray, failed: np.ndarray, offset: Offset = 0.0) -> Hazard:
     """With no terms, the chances of lasting are exactly those of Kaplan and Meier."""
-    risk = _risk(terms @ cox_coefficients(terms, step, failed))
+    risk = _risk(offset + terms @ cox_coefficients(terms, step, failed, offset=offset))
     failures, at_risk = np.bincount(step, failed), _from_each_step(np.ones(len(step)), step)
     hazard = -np.log1p(-np.minimum(failures / at_risk, 1 - 1e-12)) * at_risk / _from_each_step(risk, step)
     return Hazard(risk, np.concatenate([[0], np.cumsum(hazard)]))
 
 
 def cox_coefficients(
-    terms: np.ndarray, step: np.ndarray, failed: np.ndarray, penalty: float = _PRIOR_PRECISION
+    terms: np.ndarray,
+    step: np.ndarray,
+    failed: np.ndarray,
+    penalty: float = _PRIOR_PRECISION,
+    offset: Offset = 0.0,
 ) -> np.ndarray:
     """By Newton's method on the partial likelihood, with Breslow's rule for ties."""
     coefficients = np.zeros(terms.shape[1])
     first_at_risk = np.searchsorted(step, step[failed])
     for _ in range(_NEWTON_STEPS if terms.shape[1] else 0):
-        risk = _risk(terms @ coefficients)
+        risk = _risk(offset + terms @ coefficients)
         exposure = _exposure(risk, step, failed)
         sums = np.cumsum((risk[:, None] * terms)[::-1], axis=0)[::-1][first_at_risk]
         means = sums / _from_each_step(risk, step)[step[failed], None]
