@@ -6,6 +6,7 @@ from functools import partial
 from weakref import WeakKeyDictionary
 
 from mlhet.core.effects.calibration.measures import Calibrated, calibrate
+from mlhet.core.effects.calibration.notes import on_prevalence
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.curves import ScoreCurves
 from mlhet.core.effects.measures.pooling import GroupAreas
@@ -110,6 +111,7 @@ def _calibrated(row: Measures) -> Calibrated:
 
 def _calibration(rows: Sequence[Measures], result: EffectSizes) -> Iterator[Block]:
     calibrated = list(map(_calibrated, rows))
+    yield from map(Paragraph, on_prevalence(result.settings.prevalence))
     yield from overview(calibrated, _heading(result))
     yield from decisions(calibrated, result.settings.prevalence)
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss
 from sklearn.preprocessing import SplineTransformer
 
-from mlhet import InputError, calibration
+from mlhet import InputError, calibration, effect_sizes
 from mlhet.views import report_of
 from mlhet.views.formats import render
 
@@ -193,6 +193,10 @@ def test_a_case_control_sample_does_not_make_a_right_model_too_low():
     assert result.overall[0].mean_probability_at(y.mean()) == approx(y.mean(), rel=0.01)
     assert "slope shows no fault" in report_of(result).verdict and "too low" not in report_of(result).verdict
     assert "too extreme" in report_of(calibration(y_kept, expit(2 * logit(p)), prevalence=0.1)).verdict
+
+
+def test_effect_too_says_what_a_prevalence_leaves_alone():
+    assert "Only the net benefit" in str(effect_sizes(*drawn(300), prevalence=0.1))
 
 
 def test_sites_that_differ_only_in_slope_are_said_to_differ():

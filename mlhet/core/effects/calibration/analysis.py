@@ -9,7 +9,7 @@ from mlhet.core.data.options import Jobs, checked
 from mlhet.core.data.reading import Na, Negative, Positive
 from mlhet.core.effects.calibration.decisions import DecisionCurve, decision_curve
 from mlhet.core.effects.calibration.measures import Calibrated, calibrate
-from mlhet.core.effects.calibration.notes import cautions_on, notes_on
+from mlhet.core.effects.calibration.notes import cautions_on, notes_on, on_prevalence
 from mlhet.core.effects.calibration.pooling import SCALES, PooledCalibration, entry_of, pool_groups
 from mlhet.core.effects.columns import Identity, NamedScores, account_of, columns_in, count_rows
 from mlhet.core.effects.measures.notes import gathered, on_shared_subjects
@@ -98,7 +98,7 @@ def calibrate_samples(
     listed = [*overall, *(result.results if result.by_name else ())]
     return (
         result.with_notes(*gathered(listed, notes_on), *_on_pooling(result, tables))
-        .with_cautions(*gathered(overall, cautions_on), *_on_prevalence(result))
+        .with_cautions(*gathered(overall, cautions_on), *on_prevalence(prevalence))
         .with_account(account_of(tables))
     )
 
@@ -128,14 +128,6 @@ def _require_probabilities(identity: Identity, scores: SortedScores) -> None:
         "`mlhet effect` takes any score.",
         "--score",
     )
-
-
-def _on_prevalence(result: Calibration) -> Iterator[str]:
-    if result.prevalence is not None:
-        yield (
-            "Only the net benefit is reweighted to --prevalence. In a case-control sample the slope still "
-            "holds, but the other measures depend on how many cases were drawn."
-        )
 
 
 def _on_pooling(result: Calibration, tables: Sequence[Rows]) -> Iterator[str]:

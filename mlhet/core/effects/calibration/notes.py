@@ -40,3 +40,11 @@ def notes_on(row: Calibrated) -> Iterator[str]:
             "A probability of exactly 0 or 1 has no log odds. The intercept, the slope and the curve take "
             f"{' and '.join(taken)}."
         )
+
+
+def on_prevalence(prevalence: float | None) -> Iterator[str]:
+    if prevalence is not None:
+        yield (
+            "Only the net benefit is reweighted to --prevalence. In a case-control sample the slope still "
+            "holds, but the other measures depend on how many cases were drawn."
+        )
