@@ -69,7 +69,7 @@ def recommend(
 
 def _empty_rows(table: Table, absent: np.ndarray) -> np.ndarray:
     """Those without any of several markers, or with nothing in any of several columns."""
-    empty = absent.all(axis=1)
+    empty = np.asarray(absent.all(axis=1))
     if absent.shape[1] < 2 and empty.any():
         columns = table.take(empty).columns.values()
         empty[empty] = np.all([column.is_missing() for column in columns], axis=0) & (len(columns) > 1)
