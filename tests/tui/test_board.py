@@ -1,5 +1,9 @@
 """The board's parts that need no running app."""
 
+from dataclasses import replace
+
+import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -9,13 +13,14 @@ from mlhet.tui.board.board import panels_of
 from mlhet.tui.board.rows import RowView
 from mlhet.tui.state.wording import reason_for_asking, without_commands
 from mlhet.views.formats.terminal import Page
-from mlhet.views.report import Curves, Forest, Histogram, Paragraph, ReportTable, Section, Series
+from mlhet.views.report import Curves, Forest, HeatMap, Histogram, Paragraph, ReportTable, Section, Series
 
 SITES = ReportTable(
     "Sites",
     ["Site", "AUC", "Share"],
     [["S10", Estimate(0.7, 0.6, 0.8), "9%"], ["S2", None, "10%"], ["s1", Estimate(0.55, 0.4, 0.7), "81%"]],
 )
+LONG = "Advantage in the mean event-free time up to 1900; above 0 favours hormone therapy"
 BLOCKS = [
     SITES,
     ReportTable("Long", ["名前", "Words", "n"], [[f"名{at}", "some words " * 9, 10**at] for at in range(12)]),
@@ -45,6 +50,30 @@ def test_panels_tile_the_board_and_draw_exactly_their_places(blocks, width, heig
 def test_a_chart_takes_the_room_that_a_table_leaves():
     table, chart = arrange(panels(SITES, BLOCKS[2]), [], 120, 30)
     assert chart.area > 2 * table.area
+
+
+def test_a_chart_of_another_tab_fills_the_room_under_a_short_table_even_if_it_is_tight():
+    wide = ReportTable("Wide", list("abcdef"), [[1234567] * 6])
+    assert len(arrange(panels(wide), panels(BLOCKS[2]), 80, 17)) == 2
+    assert len(arrange(panels(wide), panels(BLOCKS[2]), 80, 12)) == 1
+
+
+@pytest.mark.parametrize(
+    "block",
+    [*(replace(block, title=LONG) for block in (SITES, *BLOCKS[2:5])), replace(BLOCKS[4], x_label=LONG)],
+)
+def test_a_long_title_or_label_is_whole_and_pushes_nothing_out(block):
+    (panel,) = panels(block)
+    lines = panel.framed(44, panel.down(44).ideal, True)
+    assert LONG in " ".join(line.text.strip("│╭╮▸─ ") for line in lines)
+    assert not panel.remark()
+
+
+def test_a_heat_map_that_goes_on_below_keeps_its_rows_names():
+    names = ["lh_entorhinal_thickness", "lh_entorhinal_roughness"]
+    sites = [f"STANFORD{at}" for at in range(17)]
+    (panel,) = panels(HeatMap("Effects", "Feature", "Site", names, sites, np.zeros((2, 17)), (-1, 1)))
+    assert names[1] in "".join(line.text for line in panel.framed(80, 12, False))
 
 
 def test_a_narrow_table_cuts_no_number_and_scrolls_to_the_rest():

@@ -52,7 +52,8 @@ def _in_proportion(room: int, weights: Sequence[int]) -> list[int]:
 def arrange(panels: Sequence[Placeable], spare: Sequence[Placeable], width: int, height: int) -> list[Region]:
     """Places for as many of `panels` as can be read at once, and for at least one.
 
-    If all of them fit, some of `spare` follow, as long as that leaves nothing squeezed.
+    If all of them fit, some of `spare` follow, as long as that leaves nothing squeezed. Where there is no
+    chart to take up the room, the first of them need only be readable.
     """
     regions = [Region(0, 0, width, height)]
     everything = [*panels, *spare][:_MOST_PANELS]
@@ -60,8 +61,12 @@ def arrange(panels: Sequence[Placeable], spare: Sequence[Placeable], width: int,
         chosen = everything[:count]
         ways = _ways(chosen, width, height)
         if count > len(panels):
+            is_filler = count == len(panels) + 1 and not any(panel.aspect for panel in panels)
+            at_ease = panels if is_filler else chosen
             ways = (
-                way for way in ways if all(map(_is_at_ease, chosen, way)) and all(map(_is_ample, panels, way))
+                way
+                for way in ways
+                if all(map(_is_at_ease, at_ease, way)) and all(map(_is_ample, panels, way))
             )
         costs = [
             (sum(_cost(*each, width * height) for each in zip(chosen, way, strict=True)), way) for way in ways

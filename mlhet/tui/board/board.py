@@ -203,7 +203,12 @@ class Board(LineView, can_focus=True):
         for at, region in self.places.items():
             if region.contains(event.x, event.y):
                 self.level.active = at
-                return self.level.everything[at], event.x - region.x - 2, event.y - region.y - 1
+                panel = self.level.everything[at]
+                return (
+                    panel,
+                    event.x - region.x - 2,
+                    event.y - region.y - len(panel.title_lines(region.width)),
+                )
         return None
 
     def on_click(self, event: events.Click) -> None:

@@ -13,9 +13,11 @@ from mlhet.tui.theme import ACCENT, MUTED
 from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN, frame
 from mlhet.tui.widgets.lines import BLANK, line, strip_of
 from mlhet.views.formats.terminal import Page, draw
+from mlhet.views.formats.terminal.page import fold
 from mlhet.views.report import Block, Curves, HeatMap, Histogram, Paragraph, Section
 
 _LONGEST_PROSE = 110
+_NARROWEST_TITLE = 20
 
 
 class BoardPanel:
@@ -32,8 +34,17 @@ class BoardPanel:
     def across(self) -> Extent:
         raise NotImplementedError
 
-    def down(self, width: int) -> Extent:
+    def body_down(self, width: int) -> Extent:
+        """With a title of one line."""
         raise NotImplementedError
+
+    def down(self, width: int) -> Extent:
+        (least, ideal, stretches), more = self.body_down(width), len(self.title_lines(width)) - 1
+        return Extent(least + more, ideal + more, stretches)
+
+    def title_lines(self, width: int) -> list[str]:
+        """What the frame has no room for goes on below it."""
+        return fold(self.page.plain(self.title), max(width - 6, _NARROWEST_TITLE)) or [""]
 
     def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
         raise NotImplementedError
@@ -73,9 +84,10 @@ class BoardPanel:
         return "▴" * (self.top > 0) + "▾ more" * (self.top + self.room < self.length)
 
     def framed(self, width: int, height: int, is_active: bool) -> list[Strip]:
-        across, down = max(width - FRAME_ACROSS, 1), max(height - FRAME_DOWN, 1)
-        rows = self.inside(across, down, is_active)
-        title = self.page.clip(self.title, max(width - 6, 0)).rstrip()
+        title, *rest = self.title_lines(width)
+        across, down = max(width - FRAME_ACROSS, 1), max(height - FRAME_DOWN - len(rest), 1)
+        rows = [line(" ", (part, f"bold {ACCENT}" if is_active else "bold")) for part in rest]
+        rows += self.inside(across, down, is_active)
         return frame(rows, width, height, title, self.remark(), is_active)
 
     def in_sight(self, rows: list[Strip], height: int) -> list[Strip]:
@@ -100,6 +112,9 @@ class TextPanel(BoardPanel):
         super().__init__(replace(block, text=without_commands(block.text)), page)
         self._frame_rows = FRAME_DOWN * isinstance(block, Passage)
 
+    def title_lines(self, width: int) -> list[str]:
+        return super().title_lines(width) if self._frame_rows else [""]
+
     def _wrapped(self, width: int) -> list[Strip]:
         page = replace(self.page, width=min(width, _LONGEST_PROSE))
         parts = self.block.text.split("\n")
@@ -110,7 +125,7 @@ class TextPanel(BoardPanel):
         ideal = min(longest + -longest % 8, 60) + FRAME_ACROSS  # in steps, so that a new digit moves nothing
         return Extent(min(ideal, 32), ideal)
 
-    def down(self, width: int) -> Extent:
+    def body_down(self, width: int) -> Extent:
         rows = len(self._wrapped(width - FRAME_ACROSS)) + self._frame_rows or 1
         return Extent(min(rows, 9), rows)
 
@@ -142,7 +157,7 @@ class PlotPanel(BoardPanel):
         legend = min(max(map(cell_len, names), default=0), 30) // 4 * 4 + 7 + FRAME_ACROSS
         return Extent(max(30, legend), 40, True) if is_square else Extent(max(34, legend), 52, True)
 
-    def down(self, width: int) -> Extent:
+    def body_down(self, width: int) -> Extent:
         if isinstance(self.block, Histogram):
             return Extent(5 + 2 * len(self.block.groups), 6 + 4 * len(self.block.groups), True)
         names = [series.name for series in self.block.series if series.name]
@@ -179,7 +194,7 @@ class HeatPanel(BoardPanel):
         least = max(min(names, 8) + 4 * len(self.block.columns), 30) + FRAME_ACROSS
         return Extent(least, max(least, names + 5 * len(self.block.columns) + FRAME_ACROSS))
 
-    def down(self, width: int) -> Extent:
+    def body_down(self, width: int) -> Extent:
         rows = len(self.block.rows) + 3 + FRAME_DOWN
         return Extent(min(rows, 12), rows)
 

@@ -61,6 +61,10 @@ def _with_the_picture_in_sight(panels: list[BoardPanel], width: int) -> list[Boa
     return [*panels[:after_first], panels[at], *panels[after_first:at], *panels[at + 1 :]]
 
 
+def _has_plot(sections: Sequence[Section]) -> bool:
+    return any(isinstance(block, _PLOTS) for section in sections for block in section.blocks)
+
+
 def _pictures_behind(blocks: Sequence[Block]) -> list[Section]:
     """What the first rows would open. Tables alone cannot fill a large screen, and these can."""
     for block in blocks:
@@ -116,7 +120,9 @@ class ReportView(Widget):
         count = max(self.app.size.area // _CELLS_FOR_A_SECTION - 1, has_no_picture)
         others = [*sections[at + 1 : -1], *sections[:at]][:count]
         wanted = [sections[at], *(section for section in others if section.blocks)]
-        if count > 1 and not any(isinstance(block, _PLOTS) for each in wanted for block in each.blocks):
+        if count and sections[0] not in wanted and not _has_plot(wanted):
+            wanted.append(sections[0])  # which has the main picture, and has been built already
+        if count > 1 and not _has_plot(wanted):
             wanted += _pictures_behind([block for each in (*wanted, sections[0]) for block in each.blocks])
         return wanted
 
@@ -127,12 +133,12 @@ class ReportView(Widget):
 
     def show(self, report: Report | None) -> None:
         """The tab, the cursor and whatever has been opened stay as they are."""
-        self.report, self._building = report, None
+        had_report, self.report, self._building = self.report is not None, report, None
         self._tab_name = self._tab_name if report else ""
         self.board.glossary = report.glossary if report else {}
         sections = _tabs_of(report) if report else []
         at = self._place_among(sections)
-        is_same_tab = at > 0 or self.tabs.current == 0
+        is_same_tab = had_report and (at > 0 or self.tabs.current == 0)
         earlier, self._levels, self.sections = self._levels if is_same_tab else [], [], sections
         self.tabs.names, self.tabs.current = [section.name for section in sections], at
         wanted = self._wanted(sections, at) if sections else []

@@ -142,9 +142,13 @@ class ForestPanel(RowsPanel):
         )
         return Extent(least, self._widths[0] + heads + self._widths[-1] + 24 + FRAME_ACROSS, True)
 
-    def down(self, width: int) -> Extent:
-        footnote = replace(self.page, width=width - FRAME_ACROSS).wrap(self.block.footnote)
-        around = FRAME_DOWN + 3 + len(footnote) + len(self.block.summaries) + (len(self.table.columns) > 2)
+    def _lines_below(self, width: int) -> int:
+        """The summaries, the axis with its label, and the footnote."""
+        wrap = replace(self.page, width=width).wrap
+        return len(self.block.summaries) + 2 + len(wrap(self.block.x_label)) + len(wrap(self.block.footnote))
+
+    def body_down(self, width: int) -> Extent:
+        around = FRAME_DOWN + self._lines_below(width - FRAME_ACROSS) + (len(self.table.columns) > 2)
         return Extent(around + min(len(self.block.rows), 5), around + min(len(self.block.rows), 40))
 
     def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
@@ -152,7 +156,7 @@ class ForestPanel(RowsPanel):
         if width not in self._drawn:
             self._drawn = {width: list(map(strip_of, draw(replace(self.block, title=""), page)))}
         drawn, count = self._drawn[width], len(self.block.rows)
-        below = len(self.block.summaries) + 3 + len(page.wrap(self.block.footnote))
+        below = self._lines_below(width)
         self._first_row = above = len(drawn) - count - below
         self.follow_cursor(height - above - below)
         rows = [drawn[above + at] for at in self.order[self.top : self.top + self.room]]

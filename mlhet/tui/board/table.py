@@ -100,7 +100,7 @@ class TablePanel(RowsPanel):
         room = min(width - _GAP * (len(columns) - 1), sum(each.ideal + _GAP for each in extents))
         return dict(zip(columns, share(max(room, sum(each.least for each in extents)), extents), strict=True))
 
-    def down(self, width: int) -> Extent:
+    def body_down(self, width: int) -> Extent:
         widths, measured = (
             self._column_widths(width - FRAME_ACROSS),
             min(len(self.table.rows), _MEASURED_ROWS),
@@ -189,6 +189,12 @@ class TablePanel(RowsPanel):
         here = cells.index(before) if before in cells else 0
         self.cursor, self.column = cells[max(min(here + steps, len(cells) - 1), 0)]
         return (self.cursor, self.column) != before
+
+    def explanation(self, glossary: Mapping[str, str]) -> tuple[str, str] | None:
+        if (self.row, self.column) in self.opens_by_cell and (behind := self.opened()):
+            keys = "Enter lists them. Up and Down go to the other counts."
+            return behind.name, f"{keys}\n{glossary.get(behind.name, '')}".strip()
+        return super().explanation(glossary)
 
     def can_move_sideways(self, step: int) -> bool:
         return self._skipped > 0 if step < 0 else 0 < max(self._widths, default=0) < len(self.heads) - 1

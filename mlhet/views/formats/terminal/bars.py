@@ -99,10 +99,11 @@ def draw_forest(chart: Forest, page: Page) -> list[Text]:
         glyphs = page.pick("═◆", "=#") if is_summary else page.pick("─■", "-o")
         bar = (_whisker(estimate, reference, axis, glyphs, page), COLOURS[is_summary])
         lines.append(Text.assemble(page.clip(name, name_width), detail, "  ", bar, "  ", value))
-    label = page.plain(chart.x_label)
-    label_line = Text(" " * max(min(indent + 2, page.width - cell_len(label)), 0) + label, "dim")
-    label_line.truncate(page.width)
-    return [*lines, *axis.lines(page, indent + 2), label_line, *page.wrap(chart.footnote, "dim")]
+    label = [
+        Text(" " * max(min(indent + 2, page.width - part.cell_len), 0)) + part
+        for part in page.wrap(chart.x_label, "dim")
+    ]
+    return [*lines, *axis.lines(page, indent + 2), *label, *page.wrap(chart.footnote, "dim")]
 
 
 def _whisker(estimate: Estimate, reference: float, axis: Axis, glyphs: str, page: Page) -> str:
@@ -124,15 +125,16 @@ def draw_heat_map(chart: HeatMap, page: Page) -> list[Text]:
     heads = [page.plain(name) for name in chart.columns]
     names = [page.plain(name) for name in chart.rows]
     width = max(least, max(map(cell_len, heads)) + 1)
+    least_for_names = max(page.width * 2 // 5, 8)
     legend = f"Rows: {chart.row_label}. Columns: {chart.column_label}"
     if max(map(cell_len, names)) + width * len(heads) > page.width and list(chart.rows) == list(
         chart.columns
     ):
         heads, width = [str(index + 1) for index in range(len(heads))], least
         names = [f"{head:>2} {name}" for head, name in zip(heads, names, strict=True)]
-        legend += ", numbered as the rows"
+        legend, least_for_names = legend + ", numbered as the rows", 8
     width = min(width, 16)
-    name_width = min(max(map(cell_len, names)), max(page.width - width * len(heads), 8))
+    name_width = min(max(map(cell_len, names)), max(page.width - width * len(heads), least_for_names))
     across = max((page.width - name_width) // width, 1)
 
     lines = page.wrap(legend + ".", "dim")
