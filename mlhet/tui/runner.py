@@ -21,6 +21,9 @@ _WITHIN_A_FRAME = 0.015
 
 
 class Listener(Protocol):
+    def check(self, command: CommandLine) -> None:
+        """On the job's thread, before the command. It raises what must be settled first."""
+
     def prepare(self, report: Report) -> None:
         """On the job's thread."""
 
@@ -50,6 +53,7 @@ class Runner:
 
         def compute(work: Work) -> Finished:
             began = time.thread_time()
+            self.listener.check(command)
             finished = Finished.of(command, shortcut() if shortcut else command.run(work))
             self.listener.prepare(finished.report)
             has_threads = "FILE" in command.values and not shortcut

@@ -32,7 +32,9 @@ async def test_asah_to_a_saved_table_and_figure_and_to_its_misclassified(session
         assert user.keys <= 20 and "Saved effect.png" in user.screen
 
         user.keys = 0
-        await user.press("right", "down", "enter")
+        await user.press("right", "down")
+        assert "Missed: Enter lists them" in user.screen
+        await user.press("enter")
         threshold, listed = user.result.threshold, user.app.pane.view.board.panel.shown_table().rows
         assert user.keys <= 5 and "Missed" in user.screen
     poor = [float(row["s100b"]) for row in rows_of("aSAH.csv") if row["outcome"] == "Poor"]
@@ -110,6 +112,7 @@ async def test_a_trial_to_its_modifiers_a_saved_rule_and_named_recommendations(s
         await user.press("enter")
         await user.answer("imp")
         await user.answer("age", "crp", "bmi")
+        await user.press("enter")
         assert re.search(r"varies with (age|crp)", user.app.pane.finished.report.verdict)
         await user.press("ctrl+g", "ctrl+g", "enter", "enter")
         await user.type([*"new_patients.csv", "enter"])
@@ -151,7 +154,9 @@ async def test_a_censored_trial_with_three_arms_and_a_cost_to_a_confirmed_rule(s
         Path(name).write_text("arm,time,cens,age\n" + "".join(",".join(map(str, row)) + "\n" for row in rows))
     async with session("first.csv") as user:
         await user.type(["a", "right", "o", "right", "right", "m", "ctrl+r"])
-        assert "Which value of cens marks the event?" in user.screen and "none" in user.screen
+        await user.answer("higher")
+        assert "Which value of cens marks the event?" in user.screen and "not censored" in user.screen
+        assert "VALUE" not in user.screen
         await user.answer("cens=1")
         assert "Survival" in user.app.pane.view.tabs.names
         await user.press("ctrl+g")
@@ -165,3 +170,29 @@ async def test_a_censored_trial_with_three_arms_and_a_cost_to_a_confirmed_rule(s
         assert user.app.pane.finished.command.name == "itr evaluate"
         gain = user.app.pane.finished.report.data["gain"]
     assert gain.low > 0 and '"costs"' in Path("itr-fit-rule.json").read_text()
+
+
+@pytest.mark.parametrize(("answer", "arm"), [("lower", "drug"), ("higher", "placebo")])
+async def test_no_rule_is_given_until_it_is_said_which_way_is_better(session, answer, arm):
+    rng = np.random.default_rng(0)
+    treated, age = rng.integers(0, 2, 200), rng.integers(30, 80, 200)
+    pain = rng.normal(6 - 2 * treated).round(1)
+    rows = zip(np.array(["placebo", "drug"])[treated], pain, age, pain > 5, strict=True)
+    Path("pain.csv").write_text(
+        "arm,pain,age,bad\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
+    )
+    values = {"FILE": ("pain.csv",), "--arm": ("arm",), "--outcome": ("pain",), "--markers": ("age",)}
+    async with session() as user:
+        await user.start("Trial", values)
+        await user.press("ctrl+r")
+        assert "a higher or a lower pain?" in user.screen and not user.app.pane.finished
+        await user.answer(answer)
+        await user.press("ctrl+g")
+        assert f"{arm} is better" in user.app.pane.finished.report.verdict
+
+        await user.choose("--outcome", "bad")
+        await user.press("ctrl+r")
+        assert user.app.pane.asked.flag == "--good"
+        await user.choose("--outcome", "pain")
+        await user.press("ctrl+r")
+        assert "a higher or a lower pain?" in user.screen

@@ -13,6 +13,7 @@ TRIAL = {
     "FILE": ("trial.csv",),
     "--arm": ("arm",),
     "--outcome": ("improvement",),
+    "--lower-is-better": ("no",),
     "--markers": ("age", "crp"),
 }
 SITES = {"FILE": ("sites.csv",), "--repeats": ("1",), "--seed": ("3",)}

@@ -1,16 +1,24 @@
 import json
 import re
 import shlex
+import time
 from pathlib import Path
 
 import pytest
 
 from mlhet.commands.catalog import COMMANDS, members_of
 from mlhet.tui.app import PANES
+from mlhet.tui.panes.pane import OpenFiles
+from mlhet.tui.state.command_line import CommandLine
 from mlhet.tui.state.samples import SAMPLES
 from mlhet.views.report import Chart
 
-TRIAL = {"FILE": ("trial.csv",), "--arm": ("arm",), "--outcome": ("improvement",)}
+TRIAL = {
+    "FILE": ("trial.csv",),
+    "--arm": ("arm",),
+    "--outcome": ("improvement",),
+    "--lower-is-better": ("no",),
+}
 
 
 @pytest.mark.parametrize(
@@ -208,3 +216,45 @@ async def test_a_run_grows_is_cancelled_and_is_extended_from_the_list(session, m
         assert user.app.pane.choices.get("--replicates") == (str(stored + 3),)
         await user.press("ctrl+r")
         assert user.app.pane.finished.report.data["replicates"] == stored + 3
+
+
+async def test_a_question_offers_no_answer_that_would_only_ask_again(session):
+    head, first, *rest = Path("trial.csv").read_text().splitlines()
+    cells = first.split(",")
+    cells[head.split(",").index("age")] = ""
+    Path("trial.csv").write_text("\n".join([head, ",".join(cells), *rest]))
+    async with session() as user:
+        await user.start("Trial", {**TRIAL, "--markers": ("age",)})
+        assert user.app.pane.question.listed == ["impute", "drop"]
+        await user.press("escape")
+        assert re.search(r"Horizon +the last round time.*…", user.screen)
+        assert "A table with a row for each patient." in user.screen
+
+
+async def test_a_slider_shows_the_limits_that_stand_in_for_its_value(session):
+    limits = {"--f-low": ("0.0812",), "--f-high": ("1",)}
+    async with session() as user:
+        sizes = {"--d": ("2",), "--n-features": ("100",), "--per-class": ("50",)}
+        await user.start("Calculator", sizes | limits, "het plan")
+        assert re.search(r"Shared pattern \(f\).* 0.08–1", user.screen)
+
+
+async def test_a_first_result_that_takes_long_leaves_no_blank_screen(session, monkeypatch):
+    def until_cancelled(command, work):
+        while True:
+            work.advance(0)
+            time.sleep(0.01)
+
+    monkeypatch.setattr(CommandLine, "run", until_cancelled)
+    async with session() as user:
+        user.app.post_message(OpenFiles(["sites.csv"], "Sites"))
+        await user.until(lambda: "The other panes can be used" in user.screen)
+        await user.press("escape")
+        assert "Cancelled" in user.screen and "The other panes" not in user.screen
+
+
+async def test_every_patient_can_be_found_among_the_recommendations(session, mlhet):
+    mlhet("itr", "fit", "trial.csv", "--arm=arm", "--outcome=improvement", "--markers=age", "--save=r.json")
+    async with session() as user:
+        await user.start("Trial", {"FILE": ("trial.csv",), "RULE": ("r.json",)}, "itr predict")
+        assert len(user.app.pane.view.board.panel.table.rows) == 600

@@ -184,12 +184,19 @@ class AnalysisPane(TasksPane):
 
     # What the runner says
 
+    def check(self, command: CommandLine) -> None:
+        """Most panes leave their questions to the command."""
+
     def prepare(self, report: Report) -> None:
         self.view.prepare(self.for_screen(report))
 
     def job_progressed(self, work: Work | None) -> None:
         share = f"{min(work.done / work.total, 1):.0%}" if work and work.total else "…"
         self.app.post_message(Progressed(self.NAME, share if work else ""))
+        if work and not (self.view.report or self.view.board.panel):
+            self.view.show_text("Computing", f"{self.ABOUT}\n\nThe other panes can be used meanwhile.")
+        elif not (work or self.view.report):
+            self.view.show(None)
         self.show_state()
 
     def job_grew(self, report: Report) -> None:

@@ -10,7 +10,7 @@ from mlhet.core.errors import worded
 from mlhet.tui.dialogs.chooser import Chooser
 from mlhet.tui.dialogs.file_chooser import FileChooser
 from mlhet.tui.job import Job
-from mlhet.tui.state.command_line import fixed_choices, takes_several
+from mlhet.tui.state.command_line import as_words, fixed_choices, takes_several
 from mlhet.tui.state.offer import Offer
 from mlhet.tui.state.wording import question_for
 from mlhet.tui.widgets.choice_list import ChoiceList
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 from mlhet.core.errors import InputError
 from mlhet.tui.panes.settings import SettingsPane
 from mlhet.tui.state.command_line import Unanswered
-from mlhet.tui.state.wording import problem_text, reason_for_asking, values_suggested
+from mlhet.tui.state.wording import problem_text, reason_for_asking, values_suggested, without_commands
 
 OPEN_A_FILE = "Open a file…"
 _LEAST_ROWS_FOR_A_PREVIEW = 12
@@ -51,7 +51,7 @@ class AskingPane(SettingsPane):
             suggested = values_suggested(error, setting.flag)
             self.wrong = setting.flag if self.choices.get(setting.flag) else None
             is_mistake = self.wrong == self.last_changed == setting.flag and not suggested
-            reason = reason_for_asking(problem) or worded(setting.option.help, self.wording)
+            reason = reason_for_asking(problem) or without_commands(worded(setting.option.help, self.wording))
             self.ask(setting, f"! {problem}" if is_mistake else reason, suggested)
             return ""
         self.wrong = setting.flag if setting else self.last_changed
@@ -101,7 +101,7 @@ class AskingPane(SettingsPane):
             if job.error:
                 self.complain(job.problem(self.wording))
             elif self.is_in_front:
-                offer = replace(job.value, reason=worded(setting.option.help, self.wording))
+                offer = replace(job.value, reason=without_commands(worded(setting.option.help, self.wording)))
                 self.app.push_screen(Chooser(offer), lambda names: self.answered(setting, names))
 
         if setting.option.role == "input":
@@ -114,6 +114,9 @@ class AskingPane(SettingsPane):
     def ask(self, setting: Setting, reason: str, suggested: Sequence[str] = ()) -> None:
         def prepare(work: object) -> "tuple[Offer, Table | None]":
             offer, table = self.offer_for(setting), self.table
+            if suggested and fixed_choices(setting):  # the value at fault would only ask again
+                at_fault = self.choices.get(setting.flag) or as_words(setting.default)
+                offer = replace(offer, names=[name for name in offer.names if name not in at_fault])
             if not table or setting.option.role == "input":
                 return offer, None
             from mlhet.tui.state.columns import with_suggestions

@@ -43,7 +43,7 @@ class _Legend(LineView):
             keys.pop()
         questions = "  ".join(use.question for use in self.ready)
         text = shortened(
-            questions or "Give the columns roles by these keys, or let an analysis ask.", width - 8
+            questions or "Choose an analysis. It asks for any role that these keys have not given.", width - 8
         )
         return [line(" ", ("Enter ", f"bold {ACCENT}"), (text, "bold" if questions else MUTED)), line(*keys)]
 

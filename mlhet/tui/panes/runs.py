@@ -117,6 +117,7 @@ class RunsPane(AnalysisPane):
                 next(each.command for each in self.tasks() if words[0] in (each.title, each.command[4:]))
             )
             self.focus_field(self.settings()[was_asked].flag)
+            self.say("Ctrl+R runs it with these settings.")
 
     def show_settings(self) -> None:
         self.in_use[_STUDY.flag] = (self.command_name[4:],)

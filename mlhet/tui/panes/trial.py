@@ -7,16 +7,21 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
+from mlhet.core.data.options import Setting
+from mlhet.core.errors import InputError
 from mlhet.tui.panes.table_analysis import TableAnalysisPane
 from mlhet.tui.panes.tasks import Task
-from mlhet.tui.state.command_line import Values
+from mlhet.tui.state.command_line import CommandLine, Values
 from mlhet.tui.state.finished import Finished
+from mlhet.tui.state.offer import Offer
 from mlhet.tui.state.savings import Saving
 from mlhet.tui.state.tables import Choices
 
 _GIVE_A_RULE = ("itr fit", "itr select")
 _TAKE_A_RULE = ("itr predict", "itr evaluate")
 _RULE_ENDING = "-rule.json"
+_DIRECTION = "--lower-is-better"
+_IS_LOWER_BETTER = {"Higher": "no", "Lower": "yes"}
 
 
 class TrialPane(TableAnalysisPane):
@@ -41,7 +46,7 @@ class TrialPane(TableAnalysisPane):
 
     def __init__(self) -> None:
         super().__init__()
-        self.task_strip.asides = ["F7: next"]
+        self.task_strip.asides = ["F7: next", "F7 ▸"]
         self._with_a_rule: Values = {}
         """The settings of the tasks that take a rule, which outlast their tables."""
         self._saved_rule_of: Finished | None = None
@@ -71,11 +76,36 @@ class TrialPane(TableAnalysisPane):
         own = {"fit": is_done and not has_rule and self.kind == self.KIND, "recommend": is_done and has_rule}
         return own.get(action, super().check_action(action, parameters))
 
-    def usual_hint(self) -> str:
-        """The one thing that a trial's file cannot say, and that turns the whole answer round."""
-        if self.finished and "higher is better" in self.finished.report.understood:
-            return "A higher outcome is taken as better. If lower is, say so in the settings: Esc."
-        return super().usual_hint()
+    # Which way is better: a file cannot say, and the command's default may give the opposite rule
+
+    def check(self, command: CommandLine) -> None:
+        """A saved rule has its own direction, and the command itself asks for the good one of two values."""
+        values, table = command.values, self.table
+        if command.name in _TAKE_A_RULE or not table or values.keys() & {_DIRECTION, "--good"}:
+            return
+        rows, outcome = table.read(), values["--outcome"][0]
+        if rows.knows(outcome) and rows[outcome].is_numeric and not rows[outcome].has_at_most(2):
+            raise InputError(f"Say with {_DIRECTION} whether a lower {outcome} is better.", _DIRECTION)
+
+    def offer_for(self, setting: Setting) -> Offer:
+        if setting.flag != _DIRECTION:
+            return super().offer_for(setting)
+        return Offer(
+            f"Which is better: a higher or a lower {self.choices.get('--outcome')[0]}?",
+            list(_IS_LOWER_BETTER),
+            {
+                "Higher": "as with a gain in health, or the time to death or relapse",
+                "Lower": "as with pain, blood pressure, or the time to recovery",
+            },
+            reason="The file cannot say, and the other answer gives the opposite advice.",
+        )
+
+    def changed(self, setting: Setting, words: tuple[str, ...], is_step: bool = False) -> None:
+        if setting.flag == _DIRECTION:
+            words = tuple(_IS_LOWER_BETTER.get(word, word) for word in words)
+        super().changed(setting, words, is_step)
+
+    # Taking a rule further
 
     def action_fit(self) -> None:
         self.switch_to("itr fit")

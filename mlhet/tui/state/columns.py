@@ -108,6 +108,7 @@ def with_suggestions(offer: Offer, suggested: Sequence[str], table: OpenTable) -
         counts = zip(levels.names, levels.counts.tolist(), strict=True)
         details = {f"{column}={name}": f"{count:,} rows" for name, count in counts}
         names = [*details, *(each for each in suggested if not each.endswith("=VALUE"))]
+        details["none"] = "the outcome is not censored"
         return Offer(f"Which value of {column} marks the event?", names, details, takes_text=True)
     return replace(offer, names=list(dict.fromkeys([*suggested, *offer.names])))
 

@@ -50,4 +50,7 @@ class Finished:
             is_count = setting.option.role == "column" and isinstance(value, int | float)
             if setting.default is None and not is_count and as_words(value):
                 found[setting.flag] = rounded(value) if isinstance(value, float) else as_words(value)
+            ends = [self.command.values.get(f"{setting.flag}-{end}") for end in ("low", "high")]
+            if setting.flag not in found and all(ends):  # only its limits are known
+                found[setting.flag] = ("–".join(f"{round(float(end[0]), 2):g}" for end in ends if end),)
         return found

@@ -25,7 +25,13 @@ SAMPLES = (
         "Who benefits from which treatment?",
         "Trial",
         ("trial.csv",),
-        {"--arm": ("arm",), "--outcome": ("improvement",), "--markers": _MARKERS, "--id": ("patient",)},
+        {
+            "--arm": ("arm",),
+            "--outcome": ("improvement",),
+            "--lower-is-better": ("no",),
+            "--markers": _MARKERS,
+            "--id": ("patient",),
+        },
     ),
     SampleQuestion(
         "Who lives longer on which drug?",
@@ -35,6 +41,7 @@ SAMPLES = (
             "--arm": ("arm",),
             "--outcome": ("months",),
             "--event": ("status=dead",),
+            "--lower-is-better": ("no",),
             "--markers": ("age", "sex", "stage", "ldh", "mutation", "pdl1"),
         },
     ),

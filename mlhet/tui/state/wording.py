@@ -51,7 +51,7 @@ def without_commands(text: str) -> str:
         words = found[1].split()
         return _PLACES.get(" ".join(words[:2])) or _PLACES.get(words[0]) or found[0]
 
-    return re.sub(r"`(?:mlhet )?([a-z][^`]*)`", place, text)
+    return re.sub(r"`(?:mlhet )?([a-z][^`]*)`", place, text.replace("; - is standard input", ""))
 
 
 def problem_text(error: Exception | None, wording: Wording) -> str:
@@ -64,7 +64,7 @@ def problem_text(error: Exception | None, wording: Wording) -> str:
 def reason_for_asking(problem: str) -> str:
     """A message without the sentences that only put the question, which a list puts better."""
     sentences = re.split(r"(?<=[.?]) (?=[A-Z])", problem)
-    return " ".join(each for each in sentences if not each.startswith(("Which ", "Say which", "Name it")))
+    return " ".join(each for each in sentences if not re.match(r"Which |Say which|Name it|.*=VALUE", each))
 
 
 def values_suggested(error: Exception, flag: str) -> list[str]:

@@ -140,10 +140,17 @@ class TextField(Field):
 
     def show(self, words: tuple[str, ...], in_use: tuple[str, ...] = (), is_wrong: bool = False) -> None:
         super().show(words, in_use, is_wrong)
-        self.entry.placeholder = plain(self.placeholder())
+        self._show_placeholder()
         if self._parsed(self.entry.value) != words:
             with self.entry.prevent(Input.Changed):
                 self.entry.value = plain(shlex.join(words) if self._is_quoted else " ".join(words))
+
+    def _show_placeholder(self) -> None:
+        room = self.size.width - self.label_width - 1
+        self.entry.placeholder = shortened(plain(self.placeholder()), max(room, 1))
+
+    def on_resize(self) -> None:
+        self._show_placeholder()
 
     @property
     def _is_quoted(self) -> bool:

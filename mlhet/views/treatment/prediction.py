@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from mlhet.views.report import Block, Cell, Histogram, Paragraph, Report, Report
 from mlhet.views.text import counted
 from mlhet.views.treatment.wording import arm_words, joined
 
-_MOST_ROWS = 500
+_ROWS_PRINTED = 500
 
 GLOSSARY = {
     "Recommended": "The arm that the rule gives this patient. It is empty where a marker is missing.",
@@ -53,12 +52,16 @@ def _rows(result: Recommendations) -> Iterator[tuple[Cell, Cell, float, bool]]:
 
 def _patients(result: Recommendations) -> Iterator[Block]:
     width, total = 4 if result.outside.any() else 3, len(result.scores)
-    rows = [row[:width] for row in islice(_rows(result), _MOST_ROWS)]
+    rows = [row[:width] for row in _rows(result)]
     yield ReportTable(
-        "", (result.id_name or "Patient", "Recommended", "Score", "Outside range")[:width], rows, 2
+        "",
+        (result.id_name or "Patient", "Recommended", "Score", "Outside range")[:width],
+        rows,
+        2,
+        most_printed=_ROWS_PRINTED,
     )
-    if total > _MOST_ROWS:
-        yield Paragraph(f"These are the first {_MOST_ROWS}. --output=FILE.csv writes all {total:,}.")
+    if total > _ROWS_PRINTED:
+        yield Paragraph(f"--output=FILE.csv writes all {total:,}.")
 
 
 def _scores(result: Recommendations) -> Histogram:
