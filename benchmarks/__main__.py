@@ -1,12 +1,13 @@
 """`python -m benchmarks [TOPIC...] [--scaling]`: times beside the peers', as a Markdown table."""
 
 import argparse
-import pkgutil
 import sys
 from importlib import import_module
-from pathlib import Path
 
 from benchmarks.harness import Row
+
+TOPICS = ("app", "effects", "runs", "sites", "solver", "treatment", "rules", "commands")
+"""Each is a module here, with `rows()` and perhaps `scaling()`."""
 
 
 def _time(seconds: float | None) -> str:
@@ -25,16 +26,14 @@ def _line(row: Row) -> str:
 
 
 def main() -> int:
-    modules = pkgutil.iter_modules([str(Path(__file__).parent)])
-    topics = [module.name for module in modules if module.name not in ("__main__", "harness", "terminal")]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("topics", nargs="*", help=f"of {', '.join(topics)}; all by default")
+    parser.add_argument("topics", nargs="*", help=f"of {', '.join(TOPICS)}; all by default")
     parser.add_argument("--scaling", action="store_true", help="time and memory on large inputs instead")
     given = parser.parse_args()
 
     print("| Work | mlhet | Peer | Peer's time | Ratio | Target | Note |\n|---|--:|---|--:|--:|--:|---|")
     met = True
-    for topic in given.topics or topics:
+    for topic in given.topics or TOPICS:
         for row in getattr(
             import_module(f"benchmarks.{topic}"), "scaling" if given.scaling else "rows", list
         )():
