@@ -104,7 +104,8 @@ def _named_values(data: Any, prefix: str, alone: str) -> list[tuple[str, Any]]:
         return [(name_or(data, alone), data)]
     matrix = _array(data, "The table")
     if matrix.ndim not in (1, 2):
-        raise InputError(f"Expected a table of rows and columns, not {matrix.ndim} dimensions.")
+        found = f"{matrix.ndim} dimensions" if matrix.ndim else "a single value"
+        raise InputError(f"Expected a table of rows and columns, not {found}.")
     columns = np.atleast_2d(matrix.T)
     return [(f"{prefix}{j}" if len(columns) > 1 else alone, values) for j, values in enumerate(columns, 1)]
 

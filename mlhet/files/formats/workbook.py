@@ -91,7 +91,7 @@ class _UncomputedColumn(Column):
 def _is_uncomputed_summary(row: list[str]) -> bool:
     """Such as "Mean", and then only formulas."""
     others = [cell for cell in row if cell and cell != _UNCOMPUTED]
-    return _UNCOMPUTED in row and len(others) == 1 and statistic_named(others[0])
+    return _UNCOMPUTED in row and len(others) == 1 and bool(statistic_named(others[0]))
 
 
 def _guarded(column: Column) -> Column:

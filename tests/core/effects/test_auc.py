@@ -90,12 +90,12 @@ def test_repeated_rows_add_nothing():
     ("labels", "scores", "message"),
     [
         ([1, 1], [1, 2], "only one class"),
-        (LABELS, [1, 2, 3], "4 labels but 3"),
-        (LABELS, ["a", "b", "c", "d"], "real numbers"),
-        (LABELS, [1j, 2, 3, 4], "real numbers"),
+        (LABELS, [1, 2, 3], "3 rows in 'score' but 4 in 'labels'"),
+        (LABELS, ["a", "b", "c", "d"], '"a" is not a number'),
+        (LABELS, [1j, 2, 3, 4], "one real number"),
         (LABELS, [1, 2, np.nan, np.nan], "class 1"),
         (LABELS, np.ones((4, 2)), "one column"),
-        (1, 1, "one column|single value"),
+        (1, 1, "not a single value"),
     ],
 )
 def test_bad_input(labels, scores, message):

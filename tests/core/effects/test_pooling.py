@@ -70,6 +70,6 @@ def test_awkward_groups_are_listed():
 
 
 def test_too_many_groups_are_refused():
-    with pytest.raises(InputError, match="20,000 different values") as caught:
+    with pytest.raises(InputError, match="over 10,000 different values") as caught:
         effect_sizes([0, 1] * 10_000, np.arange(20_000), by=np.arange(20_000))
     assert caught.value.option == "--by"
