@@ -2,15 +2,16 @@
 
 import math
 import os
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from mlhet.core.data.options import Jobs, checked
 from mlhet.core.errors import Cancelled
@@ -136,9 +137,8 @@ def one_blas_thread() -> Iterator[None]:
 def _blas_limited() -> Iterator[None]:
     """SciPy brings a BLAS of its own, which may load only later. It then reads the environment."""
     import numpy  # noqa: F401  # so that there is a loaded BLAS to learn the usual number of threads from
-    from threadpoolctl import ThreadpoolController
 
-    loaded = ThreadpoolController()
+    loaded = _thread_pools(len(sys.modules))
     usual = {library["filepath"]: library["num_threads"] for library in loaded.select(user_api="blas").info()}
     before, os.environ[BLAS_THREADS] = os.environ.get(BLAS_THREADS), "1"
     try:
@@ -148,9 +148,17 @@ def _blas_limited() -> Iterator[None]:
         os.environ.pop(BLAS_THREADS, None)
         if before is not None:
             os.environ[BLAS_THREADS] = before
-        for library in ThreadpoolController().select(user_api="blas").lib_controllers:
+        for library in _thread_pools(len(sys.modules)).select(user_api="blas").lib_controllers:
             if library.filepath not in usual:
                 library.set_num_threads(max(usual.values(), default=1))
+
+
+@lru_cache(1)
+def _thread_pools(modules_imported: int) -> Any:
+    """Finding them takes milliseconds, and only an import brings a new one."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def parallel_map(
