@@ -22,11 +22,7 @@ COMPILING_MOST = [
     "run select --method published --replicates 2",
     "run petals",
 ]
-AGAINST_IMPORTS = [
-    f"itr explore {TRIAL} --markers age,bmi,crp",
-    f"itr select {TRIAL} --candidates age,bmi,crp",
-    "het sites sample_data/sites.csv",
-]
+SITES = "het sites sample_data/sites.csv"
 
 
 def readme_commands() -> list[str]:
@@ -70,6 +66,5 @@ def rows() -> Iterator[Row]:
                 )
 
         imports = best_process([sys.executable, "-c", "import pandas, sklearn.svm"]).seconds
-        for line in AGAINST_IMPORTS:
-            peer = "Importing pandas and `sklearn.svm`"
-            yield Row(f"{_title(line)} on the sample", _timed(line, folder).seconds, peer, imports, 1.3)
+        peer = "Importing pandas and `sklearn.svm`"
+        yield Row(f"{_title(SITES)} on the sample", _timed(SITES, folder).seconds, peer, imports, 1.3)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mlhet.core.errors import Cancelled, InputError
+from mlhet.core.work import BLAS_THREADS
 from mlhet.views.text import error_text, fault_text, plain_lines, terminal_needs_ascii
 
 
@@ -66,6 +67,8 @@ def main() -> None:
     for name in ("SIGTERM", "SIGHUP"):  # stop as cleanly as on Ctrl-C, but leave `nohup` its effect
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
+    # Every analysis limits BLAS to one thread, and the threads that it would start spin while it loads.
+    os.environ.setdefault(BLAS_THREADS, "1")
     # Importing Numba makes many objects and no garbage, and collecting them slows a short command by a third.
     gc.set_threshold(100_000)
     status = run(sys.argv[1:])
