@@ -69,6 +69,30 @@ def test_a_long_title_or_label_is_whole_and_pushes_nothing_out(block):
     assert not panel.remark()
 
 
+def test_a_long_table_leaves_the_room_beside_it_to_a_chart():
+    patients = ReportTable("Patients", ["Id", "Arm"], [[f"P{at}", "drug"] for at in range(500)])
+    table, chart = arrange(panels(patients), panels(BLOCKS[3]), 120, 28)
+    assert table.height == chart.height == 28
+
+
+def test_a_short_sentence_takes_no_column_from_a_forest():
+    forest, _ = arrange(panels(BLOCKS[4], Paragraph("Above 0, the advice is borne out.")), [], 120, 28)
+    assert forest.width == 120
+
+
+@pytest.mark.parametrize(
+    ("block", "width"),
+    [
+        (replace(BLOCKS[2], y_label=LONG), 50),
+        (replace(BLOCKS[3], x_label=LONG), 50),
+        (replace(BLOCKS[4], rows=[(LONG, Estimate(1, 0, 2))]), 130),
+    ],
+)
+def test_a_chart_keeps_the_end_of_a_long_label_or_name(block, width):
+    (panel,) = panels(block)
+    assert LONG in " ".join(line.text.strip("│ ") for line in panel.framed(width, 20, False))
+
+
 def test_a_heat_map_that_goes_on_below_keeps_its_rows_names():
     names = ["lh_entorhinal_thickness", "lh_entorhinal_roughness"]
     sites = [f"STANFORD{at}" for at in range(17)]

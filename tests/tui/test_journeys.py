@@ -81,8 +81,8 @@ async def test_the_effect_of_f_and_of_the_sites_with_arrows_only(session, mlhet,
 
     assert (by_f.x_label, by_sites.x_label) == ("Shared pattern (f)", "Training sites")
     assert shown == direct(0.54, 3)
-    assert by_f.series[0].y[5] == direct(by_f.series[0].x[5], 1)
-    assert by_sites.series[0].y[9] == direct(0.54, 10)
+    assert by_f.series[1].y[5] == direct(by_f.series[1].x[5], 1)
+    assert by_sites.series[1].y[9] == direct(0.54, 10)
 
 
 async def test_abide_to_its_worst_site_and_on_to_a_plan(session, reference_data):

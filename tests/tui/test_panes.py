@@ -110,7 +110,7 @@ async def test_a_slider_follows_the_mouse_and_a_pinned_curve_stays(session):
         await user.pilot.click(offset=(user.screen.splitlines()[row].rindex("─"), row))
         await user.press("up")
         assert user.app.pane.finished.command.values["--f"] == ("1",)
-        now, _, pinned, *_ = user.app.pane.view.board.level.panels[0].block.series
+        _, now, pinned, *_ = user.app.pane.view.board.level.panels[0].block.series
         assert pinned.name == "pinned: Shared pattern (f) 0.5" and now.y[-1] > pinned.y[-1]
 
 
@@ -258,3 +258,11 @@ async def test_every_patient_can_be_found_among_the_recommendations(session, mlh
     async with session() as user:
         await user.start("Trial", {"FILE": ("trial.csv",), "RULE": ("r.json",)}, "itr predict")
         assert len(user.app.pane.view.board.panel.table.rows) == 600
+
+
+async def test_a_small_screen_says_how_to_reach_the_next_task_and_to_start_a_study(session):
+    async with session() as user:
+        await user.press("f7")
+        assert "F7" in user.screen.splitlines()[1]
+        await user.press("f8", "enter")
+        assert "Ctrl+R runs it with these settings." in user.screen

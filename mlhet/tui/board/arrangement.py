@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import accumulate, combinations, pairwise
 from typing import NamedTuple, Protocol
 
@@ -25,6 +26,7 @@ class Extent(NamedTuple):
 class Placeable(Protocol):
     aspect: float | None
     """The columns to a row at which a chart looks best."""
+    is_framed: bool
 
     def across(self) -> Extent: ...
 
@@ -66,7 +68,7 @@ def arrange(panels: Sequence[Placeable], spare: Sequence[Placeable], width: int,
             ways = (
                 way
                 for way in ways
-                if all(map(_is_at_ease, at_ease, way)) and all(map(_is_ample, panels, way))
+                if all(map(partial(_is_at_ease, height), at_ease, way)) and all(map(_is_ample, panels, way))
             )
         costs = [
             (sum(_cost(*each, width * height) for each in zip(chosen, way, strict=True)), way) for way in ways
@@ -118,8 +120,10 @@ def _as_rows(rows: Sequence[Sequence[Placeable]], width: int, height: int) -> It
             yield Region(x, y, across, down)
 
 
-def _is_at_ease(panel: Placeable, region: Region) -> bool:
-    return region.width >= panel.across().ideal and region.height >= panel.down(region.width).ideal
+def _is_at_ease(whole_height: int, panel: Placeable, region: Region) -> bool:
+    """A long table can ask for no more than the whole height."""
+    wanted = min(panel.down(region.width).ideal, whole_height)
+    return region.width >= panel.across().ideal and region.height >= wanted
 
 
 def _is_ample(panel: Placeable, region: Region) -> bool:
@@ -136,5 +140,5 @@ def _cost(panel: Placeable, region: Region, whole_area: int) -> float:
     squeezed = 1 - used / (across.ideal * down.ideal)
     if panel.aspect:
         return 3 * squeezed + 0.6 * math.log(region.width / region.height / panel.aspect) ** 2
-    blank = (region.area - used) / whole_area
+    blank = (region.area - used) / whole_area * (1 if panel.is_framed else 3)  # which would look like a hole
     return 4 * squeezed + 2 * blank + 4 * blank**2  # one empty slab looks worse than several margins

@@ -25,6 +25,7 @@ class BoardPanel:
 
     aspect: float | None = None
     has_rows = False
+    is_framed = True
 
     def __init__(self, block: Block, page: Page) -> None:
         self.block, self.page = block, page
@@ -110,10 +111,10 @@ class TextPanel(BoardPanel):
 
     def __init__(self, block: Paragraph, page: Page) -> None:
         super().__init__(replace(block, text=without_commands(block.text)), page)
-        self._frame_rows = FRAME_DOWN * isinstance(block, Passage)
+        self.is_framed = isinstance(block, Passage)
 
     def title_lines(self, width: int) -> list[str]:
-        return super().title_lines(width) if self._frame_rows else [""]
+        return super().title_lines(width) if self.is_framed else [""]
 
     def _wrapped(self, width: int) -> list[Strip]:
         page = replace(self.page, width=min(width, _LONGEST_PROSE))
@@ -126,14 +127,14 @@ class TextPanel(BoardPanel):
         return Extent(min(ideal, 32), ideal)
 
     def body_down(self, width: int) -> Extent:
-        rows = len(self._wrapped(width - FRAME_ACROSS)) + self._frame_rows or 1
+        rows = len(self._wrapped(width - FRAME_ACROSS)) + FRAME_DOWN * self.is_framed or 1
         return Extent(min(rows, 9), rows)
 
     def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
         return self.in_sight(self._wrapped(width), height)
 
     def framed(self, width: int, height: int, is_active: bool) -> list[Strip]:
-        if self._frame_rows:
+        if self.is_framed:
             return super().framed(width, height, is_active)
         rows = [*self.inside(max(width - FRAME_ACROSS, 1), height, is_active), *[BLANK] * height][:height]
         if rows and self.top + height < self.length:

@@ -32,7 +32,7 @@ _DESKS = {
         _Desk(
             Task("het predict", "Predict", "The accuracy to expect at a new site, from d and f."),
             {"--d": "2", "--f": "0.5", "--subtypes": ""},
-            Plotted("Accuracy", {"new site": "accuracy_test", "trained": "accuracy_train"}),
+            Plotted("Accuracy", {"training": "accuracy_train", "new site": "accuracy_test"}, pinned=1),
         ),
         _Desk(
             Task("het plan", "Plan a study", "The sites and subjects that an accuracy at a new site needs."),

@@ -23,6 +23,8 @@ class Plotted(NamedTuple):
     """Each curve's name and its key in the command's JSON. `a.b` is `b` within `a`."""
     y_range: tuple[float, float] | None = None
     is_count: bool = False
+    pinned: int = 0
+    """Which of the curves a pin keeps."""
 
 
 class Sweep(NamedTuple):
@@ -86,7 +88,7 @@ def chart_of(traces: Sequence[Traced]) -> Curves | None:
     curves, dots = list[Series](), list[Series]()
     for trace in traces:
         now = figures(trace.data, plotted.keys.values())
-        for at, name in enumerate([trace.name] if trace.name else plotted.keys):
+        for at, name in [(plotted.pinned, trace.name)] if trace.name else enumerate(plotted.keys):
             values = [row[at] for row in trace.rows]
             if any(map(math.isfinite, values)):
                 dots.append(Series("", [trace.sweep.here], [now[at]], "points", belongs_to=len(curves)))

@@ -28,7 +28,7 @@ def draw_histogram(chart: Histogram, page: Page) -> list[Text]:
     marked = {axis.column(x): signs[rank % 4] for rank, (_, x) in enumerate(marks)}
     legend = page.flow(
         [
-            Text(page.plain(chart.x_label), "dim"),
+            *page.wrap(chart.x_label, "dim"),
             *(
                 Text.assemble((signs[rank % 4], "bold default"), f" {page.plain(name)}")
                 for rank, (name, _) in enumerate(marks)
@@ -78,7 +78,8 @@ def draw_forest(chart: Forest, page: Page) -> list[Text]:
     values = [cell_text(estimate, chart.digits) for _, estimate in rows]
     room = page.width - max(map(len, values), default=0) - 4
     longest = max((cell_len(page.plain(name)) for name, _ in rows), default=0)
-    name_width = min(longest, max(room // 2, 8))
+    for_names = room // 2 if len(table.columns) > 2 else max(room // 2, room - _NARROWEST_WHISKERS)
+    name_width = min(longest, max(for_names, 8))
     details = [""] * (len(rows) + 1)
     for column, head in enumerate(table.columns[1:-1], 1):  # as many as leave room for the picture
         cells = [page.plain(text) for text in (head, *(cell_text(row[column]) for row in table.rows))]

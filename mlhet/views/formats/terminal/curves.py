@@ -41,7 +41,8 @@ def draw_curves(chart: Curves, page: Page) -> list[Text]:
         chart = (
             replace(chart, x_label=both, y_label="") if cell_len(page.plain(both)) <= page.width else chart
         )
-    around = bool(chart.title) + bool(chart.y_label) + 3 + page.at_most(2, len(legend))
+    y_label = page.wrap(chart.y_label, "dim")[:2]
+    around = bool(chart.title) + len(y_label) + 3 + page.at_most(2, len(legend))
     rows = max(page.chart_height - around - len(chart.under_axis) - bool(chart.spread), _LEAST_ROWS)
 
     y_labels = {y: f"{y:zg}" for y in ticks(*y_range, max(rows // 3 + 2, 3))}
@@ -58,7 +59,7 @@ def draw_curves(chart: Curves, page: Page) -> list[Text]:
         for row, line in enumerate(canvas.lines())
     ]
     below = _below(chart, Axis(*x_range, canvas.columns), margin + 1, page)
-    return [*page.wrap(chart.y_label, "dim")[:1], *lines, *below, *legend]
+    return [*y_label, *lines, *below, *legend]
 
 
 def _paint(canvas: Canvas, traces: list[_Trace], log_x: bool, page: Page) -> None:
