@@ -101,3 +101,13 @@ def test_curves_and_numbers_at_risk_overall_and_by_advice(censored):
         for curve, (_, own) in zip(arms, patients.groupby("arm"), strict=True):
             assert_allclose(curve.event_free[1:], kaplan_meier(own).evaluate(curve.times[1:]))
             assert curve.at_risk == {t: (own.time >= t).sum() for t in (0, 0.5, 1, 1.5, 2)}
+
+
+def test_an_arm_gets_a_slope_of_its_own_only_where_the_shared_one_does_not_fit(censored):
+    table = censored(digits=1).sort_values("time")
+    x, failed = table[["x1", "x2"]].to_numpy(), table.died.to_numpy(bool)
+    step = np.unique(table.time, return_inverse=True)[1]
+    assert telling_terms(x, step, failed, offset=-x[:, 0]) == []
+    assert telling_terms(x, step, failed, offset=x[:, 1] - x[:, 0]) == [1]
+    shifted = cox_coefficients(x, step, failed, 0, offset=-x[:, 0])
+    assert_allclose(shifted, cox_coefficients(x, step, failed, 0) + np.array([1, 0]), atol=1e-4)
