@@ -107,7 +107,8 @@ def test_an_arm_gets_a_slope_of_its_own_only_where_the_shared_one_does_not_fit(c
     table = censored(digits=1).sort_values("time")
     x, failed = table[["x1", "x2"]].to_numpy(), table.died.to_numpy(bool)
     step = np.unique(table.time, return_inverse=True)[1]
-    assert telling_terms(x, step, failed, offset=-x[:, 0]) == []
-    assert telling_terms(x, step, failed, offset=x[:, 1] - x[:, 0]) == [1]
+    fitted = x @ cox_coefficients(x, step, failed)
+    assert telling_terms(x, step, failed, offset=fitted) == []
+    assert telling_terms(x, step, failed, offset=fitted + 0.5 * x[:, 1]) == [1]
     shifted = cox_coefficients(x, step, failed, 0, offset=-x[:, 0])
     assert_allclose(shifted, cox_coefficients(x, step, failed, 0) + np.array([1, 0]), atol=1e-4)
