@@ -142,7 +142,7 @@ def inputs_like(data: Any, design: Design, source_rows: np.ndarray) -> Inputs:
     # A pipeline may choose its columns by type, so whole numbers and truth values stay what they were.
     types = {
         name: dtype
-        for name, has_gaps in zip(design.names, design.missing().any(axis=0), strict=True)
+        for name, has_gaps in zip(design.names, map(np.any, design.missing().T), strict=True)
         if not has_gaps and (dtype := original(name).dtype).kind in "iub"
     }
     if not types:
