@@ -1,3 +1,4 @@
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -39,7 +40,8 @@ def grid_search(fold, x, kernel="linear"):
         scoring=lambda rule, x, arm: np.sum(rule.predict(x) == arm),
         cv=PredefinedSplit(np.repeat(np.arange(5), np.diff(fold.training.starts))),
     )
-    with pytest.warns(UserWarning, match="sample_weight"):
+    with warnings.catch_warnings():  # the scorer ignores the weights, as the paper's does
+        warnings.filterwarnings("ignore", ".*sample_weight", UserWarning)
         return search.fit(x[:size], trial.arm[:size], sample_weight=cost[:size])
 
 
