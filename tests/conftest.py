@@ -8,6 +8,14 @@ import pytest
 from mlhet import cli
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Keeps a file's bytes out of its test's name.
+
+    A gzip or zip file holds the time of its making, and parallel workers must agree on every name.
+    """
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture
 def reference_data():
     """Real data sets and other tools' answers, which are not ours to ship."""
