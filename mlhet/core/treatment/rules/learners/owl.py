@@ -5,7 +5,7 @@ A rule's value is, up to a constant, the mean of contrast × recommendation / 2.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -97,7 +97,9 @@ def learn(
         gammas = [each / x.shape[1] for each in GAMMAS] if gamma is None else [gamma]
         order = rng.permutation(len(x))
         few = patients.rows(np.sort(order[:GAUSSIAN_TUNING_PATIENTS]))
-        many = replace(patients, fold=deal_folds(arm, FOLDS, rng)).rows(np.sort(order[:GAUSSIAN_PATIENTS]))
+        fitted_on = np.sort(order[:GAUSSIAN_PATIENTS])
+        many = few if len(fitted_on) == len(few.z) else patients.rows(fitted_on)
+        many = replace(many, fold=deal_folds(arm, FOLDS, rng)[fitted_on])
         grid = [(width, cost) for width in gammas for cost in costs]
         gains = (
             few.held_out_gaussian(gammas, costs) if kernel == "auto" or len(grid) > 1 else np.zeros((1, 1))
@@ -108,7 +110,7 @@ def learn(
             _clearly_better(gains, few.held_out_linear(linear_costs))
             and _clearly_better(many.held_out_gaussian([width], [cost]), many.held_out_linear(linear_costs))
         ):
-            fit = many.fit_gaussian(gaussian_kernel(many.z, many.z, width), cost)
+            fit = many.fit_gaussian(many.gram(width), cost)
             support = fit.coefficients != 0
             return Learned(
                 Gaussian(scaling, width, many.z[support], fit.coefficients[support], fit.intercept), cost
@@ -159,6 +161,13 @@ class _Patients:
     fold: np.ndarray
     jobs: int | None
     work: Work
+    grams: dict[float, np.ndarray] = field(default_factory=dict)
+
+    def gram(self, gamma: float) -> np.ndarray:
+        """Kept, since making it takes longer than a fit."""
+        if gamma not in self.grams:
+            self.grams[gamma] = gaussian_kernel(self.z, self.z, gamma)
+        return self.grams[gamma]
 
     @property
     def labels(self) -> np.ndarray:
@@ -190,7 +199,7 @@ class _Patients:
         return self.contrast * arm_of(scores)
 
     def held_out_gaussian(self, gammas: Sequence[float], costs: Sequence[float]) -> np.ndarray:
-        grams = [gaussian_kernel(self.z, self.z, gamma) for gamma in gammas]
+        grams = parallel_map(self.gram, gammas, jobs=self.jobs, work=self.work)
         scores = np.empty((len(gammas), len(costs), len(self.z)))
 
         def hold_out(task: tuple[int, int]) -> None:
