@@ -1,9 +1,11 @@
 """`python -m benchmarks [TOPIC...] [--scaling]`: times beside the peers', as a Markdown table."""
 
 import argparse
+import compileall
 import sys
 from importlib import import_module
 
+import mlhet
 from benchmarks.harness import Row
 
 TOPICS = ("app", "effects", "runs", "sites", "solver", "treatment", "rules", "commands")
@@ -28,9 +30,13 @@ def _line(row: Row) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("topics", nargs="*", help=f"of {', '.join(TOPICS)}; all by default")
-    parser.add_argument("--scaling", action="store_true", help="time and memory on large inputs instead")
+    parser.add_argument(
+        "--scaling", action="store_true", help="instead, how time and memory grow with the input"
+    )
     given = parser.parse_args()
 
+    # pip does this for the peers when it installs them. A clone where Python may not write bytecode lacks it.
+    compileall.compile_dir(mlhet.__path__[0], quiet=1)
     print("| Work | mlhet | Peer | Peer's time | Ratio | Target | Note |\n|---|--:|---|--:|--:|--:|---|")
     met = True
     for topic in given.topics or TOPICS:

@@ -22,7 +22,14 @@ COMPILING_MOST = [
     "run select --method published --replicates 2",
     "run petals",
 ]
-SITES = "het sites sample_data/sites.csv"
+MARKERS = "age,sex,bmi,smoker,duration,severity,crp,albumin,genotype"
+AGAINST_IMPORTS = {
+    f"itr fit {TRIAL} --markers {MARKERS} --save rule.json": 1.3,
+    f"itr explore {TRIAL} --markers {MARKERS}": 1.3,
+    f"itr select {TRIAL} --candidates {MARKERS}": 1.3,
+    "itr predict rule.json sample_data/new_patients.csv": 3,
+    "het sites sample_data/sites.csv": 1.3,
+}
 
 
 def readme_commands() -> list[str]:
@@ -48,11 +55,24 @@ def _timed(line: str, folder: str, is_first: bool = False) -> Process:
 
 
 def _title(line: str) -> str:
-    return "`mlhet " + re.sub(r" (sample_data/\S+|--(arm|outcome|markers|candidates) \S+)", "", line) + "`"
+    return (
+        "`mlhet " + re.sub(r" (--(arm|outcome|markers|candidates|save) \S+|\S+\.(csv|json))", "", line) + "`"
+    )
 
 
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
+        imports = best_process([sys.executable, "-c", "import pandas, sklearn.svm"]).seconds
+        for line, target in AGAINST_IMPORTS.items():
+            seconds = _timed(line, folder).seconds
+            yield Row(
+                f"{_title(line)} on the sample",
+                seconds,
+                "Importing pandas and `sklearn.svm`",
+                imports,
+                target,
+            )
+
         for lines, allowed in ((readme_commands(), README_SECONDS), (COMPILING_MOST, OTHER_SECONDS)):
             for line in lines:
                 warm, cold = _timed(line, folder), _timed(line, folder, is_first=True)
@@ -64,7 +84,3 @@ def rows() -> Iterator[Row]:
                     target=1,
                     note=f"A later run takes {warm.seconds:.2f} s",
                 )
-
-        imports = best_process([sys.executable, "-c", "import pandas, sklearn.svm"]).seconds
-        peer = "Importing pandas and `sklearn.svm`"
-        yield Row(f"{_title(SITES)} on the sample", _timed(SITES, folder).seconds, peer, imports, 1.3)

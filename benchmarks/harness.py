@@ -50,6 +50,13 @@ def best_process(command: Sequence[object], repeats: int = 3) -> Process:
     return min((_process(command) for _ in range(repeats)), key=lambda process: process.seconds)
 
 
+def within_limits(work: str, process: Process, seconds: float, megabytes: float) -> Row:
+    """A row for work that has no peer, but may take only so much time and memory."""
+    assert process.peak_megabytes < megabytes, f"{work} took {process.peak_megabytes:,.0f} MB."
+    note = f"{process.peak_megabytes:,.0f} MB, of {megabytes:,}"
+    return Row(work, process.seconds, "The time allowed", seconds, 1, note)
+
+
 # A child's peak memory starts from its parent's, so a small process in between does the measuring.
 _MEASURE = """
 import resource, subprocess, sys, time

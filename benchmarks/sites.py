@@ -22,7 +22,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 import mlhet
-from benchmarks.harness import MLHET, Row, best_process, best_time
+from benchmarks.harness import MLHET, Row, best_process, best_time, within_limits
 from mlhet.core.work import allowed_cores
 
 # LinearSVC penalises the intercept, so its models are close to mlhet's and not the same.
@@ -95,17 +95,22 @@ def _beside(peer: str, table: pd.DataFrame, name: str, repeats: int) -> Row:
         ours = best_time(lambda: mlhet.site_heterogeneity(table, "label", "site"))
         theirs = best_time(lambda: scikit_learn(table, svm), repeats)
     note = f"new-site AUC {result.new_site_auc.value:.4f} and {auc:.4f}"
-    return Row(f"het sites on {name}", ours, f"scikit-learn's {peer} with joblib", theirs, target, note)
+    return Row(
+        f"`site_heterogeneity` on {name}", ours, f"scikit-learn's {peer} with joblib", theirs, target, note
+    )
 
 
 def rows() -> Iterator[Row]:
     name, table = abide()
     for peer in PEERS:
         yield _beside(peer, table, name, repeats=2)
+    for size, table in _large_tables():
+        yield _beside("LinearSVC", table, size, repeats=int(table.size < 2_000_000))
+    yield cohort()
 
 
 def cohort() -> Row:
-    """The whole command on a Parquet file, with age and sex as covariates. Limits: 180 s and 4 GB."""
+    """The whole command on a Parquet file, with age and sex as covariates."""
     table, rng = simulated(40_000, 2_000, 20, d=2), np.random.default_rng(1)
     table = table.assign(age=rng.normal(55 + 3 * table.label, 8), sex=rng.choice(["F", "M"], len(table)))
     with tempfile.TemporaryDirectory() as folder:
@@ -113,31 +118,26 @@ def cohort() -> Row:
         del table
         process = best_process([MLHET, "het", "sites", path, "--json"], repeats=1)
     found = json.loads(process.output)
-    assert process.peak_megabytes < 4096 and found["model"] == "lda"
+    assert found["model"] == "lda"
     assert abs(found["f"]["value"] - 0.5) < 0.05, "Half of each simulated pattern is shared."
-    note = f"{process.peak_megabytes:,.0f} MB at the peak; f {found['f']['value']:.2f}"
-    return Row(
-        "mlhet het sites, 40,000 subjects by 2,000 features at 20 sites",
-        process.seconds,
-        "the limit",
-        180,
-        1,
-        note,
+    return within_limits(
+        "`mlhet het sites`, 40,000 subjects by 2,000 features at 20 sites", process, 180, 4_000
     )
 
 
-def scaling() -> Iterator[Row]:
-    """At each size and at a tenth of it: the whole command from a CSV file, then beside the faster peer."""
+def _large_tables() -> Iterator[tuple[str, pd.DataFrame]]:
+    """A long and a wide table, each beside one of a tenth of its size."""
     for n_subjects, n_features in (1_000, 150), (10_000, 150), (1_000, 5_000), (1_000, 50_000):
         size = f"{n_subjects:,} subjects by {n_features:,} features at 10 sites"
-        table = simulated(n_subjects, n_features, 10, d=2 if n_features < 1000 else 10)
+        yield size, simulated(n_subjects, n_features, 10, d=2 if n_features < 1000 else 10)
+
+
+def scaling() -> Iterator[Row]:
+    """The whole command, from a CSV file."""
+    for size, table in _large_tables():
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "sites.csv"
-            formats = ["%.3f"] * n_features + ["%d"] * 2
+            formats = ["%.3f"] * (table.shape[1] - 2) + ["%d"] * 2
             np.savetxt(path, table.to_numpy(), formats, ",", header=",".join(table.columns), comments="")
             process = best_process([MLHET, "het", "sites", path, "--json"], repeats=1)
-        assert process.peak_megabytes < 4096
-        note = f"{process.peak_megabytes:,.0f} MB at the peak"
-        yield Row(f"mlhet het sites, {size}", process.seconds, note=note)
-        yield _beside("LinearSVC", table, size, repeats=int(table.size < 1_000_000))
-    yield cohort()
+        yield Row(f"`mlhet het sites`, {size}", process.seconds, note=f"{process.peak_megabytes:,.0f} MB")

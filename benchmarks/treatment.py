@@ -1,4 +1,4 @@
-"""Treatment rules: the tuned Gaussian rule beside scikit-learn, and `mlhet itr select` and `explore`."""
+"""The tuned Gaussian rule beside scikit-learn, and `itr` commands on trials of any size."""
 
 import json
 import tempfile
@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
-from benchmarks.harness import MLHET, Process, Row, best_process, best_time
+from benchmarks.harness import MLHET, Process, Row, best_process, best_time, within_limits
 from mlhet import OutcomeWeightedLearner
 from mlhet.core.studies.nbi.trials import ten_candidates
 from mlhet.core.treatment.rules.learners.owl import DEAL, FOLDS, GAMMAS, GAUSSIAN_COSTS
@@ -21,17 +21,21 @@ from mlhet.core.treatment.trial.baseline import contrasts, unit_costs
 from mlhet.core.treatment.trial.patients import Trial, deal_folds, stream
 from mlhet.core.work import allowed_cores
 
+LIMITS = 20, 1_500
+"""Seconds and megabytes, for a very long or very wide trial."""
+
 
 def rows() -> Iterator[Row]:
     for markers in (2, 10):
         yield _tuned_gaussian(markers)
     for patients, candidates in ((200, 10), (1_000, 10), (20_000, 10), (1_000, 200)):
         yield _select(patients, candidates)
+    for patients, markers in ((200_000, 20), (1_000, 1_000)):
+        yield _explore(patients, markers)
+        yield _fit(patients, markers)
 
 
 def scaling() -> Iterator[Row]:
-    for patients, markers in ((200_000, 20), (1_000, 1_000)):
-        yield _explore(patients, markers)
     for patients, candidates in ((200_000, 10), (1_000, 1_000), (20_000, 200)):
         yield _select(patients, candidates, repeats=1)
     for patients in (1_000, 20_000):
@@ -76,8 +80,15 @@ def _select(patients: int, candidates: int, *options: str, repeats: int = 2) -> 
 def _explore(patients: int, markers: int) -> Row:
     process = _on_a_trial("explore", "--markers", patients, markers, (), 1)
     assert {each["name"] for each in json.loads(process.output)["markers"][:2]} == {"X1", "X2"}
-    work = f"`mlhet itr explore`, {patients:,} patients, {markers:,} markers"
-    return Row(work, process.seconds, "a limit", 20, 1, f"{process.peak_megabytes:.0f} MB")
+    return within_limits(f"`mlhet itr explore`, {patients:,} patients, {markers:,} markers", process, *LIMITS)
+
+
+def _fit(patients: int, markers: int) -> Row:
+    """With the tree and both held-out values."""
+    process = _on_a_trial("fit", "--markers", patients, markers, (), 1)
+    importance = json.loads(process.output)["rule"]["importance"]
+    assert {name for name, chance in importance.items() if chance > 0.9} == {"X1", "X2"}
+    return within_limits(f"`mlhet itr fit`, {patients:,} patients, {markers:,} markers", process, *LIMITS)
 
 
 def _on_a_trial(
