@@ -77,7 +77,7 @@ def run_and_show(command: Command, given: dict[str, Any], line: str) -> None:
     _show(report, showing, outcome.options, line)
     if showing.plot:
         figures = figure_files(report, showing.plot, showing.panels)
-        for path in figures:
+        for path in figures.keys() - {showing.plot}:  # the panels' names were not known before
             check_destination(path, paths_among(value for name, value in given.items() if name != "plot"))
         for path, picture in figures.items():
             write_whole(path, picture)

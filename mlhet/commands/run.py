@@ -5,88 +5,36 @@ from pathlib import Path
 from typing import Annotated
 
 from mlhet.commands.command import Command, Group, command
-from mlhet.core.data.options import Jobs, Option
+from mlhet.core.data.options import Option
 from mlhet.core.result import Result
 from mlhet.core.studies import all_studies
 from mlhet.core.studies.protocol import Study
 from mlhet.core.work import Work
-from mlhet.runs.options import (
-    MAX_REPLICATES,
-    Methods,
-    Out,
-    Replicates,
-    RowReplicates,
-    RowsOut,
-    RunSeed,
-    Scenarios,
-    Scheduler,
-    Share,
-    Sizes,
-    StoredOnly,
-    TableName,
-)
+from mlhet.runs.options import MAX_REPLICATES, Out, Replicates, RowsOut, Running, TableName, TableRows
 
 
 def _study_command(study: Study) -> Command:
     def compute(
+        *,
         parameters: study.parameters,  # type: ignore[name-defined]
-        work: Work,
         replicates: Replicates = study.replicates,
-        seed: RunSeed = 0,
-        jobs: Jobs = None,
         out: Out = None,
-        shard: Share = None,
-        scheduler: Scheduler = None,
+        running: Running,
+        work: Work,
     ) -> Result:
         from mlhet.runs.runner import run_study
 
-        return run_study(
-            study.name,
-            parameters,
-            replicates=replicates,
-            seed=seed,
-            jobs=jobs,
-            out=out,
-            shard=shard,
-            scheduler=scheduler,
-            work=work,
-        )
+        return run_study(study.name, parameters, replicates=replicates, out=out, work=work, **vars(running))
 
     return Command(compute, study.description, [f"mlhet run {study.name} {study.example}"])
 
 
 @command("mlhet run table S1 --n 800 --method published,crossfit", "mlhet run table S1 --stored")
-def table(
-    name: TableName,
-    work: Work,
-    n: Sizes = None,
-    method: Methods = None,
-    scenario: Scenarios = None,
-    replicates: RowReplicates = None,
-    stored: StoredOnly = False,
-    seed: RunSeed = 0,
-    jobs: Jobs = None,
-    out: RowsOut = None,
-    shard: Share = None,
-    scheduler: Scheduler = None,
-) -> Result:
+def table(name: TableName, rows: TableRows, *, out: RowsOut = None, running: Running, work: Work) -> Result:
     """Run every row of one of the NBI paper's tables, and show our figures beside the published ones."""
     from mlhet.runs.table import run_table
 
-    return run_table(
-        name,
-        n=n,
-        method=method,
-        scenario=scenario,
-        replicates=replicates,
-        stored=stored,
-        seed=seed,
-        jobs=jobs,
-        out=out,
-        shard=shard,
-        scheduler=scheduler,
-        work=work,
-    )
+    return run_table(name, out=out, work=work, **vars(rows), **vars(running))
 
 
 @command("mlhet run report my-run", "mlhet run report my-run --output replicates.csv")

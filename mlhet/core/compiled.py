@@ -31,8 +31,8 @@ def _on_one_stack_block(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call `function` with room for all of its nested calls, which takes a fifth off a compilation.
 
     CPython keeps call frames in blocks of 16 kB, and hands a block back to the operating system as soon as it
-    is empty. Numba's compiler recurses in and out of such blocks many thousands of times. This function claims
-    a frame of 512 kB, so CPython makes a block of 1 MB, and the compiler's frames fit in the rest of it.
+    is empty. Numba's compiler recurses in and out of such blocks thousands of times. This function claims a
+    frame of 512 kB, so CPython makes a block of 1 MB, and the compiler's frames fit in the rest of it.
     """
     return function(*arguments)
 

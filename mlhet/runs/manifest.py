@@ -8,7 +8,7 @@ import secrets
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from mlhet.core.errors import InputError, listing
+from mlhet.core.errors import InputError, flag_of, listing
 from mlhet.core.studies.result import Setup
 from mlhet.version import __version__
 
@@ -86,7 +86,7 @@ def differences(stored: Setup, wanted: Setup) -> str:
         return f"it was made by version {stored.version} of the study's algorithm, not {wanted.version}"
     has, wants = _settings(stored), _settings(wanted)
     return "; ".join(
-        f"its --{name.replace('_', '-')} is {has.get(name, 'unset')}, not {wants.get(name, 'unset')}"
+        f"its {flag_of(name)} is {has.get(name, 'unset')}, not {wants.get(name, 'unset')}"
         for name in has | wants
         if has.get(name) != wants.get(name)
     )

@@ -1,11 +1,12 @@
 """The options of every command that runs replicates."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
-from mlhet.core.data.options import Option
+from mlhet.core.data.options import Jobs, Option, Options
 from mlhet.core.treatment.selection.methods import METHODS
 
 MAX_REPLICATES = 1_000_000
@@ -48,6 +49,17 @@ Scheduler = Annotated[
     Option("Dask scheduler", "Compute on the workers of this Dask scheduler.", metavar="ADDRESS", rare=True),
 ]
 
+
+@dataclass(frozen=True, kw_only=True)
+class Running(Options):
+    """Which replicates are drawn, and where they are computed."""
+
+    seed: RunSeed = 0
+    jobs: Jobs = None
+    shard: Share = None
+    scheduler: Scheduler = None
+
+
 # The rows of a published table
 
 TableName = Annotated[str, Option("Table", "S1 to S8.", metavar="TABLE", argument=True)]
@@ -70,3 +82,12 @@ RowsOut = Annotated[
         "Folder of runs", "Holds a run folder for each row.", role="folder", unset="mlhet-runs", rare=True
     ),
 ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableRows(Options):
+    n: Sizes = None
+    method: Methods = None
+    scenario: Scenarios = None
+    replicates: RowReplicates = None
+    stored: StoredOnly = False

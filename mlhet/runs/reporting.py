@@ -46,17 +46,8 @@ def report_runs(folders: Folder | Iterable[Folder], *, replicates: Replicates = 
         return result.with_cautions(f"{missing} The run is still going.")
     if len(paths) > 1 or setup.current_parameters() is None:
         return result.with_cautions(missing)
-    words = [
-        "mlhet",
-        "run",
-        setup.study,
-        *setup.options(),
-        "--replicates",
-        str(requested),
-        "--out",
-        str(paths[0]),
-    ]
-    return result.with_cautions(f"{missing} To compute them: `{shlex.join(words)}`")
+    options = [*setup.options(), "--replicates", str(requested), "--out", str(paths[0])]
+    return result.with_cautions(f"{missing} To compute them: `mlhet run {setup.study} {shlex.join(options)}`")
 
 
 def _expanded(path: Path) -> list[Path]:

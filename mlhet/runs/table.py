@@ -15,6 +15,7 @@ from mlhet.runs.options import (
     Folder,
     Methods,
     RowReplicates,
+    Running,
     RunSeed,
     Scenarios,
     Scheduler,
@@ -48,7 +49,7 @@ def run_table(
     `n`, `method` and `scenario` keep only some rows. `out` holds one run folder for each row. With
     `stored`, nothing is computed: each row shows the replicates that its folder holds.
     """
-    work = work or Work()
+    running, work = Running.among(locals()), work or Work()
     chosen = find_table(table)
     study, rows = find_study(chosen.study), _kept(chosen, n=n, method=method, scenario=scenario)
     root = DEFAULT_ROOT if out is None else Path(out).expanduser()
@@ -57,16 +58,9 @@ def run_table(
         folder = root / folder_name(Setup(study.name, study.version_for(row.values), row.values, seed))
         if stored:
             return report_runs(folder, replicates=replicates) if (folder / MANIFEST).exists() else None
+        row_work = _RowWork(work, f"Row {number} of {len(rows)}")
         return run_study(
-            study.name,
-            row.values,
-            replicates=replicates,
-            seed=seed,
-            jobs=jobs,
-            out=folder,
-            shard=shard,
-            scheduler=scheduler,
-            work=_RowWork(work, f"Row {number} of {len(rows)}"),
+            study.name, row.values, replicates=replicates, out=folder, work=row_work, **vars(running)
         )
 
     runs = tuple((row, run(row, number)) for number, row in enumerate(rows, start=1))

@@ -7,6 +7,7 @@ from math import sqrt
 from typing import TYPE_CHECKING
 
 from mlhet.core.errors import InputError
+from mlhet.core.studies.nbi.parameters import StudyPermutations, TrialSize
 from mlhet.core.studies.nbi.tables import cautions_of, published_means
 from mlhet.core.studies.parameters import Parameters, parameter
 from mlhet.core.studies.protocol import Findings, Row, Study, Summary
@@ -31,7 +32,7 @@ class Select(Parameters):
         label="Shape of the best rule",
         choices=("linear", "binary", "nonlinear", "exponential"),
     )
-    n: int = parameter(800, "Patients in each trial.", label="Patients", low=50, high=100_000)
+    n: TrialSize = 800
     existing: bool = parameter(
         False, "Start from two markers that are already in the rule.", label="Two existing markers"
     )
@@ -51,15 +52,7 @@ class Select(Parameters):
         rare=True,
         choices=("linear", "gaussian"),
     )
-    permutations: int | None = parameter(
-        None,
-        "For each test.",
-        unset="999 or more, or 500 as published",
-        label="Permutations",
-        rare=True,
-        low=19,
-        high=1_000_000,
-    )
+    permutations: StudyPermutations = None
     fdr: float = parameter(
         0.1,
         "The false discovery rate of each round of tests.",

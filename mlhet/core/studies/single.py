@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from mlhet.core.studies.nbi.parameters import StudyPermutations, TrialSize
 from mlhet.core.studies.nbi.tables import MEASURE_TITLES, published_means
 from mlhet.core.studies.parameters import Parameters, parameter
 from mlhet.core.studies.protocol import Findings, Row, Study, Summary
@@ -27,20 +28,12 @@ class Single(Parameters):
         low=-0.99,
         high=0.99,
     )
-    n: int = parameter(1000, "Patients in each trial.", label="Patients", low=50, high=100_000)
+    n: TrialSize = 1000
     method: str = parameter("crossfit", "The test.", label="Test", choices=("crossfit", "published"))
     kernel: str = parameter(
         "linear", "The rules' kernel.", label="Kernel", rare=True, choices=("linear", "gaussian")
     )
-    permutations: int | None = parameter(
-        None,
-        "For each test.",
-        unset="999 or more, or 500 as published",
-        label="Permutations",
-        rare=True,
-        low=19,
-        high=1_000_000,
-    )
+    permutations: StudyPermutations = None
     level: float = parameter(
         0.05, "A marker is found if its p is at most this.", label="Significance level", low=0.001, high=0.5
     )
