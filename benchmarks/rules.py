@@ -25,7 +25,7 @@ def _one_rule() -> Row:
     from econml.dml import CausalForestDML
 
     (x, arm, outcome, new), cores = draw("Corner", 0), allowed_cores()
-    ours = TermsLearner(n_jobs=cores)
+    ours = TermsLearner()
     forest = CausalForestDML(discrete_treatment=True, n_estimators=FOREST_TREES, n_jobs=cores, random_state=0)
     seconds = best_time(lambda: ours.fit(x, outcome, arm=arm))
     theirs = best_time(lambda: forest.fit(outcome, arm, X=x), 1)

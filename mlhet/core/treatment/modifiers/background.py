@@ -5,9 +5,9 @@ import numpy as np
 from mlhet.core.treatment.modifiers.evidence import judged
 from mlhet.core.treatment.modifiers.resampling import Draws, Effort, Tested
 from mlhet.core.treatment.modifiers.shapes import Shapes, Terms, crossed, mixed, shapes_of
-from mlhet.core.treatment.rules.learning import scores_to_learn
+from mlhet.core.treatment.rules.learning import posterior_on, scores_to_learn
 from mlhet.core.treatment.terms.families import Family
-from mlhet.core.treatment.terms.posterior import fit_terms, whitened
+from mlhet.core.treatment.terms.posterior import whitened
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
 
@@ -32,8 +32,8 @@ class Background:
         """Patients by arms: the scores that the existing markers predict."""
         ranked: list[Shapes] = []
         if existing:
-            posterior = fit_terms(trial.measured.select(existing), self.scores, work)
-            self.fitted = self.fitted + posterior.terms.combination(posterior.coefficients).T
+            posterior = posterior_on(trial, existing, work)
+            self.fitted = self.fitted + posterior.terms.combination(posterior.coefficients).T / self.unit
             owners, chances = posterior.terms.markers, posterior.chances.sum(axis=0)
             importance = sum(np.bincount(side, chances, len(existing)) for side in owners.T)
             order = np.argsort(-importance, kind="stable")

@@ -24,6 +24,12 @@ GROUPS = 1_024
 
 _FIRST_BATCHES = (128, 128, 256, 512)
 """These are kept, since every marker needs some of them."""
+_KEPT_SHUFFLES = 20
+"""More batches of permutations are kept, as they are slow to draw and small to hold: 36 MB at most."""
+GLANCE = 32
+"""So few nulls show of most useless markers that their p is large."""
+_GLANCE_BATCH = -1
+"""The number by which to ask for just those first nulls."""
 _FAR_BEYOND = 0.1
 _SHOWN = 999
 """A null that is to be shown gets so many draws, even if its statistic is far beyond them."""
@@ -48,15 +54,17 @@ class Resampler(Protocol):
 class _Batches:
     """Each is made from its number and size, so it is the same whichever thread asks for it, and when."""
 
-    def __init__(self, make: Callable[[int, int], np.ndarray]) -> None:
-        self._make = make
+    def __init__(self, make: Callable[[int, int], np.ndarray], keep: int = KEPT_BATCHES) -> None:
+        self._make, self._keep = make, keep
         self._kept: dict[int, np.ndarray] = {}
 
     def __getitem__(self, number: int) -> np.ndarray:
+        if number == _GLANCE_BATCH:
+            return self[0][..., :GLANCE, :]
         if number in self._kept:
             return self._kept[number]
         batch = self._make(number, _FIRST_BATCHES[min(number, len(_FIRST_BATCHES) - 1)])
-        if number < len(_FIRST_BATCHES):
+        if number < self._keep:
             self._kept[number] = batch
         return batch
 
@@ -109,12 +117,14 @@ class Shuffles:
     def __init__(self, cells: np.ndarray, seed: int) -> None:
         self._members = [np.flatnonzero(cells == cell) for cell in np.unique(cells)]
         self._place = np.argsort(np.concatenate(self._members))
-        self.batches = _Batches(lambda number, size: self._draw(stream(seed, _PERMUTE, number), size))
+        self.batches = _Batches(
+            lambda number, size: self._draw(stream(seed, _PERMUTE, number), size), _KEPT_SHUFFLES
+        )
         """Each is permutations by patients: whose contrasts each patient takes."""
 
     def _draw(self, rng: np.random.Generator, size: int) -> np.ndarray:
         parts = [rng.permuted(np.tile(members, (size, 1)), axis=1) for members in self._members]
-        return np.hstack(parts).take(self._place, axis=1)
+        return np.hstack(parts).astype(np.min_scalar_type(len(self._place))).take(self._place, axis=1)
 
 
 class Permuted:
@@ -162,9 +172,13 @@ class Effort:
     level: float = 1.0
     """Below 1 where all that matters of a p above it is that it is."""
 
-    def is_enough(self, drawn: int, reached: int, bound: float) -> bool:
+    def is_above_level(self, drawn: int, reached: float) -> bool:
+        """Whether p plainly is, where so many of the nulls drawn have reached the statistic."""
         expected = self.level * drawn
-        is_large = reached >= ENOUGH_ABOVE or reached > expected + 3 * math.sqrt(expected) + 1
+        return reached > expected + 3 * math.sqrt(expected) + 1
+
+    def is_enough(self, drawn: int, reached: int, bound: float) -> bool:
+        is_large = reached >= ENOUGH_ABOVE or self.is_above_level(drawn, reached)
         is_tiny = (
             not reached and bound < _FAR_BEYOND / (1 + self.most) and (not self.least or drawn >= _SHOWN)
         )
@@ -183,7 +197,7 @@ def sequential_p(
     """`bound` is an upper limit for p from the normal distribution. It stands in where no null reaches the
     statistic, which tells p = 0.001 from p = 1e-14."""
     null = np.empty(0)
-    for number in count():
+    for number in count() if effort.most > GLANCE else [_GLANCE_BATCH]:
         work.check()
         null = np.concatenate([null, null_of(number)])[: effort.most]
         reached = np.flatnonzero(null >= statistic - _TIE)

@@ -1,13 +1,13 @@
 """The shapes in which the tests look for one marker's effect, each with a prior weight."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from mlhet.core.data.design import Design, Variable
-from mlhet.core.treatment.terms.bins import Bins, bin_markers
+from mlhet.core.data.design import Design
+from mlhet.core.treatment.terms.bins import bin_markers
 from mlhet.core.treatment.terms.dictionary import FEWEST
 from mlhet.core.treatment.terms.families import SHARES, Family, Rows, one_marker_terms
 
@@ -58,9 +58,13 @@ class Shapes:
 
     def halves(self) -> np.ndarray:
         """Patients by 2: indicators of the most even division into two groups."""
+        return self._halves_of_states.take(self.states, axis=0)
+
+    @cached_property
+    def _halves_of_states(self) -> np.ndarray:
         plain = self.table[:, np.isin(self.family, (Family.LINE, Family.STEP, Family.MISSING))] > 0
         shares = np.bincount(self.states, minlength=len(plain)) @ plain / len(self.states)
-        upper = plain[self.states, np.argmin(np.abs(shares - 0.5))]
+        upper = plain[:, np.argmin(np.abs(shares - 0.5))]
         return np.column_stack([upper, ~upper]).astype(np.float32)
 
     def line_and_sign(self) -> tuple[np.ndarray, np.ndarray]:
@@ -109,13 +113,11 @@ def _tables(in_states: tuple[int, ...], is_category: bool, curved: bool) -> list
 
 
 def _standardised_terms(counts: np.ndarray, is_category: bool) -> Rows:
-    positions = np.arange(len(counts) - 1)
-    levels = tuple(map(str, positions)) if is_category else None
-    rows, family = one_marker_terms(Bins(Variable("", levels), positions[1:], positions), counts)
+    rows, family = one_marker_terms(counts, is_category)
     shares = counts / counts.sum()
     rows = rows - (rows @ shares)[:, None]
     variance = rows**2 @ shares
-    support = counts.sum() * variance**2 / np.maximum(rows**4 @ shares, 1e-12)
+    support = counts.sum() * variance**2 / np.maximum((rows**2) ** 2 @ shares, 1e-12)
     kept = (variance > 1e-9) & (support > FEWEST)
     return rows[kept] / np.sqrt(variance[kept, None]), family[kept]
 

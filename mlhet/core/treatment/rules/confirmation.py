@@ -40,14 +40,21 @@ class Rivals:
         spread = np.sqrt(np.diag(self.covariance))
         if not (gain > 0 and spread[0] > 0):
             return math.inf
-        draws = stream(0).standard_normal((_DRAWS, len(spread)))
-        draws[:, 0] = ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS)  # exact where only the best arm matters
-        errors = draws @ np.linalg.cholesky(self.covariance + np.diag(1e-9 * spread**2 + 1e-300)).T
+        errors = self._errors()
 
         def lacks_power(root_n: float) -> bool:
-            seen = root_n * (gain + self.behind) + errors
-            return bool(np.mean(seen.min(axis=1) > Z95 * spread[seen.argmin(axis=1)]) < POWER)
+            gains = root_n * (gain + self.behind[:, None]) + errors
+            # A trial reports its least gain: that over the arm which did best in it.
+            confirmed = (gains == gains.min(axis=0)) & (gains > Z95 * spread[:, None])
+            return bool(np.count_nonzero(confirmed.any(axis=0)) < POWER * _DRAWS)
 
         against_one = (Z95 + quantile(POWER)) * spread[0] / gain
         plenty = 3 * against_one * spread.max() / spread[0]
         return math.ceil(crossing(lacks_power, against_one / 2, plenty, steps=18) ** 2)
+
+    def _errors(self) -> np.ndarray:
+        """Arms by simulated trials: the error of the gain over that arm, times √patients."""
+        draws = stream(0).standard_normal((_DRAWS, len(self.behind)))
+        draws[:, 0] = ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS)  # exact where only the best arm matters
+        jitter = np.diag(1e-9 * np.diag(self.covariance) + 1e-300)  # two arms may have the same scores
+        return np.linalg.cholesky(self.covariance + jitter) @ draws.T

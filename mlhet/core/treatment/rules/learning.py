@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from mlhet.core.stats.distributions import chi_squared_tail
-from mlhet.core.treatment.rules.learners.terms import learn_terms
+from mlhet.core.treatment.rules.learners.terms import sum_of_terms
 from mlhet.core.treatment.rules.learners.tree import learn_tree
 from mlhet.core.treatment.rules.options import Learning
 from mlhet.core.treatment.rules.own_trial import fingerprint
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.shapes.shape import Shape
+from mlhet.core.treatment.rules.shapes.terms import SumOfTerms
+from mlhet.core.treatment.terms.posterior import Posterior, fit_terms
 from mlhet.core.treatment.trial.patients import Trial, typical_values
 from mlhet.core.treatment.trial.scores import learning_scores
 from mlhet.core.work import Work
@@ -35,6 +38,10 @@ METHODS = {
 """Each learner, for a paper."""
 
 _TAILS_DIFFER = 0.01
+_THREADS_FROM = 20_000
+"""Patients times markers."""
+
+_latest_fit: WeakKeyDictionary[Trial, tuple[tuple[int, ...], Posterior]] = WeakKeyDictionary()
 
 
 def arranged(trial: Trial, learning: Learning) -> Trial:
@@ -43,6 +50,13 @@ def arranged(trial: Trial, learning: Learning) -> Trial:
         return trial
     trial.require_two_arms("--learner=owl")
     return trial.as_given()
+
+
+def useful_jobs(trial: Trial, learning: Learning, jobs: int | None) -> int | None:
+    """Unless the user chose, a small trial gets one thread. Its arrays are so short that threads would spend
+    more time in handing each other the interpreter than they gain. OWL is compiled, and does gain."""
+    is_small = learning.name != "owl" and trial.measured.values.size < _THREADS_FROM
+    return 1 if jobs is None and is_small else jobs
 
 
 def learn_rule(
@@ -61,10 +75,25 @@ def learn_rule(
         kernel, weights = learning.kernel or "auto", learning.weights or "residual"
         boundary = learn_owl(trial, markers, kernel=kernel, weights=weights, seed=seed, jobs=jobs, work=work)
         return as_rule(boundary, trial, markers)
-    design, scores = trial.measured.select(markers), scores_to_learn(trial)
     if learning.name == "tree":
-        return as_rule(learn_tree(design, scores, work=work), trial, markers)
-    return as_rule(learn_terms(design, scores, work=work), trial, markers)
+        tree = learn_tree(trial.measured.select(markers), scores_to_learn(trial), work=work)
+        return as_rule(tree, trial, markers)
+    return as_rule(learn_terms(trial, markers, work), trial, markers)
+
+
+def learn_terms(trial: Trial, markers: Sequence[int], work: Work) -> SumOfTerms:
+    posterior = posterior_on(trial, tuple(markers), work) if markers else None
+    _latest_fit.pop(trial, None)  # it is large, and the rule is its last use
+    return sum_of_terms(trial.measured.select(markers), scores_to_learn(trial), posterior)
+
+
+def posterior_on(trial: Trial, markers: tuple[int, ...], work: Work) -> Posterior:
+    """The latest is kept, because a selection's last step fits the very markers that its rule is on."""
+    latest = _latest_fit.get(trial)
+    if latest is None or latest[0] != markers:
+        latest = markers, fit_terms(trial.measured.select(markers), scores_to_learn(trial), work)
+        _latest_fit[trial] = latest
+    return latest[1]
 
 
 def as_rule(shape: Shape, trial: Trial, markers: Sequence[int]) -> Rule:

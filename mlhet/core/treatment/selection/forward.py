@@ -67,6 +67,18 @@ class ForwardSelection(Method):
         passed = [each for each, p in zip(evidence, adjusted, strict=True) if passes(p, fdr)]
         return min(passed, key=self.strongest_first).marker if passed else None
 
+    def next_marker(
+        self,
+        test: MarkerTest,
+        existing: tuple[int, ...],
+        candidates: Sequence[int],
+        settings: Settings,
+        work: Work,
+    ) -> int | None:
+        """The winner of one round."""
+        evidence = parallel_map(partial(test, existing), candidates, jobs=settings.jobs, work=work)
+        return self.winner(evidence, settings.fdr)
+
     def forward(
         self,
         test: MarkerTest,
@@ -81,8 +93,7 @@ class ForwardSelection(Method):
         while remaining := [marker for marker in candidates if marker not in selected]:
             announce(1 + len(selected), len(remaining))
             base = (*existing, *selected)
-            evidence = parallel_map(partial(test, base), remaining, jobs=settings.jobs, work=work)
-            if (added := self.winner(evidence, settings.fdr)) is not None:
+            if (added := self.next_marker(test, base, remaining, settings, work)) is not None:
                 selected.append(added)
             elif pair := test.pair(base, remaining):
                 selected += [each.marker for each in pair]

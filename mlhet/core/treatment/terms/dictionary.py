@@ -4,9 +4,12 @@ It is never built as a matrix of patients by terms. A term is a function of binn
 over patients comes from a one-way or a two-way table.
 """
 
+import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from functools import reduce
+from itertools import accumulate, combinations, pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -37,7 +40,7 @@ class Dictionary:
         """These sum to 1, or to less where pairs or useless markers are left out."""
         self.support = np.concatenate([block.support for block in blocks])
         """On about how many patients a term rests: for a small subgroup, its size."""
-        self._ends = np.cumsum([len(block.family) for block in blocks])[:-1]
+        self._starts = [0, *accumulate(len(block.family) for block in blocks)]
 
     def __len__(self) -> int:
         return len(self.prior)
@@ -53,13 +56,13 @@ class Dictionary:
     def combination(self, coefficients: np.ndarray) -> np.ndarray:
         """Σ coefficient × term over the terms, for each patient."""
         parts = zip(self.blocks, self.split(coefficients), strict=True)
-        return np.sum([block.at_patients(block.tables(part)) for block, part in parts], axis=0)
+        return reduce(np.add, (block.combination(part) for block, part in parts))
 
     def factors_of(self, term: int) -> list[tuple[Bins, np.ndarray]]:
         """For each marker of a term, its bins and its factor's value in each of their states."""
-        position = int(np.searchsorted(self._ends, term, side="right"))
+        position = bisect_right(self._starts, term) - 1
         block = self.blocks[position]
-        table, *factors = (place[term - [0, *self._ends][position]] for place in block.places)
+        table, *factors = (place[term - self._starts[position]] for place in block.places)
         return [
             (side.bins[table], side.factors[table, factor, : side.bins[table].size + 1])
             for side, factor in zip(block.sides, factors, strict=True)
@@ -68,7 +71,7 @@ class Dictionary:
 
     def split(self, by_term: np.ndarray) -> list[np.ndarray]:
         """The part of each block."""
-        return np.split(by_term, self._ends, axis=-1)
+        return [by_term[..., start:stop] for start, stop in pairwise(self._starts)]
 
 
 def build_dictionary(markers: Design, pairs: Pairs | None = None) -> Dictionary:
@@ -149,7 +152,7 @@ class TermBlock:
         shares = self._tally(np.ones(patients)) / patients
         mean, second, third, fourth = (self._from_tables(shares, power) for power in (1, 2, 3, 4))
         variance = second - mean**2
-        fourth_central = fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**4
+        fourth_central = fourth - 4 * mean * third + 3 * mean**2 * (second + variance)
         support = patients * variance**2 / np.maximum(fourth_central, 1e-12)
         useful = (variance > 1e-9) & (support > FEWEST)
 
@@ -173,10 +176,7 @@ class TermBlock:
 
     def tables(self, coefficients: np.ndarray) -> np.ndarray:
         """Σ coefficient × term in each cell of each table. Every table has mean 0 over the patients."""
-        leading = coefficients.shape[:-1]
-        weights = np.zeros((*leading, np.prod(self._term_shape)))
-        weights[..., self._kept] = coefficients / self._sd
-        tables = self._left.mT @ weights.reshape(*leading, *self._term_shape) @ self._right
+        tables = self._uncentred_tables(coefficients / self._sd)
         return tables - (tables * self.shares).sum(axis=(-2, -1), keepdims=True)
 
     def written_out(self, terms: np.ndarray) -> np.ndarray:
@@ -188,17 +188,26 @@ class TermBlock:
             row[:] = ((cells - self._mean[term]) / self._sd[term]).take(self._cells[table])
         return values
 
-    def at_patients(self, tables: np.ndarray) -> np.ndarray:
-        """The sum of each patient's cells."""
-        flat = tables.reshape(-1, self._cells_of_patients.shape[1])
-        return (self._cells_of_patients @ flat.T).T.reshape(*tables.shape[:-3], self._patients)
+    def combination(self, coefficients: np.ndarray) -> np.ndarray:
+        weights = coefficients / self._sd
+        cells = self._uncentred_tables(weights).reshape(-1, self._cells_of_patients.shape[1])
+        at_patients = (self._cells_of_patients @ cells.T).T.reshape(*weights.shape[:-1], self._patients)
+        return at_patients - (weights @ self._mean)[..., None]
+
+    def _uncentred_tables(self, weights: np.ndarray) -> np.ndarray:
+        """Σ weight × the product of a term's factors, in each cell of each table."""
+        leading = weights.shape[:-1]
+        by_factors = np.zeros((*leading, math.prod(self._term_shape)))
+        by_factors[..., self._kept] = weights
+        return self._left.mT @ by_factors.reshape(*leading, *self._term_shape) @ self._right
 
     def _tally(self, values: np.ndarray) -> np.ndarray:
         flat = self._patients_of_cells @ values.reshape(-1, self._patients).T
         return np.ascontiguousarray(flat.T).reshape(*values.shape[:-1], *self._table_shape)
 
     def _from_tables(self, tables: np.ndarray, power: int = 1) -> np.ndarray:
-        left, right = (self._left, self._right) if power == 1 else (self._left**power, self._right**power)
+        # Multiplying is ten times as fast as NumPy's power, beyond the square.
+        left, right = (reduce(np.multiply, [factors] * power) for factors in (self._left, self._right))
         return (left @ tables @ right.mT).reshape(*tables.shape[:-3], -1).take(self._kept, axis=-1)
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from enum import IntEnum
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 
-from mlhet.core.treatment.terms.bins import Binned, Bins, bin_scores, nearest
+from mlhet.core.treatment.terms.bins import Binned, bin_scores, nearest
 
 
 class Family(IntEnum):
@@ -50,39 +51,42 @@ _LEVELS_IN_SETS = 7
 
 Rows = tuple[np.ndarray, np.ndarray]
 """Functions of one marker, by its states, and the kind of each."""
+RowsMaker = Callable[[np.ndarray, bool], Rows]
+"""From the patients in each state of a marker, the last being "missing", and whether it is a category."""
 
 
-def one_marker_terms(bins: Bins, counts: np.ndarray) -> Rows:
+def one_marker_terms(counts: np.ndarray, is_category: bool) -> Rows:
     """Where the marker is missing, a step may go either way. Any other term is at its mean."""
-    known = counts[:-1]
+    known, size = counts[:-1], len(counts) - 1
     if not known.any():
         return _stacked({Family.LINE: np.zeros((1, len(counts)))})
-    if bins.is_category:
-        smooth: dict[int, np.ndarray] = {Family.LINE: np.eye(bins.size)[1 if bins.size == 2 else 0 :]}
+    if is_category:
+        smooth: dict[int, np.ndarray] = {Family.LINE: np.eye(size)[1 if size == 2 else 0 :]}
         steps = _sets_of_levels(known)
     else:
-        smooth, steps = _ordered_terms(known), _above(bins.size)
+        smooth, steps = _ordered_terms(known), _above(size)
     rows = {family: _with_missing(terms, terms @ known / known.sum()) for family, terms in smooth.items()}
     return _stacked(rows | _steps(steps, counts))
 
 
-def splits(bins: Bins, counts: np.ndarray) -> Rows:
+def splits(counts: np.ndarray, is_category: bool) -> Rows:
     """The ways for a tree to divide the patients on one marker."""
-    sides = _above(bins.size)
-    if bins.is_category and bins.size > 2:
-        sides = np.vstack([np.eye(bins.size), _sets_of_levels(counts[:-1])])
+    size = len(counts) - 1
+    sides = _above(size)
+    if is_category and size > 2:
+        sides = np.vstack([np.eye(size), _sets_of_levels(counts[:-1])])
     return _stacked(_steps(sides, counts))
 
 
-def factors(bins: Bins, counts: np.ndarray) -> Rows:
+def factors(counts: np.ndarray, is_category: bool) -> Rows:
     """One marker's part in the terms of a pair."""
-    known = counts[:-1]
-    if bins.is_category and bins.size > 2:
-        slopes, sides = np.empty((0, bins.size)), np.eye(bins.size)
+    known, size = counts[:-1], len(counts) - 1
+    if is_category and size > 2:
+        slopes, sides = np.empty((0, size)), np.eye(size)
         even = sides
     else:
-        slopes = bin_scores(known)[None] if known.all() else np.empty((0, bins.size))
-        sides = _above(bins.size)
+        slopes = bin_scores(known)[None] if known.all() else np.empty((0, size))
+        sides = _above(size)
         even = sides[nearest(np.cumsum(known)[:-1], known.sum() * _MIDDLE)]
     sides = _with_missing(np.vstack([sides, 1 - sides]), 0)
     if counts[-1]:
@@ -91,20 +95,23 @@ def factors(bins: Bins, counts: np.ndarray) -> Rows:
     return _stacked({SLOPE: _with_missing(slopes, 0), SIDE: sides, SIGN: _with_missing(2 * even - 1, 0)})
 
 
-def for_each_marker(binned: Binned, rows_of: Callable[[Bins, np.ndarray], Rows]) -> Rows:
+def for_each_marker(binned: Binned, make: RowsMaker) -> Rows:
     """Markers by functions by states, and markers by the functions' kinds, with −1 for padding."""
-    # Numbers without ties have the same counts, and so the same functions.
-    keys = [
-        (bins.is_category, counts.tobytes()) for bins, counts in zip(binned.bins, binned.counts, strict=True)
+    made = [
+        _made(make, tuple(counts.tolist()), bins.is_category)
+        for bins, counts in zip(binned.bins, binned.counts, strict=True)
     ]
-    examples = {key: j for j, key in enumerate(keys)}
-    made = {key: rows_of(binned.bins[j], binned.counts[j]) for key, j in examples.items()}
-    functions = np.zeros((len(keys), *np.max([rows.shape for rows, _ in made.values()], axis=0)))
+    functions = np.zeros((len(made), *np.max([rows.shape for rows, _ in made], axis=0)))
     kinds = np.full(functions.shape[:2], -1)
-    for j, key in enumerate(keys):
-        rows, kind = made[key]
+    for j, (rows, kind) in enumerate(made):
         functions[j, : len(rows), : rows.shape[1]], kinds[j, : len(rows)] = rows, kind
     return functions, kinds
+
+
+@lru_cache(maxsize=128)
+def _made(make: RowsMaker, counts: tuple[int, ...], is_category: bool) -> Rows:
+    """The same counts recur: in all numbers without ties, and in each step of a selection."""
+    return make(np.array(counts), is_category)
 
 
 def _steps(sides: np.ndarray, counts: np.ndarray) -> dict[int, np.ndarray]:

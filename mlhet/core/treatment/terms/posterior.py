@@ -4,6 +4,7 @@ This is the sum of single effects of Wang, Sarkar, Carbonetto and Stephens (2020
 posterior average over all the terms, fitted in turn to what the other effects leave.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,8 @@ MOST_PAIRS = 66
 _FEWEST_PER_ARM = 5
 """About how many patients of each arm a term must rest on."""
 _MOST_PAIRED_VALUES = 3_000_000
+_NEGLIGIBLE = -60
+"""A floor under log odds, which keeps clear of subnormal numbers. They are slow."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,11 +122,17 @@ class _SingleEffect:
     def fit(self, residual: np.ndarray, present: float) -> tuple[np.ndarray, np.ndarray]:
         """The posterior mean of each term's coefficients, and the chance of each term."""
         sums = self.terms.sums(residual)
-        log_odds = self.log_prior + self.evidence * (sums**2).sum(axis=0)
+        # Variances by terms. This is most of the learner's work, so it is all done in one array.
+        log_odds = self.evidence * np.einsum("ct,ct->t", sums, sums)
+        log_odds += self.log_prior
         top = max(log_odds.max(), 0)
-        odds = np.exp(np.maximum(log_odds - top, -60))
-        total, doubted = odds.sum() + np.exp(-top) * (1 / np.array([present, PRESENT_TO_A_SCEPTIC]) - 1)
-        return sums * (np.einsum("vt,vt->t", self.shrinkage, odds) / total), odds.sum(axis=0) / doubted
+        log_odds -= top
+        odds = np.exp(np.maximum(log_odds, _NEGLIGIBLE, out=log_odds), out=log_odds)
+        of_terms = odds.sum(axis=0)
+        of_any, of_none = of_terms.sum(), math.exp(-top)
+        total = of_any + of_none * (1 / present - 1)
+        to_a_sceptic = of_any + of_none * (1 / PRESENT_TO_A_SCEPTIC - 1)
+        return sums * (np.einsum("vt,vt->t", self.shrinkage, odds) / total), of_terms / to_a_sceptic
 
 
 class _WeakLines:

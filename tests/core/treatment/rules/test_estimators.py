@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
 
 from mlhet import InputError, OutcomeWeightedLearner, TermsLearner, TreeLearner, fit_rule
-from mlhet.core.treatment.rules.estimators import base
+from mlhet.core.treatment.rules.learners import owl
 from mlhet.core.treatment.trial.baseline import contrasts
 from mlhet.core.treatment.trial.patients import Trial
 
@@ -130,18 +130,25 @@ def test_an_estimator_learns_the_rule_of_fit_rule_from_text_gaps_and_three_arms(
     assert cross_val_score(estimator(), x, pd.DataFrame({"arm": arm, "y": outcome}), cv=2).mean() > 1.5
 
 
-@pytest.mark.parametrize("estimator", [TermsLearner, TreeLearner, OutcomeWeightedLearner])
-def test_every_estimator_counts_negative_jobs_back_from_all_cores(simulate, estimator, monkeypatch):
+def test_owl_counts_negative_jobs_back_from_all_cores(simulate, monkeypatch):
     x, arm, outcome = simulate(n=100)
-    monkeypatch.setattr(base, "allowed_cores", lambda: 3)
-    learn, threads = estimator._learn, []
-    monkeypatch.setattr(estimator, "_learn", lambda *given: threads.append(given[-1]) or learn(*given[:2], 1))
+    monkeypatch.setattr("mlhet.core.treatment.rules.estimators.owl.allowed_cores", lambda: 3)
+    learn, threads = owl.learn, []
+    monkeypatch.setattr(
+        owl, "learn", lambda *given, **named: threads.append(named["jobs"]) or learn(*given, **named)
+    )
     for jobs in (None, 2, -1, -2, -9):
-        fitted = estimator(n_jobs=jobs).fit(x, outcome, arm=arm)
+        OutcomeWeightedLearner(n_jobs=jobs).fit(x, outcome, arm=arm)
     assert threads == [1, 2, 3, 2, 1]
-    assert_array_equal(fitted.predict(x), fitted.classes_[(fitted.decision_function(x) > 0) * 1])
     with pytest.raises(InputError, match="n_jobs"):
-        estimator(n_jobs=0).fit(x, outcome, arm=arm)
+        OutcomeWeightedLearner(n_jobs=0).fit(x, outcome, arm=arm)
+
+
+@pytest.mark.parametrize("estimator", [TermsLearner, TreeLearner, OutcomeWeightedLearner])
+def test_the_decision_function_is_positive_for_the_second_arm(simulate, estimator):
+    x, arm, outcome = simulate(n=100)
+    fitted = estimator().fit(x, outcome, arm=arm)
+    assert_array_equal(fitted.predict(x), fitted.classes_[(fitted.decision_function(x) > 0) * 1])
 
 
 def test_an_estimator_can_be_told_what_stands_for_a_missing_value(simulate):

@@ -5,7 +5,7 @@ from scipy.stats import multivariate_normal
 
 from mlhet.core.data.encoding import encode
 from mlhet.core.data.frames import as_table
-from mlhet.core.treatment.rules.learners.terms import learn_terms
+from mlhet.core.treatment.rules.learners.terms import sum_of_terms
 from mlhet.core.treatment.terms import posterior
 from mlhet.core.treatment.terms.dictionary import build_dictionary
 from mlhet.core.work import Work
@@ -23,6 +23,10 @@ EFFECTS = {
 }
 
 
+def learned(markers, scores):
+    return sum_of_terms(markers, scores, posterior.fit_terms(markers, scores, Work()))
+
+
 @pytest.mark.parametrize("words", EFFECTS)
 def test_each_kind_of_effect_is_found_and_named(words):
     rng, n = np.random.default_rng(0), 900
@@ -37,7 +41,7 @@ def test_each_kind_of_effect_is_found_and_named(words):
     )
     effect, markers = np.asarray(EFFECTS[words](x)), encode(as_table(x))
     contrast = rng.normal(effect)
-    rule = learn_terms(markers, np.column_stack([contrast, np.zeros(n)]), work=Work())
+    rule = learned(markers, np.column_stack([contrast, np.zeros(n)]))
     benefit = rule.by_arm(markers) @ [1, -1]
     assert np.mean((benefit - effect) ** 2) < 0.05 * effect.var()
     assert (rule.leading[0].words, rule.leading[0].favours) == (words, 0)
@@ -62,7 +66,7 @@ def test_many_weak_markers_add_up():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(1500, 30))
     effect, markers = 0.06 * x.sum(axis=1), encode(as_table(x))
-    rule = learn_terms(markers, np.column_stack([rng.normal(effect), np.zeros(1500)]), work=Work())
+    rule = learned(markers, np.column_stack([rng.normal(effect), np.zeros(1500)]))
     assert np.corrcoef(rule.by_arm(markers)[:, 0], effect)[0, 1] > 0.85
 
 
@@ -70,7 +74,7 @@ def test_among_many_markers_it_finds_two_that_matter_only_together():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(600, 80))
     contrast = rng.normal(np.sign(x[:, 7] * x[:, 70]))
-    rule = learn_terms(encode(as_table(x)), np.column_stack([contrast, -contrast]), work=Work())
+    rule = learned(encode(as_table(x)), np.column_stack([contrast, -contrast]))
     assert {name for name, chance in rule.importance.items() if chance > 0.5} == {"X8", "X71"}
 
 
@@ -80,7 +84,7 @@ def test_an_arm_that_wins_by_a_hair_for_a_few_is_given_to_nobody(monkeypatch):
 
     def arms(harm):
         scores = np.column_stack([np.where(x < 50, -harm, 2) + np.tile([1, -1], 500), np.zeros(1000)])
-        return set(learn_terms(markers, scores, work=Work()).by_arm(markers).argmax(axis=1))
+        return set(learned(markers, scores).by_arm(markers).argmax(axis=1))
 
     assert (arms(0.03), arms(0.3)) == ({0}, {0, 1})
     monkeypatch.setattr("mlhet.core.treatment.rules.learners.terms._IDLE", 0)
@@ -91,5 +95,5 @@ def test_a_few_large_scores_in_a_small_group_make_no_rule():
     group, contrast = np.arange(1000) < 20, 0.3 + np.tile([1.0, -1.0], 500)
     contrast[:2] = -15
     markers = encode(as_table(group))
-    rule = learn_terms(markers, np.column_stack([contrast, np.zeros(1000)]), work=Work())
+    rule = learned(markers, np.column_stack([contrast, np.zeros(1000)]))
     assert rule.importance["X1"] < 0.3

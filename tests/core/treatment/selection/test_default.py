@@ -178,6 +178,14 @@ def test_a_patients_new_advice_does_not_see_their_own_fold(simulate):
     assert (after != before).any()
 
 
+@pytest.mark.parametrize("slope", [0, 0.15, 0.2, 0.25, 0.3, 0.6])
+def test_the_folds_shortcuts_select_what_the_full_tests_do(simulate, slope):
+    trial = Trial.simulated(*simulate(p=6, effect=lambda x: slope * (x[:, 0] - 0.8 * x[:, 3])))
+    method, settings = forward_method("crossfit"), Settings(jobs=1)
+    in_full = method.select_in_full(trial, settings, Work(), lambda rounds: None)
+    assert method.select(trial, (), trial.candidates, settings, Work()).selected == in_full.selected
+
+
 def test_only_modifiers_count_in_the_second_stage():
     pairs = [(0.001, 0.02), (0.004, 0.3), *[(0.5, 0.6)] * 8]
     evidence = [Evidence(j, 0, p, np.zeros(1), p_modifier=first) for j, (first, p) in enumerate(pairs)]

@@ -1,7 +1,6 @@
 """What the estimators share: reading a trial, answering for new patients, and scoring."""
 
 from abc import ABC, abstractmethod
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,7 +19,7 @@ from mlhet.core.treatment.rules.shapes.shape import Shape
 from mlhet.core.treatment.trial.arms import MAX_ARMS, chances_of, propensity_columns
 from mlhet.core.treatment.trial.intake import make_trial
 from mlhet.core.treatment.trial.patients import Arm, Trial
-from mlhet.core.work import allowed_cores
+from mlhet.core.work import one_blas_thread
 
 _SHARED_DOCS = """
     Call `fit(X, outcome, arm=arm)`. A search also needs the arms in order to score. Either give it
@@ -36,8 +35,6 @@ _SHARED_DOCS = """
         The arm of which `propensity` is the probability.
     na : values, or "none"
         What stands for a missing value, as in `mlhet.fit_rule`.
-    n_jobs : int or None
-        Threads. None is one, -1 is all that the process may use, and -2 is all but one.
 
     Attributes of every learner
     ---------------------------
@@ -54,18 +51,18 @@ class RuleLearner(BaseEstimator, ABC):
     good: Arm | None
     treated: Arm | None
     na: Na
-    n_jobs: int | None
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         cls.__doc__ = (cls.__doc__ or "") + _SHARED_DOCS
 
     @abstractmethod
-    def _learn(self, trial: Trial, threads: int) -> tuple[Shape, Trial]:
+    def _learn(self, trial: Trial) -> tuple[Shape, Trial]:
         """The shape, and the trial in whose order of arms it answers."""
 
+    @one_blas_thread()
     def fit(self, X: Any, y: ArrayLike, arm: ArrayLike | None = None, propensity: Any = None) -> Self:
-        threads, markers = _threads(self.n_jobs), self._checked(X, reset=True)
+        markers = self._checked(X, reset=True)
         arm, outcome, propensity = _unpacked(y, arm, propensity)
         if (count := len(column_for(as_table(markers), arm, "--arm").levels().names)) > MAX_ARMS:
             raise InputError(
@@ -85,7 +82,7 @@ class RuleLearner(BaseEstimator, ABC):
         )
         if len(trial) < len(markers):
             raise InputError("An arm, outcome or propensity is missing. Leave those patients out.")
-        shape, trial = self._learn(trial, threads)
+        shape, trial = self._learn(trial)
         self.rule_ = ready_to_save(as_rule(shape, trial, trial.candidates), trial)
         self._marker_names = trial.measured.names
         self._order = np.argsort(trial.labels.arms)
@@ -156,14 +153,6 @@ class RuleLearner(BaseEstimator, ABC):
         columns = as_table(self._checked(X, reset=False)).columns.values()
         named = {name: each.cells for name, each in zip(self._marker_names, columns, strict=True)}
         return self.rule_.encode(as_table(named, self.na))
-
-
-def _threads(n_jobs: object) -> int:
-    if n_jobs is None:
-        return 1
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
-    return int(n_jobs) if int(n_jobs) > 0 else max(allowed_cores() + 1 + int(n_jobs), 1)
 
 
 def _unpacked(y: Any, arm: Any, propensity: Any) -> tuple[Any, Any, Any]:

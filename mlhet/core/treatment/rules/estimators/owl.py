@@ -16,7 +16,7 @@ from mlhet.core.treatment.rules.options import Learning
 from mlhet.core.treatment.rules.shapes.shape import TIE, Shape
 from mlhet.core.treatment.trial.gaps import gaps_of, missing_counts
 from mlhet.core.treatment.trial.patients import Arm, Trial
-from mlhet.core.work import Work, one_blas_thread
+from mlhet.core.work import Work, allowed_cores
 
 
 class OutcomeWeightedLearner(RuleLearner):
@@ -32,6 +32,8 @@ class OutcomeWeightedLearner(RuleLearner):
     weights : "residual" or "shifted"
         The outcome less what the markers predict of it, or, as published, the outcome made positive.
     random_state : int, RandomState or None
+    n_jobs : int or None
+        Threads. None is one, -1 is all that the process may use, and -2 is all but one.
 
     Attributes
     ----------
@@ -64,8 +66,7 @@ class OutcomeWeightedLearner(RuleLearner):
         self.na = na
         self.n_jobs = n_jobs
 
-    @one_blas_thread()
-    def _learn(self, trial: Trial, threads: int) -> tuple[Shape, Trial]:
+    def _learn(self, trial: Trial) -> tuple[Shape, Trial]:
         generator = check_random_state(self.random_state)
         seed = int(self.random_state) if isinstance(self.random_state, Integral) else generator.randint(2**31)
         for name, number in (("C", self.C), ("gamma", self.gamma)):
@@ -83,7 +84,7 @@ class OutcomeWeightedLearner(RuleLearner):
             C=self.C,
             gamma=self.gamma,
             seed=seed,
-            jobs=threads,
+            jobs=_threads(self.n_jobs),
             work=Work(),
         )
         shape = self.boundary_ = learned.boundary
@@ -120,3 +121,11 @@ class OutcomeWeightedLearner(RuleLearner):
     def _checked(self, X: Any, *, reset: bool) -> Any:
         check_array(X, dtype=np.float64)
         return super()._checked(X, reset=reset)
+
+
+def _threads(n_jobs: object) -> int:
+    if n_jobs is None:
+        return 1
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+    return int(n_jobs) if int(n_jobs) > 0 else max(allowed_cores() + 1 + int(n_jobs), 1)

@@ -3,14 +3,12 @@
 from numbers import Integral, Real
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from mlhet.core.data.reading import Na
 from mlhet.core.errors import InputError
 from mlhet.core.treatment.rules.estimators.base import RuleLearner
-from mlhet.core.treatment.rules.learners.terms import learn_terms
 from mlhet.core.treatment.rules.learners.tree import PRICE, learn_tree
-from mlhet.core.treatment.rules.learning import scores_to_learn
+from mlhet.core.treatment.rules.learning import learn_terms, scores_to_learn
 from mlhet.core.treatment.rules.shapes.shape import Shape
 from mlhet.core.treatment.trial.patients import Arm, Trial
 from mlhet.core.work import Work
@@ -30,17 +28,14 @@ class TermsLearner(RuleLearner):
         good: Arm | None = None,
         treated: Arm | None = None,
         na: Na = (),
-        n_jobs: int | None = None,
     ) -> None:
         self.lower_is_better = lower_is_better
         self.good = good
         self.treated = treated
         self.na = na
-        self.n_jobs = n_jobs
 
-    def _learn(self, trial: Trial, threads: int) -> tuple[Shape, Trial]:
-        with threadpool_limits(threads):
-            terms = learn_terms(trial.measured, scores_to_learn(trial), work=Work())
+    def _learn(self, trial: Trial) -> tuple[Shape, Trial]:
+        terms = learn_terms(trial, trial.candidates, Work())
         self.feature_importances_ = np.array(list(terms.importance.values()))
         return terms, trial
 
@@ -67,7 +62,6 @@ class TreeLearner(RuleLearner):
         good: Arm | None = None,
         treated: Arm | None = None,
         na: Na = (),
-        n_jobs: int | None = None,
     ) -> None:
         self.min_samples_leaf = min_samples_leaf
         self.price = price
@@ -75,15 +69,12 @@ class TreeLearner(RuleLearner):
         self.good = good
         self.treated = treated
         self.na = na
-        self.n_jobs = n_jobs
 
-    def _learn(self, trial: Trial, threads: int) -> tuple[Shape, Trial]:
+    def _learn(self, trial: Trial) -> tuple[Shape, Trial]:
         leaf, price = self.min_samples_leaf, self.price
         if leaf is not None and not (isinstance(leaf, Integral) and leaf > 0):
             raise InputError(f"min_samples_leaf must be a positive whole number or None, not {leaf!r}.")
         if not (isinstance(price, Real) and 0 <= price < np.inf):
             raise InputError(f"price must be a number of at least 0, not {price!r}.")
-        with threadpool_limits(threads):
-            return learn_tree(
-                trial.measured, scores_to_learn(trial), leaf=leaf, price=price, work=Work()
-            ), trial
+        tree = learn_tree(trial.measured, scores_to_learn(trial), leaf=leaf, price=price, work=Work())
+        return tree, trial

@@ -8,10 +8,9 @@ import numpy as np
 from mlhet.core.data.design import Design
 from mlhet.core.treatment.rules.shapes.terms import PlainTerm, Points, SumOfTerms
 from mlhet.core.treatment.terms.families import Family
-from mlhet.core.treatment.terms.posterior import Posterior, contrast_sd, fit_terms
+from mlhet.core.treatment.terms.posterior import Posterior, contrast_sd
 from mlhet.core.treatment.terms.wording import term_words
 from mlhet.core.treatment.trial.gaps import gaps_of
-from mlhet.core.work import Work
 
 _LEFT_OUT = 0.002
 """The smallest tables are left out, up to this share of the points' variance."""
@@ -21,13 +20,12 @@ _IDLE = 0.03
 """In standard errors: the predicted gain from an arm below which it is not worth advising."""
 
 
-def learn_terms(markers: Design, scores: np.ndarray, *, work: Work) -> SumOfTerms:
-    """`scores` are patients by arms."""
+def sum_of_terms(markers: Design, scores: np.ndarray, posterior: Posterior | None) -> SumOfTerms:
+    """`scores` are patients by arms, and `posterior` is their fit on `markers`, if there are any."""
     constant = scores.mean(axis=0) - scores.mean()
     gaps = frozenset(name for name, rows in gaps_of(markers).items() if rows.any())
-    if not markers.variables:
+    if posterior is None:
         return SumOfTerms(constant, (), (), {}, gaps)
-    posterior = fit_terms(markers, scores, work)
     digits = _DIGITS - int(np.log10(scores.std() or 1))
     tables = tuple(each._replace(by_arm=each.by_arm.round(digits)) for each in _tables(posterior, gaps))
     importance = dict(zip(markers.names, _importance(posterior, len(markers.names)).tolist(), strict=True))

@@ -10,7 +10,7 @@ import numpy as np
 
 from mlhet.core.treatment.modifiers.background import Background
 from mlhet.core.treatment.modifiers.pairs import strongest_pair
-from mlhet.core.treatment.modifiers.resampling import Draws, Effort
+from mlhet.core.treatment.modifiers.resampling import GLANCE, Draws, Effort
 from mlhet.core.treatment.modifiers.reversal import CORNERS_SHARE, reversal_p
 from mlhet.core.treatment.modifiers.shapes import MarkerShapes, shapes_of
 from mlhet.core.treatment.modifiers.shift import Border, borders_of, shift_p
@@ -38,7 +38,21 @@ class CandidateTest:
         self._round: tuple[tuple[int, ...], Background, list[Border]] | None = None
         self._lock = Lock()
 
-    def __call__(self, existing: tuple[int, ...], candidate: int, corners: float = CORNERS_SHARE) -> Evidence:
+    def glance(self, existing: tuple[int, ...], candidate: int) -> Evidence:
+        """Its strength as a modifier, and a few nulls. It is `stopped_early` if those already rule it out."""
+        background, shapes = self._against(existing)[0], self._shapes_of(candidate).terms
+        if not background.can_test(shapes):
+            return Evidence(candidate, 0.0, 1.0, np.zeros(1), stopped_early=True, p_modifier=1)
+        effort = Effort(min(GLANCE, self.settings.permutations), level=self.settings.fdr)
+        statistic, _, null = background.modifies(background.new_terms(shapes), effort)
+        ruled_out = effort.is_above_level(len(null), np.sum(null >= statistic))
+        return Evidence(candidate, statistic, 1.0, null, stopped_early=ruled_out, p_modifier=1)
+
+    def __call__(
+        self, existing: tuple[int, ...], candidate: int, corners: float = CORNERS_SHARE, hopeful: float = 1.0
+    ) -> Evidence:
+        """`hopeful` is the share of the round's candidates that a glance did not rule out. By Benjamini and
+        Hochberg's rule, none is a modifier with a p above that share of the false discovery rate."""
         settings, (background, borders) = self.settings, self._against(existing)
         marker, most = self._shapes_of(candidate), settings.permutations
         shapes = marker.terms
@@ -49,9 +63,12 @@ class CandidateTest:
 
         terms = background.new_terms(shapes)
         effort = Effort(most, level=settings.fdr if settings.decide_only else 1)
-        modifier = background.modifies(terms, effort if settings.decide_only else Effort(most, FOR_DISPLAY))
+        level = settings.fdr * hopeful
+        modifier = background.modifies(
+            terms, Effort(most, level=level) if settings.decide_only else Effort(most, FOR_DISPLAY)
+        )
         ruled_out = Evidence(candidate, modifier.statistic, 1.0, modifier.null, p_modifier=modifier.p_value)
-        if settings.decide_only and not passes(modifier.p_value, settings.fdr):
+        if settings.decide_only and not passes(modifier.p_value, level):
             return ruled_out
 
         p_interaction = reversal_p(background, marker, effort, corners)

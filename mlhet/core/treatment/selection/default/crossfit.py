@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -16,7 +17,7 @@ from mlhet.core.treatment.selection.forward import ForwardSelection, adjusted_am
 from mlhet.core.treatment.selection.method import Choice, Replicated, Settings, Simulation
 from mlhet.core.treatment.selection.options import MAX_PERMUTATIONS
 from mlhet.core.treatment.trial.patients import Trial
-from mlhet.core.work import Work
+from mlhet.core.work import Work, parallel_map
 
 
 class Crossfit(ForwardSelection):
@@ -35,6 +36,7 @@ class Crossfit(ForwardSelection):
     )
     statistic = "evidence of a modifier (log Bayes factor)"
     rival = "giving everyone the better arm"
+    is_compiled = False
 
     def prepared(self, trial: Trial) -> Trial:
         return trial
@@ -65,6 +67,32 @@ class Crossfit(ForwardSelection):
     def strongest_first(self, evidence: Evidence) -> tuple[float, float]:
         """Of two markers that go together, the real one is the likelier to be the stronger modifier."""
         return -evidence.statistic, evidence.p_value
+
+    def next_marker(
+        self,
+        test: MarkerTest,
+        existing: tuple[int, ...],
+        candidates: Sequence[int],
+        settings: Settings,
+        work: Work,
+    ) -> int | None:
+        """Where only the winner is wanted, full tests are made only as far as they can change it."""
+        if not (isinstance(test, CandidateTest) and test.settings.decide_only):
+            return super().next_marker(test, existing, candidates, settings, work)
+        glances = parallel_map(partial(test.glance, existing), candidates, jobs=settings.jobs, work=work)
+        evidence = [each for each in glances if each.stopped_early]
+        hopeful = [
+            each.marker for each in sorted(glances, key=self.strongest_first) if not each.stopped_early
+        ]
+        if not hopeful:
+            return None
+        in_full = partial(test, existing, hopeful=len(hopeful) / len(candidates))
+        evidence.append(in_full(hopeful[0]))
+        # Tests that are not yet made count against the strongest, so if it passes now, it wins.
+        if passes(self.adjusted(evidence, len(candidates), settings.fdr)[-1], settings.fdr):
+            return hopeful[0]
+        evidence += parallel_map(in_full, hopeful[1:], jobs=settings.jobs, work=work)
+        return self.winner(evidence, settings.fdr)
 
     def select(
         self, trial: Trial, existing: Sequence[int], candidates: Sequence[int], settings: Settings, work: Work
