@@ -119,6 +119,7 @@ def _standardised_terms(counts: np.ndarray, is_category: bool) -> Rows:
     variance = rows**2 @ shares
     support = counts.sum() * variance**2 / np.maximum((rows**2) ** 2 @ shares, 1e-12)
     kept = (variance > 1e-9) & (support > FEWEST)
+    kept &= family != Family.RANK  # to a test, it is all but the same as the line
     return rows[kept] / np.sqrt(variance[kept, None]), family[kept]
 
 

@@ -35,6 +35,7 @@ class Dictionary:
         self.blocks = blocks
         self.markers = np.concatenate([block.markers[block.places[0]] for block in blocks])
         """Terms by 2: the positions of each term's markers. A term in one marker names it twice."""
+        self.in_pair = self.markers[:, 0] != self.markers[:, 1]
         self.family = np.concatenate([block.family for block in blocks])
         self.prior = np.concatenate([block.weights for block in blocks])
         """These sum to 1, or to less where pairs or useless markers are left out."""

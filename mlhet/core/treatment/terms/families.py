@@ -27,9 +27,11 @@ class Family(IntEnum):
     """A line in one marker, on one side of a cut in another."""
     PRODUCT = 8
     OPPOSITE_CORNERS = 9
+    RANK = 10
+    """A line in a number's rank. Unlike one in its normal score, it levels off at both ends."""
 
 
-SHARES = np.array([0.30, 0.23, 0.10, 0.05, 0.08, 0.15, 0.12, 0.07, 0.03, 0.02])
+SHARES = np.array([0.30, 0.23, 0.10, 0.05, 0.08, 0.15, 0.12, 0.07, 0.03, 0.02, 0.10])
 """In the order of `Family`. A marker, or a pair, divides its prior among the families that it has."""
 PAIRS_SHARE = 0.24
 """Of the whole prior, for terms in two markers."""
@@ -131,6 +133,7 @@ def _ordered_terms(counts: np.ndarray) -> dict[int, np.ndarray]:
     lower, upper = np.triu_indices(len(cuts), 1 if len(cuts) < 6 else 2)
     return {
         Family.LINE: scores[None],
+        Family.RANK: (np.cumsum(counts) - counts / 2)[None] / counts.sum(),
         Family.RAMP: np.vstack([np.maximum(from_knot, 0), np.minimum(from_knot, 0)]),
         Family.PARABOLA: (scores - np.array([[-0.5], [0], [0.5]])) ** 2,
         Family.WINDOW: above[lower] - above[upper],

@@ -6,6 +6,7 @@ posterior average over all the terms, fitted in turn to what the other effects l
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,8 @@ LINES_CHANCES = np.array([0.55, 0.15, 0.15, 0.15])
 MOST_SWEEPS = 8
 SETTLED = 0.1
 """A sweep that moves the fit by less than this share of a mean's standard error is the last."""
+_HOPELESS = 5
+"""A second search ends when its log evidence lies so far below the first one's."""
 MOST_PAIRS = 66
 _FEWEST_PER_ARM = 5
 """About how many patients of each arm a term must rest on."""
@@ -41,7 +44,7 @@ class Posterior:
     coefficients: np.ndarray
     """Arms by terms: the posterior mean, in the scores' units. Each column sums to 0."""
     effects: np.ndarray
-    """Single effects by arms by terms: each one's part of `coefficients`. The rest is the weak lines'."""
+    """Single effects by arms by terms: each one's posterior mean, in the search with more evidence."""
     chances: np.ndarray
     """Single effects by terms: the posterior chance that the effect is that term."""
 
@@ -66,35 +69,107 @@ def contrast_sd(scores: np.ndarray) -> float:
 def fit_terms(markers: Design, scores: np.ndarray, work: Work) -> Posterior:
     """`scores` are patients by arms."""
     contrasts, to_arms = whitened(scores)
-    patients, blocks = len(scores), [one_marker_block(markers)]
-    if len(contrasts) and (pairs := promising_pairs(blocks[0], contrasts, _most_pairs(patients))):
+    blocks = [one_marker_block(markers)]
+    if len(contrasts) and (pairs := promising_pairs(blocks[0], contrasts, _most_pairs(len(scores)))):
         blocks.append(pair_block(markers, pairs))
     terms = Dictionary(blocks)
-    present = (*PRESENT[:1] * (len(contrasts) - 1), *PRESENT)  # each further arm may have its own effect
-    chances = np.zeros((len(present), len(terms)))
-    coefficients = np.zeros((len(present) + 1, len(contrasts), len(terms)))
-    if not coefficients.size:
-        return Posterior(terms, to_arms @ coefficients[0], to_arms @ coefficients[:-1], chances)
+    if not (len(contrasts) and len(terms)):
+        nothing = np.zeros((1, len(to_arms), len(terms)))
+        return Posterior(terms, nothing[0], nothing, nothing[:, 0])
+    searches = _searches(terms, contrasts, work)
+    best = max(searches, key=lambda search: search.log_evidence)
+    weights = [math.exp(search.log_evidence - best.log_evidence) for search in searches]
+    mean = np.average([search.coefficients.sum(axis=0) for search in searches], axis=0, weights=weights)
+    return Posterior(terms, to_arms @ mean, to_arms @ best.coefficients[:-1], best.chances)
 
-    lines, fitted = _WeakLines(terms), np.zeros((len(coefficients), *contrasts.shape))
-    residual, noise, inflation = contrasts.copy(), 1.0, np.ones(len(terms))
-    for _ in range(MOST_SWEEPS):
-        before, single = residual.copy(), _SingleEffect(terms, len(contrasts), patients, noise * inflation)
-        for effect, chance in enumerate(present):
-            work.check()
-            residual += fitted[effect]
-            coefficients[effect], chances[effect] = single.fit(residual, chance)
-            fitted[effect] = terms.combination(coefficients[effect])
-            residual -= fitted[effect]
-        residual += fitted[-1]
-        coefficients[-1][:, lines.terms], fitted[-1] = lines.fit(residual, noise)
-        residual -= fitted[-1]
+
+def _searches(terms: Dictionary, contrasts: np.ndarray, work: Work) -> list["_Search"]:
+    """One search, or two where the strongest term is in a pair of markers.
+
+    A corner can explain more of two markers that merely add up than either does alone, and a search that
+    begins with it is slow to give it up. So another begins with the markers one at a time.
+    """
+    lines = _WeakLines(terms)
+    greedy = _Search(terms, lines, contrasts, work)
+    if not greedy.would_begin_with_a_pair():
+        greedy.settle()
+        return [greedy]
+    additive = _Search(terms, lines, contrasts, work)
+    additive.sweep(with_pairs=False)
+    additive.settle()
+    greedy.noise = additive.noise  # so that its first sweep is judged fairly
+    greedy.settle(give_up_below=additive.log_evidence - _HOPELESS)
+    return [additive, greedy]
+
+
+class _Search:
+    """The single effects and the weak lines, each refitted in turn to what the others leave."""
+
+    def __init__(self, terms: Dictionary, lines: "_WeakLines", contrasts: np.ndarray, work: Work) -> None:
+        self.terms, self.lines, self.contrasts, self.work = terms, lines, contrasts, work
+        self.present = (*PRESENT[:1] * (len(contrasts) - 1), *PRESENT)  # each further arm may have its own
+        self.chances = np.zeros((len(self.present), len(terms)))
+        self.coefficients = np.zeros((len(self.present) + 1, len(contrasts), len(terms)))
+        """Of each single effect, and last of the weak lines."""
+        self.fitted = np.zeros((len(self.coefficients), *contrasts.shape))
+        self.residual, self.noise, self.inflation = contrasts.copy(), 1.0, np.ones(len(terms))
+        self.log_evidence = -math.inf
+        """The variational lower bound on it, but for a constant."""
+
+    def would_begin_with_a_pair(self) -> bool:
+        if not self.terms.in_pair.any():
+            return False
+        chances = self._single_effect().fit(self.contrasts, PRESENT[0]).chances
+        return bool(chances[self.terms.in_pair].sum() > chances.sum() / 2)
+
+    def settle(self, give_up_below: float = -math.inf) -> None:
+        for _ in range(MOST_SWEEPS):
+            before = self.residual.copy()
+            self.sweep()
+            moved = np.mean((self.residual - before) ** 2)
+            if moved < SETTLED**2 / self.contrasts.shape[1] or self.log_evidence < give_up_below:
+                return
+            self.inflation = _inflation(self.terms, self.residual)
+
+    def sweep(self, *, with_pairs: bool = True) -> None:
+        single, penalty = self._single_effect(), 0.0
+        if not with_pairs:
+            single.log_prior[:, self.terms.in_pair] = -np.inf
+        for effect, present in enumerate(self.present):
+            self.work.check()
+            part = single.fit(self.residual + self.fitted[effect], present)
+            self.chances[effect] = part.chances
+            penalty += self._replace(effect, part)
+        penalty += self._replace(-1, self.lines.fit(self.residual + self.fitted[-1], self.noise))
+        misfit = np.vdot(self.residual, self.residual) / self.noise + self.residual.size * math.log(
+            self.noise
+        )
+        self.log_evidence = -misfit / 2 - penalty
         # The cross product adds the posterior's own variance to the residuals'.
-        noise = max(float(np.mean(residual * contrasts)), 0.01)
-        if np.mean((residual - before) ** 2) < SETTLED**2 / patients:
-            break
-        inflation = _inflation(terms, residual)
-    return Posterior(terms, to_arms @ coefficients.sum(axis=0), to_arms @ coefficients[:-1], chances)
+        self.noise = max(np.vdot(self.residual, self.contrasts) / self.residual.size, 0.01)
+
+    def _single_effect(self) -> "_SingleEffect":
+        return _SingleEffect(self.terms, *self.contrasts.shape, self.noise * self.inflation)
+
+    def _replace(self, effect: int, part: "_Part") -> float:
+        """Returns the part's price: by how much its fit alone overstates the evidence for it."""
+        self.residual += self.fitted[effect] - part.fitted
+        self.coefficients[effect], self.fitted[effect] = part.coefficients, part.fitted
+        explained = np.vdot(part.fitted, part.fitted + 2 * self.residual)
+        return explained / (2 * self.noise) - part.log_factor
+
+
+class _Part(NamedTuple):
+    """The posterior of one single effect, or of the weak lines."""
+
+    coefficients: np.ndarray
+    """Contrasts by terms."""
+    fitted: np.ndarray
+    """Contrasts by patients."""
+    log_factor: float
+    """Of Bayes, against no effect."""
+    chances: np.ndarray = np.empty(0)
+    """That a single effect is each term, to a sceptic."""
 
 
 def _inflation(terms: Dictionary, residual: np.ndarray) -> np.ndarray:
@@ -119,8 +194,8 @@ class _SingleEffect:
         self.log_prior = np.log(terms.prior / len(VARIANCES)) - contrasts / 2 * np.log1p(signal)
         self.log_prior[:, terms.support < min(_FEWEST_PER_ARM * (contrasts + 1), patients / 5)] = -np.inf
 
-    def fit(self, residual: np.ndarray, present: float) -> tuple[np.ndarray, np.ndarray]:
-        """The posterior mean of each term's coefficients, and the chance of each term."""
+    def fit(self, residual: np.ndarray, present: float) -> _Part:
+        """`present` is the prior chance that there is such an effect."""
         sums = self.terms.sums(residual)
         # Variances by terms. This is most of the learner's work, so it is all done in one array.
         log_odds = self.evidence * np.einsum("ct,ct->t", sums, sums)
@@ -132,24 +207,28 @@ class _SingleEffect:
         of_any, of_none = of_terms.sum(), math.exp(-top)
         total = of_any + of_none * (1 / present - 1)
         to_a_sceptic = of_any + of_none * (1 / PRESENT_TO_A_SCEPTIC - 1)
-        return sums * (np.einsum("vt,vt->t", self.shrinkage, odds) / total), of_terms / to_a_sceptic
+        coefficients = sums * (np.einsum("vt,vt->t", self.shrinkage, odds) / total)
+        log_factor = top + math.log(present * total)
+        return _Part(coefficients, self.terms.combination(coefficients), log_factor, of_terms / to_a_sceptic)
 
 
 class _WeakLines:
     """A ridge regression on all the lines, averaged over its prior variance."""
 
     def __init__(self, terms: Dictionary) -> None:
-        self.terms = np.flatnonzero(terms.family == Family.LINE)
-        self.lines = terms.blocks[0].written_out(self.terms)
+        self.is_line = terms.family == Family.LINE
+        self.lines = terms.blocks[0].written_out(np.flatnonzero(self.is_line))
         self.eigenvalues, self.vectors = np.linalg.eigh(self.lines @ self.lines.T)
-        self.variances = LINES_VARIANCES[:, None] / max(len(self.terms), 10)
+        self.variances = LINES_VARIANCES[:, None] / max(len(self.lines), 10)
 
-    def fit(self, residual: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:
-        """The lines' coefficients, and their sum for each patient."""
+    def fit(self, residual: np.ndarray, noise: float) -> _Part:
         sums = residual @ self.lines.T @ self.vectors
         spread = noise + self.variances * self.eigenvalues
         shrinkage = self.variances / spread
-        evidence = shrinkage @ (sums**2).sum(axis=0) / noise - len(sums) * np.log(spread).sum(axis=1)
-        odds = LINES_CHANCES * np.exp((evidence - evidence.max()) / 2)
-        coefficients = (sums * (odds @ shrinkage / odds.sum())) @ self.vectors.T
-        return coefficients, coefficients @ self.lines
+        explained = shrinkage @ (sums**2).sum(axis=0) / noise
+        log_factors = (explained - len(sums) * np.log(spread / noise).sum(axis=1)) / 2
+        odds = LINES_CHANCES * np.exp(log_factors - log_factors.max())
+        slopes = (sums * (odds @ shrinkage / odds.sum())) @ self.vectors.T
+        coefficients = np.zeros((len(residual), len(self.is_line)))
+        coefficients[:, self.is_line] = slopes
+        return _Part(coefficients, slopes @ self.lines, log_factors.max() + math.log(odds.sum()))

@@ -58,7 +58,7 @@ def test_one_effects_posterior_is_bayes_rule_over_the_terms_written_out():
     ]
     likelihood = np.array([[multivariate_normal.pdf(y, cov=each) for each in row] for row in covariances])
     odds = 0.25 * terms.prior * likelihood.mean(axis=1) * (terms.support >= n / 5)
-    chances = posterior._SingleEffect(terms, 1, n, np.ones(len(terms))).fit(y[None], 0.6)[1]
+    chances = posterior._SingleEffect(terms, 1, n, np.ones(len(terms))).fit(y[None], 0.6).chances
     assert chances == pytest.approx(odds / (odds.sum() + 0.75 * multivariate_normal.pdf(y, cov=np.eye(n))))
 
 
@@ -97,3 +97,31 @@ def test_a_few_large_scores_in_a_small_group_make_no_rule():
     markers = encode(as_table(group))
     rule = learned(markers, np.column_stack([contrast, np.zeros(1000)]))
     assert rule.importance["X1"] < 0.3
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_two_markers_that_add_up_are_not_taken_for_corners(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.random((800, 2))
+    effect, markers = 2 * (x[:, 0] - x[:, 1]), encode(as_table(x))
+    rule = learned(markers, np.column_stack([rng.normal(effect), np.zeros(800)]))
+    assert {term[:2] for term in rule.leading[:2]} == {("X1 is higher", 0), ("X2 is higher", 1)}
+    assert np.mean((rule.by_arm(markers) @ [1, -1] - effect) ** 2) < 0.02 * effect.var()
+
+
+def test_with_one_effect_the_evidence_is_the_marginal_likelihood(monkeypatch):
+    monkeypatch.setattr(posterior, "PRESENT", (0.6,))
+    monkeypatch.setattr(posterior, "LINES_VARIANCES", np.zeros(4))
+    rng, n = np.random.default_rng(0), 40
+    x = rng.integers(2, size=(n, 2))
+    terms, y = build_dictionary(encode(as_table(x)), []), rng.normal(x[:, 0] - 0.5)
+    likelihood = [
+        [multivariate_normal.pdf(y, cov=np.eye(n) + v * np.outer(t, t)) for v in posterior.VARIANCES]
+        for t in terms.combination(np.eye(len(terms)))
+    ]
+    marginal = 0.6 * terms.prior @ np.mean(likelihood, axis=1) + 0.4 * multivariate_normal.pdf(
+        y, cov=np.eye(n)
+    )
+    search = posterior._Search(terms, posterior._WeakLines(terms), y[None], Work())
+    search.sweep()
+    assert search.log_evidence - n / 2 * np.log(2 * np.pi) == pytest.approx(np.log(marginal))

@@ -82,12 +82,13 @@ def _leading_terms(posterior: Posterior) -> tuple[PlainTerm, ...]:
     found: dict[str, PlainTerm] = {}
     table = terms.markers @ [terms.markers.max(initial=0) + 1, 1]
     table = np.unique(table, return_inverse=True)[1]
+    family = np.where(terms.family == Family.RANK, Family.LINE, terms.family)  # they read the same
     for chances, coefficients in zip(posterior.chances, posterior.effects, strict=True):
         by_table = np.bincount(table, chances)
         if by_table.max(initial=0) < _WORTH_NAMING:
             continue
         within = np.where(table == by_table.argmax(), chances, 0)
-        within *= terms.family == np.bincount(terms.family, within, len(Family)).argmax()
+        within *= family == np.bincount(family, within).argmax()
         term = int(within.argmax())
         by_arm = coefficients[:, term]
         # Of three arms, the one that stands apart may be the one that loses.
