@@ -9,7 +9,7 @@ import numpy as np
 from mlhet.core.data.design import Design
 from mlhet.core.treatment.terms.bins import bin_markers
 from mlhet.core.treatment.terms.dictionary import FEWEST
-from mlhet.core.treatment.terms.families import SHARES, Family, Rows, one_marker_terms
+from mlhet.core.treatment.terms.families import SHARES, Family, Rows, one_marker_terms, rows_by
 
 _CURVE_WEIGHT = 2.0
 """With the Gaussian kernel, parabolas and windows get so many times their usual share."""
@@ -113,7 +113,7 @@ def _tables(in_states: tuple[int, ...], is_category: bool, curved: bool) -> list
 
 
 def _standardised_terms(counts: np.ndarray, is_category: bool) -> Rows:
-    rows, family = one_marker_terms(counts, is_category)
+    rows, family = rows_by(one_marker_terms, tuple(counts.tolist()), is_category)
     shares = counts / counts.sum()
     rows = rows - (rows @ shares)[:, None]
     variance = rows**2 @ shares

@@ -100,7 +100,7 @@ def factors(counts: np.ndarray, is_category: bool) -> Rows:
 def for_each_marker(binned: Binned, make: RowsMaker) -> Rows:
     """Markers by functions by states, and markers by the functions' kinds, with −1 for padding."""
     made = [
-        _made(make, tuple(counts.tolist()), bins.is_category)
+        rows_by(make, tuple(counts.tolist()), bins.is_category)
         for bins, counts in zip(binned.bins, binned.counts, strict=True)
     ]
     functions = np.zeros((len(made), *np.max([rows.shape for rows, _ in made], axis=0)))
@@ -111,8 +111,11 @@ def for_each_marker(binned: Binned, make: RowsMaker) -> Rows:
 
 
 @lru_cache(maxsize=128)
-def _made(make: RowsMaker, counts: tuple[int, ...], is_category: bool) -> Rows:
-    """The same counts recur: in all numbers without ties, and in each step of a selection."""
+def rows_by(make: RowsMaker, counts: tuple[int, ...], is_category: bool) -> Rows:
+    """The same counts recur: in all numbers without ties, and in each step of a selection.
+
+    The arrays are shared, so they must not be changed.
+    """
     return make(np.array(counts), is_category)
 
 

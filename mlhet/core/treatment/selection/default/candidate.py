@@ -71,10 +71,13 @@ class CandidateTest:
         if settings.decide_only and not passes(modifier.p_value, level):
             return ruled_out
 
-        p_interaction = reversal_p(background, marker, effort, corners)
         if borders:
             shifts = len(borders) * min(shift_p(background, border, shapes, effort) for border in borders)
-            p_interaction = min(2 * p_interaction, 2 * shifts, 1)
+            p_interaction = min(2 * shifts, 1)
+            if not (settings.decide_only and p_interaction <= 1 / (1 + most)):  # no p can count for less
+                p_interaction = min(p_interaction, 2 * reversal_p(background, marker, effort, corners))
+        else:
+            p_interaction = reversal_p(background, marker, effort, corners)
         if settings.decide_only and not passes(p_interaction, settings.fdr):
             return ruled_out
         gain = held_out_gain(self.trial, background, terms, self.splits)
