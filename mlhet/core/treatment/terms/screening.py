@@ -29,14 +29,20 @@ def promising_pairs(alone: TermBlock, contrasts: np.ndarray, most: int) -> Pairs
     capped = np.minimum(_evidence(alone, contrasts), len(contrasts) + 4 * np.log(count) + 4)
     first, second = np.triu_indices(count, 1)
     promise = together[first, second] + (capped[first] + capped[second]) / 2
-    best = np.argsort(-promise, kind="stable")[:most]
+    best = _highest(promise, most)
     return list(zip(first[best].tolist(), second[best].tolist(), strict=True))
 
 
 def promising_markers(alone: TermBlock, contrasts: np.ndarray, most: int) -> list[int]:
     """Up to `most`: half by their own evidence, and half from the most promising pairs."""
-    best = np.argsort(-_evidence(alone, contrasts), kind="stable")[: most // 2]
+    best = _highest(_evidence(alone, contrasts), most // 2)
     return np.union1d(best, promising_pairs(alone, contrasts, most // 4)).tolist()
+
+
+def _highest(values: np.ndarray, count: int) -> np.ndarray:
+    """Their positions, the highest first. Only they are sorted, since 1,000 markers make 499,500 pairs."""
+    high = np.flatnonzero(values >= np.partition(values, -count)[-count])
+    return high[np.argsort(-values[high], kind="stable")[:count]]
 
 
 def _evidence(alone: TermBlock, contrasts: np.ndarray) -> np.ndarray:
