@@ -42,14 +42,14 @@ def load_studies(
         if list(named.values()).count(column) > 1:
             raise InputError(f'{option} and another option name the same column, "{column}".', option)
     free = [column for column in table.names if column not in named.values()]
-    size, accuracy, test_accuracy = (
+    size, accuracy = (
         named.get(option) or table.guess(_USUAL_NAMES[option], option, free)
-        for option in ("--size", "--accuracy", "--test-accuracy")
+        for option in ("--size", "--accuracy")
     )
+    test_accuracy = named.get("--test-accuracy")
+    if not test_accuracy and table.named(_USUAL_NAMES["--test-accuracy"], free):
+        test_accuracy = table.guess(_USUAL_NAMES["--test-accuracy"], "--test-accuracy", free)
     name = named.get("--name") or next(iter(table.named(_USUAL_NAMES["--name"], free)), None)
-    if size is None or accuracy is None:
-        option = "--size" if size is None else "--accuracy"
-        raise table.ask(f"each study's {option[2:]}", option)
     titles = table[name].texts() if name else [""] * table.n_rows
     found = {"size": size, "accuracy": accuracy, "test accuracy": test_accuracy, "name": name}
     used = ", ".join(f"{role} from {column}" for role, column in found.items() if column)

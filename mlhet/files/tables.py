@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -12,15 +12,11 @@ from mlhet.core.data.declared import with_declared_missing
 from mlhet.core.data.filters import with_rows_where
 from mlhet.core.data.names import listed
 from mlhet.core.data.reading import Reading
-from mlhet.core.data.table import ROW_NAMES, Table
+from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError
-from mlhet.files.formats.opening import opened
+from mlhet.files.formats.opening import Needed, read_file
 from mlhet.files.formats.part import Part
 
-Needed = Callable[[Table], Collection[str]]
-"""Given the first rows of a table, names the columns that may be used."""
-
-_HEAD_ROWS, _LARGE_FILE = 1000, 1 << 23
 _MOST_KEPT = 4
 _keeps_tables = False
 
@@ -86,20 +82,12 @@ _prepared_once = lru_cache(_MOST_KEPT)(_prepared)
 
 
 def _file(path: Path, layout: Reading, part: Part, needed: Needed | None) -> Table:
-    whole = os.path.expanduser(path)  # noqa: PTH111
-    state = Path(whole).stat() if os.path.isfile(whole) else None  # noqa: PTH113
-    if _keeps_tables and state:
+    if _keeps_tables and os.path.isfile(whole := os.path.expanduser(path)):  # noqa: PTH111, PTH113
+        state = Path(whole).stat()
         return _kept_file(path, layout, part, (state.st_ino, state.st_size, state.st_mtime_ns))
-    with opened(path, layout) as read:
-        if needed and (state.st_size > _LARGE_FILE if state else Path(whole).is_dir()):
-            names = set(needed(read(Part(_HEAD_ROWS))))
-            # A name that mlhet made up, such as "column 3", depends on the columns beside it.
-            if not any(name == ROW_NAMES or re.search(r"^column \d+$| \(\d+\)$", name) for name in names):
-                part = replace(part, names=names)
-        return read(part)
+    return read_file(path, layout, part, needed)
 
 
 @lru_cache(_MOST_KEPT)
 def _kept_file(path: Path, layout: Reading, part: Part, version: object) -> Table:
-    with opened(path, layout) as read:
-        return read(part)
+    return read_file(path, layout, part)

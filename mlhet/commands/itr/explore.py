@@ -21,6 +21,12 @@ def explore(
 ) -> Result:
     """Start here: the overall effect, whether any marker modifies it, and the effect by subgroup."""
     from mlhet.core.treatment.explore.analysis import explore_trial
-    from mlhet.files.trial import load_trial
+    from mlhet.core.treatment.trial.intake import trial_in
+    from mlhet.files.tables import read_table
 
-    return explore_trial(load_trial(file, reading, columns, markers=markers), seed=seed, jobs=jobs, work=work)
+    return explore_trial(
+        trial_in(read_table(file, reading), columns, (), markers, "--markers"),
+        seed=seed,
+        jobs=jobs,
+        work=work,
+    )

@@ -24,10 +24,11 @@ def fit(
 ) -> Result:
     """Learn a treatment rule on given markers, and its value on held-out patients."""
     from mlhet.core.treatment.rules.fitting import fit_rule
+    from mlhet.core.treatment.trial.intake import trial_in
     from mlhet.files.rule import save_rule
-    from mlhet.files.trial import load_trial
+    from mlhet.files.tables import read_table
 
-    trial = load_trial(file, reading, columns, markers=markers)
+    trial = trial_in(read_table(file, reading), columns, (), markers, "--markers")
     result = fit_rule(trial, **vars(learning), seed=seed, jobs=jobs, work=work)
     if save:
         save_rule(result, save)

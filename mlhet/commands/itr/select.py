@@ -32,10 +32,11 @@ def select(
 ) -> Result:
     """Select the markers that improve the rule, then fit the rule and measure its value."""
     from mlhet.core.treatment.selection.analysis import select_markers
+    from mlhet.core.treatment.trial.intake import trial_in
     from mlhet.files.rule import save_rule
-    from mlhet.files.trial import load_trial
+    from mlhet.files.tables import read_table
 
-    trial = load_trial(file, reading, columns, existing=existing, candidates=candidates)
+    trial = trial_in(read_table(file, reading), columns, existing, candidates, "--candidates")
     selection = select_markers(
         trial, method=method, **vars(learning), **vars(search), value=value, seed=seed, jobs=jobs, work=work
     )

@@ -26,7 +26,8 @@ def test(
 ) -> Result:
     """Test whether each candidate marker improves the treatment rule."""
     from mlhet.core.treatment.selection.marker_test import nbi_test
-    from mlhet.files.trial import load_trial
+    from mlhet.core.treatment.trial.intake import trial_in
+    from mlhet.files.tables import read_table
 
-    trial = load_trial(file, reading, columns, existing=existing, candidates=candidates)
+    trial = trial_in(read_table(file, reading), columns, existing, candidates, "--candidates")
     return nbi_test(trial, method=method, kernel=kernel, **vars(search), seed=seed, jobs=jobs, work=work)

@@ -37,21 +37,16 @@ def to_numpy(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
     return np.from_dlpack(values)
 
 
-def as_text(values: np.ndarray) -> Text:
+def as_text(values: np.ndarray | Text, decimal: str) -> Text:
     """Numbers in the fewest digits that their type needs, and an empty cell for NaN."""
-    return replaced(pa.chunked_array([from_numpy(values).cast(pa.string())]), values != values, "")
+    if not isinstance(values, np.ndarray):
+        return values
+    text = pc.replace_substring(pa.chunked_array([from_numpy(values).cast(pa.string())]), ".", decimal)
+    return replaced(text, values != values, "")
 
 
 def end_to_end(parts: Iterable[Text]) -> Text:
     return pa.chunked_array([chunk for part in parts for chunk in part.chunks], pa.string())
-
-
-def first_bytes(cells: Text) -> np.ndarray:
-    """The first byte of each cell; for an empty one, whatever comes next."""
-    strings = pa.concat_arrays(cells.chunks or text_of([]).chunks)
-    _, offsets, data = strings.buffers()
-    starts = np.frombuffer(offsets, np.int32)[strings.offset : strings.offset + len(strings)]
-    return np.frombuffer(data or b"\0", np.uint8).take(starts, mode="clip")
 
 
 def among(cells: Text, words: Iterable[str]) -> np.ndarray:

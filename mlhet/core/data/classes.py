@@ -7,6 +7,7 @@ import numpy as np
 
 from mlhet.core.data.column import Column
 from mlhet.core.data.names import Levels, listed
+from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Account
 
@@ -32,15 +33,6 @@ class Classes:
     is_negative: np.ndarray
     positive: str
     negative: str
-    account: Account = Account()  # noqa: RUF009
-    """Says how many rows have other labels."""
-    is_other: np.ndarray | None = None
-    """Those rows; None if there are none."""
-
-    def among(self, rows: np.ndarray) -> "Classes":
-        return Classes(
-            self.is_positive[rows], self.is_negative[rows], self.positive, self.negative, self.account
-        )
 
     @property
     def is_labelled(self) -> np.ndarray:
@@ -52,68 +44,63 @@ class Classes:
         return {self.positive, self.negative} == {"1", "-1"}
 
 
-def split_classes(
-    column: Column, positive: object = None, negative: object = None, *, option: str = "--positive"
-) -> Classes:
-    """`positive` is needed unless it is plain, and errors ask for it as `option`."""
+def split_classes(column: Column, positive: object = None, negative: object = None) -> Classes:
+    """`positive` is needed unless it is plain, and `negative` where there are further labels."""
     if not column.has_at_most(1000):
         first = listing(dict.fromkeys(column.texts(slice(100))), 5)
-        raise InputError(
-            f"'{column.name}' has over 1,000 different values ({first}): too many to be classes."
-        )
-    levels = column.levels(known=column.levels_as_written.split([*listed(positive), *listed(negative)]))
+        raise InputError(f"'{column.name}' has over 1,000 different values ({first}): too many for classes.")
+    levels = column.levels(known=[*listed(positive), *listed(negative)])
     if len(levels.names) < 2:
-        why = "".join(f", with {phrase}" for phrase in column.account.understood)
-        found = f"is only one class in '{column.name}' ({listing(levels.names)}{why})"
-        raise InputError(
-            f"There {found}; two are needed." if levels.names else f"There are no labels in '{column.name}'."
-        )
-    cases, controls = _sides(levels, positive, negative, option)
-    is_positive, is_negative = (_is_among(levels.codes, side) for side in (cases, controls))
-    account, is_other = Account(), None
+        raise InputError(f"'{column.name}' has {levels.too_few('class')}; two classes are needed.")
+    cases, controls = _sides(levels, positive, negative)
     if others := [i for i in range(len(levels.names)) if i not in cases + controls]:
         count, names = levels.counts[others].sum(), listing((levels.names[i] for i in others), 4)
-        account = Account(understood=(f"{count:,} with {column.name} {names} left out",))
-        is_other = _is_among(levels.codes, others)
+        column.account += Account(understood=(f"{count:,} with {column.name} {names} left out",))
+    is_positive, is_negative = (np.isin(levels.codes, side, kind="sort") for side in (cases, controls))
     positive, negative = (" or ".join(levels.names[i] for i in side) for side in (cases, controls))
-    return Classes(
-        is_positive, is_negative, positive, negative if len(controls) < 4 else REST, account, is_other
-    )
+    return Classes(is_positive, is_negative, positive, negative if len(controls) < 4 else REST)
 
 
-def _is_among(codes: np.ndarray, positions: list[int]) -> np.ndarray:
-    return codes == positions[0] if len(positions) == 1 else np.isin(codes, positions)
+def classes_in(table: Table, label: str, positive: object, negative: object) -> tuple[Table, Classes]:
+    """The table without the rows of any third class, and the two classes."""
+    with table.naming_the_file():
+        classes = split_classes(table[label], positive, negative)
+    if negative is None or (kept := classes.is_labelled | (table[label].levels().codes < 0)).all():
+        return table, classes
+    is_positive, is_negative = classes.is_positive[kept], classes.is_negative[kept]
+    return table.take(kept), Classes(is_positive, is_negative, classes.positive, classes.negative)
 
 
-def _sides(levels: Levels, positive: object, negative: object, option: str) -> tuple[list[int], list[int]]:
-    is_rest = list(map(str, listed(negative))) == [REST] and levels.position(REST) is None
-    cases = levels.find_all(positive, option)
-    controls = [] if is_rest else levels.find_all(negative, "--negative")
-    if both := [levels.names[i] for i in cases if i in controls]:
-        raise InputError(f"{option} and --negative both name {listing(both)}.", "--negative")
-    left = [i for i in range(len(levels.names)) if i not in cases + controls]
-    if cases and controls:
-        return cases, controls
-    if cases and (len(left) == 1 or (left and is_rest)):
-        return cases, left
-    if controls and len(left) == 1:
-        return left, controls
-    if len(levels.names) > 2 or not left:
-        advice = f"Name the cases with {option}, and the controls with --negative or --negative={REST}."
-        raise InputError(
-            f"There are {len(levels.names):,} different labels in '{levels.column}' "
-            f"({listing(levels.names)}); exactly two are needed. {advice * (option == '--positive')}".strip(),
-            "--negative" if cases and option == "--positive" else option,
-        )
-    for names in (levels.names, levels.written):
+def plain_positive(levels: Levels) -> int | None:
+    """The position of the positive class, if there are two and their names or their numbers tell."""
+    for names in (levels.names, levels.written) if len(levels.names) == 2 else ():
         plain = [i for i in (0, 1) if _plainly_ordered(names[i].casefold(), names[1 - i].casefold())]
         if len(plain) == 1:
-            return plain, [1 - plain[0]]
-    raise InputError(
-        f"The labels in '{levels.column}' are {listing(levels.names[:1])} and {listing(levels.names[1:])}. "
-        f"Say which is the positive class with {option}.",
-        option,
+            return plain[0]
+    return None
+
+
+def _sides(levels: Levels, positive: object, negative: object) -> tuple[list[int], list[int]]:
+    """The positions of the cases' labels, and of the controls'."""
+    is_rest = list(map(str, listed(negative))) == [REST] and levels.position(REST) is None
+    cases = levels.find_all(positive, "--positive")
+    controls = [] if is_rest else levels.find_all(negative, "--negative")
+    if both := [levels.names[i] for i in cases if i in controls]:
+        raise InputError(f"--positive and --negative both name {listing(both)}.", "--negative")
+    if not (cases or controls) and (plain := plain_positive(levels)) is not None:
+        cases = [plain]
+    left = [i for i in range(len(levels.names)) if i not in cases + controls]
+    if len(left) == 1 or (cases and is_rest):
+        cases, controls = cases or left, controls or left
+    if cases and controls:
+        return cases, controls
+    advice = "Say which is the positive class with --positive."
+    if len(left) != 2 or cases or controls:
+        advice = f"Name the cases with --positive, and the controls with --negative or --negative={REST}."
+    found = (
+        f"There are {len(levels.names):,} different labels in '{levels.column}' ({listing(levels.names)})."
     )
+    raise InputError(f"{found} {advice}", "--negative" if cases else "--positive")
 
 
 def _plainly_ordered(positive: str, negative: str) -> bool:

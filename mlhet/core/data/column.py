@@ -10,7 +10,7 @@ import numpy as np
 
 from mlhet.core.data import arrow, cells
 from mlhet.core.data.arrow import Text
-from mlhet.core.data.codes import Codes, codes_beyond, find_codes, may_hold_codes, written
+from mlhet.core.data.codes import Verdict, codes_beyond, find_codes, written
 from mlhet.core.data.names import Levels, name_of, natural_order, slip_among, usual_spellings
 from mlhet.core.data.origin import Origin
 from mlhet.core.data.parsing import DecimalMark, Parsed, parse
@@ -59,9 +59,8 @@ class Column:
         """Whether it is meant as numbers, though it may hold a stray word."""
         if self.labels:
             return not all(name in self.labels.values() for name in self.levels_as_written.names)
-        is_long = len(self) > 100_000 and not isinstance(self.cells, np.ndarray)
-        if is_long and not any(map(cells.is_number, self.texts(np.arange(0, len(self), len(self) // 5000)))):
-            return not self.ids().max() >= 0  # millions of ids are not worth parsing
+        if len(self) > 100_000 and not self._sample(5000).is_numeric:
+            return False  # millions of ids are not worth parsing
         return self._parsed.is_numeric
 
     @property
@@ -72,9 +71,8 @@ class Column:
     def is_missing(self) -> np.ndarray:
         if self.is_numeric:
             return np.isnan(self.numbers())
-        levels, _, codes = self._usual
-        self._tell_missing(codes)
-        return levels.codes < 0
+        self.account += self.levels_as_written.account
+        return self.levels_as_written.codes < 0
 
     # As numbers. The arrays are shared, so do not write to them.
 
@@ -82,10 +80,9 @@ class Column:
     def values(self) -> np.ndarray:
         """Float64, with NaN where a value is missing. No code is guessed. A word is an error."""
         if words := self._parsed.ambiguous:
-            advice = (
-                'may hold a decimal mark or group thousands. Name the mark: --decimal="." or --decimal=",".'
-            )
-            raise self._error(arrow.among(self.cells, words), advice, "--decimal")
+            advice = 'Name the mark: --decimal="." or --decimal=",".'
+            cause = f"may hold a decimal mark or group thousands. {advice}"
+            raise self._error(arrow.among(self.cells, words), cause, "--decimal")
         if words := self._parsed.strays:
             rows = arrow.among(self.cells, words)
             more = f" ({rows.sum() - 1:,} more in this column)" if rows.sum() > 1 else ""
@@ -99,37 +96,47 @@ class Column:
         return self._parsed.values if self.is_numeric and not self._parsed.strays else None
 
     @cached_property
+    def first_values(self) -> np.ndarray | None:
+        """The same, for a glance at a column that may be very long."""
+        return self.take(np.arange(min(len(self), 1000))).values_or_none
+
+    @cached_property
     def is_whole(self) -> bool:
-        """Whether it holds numbers without fractions. The first rows of a long column usually settle that."""
+        """Whether it holds numbers without fractions."""
         values = self.values_or_none
-        return values is not None and not any(
-            np.any(part > np.floor(part)) for part in (values[:1000], values)
-        )
+        return values is not None and not np.any(values > np.floor(values))
 
     def numbers(self, span: tuple[float, float] | None = None, codes: Sequence[float] = ()) -> np.ndarray:
         """`values`, less the missing codes. For new rows, give the `span` and the `codes` of the old."""
         values = self.values
         if not self.guesses_missing:
             return values
-        found = self.codes if span is None else codes_beyond(values, *span)
-        if doubtful := [code for code in found.doubtful if code not in codes]:
-            code = written(doubtful[0])
-            raise self._error(
-                values == doubtful[0],
+        found = self._verdicts if span is None else codes_beyond(values, *span)
+        for code in (code for code in found if found[code] == "doubtful" and code not in codes):
+            cause = (
                 "lies apart from the other values, and may be a code for a missing one. If it is, give "
-                f'--na="{self.name}={code}"; if it is real, --na="{self.name}=none".',
-                "--na",
+                f'--na="{self.name}={written(code)}"; if it is real, --na="{self.name}=none".'
             )
-        missing = [code for code in dict.fromkeys([*found.missing, *codes]) if (values == code).any()]
-        self._tell_missing(map(written, missing))
+            raise self._error(values == code, cause, "--na")
+        missing = [code for code in found if found[code] == "missing" and code not in codes]
+        missing += [code for code in codes if (values == code).any()]
+        self.account += self._taken_as_missing(map(written, missing))
         return np.where(np.isin(values, missing), np.nan, values) if missing else values
 
+    def as_printed(self) -> np.ndarray:
+        """`numbers`, in which a float32 0.7 is 0.7, and so falls on the right side of that threshold."""
+        if not self.is_single:
+            return self.numbers()
+        return arrow.to_numpy(arrow.from_numpy(self.numbers().astype("f4")).cast("string").cast("float64"))
+
+    @property
+    def codes(self) -> tuple[float, ...]:
+        """The numbers that are taken for missing values."""
+        return tuple(code for code, verdict in self._verdicts.items() if verdict == "missing")
+
     @cached_property
-    def codes(self) -> Codes:
-        values = self.values
-        if not self.guesses_missing or not may_hold_codes(values):
-            return Codes()
-        return find_codes(*np.unique(values[np.isfinite(values)], return_counts=True))
+    def _verdicts(self) -> dict[float, Verdict]:
+        return find_codes(self.values) if self.guesses_missing else {}
 
     @cached_property
     def _parsed(self) -> Parsed:
@@ -145,53 +152,39 @@ class Column:
 
     # As names.
 
-    def levels(self, known: Iterable[object] = ()) -> Levels:
+    def levels(self, known: object = ()) -> Levels:
         """The classes, sites or arms. A name that is `known` to be one is never read as missing."""
-        named = frozenset(map(name_of, known))
-        is_usual = all(self.levels_as_written.position(name) is not None for name in named)
-        levels, merged, missing = self._usual if is_usual else self._levels(named)
-        self._tell_missing(missing)
-        if merged:
-            spellings = listing((f"{other} as {usual}" for other, usual in merged.items()), 4)
-            self.account += Account(notes=(f'In "{self.name}", other spellings are merged: {spellings}.',))
+        levels = self.levels_as_written
+        named = frozenset(map(name_of, levels.split(known)))
+        if any(levels.position(name) is None for name in named):
+            levels = self._levels(named)
+        self.account += levels.account
         if (slip := slip_among(levels)) and slip not in named:
-            raise self._error(
-                levels.codes == levels.names.index(slip),
-                f'may be a misspelling of "{listing([slip[:-1]])}". Correct it, or name it with --na.',
-                "--na",
-            )
+            cause = f'may be a misspelling of "{listing([slip[:-1]])}". Correct it, or name it with --na.'
+            raise self._error(levels.codes == levels.names.index(slip), cause, "--na")
         return levels
+
+    @cached_property
+    def levels_as_written(self) -> Levels:
+        """The same, for a look at a column that may not be used: it leaves no note."""
+        return self._levels(frozenset())
 
     def has_at_most(self, most: int) -> bool:
         """Whether it holds no more than so many different names. A sample of the rows may settle that."""
-        rows = np.arange(0, len(self), 1 + len(self) // (8 * most + 200))
-        seen = np.unique(self.cells[rows]) if isinstance(self.cells, np.ndarray) else set(self.texts(rows))
+        sample = self._sample(8 * most + 200).cells
+        seen = np.unique(sample) if isinstance(sample, np.ndarray) else sample.unique()
         # Some of those seen may be other spellings, or missing.
         return len(seen) <= 2 * most + 20 and len(self.levels_as_written.names) <= most
 
-    @property
-    def levels_as_written(self) -> Levels:
-        """The same, for a look at a column that may not be used: it leaves no note."""
-        return self._usual[0]
-
-    @cached_property
-    def _usual(self) -> tuple[Levels, dict[str, str], list[str]]:
-        return self._levels(frozenset())
-
-    def _levels(self, known: frozenset[str]) -> tuple[Levels, dict[str, str], list[str]]:
-        """The levels, the spellings that gave way to another, and the codes taken as missing."""
-        if isinstance(self.cells, np.ndarray):
-            codes, distinct = _distinct(self.cells)
-            words = list(map(cells.spell, distinct))
-        else:
-            codes, text = arrow.distinct(self.cells)
-            words = text.to_pylist()
+    def _levels(self, known: frozenset[str]) -> Levels:
+        codes, words = _distinct(self.cells)
         names = list(map(name_of, words))
         absent = (self._no_names(names) - known) | {"", *map(name_of, self.na)}
         counts: Counter[str] = Counter()
-        for name, count in zip(names, _counts(codes, len(words)), strict=True):
+        sizes = np.bincount(codes) if len(words) > 2 else (np.count_nonzero(codes == k) for k in (0, 1))
+        for name, size in zip(names, sizes, strict=False):
             if name not in absent:
-                counts[name] += count
+                counts[name] += int(size)
         coded = [name for name in self._codes_among(counts + Counter(known)) if name not in known]
         merged = usual_spellings(counts)
         labels = {cells.spell(value): label for value, label in self.labels.items()}
@@ -202,7 +195,10 @@ class Column:
         smallest = np.min_scalar_type(-len(position) - 1)
         is_in_order = recode == list(range(len(words)))
         codes = codes.astype(smallest, copy=False) if is_in_order else np.array(recode, smallest)[codes]
-        return Levels(self.name, codes, tuple(in_order), tuple(in_order.values())), merged, coded
+        account = self._taken_as_missing(coded)
+        if spellings := listing((f"{other} as {usual}" for other, usual in merged.items()), 4):
+            account += Account(notes=(f'In "{self.name}", other spellings are merged: {spellings}.',))
+        return Levels(self.name, codes, tuple(in_order), tuple(in_order.values()), account)
 
     def _no_names(self, names: Sequence[str]) -> frozenset[str]:
         if not self.guesses_missing:
@@ -211,12 +207,9 @@ class Column:
 
     def _codes_among(self, counts: Mapping[str, int]) -> list[str]:
         """Among words, a code has no neighbours, and is judged as if alone."""
-        numbers = {value: name for name in counts if np.isfinite(value := cells.any_number(name, "."))}
-        values = np.array(sorted(numbers))
-        if not self.guesses_missing or not may_hold_codes(values):
-            return []
-        found = find_codes(values, np.array([counts[numbers[value]] for value in values]))
-        return [numbers[value] for value in found.missing]
+        values = np.array([cells.any_number(name, ".") for name in counts])
+        found = find_codes(values, np.array(list(counts.values()))) if self.guesses_missing else {}
+        return [name for name, value in zip(counts, values, strict=True) if found.get(value) == "missing"]
 
     # As ids.
 
@@ -227,7 +220,7 @@ class Column:
     @cached_property
     def _ids(self) -> np.ndarray:
         if isinstance(self.cells, np.ndarray):
-            absent = np.isnan(self.values) | np.isin(self.values, [c for c in self.codes.missing if c < 0])
+            absent = np.isnan(self.values) | np.isin(self.values, [code for code in self.codes if code < 0])
             return np.where(absent, -1, np.unique(self.cells, return_inverse=True)[1])
         codes, distinct = arrow.distinct(self.cells)
         usual = [*self._no_names(()), *("-" + "9" * n for n in range(1, 7) if self.guesses_missing)]
@@ -235,12 +228,15 @@ class Column:
 
     @cached_property
     def has_repeats(self) -> bool:
-        ids = self.ids()
-        return bool(np.bincount(ids[ids >= 0], minlength=1).max() > 1)
+        return bool(np.bincount(self.ids() + 1)[1:].max(initial=0) > 1)
 
-    def _tell_missing(self, codes: Iterable[str]) -> None:
-        if phrase := listing(codes):
-            self.account += Account(understood=(f"{phrase} in {self.name} taken as missing",))
+    def _sample(self, size: int) -> "Column":
+        """At most so many rows, evenly spread."""
+        return self.take(np.arange(0, len(self), 1 + len(self) // size))
+
+    def _taken_as_missing(self, codes: Iterable[str]) -> Account:
+        phrase = listing(codes)
+        return Account(understood=(f"{phrase} in {self.name} taken as missing",) if phrase else ())
 
     def _error(self, rows: np.ndarray, cause: str, option: str) -> InputError:
         row = int(rows.argmax())
@@ -254,20 +250,14 @@ def count_repeats(ids: np.ndarray, groups: np.ndarray) -> int:
     return len(pairs) - len(np.unique(pairs))
 
 
-def _distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each value's position among the different ones. Two classes, the usual case, need no sort."""
+def _distinct(values: np.ndarray | Text) -> tuple[np.ndarray, list[str]]:
+    """Each cell's position among the different ones, and those as text."""
+    if not isinstance(values, np.ndarray):
+        codes, words = arrow.distinct(values)
+        return codes, words.to_pylist()
     seen = np.unique(values[:: 1 + len(values) // 1000])
-    if len(seen) == 2:
-        is_second = values == seen[1]
-        if np.count_nonzero(is_second) + np.count_nonzero(values == seen[0]) == len(values):
-            return is_second.view(np.int8), seen
+    # Two classes, the usual case, need no sort.
+    if len(seen) == 2 and ((is_second := values == seen[1]) | (values == seen[0])).all():
+        return is_second.view(np.int8), list(map(cells.spell, seen))
     seen = np.unique(values)
-    return seen.searchsorted(values), seen
-
-
-def _counts(codes: np.ndarray, length: int) -> list[int]:
-    """In pieces, since `bincount` first copies its input to eight bytes a row."""
-    if length <= 2:
-        return [int(np.count_nonzero(codes == code)) for code in range(length)]
-    pieces = np.array_split(codes, 1 + len(codes) // max(length, 1 << 18))
-    return np.sum([np.bincount(piece, minlength=length) for piece in pieces], axis=0).tolist()
+    return seen.searchsorted(values), list(map(cells.spell, seen))

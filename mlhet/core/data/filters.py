@@ -29,9 +29,7 @@ def with_rows_where(table: Table, conditions: Sequence[str]) -> Table:
         column = table[name]
         meets, remarks = (_compared if sign in _ORDERS else _matched)(column, sign, value)
         if not meets.any():
-            raise InputError(
-                table.placed(f'No row meets --where="{condition}". {_contents(column)}'), "--where"
-            )
+            raise table.error(f'No row meets --where="{condition}". {_contents(column)}', "--where")
         account += remarks + column.account
         table = table.take(meets)
     kept = Account(understood=(f"{table.n_rows:,} of {n_rows:,} rows, where {' and '.join(conditions)}",))

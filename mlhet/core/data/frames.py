@@ -4,7 +4,8 @@ Other libraries' objects are recognised by their attributes, so that none has to
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
@@ -28,24 +29,25 @@ from mlhet.core.result import Account
 _EXACT_IN_FLOAT = 2**53
 
 
-def as_table(data: Any, na: Na = (), *, prefix: str = "X", alone: str = "X1", index: Any = None) -> Table:
-    """An array's columns are named X1, X2 and so on, by `prefix`; one column without a name is `alone`.
-
-    Series are aligned to `index`, or else to the first of them.
-    """
+def as_table(data: Any, na: Na = ()) -> Table:
+    """An array's columns are named X1, X2 and so on."""
     if isinstance(data, Table):
         return with_declared_missing(data, na)
-    data = data.collect() if type(data).__name__ == "LazyFrame" else data
-    pairs = _named_values(data, prefix, alone)
-    if repeated := [name for name, count in Counter(name for name, _ in pairs).items() if count > 1]:
-        raise InputError(f"Columns share a name: {listing(repeated)}.")
-    index = first_index(values for _, values in pairs) if index is None else index
+    named = named_values(data)
+    is_frame = not isinstance(data, Mapping) and len(named) > 1
+    has_header = any(name != f"X{j}" for j, name in enumerate(named, 1))
+    return replace(table_of(named, na, may_skip=is_frame), has_header=has_header)
+
+
+def table_of(named: Mapping[str, Any], na: Na, *, may_skip: bool = False) -> Table:
+    """Series are aligned to the first of them. With `may_skip`, a bad column is an error only if used."""
+    index = next((values.index for values in named.values() if hasattr(values, "iloc")), None)
     columns, unusable = {}, {}
-    for name, values in pairs:
+    for name, values in named.items():
         try:
             columns[name] = _aligned(values, name, index)
         except InputError as error:
-            if isinstance(data, Mapping) or len(pairs) == 1:
+            if not may_skip:
                 raise
             unusable[name] = error.message
     if not columns:
@@ -53,22 +55,19 @@ def as_table(data: Any, na: Na = (), *, prefix: str = "X", alone: str = "X1", in
     first, *others = columns.values()
     for column in others:
         _check_length(column, len(first), f"'{first.name}'", None)
-    table = Table("", columns, first.origin, _has_names(data), unusable=unusable, index=index)
-    return with_declared_missing(table, na)
+    return with_declared_missing(Table("", columns, first.origin, unusable=unusable, index=index), na)
 
 
-def column_for(table: Table, given: Any, option: str, name: str | None = None) -> Column:
-    """The column in a role. `given` is its name, or a value for each of the table's rows."""
+def column_for(table: Table, given: Any, option: str, name: str | None = None, *, usual: str = "") -> Column:
+    """The column in a role. `given` is its name or a value for each row; else it has a `usual` name."""
+    if given is None and usual:
+        return table[table.guess(usual, option)]
     if isinstance(given, str):
         return table[table.find(given, option)]
     name = name_or(given, name or option[2:].replace("-", " "))
     column = _aligned(given, name, table.index)
     _check_length(column, table.n_rows, table.title if table.names[1:] else f"'{table.names[0]}'", option)
     return declared_missing(replace(column, origin=table.origin), table.na)
-
-
-def first_index(columns: Iterable[Any]) -> Any:
-    return next((values.index for values in columns if hasattr(values, "iloc")), None)
 
 
 def name_or(values: Any, default: str) -> str:
@@ -86,28 +85,26 @@ def as_column(values: Any, name: str, labels: Mapping[float, str] | None = None,
     return Column(name, found, Origin(("",), range(len(found))), labels=labels or {}, account=account)
 
 
-def _has_names(data: Any) -> bool:
-    is_record = bool(getattr(getattr(data, "dtype", None), "names", None))
-    return isinstance(data, Mapping) or hasattr(data, "columns") or is_record or bool(name_or(data, ""))
-
-
-def _named_values(data: Any, prefix: str, alone: str) -> list[tuple[str, Any]]:
-    if isinstance(data, Mapping) or (hasattr(data, "iloc") and hasattr(data, "columns")):
-        return [(str(name), values) for name, values in data.items()]
-    if hasattr(data, "columns"):
-        return [(name, data[name]) for name in getattr(data, "column_names", None) or data.columns]
-    if names := getattr(getattr(data, "dtype", None), "names", None):
-        return [(name, data[name]) for name in names]
+def named_values(data: Any, *, prefix: str = "X", alone: str = "X1") -> dict[str, Any]:
+    """An array's columns are numbered after `prefix`; one column without a name is `alone`."""
+    data = data.collect() if type(data).__name__ == "LazyFrame" else data
     if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
-        return [(str(name), [row.get(name) for row in data]) for name in {k: 0 for row in data for k in row}]
+        data = {name: [row.get(name) for row in data] for name in {k: 0 for row in data for k in row}}
+    if isinstance(data, pa.Table | pa.RecordBatch):
+        data = {name: data[name] for name in data.column_names}
+    fields = getattr(getattr(data, "dtype", None), "names", None)  # of a record array
+    if (names := data if isinstance(data, Mapping) else getattr(data, "columns", fields)) is not None:
+        if repeated := [name for name, count in Counter(map(str, names)).items() if count > 1]:
+            raise InputError(f"Columns share a name: {listing(repeated)}.")
+        return {str(name): data[name] for name in names}
     if len(getattr(data, "shape", ())) == 1:
-        return [(name_or(data, alone), data)]
+        return {name_or(data, alone): data}
     matrix = _array(data, "The table")
     if matrix.ndim not in (1, 2):
         found = f"{matrix.ndim} dimensions" if matrix.ndim else "a single value"
         raise InputError(f"Expected a table of rows and columns, not {found}.")
     columns = np.atleast_2d(matrix.T)
-    return [(f"{prefix}{j}" if len(columns) > 1 else alone, values) for j, values in enumerate(columns, 1)]
+    return {f"{prefix}{j}" if len(columns) > 1 else alone: values for j, values in enumerate(columns, 1)}
 
 
 def _aligned(values: Any, name: str, index: Any) -> Column:
@@ -148,10 +145,8 @@ def _cells(values: Any, name: str) -> np.ndarray | Text:
     if hasattr(values, "to_arrow") and not hasattr(values, "columns"):
         values = values.to_arrow()
     elif hasattr(values, "isna") and values.ndim == 1 and not isinstance(values.dtype, np.dtype):
-        try:
+        with suppress(pa.ArrowException, TypeError):  # sparse, or categories of several types
             values = pa.array(values, from_pandas=True)
-        except (pa.ArrowException, TypeError):  # sparse, or categories of several types
-            values = np.asarray(values, dtype=object)
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return _from_arrow(pa.chunked_array([values]) if isinstance(values, pa.Array) else values, name)
     array = _array(values, f"'{name}'")
@@ -160,10 +155,11 @@ def _cells(values: Any, name: str) -> np.ndarray | Text:
         found = f"an array of shape {array.shape}" if array.ndim else "a single value"
         raise InputError(f"'{name}' must be one column with a value for each row, not {found}.")
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
-    if array.dtype.kind in "biuf" and not np.ma.is_masked(array):
-        return np.asarray(array)
     if array.dtype.kind == "f":
-        return np.ma.filled(array, np.nan)
+        array = np.ma.filled(array, np.nan)
+        return array.astype(str).astype(float) if array.dtype == np.float16 else np.asarray(array)
+    if array.dtype.kind in "biu" and not np.ma.is_masked(array):
+        return np.asarray(array)
     if array.dtype.kind in "mM":
         array = array.astype(f"{array.dtype.kind}8[us]")  # the finest unit that Python's own types hold
     return _from_objects(array.tolist(), name)
@@ -173,11 +169,10 @@ def _from_arrow(values: pa.ChunkedArray, name: str) -> np.ndarray | Text:
     kind, types = values.type, pa.types
     if types.is_dictionary(kind):
         return _from_arrow(values.cast(kind.value_type), name)
-    if types.is_floating(kind) or types.is_integer(kind) or types.is_boolean(kind):
-        if not values.null_count:
-            return arrow.to_numpy(values)
-        if types.is_floating(kind):
-            return values.to_numpy()
+    if types.is_floating(kind):
+        return _cells(values.to_numpy() if values.null_count else arrow.to_numpy(values), name)
+    if (types.is_integer(kind) or types.is_boolean(kind)) and not values.null_count:
+        return arrow.to_numpy(values)
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
         text = pc.utf8_trim_whitespace(values.cast(pa.string()))
         return arrow.replaced(text, arrow.to_numpy(text.is_null()), "")

@@ -12,6 +12,7 @@ import numpy as np
 
 from mlhet.core.data import cells
 from mlhet.core.errors import InputError, listing
+from mlhet.core.result import Account
 
 # Pairs of alleles, as in Aa, A/a and AaBb, with at most one odd letter between pairs, as in ccDee.
 _GENOTYPE = re.compile(r"(([a-z])\W?\2\W?)+([a-z]\W?(([a-z])\W?\5\W?)+)?", re.IGNORECASE)
@@ -90,6 +91,8 @@ class Levels:
     names: tuple[str, ...]
     written: tuple[str, ...]
     """What the file holds for each name: the number, where the name is its value label."""
+    account: Account = Account()  # noqa: RUF009
+    """Which codes were taken as missing, and which spellings merged."""
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -100,6 +103,13 @@ class Levels:
         order = np.argsort(self.codes, kind="stable")
         starts = self.codes[order].searchsorted(np.arange(len(self.names) + 1).astype(self.codes.dtype))
         return {name: order[starts[code] : starts[code + 1]] for code, name in enumerate(self.names)}
+
+    def only(self, chosen: Sequence[int] | np.ndarray) -> "Levels":
+        """These levels, in this order. The rows of any other have the code −1."""
+        position = np.full(len(self.names) + 1, -1)
+        position[chosen] = np.arange(len(chosen))
+        names, written = (tuple(each[k] for k in chosen) for each in (self.names, self.written))
+        return Levels(self.column, position[self.codes], names, written)
 
     def position(self, typed: object) -> int | None:
         """The level that a user means. Capitals are free wherever they leave no doubt."""
@@ -123,6 +133,11 @@ class Levels:
     def find_all(self, typed: object, option: str) -> list[int]:
         """The levels in a list such as "a,b", once each."""
         return list(dict.fromkeys(self.find(word, option) for word in self.split(typed)))
+
+    def too_few(self, noun: str) -> str:
+        """For an error where two are needed, which a missing code may explain."""
+        why = "".join(f", with {phrase}" for phrase in self.account.understood)
+        return f"only one {noun} ({listing(self.names)}{why})" if self.names else "no values"
 
     def split(self, typed: object) -> list[object]:
         return split_lists(typed, lambda entry: name_of(entry).casefold() in map(str.casefold, self.names))

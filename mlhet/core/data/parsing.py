@@ -1,6 +1,8 @@
 """A column of text as numbers."""
 
 import re
+from collections import Counter
+from contextlib import suppress
 from math import nan
 from typing import NamedTuple
 
@@ -12,8 +14,8 @@ from mlhet.core.data import arrow, cells
 from mlhet.core.data.arrow import Text
 
 _TRUTH = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0}
-_ADORNED = re.compile(r"[(\[<>≤≥~]? ?[-+]?\d*[.,]\d+[-)\]*]*")  # (0.25), 0.25-, <0.25, 0.25**
-_AMOUNT = re.compile(r"^([$€£]? ?)[-+]?\d[\d.,]* ?")
+# A number with a sign or a unit beside it: 72 kg, $5, (0.25), <0.25, 0.25**
+_ADORNED = re.compile(r"(\W{0,2})\d[\d.,]*((?:[^\d_]|(?<=[a-z])\d)*)")
 _NO_VALUE = cells.MISSING | cells.DASHES
 
 
@@ -42,14 +44,11 @@ def plain_numbers(text: Text, mark: str | None) -> np.ndarray | None:
         return None
     if mark == ",":
         text = pc.replace_substring(text, ",", ".")
-    try:
+    with suppress(pa.ArrowInvalid):
         return arrow.to_numpy(text.cast(pa.float64()))
-    except pa.ArrowInvalid:
-        pass
-    try:
+    with suppress(pa.ArrowInvalid):
         return arrow.to_numpy(arrow.replaced(text, arrow.among(text, _NO_VALUE), "nan").cast(pa.float64()))
-    except pa.ArrowInvalid:
-        return None
+    return None
 
 
 def parse(text: Text, decimal: DecimalMark) -> Parsed:
@@ -66,7 +65,7 @@ def parse(text: Text, decimal: DecimalMark) -> Parsed:
     if written and all(word.lower() in _TRUTH for word in written):
         return Parsed(np.array([_TRUTH.get(word.lower(), nan) for word in words])[codes], False)
     counts = dict(zip(words, np.bincount(codes).tolist(), strict=True))
-    return Parsed(known[codes], _is_numeric(counts, meaning, strays), strays, ambiguous)
+    return Parsed(known[codes], _is_numeric(counts, written, strays), strays, ambiguous)
 
 
 def _meanings(written: list[str], decimal: DecimalMark) -> tuple[dict[str, float | None], frozenset[str]]:
@@ -89,24 +88,13 @@ def _meanings(written: list[str], decimal: DecimalMark) -> tuple[dict[str, float
     return meaning, frozenset(ambiguous)
 
 
-def _is_numeric(counts: dict[str, int], meaning: dict[str, float | None], strays: frozenset[str]) -> bool:
+def _is_numeric(counts: dict[str, int], written: list[str], strays: frozenset[str]) -> bool:
     """Doses 10, 20 and "placebo" are names. Ages with one "4O", many "<LOD" and "72 kg" are not."""
-    if len(strays) > cells.FEW_LEVELS and _share_a_unit(strays):
+    adornments = Counter(found.groups() for found in map(_ADORNED.fullmatch, strays) if found)
+    if len(written) - len(strays) + max(adornments.values(), default=0) > cells.FEW_LEVELS:
         return True
-    if len({word for word, value in meaning.items() if value is not None or _ADORNED.fullmatch(word)}) > (
-        cells.FEW_LEVELS
-    ):
-        return True
-    n_numbers = sum(counts[word] for word in meaning if word not in strays)
+    n_numbers = sum(counts[word] for word in written if word not in strays)
     names = strays | {word for word in counts if word.lower() == "none"}
     if not n_numbers:
         return all(word in cells.MISSING for word in counts)
     return not names or (bool(strays) and 9 * sum(counts[word] for word in names) < n_numbers)
-
-
-def _share_a_unit(words: frozenset[str]) -> bool:
-    """As "72 kg" and "80 kg" do, or "$5" and "$7"."""
-    if not all(map(_AMOUNT.match, words)):
-        return False
-    units = {_AMOUNT.sub(r"\1", word) for word in words}
-    return len(units) == 1 and re.fullmatch(r"[^\d_][^_]*", units.pop()) is not None

@@ -103,7 +103,7 @@ class Table:
             )
         for other, reason in self.unusable.items():
             if _key(other) == _key(name):
-                raise InputError(self.placed(reason), option)
+                raise self.error(reason, option)
         close = get_close_matches(_key(name), list(self._by_key)[:2000], n=1, cutoff=0.75)
         hint = f' Did you mean "{listing(self._by_key[close[0]][:1])}"?' if close else ""
         raise InputError(f"{title} has no column {asked}.{hint} Its columns: {listing(self.names)}.", option)
@@ -124,24 +124,20 @@ class Table:
         pattern = re.compile(pattern)
         return [name for name in (self.names if among is None else among) if pattern.fullmatch(words(name))]
 
-    def guess(
-        self, pattern: re.Pattern[str] | str, option: str, among: Iterable[str] | None = None
-    ) -> str | None:
-        """The column with one of the usual names for a role. If several have, the user is asked."""
-        found = self.named(pattern, among)
-        if len(found) > 1:
+    def guess(self, pattern: str, option: str, among: Iterable[str] | None = None) -> str:
+        """The one column with a usual name for a role. Else the user is asked."""
+        if len(found := self.named(pattern, among)) != 1:
             raise self.ask(f"the {option[2:].replace('-', ' ')}", option, found)
-        return found[0] if found else None
+        return found[0]
 
-    def ask(self, what: str, option: str, choices: Sequence[str] = ()) -> InputError:
-        return InputError(
-            f"Which column of {self.title} holds {what}? "
-            f"Name it with {option}: {listing(choices or self.names)}.",
-            option,
-        )
+    def ask(self, what: str, option: str, choices: Sequence[str] = (), cause: str = "") -> InputError:
+        question = f"Which column of {self.title} holds {what}?"
+        advice = f"Name it with {option}: {listing(choices or self.names)}."
+        return InputError(f"{cause} {question} {advice}".lstrip(), option)
 
-    def placed(self, message: str) -> str:
-        return f"{self.source}: {message}" if self.source else message
+    def error(self, cause: str, option: str | None = None) -> InputError:
+        """An error that names the file."""
+        return InputError(cause if self.source in cause else f"{self.source}: {cause}", option)
 
     @contextmanager
     def naming_the_file(self) -> Iterator[None]:
@@ -149,8 +145,7 @@ class Table:
         try:
             yield
         except InputError as error:
-            message = error.message if self.source in error.message else self.placed(error.message)
-            raise InputError(message, error.option) from None
+            raise self.error(error.message, error.option) from None
 
     def take(self, rows: np.ndarray) -> "Table":
         """The rows at these positions, or those that a mask marks."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from mlhet.core.effects.ordered.ranks import SortedScores
-from mlhet.core.effects.rows import Rows
+from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.errors import InputError
 from mlhet.core.result import Account
 
@@ -33,7 +33,7 @@ class Identity:
 
 @dataclass(frozen=True, eq=False)
 class NamedScores:
-    rows: Rows
+    sample: ScoreSample
     score: str
     name: str
     among_others: bool
@@ -41,21 +41,21 @@ class NamedScores:
     @property
     def grouped(self) -> "NamedScores | None":
         """In the groups that were asked for, or else by the file's sites; None if it has neither."""
-        rows = self.rows if self.rows.groups else self.rows.by_likely_sites
-        return replace(self, rows=rows) if rows else None
+        sample = self.sample if self.sample.groups else self.sample.by_likely_sites
+        return replace(self, sample=sample) if sample else None
 
     def whole(self) -> tuple[Identity, SortedScores]:
-        scores = self.rows.sorted(self.score)
-        return self._identity(len(self.rows.classes.is_positive) - scores.size), scores
+        scores = self.sample.sorted(self.score)
+        return self._identity(len(self.sample.classes.is_positive) - scores.size), scores
 
     def groups(self) -> Iterator[tuple[Identity, SortedScores]]:
-        for group, members in self.rows.groups.items():
-            scores = self.rows.sorted_among(self.score, members)
+        for group, members in self.sample.groups.items():
+            scores = self.sample.sorted_among(self.score, members)
             name = f"{self.name}, {group}" if self.among_others else group
             yield replace(self._identity(len(members) - scores.size), name=name, group=group), scores
 
     def _identity(self, n_dropped: int) -> Identity:
-        sample, classes = self.rows.sample, self.rows.classes
+        sample, classes = self.sample, self.sample.classes
         return Identity(
             name=self.name,
             source=sample.source,
@@ -68,11 +68,11 @@ class NamedScores:
         )
 
 
-def columns_in(tables: Sequence[Rows]) -> list[NamedScores]:
-    found = [(rows, score) for rows in tables for score in rows.sample.scores]
+def columns_in(samples: Sequence[ScoreSample]) -> list[NamedScores]:
+    found = [(sample, score) for sample in samples for score in sample.scores]
     columns = [
-        NamedScores(rows, score, name, len(found) > 1)
-        for (rows, score), name in zip(found, _names(tables), strict=True)
+        NamedScores(sample, score, name, len(found) > 1)
+        for (sample, score), name in zip(found, _names(samples), strict=True)
     ]
     if not 1 <= (total := count_rows(columns)) <= MAX_ROWS:
         raise InputError(f"The table would have {total:,} rows; it takes from 1 to {MAX_ROWS:,}.", "--score")
@@ -80,34 +80,32 @@ def columns_in(tables: Sequence[Rows]) -> list[NamedScores]:
 
 
 def count_rows(columns: Sequence[NamedScores]) -> int:
-    return sum(1 + len(column.rows.groups) for column in columns)
+    return sum(1 + len(column.sample.groups) for column in columns)
 
 
-def _names(tables: Sequence[Rows]) -> Iterator[str]:
+def _names(samples: Sequence[ScoreSample]) -> Iterator[str]:
     """The shortest names that tell the columns apart."""
     seen: Counter[str] = Counter()
-    one_each = all(len(rows.sample.scores) == 1 for rows in tables)
-    paths = {rows.sample.source for rows in tables}
+    one_each = all(len(sample.scores) == 1 for sample in samples)
+    paths = {sample.source for sample in samples}
     folders_matter = len({PurePath(path).name for path in paths}) < len(paths)
-    for rows in tables:
-        source = rows.sample.source if folders_matter else PurePath(rows.sample.source).name
+    for sample in samples:
+        source = sample.source if folders_matter else PurePath(sample.source).name
         seen[source] += 1
         source = source if seen[source] == 1 else f"{source} ({seen[source]})"
-        for score in rows.sample.scores:
-            yield score if len(tables) == 1 else source if one_each else f"{source}: {score}"
+        for score in sample.scores:
+            yield score if len(samples) == 1 else source if one_each else f"{source}: {score}"
 
 
-def account_of(tables: Sequence[Rows]) -> Account:
+def account_of(samples: Sequence[ScoreSample]) -> Account:
     """What was done in reading the samples, and which rows count in no class or group."""
-    return sum((_on_table(rows, len(tables) > 1) for rows in tables), Account())
+    return sum((_on_sample(sample, len(samples) > 1) for sample in samples), Account())
 
 
-def _on_table(rows: Rows, among_others: bool) -> Account:
-    sample, notes = rows.sample, []
-    if rows.n_without_subject:
-        notes.append(f"Rows with no value in '{sample.id_name}' ({rows.n_without_subject:,}) are left out.")
-    ungrouped = len(rows.classes.is_positive) - sum(map(len, rows.groups.values()))
-    if rows.groups and ungrouped:
+def _on_sample(sample: ScoreSample, among_others: bool) -> Account:
+    notes = []
+    ungrouped = len(sample.classes.is_positive) - sum(map(len, sample.groups.values()))
+    if sample.groups and ungrouped:
         notes.append(f"Rows with no value in '{sample.by_name}' ({ungrouped:,}) are in no group.")
     account = sample.account + Account(notes=tuple(notes))
     if not among_others:

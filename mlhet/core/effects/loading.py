@@ -4,12 +4,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from mlhet.core.data.cells import FEW_LEVELS
+from mlhet.core.data.classes import classes_in, plain_positive
 from mlhet.core.data.column import count_repeats
 from mlhet.core.data.table import Table
-from mlhet.core.effects.guessing import ScoreGuesser
+from mlhet.core.effects import guessing
 from mlhet.core.effects.options import ScoreColumns
-from mlhet.core.effects.predictions import as_probability, predicted_labels
-from mlhet.core.effects.sample import SITE_WORDS, ScoreSample, classes_in, sample_of_columns
+from mlhet.core.effects.predictions import as_probability, predicted_labels, prediction_for
+from mlhet.core.effects.sample import SITE_WORDS, ScoreSample, sample_in
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Account
 
@@ -21,82 +22,75 @@ _SITE = rf"(.*_)?({SITE_WORDS})(ion)?(_?(id|name|no|code))?"
 
 def load_scores(table: Table, columns: ScoreColumns = ScoreColumns()) -> ScoreSample:  # noqa: B008
     """The label, the scores and the subject are guessed where that is safe."""
-    named_label, named_scores, by, id = _named(table, columns)
-    guess = ScoreGuesser(table, {named_label, *named_scores, by, id})
-    label = named_label or guess.label()
+    named, free = _named(table, columns)
+    label = named.label or guessing.guess_label(table, free)
     table, classes = classes_in(table, label, columns.positive, columns.negative)
-    scores = named_scores or guess.scores(label, classes.positive)
-    if not named_label:
-        guess.check_is_no_prediction(label, scores)
+    scores = named.score or guessing.guess_scores(table, free, label, classes.positive)
+    if not named.label:
+        guessing.check_is_no_prediction(table, label, scores)
 
-    ids = [id] if id else [name for name in guess.possible_subjects() if name not in (label, *scores)]
-    account = Account()
-    if columns.id is None:
-        id = ScoreGuesser(table).repeated_subject(ids, classes.is_positive)
-        id, account = (None, account) if id is None else _guessed_id(table, id)
-    sample = sample_of_columns(
-        table,
-        table[label],
-        classes,
-        [table[name] for name in scores],
-        groups=table[by] if by else None,
-        subjects=table[id] if id else None,
-    )
-    values = dict(sample.scores)
-    for name in scores:
-        values[name], said = as_probability(table, name, values[name], label, classes, not named_scores)
-        account += said
-    sites = [name for name in table.named(_SITE, guess.free) if name not in (label, *scores, id)]
+    free = [name for name in free if name not in (label, *scores)]
+    ids, id, account = guessing.possible_subjects(table, free), named.id, Account()
+    if columns.id is None and (id := guessing.repeated_subject(table, ids, classes.is_positive)):
+        id, account = _guessed_id(table, id)
+    sample = sample_in(table, label, classes, scores, named.by, id)
+    for score in scores:
+        predicted, doubt = prediction_for(table, table[score], label, classes)
+        if predicted := named.predicted or predicted:
+            sample.scores[score], said = as_probability(table, score, predicted, label, classes)
+            account += said
+        elif doubt and not named.score:
+            advice = "If it is the probability of the positive class, name it with --score."
+            raise table.error(f"{doubt} {advice}", "--score")
+        elif doubt:
+            account += Account(cautions=(doubt,))
+    sites = table.named(_SITE, free)
     return replace(
         sample,
-        scores=values,
-        names=table[id or ids[0]] if ids else None,
-        likely_sites=table[sites[0]] if len(sites) == 1 and not by else None,
+        names=table[ids[0]] if ids else None,
+        likely_sites=table[sites[0]] if len(sites) == 1 and not named.by else None,
         account=sample.account + account,
     )
 
 
 def needed_columns(head: Table, columns: ScoreColumns) -> list[str]:
     """The columns that `load_scores` may use, judged by the first rows. A sorted file has one class there."""
-    label, scores, by, id = _named(head, columns)
-    guess = ScoreGuesser(head, {label, *scores, by, id})
-    needed = [label, *(scores or guess.possible_scores(label)), by, id, *guess.possible_subjects()]
-    needed += [*predicted_labels(head, []), *head.named(_SITE), *head.names[:2] * (not scores)]
-    if not (label and scores):
-        needed += [name for name in guess.free if head[name].has_at_most(FEW_LEVELS)]
-        needed += head.named(".*(label|true|truth|diagnosis|outcome).*")
-    return [name for name in needed if name]
+    named, free = _named(head, columns)
+    unused = set(free) - {
+        *guessing.possible_subjects(head, free),
+        *predicted_labels(head),
+        *head.named(_SITE),
+    }
+    if not (named.label and named.score):
+        unused -= {*guessing.possible_scores(head, free), *guessing.named_like_labels(head), *head.names[:2]}
+        unused = {name for name in unused if not head[name].has_at_most(FEW_LEVELS)}
+    return [name for name in head.names if name not in unused]
 
 
 def guess_columns(table: Table) -> tuple[str | None, list[str]]:
     """The label and the scores as `load_scores` would guess them; None and empty where it would ask."""
-    label, scores, positive = None, [], None
+    label, scores = None, []
     with suppress(InputError):
-        _refuse_unusable(table)
-        guess = ScoreGuesser(table)
-        label = guess.label()
-        with suppress(InputError):
-            positive = classes_in(table, label, None, None)[1].positive
-        scores = guess.scores(label, positive)
-        try:
-            guess.check_is_no_prediction(label, scores)
-        except InputError:
-            label = None
-    return label, scores
+        label = guessing.guess_label(table, _named(table, ScoreColumns())[1])
+        levels = table[label].levels_as_written
+        positive = None if (code := plain_positive(levels)) is None else levels.names[code]
+        scores = guessing.guess_scores(table, table.names, label, positive)
+        guessing.check_is_no_prediction(table, label, scores)
+        return label, scores
+    return None if scores else label, scores
 
 
-def _named(table: Table, columns: ScoreColumns) -> tuple[str | None, list[str], str | None, str | None]:
-    """The label, the scores, the groups and the subjects that the user has named."""
+def _named(table: Table, given: ScoreColumns) -> tuple[ScoreColumns, list[str]]:
+    """The columns that the user has named, as the table spells them; and the other columns."""
     _refuse_unusable(table)
-    given_id = None if (columns.id or "").strip().lower() == NO_ID else columns.id
-    label, by, id = (
-        None if name is None else table.find(name, option)
-        for name, option in [(columns.label, "--label"), (columns.by, "--by"), (given_id, "--id")]
-    )
-    scores = table.find_all(columns.score, "--score")
-    if label in scores:
-        raise InputError(f'"{label}" cannot be both the label and a score.', "--score")
-    return label, scores, by, id
+    id = None if (given.id or "").strip().lower() == NO_ID else given.id
+    typed = {"label": given.label, "by": given.by, "id": id, "predicted": given.predicted}
+    found = {role: name and table.find(name, f"--{role}") for role, name in typed.items()}
+    scores = table.find_all(given.score, "--score")
+    if found["label"] in scores:
+        raise InputError(f'"{found["label"]}" cannot be both the label and a score.', "--score")
+    taken = {*found.values(), *scores}
+    return replace(given, score=scores, **found), [name for name in table.names if name not in taken]
 
 
 def _guessed_id(table: Table, name: str) -> tuple[str | None, Account]:

@@ -169,6 +169,15 @@ class ScoreColumns(Options):
         str | None,
         Option("Subject", "The subject, where subjects have several rows; or none.", role="column"),
     ] = None
+    predicted: Annotated[
+        str | None,
+        Option(
+            "Predicted labels",
+            "The predicted labels, where the score is only the confidence in them.",
+            role="column",
+            rare=True,
+        ),
+    ] = None
 
 
 Subtypes = Annotated[

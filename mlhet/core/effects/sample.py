@@ -2,22 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlhet.core.data import arrow
-from mlhet.core.data.classes import Classes, split_classes
+from mlhet.core.data.classes import Classes, classes_in
 from mlhet.core.data.column import Column
-from mlhet.core.data.frames import as_table, column_for, first_index, name_or
-from mlhet.core.data.origin import Origin
+from mlhet.core.data.frames import name_or, named_values, table_of
 from mlhet.core.data.reading import Na
 from mlhet.core.data.table import Table
+from mlhet.core.effects.ordered.ranks import SortedScores, sort_scores
 from mlhet.core.errors import InputError
 from mlhet.core.result import Account
 
 MAX_GROUPS = 10_000
+MOST_UNASKED_SITES = 1000
 
 SITE_WORDS = r"site|cent(?:re|er)|hospital|clinic(?!al)|scanner|cohort|study|institut"
 """A column of groups with one of these in its name holds sites."""
@@ -30,36 +31,79 @@ Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 class ScoreSample:
     source: str
     """The file's name; empty for arrays."""
-    origin: Origin
+    row_numbers: range | np.ndarray
     label_name: str
     classes: Classes
+    """A row that lacks its label, or its subject where subjects are given, is in neither class."""
     scores: dict[str, np.ndarray]
     """Each score column as float64, with NaN where a score is missing."""
-    groups: Column | None = None
-    subjects: Column | None = None
+    by: Column | None
+    id: Column | None
     """Rows that share a value here count as one subject."""
+    account: Account
     names: Column | None = None
     """Who each row is, even if no subject has two."""
     likely_sites: Column | None = None
-    """Without `groups`, the one column that is named like a site."""
-    account: Account = Account()  # noqa: RUF009
+    """Without `by`, the one column that is named like a site."""
 
     @property
     def by_name(self) -> str | None:
-        return None if self.groups is None else self.groups.name
+        return None if self.by is None else self.by.name
 
     @property
     def id_name(self) -> str | None:
-        return None if self.subjects is None else self.subjects.name
+        return None if self.id is None else self.id.name
+
+    @cached_property
+    def subjects(self) -> np.ndarray | None:
+        """A code for each row's subject; None if no subject has two rows."""
+        if self.id is None or np.bincount(self.id.ids()[self.classes.is_labelled], minlength=1).max() < 2:
+            return None
+        return self.id.ids()
+
+    @cached_property
+    def groups(self) -> dict[str, np.ndarray]:
+        """Each group's name and rows. Rows without a group are in none."""
+        return {} if self.by is None else self.by.levels().members()
+
+    @cached_property
+    def groups_share_subjects(self) -> bool:
+        if self.subjects is None or not self.groups:
+            return False
+        labelled = self.classes.is_labelled
+        present = [np.unique(self.subjects[rows[labelled[rows]]]) for rows in self.groups.values()]
+        return bool(np.bincount(np.concatenate(present), minlength=1).max() > 1)
+
+    @cached_property
+    def by_likely_sites(self) -> "ScoreSample | None":
+        """A figure for all rows can hide what happens within sites, so they are looked at unasked."""
+        sites = self.likely_sites
+        if sites is None or sites.has_at_most(1) or not sites.has_at_most(MOST_UNASKED_SITES):
+            return None
+        return replace(self, by=sites, likely_sites=None)
+
+    def sorted(self, score: str) -> SortedScores:
+        """One column's scores in order. Each class must have some."""
+        scores = self.sorted_among(score, slice(None))
+        for values, name in zip(scores.classes, (self.classes.positive, self.classes.negative), strict=True):
+            if len(values) == 0:
+                cause = f"No complete row of class {name} has a value in '{score}'; both classes are needed."
+                raise InputError(self.placed(cause))
+        return scores
+
+    def sorted_among(self, score: str, rows: np.ndarray | slice) -> SortedScores:
+        subjects = None if self.subjects is None else self.subjects[rows]
+        scores = self.scores[score][rows]
+        return sort_scores(scores, self.classes.is_positive[rows], self.classes.is_negative[rows], subjects)
 
     def placed(self, message: str) -> str:
         return f"{self.source}: {message}" if self.source else message
 
     def identify(self, rows: np.ndarray) -> dict[str, list[int] | list[str]]:
         """Columns by which a user can find these rows in the file."""
-        columns = (self.names, self.groups, self.likely_sites)
+        columns = (self.id or self.names, self.by, self.likely_sites)
         texts = {column.name: column.texts(rows) for column in columns if column is not None}
-        return {"Row": np.asarray(self.origin.take(rows).rows).tolist(), **texts}
+        return {"Row": [int(self.row_numbers[row]) for row in rows], **texts}
 
 
 def sample_of(
@@ -75,85 +119,45 @@ def sample_of(
     only_ranks: bool = False,
 ) -> ScoreSample:
     """A sample from the arguments of the Python API. `only_ranks` says that no threshold will be set."""
-    given = {"--label": (labels, "labels"), "--by": (by, "group"), "--id": (id, "id")}
-    table = as_table(scores, prefix="score ", alone="score", index=first_index([labels]))
-    if table.unusable:
-        raise InputError(next(iter(table.unusable.values())), "--score")
-    if table.index is None:
-        table = replace(table, index=first_index([by, id]))
-    score_names, roles = table.names, {}
-    for option, (values, default) in given.items():
-        if isinstance(values, str) or (values is None and option == "--label"):
-            raise InputError(f"'{default}' must be a column with a value for each row, not a single value.")
-        if values is not None:
-            roles[option] = column_for(table, values, option, name_or(values, default))
-    # A role may share its name with a score, so it has a key of its own as well.
-    table = replace(
-        table, source=source, columns={**{c.name: c for c in roles.values()}, **table.columns, **roles}
-    )
-    table, classes = classes_in(as_table(table, na), "--label", positive, negative)
-    return sample_of_columns(
-        table,
-        table["--label"],
-        classes,
-        [table[name] for name in score_names],
-        groups=table.columns.get("--by"),
-        subjects=table.columns.get("--id"),
-        only_ranks=only_ranks,
-    )
+    columns = named_values(scores, prefix="score ", alone="score")
+    score_names, names = list(columns), {}
+    for role, values in {"labels": labels, "group": by, "id": id}.items():
+        if values is not None or role == "labels":
+            names[role] = role if name_or(values, role) in columns else name_or(values, role)
+            columns[names[role]] = values
+    label = names["labels"]
+    # The labels come first, so that the other Series are aligned to them.
+    table = replace(table_of({label: labels} | columns, na), source=source)
+    table, classes = classes_in(table, label, positive, negative)
+    return sample_in(table, label, classes, score_names, names.get("group"), names.get("id"), only_ranks)
 
 
-def sample_of_columns(
+def sample_in(
     table: Table,
-    label: Column,
+    label: str,
     classes: Classes,
-    scores: Sequence[Column],
-    *,
-    groups: Column | None,
-    subjects: Column | None,
+    scores: Sequence[str],
+    by: str | None,
+    id: str | None,
     only_ranks: bool = False,
 ) -> ScoreSample:
-    values = {column.name: column.numbers() if only_ranks else _as_printed(column) for column in scores}
-    if groups is not None:
-        _check_groups(table, groups)
+    values = {name: table[name].numbers() if only_ranks else table[name].as_printed() for name in scores}
+    notes = []
+    if by and not table[by].has_at_most(MAX_GROUPS):
+        raise table.error(f"'{by}' has over {MAX_GROUPS:,} different values: too many to be groups.", "--by")
+    if by and not table[by].levels().names:
+        raise table.error(f"'{by}' has no values to group by.", "--by")
+    if id and not (known := table[id].ids() >= 0).all():
+        notes.append(f"Rows with no value in '{id}' ({np.count_nonzero(~known):,}) are left out.")
+        is_positive, is_negative = classes.is_positive & known, classes.is_negative & known
+        classes = replace(classes, is_positive=is_positive, is_negative=is_negative)
     return ScoreSample(
         source=table.source,
-        origin=table.origin,
-        label_name=label.name,
+        row_numbers=table.origin.rows,
+        label_name=label,
         classes=classes,
         scores=values,
-        groups=groups,
-        subjects=subjects,
-        names=subjects,
-        account=table.account([label, *scores, groups, subjects]) + classes.account,
+        by=table[by] if by else None,
+        id=table[id] if id else None,
+        account=table.account([label, *scores, by, id]) + Account(notes=tuple(notes)),
     )
-
-
-def classes_in(table: Table, label: str, positive: object, negative: object) -> tuple[Table, Classes]:
-    """The table without the rows of any third class, and the two classes."""
-    with table.naming_the_file():
-        classes = split_classes(table[label], positive, negative)
-    if classes.is_other is None:
-        return table, classes
-    return table.take(~classes.is_other), classes.among(~classes.is_other)
-
-
-def _as_printed(column: Column) -> np.ndarray:
-    """A float32 0.7 is a little less than 0.7, and would fall on the wrong side of that threshold."""
-    values = column.numbers()
-    if isinstance(column.cells, np.ndarray) and column.cells.dtype == np.float16:
-        distinct, position = np.unique(values, return_inverse=True)
-        return distinct.astype(np.float16).astype(str).astype(float)[position]
-    if not column.is_single:
-        return values
-    return arrow.to_numpy(arrow.from_numpy(values.astype(np.float32)).cast("string").cast("float64"))
-
-
-def _check_groups(table: Table, groups: Column) -> None:
-    if not groups.has_at_most(MAX_GROUPS):
-        problem = f"has over {MAX_GROUPS:,} different values: too many to be groups"
-    elif not groups.levels().names:
-        problem = "has no values to group by"
-    else:
-        return
-    raise InputError(table.placed(f"'{groups.name}' {problem}."), "--by")

@@ -13,7 +13,7 @@ from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
 from mlhet.files.formats import limits
 from mlhet.files.formats.grid import table_of_rows
-from mlhet.files.formats.part import Part, choose
+from mlhet.files.formats.part import choose
 from mlhet.files.formats.stored import StoredColumn
 
 
@@ -63,7 +63,7 @@ def table_of_array(source: str, array: np.ndarray, reading: Reading, name: str =
     matrix = _as_matrix(source, array)
     if matrix.dtype.kind == "U" and matrix.shape[1] > 1:
         rows = [(i, [cell.strip() for cell in row]) for i, row in enumerate(matrix.tolist(), 1)]
-        return table_of_rows(source, rows, reading, Part())
+        return table_of_rows(source, rows, reading)
     return table_of_columns(source, (StoredColumn(name * (matrix.shape[1] == 1), each) for each in matrix.T))
 
 

@@ -1,10 +1,12 @@
 """Text tables, read in pieces of whole lines."""
 
+import re
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, islice
 from typing import IO
 
 import numpy as np
@@ -13,44 +15,39 @@ from mlhet.core.data import arrow
 from mlhet.core.data.reading import Reading
 from mlhet.core.data.table import Table
 from mlhet.core.work import allowed_cores
+from mlhet.files.formats import limits
 from mlhet.files.formats.footer import MOST_FOOTER_ROWS
 from mlhet.files.formats.grid import Block, Grid
-from mlhet.files.formats.layout import Row, find_layout
+from mlhet.files.formats.layout import JUDGED_ROWS, find_layout
 from mlhet.files.formats.part import Part
-from mlhet.files.formats.separators import find_separator, split_columns, split_rows
-from mlhet.files.formats.text import TextFile
+from mlhet.files.formats.separators import DECLARED, find_separator, split_columns, split_rows
+from mlhet.files.formats.text import count_lines, pieces_of
 
-# In characters. Each piece costs a little for each column, so a wide table gets longer pieces.
-HEAD, PIECE, _LONGEST_PIECE = 1 << 13, 1 << 20, 1 << 24
-_FEWEST_HEAD_ROWS, _LARGEST_HEAD = 170, 1 << 21
 _MOST_THREADS = 4
 
 
 def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
-    with closing(TextFile(stream, source)) as file:
-        head = file.piece(HEAD)
-        while not file.has_ended and len(head) < _LARGEST_HEAD and _data_lines(head) < _FEWEST_HEAD_ROWS:
-            head += file.piece(len(head))
+    n_lines = 0 if part.rows else count_lines(stream, source)
+    with closing(pieces_of(stream, source)) as pieces:
+        head = next(pieces, "")
         separator = find_separator(head, reading.decimal)
-        rows = [row for row in split_rows(source, head, 1, separator) if any(row[1])]
-        declares_separator = bool(rows) and rows[0][1][0].startswith("sep=")
-        layout = find_layout(source, rows[declares_separator:], reading, separator)
-        grid = Grid(source, layout, reading, part, separator)
-
-        first = max(layout.first_row, 1 + declares_separator)
-        size = min(max(PIECE, 500 * len(head) // (1 + head.count("\n"))), _LONGEST_PIECE)
-        pieces = chain(head.split("\n", first - 1)[first - 1 :], file.pieces(size))
-        with closing(_blocks(grid, pieces, first)) as blocks:
-            return grid.table(blocks)
-
-
-def _data_lines(text: str) -> int:
-    return text.count("\n") - text.count("\n#")
+        head = DECLARED.sub("\n", head)
+        rows = (row for row in split_rows(source, head, 1, separator) if any(row[1]))
+        layout = find_layout(source, list(islice(rows, JUDGED_ROWS + head.count("\n#"))), reading, separator)
+        grid = Grid(source, layout, part)
+        limits.check_shape(source, n_lines - 1, len(grid.wanted))
+        below_header = head.split("\n", layout.first_row - 1)[-1]
+        with closing(_blocks(grid, chain([below_header], pieces))) as every:
+            blocks = list(islice(every, 1 if part.rows else None))
+    if grid.claims and part.names is not None:  # a summary must be one in every column
+        stream.seek(0)
+        return read(stream, source, reading, replace(part, names=None))
+    return grid.table(blocks)
 
 
-def _blocks(grid: Grid, pieces: Iterator[str], line: int) -> Generator[Block, None, None]:
+def _blocks(grid: Grid, pieces: Iterator[str]) -> Generator[Block, None, None]:
     """The last lines of each piece are held back, since they may be the file's footer."""
-    threads, held = min(allowed_cores(), _MOST_THREADS), ""
+    threads, line, held = min(allowed_cores(), _MOST_THREADS), grid.layout.first_row, ""
     pending: deque[Future[Block]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for piece in pieces:
@@ -61,21 +58,32 @@ def _blocks(grid: Grid, pieces: Iterator[str], line: int) -> Generator[Block, No
             if len(pending) > threads:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
-    rows = split_rows(grid.source, held, line, grid.separator)
-    if not held.endswith("\n") and _is_cut(rows[-1], grid):
+    rows, body = list(split_rows(grid.source, held, line, grid.body.separator)), grid.body
+    # A job that is still running may have written only part of the last row.
+    is_short = any(last := rows[-1][1]) and len(last) < min(body.length, grid.width)
+    if is_short and not held.endswith("\n") and not body.is_comment(last):
         grid.record("left out, as it has no line end and lacks cells", rows.pop()[0])
     yield grid.last_block(rows)
 
 
 def _block(grid: Grid, piece: str, line: int, n_lines: int) -> Block:
-    # Split by column, an empty line cannot be told from a row of empty cells.
-    if not (grid.part.keep_blank and "\n\n" in "\n" + piece):
-        found = split_columns(piece, n_lines, grid.separator, grid.layout.body.length)
-        size = n_lines * grid.width
-        # A cell past the last name must be empty, as it is after a closing comma.
-        if found is not None and len(found) >= size and arrow.among(found[size:], [""]).all():
-            return grid.block_of_columns(np.arange(line, line + n_lines, dtype=np.int32), found[:size])
-    return grid.block_of_rows(split_rows(grid.source, piece, line, grid.separator))
+    """Arrow splits a piece whose lines are all plain rows. Any other piece is looked at row by row."""
+    body, size = grid.body, n_lines * grid.width
+    found = split_columns(piece, n_lines, body.separator, body.length) if _is_plain(grid, piece) else None
+    # A cell past the last name must be empty, as it is after a closing comma.
+    if found is not None and len(found) >= size and arrow.among(found[size:], [""]).all():
+        return grid.block_of_columns(np.arange(line, line + n_lines, dtype=np.int32), found[:size])
+    return grid.block_of_rows(split_rows(grid.source, piece, line, body.separator))
+
+
+def _is_plain(grid: Grid, piece: str) -> bool:
+    """Whether no line may be a comment, the header again, or empty where that differs from empty cells."""
+    if any(mark in piece for mark in "#%/") and re.search(r'\n[ \t"]*(#|%|//)', "\n" + piece):
+        return False
+    names = re.findall(r"\w+", " ".join(grid.layout.header[:20]))
+    if grid.layout.header and all(name in piece for name in names) and re.search(r"\W+".join(names), piece):
+        return False
+    return not (grid.part.keep_blank and "\n\n" in "\n" + piece)
 
 
 def _before_last_lines(piece: str) -> tuple[str, str]:
@@ -84,9 +92,3 @@ def _before_last_lines(piece: str) -> tuple[str, str]:
     while cut and (count < 2 * MOST_FOOTER_ROWS or (piece.count('"', cut) % 2 and count < 400)):
         cut, count = piece.rfind("\n", 0, cut - 1) + 1, count + 1
     return piece[:cut], piece[cut:]
-
-
-def _is_cut(last: Row, grid: Grid) -> bool:
-    """Whether a job that is still running has written only part of the last row."""
-    body, row = grid.layout.body, last[1]
-    return any(row) and len(row) < min(body.length, grid.width) and not body.is_comment(row, grid.separator)

@@ -18,6 +18,9 @@ STATISTICS_FILES = {
 }
 """By ReadStat's names for them."""
 
+COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"BZh[1-9]1AY": "bz2", rb"\xfd7zXZ": "lzma"}
+"""The standard library's module for each."""
+
 _READERS = {
     "parquet": rb"PAR1\x15",
     "npy": rb"\x93NUMPY",
@@ -45,7 +48,7 @@ _NOT_READ = {
     rb".{128}DICM": "a DICOM image, not a table",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*": "a picture, not a table",
     rb"%PDF-": "a PDF document, not a table",
-    rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ": "compressed twice. Unpack it",
+    b"|".join(COMPRESSIONS): "compressed twice. Unpack it",
     rb"\x28\xb5\x2f\xfd|\x04\x22\x4d\x18": "compressed with Zstandard or LZ4. Unpack it",
     rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar[ \0]": "a 7z, RAR or tar archive. Unpack it",
     rb"version https://git-lfs": "a Git LFS pointer, not the file itself. Run `git lfs pull`",

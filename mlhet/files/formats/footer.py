@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mlhet.core.data import cells
-from mlhet.files.formats.layout import Body
+from mlhet.files.formats.layout import Body, Row
 
 MOST_FOOTER_ROWS = 20
 
@@ -31,16 +31,23 @@ def statistic_named(cell: str) -> str | None:
     return word if word in _BY_WORD else None
 
 
-def statistic_in(row: list[str], body: Body, last_rows: list[list[str]]) -> str | None:
-    """The word, such as "mean", by which a row claims to be a summary. An arm called so is no claim."""
+def claims_to_sum_up(row: list[str], body: Body, last_rows: list[Row]) -> bool:
+    """Whether a row of numbers starts with a word such as "mean". An arm called so is no claim."""
     position, first = next((i, cell) for i, cell in enumerate(row) if cell)
     above = body.values[position][first] if position < len(body.values) else 0
     # In a sorted file, the last arm has no row among those that `body` has seen.
-    nearby = sum(other[position : position + 1] == [first] for other in last_rows)
-    return statistic_named(first) if max(above, nearby) < 2 else None
+    nearby = sum(other[position : position + 1] == [first] for _, other in last_rows)
+    return bool(statistic_named(first)) and max(above, nearby) < 2 and any(map(cells.is_number, row))
 
 
-def is_statistic(word: str, cell: str, mark: str, above: np.ndarray) -> bool:
+def sums_up(row: list[str], above: list[np.ndarray | None], mark: str) -> bool:
+    """Whether every number in such a row is the statistic that it names, of its column above."""
+    word = str(statistic_named(next(filter(None, row))))
+    stated = ((cell, values) for cell, values in zip(row, above, strict=False) if cells.is_number(cell))
+    return all(values is not None and _is_statistic(word, cell, mark, values) for cell, values in stated)
+
+
+def _is_statistic(word: str, cell: str, mark: str, above: np.ndarray) -> bool:
     """Whether a cell is that statistic of the values above it, to the digits that it shows."""
     stated, above = cells.number(cell, mark), above[np.isfinite(above)]
     if stated is None or len(above) < 2:
@@ -52,13 +59,14 @@ def is_statistic(word: str, cell: str, mark: str, above: np.ndarray) -> bool:
     return any(abs(stated - statistic(above)) <= slack for statistic in _BY_WORD[word])
 
 
-def is_remark(row: list[str], body: Body, separator: str) -> bool:
+def is_remark(row: list[str], body: Body) -> bool:
     """Whether a last row is words that have no place in the table, and not a subject with gaps."""
     filled = [(i, cell) for i, cell in enumerate(row) if cell]
     position, first = filled[0]
-    if body.width == 1 or not re.search(r"[^\W\d]{2}|[*=]", first + " ".join(row[1:]) * (separator == " ")):
+    is_spaced = body.separator == " "
+    if body.width == 1 or not re.search(r"[^\W\d]{2}|[*=]", first + " ".join(row[1:]) * is_spaced):
         return False
-    if separator == " " and len(row) != body.width:
+    if is_spaced and len(row) != body.width:
         return not (cells.is_number(first) or body.is_like(position, first))
     if any(cells.is_number(cell) or cells.is_missing(cell) or body.is_like(i, cell) for i, cell in filled):
         return False

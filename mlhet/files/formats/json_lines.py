@@ -15,7 +15,7 @@ from mlhet.files.formats import limits
 from mlhet.files.formats.arrays import table_of_columns
 from mlhet.files.formats.part import Part
 from mlhet.files.formats.stored import StoredColumn
-from mlhet.files.formats.text import TextFile
+from mlhet.files.formats.text import pieces_of
 
 
 def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
@@ -54,8 +54,8 @@ def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
 
 
 def _lines(stream: IO[bytes], source: str) -> Iterator[str]:
-    with closing(TextFile(stream, source)) as file:
-        for piece in file.pieces(1 << 20):
+    with closing(pieces_of(stream, source)) as pieces:
+        for piece in pieces:
             yield from StringIO(piece)
 
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from itertools import takewhile, zip_longest
 
 from mlhet.core.data import cells
+from mlhet.core.data.parsing import DecimalMark
 from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError
-from mlhet.files.formats import limits
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells without outer spaces."""
 
 MOST_TITLE_ROWS = 50
 # Judging more cells than this makes wide tables slow and tells nothing new.
-_JUDGED_COLUMNS, _JUDGED_ROWS = 60, 120
+JUDGED_ROWS, _JUDGED_COLUMNS = 170, 60
 _COMMENT = re.compile(r"#+|%+|//")
 _UNIT = re.compile(r"[(\[].*[)\]]|[-=+:%$€£]+|")
 _MEASURED = re.compile(r"[-+]?\d*[.,]\d{5,}(e[-+]?\d+)?", re.IGNORECASE)
@@ -37,7 +37,9 @@ def filled_width(row: list[str]) -> int:
 class Body:
     """What the columns hold, judged from rows that are surely data."""
 
-    def __init__(self, rows: list[list[str]]) -> None:
+    def __init__(self, rows: list[list[str]], separator: str) -> None:
+        self.separator = separator
+        """A space for any run of blanks; empty in a workbook."""
         self.width = Counter(map(filled_width, rows)).most_common(1)[0][0]
         self.length = Counter(map(len, rows)).most_common(1)[0][0]
         self.filled = Counter(sum(map(bool, row)) for row in rows).most_common(1)[0][0]
@@ -62,13 +64,11 @@ class Body:
                 data += 1
         return names, data
 
-    def is_comment(self, row: list[str], separator: str) -> bool:
+    def is_comment(self, row: list[str]) -> bool:
         """Whether a row is marked as a comment, and does not fit the table."""
         if not is_marked(row):
             return False
-        if len(row) < self.width or filled_width(row) > self.length:
-            return True
-        if separator == " " and _COMMENT.fullmatch(row[0]):
+        if len(row) < self.width or filled_width(row) > self.length or _is_bare_mark(row, self.separator):
             return True
         has_names = any(not (cells.is_number(cell) or is_marked([cell])) for cell in self.values[0])
         return self.votes(["", *row[1:]] if has_names else row)[0] > 0 or not (
@@ -91,7 +91,7 @@ class Layout:
     first_row: int
     """The number of the first row that may be data."""
     body: Body
-    decimal: str | None
+    decimal: DecimalMark
     measured: list[bool]
     """The columns of numbers with many decimals. They are no names, so their spelling need not be kept."""
     titles: int
@@ -103,34 +103,34 @@ def find_layout(source: str, rows: list[Row], reading: Reading, separator: str =
     plain = _without_comments(rows, separator)
     if not plain:
         raise InputError(f"{source} holds no rows of data.")
-    judged_from = min(len(plain) // 2, MOST_TITLE_ROWS)
-    body = Body([row for _, row in plain[judged_from : judged_from + _JUDGED_ROWS]])
-    limits.check_shape(source, 0, body.width)
+    body = Body([row for _, row in plain[min(len(plain) // 2, MOST_TITLE_ROWS) : JUDGED_ROWS]], separator)
 
-    header, start = _find_header(
-        source, [row for _, row in plain[: MOST_TITLE_ROWS + 1]], body, reading, separator
-    )
+    header, start = _find_header(source, [row for _, row in plain[: MOST_TITLE_ROWS + 1]], body, reading)
     if start == len(plain) or (len(plain) == 1 and not any(body.numeric) and reading.header is None):
         raise InputError(f"{source} holds no rows of data.")
     first_row = plain[start - 1][0] + 1 if start else 1
-    data = [row for _, row in plain[start : start + _JUDGED_ROWS]]
+    data = [row for _, row in plain[start:JUDGED_ROWS]]
     header_cells = [] if header is None else plain[header][1]
     names = header_cells
     if header is None and reading.header is None:
-        above = list(takewhile(lambda row: body.is_comment(row[1], separator), rows))
-        names = _commented_names([row for _, row in above], body, separator)
-        first_row = max(first_row, above[-1][0] + 1) if above else first_row
+        above = list(takewhile(lambda row: body.is_comment(row[1]), rows))
+        if above:
+            names, first_row = _commented_names(above[-1][1], body), max(first_row, above[-1][0] + 1)
     if names and len(names) == body.width - 1 and _has_row_names(data, separator):
         names = ["", *names]
-    width = _width(names, [row for _, row in plain[start:]], body, separator)
-    limits.check_shape(source, 0, width)
+    if not separator:
+        width = max(filled_width(names), *(filled_width(row) for _, row in plain[start:]))
+    else:  # in a text file, a row that fills more is an error
+        width = (
+            max(filled_width(names), min(len(names), body.length)) if names else max(body.width, body.length)
+        )
 
     return Layout(
         names=(names + [""] * width)[:width],
         header=header_cells[: filled_width(header_cells)],
         first_row=first_row,
         body=body,
-        decimal=reading.decimal or _decimal_mark(data, separator),
+        decimal=DecimalMark(reading.decimal or _decimal_mark(data, separator), reading.decimal is not None),
         measured=[any(_MEASURED.fullmatch(row[j]) for row in data[:3] if j < len(row)) for j in range(width)],
         titles=start - (header is not None),
     )
@@ -146,14 +146,12 @@ def _without_comments(rows: list[Row], separator: str) -> list[Row]:
         and number > (unmarked[0][0] if unmarked else 0)
         and len(row) == len(rows[-1][1])
         and any(map(cells.is_number, row[1:]))
-        and not (separator == " " and _COMMENT.fullmatch(row[0]))
+        and not _is_bare_mark(row, separator)
     ]
     return sorted(unmarked + alike) if len(alike) >= len(unmarked) else unmarked
 
 
-def _find_header(
-    source: str, rows: list[list[str]], body: Body, reading: Reading, separator: str
-) -> tuple[int | None, int]:
+def _find_header(source: str, rows: list[list[str]], body: Body, reading: Reading) -> tuple[int | None, int]:
     """The positions of the header, if there is one, and of the first row of data."""
 
     def is_wide(row: list[str]) -> bool:
@@ -161,7 +159,7 @@ def _find_header(
         return 2 * sum(map(bool, row)) > body.filled or (len(row) == 2 and not row[0])
 
     def fits(row: list[str]) -> bool:
-        return is_wide(row) and (separator != " " or body.width - 1 <= len(row) <= body.width)
+        return is_wide(row) and (body.separator != " " or body.width - 1 <= len(row) <= body.width)
 
     def is_data(row: list[str]) -> bool:
         """A first row that lacks some values is no title."""
@@ -180,7 +178,7 @@ def _find_header(
         # The row with the most names. A title may fill two cells, and labels or units below the names any.
         counts = {i: len({cell for cell in rows[i] if not _UNIT.fullmatch(cell)}) for i in candidates}
         best = [i for i in candidates if counts[i] == max(counts.values())]
-        header = best[0] if counts[best[0]] > 2 and separator != " " else best[-1]
+        header = best[0] if counts[best[0]] > 2 and body.separator != " " else best[-1]
         start = header + 1
         while start < min(top, len(rows) - 1) and _is_subheading(rows[start], body):
             start += 1
@@ -225,14 +223,14 @@ def _counts_columns(source: str, row: list[str], body: Body) -> bool:
     return False
 
 
-def _commented_names(above: list[list[str]], body: Body, separator: str) -> list[str]:
+def _commented_names(comment: list[str], body: Body) -> list[str]:
     """The header in a comment just above the data, as numpy.savetxt writes it."""
-    if not above:
-        return []
-    first, *rest = above[-1]
-    is_name = separator != " " and rest and re.match(r"% ?\w|# ?of\b", first)  # "% change", "# of visits"
+    first, *rest = comment
+    is_name = (
+        body.separator != " " and rest and re.match(r"% ?\w|# ?of\b", first)
+    )  # "% change", "# of visits"
     names = [first if is_name else _COMMENT.sub("", first, count=1).strip(), *rest]
-    if not names[0] and separator == " ":
+    if not names[0] and body.separator == " ":
         del names[0]
     elif len(names) == 1:
         names = names[0].replace(",", " ").split()
@@ -251,20 +249,19 @@ def _has_row_names(data: list[list[str]], separator: str) -> bool:
     return len(set(firsts)) == len(firsts) and not (split and len({row[-1] for row in data}) > 2)
 
 
-def _width(names: list[str], data: list[list[str]], body: Body, separator: str) -> int:
-    """The number of columns. In a text file, a row that fills more is an error."""
-    if not separator:
-        return max(filled_width(names), *map(filled_width, data))
-    return max(filled_width(names), min(len(names), body.length)) if names else max(body.width, body.length)
-
-
 def _decimal_mark(data: list[list[str]], separator: str) -> str | None:
+    if not separator:
+        return "."  # as a program has spelt a workbook's numbers
     marked = [cell for row in data for cell in row[:_JUDGED_COLUMNS] if "," in cell or "." in cell]
     if proven := Counter(cells.proven_marks(marked)):
         return proven.most_common(1)[0][0]
     # All are like 1,234 or 1.234. Only where semicolons separate is the latter in doubt.
     numbers = [cell for cell in marked if cells.is_number(cell)]
     return None if any("," in cell or separator == ";" for cell in numbers) else "."
+
+
+def _is_bare_mark(row: list[str], separator: str) -> bool:
+    return separator == " " and _COMMENT.fullmatch(row[0]) is not None
 
 
 def _shape(cell: str) -> str:

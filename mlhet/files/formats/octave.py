@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import closing
 from math import prod
 from typing import IO, NamedTuple
 
 import numpy as np
 
-from mlhet.files.formats.text import TextFile
+from mlhet.files.formats.text import pieces_of
 
 _SHAPE = re.compile(r"# rows: (\d+)\n# columns: (\d+)\n|# ndims: \d+\n([ \d]+)\n")
 
@@ -22,8 +21,7 @@ class _OctaveValue(NamedTuple):
 
 
 def octave_variables(stream: IO[bytes], source: str) -> dict[str, np.ndarray]:
-    with closing(TextFile(stream, source)) as file:
-        entries = iter(re.split(r"^# name: ", "".join(file.pieces(1 << 22)), flags=re.MULTILINE)[1:])
+    entries = iter(re.split(r"^# name: ", "".join(pieces_of(stream, source)), flags=re.MULTILINE)[1:])
     return dict(pair for entry in entries for pair in _arrays(_parsed(entry, entries), ""))
 
 

@@ -5,8 +5,8 @@ import re
 import stat
 import sys
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from gzip import BadGzipFile
@@ -15,57 +15,35 @@ from lzma import LZMAError
 from pathlib import Path
 from typing import IO
 
-import numpy as np
-
 from mlhet.core.data.reading import Reading
-from mlhet.core.data.table import Table
+from mlhet.core.data.table import ROW_NAMES, Table
 from mlhet.core.errors import InputError
 from mlhet.files.formats import limits
-from mlhet.files.formats.detection import format_of, start_of_stream
+from mlhet.files.formats.detection import COMPRESSIONS, format_of, start_of_stream
 from mlhet.files.formats.part import Part
 
-_COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"BZh[1-9]1AY": "bz2", rb"\xfd7zXZ": "lzma"}
-"""The standard library's module for each."""
-_PIECE = 1 << 20
-_KEPT_IN_MEMORY = 32 << 20
+Needed = Callable[[Table], Collection[str]]
+"""Given the first rows of a table, names the columns that may be used."""
+
+_HEAD_ROWS, _LARGE_FILE, _KEPT_IN_MEMORY = 1000, 8 << 20, 32 << 20
 
 
-@contextmanager
-def opened(path: Path, reading: Reading) -> Iterator[Callable[[Part], Table]]:
-    """A function that reads a part of the file. It may be called more than once, even for a pipe."""
+def read_file(path: Path, reading: Reading, part: Part, needed: Needed | None = None) -> Table:
+    """`needed` saves the memory of the other columns in a long file."""
     source = "standard input" if str(path) == "-" else str(path)
     try:
         with ExitStack() as files:
             if str(path) != "-" and os.path.isdir(folder := os.path.expanduser(path)):  # noqa: PTH111, PTH112
-                yield partial(import_module("mlhet.files.formats.parquet").read_folder, Path(folder), source)
-                return
-            stream, size = _seekable(path, source, files)
-            start = start_of_stream(stream)
-            compression = next(
-                (name for magic, name in _COMPRESSIONS.items() if re.match(magic, start)), None
-            )
-            packed = stream if compression else None
-            if compression:
-                stream = files.enter_context(import_module(compression).open(packed))
-            # An archive is told by its last bytes, which must not be unpacked before the limits are checked.
-            is_text = (
-                not start_of_stream(stream).startswith(b"PK") and format_of(stream, source) == "delimited"
-            )
-            if packed and not is_text:
-                stream.seek(0)
-                stream = _spooled(_pieces(stream, source, packed), source, files)
-            format = format_of(stream, source)
-
-            def read(part: Part) -> Table:
-                stream.seek(0)
-                if format == "delimited" and part.rows is None and (packed or size > _PIECE):
-                    lines = _count_lines(_pieces(stream, source, packed), source)
-                    if stream.tell() > limits.MAX_CELLS:  # a cell takes at least a byte
-                        limits.check_shape(source, lines - 1, len(read(replace(part, rows=1)).names))
-                    stream.seek(0)
-                return import_module(f"mlhet.files.formats.{format}").read(stream, source, reading, part)
-
-            yield read
+                read = partial(import_module("mlhet.files.formats.parquet").read_folder, Path(folder), source)
+            else:
+                stream = _seekable(path, source, files)
+                needed = needed if stream.seek(0, os.SEEK_END) > _LARGE_FILE else None
+                read = partial(_read_stream, stream, source, reading)
+            names = set(needed(read(Part(_HEAD_ROWS)))) if needed else set()
+            # A name that mlhet made up, such as "column 3", depends on the columns beside it.
+            if names and not any(re.search(rf"^({ROW_NAMES}|column \d+)$| \(\d+\)$", name) for name in names):
+                part = replace(part, names=names)
+            return read(part)
     except (EOFError, zlib.error, BadGzipFile, LZMAError):
         raise InputError(f"{source} is a compressed file that is damaged or cut short.") from None
     except FileNotFoundError:
@@ -76,8 +54,14 @@ def opened(path: Path, reading: Reading) -> Iterator[Callable[[Part], Table]]:
         raise InputError(f"There is not enough memory to read {source}.") from None
 
 
-def _seekable(path: Path, source: str, files: ExitStack) -> tuple[IO[bytes], int]:
-    """The file, or a copy of what a pipe delivers, and its size."""
+def _read_stream(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
+    reader = import_module(f"mlhet.files.formats.{format_of(stream, source)}")
+    stream.seek(0)
+    return reader.read(stream, source, reading, part)
+
+
+def _seekable(path: Path, source: str, files: ExitStack) -> IO[bytes]:
+    """The file; or a copy of what a pipe delivers, or of what it holds if it is compressed."""
     if str(path) == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError('"-" stands for standard input, but nothing is piped in.')
@@ -87,36 +71,21 @@ def _seekable(path: Path, source: str, files: ExitStack) -> tuple[IO[bytes], int
     else:
         stream = files.enter_context(Path(os.path.expanduser(path)).open("rb"))  # noqa: PTH111, SIM115
     if str(path) == "-" or not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
-        stream = _spooled(_pieces(stream, source), source, files)
-    size = stream.seek(0, os.SEEK_END)
-    limits.check(source, size, limits.MAX_BYTES, "bytes")
-    return stream, size
+        stream = _copied(stream, source, files)
+    limits.check(source, stream.seek(0, os.SEEK_END), limits.MAX_BYTES, "bytes")
+    for signature, module in COMPRESSIONS.items():
+        if re.match(signature, start_of_stream(stream)):
+            return _copied(files.enter_context(import_module(module).open(stream)), source, files, stream)
+    return stream
 
 
-def _pieces(stream: IO[bytes], source: str, packed: IO[bytes] | None = None) -> Iterator[bytes]:
-    while piece := stream.read(_PIECE):
-        if packed:
-            limits.check_unpacked(source, stream.tell(), packed.tell())
-        yield piece
-
-
-def _spooled(pieces: Iterator[bytes], source: str, files: ExitStack) -> IO[bytes]:
+def _copied(stream: IO[bytes], source: str, files: ExitStack, packed: IO[bytes] | None = None) -> IO[bytes]:
     """A copy that no other process can open, and that is gone when this one ends."""
     from tempfile import SpooledTemporaryFile
 
     copy = files.enter_context(SpooledTemporaryFile(_KEPT_IN_MEMORY))  # noqa: SIM115
-    for piece in pieces:
-        copy.write(piece)
+    while copy.write(stream.read(1 << 20)):
+        if packed:
+            limits.check_unpacked(source, copy.tell(), packed.tell())
         limits.check(source, copy.tell(), limits.MAX_UNPACKED_BYTES, "bytes from a pipe")
     return copy
-
-
-def _count_lines(pieces: Iterator[bytes], source: str) -> int:
-    """Counting is much quicker than parsing, so a file past a limit is refused at once."""
-    lines = unbroken = 0
-    for piece in pieces:
-        breaks = int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n"))) or piece.count(b"\r")
-        lines, unbroken = lines + breaks, 0 if breaks else unbroken + len(piece)
-        limits.check_shape(source, lines - 1, 0)
-        limits.check(source, unbroken, limits.MAX_LINE_BYTES, "bytes in a line")
-    return lines

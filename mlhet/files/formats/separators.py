@@ -3,6 +3,8 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -13,12 +15,14 @@ from mlhet.core.data import arrow, cells
 from mlhet.core.data.arrow import Text
 from mlhet.core.errors import InputError
 from mlhet.files.formats import limits
-from mlhet.files.formats.layout import Row, is_marked
+from mlhet.files.formats.layout import JUDGED_ROWS, Row, is_marked
 
+DECLARED = re.compile(r'\A"?sep=([^"\w\n])"?\W*?\n')
+"""Excel's first line, which names the separator."""
 _QUOTED = re.compile(r'"[^"]*"')
 _FRAME = re.compile(r"\s*((```+|~~~+) ?\w*|\+([-=]+\+)+)\s*")
 _WIDE = 200
-_JUDGED_LINES, _JUDGED_CHARACTERS = 200, 4000
+_JUDGED_CHARACTERS = 4000
 
 
 def is_blank(line: str) -> bool:
@@ -27,12 +31,11 @@ def is_blank(line: str) -> bool:
 
 
 def find_separator(head: str, decimal: str | None) -> str:
-    if declared := re.match(r'\ufeff?"?sep=([^"\w\n])"?\W*?\n', head):
+    if declared := DECLARED.match(head):
         return declared[1]
-    lines = [
-        line[:_JUDGED_CHARACTERS] for line in _QUOTED.sub("x", head).split("\n", _JUDGED_LINES)[:-1] or [head]
-    ]
-    lines = [line for line in lines if not (is_blank(line) or is_marked([line.strip()]))] or lines
+    every = [line[:_JUDGED_CHARACTERS] for line in _QUOTED.sub("x", head).split("\n")[:-1] or [head]]
+    plain = (line for line in every if not (is_blank(line) or is_marked([line.strip()])))
+    lines = list(islice(plain, JUDGED_ROWS)) or every
     body = lines[len(lines) // 3 :]
 
     def splits(mark: str) -> bool:
@@ -76,39 +79,30 @@ def _commas_are_in_numbers(lines: list[str], body: list[str], decimal: str | Non
     return has_one_name or any(re.match(r"-0,|-?\d+,0\d", word) for word in with_commas)
 
 
-def split_rows(source: str, piece: str, first_line: int, separator: str) -> list[Row]:
+def split_rows(source: str, piece: str, first_line: int, separator: str) -> Iterator[Row]:
     """The rows of any piece, each with the number of its first line. An empty line has no cells."""
-    lines = piece.removesuffix("\n").split("\n")
-    if separator == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    if len(piece) > limits.MAX_COLUMNS:
-        longest = max(lines, key=len)
-        limits.check_shape(source, 0, longest.count(separator) if separator != " " else len(longest.split()))
-    # A quote in a comment must not open a cell.
-    lines = [
-        (line.replace('"', "") if line.startswith("# ") and line.count('"') % 2 else line) + "\n"
-        for line in lines
-    ]
-
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows, done = [], 0
+    lines = [_prepared(line, separator) for line in piece.removesuffix("\n").split("\n")]
+    reader, done = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
     try:
         for record in reader:
+            limits.check(source, len(record), limits.MAX_COLUMNS, "columns")
             if reader.line_num > done + 1 or (record and record[-1].endswith("\n")):
                 # A cell spans lines. Two stray quotes would swallow the rows between them.
                 list(csv.reader(lines[done : reader.line_num], reader.dialect, strict=True))
-            row = list(map(str.strip, record))
-            is_empty_line = (
-                len(row) < 3 and row != ["", ""] and is_blank(lines[done])
-            )  # a tab makes two cells
-            rows.append((first_line + done, [] if is_empty_line else row))
+            is_empty_line = (len(record) < 2 or separator == " ") and is_blank(lines[done])
+            yield first_line + done, [] if is_empty_line else list(map(str.strip, record))
             done = reader.line_num
     except csv.Error:
         raise InputError(
             f"{source}, row {first_line + done}: a quote is never closed, "
             f"or a cell is longer than {csv.field_size_limit():,} characters."
         ) from None
-    return rows
+
+
+def _prepared(line: str, separator: str) -> str:
+    line = line.replace("\t", " ").strip() if separator == " " else line
+    # A quote in a comment must not open a cell.
+    return (line.replace('"', "") if line.startswith("# ") and line.count('"') % 2 else line) + "\n"
 
 
 def split_columns(piece: str, n_lines: int, separator: str, length: int) -> Text | None:
@@ -140,8 +134,7 @@ def split_columns(piece: str, n_lines: int, separator: str, length: int) -> Text
     if len(found) != n_lines * length:
         return None
     if is_wide:
-        found = found.take(
-            arrow.from_numpy(np.arange(len(found), dtype=np.int32).reshape(-1, length).T.ravel())
-        )
+        by_column = np.arange(len(found), dtype=np.int32).reshape(-1, length).T.ravel()
+        found = found.take(arrow.from_numpy(by_column))
     is_bare = piece.isascii() and not any(space in piece for space in " \t" if space != separator)
     return found if is_bare and separator != " " else pc.utf8_trim_whitespace(found)

@@ -54,7 +54,7 @@ def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
     notes = [f'{source}: read the sheet "{tables[0]}", the only one with numbers.'] if len(filled) > 1 else []
     while uncomputed and rows and _is_uncomputed_summary(rows[-1][1]):
         notes.append(f"{source}, row {rows.pop()[0]}: skipped as a summary, whose formulas have no values.")
-    table = table_of_rows(source, rows, reading, part, notes)
+    table = table_of_rows(source, rows, reading, part.keep_blank, notes)
     if not uncomputed:
         return table
     return replace(table, columns={name: _guarded(column) for name, column in table.columns.items()})
@@ -72,7 +72,7 @@ class _UncomputedColumn(Column):
         self._check()
         return super().values
 
-    def levels(self, known: Iterable[object] = ()) -> Levels:
+    def levels(self, known: object = ()) -> Levels:
         self._check()
         return super().levels(known)
 

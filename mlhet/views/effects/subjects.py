@@ -64,7 +64,7 @@ def _counts(row: Measures) -> list[list[int]]:
 
 def _list_of(row: Measures, column: NamedScores, side: int, called: int) -> Section:
     def build() -> Iterator[Block]:
-        classes, scores = column.rows.classes, column.rows.sample.scores[column.score]
+        classes, scores = column.sample.classes, column.sample.scores[column.score]
         members = np.flatnonzero((classes.is_positive, classes.is_negative)[side] & ~np.isnan(scores))
         # Those called positive have the highest scores, so the count says where the list ends.
         members = members[np.argsort(scores[members] * (1 if called else -1), kind="stable")]
@@ -76,11 +76,11 @@ def _list_of(row: Measures, column: NamedScores, side: int, called: int) -> Sect
 
 
 def _left_out(column: NamedScores) -> Iterator[Block]:
-    lacks_score = np.isnan(column.rows.sample.scores[column.score])
+    lacks_score = np.isnan(column.sample.scores[column.score])
     yield _listed(
         "Without a class, a score or an id",
         column,
-        np.flatnonzero(lacks_score | ~column.rows.classes.is_labelled),
+        np.flatnonzero(lacks_score | ~column.sample.classes.is_labelled),
     )
 
 
@@ -90,6 +90,6 @@ def _listed(title: str, column: NamedScores, members: np.ndarray) -> Block:
     if len(members) > MOST_LISTED:
         title += f" ({MOST_LISTED:,} of {len(members):,})"
     members = members[:MOST_LISTED]
-    who = column.rows.sample.identify(members)
-    scores = column.rows.sample.scores[column.score][members].tolist()
+    who = column.sample.identify(members)
+    scores = column.sample.scores[column.score][members].tolist()
     return ReportTable(title, [*who, column.score], list(zip(*who.values(), scores, strict=True)))

@@ -12,8 +12,8 @@ from mlhet.core.data.frames import as_column
 CONTAINERS = [list, lambda values: np.array(values, dtype=object), pd.Series, pd.Categorical]
 
 
-def split_labels(labels, *named, **options):
-    return split_classes(as_column(labels, "labels"), *named, **options)
+def split_labels(labels, *named):
+    return split_classes(as_column(labels, "labels"), *named)
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
@@ -42,9 +42,9 @@ def test_plain_labels_need_no_option(container, positive, negative):
     "labels", [[1, 2], ["Good", "Poor"], ["M", "F"], ["control", "healthy"], [0, 2], [0, -1]]
 )
 def test_other_labels_ask_for_the_option(labels):
-    with pytest.raises(InputError, match="better=") as caught:
-        split_labels(labels, option="--better")
-    assert caught.value.option == "--better"
+    with pytest.raises(InputError, match="positive=") as caught:
+        split_labels(labels)
+    assert caught.value.option == "--positive"
 
 
 @pytest.mark.parametrize(
@@ -80,8 +80,8 @@ def test_rare_values_in_a_long_column_are_seen():
     ("labels", "message"),
     [
         ([1, 1], "only one class"),
-        ([], "no labels"),
-        ([None, np.nan], "no labels"),
+        ([], "no values"),
+        ([None, np.nan], "no values"),
         (np.arange(5000.0), "over 1,000 different values"),
         (np.zeros((3, 2)), "one column"),
     ],
@@ -108,9 +108,9 @@ def test_genotypes_stay_apart():
     ("negative", "is_negative"), [("b", [0, 1, 0, 0]), ("B,c", [0, 1, 1, 0]), ("rest", [0, 1, 1, 1])]
 )
 def test_the_other_class_of_a_label_with_many_values(negative, is_negative):
-    classes = split_labels(["a", "b", "c", "d"], "a", negative)
+    classes = split_classes(column := as_column(["a", "b", "c", "d"], "labels"), "a", negative)
     assert (classes.is_positive.tolist(), classes.is_negative.tolist()) == ([1, 0, 0, 0], is_negative)
-    assert ("left out" in str(classes.account.understood)) == (negative != "rest")
+    assert ("left out" in str(column.account.understood)) == (negative != "rest")
 
 
 def test_a_third_value_is_never_taken_for_a_control():

@@ -44,7 +44,13 @@ def test_every_code_that_stands_far_apart_is_missing(kind, codes, as_written):
 @pytest.mark.parametrize("kind", DRAWS)
 @pytest.mark.parametrize("n", [30, 300, 3000])
 def test_real_values_are_left_alone(kind, n):
-    assert not any(missing(DRAWS[kind](np.random.default_rng(seed), n)).any() for seed in range(40))
+    for seed in range(40):
+        values = DRAWS[kind](np.random.default_rng(seed), n)
+        if np.count_nonzero(values == 99) >= 3 and values[values != 99].max() < 90:
+            with pytest.raises(InputError, match="na="):  # real by chance, but just like a code
+                missing(values)
+        else:
+            assert not missing(values).any()
 
 
 def test_a_99_in_a_long_tail_is_data():
@@ -68,9 +74,9 @@ def test_a_doubtful_code_is_asked_about(values, code):
 @pytest.mark.parametrize(
     ("values", "code"),
     [
-        ([*range(10, 31)] * 10, 99),  # a scale with a ceiling, and many rows at it
-        (np.random.default_rng(0).normal(27, 4, 24).round(1), 99),
-        ([*range(1990, 2020)], 99),
+        ([*range(10, 31)] * 10, 999),  # a scale with a ceiling, and many rows at it
+        (np.random.default_rng(0).normal(170, 9, 24).round(1), 999),
+        ([1, 2, 3, 4, 5] * 9, 99),
         (np.linspace(1.2e6, 1.7e6, 40), 9999),
         ([0.5, 0.7, -np.inf, np.inf], -999),
         (np.linspace(20, 40, 50, dtype=np.float32), np.float32(999.9)),
@@ -85,6 +91,13 @@ def test_the_highest_dose_is_no_code(values):
     assert not missing(values).any()
 
 
+def test_a_new_patients_99_is_never_dropped_unasked():
+    column = as_table({"crp": [99]})["crp"]
+    with pytest.raises(InputError, match='na="crp=99"'):
+        column.numbers(span=(0.2, 9.5))
+    assert np.isnan(column.numbers(span=(0.2, 9.5), codes=[99])).all()
+
+
 def test_certainty_in_per_cent_is_not_dropped_unasked():
     with pytest.raises(InputError, match="na="):
         missing([*range(1, 9)] * 4 + [99] * 20)
@@ -92,7 +105,18 @@ def test_certainty_in_per_cent_is_not_dropped_unasked():
     assert as_table({"site": [10, 20, 99] * 9})["site"].levels().names == ("10", "20", "99")
 
 
-@pytest.mark.parametrize("values", [[0, 1] * 50 + [9], [*range(-1, 41), -9], [*range(150, 195), 99, 99]])
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0, 1] * 50 + [9],
+        [*range(-1, 41), -9],
+        [*range(150, 195), 99, 99],
+        [*range(1, 11)] * 20 + [99],  # one long stay in hospital
+        [*np.random.default_rng(0).normal(27, 4, 200).round(1), 99, 99],
+        [1.2, 3.4, 2.2, 5.0, 99],
+        [-1, *[0, 1] * 20, *range(2, 6), -9],
+    ],
+)
 def test_a_rare_value_that_may_be_a_code_is_asked_about(values):
     with pytest.raises(InputError, match=f'na="x={values[-1]}"'):
         missing(values)

@@ -78,7 +78,7 @@ def test_a_column_that_cannot_be_used_is_an_error_only_when_it_is():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: auc([0, 1, 1], [0.1, 0.2]), "2 rows in 'score' but 3 in 'labels'"),
+        (lambda: auc([0, 1, 1], [0.1, 0.2]), "3 rows in 'labels' but 2 in 'score'"),
         (lambda: auc([0, 1], [0.1, 0.2], id=["a"]), "but 1 in 'id'"),
         (lambda: auc([0, 1], ["high", "low"]), '"high" is not a number'),
         (lambda: auc([0, 1], [1j, 2j]), "real number"),

@@ -90,7 +90,7 @@ def test_repeated_rows_add_nothing():
     ("labels", "scores", "message"),
     [
         ([1, 1], [1, 2], "only one class"),
-        (LABELS, [1, 2, 3], "3 rows in 'score' but 4 in 'labels'"),
+        (LABELS, [1, 2, 3], "4 rows in 'labels' but 3 in 'score'"),
         (LABELS, ["a", "b", "c", "d"], '"a" is not a number'),
         (LABELS, [1j, 2, 3, 4], "one real number"),
         (LABELS, [1, 2, np.nan, np.nan], "class 1"),

@@ -9,7 +9,7 @@ from mlhet.core.data.reading import Reading
 from mlhet.core.effects.loading import guess_columns
 from mlhet.core.effects.options import ScoreColumns
 from mlhet.core.errors import in_python, worded
-from mlhet.files import tables
+from mlhet.files.formats import opening
 from mlhet.files.scores import read_samples
 from mlhet.files.tables import read_table
 
@@ -45,7 +45,7 @@ def load_scores(path, **columns):
 def file(tmp_path, request, monkeypatch):
     """Of a large file only some columns are read, which must change no guess."""
     if request.param == "large":
-        monkeypatch.setattr(tables, "_LARGE_FILE", 0)
+        monkeypatch.setattr(opening, "_LARGE_FILE", 0)
 
     def file(header, kinds):
         rows = zip(*(COLUMNS[kind].astype(str) for kind in kinds.split()), strict=True)
@@ -80,7 +80,7 @@ def test_guesses(file, header, kinds, label, scores):
     path = file(header, kinds)
     sample = load_scores(path)
     assert (sample.label_name, list(sample.scores)) == guess_columns(read_table(path)) == (label, scores)
-    assert (len(sample.classes.is_positive), sample.subjects) == (N, None)
+    assert (len(sample.classes.is_positive), sample.id) == (N, None)
 
 
 @pytest.mark.parametrize(
@@ -96,6 +96,9 @@ def test_guesses(file, header, kinds, label, scores):
         ("relapse,Label,Score", "truth guess score", "--label"),
         ("relapse,Label,Score", "truth guess surer", "--label"),
         ("relapse,Label,Score", "three guess score", "--label"),
+        ("sex,Label,Score", "truth guess score", "--label"),
+        ("site,Label,Score", "three guess surer", "--label"),
+        ("label,score,probability", "truth other score", "--score"),
         ("relapse,Label,Score", "truth guess coded", "--label"),
         ("relapse,Label,Score", "truth eager tuned", "--label"),
         ("diagnosis,class,prob", "three guess score", "--label"),
@@ -119,9 +122,7 @@ def test_named_columns(file):
     path = file("a,b,c,site", "truth score other three")
     sample = load_scores(path, label=" A", score=["C,b"], by="SITE")
     assert (sample.label_name, list(sample.scores), sample.by_name) == ("a", ["c", "b"], "site")
-    assert np.array_equal(sample.scores["b"], SCORE) and np.array_equal(
-        sample.groups.values, COLUMNS["three"]
-    )
+    assert np.array_equal(sample.scores["b"], SCORE) and np.array_equal(sample.by.values, COLUMNS["three"])
     with pytest.raises(InputError, match="both the label and a score"):
         load_scores(path, label="a", score=["a"])
 
@@ -129,7 +130,7 @@ def test_named_columns(file):
 def test_a_repeated_subject_is_used_and_said(file):
     path = file("id,Subject ID,label,score", "count pairs truth score")
     sample = load_scores(path)
-    assert (sample.id_name, sample.subjects.texts()) == ("Subject ID", COLUMNS["pairs"].tolist())
+    assert (sample.id_name, sample.id.texts()) == ("Subject ID", COLUMNS["pairs"].tolist())
     assert "--id=none" in sample.account.notes[0]
     assert load_scores(path, id="none").subjects is None
 
@@ -152,10 +153,11 @@ def test_a_confidence_becomes_the_probability_of_the_positive_class(file, named,
 @pytest.mark.parametrize(
     ("header", "kinds"),
     [
-        ("pred,probability", "guess percent"),
+        ("pred,confidence", "guess percent"),
+        ("svm_pred,svm_prob", "guess surer"),
         ("pred,max_softmax", "guess surer"),
         ("prediction_label,prediction_score", "eager tuned"),
-        ("predicted,score", "tagged surer"),
+        ("predicted,predicted_score", "tagged surer"),
     ],
 )
 def test_other_ways_to_write_a_confidence(file, header, kinds):
@@ -171,6 +173,39 @@ def test_a_confidence_in_no_known_prediction_is_refused_or_if_named_cautioned(fi
         load_scores(file(header, kinds))
     sample = load_scores(file(header, kinds), score=[name := header.split(",")[-1]])
     assert np.array_equal(sample.scores[name], COLUMNS["surer"]) and "never low" in sample.account.cautions[0]
+
+
+@pytest.mark.parametrize(
+    "header", ["y_pred,prob", "svm_pred,rf_prob", "svm_pred,rf_confidence", "pred,score"]
+)
+def test_a_high_score_beside_what_may_be_another_models_prediction_is_asked_about(file, header):
+    path, (predicted, score) = file(f"y_true,{header}", "truth guess surer"), header.split(",")
+    with pytest.raises(InputError, match=r"predicted=.*score="):
+        load_scores(path)
+    assert np.array_equal(load_scores(path, score=[score]).scores[score], COLUMNS["surer"])
+    np.testing.assert_allclose(load_scores(path, predicted=predicted).scores[score], SCORE)
+
+
+def test_a_named_prediction_must_hold_the_classes(file):
+    with pytest.raises(InputError, match="same two classes"):
+        load_scores(file("y_true,call,prob", "truth three surer"), predicted="call")
+
+
+@pytest.mark.parametrize("folds", [3, 12, 40])
+def test_any_number_of_folds_in_a_column_called_id_is_asked_about(tmp_path, folds):
+    labels = np.random.default_rng(0).random(125) < 0.1
+    rows = "".join(f"{i % folds},{int(label)},{i / 200}\n" for i, label in enumerate(labels))
+    (path := tmp_path / "s.csv").write_text("id,label,score\n" + rows)
+    with pytest.raises(InputError, match="folds or repeats"):
+        load_scores(path)
+
+
+def test_a_last_row_is_a_summary_only_if_it_is_so_in_the_unused_columns_too(file):
+    path = file("name,label,score,age", "names truth score years")
+    text, last = path.read_text(), f"max,1,{SCORE.max()},"
+    for age, n_rows in [(COLUMNS["years"].max(), N), (33, N + 1)]:
+        path.write_text(f"{text}{last}{age}\n")
+        assert len(load_scores(path, label="label", score=["score"]).scores["score"]) == n_rows
 
 
 @pytest.mark.parametrize("name", ["prednisone", "prediabetes"])
@@ -203,8 +238,8 @@ def test_a_high_probability_that_nearly_follows_the_prediction_is_asked_about(tm
 
 
 def test_a_confidence_that_is_lowest_for_the_few_predicted_cases(tmp_path):
-    (path := tmp_path / "s.csv").write_text("y_true,y_pred,prob\n1,1,0.55\n1,0,0.7\n0,0,0.9\n0,0,0.8\n")
-    assert load_scores(path).scores["prob"].tolist() == [0.55, 0.3, 0.1, 0.2]
+    (path := tmp_path / "s.csv").write_text("y_true,y_pred,conf\n1,1,0.55\n1,0,0.7\n0,0,0.9\n0,0,0.8\n")
+    assert load_scores(path).scores["conf"].tolist() == [0.55, 0.3, 0.1, 0.2]
 
 
 def test_folds_and_repeats_are_not_subjects(tmp_path):
@@ -251,7 +286,7 @@ def test_a_code_far_below_the_scores_is_missing(tmp_path, low, code, is_missing)
 
 
 def test_a_long_sorted_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "_LARGE_FILE", 0)
+    monkeypatch.setattr(opening, "_LARGE_FILE", 0)
     n = 150_000
     rows = [f"s{i},1,{'control' if i < n / 2 else 'patient'},{i / n}\n" for i in range(n)]
     (path := tmp_path / "s.csv").write_text("subject,batch,group,value\n" + "".join(rows))

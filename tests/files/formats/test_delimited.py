@@ -439,8 +439,8 @@ def messy_table(seed):
 def test_no_result_depends_on_the_size_of_the_pieces_or_on_which_library_splits_them(tmp_path, monkeypatch):
     path, by_column, split = tmp_path / "t.txt", [], delimited.split_columns
 
-    def outcome(head, splitter):
-        monkeypatch.setattr(delimited, "HEAD", head)
+    def outcome(piece, splitter):
+        monkeypatch.setattr("mlhet.files.formats.text._LONGEST_PIECE", piece)
         monkeypatch.setattr(delimited, "split_columns", splitter)
         try:
             table = read_table(path)
@@ -448,7 +448,6 @@ def test_no_result_depends_on_the_size_of_the_pieces_or_on_which_library_splits_
         except InputError as error:
             return str(error)
 
-    monkeypatch.setattr(delimited, "_LONGEST_PIECE", 1500)
     for seed in range(int(os.environ.get("MLHET_FUZZ_CASES", 40))):
         path.write_text(messy_table(seed), encoding="utf-8")
         in_pieces = outcome(2500, lambda *args: by_column.append(found := split(*args)) or found)

@@ -73,7 +73,7 @@ def test_the_limit_of_cells(written, monkeypatch, ending):
 
 @pytest.mark.parametrize("ending", ["jsonl", "parquet", "parts", "sav"])
 def test_only_the_needed_columns_of_a_long_file(tmp_path, monkeypatch, ending):
-    monkeypatch.setattr("mlhet.files.tables._LARGE_FILE", 0)
+    monkeypatch.setattr("mlhet.files.formats.opening._LARGE_FILE", 0)
     WRITERS[ending](pd.concat([FRAME] * 50, ignore_index=True), path := tmp_path / f"t.{ending}")
     table = read_table(path, needed=lambda head: ["label"])
     assert (table.names, table.n_rows) == (["label"], 1200)

@@ -15,7 +15,6 @@ from mlhet import InputError
 from mlhet.core.data.reading import Reading
 from mlhet.core.data.summary import summarise
 from mlhet.core.effects.loading import guess_columns, load_scores
-from mlhet.files.formats import delimited
 from mlhet.files.tables import read_table
 from tests.files.cells import rows_of
 
@@ -105,8 +104,7 @@ def use(path, data, draw):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", ORIGINALS)
 def test_damaged_files(tmp_path, monkeypatch, kind):
-    for name, size in {"HEAD": 200, "PIECE": 150, "_FEWEST_HEAD_ROWS": 3}.items():
-        monkeypatch.setattr(delimited, name, size)
+    monkeypatch.setattr("mlhet.files.formats.text._LONGEST_PIECE", 200)
     original, draw = ORIGINALS[kind](), random.Random(kind)
     (path := tmp_path / "file").write_bytes(original)
     assert read_table(path).n_rows > 1

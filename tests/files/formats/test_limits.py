@@ -61,7 +61,7 @@ def size(path):
 
 
 def line(path):
-    path.write_bytes(repeated_gzip(b"\0", 10_000))
+    path.write_bytes(repeated_gzip(b"\0", 20))
 
 
 def bomb(path):

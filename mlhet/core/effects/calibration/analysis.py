@@ -15,7 +15,6 @@ from mlhet.core.effects.columns import Identity, NamedScores, account_of, column
 from mlhet.core.effects.measures.notes import gathered, on_shared_subjects
 from mlhet.core.effects.options import PopulationShare
 from mlhet.core.effects.ordered.ranks import SortedScores, within_jobs
-from mlhet.core.effects.rows import Rows
 from mlhet.core.effects.sample import Scores, ScoreSample, sample_of
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Result
@@ -75,8 +74,7 @@ def calibrate_samples(
 ) -> Calibration:
     """`calibration` of loaded files, in one table."""
     work = work or Work()
-    tables = [Rows.of(sample) for sample in samples]
-    columns = columns_in(tables)
+    columns = columns_in(samples)
     work.start("Calibrating", count_rows([column.grouped or column for column in columns]))
     with within_jobs(jobs):
         measured = [list(_calibrate_column(column, work)) for column in columns]
@@ -86,20 +84,20 @@ def calibrate_samples(
         overall=overall,
         groups=groups,
         pooled=tuple(
-            pool_groups(column.name, str(grouped.rows.sample.by_name), among)
+            pool_groups(column.name, str(grouped.sample.by_name), among)
             if (grouped := column.grouped)
             else None
             for column, among in zip(columns, groups, strict=True)
         ),
-        by_name=next((rows.sample.by_name for rows in tables if rows.groups), None),
-        id_name=next((rows.sample.id_name for rows in tables if rows.subjects is not None), None),
+        by_name=next((sample.by_name for sample in samples if sample.groups), None),
+        id_name=next((sample.id_name for sample in samples if sample.subjects is not None), None),
         prevalence=prevalence,
     )
     listed = [*overall, *(result.results if result.by_name else ())]
     return (
-        result.with_notes(*gathered(listed, notes_on), *_on_pooling(result, tables))
+        result.with_notes(*gathered(listed, notes_on), *_on_pooling(result, samples))
         .with_cautions(*gathered(overall, cautions_on), *on_prevalence(prevalence))
-        .with_account(account_of(tables))
+        .with_account(account_of(samples))
     )
 
 
@@ -130,10 +128,10 @@ def _require_probabilities(identity: Identity, scores: SortedScores) -> None:
     )
 
 
-def _on_pooling(result: Calibration, tables: Sequence[Rows]) -> Iterator[str]:
+def _on_pooling(result: Calibration, samples: Sequence[ScoreSample]) -> Iterator[str]:
     if not result.by_name:
         return
-    yield from on_shared_subjects(tables)
+    yield from on_shared_subjects(samples)
     if partial := [row.name for row in result.results if not all(entry_of(row, key) for key in SCALES)]:
         yield f"Left out of the pooling of the measures that they lack: {listing(partial)}."
     if without := [row.name for row in result.results if row.observed_expected.value == 0]:

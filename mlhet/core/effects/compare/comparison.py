@@ -17,10 +17,9 @@ from mlhet.core.effects.compare.paired import paired
 from mlhet.core.effects.compare.pooled import PooledPair, pool_pairs
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.notes import on_shared_subjects
-from mlhet.core.effects.measures.sizes import EffectSizes, measure_rows
+from mlhet.core.effects.measures.sizes import EffectSizes, measure_samples
 from mlhet.core.effects.options import Measuring, MeasuringKeywords, Overlap, Subtypes
 from mlhet.core.effects.ordered.ranks import within_jobs
-from mlhet.core.effects.rows import Rows
 from mlhet.core.effects.sample import Scores, ScoreSample, sample_of
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Estimate, Result
@@ -119,22 +118,22 @@ def compare_samples(
     """The comparison that loaded files call for: within one sample, or of a training and a test sample."""
     work = work or Work()
     design = _design(samples, subtypes, overlap)
-    tables = [Rows.of(sample) for sample in (_matched(*samples) if design == "samples" else samples)]
-    rows = tables[0]
-    total = _count_pairs(design, rows)
-    if design == "groups" and rows.groups_share_subjects and settings.ci == "bootstrap":
+    samples = _matched(*samples) if design == "samples" else samples
+    sample = samples[0]
+    total = _count_pairs(design, sample)
+    if design == "groups" and sample.groups_share_subjects and settings.ci == "bootstrap":
         raise InputError(
             "Groups that share subjects are compared by DeLong's method. Leave out --ci.", "--ci"
         )
-    sizes = measure_rows(tables, settings, jobs, work, pooling=False)
+    sizes = measure_samples(samples, settings, jobs=jobs, work=work, pooling=False)
     work.start("Comparing", total)
     pairs: list[Pair] = []
     if design == "paired":
         probabilities = {row.score for row in sizes.overall if row.curves.scores.could_be_probabilities}
         with within_jobs(jobs):
-            pairs = paired(rows, probabilities, settings, jobs, work)
+            pairs = paired(sample, probabilities, settings, jobs, work)
     elif design == "groups":
-        test = overlapping if rows.groups_share_subjects else unpaired
+        test = overlapping if sample.groups_share_subjects else unpaired
         for first, second in combinations(sizes.results, 2):
             pairs.append(test(first, second))
             work.advance()
@@ -148,10 +147,10 @@ def compare_samples(
     notes = (
         *sizes.notes,
         *on_rates,
-        *dict.fromkeys(_notes(design, pairs, tables, sizes)),
-        *_on_pooling(pooled, rows),
+        *dict.fromkeys(_notes(design, pairs, samples, sizes)),
+        *_on_pooling(pooled, sample),
     )
-    cautions = (*(each for each in sizes.cautions if each not in on_rates), *_cautions(design, tables))
+    cautions = (*(each for each in sizes.cautions if each not in on_rates), *_cautions(design, samples))
     return Comparison(
         design,
         adjusted(pairs),
@@ -171,7 +170,7 @@ def _as_cosine(f: float) -> float:
 
 def _design(samples: Sequence[ScoreSample], subtypes: float, overlap: float) -> Design:
     if len(samples) == 2:
-        if any(sample.groups is not None for sample in samples):
+        if any(sample.by is not None for sample in samples):
             raise InputError("--by compares within one file. Leave it out, or give one file.", "--by")
         f_from_ratio(1, subtypes, overlap)  # refuses values that it cannot invert
         return "samples"
@@ -185,7 +184,7 @@ def _design(samples: Sequence[ScoreSample], subtypes: float, overlap: float) -> 
         )
     if len(samples[0].scores) > 1:
         return "paired"
-    if samples[0].groups is None:
+    if samples[0].by is None:
         raise InputError(
             f"One score column is in use ({listing(samples[0].scores)}), with nothing to compare it to. "
             "Give --score for each of two or more columns, a second file, or --by.",
@@ -194,15 +193,15 @@ def _design(samples: Sequence[ScoreSample], subtypes: float, overlap: float) -> 
     return "groups"
 
 
-def _count_pairs(design: Design, rows: Rows) -> int:
-    columns, groups = len(rows.sample.scores), len(rows.groups)
+def _count_pairs(design: Design, sample: ScoreSample) -> int:
+    columns, groups = len(sample.scores), len(sample.groups)
     total = {
         "paired": math.comb(columns, 2) * max(groups, 1),
         "groups": math.comb(groups, 2),
         "samples": columns,
     }
     if total[design] == 0:
-        raise InputError(f"'{rows.sample.by_name}' has one group, so there is nothing to compare.", "--by")
+        raise InputError(f"'{sample.by_name}' has one group, so there is nothing to compare.", "--by")
     if total[design] > MAX_PAIRS:
         raise InputError(
             f"That is {total[design]:,} pairs; the limit is {MAX_PAIRS:,}. Use fewer columns or groups.",
@@ -243,14 +242,16 @@ def _d_with_se(row: Measures) -> tuple[float, float]:
     return d, slope * row.auc.se if row.auc.se else math.nan
 
 
-def _notes(design: Design, pairs: list[Pair], tables: list[Rows], sizes: EffectSizes) -> Iterator[str]:
+def _notes(
+    design: Design, pairs: list[Pair], samples: Sequence[ScoreSample], sizes: EffectSizes
+) -> Iterator[str]:
     if any(math.isnan(pair.p_value) for pair in pairs):
         yield "A difference with no variance, or without two subjects in each class, cannot be tested."
     if any(pair.p_value == 1 and math.isnan(pair.auc_difference.low) for pair in pairs):
         yield "Scores that place every subject alike have the same AUC, and no interval for the difference."
     if design == "paired" and _leave_rows_out(pairs, sizes):
         yield "Each pair is tested on the rows that have both scores, which can shift its two AUCs."
-    if design == "groups" and tables[0].groups_share_subjects:
+    if design == "groups" and samples[0].groups_share_subjects:
         yield "Some subjects are in more than one group, and the tests allow for that."
     for ratio in (pair.ratio for pair in pairs if pair.ratio):
         if math.isnan(ratio.value):
@@ -261,15 +262,15 @@ def _notes(design: Design, pairs: list[Pair], tables: list[Rows], sizes: EffectS
             yield "The effect is stronger in the second sample. f is a cosine, so it stops at 1."
 
 
-def _on_pooling(pooled: Sequence[PooledPair], rows: Rows) -> Iterator[str]:
+def _on_pooling(pooled: Sequence[PooledPair], sample: ScoreSample) -> Iterator[str]:
     if pooled:
-        yield from on_shared_subjects([rows])
-    if any(pair.auc and pair.auc.n_groups < len(rows.groups) for pair in pooled):
+        yield from on_shared_subjects([sample])
+    if any(pair.auc and pair.auc.n_groups < len(sample.groups) for pair in pooled):
         yield "A group whose difference has no variance, or that lacks a class, is left out of the pooling."
 
 
-def _cautions(design: Design, tables: list[Rows]) -> Iterator[str]:
-    if design == "samples" and _may_share_subjects(*tables):
+def _cautions(design: Design, samples: Sequence[ScoreSample]) -> Iterator[str]:
+    if design == "samples" and _may_share_subjects(*samples):
         yield (
             "The test takes the two samples to be different subjects. If they are the same ones, put both "
             "scores in one file for the paired test."
@@ -281,8 +282,8 @@ def _leave_rows_out(pairs: list[Pair], sizes: EffectSizes) -> bool:
     return any(pair.n < rows[score, pair.group] for pair in pairs for score in (pair.first, pair.second))
 
 
-def _may_share_subjects(first: Rows, second: Rows) -> bool:
-    one, other = first.sample.subjects, second.sample.subjects
+def _may_share_subjects(first: ScoreSample, second: ScoreSample) -> bool:
+    one, other = first.id, second.id
     if one is None or other is None:
         return np.array_equal(first.classes.is_positive, second.classes.is_positive)
     return bool({*one.texts(slice(10_000))} & {*other.texts(slice(10_000))} - {""})

@@ -14,7 +14,7 @@ from mlhet.core.effects.measures.auc import influences
 from mlhet.core.effects.options import Measuring
 from mlhet.core.effects.ordered.ranks import SortedScores, each_class, sort_scores
 from mlhet.core.effects.ordered.subjects import Subjects, correction
-from mlhet.core.effects.rows import Rows
+from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.stats.intervals import percentile_estimate
 from mlhet.core.work import Work
 
@@ -29,18 +29,18 @@ class _Shared:
 
 
 def paired(
-    rows: Rows, probabilities: Container[str], settings: Measuring, jobs: int | None, work: Work
+    sample: ScoreSample, probabilities: Container[str], settings: Measuring, jobs: int | None, work: Work
 ) -> list[Pair]:
     """Every two score columns, within each group if there are groups.
 
     Two that are both among the `probabilities` get a test of their Brier scores too.
     """
-    order = {name: index for index, name in enumerate(rows.sample.scores)}
-    groups: list[tuple[str | None, np.ndarray | slice]] = [*rows.groups.items()] or [(None, slice(None))]
+    order = {name: index for index, name in enumerate(sample.scores)}
+    groups: list[tuple[str | None, np.ndarray | slice]] = [*sample.groups.items()] or [(None, slice(None))]
     pairs = []
     for group, members in groups:
         found = []
-        for shared, wanted in _batches(rows, members):
+        for shared, wanted in _batches(sample, members):
             tested = [sorted(names, key=order.__getitem__) for names in wanted]
             scored = {name: column for name, column in shared.columns.items() if name in probabilities}
             errors = None
@@ -54,11 +54,13 @@ def paired(
     return pairs
 
 
-def _batches(rows: Rows, members: np.ndarray | slice) -> Iterator[tuple[_Shared, list[tuple[str, str]]]]:
+def _batches(
+    sample: ScoreSample, members: np.ndarray | slice
+) -> Iterator[tuple[_Shared, list[tuple[str, str]]]]:
     """The pairs whose columns lack the same rows go together, so a column is usually sorted just once."""
-    columns = {name: column[members] for name, column in rows.sample.scores.items()}
-    positive, negative = rows.classes.is_positive[members], rows.classes.is_negative[members]
-    subjects = None if rows.subjects is None else rows.subjects[members]
+    columns = {name: column[members] for name, column in sample.scores.items()}
+    positive, negative = sample.classes.is_positive[members], sample.classes.is_negative[members]
+    subjects = None if sample.subjects is None else sample.subjects[members]
     alike: dict[bytes, list[str]] = defaultdict(list)
     for name, column in columns.items():
         alike[np.isnan(column).tobytes()].append(name)

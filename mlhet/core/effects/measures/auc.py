@@ -10,7 +10,6 @@ from mlhet.core.data.options import checked
 from mlhet.core.data.reading import Na, Negative, Positive
 from mlhet.core.effects.ordered.ranks import SortedScores, each_class, placements
 from mlhet.core.effects.ordered.subjects import correction, effective_size
-from mlhet.core.effects.rows import Rows
 from mlhet.core.effects.sample import sample_of
 from mlhet.core.errors import InputError
 from mlhet.core.result import Estimate
@@ -47,8 +46,7 @@ def auc(
     sample = sample_of(labels, scores, positive=positive, negative=negative, id=id, na=na, only_ranks=True)
     if len(sample.scores) != 1:
         raise InputError("auc takes one column of scores; effect_sizes takes several.")
-    rows = Rows.of(sample)
-    ordered = rows.sorted(next(iter(sample.scores)))
+    ordered = sample.sorted(next(iter(sample.scores)))
     area = auc_of_sorted(ordered)
     return AUC(
         area.value,
@@ -57,7 +55,7 @@ def auc(
         se=math.nan if area.se is None else area.se,
         n_positive=len(ordered.positive),
         n_negative=len(ordered.negative),
-        n_dropped=len(rows.classes.is_positive) - ordered.size,
+        n_dropped=len(sample.classes.is_positive) - ordered.size,
     )
 
 

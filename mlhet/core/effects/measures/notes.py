@@ -8,7 +8,7 @@ from typing import TypeVar
 from mlhet.core.effects.columns import Identity
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.thresholds import usual_threshold
-from mlhet.core.effects.rows import Rows
+from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.errors import listing
 from mlhet.core.result import Estimate
 
@@ -120,7 +120,7 @@ def on_threshold(row: Measures) -> Iterator[str]:
         yield "Every score is on one side of the threshold, so one predictive value is undefined."
 
 
-def on_shared_subjects(tables: Sequence[Rows]) -> Iterator[str]:
+def on_shared_subjects(samples: Sequence[ScoreSample]) -> Iterator[str]:
     """For a result that pools groups."""
-    if any(rows.groups_share_subjects for rows in tables):
+    if any(sample.groups_share_subjects for sample in samples):
         yield "Some subjects are in more than one group, but the pooling takes the groups as independent."

@@ -33,7 +33,6 @@ from mlhet.core.effects.options import (
     ThresholdRule,
 )
 from mlhet.core.effects.ordered.ranks import within_jobs
-from mlhet.core.effects.rows import Rows
 from mlhet.core.effects.sample import Scores, ScoreSample, sample_of
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Result
@@ -152,16 +151,16 @@ def effect_sizes(
 
 
 def measure_samples(
-    samples: Sequence[ScoreSample], settings: Measuring, *, jobs: int | None = None, work: Work | None = None
+    samples: Sequence[ScoreSample],
+    settings: Measuring,
+    *,
+    jobs: int | None = None,
+    work: Work | None = None,
+    pooling: bool = True,
 ) -> EffectSizes:
     """`effect_sizes` of loaded files, in one table."""
-    return measure_rows([Rows.of(sample) for sample in samples], settings, jobs, work or Work())
-
-
-def measure_rows(
-    tables: Sequence[Rows], settings: Measuring, jobs: int | None, work: Work, *, pooling: bool = True
-) -> EffectSizes:
-    columns = columns_in(tables)
+    work = work or Work()
+    columns = columns_in(samples)
     work.start("Measuring", count_rows(columns) * (settings.resamples if settings.ci == "bootstrap" else 1))
     with within_jobs(jobs):
         measured = [_measure_column(column, settings, jobs, work) for column in columns]
@@ -172,21 +171,21 @@ def measure_rows(
             _within(column, groups) if pooling else None
             for column, (_, *groups) in zip(columns, measured, strict=True)
         ),
-        by_name=next((rows.sample.by_name for rows in tables if rows.groups), None),
-        id_name=next((rows.sample.id_name for rows in tables if rows.subjects is not None), None),
+        by_name=next((sample.by_name for sample in samples if sample.groups), None),
+        id_name=next((sample.id_name for sample in samples if sample.subjects is not None), None),
         settings=settings,
         columns=tuple(columns),
     )
     return (
         result.with_notes(
             *notes.gathered(result.every_row, notes.on_scores),
-            *(_on_pooling(result, tables) if pooling else ()),
+            *(_on_pooling(result, samples) if pooling else ()),
             *result._threshold_notes(),
         )
         .with_cautions(
             *notes.gathered(result.overall, notes.cautions_on_scores), *result.threshold_cautions()
         )
-        .with_account(account_of(tables))
+        .with_account(account_of(samples))
     )
 
 
@@ -209,11 +208,11 @@ def _within(column: NamedScores, groups: Sequence[Measures]) -> GroupAreas | Non
         str(site.group): Ranking(auc=auc_of_sorted(scores), curves=ScoreCurves(scores))
         for site, scores in grouped.groups()
     }
-    return GroupAreas.of(column.name, str(grouped.rows.sample.by_name), areas)
+    return GroupAreas.of(column.name, str(grouped.sample.by_name), areas)
 
 
-def _on_pooling(result: EffectSizes, tables: Sequence[Rows]) -> Iterator[str]:
-    yield from notes.on_shared_subjects(tables)
+def _on_pooling(result: EffectSizes, samples: Sequence[ScoreSample]) -> Iterator[str]:
+    yield from notes.on_shared_subjects(samples)
     groups = [row for among in result.groups for row in among]
     if left_out := [row.name for row in groups if not can_pool(row.auc)]:
         yield f"Left out of the pooling, as their AUC has no variance: {listing(left_out)}."

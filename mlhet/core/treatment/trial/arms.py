@@ -30,29 +30,20 @@ class Arms(NamedTuple):
 
 def read_arms(column: Column, wanted: object) -> Arms:
     # An arm that is asked for is an arm, even if its name could be a code for a missing value.
-    asked = [word for entry in listed(wanted) for word in str(entry).split(",")]
-    levels, name = column.levels(asked), column.name
-    chosen = sorted(levels.find_all(wanted, "--arms")) if listed(wanted) else list(range(len(levels.names)))
-    if len(chosen) < 2 and len(levels.names) >= 2:
+    levels = column.levels(known=wanted)
+    if len(levels.names) < 2:
         raise InputError(
-            f"--arms takes two or more different arms of {name}: {listing(levels.names)}.", "--arms"
+            f"Column {column.name} has {levels.too_few('arm')}; --arm needs two or more.", "--arm"
         )
-    if len(chosen) < 2:
-        why = "".join(f", with {phrase}" for phrase in column.account.understood)
-        found = f"one arm ({listing(levels.names)}{why})" if levels.names else "no values"
-        raise InputError(f"Column {name} has {found}, and --arm needs a column with two or more.", "--arm")
-    if len(chosen) > MAX_ARMS:
+    arms = levels.only(sorted(levels.find_all(wanted, "--arms")) or range(len(levels.names)))
+    if not 2 <= len(arms.names) <= MAX_ARMS:
         raise InputError(
-            f"Column {name} has {len(chosen):,} arms ({listing((levels.names[k] for k in chosen), 6)}), "
-            f"and the limit is {MAX_ARMS}. Check --arm, or pick some with --arms=A,B.",
+            f"Column {column.name} has {len(levels.names):,} arms ({listing(levels.names, 6)}). "
+            f"Check --arm, or pick from 2 to {MAX_ARMS} different ones with --arms=A,B.",
             "--arms",
         )
-    code = np.full(len(levels.names) + 1, -1)
-    code[chosen] = np.arange(len(chosen))
-    given = code[levels.codes]
-    names, written = (tuple(each[k] for k in chosen) for each in (levels.names, levels.written))
-    values = tuple(_as_held(column, arm, int(np.argmax(given == a))) for a, arm in enumerate(names))
-    return Arms(Levels(name, given, names, written), values, (given < 0) & (levels.codes >= 0))
+    values = (_as_held(column, name, int(np.argmax(arms.codes == k))) for k, name in enumerate(arms.names))
+    return Arms(arms, tuple(values), (arms.codes < 0) & (levels.codes >= 0))
 
 
 def _as_held(column: Column, name: str, row: int) -> Arm:

@@ -53,7 +53,7 @@ def read_events(table: Table, given: object) -> Events:
     if isinstance(given, str) and "=" in given and not table.knows(given):
         given, _, typed = given.partition("=")
     column = column_for(table, given, "--event")
-    levels, name = column.levels(known=column.levels_as_written.split(typed)), column.name
+    levels, name = column.levels(known=typed), column.name
     if len(levels.names) == 1 and np.any(levels.codes < 0):
         raise InputError(
             f"The event column {name} is either {levels.names[0]} or missing. If a blank means "

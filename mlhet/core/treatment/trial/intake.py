@@ -1,5 +1,6 @@
 """A table's markers, arms and outcomes, checked and turned into a `Trial`."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from mlhet.core.data.column import Column
 from mlhet.core.data.design import Design, Variable
+from mlhet.core.data.encoding import columns_like, encode
 from mlhet.core.data.frames import as_table, column_for
 from mlhet.core.data.names import listed
 from mlhet.core.data.reading import Na
@@ -31,13 +33,15 @@ from mlhet.core.treatment.trial.events import (
     refuse_unmarked_censoring,
 )
 from mlhet.core.treatment.trial.gaps import Gaps, gaps_of, missing_counts, missing_error
-from mlhet.core.treatment.trial.markers import MarkerColumns
 from mlhet.core.treatment.trial.options import SurvivalScale, TrialColumns, says_none
 from mlhet.core.treatment.trial.order import in_canonical_order
 from mlhet.core.treatment.trial.outcome import benefit_of
 from mlhet.core.treatment.trial.patients import Arm, Labels, Trial
 from mlhet.core.treatment.trial.screening import refuse_repeats, screen
 
+MAX_PATIENTS = 1_000_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 20_000_000
 _MANY_LEFT_OUT = 0.1
 
 Markers: TypeAlias = Iterable[str | int] | str | int
@@ -111,26 +115,38 @@ def trial_in(
     needed = [outcome, *([events.column] if events else []), *dict.fromkeys(propensities.values())]
     roles = [arm, *needed, *([] if ids is None else [ids])]
 
+    of_rule = [column.name for column in columns_like(known or (), table, "RULE")]
     kept = table.find_all(existing, "--existing")
-    added = (
-        _the_rest(table, columns, kept, roles, option) if markers is None else table.find_all(markers, option)
-    )
+    if markers is None:
+        markers = _the_rest(table, columns, kept, roles, option)
+    added = [name for name in table.find_all(markers, option) if name not in of_rule]
     if not added and known is None:
         raise InputError(f"Name at least one marker with {option}.", option)
+    used = [*roles, *(table[name] for name in of_rule + kept + added)]
+    if twice := [column.name for column, count in Counter(used).items() if count > 1]:
+        cause = f"Each column can have one role, and these are named twice: {listing(twice)}."
+        raise InputError(cause, option if twice[0] in of_rule + kept + added else "--outcome")
     categorical = table.find_all(columns.categorical, "--categorical")
-    in_use = MarkerColumns.among(table, known or (), kept, added, categorical, option)
-    in_use.refuse_other_roles(roles)
+    if unused := listing(name for name in categorical if name not in of_rule + kept + added):
+        raise InputError(f"--categorical names columns that are not in use: {unused}.", "--categorical")
+
+    def markers_of(rows: np.ndarray) -> Design:
+        _check_size(len(rows), len(kept + added), option)  # before any is read
+        design = encode(
+            table, kept + added, known=known or (), categorical=categorical, rows=rows, option=option
+        )
+        _check_size(len(rows), design.values.shape[1], option)
+        return design
 
     rows = np.flatnonzero(~arms.others)
     if not says_none(columns.id):
         refuse_repeats(table, ids, rows)
     if columns.event is None:
         refuse_unmarked_censoring(table, outcome, rows)
-    design = in_use.design(rows)
+    design = markers_of(rows)
     gaps = {arm.name: arms.levels.codes[rows] < 0} | {each.name: each.is_missing()[rows] for each in needed}
     if columns.missing != "impute":
         gaps |= gaps_of(design)
-    used: list[Column | str] = [*roles, *in_use.names]
     incomplete = np.any(list(gaps.values()), axis=0)
     if incomplete.any() and columns.missing == "error":
         raise missing_error(gaps, [each for each in table.account(used).understood if "missing" in each])
@@ -138,7 +154,7 @@ def trial_in(
     given = arms.levels.codes[rows]
     check_arm_sizes(arms.levels, given)
     if incomplete.any():
-        design = in_use.design(rows)  # a category that only those patients had is gone
+        design = markers_of(rows)  # a category that only those patients had is gone
 
     propensity_names = listing(dict.fromkeys(each.name for each in propensities.values())) or None
     trial = Trial(
@@ -149,12 +165,15 @@ def trial_in(
         rows,
         Labels(arms.values, arm.name, outcome.name, columns.lower_is_better, propensity=propensity_names),
         _patients_account(int(arms.others.sum()), gaps, design),
-        n_existing=in_use.n_existing,
+        n_existing=len(of_rule + kept),
         ids=None if ids is None else np.array(ids.texts(rows), dtype=object),
     )
-    trial = (
-        _with_follow_up(trial, outcome, events, columns) if events else _with_outcome(trial, outcome, columns)
-    )
+    if events:
+        trial = _with_follow_up(trial, outcome, events, columns)
+    else:
+        benefit, good = benefit_of(outcome, rows, columns.lower_is_better, columns.good)
+        labels = replace(trial.labels, good=good, lower_is_better=columns.lower_is_better and good is None)
+        trial = replace(trial, benefit=benefit, labels=labels)
     account = table.account(used) + trial.account + screen(trial, option)
     labels = replace(trial.labels, costs=read_costs(columns.cost, arms.levels, trial.labels.is_chance))
     return _with_benefit(in_canonical_order(replace(trial, labels=labels, account=account)))
@@ -169,10 +188,13 @@ def _the_rest(
     return [name for name in table.names if name not in kept and table[name] not in roles]
 
 
-def _with_outcome(trial: Trial, outcome: Column, columns: TrialColumns) -> Trial:
-    benefit, good = benefit_of(outcome, trial.source_rows, columns.lower_is_better, columns.good)
-    labels = replace(trial.labels, good=good, lower_is_better=columns.lower_is_better and good is None)
-    return replace(trial, benefit=benefit, labels=labels)
+def _check_size(patients: int, columns: int, option: str) -> None:
+    if patients > MAX_PATIENTS or columns > MAX_COLUMNS or patients * columns > MAX_CELLS:
+        raise InputError(
+            f"{patients:,} patients by {columns:,} marker columns is past the limit of {MAX_PATIENTS:,} "
+            f"patients, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} values in all.",
+            option,
+        )
 
 
 def _with_follow_up(trial: Trial, time: Column, events: Events, columns: TrialColumns) -> Trial:

@@ -112,7 +112,7 @@ def test_a_category_that_only_the_patients_left_out_have_is_unknown(table):
         ({"markers": ["age", "y"]}, "--markers", "twice: y"),
         ({"markers": "twin"}, "--markers", "twin is the arm"),
         ({"arm": "dose", "markers": "twin"}, "--markers", "twin is the arm"),
-        ({"arm": list(range(12)) * 10}, "--arms", "limit is 10"),
+        ({"arm": list(range(12)) * 10}, "--arms", "from 2 to 10"),
         ({"arm": ["a", "b"] * 59 + ["a", "bb"]}, "--arms", "bb of arm has 1 patient "),
         ({"cost": "drug"}, "--cost", "ARM=X"),
         ({"cost": "pill=1"}, "--cost", "pill"),

@@ -45,8 +45,8 @@ class SiteRoles:
 
 def roles_in(table: Table, given: SiteColumns) -> SiteRoles:
     """From Python, the label, the site and the id may also be arrays."""
-    label = _role(table, given.label, _USUAL_LABEL, "--label")
-    site = _role(table, given.site, USUAL_SITE, "--site")
+    label = column_for(table, given.label, "--label", usual=_USUAL_LABEL)
+    site = column_for(table, given.site, "--site", usual=USUAL_SITE)
     id = None if given.id is None else column_for(table, given.id, "--id", "subject")
     # A frame's own column that is passed as a Series must not stay behind as a feature.
     taken = [role.name for role in (label, site, id) if role is not None and _is_in(table, role)]
@@ -78,7 +78,7 @@ def roles_in(table: Table, given: SiteColumns) -> SiteRoles:
         classes=classes,
         site=site,
         id=id,
-        features=encode(table, names, categorical=set(codes) & set(names), option="--exclude"),
+        features=encode(table, names, categorical=codes, option="--exclude"),
         covariates=_encoded_covariates(table, covariates, codes),
         chosen=bool(chosen),
         left_out=(
@@ -104,12 +104,6 @@ def counters(values: np.ndarray, rows: np.ndarray, site: np.ndarray) -> np.ndarr
     return found
 
 
-def _role(table: Table, given: object, usual: str, option: str) -> Column:
-    if given is None and (given := table.guess(usual, option)) is None:
-        raise table.ask(f"the {option[2:]}", option)
-    return column_for(table, given, option)
-
-
 def _is_in(table: Table, role: Column) -> bool:
     own = table.columns.get(role.name)
     return own is role or (own is not None and np.array_equal(own.ids(), role.ids()))
@@ -131,7 +125,7 @@ def _covariates(table: Table, given: SiteColumns, taken: list[str]) -> list[str]
 
 def _encoded_covariates(table: Table, names: list[str], codes: list[str]) -> Design:
     try:
-        design = encode(table, names, categorical=set(codes) & set(names), option="--covariates")
+        design = encode(table, names, categorical=codes, option="--covariates")
     except InputError as error:
         advice = (
             f"It is used as a covariate; name others with --covariates, or give --covariates={NO_COVARIATES}."

@@ -151,7 +151,7 @@ def subjects_in(table: Table, columns: SiteColumns, *, as_given: bool = False) -
     is_covariate = np.isin(kept, covariate_columns)
     if is_covariate.all():
         raise InputError("Every feature that is left is a covariate. Give --covariates=none.", "--covariates")
-    account = table.account([roles.label, roles.site, *design.names, *audit.covariates]) + classes.account
+    account = table.account([roles.label, roles.site, *design.names, *audit.covariates])
     given = _without_leaks(design, left_out).rows(source) if as_given else None
     account += Account(notes=(*audit.sentences(), *_on_given_features(given, left_out)), cautions=unadjusted)
     return SiteSubjects(
