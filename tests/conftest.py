@@ -9,7 +9,9 @@ from hypothesis import HealthCheck, settings
 from mlhet import cli
 
 # The same examples at every run, and no verdict that rests on the machine's speed.
-settings.register_profile("steady", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
+settings.register_profile(
+    "steady", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
 settings.load_profile("steady")
 
 

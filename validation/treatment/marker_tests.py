@@ -1,6 +1,6 @@
 """How often the marker tests pass a useless candidate, and a useful one.
 
-python -m validation.treatment.marker_tests [level] [power] [--trials N] [--rows N...] [--published]
+python -m validation.treatment.marker_tests [level] [power] [limits] [fdr] [--trials N] [--rows N...]
 """
 
 import argparse
@@ -21,7 +21,6 @@ from mlhet.core.treatment.trial.intake import make_trial
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work, one_blas_thread
 
-PATIENTS = 400
 LEVEL = 0.05
 
 Formula = Callable[[np.ndarray, np.ndarray], np.ndarray | float]
@@ -40,18 +39,28 @@ class Scenario:
     measured: Callable[[np.ndarray], np.ndarray] = ndtr
     """The candidate as recorded, from its normal score."""
     existing: bool = True
+    two_valued: bool = False
+    """The first existing marker is 0 or 1."""
     binary: bool = False
+    patients: int = 400
+    stand_ins: int = 0
+    """Further candidates, which correlate with the first at 0.8."""
+    noise_candidates: int = 0
 
-    def draw(self, rng: np.random.Generator, n: int = PATIENTS) -> Trial:
+    def draw(self, rng: np.random.Generator) -> Trial:
+        n = self.patients
         first, second, own = rng.standard_normal((3, n))
         score = self.correlation * first + np.sqrt(1 - self.correlation**2) * own
-        x, z = ndtr(first), ndtr(score)
+        x, z = 1.0 * (first > 0) if self.two_valued else ndtr(first), ndtr(score)
         chance = self.treated(x, z)
         arm = np.where(rng.random(n) < chance, 1, -1)
         mean = self.prognosis(x, z) + arm * self.effect(x, z)
         outcome = rng.random(n) < expit(mean - 1) if self.binary else rng.normal(mean, self.noise(x, z))
         existing = {"x1": x, "x2": ndtr(second)} if self.existing else {}
-        markers = as_table({**existing, "candidate": self.measured(score)})
+        others = rng.standard_normal((self.stand_ins + self.noise_candidates, n))
+        others[: self.stand_ins] = 0.8 * score + 0.6 * others[: self.stand_ins]
+        candidates = {f"z{j}": values for j, values in enumerate([self.measured(score), *others])}
+        markers = as_table(existing | candidates)
         if np.ndim(chance) or self.binary:
             good, propensity = True if self.binary else None, chance if np.ndim(chance) else None
             return make_trial(
@@ -105,6 +114,59 @@ NULLS = {
     "Rare binary outcome; 3:1": Scenario(
         prognosis=lambda x, z: 2 * z - 2.5, effect=lambda x, z: 0.3, treated=lambda x, z: 0.75, binary=True
     ),
+    "Adds to a steep effect that levels off at 0": Scenario(
+        effect=lambda x, z: np.maximum(4 * x - 2.4, 0) + 0.6 * (z > 0.7)
+    ),
+    "The same with 1,500 patients": Scenario(
+        effect=lambda x, z: np.maximum(4 * x - 2.4, 0) + 0.6 * (z > 0.7), patients=1_500
+    ),
+    "Arms tie unless the markers' sum is high": Scenario(effect=lambda x, z: np.maximum(2 * (x + z - 1), 0)),
+    "Arms tie unless both are high; binary outcome": Scenario(
+        effect=lambda x, z: 1.5 * (x > 0.5) * (z > 0.5), binary=True
+    ),
+    "Arms tie for nine tenths": Scenario(effect=lambda x, z: 1.0 * (z > 0.9), existing=False),
+    "Scales the effect on one side of the border": Scenario(
+        effect=lambda x, z: (2 * x - 1) * np.where(x > 0.5, 2 * z, 1)
+    ),
+    "Switches off one side of a jump": Scenario(effect=lambda x, z: np.where(x > 0.5, 0.8 * (z > 0.5), -0.4)),
+    "Two-valued existing marker; adds to its effect": Scenario(
+        effect=lambda x, z: 0.6 * (x - 0.5) + 0.6 * (z - 0.5), two_valued=True
+    ),
+    "Two-valued existing marker; ties in one group": Scenario(
+        effect=lambda x, z: np.where(x, 0.4 * (z > 0.5), -0.5), two_valued=True
+    ),
+}
+# Useless candidates whose trials look almost like those of a shift at a smooth border.
+LOOKALIKES = {
+    "Switches off one side of the border": Scenario(
+        effect=lambda x, z: (2 * x - 1) * np.where(x > 0.5, 2 * (z > 0.5), 1)
+    ),
+    "Adds to a small jump, just up to 0": Scenario(
+        effect=lambda x, z: np.where(x > 0.5, -0.3, 0.3) + 0.6 * (z - 0.5)
+    ),
+    "Adds from the very point where harm ends": Scenario(
+        effect=lambda x, z: (
+            np.maximum(3 * x - 2, 0) - np.maximum(1 - 3 * x, 0) + 0.4 * (z > 0.5) * (x > 1 / 3)
+        )
+    ),
+}
+ALL_USELESS = {
+    "Ten are noise; the existing rule has close calls": Scenario(noise_candidates=9),
+    "Ten are noise; treatment does nothing": Scenario(
+        effect=lambda x, z: 0.0, existing=False, noise_candidates=9
+    ),
+    "Arms tie for four fifths of one; nine are noise": replace(
+        NULLS["Arms tie for four fifths"], noise_candidates=9
+    ),
+    "One switches the existing rule off; nine are noise": replace(
+        NULLS["Switches the existing rule off"], noise_candidates=9
+    ),
+    "One adds to an effect that levels off at 0; nine are noise": replace(
+        NULLS["Adds to an effect that levels off at 0"], noise_candidates=9
+    ),
+    "One scales the effect, four stand in for it; 20 are noise": replace(
+        NULLS["Scales the effect"], stand_ins=4, noise_candidates=20
+    ),
 }
 ALTERNATIVES = {
     "Weak marker": Scenario(effect=lambda x, z: 0.8 - 2 * x + 0.9 * (z - 0.5)),
@@ -119,6 +181,12 @@ ALTERNATIVES = {
     "30% are harmed": Scenario(effect=lambda x, z: np.where(z > 0.7, -0.3, 0.3), existing=False),
     "Both ends are harmed": Scenario(
         effect=lambda x, z: np.where(np.abs(z - 0.5) > 0.25, -0.3, 0.3), existing=False
+    ),
+    "Moderate; two-valued existing marker": Scenario(
+        effect=lambda x, z: 0.6 * (x - 0.5) + 1.5 * (z - 0.5), two_valued=True
+    ),
+    "Weak; arms tie on average in one of its two groups": Scenario(
+        effect=lambda x, z: 0.6 * x + 0.9 * (z - 0.5), two_valued=True
     ),
 }
 
@@ -139,15 +207,25 @@ def published_rejects(trial: Trial, seed: int) -> list[bool]:
     return [passes(test(trial.existing, *trial.candidates).p_value, LEVEL)]
 
 
+def selects_any(trial: Trial, seed: int) -> list[bool]:
+    """Where every candidate is useless, the chance of this is the false discovery rate."""
+    method = forward_method("crossfit")
+    settings = method.settings(Search(fdr=LEVEL), len(trial.candidates), "linear", seed, 1)
+    return [bool(method.select(trial, trial.existing, trial.candidates, settings, Work()).selected)]
+
+
+TABLES = {"level": NULLS, "power": ALTERNATIVES, "limits": LOOKALIKES, "fdr": ALL_USELESS}
+COLUMNS = {
+    default_rejects: ["Linear", "Gaussian"],
+    published_rejects: ["Published"],
+    selects_any: ["Selected"],
+}
+
+
 def rejection_table(
-    scenarios: dict[str, Scenario], trials: int, published: bool, rows: list[int]
+    scenarios: dict[str, Scenario], rejects: Callable[[Trial, int], list[bool]], trials: int, rows: list[int]
 ) -> Iterator[str]:
-    rejects = published_rejects if published else default_rejects
-    yield (
-        "| Scenario | Published |\n|---|--:|"
-        if published
-        else "| Scenario | Linear | Gaussian |\n|---|--:|--:|"
-    )
+    yield f"| Scenario | {' | '.join(COLUMNS[rejects])} |\n|---|{'--:|' * len(COLUMNS[rejects])}"
     for number, (name, scenario) in enumerate(scenarios.items()):
         if rows and 1 + number not in rows:
             continue
@@ -160,16 +238,15 @@ def rejection_table(
 @one_blas_thread()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=["level", "power"])
+    parser.add_argument("tables", nargs="*", default=list(TABLES))
     parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--published", action="store_true", help="measure the published test instead")
     parser.add_argument("--rows", type=int, nargs="*", default=[], help="only these, counting from 1")
     given = parser.parse_args()
     for name in given.tables:
         print(f"\n{name}\n")
-        for line in rejection_table(
-            {"level": NULLS, "power": ALTERNATIVES}[name], given.trials, given.published, given.rows
-        ):
+        rejects = selects_any if name == "fdr" else published_rejects if given.published else default_rejects
+        for line in rejection_table(TABLES[name], rejects, given.trials, given.rows):
             print(line, flush=True)
 
 

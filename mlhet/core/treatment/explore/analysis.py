@@ -7,7 +7,7 @@ import numpy as np
 
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.result import Result
-from mlhet.core.stats.multiplicity import benjamini_hochberg
+from mlhet.core.stats.multiplicity import benjamini_hochberg, screened
 from mlhet.core.treatment.explore.subgroups import Subgroup, Subgroups
 from mlhet.core.treatment.modifiers.background import Background
 from mlhet.core.treatment.modifiers.overall import PERMUTATIONS, heterogeneity
@@ -102,14 +102,14 @@ def explore_trial(
     watched.start("Testing the markers together", None)
     together = heterogeneity(background, [each.terms for each in shapes], jobs)
     scanned = [j for j in ranked[: max(MOST_SCANNED, modifiers.sum())] if statistics[j] > -np.inf]
-    reversals, changes = np.full(count, np.nan), np.zeros(count, bool)
+    reversals = np.full(count, np.nan)
     reversals[scanned] = parallel_map(
         lambda j: reversal_p(background, shapes[j], Effort(PERMUTATIONS)),
         scanned,
         jobs=jobs,
         work=watched,
     )
-    changes[modifiers] = benjamini_hochberg(reversals[modifiers]) <= LEVEL
+    changes = screened(np.array(p_values), np.nan_to_num(reversals, nan=1), modifiers, count) <= LEVEL
 
     found = zip(
         trial.measured.names,

@@ -1,12 +1,13 @@
 """What the markers in use say about the effect already, and what they leave for another to explain."""
 
 import numpy as np
+from scipy.special import ndtr
 
 from mlhet.core.treatment.modifiers.evidence import judged
+from mlhet.core.treatment.modifiers.regression import leverage, orthonormal, unexplained, without
 from mlhet.core.treatment.modifiers.resampling import Draws, Effort, Tested
 from mlhet.core.treatment.modifiers.shapes import Shapes, Terms, crossed, mixed, shapes_of
 from mlhet.core.treatment.rules.learning import posterior_on, scores_to_learn
-from mlhet.core.treatment.terms.families import Family
 from mlhet.core.treatment.terms.posterior import whitened
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
@@ -44,7 +45,7 @@ class Background:
         self.groups = np.hstack([self.advised, *self.halves]).astype(np.float32)
         """Patients by indicators: of those advised each arm, and of halves of the existing markers."""
         self.smooth = _smooth_columns(ranked, len(trial))
-        """A constant, and the existing markers' lines and parabolas."""
+        """A constant, and the existing markers' lines and curves."""
         # The fitted effects are shrunk, and a candidate that merely goes with an existing marker could claim
         # what is left of them. So they are fitted again in full, beside the smooth columns.
         self.basis = orthonormal(np.hstack([self.smooth, whitened(self.fitted)[0].T, self.groups]))
@@ -52,7 +53,7 @@ class Background:
         self.residual = without(self.basis, self.scores)
         self.contrasts, self.to_arms = whitened(self.residual)
         """The residual's differences between arms, by patients; and the matrix that leads back."""
-        self.resampler = draws.resampler(self.contrasts, leverage=np.sum(self.basis**2, axis=1))
+        self.resampler = draws.resampler(self.contrasts, leverage(self.basis))
 
     def new_terms(self, shapes: Shapes) -> Terms:
         """A candidate's terms, less what the existing markers predict of them."""
@@ -75,25 +76,6 @@ class Background:
         return bool(len(shapes) and len(self.contrasts))
 
 
-def orthonormal(columns: np.ndarray) -> np.ndarray:
-    squares, directions = np.linalg.eigh(columns.T @ columns)
-    kept = squares > 1e-9 * squares.max()
-    return columns @ (directions[:, kept] / np.sqrt(squares[kept]))
-
-
-def without(basis: np.ndarray, values: np.ndarray) -> np.ndarray:
-    basis = basis.astype(values.dtype, copy=False)
-    explained = basis @ (basis.T @ values)
-    return np.subtract(values, explained, out=explained)
-
-
-def unexplained(basis: np.ndarray, terms: np.ndarray) -> np.ndarray:
-    """As `without`, for terms of about variance 1. One of which only rounding is left becomes 0."""
-    terms = without(basis, terms)
-    terms[:, np.einsum("ij,ij->j", terms, terms) < 1e-4 * len(terms)] = 0
-    return terms
-
-
 def _advised(advice: np.ndarray) -> np.ndarray:
     sizes = np.bincount(advice)
     divides = (sizes >= _FEWEST_IN_GROUP) & (sizes <= len(advice) - _FEWEST_IN_GROUP)
@@ -101,6 +83,10 @@ def _advised(advice: np.ndarray) -> np.ndarray:
 
 
 def _smooth_columns(ranked: list[Shapes], patients: int) -> np.ndarray:
+    """The most important come first, and a small trial gets only so many."""
     lines = [shapes.lines() for shapes in ranked]
-    parabolas = [shapes.table[:, shapes.family == Family.PARABOLA][shapes.states, :1] for shapes in ranked]
-    return np.hstack([np.ones((patients, 1)), *lines, *parabolas])[:, : 1 + patients // _PATIENTS_PER_COLUMN]
+    parabolas = [shapes.parabola() for shapes in ranked]
+    # A line is straight in the marker's normal scores. An effect may as well be straight in its ranks.
+    ranks = [ndtr(line) for line in lines[:1]]
+    columns = np.hstack([np.ones((patients, 1)), *lines, *parabolas, *ranks])
+    return columns[:, : 1 + patients // _PATIENTS_PER_COLUMN]

@@ -25,6 +25,14 @@ def log_mean(logs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return top[..., 0] + np.log(np.exp(np.maximum(logs - top, -60)) @ weights.astype(logs.dtype))
 
 
+def term_chances(squares: np.ndarray, prior: np.ndarray, contrasts: int) -> np.ndarray:
+    """That the effect is each term of the last axis, where it has an even chance of being there at all."""
+    logs = log_factors(squares.astype(float), contrasts)
+    top = np.maximum(logs.max(axis=-1, keepdims=True), 0)
+    odds = prior * np.exp(np.maximum(logs - top, -40))
+    return odds / (odds.sum(axis=-1, keepdims=True) + np.exp(-top))
+
+
 def upper_bound(statistic: float, terms: int, contrasts: int) -> float:
     """Of p. An average is at most its largest term, to which Bonferroni's bound applies."""
     return terms * chi_squared_tail((statistic + contrasts / 2 * math.log1p(SIGNAL)) / _RATE, contrasts)

@@ -133,7 +133,7 @@ class Permuted:
     def __init__(self, shuffles: Shuffles, contrasts: np.ndarray, leverage: np.ndarray) -> None:
         self._contrasts = contrasts.astype(np.float32)
         # Residuals vary less than the noise, by what their regression took out (MacKinnon and White 1985).
-        restored = (contrasts / np.sqrt(1 - np.minimum(leverage, 0.9))).astype(np.float32)
+        restored = (contrasts / np.sqrt(1 - leverage)).astype(np.float32)
         self._restored = stacked = np.vstack([restored, np.mean(restored**2, axis=0)])
         self._batches = _Batches(lambda number, size: stacked.take(shuffles.batches[number], axis=1))
 

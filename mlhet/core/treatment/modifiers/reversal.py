@@ -12,16 +12,18 @@ import numpy as np
 from mlhet.core.stats.distributions import chi_squared_tail
 from mlhet.core.treatment.modifiers.background import CROSSED_SHARE, Background
 from mlhet.core.treatment.modifiers.evidence import log_mean
+from mlhet.core.treatment.modifiers.regression import left_out, without
 from mlhet.core.treatment.modifiers.resampling import Effort, sequential_p
-from mlhet.core.treatment.modifiers.shapes import MarkerShapes, Terms, crossed, mixed
+from mlhet.core.treatment.modifiers.shapes import MarkerShapes, Terms, crossed, evenly, mixed
 
 PLAINLY_WORSE = -0.6
 """Where the other arm's score is below this, the arms are taken not to tie, and the null leaves that
 subgroup out (Hansen 2005)."""
 CORNERS_SHARE = 0.04
-_AGAINST_SHARE = 0.3
-_BEYOND = (0.5, 0.8, 1.1, 1.5)
-"""In SDs of the marker's normal score."""
+_AGAINST_SHARE = 0.4
+_JOINT_SHARE = 0.3
+_TRENDS = (0.6, 1.0, 1.6)
+"""Per SD of the marker's normal score, in units of the advice's mean margin."""
 _RATE = 0.6
 """Of exp(rate × score²). The higher it is, the more one clear subgroup counts against the prior weights."""
 
@@ -36,11 +38,16 @@ def reversal_p(
     background: Background, shapes: MarkerShapes, effort: Effort, corners: float = CORNERS_SHARE
 ) -> float:
     """`corners` is the prior's share for the opposite corners that it makes with an existing marker."""
-    subgroups, scores, advice = _subgroups(background, shapes, corners), background.scores, background.advice
-    advices = [np.full(len(scores), arm) for arm in range(scores.shape[1])]
-    if np.ptp(advice):
-        advices.append(advice)
-    scans = [_scan(background, subgroups, each) for each in advices]
+    subgroups, (patients, arms) = _subgroups(background, shapes, corners), background.scores.shape
+    joint = _favouring(background, shapes) if background.halves else None
+    scans = []
+    for arm in range(arms):
+        own = subgroups
+        if joint is not None:
+            own = mixed(own, evenly(np.maximum(joint.max(axis=1) - joint[:, arm], 0)[:, None]), _JOINT_SHARE)
+        scans.append(_scan(background, own, np.full(patients, arm)))
+    if np.ptp(background.advice):
+        scans.append(_scan(background, subgroups, background.advice))
     largest = 0.0
     for scan in sorted(scans, key=lambda each: each.statistic):
         largest = max(largest, _p_value(background, scan, largest, effort))
@@ -54,7 +61,7 @@ def _subgroups(background: Background, shapes: MarkerShapes, share: float) -> Te
         return alone
     own = shapes.terms.halves()
     agree = np.column_stack([(own * halves).sum(axis=1) for halves in background.halves])
-    corners = Terms(np.hstack([agree, 1 - agree]), np.full(2 * agree.shape[1], 0.5 / agree.shape[1]))
+    corners = evenly(np.hstack([agree, 1 - agree]))
     within = crossed(shapes.subgroups.coarse().terms(), background.groups)
     subgroups = mixed(alone, within, CROSSED_SHARE)
     if background.advised.size:
@@ -63,11 +70,24 @@ def _subgroups(background: Background, shapes: MarkerShapes, share: float) -> Te
 
 
 def _against_the_advice(background: Background, shapes: MarkerShapes) -> Terms:
-    """A trend that favours one arm overturns the advice at both ends: for that arm at one end, and for the
-    others at the other. Those two small groups are far easier to see together."""
-    trend = shapes.terms.line_and_sign()[0][:, None] * (2 * background.advised.astype(np.float32) - 1)
-    values = np.hstack([sign * trend > beyond for sign in (1, -1) for beyond in _BEYOND]).astype(np.float32)
-    return Terms(values, np.full(values.shape[1], 1 / values.shape[1]))
+    """The patients whose advice a trend would overturn, weighted by how far, for trends of several sizes.
+
+    A trend that favours one arm overturns the close calls at both ends: for that arm at one end, and for the
+    others at the other. Those two small groups are far easier to see together.
+    """
+    margin = np.diff(np.sort(background.fitted, axis=1)[:, -2:])
+    margin /= margin.mean()
+    line = without(background.basis, shapes.terms.line_and_sign()[0])
+    trend = line[:, None] / (line.std() or 1) * (2 * background.advised - 1)
+    moved = np.hstack([np.maximum(sign * size * trend - margin, 0) for sign in (1, -1) for size in _TRENDS])
+    return evenly(moved)
+
+
+def _favouring(background: Background, shapes: MarkerShapes) -> np.ndarray:
+    """Patients by arms: the scores that the existing markers and the candidate's line predict together."""
+    return left_out(
+        np.hstack([background.smooth, shapes.terms.line_and_sign()[0][:, None]]), background.scores
+    )
 
 
 def _scan(background: Background, subgroups: Terms, advice: np.ndarray) -> _Scan:

@@ -49,6 +49,10 @@ class Shapes:
     def lines(self) -> np.ndarray:
         return self.table[:, self.family == Family.LINE].take(self.states, axis=0)
 
+    def parabola(self) -> np.ndarray:
+        """Patients by 1, or by 0 where the marker has no order or only two values."""
+        return self.table[:, self.family == Family.PARABOLA][self.states, :1]
+
     def coarse(self) -> "Shapes":
         """The lines and a few steps: enough to cross with the groups that other markers make."""
         lines, steps = (np.flatnonzero(self.family == kind) for kind in (Family.LINE, Family.STEP))
@@ -85,6 +89,11 @@ def shapes_of(markers: Design, marker: int, curved: bool = False) -> MarkerShape
     binned = bin_markers(markers.select([marker]), 20 if len(markers.values) < _FINER_FROM else 40)
     tables = _tables(tuple(binned.counts[0].tolist()), binned.bins[0].is_category, curved)
     return MarkerShapes(*(Shapes(binned.states[0], *table) for table in tables))
+
+
+def evenly(values: np.ndarray) -> Terms:
+    """Each column as a term, all with the same prior."""
+    return Terms(values.astype(np.float32), np.full(values.shape[1], 1 / values.shape[1]))
 
 
 def crossed(terms: Terms, groups: np.ndarray) -> Terms:

@@ -2,29 +2,31 @@
 
 Where that advice is a close call for many patients, any shift of the effect changes the better arm for some
 of them. A shift shows in all the patients, so it is far easier to see than the small subgroup that changes
-sides. A marker that only multiplies the effect moves no such point, so its rescalings are taken out.
+sides. But that argument fails in three ways, and each has its own test here:
+
+- The marker may only multiply the effect, which moves no such point.
+- It may act only away from the border, such as in the patients whom the treatment helps anyway.
+- The effect may level off at 0 and never cross it, although a curve that is fitted to it does.
 """
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
+from scipy.special import ndtr
 
-from mlhet.core.stats.distributions import chi_squared_tail
-from mlhet.core.treatment.modifiers.background import Background, orthonormal, unexplained, without
-from mlhet.core.treatment.modifiers.evidence import judged
+from mlhet.core.treatment.modifiers.background import Background
+from mlhet.core.treatment.modifiers.evidence import judged, term_chances
+from mlhet.core.treatment.modifiers.regression import left_out, orthonormal, predicted, unexplained, without
 from mlhet.core.treatment.modifiers.resampling import Effort, Flipped
 from mlhet.core.treatment.modifiers.shapes import Shapes
 
 _CLOSE = 0.35
 """In SDs of the fitted difference between two arms."""
-_LEAST_SHARE = 0.04
-"""Of the patients: so many must be close calls, and half as many on each side."""
+_LEAST_SHARE = 0.06
 _FEWEST = 10
-_EFFECT_VARIES = 0.005
-"""The level at which the existing markers must modify the effect, or their border is chance."""
-_NOT_SMOOTH = 12
-"""The χ² by which steps and corners must beat a smooth effect."""
+_LEAST_SPREAD = 0.1
+"""See `_has_close_calls`. It is about 0.3 for an effect that crosses 0 smoothly, and 0 for a jump."""
+_TINY = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,54 +34,95 @@ class Border:
     """Between two arms. Its arrays are 0 for patients whose two best arms are others."""
 
     inside: np.ndarray
+    difference: np.ndarray
+    """The patients' scores for one arm less those for the other."""
     basis: np.ndarray
-    effect: np.ndarray
-    residual: np.ndarray
+    """For all that a candidate gets no credit for."""
+    smooth: np.ndarray
+    """A basis for the existing markers' lines and curves alone."""
 
 
 def borders_of(background: Background) -> list[Border]:
-    """Those with close calls. An effect that jumps over 0, as with a two-valued marker, has none."""
-    fitted, borders = background.fitted, []
+    """Those at which the existing markers leave close calls."""
     best_two = np.sort(np.column_stack([background.advice, background.second_choice]), axis=1)
-    for first, second in combinations(np.unique(background.advice), 2):
-        inside = (best_two == (first, second)).all(axis=1)
-        difference = background.scores[:, first] - background.scores[:, second]
-        if inside.sum() >= _FEWEST and _has_close_calls(
-            background.smooth[inside], (fitted[:, first] - fitted[:, second])[inside], difference[inside]
-        ):
-            basis = orthonormal(background.basis * inside[:, None])
-            residual = without(basis, inside * difference)
-            effect = inside * difference - residual
-            borders.append(Border(inside, basis, effect.astype(np.float32), residual.astype(np.float32)))
+    arms, borders = background.scores.shape[1], []
+    pair = best_two @ (arms, 1)
+    for code in np.flatnonzero(np.bincount(pair) >= _FEWEST):
+        (first, second), inside = divmod(code, arms), pair == code
+        if _has_close_calls((background.fitted[:, first] - background.fitted[:, second])[inside]):
+            difference = inside * (background.scores[:, first] - background.scores[:, second])
+            basis, smooth = (
+                orthonormal(columns * inside[:, None]) for columns in (background.basis, background.smooth)
+            )
+            borders.append(Border(inside, difference, basis, smooth))
     return borders
 
 
-def _has_close_calls(smooth: np.ndarray, fitted: np.ndarray, difference: np.ndarray) -> bool:
-    """A sum of terms has small jumps by chance, so a smooth effect is believed unless it fits worse."""
-    basis = orthonormal(smooth)
-    plain = without(basis, difference)
-    flexible = without(orthonormal(np.column_stack([smooth, fitted])), difference)
-    noise = np.mean(flexible**2) or np.inf
-    jumps = (plain @ plain - flexible @ flexible) / noise > _NOT_SMOOTH
-    explained = (len(difference) * difference.var() - plain @ plain) / noise
-    if not chi_squared_tail(explained, basis.shape[1] - 1) < _EFFECT_VARIES:
+def _has_close_calls(lead: np.ndarray) -> bool:
+    """Not if the fitted lead of one arm jumps over 0, as with a step or a two-valued marker."""
+    if np.sum(np.abs(lead) < _CLOSE * lead.std()) < max(_FEWEST, _LEAST_SHARE * len(lead)):
         return False
-    lead = difference - (flexible if jumps else plain)
-    least = max(_FEWEST, _LEAST_SHARE * len(lead))
-    # A line also crosses 0 through an effect that only levels off, so the patients there must agree with it.
-    sides = np.maximum(lead, 0), np.minimum(lead, 0)
-    crosses = all(2 * np.count_nonzero(side) >= least and side @ difference > 0 for side in sides)
-    # A step that is fitted a little too gently leaves a few false close calls.
-    return crosses and bool(np.sum(np.abs(lead) < _CLOSE * lead.std()) >= least * (2.5 if jumps else 1))
+    # If all the patients on each side are equally far from the border, a shift is also a rescaling.
+    spread = np.mean(without(orthonormal(_sides(lead)), np.ones(len(lead))) ** 2)
+    return bool(spread >= _LEAST_SPREAD)
 
 
 def shift_p(background: Background, border: Border, shapes: Shapes, effort: Effort) -> float:
-    terms = unexplained(border.basis, shapes.terms().values * border.inside[:, None])
-    rescalings = without(border.basis, terms * border.effect[:, None])
-    lengths = np.einsum("ij,ij->j", rescalings, rescalings) + 1e-9
+    """The largest p of the three tests. The first is doubled, since the scan has half of the level."""
+    terms = shapes.terms().values * border.inside[:, None]
+    p_shift, slopes = _beyond_rescaling(background, border, terms, shapes.prior, effort)
+    shift = (terms @ slopes.astype(np.float32)).astype(float)
+    if not shift.any():
+        return 1.0
+    shift /= shift.std()
+    return max(2 * p_shift, _at_the_border_p(border, shift), _crossing_p(border, shift))
+
+
+def _beyond_rescaling(
+    background: Background, border: Border, terms: np.ndarray, prior: np.ndarray, effort: Effort
+) -> tuple[float, np.ndarray]:
+    """The p of the terms once their products with the existing effect are taken out, and their slopes."""
+    residual = without(border.basis, border.difference).astype(np.float32)
+    effect = border.difference.astype(np.float32) - residual
+    terms = unexplained(border.basis, terms)
+    rescalings = without(border.basis, terms * effect[:, None])
+    lengths = np.einsum("ij,ij->j", rescalings, rescalings) + _TINY
     terms -= rescalings * (np.einsum("ij,ij->j", terms, rescalings) / lengths)
-    squares = Flipped(background.signs, border.residual[None]).squares(terms)
+    squares = Flipped(background.signs, residual[None]).squares(terms)
     # The error in the fitted effect is rescaled too, and then looks like a shift.
-    strength = border.residual @ rescalings / lengths
+    strength = residual @ rescalings / lengths
     squares = squares._replace(observed=squares.observed / (1 + strength**2))
-    return judged(squares, shapes.prior, 1, effort, background.work).p_value
+    slopes = residual @ terms / (np.einsum("ij,ij->j", terms, terms) + _TINY)
+    p = judged(squares, prior, 1, effort, background.work).p_value
+    return p, slopes * term_chances(squares.observed, prior, 1)
+
+
+def _at_the_border_p(border: Border, shift: np.ndarray) -> float:
+    """One-sided: is the shift still there at the border, if it may grow or fade towards it on each side?"""
+    lead, shift = predicted(border.smooth, border.difference), without(border.basis, shift)
+    columns = without(border.basis, np.column_stack([shift, shift[:, None] * _sides(lead)]))
+    own = without(orthonormal(columns[:, 1:]), columns[:, 0])
+    if own @ own < 1e-4 * len(own):
+        return 1.0
+    slopes = np.linalg.lstsq(columns, border.difference)[0]
+    residual = without(border.basis, border.difference) - columns @ slopes
+    # The border's place is estimated too. By the delta method, that changes each patient's influence.
+    influence = own - predicted(border.smooth, own * shift * np.where(lead > 0, slopes[1], slopes[2]))
+    return _one_sided_p(own @ border.difference, influence * residual)
+
+
+def _crossing_p(border: Border, shift: np.ndarray) -> float:
+    """Is each arm the better one for some? The patients predicted to favour it must show that themselves."""
+    lead = left_out(np.column_stack([border.smooth, shift]), border.difference)
+    residual = border.difference - lead
+    return max(_one_sided_p(side @ border.difference, side * residual) for side in _sides(lead).T)
+
+
+def _sides(lead: np.ndarray) -> np.ndarray:
+    """Patients by 2: the lead where it is above 0, and where it is below."""
+    return np.column_stack([np.maximum(lead, 0), np.minimum(lead, 0)])
+
+
+def _one_sided_p(total: float, errors: np.ndarray) -> float:
+    """`errors` are the patients' parts of the total's error."""
+    return float(ndtr(-total / np.sqrt(errors @ errors + _TINY)))

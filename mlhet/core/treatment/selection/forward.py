@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mlhet.core.stats.multiplicity import benjamini_hochberg
+from mlhet.core.stats.multiplicity import adjusted_among
 from mlhet.core.treatment.selection.findings import Evidence, Finding, MarkerTest, Recorded, Round, passes
 from mlhet.core.treatment.selection.method import Choice, Method, Settings, Watch
 from mlhet.core.treatment.trial.patients import Trial
@@ -143,11 +143,6 @@ class ForwardSelection(Method):
         for each, name, partner in zip(pair, names, reversed(names), strict=True):
             found = self.findings(trial, [each], 1, fdr)
             yield Round(None, number, (*trial.names(existing), partner), found, name, True, partner)
-
-
-def adjusted_among(p_values: Sequence[float] | np.ndarray, tests: int) -> np.ndarray:
-    """Benjamini and Hochberg's adjustment. Tests that are not yet made count as p = 1."""
-    return benjamini_hochberg([*p_values, *[1.0] * (tests - len(p_values))])[: len(p_values)]
 
 
 def majority(selections: Sequence[Sequence[int]]) -> tuple[int, ...]:

@@ -53,7 +53,7 @@ class CandidateTest:
     ) -> Evidence:
         """`hopeful` is the share of the round's candidates that a glance did not rule out. By Benjamini and
         Hochberg's rule, none is a modifier with a p above that share of the false discovery rate."""
-        settings, (background, borders) = self.settings, self._against(existing)
+        settings, background = self.settings, self._against(existing)[0]
         marker, most = self._shapes_of(candidate), settings.permutations
         shapes = marker.terms
         if not background.can_test(shapes):
@@ -62,7 +62,6 @@ class CandidateTest:
             )
 
         terms = background.new_terms(shapes)
-        effort = Effort(most, level=settings.fdr if settings.decide_only else 1)
         level = settings.fdr * hopeful
         modifier = background.modifies(
             terms, Effort(most, level=level) if settings.decide_only else Effort(most, FOR_DISPLAY)
@@ -71,13 +70,7 @@ class CandidateTest:
         if settings.decide_only and not passes(modifier.p_value, level):
             return ruled_out
 
-        if borders:
-            shifts = len(borders) * min(shift_p(background, border, shapes, effort) for border in borders)
-            p_interaction = min(2 * shifts, 1)
-            if not (settings.decide_only and p_interaction <= 1 / (1 + most)):  # no p can count for less
-                p_interaction = min(p_interaction, 2 * reversal_p(background, marker, effort, corners))
-        else:
-            p_interaction = reversal_p(background, marker, effort, corners)
+        p_interaction = self._p_interaction(existing, marker, corners)
         if settings.decide_only and not passes(p_interaction, settings.fdr):
             return ruled_out
         gain = held_out_gain(self.trial, background, terms, self.splits)
@@ -109,6 +102,17 @@ class CandidateTest:
         if not all(passes(each.p_value, self.settings.fdr) for each in both):
             return ()
         return tuple(replace(each, p_value=max(each.p_value, floor)) for each in both)
+
+    def _p_interaction(self, existing: tuple[int, ...], marker: MarkerShapes, corners: float) -> float:
+        """That the marker never changes the better arm. At a border, the scan and the shift share the level."""
+        settings, (background, borders) = self.settings, self._against(existing)
+        effort = Effort(settings.permutations, level=settings.fdr if settings.decide_only else 1)
+        if not borders:
+            return reversal_p(background, marker, effort, corners)
+        shift = len(borders) * min(shift_p(background, border, marker.terms, effort) for border in borders)
+        if settings.decide_only and shift <= 1 / (1 + settings.permutations):  # no p can count for less
+            return shift
+        return min(shift, 2 * reversal_p(background, marker, effort, corners), 1)
 
     def _shapes_of(self, marker: int) -> MarkerShapes:
         return self._shapes(marker, self.settings.kernel == "gaussian")

@@ -9,11 +9,12 @@ from typing import cast
 import numpy as np
 
 from mlhet.core.data.design import Design
+from mlhet.core.stats.multiplicity import adjusted_among, screened
 from mlhet.core.treatment.rules.learning import learn_rule
 from mlhet.core.treatment.rules.options import Kernel, Learning
 from mlhet.core.treatment.selection.default.candidate import CandidateTest
 from mlhet.core.treatment.selection.findings import Evidence, MarkerTest, passes
-from mlhet.core.treatment.selection.forward import ForwardSelection, adjusted_among
+from mlhet.core.treatment.selection.forward import ForwardSelection
 from mlhet.core.treatment.selection.method import Choice, Replicated, Settings, Simulation
 from mlhet.core.treatment.selection.options import MAX_PERMUTATIONS
 from mlhet.core.treatment.trial.patients import Trial
@@ -28,7 +29,8 @@ class Crossfit(ForwardSelection):
         "It had to change which arm is better, by a scan of subgroups with a sign-flip null, or by shifting "
         "the existing rule's boundary. And it had to raise the rule's cross-validated value, which the net "
         "benefit index describes (Zhou et al. 2021). The first p was adjusted over all candidates, and "
-        "the second over those that passed the first (Benjamini and Hochberg 1995)."
+        "the second over those that passed the first (Benjamini and Hochberg 1995; "
+        "Bogomolov and Heller 2013)."
     )
     summary = (
         f"{test_summary} The strongest that passed was added, until none did. Then the strongest pair "
@@ -55,14 +57,11 @@ class Crossfit(ForwardSelection):
         """In two stages. Most candidates are noise, which the test of a modifier rules out. Only a modifier
         could then be mistaken for a marker that changes the better arm, so only modifiers count after that.
         """
-        as_modifiers = adjusted_among([each.p_modifier for each in evidence], candidates)
-        p_values = np.array([each.p_value for each in evidence])
-        modifiers = np.array([passes(p, fdr) for p in as_modifiers], bool)
-        adjusted = adjusted_among(p_values, candidates)
-        adjusted[modifiers] = adjusted_among(
-            p_values[modifiers], modifiers.sum() + candidates - len(evidence)
+        p_modifiers, p_values = (
+            np.array([(each.p_modifier, each.p_value) for each in evidence]).reshape(-1, 2).T
         )
-        return np.maximum(adjusted, as_modifiers)
+        modifiers = np.array([passes(p, fdr) for p in adjusted_among(p_modifiers, candidates)], bool)
+        return screened(p_modifiers, p_values, modifiers, candidates)
 
     def strongest_first(self, evidence: Evidence) -> tuple[float, float]:
         """Of two markers that go together, the real one is the likelier to be the stronger modifier."""

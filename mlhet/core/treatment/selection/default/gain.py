@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlhet.core.treatment.modifiers.background import Background
-from mlhet.core.treatment.modifiers.evidence import log_factors
+from mlhet.core.treatment.modifiers.evidence import term_chances
 from mlhet.core.treatment.modifiers.shapes import Terms
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.treatment.trial.scores import learning_scores
@@ -53,18 +53,10 @@ def held_out_advice(background: Background, terms: Terms, splits: np.ndarray) ->
         sums = (left.reshape(-1, patients) @ values).reshape(len(trains), contrasts, -1)
         squares = (sums**2).sum(axis=1) / lengths
         shrinkage = 1 - contrasts / np.maximum(squares, contrasts)  # of James and Stein's kind
-        slopes = sums * (_chances(squares, terms.prior, contrasts) * shrinkage / lengths)[:, None]
+        slopes = sums * (term_chances(squares, terms.prior, contrasts) * shrinkage / lengths)[:, None]
         added += (slopes.reshape(-1, len(terms.prior)).astype(np.float32) @ values.T).reshape(added.shape)
     held_out = (added * (1 - trains)).reshape(len(splits), FOLDS, contrasts, patients).sum(axis=1)
     return np.argmax(background.fitted.T + background.to_arms @ held_out, axis=1)
-
-
-def _chances(squares: np.ndarray, prior: np.ndarray, contrasts: int) -> np.ndarray:
-    """That the effect is each term, where it has an even chance of being there at all."""
-    logs = log_factors(squares.astype(float), contrasts)
-    top = np.maximum(logs.max(axis=1, keepdims=True), 0)
-    odds = prior * np.exp(np.maximum(logs - top, -40))
-    return odds / (odds.sum(axis=1, keepdims=True) + np.exp(-top))
 
 
 def _compared(trial: Trial, background: Background, new: np.ndarray) -> Gain:
