@@ -65,7 +65,7 @@ def _evidence(background: Background, terms: Terms) -> np.ndarray:
 
 def _factors(shapes: Shapes) -> np.ndarray:
     """Patients by 4: a line, the two halves, and their difference."""
-    line, sign = shapes.line_and_sign()
+    line, sign = shapes.line(), shapes.sign()
     return np.column_stack([line, sign > 0, sign < 0, sign])
 
 

@@ -16,8 +16,8 @@ def strongest_pair(background: Background, markers: Sequence[Shapes]) -> tuple[i
     """
     count, contrasts = len(markers), background.contrasts.astype(np.float32)
     best = np.zeros((count, count))
-    for factors in zip(*(shapes.line_and_sign() for shapes in markers), strict=True):
-        centred = np.array(factors)
+    for factor in (Shapes.line, Shapes.sign):
+        centred = np.array([factor(shapes) for shapes in markers])
         centred -= centred.mean(axis=1, keepdims=True)
         squares = sum(((centred * contrast) @ centred.T) ** 2 for contrast in contrasts)
         variances = (centred**2 * np.mean(contrasts**2, axis=0)) @ (centred**2).T

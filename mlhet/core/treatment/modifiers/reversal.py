@@ -5,6 +5,7 @@ advice may be the existing markers' rule, or any one arm for everyone, so each o
 the largest p counts (an intersection-union test; Berger 1982).
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from mlhet.core.stats.distributions import chi_squared_tail
 from mlhet.core.treatment.modifiers.background import CROSSED_SHARE, Background
 from mlhet.core.treatment.modifiers.evidence import log_mean
-from mlhet.core.treatment.modifiers.regression import left_out, without
+from mlhet.core.treatment.modifiers.regression import left_out, unexplained
 from mlhet.core.treatment.modifiers.resampling import Effort, sequential_p
 from mlhet.core.treatment.modifiers.shapes import MarkerShapes, Terms, crossed, evenly, mixed
 
@@ -22,6 +23,7 @@ subgroup out (Hansen 2005)."""
 CORNERS_SHARE = 0.04
 _AGAINST_SHARE = 0.4
 _JOINT_SHARE = 0.3
+"""Of the prior: for opposite corners, for `_against_the_advice`, and for `_against_each_arm`."""
 _TRENDS = (0.6, 1.0, 1.6)
 """Per SD of the marker's normal score, in units of the advice's mean margin."""
 _RATE = 0.6
@@ -38,14 +40,11 @@ def reversal_p(
     background: Background, shapes: MarkerShapes, effort: Effort, corners: float = CORNERS_SHARE
 ) -> float:
     """`corners` is the prior's share for the opposite corners that it makes with an existing marker."""
-    subgroups, (patients, arms) = _subgroups(background, shapes, corners), background.scores.shape
-    joint = _favouring(background, shapes) if background.halves else None
-    scans = []
-    for arm in range(arms):
-        own = subgroups
-        if joint is not None:
-            own = mixed(own, evenly(np.maximum(joint.max(axis=1) - joint[:, arm], 0)[:, None]), _JOINT_SHARE)
-        scans.append(_scan(background, own, np.full(patients, arm)))
+    subgroups = _subgroups(background, shapes, corners)
+    scans = [
+        _scan(background, against, np.full(len(background.advice), arm))
+        for arm, against in enumerate(_against_each_arm(background, shapes, subgroups))
+    ]
     if np.ptp(background.advice):
         scans.append(_scan(background, subgroups, background.advice))
     largest = 0.0
@@ -75,19 +74,27 @@ def _against_the_advice(background: Background, shapes: MarkerShapes) -> Terms:
     A trend that favours one arm overturns the close calls at both ends: for that arm at one end, and for the
     others at the other. Those two small groups are far easier to see together.
     """
-    margin = np.diff(np.sort(background.fitted, axis=1)[:, -2:])
-    margin /= margin.mean()
-    line = without(background.basis, shapes.terms.line_and_sign()[0])
-    trend = line[:, None] / (line.std() or 1) * (2 * background.advised - 1)
-    moved = np.hstack([np.maximum(sign * size * trend - margin, 0) for sign in (1, -1) for size in _TRENDS])
-    return evenly(moved)
+    second_best, best = np.sort(background.fitted, axis=1)[:, -2:].T
+    margin = (best - second_best)[:, None] / np.mean(best - second_best)
+    line = unexplained(background.basis, shapes.terms.line()[:, None])
+    # Of two advised groups, each is the other's mirror image.
+    advised = background.advised[:, :1] if background.advised.shape[1] == 2 else background.advised
+    trend = np.where(advised, line, -line) / (line.std() or 1)
+    moved = [np.maximum(sign * size * trend - margin, 0) for sign in (1, -1) for size in _TRENDS]
+    return evenly(np.hstack(moved))
 
 
-def _favouring(background: Background, shapes: MarkerShapes) -> np.ndarray:
-    """Patients by arms: the scores that the existing markers and the candidate's line predict together."""
-    return left_out(
-        np.hstack([background.smooth, shapes.terms.line_and_sign()[0][:, None]]), background.scores
-    )
+def _against_each_arm(background: Background, shapes: MarkerShapes, subgroups: Terms) -> Iterator[Terms]:
+    """The subgroups, and the patients for whom the existing markers and the candidate together predict that
+    another arm is better. Neither may show it alone."""
+    arms = background.scores.shape[1]
+    if not background.halves:
+        yield from [subgroups] * arms
+        return
+    expected = left_out(np.column_stack([background.smooth, shapes.terms.line()]), background.scores)
+    regrets = expected.max(axis=1, keepdims=True) - expected
+    for arm in range(arms):
+        yield mixed(subgroups, evenly(regrets[:, [arm]]), _JOINT_SHARE)
 
 
 def _scan(background: Background, subgroups: Terms, advice: np.ndarray) -> _Scan:

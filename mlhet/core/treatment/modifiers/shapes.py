@@ -71,11 +71,15 @@ class Shapes:
         upper = plain[:, np.argmin(np.abs(shares - 0.5))]
         return np.column_stack([upper, ~upper]).astype(np.float32)
 
-    def line_and_sign(self) -> tuple[np.ndarray, np.ndarray]:
-        """The sign is ±1 by halves. It also stands for the line of a category, which has none."""
-        halves, lines = self.halves(), self.lines()
-        sign = halves[:, 0] - halves[:, 1]
-        return lines[:, 0] if lines.shape[1] == 1 else sign, sign
+    def sign(self) -> np.ndarray:
+        """For each patient, ±1 by halves."""
+        halves = self.halves()
+        return halves[:, 0] - halves[:, 1]
+
+    def line(self) -> np.ndarray:
+        """For each patient. A category has no one line, so its sign stands in."""
+        lines = self.lines()
+        return lines[:, 0] if lines.shape[1] == 1 else self.sign()
 
 
 class MarkerShapes(NamedTuple):

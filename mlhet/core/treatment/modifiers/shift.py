@@ -10,6 +10,7 @@ sides. But that argument fails in three ways, and each has its own test here:
 """
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from scipy.special import ndtr
@@ -22,10 +23,11 @@ from mlhet.core.treatment.modifiers.shapes import Shapes
 
 _CLOSE = 0.35
 """In SDs of the fitted difference between two arms."""
-_LEAST_SHARE = 0.06
+_LEAST_SHARE = 0.1
 _FEWEST = 10
+"""So many of a border's patients must be close calls."""
 _LEAST_SPREAD = 0.1
-"""See `_has_close_calls`. It is about 0.3 for an effect that crosses 0 smoothly, and 0 for a jump."""
+"""See `_varies_on_each_side`. It is about 0.3 for a line through 0, and 0 for a two-valued marker."""
 _TINY = 1e-9
 
 
@@ -43,28 +45,31 @@ class Border:
 
 
 def borders_of(background: Background) -> list[Border]:
-    """Those at which the existing markers leave close calls."""
+    """Those at which the existing markers leave close calls. An effect that jumps over 0 has none."""
+    scores, fitted, borders = background.scores, background.fitted, []
     best_two = np.sort(np.column_stack([background.advice, background.second_choice]), axis=1)
-    arms, borders = background.scores.shape[1], []
-    pair = best_two @ (arms, 1)
-    for code in np.flatnonzero(np.bincount(pair) >= _FEWEST):
-        (first, second), inside = divmod(code, arms), pair == code
-        if _has_close_calls((background.fitted[:, first] - background.fitted[:, second])[inside]):
-            difference = inside * (background.scores[:, first] - background.scores[:, second])
-            basis, smooth = (
-                orthonormal(columns * inside[:, None]) for columns in (background.basis, background.smooth)
+    for first, second in combinations(np.unique(best_two), 2):
+        inside = (best_two == (first, second)).all(axis=1)
+        if not _has_close_calls(fitted[inside, first] - fitted[inside, second]):
+            continue
+        difference = inside * (scores[:, first] - scores[:, second])
+        smooth = orthonormal(background.smooth * inside[:, None])
+        if _varies_on_each_side(predicted(smooth, difference)[inside]):
+            borders.append(
+                Border(inside, difference, orthonormal(background.basis * inside[:, None]), smooth)
             )
-            borders.append(Border(inside, difference, basis, smooth))
     return borders
 
 
 def _has_close_calls(lead: np.ndarray) -> bool:
-    """Not if the fitted lead of one arm jumps over 0, as with a step or a two-valued marker."""
-    if np.sum(np.abs(lead) < _CLOSE * lead.std()) < max(_FEWEST, _LEAST_SHARE * len(lead)):
-        return False
-    # If all the patients on each side are equally far from the border, a shift is also a rescaling.
-    spread = np.mean(without(orthonormal(_sides(lead)), np.ones(len(lead))) ** 2)
-    return bool(spread >= _LEAST_SPREAD)
+    least = max(_FEWEST, _LEAST_SHARE * len(lead))
+    return len(lead) >= least and np.count_nonzero(np.abs(lead) < _CLOSE * lead.std()) >= least
+
+
+def _varies_on_each_side(lead: np.ndarray) -> bool:
+    """If all the patients on a side are equally far from the border, any shift is also a rescaling."""
+    left_of_a_shift = without(orthonormal(_sides(lead)), np.ones(len(lead)))
+    return bool(np.mean(left_of_a_shift**2) >= _LEAST_SPREAD)
 
 
 def shift_p(background: Background, border: Border, shapes: Shapes, effort: Effort) -> float:
