@@ -1,6 +1,6 @@
 """How often `itr explore` finds a modifier: where there is none, and for eleven kinds of effect.
 
-python -m validation.treatment.exploration [level] [power] [--trials N]
+python -m validation.treatment.exploration [level] [power] [--trials N] [--rows N...]
 """
 
 import argparse
@@ -11,8 +11,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mlhet import explore_trial
-from mlhet.core.work import as_worker
+from mlhet.core.treatment.explore.modifiers import LEVEL, Modifiers
+from mlhet.core.treatment.trial.intake import make_trial
+from mlhet.core.treatment.trial.patients import Trial
+from mlhet.core.work import Work, as_worker
 from validation.treatment.designs import (
     STANDARD,
     Design,
@@ -50,6 +52,12 @@ NULLS = {
 """Each with what multiplies its noise."""
 
 
+def explore_rejects(trial: Trial, seed: int) -> list[bool]:
+    """By the overall test of `itr explore`, and by any marker's adjusted p."""
+    modifiers = Modifiers(trial, seed, 1, Work())
+    return [modifiers.together_p() <= LEVEL, modifiers.p_adjusted.min() <= LEVEL]
+
+
 def rates(name: str, design: Design, spread, trials: int) -> np.ndarray:
     found = []
     for seed in range(trials):
@@ -58,16 +66,16 @@ def rates(name: str, design: Design, spread, trials: int) -> np.ndarray:
         arm = (rng.random(len(x)) < design.treated).astype(int)
         mean, noise = design.mean(x, arm), design.noise(rng, len(x)) * (spread(x) if spread else 1)
         outcome = (rng.random(len(x)) < mean).astype(int) if design.binary else mean + noise
-        result = explore_trial(
-            x, arm, outcome, good=1 if design.binary else None, missing="impute", seed=seed
-        )
-        found.append([result.heterogeneity_p <= 0.05, any(each.modifies for each in result.markers)])
+        trial = make_trial(x, arm, outcome, good=1 if design.binary else None, missing="impute")
+        found.append(explore_rejects(trial, seed))
     return np.mean(found, axis=0)
 
 
-def table(designs: dict, trials: int) -> Iterator[str]:
+def table(designs: dict, trials: int, rows: list[int]) -> Iterator[str]:
     yield "| Scenario | Overall test | Any marker |\n|---|--:|--:|"
-    for name, (design, spread) in designs.items():
+    for number, (name, (design, spread)) in enumerate(designs.items(), 1):
+        if rows and number not in rows:
+            continue
         yield (
             f"| {name} | " + " | ".join(f"{rate:.1%}" for rate in rates(name, design, spread, trials)) + " |"
         )
@@ -77,9 +85,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=["level", "power"])
     parser.add_argument("--trials", type=int, help="default: 1,000 for level, 100 for power")
+    parser.add_argument("--rows", type=int, nargs="*", default=[], help="only these, counting from 1")
     given = parser.parse_args()
     effects = {name: (design, None) for name, design in STANDARD.items() if name != "The same for all"}
-    tables = {"level": table(NULLS, given.trials or 1000), "power": table(effects, given.trials or 100)}
+    tables = {
+        "level": table(NULLS, given.trials or 1000, given.rows),
+        "power": table(effects, given.trials or 100, given.rows),
+    }
     with as_worker():
         for name in given.tables:
             print(f"\n{name}\n")

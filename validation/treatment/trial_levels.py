@@ -9,11 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from mlhet import explore_trial
 from mlhet.core.treatment.selection.default.candidate import CandidateTest
 from mlhet.core.treatment.selection.method import Settings
 from mlhet.core.treatment.trial.intake import make_trial
 from mlhet.core.work import Work
+from validation.treatment.exploration import explore_rejects
 from validation.treatment.trial_designs import ArmsDesign, CensoredDesign, generator, sick_leave_one_arm
 
 LEVEL = 0.05
@@ -81,14 +81,12 @@ def test_table(trials: int) -> Iterator[str]:
 def explore_table(trials: int) -> Iterator[str]:
     yield "| Null of `itr explore` | Anything modifies the effect | Some marker, adjusted |\n|---|--:|--:|"
     for name, design in NO_MODIFIER.items():
-        p_values = []
+        found = []
         for seed in range(trials):
-            trial = design.draw(generator(name, seed))
-            found = explore_trial(
-                trial, "arm", "outcome", markers=MARKERS, seed=seed, jobs=1, **design.options
-            )
-            p_values.append([found.heterogeneity_p, min(each.p_adjusted for each in found.markers)])
-        overall, by_marker = np.mean(np.array(p_values) <= LEVEL, axis=0)
+            table = design.draw(generator(name, seed))
+            trial = make_trial(table, "arm", "outcome", markers=MARKERS, **design.options)
+            found.append(explore_rejects(trial, seed))
+        overall, by_marker = np.mean(found, axis=0)
         yield f"| {name} | {overall:.1%} | {by_marker:.1%} |"
 
 

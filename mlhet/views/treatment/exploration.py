@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from mlhet.core.result import Estimate
-from mlhet.core.treatment.explore.analysis import LEVEL, Exploration, ExploredMarker
+from mlhet.core.treatment.explore.analysis import Exploration, ExploredMarker
+from mlhet.core.treatment.explore.modifiers import LEVEL
 from mlhet.core.treatment.explore.subgroups import Subgroup
 from mlhet.views.report import Block, Cell, Forest, Paragraph, PValue, Report, ReportTable, Section
 from mlhet.views.text import cell_text, counted, p_text
@@ -109,20 +110,19 @@ def _rivals(result: Exploration) -> list[int]:
 def _forest(result: Exploration) -> Forest:
     labels, rivals, arms = result.trial.labels, _rivals(result), arm_words(result.trial.labels)
     shown: list[tuple[ExploredMarker, Subgroup, int]] = []
-    for count, marker in enumerate(result.markers):  # noqa: B007
+    left_out = len(result.markers)
+    for marker in result.markers:
         rows = [(marker, group, rival) for rival in rivals for group in marker.groups]
         if shown and len(shown) + len(rows) > _FOREST_ROWS:
             break
         shown += rows
-    else:
-        count = len(result.markers)
+        left_out -= 1
 
     def named(group: Subgroup, rival: int) -> str:
         return f"{group.label}, over {labels.names[rival]}" if len(rivals) > 1 else group.label
 
     best, others = arms[result.values.better_arm], arms[rivals[0]] if len(rivals) == 1 else "each other arm"
     first = [group is marker.groups[0] and rival == rivals[0] for marker, group, rival in shown]
-    left_out = len(result.markers) - count
     return Forest(
         f"The advantage of {best} over {others}, by subgroup",
         f"Advantage in the {measure(labels)}; above 0 favours {best}",

@@ -3,26 +3,15 @@
 from dataclasses import dataclass
 from typing import Unpack
 
-import numpy as np
-
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.result import Result
-from mlhet.core.stats.multiplicity import benjamini_hochberg, screened
+from mlhet.core.treatment.explore.modifiers import LEVEL, Modifiers
 from mlhet.core.treatment.explore.subgroups import Subgroup, Subgroups
-from mlhet.core.treatment.modifiers.background import Background
-from mlhet.core.treatment.modifiers.overall import PERMUTATIONS, heterogeneity
-from mlhet.core.treatment.modifiers.resampling import Draws, Effort
-from mlhet.core.treatment.modifiers.reversal import reversal_p
-from mlhet.core.treatment.modifiers.shapes import MarkerShapes, shapes_of
 from mlhet.core.treatment.rules.value import Values, arm_values
 from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, make_trial
 from mlhet.core.treatment.trial.kaplan_meier import SurvivalCurves, survival_curves
 from mlhet.core.treatment.trial.patients import TrialSummary
 from mlhet.core.work import Work, one_blas_thread, parallel_map
-
-LEVEL = 0.05
-MOST_SCANNED = 50
-"""Beyond the modifiers, only the strongest so many markers are scanned for a change of the better arm."""
 
 
 @dataclass(frozen=True)
@@ -78,57 +67,32 @@ def explore_trial(
     `mlhet itr explore`.
     """
     trial, watched = make_trial(X, arm, outcome, (), markers, "--markers", **options), work or Work()
-    count = len(trial.measured.variables)
-    watched.start("Removing the prognosis", None)
-    background = Background(trial, (), Draws(trial.given, seed), watched)
+    modifiers = Modifiers(trial, seed, jobs, watched)
+    heterogeneity_p = modifiers.together_p()
+    p_interactions, changes_arm = modifiers.better_arm()
     subgroups = Subgroups(trial)
-    # Enough for a lone modifier's p to survive its adjustment.
-    effort = Effort(max(PERMUTATIONS, round(2 * count / LEVEL)))
 
-    def examine(marker: int) -> tuple[MarkerShapes, float, float, tuple[Subgroup, ...]]:
-        shapes, statistic, p = shapes_of(trial.measured, marker), -np.inf, 1.0
-        if background.can_test(shapes.terms):
-            statistic, p, _ = background.modifies(shapes.terms.terms(), effort)
-        groups = subgroups.along(marker)
+    def explored(marker: int) -> ExploredMarker:
         watched.advance()
-        return shapes, statistic, p, groups
+        return ExploredMarker(
+            trial.measured.names[marker],
+            float(modifiers.p_values[marker]),
+            float(modifiers.p_adjusted[marker]),
+            float(p_interactions[marker]),
+            bool(changes_arm[marker]),
+            subgroups.along(marker),
+        )
 
-    watched.start("Testing markers", count)
-    examined = parallel_map(examine, range(count), jobs=jobs, work=watched)
-    shapes, statistics, p_values, groups = zip(*examined, strict=True)
-    adjusted = benjamini_hochberg(p_values)
-    ranked, modifiers = np.lexsort((-np.array(statistics), np.array(p_values))), adjusted <= LEVEL
-
-    watched.start("Testing the markers together", None)
-    together = heterogeneity(background, [each.terms for each in shapes], jobs)
-    scanned = [j for j in ranked[: max(MOST_SCANNED, modifiers.sum())] if statistics[j] > -np.inf]
-    reversals = np.full(count, np.nan)
-    reversals[scanned] = parallel_map(
-        lambda j: reversal_p(background, shapes[j], Effort(PERMUTATIONS)),
-        scanned,
-        jobs=jobs,
-        work=watched,
-    )
-    changes = screened(np.array(p_values), np.nan_to_num(reversals, nan=1), modifiers, count) <= LEVEL
-
-    found = zip(
-        trial.measured.names,
-        p_values,
-        adjusted.tolist(),
-        reversals.tolist(),
-        changes.tolist(),
-        groups,
-        strict=True,
-    )
-    explored = [ExploredMarker(*each) for each in found]
+    watched.start("Making subgroups", len(modifiers.p_values))
+    ranked = parallel_map(explored, modifiers.strongest_first.tolist(), jobs=jobs, work=watched)
     return trial.annotate(
         Exploration(
             trial.summary,
             arm_values(trial),
             subgroups.overall(),
             subgroups.runner_up,
-            together.p_value,
-            tuple(explored[j] for j in ranked),
+            heterogeneity_p,
+            tuple(ranked),
             survival_curves(trial),
         )
     )

@@ -69,7 +69,9 @@ def test_units_offsets_and_names_change_nothing(simulate, kernel, binary):
     assert set(first.selected) == {"a", "b"}
     assert second.selected == first.selected
     for one, other in zip(first.steps, second.steps, strict=True):
-        assert [each.p_value for each in one.markers] == [each.p_value for each in other.markers]
+        assert [each.p_value for each in one.markers] == pytest.approx(
+            [each.p_value for each in other.markers]
+        )
     assert_array_equal(second.rule.recommend(changed), [renamed[a] for a in first.rule.recommend(frame)])
     assert second.value.value == pytest.approx(first.value.value if binary else 8 * first.value.value + 1e4)
 

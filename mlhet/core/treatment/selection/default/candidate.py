@@ -104,7 +104,7 @@ class CandidateTest:
         return tuple(replace(each, p_value=max(each.p_value, floor)) for each in both)
 
     def _p_interaction(self, existing: tuple[int, ...], marker: MarkerShapes, corners: float) -> float:
-        """That the marker never changes the better arm. At a border, the scan and the shift share the level."""
+        """That it never changes the better arm. At a border, the scan and the shift share the level."""
         settings, (background, borders) = self.settings, self._against(existing)
         effort = Effort(settings.permutations, level=settings.fdr if settings.decide_only else 1)
         if not borders:
