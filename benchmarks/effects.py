@@ -28,9 +28,6 @@ LARGE = 10_000_000
 SCRIPT = """
 import sys
 import pandas as pd
-from scipy.special import expit, logit
-from sklearn.calibration import calibration_curve
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 table = pd.read_csv(sys.argv[1])
 print(roc_auc_score(table["label"], table["score"]))

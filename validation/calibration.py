@@ -11,8 +11,11 @@ from scipy import optimize, stats
 from scipy.special import expit, logit, ndtri
 
 import mlhet
-from mlhet.core.effects.calibration.measures import calibrate
+from mlhet.core.effects.calibration.measures import Calibrated, calibrate
+from mlhet.core.effects.calibration.pooling import SCALES, pool_groups
 from mlhet.core.effects.columns import Identity
+from mlhet.core.effects.compare.differences import Pair
+from mlhet.core.effects.compare.pooled import pool_pairs
 from mlhet.core.effects.ordered.ranks import sort_scores
 from mlhet.core.stats.scales import d_of_auc
 from validation.effects import Trial, holds, main
@@ -91,72 +94,88 @@ def subjects() -> Iterator[Trial]:
     return (one_sample(mix, truth, 50, 3) for mix, truth in product(CASE_MIXES, ("calibrated", "overfitted")))
 
 
-def pooling() -> Iterator[Trial]:
-    """Sites of about 50 events whose intercepts and slopes vary. The truth is their mean, as it is pooled."""
-    x = -1.3 + 1.3 * ndtri(GRID[10::20])
-    scales = {"observed_expected": (np.log, np.exp), "brier": (logit, expit)}
+SITE_KINDS = {
+    "50 events a site": ((200,), 0),
+    "unequal sites": ((100, 300), 0.7),
+    "10 events a site": ((40,), 0),
+}
+"""The numbers of rows that a site may have, and the SD of the sites' mean log odds."""
 
-    def setting(sites: int, spread: float) -> Trial:
-        lines = np.random.default_rng(0).normal([0, 1], [spread, spread / 2], (1000 if spread else 1, 2))
-        risks = expit(-1.3 + lines[:, :1] + lines[:, 1:] * (x + 1.3))
-        values = [population_values(x, risk) for risk in risks]
-        centre = {}
-        for name in ("observed_expected", "intercept", "slope", "brier"):
-            there, back = scales.get(name, (np.asarray, float))
-            centre[name] = back(there([each[name] for each in values]).mean())
-        site = np.repeat(np.arange(sites), 200)
+STOCK = 4000
+"""Sites are measured once, and each sample draws some of them. That leaves only the pooling to repeat."""
+
+
+def stock_of_sites(kind: str, spread: float) -> list[tuple[Calibrated, dict[str, float]]]:
+    """Each with its true measures. The intercepts have the SD `spread`, and the slopes half of it."""
+    random, (rows, mixes) = np.random.default_rng(0), SITE_KINDS[kind]
+    centred, sites = 1.3 * ndtri(GRID[50::100]), []
+    for mean, intercept, slope in random.normal([-1.3, 0, 1], [mixes, spread, spread / 2], (STOCK // 4, 3)):
+        x, risk = mean + centred, expit(mean + intercept + slope * centred)
+        true = population_values(x, risk)
+        for size in random.choice(rows, 4):
+            who = random.integers(0, len(x), size)
+            y = random.random(size) < risk[who]
+            sites.append((calibrate(NAMELESS, sort_scores(expit(x[who]), y, ~y)), true))
+    return sites
+
+
+def pooling() -> Iterator[Trial]:
+    """The truth is the mean over the population of sites, on the scale of the pooling."""
+
+    def setting(kind: str, stock: list[tuple[Calibrated, dict[str, float]]], count: int) -> Trial:
+        centre = {
+            name: back(np.mean([there(true[name]) for _, true in stock]))
+            for name, (there, back) in SCALES.items()
+        }
 
         def trial(random: np.random.Generator) -> dict[str, bool]:
-            drawn, who = random.integers(0, len(risks), sites + 1), random.integers(0, len(x), len(site))
-            y = random.random(len(site)) < risks[drawn[site], who]
-            pooled = mlhet.calibration(y, expit(x[who]), by=site).pooled[0]
-            new = values[drawn[-1]]
-            return {
-                **{f"pooled {name}": holds(getattr(pooled, name).mean, centre[name]) for name in centre},
-                **{
-                    f"new site's {name}": holds(getattr(pooled, name).prediction, new[name])
-                    for name in centre
-                },
-            }
+            (_, new), *sites = (stock[at] for at in random.integers(0, STOCK, count + 1))
+            pooled, held = pool_groups("", "", [site for site, _ in sites]), {}
+            for name in SCALES:
+                held[f"pooled {name}, {kind}"] = holds(getattr(pooled, name).mean, centre[name])
+                held[f"new site's {name}"] = holds(getattr(pooled, name).prediction, new[name])
+            return held
 
         return trial
 
-    return (setting(*chosen) for chosen in product((5, 15), (0, 0.3)))
+    for kind, spread in product(SITE_KINDS, (0, 0.3)):
+        stock = stock_of_sites(kind, spread)
+        yield from (setting(kind, stock, count) for count in (5, 15, 40))
 
 
 def differences() -> Iterator[Trial]:
-    """A calibrated model against one with added noise, at one site or at several, of about 50 events each."""
+    """A calibrated model against one with added noise, whose size may differ between sites of 50 events."""
 
-    def draw(random: np.random.Generator, n: int, noise: float | np.ndarray) -> tuple[np.ndarray, dict]:
-        x = random.normal(-1.3, 1.3, n)
-        return random.random(n) < expit(x), {
-            "true": expit(x),
-            "noisy": expit(x + noise * random.normal(size=n)),
-        }
+    def compared(noise: float, rows: int, sites: int) -> tuple[Pair, ...]:
+        random = np.random.default_rng(0 if sites == 1 else round(100 * noise))
+        x = random.normal(-1.3, 1.3, rows * sites)
+        scores = {"true": expit(x), "noisy": expit(x + noise * random.normal(size=len(x)))}
+        site = np.arange(len(x)) // rows if sites > 1 else None
+        return mlhet.compare_paired(random.random(len(x)) < expit(x), scores, by=site).pairs
 
-    def setting(sites: int, noises: tuple[float, ...]) -> Trial:
-        large = [
-            mlhet.compare_paired(*draw(np.random.default_rng(0), 500_000, each)).pairs[0] for each in noises
-        ]
-        aucs = np.array([pair.auc_difference.value for pair in large])
-        briers = np.array([pair.brier.difference.value for pair in large])
-        site = np.repeat(np.arange(sites), 200)
+    def setting(stock: list[tuple[Pair, Pair]], count: int) -> Trial:
+        auc = np.mean([true.auc_difference.value for _, true in stock])
+        brier = np.mean([true.brier.difference.value for _, true in stock])
 
         def trial(random: np.random.Generator) -> dict[str, bool]:
-            kind = random.integers(0, len(noises), sites + 1)
-            result = mlhet.compare_paired(*draw(random, len(site), np.array(noises)[kind[site]]), by=site)
-            (pooled,) = result.pooled
+            (one, true), *sites = (stock[at] for at in random.integers(0, len(stock), count + 1))
+            (pooled,) = pool_pairs(site for site, _ in sites)
             return {
-                "Brier difference": holds(result.pairs[0].brier.difference, briers[kind[0]]),
-                "pooled AUC difference": holds(pooled.auc.mean, aucs.mean()),
-                "pooled Brier difference": holds(pooled.brier.mean, briers.mean()),
-                "new site's AUC difference": holds(pooled.auc.prediction, aucs[kind[-1]]),
-                "new site's Brier difference": holds(pooled.brier.prediction, briers[kind[-1]]),
+                "Brier difference": holds(one.brier.difference, true.brier.difference.value),
+                "pooled AUC difference": holds(pooled.auc.mean, auc),
+                "pooled Brier difference": holds(pooled.brier.mean, brier),
+                "new site's AUC difference": holds(pooled.auc.prediction, true.auc_difference.value),
+                "new site's Brier difference": holds(pooled.brier.prediction, true.brier.difference.value),
             }
 
         return trial
 
-    return (setting(*chosen) for chosen in product((5, 15), ((0.8,), (0.3, 0.6, 0.9, 1.2, 1.5))))
+    for noises in (0.8,), (0.3, 0.6, 0.9, 1.2, 1.5):
+        stock = []
+        for noise in noises:
+            (true,) = compared(noise, 1_000_000, 1)
+            stock += [(site, true) for site in compared(noise, 200, STOCK // len(noises))]
+        yield from (setting(stock, count) for count in (3, 5, 15))
 
 
 def widths() -> Iterator[Callable[[np.random.Generator], dict[str, float]]]:

@@ -19,6 +19,14 @@ class Estimate:
         """The estimate on another scale: the value and both limits are transformed."""
         return Estimate(increasing(self.value), increasing(self.low), increasing(self.high))
 
+    def spanning(self, *others: "Estimate") -> "Estimate":
+        """With limits that hold the others' too. An estimate without limits gets none."""
+        return replace(
+            self,
+            low=min([self.low, *(other.low for other in others)]),
+            high=max([self.high, *(other.high for other in others)]),
+        )
+
 
 @dataclass(frozen=True)
 class Account:

@@ -12,6 +12,7 @@ TABLES = {
     "f": coverage.f_table,
     "population": coverage.population_table,
     "confounds": confounds.confounds_table,
+    "mixtures": confounds.mixtures_table,
     "power": confounds.power_table,
     "adjusted": confounds.adjusted_auc_table,
     "auc": classifiers.auc_table,

@@ -18,6 +18,7 @@ Design = Callable[..., Study]
 SITES = 6
 GAPS = np.linspace(-1, 1.2, SITES)
 """How many SDs older than its controls each site's patients are."""
+GAINS = np.geomspace(0.7, 1.4, SITES)[:, None]
 
 
 def brains(
@@ -45,9 +46,7 @@ def brains(
 
 def with_gains(rng: Random, *, by_feature: bool = False, **options: float) -> Study:
     study = brains(rng, **options)
-    gains = np.geomspace(0.7, 1.4, SITES)[:, None]
-    if by_feature:
-        gains = rng.uniform(0.7, 1.4, (SITES, study.values.shape[1]))
+    gains = rng.uniform(0.7, 1.4, (SITES, study.values.shape[1])) if by_feature else GAINS
     return replace(study, values=study.values * gains[study.site])
 
 
@@ -61,14 +60,25 @@ def from_one_model(rng: Random, values: np.ndarray, site: np.ndarray, logits: np
     return Study(values, 1 * (rng.random(len(site)) < expit(logits)), site)
 
 
-def with_case_mixes(rng: Random, f: float = 1) -> Study:
-    """Each site has 600 patients, with its own means, spreads and correlation of 8 predictors."""
-    site = np.repeat(np.arange(SITES), 600)
+def with_case_mixes(rng: Random, f: float = 1, n: int = 600, p: int = 8) -> Study:
+    """Each site has `n` patients, with its own means, spreads and correlation of `p` predictors."""
+    site = np.repeat(np.arange(SITES), n)
     shared = rng.uniform(0, 0.8, SITES)[site, None] * rng.standard_normal((len(site), 1))
-    values = (rng.standard_normal((len(site), 8)) + shared) * rng.uniform(0.5, 1.5, (SITES, 8))[site]
-    values += rng.normal(0, 0.3, (SITES, 8))[site]
-    logits = np.sum(values * patterns(rng, 8, SITES, 1.3, f)[site], axis=1) - 0.7
+    values = (rng.standard_normal((len(site), p)) + shared) * rng.uniform(0.5, 1.5, (SITES, p))[site]
+    values += rng.normal(0, 0.3, (SITES, p))[site]
+    logits = np.sum(values * patterns(rng, p, SITES, 1.3, f)[site], axis=1) - 0.7
     return from_one_model(rng, values, site, logits)
+
+
+def with_case_mixes_and_units(rng: Random) -> Study:
+    study = with_case_mixes(rng)
+    study.values[study.site == 2, :3] *= 18
+    return study
+
+
+def with_case_mixes_and_gains(rng: Random) -> Study:
+    study = with_case_mixes(rng)
+    return replace(study, values=study.values * GAINS[study.site])
 
 
 @cache
@@ -135,6 +145,20 @@ def with_no_effect() -> dict[str, Design]:
 
 
 def confounds_table(replicates: int) -> Iterator[Sequence[object]]:
+    return _table_of(with_an_effect() | with_no_effect(), replicates)
+
+
+def mixtures_table(replicates: int) -> Iterator[Sequence[object]]:
+    """Case mix together with something else, which is where the methods reach their limits."""
+    designs = {
+        "Case mixes, and three of one site's features × 18": with_case_mixes_and_units,
+        "Case mixes and gains": with_case_mixes_and_gains,
+        "Case mixes, with 100 patients a site and 25 features": partial(with_case_mixes, n=100, p=25),
+    }
+    return _table_of(designs, replicates)
+
+
+def _table_of(designs: dict[str, Design], replicates: int) -> Iterator[Sequence[object]]:
     yield (
         "Design",
         "Data sets",
@@ -145,7 +169,7 @@ def confounds_table(replicates: int) -> Iterator[Sequence[object]]:
         "Covers 1",
         "Some feature differs",
     )
-    for seed, (name, design) in enumerate((with_an_effect() | with_no_effect()).items()):
+    for seed, (name, design) in enumerate(designs.items()):
         yield confound_row(name, design, seed, replicates)
 
 
@@ -163,7 +187,7 @@ def confound_row(name: str, design: Design, seed: int, replicates: int) -> Seque
         rejected = plain.homogeneity_p < 0.05, found.agreement.homogeneity_p < 0.05
         rows.append((plain.f.value, f.value, *rejected, f.high == 1, differs))
     figures = pd.DataFrame(rows, dtype=float).mean().tolist()
-    before, after = (f"{f:.2f}" if name in with_an_effect() else "" for f in figures[:2])
+    before, after = ("" if name in with_no_effect() else f"{f:.2f}" for f in figures[:2])
     plain_rate, rate, covered, differing = (f"{share:.1%}" for share in figures[2:])
     return name, len(rows), before, plain_rate, after, rate, covered, differing
 
@@ -180,7 +204,7 @@ def power_table(replicates: int) -> Iterator[Sequence[object]]:
         rng, rows = np.random.default_rng(seed), []
         for _ in range(2 * replicates):
             study = brains(rng, f=f, ageing=np.zeros_like, **options)
-            gained = replace(study, values=study.values * np.geomspace(0.7, 1.4, SITES)[study.site, None])
+            gained = replace(study, values=study.values * GAINS[study.site])
             each = study.compared(adjusted=False), study.compared(), gained.compared()
             rows.append([found.agreement.homogeneity_p < 0.05 for found in each])
         yield name, f, *(f"{share:.1%}" for share in np.mean(rows, axis=0))

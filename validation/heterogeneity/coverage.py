@@ -78,6 +78,7 @@ def trials(
         compared = Study(values, label, site).compared()
         found, effects = compared.agreement, compared.effects.values
         units = effects / np.linalg.norm(effects, axis=1, keepdims=True)
+        one_site = found.site_f(rng.integers(len(sizes)))
         raw = (units @ units.T)[pairs].mean()
         rows.append(
             (
@@ -86,7 +87,7 @@ def trials(
                 found.f.value - f,
                 raw - f,
                 found.snr,
-                found.site_f[0].low <= f <= found.site_f[0].high,
+                one_site.low <= f <= one_site.high,
             )
         )
     return np.array(rows, dtype=float)

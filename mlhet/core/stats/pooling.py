@@ -11,6 +11,11 @@ from mlhet.core.stats.distributions import chi_squared_tail, t95, two_sided_p
 from mlhet.core.stats.normal import Z95
 from mlhet.core.stats.search import crossing
 
+Numbers = Sequence[float] | np.ndarray
+
+_WILD = 20
+"""Times the median. A slope near separation has a variance without bound, which must not set the others'."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class RandomEffects:
@@ -37,14 +42,20 @@ class RandomEffects:
 
 
 def random_effects(
-    values: Sequence[float] | np.ndarray, variances: Sequence[float] | np.ndarray
+    values: Numbers, variances: Numbers, sizes: Numbers | None = None, *, trust: float = 1
 ) -> RandomEffects:
     """Pool two or more finite values, each with a variance above 0.
 
     τ is by REML. The interval is Hartung and Knapp's, which takes its width from how far the groups
     differ. Groups may agree closely by chance, so it is never narrower than the common-effect interval.
+
+    Give `sizes` if a group's variance rises or falls with its value. The prediction then spans that from
+    `variances_by_size` too. With a `trust` under 1, the groups are pooled with a geometric mean of the two
+    variances, in which their own has that weight.
     """
-    values, variances = np.asarray(values, dtype=float), np.asarray(variances, dtype=float)
+    values, own = np.asarray(values, dtype=float), np.asarray(variances, dtype=float)
+    plausible = [own] if sizes is None else [own, variances_by_size(own, sizes)]
+    variances = own**trust * plausible[-1] ** (1 - trust)
     k, between = len(values), reml(values, variances)
     mean, scatter, weights = _weighted(values, variances + between)
     _, q, fixed = _weighted(values, variances)
@@ -55,8 +66,9 @@ def random_effects(
     if k > 2:
         further = max(t95(k - 2) * math.sqrt(se**2 + between), reach)
         higgins = Estimate(mean, mean - further, mean + further)
-        low, high = _limits_over_tau(values, variances)
-        prediction = Estimate(mean, min(low, higgins.low), max(high, higgins.high))
+        prediction = higgins.spanning(
+            *(Estimate(mean, *_limits_over_tau(values, each)) for each in plausible)
+        )
     return RandomEffects(
         n_groups=k,
         mean=Estimate(mean, mean - reach, mean + reach, max(se, common_se)),
@@ -69,6 +81,18 @@ def random_effects(
         homogeneity_p=chi_squared_tail(q, k - 1),
         weights=tuple((weights / weights.sum()).tolist()),
     )
+
+
+def variances_by_size(variances: Numbers, sizes: Numbers) -> np.ndarray:
+    """The groups' variances if a subject varied equally in all of them.
+
+    A group's own variance often rises or falls with its value. Weights from it then pull the mean one way,
+    and discount the groups at one end of the range. Weights from the sizes cannot.
+    """
+    sizes = np.asarray(sizes, dtype=float)
+    of_a_subject = np.asarray(variances) * sizes
+    of_a_subject = np.minimum(of_a_subject, _WILD * np.median(of_a_subject))
+    return np.average(of_a_subject, weights=sizes) / sizes
 
 
 def reml(values: np.ndarray, variances: np.ndarray) -> float:

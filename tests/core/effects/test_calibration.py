@@ -11,6 +11,8 @@ from sklearn.metrics import brier_score_loss
 from sklearn.preprocessing import SplineTransformer
 
 from mlhet import InputError, calibration, effect_sizes
+from mlhet.core.effects.calibration.pooling import SCALES, entry_of
+from mlhet.core.stats.pooling import random_effects
 from mlhet.views import report_of
 from mlhet.views.formats import render
 
@@ -144,6 +146,28 @@ def test_sites_that_err_in_opposite_ways_are_not_called_fine():
     assert ratio.prediction.low < 0.6 and ratio.prediction.high > 1.5 and ratio.homogeneity_p < 1e-6
     assert "groups differ" in report_of(result).verdict
     assert result.results[3].slope == only(y[site == 3], p[site == 3]).slope
+
+
+def test_many_small_sites_lose_most_of_the_bias_of_their_own_variances():
+    y, p = drawn(12_000)
+    result = calibration(y, p, by=np.arange(len(y)) % 300)
+    for name in "observed_expected", "intercept", "slope":
+        there = SCALES[name][0]
+        true = there(getattr(result.overall[0], name).value)
+        by_own = random_effects(
+            *zip(*filter(None, (entry_of(site, name) for site in result.results)), strict=True)
+        )
+        assert (
+            abs(there(getattr(result.pooled[0], name).mean.value) - true) < abs(by_own.mean.value - true) / 2
+        ), name
+
+
+def test_the_band_of_repeated_subjects_is_no_narrower_than_that_of_single_rows():
+    y, p = drawn(200)
+    single, repeated = only(y, p).curve, only(y, p, id=np.arange(200) % 199).curve
+    assert np.all(
+        logit(repeated.high) - logit(repeated.low) > 0.97 * (logit(single.high) - logit(single.low))
+    )
 
 
 def test_a_site_without_events_lowers_the_pooled_ratio():

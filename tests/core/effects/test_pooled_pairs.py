@@ -47,7 +47,10 @@ def test_the_sites_own_differences_are_pooled():
         expected = random_effects(
             [part.value for part in parts], [np.mean([part.se**2 for part in parts])] * 6
         )
-        assert (ours.mean.low, ours.prediction.high) == approx((expected.mean.low, expected.prediction.high))
+        near, far = sorted([ours.mean.low, ours.mean.high], key=abs)
+        assert near == approx(min(expected.mean.low, expected.mean.high, key=abs))
+        assert abs(far) == approx(abs(expected.mean.value) + stats.t.ppf(0.975, 5) * expected.mean.se)
+        assert ours.prediction.high == approx(expected.prediction.high)
     report = report_of(result)
     assert report.verdict.startswith("Pooled over 6 groups, true has a higher AUC than noisy, by 0.0")
     assert report.data["pooled"][0]["auc_difference"].high < 0

@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
-from scipy import integrate, optimize, special, stats
+from scipy import optimize, special, stats
 
 from mlhet import InputError, auc, effect_sizes
-from mlhet.core.stats.pooling import reml
+from mlhet.core.stats.pooling import random_effects, reml
 
 
 def test_reml_with_equal_variances_is_the_excess_variance():
@@ -41,18 +41,9 @@ def test_agrees_with_the_likelihood_of_contrasts_and_weighted_regression(seed):
         limits = special.expit([mean - reach, mean + reach])
         assert (estimate.low, estimate.high) == approx(tuple(limits), abs=1e-5)
 
-    def mass_below(limit):
-        def density(tau):
-            (centre,), ((error,),) = np.polyfit(np.zeros(k), y, 0, w=(v + tau**2) ** -0.5, cov="unscaled")
-            return math.exp(-loss(tau**2)) * special.ndtr((limit - centre) / math.sqrt(error + tau**2))
-
-        return integrate.quad(density, 0, 1e4, points=[0.3, 3, 30, 300], epsrel=1e-5)[0]
-
-    for side, tail in (("low", 0.025), ("high", 0.975)):
-        ours, usual = getattr(pooled.prediction, side), getattr(pooled.prediction_higgins, side)
-        share = mass_below(special.logit(ours)) / mass_below(math.inf)
-        assert share == approx(tail, abs=1e-4) or (ours == usual and abs(share - 0.5) > 0.475)
-        assert abs(ours - pooled.auc.value) >= abs(usual - pooled.auc.value)
+    sizes = np.array([1 / (1 / area.n_positive + 1 / area.n_negative) for area in areas])
+    expected = random_effects(y, v, sizes).through(special.expit).prediction
+    assert (pooled.prediction.low, pooled.prediction.high) == approx((expected.low, expected.high))
     residual = np.diag(1 / v) - np.outer(1 / v, 1 / v) / (1 / v).sum()
     assert pooled.i_squared == approx(between / (between + (k - 1) / residual.trace()), abs=1e-5)
     assert pooled.homogeneity_p == approx(stats.chi2.sf(y @ residual @ y, k - 1))

@@ -6,6 +6,8 @@ from pytest import approx
 from scipy import stats
 
 from mlhet import effect_sizes
+from mlhet.core.effects.measures.separation import separation
+from mlhet.core.effects.ordered.ranks import SortedScores
 
 
 def cohen(labels, scores, pooled_sd="weighted"):
@@ -107,3 +109,19 @@ def test_scores_without_spread():
     assert math.isnan(effect_sizes([0, 0, 0, 1, 1, 1], [0.1] * 6).d_ml1.value)
     lonely = effect_sizes([0, 0, 0, 1, 1, 1], [0.1, 0.1, 0.1, 0.7, 0.7, 0.9])
     assert math.isnan(lonely.d_ml1.low) and any("One subject" in note for note in lonely.notes)
+
+
+@pytest.mark.parametrize(
+    "shape", [lambda z: z, lambda z: np.exp(2 * z), np.round], ids=["normal", "skewed", "rating"]
+)
+def test_runs_of_a_very_large_class_give_the_jackknife_of_its_rows(monkeypatch, shape):
+    random = np.random.default_rng(0)
+    scores = SortedScores(*(np.sort(shape(random.normal(mean, 1, 300_001))) for mean in (1, 0)))
+    in_runs = separation(scores, "weighted")
+    monkeypatch.setattr("mlhet.core.effects.measures.separation._LEAST_RUNS", 10**9)
+    by_rows = separation(scores, "weighted")
+    for name in "mean_difference", "d_ml1", "common_language":
+        ours, exact = getattr(in_runs, name), getattr(by_rows, name)
+        assert (ours.value - ours.low, ours.high - ours.value) == approx(
+            (exact.value - exact.low, exact.high - exact.value), 1e-5
+        )

@@ -8,7 +8,7 @@ from mlhet.core.effects.calibration.cells import RiskCells, probability_of
 from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.stats.distributions import chi_squared_tail
 from mlhet.core.stats.intervals import wald
-from mlhet.core.stats.logistic import fit_logistic
+from mlhet.core.stats.logistic import LogisticFit, fit_logistic
 from mlhet.core.stats.normal import cdf
 
 _POINTS = 101
@@ -44,9 +44,8 @@ def smooth(scores: SortedScores, cells: RiskCells) -> CalibrationCurve | None:
             break
     else:
         return None
-    fitted, covariance = probability_of(design @ fit.coefficients), fit.covariance
-    if cells.subjects:
-        covariance = cells.covariance(covariance @ design.T * (cells.outcome - fitted))
+    fitted = probability_of(design @ fit.coefficients)
+    covariances = _covariances(cells, design, fit, fitted)
     # Evenly among the subjects and evenly along the axis, to the last half percent at each end.
     among = _percentiles(cells.log_odds, cells.rows, np.linspace(0.005, 0.995, _POINTS))
     first, last = probability_of(among[[0, -1]])
@@ -54,9 +53,10 @@ def smooth(scores: SortedScores, cells: RiskCells) -> CalibrationCurve | None:
     at = np.unique(np.concatenate([among, np.log(along / (1 - along))]).round(9))
     basis = _spline(at, knots)
     centre = basis @ fit.coefficients
-    reach = wald(0, 1, cells.df).high * np.sqrt(np.abs(((basis @ covariance) * basis).sum(axis=1)))
+    variances = np.max([np.abs(np.sum(basis @ each * basis, axis=1)) for each in covariances], axis=0)
+    reach = wald(0, 1, cells.df).high * np.sqrt(variances)
     bends = fit.coefficients[2:]
-    statistic = float(bends @ np.linalg.pinv(covariance[2:, 2:]) @ bends)
+    statistic = min(float(bends @ np.linalg.pinv(each[2:, 2:]) @ bends) for each in covariances)
     return CalibrationCurve(
         predicted=probability_of(at),
         observed=probability_of(centre),
@@ -66,6 +66,21 @@ def smooth(scores: SortedScores, cells: RiskCells) -> CalibrationCurve | None:
         mean_gap=float(np.average(np.abs(fitted - cells.probability), weights=cells.rows)),
         bend_p=chi_squared_tail(statistic, len(bends)) if len(bends) else np.nan,
     )
+
+
+def _covariances(
+    cells: RiskCells, design: np.ndarray, fit: LogisticFit, fitted: np.ndarray
+) -> list[np.ndarray]:
+    """Of the spline's coefficients. Where there are two, the band takes the wider at each point.
+
+    The robust one allows for a subject's repeated rows, but runs low where few events lie. The regression's
+    own, times the design effect of the mean residual, does not.
+    """
+    if cells.subjects is None:
+        return [fit.covariance]
+    residuals = cells.outcome - fitted
+    design_effect = cells.error(residuals) ** 2 / fit.information[0, 0]
+    return [cells.covariance(fit.covariance @ design.T * residuals), design_effect * fit.covariance]
 
 
 def _percentiles(values: np.ndarray, weights: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from mlhet.core.effects.calibration.measures import Calibrated
 from mlhet.core.stats.normal import Z95
 from mlhet.core.stats.pooling import RandomEffects, random_effects
-from mlhet.core.stats.scales import expit, logit
 
 Scale = tuple[Callable[[float], float], Callable[[float], float]]
 
@@ -15,9 +16,12 @@ SCALES: dict[str, Scale] = {
     "observed_expected": (math.log, lambda x: math.inf if x > 700 else math.exp(x)),
     "intercept": (float, float),
     "slope": (float, float),
-    "brier": (logit, expit),
+    "brier": (math.sqrt, lambda x: min(max(x, 0.0), 1.0) ** 2),
 }
-"""Each measure is pooled on the scale on which its interval is symmetric: the way there, and back."""
+"""Each measure is pooled on a scale on which it varies about symmetrically: the way there, and back."""
+
+_EVENTS_FOR_EACH_GROUP = 4
+"""With k groups that average this times k events, own variances do not bias the intercept or the slope."""
 
 
 @dataclass(frozen=True)
@@ -33,13 +37,37 @@ class PooledCalibration:
 
 
 def pool_groups(name: str, by_name: str, groups: Sequence[Calibrated]) -> PooledCalibration:
-    def pool(measure: str) -> RandomEffects | None:
-        usable = [entry for group in groups if (entry := entry_of(group, measure))]
-        if len(usable) < 2:
-            return None
-        return random_effects(*zip(*usable, strict=True)).through(SCALES[measure][1])
+    return PooledCalibration(name, by_name, **{measure: _pool(groups, measure) for measure in SCALES})
 
-    return PooledCalibration(name, by_name, **{measure: pool(measure) for measure in SCALES})
+
+def _pool(groups: Sequence[Calibrated], measure: str) -> RandomEffects | None:
+    usable = [(*entry, _size(group, measure)) for group in groups if (entry := entry_of(group, measure))]
+    if len(usable) < 2:
+        return None
+    pooled = random_effects(*zip(*usable, strict=True), trust=_trust_in_own_variances(groups, measure))
+    return pooled.through(SCALES[measure][1])
+
+
+def _size(group: Calibrated, measure: str) -> float:
+    """What a group's precision grows with, whatever its outcomes: the variance of its expected events.
+
+    A Brier score itself rises with that, so it takes the rows.
+    """
+    rows = group.scores.size
+    return rows if measure == "brier" else max(group.expected * (1 - group.expected / rows), 0.5)
+
+
+def _trust_in_own_variances(groups: Sequence[Calibrated], measure: str) -> float:
+    """How far a group's weight follows its own variance. The rest follows its size.
+
+    A group that has more events by chance gets both a higher value and a smaller variance, so own variances
+    bias the mean. Sizes alone leave the opposite bias, that of a logarithm or of a regression in a small
+    sample. These shares balance the two; docs/methods/calibration.md has the measurements.
+    """
+    if measure in ("observed_expected", "brier"):
+        return 1 / 3
+    events = np.mean([min(group.scores.units) for group in groups])
+    return 1 if events >= _EVENTS_FOR_EACH_GROUP * len(groups) else 1 / 2
 
 
 def entry_of(group: Calibrated, measure: str) -> tuple[float, float] | None:
@@ -50,8 +78,4 @@ def entry_of(group: Calibrated, measure: str) -> tuple[float, float] | None:
     if measure == "observed_expected" and estimate.value == 0:
         # As half an event. To leave out the groups with none would raise the pooled ratio.
         return math.log(0.5 / max(group.expected, 0.5)), 1 / 0.5
-    try:
-        value = to_scale(estimate.value)
-        return value, ((to_scale(estimate.high) - value) / Z95) ** 2
-    except ZeroDivisionError:  # the interval of a Brier score reaches 1
-        return None
+    return to_scale(estimate.value), ((to_scale(estimate.high) - to_scale(estimate.low)) / (2 * Z95)) ** 2

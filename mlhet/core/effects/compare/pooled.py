@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from math import nan
+from dataclasses import dataclass, replace
+from math import copysign, nan
 
 from mlhet.core.effects.compare.differences import Pair
 from mlhet.core.result import Estimate
+from mlhet.core.stats.distributions import t95
 from mlhet.core.stats.multiplicity import holm
-from mlhet.core.stats.pooling import RandomEffects, random_effects
+from mlhet.core.stats.pooling import RandomEffects, random_effects, variances_by_size
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,13 +59,19 @@ def _pool_each(differences: Sequence[Sequence[tuple[Estimate, int]]]) -> list[Po
 
 
 def _pool(differences: Sequence[tuple[Estimate, int]]) -> RandomEffects | None:
-    """From each group's difference and rows. The groups share one variance for a row.
+    """From each group's difference and rows.
 
     Where two models differ little, their difference also varies little. Weighted by its own variance, such a
     group would pull the pooled difference toward 0.
     """
-    usable = [(each, n) for each, n in differences if is_poolable(each)]
+    usable = [(each.value, (each.se or nan) ** 2, rows) for each, rows in differences if is_poolable(each)]
     if len(usable) < 2:
         return None
-    of_a_row = sum((each.se or nan) ** 2 * n * n for each, n in usable) / sum(n for _, n in usable)
-    return random_effects([each.value for each, _ in usable], [of_a_row / n for _, n in usable])
+    values, variances, sizes = zip(*usable, strict=True)
+    pooled = random_effects(values, variances_by_size(variances, sizes))
+    # A few groups that all differ little by chance also agree closely, and hide how large the difference
+    # may be. So the limit away from 0 takes Student's multiple of the common-effect error too.
+    mean = pooled.mean
+    far = mean.value + copysign(t95(len(values) - 1) * (mean.se or 0), mean.value)
+    mean = mean.spanning(Estimate(far, far, far))
+    return replace(pooled, mean=mean, prediction=pooled.prediction.spanning(mean))

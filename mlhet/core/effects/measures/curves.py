@@ -69,9 +69,8 @@ class ScoreCurves:
     def bins(self) -> ScoreBins:
         low, high = self._span()
         count = min(max(round(1.5 * math.sqrt(self.scores.size)), 6), 36)
-        if (
-            high - low < 36 and abs(low) < 1e9 and (self.knots % 1 == 0).all()
-        ):  # a bin for each point of a rating
+        is_rating = high - low < 36 and abs(low) < 1e9 and (self.knots % 1 == 0).all()
+        if is_rating:  # which gets a bin for each point
             low, high = math.ceil(low) - 0.5, math.floor(high) + 0.5
             count = round(high - low)
         edges = np.linspace(low, high, count + 1)

@@ -71,9 +71,8 @@ def _next_far_score(residuals: np.ndarray, subjects: int) -> float:
     median = float(residuals[(len(residuals) - 1) // 2] + residuals[len(residuals) // 2]) / 2
     shorter, longer = sorted([median - float(residuals[0]), float(residuals[-1]) - median])
     farthest, second = residuals[[-1, -2]] if residuals[-1] - median == longer else residuals[[0, 1]]
-    if longer == 0 or (
-        farthest == second and subjects == len(residuals)
-    ):  # a tie is the end of a rating scale
+    ends_a_rating_scale = farthest == second and subjects == len(residuals)
+    if longer == 0 or ends_a_rating_scale:
         return 0.0
     # The σ of the log-normal curve that has this median and these two ends.
     sigma = math.log(longer / shorter) / quantile(1 - 0.5 / subjects) if shorter else math.inf

@@ -41,7 +41,11 @@ def can_pool(auc: Estimate) -> bool:
 
 def pool_aucs(groups: Iterable[tuple[Estimate, int, int]]) -> RandomEffects | None:
     """From each group's AUC with its error, and its subjects in each class. None unless two `can_pool`."""
-    usable = [_on_logit_scale(*group) for group in groups if can_pool(group[0])]
+    usable = [
+        (*_on_logit_scale(auc, positives, negatives), 1 / (1 / positives + 1 / negatives))
+        for auc, positives, negatives in groups
+        if can_pool(auc)
+    ]
     return random_effects(*zip(*usable, strict=True)).through(expit) if len(usable) > 1 else None
 
 

@@ -1,7 +1,7 @@
 """How far apart the class means are: d_ML1, Hedges' g and the common-language effect size."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from mlhet.core.stats.scales import auc_of_d
 
 # The covariance of Δy and s is half believed when this many subjects carry the sum of squares.
 _HALF_BELIEF = 100
+_LEAST_RUNS = 100_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -137,59 +138,77 @@ def _jackknife(
     scores: SortedScores, centred: Centred, whole: tuple[Sums, Sums], values: list[float], sds: list[float]
 ) -> list[Estimate]:
     """Estimates of Δy and of both d, leaving out one subject at a time within each stratum."""
-    variances, sizes, fourth_powers = [], [], 0.0
-    for stratum in _strata(scores, centred):
-        size, sums, squares = 0, np.zeros(5), np.zeros(5)
-        for positive, negative in stratum:
-            difference, weighted, equal = centred.statistics(
-                whole[0].without(positive), whole[1].without(negative)
-            )
-            changes = np.empty((5, len(difference)))
-            for row, (statistic, value) in enumerate(
-                zip((difference, difference / weighted, difference / equal), values, strict=True)
-            ):
-                np.subtract(statistic, value, out=changes[row])
-            np.log(weighted / sds[0], out=changes[3])
-            np.log(equal / sds[1], out=changes[4])
-            changes[1:, changes[3] < -15] = np.nan  # all the spread was in this one subject
-            size += len(difference)
-            sums += changes.sum(axis=1)
-            squares += np.einsum("ij,ij->i", changes, changes)
-            own_squares = positive.squares + negative.squares
-            fourth_powers += np.einsum("i,i", own_squares, own_squares)
-        variances.append(np.maximum(squares - sums**2 / size, 0) * (size - 1) / size)
-        sizes.append(size)
+    strata = [_leave_each_out(stratum, centred, whole, values, sds) for stratum in _strata(scores, centred)]
+    variances, sizes, fourth_powers = zip(*strata, strict=True)
+    of_difference, of_d, of_log_sd = np.split(np.transpose(variances), [1, 3])
 
-    def reach(parts: np.ndarray) -> float:
-        return t95(welch_df(parts.tolist(), sizes)) * math.sqrt(parts.sum())
+    def reach(by_stratum: np.ndarray) -> float:
+        return t95(welch_df(by_stratum.tolist(), sizes)) * math.sqrt(by_stratum.sum())
 
-    of_difference, *of_d = np.transpose(variances)[:3]
-    of_log_sd = np.transpose(variances)[3:]
-    half = reach(of_difference)
-    estimates = [Estimate(values[0], values[0] - half, values[0] + half, math.sqrt(of_difference.sum()))]
+    half = reach(of_difference[0])
+    difference = Estimate(values[0], values[0] - half, values[0] + half, math.sqrt(of_difference.sum()))
     # In skewed scores a far value raises Δy and s together, and the two errors seem to cancel. They do
     # not for the farther values that the sample missed, which lower d. So the limit toward 0 moves toward
     # the one without that covariance, the more so the fewer subjects carry the sum of squares.
-    carriers = (whole[0].squares + whole[1].squares) ** 2 / fourth_powers
-    doubt = float(_HALF_BELIEF / (_HALF_BELIEF + carriers))
-    far = FarScores.of(centred.residuals, scores.units, whole[0].squares + whole[1].squares, float(carriers))
+    squares = whole[0].squares + whole[1].squares
+    carriers = float(squares**2 / sum(fourth_powers))
+    doubt = _HALF_BELIEF / (_HALF_BELIEF + carriers)
+    far = FarScores.of(centred.residuals, scores.units, squares, carriers)
+    estimates = [difference]
     for d, sd, own, of_sd in zip(values[1:], sds, of_d, of_log_sd, strict=True):
         plain = reach(own)
-        cautious = plain + doubt * (reach(of_difference / sd**2 + d * d * of_sd) - plain)
-        inward = max(
-            plain, min(cautious, max(abs(d), float(half / sd)))
-        )  # an error in s cannot change the sign
+        cautious = plain + doubt * (reach(of_difference[0] / sd**2 + d * d * of_sd) - plain)
+        farthest = max(abs(d), float(half / sd))  # an error in s cannot change the sign
+        inward = max(plain, min(cautious, farthest))
         low, high = (d - inward, d + plain) if d >= 0 else (d - plain, d + inward)
-        estimates.append(far.limits(Estimate(d, low, high, math.sqrt(own.sum())), estimates[0], float(sd)))
+        estimates.append(far.limits(Estimate(d, low, high, math.sqrt(own.sum())), difference, float(sd)))
     return estimates
 
 
-def _strata(scores: SortedScores, centred: Centred) -> Iterator[Iterator[tuple[Sums, Sums]]]:
-    """For each stratum, its subjects in batches: what each subject adds to the two classes' sums."""
+class _Batch(NamedTuple):
+    """What each of some subjects adds to the two classes' sums."""
+
+    positive: Sums
+    negative: Sums
+    copies: int = 1
+    """The number of subjects that each stands for."""
+
+
+def _leave_each_out(
+    stratum: Iterable[_Batch],
+    centred: Centred,
+    whole: tuple[Sums, Sums],
+    values: list[float],
+    sds: list[float],
+) -> tuple[np.ndarray, int, float]:
+    """A stratum's part of five variances: of Δy, of both d, and of the logs of both SDs.
+
+    Also its subjects, and the sum of the squares of their sums of squares.
+    """
+    size, sums, squares, fourth_powers = 0, np.zeros(5), np.zeros(5), 0.0
+    for positive, negative, copies in stratum:
+        difference, weighted, equal = centred.statistics(
+            whole[0].without(positive), whole[1].without(negative)
+        )
+        changes = np.array(
+            [difference, difference / weighted, difference / equal, weighted / sds[0], equal / sds[1]]
+        )
+        changes[:3] -= np.array(values)[:, None]
+        np.log(changes[3:], out=changes[3:])
+        changes[1:, changes[3] < -15] = np.nan  # all the spread was in this one subject
+        own_squares = positive.squares + negative.squares
+        size += copies * len(difference)
+        sums += copies * changes.sum(axis=1)
+        squares += copies * np.einsum("ij,ij->i", changes, changes)
+        fourth_powers += copies * np.einsum("i,i", own_squares, own_squares)
+    return np.maximum(squares - sums**2 / size, 0) * (size - 1) / size, size, fourth_powers
+
+
+def _strata(scores: SortedScores, centred: Centred) -> Iterator[Iterator[_Batch]]:
     if scores.subjects is None:
-        nothing = Sums(0, 0.0, 0.0)
-        yield ((Sums(1, e, e * e), nothing) for e in _pieces(centred.residuals[0]))
-        yield ((nothing, Sums(1, e, e * e)) for e in _pieces(centred.residuals[1]))
+        nothing, (positive, negative) = Sums(0, 0.0, 0.0), centred.residuals
+        yield (_Batch(Sums(1, e, e * e), nothing, copies) for e, copies in _in_runs(positive))
+        yield (_Batch(nothing, Sums(1, e, e * e), copies) for e, copies in _in_runs(negative))
         return
     subjects = scores.subjects
     totals = (
@@ -199,9 +218,23 @@ def _strata(scores: SortedScores, centred: Centred) -> Iterator[Iterator[tuple[S
     )
     for members in subjects.strata:
         yield (
-            (Sums(*(total[0][batch] for total in totals)), Sums(*(total[1][batch] for total in totals)))
+            _Batch(Sums(*(total[0][batch] for total in totals)), Sums(*(total[1][batch] for total in totals)))
             for batch in _pieces(members)
         )
+
+
+def _in_runs(residuals: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
+    """Sorted residuals in pieces, each with the number of rows that one of its values stands for.
+
+    In a very large class neighbours are all but equal, so a run of them counts as copies of its mean.
+    That moves a standard error by about a millionth of itself. The rows at both ends stay single.
+    """
+    run = len(residuals) // _LEAST_RUNS
+    parts = [(residuals, 1)]
+    if run > 1:
+        lowest, middle, highest = np.split(residuals, [CHUNK + (len(residuals) - 2 * CHUNK) % run, -CHUNK])
+        parts = [(lowest, 1), (np.einsum("ij->i", middle.reshape(-1, run)) / run, run), (highest, 1)]
+    return ((piece, copies) for part, copies in parts for piece in _pieces(part))
 
 
 def _pieces(values: np.ndarray) -> Iterator[np.ndarray]:

@@ -174,7 +174,7 @@ def _sites(
 ) -> Iterator[Site]:
     agreement, weights = measured.comparison.agreement, subjects.weights
     strengths = dict(zip(measured.sites, agreement.strengths.tolist(), strict=True))
-    site_f = dict(zip(measured.sites, agreement.site_f, strict=True))
+    site_f = {name: agreement.site_f(k) for k, name in enumerate(measured.sites)}
     case_mix = case_mix_aucs(subjects, transfer.scores)
     for k, rows in enumerate(subjects.site_rows):
         name, others = subjects.site_names[k], list(all_but(k, len(weights)))

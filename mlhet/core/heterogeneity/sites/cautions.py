@@ -24,6 +24,12 @@ def cautions_on(result: SiteHeterogeneity) -> Iterator[str]:
             f"The model of {listing(reversed_sites, 4)} scores far below chance at the other sites. "
             f"Check whether labels are reversed{other_cause}."
         )
+    ways = result.measured.comparison.ways
+    if result.homogeneity_p < 0.05 and "scaled means" in ways and "weights" not in ways:
+        yield (
+            "The sites' spreads differ, and they have too few subjects for so many features to allow for "
+            "case mix. Part of the difference in pattern may be another mix of patients."
+        )
     if result.audit.covariates and result.adjusted_auc is None:
         yield "The estimator failed on the features once they were adjusted, so there is no adjusted AUC."
     if math.isnan(result.own_site.auc + result.pooled.auc) or np.isnan(result.transfer).any():

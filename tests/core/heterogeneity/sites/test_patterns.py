@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells
 from mlhet.core.heterogeneity.sites.patterns.comparison import compare_patterns
 from mlhet.core.heterogeneity.sites.patterns.metric import Correlations
 from mlhet.core.heterogeneity.sites.patterns.noise import products_of
+from mlhet.core.heterogeneity.sites.patterns.products import contrasts
 from mlhet.core.work import Work
 from validation.heterogeneity import confounds, coverage
 
@@ -64,7 +67,11 @@ def by_the_formulas(table):
     floor = v * (m * mean_q + c * big_t / m + 2 * shrinkage * m**2 * big_q / (p * nu))
     z = m[site, None] * (u @ metric @ delta.T)
     spread = np.einsum("ik,i,ij,il->kjl", in_site, a2, z, z)
-    return delta @ metric @ delta.T, floor, tau, spread, delta @ metric
+    y, lengths = delta @ metric, np.sum(r @ metric * r, axis=1)
+    each_product = (1 - shrinkage) * np.einsum("ij,ik->ijk", r @ y.T, r @ y.T)
+    each_product += shrinkage * np.einsum("ia,ja,ka->ijk", r**2, y, y)
+    each_product -= np.multiply.outer(lengths / lengths.sum(), each_product.sum(0))
+    return delta @ metric @ delta.T, floor, tau, spread, each_product / nu
 
 
 @pytest.mark.parametrize("covariates", [0, 2])
@@ -76,9 +83,16 @@ def test_fast_sums_equal_the_formulas(consortium, monkeypatch, p, covariates):
     for j in range(covariates):
         table[f"z{j}"] = rng.normal(table.label + table.x0)
     found = products(table)
-    fast = (found.raw, found.floor, found.tau, found.spread, found.metric_error.directions)
-    for ours, expected in zip(fast, by_the_formulas(table), strict=True):
+    *formulas, influences = by_the_formulas(table)
+    for ours, expected in zip((found.raw, found.floor, found.tau, found.spread), formulas, strict=True):
         np.testing.assert_allclose(ours, expected, rtol=1e-6, atol=1e-7)
+    f, in_a_known_metric = np.array([0.4]), replace(found, metric_error=None)
+    for site in None, 0, 2:
+        of_pairs, of_sites = contrasts(found.weights, site)
+        expected = np.sum(np.tensordot(influences, of_pairs - f * of_sites) ** 2)
+        assert found.variances(f, site) - in_a_known_metric.variances(f, site) == pytest.approx(
+            expected, 1e-5
+        )
 
 
 def test_the_heart_table(reference_data):
@@ -144,6 +158,22 @@ def test_a_confound_is_not_taken_for_heterogeneity(name):
     assert np.mean([found.f.value for found in adjusted]) > 0.95
 
 
+def test_the_units_that_case_mix_blurs_leave_no_difference_in_weights():
+    study = confounds.with_case_mixes(np.random.default_rng(0), n=3000)
+    at_site = study.site == 2
+    study.values[at_site, :3] *= 18
+    found = study.compared()
+    assert abs(np.log(found.units[2, :3] / 18)).max() > 0.3 and found.agreement.homogeneity_p > 0.05
+    study.values[at_site, 3:] *= -1
+    assert study.compared().agreement.homogeneity_p < 1e-6
+
+
+def test_case_mix_that_cannot_be_allowed_for_is_named():
+    study = confounds.with_case_mixes(np.random.default_rng(0), f=0.3, n=100, p=25)
+    result = site_heterogeneity(study.values, study.label, study.site, folds=2, repeats=1, model="lda")
+    assert "another mix of patients" in " ".join(result.cautions)
+
+
 def test_real_heterogeneity_survives_case_mix_and_gains():
     rng = np.random.default_rng(0)
     for design in confounds.with_case_mixes, lambda rng, f: confounds.with_gains(rng, f=f, d=2):
@@ -177,12 +207,13 @@ def test_the_test_of_weights_is_the_likelihood_ratio_test_in_large_samples():
     apart = np.hstack([in_site, *(x * in_site[:, [k]] for k in range(3))])
     expected = deviance(np.hstack([in_site, x])) - deviance(apart)
     table = pd.DataFrame(x).add_prefix("x").assign(site=site, label=label).sort_values(["site", "label"])
-    agreement, q = compare_site_weights(cells_of(table), Work())
+    agreement, q = compare_site_weights(cells_of(table), np.zeros((3, 3), bool), Work())
     assert chi2.isf(agreement.homogeneity_p, 6) == pytest.approx(expected, rel=0.03) and q.argmax() == 2
 
 
 def test_weights_give_the_f_of_means_where_covariances_are_equal(consortium):
-    agreement, _ = compare_site_weights(cells_of(consortium(((1500, 1500),) * 3, p=6, d=3, f=0.5)), Work())
+    cells = cells_of(consortium(((1500, 1500),) * 3, p=6, d=3, f=0.5))
+    agreement, _ = compare_site_weights(cells, np.zeros((3, 6), bool), Work())
     assert agreement.f.value == pytest.approx(0.5, abs=0.04)
 
 

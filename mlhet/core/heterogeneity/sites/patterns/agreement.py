@@ -5,9 +5,8 @@ itself (`within`), from which the noise floor has been taken.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -45,16 +44,13 @@ class Agreement:
     """`d` on this many independent features has the data's ratio of signal to noise."""
     noise_share: float
     """The share of the variance of `between` that is noise times noise: 1 without a shared pattern."""
-    products: Products
-    """Without the error of the metric, which would keep every subject's residuals in memory."""
+    versions: tuple[Products, ...]
+    """The products, and then the same in other plausible metrics."""
 
-    @cached_property
-    def site_f(self) -> tuple[Estimate, ...]:
-        """For each site, f over the pairs that it is in."""
-        of_pairs = contrasts(self.products.weights)[0]
-        own_pairs = (of_pairs * (site | site[:, None]) for site in np.eye(len(of_pairs), dtype=bool))
-        found = (_fieller(self.products, pairs / pairs.sum()) for pairs in own_pairs)
-        return tuple(replace(f, value=math.nan) if math.isnan(self.f.value) else f for f in found)
+    def site_f(self, site: int) -> Estimate:
+        """f over the pairs that this site is in."""
+        f = _f_in_any(self.versions, site)
+        return replace(f, value=math.nan) if math.isnan(self.f.value) else f
 
     @property
     def has_signal(self) -> bool:
@@ -71,11 +67,11 @@ def agreement_of(products: Products, *rivals: Products) -> Agreement:
     """`rivals` are the same products in other plausible metrics. The interval of f spans theirs too."""
     weights, corrected = products.weights, products.corrected
     of_pairs, of_sites = contrasts(weights)
-    between, within = float(np.sum(of_pairs * corrected)), float(np.sum(of_sites * corrected))
+    between, within = products.sums()
     snr = within / math.sqrt(products.noise_variance(of_sites))
-    each = [_fieller(version, of_pairs) for version in (products, *rivals)]
-    value = each[0].value if snr >= LEAST_SNR else math.nan
-    f = Estimate(value, min(version.low for version in each), max(version.high for version in each))
+    f = _f_in_any((products, *rivals))
+    if not snr >= LEAST_SNR:
+        f = replace(f, value=math.nan)
 
     noise_length = float(np.mean(weights * products.floor))
     noise_square = float(np.sum(np.outer(weights, weights) ** 2 * products.tau) / weights.sum() ** 2)
@@ -90,15 +86,15 @@ def agreement_of(products: Products, *rivals: Products) -> Agreement:
         signal_p=products.p_value(of_sites),
         snr=snr,
         between=between,
-        between_limits=population_limits(products, between, math.sqrt(products.variance(of_pairs))),
+        between_limits=population_limits(products, between, math.sqrt(products.between_variance)),
         within=within,
         strengths=strengths,
         cosines=cosines,
         mean_cosine=float(np.nansum(known * cosines) / known.sum()) if known.any() else math.nan,
-        products=replace(products, metric_error=None),
+        versions=(products, *rivals),
         d=math.sqrt(within * noise_length / noise_square) if within > 0 else math.nan,
         n_features=max(noise_length**2 / noise_square, 1.0),
-        noise_share=products.noise_variance(of_pairs) / products.variance(of_pairs),
+        noise_share=products.noise_variance(of_pairs) / products.between_variance,
     )
 
 
@@ -114,13 +110,18 @@ def _ratio(between: float, within: float) -> float:
     return min(max(between / within, -1.0), 1.0) if within > 0 else math.nan
 
 
-def _fieller(products: Products, of_pairs: np.ndarray) -> Estimate:
+def _f_in_any(versions: Sequence[Products], site: int | None = None) -> Estimate:
+    """That of the first version, with limits that span those of all."""
+    first, *others = (_fieller(version, site) for version in versions)
+    return first.spanning(*others)
+
+
+def _fieller(products: Products, site: int | None) -> Estimate:
     """The limits are those of the values f₀ for which between − f₀·within is within sampling error of 0."""
-    of_sites = np.diag(of_pairs.sum(axis=1))
-    between, within = (float(np.sum(contrast * products.corrected)) for contrast in (of_pairs, of_sites))
-    variance = products.variance_along(of_pairs, of_sites, _GRID)
-    kept = np.abs(between - _GRID * within) <= t95(products.freedom) * np.sqrt(variance)
-    if not kept[len(_GRID) // 2]:
+    between, within = products.sums(site)
+    reach = t95(products.freedom) * np.sqrt(products.variances(_GRID, site))
+    kept = np.abs(between - _GRID * within) <= reach
+    if not kept[len(_GRID) // 2]:  # 0 is ruled out, so f has the sign of `between`
         kept &= _GRID * between > 0
     value = _ratio(between, within)
     low, high = _GRID[kept][[0, -1]].round(4).tolist() if kept.any() else [math.copysign(1, between)] * 2
@@ -133,16 +134,16 @@ def _population_f(products: Products, f: Estimate) -> Estimate:
     reach = _jackknife_reach(products, _ratio)
     if math.isnan(reach):  # all the signal is one site's
         return Estimate(f.value, -1.0, 1.0)
-    return Estimate(f.value, max(min(f.value - reach, f.low), -1.0), min(max(f.value + reach, f.high), 1.0))
+    return Estimate(f.value, max(f.value - reach, -1.0), min(f.value + reach, 1.0)).spanning(f)
 
 
 def _jackknife_reach(products: Products, statistic: Callable[[float, float], float]) -> float:
     """Half the width of the 95% interval of `statistic(between, within)`, from leaving out each site."""
-    weights, corrected, count = products.weights, products.corrected, len(products.weights)
-    values = [
-        statistic(
-            *(np.sum(contrast * corrected[np.ix_(rest, rest)]) for contrast in contrasts(weights[rest]))
-        )
-        for rest in ~np.eye(count, dtype=bool)
-    ]
+    count, corrected = len(products.weights), products.corrected
+
+    def among(rest: np.ndarray) -> float:
+        of_pairs, of_sites = contrasts(products.weights * rest)
+        return statistic(float(np.sum(of_pairs * corrected)), float(np.sum(of_sites * corrected)))
+
+    values = [among(np.arange(count) != left_out) for left_out in range(count)]
     return t95(count - 1) * math.sqrt((count - 1) * np.var(values))

@@ -13,7 +13,7 @@ from scipy.special import chdtrc, expit
 from mlhet.core.heterogeneity.sites.patterns.agreement import LEAST_SNR, Agreement, agreement_of
 from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells, by_site
 from mlhet.core.heterogeneity.sites.patterns.features import cochran_q
-from mlhet.core.heterogeneity.sites.patterns.products import Products, contrasts
+from mlhet.core.heterogeneity.sites.patterns.products import Products
 from mlhet.core.stats.logistic import fit_logistic
 from mlhet.core.work import Work
 
@@ -77,12 +77,15 @@ class _SiteModel:
         return common + fit.coefficients[: len(common)]
 
 
-def compare_site_weights(cells: SiteCells, work: Work) -> tuple[Agreement, np.ndarray] | None:
+def compare_site_weights(
+    cells: SiteCells, is_rescaled: np.ndarray, work: Work
+) -> tuple[Agreement, np.ndarray] | None:
     """The agreement of the sites' weights, and Cochran's Q for each feature's weight.
 
+    `is_rescaled` is sites by features: where other units were undone.
     None where the weights are too uncertain to tell, as when the features separate the classes.
     """
-    sites, to_features = _site_models(cells)
+    sites, to_features = _site_models(cells, is_rescaled)
     identity = np.eye(sites[0].features.shape[1])
 
     def slopes(starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -111,12 +114,12 @@ def compare_site_weights(cells: SiteCells, work: Work) -> tuple[Agreement, np.nd
 
     # One Newton step from the common weights falls short where a site is far from them. So the step
     # is taken again from weights that are as free as the last step found the sites to be.
-    of_pairs, of_sites = contrasts(cells.weights)
     for refit in range(_REFITS + 1):
         weights = starts + np.einsum("kab,kb->ka", inverses, scores)
         errors = inverses @ informations @ inverses
         products = Products.of_vectors(weights, errors, cells.weights, cells.freedom)
-        variance = np.sum((of_sites - of_pairs) * products.corrected) / len(identity)
+        between, within = products.sums()
+        variance = (within - between) / len(identity)
         if variance <= 0 or refit == _REFITS:
             break
         starts = np.array([site.fitted_near(common, variance) for site in sites])
@@ -127,7 +130,7 @@ def compare_site_weights(cells: SiteCells, work: Work) -> tuple[Agreement, np.nd
     return (agreement, cochran_q(weights @ to_features.T, variances)) if agreement.snr >= LEAST_SNR else None
 
 
-def _site_models(cells: SiteCells) -> tuple[list[_SiteModel], np.ndarray]:
+def _site_models(cells: SiteCells, is_rescaled: np.ndarray) -> tuple[list[_SiteModel], np.ndarray]:
     """In coordinates where the covariance within classes is the identity, and the way back for weights."""
     by_class = [
         np.outer(each.free_class, pattern)
@@ -136,11 +139,16 @@ def _site_models(cells: SiteCells) -> tuple[list[_SiteModel], np.ndarray]:
     features = cells.residuals + np.vstack(by_class)
     # A covariance across the classes would hold the shared pattern, count it twice, and so raise f.
     whitening = _whitening(cells.residuals)
-    sites = by_site(features @ whitening, cells.regressions)
-    models = [
-        _SiteModel(site, each.basis[:, :-1] * np.sqrt(len(site)), each.is_case.astype(float))
-        for site, each in zip(sites, cells.regressions, strict=True)
-    ]
+    models = []
+    for site, regression, rescaled in zip(
+        by_site(features, cells.regressions), cells.regressions, is_rescaled, strict=True
+    ):
+        others = regression.basis[:, :-1] * np.sqrt(len(site))
+        # Units were told from the SD, which case mix moves too, so those features' weights are the site's
+        # own. Not so if they are most of its features, which would leave nothing to compare.
+        if rescaled.mean() <= 0.5:
+            others = np.hstack([others, site[:, rescaled]])
+        models.append(_SiteModel(site @ whitening, others, regression.is_case.astype(float)))
     return models, whitening
 
 

@@ -67,7 +67,7 @@ def compare_patterns(cells: SiteCells, work: Work, *, allow_for_spread: bool = T
         and has_own_covariances(cells)
         and (scales or case_mix_p(cells) < _CASE_MIX_MAY_DIFFER)
     ):
-        by_weights = compare_site_weights(cells, work)
+        by_weights = compare_site_weights(cells, units != 1, work)
     if scales:
         by_means["scaled means"] = _compare_means(cells.rescaled(scales[0]), scales[1], work)
 
@@ -79,14 +79,13 @@ def compare_patterns(cells: SiteCells, work: Work, *, allow_for_spread: bool = T
         ways["weights"] = by_weights[0]
         qs.append(by_weights[1])
     way = _most_alike(ways)
-    chosen, high = ways[way], max(each.f.high for each in ways.values())
+    chosen = ways[way]
     # A way whose interval overlaps the chosen one's may as well be the right one.
-    low = min(each.f.low for each in ways.values() if each.f.high >= chosen.f.low)
-    population = chosen.f_population  # NaN stays NaN
+    f = chosen.f.spanning(*(each.f for each in ways.values() if each.f.high >= chosen.f.low))
     agreement = replace(
         chosen,
-        f=replace(chosen.f, low=low, high=high),
-        f_population=replace(population, low=min(population.low, low), high=max(population.high, high)),
+        f=f,
+        f_population=chosen.f_population.spanning(f),
         homogeneity_p=max(each.homogeneity_p for each in ways.values()),
         signal_p=means.agreement.signal_p,
     )

@@ -11,7 +11,7 @@ import numpy as np
 from mlhet.core.heterogeneity.sites.patterns.agreement import population_limits
 from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells
 from mlhet.core.heterogeneity.sites.patterns.metric import Correlations
-from mlhet.core.heterogeneity.sites.patterns.products import Products, contrasts
+from mlhet.core.heterogeneity.sites.patterns.products import Products
 
 _LEAST_SPARE_FREEDOM = 10
 
@@ -34,7 +34,6 @@ def highest_shared_distance(cells: SiteCells, correlations: Correlations) -> flo
     products = Products(
         weights=weights, raw=raw, floor=rank / weights, tau=tau, wide_tau=tau, spread=spread, freedom=spare
     )
-    of_pairs = contrasts(weights)[0]
-    between = float(np.sum(of_pairs * raw))
-    se = math.sqrt(products.variance(of_pairs) + 2 * between**2 / (spare - 2))
+    between, _ = products.sums()
+    se = math.sqrt(products.between_variance + 2 * between**2 / (spare - 2))
     return population_limits(products, between, se)[1]

@@ -54,30 +54,6 @@ class Correlations:
         return residuals, patterns
 
 
-@dataclass(frozen=True, eq=False)
-class MetricError:
-    """W is itself estimated. With few features and a strong effect, that is much of the error in f."""
-
-    shrinkage: float
-    freedom: int
-    residuals: np.ndarray
-    directions: np.ndarray
-    """W times each site's pattern."""
-    projections: np.ndarray
-    """Of each residual on each direction."""
-    lengths: np.ndarray
-    """Each residual's squared length in W."""
-
-    def influences(self, contrast: np.ndarray) -> np.ndarray:
-        """ψ/ν: what each subject does to Σ contrast∘G by way of the correlations and the SDs in W."""
-        by_feature = np.einsum("ka,ka->a", contrast @ self.directions, self.directions)
-        by_correlations = np.einsum("ik,ik->i", self.projections @ contrast, self.projections)
-        by_sds = np.einsum("ia,ia,a->i", self.residuals, self.residuals, by_feature)
-        influences = (1 - self.shrinkage) * by_correlations + self.shrinkage * by_sds
-        # A subject's overall size only rescales W, which cancels in a ratio.
-        return (influences - self.lengths * influences.sum() / self.lengths.sum()) / self.freedom
-
-
 def _fourth_powers(residuals: np.ndarray) -> tuple[float, float]:
     """The sums of the fourth powers of the rows' lengths, and of the values."""
     of_lengths = of_values = 0.0

@@ -8,7 +8,8 @@ from itertools import product
 import numpy as np
 
 from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells, by_site
-from mlhet.core.heterogeneity.sites.patterns.metric import BLOCK_CELLS, Correlations, MetricError
+from mlhet.core.heterogeneity.sites.patterns.metric import BLOCK_CELLS, Correlations
+from mlhet.core.heterogeneity.sites.patterns.metric_error import metric_error_of
 from mlhet.core.heterogeneity.sites.patterns.products import Products, contrasts
 from mlhet.core.work import Work
 
@@ -31,7 +32,6 @@ def products_of(
     work.check()
     own_share = (1 - shrinkage) / freedom  # c: each subject's share in the matrix that W inverts
     projections = whitened @ patterns.T
-    directions = (cells.patterns - own_share * projections.T @ cells.residuals) / shrinkage
     residual_lengths = np.einsum("ij,ij->i", whitened, whitened)
     lengths = residual_lengths / unfitted  # q
 
@@ -64,9 +64,8 @@ def products_of(
     # Dividing by a site's estimated scales makes its noise larger, and turns some of its pattern into noise.
     raw = patterns @ patterns.T
     shared = max(float(np.sum(contrasts(weights)[0] * raw)), 0)
-    added = np.minimum(4 * scale_errors, 2 / cells.site_freedom) + scale_errors * shared / np.maximum(
-        floor, 1e-12
-    )
+    added = np.minimum(4 * scale_errors, 2 / cells.site_freedom)
+    added += scale_errors * shared / np.maximum(floor, 1e-12)
 
     noise_on_patterns = by_site(projections * into_pattern, cells.regressions)
     return Products(
@@ -77,9 +76,7 @@ def products_of(
         wide_tau=wide_tau * np.outer(1 + added, 1 + added),
         spread=np.array([m**2 * site.T @ site for m, site in zip(stretch, noise_on_patterns, strict=True)]),
         freedom=2 * freedom / (max(correlations.kurtosis, 3) - 1),  # Satterthwaite's, for a variance
-        metric_error=MetricError(
-            shrinkage, freedom, cells.residuals, directions, projections, residual_lengths
-        ),
+        metric_error=metric_error_of(cells, shrinkage, projections, residual_lengths),
     )
 
 

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from mlhet.core.heterogeneity.sites.patterns.metric import MetricError
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Products:
@@ -27,7 +25,11 @@ class Products:
     """[k, j, l]: the covariance of the products of site k's noise with patterns j and l."""
     freedom: float
     """Of the t distribution that an interval takes its width from."""
-    metric_error: MetricError | None = None
+    metric_error: np.ndarray | None = None
+    """[a, j, b, k]: the covariance that estimating W gives site j's part of sum a and site k's part of sum b.
+
+    Sum 0 is `between`, and sum 1 is `within`.
+    """
 
     @classmethod
     def of_vectors(
@@ -61,32 +63,49 @@ class Products:
         scale = 2 * mean / self.noise_variance(contrast)
         return float(chdtrc(scale * mean, scale * max(np.sum(contrast * self.raw), 0)))
 
-    def variance(self, contrast: np.ndarray) -> float:
-        return float(self.variance_along(contrast, contrast, np.zeros(1))[0])
+    def sums(self, site: int | None = None) -> tuple[float, float]:
+        """`between` and `within`: over all pairs of sites, or over those that `site` is in."""
+        of_pairs, of_sites = contrasts(self.weights, site)
+        return float(np.sum(of_pairs * self.corrected)), float(np.sum(of_sites * self.corrected))
 
-    def variance_along(self, first: np.ndarray, second: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        """The variance of the contrast first − step·second, for each step."""
-        pair, multiples = np.array([first, second]), np.array([np.ones_like(steps), -steps])
+    @property
+    def between_variance(self) -> float:
+        return float(self.variances(np.zeros(1))[0])
 
-        def along(covariance: np.ndarray) -> np.ndarray:
-            return np.sum(multiples * (covariance @ multiples), axis=0)
+    def variances(self, fs: np.ndarray, site: int | None = None) -> np.ndarray:
+        """Of between − f₀·within, for each f₀ in `fs`."""
+        both = np.array(contrasts(self.weights, site))
+
+        def for_each_f(covariance: np.ndarray) -> np.ndarray:
+            """From the 2 by 2 covariance of `between` and `within`."""
+            return covariance[0, 0] - 2 * fs * covariance[0, 1] + fs**2 * covariance[1, 1]
 
         def noise_times_noise(tau: np.ndarray) -> np.ndarray:
-            return 2 * along(np.einsum("akj,kj,bkj->ab", pair, tau, pair))
+            return 2 * for_each_f(np.einsum("akj,kj,bkj->ab", both, tau, both))
 
-        noise_times_pattern = 4 * along(np.einsum("akj,kjb->ab", pair, self.spread @ pair.transpose(1, 2, 0)))
+        noise_times_pattern = 4 * for_each_f(
+            np.einsum("akj,kjb->ab", both, self.spread @ both.transpose(1, 2, 0))
+        )
         # The fitted patterns hold noise too, so that term counts noise times noise twice over.
-        variance = np.maximum(noise_times_pattern - 2 * noise_times_noise(self.tau), 0)
-        variance += noise_times_noise(self.wide_tau)
-        if self.metric_error:
-            influences = np.array([self.metric_error.influences(contrast) for contrast in pair])
-            variance += along(influences @ influences.T)
-        return variance
+        variances = np.maximum(noise_times_pattern - 2 * noise_times_noise(self.tau), 0)
+        variances += noise_times_noise(self.wide_tau)
+        if self.metric_error is None:
+            return variances
+        if site is None:
+            return variances + for_each_f(self.metric_error.sum(axis=(1, 3)))
+        share = contrasts(self.weights)[1][site, site]
+        return variances + for_each_f(self.metric_error[:, site, :, site]) / share**2
 
 
-def contrasts(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """O and D: the weights of the pairs of sites, and of the sites. Each sums to 1."""
-    between = np.outer(weights, weights)
-    np.fill_diagonal(between, 0)
-    between /= between.sum()
-    return between, np.diag(between.sum(axis=1))
+def contrasts(weights: np.ndarray, site: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """O and D: the weights of the pairs of sites, and of the sites. Each sums to 1.
+
+    With `site`, only the pairs that it is in count.
+    """
+    of_pairs = np.outer(weights, weights)
+    np.fill_diagonal(of_pairs, 0)
+    if site is not None:
+        is_site = np.arange(len(weights)) == site
+        of_pairs *= is_site | is_site[:, None]
+    of_pairs /= of_pairs.sum()
+    return of_pairs, np.diag(of_pairs.sum(axis=1))
