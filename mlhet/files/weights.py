@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ from mlhet.core.data.column_names import words
 from mlhet.core.data.names import name_of
 from mlhet.core.data.reading import Reading
 from mlhet.core.data.table import Table
-from mlhet.core.errors import InputError, listing
+from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.weights.vectors import Vector
 from mlhet.core.result import Account
 from mlhet.files.tables import file_titles, read_table
@@ -29,15 +29,9 @@ _STATISTIC = re.compile(
 )
 
 
-@dataclass(frozen=True, eq=False)
-class LoadedWeights:
-    vectors: list[Vector]
-    account: Account
-
-
 def load_weights(
     paths: Sequence[Path], reading: Reading, *, columns: Sequence[str] | None = None, halves: bool = False
-) -> LoadedWeights:
+) -> tuple[list[Vector], Account]:
     """One file may hold all the vectors. Of several, each holds one, or with `halves` a site's two."""
     titles = [title.removesuffix(".nii") for title in file_titles(paths)]
     if any(map(is_map, paths)):
@@ -45,7 +39,7 @@ def load_weights(
             raise InputError(
                 "Give only NIfTI maps or only tables: voxels cannot be matched to rows.", "--weights"
             )
-        return LoadedWeights(read_maps(paths, titles), Account())
+        return read_maps(paths, titles), Account()
     vectors: list[Vector] = []
     account = Account()
     for path, title in zip(paths, titles, strict=True):
@@ -53,15 +47,11 @@ def load_weights(
         found = _vectors(table, columns, halves)
         if len(paths) > 1:
             if not columns and len(found) > 1 + halves:
-                raise InputError(
-                    f"{table.source} holds {len(found):,} vectors ({listing(v.name for v in found)}). "
-                    "Say which to use with --column.",
-                    "--column",
-                )
+                raise table.ask("the weights", "--column", [vector.name for vector in found])
             found = [replace(v, name=f"{title}: {v.name}" if len(found) > 1 else title) for v in found]
         vectors += found
         account += table.account()
-    return LoadedWeights(vectors, account)
+    return vectors, account
 
 
 def _vectors(table: Table, columns: Sequence[str] | None, halves: bool) -> list[Vector]:
@@ -70,7 +60,7 @@ def _vectors(table: Table, columns: Sequence[str] | None, halves: bool) -> list[
     lists_features = bool(chosen) or any(map(_FEATURE.fullmatch, labels))
     numeric = [name for name in table.names if name not in labels]
     if not numeric and not chosen:
-        raise InputError(f"{table.source} has no column of weights. Its columns: {listing(table.names)}.")
+        raise table.ask("the weights", "--column", cause="No column holds numbers, other than ids.")
     names = _names(table, labels[0]) if labels else None
 
     preferred = [name for name in numeric if (_HALF if halves else _WEIGHT).fullmatch(name)]
@@ -81,10 +71,7 @@ def _vectors(table: Table, columns: Sequence[str] | None, halves: bool) -> list[
         names = names or tuple(f"row {i + 1}" for i in range(table.n_rows))
         return [Vector(name, row, features) for name, row in zip(names, rows, strict=True)]
     if not chosen and not preferred and any(map(_STATISTIC.fullmatch, numeric)):
-        raise InputError(
-            f"Say which columns of {table.source} hold weights, with --column: {listing(numeric)}.",
-            "--column",
-        )
+        raise table.ask("the weights", "--column", numeric)
     return [Vector(name, table[name].values, names) for name in chosen or preferred or numeric]
 
 

@@ -263,7 +263,7 @@ def test_every_format(mlhet, samples, line):
         ("estimate --weights {}/weights_north.csv", "From 2"),
         ("plan --d 2 --f 0.5 --per-class 20", "Give --n-features"),
         ("curve {}/sites.csv", "--size"),
-        ("curve {}/sites.csv --size age --accuracy age", "the same column"),
+        ("curve {}/sites.csv --size age --accuracy age", "named twice"),
         ("sites {}/studies.csv", "--label"),
         ("sites {}/sites.csv --features q*", "matches q*"),
         ("sites {}/sites.csv --site diagnosis", "different columns"),

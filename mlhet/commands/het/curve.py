@@ -37,7 +37,7 @@ def curve(
     from mlhet.files.studies import load_studies
     from mlhet.files.tables import read_table
 
-    table = load_studies(read_table(file, reading), **vars(columns))
+    table = load_studies(read_table(file, reading), columns)
     return accuracy_curve(
         table.sizes, table.accuracies, table.test_accuracies, table.names, **vars(model)
     ).with_account(table.account)

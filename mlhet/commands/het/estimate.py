@@ -45,8 +45,10 @@ def estimate(
 
         accuracies.refuse("does not go with --weights")
         options = dict(vars(vectors))
-        loaded = load_weights(files or [], reading, columns=options.pop("column"), halves=vectors.halves)
-        return compare_weights(loaded.vectors, **options).with_account(loaded.account)
+        loaded, account = load_weights(
+            files or [], reading, columns=options.pop("column"), halves=vectors.halves
+        )
+        return compare_weights(loaded, **options).with_account(account)
 
     from mlhet.core.heterogeneity.model.estimation import estimate_f
 

@@ -230,6 +230,11 @@ class Column:
     def has_repeats(self) -> bool:
         return bool(np.bincount(self.ids() + 1)[1:].max(initial=0) > 1)
 
+    def count_repeats(self, groups: Iterable[np.ndarray]) -> int:
+        """How many rows repeat an id within their own group."""
+        parts = (ids[ids >= 0] for ids in (self.ids()[rows] for rows in groups))
+        return sum(len(ids) - len(np.unique(ids)) for ids in parts)
+
     def _sample(self, size: int) -> "Column":
         """At most so many rows, evenly spread."""
         return self.take(np.arange(0, len(self), 1 + len(self) // size))
@@ -242,12 +247,6 @@ class Column:
         row = int(rows.argmax())
         place = f'{self.origin.place(row)}, column "{listing([self.name.removeprefix("column ")])}"'
         return InputError(f'{place}: "{listing(self.texts(slice(row, row + 1)))}" {cause}', option)
-
-
-def count_repeats(ids: np.ndarray, groups: np.ndarray) -> int:
-    """How many rows repeat an id within their own group."""
-    pairs = (groups.astype(np.int64) * (ids.max() + 1) + ids)[ids >= 0]
-    return len(pairs) - len(np.unique(pairs))
 
 
 def _distinct(values: np.ndarray | Text) -> tuple[np.ndarray, list[str]]:

@@ -1,6 +1,7 @@
 """Columns of a table as a `Design`: numbers as they are, and categories as indicators."""
 
 from collections.abc import Collection, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -42,9 +43,9 @@ def encode(
         else:  # one level keeps a column of zeros
             design.values[:, start:stop] = block[:, None] == np.arange(1, stop - start + 1)
             design.values[block < 0, start:stop] = np.nan
-    if len(infinite := np.flatnonzero(np.isinf(design.values).any(axis=0))):
-        found = listing(design.column_names[c] for c in infinite)
-        raise InputError(f"These columns hold infinite values: {found}.", option)
+    is_vast = ((design.values > 1e300) | (design.values < -1e300)).any(axis=0)
+    if found := listing(compress(design.column_names, is_vast)):
+        raise InputError(f"These columns hold enormous or infinite values: {found}.", option)
     return design
 
 

@@ -30,32 +30,26 @@ _EXACT_IN_FLOAT = 2**53
 
 
 def as_table(data: Any, na: Na = ()) -> Table:
-    """An array's columns are named X1, X2 and so on."""
+    """An array's columns are named X1, X2 and so on. Series are aligned to the first of them."""
     if isinstance(data, Table):
         return with_declared_missing(data, na)
-    named = named_values(data)
-    is_frame = not isinstance(data, Mapping) and len(named) > 1
-    has_header = any(name != f"X{j}" for j, name in enumerate(named, 1))
-    return replace(table_of(named, na, may_skip=is_frame), has_header=has_header)
-
-
-def table_of(named: Mapping[str, Any], na: Na, *, may_skip: bool = False) -> Table:
-    """Series are aligned to the first of them. With `may_skip`, a bad column is an error only if used."""
+    named, columns, unusable = named_values(data), {}, {}
     index = next((values.index for values in named.values() if hasattr(values, "iloc")), None)
-    columns, unusable = {}, {}
     for name, values in named.items():
         try:
             columns[name] = _aligned(values, name, index)
         except InputError as error:
-            if not may_skip:
+            if isinstance(data, Mapping):
                 raise
-            unusable[name] = error.message
+            unusable[name] = error.message  # a frame may hold much that is never used
     if not columns:
         raise InputError(next(iter(unusable.values()), "The table has no columns."))
     first, *others = columns.values()
     for column in others:
         _check_length(column, len(first), f"'{first.name}'", None)
-    return with_declared_missing(Table("", columns, first.origin, unusable=unusable, index=index), na)
+    has_header = any(name != f"X{j}" for j, name in enumerate(named, 1))
+    table = Table("", columns, first.origin, has_header, unusable=unusable, index=index)
+    return with_declared_missing(table, na)
 
 
 def column_for(table: Table, given: Any, option: str, name: str | None = None, *, usual: str = "") -> Column:

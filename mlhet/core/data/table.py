@@ -56,16 +56,15 @@ class Table:
         rows: range | np.ndarray | None = None,
     ) -> "Table":
         """A file's table. Names may be empty or repeated. `rows` are the rows' numbers, if not 1, 2..."""
-        if not columns or not len(columns[0]):
-            raise InputError(f"{source} holds no rows of data.")
-        origin = Origin((source,), range(1, len(columns[0]) + 1) if rows is None else rows)
+        n_rows = max(map(len, columns), default=0)
+        origin = Origin((source,), range(1, n_rows + 1) if rows is None else rows)
         has_header = any(column.name for column in columns)
         named = {
             name: replace(column, name=name, origin=origin)
             for name, column in zip(distinct_names([c.name for c in columns]), columns, strict=True)
             if not _is_filler(column, is_index=name == ROW_NAMES or bool(column.name))
         }
-        if not named:
+        if not (named and n_rows):
             raise InputError(f"{source} holds no rows of data.")
         return cls(source, named, origin, has_header, Account(notes=tuple(notes)), unusable or {})
 
@@ -180,6 +179,11 @@ class Table:
             return matches
         asked = listing([pattern]) + (f" ({option})" if option else "")
         raise InputError(f"No column of {self.title} matches {asked}.", option)
+
+
+def refuse_two_roles(columns: Iterable[Column], option: str) -> None:
+    if twice := listing(column.name for column, count in Counter(columns).items() if count > 1):
+        raise InputError(f"Each column can have one role, and these are named twice: {twice}.", option)
 
 
 def distinct_names(written: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mlhet.core.data.cells import FEW_LEVELS
 from mlhet.core.data.classes import classes_in, plain_positive
-from mlhet.core.data.column import count_repeats
+from mlhet.core.data.combining import FILE
 from mlhet.core.data.table import Table
 from mlhet.core.effects import guessing
 from mlhet.core.effects.options import ScoreColumns
@@ -94,7 +94,9 @@ def _named(table: Table, given: ScoreColumns) -> tuple[ScoreColumns, list[str]]:
 
 
 def _guessed_id(table: Table, name: str) -> tuple[str | None, Account]:
-    if table.origin.files is not None and not count_repeats(table[name].ids(), table.origin.files):
+    if table.origin.files is not None and not table[name].count_repeats(
+        table[FILE].levels().members().values()
+    ):
         note = (
             f'"{name}" repeats only between files, so each is taken to number its own subjects. '
             f'If they are the same people, use --id="{name}".'

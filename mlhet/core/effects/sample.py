@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from mlhet.core.data.classes import Classes, classes_in
 from mlhet.core.data.column import Column
-from mlhet.core.data.frames import name_or, named_values, table_of
+from mlhet.core.data.frames import as_table, name_or, named_values
 from mlhet.core.data.reading import Na
 from mlhet.core.data.table import Table
 from mlhet.core.effects.ordered.ranks import SortedScores, sort_scores
@@ -127,7 +127,7 @@ def sample_of(
             columns[names[role]] = values
     label = names["labels"]
     # The labels come first, so that the other Series are aligned to them.
-    table = replace(table_of({label: labels} | columns, na), source=source)
+    table = replace(as_table({label: labels} | columns, na), source=source)
     table, classes = classes_in(table, label, positive, negative)
     return sample_in(table, label, classes, score_names, names.get("group"), names.get("id"), only_ranks)
 

@@ -121,9 +121,7 @@ def find_layout(source: str, rows: list[Row], reading: Reading, separator: str =
     if not separator:
         width = max(filled_width(names), *(filled_width(row) for _, row in plain[start:]))
     else:  # in a text file, a row that fills more is an error
-        width = (
-            max(filled_width(names), min(len(names), body.length)) if names else max(body.width, body.length)
-        )
+        width = max(filled_width(names), min(len(names), body.length)) or max(body.width, body.length)
 
     return Layout(
         names=(names + [""] * width)[:width],
@@ -226,9 +224,8 @@ def _counts_columns(source: str, row: list[str], body: Body) -> bool:
 def _commented_names(comment: list[str], body: Body) -> list[str]:
     """The header in a comment just above the data, as numpy.savetxt writes it."""
     first, *rest = comment
-    is_name = (
-        body.separator != " " and rest and re.match(r"% ?\w|# ?of\b", first)
-    )  # "% change", "# of visits"
+    # A column may be called "% change" or "# of visits".
+    is_name = body.separator != " " and rest and re.match(r"% ?\w|# ?of\b", first)
     names = [first if is_name else _COMMENT.sub("", first, count=1).strip(), *rest]
     if not names[0] and body.separator == " ":
         del names[0]

@@ -58,7 +58,7 @@ def test_halves_that_disagree_give_no_f():
         ([[1, 2], {"a": 1, "b": 2}], {}, "different orders"),
         ([[1, 2], [0, 0]], {}, "vector 2 are 0"),
         ([[1, 2], [1, np.inf]], {}, "infinite"),
-        ([[1, 2], ["a", "b"]], {}, "must hold numbers"),
+        ([[1, 2], ["a", "b"]], {}, "is not a number"),
         ([{"a": 1, "b": 2}, {"c": 1, "d": 2}], {}, "in common"),
         ([{"a": 1, "A": 2}, {"a": 1, "d": 2}], {}, "more than once"),
         ([[1, 2], [2, 1]], {"halves": True}, "two vectors for each"),

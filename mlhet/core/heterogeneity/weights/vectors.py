@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
-from mlhet.core.data.frames import as_column, as_table
+from mlhet.core.data.frames import as_column, named_values
 from mlhet.core.data.names import name_of, usual_spellings
 from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.options import Unmatched
@@ -47,10 +48,8 @@ class Aligned:
 
 
 def vectors_of(weights: Any) -> list[Vector]:
-    if hasattr(weights, "items"):
-        named = list(weights.items())
-    elif hasattr(weights, "columns"):
-        named = [(name, column.values) for name, column in as_table(weights).columns.items()]
+    if isinstance(weights, Mapping) or hasattr(weights, "columns"):
+        named = list(named_values(weights).items())
     elif hasattr(weights, "__iter__") and not isinstance(weights, str):
         named = [(f"vector {i}", vector) for i, vector in enumerate(weights, 1)]
     else:
@@ -66,70 +65,46 @@ def _vector(name: str, vector: Any) -> Vector:
     features = None
     if isinstance(vector, Mapping):
         features, vector = tuple(map(name_of, vector)), list(vector.values())
-    elif hasattr(vector, "iloc") and vector.ndim == 1:
-        features = (
-            None if vector.index.tolist() == list(range(len(vector))) else tuple(map(name_of, vector.index))
-        )
+    elif hasattr(vector, "iloc") and vector.ndim == 1 and list(vector.index) != list(range(len(vector))):
+        features = tuple(map(name_of, vector.index))
     # scikit-learn's coef_ is one row.
     column = as_column(vector[0] if getattr(vector, "shape", ())[:-1] == (1,) else vector, name)
-    if not column.is_numeric:
-        raise InputError(f"The weights of {name} must hold numbers.", "--weights")
-    values = column.values
-    return Vector(name, values, features)
+    return Vector(name, column.values, features)
 
 
 def align(vectors: Sequence[Vector], unmatched: Unmatched) -> Aligned:
+    if infinite := [vector.name for vector in vectors if np.isinf(vector.values).any()]:
+        raise InputError(f"{infinite[0]} has infinite weights.", "--weights")
+    if by_name := not _go_by_position(vectors):
+        features, values = _matched(vectors)
+    else:
+        values = np.array([vector.values for vector in vectors])
+        features = next(filter(None, (v.features for v in vectors)), _counted(1, values.shape[1]))
     notes = []
-    by_name = not _go_by_position(vectors)
-    if not by_name:
-        numbers = next((v.features for v in vectors if v.features), None) or _counted(
-            1, len(vectors[0].values)
-        )
-        vectors = [replace(vector, features=numbers) for vector in vectors]
-
-    # Vectors that list the same features, as maps of 100,000 voxels do, are looked at once.
-    lists = {vector.features or (): vector.name for vector in vectors}
-    usual = (
-        usual_spellings(Counter(name for features in lists for name in features)) if len(lists) > 1 else {}
-    )
-    keys = {features: [usual.get(name, name) for name in features] for features in lists}
-    _check_names({lists[features]: own for features, own in keys.items()})
-    place = {key: j for j, key in enumerate(dict.fromkeys(key for own in keys.values() for key in own))}
-    places = {features: [place[key] for key in own] for features, own in keys.items()}
-    values = np.full((len(vectors), len(place)), np.nan)
-    for row, vector in zip(values, vectors, strict=True):
-        if np.isinf(vector.values).any():
-            raise InputError(f"{vector.name} has infinite weights.", "--weights")
-        row[places[vector.features or ()]] = vector.values
-
-    names = np.array(list(place), dtype=object)
-    keep = np.array([not _INTERCEPT.fullmatch(name) for name in place], dtype=bool)
+    keep = np.array([not _INTERCEPT.fullmatch(name) for name in features], dtype=bool)
     if not keep.all():
-        notes.append(f"The intercept is not a feature, and is left out: {listing(names[~keep])}.")
-    lacking = keep & np.isnan(values).any(axis=0)
-    if lacking.any():
-        which = f"Features that not every vector has ({lacking.sum():,}: {listing(names[lacking], 5)})"
+        notes.append(
+            f"The intercept is not a feature, and is left out: {listing(compress(features, ~keep))}."
+        )
+    if (lacking := keep & np.isnan(values).any(axis=0)).any():
+        examples = listing(compress(features, lacking), 5)
+        which = f"Features that not every vector has ({lacking.sum():,}: {examples})"
         if unmatched == "drop":
             keep &= ~lacking
             notes.append(f"{which} are left out. If a sparse model omits its zeros, give --unmatched=zero.")
         else:
             notes.append(f"{which} count as 0 where absent.")
     if keep.sum() < 2:
-        examples = "; ".join(f"{v.name} has {listing(v.features or (), 3)}" for v in vectors[:2])
+        examples = "; ".join(f"{v.name} has {listing(v.features or features, 3)}" for v in vectors[:2])
         raise InputError(f"The vectors have under two features in common: {examples}.", "--unmatched")
-    return Aligned(
-        tuple(v.name for v in vectors),
-        tuple(names[keep]),
-        np.nan_to_num(values[:, keep]),
-        by_name,
-        tuple(notes),
-    )
+    names, features = tuple(vector.name for vector in vectors), tuple(compress(features, keep))
+    return Aligned(names, features, np.nan_to_num(values[:, keep]), by_name, tuple(notes))
 
 
 def _go_by_position(vectors: Sequence[Vector]) -> bool:
     """Names that only count the weights, in order, say no more than no names do."""
     unnamed = [vector for vector in vectors if vector.features is None]
-    named = [v for v in vectors if v.features and v.features not in _countings(len(v.features))]
+    named = [v for v in vectors if v.features not in (None, *(_counted(j, len(v.values)) for j in (0, 1)))]
     if named and unnamed:
         raise InputError(
             f"{named[0].name} names its features ({listing(named[0].features or (), 3)}) and "
@@ -147,27 +122,28 @@ def _go_by_position(vectors: Sequence[Vector]) -> bool:
     return same_length and not named
 
 
-def _check_names(features: Mapping[str, list[str]]) -> None:
-    """`features` are by vector."""
-    for vector, own in features.items():
-        if repeated := [name for name, count in Counter(own).items() if count > 1]:
-            raise InputError(f"{vector} lists a feature more than once: {listing(repeated, 5)}.", "--weights")
+def _matched(vectors: Sequence[Vector]) -> tuple[tuple[str, ...], np.ndarray]:
+    """Every feature that is named, and the weights as vectors by those features."""
+    # Vectors that list the same features, as maps of 100,000 voxels do, are looked at once.
+    lists = {vector.features or (): vector.name for vector in vectors}
     # Matched by name, Python's numbers and MATLAB's would be one feature apart throughout.
     firsts = {
-        counting[0]: vector
-        for vector, own in features.items()
-        for counting in _countings(len(own))
-        if own and set(own) == set(counting)
+        first: lists[own] for own in lists for first in (0, 1) if {*own} == {*_counted(first, len(own))}
     }
     if len(firsts) > 1:
-        raise InputError(
-            f"{firsts['0']} numbers its features from 0, and {firsts['1']} from 1. Number them alike.",
-            "--weights",
-        )
-
-
-def _countings(length: int) -> list[tuple[str, ...]]:
-    return [_counted(first, length) for first in (0, 1)]
+        cause = f"{firsts[0]} numbers its features from 0, and {firsts[1]} from 1."
+        raise InputError(f"{cause} Number them alike.", "--weights")
+    usual = usual_spellings(Counter(chain(*lists))) if len(lists) > 1 else {}
+    place: dict[str, int] = {}
+    places = {own: [place.setdefault(usual.get(name, name), len(place)) for name in own] for own in lists}
+    features = tuple(place)
+    for own, vector in lists.items():
+        if repeated := [features[j] for j, count in Counter(places[own]).items() if count > 1]:
+            raise InputError(f"{vector} lists a feature more than once: {listing(repeated, 5)}.", "--weights")
+    values = np.full((len(vectors), len(features)), np.nan)
+    for row, each in zip(values, vectors, strict=True):
+        row[places[each.features or ()]] = each.values
+    return features, values
 
 
 @lru_cache(maxsize=2)

@@ -1,6 +1,5 @@
 """A table's markers, arms and outcomes, checked and turned into a `Trial`."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
@@ -14,7 +13,7 @@ from mlhet.core.data.encoding import columns_like, encode
 from mlhet.core.data.frames import as_table, column_for
 from mlhet.core.data.names import listed
 from mlhet.core.data.reading import Na
-from mlhet.core.data.table import Table
+from mlhet.core.data.table import Table, refuse_two_roles
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Account
 from mlhet.core.treatment.trial.arms import (
@@ -32,7 +31,7 @@ from mlhet.core.treatment.trial.events import (
     read_events,
     refuse_unmarked_censoring,
 )
-from mlhet.core.treatment.trial.gaps import Gaps, gaps_of, missing_counts, missing_error
+from mlhet.core.treatment.trial.gaps import Gaps, gaps_of, missing_counts
 from mlhet.core.treatment.trial.options import SurvivalScale, TrialColumns, says_none
 from mlhet.core.treatment.trial.order import in_canonical_order
 from mlhet.core.treatment.trial.outcome import benefit_of
@@ -123,9 +122,8 @@ def trial_in(
     if not added and known is None:
         raise InputError(f"Name at least one marker with {option}.", option)
     used = [*roles, *(table[name] for name in of_rule + kept + added)]
-    if twice := [column.name for column, count in Counter(used).items() if count > 1]:
-        cause = f"Each column can have one role, and these are named twice: {listing(twice)}."
-        raise InputError(cause, option if twice[0] in of_rule + kept + added else "--outcome")
+    refuse_two_roles(roles, "--outcome")
+    refuse_two_roles(used, option)
     categorical = table.find_all(columns.categorical, "--categorical")
     if unused := listing(name for name in categorical if name not in of_rule + kept + added):
         raise InputError(f"--categorical names columns that are not in use: {unused}.", "--categorical")
@@ -149,31 +147,35 @@ def trial_in(
         gaps |= gaps_of(design)
     incomplete = np.any(list(gaps.values()), axis=0)
     if incomplete.any() and columns.missing == "error":
-        raise missing_error(gaps, [each for each in table.account(used).understood if "missing" in each])
+        codes = "; ".join(phrase for phrase in table.account(used).understood if "missing" in phrase)
+        raise InputError(
+            f"Values are missing in {missing_counts(gaps)}{codes and f' ({codes})'}. Use --missing=impute to "
+            "keep the patients who lack only a marker, or --missing=drop to leave them out.",
+            "--missing",
+        )
     rows = rows[~incomplete]
     given = arms.levels.codes[rows]
     check_arm_sizes(arms.levels, given)
     if incomplete.any():
         design = markers_of(rows)  # a category that only those patients had is gone
 
-    propensity_names = listing(dict.fromkeys(each.name for each in propensities.values())) or None
+    benefit, good = np.zeros(len(rows)), None
+    if not events:
+        benefit, good = benefit_of(outcome, rows, columns.lower_is_better, columns.good)
+    propensity = listing(dict.fromkeys(each.name for each in propensities.values())) or None
     trial = Trial(
         design,
         given,
-        np.zeros(len(rows)),
+        benefit,
         chances_of(propensities, rows, given, arms.levels.names),
         rows,
-        Labels(arms.values, arm.name, outcome.name, columns.lower_is_better, propensity=propensity_names),
+        Labels(arms.values, arm.name, outcome.name, columns.lower_is_better and not good, good, propensity),
         _patients_account(int(arms.others.sum()), gaps, design),
         n_existing=len(of_rule + kept),
         ids=None if ids is None else np.array(ids.texts(rows), dtype=object),
     )
     if events:
         trial = _with_follow_up(trial, outcome, events, columns)
-    else:
-        benefit, good = benefit_of(outcome, rows, columns.lower_is_better, columns.good)
-        labels = replace(trial.labels, good=good, lower_is_better=columns.lower_is_better and good is None)
-        trial = replace(trial, benefit=benefit, labels=labels)
     account = table.account(used) + trial.account + screen(trial, option)
     labels = replace(trial.labels, costs=read_costs(columns.cost, arms.levels, trial.labels.is_chance))
     return _with_benefit(in_canonical_order(replace(trial, labels=labels, account=account)))

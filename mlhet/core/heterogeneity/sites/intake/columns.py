@@ -14,7 +14,6 @@ from mlhet.core.data.names import listed
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.options import NO_COVARIATES, SiteColumns
-from mlhet.core.heterogeneity.sites.intake.audit import LeftOut
 
 MAX_CATEGORIES = 20
 """A text column with more is taken for names or free text, unless it is asked for by name."""
@@ -40,7 +39,7 @@ class SiteRoles:
     """A covariate may be among the features too: a model uses it, and f is adjusted for it."""
     chosen: bool
     """Whether the user named the features; then none is taken for an identifier."""
-    left_out: tuple[LeftOut, ...]
+    left_out: dict[str, list[str]]
 
 
 def roles_in(table: Table, given: SiteColumns) -> SiteRoles:
@@ -81,26 +80,19 @@ def roles_in(table: Table, given: SiteColumns) -> SiteRoles:
         features=encode(table, names, categorical=codes, option="--exclude"),
         covariates=_encoded_covariates(table, covariates, codes),
         chosen=bool(chosen),
-        left_out=(
-            LeftOut("identifiers", tuple(identifiers)),
-            LeftOut("text with too many categories", tuple(texts)),
-        ),
+        left_out={"identifiers": identifiers, "text with too many categories": texts},
     )
 
 
-def counters(values: np.ndarray, rows: np.ndarray, site: np.ndarray) -> np.ndarray:
+def counters(values: np.ndarray, sites: list[np.ndarray]) -> np.ndarray:
     """Which columns number the subjects: whole numbers that only rise within each site, or leave no gap.
 
     Such numbers often predict the label, since cases and controls are enrolled or listed in turn.
     """
-    found = np.zeros(values.shape[1], dtype=bool)
-    head = values[rows[:50]]
-    order = np.argsort(site, kind="stable")
-    same_site = np.diff(site[order]) == 0
-    for j in np.flatnonzero((head == np.floor(head)).all(axis=0)):
-        column = values[rows, j]
-        gapless = np.ptp(column) == len(column) - 1 and len(np.unique(column)) == len(column)
-        found[j] = gapless or (np.diff(column[order])[same_site] > 0).all()
+    rows, found = np.concatenate(sites), np.zeros(values.shape[1], dtype=bool)
+    for j in np.flatnonzero((values[rows[:50]] % 1 == 0).all(axis=0)):
+        is_gapless = np.all(np.diff(np.sort(values[rows, j])) == 1)
+        found[j] = is_gapless or all(np.all(np.diff(values[site, j]) > 0) for site in sites)
     return found
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlhet.core.data.column import Column, count_repeats
+from mlhet.core.data.column import Column
 from mlhet.core.errors import InputError
 
 _FIRST_COLUMNS = 64
@@ -10,9 +10,9 @@ _COPIES_ALLOWED = 0.02
 _LEAST_DISTINCT = 30
 
 
-def check_ids(column: Column, rows: np.ndarray, cell: np.ndarray) -> None:
+def check_ids(column: Column, cells: list[np.ndarray]) -> None:
     """Numbering may start again at each site and in each class, so only a repeat within a cell counts."""
-    if repeats := count_repeats(column.ids()[rows], cell):
+    if repeats := column.count_repeats(cells):
         raise InputError(
             f"In {repeats:,} of the rows, '{column.name}' repeats a subject of the same site. Repeated "
             "measurements would pass for signal: keep one row for each subject. If the column does not "

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from mlhet.core.data.design import Design
+from mlhet.core.data.names import Levels
 from mlhet.core.data.table import Table
 from mlhet.core.effects.measures.auc import auc_value
 from mlhet.core.errors import InputError, listing
@@ -93,38 +95,37 @@ def subjects_in(table: Table, columns: SiteColumns, *, as_given: bool = False) -
     """The one way in for files, frames and arrays. `as_given` also keeps the features for a user's model."""
     roles = roles_in(table, columns)
     design, classes, sites = roles.features, roles.classes, roles.site.levels()
-    if len(design.values) > MAX_WIDE[0] and design.values.shape[1] > MAX_WIDE[1]:
-        raise InputError(
-            f"With more than {MAX_WIDE[0]:,} subjects the limit is {MAX_WIDE[1]:,} features, "
-            f"and there are {design.values.shape[1]:,}.",
-            "--features",
-        )
-    codes, names, missing = sites.codes, sites.names, design.missing()
-    rows = np.flatnonzero(classes.is_labelled & (codes >= 0) & ~missing.all(axis=1))
-    cell = 2 * codes[rows].astype(np.intp) + classes.is_positive[rows]
-    sizes = np.bincount(cell, minlength=2 * len(names)).reshape(-1, 2)
+    _check_size(design, sites)
+    missing = design.missing()
+    is_usable = ~missing.all(axis=1)
+    # For each site, the rows of its controls and those of its cases.
+    cells = [
+        [rows[(is_usable & side)[rows]] for side in (classes.is_negative, classes.is_positive)]
+        for rows in sites.members().values()
+    ]
+    sizes = np.array([list(map(len, site)) for site in cells]).reshape(-1, 2)
     enough = sizes.min(axis=1) >= LEAST_PER_CLASS
-    _check_sites(names, enough, roles.site.name)
+    if (count := np.count_nonzero(enough)) < 2:
+        raise InputError(
+            f"Two sites with at least {LEAST_PER_CLASS} subjects of each class are needed. "
+            f"Of the {len(sizes):,} in '{sites.column}', {count} {'has' if count else 'have'} that many.",
+            "--site",
+        )
     if roles.id is not None:
-        check_ids(roles.id, rows, cell)
+        check_ids(roles.id, [cell for site in cells for cell in site])
 
-    lacks, missing_share = _lacking(missing[rows], cell, sizes)
+    lacks = _lacking(missing, cells)
     bare = _bare_sites(lacks, enough)
-    used = enough & ~bare
-    lacked = lacks[used].any(axis=0)
-
-    rank = np.argsort(np.argsort(~used + bare.astype(int), kind="stable"))
-    order = np.argsort(2 * rank[cell // 2] + cell % 2, kind="stable")[: sizes[~bare].sum()]
-    kept, left_out = _features(roles, lacked, rows, cell, rows[order][: sizes[used].sum()], sizes[used])
-    lacks_covariate = _lacking(roles.covariates.missing()[rows], cell, sizes)[0][used]
-    covariates, unadjusted = (
-        (roles.covariates, ()) if columns.covariates else _widely_known(roles.covariates, lacks_covariate)
-    )
+    used, only_scored = np.flatnonzero(enough & ~bare), np.flatnonzero(~enough & ~bare)
+    kept, left_out = _features(roles, lacks[used].any(axis=0), cells, used)
+    covariates, unadjusted = roles.covariates, tuple[str, ...]()
+    if not columns.covariates:
+        covariates, unadjusted = _widely_known(covariates, _lacking(covariates.missing(), cells)[used])
 
     share = sizes[:, 1] / np.maximum(sizes.sum(axis=1), 1)
     audit = Audit(
         label=roles.label.name,
-        site=roles.site.name,
+        site=sites.column,
         positive=classes.positive,
         negative=classes.negative,
         sites=tuple(
@@ -132,41 +133,40 @@ def subjects_in(table: Table, columns: SiteColumns, *, as_given: bool = False) -
                 name=name,
                 n_positive=int(sizes[k, 1]),
                 n_negative=int(sizes[k, 0]),
-                missing=float(missing_share[k]),
-                lacks=tuple(design.names[j] for j in np.flatnonzero(lacks[k])),
+                missing=float(missing[np.concatenate(cells[k])].mean()) if sizes[k].any() else 0.0,
+                lacks=tuple(compress(design.names, lacks[k])),
                 left_out=_why_left_out(sizes[k], bare[k]),
             )
-            for k, name in enumerate(names)
+            for k, name in enumerate(sites.names)
         ),
         features=tuple(design.column_names[j] for j in kept),
         covariates=covariates.names,
         left_out=left_out,
-        n_dropped=int(np.sum(classes.is_labelled | (roles.label.levels().codes < 0))) - len(rows),
+        n_dropped=int(np.sum(classes.is_labelled | (roles.label.levels().codes < 0)) - sizes.sum()),
         site_auc=auc_value(np.repeat(share, sizes[:, 1]), np.repeat(share, sizes[:, 0])),
     )
-    source = rows[order]
-    values = _rescaled(submatrix(design.values, source, kept))
+    rows = np.concatenate([cell for k in (*used, *only_scored) for cell in cells[k]])
+    values = _rescaled(submatrix(design.values, rows, kept))
     check_copies(values)
-    covariate_columns = design.columns(j for j, name in enumerate(design.names) if name in audit.covariates)
-    is_covariate = np.isin(kept, covariate_columns)
+    is_covariate = np.repeat(np.isin(design.names, covariates.names), np.diff(design.starts))[kept]
     if is_covariate.all():
         raise InputError("Every feature that is left is a covariate. Give --covariates=none.", "--covariates")
-    account = table.account([roles.label, roles.site, *design.names, *audit.covariates])
-    given = _without_leaks(design, left_out).rows(source) if as_given else None
-    account += Account(notes=(*audit.sentences(), *_on_given_features(given, left_out)), cautions=unadjusted)
+    given = _without_leaks(design, left_out).rows(rows) if as_given else None
+    said = Account(notes=(*audit.sentences(), *_on_given_features(given, left_out)), cautions=unadjusted)
+    sites = sites.only([*used, *only_scored, *np.flatnonzero(bare)])
     return SiteSubjects(
         values=values,
         is_covariate=is_covariate,
-        covariates=covariates.rows(source),
+        covariates=covariates.rows(rows),
         as_given=given,
-        is_case=cell[order] % 2 == 1,
-        site=rank[cell[order] // 2],
-        site_names=tuple(names[k] for k in np.argsort(rank)),
+        is_case=classes.is_positive[rows],
+        site=sites.codes[rows],
+        site_names=sites.names,
         sizes=sizes[used],
-        rows=source,
-        ids=None if roles.id is None else np.array(roles.id.texts(source), dtype=object),
+        rows=rows,
+        ids=None if roles.id is None else np.array(roles.id.texts(rows), dtype=object),
         audit=audit,
-        account=account,
+        account=table.account([roles.label, roles.site, *design.names, *covariates.names]) + said,
     )
 
 
@@ -207,27 +207,24 @@ def _without_leaks(design: Design, left_out: tuple[LeftOut, ...]) -> Design:
     )
 
 
-def _check_sites(names: tuple[str, ...], enough: np.ndarray, column: str) -> None:
-    count = np.count_nonzero(enough)
-    if count < 2:
+def _check_size(design: Design, sites: Levels) -> None:
+    if len(design.values) > MAX_WIDE[0] and design.values.shape[1] > MAX_WIDE[1]:
         raise InputError(
-            f"Two sites with at least {LEAST_PER_CLASS} subjects of each class are needed. "
-            f"Of the {len(names):,} in '{column}', {count} {'has' if count else 'have'} that many.",
-            "--site",
+            f"With more than {MAX_WIDE[0]:,} subjects the limit is {MAX_WIDE[1]:,} features, "
+            f"and there are {design.values.shape[1]:,}.",
+            "--features",
         )
-    if len(names) > MAX_SITES:
-        raise InputError(f"'{column}' holds {len(names):,} sites, and the limit is {MAX_SITES}.", "--site")
+    if (count := len(sites.names)) > MAX_SITES:
+        raise InputError(f"'{sites.column}' holds {count:,} sites, and the limit is {MAX_SITES}.", "--site")
 
 
-def _lacking(missing: np.ndarray, cell: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Sites by variables, whether the site mostly lacks it; and each site's share of missing values."""
-    absent = np.array([missing[cell == c].sum(axis=0) for c in range(sizes.size)])
-    absent = absent.reshape(len(sizes), 2, missing.shape[1])
-    totals = sizes.sum(axis=1, keepdims=True)
+def _lacking(missing: np.ndarray, cells: list[list[np.ndarray]]) -> np.ndarray:
+    """Sites by variables, whether the site mostly lacks it."""
+    absent = np.array([[missing[rows].sum(axis=0) for rows in site] for site in cells])
+    sizes = np.array([[[len(rows)] for rows in site] for site in cells])
     # A score that only the patients have is lacking too, though half of the site has it.
-    in_one_class = ((absent > 0.9 * sizes[:, :, None]) & (sizes[:, :, None] >= LEAST_PER_CLASS)).any(axis=1)
-    share = absent.sum(axis=1) / np.maximum(totals, 1)
-    return (share > 0.5) | in_one_class, share.sum(axis=1) / max(share.shape[1], 1)
+    in_one_class = ((absent > 0.9 * sizes) & (sizes >= LEAST_PER_CLASS)).any(axis=1)
+    return in_one_class | (absent.sum(axis=1) > sizes.sum(axis=1) / 2)
 
 
 def _why_left_out(sizes: np.ndarray, bare: bool) -> str | None:
@@ -239,51 +236,30 @@ def _why_left_out(sizes: np.ndarray, bare: bool) -> str | None:
 
 
 def _features(
-    roles: SiteRoles,
-    lacked: np.ndarray,
-    rows: np.ndarray,
-    cell: np.ndarray,
-    used: np.ndarray,
-    sizes: np.ndarray,
+    roles: SiteRoles, lacked: np.ndarray, cells: list[list[np.ndarray]], used: np.ndarray
 ) -> tuple[np.ndarray, tuple[LeftOut, ...]]:
-    """The columns of the design to keep, and the reasons for the rest. `used` is sorted by cell."""
+    """The columns of the design to keep, and the reasons for the rest. `used` are the sites that count."""
     design = roles.features
-    cells = np.split(used, np.cumsum(sizes)[:-1])
-    low, high = np.array([_extremes(design, members) for members in cells]).transpose(1, 0, 2)
-    if len(huge := np.flatnonzero((np.fmax(-low, high) > 1e300).any(axis=0))):
-        names = listing(design.column_names[j] for j in huge)
-        raise InputError(
-            f"These columns hold values beyond ±1e300, which cannot be measurements: {names}.", "--exclude"
-        )
+    parts = (design.values[rows] for k in used for rows in cells[k])
+    low, high = np.stack([(np.fmin.reduce(part), np.fmax.reduce(part)) for part in parts], axis=1)
     fixed_in_cells = (low == high).all(axis=0)
     fixed_in_sites = fixed_in_cells & (low[::2] == low[1::2]).all(axis=0)
     reasons = {
         "constant": fixed_in_sites & (low == low[0]).all(axis=0),
         "constant within each site": fixed_in_sites,
         "copies of the label": fixed_in_cells,
-        "row numbers": np.zeros_like(fixed_in_cells)
-        if roles.chosen
-        else counters(design.values, rows, cell // 2),
     }
-    left_out = [*roles.left_out]
-    left_out.append(
-        LeftOut("mostly missing at a site", tuple(design.names[j] for j in np.flatnonzero(lacked)))
-    )
+    if not roles.chosen:
+        reasons["row numbers"] = counters(design.values, [np.sort(np.concatenate(site)) for site in cells])
+    names = roles.left_out | {"mostly missing at a site": list(compress(design.names, lacked))}
     keep = ~np.repeat(lacked, np.diff(design.starts))
     for reason, applies in reasons.items():
-        left_out.append(
-            LeftOut(reason, tuple(design.column_names[j] for j in np.flatnonzero(keep & applies)))
-        )
+        names[reason] = list(compress(design.column_names, keep & applies))
         keep &= ~applies
-    left_out = [group for group in left_out if group.names]
+    left_out = tuple(LeftOut(reason, tuple(group)) for reason, group in names.items() if group)
     if not keep.any():
         raise InputError(f"No feature is left. {not_used(left_out)}", "--features")
-    return np.flatnonzero(keep), tuple(left_out)
-
-
-def _extremes(design: Design, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    values = design.values[rows]
-    return np.fmin.reduce(values), np.fmax.reduce(values)
+    return np.flatnonzero(keep), left_out
 
 
 def _rescaled(values: np.ndarray) -> np.ndarray:
