@@ -7,8 +7,10 @@ import signal
 import termios
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from subprocess import Popen
+
+_PATIENCE = 600
+_OF_THE_OUTER_TERMINAL = ("COLUMNS", "LINES", "NO_COLOR", "PYTHONIOENCODING")
 
 
 class Terminal:
@@ -18,7 +20,7 @@ class Terminal:
         self.screen, side = pty.openpty()
         termios.tcsetwinsize(side, (24, 80))
         own = {"TERM": "xterm-256color", "XDG_CONFIG_HOME": str(folder), "XDG_CACHE_HOME": str(folder)}
-        inherited = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES")}
+        inherited = {name: value for name, value in os.environ.items() if name not in _OF_THE_OUTER_TERMINAL}
         self.process = Popen(
             list(map(str, command)),
             cwd=str(folder),
@@ -45,13 +47,14 @@ class Terminal:
 
     def read(self, seconds: float) -> bytes:
         """What comes next, if anything does in that time."""
-        with suppress(OSError):
-            if select.select([self.screen], [], [], seconds)[0]:
-                return os.read(self.screen, 1 << 16)
-        return b""
+        try:
+            return os.read(self.screen, 1 << 16) if select.select([self.screen], [], [], seconds)[0] else b""
+        except OSError:  # the program has closed the terminal
+            time.sleep(0.01)
+            return b""
 
-    def until(self, text: bytes, seconds: float = 120) -> bytes:
-        seen, deadline = b"", time.monotonic() + seconds
+    def until(self, text: bytes) -> bytes:
+        seen, deadline = b"", time.monotonic() + _PATIENCE
         while text not in seen:
             ended = self.process.poll() is not None
             seen += (more := self.read(0.1))
@@ -59,5 +62,19 @@ class Terminal:
                 raise TimeoutError(f"{text!r} did not appear. The last output: {seen[-600:]!r}")
         return seen
 
+    def until_exit(self) -> bytes:
+        """It reads on, as a program whose output nobody takes cannot end."""
+        seen, deadline = b"", time.monotonic() + _PATIENCE
+        while self.process.poll() is None:
+            seen += self.read(0.1)
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"The program did not end. The last output: {seen[-600:]!r}")
+        return seen + self.until_quiet(0)
+
     def until_quiet(self, seconds: float = 0.5) -> bytes:
-        return b"".join(iter(lambda: self.read(seconds), b""))
+        seen, deadline = b"", time.monotonic() + _PATIENCE
+        while more := self.read(seconds):
+            seen += more
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"The output never paused for {seconds} s: {seen[-600:]!r}")
+        return seen

@@ -3,12 +3,21 @@
 import asyncio
 import time
 
-from textual.events import Key
+from textual.events import Key, Resize
+from textual.geometry import Size
 from textual.keys import _character_to_key
 from textual.strip import Strip
 
 from mlhet.tui.job import any_running
 from mlhet.tui.panes.pane import OpenFiles, Visit
+
+PATIENCE = 600
+"""In seconds. Only a test that has failed waits so long, though a first run on a slow machine compiles."""
+
+
+def _can_go_on():
+    """Whether a task could go on at once. asyncio has no public way to ask."""
+    return bool(asyncio.get_running_loop()._ready)
 
 
 class User:
@@ -18,25 +27,27 @@ class User:
         """How many have been pressed, the names of files aside."""
 
     async def until(self, holds):
-        deadline, pause = time.monotonic() + 180, 0.002  # a first run compiles
-        while not holds():
+        """`holds` is asked only when the app has done all that it can without waiting for a job."""
+        deadline, pause = time.monotonic() + PATIENCE, 0.001
+        while _can_go_on() or self._draw_frame() or not holds() or _can_go_on():  # a job may just have ended
             if self.app.fault:
                 raise self.app.fault
             assert time.monotonic() < deadline and self.app.is_running, self.screen
-            await asyncio.sleep(pause := min(1.3 * pause, 0.1))
+            await asyncio.sleep(0 if _can_go_on() else (pause := min(1.2 * pause, 0.05)))
+        if self.app.fault:
+            raise self.app.fault
 
-    def _is_busy(self):
-        return any_running() or not self.app.type_ahead.is_idle
+    def _draw_frame(self):
+        """At once, if one is due, where Textual's pilot would guess at a pause. Says whether one was."""
+        self.app._check_resize()
+        due = [screen for screen in self.app.screen_stack if screen._update_timer._active.is_set()]
+        for screen in due:
+            screen._on_timer_update()
+        return bool(due)
 
     async def settle(self):
         """Until no key, job or message is left."""
-        quiet = 0
-        while quiet < 2:
-            await self.until(lambda: not self._is_busy())
-            await self.app.type_ahead.settle()
-            quiet = 0 if self._is_busy() else quiet + 1
-        if self.app.fault:
-            raise self.app.fault
+        await self.until(lambda: self.app.type_ahead.is_idle and not any_running())
 
     async def send(self, *keys):
         """All at once, and without waiting for the jobs that they start."""
@@ -44,8 +55,11 @@ class User:
         for key in keys:
             is_character = len(key) == 1
             self.app.post_message(Key(_character_to_key(key), key) if is_character else Key(key, None))
-        await self.until(lambda: not self.app.message_queue_size and self.app.type_ahead.is_idle)
-        await self.app.type_ahead.settle()
+        await self.until(lambda: self.app.type_ahead.is_idle)
+
+    async def resize(self, width, height):
+        self.app._driver._size = size = Size(width, height)
+        await self._post(Resize(size, size))
 
     async def press(self, *keys):
         for key in keys:

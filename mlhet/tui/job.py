@@ -12,6 +12,8 @@ from mlhet.core.errors import Cancelled, Wording
 from mlhet.core.work import Work
 from mlhet.tui.state.wording import by_name, problem_text
 
+_SECONDS_BETWEEN_LOOKS = 0.2
+
 _running: set["Job"] = set()
 
 
@@ -29,28 +31,31 @@ class Job:
         then: Callable[["Job"], object],
         watch: Callable[[Work], object] | None = None,
     ) -> None:
-        self.owner = owner
+        self.owner, self._function, self._then, self._watch = owner, function, then, watch
         self.work = Work()
         self.value: Any = None
         self.error: Exception | None = None
         self.ended = threading.Event()
-        _running.add(self)
-        threading.Thread(target=self._run, args=(function, then), daemon=True).start()
-        if watch:
-            threading.Thread(target=self._watch, args=(watch,), daemon=True).start()
+        self._start()
 
-    def _run(self, function: Callable[[Work], Any], then: Callable[["Job"], object]) -> None:
+    def _start(self) -> None:
+        _running.add(self)
+        threading.Thread(target=self._run, daemon=True).start()
+        if self._watch:
+            threading.Thread(target=self._keep_watch, args=(self._watch,), daemon=True).start()
+
+    def _run(self) -> None:
         try:
-            self.value = function(self.work)
+            self.value = self._function(self.work)
         except Exception as error:
             self.error = error
         self.ended.set()
         with suppress(RuntimeError):  # the app has closed
-            self.owner.call_later(then, self)
+            self.owner.call_later(self._then, self)
         _running.discard(self)
 
-    def _watch(self, watch: Callable[[Work], object]) -> None:
-        while not self.ended.wait(0.2):
+    def _keep_watch(self, watch: Callable[[Work], object]) -> None:
+        while not self.ended.wait(_SECONDS_BETWEEN_LOOKS):
             with suppress(RuntimeError, Cancelled):
                 watch(self.work)
 

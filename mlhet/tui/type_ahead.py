@@ -16,6 +16,7 @@ from textual.message_pump import MessagePump
 from textual.widgets import Input
 
 _LONGEST_HOLD = 3
+"""In seconds. After that a key goes ahead, so that nothing can lock the keyboard."""
 _REPEATING = ("left", "right", "shift+left", "shift+right", "pageup", "pagedown")
 
 
@@ -63,23 +64,23 @@ class TypeAhead:
 
     async def settle(self) -> None:
         """Follow the key up from the focus to the app, until its messages are handled and drawn."""
-        await _turn_of(self.app.call_later)
-        for _ in range(5):
+        deadline = time.monotonic() + _LONGEST_HOLD
+        while self.app.is_running and time.monotonic() < deadline:
             path = self._path()
-            for node in path:
-                await _turn_of(node.call_later)
-            await _turn_of(self.app.call_after_refresh)
+            turns = [node.call_later for node in (self.app, *path)]
+            for schedule in (*turns, self.app.call_after_refresh):
+                await self._take_turn(schedule, path, deadline)
             if path == self._path() and not any(node.message_queue_size for node in path):
                 return
 
+    async def _take_turn(self, schedule: Callable[..., bool], path: list[MessagePump], deadline: float) -> None:
+        """A widget that is removed meanwhile never answers, but the focus has then left `path`."""
+        answered = asyncio.get_running_loop().create_future()
+        is_asked = schedule(lambda: answered.set_result(None))
+        while is_asked and not answered.done() and path == self._path() and time.monotonic() < deadline:
+            await asyncio.wait([answered], timeout=0.01)
+
     def _path(self) -> list[MessagePump]:
-        if not self.app.screen_stack:  # it is closing
+        if not (self.app.is_running and self.app.screen_stack):  # it is closing
             return []
         return list((self.app.focused or self.app.screen).ancestors_with_self)
-
-
-async def _turn_of(schedule: Callable[..., bool]) -> None:
-    """A widget that is removed meanwhile never answers, hence the limit."""
-    answered = asyncio.get_running_loop().create_future()
-    if schedule(lambda: answered.set_result(None)):
-        await asyncio.wait([answered], timeout=1)

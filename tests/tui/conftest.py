@@ -4,10 +4,21 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from benchmarks.user import User
+from benchmarks.user import PATIENCE, User
 from mlhet.files.tables import keep_tables
 from mlhet.tui.app import MlhetApp
 from mlhet.tui.job import stop_all
+
+_TIME_LIMITS = dict.fromkeys(
+    (
+        "type_ahead._LONGEST_HOLD",
+        "job._SECONDS_BETWEEN_LOOKS",
+        "runner._WITHIN_A_FRAME",
+        "dialogs.file_chooser._LONGEST_SEARCH",
+    ),
+    PATIENCE,
+)
+"""None is ever reached, so the app takes the same path on a machine of any speed."""
 
 
 @pytest.fixture
@@ -18,7 +29,8 @@ def session(tmp_path, monkeypatch, samples):
     monkeypatch.delenv("NO_COLOR", raising=False)
     for name in ("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
         monkeypatch.setenv(name, str(tmp_path / ".home"))
-    monkeypatch.setattr("mlhet.tui.type_ahead._LONGEST_HOLD", 180)  # however busy the machine is
+    for name, seconds in _TIME_LIMITS.items():
+        monkeypatch.setattr(f"mlhet.tui.{name}", seconds)
     thresholds = gc.get_threshold()
     gc.set_threshold(100_000)  # as the command does
 
@@ -29,10 +41,17 @@ def session(tmp_path, monkeypatch, samples):
             user = User(pilot)
             await user.settle()
             yield user
-        assert stop_all(120)
+        assert stop_all(PATIENCE)
         if app.fault:
             raise app.fault
 
     yield start
     gc.set_threshold(*thresholds)
     keep_tables(False)
+
+
+@pytest.fixture
+def slow_jobs(session, monkeypatch):
+    """The other path: jobs report their progress almost at once, and a slider's step gets a thread."""
+    monkeypatch.setattr("mlhet.tui.job._SECONDS_BETWEEN_LOOKS", 0.02)
+    monkeypatch.setattr("mlhet.tui.runner._WITHIN_A_FRAME", 0)

@@ -1,13 +1,10 @@
 import json
-import random
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from mlhet.core.errors import InputError
 from mlhet.tui.app import PANES
-from mlhet.tui.job import Job, stop_all
 from mlhet.tui.state.command_line import CommandLine
 
 AWKWARD = ["[/x]", "dose[mg]", "=1+1", "a|b", "\x1b[31mred"]
@@ -135,50 +132,6 @@ async def test_an_ascii_terminal_gets_only_ascii(session):
         for key in "right f1 escape ctrl+s escape ] ] escape f2 1 f5 f6 f9 ctrl+p escape ctrl+o".split():  # noqa: SIM905
             await user.press(key)
             assert user.screen.isascii() and "??" not in user.screen and "\\u" not in user.screen, user.screen
-
-
-KEYS = [
-    *(f"f{number}" for number in range(1, 10)),
-    *("tab", "shift+tab", "up", "down", "left", "right", "enter", "escape") * 3,
-    *("space", "delete", "backspace", "pagedown", "end", "home", "shift+left"),
-    *(f"ctrl+{letter}" for letter in "acgloprsty"),
-    *"0123.-,ex[]]sz/pujrlmao<>n",
-]
-
-
-@pytest.mark.parametrize(
-    "seed", [*range(3), *(pytest.param(n, marks=pytest.mark.slow) for n in range(3, 30))]
-)
-async def test_random_keys_and_resizes_never_crash_it(session, monkeypatch, seed):
-    rng, faults, ended = random.Random(seed), [], Job._run
-
-    def run(job, *arguments):
-        ended(job, *arguments)
-        faults.extend([job.problem()] * ("fault in mlhet" in job.problem()))
-
-    monkeypatch.setattr(Job, "_run", run)
-    monkeypatch.setattr("mlhet.tui.app.MlhetApp.action_quit", lambda app: None)  # the menu can quit
-    monkeypatch.setattr("mlhet.tui.dialogs.file_chooser._entries", _entries_within_this_folder)
-    monkeypatch.setattr("mlhet.tui.dialogs.save.check_destination", _within_this_folder)
-    async with session(("scores.csv", "trial.csv", "sites.csv")[seed % 3]) as user:
-        for _ in range(150):
-            if rng.random() < 0.06:
-                await user.pilot.resize_terminal(
-                    rng.choice([1, 20, 80, 131, 200]), rng.choice([1, 5, 24, 50])
-                )
-            else:
-                await user.send(rng.choice(KEYS))
-        assert stop_all(120) and user.app.is_running
-    assert not faults
-
-
-def _within_this_folder(path, inputs):
-    if not path.resolve().is_relative_to(Path.cwd()):
-        raise InputError("Random keys save nothing outside the test's folder.")
-
-
-def _entries_within_this_folder(folder):
-    return [] if folder else sorted(path.name for path in Path().glob("*.csv"))
 
 
 @pytest.mark.parametrize("keys", [[], ["ctrl+o"], ["ctrl+p"]])

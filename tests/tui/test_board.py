@@ -35,7 +35,7 @@ def panels(*blocks):
     return panels_of([Section("Tab", lambda: blocks)], Page(0))
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=40)
 @given(st.lists(st.sampled_from(BLOCKS), min_size=1, max_size=5), st.integers(40, 220), st.integers(8, 55))
 def test_panels_tile_the_board_and_draw_exactly_their_places(blocks, width, height):
     shown = panels(*blocks)

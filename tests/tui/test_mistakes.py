@@ -20,7 +20,7 @@ SITES = {"FILE": ("sites.csv",), "--repeats": ("1",), "--seed": ("3",)}
 
 
 @pytest.fixture
-def gate(monkeypatch):
+def gate(monkeypatch, slow_jobs):
     """Commands end only while this is set."""
     is_open, analyse = threading.Event(), command_line.analyse
 
@@ -110,7 +110,9 @@ async def test_a_fitted_threshold_shows_its_cross_validated_accuracy(session):
         assert "ross-validated" in pinned
 
 
-async def test_keys_that_come_together_act_in_order(session, mlhet):
+@pytest.mark.parametrize("jobs", ["session", "slow_jobs"])
+async def test_keys_that_come_together_act_in_order(session, mlhet, request, jobs):
+    request.getfixturevalue(jobs)
     async with session() as user:
         await user.type(["f5", *"1.5", "tab", *"0.25", "ctrl+s", *"fast.json", "enter"])
     expected = mlhet("het", "predict", "--d", 1.5, "--f", 0.25, "--json").json
@@ -173,7 +175,7 @@ async def test_the_keys_do_not_force_one_threshold_on_scores_of_different_scales
         assert user.result.overall[1].threshold > 100 and "its own threshold" in user.screen
 
 
-async def test_no_step_of_the_threshold_is_lost_among_many_groups(session):
+async def test_no_step_of_the_threshold_is_lost_among_many_groups(session, slow_jobs):
     rows = "".join(f"{i % 2},{i * i % 37 + 5 * (i % 2) - 20},g{i // 10}\n" for i in range(600))
     Path("groups.csv").write_text("label,score,site\n" + rows)
     async with session() as user:

@@ -198,7 +198,7 @@ async def test_the_panels_of_a_figure_are_saved_one_by_one(session):
     assert len(list(Path().glob("fig-panel-?.svg"))) > 1
 
 
-async def test_a_run_grows_is_cancelled_and_is_extended_from_the_list(session, mlhet):
+async def test_a_run_grows_is_cancelled_and_is_extended_from_the_list(session, slow_jobs, mlhet):
     async with session() as user:
         await user.press("f8")
         assert "Which study?" in user.screen and user.screen.count("?") > len(members_of("run"))
@@ -239,7 +239,7 @@ async def test_a_slider_shows_the_limits_that_stand_in_for_its_value(session):
         assert re.search(r"Shared pattern \(f\).* 0.08–1", user.screen)
 
 
-async def test_a_first_result_that_takes_long_leaves_no_blank_screen(session, monkeypatch):
+async def test_a_first_result_that_takes_long_leaves_no_blank_screen(session, slow_jobs, monkeypatch):
     def until_cancelled(command, work):
         while True:
             work.advance(0)

@@ -19,24 +19,22 @@ LEAVES_ALTERNATE_SCREEN = b"\x1b[?1049l"
 def test_stray_bytes_idleness_and_a_sane_terminal_after_quitting(tmp_path):
     with Terminal(TUI, tmp_path) as terminal:
         terminal.until(b"Samples")
-        terminal.send(b"\xff\xe9\x1b[M\xc8\xc8\xc8")
-        terminal.until_quiet()
-        terminal.send(b"\x1b[15~")  # F5
+        terminal.send(b"\xff\xe9\x1b[M\xc8\xc8\xc8" + b"\x1b[15~")  # then F5
         terminal.until(b"69%")
         terminal.send(b"\x0f")  # Ctrl+O, where a text field has the focus
         terminal.until(b"Open a table")
-        terminal.until_quiet(1)
-        assert terminal.read(1.5) == b""
+        terminal.until_quiet(1.2)  # which a blinking cursor, or a clock, would never allow
         terminal.send(b"\x11")
-        terminal.until(LEAVES_ALTERNATE_SCREEN)
-        assert terminal.process.wait(30) == 0
+        assert LEAVES_ALTERNATE_SCREEN in terminal.until_exit() and terminal.process.returncode == 0
         assert termios.tcgetattr(terminal.screen)[3] & termios.ECHO
 
 
 def test_an_ascii_locale_and_no_color(tmp_path, samples):
     shutil.copy(samples / "scores.csv", tmp_path)
     with Terminal([*TUI, "scores.csv"], tmp_path, {"LC_ALL": "C", "NO_COLOR": "1"}) as terminal:
-        assert (terminal.until(b"specificity") + terminal.until_quiet()).isascii()
+        shown = terminal.until(b"specificity")
+        terminal.send(b"\x11")
+        assert (shown + terminal.until_exit()).isascii()
 
 
 @pytest.mark.parametrize("ending", ["hang-up", "SIGTERM", "quit"])
@@ -51,10 +49,10 @@ def test_a_run_outlives_its_terminal(tmp_path, mlhet, ending):
             terminal.hang_up()
         else:
             terminal.process.send_signal(signal.SIGTERM) if ending == "SIGTERM" else terminal.send(b"\x11")
-            assert b"of 99,999 replicates are stored in mlhet-runs/sim-" in terminal.until(
-                b"To resume: mlhet"
-            )
-        assert terminal.process.wait(30) == (0 if ending == "quit" else 130)
+            farewell = terminal.until_exit()
+            assert b"of 99,999 replicates are stored in mlhet-runs/sim-" in farewell
+            assert b"To resume: mlhet" in farewell
+        assert terminal.process.wait(600) == (0 if ending == "quit" else 130)
     stored = mlhet("run", "report", next((tmp_path / "mlhet-runs").iterdir()), "--json").json["replicates"]
     resumed = mlhet("run", "sim", "--replicates", stored + 2, "--json").json
     unbroken = mlhet("run", "sim", "--replicates", stored + 2, "--out", "unbroken", "--json").json
@@ -80,6 +78,6 @@ raise SystemExit(cli.run(["tui"]))
         if place != "MlhetApp.on_mount":
             terminal.until(b"Samples")
             terminal.send(b"\x1bOP")  # F1
-        printed = terminal.until(b"KeyError") + terminal.until_quiet()
-        assert terminal.process.wait(30) == 1
+        printed = terminal.until_exit()
+        assert terminal.process.returncode == 1 and b"KeyError" in printed
         assert b"xxx-secret" not in printed and b"fault in mlhet" in printed

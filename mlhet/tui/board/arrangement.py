@@ -1,17 +1,26 @@
 """Where panels go: of the ways to set them in columns or in rows, the one that suits them best."""
 
 import math
-from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import accumulate, combinations, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from functools import cache
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Protocol
 
 from textual.geometry import Region
 
-_MOST_PANELS = 6
+_MOST_PANELS = 8
 _MOST_STRIPS = 3
-_UNREADABLE = 100
-"""The cost of a panel that gets less than its least size, beside which all else is a matter of taste."""
+_LAYOUTS_KEPT = 12
+"""Panels are added one by one, each to the best few layouts of those before it."""
+
+
+class Stretch(IntEnum):
+    """Who takes the room that is left when every panel has its ideal size."""
+
+    NEVER = 0
+    IF_NEED_BE = 1
+    GLADLY = 2
 
 
 class Extent(NamedTuple):
@@ -19,14 +28,17 @@ class Extent(NamedTuple):
 
     least: int
     ideal: int
-    stretches: bool = False
-    """Whether it has a use for more than the ideal, as a chart does."""
+    stretch: Stretch = Stretch.IF_NEED_BE
+    gives_way: bool = False
+    """Whether the others reach their ideal first."""
 
 
 class Placeable(Protocol):
     aspect: float | None
     """The columns to a row at which a chart looks best."""
     is_framed: bool
+    worth: float
+    """Of showing it beside another tab's panels, on the scale of the costs below."""
 
     def across(self) -> Extent: ...
 
@@ -38,11 +50,14 @@ def share(room: int, extents: Sequence[Extent]) -> list[int]:
     sizes = [extent.least for extent in extents]
     if sum(sizes) > room:
         return _in_proportion(room, sizes)
-    lacking = sorted(range(len(sizes)), key=lambda at: extents[at].ideal - extents[at].least)
-    for served, at in enumerate(lacking):
-        sizes[at] += min(extents[at].ideal - sizes[at], (room - sum(sizes)) // (len(sizes) - served))
-    weights = [extent.ideal * extent.stretches for extent in extents]
-    more = _in_proportion(room - sum(sizes), weights if any(weights) else sizes)
+    for gives_way in (False, True):
+        lacking = sorted(
+            (each.ideal - each.least, at) for at, each in enumerate(extents) if each.gives_way == gives_way
+        )
+        for served, (lack, at) in enumerate(lacking):
+            sizes[at] += min(lack, (room - sum(sizes)) // (len(lacking) - served))
+    keenest = max(extent.stretch for extent in extents)
+    more = _in_proportion(room - sum(sizes), [each.ideal * (each.stretch == keenest) for each in extents])
     return [size + extra for size, extra in zip(sizes, more, strict=True)]
 
 
@@ -51,94 +66,124 @@ def _in_proportion(room: int, weights: Sequence[int]) -> list[int]:
     return [end - start for start, end in pairwise(edges)]
 
 
-def arrange(panels: Sequence[Placeable], spare: Sequence[Placeable], width: int, height: int) -> list[Region]:
-    """Places for as many of `panels` as can be read at once, and for at least one.
-
-    If all of them fit, some of `spare` follow, as long as that leaves nothing squeezed. Where there is no
-    chart to take up the room, the first of them need only be readable.
-    """
-    regions = [Region(0, 0, width, height)]
-    everything = [*panels, *spare][:_MOST_PANELS]
-    for count in range(2, len(everything) + 1):
-        chosen = everything[:count]
-        ways = _ways(chosen, width, height)
-        if count > len(panels):
-            is_filler = count == len(panels) + 1 and not any(panel.aspect for panel in panels)
-            at_ease = panels if is_filler else chosen
-            ways = (
-                way
-                for way in ways
-                if all(map(partial(_is_at_ease, height), at_ease, way)) and all(map(_is_ample, panels, way))
-            )
-        costs = [
-            (sum(_cost(*each, width * height) for each in zip(chosen, way, strict=True)), way) for way in ways
-        ]
-        if not costs or min(costs)[0] >= _UNREADABLE:
-            break
-        regions = min(costs, key=lambda each: each[0])[1]
-    return regions
-
-
-def _ways(panels: Sequence[Placeable], width: int, height: int) -> Iterator[list[Region]]:
-    """In their own order, or with the tables gathered before the charts."""
-    in_order = tuple(range(len(panels)))
-    for order in dict.fromkeys([in_order, tuple(sorted(in_order, key=lambda at: bool(panels[at].aspect)))]):
-        for cuts in (cuts for count in range(_MOST_STRIPS) for cuts in combinations(in_order[1:], count)):
-            strips = [
-                [panels[at] for at in order[start:end]] for start, end in pairwise((0, *cuts, len(order)))
-            ]
-            for regions in (list(_as_columns(strips, width, height)), list(_as_rows(strips, width, height))):
-                yield [regions[order.index(at)] for at in in_order]
-
-
-def _together(extents: Sequence[Extent]) -> Extent:
-    """Of panels that must all have the same width, or the same height."""
-    least, ideal, stretches = zip(*extents, strict=True)
-    return Extent(max(least), max(ideal), any(stretches))
-
-
-def _spans(room: int, extents: Sequence[Extent]) -> list[tuple[int, int]]:
+def _spans(start: int, room: int, extents: Sequence[Extent]) -> Iterable[tuple[int, int]]:
     sizes = share(room, extents)
-    return list(zip(accumulate(sizes, initial=0), sizes, strict=False))
+    return zip(accumulate(sizes, initial=start), sizes, strict=False)
 
 
-def _as_columns(columns: Sequence[Sequence[Placeable]], width: int, height: int) -> Iterator[Region]:
-    spans = _spans(width, [_together([panel.across() for panel in column]) for column in columns])
-    for column, (x, across) in zip(columns, spans, strict=True):
-        for y, down in _spans(height, [panel.down(across) for panel in column]):
-            yield Region(x, y, across, down)
+def _together(extents: Iterable[Extent]) -> Extent:
+    """Of panels that must all have the same width, or the same height."""
+    least, ideal, stretch, gives_way = zip(*extents, strict=True)
+    return Extent(max(least), max(ideal), max(stretch), all(gives_way))
 
 
-def _as_rows(rows: Sequence[Sequence[Placeable]], width: int, height: int) -> Iterator[Region]:
-    spans = [_spans(width, [panel.across() for panel in row]) for row in rows]
-    heights = [
-        _together([panel.down(across) for panel, (_, across) in zip(row, in_row, strict=True)])
-        for row, in_row in zip(rows, spans, strict=True)
-    ]
-    for in_row, (y, down) in zip(spans, _spans(height, heights), strict=True):
-        for x, across in in_row:
-            yield Region(x, y, across, down)
+class _Layout(NamedTuple):
+    strips: tuple[tuple[int, ...], ...]
+    """The panels of each column, or of each row."""
+    in_columns: bool
+
+    def with_panel(self, panel: int) -> Iterator["_Layout"]:
+        """At the end of each strip in turn, and in a strip of its own."""
+        for at, strip in enumerate(self.strips):
+            yield self._replace(strips=(*self.strips[:at], (*strip, panel), *self.strips[at + 1 :]))
+        if len(self.strips) < _MOST_STRIPS:
+            yield self._replace(strips=(*self.strips, (panel,)))
+
+    @property
+    def in_reading_order(self) -> list[int]:
+        return [panel for strip in self.strips for panel in strip]
 
 
-def _is_at_ease(whole_height: int, panel: Placeable, region: Region) -> bool:
-    """A long table can ask for no more than the whole height."""
-    wanted = min(panel.down(region.width).ideal, whole_height)
-    return region.width >= panel.across().ideal and region.height >= wanted
+class _Search:
+    """Panels go by their positions: first the tab's own, then the spare ones."""
+
+    def __init__(self, own: Sequence[Placeable], spare: Sequence[Placeable], room: Region) -> None:
+        self.panels, self.own, self.room = [*own, *spare], len(own), room
+        self.across = [
+            panel.across()._replace(gives_way=at >= self.own) for at, panel in enumerate(self.panels)
+        ]
+        self.down, self.cost = cache(self._down), cache(self._cost)
+
+    def _down(self, at: int, width: int) -> Extent:
+        """A long table can ask for no more than the whole height."""
+        least, ideal, stretch, _ = self.panels[at].down(width)
+        return Extent(least, max(min(ideal, self.room.height), least), stretch, at >= self.own)
+
+    def best(self, first: int) -> dict[int, Region]:
+        layouts = [_Layout(((first,),), in_columns) for in_columns in (True, False)]
+        for at in range(first + 1, len(self.panels)):
+            grown = [
+                each
+                for layout in layouts
+                if len(layout.in_reading_order) < _MOST_PANELS
+                for each in layout.with_panel(at)
+                if self.cost(each) < math.inf
+            ]
+            if at < self.own and not grown:  # it starts the next page
+                break
+            layouts = sorted(grown if at < self.own else layouts + grown, key=self.cost)[:_LAYOUTS_KEPT]
+        return dict(self.places(layouts[0]))
+
+    def places(self, layout: _Layout) -> Iterator[tuple[int, Region]]:
+        left, top, width, height = self.room
+        if layout.in_columns:
+            widths = [_together(self.across[at] for at in column) for column in layout.strips]
+            for column, (x, across) in zip(layout.strips, _spans(left, width, widths), strict=True):
+                heights = [self.down(at, across) for at in column]
+                for at, (y, down) in zip(column, _spans(top, height, heights), strict=True):
+                    yield at, Region(x, y, across, down)
+        else:
+            rows = [
+                dict(zip(row, _spans(left, width, [self.across[at] for at in row]), strict=True))
+                for row in layout.strips
+            ]
+            heights = [_together(self.down(at, across) for at, (_, across) in row.items()) for row in rows]
+            for row, (y, down) in zip(rows, _spans(top, height, heights), strict=True):
+                for at, (x, across) in row.items():
+                    yield at, Region(x, y, across, down)
+
+    def _cost(self, layout: _Layout) -> float:
+        """A sentence is about the panel next to it, so the two are parted least readily."""
+        own = [at for at in layout.in_reading_order if at < self.own]
+        parted = [(at, at + 1) for at, following in pairwise(own) if following != at + 1 and at + 1 in own]
+        disorder = sum(0.03 if all(self.panels[at].is_framed for at in pair) else 0.4 for pair in parted)
+        return disorder + sum(self._panel_cost(at, region) for at, region in self.places(layout))
+
+    def _panel_cost(self, at: int, region: Region) -> float:
+        """For what is squeezed, for a table's blank space, and for a chart out of shape."""
+        panel, across, down = self.panels[at], self.across[at], self.down(at, region.width)
+        if region.width < across.least or region.height < down.least:
+            return math.inf
+        width, height = min(region.width, across.ideal), min(region.height, down.ideal)
+        is_own = at < self.own
+        cost = (4 if is_own else 1.5) * (1 - width / across.ideal)
+        cost += (4 if is_own else 1.5 if panel.aspect else 0.5) * (1 - height / down.ideal)
+        if panel.aspect:
+            cost += 0.4 * math.log(region.width / region.height / panel.aspect) ** 2
+            # A tab's own chart is what the user came for, so it wants twice the area that would do.
+            cost += 1.5 * is_own * max(1 - region.area / (2 * across.ideal * down.ideal), 0)
+        else:
+            beside = 0 if across.stretch == Stretch.GLADLY else (region.width - width) * height
+            blank = ((region.height - height) * region.width + beside / 2) / self.room.area
+            blank *= 1 if panel.is_framed else 2  # which would look like a hole
+            cost += 4 * blank + 8 * blank**2  # one empty slab looks worse than several margins
+        return cost if is_own else cost - panel.worth
 
 
-def _is_ample(panel: Placeable, region: Region) -> bool:
-    """A tab's own chart is what the user came for, so it gives up less than it could."""
-    return not panel.aspect or region.area >= 1.5 * panel.across().ideal * panel.down(region.width).ideal
+def arrange(
+    own: Sequence[Placeable], spare: Sequence[Placeable], width: int, height: int
+) -> list[dict[int, Region]]:
+    """Pages of places, by each panel's position in `own` and then `spare`.
 
-
-def _cost(panel: Placeable, region: Region, whole_area: int) -> float:
-    """For what is squeezed, for a table's blank space, and for a chart out of shape."""
-    across, down = panel.across(), panel.down(region.width)
-    if region.width < across.least or region.height < down.least:
-        return _UNREADABLE
-    used = min(region.width, across.ideal) * min(region.height, down.ideal)
-    squeezed = 1 - used / (across.ideal * down.ideal)
-    if panel.aspect:
-        return 3 * squeezed + 0.6 * math.log(region.width / region.height / panel.aspect) ** 2
-    blank = (region.area - used) / whole_area * (1 if panel.is_framed else 3)  # which would look like a hole
-    return 4 * squeezed + 2 * blank + 4 * blank**2  # one empty slab looks worse than several margins
+    A page has as many of `own` as can be read at once. The last also has those of `spare` that improve it.
+    """
+    pages: list[dict[int, Region]] = []
+    while (first := sum(map(len, pages))) < len(own):
+        page = {}
+        if not own[first].is_framed and first + 1 < len(own):  # an opening sentence runs across the top
+            rows = own[first].down(width).ideal
+            if height - rows >= own[first + 1].down(width).least:
+                page[first] = Region(0, 0, width, rows)
+        top = sum(region.height for region in page.values())
+        pages.append(page | _Search(own, spare, Region(0, top, width, height - top)).best(first + len(page)))
+    return pages
