@@ -73,7 +73,9 @@ class TypeAhead:
             if path == self._path() and not any(node.message_queue_size for node in path):
                 return
 
-    async def _take_turn(self, schedule: Callable[..., bool], path: list[MessagePump], deadline: float) -> None:
+    async def _take_turn(
+        self, schedule: Callable[..., bool], path: list[MessagePump], deadline: float
+    ) -> None:
         """A widget that is removed meanwhile never answers, but the focus has then left `path`."""
         answered = asyncio.get_running_loop().create_future()
         is_asked = schedule(lambda: answered.set_result(None))

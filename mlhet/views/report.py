@@ -219,6 +219,7 @@ class Report:
             cautions=[worded(caution, wording) for caution in self.cautions],
             sections=[section_worded(section) for section in self.sections],
             notes=[worded(note, wording) for note in self.notes],
+            glossary={term: worded(text, wording) for term, text in self.glossary.items()},
         )
 
 

@@ -46,7 +46,9 @@ def waiting_jobs(session, monkeypatch):
     return jobs
 
 
-@pytest.mark.parametrize("seed", [*range(3), *(pytest.param(n, marks=pytest.mark.slow) for n in range(3, 60))])
+@pytest.mark.parametrize(
+    "seed", [*range(3), *(pytest.param(n, marks=pytest.mark.slow) for n in range(3, 60))]
+)
 async def test_random_keys_and_resizes_never_crash_it(session, waiting_jobs, seed):
     async def end_jobs(chance):
         while waiting_jobs and rng.random() < chance:

@@ -1,8 +1,7 @@
 """A section's panels on the screen, with one cursor that moves through them all."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import groupby
 from typing import ClassVar, cast
 
 from textual import events
@@ -13,8 +12,9 @@ from textual.message import Message
 from textual.strip import Strip
 
 from mlhet.tui.board.arrangement import arrange
-from mlhet.tui.board.panels import BoardPanel, HeatPanel, PlotPanel, TextPanel
-from mlhet.tui.board.rows import ForestPanel, RowsPanel, RowView
+from mlhet.tui.board.level import Level
+from mlhet.tui.board.panels import BoardPanel
+from mlhet.tui.board.rows import RowsPanel, RowView
 from mlhet.tui.board.table import TablePanel
 from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.dialogs.prompt import Prompt
@@ -22,54 +22,9 @@ from mlhet.tui.job import Job
 from mlhet.tui.shell import shell_of
 from mlhet.tui.state.offer import Offer
 from mlhet.tui.widgets.lines import LineView, fitted, line
-from mlhet.views.formats.terminal.page import Page
-from mlhet.views.report import Block, Forest, HeatMap, Paragraph, ReportTable, Section
+from mlhet.views.report import Section
 
 _TO_THE_END = 10**12
-
-
-def panels_of(sections: Iterable[Section], page: Page) -> list[BoardPanel]:
-    """A panel with no title of its own takes its section's name."""
-    panels = []
-    for section in sections:
-        for is_text, blocks in groupby(section.blocks, lambda block: type(block) is Paragraph):
-            if is_text:
-                blocks = iter([Paragraph("\n".join(each.text for each in blocks))])  # type: ignore[union-attr]
-            for block in blocks:
-                panels.append(_panel_of(block, page))
-                panels[-1].title = panels[-1].title or section.name
-    return panels
-
-
-def _panel_of(block: Block, page: Page) -> BoardPanel:
-    if isinstance(block, Paragraph):
-        return TextPanel(block, page)
-    if isinstance(block, ReportTable):
-        return TablePanel(block, page)
-    if isinstance(block, Forest):
-        return ForestPanel(block, page)
-    return HeatPanel(block, page) if isinstance(block, HeatMap) else PlotPanel(block, page)
-
-
-@dataclass
-class Level:
-    """A tab's panels, or those of something that was opened from it."""
-
-    name: str
-    panels: list[BoardPanel]
-    spare: list[BoardPanel]
-    """From the tabs that follow, for a screen with room for more."""
-    active: int = 0
-
-    @property
-    def everything(self) -> list[BoardPanel]:
-        return [*self.panels, *self.spare]
-
-    def take_over(self, earlier: "Level") -> None:
-        self.active = max(min(earlier.active, len(self.everything) - 1), 0)
-        for new, old in zip(self.everything, earlier.everything, strict=False):
-            if type(new) is type(old):
-                new.take_over(old)
 
 
 class Board(LineView, can_focus=True):
@@ -132,20 +87,18 @@ class Board(LineView, can_focus=True):
         panels, spare = self.level.panels, self.level.spare
         wanted = width, height, len(panels), [panel.shape() for panel in self.level.everything]
         if wanted != self._arranged_for:
-            self._arranged_for, self._pages, placed = wanted, [], 0
-            while placed < len(panels):
-                regions = arrange(panels[placed:], spare, width, height)
-                self._pages.append(dict(enumerate(regions, placed)))
-                placed += len(regions)
-        self.level.active = min(self.level.active, self._last())
+            self._arranged_for, self._pages = wanted, arrange(panels, spare, width, height)
+        if self.level.active not in self._placed():  # a spare panel has lost its room
+            self.level.active = 0
 
     @property
     def places(self) -> dict[int, Region]:
         """Of the panels in sight, by their positions in the level."""
         return next((page for page in self._pages if self.level.active in page), {})
 
-    def _last(self) -> int:
-        return min(max(self._pages[-1]), len(self.level.everything) - 1) if self._pages and self.panel else 0
+    def _placed(self) -> list[int]:
+        """The panels of all the pages, in the order that the cursor takes."""
+        return sorted(at for page in self._pages for at in page if at < len(self.level.everything))
 
     def draw(self, width: int, height: int) -> list[Strip]:
         self._arrange(width, height)
@@ -166,18 +119,24 @@ class Board(LineView, can_focus=True):
 
     # The cursor. At its ends, a key is left to the pane.
 
-    def _go_to(self, places: Iterable[int]) -> None:
-        place = next((at for at in places if 0 <= at <= self._last()), None)
-        if place is None or not self.panel:
+    def _beyond(self, start: int, step: int) -> list[int]:
+        """The panels after `start`, or those before it, the nearest first."""
+        return [at for at in self._placed()[::step] if (at - start) * step > 0]
+
+    def _beyond_this_page(self, step: int) -> list[int]:
+        return self._beyond((max if step > 0 else min)(self.places, default=0), step)
+
+    def _go_to_first(self, places: list[int]) -> None:
+        if not places:
             raise SkipAction
-        self.level.active = place
+        self.level.active = places[0]
         self._moved()
 
     def action_move(self, step: int) -> None:
         if self.panel and self.panel.move(step):
             self._moved()
         else:
-            self._go_to([self.level.active + step])
+            self._go_to_first(self._beyond(self.level.active, step))
 
     def action_jump(self, steps: int) -> None:
         if self.panel and self.panel.move(steps):
@@ -188,15 +147,15 @@ class Board(LineView, can_focus=True):
         self._moved()
 
     def action_turn(self, step: int) -> None:
-        panel, page = self.panel, self.places or {0: Region()}
+        panel = self.panel
         if panel and panel.length > panel.room and panel.move(step * panel.room):
             self._moved()
         else:
-            self._go_to([max(page) + 1 if step > 0 else min(page) - 1])
+            self._go_to_first(self._beyond_this_page(step))
 
     def action_next_table(self, step: int) -> None:
-        further = range(self.level.active + step, len(self.level.everything) if step > 0 else -1, step)
-        self._go_to(at for at in further if self.level.everything[at].has_rows)
+        further = self._beyond(self.level.active, step)
+        self._go_to_first([at for at in further if self.level.everything[at].has_rows])
 
     def _under(self, event: events.MouseEvent) -> tuple[BoardPanel, int, int] | None:
         """The panel under the mouse, which becomes the active one, and the place inside its frame."""
@@ -230,8 +189,7 @@ class Board(LineView, can_focus=True):
 
     def _wheel(self, event: events.MouseEvent, step: int) -> None:
         if (found := self._under(event)) and not found[0].move(3 * step):
-            beyond = max(self.places) + 1 if step > 0 else min(self.places) - 1
-            self.level.active = beyond if 0 <= beyond <= self._last() else self.level.active
+            self.level.active = next(iter(self._beyond_this_page(step)), self.level.active)
         self._moved()
 
     # Opening, sorting and filtering

@@ -1,20 +1,22 @@
-"""A block in a titled frame. Here are those with no rows to choose from: text and pictures."""
+"""A block in a titled frame. Here are what all panels share, and the panel of text."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 from rich.cells import cell_len
 from textual.strip import Strip
 
-from mlhet.tui.board.arrangement import Extent
+from mlhet.tui.board.arrangement import Extent, Stretch
 from mlhet.tui.state.wording import without_commands
 from mlhet.tui.theme import ACCENT, MUTED
 from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN, frame
-from mlhet.tui.widgets.lines import BLANK, line, strip_of
-from mlhet.views.formats.terminal import Page, draw
+from mlhet.tui.widgets.lines import BLANK, line
+from mlhet.views.formats.terminal import Page
 from mlhet.views.formats.terminal.page import fold
-from mlhet.views.report import Block, Curves, HeatMap, Histogram, Paragraph, Section
+from mlhet.views.report import Block, Paragraph, Section
+from mlhet.views.text import plain
 
 _LONGEST_PROSE = 110
 _NARROWEST_TITLE = 20
@@ -26,6 +28,7 @@ class BoardPanel:
     aspect: float | None = None
     has_rows = False
     is_framed = True
+    worth = 0.1
 
     def __init__(self, block: Block, page: Page) -> None:
         self.block, self.page = block, page
@@ -40,8 +43,8 @@ class BoardPanel:
         raise NotImplementedError
 
     def down(self, width: int) -> Extent:
-        (least, ideal, stretches), more = self.body_down(width), len(self.title_lines(width)) - 1
-        return Extent(least + more, ideal + more, stretches)
+        body, more = self.body_down(width), len(self.title_lines(width)) - 1
+        return Extent(body.least + more, body.ideal + more, body.stretch)
 
     def title_lines(self, width: int) -> list[str]:
         """What the frame has no room for goes on below it."""
@@ -77,8 +80,12 @@ class BoardPanel:
     def enlarged(self) -> Section:
         return Section(self.title, lambda: [self.block])
 
+    def terms(self) -> Iterable[str]:
+        """What a glossary may explain of it, the most telling first."""
+        return [self.title]
+
     def explanation(self, glossary: Mapping[str, str]) -> tuple[str, str] | None:
-        return (self.title, glossary[self.title]) if self.title in glossary else None
+        return next(((term, glossary[term]) for term in self.terms() if term in glossary), None)
 
     def remark(self) -> str:
         """For the foot of the frame."""
@@ -104,10 +111,17 @@ class Passage(Paragraph):
     title: str = ""
 
 
+@lru_cache(256)
+def _lines_of(text: str, width: int, ascii_only: bool) -> list[str]:
+    """Each width is asked for many times while a layout is sought, and again at each step of a slider."""
+    return [row for part in text.split("\n") for row in fold(plain(part, ascii_only), width) or [""]]
+
+
 class TextPanel(BoardPanel):
     """A paragraph beside other panels goes without a frame, which would take as many rows as its text."""
 
     block: Paragraph
+    worth = -0.1
 
     def __init__(self, block: Paragraph, page: Page) -> None:
         super().__init__(replace(block, text=without_commands(block.text)), page)
@@ -116,10 +130,8 @@ class TextPanel(BoardPanel):
     def title_lines(self, width: int) -> list[str]:
         return super().title_lines(width) if self.is_framed else [""]
 
-    def _wrapped(self, width: int) -> list[Strip]:
-        page = replace(self.page, width=min(width, _LONGEST_PROSE))
-        parts = self.block.text.split("\n")
-        return [row for part in parts for row in list(map(strip_of, page.wrap(part))) or [BLANK]]
+    def _wrapped(self, width: int) -> list[str]:
+        return _lines_of(self.block.text, min(width, _LONGEST_PROSE), self.page.ascii_only)
 
     def across(self) -> Extent:
         longest = max(map(cell_len, self.block.text.split("\n")))
@@ -127,11 +139,13 @@ class TextPanel(BoardPanel):
         return Extent(min(ideal, 32), ideal)
 
     def body_down(self, width: int) -> Extent:
-        rows = len(self._wrapped(width - FRAME_ACROSS)) + FRAME_DOWN * self.is_framed or 1
-        return Extent(min(rows, 9), rows)
+        rows = len(self._wrapped(width - FRAME_ACROSS))
+        if self.is_framed:
+            return Extent(min(rows, 4) + FRAME_DOWN, rows + FRAME_DOWN)
+        return Extent(min(rows, 9), rows, Stretch.NEVER)
 
     def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
-        return self.in_sight(self._wrapped(width), height)
+        return self.in_sight(list(map(line, self._wrapped(width))), height)
 
     def framed(self, width: int, height: int, is_active: bool) -> list[Strip]:
         if self.is_framed:
@@ -140,64 +154,3 @@ class TextPanel(BoardPanel):
         if rows and self.top + height < self.length:
             rows[-1] = line(rows[-1], (" ▾", MUTED))
         return [line(("▸ " if is_active and not at else "  ", ACCENT), row) for at, row in enumerate(rows)]
-
-
-class PlotPanel(BoardPanel):
-    """Curves or a histogram, which fill whatever room they get."""
-
-    block: Curves | Histogram
-
-    def __init__(self, block: Curves | Histogram, page: Page) -> None:
-        super().__init__(block, page)
-        self.aspect = 2.3 if isinstance(block, Curves) and block.square else 3.6
-        self._drawn: dict[tuple[int, int], list[Strip]] = {}
-
-    def across(self) -> Extent:
-        is_square = isinstance(self.block, Curves) and self.block.square
-        names = [series.name for series in getattr(self.block, "series", ())]
-        legend = min(max(map(cell_len, names), default=0), 30) // 4 * 4 + 7 + FRAME_ACROSS
-        return Extent(max(30, legend), 40, True) if is_square else Extent(max(34, legend), 52, True)
-
-    def body_down(self, width: int) -> Extent:
-        if isinstance(self.block, Histogram):
-            return Extent(5 + 2 * len(self.block.groups), 6 + 4 * len(self.block.groups), True)
-        names = [series.name for series in self.block.series if series.name]
-        legend = -(-sum(cell_len(name) + 5 for name in names) // max(width - 2, 1))
-        around = legend + len(self.block.under_axis) + bool(self.block.spread)
-        return Extent(10 + around, 15 + around, True)
-
-    def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
-        if (width, height) not in self._drawn:
-            page = Page(width, self.page.ascii_only, height, fill=True)
-            self._drawn = {(width, height): list(map(strip_of, draw(replace(self.block, title=""), page)))}
-        return self.in_sight(self._drawn[width, height], height)
-
-    def explanation(self, glossary: Mapping[str, str]) -> tuple[str, str] | None:
-        terms = self.title, getattr(self.block, "y_label", ""), self.block.x_label
-        return next(((term, glossary[term]) for term in terms if term in glossary), None)
-
-
-class HeatPanel(BoardPanel):
-    block: HeatMap
-
-    def __init__(self, block: HeatMap, page: Page) -> None:
-        super().__init__(block, page)
-        self._drawn: dict[int, list[Strip]] = {}
-
-    def _at(self, width: int) -> list[Strip]:
-        if width not in self._drawn:
-            page = replace(self.page, width=width)
-            self._drawn[width] = list(map(strip_of, draw(replace(self.block, title=""), page)))
-        return self._drawn[width]
-
-    def across(self) -> Extent:
-        names = max(map(cell_len, self.block.rows)) + 3
-        least = max(min(names, 8) + 4 * len(self.block.columns), 30) + FRAME_ACROSS
-        return Extent(least, max(least, names + 5 * len(self.block.columns) + FRAME_ACROSS))
-
-    def body_down(self, width: int) -> Extent:
-        rows = len(self.block.rows) + 3 + FRAME_DOWN
-        return Extent(min(rows, 12), rows)
-
-    def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
-        return self.in_sight(self._at(width), height)

@@ -2,81 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import ClassVar, cast
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from mlhet.core.errors import Wording
-from mlhet.tui.board.board import Board, Level, panels_of
-from mlhet.tui.board.panels import BoardPanel, Passage, TextPanel
+from mlhet.tui.board.board import Board
+from mlhet.tui.board.level import Level
+from mlhet.tui.board.panels import BoardPanel, Passage
+from mlhet.tui.board.sections import sections_for, tabs_of
 from mlhet.tui.job import Job
 from mlhet.tui.shell import shell_of
 from mlhet.tui.state.wording import by_name
 from mlhet.tui.widgets.tabs import TabStrip
 from mlhet.views.report import (
     Block,
-    Chart,
-    Curves,
-    Forest,
-    Histogram,
-    Paragraph,
     Report,
-    ReportTable,
     Section,
 )
-
-_PLOTS = Curves | Histogram
-_CELLS_FOR_A_SECTION = 1500
-"""Another tab's panels are tried for every so many cells of the screen."""
-
-
-def _tabs_of(report: Report) -> list[Section]:
-    """The last has, in full, whatever the lines above the tabs may have had to shorten."""
-
-    def notes() -> list[Block]:
-        kinds = {
-            "Caution": report.cautions,
-            "Note": report.notes,
-            "Input": [report.understood],
-            "Verdict": [report.verdict],
-        }
-        remarks = "\n\n".join(f"{kind}: {text}" for kind, texts in kinds.items() for text in texts if text)
-        return [
-            Passage(remarks, title="Notes"),
-            *[Passage(report.methods, title="Methods")] * bool(report.methods),
-        ]
-
-    return [*report.sections, Section(f"Notes ({len(report.notes)})" if report.notes else "Notes", notes)]
-
-
-def _with_the_picture_in_sight(panels: list[BoardPanel], width: int) -> list[BoardPanel]:
-    """A tab's first chart comes second, if the tables before it are too wide for it to stand beside them."""
-    at = next((at for at, panel in enumerate(panels) if panel.aspect), 0)
-    tables = [panel for panel in panels[:at] if panel.has_rows]
-    if len(tables) < 2 or max(each.across().least for each in tables) + panels[at].across().least <= width:
-        return panels
-    after_first = panels.index(tables[0]) + 1
-    return [*panels[:after_first], panels[at], *panels[after_first:at], *panels[at + 1 :]]
-
-
-def _has_plot(sections: Sequence[Section]) -> bool:
-    return any(isinstance(block, _PLOTS) for section in sections for block in section.blocks)
-
-
-def _pictures_behind(blocks: Sequence[Block]) -> list[Section]:
-    """What the first rows would open. Tables alone cannot fill a large screen, and these can."""
-    for block in blocks:
-        if isinstance(block, Forest | ReportTable) and block.opens:
-            opens, column = (
-                cast(Callable[..., Section | None], block.opens),
-                [0] * isinstance(block, ReportTable),
-            )
-            opened = filter(None, (opens(row, *column) for row in range(min(len(block.rows), 2))))
-            if plots := [plot for each in opened for plot in each.blocks if isinstance(plot, _PLOTS)]:
-                return [Section("", plots.copy)]
-    return []
 
 
 class ReportView(Widget):
@@ -115,20 +60,11 @@ class ReportView(Widget):
         return names.index(wanted) if wanted in names else 0
 
     def _wanted(self, sections: Sequence[Section], at: int) -> list[Section]:
-        """The tab's own section, and others that the screen may have room for. They are built if need be."""
-        has_no_picture = not any(isinstance(block, Chart) for block in sections[at].blocks)
-        count = max(self.app.size.area // _CELLS_FOR_A_SECTION - 1, has_no_picture)
-        others = [*sections[at + 1 : -1], *sections[:at]][:count]
-        wanted = [sections[at], *(section for section in others if section.blocks)]
-        if count and sections[0] not in wanted and not _has_plot(wanted):
-            wanted.append(sections[0])  # which has the main picture, and has been built already
-        if count > 1 and not _has_plot(wanted):
-            wanted += _pictures_behind([block for each in (*wanted, sections[0]) for block in each.blocks])
-        return wanted
+        return sections_for(sections, at, self.app.size.area)
 
     def prepare(self, report: Report) -> None:
         """Build what `show` will need. It may take long, so it is called from a job's thread."""
-        sections = _tabs_of(report)
+        sections = tabs_of(report)
         self._wanted(sections, self._place_among(sections))
 
     def show(self, report: Report | None) -> None:
@@ -136,7 +72,7 @@ class ReportView(Widget):
         had_report, self.report, self._building = self.report is not None, report, None
         self._tab_name = self._tab_name if report else ""
         self.board.glossary = report.glossary if report else {}
-        sections = _tabs_of(report) if report else []
+        sections = tabs_of(report) if report else []
         at = self._place_among(sections)
         is_same_tab = had_report and (at > 0 or self.tabs.current == 0)
         earlier, self._levels, self.sections = self._levels if is_same_tab else [], [], sections
@@ -166,14 +102,7 @@ class ReportView(Widget):
         return Report(understood="", verdict="", sections=[extended]).worded(self.wording).sections[0]
 
     def _level(self, sections: Sequence[Section]) -> Level:
-        page = self.board.page(0)
-        empty = Section(sections[0].name, lambda: [Paragraph("There is nothing to show here.")])
-        own = panels_of(sections[:1], page) or panels_of([empty], page)
-        own = _with_the_picture_in_sight(own, self.app.size.width)
-        spare = [panel for panel in panels_of(sections[1:], page) if not isinstance(panel, TextPanel)]
-        spare.sort(key=lambda panel: not panel.aspect)  # a picture fills a screen better than a short table
-        first = next((at for at, panel in enumerate(own[:2]) if not isinstance(panel, TextPanel)), 0)
-        return Level(sections[0].name, own, spare, first)
+        return Level.of(sections, self.board.page(0), self.app.size.width, self.board.glossary)
 
     def _show_level(self) -> None:
         del self._enlarged[max(len(self._levels) - 1, 0) :]
@@ -184,7 +113,7 @@ class ReportView(Widget):
     def on_highlighted(self) -> None:
         more = self.board.panels_after
         back = ["Esc: back"] * bool(self.tabs.trail)
-        self.tabs.asides = [f"PgDn: {more} more ▾", f"{more} more ▾", "▾"] if more else back
+        self.tabs.asides = [f"PgDn: {more} more ▾", f"{more} more ▾", f"+{more} ▾", "▾"] if more else back
         self.tabs.redraw()
 
     def on_resize(self) -> None:

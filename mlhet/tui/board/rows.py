@@ -3,7 +3,7 @@
 import math
 import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -12,15 +12,17 @@ from textual.strip import Strip
 
 from mlhet.core.data.options import as_number
 from mlhet.core.result import Estimate
-from mlhet.tui.board.arrangement import Extent
+from mlhet.tui.board.arrangement import Extent, Stretch
 from mlhet.tui.board.panels import BoardPanel
 from mlhet.tui.theme import CURSOR
 from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN
 from mlhet.tui.widgets.lines import line, strip_of
 from mlhet.views.formats.terminal import Page, draw
+from mlhet.views.formats.terminal.forest import has_short_label
 from mlhet.views.report import Cell, Forest, ReportTable, Section
 from mlhet.views.text import cell_text
 
+_MOST_TERMS = 12
 _COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt, "=": operator.eq}
 
 
@@ -101,13 +103,15 @@ class RowsPanel(BoardPanel):
         self.room, self.length = max(room, 1), len(self.order)
         self.top = max(min(self.top, self.cursor, self.length - self.room), self.cursor - self.room + 1, 0)
 
-    def explanation(self, glossary: Mapping[str, str]) -> tuple[str, str] | None:
-        own = (
-            [] if self.row is None else [cell for cell in self.table.rows[self.row] if isinstance(cell, str)]
-        )
+    def terms(self) -> Iterable[str]:
         heads = self.table.columns[-1:] if isinstance(self.block, Forest) else self.table.columns
-        term = next((term for term in (*own, self.title, *heads) if term in glossary), None)
-        return None if term is None else (term, glossary[term])
+        names = (row[0] for row in self.table.rows[:_MOST_TERMS] if isinstance(row[0], str))
+        return self.title, *heads, *names
+
+    def explanation(self, glossary: Mapping[str, str]) -> tuple[str, str] | None:
+        cells = () if self.row is None else self.table.rows[self.row]
+        own = (cell for cell in cells if isinstance(cell, str) and cell in glossary)
+        return next(((term, glossary[term]) for term in own), None) or super().explanation(glossary)
 
     def remark(self) -> str:
         parts = []
@@ -125,6 +129,7 @@ class ForestPanel(RowsPanel):
     """The summaries and the axis stay in sight while the rows scroll."""
 
     block: Forest
+    worth = 0.2
 
     def __init__(self, block: Forest, page: Page) -> None:
         table = block.as_table()
@@ -133,6 +138,7 @@ class ForestPanel(RowsPanel):
         columns = zip(*([cell_text(cell) for cell in row] for row in table.rows), strict=True)
         self._widths = [max(map(cell_len, cells)) + 2 for cells in columns] or [0]
         self._first_row = 0
+        self._is_label_short = has_short_label(block, page)
 
     def across(self) -> Extent:
         least = min(self._widths[0], 24) + self._widths[-1] + 14 + FRAME_ACROSS
@@ -140,12 +146,13 @@ class ForestPanel(RowsPanel):
             max(width, len(head) + 2)
             for width, head in zip(self._widths[1:-1], self.table.columns[1:], strict=False)
         )
-        return Extent(least, self._widths[0] + heads + self._widths[-1] + 24 + FRAME_ACROSS, True)
+        return Extent(least, self._widths[0] + heads + self._widths[-1] + 24 + FRAME_ACROSS, Stretch.GLADLY)
 
     def _lines_below(self, width: int) -> int:
         """The summaries, the axis with its label, and the footnote."""
-        wrap = replace(self.page, width=width).wrap
-        return len(self.block.summaries) + 2 + len(wrap(self.block.x_label)) + len(wrap(self.block.footnote))
+        page = replace(self.page, width=width)
+        label = 0 if self._is_label_short else len(page.wrap(self.block.x_label))
+        return len(self.block.summaries) + 1 + label + len(page.wrap(self.block.footnote))
 
     def body_down(self, width: int) -> Extent:
         around = FRAME_DOWN + self._lines_below(width - FRAME_ACROSS) + (len(self.table.columns) > 2)
@@ -170,7 +177,13 @@ class ForestPanel(RowsPanel):
         return 0 <= row < self.room and not self.move(self.top + row - self.cursor)
 
     def opened(self) -> Section | None:
-        return self.block.opens(self.row) if self.block.opens and self.row is not None else None
+        return None if self.row is None else opened_by(self.block, self.row)
+
+
+def opened_by(block: ReportTable | Forest, row: int, column: int = 0) -> Section | None:
+    if block.opens is None:
+        return None
+    return block.opens(row) if isinstance(block, Forest) else block.opens(row, column)
 
 
 def highlighted(strip: Strip) -> Strip:

@@ -11,7 +11,7 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from mlhet.core.data.options import Setting
-from mlhet.core.errors import Cancelled, worded
+from mlhet.core.errors import Cancelled
 from mlhet.core.work import Work
 from mlhet.tui.board.banner import Banner, ContextLine
 from mlhet.tui.board.report_view import ReportView
@@ -295,7 +295,7 @@ class AnalysisPane(TasksPane):
         return "Up and Down go through the result. F1 explains it." if self.finished else ""
 
     def glossary(self) -> Mapping[str, str]:
-        return {term: worded(text, self.wording) for term, text in self.view.board.glossary.items()}
+        return self.view.board.glossary
 
     # Taking the result away
 

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from mlhet.views.formats.terminal.bars import draw_forest, draw_heat_map, draw_histogram
 from mlhet.views.formats.terminal.curves import draw_curves
+from mlhet.views.formats.terminal.forest import draw_forest
+from mlhet.views.formats.terminal.heat_map import draw_heat_map
+from mlhet.views.formats.terminal.histogram import draw_histogram
 from mlhet.views.formats.terminal.page import Page
 from mlhet.views.formats.terminal.table import draw_table
 from mlhet.views.report import Block, Curves, Forest, Histogram, Paragraph, Report, ReportTable

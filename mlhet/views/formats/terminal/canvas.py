@@ -10,6 +10,8 @@ from rich.text import Span, Text
 
 Point = tuple[float, float]
 Range = tuple[float, float]
+Dot = tuple[int, int]
+"""Its column and row among the dots, from the top left."""
 
 _BLANK_BRAILLE = 0x2800
 _BIT_OF_DOT = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
@@ -25,11 +27,11 @@ class Canvas:
     def row_of(self, y: float) -> int:
         return round(self._position((self.x_range[0], y))[1]) // 4
 
-    def dots_at(self, points: Iterable[Point]) -> list[tuple[int, int]]:
-        """The dot of each point that is on the canvas, from the top left."""
+    def dots_at(self, points: Iterable[Point]) -> list[Dot]:
+        """The dot of each point that is on the canvas."""
         return [(round(x), round(y)) for x, y in map(self._position, points) if self._holds(x, y)]
 
-    def dots_along(self, points: Iterable[Point]) -> list[tuple[int, int]]:
+    def dots_along(self, points: Iterable[Point]) -> list[Dot]:
         """The dots of a line through the points, in order and each once."""
         corners = [corner for corner, _ in groupby(map(self._rounded, points))]
         dots = [dot for dot in corners[:1] if self._holds(*dot)]
@@ -37,7 +39,7 @@ class Canvas:
             dots += self._dots_between(start, end)
         return dots
 
-    def draw(self, dots: Iterable[tuple[int, int]], style: str, mark: str = "") -> None:
+    def draw(self, dots: Iterable[Dot], style: str, mark: str = "") -> None:
         """In braille, or with a mark that takes its whole character."""
         for x, y in dots:
             characters, column = self._characters[y // 4], x // 2
@@ -66,14 +68,14 @@ class Canvas:
             (top - point[1]) / (top - bottom) * (4 * self.rows - 1),
         )
 
-    def _rounded(self, point: Point) -> tuple[int, int]:
+    def _rounded(self, point: Point) -> Dot:
         x, y = self._position(point)
         return round(x), round(y)
 
     def _holds(self, x: float, y: float) -> bool:
         return -0.5 < x < 2 * self.columns - 0.5 and -0.5 < y < 4 * self.rows - 0.5
 
-    def _dots_between(self, start: tuple[int, int], end: tuple[int, int]) -> list[tuple[int, int]]:
+    def _dots_between(self, start: Dot, end: Dot) -> list[Dot]:
         """Without the start. Either end may lie far off the canvas, so only the steps on it are taken."""
         across, down = end[0] - start[0], end[1] - start[1]
         origin, length, size = (

@@ -1,22 +1,22 @@
 """Line charts."""
 
 import math
-from dataclasses import replace
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
 
-from mlhet.views.formats.terminal.bars import draw_spread
-from mlhet.views.formats.terminal.canvas import Canvas, Point, Range
+from mlhet.views.formats.terminal.canvas import Canvas, Dot, Point, Range
+from mlhet.views.formats.terminal.histogram import draw_spread
 from mlhet.views.formats.terminal.page import COLOURS, Axis, Page, span, ticks
 from mlhet.views.report import Curves, Numbers, Series
 
 _TAGS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _LEAST_ROWS_FOR_A_BAND = 12
-_LEAST_ROWS_FOR_A_Y_LABEL = 14
-"""In a lower panel, the names of both axes share a line."""
+_LEAST_COLUMNS_BESIDE_A_LEGEND = 44
+_PLACES_TRIED_FOR_A_TAG = 12
 _LEAST_ROWS = 4
 _BRAILLE = ""
 
@@ -31,25 +31,27 @@ class _Trace(NamedTuple):
 
 def draw_curves(chart: Curves, page: Page) -> list[Text]:
     traces = _traces(chart, page)
-    points = [point for trace in traces for point in trace.points]
-    x_limits = [math.log10(x) if chart.log_x else x for x in chart.x_range or ()]
-    x_range = span(x_limits or [x for x, _ in points])
-    y_range = span(list(chart.y_range or ()) or [y for _, y in points])
-    legend = page.flow([_legend_entry(trace, page) for trace in traces if trace.series.name])
-    if page.fill and page.chart_height < _LEAST_ROWS_FOR_A_Y_LABEL and chart.y_label:
-        both = f"{page.pick('↑', '^')} {chart.y_label}   {page.pick('→', '>')} {chart.x_label}"
-        chart = (
-            replace(chart, x_label=both, y_label="") if cell_len(page.plain(both)) <= page.width else chart
-        )
+    x_range, y_range = _ranges(chart, [point for trace in traces for point in trace.points], page)
+    named = [trace for trace in traces if trace.series.name]
+    entries = {trace.series.name: _legend_entry(trace, page) for trace in named}
+    counted = [name for name, _ in chart.under_axis]
+    if page.fill and set(counted) <= set(entries):  # the rows of counts serve as the legend
+        named, row_names = [each for each in named if each.series.name not in counted], entries
+    else:
+        row_names = {name: Text(page.plain(name)) for name in counted}
+    beside, legend = _legend([_legend_entry(trace, page) for trace in named], page)
+
     y_label = page.wrap(chart.y_label, "dim")[:2]
-    around = bool(chart.title) + len(y_label) + 3 + page.at_most(2, len(legend))
-    rows = max(page.chart_height - around - len(chart.under_axis) - bool(chart.spread), _LEAST_ROWS)
+    below = 2 - page.is_low + bool(chart.x_label) + len(chart.under_axis) + bool(chart.spread)
+    around = bool(chart.title) + len(y_label) + below + page.at_most(2, len(legend))
+    rows = max(page.chart_height - around, _LEAST_ROWS, len(beside))
 
     y_labels = {y: f"{y:zg}" for y in ticks(*y_range, max(rows // 3 + 2, 3))}
-    longest_name = max((cell_len(page.plain(name)) for name, _ in chart.under_axis), default=0)
+    longest_name = max((row_names[name].cell_len for name in counted), default=0)
     margin = max([min(longest_name, page.width // 4), *map(len, y_labels.values())])
+    room = page.width - margin - 1 - max((entry.cell_len for entry in beside), default=0)
     suits_a_page = 5 * rows // 2 + 3 if chart.square else 5 * rows + 20
-    canvas = Canvas(max(page.at_most(suits_a_page, page.width - margin - 1), 8), rows, x_range, y_range)
+    canvas = Canvas(max(page.at_most(suits_a_page, room), 8), rows, x_range, y_range)
     _paint(canvas, traces, chart.log_x, page)
 
     label_of_row = {canvas.row_of(y): label for y, label in y_labels.items()}
@@ -58,8 +60,30 @@ def draw_curves(chart: Curves, page: Page) -> list[Text]:
         Text.assemble((label_of_row.get(row, "").rjust(margin) + edges[row in label_of_row], "dim"), line)
         for row, line in enumerate(canvas.lines())
     ]
-    below = _below(chart, Axis(*x_range, canvas.columns), margin + 1, page)
-    return [*y_label, *lines, *below, *legend]
+    for line, entry in zip(lines, beside, strict=False):
+        line.append(entry)
+    axis = Axis(*x_range, canvas.columns)
+    return [*y_label, *lines, *_below(chart, axis, margin + 1, row_names, page), *legend]
+
+
+def _ranges(chart: Curves, points: list[Point], page: Page) -> tuple[Range, Range]:
+    """In a low panel, curves that use only a part of their range are given all of its rows."""
+    x_limits = [math.log10(x) if chart.log_x else x for x in chart.x_range or ()]
+    lowest, highest = span([y for _, y in points])
+    bottom, top = span(list(chart.y_range)) if chart.y_range else (lowest, highest)
+    used = max(lowest, bottom), min(highest, top)
+    if page.is_low and not chart.square and 0 < used[1] - used[0] < 0.7 * (top - bottom):
+        bottom, top = span(list(used))
+    return span(x_limits or [x for x, _ in points]), (bottom, top)
+
+
+def _legend(entries: list[Text], page: Page) -> tuple[list[Text], list[Text]]:
+    """Its lines beside the picture, which is where a low and wide panel has room, and those below it."""
+    widest = max((entry.cell_len for entry in entries), default=0)
+    has_room = page.width - widest >= _LEAST_COLUMNS_BESIDE_A_LEGEND and len(entries) < page.chart_height / 2
+    if page.is_low and has_room:
+        return [Text("  ").append(entry) for entry in entries], []
+    return [], page.flow(entries)
 
 
 def _paint(canvas: Canvas, traces: list[_Trace], log_x: bool, page: Page) -> None:
@@ -76,10 +100,11 @@ def _paint(canvas: Canvas, traces: list[_Trace], log_x: bool, page: Page) -> Non
     paths = [canvas.dots_along(trace.points) for trace in curves]
     for trace, dots in zip(curves, paths, strict=True):
         canvas.draw(dots, trace.colour, trace.marker)
-    for rank, (trace, dots) in enumerate(zip(curves, paths, strict=True), 1):
+    taken = [dot for each in traces if each.series.style == "points" for dot in canvas.dots_at(each.points)]
+    for trace, dots in zip(curves, paths, strict=True):
         if trace.tag and dots:
-            place = int(len(dots) * rank / (len(curves) + 1.4))  # off the middle, where a point often is
-            canvas.draw([dots[place]], f"bold {trace.colour}", trace.tag)
+            taken.append(_clearest(dots, [dict(other) for other in paths if other is not dots], taken))
+            canvas.draw(taken[-1:], f"bold {trace.colour}", trace.tag)
     for trace in traces:
         if trace.series.style == "points":
             limits = [_points(trace.series, limit, log_x) for limit in trace.series.band or ()]
@@ -89,7 +114,20 @@ def _paint(canvas: Canvas, traces: list[_Trace], log_x: bool, page: Page) -> Non
             canvas.draw(canvas.dots_at(trace.points), f"bold {trace.colour}", trace.marker)
 
 
-def _below(chart: Curves, axis: Axis, indent: int, page: Page) -> list[Text]:
+def _clearest(path: list[Dot], others: list[dict[int, int]], taken: list[Dot]) -> Dot:
+    """The place for a curve's letter: furthest from the other curves, given as y by x, and on no mark."""
+
+    def clearance(dot: Dot) -> float:
+        x, y = dot
+        if any(abs(x - mark_x) < 4 and y // 4 == mark_y // 4 for mark_x, mark_y in taken):
+            return -1
+        return min((abs(y - other[x]) for other in others if x in other), default=math.inf)
+
+    places = range(1, _PLACES_TRIED_FOR_A_TAG)
+    return max((path[len(path) * place // _PLACES_TRIED_FOR_A_TAG] for place in places), key=clearance)
+
+
+def _below(chart: Curves, axis: Axis, indent: int, row_names: Mapping[str, Text], page: Page) -> list[Text]:
     """The x axis, and what stands along it."""
     labels = None
     if chart.under_axis:
@@ -97,17 +135,20 @@ def _below(chart: Curves, axis: Axis, indent: int, page: Page) -> list[Text]:
         labels = {x: f"{x:zg}" for x in _spaced(inside, axis.columns // 8)}
     elif chart.log_x:
         labels = {x: f"{10**x:zg}" for x in _log_ticks((axis.low, axis.high), axis.columns // 6)}
-    rule, numbers = axis.lines(page, indent, labels)
-    rule.plain = " " * (indent - 1) + page.pick("└", "+") + rule.plain[indent:]
-    lines = [rule, numbers]
+    lines = axis.lines(page, indent, labels)
+    lines[0].plain = (
+        " " * (indent - 1) + page.pick("└", "|" if page.is_low else "+") + lines[0].plain[indent:]
+    )
     if chart.spread:
         lines.append(Text(" " * indent + draw_spread(*chart.spread, axis, page), "dim"))
-    x_label = page.clip(chart.x_label, min(cell_len(page.plain(chart.x_label)), indent + axis.columns))
-    start = indent + min((axis.columns - cell_len(x_label)) // 2, axis.columns - cell_len(x_label))
-    lines.append(Text(" " * start + x_label, "dim"))
+    if chart.x_label:
+        x_label = page.clip(chart.x_label, min(cell_len(page.plain(chart.x_label)), indent + axis.columns))
+        spare = axis.columns - cell_len(x_label)
+        lines.append(Text(" " * (indent + min(spare // 2, spare)) + x_label, "dim"))
     for name, counts in chart.under_axis:
         shown = {x: counts[x] for x in labels or () if x in counts}
-        lines.append(Text(_counts_line(page.clip(name, indent - 1), shown, axis)))
+        line = _counts_line(page.clip(row_names[name].plain, indent - 1), shown, axis)
+        lines.append(Text(line, spans=row_names[name].spans))
     return lines
 
 

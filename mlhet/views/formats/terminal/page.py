@@ -11,6 +11,7 @@ from rich.text import Text
 from mlhet.views.text import plain
 
 COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
+_LEAST_ROWS_AT_EASE = 18
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,11 @@ class Page:
     """A chart takes all of the width and height, as in a panel, and not only what suits a printed page."""
     is_dark: bool = False
     """Whether the background is known to be dark, so that a heat map may fade into it."""
+
+    @property
+    def is_low(self) -> bool:
+        """Whether a chart must save rows around its picture."""
+        return self.fill and self.chart_height < _LEAST_ROWS_AT_EASE
 
     def at_most(self, suits_a_page: int, room: int) -> int:
         return room if self.fill else min(room, suits_a_page)
@@ -96,8 +102,18 @@ class Axis:
         share = min(max((value - self.low) / (self.high - self.low), 0), 1)
         return min(int(share * self.columns), self.columns - 1)
 
+    def in_one_line(self, page: Page, indent: int = 0, marked: Mapping[float, str] | None = None) -> Text:
+        """The numbers stand in the rule. A rule of hyphens would make them all negative."""
+        numbers = self._rule_and_numbers(page, marked)[1].ljust(self.columns)
+        return Text(" " * indent + numbers.replace(" ", page.pick("─", "_")), "dim")
+
     def lines(self, page: Page, indent: int = 0, marked: Mapping[float, str] | None = None) -> list[Text]:
         """The rule and its numbers, which are round ones unless `marked` gives each place its label."""
+        if page.is_low:
+            return [self.in_one_line(page, indent, marked)]
+        return [Text(" " * indent + line, "dim") for line in self._rule_and_numbers(page, marked)]
+
+    def _rule_and_numbers(self, page: Page, marked: Mapping[float, str] | None) -> tuple[str, str]:
         rule, labels = [page.pick("─", "-")] * self.columns, ""
         marked = marked or {x: f"{x:zg}" for x in ticks(self.low, self.high, max(self.columns // 7, 3))}
         for tick, label in marked.items():
@@ -106,4 +122,4 @@ class Axis:
             if start > len(labels) or not labels:
                 rule[column] = page.pick("┬", "+")
                 labels = labels.ljust(start) + label
-        return [Text(" " * indent + line, "dim") for line in ("".join(rule), labels)]
+        return "".join(rule), labels

@@ -1,0 +1,93 @@
+"""Panels that are pictures, with no rows to choose from."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from rich.cells import cell_len
+from textual.strip import Strip
+
+from mlhet.tui.board.arrangement import Extent, Stretch
+from mlhet.tui.board.panels import BoardPanel
+from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN
+from mlhet.tui.widgets.lines import strip_of
+from mlhet.views.formats.terminal import Page, draw
+from mlhet.views.report import Curves, HeatMap, Histogram
+
+
+class PlotPanel(BoardPanel):
+    """Curves or a histogram, which fill whatever room they get."""
+
+    block: Curves | Histogram
+    worth = 0.25
+
+    def __init__(self, block: Curves | Histogram, page: Page) -> None:
+        super().__init__(block, page)
+        self._is_square = isinstance(block, Curves) and block.square
+        self.aspect = 2.3 if self._is_square else 3.6
+        self._names = [each.name for each in block.series if each.name] if isinstance(block, Curves) else []
+        self._drawn: dict[tuple[int, int], list[Strip]] = {}
+        self._axis_names = ""
+
+    def across(self) -> Extent:
+        longest = min(max(map(cell_len, self._names), default=0), 30)
+        legend = longest - longest % 4 + 7 + FRAME_ACROSS  # in steps, so that a new digit moves nothing
+        least, ideal = (30, 40) if self._is_square else (34, 52)
+        return Extent(max(least, legend), max(ideal, legend), Stretch.GLADLY)
+
+    def body_down(self, width: int) -> Extent:
+        if isinstance(self.block, Histogram):
+            return Extent(5 + 2 * len(self.block.groups), 6 + 4 * len(self.block.groups), Stretch.GLADLY)
+        legend = -(-sum(cell_len(name) + 5 for name in self._names) // max(width - 2, 1))
+        around = max(legend, len(self.block.under_axis)) + bool(self.block.spread)
+        return Extent(10 + around, 15 + around, Stretch.GLADLY)
+
+    def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
+        if (width, height) not in self._drawn:
+            page = Page(width, self.page.ascii_only, height, fill=True)
+            self._axis_names, chart = _names_for_the_frame(replace(self.block, title=""), page)
+            self._drawn = {(width, height): list(map(strip_of, draw(chart, page)))}
+        return self.in_sight(self._drawn[width, height], height)
+
+    def remark(self) -> str:
+        return "  ".join(filter(None, [self._axis_names, super().remark()]))
+
+    def terms(self) -> Iterable[str]:
+        return self.title, getattr(self.block, "y_label", ""), self.block.x_label
+
+
+def _names_for_the_frame(chart: Curves | Histogram, page: Page) -> tuple[str, Curves | Histogram]:
+    """A low chart's axes are named in the foot of its frame, as far as that has room. Also the rest of it."""
+    if isinstance(chart, Curves) and page.is_low:
+        x, y = page.plain(f"{page.pick('→', 'x:')} {chart.x_label}"), page.plain(chart.y_label)
+        both = f"{page.pick('↑', 'y:')} {y}  {x}"
+        if y and cell_len(both) <= page.width - 2:
+            return both, replace(chart, x_label="", y_label="")
+        if cell_len(x) <= page.width - 2:
+            return x, replace(chart, x_label="")
+    return "", chart
+
+
+class HeatPanel(BoardPanel):
+    block: HeatMap
+
+    def __init__(self, block: HeatMap, page: Page) -> None:
+        super().__init__(block, page)
+        self._drawn: dict[int, list[Strip]] = {}
+
+    def _at(self, width: int) -> list[Strip]:
+        if width not in self._drawn:
+            page = replace(self.page, width=width)
+            self._drawn[width] = list(map(strip_of, draw(replace(self.block, title=""), page)))
+        return self._drawn[width]
+
+    def across(self) -> Extent:
+        names = max(map(cell_len, self.block.rows)) + 3
+        least = max(min(names, 8) + 4 * len(self.block.columns), 30) + FRAME_ACROSS
+        return Extent(least, max(least, names + 5 * len(self.block.columns) + FRAME_ACROSS))
+
+    def body_down(self, width: int) -> Extent:
+        rows = len(self.block.rows) + 3 + FRAME_DOWN
+        return Extent(min(rows, 12), rows)
+
+    def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
+        return self.in_sight(self._at(width), height)
