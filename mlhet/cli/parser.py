@@ -1,7 +1,6 @@
 """Typer's parser, made from the commands' declared options. It splits the words; the options check them."""
 
 import inspect
-import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +12,7 @@ from mlhet.commands.catalog import COMMANDS, find
 from mlhet.commands.command import Command, Group
 from mlhet.core.data.options import Setting, settings_in
 from mlhet.version import __version__
-from mlhet.views.text import plain
+from mlhet.views.text import plain, shell_quoted
 
 _METAVARS = {int: "N", float: "X", Path: "FILE"}
 _ROLE_METAVARS = {"column": "COLUMN", "level": "VALUE", "folder": "DIR"}
@@ -25,7 +24,7 @@ def parser(arguments: Sequence[str], open_app: Callable[[Sequence[str], bool], i
     Help, completion and a mistyped name get all the commands.
     """
     names = [name for name in arguments[:1] if name in COMMANDS] or COMMANDS
-    line = shlex.join(["mlhet", *arguments])
+    line = " ".join(map(shell_quoted, ["mlhet", *arguments]))
     app = _typer(
         "How strong is a classifier, will it hold at another site, and does a biomarker improve who gets "
         "which treatment?",

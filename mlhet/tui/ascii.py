@@ -19,13 +19,13 @@ _LIKE = {
     "^": "▴↑",
     "v": "▾↓",
     "<": "‹←",
-    ">": "›▸",
+    ">": "›▸→",
+    "2": "²",
     "O": "●",
     "o": "○",
     "#": "█",
 }
 _STAND_INS = {character: stand_in for stand_in, characters in _LIKE.items() for character in characters}
-_STAND_INS |= {"→": ">", "²": "2"}
 
 
 @cache

@@ -1,18 +1,16 @@
 """Opening files. They are read before anything else is touched, so a mistake costs nothing."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from mlhet.core.work import Work
-from mlhet.tui.dialogs.chooser import Chooser
-from mlhet.tui.dialogs.prompt import Prompt
+from mlhet.tui.dialogs.reading import ask_for_value
 from mlhet.tui.job import Job
 from mlhet.tui.panes.pane import OpenFiles, Pane, Visit
-from mlhet.tui.state.command_line import fixed_choices
-from mlhet.tui.state.offer import Offer
+from mlhet.tui.shell import job_before_keys
+from mlhet.tui.state.command_line import Values
 from mlhet.tui.state.sitting import sample_folder
 from mlhet.tui.state.tables import READING, Choices, OpenTable
-from mlhet.tui.state.wording import by_label, question_for
+from mlhet.tui.state.wording import by_label
 
 
 def _read(request: OpenFiles, work: Work) -> Visit:
@@ -35,27 +33,21 @@ def open_files(request: OpenFiles, origin: Pane) -> None:
     """`origin` is the pane that is told how it goes."""
 
     def read(job: Job) -> None:
-        problem, setting = (
-            job.problem(by_label(READING.values())),
-            READING.get(getattr(job.error, "option", "")),
-        )
+        problem = job.problem(by_label(READING.values()))
+        setting = READING.get(getattr(job.error, "option", ""))
         origin.withdraw(reading)
         if not job.error:
             origin.sitting.remember(job.value.table)
             origin.app.post_message(job.value)
-        elif not (setting and origin.is_in_front):
-            origin.complain(problem)
-        elif choices := fixed_choices(setting):
-            chooser = Chooser(Offer(question_for(setting), choices, reason=problem))
-            origin.app.push_screen(chooser, lambda words: again(setting.flag, words))
+        elif setting and origin.is_in_front:
+            ask_for_value(origin, setting, problem, again)
         else:
-            prompt = Prompt(setting.option.label, problem)
-            origin.app.push_screen(prompt, lambda text: again(setting.flag, text and [text]))
+            origin.complain(problem)
 
-    def again(flag: str, words: Sequence[str] | None) -> None:
-        if words:
-            open_files(OpenFiles(request.paths, request.pane, {**request.values, flag: words}), origin)
+    def again(answer: Values) -> None:
+        if any(answer.values()):
+            open_files(OpenFiles(request.paths, request.pane, {**request.values, **answer}), origin)
 
     reading = f"Reading {Path(request.paths[0]).name}..."
     origin.say(reading, unless_speaking=True)
-    origin.shell.type_ahead.hold(Job(origin, lambda work: _read(request, work), read).is_running)
+    job_before_keys(origin, lambda work: _read(request, work), read)

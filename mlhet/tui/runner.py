@@ -45,6 +45,8 @@ class Runner:
         self.is_slow = False
         """Whether the job has gone on long enough to be shown, and so to be cancelled."""
         self._quick: dict[str, bool] = {}
+        self._grown_at = ("", -1)
+        """The stage and the count at which the unfinished result was last shown."""
 
     def start(
         self, command: CommandLine, *, is_step: bool = False, shortcut: Callable[[], Outcome] | None = None

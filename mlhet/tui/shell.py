@@ -1,7 +1,7 @@
 """The app's dealings with the terminal and with Textual, and what every widget may ask of the app."""
 
-from collections.abc import Sequence
-from typing import cast
+from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 from textual import events
 from textual.app import App
@@ -9,7 +9,9 @@ from textual.dom import DOMNode
 from textual.filter import LineFilter
 from textual.widgets import Input
 
+from mlhet.core.work import Work
 from mlhet.tui.ascii import AsciiFilter
+from mlhet.tui.job import Job
 from mlhet.tui.state.sitting import Sitting
 from mlhet.tui.theme import DARK, LIGHT, named_colours
 from mlhet.tui.type_ahead import TypeAhead
@@ -68,3 +70,10 @@ class Shell(App[None]):
 
 def shell_of(node: DOMNode) -> Shell:
     return cast(Shell, node.app)
+
+
+def job_before_keys(owner: DOMNode, function: Callable[[Work], Any], then: Callable[[Job], object]) -> Job:
+    """A job whose outcome the next keys are meant for, so they wait for it."""
+    job = Job(owner, function, then)
+    shell_of(owner).type_ahead.hold(job.is_running)
+    return job

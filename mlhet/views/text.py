@@ -2,7 +2,9 @@
 
 import locale
 import math
+import os
 import re
+import shlex
 import sys
 import traceback
 import unicodedata
@@ -76,6 +78,16 @@ def plain_lines(text: str, ascii_only: bool = False) -> str:
     return "\n".join(plain(line, ascii_only) for line in text.split("\n"))
 
 
+def shell_quoted(word: str) -> str:
+    """Control characters are spelled out (bash, zsh and ksh read this), so pasting cannot act on them."""
+    if word.isprintable():
+        return shlex.quote(word)
+    safe = (
+        chr(byte) if chr(byte).isalnum() and byte < 128 else f"\\x{byte:02x}" for byte in os.fsencode(word)
+    )
+    return f"$'{''.join(safe)}'"
+
+
 def number(value: float, digits: int = 3) -> str:
     """Fixed decimals, unless they would hide a value on a tiny scale or pad one on a huge scale."""
     if math.isnan(value):
@@ -135,7 +147,8 @@ def fault_text(error: BaseException) -> str:
 def error_text(error: BaseException, wording: Wording = in_shell) -> str:
     """The one message for a failure that the user can mend."""
     if isinstance(error, MemoryError):
-        return "There is not enough memory for this job. Ask for more, or use fewer rows, columns or --jobs."
+        advice = "Ask for more, or use fewer rows, columns or --jobs."
+        return f"There is not enough memory for this job. {worded(advice, wording)}"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return worded(error.message, wording) if isinstance(error, InputError) else str(error)

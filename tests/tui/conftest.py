@@ -31,6 +31,8 @@ def session(tmp_path, monkeypatch, samples):
         monkeypatch.setenv(name, str(tmp_path / ".home"))
     for name, seconds in _TIME_LIMITS.items():
         monkeypatch.setattr(f"mlhet.tui.{name}", seconds)
+    # Nobody sees the frames of a headless app, and `user.screen` paints the screen that a test reads.
+    monkeypatch.setattr("textual._compositor.Compositor.render_update", lambda *_, **__: None)
     thresholds = gc.get_threshold()
     gc.set_threshold(100_000)  # as the command does
 

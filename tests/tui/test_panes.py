@@ -127,6 +127,12 @@ async def test_a_guessed_setting_shows_the_value_in_use(session):
         assert re.search(r"True labels +diagnosis", user.screen) and "Random seed" not in user.screen
 
 
+async def test_no_one_threshold_is_shown_as_in_use_where_each_score_has_its_own(session):
+    async with session() as user:
+        await user.start("Compare", {"FILE": ("scores.csv",), "--score": ("score", "forest")})
+        assert "--label" in user.app.pane.in_use and "--threshold" not in user.app.pane.in_use
+
+
 async def test_the_result_follows_a_file_that_grows(session):
     Path("live.csv").write_text("label,score\n0,1\n1,3\n0,2\n1,4\n")
     async with session("live.csv") as user:

@@ -69,5 +69,6 @@ async def test_random_keys_and_resizes_never_crash_it(session, waiting_jobs, see
             else:
                 await user.press(rng.choice(KEYS))
             await end_jobs(0.6)
+            assert len(user.strips) == user.app.size.height
         await end_jobs(1)
         assert user.app.is_running

@@ -158,8 +158,10 @@ class _Search:
         is_own = at < self.own
         cost = (4 if is_own else 1.5) * (1 - width / across.ideal)
         cost += (4 if is_own else 1.5 if panel.aspect else 0.5) * (1 - height / down.ideal)
+        if height < down.ideal and not panel.aspect:  # rows out of sight, however few
+            cost += 0.6 if is_own else 0.1
         if panel.aspect:
-            cost += 0.4 * math.log(region.width / region.height / panel.aspect) ** 2
+            cost += 0.8 * math.log(region.width / region.height / panel.aspect) ** 2
             # A tab's own chart is what the user came for, so it wants twice the area that would do.
             cost += 1.5 * is_own * max(1 - region.area / (2 * across.ideal * down.ideal), 0)
         else:

@@ -9,6 +9,7 @@ from textual.strip import Strip
 from mlhet.tui.state.wording import without_commands
 from mlhet.tui.theme import ACCENT, CAUTION, MUTED, WRONG
 from mlhet.tui.widgets.lines import LineView, fitted, line, shortened
+from mlhet.views.formats.terminal.page import Page, fold
 from mlhet.views.report import Report
 
 _LONGEST_LINE = 150
@@ -18,6 +19,16 @@ class _Remark(NamedTuple):
     sign: str
     text: str
     style: str
+
+    def wrapped(self, page: Page) -> list[str]:
+        return fold(page.plain(self.text), page.width - len(self.sign)) or [""]
+
+    def drawn(self, page: Page, most_rows: int) -> list[Strip]:
+        parts, last = self.wrapped(page), max(most_rows, 1) - 1
+        if len(parts) > last + 1:
+            parts = [*parts[:last], shortened(" ".join(parts[last:]), page.width - len(self.sign))]
+        signs = [self.sign, *[" " * len(self.sign)] * last]
+        return [line(" ", (sign + part, self.style)) for sign, part in zip(signs, parts, strict=False)]
 
 
 class ContextLine(LineView):
@@ -75,27 +86,18 @@ class Banner(LineView):
 
     def _rows(self, width: int) -> list[Strip]:
         """The first remark is whole if it can be, and each other gets a line before any gets two."""
-        remarks, most = list(self._remarks()), max(self.app.size.height // 3 - 1, 2) + bool(self.problem)
-        room = min(width - 2, _LONGEST_LINE)
-        pages = (self.page(room - len(remark.sign)) for remark in remarks)
-        wrapped = [
-            [row.plain for row in page.wrap(each.text)] or [""]
-            for page, each in zip(pages, remarks, strict=True)
-        ]
-        if not wrapped:
+        remarks, most = self._remarks(), max(self.app.size.height // 3 - 1, 2) + bool(self.problem)
+        if not remarks:
             return []
-        counts = [min(len(wrapped[0]), most - (len(remarks) > 1)), *[1] * (len(remarks) - 1)]
-        if sum(counts) > most:
-            kept = max(most - counts[0], 1)
-            left_out = f"{len(remarks) - kept} more cautions are under Notes."
-            remarks[kept:], wrapped[kept:], counts[kept:] = [_Remark("! ", "", CAUTION)], [[left_out]], [1]
-        for at, parts in enumerate(wrapped):
-            counts[at] = min(len(parts), counts[at] + most - sum(counts))
-        rows = []
-        for remark, parts, count in zip(remarks, wrapped, counts, strict=True):
-            parts[count - 1 :] = [shortened(" ".join(parts[count - 1 :]), room - len(remark.sign))]
-            signs = [remark.sign, *[" " * len(remark.sign)] * count]
-            rows += [line(" ", (sign + part, remark.style)) for sign, part in zip(signs, parts, strict=False)]
+        page = self.page(min(width - 2, _LONGEST_LINE))
+        first_rows = min(len(remarks[0].wrapped(page)), most - (len(remarks) > 1))
+        if first_rows + len(remarks) - 1 > most:
+            kept = max(most - first_rows, 1)
+            left_out = _Remark("! ", f"{len(remarks) - kept} more cautions are under Notes.", CAUTION)
+            remarks = [*remarks[:kept], left_out]
+        rows: list[Strip] = []
+        for at, remark in enumerate(remarks, 1):
+            rows += remark.drawn(page, most - len(rows) - (len(remarks) - at))
         return rows
 
     def draw(self, width: int, height: int) -> list[Strip]:

@@ -19,7 +19,7 @@ from mlhet.tui.board.table import TablePanel
 from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.dialogs.prompt import Prompt
 from mlhet.tui.job import Job
-from mlhet.tui.shell import shell_of
+from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.offer import Offer
 from mlhet.tui.widgets.lines import LineView, fitted, line
 from mlhet.views.report import Section
@@ -242,4 +242,4 @@ class Board(LineView, can_focus=True):
             panel.show(view, job.result())
             self._moved()
 
-        shell_of(self).type_ahead.hold(Job(self, lambda work: view.order(panel.table), ordered).is_running)
+        job_before_keys(self, lambda work: view.order(panel.table), ordered)

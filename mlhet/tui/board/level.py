@@ -31,7 +31,7 @@ class Level:
         own = _with_the_picture_in_sight(own, width)
         spare = [panel for panel in panels_of(sections[1:], page) if not isinstance(panel, TextPanel)]
         spare = sorted(spare, key=lambda panel: -panel.worth)[:_MOST_SPARE]
-        spare += _meanings([*own, *spare], page, glossary)
+        spare += _meanings(own, page, glossary)
         first = next((at for at, panel in enumerate(own[:2]) if not isinstance(panel, TextPanel)), 0)
         return cls(name, own, spare, first)
 

@@ -18,7 +18,7 @@ from mlhet.views.formats.terminal.page import fold
 from mlhet.views.report import Block, Paragraph, Section
 from mlhet.views.text import plain
 
-_LONGEST_PROSE = 110
+_LONGEST_PROSE = 120
 _NARROWEST_TITLE = 20
 
 
@@ -121,7 +121,7 @@ class TextPanel(BoardPanel):
     """A paragraph beside other panels goes without a frame, which would take as many rows as its text."""
 
     block: Paragraph
-    worth = -0.1
+    worth = -0.25
 
     def __init__(self, block: Paragraph, page: Page) -> None:
         super().__init__(replace(block, text=without_commands(block.text)), page)

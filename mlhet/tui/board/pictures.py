@@ -13,6 +13,8 @@ from mlhet.tui.widgets.lines import strip_of
 from mlhet.views.formats.terminal import Page, draw
 from mlhet.views.report import Curves, HeatMap, Histogram
 
+_HEAT_HEADING_ROWS = 2
+
 
 class PlotPanel(BoardPanel):
     """Curves or a histogram, which fill whatever room they get."""
@@ -69,6 +71,7 @@ def _names_for_the_frame(chart: Curves | Histogram, page: Page) -> tuple[str, Cu
 
 class HeatPanel(BoardPanel):
     block: HeatMap
+    worth = 0.15
 
     def __init__(self, block: HeatMap, page: Page) -> None:
         super().__init__(block, page)
@@ -76,7 +79,7 @@ class HeatPanel(BoardPanel):
 
     def _at(self, width: int) -> list[Strip]:
         if width not in self._drawn:
-            page = replace(self.page, width=width)
+            page = replace(self.page, width=width, fill=True)
             self._drawn[width] = list(map(strip_of, draw(replace(self.block, title=""), page)))
         return self._drawn[width]
 
@@ -86,8 +89,11 @@ class HeatPanel(BoardPanel):
         return Extent(least, max(least, names + 5 * len(self.block.columns) + FRAME_ACROSS))
 
     def body_down(self, width: int) -> Extent:
-        rows = len(self.block.rows) + 3 + FRAME_DOWN
+        rows = len(self.block.rows) + _HEAT_HEADING_ROWS + FRAME_DOWN
         return Extent(min(rows, 12), rows)
 
     def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
-        return self.in_sight(self._at(width), height)
+        """The headings stay in sight, unless the map goes on below under other headings."""
+        lines, count = self._at(width), len(self.block.rows)
+        fixed = len(lines) - count if len(lines) <= count + _HEAT_HEADING_ROWS + 1 else 0
+        return [*lines[:fixed], *self.in_sight(lines[fixed:], max(height - fixed, 1))]

@@ -14,7 +14,7 @@ from mlhet.tui.board.level import Level
 from mlhet.tui.board.panels import BoardPanel, Passage
 from mlhet.tui.board.sections import sections_for, tabs_of
 from mlhet.tui.job import Job
-from mlhet.tui.shell import shell_of
+from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.wording import by_name
 from mlhet.tui.widgets.tabs import TabStrip
 from mlhet.views.report import (
@@ -133,8 +133,7 @@ class ReportView(Widget):
                 else:
                     then()
 
-        self._building = Job(self, lambda work: build(), built)
-        shell_of(self).type_ahead.hold(self._building.is_running)
+        self._building = job_before_keys(self, lambda work: build(), built)
 
     def go_to(self, at: int) -> None:
         self.tabs.trail, self._levels = (), []

@@ -61,13 +61,13 @@ def _key(cell: Cell) -> tuple[tuple[int, float | str], ...]:
 def _test(typed: str, table: ReportTable) -> Callable[[Sequence[Cell]], bool]:
     """A comparison such as `auc < 0.6`, by the start of a heading; else text to find in any cell."""
     wanted = typed.strip().casefold()
-    if (found := re.fullmatch(r"(.+?)\s*(<=|>=|<|>|=)\s*(\S+)", wanted)) and not math.isnan(
-        as_number(found[3])
-    ):
+    found = re.fullmatch(r"(.+?)\s*(<=|>=|<|>|=)\s*(\S+)", wanted)
+    if found and not math.isnan(as_number(found[3])):
+        start, compare, limit = found[1], _COMPARISONS[found[2]], as_number(found[3])
         heads = [head.casefold() for head in table.columns]
-        named = sorted((head != found[1], at) for at, head in enumerate(heads) if head.startswith(found[1]))
-        if named:
-            return lambda row: _COMPARISONS[found[2]](_number(row[named[0][1]]), float(found[3]))
+        if named := [head for head in heads if head.startswith(start)]:
+            column = heads.index(start if start in named else named[0])
+            return lambda row: compare(_number(row[column]), limit)
     return lambda row: any(wanted in cell_text(cell, table.digits).casefold() for cell in row)
 
 

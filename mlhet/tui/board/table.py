@@ -103,10 +103,8 @@ class TablePanel(RowsPanel):
         return dict(zip(columns, share(max(room, sum(each.least for each in extents)), extents), strict=True))
 
     def body_down(self, width: int) -> Extent:
-        widths, measured = (
-            self._column_widths(width - FRAME_ACROSS),
-            min(len(self.table.rows), _MEASURED_ROWS),
-        )
+        widths = self._column_widths(width - FRAME_ACROSS)
+        measured = min(len(self.table.rows), _MEASURED_ROWS)
         wrapping = [at for at, room in widths.items() if self.value_widths[at] > room]
         rows = sum(
             max([1, *(len(self._folded(self._texts[row][at][0], widths[at])) for at in wrapping)])

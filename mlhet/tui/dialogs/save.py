@@ -13,7 +13,7 @@ from mlhet.core.errors import InputError, listing
 from mlhet.files.write import check_destination
 from mlhet.tui.dialogs.dialog import Dialog
 from mlhet.tui.job import Job
-from mlhet.tui.shell import shell_of
+from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.savings import Saving
 from mlhet.tui.state.wording import by_name, problem_text
 from mlhet.tui.widgets.name_list import NameList
@@ -81,8 +81,9 @@ class SaveDialog(Dialog[tuple[Saving, Sequence[Path]]]):
             self.message.update(self.content(problem_text(error, by_name)))
             return
         self.message.update("Saving...")
-        self._job = Job(self, lambda work: self._write(kind, path), lambda job: self._saved(job, kind))
-        shell_of(self).type_ahead.hold(self._job.is_running)
+        self._job = job_before_keys(
+            self, lambda work: self._write(kind, path), lambda job: self._saved(job, kind)
+        )
 
     def _write(self, kind: Saving, path: Path) -> list[Path]:
         """Nothing is written until every file that it would replace has been agreed to."""

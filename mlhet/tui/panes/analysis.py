@@ -1,46 +1,31 @@
-"""A pane that runs a command as its settings say, and shows the report."""
+"""A pane that runs a command as its settings say, and keeps the screen true to how that goes."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Callable
 from typing import ClassVar
 
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container
-from textual.widget import Widget
 
 from mlhet.core.data.options import Setting
 from mlhet.core.errors import Cancelled
 from mlhet.core.work import Work
-from mlhet.tui.board.banner import Banner, ContextLine
-from mlhet.tui.board.report_view import ReportView
-from mlhet.tui.board.rows import RowsPanel
 from mlhet.tui.panes.pane import Progressed, Visit
+from mlhet.tui.panes.report import ReportPane
 from mlhet.tui.panes.settings import SettingsPane
-from mlhet.tui.panes.tasks import TasksPane
 from mlhet.tui.runner import Runner
 from mlhet.tui.state.command_line import CommandLine, Unanswered
 from mlhet.tui.state.finished import Finished
-from mlhet.tui.state.savings import Saving, rows_saving
 from mlhet.tui.state.sitting import Kept
-from mlhet.tui.state.wording import without_commands
 from mlhet.tui.theme import ACCENT, CAUTION
 from mlhet.views.progress import progress_line
 from mlhet.views.report import Report
 
 
-class AnalysisPane(TasksPane):
+class AnalysisPane(ReportPane):
     LIVE: ClassVar[bool] = False
     """Whether every change runs the command again. If not, only a first result is computed unasked."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
-            "right_square_bracket", "next_tab(1)", "Tabs", key_display="[ ]", tooltip="Go to the next tab"
-        ),
-        Binding("left_square_bracket", "next_tab(-1)", show=False),
-        Binding("left", "sideways(-1)", show=False),
-        Binding("right", "sideways(1)", show=False),
         Binding("ctrl+r", "run", "Run", key_display="^r", tooltip="Run with these settings"),
         Binding("escape,ctrl+c", "cancel", "Cancel", key_display="Esc", tooltip="Stop the running job"),
         *SettingsPane.BINDINGS,  # or Esc would only cancel
@@ -48,19 +33,10 @@ class AnalysisPane(TasksPane):
 
     def __init__(self) -> None:
         super().__init__()
-        self.context, self.banner = ContextLine(id="context"), Banner()
-        self.view = ReportView()
         self.runner = Runner(self, self)
         self._situation: object = None
         self._run_again = self._last_was_step = False
         self._awaited: Callable[[Finished], object] | None = None
-
-    def compose(self) -> ComposeResult:
-        body = Container(*self.body(), self.question, self.side, id="body")
-        yield from (self.task_strip, self.context, self.banner, body, self.hint)
-
-    def body(self) -> Iterable[Widget]:
-        return self.view, self.sliders
 
     # Coming and going
 
@@ -88,28 +64,6 @@ class AnalysisPane(TasksPane):
         self.in_use, self._run_again = {}, False
         self.banner.show_problem("")
         self.show_report(None)
-
-    def result_stops(self) -> list[Widget]:
-        main = [self.question.entry] if self.question.display else self.body_stops()
-        return [*[self.task_strip] * self.task_strip.display, *main]
-
-    def body_stops(self) -> list[Widget]:
-        return [self.view.tabs, self.view.board, *self.sliders.fields]
-
-    def focus_result(self) -> None:
-        self.give_focus(self.question.entry if self.question.display else self.view.board)
-
-    def menu(self) -> Iterable[tuple[str, str, Callable[[], object]]]:
-        yield from super().menu()
-        for at, name in enumerate(self.view.tabs.names):
-            yield f"Tab: {name}", "A part of this result", partial(self.view.go_to, at)
-
-    def action_next_tab(self, step: int) -> None:
-        self.view.action_step(step)
-
-    def action_sideways(self, step: int) -> None:
-        if not self.form.focused:
-            self.view.action_step(step)
 
     # Running
 
@@ -180,6 +134,8 @@ class AnalysisPane(TasksPane):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         is_waiting = self.runner.job is not None and (self.runner.is_slow or not self.LIVE)
         own = {"cancel": is_waiting, "next_tab": bool(self.view.sections) and not self.question.display}
+        if self.question.display and not self.finished:  # there is nothing yet to take away
+            own |= dict.fromkeys(("save", "copy", "plan"), False)
         return own.get(action, super().check_action(action, parameters))
 
     # What the runner says
@@ -230,20 +186,11 @@ class AnalysisPane(TasksPane):
 
     # Showing
 
-    def for_screen(self, report: Report) -> Report:
-        return report
-
     def present(self, finished: Finished, is_step: bool = False) -> None:
         self.finished = self.results[self.command_name] = finished
         self.in_use = finished.in_use()
         self.show_report(finished.report, keep_height=is_step)
         self.show_state()
-
-    def show_report(self, report: Report | None, keep_height: bool = False) -> None:
-        self.context.show(report.understood if report else "")
-        self.banner.show(report, keep_height=keep_height)
-        self.view.wording = self.wording
-        self.view.show(report and self.for_screen(report))
 
     def is_stale(self) -> bool:
         """A result that a quick job is about to replace is not dimmed, or the screen would flicker."""
@@ -280,22 +227,7 @@ class AnalysisPane(TasksPane):
             self.hint.show("This result is for earlier settings. Ctrl+R runs the present ones.", CAUTION)
         else:
             super().show_hint()
-        if self.has_sidebar:
-            self.side_notes.show(self._in_words())
-
-    def _in_words(self) -> list[tuple[str, str]]:
-        passages = [self.explanation() or (self.NAME, self.ABOUT)]
-        if report := self.view.report:
-            passages += [("Note", without_commands(note)) for note in report.notes] + [
-                ("Methods", report.methods)
-            ]
-        return [passage for passage in passages if passage[1]]
-
-    def usual_hint(self) -> str:
-        return "Up and Down go through the result. F1 explains it." if self.finished else ""
-
-    def glossary(self) -> Mapping[str, str]:
-        return self.view.board.glossary
+        self.show_side_notes()
 
     # Taking the result away
 
@@ -306,12 +238,6 @@ class AnalysisPane(TasksPane):
             self.shell.type_ahead.hold(lambda: self._awaited)
         else:
             super().with_result(act)
-
-    def savings(self, finished: Finished) -> list[Saving]:
-        panel, usual = self.view.board.panel, super().savings(finished)
-        return (
-            [*usual, rows_saving(panel.title, panel.shown_table)] if isinstance(panel, RowsPanel) else usual
-        )
 
     def action_command(self) -> None:
         """With no finished result: the command of the unfinished one, or else of the settings."""

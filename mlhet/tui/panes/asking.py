@@ -6,24 +6,27 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mlhet.core.data.options import Setting
-from mlhet.core.errors import worded
+from mlhet.core.errors import InputError, worded
 from mlhet.tui.dialogs.chooser import Chooser
 from mlhet.tui.dialogs.file_chooser import FileChooser
 from mlhet.tui.job import Job
-from mlhet.tui.state.command_line import as_words, fixed_choices, takes_several
+from mlhet.tui.panes.settings import SettingsPane
+from mlhet.tui.shell import job_before_keys
+from mlhet.tui.state.command_line import Unanswered, as_words, fixed_choices, takes_several
 from mlhet.tui.state.offer import Offer
-from mlhet.tui.state.wording import question_for
+from mlhet.tui.state.wording import (
+    problem_text,
+    question_for,
+    reason_for_asking,
+    values_suggested,
+    without_commands,
+)
 from mlhet.tui.widgets.choice_list import ChoiceList
 from mlhet.tui.widgets.fields import Picker
 
 if TYPE_CHECKING:
     from mlhet.core.data.table import Table
     from mlhet.tui.widgets.grid import DataGrid
-
-from mlhet.core.errors import InputError
-from mlhet.tui.panes.settings import SettingsPane
-from mlhet.tui.state.command_line import Unanswered
-from mlhet.tui.state.wording import problem_text, reason_for_asking, values_suggested, without_commands
 
 OPEN_A_FILE = "Open a file…"
 _LEAST_ROWS_FOR_A_PREVIEW = 12
@@ -109,7 +112,7 @@ class AskingPane(SettingsPane):
         elif setting.option.role and not self.table:
             self.say("Choose a file first: Ctrl+O.")
         else:
-            self.shell.type_ahead.hold(Job(self, lambda work: self.offer_for(setting), offer).is_running)
+            job_before_keys(self, lambda work: self.offer_for(setting), offer)
 
     def ask(self, setting: Setting, reason: str, suggested: Sequence[str] = ()) -> None:
         def prepare(work: object) -> "tuple[Offer, Table | None]":
@@ -138,7 +141,7 @@ class AskingPane(SettingsPane):
                 self.focus_result()
 
         self.asked = setting
-        self.shell.type_ahead.hold(Job(self, prepare, offer).is_running)
+        job_before_keys(self, prepare, offer)
 
     def _show_question(self, is_shown: bool, rows: "Table | None" = None) -> None:
         """Above the table that it is about, where there is room for both."""

@@ -1,8 +1,8 @@
 """The equations, the planners and the conversions, with a curve against whichever slider has the focus."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
@@ -10,77 +10,17 @@ from textual.widget import Widget
 from mlhet.core.data.options import Setting
 from mlhet.tui.job import Job
 from mlhet.tui.panes.analysis import AnalysisPane
+from mlhet.tui.panes.desks import DESKS, MODEL, MODEL_TASKS, ONE_OF, outdated_by, starting_values
 from mlhet.tui.panes.pane import Visit
-from mlhet.tui.panes.tasks import Task
+from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.command_line import CommandLine, Values, rounded
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.sweep import Plotted, Sweep, Traced, chart_of
 from mlhet.tui.state.tables import Choices
 from mlhet.views.report import Block, Curves, Report, Section
 
-
-class _Desk(NamedTuple):
-    task: Task
-    sliders: Mapping[str, str]
-    """The flags that a small screen shows, each with the value that it starts at."""
-    plotted: Plotted | None = None
-
-
-_DESKS = {
-    desk.task.command: desk
-    for desk in (
-        _Desk(
-            Task("het predict", "Predict", "The accuracy to expect at a new site, from d and f."),
-            {"--d": "2", "--f": "0.5", "--subtypes": ""},
-            Plotted("Accuracy", {"training": "accuracy_train", "new site": "accuracy_test"}, pinned=1),
-        ),
-        _Desk(
-            Task("het plan", "Plan a study", "The sites and subjects that an accuracy at a new site needs."),
-            {"--d": "2", "--f": "0.5", "--n-features": "100", "--per-class": "50", "--target": "0.7"},
-            Plotted(
-                "Sites needed",
-                {"expected": "sites", "at best": "sites_low", "at worst": "sites_high"},
-                is_count=True,
-            ),
-        ),
-        _Desk(
-            Task("power", "Sample size", "The subjects needed to validate a model, or to tell two apart."),
-            {"--auc": "0.8", "--prevalence": "0.2", "--width": ""},
-            Plotted("Subjects needed", {"in all": "n", "for the AUC": "n_auc"}, is_count=True),
-        ),
-        _Desk(
-            Task("convert", "Convert", "A published accuracy, AUC or effect size as the other two."),
-            {"--accuracy": "0.8", "--auc": "", "--d": ""},
-            Plotted("Accuracy and AUC", {"accuracy": "accuracy", "AUC": "auc"}),
-        ),
-        _Desk(
-            Task("het estimate", "From two studies", "f from two accuracies, or from files of weights."),
-            {"--train-accuracy": "0.85", "--test-accuracy": "0.7", "--subtypes": ""},
-            Plotted("Shared pattern (f)", {"f": "f"}, y_range=(0, 1)),
-        ),
-        _Desk(
-            Task("het curve", "Growth", "Accuracy against sample size, as samples take in more subtypes."),
-            {"--d": "2", "--f": "", "--n0": ""},
-        ),
-    )
-}
-_MODEL_TASKS = ("het predict", "het plan", "het curve")
-_MODEL = ("--d", "--f")
-_ONE_OF = {"convert": ("--accuracy", "--auc", "--d")}
 _MOST_PINS = 3
 _ROWS_FOR_EVERY_SLIDER = 34
-
-
-def _starting_values(command: str) -> Values:
-    return {flag: (text,) for flag, text in _DESKS[command].sliders.items() if text}
-
-
-def _outdated_by(flag: str, command: str) -> list[str]:
-    """What would contradict a new value: another form of it, its measured limits, or what a file measures."""
-    if flag == "FILE":
-        return [each for each in _DESKS[command].sliders if each != "--target" and command != "het curve"]
-    group = _ONE_OF.get(command, ())
-    return [*(each for each in group if flag in group and each != flag), f"{flag}-low", f"{flag}-high"]
 
 
 class CalculatorPane(AnalysisPane):
@@ -90,7 +30,7 @@ class CalculatorPane(AnalysisPane):
         "within one site, and f the share of the disease pattern that two sites have in common. The curve "
         "is drawn against the slider that has the focus."
     )
-    TASKS = tuple(desk.task for desk in _DESKS.values())
+    TASKS = tuple(desk.task for desk in DESKS.values())
     LIVE = True
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("p", "pin", "Pin", tooltip="Keep the present curve for comparison"),
@@ -100,7 +40,7 @@ class CalculatorPane(AnalysisPane):
 
     def __init__(self) -> None:
         super().__init__()
-        self._values = {command: _starting_values(command) for command in _DESKS}
+        self._values = {command: starting_values(command) for command in DESKS}
         self._along = ""
         self._pins: list[Finished] = []
         self._swept: dict[object, list[list[float]]] = {}
@@ -123,7 +63,7 @@ class CalculatorPane(AnalysisPane):
         return [*self.sliders.fields, self.view.tabs, self.view.board]
 
     def slider_settings(self) -> Sequence[Setting]:
-        usual, has_room = _DESKS[self.command_name].sliders, self.app.size.height >= _ROWS_FOR_EVERY_SLIDER
+        usual, has_room = DESKS[self.command_name].sliders, self.app.size.height >= _ROWS_FOR_EVERY_SLIDER
         has_file = bool(self.choices.get("FILE"))
         if has_file and self.command_name == "het estimate":  # weights take the place of accuracies
             return []
@@ -160,15 +100,15 @@ class CalculatorPane(AnalysisPane):
 
     def changed(self, setting: Setting, words: tuple[str, ...], is_step: bool = False) -> None:
         """Each task keeps its own values, as one flag may mean two things. A move of d or f goes along."""
-        is_of_the_model = self.command_name in _MODEL_TASKS and setting.flag in _MODEL and bool(words)
-        for command in _MODEL_TASKS if is_of_the_model else [self.command_name]:
+        is_of_the_model = self.command_name in MODEL_TASKS and setting.flag in MODEL and bool(words)
+        for command in MODEL_TASKS if is_of_the_model else [self.command_name]:
             values = self._values[command]
-            for flag in _outdated_by(setting.flag, command) if words else ():
+            for flag in outdated_by(setting.flag, command) if words else ():
                 values.pop(flag, None)
             if command != self.command_name:
                 values[setting.flag] = words
         if setting.flag == "FILE" and not words:  # nothing measures them any more
-            self._values[self.command_name] = _starting_values(self.command_name) | self.choices.own
+            self._values[self.command_name] = starting_values(self.command_name) | self.choices.own
         super().changed(setting, words, is_step)
 
     # The curve
@@ -189,7 +129,7 @@ class CalculatorPane(AnalysisPane):
             self.view.show(self.for_screen(self.finished.report))
 
     def _sweep_of(self, finished: Finished, along: Setting, plotted: Plotted) -> Sweep:
-        group = _ONE_OF.get(self.command_name, ())
+        group = ONE_OF.get(self.command_name, ())
         if along.flag not in group:
             return Sweep(finished.command, along, plotted)
         values = {flag: words for flag, words in finished.command.values.items() if flag not in group}
@@ -198,8 +138,8 @@ class CalculatorPane(AnalysisPane):
 
     def _trace(self) -> None:
         """The last curve stays until a job has computed the next."""
-        plotted = _DESKS[self.command_name].plotted
-        along = self.setting(self._along or next(iter(_DESKS[self.command_name].sliders)))
+        plotted = DESKS[self.command_name].plotted
+        along = self.setting(self._along or next(iter(DESKS[self.command_name].sliders)))
         if not (self.finished and plotted and along) or "FILE" in self.finished.command.values:
             self._chart = None
             return
@@ -287,7 +227,6 @@ class CalculatorPane(AnalysisPane):
 
         if table := self.sitting.bound.get("scores"):
             command = CommandLine.of("effect", table.values)
-            job = Job(self, lambda work: command.run(work).result.overall[0], measured)  # type: ignore[attr-defined]
-            self.shell.type_ahead.hold(job.is_running)
+            job_before_keys(self, lambda work: command.run(work).result.overall[0], measured)  # type: ignore[attr-defined]
         else:
             self.say("Open a score file in Effect first.")

@@ -1,51 +1,32 @@
 """The open tables: look at one, give its columns roles, filter it, join another, and choose an analysis."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.strip import Strip
 from textual.widget import Widget
 
 from mlhet.core.data.table import Table
 from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.dialogs.file_chooser import FileChooser
-from mlhet.tui.dialogs.prompt import Prompt
+from mlhet.tui.dialogs.reading import ask_for_filter, ask_how_to_read, join_keys
 from mlhet.tui.job import Job
 from mlhet.tui.panes.pane import Pane, Visit
+from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.columns import is_classes
-from mlhet.tui.state.command_line import Values, fixed_choices
+from mlhet.tui.state.command_line import Values
 from mlhet.tui.state.offer import Offer
 from mlhet.tui.state.roles import ROLES, USES, Use, roles_by_column
 from mlhet.tui.state.tables import READING, OpenTable
 from mlhet.tui.state.wording import by_label
-from mlhet.tui.theme import ACCENT, MUTED
 from mlhet.tui.widgets.grid import DataGrid
-from mlhet.tui.widgets.lines import LineView, line, shortened
+from mlhet.tui.widgets.role_legend import RoleLegend
 from mlhet.tui.widgets.tabs import TabStrip
 
 _NO_ROLE = "no role"
-_HOW_TO_READ = ("--sheet", "--decimal", "--header", "--na")
-
-
-class _Legend(LineView):
-    """The keys of the roles, and what can be asked of the table as it stands."""
-
-    ready: Sequence[Use] = ()
-
-    def draw(self, width: int, height: int) -> list[Strip]:
-        gap = " " * (1 + (width > 100))
-        keys = [line(gap, (role.key, f"bold {ACCENT}"), (f" {role.name}", MUTED)) for role in ROLES]
-        while keys and line(*keys).cell_length > width:
-            keys.pop()
-        questions = "  ".join(use.question for use in self.ready)
-        text = shortened(
-            questions or "Choose an analysis. It asks for any role that these keys have not given.", width - 8
-        )
-        return [line(" ", ("Enter ", f"bold {ACCENT}"), (text, "bold" if questions else MUTED)), line(*keys)]
 
 
 class DataPane(Pane):
@@ -87,7 +68,7 @@ class DataPane(Pane):
 
     def __init__(self) -> None:
         super().__init__()
-        self.tabs, self.grid, self.legend = TabStrip(), DataGrid(), _Legend(id="legend")
+        self.tabs, self.grid, self.legend = TabStrip(), DataGrid(), RoleLegend(id="legend")
         self._file = 0
         self._reading: Job | None = None
 
@@ -141,8 +122,7 @@ class DataPane(Pane):
 
         table, file = self.table, self._file
         trial = OpenTable({flag: words for flag, words in (table.values | changes).items() if words})
-        self._reading = Job(self, lambda work: trial.read(file), read)
-        self.shell.type_ahead.hold(self._reading.is_running)
+        self._reading = job_before_keys(self, lambda work: trial.read(file), read)
 
     def _show(self, rows: Table) -> None:
         values, given = self.table.values, roles_by_column(self.table.values)
@@ -199,7 +179,7 @@ class DataPane(Pane):
         rows = self.grid.table
         assert rows
         column = rows.columns[self.grid.column_name]
-        self.shell.type_ahead.hold(Job(self, order, ordered).is_running)
+        job_before_keys(self, order, ordered)
 
     def action_list_roles(self) -> None:
         details = {role.name: f"{role.key}  {role.meaning}" for role in ROLES}
@@ -240,34 +220,26 @@ class DataPane(Pane):
 
     # Filters, joins and the way that the file is read
 
-    def _add(self, changes: dict[str, str]) -> None:
-        self._read({flag: (*self.table.values.get(flag, ()), word) for flag, word in changes.items()})
+    def _add(self, words: Mapping[str, str]) -> None:
+        self._read({flag: (*self.table.values.get(flag, ()), word) for flag, word in words.items()})
 
     def action_filter(self) -> None:
         name, summary = self.grid.column_name, self.grid.summary
-        start = f"{name}={self.grid.cell}" if summary and is_classes(summary) else name
-        help = "Such as site=A,B or site!=C or age>=65. It holds in every analysis of this table."
-        prompt = Prompt("Keep the rows where", help, start)
-        self.app.push_screen(prompt, lambda text: self._add({"--where": text.strip()}) if text else None)
+        ask_for_filter(
+            self, f"{name}={self.grid.cell}" if summary and is_classes(summary) else name, self._add
+        )
 
     def action_join(self) -> None:
         def read_other(paths: Sequence[str] | None) -> None:
             if paths:
-                job = Job(
-                    self,
-                    lambda work: OpenTable({"FILE": tuple(paths)}).read(),
-                    lambda job: ask_key(paths[0], job),
-                )
-                self.shell.type_ahead.hold(job.is_running)
+                other = OpenTable({"FILE": tuple(paths)})
+                job_before_keys(self, lambda work: other.read(), lambda job: ask_key(paths[0], job))
 
         def ask_key(path: str, job: Job) -> None:
             if job.error:
                 self.complain(job.problem())
             elif self.is_in_front and self.grid.table:
-                here, theirs = self.grid.column_name, job.value.names
-                keys = {name: "in both files" for name in self.grid.table.names if name in theirs}
-                keys |= {f"{here}={name}": f"{name} in {Path(path).name}" for name in theirs if name != here}
-                offer = Offer("Which column matches the rows?", list(keys), keys, takes_text=True)
+                offer = join_keys(self.grid.table.names, self.grid.column_name, job.value.names, path)
                 choose_one(self, offer, lambda key: self._add({"--join": path, "--on": key}))
 
         self.app.push_screen(FileChooser("Which file has the columns to add?"), read_other)
@@ -277,19 +249,4 @@ class DataPane(Pane):
         self._read({flag: self.table.values.get(flag, ())[:-1] for flag in flags})
 
     def action_reading(self) -> None:
-        def ask(label: str) -> None:
-            setting = settings[label]
-            now = ",".join(self.table.values.get(setting.flag, ()))
-            if choices := fixed_choices(setting):
-                offer = Offer(label, choices, chosen=[now], reason=setting.option.help)
-                choose_one(self, offer, lambda word: self._read({setting.flag: (word,)}))
-            else:
-                prompt = Prompt(label, setting.option.help, now)
-                self.app.push_screen(
-                    prompt,
-                    lambda text: None if text is None else self._read({setting.flag: (text,) * bool(text)}),
-                )
-
-        settings = {READING[flag].option.label: READING[flag] for flag in _HOW_TO_READ}
-        details = {label: ", ".join(self.table.values.get(each.flag, ())) for label, each in settings.items()}
-        choose_one(self, Offer("How should the file be read?", list(settings), details), ask)
+        ask_how_to_read(self, self.table.values, self._read)

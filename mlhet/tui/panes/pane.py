@@ -105,8 +105,8 @@ class Pane(Widget):
 
     def action_step_focus(self, step: int) -> None:
         if stops := self.stops():
-            here = stops.index(self.screen.focused) if self.screen.focused in stops else -step % 2 - 1
-            self.give_focus(stops[(here + step) % len(stops)])
+            at = stops.index(self.screen.focused) + step if self.screen.focused in stops else 0
+            self.give_focus(stops[at % len(stops)])
 
     # The hint
 

@@ -16,6 +16,7 @@ from mlhet.tui.job import Job
 from mlhet.tui.panes.analysis import AnalysisPane
 from mlhet.tui.panes.pane import Visit
 from mlhet.tui.panes.tasks import Task
+from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.command_line import CommandLine, Values
 from mlhet.tui.state.earlier_runs import question_of, resuming_values
 from mlhet.tui.state.offer import Offer
@@ -24,17 +25,26 @@ from mlhet.tui.state.tables import Choices
 if TYPE_CHECKING:
     from mlhet.runs.listing import EarlierRun
 
+_BUSY = "A study is running. Esc stops it, and loses nothing."
 _OTHER_QUESTIONS = {
     "table": "Do the published tables of the NBI paper reproduce?",
     "report": "What does a run folder hold?",
 }
 
 
+def _study_of(command: str) -> str:
+    return command.removeprefix("run ")
+
+
 @cache
 def _tasks() -> list[Task]:
     commands = sorted(members_of("run"), key=lambda name: name != "run sim")
     return [
-        Task(command, _OTHER_QUESTIONS.get(command[4:]) or question_of(command[4:]), description_of(command))
+        Task(
+            command,
+            _OTHER_QUESTIONS.get(_study_of(command)) or question_of(_study_of(command)),
+            description_of(command),
+        )
         for command in commands
     ]
 
@@ -43,7 +53,7 @@ _STUDY = Setting(
     "study",
     Option("Study", "The question to run.", metavar="STUDY", argument=True),
     str,
-    choices=tuple(task.command[4:] for task in _tasks()),
+    choices=tuple(_study_of(task.command) for task in _tasks()),
 )
 
 
@@ -101,26 +111,28 @@ class RunsPane(AnalysisPane):
     def offer_for(self, setting: Setting) -> Offer:
         if setting is not _STUDY:
             return super().offer_for(setting)
-        names = {task.title: task.command[4:] for task in self.tasks()}
+        names = {task.title: _study_of(task.command) for task in self.tasks()}
         return Offer("Which study?", list(names), names)
 
     def changed(self, setting: Setting, words: tuple[str, ...], is_step: bool = False) -> None:
         if setting is not _STUDY:
             super().changed(setting, words, is_step)
         elif self.runner.job:
-            self.say("A study is running. Esc stops it, and loses nothing.")
+            self.say(_BUSY)
             self.show_settings()
         elif words:
             self._is_chosen, was_asked = True, self.asked is _STUDY
             self.stop_asking()
             self.switch_to(
-                next(each.command for each in self.tasks() if words[0] in (each.title, each.command[4:]))
+                next(
+                    each.command for each in self.tasks() if words[0] in (each.title, _study_of(each.command))
+                )
             )
-            self.focus_field(self.settings()[was_asked].flag)
+            self.focus_field(self.settings()[1].flag if was_asked else _STUDY.flag)
             self.say("Ctrl+R runs it with these settings.")
 
     def show_settings(self) -> None:
-        self.in_use[_STUDY.flag] = (self.command_name[4:],)
+        self.in_use[_STUDY.flag] = (_study_of(self.command_name),)
         super().show_settings()
 
     def action_run(self) -> None:
@@ -157,9 +169,9 @@ class RunsPane(AnalysisPane):
                 choose_one(self, earlier, lambda name: self._open(runs[name]))
 
         if self.runner.job:
-            self.complain("A study is running. Esc stops it, and loses nothing.")
+            self.complain(_BUSY)
         else:
-            self.shell.type_ahead.hold(Job(self, lambda work: list_runs(), offer).is_running)
+            job_before_keys(self, lambda work: list_runs(), offer)
 
     def _open(self, run: "EarlierRun") -> None:
         """Show what is stored, with the settings that carry it on."""

@@ -141,7 +141,7 @@ class SettingsPane(SavingPane):
         elif self.display:
             self._place_form(is_wanted=True)
             self.show_settings()
-            field = self.form.field(flag) or self.form.fields[-last]
+            field = self.form.field(flag) or self.form.fields[-1 if last else 0]
             self.give_focus(field.control)
             self.call_after_refresh(field.scroll_visible, animate=False)
 

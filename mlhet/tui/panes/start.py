@@ -17,6 +17,7 @@ from textual.widgets.option_list import Option
 from mlhet.files.preferences import RecentFile
 from mlhet.tui.job import Job
 from mlhet.tui.panes.pane import OpenFiles, Pane, Visit
+from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.roles import ROLE_OF_FLAG
 from mlhet.tui.state.samples import SAMPLES
 from mlhet.tui.widgets.name_list import NameList
@@ -93,7 +94,7 @@ class StartPane(Pane):
         self._list()
         self.give_focus(self.list)
         if os.path.isdir("mlhet-runs"):  # noqa: PTH112
-            self.shell.type_ahead.hold(Job(self, lambda work: self._find_runs(), self._found).is_running)
+            job_before_keys(self, lambda work: self._find_runs(), self._found)
 
     def _list(self) -> None:
         def option(start: _Start, is_first: bool) -> Option:

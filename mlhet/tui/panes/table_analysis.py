@@ -31,9 +31,12 @@ class TableAnalysisPane(AnalysisPane):
         if self.LIVE:
             self.set_interval(1, self._follow_files)
 
+    def kind_of(self, command: str) -> str:
+        return self.KIND
+
     @property
     def kind(self) -> str:
-        return self.KIND
+        return self.kind_of(self.command_name)
 
     @property
     def table(self) -> OpenTable | None:
@@ -58,11 +61,12 @@ class TableAnalysisPane(AnalysisPane):
             self.sitting.turn_to(table, is_unplaced=not visit.finished)
 
     def choose_task(self, command: str) -> None:
-        before = self.command_name
-        self.command_name = command
-        if self._tables_of_results.get(command) is not self.table:
+        """A task's last result is shown again only if it is of the table that the task has now."""
+        table = self.sitting.bound.get(self.kind_of(command))
+        if self._tables_of_results.get(command) is not table:
             self.results.pop(command, None)
-        self._shown_table, self.command_name = self.table if command != before else self._shown_table, before
+        if command != self.command_name:
+            self._shown_table = table
         super().choose_task(command)
 
     def enter(self) -> None:

@@ -51,10 +51,9 @@ class TrialPane(TableAnalysisPane):
         """The settings of the tasks that take a rule, which outlast their tables."""
         self._saved_rule_of: Finished | None = None
 
-    @property
-    def kind(self) -> str:
+    def kind_of(self, command: str) -> str:
         """New patients and a second trial are other tables than the first trial."""
-        return self.command_name if self.command_name in _TAKE_A_RULE else self.KIND
+        return command if command in _TAKE_A_RULE else self.KIND
 
     @property
     def choices(self) -> Choices:

@@ -128,7 +128,7 @@ def _levels(setting: Setting, rows: Table, owner: str, chosen: Sequence[str]) ->
 
 def with_other_columns(block: Block, rows: Table) -> Block:
     """A list of subjects by their rows in the file, with the rest of what the file says of them."""
-    if not (isinstance(block, report.ReportTable) and "Row" in block.columns):
+    if not (isinstance(block, report.ReportTable) and "Row" in block.columns and block.rows):
         return block
     numbers = [cast(int, row[block.columns.index("Row")]) for row in block.rows]
     known = rows.origin.rows

@@ -1,8 +1,6 @@
 """From a form's values to the words of a command, and from those to a line that is safe to paste."""
 
 import math
-import os
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,6 +11,7 @@ from mlhet.commands.command import Outcome
 from mlhet.core.data.options import Setting
 from mlhet.core.errors import InputError
 from mlhet.core.work import Work
+from mlhet.views.text import shell_quoted
 
 Values = dict[str, tuple[str, ...]]
 """What has been typed or chosen, by flag. An option that is left at its default is absent."""
@@ -61,12 +60,12 @@ class CommandLine:
         )
 
     def __str__(self) -> str:
-        return " ".join(["mlhet", self.name, *map(_quoted, self.arguments)])
+        return " ".join(["mlhet", self.name, *map(shell_quoted, self.arguments)])
 
     def wrapped(self, width: int) -> str:
         """On continued lines, so that it still runs when it is selected from the screen."""
         lines = [f"mlhet {self.name}"]
-        for word in map(_quoted, self.arguments):
+        for word in map(shell_quoted, self.arguments):
             if len(lines[-1]) + len(word) + 3 > width:
                 lines.append(" ")
             lines[-1] += f" {word}"
@@ -123,13 +122,3 @@ def _words(setting: Setting, given: Sequence[str]) -> Iterable[str]:
             yield value
         else:
             yield from (setting.flag, value)
-
-
-def _quoted(word: str) -> str:
-    """Control characters are spelled out (bash, zsh and ksh read this), so pasting cannot act on them."""
-    if word.isprintable():
-        return shlex.quote(word)
-    safe = (
-        chr(byte) if chr(byte).isalnum() and byte < 128 else f"\\x{byte:02x}" for byte in os.fsencode(word)
-    )
-    return f"$'{''.join(safe)}'"

@@ -1,6 +1,6 @@
 """A result, with the command that reproduces it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -41,11 +41,10 @@ class Finished:
     def in_use(self) -> Values:
         """What the analysis took for the settings that were left to it. Its JSON has each by name."""
         data = self.report.data
-        first: object = next(iter(data["results"]), {}) if isinstance(data.get("results"), list) else {}
-        sources = (data, first if isinstance(first, Mapping) else {})
+        results = data["results"] if isinstance(data.get("results"), list) else []
         found = {}
         for setting in settings_of(self.command.name):
-            value = next((each[setting.name] for each in sources if setting.name in each), None)
+            value = data[setting.name] if setting.name in data else _shared_by(results, setting.name)
             value = value.value if isinstance(value, Estimate) else value
             is_count = setting.option.role == "column" and isinstance(value, int | float)
             if setting.default is None and not is_count and as_words(value):
@@ -54,3 +53,9 @@ class Finished:
             if setting.flag not in found and all(ends):  # only its limits are known
                 found[setting.flag] = ("–".join(f"{round(float(end[0]), 2):g}" for end in ends if end),)
         return found
+
+
+def _shared_by(results: Sequence[object], key: str) -> object:
+    """None if they differ, as the thresholds of several scores do."""
+    values = [result.get(key) for result in results if isinstance(result, Mapping)]
+    return values[0] if values and all(as_words(each) == as_words(values[0]) for each in values) else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rich.cells import cell_len, set_cell_size
 from textual import events
 from textual.binding import Binding
 from textual.strip import Strip
@@ -10,6 +11,7 @@ from mlhet.tui.theme import ACCENT, MUTED, WRONG
 from mlhet.tui.widgets.lines import LineView, line, part_at, shortened
 
 _MOST_LINES = 4
+_MORE = " F1"
 _RAISED = str.maketrans("23456789", "²³⁴⁵⁶⁷⁸⁹")
 _LAST_KEYS = ("Run", "Cancel", "Settings", "Open", "Save", "Copy", "Command", "Menu", "Help", "Quit")
 """The keys that most panes have keep this order, after the pane's own."""
@@ -75,7 +77,18 @@ class HintLine(LineView):
         term, text = page.plain(self.term), page.plain(self.text)
         if height > 1:
             return [line(" ", (row.plain, self.style)) for row in page.wrap(text)]
-        return [line(" ", (term, "bold"), (shortened(text, width - 2 - len(term)), self.style))]
+        room = width - 2 - cell_len(term)
+        if term and cell_len(text) > room:
+            text = _whole_sentences(text, room - len(_MORE))
+            return [line(" ", (term, "bold"), (text, self.style), (_MORE, ACCENT))]
+        return [line(" ", (term, "bold"), (shortened(text, room), self.style))]
+
+
+def _whole_sentences(text: str, room: int) -> str:
+    """As many as fit. Of a first one that does not, whole words."""
+    start = set_cell_size(text, max(room, 0))
+    sentences, stop, _ = start.rpartition(". ")
+    return f"{sentences}." if stop else f"{start.rpartition(' ')[0].rstrip(',:;')}…"
 
 
 class KeyBar(LineView):

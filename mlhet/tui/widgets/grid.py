@@ -124,10 +124,8 @@ class DataGrid(LineView, can_focus=True):
 
     def _column_cells(self, name: str, room: int) -> list[tuple[str, str]]:
         texts, summary = self._texts(name, self._top, self._top + room), self._summaries.get(name)
-        is_current, is_numeric = (
-            name == self.column_name and self.can_focus,
-            summary is not None and summary.is_numeric,
-        )
+        is_current = name == self.column_name and self.can_focus
+        is_numeric = summary is not None and summary.is_numeric
         if is_numeric:  # a number is never cut
             self._widths[name] = max([self._width(name), *map(len, texts)])
         width, role = self._width(name), self.roles.get(name, "")
@@ -156,13 +154,8 @@ class DataGrid(LineView, can_focus=True):
         if summary.problem:
             return "numbers", "", "! see below"
         if not is_classes(summary):
-            kind = (
-                "numbers"
-                if summary.is_numeric
-                else f"{len(summary.levels):,} texts"
-                if summary.levels
-                else "text"
-            )
+            texts = f"{len(summary.levels):,} texts" if summary.levels else "text"
+            kind = "numbers" if summary.is_numeric else texts
             return kind, bars(summary.histogram, ascii_only), missing
         (commonest, count), counts = summary.levels[0], [count for _, count in summary.levels]
         most = f" {count / sum(counts):.0%}"

@@ -23,7 +23,7 @@ def format_for(path: Path | None) -> Format:
     return _SUFFIXES.get(path.suffix.lower(), "table") if path else "table"
 
 
-def title_of(command: str) -> str:
+def _title_of(command: str) -> str:
     """The command's name, as in "mlhet het sites"."""
     return " ".join(takewhile(str.isalpha, command.split()[:3])) or "mlhet"
 
@@ -35,7 +35,7 @@ def render(
     if format == "html":
         from mlhet.views.formats.html import html_page
 
-        return html_page([Entry(title_of(command), command, report)])
+        return html_page([Entry(_title_of(command), command, report)])
     if format == "json":
         from mlhet.views.formats.json import to_json
 

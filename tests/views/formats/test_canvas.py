@@ -20,7 +20,7 @@ def test_a_line_from_far_outside_crosses_the_canvas_unbroken():
     assert canvas.dots_along([(-1e9, -1e9), (1e9, 1e9)]) == [(x, 19 - x) for x in range(20)]
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=60)
 @given(st.lists(places, max_size=5))
 def test_a_line_holds_its_corners_and_stays_on_the_canvas(points):
     canvas = Canvas(7, 3, (0, 1), (0, 1))

@@ -152,7 +152,7 @@ def test_a_wide_table_fits_and_loses_no_number(width):
 numbers = st.floats(-1e12, 1e12) | st.sampled_from([math.nan, math.inf, -math.inf])
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=60)
 @given(st.lists(st.tuples(numbers, numbers), max_size=6), st.integers(40, 200), st.booleans(), st.booleans())
 def test_charts_of_any_numbers_fit_their_page(points, width, ascii_only, log_x):
     x, y = [p[0] for p in points], [p[1] for p in points]
@@ -272,3 +272,20 @@ def test_a_heat_map_is_pale_at_chance_and_of_two_colours_around_it():
     styles = [Style.parse(span.style).bgcolor.triplet for span in draw(chart, Page(80))[-1].spans]
     below, chance, above = styles
     assert below.red > below.blue and chance.red == chance.blue and above.red < above.blue
+
+
+def test_a_legend_keeps_a_name_that_starts_with_an_underscore():
+    from mlhet.views.formats.figure import picture
+
+    chart = Curves("ROC", "x", "y", [Series("_score", [0, 1], [0, 1]), Series("other", [0, 1], [1, 0])])
+    assert b">_score<" in picture([chart], "svg")
+
+
+def test_a_character_shows_the_series_with_the_most_points_in_it():
+    many, few = Series("many", [0] * 5, [0] * 5, "points"), Series("few", [0, 1], [0, 1], "points")
+    *picture, _legend = (line.plain for line in draw(Curves("", "x", "y", [many, few]), Page(40)))
+    assert "".join(picture).count("●") == "".join(picture).count("×") == 1
+
+
+def test_a_clipped_name_keeps_both_its_ends_in_wide_letters_too():
+    assert Page(0).clip("名前" * 9 + "の1", 9).replace(" ", "") == "名前…の1"

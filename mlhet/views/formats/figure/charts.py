@@ -4,6 +4,7 @@ import math
 import textwrap
 from typing import Any
 
+from mlhet.views.formats.terminal.page import clipped
 from mlhet.views.report import Chart, Curves, Forest, HeatMap, Histogram
 from mlhet.views.text import cell_text, plain
 
@@ -45,17 +46,15 @@ def _label(text: str, width: int = 56) -> str:
     return textwrap.fill(plain(text), width, max_lines=3)
 
 
-def _one_line(text: str, width: int = _LONGEST_NAME) -> str:
-    """Its middle gives way, since names often differ at the end."""
-    text = plain(text)
-    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
-
-
 def _legend(axes: Any, entries: list[tuple[Any, str]]) -> None:
     """Under the chart, where it can cover nothing."""
     if named := [(handle, _label(name, 70)) for handle, name in entries if name]:
         across = max(1, min(len(named), 70 // (max(len(name) for _, name in named) + 7)))
-        axes.figure.legend(*zip(*named, strict=True), loc="outside lower center", ncols=across)
+        handles, names = zip(*named, strict=True)
+        # The names are set afterwards, as matplotlib 3.9 leaves out an entry whose name starts with "_".
+        legend = axes.figure.legend(handles, [""] * len(names), loc="outside lower center", ncols=across)
+        for text, name in zip(legend.get_texts(), names, strict=True):
+            text.set_text(name)
 
 
 def _curves(chart: Curves, axes: Any) -> None:
@@ -104,9 +103,7 @@ def _counts_under_axis(chart: Curves, axes: Any) -> None:
     for row, (name, counts) in enumerate(chart.under_axis):
         place = {"textcoords": "offset points", "size": 8, "va": "top", "annotation_clip": False}
         below = -36 - 12 * row
-        axes.annotate(
-            _one_line(name, 24), (0, 0), (-16, below), xycoords="axes fraction", ha="right", **place
-        )
+        axes.annotate(clipped(name, 24), (0, 0), (-16, below), xycoords="axes fraction", ha="right", **place)
         for x, count in counts.items():
             axes.annotate(
                 f"{count:,}", (x, 0), (0, below), xycoords=("data", "axes fraction"), ha="center", **place
@@ -134,7 +131,10 @@ def _forest_columns(chart: Forest) -> list[list[str]]:
     table = chart.as_table()
     heads = [*table.columns[:-1], "Value [95% limits]"]
     return [
-        [_one_line(head), *(_one_line(cell_text(row[at], table.digits)) for row in table.rows)]
+        [
+            clipped(cell_text(cell, table.digits), _LONGEST_NAME)
+            for cell in (head, *(row[at] for row in table.rows))
+        ]
         for at, head in enumerate(heads)
     ]
 
@@ -186,15 +186,16 @@ def _heat_map(chart: HeatMap, axes: Any) -> None:
     low, high = chart.limits
     image = axes.imshow(chart.values, cmap="RdBu", vmin=low, vmax=high, aspect="auto")
     axes.set_facecolor("0.85")  # shows where a cell is undefined
-    beyond = (chart.values < low).any() + 2 * (chart.values > high).any()
-    axes.figure.colorbar(image, shrink=0.8, extend=("neither", "min", "max", "both")[beyond])
+    is_below, is_above = (chart.values < low).any(), (chart.values > high).any()
+    arrows = "both" if is_below and is_above else "min" if is_below else "max" if is_above else "neither"
+    axes.figure.colorbar(image, shrink=0.8, extend=arrows)
     size = min(8, 190 / len(chart.columns))
     axes.set_xticks(
-        range(len(chart.columns)), [_one_line(name, 20) for name in chart.columns], rotation=90, size=size
+        range(len(chart.columns)), [clipped(name, 20) for name in chart.columns], rotation=90, size=size
     )
     axes.set_yticks(
         range(len(chart.rows)),
-        [_one_line(name, 36) for name in chart.rows],
+        [clipped(name, 36) for name in chart.rows],
         size=min(8, 240 / len(chart.rows) + 2),
     )
     axes.set_xlabel(_label(chart.column_label))

@@ -14,7 +14,7 @@ from mlhet.views.formats.terminal.table import draw_table
 from mlhet.views.report import Block, Curves, Forest, Histogram, Paragraph, Report, ReportTable
 from mlhet.views.text import terminal_needs_ascii
 
-__all__ = ["Page", "draw", "draw_notes", "draw_report", "to_text"]
+__all__ = ["Page", "draw", "draw_report", "to_text"]
 
 
 def draw(block: Block, page: Page) -> list[Text]:
@@ -43,23 +43,15 @@ def _remarks(word: str, remarks: Sequence[str], page: Page, style: str = "") -> 
     return [Text(line, style) for lines in wrapped for line in lines]
 
 
-def draw_notes(report: Report, page: Page) -> list[Text]:
-    return _remarks("Note", report.notes, page)
-
-
 def _parts(report: Report, page: Page) -> Iterator[list[Text]]:
     yield page.wrap(report.verdict, "bold") + _remarks("Caution", report.cautions, page, "yellow")
     for section in report.sections:
         if len(report.sections) > 1 and section.blocks:
             rule = page.pick("━", "=")
-            yield [
-                Text(
-                    page.clip(f"{rule * 2} {page.plain(section.name)} ".ljust(page.width, rule), page.width),
-                    "dim",
-                )
-            ]
+            heading = f"{rule * 2} {page.plain(section.name)} ".ljust(page.width, rule)
+            yield [Text(page.clip(heading, page.width), "dim")]
         yield from (draw(block, page) for block in section.blocks)
-    yield draw_notes(report, page)
+    yield _remarks("Note", report.notes, page)
 
 
 def draw_report(report: Report, page: Page) -> Iterator[Text]:

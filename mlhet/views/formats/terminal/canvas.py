@@ -4,7 +4,9 @@ A chart is drawn again at every step of a slider, within one frame; plotting lib
 """
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from rich.text import Span, Text
 
@@ -18,11 +20,13 @@ _BIT_OF_DOT = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
 """By row and column within a character, as Unicode numbers them."""
 
 
-class Canvas:
-    def __init__(self, columns: int, rows: int, x_range: Range, y_range: Range) -> None:
-        self.columns, self.rows, self.x_range, self.y_range = columns, rows, x_range, y_range
-        self._characters = [[" "] * columns for _ in range(rows)]
-        self._styles = [[""] * columns for _ in range(rows)]
+class _Scale(NamedTuple):
+    """From points to dots."""
+
+    columns: int
+    rows: int
+    x_range: Range
+    y_range: Range
 
     def row_of(self, y: float) -> int:
         return round(self._position((self.x_range[0], y))[1]) // 4
@@ -31,35 +35,13 @@ class Canvas:
         """The dot of each point that is on the canvas."""
         return [(round(x), round(y)) for x, y in map(self._position, points) if self._holds(x, y)]
 
-    def dots_along(self, points: Iterable[Point]) -> list[Dot]:
+    def dots_along(self, points: tuple[Point, ...]) -> list[Dot]:
         """The dots of a line through the points, in order and each once."""
         corners = [corner for corner, _ in groupby(map(self._rounded, points))]
         dots = [dot for dot in corners[:1] if self._holds(*dot)]
         for start, end in pairwise(corners):
             dots += self._dots_between(start, end)
         return dots
-
-    def draw(self, dots: Iterable[Dot], style: str, mark: str = "") -> None:
-        """In braille, or with a mark that takes its whole character."""
-        for x, y in dots:
-            characters, column = self._characters[y // 4], x // 2
-            if not mark:
-                before = ord(characters[column])
-                bits = before if before & ~0xFF == _BLANK_BRAILLE else _BLANK_BRAILLE
-                characters[column] = chr(bits | _BIT_OF_DOT[y % 4][x % 2])
-            else:
-                characters[column] = mark
-            self._styles[y // 4][column] = style
-
-    def lines(self) -> Iterator[Text]:
-        for characters, styles in zip(self._characters, self._styles, strict=True):
-            spans, start = [], 0
-            for style, run in groupby(styles):
-                end = start + len(list(run))
-                if style:
-                    spans.append(Span(start, end, style))
-                start = end
-            yield Text("".join(characters), spans=spans)
 
     def _position(self, point: Point) -> Point:
         (left, right), (bottom, top) = self.x_range, self.y_range
@@ -90,3 +72,41 @@ class Canvas:
             for step in range(max(first, 1), min(last, steps) + 1)
         )
         return [dot for dot in dots if self._holds(*dot)]
+
+
+_remembered_dots = lru_cache(32)(_Scale.dots_along)
+"""A slider's step mostly moves a point along curves that stay where they are."""
+
+
+class Canvas:
+    def __init__(self, columns: int, rows: int, x_range: Range, y_range: Range) -> None:
+        self.columns, self.rows = columns, rows
+        self._scale = _Scale(columns, rows, x_range, y_range)
+        self.row_of, self.dots_at = self._scale.row_of, self._scale.dots_at
+        self._characters = [[" "] * columns for _ in range(rows)]
+        self._styles = [[""] * columns for _ in range(rows)]
+
+    def dots_along(self, points: Iterable[Point]) -> list[Dot]:
+        return list(_remembered_dots(self._scale, tuple(points)))
+
+    def draw(self, dots: Iterable[Dot], style: str, mark: str = "") -> None:
+        """In braille, or with a mark that takes its whole character."""
+        for x, y in dots:
+            characters, column = self._characters[y // 4], x // 2
+            if not mark:
+                before = ord(characters[column])
+                bits = before if before & ~0xFF == _BLANK_BRAILLE else _BLANK_BRAILLE
+                characters[column] = chr(bits | _BIT_OF_DOT[y % 4][x % 2])
+            else:
+                characters[column] = mark
+            self._styles[y // 4][column] = style
+
+    def lines(self) -> Iterator[Text]:
+        for characters, styles in zip(self._characters, self._styles, strict=True):
+            spans, start = [], 0
+            for style, run in groupby(styles):
+                end = start + len(list(run))
+                if style:
+                    spans.append(Span(start, end, style))
+                start = end
+            yield Text("".join(characters), spans=spans)

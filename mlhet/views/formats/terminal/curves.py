@@ -1,6 +1,7 @@
 """Line charts."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
@@ -100,18 +101,26 @@ def _paint(canvas: Canvas, traces: list[_Trace], log_x: bool, page: Page) -> Non
     paths = [canvas.dots_along(trace.points) for trace in curves]
     for trace, dots in zip(curves, paths, strict=True):
         canvas.draw(dots, trace.colour, trace.marker)
-    taken = [dot for each in traces if each.series.style == "points" for dot in canvas.dots_at(each.points)]
+    scatters = [trace for trace in traces if trace.series.style == "points"]
+    taken = [dot for trace in scatters for dot in canvas.dots_at(trace.points)]
     for trace, dots in zip(curves, paths, strict=True):
         if trace.tag and dots:
             taken.append(_clearest(dots, [dict(other) for other in paths if other is not dots], taken))
             canvas.draw(taken[-1:], f"bold {trace.colour}", trace.tag)
-    for trace in traces:
-        if trace.series.style == "points":
-            limits = [_points(trace.series, limit, log_x) for limit in trace.series.band or ()]
-            if limits and len(limits[0]) == len(limits[1]) and canvas.rows >= _LEAST_ROWS_FOR_A_BAND:
-                for ends in zip(*limits, strict=True):
-                    canvas.draw(canvas.dots_along(ends), f"dim {trace.colour}", page.pick("│", "|"))
-            canvas.draw(canvas.dots_at(trace.points), f"bold {trace.colour}", trace.marker)
+    _paint_points(canvas, scatters, log_x, page)
+
+
+def _paint_points(canvas: Canvas, traces: list[_Trace], log_x: bool, page: Page) -> None:
+    """A character that holds points of several series shows the series with the most."""
+    counts: Counter[tuple[Dot, int]] = Counter()
+    for at, trace in enumerate(traces):
+        limits = [_points(trace.series, limit, log_x) for limit in trace.series.band or ()]
+        if limits and len(limits[0]) == len(limits[1]) and canvas.rows >= _LEAST_ROWS_FOR_A_BAND:
+            for ends in zip(*limits, strict=True):
+                canvas.draw(canvas.dots_along(ends), f"dim {trace.colour}", page.pick("│", "|"))
+        counts.update(((x - x % 2, y - y % 4), at) for x, y in canvas.dots_at(trace.points))
+    for corner, at in sorted(counts, key=counts.__getitem__):
+        canvas.draw([corner], f"bold {traces[at].colour}", traces[at].marker)
 
 
 def _clearest(path: list[Dot], others: list[dict[int, int]], taken: list[Dot]) -> Dot:
@@ -123,7 +132,7 @@ def _clearest(path: list[Dot], others: list[dict[int, int]], taken: list[Dot]) -
             return -1
         return min((abs(y - other[x]) for other in others if x in other), default=math.inf)
 
-    places = range(1, _PLACES_TRIED_FOR_A_TAG)
+    places = range(2, _PLACES_TRIED_FOR_A_TAG - 1)  # away from the ends
     return max((path[len(path) * place // _PLACES_TRIED_FOR_A_TAG] for place in places), key=clearance)
 
 

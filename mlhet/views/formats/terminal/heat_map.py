@@ -9,6 +9,7 @@ from mlhet.views.formats.terminal.page import Page, span
 from mlhet.views.report import HeatMap
 from mlhet.views.text import number
 
+_WIDEST_CELL, _WIDEST_FILLED_CELL = 16, 8
 _SHADES = {
     False: ((245, 245, 245), (8, 70, 145), (180, 60, 10)),
     True: ((24, 30, 40), (25, 115, 215), (195, 85, 15)),
@@ -25,13 +26,14 @@ def draw_heat_map(chart: HeatMap, page: Page) -> list[Text]:
     width = max(least, max(map(cell_len, heads)) + 1)
     least_for_names = max(page.width * 2 // 5, 8)
     legend = f"Rows: {chart.row_label}. Columns: {chart.column_label}"
-    if max(map(cell_len, names)) + width * len(heads) > page.width and list(chart.rows) == list(
-        chart.columns
-    ):
+    is_too_wide = max(map(cell_len, names)) + width * len(heads) > page.width
+    if is_too_wide and list(chart.rows) == list(chart.columns):
         heads, width = [str(index + 1) for index in range(len(heads))], least
         names = [f"{head:>2} {name}" for head, name in zip(heads, names, strict=True)]
         legend, least_for_names = legend + ", numbered as the rows", 8
-    width = min(width, 16)
+    if page.fill:
+        width = max(width, min((page.width - max(map(cell_len, names))) // len(heads), _WIDEST_FILLED_CELL))
+    width = min(width, _WIDEST_CELL)
     name_width = min(max(map(cell_len, names)), max(page.width - width * len(heads), least_for_names))
     across = max((page.width - name_width) // width, 1)
 

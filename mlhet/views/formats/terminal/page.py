@@ -1,6 +1,7 @@
 """The room and the characters that a block may use, and the axis that charts share."""
 
 import math
+import re
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -43,12 +44,8 @@ class Page:
         return [Text(line, style) for line in fold(self.plain(text), self.width)]
 
     def clip(self, text: str, width: int) -> str:
-        """A label of exactly this width. Its middle gives way, since names often differ at the end."""
-        text = self.plain(text)
-        if cell_len(text) > width > 2:
-            tail = (width - 1) // 2
-            text = set_cell_size(text, width - 1 - tail) + self.pick("…", "~") + text[-tail:]
-        return set_cell_size(text, width)
+        """A label of exactly this width."""
+        return set_cell_size(clipped(text, width, self.ascii_only), width)
 
     def flow(self, items: list[Text]) -> list[Text]:
         """A legend: items side by side, on as many lines as they need."""
@@ -60,6 +57,15 @@ class Page:
             else:
                 lines.append(Text().append(item))
         return lines
+
+
+def clipped(text: str, width: int, ascii_only: bool = False) -> str:
+    """A name that is too long loses its middle, since names often differ at the end."""
+    text = plain(text, ascii_only)
+    if not cell_len(text) > width > 2:
+        return text
+    end = set_cell_size(text[::-1], (width - 1) // 2)[::-1]
+    return set_cell_size(text, width - 1 - cell_len(end)) + ("~" if ascii_only else "…") + end
 
 
 def fold(text: str, width: int) -> list[str]:
@@ -103,9 +109,9 @@ class Axis:
         return min(int(share * self.columns), self.columns - 1)
 
     def in_one_line(self, page: Page, indent: int = 0, marked: Mapping[float, str] | None = None) -> Text:
-        """The numbers stand in the rule. A rule of hyphens would make them all negative."""
+        """The numbers stand in the rule, which keeps clear of them so as not to look like a minus."""
         numbers = self._rule_and_numbers(page, marked)[1].ljust(self.columns)
-        return Text(" " * indent + numbers.replace(" ", page.pick("─", "_")), "dim")
+        return Text(" " * indent + re.sub(r"(?<!\S) (?!\S)", page.pick("─", "-"), numbers), "dim")
 
     def lines(self, page: Page, indent: int = 0, marked: Mapping[float, str] | None = None) -> list[Text]:
         """The rule and its numbers, which are round ones unless `marked` gives each place its label."""

@@ -1,0 +1,56 @@
+"""The questions about how a table is read: its filter, the key of a join, and the file's own settings."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from textual.dom import DOMNode
+
+from mlhet.core.data.options import Setting
+from mlhet.tui.dialogs.chooser import choose_one
+from mlhet.tui.dialogs.prompt import Prompt
+from mlhet.tui.state.command_line import Values, fixed_choices
+from mlhet.tui.state.offer import Offer
+from mlhet.tui.state.tables import READING
+from mlhet.tui.state.wording import question_for
+
+_HOW_TO_READ = ("--sheet", "--decimal", "--header", "--na")
+
+
+def ask_for_filter(asker: DOMNode, start: str, then: Callable[[Mapping[str, str]], object]) -> None:
+    help = "Such as site=A,B or site!=C or age>=65. It holds in every analysis of this table."
+    prompt = Prompt("Keep the rows where", help, start)
+    asker.app.push_screen(prompt, lambda text: then({"--where": text.strip()}) if text else None)
+
+
+def join_keys(ours: Sequence[str], under_cursor: str, theirs: Sequence[str], their_path: str) -> Offer:
+    """The names that both files have, then the column under the cursor against each of theirs."""
+    keys = {name: "in both files" for name in ours if name in theirs}
+    for name in theirs:
+        if name != under_cursor:
+            keys[f"{under_cursor}={name}"] = f"{name} in {Path(their_path).name}"
+    return Offer("Which column matches the rows?", list(keys), keys, takes_text=True)
+
+
+def ask_how_to_read(asker: DOMNode, values: Values, then: Callable[[Values], object]) -> None:
+    def ask(label: str) -> None:
+        setting = settings[label]
+        ask_for_value(asker, setting, setting.option.help, then, now[label])
+
+    settings = {READING[flag].option.label: READING[flag] for flag in _HOW_TO_READ}
+    now = {label: ",".join(values.get(setting.flag, ())) for label, setting in settings.items()}
+    choose_one(asker, Offer("How should the file be read?", list(settings), now), ask)
+
+
+def ask_for_value(
+    asker: DOMNode, setting: Setting, reason: str, then: Callable[[Values], object], now: str = ""
+) -> None:
+    """From a list where the setting has one. `then` is not called if the question is closed with Esc."""
+
+    def answered(word: str | None) -> None:
+        if word is not None:
+            then({setting.flag: (word,) if word else ()})
+
+    if choices := fixed_choices(setting):
+        choose_one(asker, Offer(question_for(setting), choices, chosen=[now], reason=reason), answered)
+    else:
+        asker.app.push_screen(Prompt(setting.option.label, reason, now), answered)
