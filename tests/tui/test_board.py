@@ -120,7 +120,7 @@ def test_a_long_title_or_label_is_whole_and_pushes_nothing_out(block):
     (panel,) = panels(block)
     lines = panel.framed(44, panel.down(44).ideal, True)
     assert LONG in " ".join(line.text.strip("│╭╮▸─ ") for line in lines)
-    assert not panel.remark()
+    assert "more" not in panel.remark() and " of " not in panel.remark()
 
 
 def test_a_long_table_leaves_the_room_beside_it_to_a_chart():

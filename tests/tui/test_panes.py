@@ -182,6 +182,12 @@ async def test_the_grid_reaches_the_last_cell_of_a_long_and_wide_table(session):
         assert "20993" in user.screen and "row 3,000 of 3,000, column 40 of 40" in user.screen
 
 
+async def test_a_number_at_the_edge_of_the_grid_is_whole_or_marked_as_cut(session):
+    Path("wide.csv").write_text(",".join("abcdefghij") + "\n" + (",".join(["123456789"] * 10) + "\n") * 3)
+    async with session("wide.csv", size=(83, 24)) as user:
+        assert set(re.findall(r"123\S*", user.screen.splitlines()[6])) == {"123456789", "123456…"}
+
+
 async def test_the_history_sets_results_side_by_side_reopens_them_and_saves_them_all(session):
     async with session("scores.csv", size=(160, 40)) as user:
         first = user.app.pane.finished
@@ -222,6 +228,15 @@ async def test_a_run_grows_is_cancelled_and_is_extended_from_the_list(session, s
         assert user.app.pane.choices.get("--replicates") == (str(stored + 3),)
         await user.press("ctrl+r")
         assert user.app.pane.finished.report.data["replicates"] == stored + 3
+
+
+async def test_a_published_table_is_chosen_from_a_list_and_then_waits(session):
+    async with session() as user:
+        await user.press("f8")
+        await user.answer("tables")
+        assert "Which table of the paper?" in user.screen and "Gaussian kernel" in user.screen
+        await user.press("down", "enter")
+        assert user.app.pane.choices.get("TABLE") == ("S2",) and not user.app.pane.runner.command
 
 
 async def test_a_question_offers_no_answer_that_would_only_ask_again(session):
@@ -271,4 +286,4 @@ async def test_a_small_screen_says_how_to_reach_the_next_task_and_to_start_a_stu
         await user.press("f7")
         assert "F7" in user.screen.splitlines()[1]
         await user.press("f8", "enter")
-        assert "Ctrl+R runs it with these settings." in user.screen
+        assert "Ctrl+R runs it with these settings." in user.screen and "models?" in user.screen

@@ -11,6 +11,7 @@ from textual.geometry import Region
 
 _MOST_PANELS = 8
 _MOST_STRIPS = 3
+_WORTH_OF_AN_OWN_PANEL = 0.5
 _LAYOUTS_KEPT = 12
 """Panels are added one by one, each to the best few layouts of those before it."""
 
@@ -111,7 +112,9 @@ class _Search:
 
     def best(self, first: int) -> dict[int, Region]:
         layouts = [_Layout(((first,),), in_columns) for in_columns in (True, False)]
+        shorter_pages = []
         for at in range(first + 1, len(self.panels)):
+            shorter_pages.append(layouts[0])
             grown = [
                 each
                 for layout in layouts
@@ -119,10 +122,13 @@ class _Search:
                 for each in layout.with_panel(at)
                 if self.cost(each) < math.inf
             ]
-            if at < self.own and not grown:  # it starts the next page
-                break
+            if at < self.own and not grown:  # there will be another page, so this one need not be crammed
+                return dict(self.places(min(reversed(shorter_pages), key=self._cost_of_page)))
             layouts = sorted(grown if at < self.own else layouts + grown, key=self.cost)[:_LAYOUTS_KEPT]
         return dict(self.places(layouts[0]))
+
+    def _cost_of_page(self, layout: _Layout) -> float:
+        return self.cost(layout) - _WORTH_OF_AN_OWN_PANEL * len(layout.in_reading_order)
 
     def places(self, layout: _Layout) -> Iterator[tuple[int, Region]]:
         left, top, width, height = self.room
@@ -147,7 +153,13 @@ class _Search:
         own = [at for at in layout.in_reading_order if at < self.own]
         parted = [(at, at + 1) for at, following in pairwise(own) if following != at + 1 and at + 1 in own]
         disorder = sum(0.03 if all(self.panels[at].is_framed for at in pair) else 0.4 for pair in parted)
-        return disorder + sum(self._panel_cost(at, region) for at, region in self.places(layout))
+        places = dict(self.places(layout))
+        if len(places) > len(own) and any(self._hides_rows(at, places[at]) for at in own):
+            return math.inf  # another tab's panel is never worth that
+        return disorder + sum(self._panel_cost(at, region) for at, region in places.items())
+
+    def _hides_rows(self, at: int, region: Region) -> bool:
+        return not self.panels[at].aspect and region.height < self.down(at, region.width).ideal
 
     def _panel_cost(self, at: int, region: Region) -> float:
         """For what is squeezed, for a table's blank space, and for a chart out of shape."""
@@ -158,7 +170,7 @@ class _Search:
         is_own = at < self.own
         cost = (4 if is_own else 1.5) * (1 - width / across.ideal)
         cost += (4 if is_own else 1.5 if panel.aspect else 0.5) * (1 - height / down.ideal)
-        if height < down.ideal and not panel.aspect:  # rows out of sight, however few
+        if self._hides_rows(at, region):  # however few
             cost += 0.6 if is_own else 0.1
         if panel.aspect:
             cost += 0.8 * math.log(region.width / region.height / panel.aspect) ** 2

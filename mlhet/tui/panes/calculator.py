@@ -17,7 +17,7 @@ from mlhet.tui.state.command_line import CommandLine, Values, rounded
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.sweep import Plotted, Sweep, Traced, chart_of
 from mlhet.tui.state.tables import Choices
-from mlhet.views.report import Block, Curves, Report, Section
+from mlhet.views.report import Curves, Report, Section
 
 _MOST_PINS = 3
 _ROWS_FOR_EVERY_SLIDER = 34
@@ -177,14 +177,16 @@ class CalculatorPane(AnalysisPane):
         return ", ".join(parts[:2]) or "the same curve"
 
     def for_screen(self, report: Report) -> Report:
-        if not (self._chart and report.sections):
+        """Under the sliders there is room for the pictures alone, so the numbers get a tab of their own."""
+        if not report.sections:
             return report
-        chart, (first, *rest) = self._chart, report.sections
-
-        def pictures_first() -> list[Block]:
-            return [chart, *sorted(first.blocks, key=lambda block: not isinstance(block, Curves))]
-
-        return replace(report, sections=[Section(first.name, pictures_first), *rest])
+        first, *rest = report.sections
+        pictures = [block for block in (self._chart, *first.blocks) if isinstance(block, Curves)]
+        numbers = [block for block in first.blocks if not isinstance(block, Curves)]
+        if not pictures:
+            return report
+        tabs = [Section(first.name, pictures.copy), *[Section("Numbers", numbers.copy)] * bool(numbers)]
+        return replace(report, sections=[*tabs, *rest])
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         own = {"pin": self._chart is not None, "unpin": bool(self._pins), "run": False, "next_tab": True}
@@ -207,7 +209,7 @@ class CalculatorPane(AnalysisPane):
     # From the other panes
 
     def receive(self, visit: Visit) -> None:
-        if visit.command == "het plan":
+        if visit.command == "het plan" and visit.values:
             visit = Visit(
                 visit.pane,
                 visit.command,

@@ -204,7 +204,7 @@ class DataPane(Pane):
     def action_analyse(self) -> None:
         lacking = {question: use.lacking(self.table.roles) for question, use in self._uses().items()}
         details = {
-            question: f"will ask for {', '.join(roles)}" if roles else "ready"
+            question: f"asks for {', '.join(roles)}" if roles else "ready"
             for question, roles in lacking.items()
         }
         choose_one(

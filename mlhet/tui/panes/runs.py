@@ -25,6 +25,7 @@ from mlhet.tui.state.tables import Choices
 if TYPE_CHECKING:
     from mlhet.runs.listing import EarlierRun
 
+_TABLE = "TABLE"
 _BUSY = "A study is running. Esc stops it, and loses nothing."
 _OTHER_QUESTIONS = {
     "table": "Do the published tables of the NBI paper reproduce?",
@@ -109,27 +110,42 @@ class RunsPane(AnalysisPane):
             self.view.show_text(task.title, f"{task.about}\nCtrl+R runs it with these settings.")
 
     def offer_for(self, setting: Setting) -> Offer:
+        if setting.flag == _TABLE:
+            from mlhet.core.studies.nbi.tables import TABLES
+
+            titles = {table.name: table.title for table in TABLES}
+            return Offer("Which table of the paper?", list(titles), titles)
         if setting is not _STUDY:
             return super().offer_for(setting)
         names = {task.title: _study_of(task.command) for task in self.tasks()}
         return Offer("Which study?", list(names), names)
 
     def changed(self, setting: Setting, words: tuple[str, ...], is_step: bool = False) -> None:
-        if setting is not _STUDY:
+        if setting is self.asked and setting.flag == _TABLE:
+            self.stop_asking()  # or the answer would start the run
+            super().changed(setting, words)
+            self._offer_settings("--replicates")
+        elif setting is not _STUDY:
             super().changed(setting, words, is_step)
         elif self.runner.job:
             self.say(_BUSY)
             self.show_settings()
         elif words:
-            self._is_chosen, was_asked = True, self.asked is _STUDY
-            self.stop_asking()
-            self.switch_to(
-                next(
-                    each.command for each in self.tasks() if words[0] in (each.title, _study_of(each.command))
-                )
-            )
-            self.focus_field(self.settings()[1].flag if was_asked else _STUDY.flag)
-            self.say("Ctrl+R runs it with these settings.")
+            self._choose_study(words[0])
+
+    def _choose_study(self, title_or_name: str) -> None:
+        self._is_chosen, was_asked = True, self.asked is _STUDY
+        self.stop_asking()
+        task = next(each for each in self.tasks() if title_or_name in (each.title, _study_of(each.command)))
+        self.switch_to(task.command)
+        if was_asked and (table := self.setting(_TABLE)) and not self.choices.get(_TABLE):
+            self.ask(table, task.about)
+        else:
+            self._offer_settings(self.settings()[1].flag if was_asked else _STUDY.flag)
+
+    def _offer_settings(self, first: str) -> None:
+        self.focus_field(first)
+        self.say("Ctrl+R runs it with these settings.")
 
     def show_settings(self) -> None:
         self.in_use[_STUDY.flag] = (_study_of(self.command_name),)
@@ -139,8 +155,9 @@ class RunsPane(AnalysisPane):
         if self.asked is _STUDY and self.question.display and self.question.highlighted:
             self.changed(_STUDY, (self.question.highlighted,))
         self._is_chosen = True
-        self.focus_result()
-        super().action_run()
+        if not (self.asked and self.asked.flag == _TABLE):
+            self.focus_result()
+            super().action_run()
 
     def start(self, command: CommandLine, is_step: bool = False) -> None:
         self._unfinished = command, time.time()

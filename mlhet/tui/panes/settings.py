@@ -108,8 +108,9 @@ class SettingsPane(SavingPane):
         return self.app.size.width >= _LEAST_WIDTH_FOR_A_SIDEBAR
 
     def _place_form(self, is_wanted: bool = False) -> None:
-        """On a narrow screen it lies over the result, and only while it is in use."""
+        """On a narrow screen it shows only while it is in use, and lies over the result if there is one."""
         self.side.set_class(not self.has_sidebar, "-drawer")
+        self.side.set_class(self.finished is not None, "-over")
         is_shown = is_wanted or self.has_sidebar or self.form.focused is not None
         if is_shown != self.side.display:
             self.side.display = is_shown

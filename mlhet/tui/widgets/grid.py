@@ -22,7 +22,14 @@ _HEAD_ROWS = 4
 _NARROWEST, _WIDEST = 10, 28
 _MEASURED_ROWS = 50
 _GAP = 2
+_NARROWEST_GLIMPSE = 4
 _TO_THE_END = 10**12
+
+
+def _glimpse(cell: tuple[str, str], width: int) -> tuple[str, str]:
+    """Of the column at the edge. What is cut says so, or 1250 would read as 12."""
+    text, style = cell
+    return shortened(text.strip(), width), style
 
 
 class DataGrid(LineView, can_focus=True):
@@ -110,10 +117,14 @@ class DataGrid(LineView, can_focus=True):
         self._left = max(min(self._left, self.column), self.column - across // _NARROWEST)
         while self._left + len(self._columns_from(self._left, across)) <= self.column:
             self._left += 1
-        names = self.table.names[self._left : self._left + len(self._columns_from(self._left, across)) + 1]
-        self._in_sight = names
-        self._summarise(names)
-        columns = [self._column_cells(name, room) for name in names]
+        self._in_sight = self._columns_from(self._left, across)
+        after = self.table.names[self._left + len(self._in_sight) :][:1]
+        self._summarise([*self._in_sight, *after])
+        columns = [self._column_cells(name, room) for name in self._in_sight]
+        left_over = across - sum(self._width(name) + _GAP for name in self._in_sight)
+        if after and left_over >= _NARROWEST_GLIMPSE:
+            columns.append([_glimpse(cell, left_over) for cell in self._column_cells(after[0], room)])
+            self._in_sight += after
         rows = [
             line(*(part for cell in cells for part in (cell, " " * _GAP)))
             for cells in zip(*columns, strict=True)

@@ -17,6 +17,7 @@ from mlhet.views.report import Curves, Numbers, Series
 _TAGS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _LEAST_ROWS_FOR_A_BAND = 12
 _LEAST_COLUMNS_BESIDE_A_LEGEND = 44
+_MOST_ROWS_WITH_A_LEGEND_BESIDE = 11
 _PLACES_TRIED_FOR_A_TAG = 12
 _LEAST_ROWS = 4
 _BRAILLE = ""
@@ -32,7 +33,6 @@ class _Trace(NamedTuple):
 
 def draw_curves(chart: Curves, page: Page) -> list[Text]:
     traces = _traces(chart, page)
-    x_range, y_range = _ranges(chart, [point for trace in traces for point in trace.points], page)
     named = [trace for trace in traces if trace.series.name]
     entries = {trace.series.name: _legend_entry(trace, page) for trace in named}
     counted = [name for name, _ in chart.under_axis]
@@ -47,13 +47,15 @@ def draw_curves(chart: Curves, page: Page) -> list[Text]:
     around = bool(chart.title) + len(y_label) + below + page.at_most(2, len(legend))
     rows = max(page.chart_height - around, _LEAST_ROWS, len(beside))
 
-    y_labels = {y: f"{y:zg}" for y in ticks(*y_range, max(rows // 3 + 2, 3))}
+    band = _band(traces, chart.log_x) if rows >= _LEAST_ROWS_FOR_A_BAND else []
+    x_range, y_range = _ranges(chart, [point for trace in (*traces, *band) for point in trace.points], page)
+    y_labels = {y: f"{y:zg}" for y in ticks(*y_range, max(rows // 3 + 2 + page.is_low, 3))}
     longest_name = max((row_names[name].cell_len for name in counted), default=0)
     margin = max([min(longest_name, page.width // 4), *map(len, y_labels.values())])
     room = page.width - margin - 1 - max((entry.cell_len for entry in beside), default=0)
     suits_a_page = 5 * rows // 2 + 3 if chart.square else 5 * rows + 20
     canvas = Canvas(max(page.at_most(suits_a_page, room), 8), rows, x_range, y_range)
-    _paint(canvas, traces, chart.log_x, page)
+    _paint(canvas, traces, band, chart.log_x, page)
 
     label_of_row = {canvas.row_of(y): label for y, label in y_labels.items()}
     edges = page.pick("│┤", "|+")
@@ -82,22 +84,28 @@ def _legend(entries: list[Text], page: Page) -> tuple[list[Text], list[Text]]:
     """Its lines beside the picture, which is where a low and wide panel has room, and those below it."""
     widest = max((entry.cell_len for entry in entries), default=0)
     has_room = page.width - widest >= _LEAST_COLUMNS_BESIDE_A_LEGEND and len(entries) < page.chart_height / 2
-    if page.is_low and has_room:
+    if page.fill and page.chart_height <= _MOST_ROWS_WITH_A_LEGEND_BESIDE and has_room:
         return [Text("  ").append(entry) for entry in entries], []
     return [], page.flow(entries)
 
 
-def _paint(canvas: Canvas, traces: list[_Trace], log_x: bool, page: Page) -> None:
-    """From the back to the front: references, bands, curves, their letters, points."""
+def _band(traces: list[_Trace], log_x: bool) -> list[_Trace]:
+    """The limits of the one curve that has them. Those of several would be a tangle."""
+    banded = [trace for trace in traces if trace.series.is_curve and trace.series.band is not None]
+    if len(banded) != 1:
+        return []
+    (trace,) = banded
+    return [trace._replace(points=_points(trace.series, limit, log_x)) for limit in trace.series.band or ()]
+
+
+def _paint(canvas: Canvas, traces: list[_Trace], band: list[_Trace], log_x: bool, page: Page) -> None:
+    """From the back to the front: references, the band, curves, their letters, points."""
     curves = [trace for trace in traces if trace.series.is_curve]
     for trace in traces:
         if trace.series.style == "reference":
             canvas.draw(canvas.dots_along(trace.points)[::3], trace.colour, trace.marker)
-    banded = [trace for trace in curves if trace.series.band is not None]
-    if len(banded) == 1 and canvas.rows >= _LEAST_ROWS_FOR_A_BAND:  # or the dots would be a tangle
-        for limit in banded[0].series.band or ():
-            dots = canvas.dots_along(_points(banded[0].series, limit, log_x))
-            canvas.draw(dots[::3], f"dim {banded[0].colour}", page.pick(_BRAILLE, "."))
+    for limit in band:
+        canvas.draw(canvas.dots_along(limit.points)[::3], f"dim {limit.colour}", page.pick(_BRAILLE, "."))
     paths = [canvas.dots_along(trace.points) for trace in curves]
     for trace, dots in zip(curves, paths, strict=True):
         canvas.draw(dots, trace.colour, trace.marker)

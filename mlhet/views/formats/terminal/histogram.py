@@ -14,7 +14,9 @@ def draw_histogram(chart: Histogram, page: Page) -> list[Text]:
     """Each group on its own strip and to its own scale, over one axis."""
     marks = [(name, x) for name, x in chart.marks if not math.isnan(x)]
     edges = span([float(chart.edges[0]), float(chart.edges[-1])])
-    axis = Axis(*span([*edges, *(x for _, x in marks)]), max(page.at_most(120, page.width), 10))
+    margin = (edges[1] - edges[0]) * (len(chart.edges) <= 3)  # or a bin or two would be one slab
+    ends = span([edges[0] - margin, edges[1] + margin, *(x for _, x in marks)])
+    axis = Axis(*ends, max(page.at_most(120, page.width), 10))
     signs = page.pick("│┊╏╎", "|:!;")
     marked = {axis.column(x): signs[rank % 4] for rank, (_, x) in enumerate(marks)}
     legend = page.flow(
@@ -27,17 +29,21 @@ def draw_histogram(chart: Histogram, page: Page) -> list[Text]:
         ]
     )
     below = [*axis.lines(page), *legend]
-    room = page.chart_height - bool(chart.title) - len(below)
-    height = page.at_most(8, max(room // max(len(chart.groups), 1) - 1, 1))
+    names = [
+        page.wrap(name if any(counts) else f"{name}: none", COLOURS[rank % 6])[:1]
+        for rank, (name, counts) in enumerate(chart.groups)
+    ]
+    room = page.chart_height - bool(chart.title) - len(below) - sum(map(len, names))
+    height = page.at_most(8, max(room // (sum(any(counts) for _, counts in chart.groups) or 1), 1))
     fills = page.pick(*_FILLS)
 
     lines = []
-    for rank, (name, counts) in enumerate(chart.groups):
+    for rank, (_, counts) in enumerate(chart.groups):
         bars = _bars(counts, edges, axis)
         peak = max(bars) or 1
         eighths = [math.ceil(8 * height * bar / peak - 1e-9) for bar in bars]
-        lines += page.wrap(name, COLOURS[rank % 6])[:1]
-        for row in reversed(range(height)):
+        lines += names[rank]
+        for row in reversed(range(height if any(counts) else 0)):
             cells = (marked.get(at) or fills[min(max(top - 8 * row, 0), 8)] for at, top in enumerate(eighths))
             line = Text("".join(cells), COLOURS[rank % 6])
             for column in marked:

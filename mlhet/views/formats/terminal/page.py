@@ -83,7 +83,8 @@ def ticks(low: float, high: float, most: int) -> list[float]:
     """Round numbers within the range. One alone would give no scale, so there are at least two."""
     rough = (high - low) / max(most - 1, 1)
     unit = 10.0 ** math.floor(math.log10(rough))
-    step = next(unit * size for size in (1, 2, 2.5, 5, 10) if unit * size >= rough * (1 - 1e-9))
+    sizes = (1, 2, 5, 10) if unit == 1 else (1, 2, 2.5, 5, 10)  # a count has no use for 2.5
+    step = next(unit * size for size in sizes if unit * size >= rough * (1 - 1e-9))
     found = [k * step for k in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
     return found if len(found) > 1 else ticks(low, high, most + 1)
 
