@@ -16,9 +16,17 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from mlhet import evaluate_rule, fit_rule, load_rule, select_markers
+from mlhet import evaluate_rule, fit_rule, load_rule
+from mlhet.core.treatment.rules.fitting import RuleFit, assess
+from mlhet.core.treatment.rules.learning import learn_rule
+from mlhet.core.treatment.rules.options import Learning
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.value import Values
+from mlhet.core.treatment.selection.method import Settings
+from mlhet.core.treatment.selection.methods import method_named
+from mlhet.core.treatment.trial.intake import make_trial
+from mlhet.core.treatment.trial.patients import Trial
+from mlhet.core.work import Work
 from validation.treatment.trial_designs import (
     CENSORED,
     HORIZON,
@@ -53,9 +61,16 @@ UNCENSORED = {
     "Treatment does nothing": ArmsDesign([lambda x: 0.0], 400),
     "3 arms: a line each": SEVERAL_ARMS["3 arms: a line each"],
 }
-_LEARNED = ["Two markers matter", "One weak step", "Treatment does nothing"]
-COSTLY = {"fit": [*list(WITH_CENSORING)[:3], *_LEARNED], "select": _LEARNED}
-"""The commands that learn a rule take longer, and get only some of the designs."""
+FOUR_ARMS = {
+    "4 arms: a line and a step": ArmsDesign(
+        [lambda x: 0.5 * x.x0, lambda x: np.where(x.x2 > 0.3, 0.7, -0.4), lambda x: 0.1]
+    ),
+    "4 arms that do not differ": ArmsDesign([lambda x: 0.0] * 3),
+}
+FIXED = WITH_CENSORING | UNCENSORED
+_LEARNED = [*list(WITH_CENSORING)[:3], "Two markers matter", "One weak step", "Treatment does nothing"]
+LEARNED = {name: FIXED[name] for name in [*_LEARNED, "3 arms: a line each"]} | FOUR_ARMS
+"""Learning a rule takes longer, and gets only some of the designs."""
 
 
 def written(document: dict) -> Rule:
@@ -76,11 +91,9 @@ def evaluated(rule: Rule, design: ArmsDesign, trial: pd.DataFrame) -> Values:
 
 def coverage_table(command: str, trials: int) -> Iterator[str]:
     """Against the true value of the very rule that was fitted or given, which new patients show."""
-    designs = WITH_CENSORING | UNCENSORED
     fixed = written(cut("x0", 0, "1", "0"))
     yield "| Trial | Censored | Bias, in SEs | Covered | Gain claimed |\n|---|--:|--:|--:|--:|"
-    for name in COSTLY.get(command, designs):
-        design = designs[name]
+    for name, design in (FIXED if command == "fixed" else LEARNED).items():
         new = design.markers(generator(name, trials), POPULATION if command == "fixed" else POPULATION // 20)
         means, rows = design.means(new), []
         # The best rule's value is known well, and the new patients need only show how far a rule falls short.
@@ -106,11 +119,19 @@ def coverage_table(command: str, trials: int) -> Iterator[str]:
         yield f"| {name} | {censored:.0%} | {bias / se:+.2f} | {covered:.1%} | {claimed:.1%} |"
 
 
-def _fitted(command: str, design: ArmsDesign, trial: pd.DataFrame):
-    given = {"X": trial, "arm": "arm", "outcome": "outcome", "jobs": 1, **design.options}
-    if command == "fit":
-        return fit_rule(markers=markers_of(trial)[:5], **given)
-    return select_markers(candidates=markers_of(trial)[:5], **given).fit
+def _fitted(command: str, design: ArmsDesign, table: pd.DataFrame) -> RuleFit:
+    """The command's rule and value, without the other parts of its report, which take as long again."""
+    trial = make_trial(table, "arm", "outcome", markers=markers_of(table)[:5], **design.options)
+
+    def learn(patients: Trial) -> Rule:
+        markers = trial.candidates
+        if command == "select":
+            markers = (
+                method_named("crossfit").select(patients, (), markers, Settings(jobs=1), Work()).selected
+            )
+        return learn_rule(patients, markers, Learning(), work=Work())
+
+    return assess(trial, learn(trial), learn, seed=0, jobs=1, work=Work())
 
 
 CONFIRMING = {

@@ -96,4 +96,4 @@ def _groups(result: RuleEvaluation) -> Iterator[Block]:
         reference=0,
         details={"Advised": [result.group_sizes[each.advised] for each in contrasts]},
     )
-    yield Paragraph("Above 0, the advice is borne out.")
+    yield Paragraph("Where a whole interval lies above 0, that part of the advice is borne out.")

@@ -111,7 +111,7 @@ def records(fit: RuleFit) -> Iterator[dict[str, Cell]]:
 def methods(fit: RuleFit) -> str:
     """To follow `trial_methods`."""
     learners = [METHODS[each.rule.shape.learner] for each in (fit, fit.tree) if each]
-    return " ".join(learners + [HELD_OUT_METHODS] * bool(fit.held_out))
+    return " ".join([*learners, HELD_OUT_METHODS] if fit.held_out else learners)
 
 
 def _split(fit: RuleFit) -> str:
@@ -133,7 +133,7 @@ def _rule_blocks(fit: RuleFit) -> Iterator[Block]:
         if fit.held_out:
             yield value_forest(fit.held_out.doubly_robust, fit.trial.labels, varies=False)
         if fit.rule.shape.predicts_benefit and (description := _description(fit)).rows:
-            yield Paragraph("These terms may change the size of the benefit, but not which arm is better:")
+            yield Paragraph("These terms may change the size of the benefit, though not the rule's advice:")
             yield ReportTable("", description.columns, description.rows)
         return
     if fit.held_out and not fit.has_gain:

@@ -108,9 +108,9 @@ def benefit_blocks(fit: RuleFit, leading: Sequence[str]) -> Iterator[Block]:
 def _scatter(fit: RuleFit, title: str, across: _Marker, up: _Marker) -> Curves:
     labels, x, y, y_label = fit.trial.labels, across.values, up.values, up.name
     if not up.is_graded:
-        # A band for each value, with the patients spread evenly over it.
-        y = 1 + up.kind + 0.6 * (np.arange(len(y)) * 0.618 % 1 - 0.5)
-        y_label = f"{up.name}: {', '.join(f'{k} = {words}' for k, words in enumerate(up.words, 1))}"
+        # A band for each value. Steps of the golden ratio spread the patients evenly over it.
+        y = up.kind + 0.6 * (np.arange(len(y)) * 0.618 % 1 - 0.5)
+        y_label = f"{up.name}, from the bottom: {', '.join(up.words)}"
     shown = np.flatnonzero(~np.isnan(x + y))
     shown = shown[:: 1 + len(shown) // _MOST_POINTS]
     groups = [(labels.names[code], shown[fit.advised[shown] == code]) for code in labels.shown]
@@ -176,7 +176,5 @@ def _benefits(fit: RuleFit, name: str, examples: np.ndarray) -> tuple[str, dict[
     points = points.reshape(len(examples), len(some), -1).mean(axis=1)
     if len(labels.arms) > 2:
         return "each arm over the arms' mean", {labels.names[code]: points[:, code] for code in labels.shown}
-    first, second = labels.shown
-    return f"{labels.names[first]} over {labels.names[second]}", {
-        "Benefit": points[:, first] - points[:, second]
-    }
+    (first, second), arms = labels.shown, arm_words(labels)
+    return f"{arms[first]} over {arms[second]}", {"Benefit": points[:, first] - points[:, second]}

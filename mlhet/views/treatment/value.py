@@ -59,8 +59,10 @@ def one_arm_sentence(values: Values, labels: Labels) -> str:
     arms, net = arm_words(labels), ", net of costs" if labels.costs else ""
     best, close = arms[values.better_arm], [arms[code] for code in labels.shown if code in values.close_arms]
     if not close:
-        rank = "better" if len(arms) == 2 else "best"
-        return f"On average {best} is {rank}{net} ({p_text(values.arms_differ_p)})."
+        p = p_text(values.arms_differ_p)
+        if len(arms) == 2:
+            return f"On average {best} is better{net} ({p})."
+        return f"On average the arms differ{net} ({p}), and {best} beats each of the others."
     if len(close) == len(arms) - 1 and values.arms_differ_p >= 0.05:
         return f"On average the arms cannot be told apart{net} ({p_text(values.arms_differ_p)})."
     return f"On average {best} does best{net}, but it cannot be told apart from {joined(close, word='or')}."
@@ -88,7 +90,8 @@ def value_section(
     def blocks() -> Iterator[Block]:
         values = held_out.doubly_robust
         rows = _rows(held_out, labels, varies)
-        title = f"{measure_title(labels)}, on {patients}, with 95% intervals"
+        whose = f", on {patients}" if varies else ""  # no patient is held out of an arm's own value
+        title = f"{measure_title(labels)}{whose}, with 95% intervals"
         yield ReportTable(title, ("Policy", "Doubly robust", "IPW"), rows, value_digits(values))
         if varies:
             yield Paragraph(confirmation_sentence(values))

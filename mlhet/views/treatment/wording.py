@@ -106,7 +106,7 @@ def trial_methods(trial: TrialSummary) -> str:
     if labels.event:
         sentences.append(
             "Censored times were completed by a doubly robust transformation (Rubin and van der Laan 2007), "
-            "with penalised Cox models of the event and of censoring in each arm. It assumes that censoring "
+            "with penalised Cox models of the event and of censoring. It assumes that censoring "
             "is independent of the event given the arm and the markers."
         )
     if labels.costs:

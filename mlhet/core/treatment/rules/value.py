@@ -45,6 +45,8 @@ class Values:
     """Of the hypothesis that every arm has the same mean."""
     close_arms: tuple[int, ...]
     """The other arms that cannot be told apart from the better one, at 5% over all pairs."""
+    in_all_patients: float = field(repr=False)
+    """The mean benefit under the folds' rules when each is applied to everyone, which flatters them."""
     rivals: Rivals = field(compare=False, repr=False)
 
     @cached_property
@@ -138,7 +140,8 @@ def _values(
     """The mean of a policy's scores is its value, and their spread gives the error."""
     rule = scores_of(advised)
     arms = np.array([scores_of(np.full(len(trial), code)) for code in range(trial.n_arms)])
-    between = float(np.std([scores_of(each).mean() for each in by_fold], ddof=1)) if len(by_fold) > 1 else 0.0
+    of_folds = [scores_of(each).mean() for each in by_fold]
+    between = float(np.std(of_folds, ddof=1)) if len(by_fold) > 1 else 0.0
     return Values(
         as_outcome(trial, _mean(rule, between)),
         tuple(as_outcome(trial, _mean(each)) for each in arms),
@@ -146,6 +149,7 @@ def _values(
         _mean(rule - arms[better], between),
         _arms_differ_p(arms),
         _close_arms(arms, better),
+        float(np.mean(of_folds)),
         Rivals.of(rule - arms),
     )
 
@@ -159,9 +163,7 @@ def as_outcome(trial: Trial, benefit: Estimate) -> Estimate:
     labels, ends = trial.labels, np.array([benefit.value, benefit.low, benefit.high])
     if labels.lower_is_better:
         ends = -ends[[0, 2, 1]]
-    if labels.is_chance and not labels.costs:
-        ends = np.clip(ends, 0, 1)
-    value, low, high = ends.tolist()
+    value, low, high = labels.possible(ends).tolist()
     return Estimate(value, low, high, benefit.se)
 
 

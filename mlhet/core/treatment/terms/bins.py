@@ -4,7 +4,7 @@ Only the order of a marker's values matters, so neither its units nor a logarith
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -42,9 +42,8 @@ class Bins:
             known = self.groups[np.where(missing, 0, values).astype(np.intp)]
         else:
             # Counting the cuts below is three times as fast as a binary search, for up to 100 of them.
-            known = (
-                (values > self.cuts[:, None]).view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(self.size))
-            )
+            is_above = (values > self.cuts[:, None]).view(np.uint8)
+            known = is_above.sum(axis=0, dtype=np.min_scalar_type(self.size))
         return np.where(missing, self.size, known)
 
     def rounded(self, values: np.ndarray) -> "Bins":
@@ -62,9 +61,12 @@ class Bins:
         elif self.two_values:
             parts = [cut_text(value) for value in compress(self.two_values, known)]
         else:
-            runs = np.flatnonzero(np.diff(known, prepend=False, append=False)).reshape(-1, 2)
-            parts = [self._run_words(start, stop) for start, stop in runs]
-        return f"{self.variable.name} is {' or '.join(parts + ['missing'] * bool(any(chosen[self.size :])))}"
+            # Each run of chosen bins begins at one change and ends at the next.
+            changes = np.flatnonzero(np.diff(known, prepend=False, append=False))
+            parts = [self._run_words(start, stop) for start, stop in changes.reshape(-1, 2)]
+        if any(chosen[self.size :]):
+            parts.append("missing")
+        return f"{self.variable.name} is {' or '.join(parts)}"
 
     def _run_words(self, start: int, stop: int) -> str:
         above = [f"above {cut_text(self.cuts[start - 1])}"] if start else []
@@ -128,20 +130,21 @@ def round_cut(cut: float, ascending: np.ndarray, moved: int = 0) -> float:
     below = int(np.searchsorted(ascending, cut, side="right"))
     if not 0 < below < len(ascending):
         return float(cut)
-    low, high = (
-        float(ascending[max(below - 1 - moved, 0)]),
-        float(ascending[min(below + moved, len(ascending) - 1)]),
-    )
+    low = float(ascending[max(below - 1 - moved, 0)])
+    high = float(ascending[min(below + moved, len(ascending) - 1)])
     middle = float(ascending[below - 1] / 2 + ascending[below] / 2)
-    first = -math.ceil(math.log10(max(abs(low), abs(high))))
+    candidates = _round_numbers(middle, max(abs(low), abs(high)))
+    return next((candidate for candidate in candidates if low <= candidate < high), float(cut))
+
+
+def _round_numbers(near: float, size: float) -> Iterator[float]:
+    """Ever less round ones: tens come before fives, and fives before ones. None is coarser than `size`."""
+    first = -math.ceil(math.log10(size))
     for digits in range(first, first + 16):
-        # Tens come before fives, and fives before ones.
-        for half in (1, 2):
-            near, step = round(half * middle, digits), 10.0**-digits
-            for candidate in (round(each / half, digits + 1) for each in (near, near - step, near + step)):
-                if low <= candidate < high:
-                    return candidate + 0.0
-    return float(cut)
+        for parts in (1, 2):
+            closest, step = round(parts * near, digits), 10.0**-digits
+            for each in (closest, closest - step, closest + step):
+                yield round(each / parts, digits + 1) + 0.0  # which turns −0 into 0
 
 
 def cut_text(cut: float) -> str:
@@ -166,7 +169,7 @@ def _bins(variable: Variable, values: np.ndarray, most: int, most_levels: int | 
             groups = np.where(kept, np.cumsum(kept) - 1, kept.sum())
         return Bins(variable, nothing, groups)
     known.sort()
-    below = 1 + np.flatnonzero(known[1:] > known[:-1])
+    below = 1 + np.flatnonzero(known[1:] > known[:-1])  # for each possible cut, the patients below it
     two_values = (float(known[0]), float(known[-1])) if len(below) == 1 else ()
     if len(below) >= most:
         below = below[nearest(below, len(known) * np.arange(1, most) / most)]

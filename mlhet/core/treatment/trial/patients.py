@@ -52,6 +52,10 @@ class Labels:
         """Whether the mean outcome is a probability."""
         return self.good is not None or self.scale == "survival"
 
+    def possible(self, means: np.ndarray) -> np.ndarray:
+        """Mean outcomes, held between 0 and 1 where they are probabilities."""
+        return np.clip(means, 0, 1) if self.is_chance and not self.costs else means
+
 
 @dataclass(frozen=True)
 class TrialSummary:

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm
 
 from mlhet import fit_rule
 from mlhet.core.treatment.rules.learning import learn_rule
@@ -137,3 +140,29 @@ def test_a_rule_that_moves_almost_nobody_is_not_given_the_gain_or_loss_of_its_fo
     assert abs(values.gain.value) <= 8 * moved / len(trial)
     assert values.rule.value - values.everyone[0].value == pytest.approx(values.gain.value)
     assert np.isnan(values.gain.low) == (moved == 0)
+
+
+@pytest.mark.parametrize("lower_is_better", [False, True])
+def test_the_intervals_allow_for_a_lucky_arm_and_for_what_the_folds_missed(simulate, lower_is_better):
+    trial = Trial.simulated(*simulate(effect=lambda x: 0.2 + x[:, 0]))
+    trial = replace(trial, labels=replace(trial.labels, lower_is_better=lower_is_better))
+    x, sign = trial.x([0])[:, 0], -1 if lower_is_better else 1
+    of_folds = fixed_values(trial, (x < -1.5).astype(int))
+
+    def reach(values):
+        """In standard errors: to the worse end, and to the better one."""
+        return sorted(
+            sign * (end - values.rule.value) / values.rule.se for end in (values.rule.low, values.rule.high)
+        )
+
+    one_arm = within_reach(of_folds, trial, np.zeros(len(trial), int)).doubly_robust
+    assert one_arm.rule.value == one_arm.everyone[0].value
+    assert reach(one_arm) == pytest.approx([norm.ppf(0.025 / 2), norm.ppf(0.975)])
+
+    saved, held_out = (x < -0.2).astype(int), of_folds.doubly_robust
+    lead = fixed_values(trial, saved).doubly_robust.gain.value - held_out.gain.value
+    values = within_reach(of_folds, trial, saved).doubly_robust
+    assert lead > 0.1
+    assert (values.gain.value, values.gain.low) == (held_out.gain.value, held_out.gain.low)
+    assert values.gain.high == pytest.approx(held_out.gain.high + lead)
+    assert reach(values) == pytest.approx([norm.ppf(0.025), norm.ppf(0.975) + lead / values.rule.se])

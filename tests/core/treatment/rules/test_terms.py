@@ -109,6 +109,16 @@ def test_two_markers_that_add_up_are_not_taken_for_corners(seed):
     assert np.mean((rule.by_arm(markers) @ [1, -1] - effect) ** 2) < 0.02 * effect.var()
 
 
+def test_a_terms_chance_counts_the_pairs_that_hold_its_marker():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(400, 3))
+    effect = (x[:, 0] > 0) * (1 + 0.6 * (x[:, 1] > -1))
+    rule = learned(encode(as_table(x)), np.column_stack([rng.normal(effect), np.zeros(400)]))
+    assert "X2" not in rule.leading[0].words
+    assert rule.importance["X2"] > 0.01  # ten times the tolerance below
+    assert rule.leading[0].chance == pytest.approx(rule.importance["X1"], abs=1e-3)
+
+
 def test_with_one_effect_the_evidence_is_the_marginal_likelihood(monkeypatch):
     monkeypatch.setattr(posterior, "PRESENT", (0.6,))
     monkeypatch.setattr(posterior, "LINES_VARIANCES", np.zeros(4))

@@ -79,21 +79,24 @@ def _importance(posterior: Posterior, count: int) -> np.ndarray:
 def _leading_terms(posterior: Posterior) -> tuple[PlainTerm, ...]:
     """For each single effect: its likeliest markers, their likeliest family, and its likeliest term."""
     terms = posterior.terms
-    found: dict[str, PlainTerm] = {}
-    table = terms.markers @ [terms.markers.max(initial=0) + 1, 1]
-    table = np.unique(table, return_inverse=True)[1]
+    first, second = terms.markers.T
+    same_markers = np.unique(first * (second.max(initial=0) + 1) + second, return_inverse=True)[1]
     family = np.where(terms.family == Family.RANK, Family.LINE, terms.family)  # they read the same
+    found: dict[str, PlainTerm] = {}
     for chances, coefficients in zip(posterior.chances, posterior.effects, strict=True):
-        by_table = np.bincount(table, chances)
-        if by_table.max(initial=0) < _WORTH_NAMING:
+        if np.bincount(same_markers, chances).max(initial=0) < _WORTH_NAMING:
             continue
-        within = np.where(table == by_table.argmax(), chances, 0)
-        within *= family == np.bincount(family, within).argmax()
-        term = int(within.argmax())
+        term = int(_in_likeliest(family, _in_likeliest(same_markers, chances)).argmax())
         by_arm = coefficients[:, term]
         # Of three arms, the one that stands apart may be the one that loses.
         rising = len(by_arm) == 2 or by_arm.max() >= -by_arm.min()
         words = term_words(terms, term, rising=rising)
         favours = int(by_arm.argmax() if rising else by_arm.argmin())
-        found.setdefault(words, PlainTerm(words, favours, round(float(by_table.max()), 3)))
+        has_its_markers = np.all([(first == j) | (second == j) for j in terms.markers[term]], axis=0)
+        found.setdefault(words, PlainTerm(words, favours, round(float(chances @ has_its_markers), 3)))
     return tuple(sorted(found.values(), key=lambda each: -each.chance))
+
+
+def _in_likeliest(group: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """The chances of the terms in the likeliest group, and 0 for the others."""
+    return np.where(group == np.bincount(group, chances).argmax(), chances, 0)

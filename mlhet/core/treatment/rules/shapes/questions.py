@@ -68,17 +68,18 @@ class Question:
         if self.test == "in":
             parts = list(self.levels if answer else self.others)
         else:
-            test, distinct = (
-                self.test if answer else _OPPOSITES[self.test],
-                np.unique(values[~np.isnan(values)]),
-            )
-            parts = [f"{test.replace('_', ' ')} {cut_text(self.cut)}"]
-            if (
-                distinct.tolist() in ([0, 1], [1, 2])
-                and (passes := _COMPARISONS[test](distinct, self.cut)).sum() == 1
-            ):
-                parts = [cut_text(distinct[passes][0])]
-        return f"{self.marker} is {' or '.join(parts + ['missing'] * (self.if_missing is answer))}"
+            parts = [self._comparison_words(self.test if answer else _OPPOSITES[self.test], values)]
+        if self.if_missing is answer:
+            parts.append("missing")
+        return f"{self.marker} is {' or '.join(parts)}"
+
+    def _comparison_words(self, test: str, values: np.ndarray) -> str:
+        """Of a yes or no that is coded as a number, "is 1" reads better than "is above 0"."""
+        distinct = np.unique(values[~np.isnan(values)])
+        passing = distinct[_COMPARISONS[test](distinct, self.cut)]
+        if distinct.tolist() in ([0, 1], [1, 2]) and len(passing) == 1:
+            return cut_text(passing[0])
+        return f"{test.replace('_', ' ')} {cut_text(self.cut)}"
 
     def fields(self) -> Fields:
         if self.test == "is_missing":

@@ -23,9 +23,8 @@ class Points(NamedTuple):
 
     def look_up(self, values: dict[str, np.ndarray]) -> np.ndarray:
         states = [bins.states(values[bins.variable.name]) for bins in self.bins]
-        return self.by_arm.reshape(len(self.by_arm), -1)[
-            :, np.ravel_multi_index(states, self.by_arm.shape[1:])
-        ]
+        cells = np.ravel_multi_index(states, self.by_arm.shape[1:])
+        return self.by_arm.reshape(len(self.by_arm), -1)[:, cells]
 
 
 class PlainTerm(NamedTuple):
@@ -65,11 +64,9 @@ class SumOfTerms(Shape):
     def rounded(self, markers: Design) -> Self:
         values = values_by_name(markers)
         distinct = {bins for table in self.tables for bins in table.bins}
-        made = {bins: bins.rounded(values[bins.variable.name]) for bins in distinct}
-        return replace(
-            self,
-            tables=tuple(each._replace(bins=tuple(map(made.__getitem__, each.bins))) for each in self.tables),
-        )
+        rounded = {bins: bins.rounded(values[bins.variable.name]) for bins in distinct}
+        tables = (Points(tuple(rounded[bins] for bins in each.bins), each.by_arm) for each in self.tables)
+        return replace(self, tables=tuple(tables))
 
     def describe(self, markers: Design, arms: Sequence[str]) -> Description:
         values, spread = values_by_name(markers), dict.fromkeys(markers.names, 0.0)

@@ -91,17 +91,15 @@ class Tree(Shape):
             if not isinstance(node, Branch):
                 cases.setdefault(node, []).append(" and ".join(conditions))
             if path:
-                words = "... " * (len(path) - 1) + "and " * (len(path) > 1) + conditions[-1]
-                rows.append(
-                    (words, f"{patients.mean():.0%}", None if isinstance(node, Branch) else arms[node])
-                )
+                indent = "... " * (len(path) - 1) + ("and " if len(path) > 1 else "")
+                advice = None if isinstance(node, Branch) else arms[node]
+                rows.append((indent + conditions[-1], f"{patients.mean():.0%}", advice))
         # The arm that would take the most words is the one left to "otherwise".
         *named, rest = sorted(cases, key=lambda arm: len(" ".join(cases[arm])))
         sentences = [f"Give {arms[arm]} if {', or if '.join(cases[arm])}." for arm in named]
+        sentences.append(f"Otherwise give {arms[rest]}." if named else f"Give everyone {arms[rest]}.")
         return Description(
-            " ".join(
-                [*sentences, f"Otherwise give {arms[rest]}." if named else f"Give everyone {arms[rest]}."]
-            ),
+            " ".join(sentences),
             ("If", "Patients", "Give"),
             rows,
             list(dict.fromkeys(question.marker for question in self.questions)),
@@ -110,17 +108,16 @@ class Tree(Shape):
 
     def borders(self, markers: Design, across: str, up: str) -> list[np.ndarray]:
         """Each cut, as far as the patients who are asked about it reach."""
-        plane, lines = marker_values(markers)[[markers.names.index(across), markers.names.index(up)]], []
+        axes, values, lines = (across, up), values_by_name(markers), []
+        points = np.column_stack([values[name] for name in axes])
         for node, _, patients in self._visits(markers):
-            if (
-                isinstance(node, Branch)
-                and node.question.marker in (across, up)
-                and node.question.test == "above"
-            ):
-                asked = plane[:, patients & ~np.isnan(plane).any(axis=0)]
-                if asked.size:
-                    lines.append(np.array([asked.min(axis=1), asked.max(axis=1)]))
-                    lines[-1][:, int(node.question.marker == up)] = node.question.cut
+            if not isinstance(node, Branch) or node.question.test != "above":
+                continue
+            asked = points[patients & ~np.isnan(points).any(axis=1)]
+            if node.question.marker in axes and len(asked):
+                ends = np.array([asked.min(axis=0), asked.max(axis=0)])
+                ends[:, axes.index(node.question.marker)] = node.question.cut
+                lines.append(ends)
         return lines
 
     def _visits(self, markers: Design) -> Iterator[_Visit]:
