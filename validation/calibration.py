@@ -123,17 +123,15 @@ def pooling() -> Iterator[Trial]:
     """The truth is the mean over the population of sites, on the scale of the pooling."""
 
     def setting(kind: str, stock: list[tuple[Calibrated, dict[str, float]]], count: int) -> Trial:
-        centre = {
-            name: back(np.mean([there(true[name]) for _, true in stock]))
-            for name, (there, back) in SCALES.items()
-        }
+        truths = {name: np.array([true[name] for _, true in stock]) for name in SCALES}
+        centre = {name: back(np.mean([*map(there, truths[name])])) for name, (there, back) in SCALES.items()}
 
-        def trial(random: np.random.Generator) -> dict[str, bool]:
-            (_, new), *sites = (stock[at] for at in random.integers(0, STOCK, count + 1))
-            pooled, held = pool_groups("", "", [site for site, _ in sites]), {}
+        def trial(random: np.random.Generator) -> dict[str, float]:
+            pooled, held = pool_groups("", "", [stock[at][0] for at in random.integers(0, STOCK, count)]), {}
             for name in SCALES:
-                held[f"pooled {name}, {kind}"] = holds(getattr(pooled, name).mean, centre[name])
-                held[f"new site's {name}"] = holds(getattr(pooled, name).prediction, new[name])
+                measure, true = getattr(pooled, name), truths[name]
+                held[f"pooled {name}, {kind}"] = holds(measure.mean, centre[name])
+                held[f"new site's {name}"] = holds(measure.prediction, true).mean()
             return held
 
         return trial

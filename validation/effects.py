@@ -6,7 +6,7 @@ Run `python -m validation.effects [STUDY ...] [--replicates N]`. Each study prin
 import argparse
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import product
 
 import numpy as np
@@ -14,7 +14,8 @@ from scipy import integrate, stats
 from scipy.special import expit, logit, ndtri, stdtrit
 
 import mlhet
-from mlhet.core.effects.measures.auc import auc_of_sorted
+from mlhet.core.effects.measures.auc import auc_of_classes, auc_of_sorted
+from mlhet.core.effects.measures.pooling import pool_aucs
 from mlhet.core.effects.measures.separation import separation
 from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.result import Estimate
@@ -25,12 +26,12 @@ SIZES = ((15, 15), (15, 60), (60, 15), (30, 30), (20, 200), (100, 100))
 SD_RATIOS = (0.5, 1, 2)
 PREVALENCE = 0.1
 
-Trial = Callable[[np.random.Generator], dict[str, bool]]
-"""Draws one sample, and says for each interval whether it held the truth."""
+Trial = Callable[[np.random.Generator], Mapping[str, float]]
+"""Draws one sample, and says for each interval whether it held the truth, or what share of new groups."""
 
 
-def holds(estimate: Estimate, truth: float) -> bool:
-    return estimate.low <= truth <= estimate.high
+def holds(estimate: Estimate, truth: float | np.ndarray) -> bool | np.ndarray:
+    return (estimate.low <= truth) & (truth <= estimate.high)
 
 
 def labels(m: int, n: int) -> np.ndarray:
@@ -229,16 +230,18 @@ def comparisons() -> Iterator[Trial]:
 
 def pooling() -> Iterator[Trial]:
     def setting(auc: float, groups: int, per_class: int, tau: float) -> Trial:
-        y, site = np.tile(labels(per_class, per_class), groups), np.repeat(np.arange(groups), 2 * per_class)
-
-        def trial(random: np.random.Generator) -> dict[str, bool]:
-            aucs = expit(random.normal(logit(auc), tau, groups + 1))
-            d = np.array([d_of_auc(value) for value in aucs])
-            pooled = mlhet.effect_sizes(y, random.normal(size=len(y)) + d[site] * y, by=site).pooled[0]
+        def trial(random: np.random.Generator) -> dict[str, float]:
+            aucs, new = np.split(expit(random.normal(logit(auc), tau, groups + 200)), [groups])
+            noise = random.normal(size=(groups, 2, per_class))
+            found = (
+                auc_of_classes(one + d_of_auc(true), other)
+                for true, (one, other) in zip(aucs, noise, strict=True)
+            )
+            pooled = pool_aucs((each, per_class, per_class) for each in found)
             return {
-                f"pooled AUC, {per_class} a class": holds(pooled.auc, auc),
-                f"prediction, {per_class} a class": holds(pooled.prediction, aucs[-1]),
-                f"Higgins' prediction, {per_class} a class": holds(pooled.prediction_higgins, aucs[-1]),
+                f"pooled AUC, {per_class} a class": holds(pooled.mean, auc),
+                f"prediction, {per_class} a class": holds(pooled.prediction, new).mean(),
+                f"Higgins' prediction, {per_class} a class": holds(pooled.prediction_higgins, new).mean(),
             }
 
         return trial

@@ -94,7 +94,7 @@ GLOSSARY = {
     ),
     "Pooled": (
         "The typical value in a group, allowing for real differences between groups.\n"
-        "The mean of the groups' values (of AUCs, their logits), weighted by 1 / (own variance + τ²)"
+        "The mean of the groups' values (of AUCs, their logits), weighted by 1 / (variance + τ²)"
     ),
     "New site": _PREDICTION,
     "New group": _PREDICTION,

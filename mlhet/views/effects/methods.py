@@ -7,7 +7,7 @@ from mlhet.core.effects.measures.sizes import EffectSizes
 POOLING = (
     "by random effects (REML), with the interval of Hartung and Knapp (Hartung and Knapp 2001), taken no "
     "narrower than the common-effect interval. The prediction interval (Higgins et al. 2009) was widened for "
-    "the uncertainty of the variance between groups."
+    "the uncertainty of the variances within and between groups."
 )
 
 _THRESHOLDS = {

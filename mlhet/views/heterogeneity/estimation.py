@@ -16,6 +16,7 @@ _KEYS = ("f", "f_low", "f_high", "angle", "d_train", "d_test", "d", "subtypes", 
 
 def report(result: AccuracyEstimate) -> Report:
     data = {key: getattr(result, key) for key in _KEYS}
+    interval = " Its 95% interval is that of a ratio (Fieller 1954)." if result.n_train else ""
     return Report(
         understood=f"Assuming {counted(result.subtypes, 'training site')}, "
         f"{result.overlap:g} of them in the test sample",
@@ -26,9 +27,7 @@ def report(result: AccuracyEstimate) -> Report:
         records=lambda: [data],
         notes=result.notes,
         methods="Both accuracies were turned into effect sizes, and the heterogeneity model (Schnack and "
-        "Kahn 2016) was solved for f, the cosine between two sites' patterns."
-        + " Its 95% interval is that of a ratio (Fieller 1954)."
-        * bool(result.n_train),
+        f"Kahn 2016) was solved for f, the cosine between two sites' patterns.{interval}",
         glossary=EQUATIONS,
     )
 

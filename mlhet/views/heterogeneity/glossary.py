@@ -60,7 +60,4 @@ EQUATIONS = {
     "Accuracy": "The mean of sensitivity and specificity, with the threshold midway.\nAccuracy = Φ(d / 2)",
     "AUC": "The chance that a random case scores above a random control.\nAUC = Φ(d / √2)",
     "d": "The distance between the classes' mean scores, in standard deviations.\nd = 2·Φ⁻¹(accuracy)",
-    "SD of the accuracy": (
-        "How much an accuracy observed in N subjects varies by chance.\n√(accuracy·(1 − accuracy) / N)"
-    ),
 }

@@ -130,13 +130,14 @@ def _planned(result: Plan) -> str:
 
 
 def _methods(result: Plan) -> str:
-    return (
+    forecast = (
         "Balanced accuracy at a new site was forecast with the heterogeneity model (Schnack and Kahn 2016), "
         f"extended to mean-difference weights for {result.n_features:,.0f} independent features that are "
         f"learned from {result.per_class:,.10g} subjects of each class at each site."
-        + " The parameters that were not assumed came from a multi-site pilot."
-        * bool(result.pilot)
     )
+    if result.pilot:
+        return f"{forecast} The parameters that were not assumed came from a multi-site pilot."
+    return forecast
 
 
 def _count(value: float) -> str:

@@ -104,10 +104,8 @@ def _features(result: WeightComparison, kinds: dict[str, np.ndarray]) -> Iterato
     largest = [j for verdict in VERDICTS[:3] for j in _by_size(result, kinds[verdict])[:_FEATURES_SHOWN]]
     names, weights = result.names, result.weights
     if len(names) > _VECTORS_SHOWN:
-        names, weights = (
-            ("Lowest", "Mean", "Highest"),
-            np.array([f(weights, axis=0) for f in (np.min, np.mean, np.max)]),
-        )
+        names = "Lowest", "Mean", "Highest"
+        weights = np.array([weights.min(axis=0), weights.mean(axis=0), weights.max(axis=0)])
     if largest:
         yield ReportTable(
             "The largest of each kind, in root mean squares of the vector",

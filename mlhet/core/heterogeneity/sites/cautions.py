@@ -17,12 +17,10 @@ _MUCH_OF_THE_AUC = 0.03
 def cautions_on(result: SiteHeterogeneity) -> Iterator[str]:
     if reversed_sites := [f"{site.name} ({site.elsewhere_auc:.2f})" for site in _reversed_sites(result)]:
         # Cases who are the younger at one site, and the older at the rest, have this effect too.
-        other_cause = ", or its classes differ in the covariates the other way" * bool(
-            result.audit.covariates
-        )
+        other_cause = ", or its classes differ in the covariates the other way"
         yield (
             f"The model of {listing(reversed_sites, 4)} scores far below chance at the other sites. "
-            f"Check whether labels are reversed{other_cause}."
+            f"Check whether labels are reversed{other_cause if result.audit.covariates else ''}."
         )
     ways = result.measured.comparison.ways
     if result.homogeneity_p < 0.05 and "scaled means" in ways and "weights" not in ways:

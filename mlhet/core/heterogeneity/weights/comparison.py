@@ -122,11 +122,8 @@ def compare_weights(
     if lost.any():
         cautions.append(f"Noise swamps the weights of {listing(np.array(names)[lost])}, so they give no f.")
     lengths = np.sqrt(np.where(lost, math.nan, reliabilities))
-    cosines, crossed, attainable = (
-        np.clip(units @ units.T, -1, 1),
-        means @ means.T,
-        np.outer(lengths, lengths),
-    )
+    cosines = np.clip(units @ units.T, -1, 1)
+    crossed, attainable = means @ means.T, np.outer(lengths, lengths)
     pairs = np.triu(np.ones_like(cosines, dtype=bool), 1)
     known = pairs & ~np.isnan(attainable)
     f = float(crossed[known].sum() / attainable[known].sum()) if known.any() else math.nan

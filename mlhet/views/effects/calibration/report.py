@@ -167,3 +167,8 @@ def _methods(result: Calibration) -> Iterator[str]:
         yield "Rows of one subject were taken as a cluster in every variance."
     if any(result.pooled):
         yield f"The groups' measures were pooled {methods.POOLING}"
+        yield (
+            "Observed over expected was pooled on the log scale and the Brier score on the square-root "
+            "scale. Where weights from the groups' own variances would bias a mean, each variance was drawn "
+            "toward the one that the group's size predicts."
+        )

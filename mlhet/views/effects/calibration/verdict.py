@@ -75,8 +75,9 @@ def _faults(row: Calibrated) -> str:
     # Where nearly everyone is positive, only the intercept can show that the negatives are misjudged.
     level = _side_of_one(row.observed_expected)
     if not level and row.n_positive > row.n_negative:
+        # At even odds, a step in log odds moves the probability by a quarter as much.
         level = _side_of_one(row.intercept.through(lambda x: math.exp(min(x / 4, 700))))
-    faults = [("", "too low", "too high")[level], _slope_fault(row)]
+    faults = [{1: "too low", 0: "", -1: "too high"}[level], _slope_fault(row)]
     if not any(faults) and row.curve and row.curve.bend_p < 0.01 and row.curve.mean_gap > _NOTABLE_GAP:
         return "right on average, but off in parts of their range"
     return " and ".join(filter(None, faults))
@@ -85,7 +86,7 @@ def _faults(row: Calibrated) -> str:
 def _slope_fault(row: Calibrated) -> str:
     if row.slope.high < 0:
         return "the wrong way round"
-    return ("", "too cautious", "too extreme")[_side_of_one(row.slope)]
+    return {1: "too cautious", 0: "", -1: "too extreme"}[_side_of_one(row.slope)]
 
 
 def _side_of_one(estimate: Estimate) -> int:

@@ -126,16 +126,14 @@ def _pooled(result: Comparison, measure: str) -> Iterator[Block]:
     pairs = [pair for pair in result.pooled if getattr(pair, measure)]
     heading = "AUC difference" if measure == "auc" else "Brier difference"
 
+    def difference_in(group: Pair) -> Estimate:
+        if measure == "auc":
+            return group.auc_difference
+        return group.brier.difference if group.brier else Estimate(nan)
+
     def forest(pair: PooledPair) -> Forest:
         groups = [each for each in result.pairs if (each.first, each.second) == (pair.first, pair.second)]
-        values = [
-            each.auc_difference
-            if measure == "auc"
-            else each.brier.difference
-            if each.brier
-            else Estimate(nan)
-            for each in groups
-        ]
+        values = list(map(difference_in, groups))
         return pooled_forest(
             f"{heading}, {pair.first} − {pair.second}, by {result.sizes.by_name}",
             heading,
@@ -195,5 +193,6 @@ def _methods(result: Comparison) -> Iterator[str]:
         yield "P-values were adjusted by Holm's method."
     if result.pooled:
         yield f"Differences within groups, given a common variance for a row, were pooled {methods.POOLING}"
+        yield "A pooled difference's limit away from 0 was at least Student's multiple of the common-effect error."
     if result.design == "samples":
         yield "The heterogeneity factor f came from the ratio of the effect sizes, with Fieller's interval."

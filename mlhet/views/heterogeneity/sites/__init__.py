@@ -44,12 +44,8 @@ def _understood(result: SiteHeterogeneity) -> str:
 
 
 def _data(result: SiteHeterogeneity) -> dict[str, object]:
-    agreement, audit, comparison, spread = (
-        result.agreement,
-        result.audit,
-        result.measured.comparison,
-        result.spread,
-    )
+    agreement, comparison = result.agreement, result.measured.comparison
+    audit, spread = result.audit, result.spread
     return {
         "f": result.f,
         "angle": angle(result.f.value),

@@ -102,7 +102,7 @@ def methods(result: SiteHeterogeneity) -> str:
         * result.modelling.harmonise,
         "AUCs (DeLong et al. 1988) were averaged with weights of 1/(1/cases + 1/controls).",
         "The range for a new site is a 95% random-effects prediction interval on the logit scale (Higgins "
-        "et al. 2009), widened for the uncertainty in the variance between sites."
+        "et al. 2009), widened for the uncertainty in the variances within and between sites."
         * (not math.isnan(result.new_site_range.low)),
         "The AUC that a site's case mix predicts is the model-based concordance (van Klaveren et al. 2016), "
         "from held-out scores with one slope and an intercept for each site.",

@@ -52,10 +52,8 @@ def features_csv(result: SiteHeterogeneity) -> str:
         for key in vars(result.features[0])
     }
     for site, values, variances in zip(result.compared, effects.values, effects.variances, strict=True):
-        columns[f"d {site}"], columns[f"se {site}"] = (
-            values[order].tolist(),
-            (variances[order] ** 0.5).tolist(),
-        )
+        columns[f"d {site}"] = values[order].tolist()
+        columns[f"se {site}"] = (variances[order] ** 0.5).tolist()
     return _by_column(columns)
 
 

@@ -64,7 +64,6 @@ class LinearLearner:
 
     def fit(self, rows: np.ndarray) -> LinearScorer:
         n_features = self.values.shape[1]
-        means, scales = np.empty((2, n_features))
         cell, balance = cells_and_balance(self._subjects, rows)
         is_tall = len(rows) > n_features
         if self._model == "svm":
@@ -74,11 +73,10 @@ class LinearLearner:
             means, scales = standardise(x)
             weights, intercept = self._on_features(x, cell, balance * self.cost(scales))
         else:
-            gram = self._gram(rows, means, scales)
+            gram, means, scales = self._gram(rows)
             coefficients, intercept = self._on_gram(gram, cell, balance * self.cost(scales))
-            weights = (
-                self._sum_of_rows(rows[coefficients != 0], coefficients[coefficients != 0], means) * scales
-            )
+            used = coefficients != 0
+            weights = self._sum_of_rows(rows[used], coefficients[used], means) * scales
         prior = math.nan if self._model == "svm" else log_odds(cell % 2)
         return LinearScorer(means, weights * scales, intercept, prior)
 
@@ -114,8 +112,9 @@ class LinearLearner:
         weights, intercept = self._on_features(root, cell, costs)
         return solve_triangular(root.T, weights), intercept
 
-    def _gram(self, rows: np.ndarray, means: np.ndarray, scales: np.ndarray) -> np.ndarray:
-        """Of the standardised rows. Fills `means` and `scales`."""
+    def _gram(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Of the standardised rows; and the features' means and 1/SD."""
+        means, scales = np.empty((2, self.values.shape[1]))
         # Single precision halves the time. At the default cost its rounding is far below the SVM solver's
         # tolerance; a high cost would magnify it.
         is_single = len(means) > _SINGLE_PRECISION_FROM and self._model == "svm" and self._cost is None
@@ -124,13 +123,13 @@ class LinearLearner:
             block = self.values[rows, columns]
             means[columns], scales[columns] = standardise(block)
             block = block.astype(np.float32 if is_single else float, copy=False)
-            gram = (
-                (block @ block.T).astype(float, copy=False)
-                if gram is None
-                else np.add(gram, block @ block.T, out=gram)
-            )
+            products = block @ block.T
+            if gram is None:
+                gram = products.astype(float, copy=False)
+            else:
+                gram += products
         assert gram is not None
-        return gram
+        return gram, means, scales
 
     def _sum_of_rows(self, rows: np.ndarray, factors: np.ndarray, means: np.ndarray) -> np.ndarray:
         """factors @ (values[rows] − means), where a missing value stands at its mean."""

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from mlhet.core.effects.measures.auc import auc_value
+from mlhet.core.effects.ordered.ranks import placements
 from mlhet.core.heterogeneity.options import Modelling
 from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects
 from mlhet.core.heterogeneity.sites.models.learner import Learner, UnfittableError
@@ -94,30 +95,36 @@ def transfer_of(
         for fold, repeat in product(range(folds), range(repeats)):
             hold_out(fold, repeat, rows, own)
 
+    def scores_elsewhere(training: Sites, tested: list[int]) -> np.ndarray:
+        """For each row, though only those of the `tested` sites are set."""
+        if len(tested) <= 1:
+            # The main test, whose scores are kept. With no site held out, it scores those that take no part.
+            held = site_rows[tested[0]] if tested else np.arange(n_used, len(scores))
+            model, found = learner.fit(training_rows(subjects, learner, held)), scores
+            probabilities[held] = model.probabilities(learner.values, held)
+        else:
+            held = np.concatenate([site_rows[k] for k in tested])
+            model, found = learner.fit(np.concatenate([site_rows[k] for k in training])), np.empty(n_used)
+        found[held] = model.scores(learner.values, held)
+        if len(training) == 1 and model.weights is not None:
+            site_weights[training[0]] = model.weights
+        return found
+
     def try_sites(training: Sites) -> HeldOutTest:
         tested = [k for k in range(count) if k not in training]
         auc, recentred = np.full((2, count), math.nan)
         try:
-            if len(tested) > 1:
-                model = learner.fit(np.concatenate([site_rows[k] for k in training]))
-                held, found = np.concatenate([site_rows[k] for k in tested]), np.empty(n_used)
-            else:
-                # With no site held out, the model is for those that take no part.
-                held = site_rows[tested[0]] if tested else np.arange(n_used, len(scores))
-                model = learner.fit(training_rows(subjects, learner, held))
-                found, probabilities[held] = scores, model.probabilities(learner.values, held)
-            found[held] = model.scores(learner.values, held)
-            if len(training) == 1 and model.weights is not None:
-                site_weights[training[0]] = model.weights
+            found = scores_elsewhere(training, tested)
+        except UnfittableError:
+            # A user's model may need more subjects than a small site has. Only the main test must succeed.
+            if len(tested) <= 1:
+                raise
+        else:
             for k in tested:
                 at_site, n_controls = found[site_rows[k]], subjects.sizes[k, 0]
                 controls, cases = at_site[:n_controls], at_site[n_controls:]
                 auc[k] = auc_value(cases, controls)
                 recentred[k] = sum(rates(controls, cases, (controls.mean() + cases.mean()) / 2)) / 2
-        except UnfittableError:
-            # A user's model may need more subjects than a small site has. Only the main test must succeed.
-            if len(tested) <= 1:
-                raise
         work.advance(int(subjects.sizes[list(training)].sum()))
         return HeldOutTest(training, auc, recentred)
 
@@ -167,26 +174,29 @@ def _training_sets(count: int, with_all: bool, rng: np.random.Generator) -> list
 def _validated(
     scores: np.ndarray, dealt: Sequence[np.ndarray], sizes: np.ndarray, folds: int
 ) -> SiteValidation:
-    """Cases are ranked only against the controls of their own fold.
+    """`scores` is repeats by rows. A site gets NaN if a model of one of its folds could not be fitted."""
+    models = np.array(dealt) + folds * np.arange(len(dealt))[:, None]  # a number for each repeat's each fold
+    is_case = np.repeat(np.tile([False, True], len(sizes)), sizes.ravel())
+    auc, accuracy = np.full((2, len(sizes)), math.nan)
+    for k, rows in enumerate(np.split(np.arange(len(is_case)), np.cumsum(sizes.sum(axis=1))[:-1])):
+        at_site, cases = scores[:, rows].ravel(), np.tile(is_case[rows], len(dealt))
+        if not np.isnan(at_site).any():
+            auc[k] = _auc_within_models(at_site, cases, models[:, rows].ravel())
+            accuracy[k] = sum(rates(at_site[~cases], at_site[cases], 0)) / 2
+    return SiteValidation(auc, accuracy)
+
+
+def _auc_within_models(scores: np.ndarray, is_case: np.ndarray, models: np.ndarray) -> float:
+    """Over the pairs of a case and a control that the same model scored.
 
     Scores of different models do not share a scale: pooled, they take the AUC of shuffled labels
     below chance.
     """
-    edges = np.cumsum(sizes)[:-1]
-    model = np.array(dealt) + folds * np.arange(len(dealt))[:, None]
-    # Ranks set far apart for each model let one ranking of a site do the work of one for each fold.
-    ranks = np.unique(scores, return_inverse=True)[1].reshape(scores.shape)
-    keys = np.split((model * scores.size + ranks).astype(float), edges, axis=1)
-    counts = [
-        np.bincount(cell.ravel(), minlength=folds * len(dealt)) for cell in np.split(model, edges, axis=1)
-    ]
-    cells = np.split(scores, edges, axis=1)
-    auc, accuracy = np.full((2, len(sizes)), math.nan)
-    for k in range(len(sizes)):
-        if np.isnan(cells[2 * k]).any():
-            continue
-        controls, cases = counts[2 * k : 2 * k + 2]
-        wins = auc_value(keys[2 * k + 1].ravel(), keys[2 * k].ravel()) * cases.sum() * controls.sum()
-        auc[k] = (wins - cases @ (np.cumsum(controls) - controls)) / (cases @ controls)
-        accuracy[k] = sum(rates(cells[2 * k].ravel(), cells[2 * k + 1].ravel(), 0)) / 2
-    return SiteValidation(np.clip(auc, 0, 1), accuracy)
+    # Ordered by model and then by score, one ranking serves all the models. In it a case also beats
+    # every control of the earlier models, and those wins are taken off again.
+    ranks = np.unique(scores, return_inverse=True)[1]
+    order = models * len(scores) + ranks
+    cases, controls = (np.bincount(models[side], minlength=models.max() + 1) for side in (is_case, ~is_case))
+    wins = placements(np.sort(order[is_case]), np.sort(order[~is_case])).sum()
+    controls_before = np.cumsum(controls) - controls
+    return float((wins - cases @ controls_before) / (cases @ controls))

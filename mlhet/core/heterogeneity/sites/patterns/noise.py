@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from mlhet.core.heterogeneity.sites.adjustment import SiteRegression
 from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells, by_site
 from mlhet.core.heterogeneity.sites.patterns.metric import BLOCK_CELLS, Correlations
 from mlhet.core.heterogeneity.sites.patterns.metric_error import metric_error_of
@@ -88,33 +89,41 @@ def _t_inflation(cell_variances: np.ndarray, cell_freedom: np.ndarray) -> float:
 
 def _cell_tau(noise: np.ndarray, lengths: np.ndarray, cells: SiteCells, work: Work) -> np.ndarray:
     """For each pair of cells, the sum of (aᵢ·aₗ·Kᵢₗ)² over their pairs of different subjects."""
-    rows = np.split(np.arange(len(noise)), cells.starts[1:])
-    parts = np.split(noise, cells.starts[1:])
-    sums = _sums_of_squared_products(parts, work)
-
-    # Residuals of one site are correlated by the regression, which takes hᵢₗ(qᵢ + qₗ)/2 off each K. That
-    # is a matrix of low rank, left·rightᵀ, so it can be put back without forming any K.
-    hat = [
-        each.basis * (np.abs(each.contrast) / np.sqrt(each.unfitted))[:, None] for each in cells.regressions
-    ]
-    for k, site_hat in enumerate(hat):
-        own = 2 * k, 2 * k + 1
-        left, right = {}, {}
-        for cell, cell_hat in zip(own, np.split(site_hat, [len(rows[2 * k])]), strict=True):
-            halves = cell_hat * lengths[rows[cell], None] / 2
-            left[cell], right[cell] = np.hstack([halves, cell_hat]), np.hstack([cell_hat, halves])
-        for first, second in product(own, own):
-            sums[first, second] += 2 * np.sum(
-                (parts[first].T @ left[first]) * (parts[second].T @ right[second])
-            )
-            sums[first, second] += np.sum((left[first].T @ left[first]) * (right[second].T @ right[second]))
-        shares = np.split(cells.regressions[k].contrast ** 2, [len(rows[2 * k])])
-        for cell, share in zip(own, shares, strict=True):
-            with_itself = share * lengths[rows[cell]] + np.sum(left[cell] * right[cell], axis=1)
-            # The pairs of different subjects stand for all pairs.
-            different = max(1 - share @ share / share.sum() ** 2, 0.1)
-            sums[cell, cell] = (sums[cell, cell] - with_itself @ with_itself) / different
+    sums = _sums_of_squared_products(np.split(noise, cells.starts[1:]), work)
+    sites = zip(
+        cells.regressions, *(by_site(each, cells.regressions) for each in (noise, lengths)), strict=True
+    )
+    for k, site in enumerate(sites):
+        own_cells = slice(2 * k, 2 * k + 2)
+        sums[own_cells, own_cells] = _within_site(sums[own_cells, own_cells], *site)
     return np.maximum(sums, 0)
+
+
+def _within_site(
+    sums: np.ndarray, regression: SiteRegression, noise: np.ndarray, lengths: np.ndarray
+) -> np.ndarray:
+    """Mends the 2 by 2 `sums` of one site's cells, which took the residuals to be independent.
+
+    The regression correlates them, which takes hᵢₗ(qᵢ + qₗ)/2 off each K. That is a matrix of low rank,
+    left·rightᵀ, so it can be put back without forming any K.
+    """
+    hat = regression.basis * (np.abs(regression.contrast) / np.sqrt(regression.unfitted))[:, None]
+    halves = hat * lengths[:, None] / 2
+    left, right = np.hstack([halves, hat]), np.hstack([hat, halves])
+    n_controls = np.count_nonzero(~regression.is_case)
+    classes = slice(n_controls), slice(n_controls, None)
+    sums = sums.copy()
+    for (i, first), (j, second) in product(enumerate(classes), repeat=2):
+        # ‖K + left·rightᵀ‖² is ‖K‖², twice the product of the two, and ‖left·rightᵀ‖².
+        sums[i, j] += 2 * np.sum((noise[first].T @ left[first]) * (noise[second].T @ right[second]))
+        sums[i, j] += np.sum((left[first].T @ left[first]) * (right[second].T @ right[second]))
+    shares = regression.contrast**2
+    with_itself = shares * lengths + np.sum(left * right, axis=1)
+    for i, rows in enumerate(classes):
+        # A subject's pair with itself is left out, and the pairs of different subjects stand for all.
+        different = max(1 - np.sum(shares[rows] ** 2) / shares[rows].sum() ** 2, 0.1)
+        sums[i, i] = (sums[i, i] - np.sum(with_itself[rows] ** 2)) / different
+    return sums
 
 
 def _sums_of_squared_products(parts: list[np.ndarray], work: Work) -> np.ndarray:
