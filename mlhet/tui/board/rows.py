@@ -16,13 +16,14 @@ from mlhet.tui.board.arrangement import Extent, Stretch
 from mlhet.tui.board.panels import BoardPanel
 from mlhet.tui.theme import CURSOR
 from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN
-from mlhet.tui.widgets.lines import line, strip_of
+from mlhet.tui.widgets.lines import BLANK, line, strip_of
 from mlhet.views.formats.terminal import Page, draw
 from mlhet.views.formats.terminal.forest import has_short_label
 from mlhet.views.report import Cell, Forest, ReportTable, Section
 from mlhet.views.text import cell_text
 
 _MOST_TERMS = 12
+_WIDEST_GAP = 2
 _COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt, "=": operator.eq}
 
 
@@ -137,7 +138,8 @@ class ForestPanel(RowsPanel):
         self._drawn: dict[int, list[Strip]] = {}
         columns = zip(*([cell_text(cell) for cell in row] for row in table.rows), strict=True)
         self._widths = [max(map(cell_len, cells)) + 2 for cells in columns] or [0]
-        self._first_row = 0
+        self._first_row = self._gap = 0
+        """A few rows in a tall panel stand `_gap` lines apart."""
         self._is_label_short = has_short_label(block, page)
 
     def across(self) -> Extent:
@@ -170,11 +172,14 @@ class ForestPanel(RowsPanel):
         if is_active and rows:
             at, end = self.cursor - self.top, min(self._widths[0] - 1, width // 2)
             rows[at] = line(highlighted(rows[at].crop(0, end)), rows[at].crop(end))
-        return [*drawn[:above], *rows, *drawn[above + count :]]
+        rows += drawn[above + count :][: len(self.block.summaries)]
+        self._gap = gap = min(max(self.room - count, 0) // (len(rows) + 1), _WIDEST_GAP)
+        spaced = [part for row in rows for part in (*[BLANK] * gap, row)]
+        return [*drawn[:above], *spaced, *[BLANK] * gap, *drawn[above + count + len(self.block.summaries) :]]
 
     def point_at(self, x: int, y: int) -> bool:
-        row = y - self._first_row
-        return 0 <= row < self.room and not self.move(self.top + row - self.cursor)
+        row = (y - self._first_row) // (self._gap + 1)
+        return 0 <= row < min(self.room, self.length) and not self.move(self.top + row - self.cursor)
 
     def opened(self) -> Section | None:
         return None if self.row is None else opened_by(self.block, self.row)

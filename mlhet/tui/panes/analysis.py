@@ -149,7 +149,7 @@ class AnalysisPane(ReportPane):
     def job_progressed(self, work: Work | None) -> None:
         share = f"{min(work.done / work.total, 1):.0%}" if work and work.total else "…"
         self.app.post_message(Progressed(self.NAME, share if work else ""))
-        if work and not (self.view.report or self.view.board.panel):
+        if work and not self.view.report:
             self.view.show_text("Computing", f"{self.ABOUT}\n\nThe other panes can be used meanwhile.")
         elif not (work or self.view.report):
             self.view.show(None)
@@ -182,6 +182,8 @@ class AnalysisPane(ReportPane):
             self.say("Cancelled before it finished. Ctrl+R runs it again.")
         else:
             self.banner.show_problem(self.point_to_the_cause(error))
+        if not self.view.board.panel:
+            self.view.show_text(self.NAME, self.ABOUT)
         self.show_state()
 
     # Showing

@@ -5,7 +5,7 @@ import math
 from rich.cells import cell_len
 from rich.text import Text
 
-from mlhet.views.formats.terminal.page import Page, span
+from mlhet.views.formats.terminal.page import Page, clipped, span
 from mlhet.views.report import HeatMap
 from mlhet.views.text import number
 
@@ -21,34 +21,44 @@ def draw_heat_map(chart: HeatMap, page: Page) -> list[Text]:
     """Every cell shows its number as well as its shade. Columns that do not fit go on below."""
     texts = [[_short(value) for value in row] for row in chart.values.tolist()]
     least = max((len(text) for row in texts for text in row), default=3) + 1
-    heads = [page.plain(name) for name in chart.columns]
-    names = [page.plain(name) for name in chart.rows]
-    width = max(least, max(map(cell_len, heads)) + 1)
-    least_for_names = max(page.width * 2 // 5, 8)
-    legend = f"Rows: {chart.row_label}. Columns: {chart.column_label}"
-    is_too_wide = max(map(cell_len, names)) + width * len(heads) > page.width
-    if is_too_wide and list(chart.rows) == list(chart.columns):
-        heads, width = [str(index + 1) for index in range(len(heads))], least
+    heads, names = list(map(page.plain, chart.columns)), list(map(page.plain, chart.rows))
+    legend, least_for_names = f"Rows: {chart.row_label}. Columns: {chart.column_label}", page.width * 2 // 5
+    if heads == names and (max(map(cell_len, heads)) + 1) * (len(heads) + 1) > page.width:
+        heads = [str(at + 1) for at in range(len(heads))]
         names = [f"{head:>2} {name}" for head, name in zip(heads, names, strict=True)]
-        legend, least_for_names = legend + ", numbered as the rows", 8
-    if page.fill:
-        width = max(width, min((page.width - max(map(cell_len, names))) // len(heads), _WIDEST_FILLED_CELL))
-    width = min(width, _WIDEST_CELL)
-    name_width = min(max(map(cell_len, names)), max(page.width - width * len(heads), least_for_names))
-    across = max((page.width - name_width) // width, 1)
+        legend, least_for_names = legend + ", numbered as the rows", 0
+    longest_name = max(map(cell_len, names))
+    widths = _column_widths(heads, least, page.width - longest_name, page)
+    name_width = min(longest_name, max(page.width - sum(widths), least_for_names, 8))
 
     lines = page.wrap(legend + ".", "dim")
-    for start in range(0, len(heads), across):
-        shown = range(start, min(start + across, len(heads)))
-        head = "".join(page.clip(heads[column], width - 1).rstrip().rjust(width) for column in shown)
+    for shown in _parts(widths, page.width - name_width):
+        head = "".join(clipped(heads[at], widths[at] - 1, page.ascii_only).rjust(widths[at]) for at in shown)
         lines.append(Text(" " * name_width + head, "bold"))
         for name, row, values in zip(names, texts, chart.values, strict=True):
             cells = (
-                (row[column].rjust(width), _shade(values[column], chart.limits, page.is_dark))
-                for column in shown
+                (row[at].rjust(widths[at]), _shade(values[at], chart.limits, page.is_dark)) for at in shown
             )
             lines.append(Text.assemble(page.clip(name, name_width), *cells))
     return lines
+
+
+def _column_widths(heads: list[str], least: int, room: int, page: Page) -> list[int]:
+    """All alike if there is room for that, and in a panel wider still. Else each as its heading needs."""
+    needed = [max(min(cell_len(head) + 1, _WIDEST_CELL), least) for head in heads]
+    if max(needed) * len(heads) > room:
+        return needed
+    return [max(*needed, min(room // len(heads), _WIDEST_FILLED_CELL) if page.fill else 0)] * len(heads)
+
+
+def _parts(widths: list[int], room: int) -> list[list[int]]:
+    """Groups of columns that fit."""
+    parts = [[0]]
+    for column in range(1, len(widths)):
+        if sum(widths[at] for at in (*parts[-1], column)) > room:
+            parts.append([])
+        parts[-1].append(column)
+    return parts
 
 
 def _short(value: float) -> str:
