@@ -193,6 +193,6 @@ def _methods(result: Comparison) -> Iterator[str]:
         yield "P-values were adjusted by Holm's method."
     if result.pooled:
         yield f"Differences within groups, given a common variance for a row, were pooled {methods.POOLING}"
-        yield "A pooled difference's limit away from 0 was at least Student's multiple of the common-effect error."
+        yield "The limit away from 0 was no nearer than Student's multiple of the common-effect error."
     if result.design == "samples":
         yield "The heterogeneity factor f came from the ratio of the effect sizes, with Fieller's interval."
