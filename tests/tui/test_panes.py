@@ -182,6 +182,16 @@ async def test_the_grid_reaches_the_last_cell_of_a_long_and_wide_table(session):
         assert "20993" in user.screen and "row 3,000 of 3,000, column 40 of 40" in user.screen
 
 
+async def test_a_narrow_table_has_its_columns_distributions_beside_it(session):
+    rows = "".join(f"{(3, 1, 3, 2, 3, 4)[i % 6]},{i}.5,{'ab'[i % 3 > 0]}\n" for i in range(60))
+    Path("narrow.csv").write_text("grade,age,ward\n" + rows)
+    async with session("narrow.csv", size=(120, 35)) as user:
+        assert re.findall(r"(\w) ▇+ (\d+)", user.screen) == [
+            *[("1", "10"), ("2", "10"), ("3", "30"), ("4", "10")],
+            *[("b", "40"), ("a", "20")],
+        ]
+
+
 async def test_a_number_at_the_edge_of_the_grid_is_whole_or_marked_as_cut(session):
     Path("wide.csv").write_text(",".join("abcdefghij") + "\n" + (",".join(["123456789"] * 10) + "\n") * 3)
     async with session("wide.csv", size=(83, 24)) as user:
@@ -272,6 +282,15 @@ async def test_a_first_result_that_takes_long_leaves_no_blank_screen(session, sl
         await user.until(lambda: "The other panes can be used" in user.screen)
         await user.press("escape")
         assert "Cancelled" in user.screen and "The other panes" not in user.screen
+
+
+async def test_a_fit_that_finds_no_rule_fills_a_large_screen_with_the_trials_columns(session):
+    rows = "".join(f"{'ab'[i % 2]},{9 * (i % 2) + i // 2 % 7},{i // 2}\n" for i in range(120))
+    Path("same.csv").write_text("arm,improvement,age\n" + rows)
+    async with session(size=(200, 50)) as user:
+        await user.start("Trial", {**TRIAL, "FILE": ("same.csv",), "--markers": ("age",)}, "itr fit")
+        assert user.app.pane.finished.report.data["rule"]["same_for_everyone"]
+        assert "improvement, in all rows" in user.screen
 
 
 async def test_every_patient_can_be_found_among_the_recommendations(session, mlhet):

@@ -153,6 +153,8 @@ class _Search:
         own = [at for at in layout.in_reading_order if at < self.own]
         parted = [(at, at + 1) for at, following in pairwise(own) if following != at + 1 and at + 1 in own]
         disorder = sum(0.03 if all(self.panels[at].is_framed for at in pair) else 0.4 for pair in parted)
+        if layout.in_columns:  # at the head of a column, it would seem to be about the panel under it
+            disorder += sum(0.4 for column in layout.strips[1:] if not self.panels[column[0]].is_framed)
         places = dict(self.places(layout))
         if len(places) > len(own) and any(self._hides_rows(at, places[at]) for at in own):
             return math.inf  # another tab's panel is never worth that

@@ -44,6 +44,8 @@ class ReportView(Widget):
         self._building: Job | None = None
         self.extend: Callable[[Block], Block] = lambda block: block
         """What a pane adds to a block that has been opened."""
+        self.last_resort: Section | None = None
+        """Pictures from a pane, for a large screen when the report has no plot."""
 
     def compose(self) -> ComposeResult:
         yield from (self.tabs, self.board)
@@ -60,7 +62,7 @@ class ReportView(Widget):
         return names.index(wanted) if wanted in names else 0
 
     def _wanted(self, sections: Sequence[Section], at: int) -> list[Section]:
-        return sections_for(sections, at, self.app.size.area)
+        return sections_for(sections, at, self.app.size.area, self.last_resort)
 
     def prepare(self, report: Report) -> None:
         """Build what `show` will need. It may take long, so it is called from a job's thread."""

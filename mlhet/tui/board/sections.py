@@ -31,7 +31,7 @@ def tabs_of(report: Report) -> list[Section]:
     return [*report.sections, Section(f"Notes ({len(report.notes)})" if report.notes else "Notes", notes)]
 
 
-def sections_for(tabs: Sequence[Section], at: int, cells: int) -> list[Section]:
+def sections_for(tabs: Sequence[Section], at: int, cells: int, last_resort: Section | None) -> list[Section]:
     """The tab's own section, then others that a screen of so many cells may have room for.
 
     Each is built here, which may take long, so a small screen asks for few.
@@ -46,6 +46,8 @@ def sections_for(tabs: Sequence[Section], at: int, cells: int) -> list[Section]:
             wanted.append(section)
     if is_large and not _has(_PLOTS, wanted):
         wanted += _pictures_behind([block for section in wanted for block in section.blocks])
+    if is_large and last_resort and not _has(_PLOTS, wanted):
+        wanted.append(last_resort)
     return wanted
 
 

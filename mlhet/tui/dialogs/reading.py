@@ -17,9 +17,12 @@ _HOW_TO_READ = ("--sheet", "--decimal", "--header", "--na")
 
 
 def ask_for_filter(asker: DOMNode, start: str, then: Callable[[Mapping[str, str]], object]) -> None:
+    def answered(text: str | None) -> None:
+        if text:
+            then({"--where": text.strip()})
+
     help = "Such as site=A,B or site!=C or age>=65. It holds in every analysis of this table."
-    prompt = Prompt("Keep the rows where", help, start)
-    asker.app.push_screen(prompt, lambda text: then({"--where": text.strip()}) if text else None)
+    asker.app.push_screen(Prompt("Keep the rows where", help, start), answered)
 
 
 def join_keys(ours: Sequence[str], under_cursor: str, theirs: Sequence[str], their_path: str) -> Offer:

@@ -11,11 +11,13 @@ from mlhet.core.data.options import Setting
 from mlhet.core.errors import InputError
 from mlhet.tui.panes.table_analysis import TableAnalysisPane
 from mlhet.tui.panes.tasks import Task
+from mlhet.tui.state.columns import histograms_of
 from mlhet.tui.state.command_line import CommandLine, Values
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.offer import Offer
 from mlhet.tui.state.savings import Saving
-from mlhet.tui.state.tables import Choices
+from mlhet.tui.state.tables import Choices, OpenTable
+from mlhet.views.report import Section
 
 _GIVE_A_RULE = ("itr fit", "itr select")
 _TAKE_A_RULE = ("itr predict", "itr evaluate")
@@ -74,6 +76,13 @@ class TrialPane(TableAnalysisPane):
         has_rule, is_done = self.command_name in _GIVE_A_RULE, self.finished is not None
         own = {"fit": is_done and not has_rule and self.kind == self.KIND, "recommend": is_done and has_rule}
         return own.get(action, super().check_action(action, parameters))
+
+    def present(self, finished: Finished, is_step: bool = False) -> None:
+        """Where no rule is found there is none to draw, and the trial's own columns take the room."""
+        values = finished.command.values
+        names = [name for flag in ("--outcome", "--markers", "--candidates") for name in values.get(flag, ())]
+        self.view.last_resort = Section("", partial(histograms_of, OpenTable(values), names))
+        super().present(finished, is_step)
 
     # Which way is better: a file cannot say, and the command's default may give the opposite rule
 

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from math import ceil
+from itertools import islice
 from typing import cast
 
 import numpy as np
@@ -21,9 +21,10 @@ from mlhet.tui.state.offer import Offer
 from mlhet.tui.state.roles import ROLE_OF_FLAG, roles_by_column
 from mlhet.tui.state.tables import OpenTable
 from mlhet.tui.state.wording import question_for
-from mlhet.views import report
-from mlhet.views.report import Block
+from mlhet.views.report import Block, Histogram, ReportTable
 
+BINS = 24
+_MOST_HISTOGRAMS = 3
 _MOST_CELLS_DESCRIBED = 3_000_000
 _MOST_OTHER_COLUMNS = 12
 _FEW_LEVELS = 3
@@ -34,9 +35,22 @@ def is_classes(summary: ColumnSummary) -> bool:
     return 0 < len(summary.levels) <= (_FEW_LEVELS + 2 if summary.is_numeric else _MOST_CLASSES)
 
 
-def bars(counts: Sequence[int], ascii_only: bool) -> str:
-    heights = " ..::**##" if ascii_only else " ▁▂▃▄▅▆▇█"
-    return "".join(heights[ceil(8 * count / (max(counts) or 1))] for count in counts)
+def histogram_of(summary: ColumnSummary, title: str = "") -> Histogram:
+    bins = len(summary.histogram)
+    edges = 2 * np.linspace(summary.low / 2, summary.high / 2, bins + 1)  # halved, so that no range overflows
+    return Histogram(title, "", edges, [("", summary.histogram)])
+
+
+def histograms_of(table: OpenTable, names: Sequence[str]) -> list[Histogram]:
+    """Of the first few of these columns that are measurements. It reads the file."""
+    with suppress(InputError, OSError):  # the file has gone
+        rows = table.read()
+        summaries = (summarise(rows[name], BINS) for name in names if rows.knows(name))
+        measured = (each for each in summaries if each.histogram and not is_classes(each))
+        return [
+            histogram_of(each, f"{each.name}, in all rows") for each in islice(measured, _MOST_HISTOGRAMS)
+        ]
+    return []
 
 
 def _short(value: float) -> str:
@@ -128,7 +142,7 @@ def _levels(setting: Setting, rows: Table, owner: str, chosen: Sequence[str]) ->
 
 def with_other_columns(block: Block, rows: Table) -> Block:
     """A list of subjects by their rows in the file, with the rest of what the file says of them."""
-    if not (isinstance(block, report.ReportTable) and "Row" in block.columns and block.rows):
+    if not (isinstance(block, ReportTable) and "Row" in block.columns and block.rows):
         return block
     numbers = [cast(int, row[block.columns.index("Row")]) for row in block.rows]
     known = rows.origin.rows

@@ -13,8 +13,9 @@ from textual.strip import Strip
 from mlhet.core.data.summary import ColumnSummary, summarise
 from mlhet.core.data.table import Table
 from mlhet.tui.job import Job
-from mlhet.tui.state.columns import bars, described, is_classes
+from mlhet.tui.state.columns import BINS, described
 from mlhet.tui.theme import ACCENT, CAUTION, CURSOR, FAINT, MUTED
+from mlhet.tui.widgets.distributions import glance, pictures
 from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN, frame
 from mlhet.tui.widgets.lines import LineView, line, shortened
 
@@ -23,6 +24,7 @@ _NARROWEST, _WIDEST = 10, 28
 _MEASURED_ROWS = 50
 _GAP = 2
 _NARROWEST_GLIMPSE = 4
+_NARROWEST_PICTURE = 32
 _TO_THE_END = 10**12
 
 
@@ -131,9 +133,17 @@ class DataGrid(LineView, can_focus=True):
         ]
         place = f"row {min(self.row + 1, count):,} of {count:,}, "
         place += f"column {self.column + 1:,} of {len(self.table.names):,}"
-        return frame(rows, width, height, self.page(0).plain(self.title), place, self.has_focus)
+        title = self.page(0).plain(self.title)
+        own = max(width - left_over, cell_len(title) + 6, len(place) + 6)
+        if after or self._left or not self.can_focus or width - own < _NARROWEST_PICTURE:
+            return frame(rows, width, height, title, place, self.has_focus)
+        grid = frame(rows, own, height, title, place, self.has_focus)
+        summaries = [self._summaries[name] for name in self._in_sight if name in self._summaries]
+        beside = pictures(summaries, self.column_name, self.page(width - own), height)
+        return list(map(line, grid, beside)) or grid
 
     def _column_cells(self, name: str, room: int) -> list[tuple[str, str]]:
+        assert self.table
         texts, summary = self._texts(name, self._top, self._top + room), self._summaries.get(name)
         is_current = name == self.column_name and self.can_focus
         is_numeric = summary is not None and summary.is_numeric
@@ -146,7 +156,9 @@ class DataGrid(LineView, can_focus=True):
             space = " " * (width - cell_len(text))
             return (space + text if is_numeric else text + space), style
 
-        kind, picture, missing = self._glance(summary, width)
+        kind, picture, missing = (
+            glance(summary, self.table.n_rows, self.page(width)) if summary else ("", "", "")
+        )
         head = [
             cell(self.page(0).plain(name), CURSOR if is_current else "bold"),
             cell(role or kind, MUTED if not role else ACCENT if role.endswith("?") else f"bold {ACCENT}"),
@@ -155,27 +167,6 @@ class DataGrid(LineView, can_focus=True):
         ]
         here = self.row - self._top if is_current else -1
         return head + [cell(text, "reverse" if at == here else "") for at, text in enumerate(texts)]
-
-    def _glance(self, summary: ColumnSummary | None, width: int) -> tuple[str, str, str]:
-        """A column's kind, its distribution and its missing share."""
-        if not (summary and self.table):
-            return "", "", ""
-        ascii_only, share = self.page(0).ascii_only, summary.n_missing / max(self.table.n_rows, 1)
-        missing = "" if not share else f"{'<1%' if share < 0.01 else format(share, '.0%')} gaps"
-        if summary.problem:
-            return "numbers", "", "! see below"
-        if not is_classes(summary):
-            texts = f"{len(summary.levels):,} texts" if summary.levels else "text"
-            kind = "numbers" if summary.is_numeric else texts
-            return kind, bars(summary.histogram, ascii_only), missing
-        (commonest, count), counts = summary.levels[0], [count for _, count in summary.levels]
-        most = f" {count / sum(counts):.0%}"
-        picture = shortened(self.page(0).plain(commonest), width - len(most)) + most
-        return (
-            f"{len(counts)} value" + "s" * (len(counts) > 1),
-            picture if len(counts) < 4 else bars(counts[:width], ascii_only),
-            missing,
-        )
 
     def _summarise(self, names: list[str]) -> None:
         """A column is read through only when it comes into sight."""
@@ -189,7 +180,9 @@ class DataGrid(LineView, can_focus=True):
         table, lacking = self.table, [name for name in names if name not in self._summaries]
         if table and lacking and not self._summarising:
             self._summarising = Job(
-                self, lambda work: {name: summarise(table.columns[name]) for name in lacking}, summarised
+                self,
+                lambda work: {name: summarise(table.columns[name], BINS) for name in lacking},
+                summarised,
             )
 
     def action_move(self, rows: int, columns: int) -> None:

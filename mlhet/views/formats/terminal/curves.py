@@ -19,6 +19,7 @@ _LEAST_ROWS_FOR_A_BAND = 12
 _LEAST_COLUMNS_BESIDE_A_LEGEND = 44
 _MOST_ROWS_WITH_A_LEGEND_BESIDE = 11
 _PLACES_TRIED_FOR_A_TAG = 12
+_LEAST_ROWS_FOR_A_WHOLE_RANGE = 20
 _LEAST_ROWS = 4
 _BRAILLE = ""
 
@@ -48,9 +49,11 @@ def draw_curves(chart: Curves, page: Page) -> list[Text]:
     rows = max(page.chart_height - around, _LEAST_ROWS, len(beside))
 
     band = _band(traces, chart.log_x) if rows >= _LEAST_ROWS_FOR_A_BAND else []
-    x_range, y_range = _ranges(chart, [point for trace in (*traces, *band) for point in trace.points], page)
+    x_range, y_range = _ranges(
+        chart, [*traces, *band], zooms=page.fill and rows < _LEAST_ROWS_FOR_A_WHOLE_RANGE
+    )
     y_labels = {y: f"{y:zg}" for y in ticks(*y_range, max(rows // 3 + 2 + page.is_low, 3))}
-    longest_name = max((row_names[name].cell_len for name in counted), default=0)
+    longest_name = max((row_names[name].cell_len + page.fill for name in counted), default=0)
     margin = max([min(longest_name, page.width // 4), *map(len, y_labels.values())])
     room = page.width - margin - 1 - max((entry.cell_len for entry in beside), default=0)
     suits_a_page = 5 * rows // 2 + 3 if chart.square else 5 * rows + 20
@@ -69,13 +72,14 @@ def draw_curves(chart: Curves, page: Page) -> list[Text]:
     return [*y_label, *lines, *_below(chart, axis, margin + 1, row_names, page), *legend]
 
 
-def _ranges(chart: Curves, points: list[Point], page: Page) -> tuple[Range, Range]:
-    """In a low panel, curves that use only a part of their range are given all of its rows."""
+def _ranges(chart: Curves, traces: list[_Trace], zooms: bool) -> tuple[Range, Range]:
+    """With `zooms`, curves that use only a part of their range are given all of its rows."""
+    points = [point for trace in traces for point in trace.points]
     x_limits = [math.log10(x) if chart.log_x else x for x in chart.x_range or ()]
     lowest, highest = span([y for _, y in points])
     bottom, top = span(list(chart.y_range)) if chart.y_range else (lowest, highest)
     used = max(lowest, bottom), min(highest, top)
-    if page.is_low and not chart.square and 0 < used[1] - used[0] < 0.7 * (top - bottom):
+    if zooms and not chart.square and 0 < used[1] - used[0] < 0.7 * (top - bottom):
         bottom, top = span(list(used))
     return span(x_limits or [x for x, _ in points]), (bottom, top)
 

@@ -17,6 +17,9 @@ def draw_forest(chart: Forest, page: Page) -> list[Text]:
     """A line of headings if there are details, then a line for each row, then the axis."""
     rows, table = [*chart.rows, *chart.summaries], chart.as_table()
     values = [cell_text(estimate, table.digits) for _, estimate in rows]
+    if page.fill:  # the brackets line up
+        widest = max((len(value.partition(" ")[0]) for value in values), default=0)
+        values = [" " * (widest - len(value.partition(" ")[0])) + value for value in values]
     room = page.width - max(map(len, values), default=0) - 4
     longest = max((cell_len(page.plain(name)) for name, _ in rows), default=0)
     for_names = room // 2 if len(table.columns) > 2 else max(room // 2, room - _NARROWEST_WHISKERS)
