@@ -75,36 +75,36 @@ def _varies_on_each_side(lead: np.ndarray) -> bool:
 def shift_p(background: Background, border: Border, shapes: Shapes, effort: Effort) -> float:
     """The largest p of the three tests. The first is doubled, since the scan has half of the level."""
     terms = shapes.terms().values * border.inside[:, None]
-    p_shift, slopes = _beyond_rescaling(background, border, terms, shapes.prior, effort)
-    shift = (terms @ slopes.astype(np.float32)).astype(float)
-    if not shift.any():
-        return 1.0
-    shift /= shift.std()
-    return max(2 * p_shift, _at_the_border_p(border, shift), _crossing_p(border, shift))
+    p_shift, likeliest = _beyond_rescaling(background, border, terms, shapes.prior, effort)
+    p_crossing = _crossing_p(border, shapes.line() * border.inside)
+    return max(2 * p_shift, _at_the_border_p(border, likeliest), p_crossing)
 
 
 def _beyond_rescaling(
     background: Background, border: Border, terms: np.ndarray, prior: np.ndarray, effort: Effort
 ) -> tuple[float, np.ndarray]:
-    """The p of the terms once their products with the existing effect are taken out, and their slopes."""
+    """The terms' p once their products with the existing effect are taken out; and the likeliest term, with
+    the sign of its effect."""
     residual = without(border.basis, border.difference).astype(np.float32)
     effect = border.difference.astype(np.float32) - residual
     terms = unexplained(border.basis, terms)
     rescalings = without(border.basis, terms * effect[:, None])
     lengths = np.einsum("ij,ij->j", rescalings, rescalings) + _TINY
-    terms -= rescalings * (np.einsum("ij,ij->j", terms, rescalings) / lengths)
-    squares = Flipped(background.signs, residual[None]).squares(terms)
+    shifts = terms - rescalings * (np.einsum("ij,ij->j", terms, rescalings) / lengths)
+    squares = Flipped(background.signs, residual[None]).squares(shifts)
     # The error in the fitted effect is rescaled too, and then looks like a shift.
     strength = residual @ rescalings / lengths
     squares = squares._replace(observed=squares.observed / (1 + strength**2))
-    slopes = residual @ terms / (np.einsum("ij,ij->j", terms, terms) + _TINY)
-    p = judged(squares, prior, 1, effort, background.work).p_value
-    return p, slopes * term_chances(squares.observed, prior, 1)
+    likeliest = np.argmax(term_chances(squares.observed, prior, 1))
+    signed = terms[:, likeliest].astype(float) * np.sign(residual @ shifts[:, likeliest])
+    return judged(squares, prior, 1, effort, background.work).p_value, signed
 
 
 def _at_the_border_p(border: Border, shift: np.ndarray) -> float:
     """One-sided: is the shift still there at the border, if it may grow or fade towards it on each side?"""
-    lead, shift = predicted(border.smooth, border.difference), without(border.basis, shift)
+    if not shift.any():
+        return 1.0
+    lead = predicted(border.smooth, border.difference)
     columns = without(border.basis, np.column_stack([shift, shift[:, None] * _sides(lead)]))
     own = without(orthonormal(columns[:, 1:]), columns[:, 0])
     if own @ own < 1e-4 * len(own):
@@ -116,9 +116,10 @@ def _at_the_border_p(border: Border, shift: np.ndarray) -> float:
     return _one_sided_p(own @ border.difference, influence * residual)
 
 
-def _crossing_p(border: Border, shift: np.ndarray) -> float:
-    """Is each arm the better one for some? The patients predicted to favour it must show that themselves."""
-    lead = left_out(np.column_stack([border.smooth, shift]), border.difference)
+def _crossing_p(border: Border, line: np.ndarray) -> float:
+    """Is each arm the better one for some? The patients whom the others' outcomes point to, by the existing
+    markers and the candidate's line, must show it themselves."""
+    lead = left_out(np.column_stack([border.smooth, line]), border.difference)
     residual = border.difference - lead
     return max(_one_sided_p(side @ border.difference, side * residual) for side in _sides(lead).T)
 
