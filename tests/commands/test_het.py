@@ -266,7 +266,7 @@ def test_every_format(mlhet, samples, line):
         ("curve {}/sites.csv --size age --accuracy age", "named twice"),
         ("sites {}/studies.csv", "--label"),
         ("sites {}/sites.csv --features q*", "matches q*"),
-        ("sites {}/sites.csv --site diagnosis", "different columns"),
+        ("sites {}/sites.csv --site diagnosis", "named twice"),
     ],
 )
 def test_bad_input_gets_one_message(mlhet, samples, line, words):

@@ -229,7 +229,9 @@ def test_a_rule_that_gives_all_the_better_arm_has_no_interval_of_gain(mlhet, sam
 def test_a_blank_row_gets_an_empty_answer_from_a_rule_on_one_marker(mlhet, written):
     rule = written({"marker": "age", "below": 55, "then": "a", "else": "b"})
     Path("new.csv").write_text("id,age\n1,40\n,\n3,70\n")
-    assert mlhet("itr", "predict", rule, "new.csv", "--json").json["recommended"] == ["a", None, "b"]
+    for missing in ("error", "drop", "impute"):
+        found = mlhet("itr", "predict", rule, "new.csv", "--missing", missing, "--json").json
+        assert found["recommended"] == ["a", None, "b"]
     Path("new.csv").write_text("id,age\n1,40\n2,\n3,70\n")
     assert "Values are missing in age" in mlhet("itr", "predict", rule, "new.csv").err
 

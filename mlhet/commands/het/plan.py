@@ -47,11 +47,12 @@ def plan(
         return plan_study(**vars(planning))
 
     from mlhet.core.heterogeneity.sites.analysis import analyse_sites
-    from mlhet.files.sites import load_sites
+    from mlhet.core.heterogeneity.sites.intake.subjects import subjects_in
+    from mlhet.files.tables import read_table
 
     work.start("Reading", None)
     # A plan uses none of the cross-validation within sites, so that gets the least.
     pilot = analyse_sites(
-        load_sites(files, reading, columns), Modelling(folds=2, repeats=1), seed, jobs, work
+        subjects_in(read_table(files, reading), columns), Modelling(folds=2, repeats=1), seed, jobs, work
     )
     return plan_study(pilot, **vars(planning))

@@ -49,7 +49,8 @@ def sites(
 ) -> Result:
     """Measure f in multi-site data, and how a classifier carries from site to site."""
     from mlhet.core.heterogeneity.sites.analysis import analyse_sites
-    from mlhet.files.sites import load_sites
+    from mlhet.core.heterogeneity.sites.intake.subjects import subjects_in
+    from mlhet.files.tables import read_table
     from mlhet.files.write import write_whole
     from mlhet.views.heterogeneity.sites.saved import features_csv, scores_csv, weights_csv
 
@@ -58,7 +59,7 @@ def sites(
             "--site-weights needs a linear model, and a forest has no weights.", "--site-weights"
         )
     work.start("Reading", None)
-    result = analyse_sites(load_sites(files, reading, columns), modelling, seed, jobs, work)
+    result = analyse_sites(subjects_in(read_table(files, reading), columns), modelling, seed, jobs, work)
     for path, as_csv in (scores, scores_csv), (site_weights, weights_csv), (feature_table, features_csv):
         if path:
             write_whole(path, as_csv(result))

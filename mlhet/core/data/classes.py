@@ -97,6 +97,7 @@ def _sides(levels: Levels, positive: object, negative: object) -> tuple[list[int
     advice = "Say which is the positive class with --positive."
     if len(left) != 2 or cases or controls:
         advice = f"Name the cases with --positive, and the controls with --negative or --negative={REST}."
+        advice += " If a label stands for a missing one, name it with --na."
     found = (
         f"There are {len(levels.names):,} different labels in '{levels.column}' ({listing(levels.names)})."
     )

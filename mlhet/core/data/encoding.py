@@ -43,9 +43,9 @@ def encode(
         else:  # one level keeps a column of zeros
             design.values[:, start:stop] = block[:, None] == np.arange(1, stop - start + 1)
             design.values[block < 0, start:stop] = np.nan
-    is_vast = ((design.values > 1e300) | (design.values < -1e300)).any(axis=0)
+    is_vast = np.any((design.values > 1e300) | (design.values < -1e300), axis=0)
     if found := listing(compress(design.column_names, is_vast)):
-        raise InputError(f"These columns hold enormous or infinite values: {found}.", option)
+        raise table.error(f"These columns hold enormous or infinite values: {found}.", option)
     return design
 
 

@@ -100,16 +100,16 @@ def possible_subjects(table: Table, free: list[str]) -> list[str]:
 
 
 def repeated_subject(table: Table, among: Sequence[str], is_positive: np.ndarray) -> str | None:
-    """The column whose repeats are one subject's rows. A fold or a repeat may hold both classes."""
+    """The column whose repeats are one subject's rows."""
     for name in (name for name in among if table[name].has_repeats):
         ids = table[name].ids()
         sizes, cases = (np.bincount(ids[ids >= 0], weights) for weights in (None, is_positive[ids >= 0]))
-        mixes_classes, sizes = np.any((cases > 0) & (cases < sizes)), sizes[sizes > 0]
-        if mixes_classes and not SUBJECT.fullmatch(words(name)):
+        n_mixed, sizes = np.count_nonzero((cases > 0) & (cases < sizes)), sizes[sizes > 0]
+        if n_mixed and not SUBJECT.fullmatch(words(name)):
             continue  # row numbers that start again in each fold
-        # Folds, however many, are of about one size; or else large, as where each is a site or a resample.
-        has_sizes_of_folds = (sizes.min() > 2 and np.ptp(sizes) <= 2) or np.median(sizes) >= FEW_LEVELS
-        if mixes_classes and has_sizes_of_folds and words(name) == "id":
+        # A subject mostly keeps to one class, or has a pair of rows. Folds mix the classes as chance does.
+        by_chance = np.sum(1 - is_positive.mean() ** sizes - (1 - is_positive.mean()) ** sizes)
+        if words(name) == "id" and n_mixed > by_chance / 2 and np.median(sizes) > 2:
             cause = f'Rows that share a value of "{name}" differ in class, so it may number folds or repeats.'
             raise table.ask("the subjects, if any", "--id", [name, "none"], cause)
         return name

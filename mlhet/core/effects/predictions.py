@@ -17,6 +17,8 @@ _MAY_BE_PREDICTED = rf"{PREDICTED}|labels?|(.*_)?(class|output|call|decision|res
 _IN_PER_CENT = r".*(conf|prob|certain|softmax|posterior).*"
 _MAY_BE_CONFIDENCE = rf"{_IN_PER_CENT}|.*(score|pred).*|p"
 _SAYS_CONFIDENCE = r".*(conf|certain|(^|_)max).*"
+# As PyCaret 2, PyCaret 3 and Weka name a predicted label and the confidence in it.
+_TOOLS_PAIRS = {("label", "score"), ("prediction_label", "prediction_score"), ("predicted", "prediction")}
 _ROLE = re.compile(r"y|hat|(pred|prob|conf|certain|score|label|class|max|softmax)[a-z]*")
 """The words of a name that say what a column is. Any others say which model it is from."""
 
@@ -98,9 +100,9 @@ def _may_be_confidence(score: Column, predicted: Column | None) -> bool:
 
 
 def _are_of_one_model(predicted: str, score: str, says_confidence: bool) -> bool:
-    """As svm_pred and svm_prob are, and PyCaret's and Weka's names. A bare "prob" may be any model's."""
+    """As svm_pred and svm_prob are. A bare "prob" may be any model's."""
     own, other = ({w for w in name.split("_") if not _ROLE.fullmatch(w)} for name in (predicted, score))
-    is_plain = says_confidence or score.startswith("pred") or (predicted, score) == ("label", "score")
+    is_plain = says_confidence or (predicted, score) in _TOOLS_PAIRS
     return own == other and bool(own or is_plain)
 
 

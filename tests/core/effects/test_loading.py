@@ -157,7 +157,7 @@ def test_a_confidence_becomes_the_probability_of_the_positive_class(file, named,
         ("svm_pred,svm_prob", "guess surer"),
         ("pred,max_softmax", "guess surer"),
         ("prediction_label,prediction_score", "eager tuned"),
-        ("predicted,predicted_score", "tagged surer"),
+        ("predicted,prediction", "tagged surer"),
     ],
 )
 def test_other_ways_to_write_a_confidence(file, header, kinds):
@@ -176,7 +176,7 @@ def test_a_confidence_in_no_known_prediction_is_refused_or_if_named_cautioned(fi
 
 
 @pytest.mark.parametrize(
-    "header", ["y_pred,prob", "svm_pred,rf_prob", "svm_pred,rf_confidence", "pred,score"]
+    "header", ["y_pred,prob", "svm_pred,rf_prob", "svm_pred,rf_confidence", "pred,pred_prob"]
 )
 def test_a_high_score_beside_what_may_be_another_models_prediction_is_asked_about(file, header):
     path, (predicted, score) = file(f"y_true,{header}", "truth guess surer"), header.split(",")
@@ -193,11 +193,18 @@ def test_a_named_prediction_must_hold_the_classes(file):
 
 @pytest.mark.parametrize("folds", [3, 12, 40])
 def test_any_number_of_folds_in_a_column_called_id_is_asked_about(tmp_path, folds):
-    labels = np.random.default_rng(0).random(125) < 0.1
-    rows = "".join(f"{i % folds},{int(label)},{i / 200}\n" for i, label in enumerate(labels))
+    random = np.random.default_rng(0)
+    labels = random.random(200) < 0.1
+    rows = "".join(f"{random.integers(folds)},{int(label)},{i / 200}\n" for i, label in enumerate(labels))
     (path := tmp_path / "s.csv").write_text("id,label,score\n" + rows)
     with pytest.raises(InputError, match="folds or repeats"):
         load_scores(path)
+
+
+def test_visits_are_a_subjects_though_a_few_change_class(tmp_path):
+    rows = "".join(f"{i // 4},{int(i > 98 or i in (3, 7))},{i / 200}\n" for i in range(200))
+    (path := tmp_path / "s.csv").write_text("id,label,score\n" + rows)
+    assert load_scores(path).id_name == "id"
 
 
 def test_a_last_row_is_a_summary_only_if_it_is_so_in_the_unused_columns_too(file):

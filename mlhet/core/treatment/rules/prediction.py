@@ -49,10 +49,15 @@ def recommend(
     id_column = None if ids is None else column_for(table, ids, "--id")
     account = table.account(columns_like(rule.variables, table))
     absent = markers.missing()
-    unanswered = absent.any(axis=1) & (missing == "drop")
+    unanswered = np.any(absent, axis=1) & (missing == "drop")
     if missing == "error":
         unanswered = _empty_rows(table, absent)
         rule.refuse_gaps(markers.rows(~unanswered), account, _WAYS_OUT)
+    elif missing == "impute" and table.source:
+        # A file's row of empty cells keeps its place, but there is no patient to impute for.
+        rows = np.flatnonzero(absent.all(axis=1))
+        cells = zip(*(column.texts(rows) for column in table.columns.values()), strict=True)
+        unanswered[rows] = [len(row) > 1 and not any(row) for row in cells]
     arms, scores = rule.advise(markers)
     arms, scores = np.where(unanswered, -1, arms), np.where(unanswered, np.nan, scores)
     far = rule.far_outside(markers)

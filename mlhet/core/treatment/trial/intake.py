@@ -17,6 +17,7 @@ from mlhet.core.data.table import Table, refuse_two_roles
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Account
 from mlhet.core.treatment.trial.arms import (
+    Arms,
     chances_of,
     check_arm_sizes,
     propensity_columns,
@@ -170,7 +171,7 @@ def trial_in(
         chances_of(propensities, rows, given, arms.levels.names),
         rows,
         Labels(arms.values, arm.name, outcome.name, columns.lower_is_better and not good, good, propensity),
-        _patients_account(int(arms.others.sum()), gaps, design),
+        _patients_account(arms, gaps, design),
         n_existing=len(of_rule + kept),
         ids=None if ids is None else np.array(ids.texts(rows), dtype=object),
     )
@@ -222,17 +223,21 @@ def _with_benefit(trial: Trial) -> Trial:
     return replace(trial, benefit=benefit)
 
 
-def _patients_account(in_other_arms: int, dropped: Gaps, markers: Design) -> Account:
+def _patients_account(arms: Arms, dropped: Gaps, markers: Design) -> Account:
     """Who was left out, and whose markers are missing."""
     notes: list[str] = []
     cautions: list[str] = []
     gaps = gaps_of(markers)
     if empty := [name for name, rows in gaps.items() if rows.all()]:
         raise InputError(f"These markers have no values: {listing(empty)}. Leave them out.", "--markers")
-    if in_other_arms:
+    if in_other_arms := int(arms.others.sum()):
         notes.append(f"Left out {_patients(in_other_arms)} in other arms.")
     if (incomplete := np.any(list(dropped.values()), axis=0)).any():
-        sentence = f"Left out {_patients(incomplete.sum())} with missing values: {missing_counts(dropped)}."
+        # Unequal loss can bias the comparison of the arms.
+        lost = arms.levels.codes[~arms.others][incomplete]
+        by_arm = listing(f"{name} ({np.sum(lost == code):,})" for code, name in enumerate(arms.levels.names))
+        sentence = f"Left out {_patients(len(lost))} with missing values: {missing_counts(dropped)}."
+        sentence += f" By arm: {by_arm}."
         (cautions if incomplete.mean() > _MANY_LEFT_OUT else notes).append(sentence)
     if counts := missing_counts(gaps):
         notes.append(

@@ -56,7 +56,10 @@ def test_outcomes_are_turned_so_that_higher_is_better(table):
 
 def test_missing_values_are_dropped_or_imputed_and_said(table):
     dropped = made(table, markers=["gappy", "site"], missing="drop")
-    assert dropped.account.cautions == ("Left out 25 patients with missing values: gappy (7), site (20).",)
+    lost = table.arm[table.isna().any(axis=1)].value_counts()
+    (caution,) = dropped.account.cautions
+    assert caution.startswith("Left out 25 patients with missing values: gappy (7), site (20). By arm: ")
+    assert len(lost) == 2 and all(f"{arm} ({count})" in caution for arm, count in lost.items())
     assert_array_equal(dropped.benefit, table.dropna().y)
 
     table.loc[119, "y"] = np.nan

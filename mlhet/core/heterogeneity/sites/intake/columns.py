@@ -7,11 +7,12 @@ import numpy as np
 from mlhet.core.data.classes import Classes, split_classes
 from mlhet.core.data.column import Column
 from mlhet.core.data.column_names import SUBJECT
+from mlhet.core.data.combining import FILE
 from mlhet.core.data.design import Design
 from mlhet.core.data.encoding import encode
 from mlhet.core.data.frames import column_for
 from mlhet.core.data.names import listed
-from mlhet.core.data.table import Table
+from mlhet.core.data.table import Table, refuse_two_roles
 from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.options import NO_COVARIATES, SiteColumns
 
@@ -19,7 +20,7 @@ MAX_CATEGORIES = 20
 """A text column with more is taken for names or free text, unless it is asked for by name."""
 MAX_COVARIATE_COLUMNS = 50
 
-USUAL_SITE = r"(site|cent(er|re)|hospital|cohort)(_?(id|name))?"
+_USUAL_SITE = r"(site|cent(er|re)|hospital|cohort)(_?(id|name))?"
 _USUAL_LABEL = r"label|y|y_true|class|diagnosis|dx"
 _USUAL_COVARIATE = (
     r"((subject|patient|participant|interview|baseline|scan|pt)_?)?(age|sex|gender)"
@@ -45,15 +46,17 @@ class SiteRoles:
 def roles_in(table: Table, given: SiteColumns) -> SiteRoles:
     """From Python, the label, the site and the id may also be arrays."""
     label = column_for(table, given.label, "--label", usual=_USUAL_LABEL)
-    site = column_for(table, given.site, "--site", usual=USUAL_SITE)
+    # Of several files, the names are the sites unless a column holds those. They are never a feature.
+    files = [] if table.origin.files is None else [FILE]
+    given_site = FILE if files and not (given.site or table.named(_USUAL_SITE)) else given.site
+    site = column_for(table, given_site, "--site", usual=_USUAL_SITE)
     id = None if given.id is None else column_for(table, given.id, "--id", "subject")
     # A frame's own column that is passed as a Series must not stay behind as a feature.
     taken = [role.name for role in (label, site, id) if role is not None and _is_in(table, role)]
-    if len(set(taken)) < len(taken):
-        raise InputError("--label, --site and --id must name different columns.", "--site")
+    refuse_two_roles([table[name] for name in taken], "--site")
     with table.naming_the_file():
         classes = split_classes(label, given.positive, given.negative)
-    skipped = {*taken, *table.find_all(given.exclude, "--exclude")}
+    skipped = {*taken, *files, *table.find_all(given.exclude, "--exclude")}
     chosen = table.find_all(given.features, "--features")
     codes = table.find_all(given.categorical, "--categorical")
     covariates = _covariates(table, given, taken)

@@ -117,7 +117,7 @@ def subjects_in(table: Table, columns: SiteColumns, *, as_given: bool = False) -
     lacks = _lacking(missing, cells)
     bare = _bare_sites(lacks, enough)
     used, only_scored = np.flatnonzero(enough & ~bare), np.flatnonzero(~enough & ~bare)
-    kept, left_out = _features(roles, lacks[used].any(axis=0), cells, used)
+    kept, left_out = _features(roles, np.any(lacks[used], axis=0), cells, used)
     covariates, unadjusted = roles.covariates, tuple[str, ...]()
     if not columns.covariates:
         covariates, unadjusted = _widely_known(covariates, _lacking(covariates.missing(), cells)[used])
