@@ -92,6 +92,12 @@ def test_shares_get_whiskers_where_there_is_room_and_other_estimates_never():
     assert "■" not in row(low, 40) + row(Estimate(0.5, -0.1, 0.9), 79)
 
 
+def test_a_forest_in_half_of_a_small_screen_cuts_no_number_and_shows_some_rows():
+    (panel,) = panels(replace(BLOCKS[4], rows=[("site", Estimate(0.857, 0.815, 0.89))] * 9, footnote=LONG))
+    rows = [line.text.strip("│ ") for line in panel.framed(40, 7, False) if "site" in line.text]
+    assert len(rows) == 3 and all(row.endswith("0.857") for row in rows)
+
+
 def test_a_heat_map_keeps_its_headings_as_it_scrolls():
     rows = [f"feature {at}" for at in range(30)]
     (panel,) = panels(HeatMap("Effects", "Feature", "Site", rows, ["north"], np.zeros((30, 1)), (-1, 1)))

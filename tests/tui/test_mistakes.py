@@ -82,6 +82,15 @@ async def test_a_list_of_subjects_may_become_empty_as_the_threshold_moves(sessio
         assert user.result.sensitivity.value == 1 and "› Missed" in user.screen
 
 
+@pytest.mark.parametrize("is_event_given", [False, True])
+async def test_a_marker_that_turns_out_to_be_the_event_is_no_dead_end(session, is_event_given):
+    values = TRIAL | {"FILE": ("survival.csv",), "--outcome": ("months",), "--markers": ("age", "status")}
+    async with session() as user:
+        await user.start("Trial", values | ({"--event": ("status=dead",)} if is_event_given else {}))
+        await user.answer("age" if is_event_given else "status=dead")
+        assert user.app.pane.finished.command.values["--markers"] == ("age",)
+
+
 async def test_a_table_cannot_lose_its_file(session):
     async with session("scores.csv") as user:
         await user.press("escape", "delete", "right", "f2")

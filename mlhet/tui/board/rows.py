@@ -24,6 +24,7 @@ from mlhet.views.text import cell_text
 
 _MOST_TERMS = 12
 _WIDEST_GAP = 2
+_FEWEST_ROWS_OF_A_FOREST = 3
 _COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt, "=": operator.eq}
 
 
@@ -167,7 +168,10 @@ class ForestPanel(RowsPanel):
         drawn, count = self._drawn[width], len(self.block.rows)
         below = self._lines_below(width)
         self._first_row = above = len(drawn) - count - below
-        self.follow_cursor(height - above - below)
+        for_a_few_rows = (
+            height - above - min(count, _FEWEST_ROWS_OF_A_FOREST)
+        )  # the footnote gives way to them
+        self.follow_cursor(height - above - min(below, max(for_a_few_rows, len(self.block.summaries) + 1)))
         rows = [drawn[above + at] for at in self.order[self.top : self.top + self.room]]
         if is_active and rows:
             at, end = self.cursor - self.top, min(self._widths[0] - 1, width // 2)

@@ -11,6 +11,7 @@ from mlhet.core.errors import Cancelled
 from mlhet.core.work import Work
 from mlhet.tui.panes.pane import Progressed, Visit
 from mlhet.tui.panes.report import ReportPane
+from mlhet.tui.panes.saving import NOTHING_YET
 from mlhet.tui.panes.settings import SettingsPane
 from mlhet.tui.runner import Runner
 from mlhet.tui.state.command_line import CommandLine, Unanswered
@@ -166,6 +167,7 @@ class AnalysisPane(ReportPane):
         self._last_was_step, self.wrong = is_step, None
         self.banner.show_problem("")
         self.stop_asking()
+        self.withdraw(NOTHING_YET)
         self.present(finished, is_step)
         if self._run_again:
             self.run_soon(is_step=True)

@@ -17,6 +17,8 @@ from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.savings import Saving, savings_of
 from mlhet.views.formats import render
 
+NOTHING_YET = "There is no finished result yet."
+
 
 class SavingPane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -40,7 +42,7 @@ class SavingPane(Pane):
             self.taken_away = self.finished
             act(self.finished)
         else:
-            self.say("There is no finished result yet.")
+            self.say(NOTHING_YET)
 
     def savings(self, finished: Finished) -> list[Saving]:
         return savings_of(finished, self.shell.ascii_only)

@@ -18,7 +18,7 @@ from mlhet.core.effects.loading import guess_columns
 from mlhet.core.errors import InputError
 from mlhet.tui.state.command_line import takes_several
 from mlhet.tui.state.offer import Offer
-from mlhet.tui.state.roles import ROLE_OF_FLAG, roles_by_column
+from mlhet.tui.state.roles import NEVER_MARKERS, ROLE_OF_FLAG, roles_by_column
 from mlhet.tui.state.tables import OpenTable
 from mlhet.tui.state.wording import question_for
 from mlhet.views.report import Block, Histogram, ReportTable
@@ -102,9 +102,9 @@ def offer_for(setting: Setting, table: OpenTable, chosen: Sequence[str], owner: 
         return name in taken, name.casefold() != setting.name, not is_usual
 
     # So that marking all the columns does not make a marker of the outcome.
-    names = [
-        name for name in rows.names if not (many and taken.get(name) in ("arm", "outcome", "event", "id"))
-    ]
+    barred = {name for name, other in roles.items() if many and other.flags[0] in NEVER_MARKERS}
+    names = [name for name in rows.names if name not in barred]
+    chosen = [name for name in chosen if name not in barred]  # or it could never be unmarked
     details = {name: described(summary) for name, summary in summaries.items()}
     details |= {name: f"{used.upper()}; {details.get(name, '')}".strip("; ") for name, used in taken.items()}
     if len(table.files) > 1 and role and role.name == "site":

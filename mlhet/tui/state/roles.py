@@ -29,6 +29,7 @@ ROLES = (
     ColumnRole("x", "omit", "Not a feature, in the sites' comparison", ("--exclude",), True),
 )
 ROLE_OF_FLAG = {flag: role for role in ROLES for flag in role.flags}
+NEVER_MARKERS = ("--arm", "--outcome", "--event", "--id")
 
 
 class Use(NamedTuple):

@@ -10,7 +10,7 @@ from mlhet.commands.catalog import value_typed
 from mlhet.core.data.options import settings_in
 from mlhet.core.data.reading import Reading
 from mlhet.tui.state.command_line import Values, without_dash
-from mlhet.tui.state.roles import ROLE_OF_FLAG, ROLES, ColumnRole, column_in
+from mlhet.tui.state.roles import NEVER_MARKERS, ROLE_OF_FLAG, ROLES, ColumnRole, column_in
 
 if TYPE_CHECKING:
     from mlhet.core.data.table import Table
@@ -112,10 +112,18 @@ class Choices:
             del self._home(flag)[flag]
         for rival in (each for group in _ALTERNATIVES if flag in group for each in group if each != flag):
             self._home(rival).pop(rival, ())
+        self._keep_from_the_markers(
+            [column_in(flag, word) for word in words] if flag in NEVER_MARKERS else ()
+        )
         is_first_choice = not before and flag in ("FILE", "--outcome", "--arm")  # the others have a default
         is_joined = flag == "FILE" and set(before) & set(words)  # as by a test sample
         outdated = () if is_first_choice or is_joined else _RESTS_ON.get(flag, ())
         return [other for other in outdated if self._home(other).pop(other, ())]
+
+    def _keep_from_the_markers(self, columns: Sequence[str]) -> None:
+        """All the columns may have been marked before it was known which is the event."""
+        for flag in ROLE_OF_FLAG["--markers"].flags if columns else ():
+            self.set(flag, [name for name in self.get(flag) if name not in columns])
 
     def restore(self, values: Values) -> None:
         for flag in self.values:

@@ -11,6 +11,7 @@ from mlhet.views.report import Forest
 from mlhet.views.text import cell_text
 
 _NARROWEST_WHISKERS = 16
+_LEAST_BESIDE_THE_VALUES = 20
 
 
 def draw_forest(chart: Forest, page: Page) -> list[Text]:
@@ -20,6 +21,10 @@ def draw_forest(chart: Forest, page: Page) -> list[Text]:
     if page.fill:  # the brackets line up
         widest = max((len(value.partition(" ")[0]) for value in values), default=0)
         values = [" " * (widest - len(value.partition(" ")[0])) + value for value in values]
+    if page.fill and page.width - max(map(len, values), default=0) < _LEAST_BESIDE_THE_VALUES:
+        values = [
+            cell_text(estimate.value, table.digits) for _, estimate in rows
+        ]  # the whiskers have the rest
     room = page.width - max(map(len, values), default=0) - 4
     longest = max((cell_len(page.plain(name)) for name, _ in rows), default=0)
     for_names = room // 2 if len(table.columns) > 2 else max(room // 2, room - _NARROWEST_WHISKERS)
