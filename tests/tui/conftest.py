@@ -14,6 +14,7 @@ _TIME_LIMITS = dict.fromkeys(
         "type_ahead._LONGEST_HOLD",
         "job._SECONDS_BETWEEN_LOOKS",
         "runner._WITHIN_A_FRAME",
+        "panes.table_analysis._SECONDS_BETWEEN_POLLS",
         "dialogs.file_chooser._LONGEST_SEARCH",
     ),
     PATIENCE,

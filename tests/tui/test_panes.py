@@ -133,7 +133,8 @@ async def test_no_one_threshold_is_shown_as_in_use_where_each_score_has_its_own(
         assert "--label" in user.app.pane.in_use and "--threshold" not in user.app.pane.in_use
 
 
-async def test_the_result_follows_a_file_that_grows(session):
+async def test_the_result_follows_a_file_that_grows(session, monkeypatch):
+    monkeypatch.setattr("mlhet.tui.panes.table_analysis._SECONDS_BETWEEN_POLLS", 0.02)
     Path("live.csv").write_text("label,score\n0,1\n1,3\n0,2\n1,4\n")
     async with session("live.csv") as user:
         assert user.result.auc.value == 1
@@ -185,7 +186,8 @@ async def test_the_grid_reaches_the_last_cell_of_a_long_and_wide_table(session):
 async def test_a_narrow_table_has_its_columns_distributions_beside_it(session):
     rows = "".join(f"{(3, 1, 3, 2, 3, 4)[i % 6]},{i}.5,{'ab'[i % 3 > 0]}\n" for i in range(60))
     Path("narrow.csv").write_text("grade,age,ward\n" + rows)
-    async with session("narrow.csv", size=(120, 35)) as user:
+    async with session(size=(120, 35)) as user:
+        await user.start("Data", {"FILE": ("narrow.csv",)})
         assert re.findall(r"(\w) ▇+ (\d+)", user.screen) == [
             *[("1", "10"), ("2", "10"), ("3", "30"), ("4", "10")],
             *[("b", "40"), ("a", "20")],

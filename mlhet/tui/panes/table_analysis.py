@@ -14,6 +14,8 @@ from mlhet.tui.state.roles import ROLE_OF_FLAG
 from mlhet.tui.state.samples import SAMPLES
 from mlhet.tui.state.tables import Choices, OpenTable
 
+_SECONDS_BETWEEN_POLLS = 1
+
 
 class TableAnalysisPane(AnalysisPane):
     OPENS_FILES = True
@@ -29,7 +31,7 @@ class TableAnalysisPane(AnalysisPane):
 
     def on_mount(self) -> None:
         if self.LIVE:
-            self.set_interval(1, self._follow_files)
+            self.set_interval(_SECONDS_BETWEEN_POLLS, self._follow_files)
 
     def kind_of(self, command: str) -> str:
         return self.KIND
