@@ -5,11 +5,12 @@ from scipy.special import ndtr
 
 from mlhet.core.treatment.modifiers.evidence import judged
 from mlhet.core.treatment.modifiers.regression import leverage, orthonormal, unexplained, without
-from mlhet.core.treatment.modifiers.resampling import Draws, Effort, Tested
+from mlhet.core.treatment.modifiers.resampling import Draws, Effort, Scores, Tested
 from mlhet.core.treatment.modifiers.shapes import Shapes, Terms, crossed, mixed, shapes_of
 from mlhet.core.treatment.rules.learning import posterior_on, scores_to_learn
 from mlhet.core.treatment.terms.posterior import whitened
 from mlhet.core.treatment.trial.patients import Trial
+from mlhet.core.treatment.trial.scores import learning_scores
 from mlhet.core.work import Work
 
 CROSSED_SHARE = 0.2
@@ -53,7 +54,9 @@ class Background:
         self.residual = without(self.basis, self.scores)
         self.contrasts, self.to_arms = whitened(self.residual)
         """The residual's differences between arms, by patients; and the matrix that leads back."""
-        self.resampler = draws.resampler(self.contrasts, leverage(self.basis))
+        self._resampler = draws.resampler(self.contrasts, leverage(self.basis))
+        uncapped = learning_scores(trial).taken_off == 0
+        self._share_of_uncapped = (uncapped / uncapped.sum()).astype(np.float32)
 
     def new_terms(self, shapes: Shapes) -> Terms:
         """A candidate's terms, less what the existing markers predict of them."""
@@ -66,10 +69,17 @@ class Background:
         )
         return Terms(unexplained(self.basis, terms.values), terms.prior)
 
+    def squares(self, terms: np.ndarray) -> Scores:
+        """The squared score of each term, and its nulls.
+
+        An error in an arm's mean moves every residual but the capped ones, so it cancels only in a term whose
+        mean is 0 over the others. That matters where a marker foretells who has a wild outcome.
+        """
+        return self._resampler.squares(terms - self._share_of_uncapped @ terms)
+
     def modifies(self, terms: Terms, effort: Effort) -> Tested:
         """Does the size of the effect vary with these terms? The statistic is a log Bayes factor."""
-        squares = self.resampler.squares(terms.values)
-        return judged(squares, terms.prior, len(self.contrasts), effort, self.work)
+        return judged(self.squares(terms.values), terms.prior, len(self.contrasts), effort, self.work)
 
     def can_test(self, shapes: Shapes) -> bool:
         """Not if the marker is all but constant, or the outcome has nothing left to explain."""

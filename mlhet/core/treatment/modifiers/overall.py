@@ -54,7 +54,7 @@ def heterogeneity(background: Background, markers: Sequence[Shapes], jobs: int |
 
 def _squares(background: Background, terms: np.ndarray) -> np.ndarray:
     """The observed row, then one for each permutation, by terms."""
-    squares = background.resampler.squares(terms)
+    squares = background.squares(terms)
     return np.vstack([squares.observed, *map(squares.null, range(KEPT_BATCHES))])[: 1 + PERMUTATIONS]
 
 

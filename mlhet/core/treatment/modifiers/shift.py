@@ -63,7 +63,7 @@ def borders_of(background: Background) -> list[Border]:
 
 def _has_close_calls(lead: np.ndarray) -> bool:
     least = max(_FEWEST, _LEAST_SHARE * len(lead))
-    return len(lead) >= least and np.count_nonzero(np.abs(lead) < _CLOSE * lead.std()) >= least
+    return bool(len(lead) >= least and np.sum(np.abs(lead) < _CLOSE * lead.std()) >= least)
 
 
 def _varies_on_each_side(lead: np.ndarray) -> bool:

@@ -114,8 +114,7 @@ def scores_to_learn(trial: Trial) -> np.ndarray:
     cap took off, which one or two outliers cannot bring about, each arm gets its mean of that back.
     """
     learned = learning_scores(trial)
-    taken_off = trial.benefit - learned.prognosis - learned.arm_means[trial.given] - learned.residual
-    in_arms = [taken_off[trial.given == code] for code in range(trial.n_arms)]
+    in_arms = [learned.taken_off[trial.given == code] for code in range(trial.n_arms)]
     means, variances = np.array([(each.mean(), each.var() / len(each)) for each in in_arms]).T
     # An arm of which nothing was capped still has the error of one patient's residual.
     weights = 1 / (variances + (learned.residual.var() or 1) / np.bincount(trial.given) ** 2)

@@ -33,6 +33,8 @@ class LearningScores:
     """What the markers predict whatever the arm, around 0."""
     arm_means: np.ndarray
     """Around 0."""
+    taken_off: np.ndarray
+    """What the cap took off each residual."""
 
 
 _learned: WeakKeyDictionary[Trial, LearningScores] = WeakKeyDictionary()
@@ -52,9 +54,12 @@ def learning_scores(trial: Trial) -> LearningScores:
         fit = ridge.fit(pulled_in)
         predicted = fit.left_out
     residual = _capped(trial.benefit - predicted, 1.0, least_cap)
+    taken_off = trial.benefit - predicted - residual
     arm_means = fit.means - fit.means.mean()
     prognosis = predicted - fit.means[trial.given]
-    _learned[trial] = LearningScores(_scores(trial, arm_means, residual), residual, prognosis, arm_means)
+    _learned[trial] = LearningScores(
+        _scores(trial, arm_means, residual), residual, prognosis, arm_means, taken_off
+    )
     return _learned[trial]
 
 

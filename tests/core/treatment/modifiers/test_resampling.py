@@ -3,8 +3,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
+from mlhet.core.treatment.modifiers.background import Background
 from mlhet.core.treatment.modifiers.evidence import judged
 from mlhet.core.treatment.modifiers.resampling import Draws, Effort, Flipped, Shuffles, Signs, sequential_p
+from mlhet.core.treatment.trial.patients import Trial
+from mlhet.core.treatment.trial.scores import learning_scores
 from mlhet.core.work import Work
 
 
@@ -39,6 +42,21 @@ def test_a_score_is_the_sandwich_score_test_and_its_null_is_chi_squared():
         squares = resampler.squares(terms)
         assert_allclose(squares.observed, products.sum(axis=0) ** 2 / (products**2).sum(axis=0), atol=1e-4)
         assert stats.kstest(squares.null(3)[:, 0], stats.chi2(1).cdf).pvalue > 0.001
+
+
+def test_a_score_allows_for_the_error_in_the_arms_means_where_a_marker_foretells_who_is_capped():
+    """The sandwich of Huber's estimator, whose equation for a mean has slope 0 at a capped residual."""
+    rng = np.random.default_rng(3)
+    marker, arm = rng.normal(size=(1_000, 1)), rng.choice([-1, 1], 1_000)
+    trial = Trial.simulated(marker, arm, rng.normal(0, np.exp(marker[:, 0])))
+    background, size = (
+        Background(trial, (), Draws(trial.given, 0), Work()),
+        np.abs(learning_scores(trial).residual),
+    )
+    term = marker - marker.mean()
+    parts = (term - term[size < size.max()].mean())[:, 0] * background.contrasts[0]
+    score = background.squares(term.astype(np.float32)).observed[0]
+    assert score == pytest.approx(parts.sum() ** 2 / (parts @ parts), rel=0.005)
 
 
 def test_a_large_trial_flips_groups_that_hold_every_patient_once():

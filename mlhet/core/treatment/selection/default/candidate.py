@@ -45,7 +45,7 @@ class CandidateTest:
             return Evidence(candidate, 0.0, 1.0, np.zeros(1), stopped_early=True, p_modifier=1)
         effort = Effort(min(GLANCE, self.settings.permutations), level=self.settings.fdr)
         statistic, _, null = background.modifies(background.new_terms(shapes), effort)
-        ruled_out = effort.is_above_level(len(null), np.sum(null >= statistic))
+        ruled_out = effort.is_above_level(len(null), int(np.sum(null >= statistic)))
         return Evidence(candidate, statistic, 1.0, null, stopped_early=ruled_out, p_modifier=1)
 
     def __call__(
