@@ -27,13 +27,14 @@ _MOST_THREADS = 4
 
 
 def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
-    n_lines = 0 if part.rows else count_lines(stream, source)
+    n_lines = 0 if part.rows else count_lines(stream)
     with closing(pieces_of(stream, source)) as pieces:
         head = next(pieces, "")
         separator = find_separator(head, reading.decimal)
         head = DECLARED.sub("\n", head)
-        rows = (row for row in split_rows(source, head, 1, separator) if any(row[1]))
-        layout = find_layout(source, list(islice(rows, JUDGED_ROWS + head.count("\n#"))), reading, separator)
+        n_judged = JUDGED_ROWS + head.count("\n#")
+        top = list(islice((row for row in split_rows(source, head, 1, separator) if any(row[1])), n_judged))
+        layout = find_layout(source, top, reading, separator)
         grid = Grid(source, layout, part)
         limits.check_shape(source, n_lines - 1, len(grid.wanted))
         below_header = head.split("\n", layout.first_row - 1)[-1]

@@ -18,13 +18,11 @@ _NOISE = "\0\ufeff\x1a"
 _LONGEST_CELL_IN_LINES = 200
 
 
-def count_lines(stream: IO[bytes], source: str) -> int:
+def count_lines(stream: IO[bytes]) -> int:
     """Counting is much quicker than parsing, so a file past a limit is refused at once."""
-    lines = unbroken = 0
+    lines = 0
     while piece := stream.read(PIECE):
-        breaks = int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n"))) or piece.count(b"\r")
-        lines, unbroken = lines + breaks, 0 if breaks else unbroken + len(piece)
-        limits.check(source, unbroken, limits.MAX_LINE_BYTES, "bytes in a line")
+        lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n"))) or piece.count(b"\r")
     return lines
 
 
@@ -43,7 +41,7 @@ def pieces_of(stream: IO[bytes], source: str) -> Generator[str, None, None]:
     text, piece = io.TextIOWrapper(stream, match.encoding.replace("ascii", "utf_8")), "\n"
     try:
         # Once a line has been cut short, what a job appends next is the rest of it, not a new row.
-        while piece.endswith("\n") and (piece := _whole_lines(text, size)):
+        while piece.endswith("\n") and (piece := _whole_lines(text, size, source)):
             is_noisy = any(character in piece for character in _NOISE)
             yield piece.translate(dict.fromkeys(map(ord, _NOISE))) if is_noisy else piece
     except UnicodeError:
@@ -53,10 +51,11 @@ def pieces_of(stream: IO[bytes], source: str) -> Generator[str, None, None]:
         text.detach()  # which leaves the stream open
 
 
-def _whole_lines(text: IO[str], size: int) -> str:
-    parts = [text.read(size) + text.readline(limits.MAX_LINE_BYTES)]
+def _whole_lines(text: IO[str], size: int, source: str) -> str:
+    parts = [text.read(size)]
     is_quoted = '"' in parts[0] and parts[0].count('"') % 2
-    while is_quoted and len(parts) < _LONGEST_CELL_IN_LINES and parts[-1].endswith("\n"):
-        parts.append(text.readline(limits.MAX_LINE_BYTES))
+    while len(parts) == 1 or (is_quoted and len(parts) < _LONGEST_CELL_IN_LINES and parts[-1].endswith("\n")):
+        parts.append(text.readline(limits.MAX_LINE_BYTES + 1))
+        limits.check(source, len(parts[-1]), limits.MAX_LINE_BYTES, "bytes in a line")
         is_quoted ^= parts[-1].count('"') % 2
     return "".join(parts)

@@ -39,3 +39,11 @@ def test_only_a_last_line_may_be_cut(tmp_path):
 def test_as_people_save_it(tmp_path, content):
     (path := tmp_path / "t").write_bytes(content)
     assert read_table(path)["y"].texts() == ["1", "0"]
+
+
+def test_a_line_past_the_limit_does_not_pass_for_the_end_of_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("mlhet.files.formats.text._LONGEST_PIECE", 20)
+    monkeypatch.setattr("mlhet.files.formats.limits.MAX_LINE_BYTES", 50)
+    (path := tmp_path / "t.jsonl").write_text('{"a": 1}\n{"a": "' + "x" * 200 + '"}\n{"a": 3}\n')
+    with pytest.raises(InputError, match="bytes in a line"):
+        read_table(path)

@@ -61,7 +61,7 @@ def size(path):
 
 
 def line(path):
-    path.write_bytes(repeated_gzip(b"\0", 20))
+    path.write_bytes(repeated_gzip(b"\0", 40))
 
 
 def bomb(path):
