@@ -47,7 +47,7 @@ PLAN = [
     Rows("S1", "riskrfe-rise", 200, scenario="linear,nonlinear"),
     Rows("S1", "riskrfe-rise", 50, scenario="binary"),
     Rows("S1", "sas-share,sas", 400),
-    Rows("S1", "crossfit", 100, n=800),
+    Rows("S1", "crossfit", 100),
     Rows("S2", "published,riskrfe-rise,riskrfe", 200),
     Rows("S2", "sas-share,sas", 400),
     Rows("S2", "crossfit", 100),

@@ -76,7 +76,7 @@ def shift_p(background: Background, border: Border, shapes: Shapes, effort: Effo
     """The largest p of the three tests. The first is doubled, since the scan has half of the level."""
     terms = shapes.terms().values * border.inside[:, None]
     p_shift, likeliest = _beyond_rescaling(background, border, terms, shapes.prior, effort)
-    p_crossing = _crossing_p(border, shapes.line() * border.inside)
+    p_crossing = _crossing_p(border, ndtr(shapes.line()) * border.inside)
     return max(2 * p_shift, _at_the_border_p(border, likeliest), p_crossing)
 
 
@@ -116,10 +116,10 @@ def _at_the_border_p(border: Border, shift: np.ndarray) -> float:
     return _one_sided_p(own @ border.difference, influence * residual)
 
 
-def _crossing_p(border: Border, line: np.ndarray) -> float:
+def _crossing_p(border: Border, ranks: np.ndarray) -> float:
     """Is each arm the better one for some? The patients whom the others' outcomes point to, by the existing
-    markers and the candidate's line, must show it themselves."""
-    lead = left_out(np.column_stack([border.smooth, line]), border.difference)
+    markers and the candidate's ranks, must show it themselves."""
+    lead = left_out(np.column_stack([border.smooth, ranks]), border.difference)
     residual = border.difference - lead
     return max(_one_sided_p(side @ border.difference, side * residual) for side in _sides(lead).T)
 
