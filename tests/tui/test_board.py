@@ -78,7 +78,7 @@ def test_a_low_chart_of_four_arms_keeps_most_rows_for_its_curves_and_loses_no_wo
     chart = Curves("Survival", "days", "Share", list(arms.values()), y_range=(0, 1), under_axis=at_risk)
     (panel,) = panels_of([Section("Tab", lambda: [chart])], Page(0, ascii_only))
     lines = [line.text for line in panel.framed(80, 14, False)]
-    assert all(f"arm {at} 500" in lines[9 + at] and "ABCD"[at] in lines[9 + at] for at in range(4))
+    assert all(f"arm {at}  500" in lines[9 + at] and "ABCD"[at] in lines[9 + at] for at in range(4))
     assert "Share" in lines[-1] and "days" in lines[-1] and "0.6" in lines[7]
 
 
@@ -96,6 +96,19 @@ def test_a_forest_in_half_of_a_small_screen_cuts_no_number_and_shows_some_rows()
     (panel,) = panels(replace(BLOCKS[4], rows=[("site", Estimate(0.857, 0.815, 0.89))] * 9, footnote=LONG))
     rows = [line.text.strip("│ ") for line in panel.framed(40, 7, False) if "site" in line.text]
     assert len(rows) == 3 and all(row.endswith("0.857") for row in rows)
+
+
+@pytest.mark.parametrize("block", [SITES, BLOCKS[2]])
+def test_a_threshold_that_loses_digits_moves_no_panel(block):
+    def at(threshold):
+        words = f"The rates at a threshold of {threshold}"
+        named = {"series": [Series(words, [0], [0])]} if block is not SITES else {}
+        return panels(replace(block, title=f"{words} of the score" if block is SITES else "ROC", **named))[0]
+
+    before, after = at("-0.00123456"), at("0")
+    assert after.shape() != before.shape()
+    after.take_over(before)
+    assert after.shape() == before.shape()
 
 
 def test_a_heat_map_keeps_its_headings_as_it_scrolls():

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from math import ceil
+from typing import Self
 
 from rich.cells import cell_len
 from textual.strip import Strip
@@ -14,6 +16,7 @@ from mlhet.views.formats.terminal import Page, draw
 from mlhet.views.report import Curves, HeatMap, Histogram
 
 _HEAT_HEADING_ROWS = 2
+_WIDEST_NAME, _AROUND_A_NAME = 30, 5
 
 
 class PlotPanel(BoardPanel):
@@ -26,20 +29,25 @@ class PlotPanel(BoardPanel):
         super().__init__(block, page)
         self._is_square = isinstance(block, Curves) and block.square
         self.aspect = 2.3 if self._is_square else 3.6
-        self._names = [each.name for each in block.series if each.name] if isinstance(block, Curves) else []
+        series = block.series if isinstance(block, Curves) else ()
+        self._name_widths = [cell_len(each.name) for each in series if each.name]
         self._drawn: dict[tuple[int, int], list[Strip]] = {}
         self._axis_names = ""
 
+    def take_over(self, earlier: Self) -> None:
+        super().take_over(earlier)
+        if len(earlier._name_widths) == len(self._name_widths):  # a number that loses a digit moves nothing
+            self._name_widths = list(map(max, self._name_widths, earlier._name_widths))
+
     def across(self) -> Extent:
-        longest = min(max(map(cell_len, self._names), default=0), 30)
-        legend = longest - longest % 4 + 7 + FRAME_ACROSS  # in steps, so that a new digit moves nothing
+        legend = min(max(self._name_widths, default=0), _WIDEST_NAME) + _AROUND_A_NAME + FRAME_ACROSS
         least, ideal = (30, 40) if self._is_square else (34, 52)
         return Extent(max(least, legend), max(ideal, legend), Stretch.GLADLY)
 
     def body_down(self, width: int) -> Extent:
         if isinstance(self.block, Histogram):
             return Extent(5 + 2 * len(self.block.groups), 6 + 4 * len(self.block.groups), Stretch.GLADLY)
-        legend = -(-sum(cell_len(name) + 5 for name in self._names) // max(width - 2, 1))
+        legend = ceil(sum(name + _AROUND_A_NAME for name in self._name_widths) / max(width - 2, 1))
         around = max(legend, len(self.block.under_axis)) + bool(self.block.spread)
         return Extent(10 + around, 15 + around, Stretch.GLADLY)
 

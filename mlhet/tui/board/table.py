@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Self, cast
 
 from rich.cells import cell_len
@@ -13,7 +13,7 @@ from mlhet.tui.board.arrangement import Extent, share
 from mlhet.tui.board.rows import RowsPanel, highlighted, opened_by
 from mlhet.tui.theme import MUTED
 from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN
-from mlhet.tui.widgets.lines import BLANK, fitted, line, part_at, strip_of
+from mlhet.tui.widgets.lines import BLANK, Part, fitted, line, part_at, strip_of
 from mlhet.views.formats.terminal.forest import whisker
 from mlhet.views.formats.terminal.page import COLOURS, Axis, Page, fold
 from mlhet.views.report import Cell, ReportTable, Section
@@ -24,6 +24,7 @@ _MEASURED_ROWS = 40
 _NARROWEST_TEXT = 22
 _NARROWEST_HEAD = 12
 _NARROWEST_SCALE = 14
+_WIDEST_FOR_A_TITLE = 60
 _MOST_ROWS_OF_COUNTS = 4
 
 
@@ -35,6 +36,7 @@ class TablePanel(RowsPanel):
         self.heads = [page.plain(head) for head in table.columns]
         self.is_text = [True] * len(self.heads)
         self.value_widths, self.interval_widths = [0] * len(self.heads), [0] * len(self.heads)
+        self._earlier_title = ""
         self._texts: dict[int, list[tuple[str, str]]] = {}
         self._measure(range(min(len(table.rows), _MEASURED_ROWS)))
         self.column = 0
@@ -66,6 +68,7 @@ class TablePanel(RowsPanel):
         if len(earlier.heads) == len(self.heads):
             self.column, self._skipped = earlier.column, earlier._skipped
             if earlier.heads == self.heads:  # so that a number that loses a digit moves nothing
+                self._earlier_title = max(earlier.title, earlier._earlier_title, key=len)
                 self.value_widths = list(map(max, self.value_widths, earlier.value_widths))
                 self.interval_widths = list(map(max, self.interval_widths, earlier.interval_widths))
 
@@ -86,7 +89,8 @@ class TablePanel(RowsPanel):
         extents = list(map(self._extent, range(len(self.heads))))
         around = _GAP * (len(extents) - 1) + FRAME_ACROSS
         least = sum(each.least for each in extents) + around
-        return Extent(least, max(sum(each.ideal for each in extents) + around, min(len(self.title) + 6, 60)))
+        title = min(max(len(self.title), len(self._earlier_title)) + 6, _WIDEST_FOR_A_TITLE)
+        return Extent(least, max(sum(each.ideal for each in extents) + around, title))
 
     def _column_widths(self, width: int) -> dict[int, int]:
         """Of the columns in sight. The first always is."""
@@ -118,12 +122,13 @@ class TablePanel(RowsPanel):
     def _joined(self, cells: Mapping[int, list[Strip]], marked: int | None = None) -> list[Strip]:
         """The lines of one row, from each column's."""
 
-        def padded(column: int, cell: Strip) -> Strip:
+        def padded(column: int, cell: Strip) -> list[Part]:
             space = " " * (self._widths[column] - cell.cell_length)
-            cell = line(cell, space) if self.is_text[column] else line(space, cell)
-            return line(highlighted(cell) if column == marked else cell, " " * _GAP)
+            parts: list[Part] = [cell, space] if self.is_text[column] else [space, cell]
+            return [*([highlighted(line(*parts))] if column == marked else parts), " " * _GAP]
 
-        return [line(*map(padded, cells, parts)) for parts in zip_longest(*cells.values(), fillvalue=BLANK)]
+        lines = zip_longest(*cells.values(), fillvalue=BLANK)
+        return [line(*chain.from_iterable(map(padded, cells, parts))) for parts in lines]
 
     def _row_lines(self, row: int, is_current: bool, width: int) -> list[Strip]:
         cells = {}
@@ -172,7 +177,7 @@ class TablePanel(RowsPanel):
         self.top, self.room = min(rows, default=0), len(rows) or 1
         self._row_at_line = [*[None] * len(lines), *(at for at, row in rows.items() for _ in row)]
         lines += [each for row in rows.values() for each in row] or [line(("No rows.", MUTED))]
-        return [fitted(each, width) for each in lines]
+        return lines
 
     def remark(self) -> str:
         further = len(self.heads) - 1 - max(self._widths, default=0)

@@ -42,14 +42,14 @@ class Finished:
         """What the analysis took for the settings that were left to it. Its JSON has each by name."""
         data = self.report.data
         results = data["results"] if isinstance(data.get("results"), list) else []
-        found = {}
+        found, given = {}, self.command.values
         for setting in settings_of(self.command.name):
             value = data[setting.name] if setting.name in data else _shared_by(results, setting.name)
             value = value.value if isinstance(value, Estimate) else value
             is_count = setting.option.role == "column" and isinstance(value, int | float)
             if setting.default is None and not is_count and as_words(value):
                 found[setting.flag] = rounded(value) if isinstance(value, float) else as_words(value)
-            ends = [self.command.values.get(f"{setting.flag}-{end}") for end in ("low", "high")]
+            ends = [given.get(f"{setting.flag}-{end}") for end in ("low", "high")]
             if setting.flag not in found and all(ends):  # only its limits are known
                 found[setting.flag] = ("–".join(f"{round(float(end[0]), 2):g}" for end in ends if end),)
         return found

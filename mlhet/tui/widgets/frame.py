@@ -22,6 +22,7 @@ def frame(
         ("─" * (width - 3 - cell_len(title)) + "╮", edge),
     )
     foot = line(("╰" + "─" * (width - 3 - cell_len(remark)), edge), (remark, MUTED), ("─╯", edge))
-    left, right = line(("│ ", edge)), line((" │", edge))
+    left, right, inner = line(("│ ", edge)), line((" │", edge)), width - FRAME_ACROSS
     rows = [*rows, *[BLANK] * height][: max(height - FRAME_DOWN, 0)]
-    return [top, *(line(left, fitted(row, width - FRAME_ACROSS), right) for row in rows), foot]
+    rows = [row if row.cell_length <= inner else fitted(row, inner) for row in rows]
+    return [top, *(line(left, row, " " * (inner - row.cell_length), right) for row in rows), foot]

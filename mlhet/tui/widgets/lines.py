@@ -54,7 +54,9 @@ def strip_of(text: Text) -> Strip:
 def fitted(strip: Strip, width: int) -> Strip:
     """Padded or cut to this width."""
     spare = width - strip.cell_length
-    return Strip([*strip, Segment(" " * spare)], width) if spare >= 0 else strip.crop(0, max(width, 0))
+    if spare == 0:
+        return strip
+    return Strip([*strip, Segment(" " * spare)], width) if spare > 0 else strip.crop(0, max(width, 0))
 
 
 def shortened(text: str, width: int) -> str:

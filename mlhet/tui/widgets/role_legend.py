@@ -18,7 +18,8 @@ class RoleLegend(LineView):
         while keys and line(*keys).cell_length > width:
             keys.pop()
         questions = "  ".join(use.question for use in self.ready)
-        text = shortened(
-            questions or "Choose an analysis. It asks for any role that these keys have not given.", width - 8
-        )
+        if len(questions) > width - 8 and len(self.ready) > 1:
+            questions = f"{self.ready[0].question}  And {len(self.ready) - 1} more."
+        otherwise = "Choose an analysis. It asks for any role that these keys have not given."
+        text = shortened(questions or otherwise, width - 8)
         return [line(" ", ("Enter ", f"bold {ACCENT}"), (text, "bold" if questions else MUTED)), line(*keys)]

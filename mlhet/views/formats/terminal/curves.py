@@ -74,14 +74,19 @@ def draw_curves(chart: Curves, page: Page) -> list[Text]:
 
 def _ranges(chart: Curves, traces: list[_Trace], zooms: bool) -> tuple[Range, Range]:
     """With `zooms`, curves that use only a part of their range are given all of its rows."""
-    points = [point for trace in traces for point in trace.points]
-    x_limits = [math.log10(x) if chart.log_x else x for x in chart.x_range or ()]
-    lowest, highest = span([y for _, y in points])
-    bottom, top = span(list(chart.y_range)) if chart.y_range else (lowest, highest)
-    used = max(lowest, bottom), min(highest, top)
-    if zooms and not chart.square and 0 < used[1] - used[0] < 0.7 * (top - bottom):
-        bottom, top = span(list(used))
-    return span(x_limits or [x for x, _ in points]), (bottom, top)
+
+    def covered(coordinate: int) -> Range:
+        return span([point[coordinate] for trace in traces for point in trace.points])
+
+    x_range = (
+        span([math.log10(x) if chart.log_x else x for x in chart.x_range]) if chart.x_range else covered(0)
+    )
+    bottom, top = span(list(chart.y_range)) if chart.y_range else covered(1)
+    if zooms and chart.y_range and not chart.square:
+        lowest, highest = (min(max(end, bottom), top) for end in covered(1))
+        if 0 < highest - lowest < 0.7 * (top - bottom):
+            return x_range, span([lowest, highest])
+    return x_range, (bottom, top)
 
 
 def _legend(entries: list[Text], page: Page) -> tuple[list[Text], list[Text]]:
@@ -188,11 +193,18 @@ def _counts_line(name: str, counts: dict[float, int], axis: Axis) -> str:
     return f"{name} {line}"
 
 
+def _as_floats(numbers: Numbers) -> list[float]:
+    """An array converts itself many times faster than a loop over it would."""
+    return numbers.astype(float).tolist() if hasattr(numbers, "astype") else list(map(float, numbers))
+
+
 def _points(series: Series, y: Numbers, log_x: bool) -> list[Point]:
-    pairs = zip(map(float, series.x), map(float, y), strict=True)
-    points = [
-        (math.log10(x) if log_x else x, y) for x, y in pairs if math.isfinite(x + y) and (x > 0 or not log_x)
-    ]
+    xs, ys = _as_floats(series.x), _as_floats(y)
+    points = list(zip(xs, ys, strict=True))
+    if not math.isfinite(sum(xs) + sum(ys)):
+        points = [(x, y) for x, y in points if math.isfinite(x + y)]
+    if log_x:
+        points = [(math.log10(x), y) for x, y in points if x > 0]
     if series.style == "steps":
         return points[:1] + [
             corner for (_, y0), (x1, y1) in pairwise(points) for corner in ((x1, y0), (x1, y1))
