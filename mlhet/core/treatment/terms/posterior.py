@@ -146,16 +146,17 @@ class _Search:
         )
         self.log_evidence = -misfit / 2 - penalty
         # The cross product adds the posterior's own variance to the residuals'.
-        self.noise = max(np.vdot(self.residual, self.contrasts) / self.residual.size, 0.01)
+        self.noise = max(float(np.mean(self.residual * self.contrasts)), 0.01)
 
     def _single_effect(self) -> "_SingleEffect":
-        return _SingleEffect(self.terms, *self.contrasts.shape, self.noise * self.inflation)
+        contrasts, patients = self.contrasts.shape
+        return _SingleEffect(self.terms, contrasts, patients, self.noise * self.inflation)
 
     def _replace(self, effect: int, part: "_Part") -> float:
         """Returns the part's price: by how much its fit alone overstates the evidence for it."""
         self.residual += self.fitted[effect] - part.fitted
         self.coefficients[effect], self.fitted[effect] = part.coefficients, part.fitted
-        explained = np.vdot(part.fitted, part.fitted + 2 * self.residual)
+        explained = float(np.vdot(part.fitted, part.fitted + 2 * self.residual))
         return explained / (2 * self.noise) - part.log_factor
 
 
