@@ -16,6 +16,7 @@ _TAIL = 15
 # Chance leaves such gaps about once in e⁷ = 1,100 columns, and once in e⁵ = 150.
 _SURPRISING, _SUSPICIOUS = 7, 5
 _COMMON = 0.2
+_OUT_OF_REACH = 20  # times the size of every other value, as 99 is among z-scores
 _FEW_ANSWERS = 5  # as of a label or a questionnaire's item
 
 Verdict = Literal["missing", "doubtful", "real"]
@@ -82,10 +83,11 @@ def _judged(code: float, count: int, others: np.ndarray, counts: np.ndarray) -> 
     if not is_usual:
         is_data = (is_common and code < 4 * others[-1]) or (count < _HEAP and not (dwarfs and code > 0))
         return "real" if is_data or verdict == "real" else "doubtful"
+    is_out_of_reach = verdict == "missing" and code > _OUT_OF_REACH * max(-others[0], others[-1])
     # A real outlier may well land on 99, or on −9 in a change score; hardly on 999, and not three times.
     may_be_outlier = count < _HEAP and (is_small or (-10 < code < others[0] < 0 and are_whole))
     if dwarfs or verdict == "missing":
-        return "doubtful" if is_common or may_be_outlier else "missing"
+        return "doubtful" if is_common or (may_be_outlier and not is_out_of_reach) else "missing"
     return verdict
 
 

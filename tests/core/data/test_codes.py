@@ -77,6 +77,8 @@ def test_a_doubtful_code_is_asked_about(values, code):
         ([*range(10, 31)] * 10, 999),  # a scale with a ceiling, and many rows at it
         (np.random.default_rng(0).normal(170, 9, 24).round(1), 999),
         ([1, 2, 3, 4, 5] * 9, 99),
+        (np.random.default_rng(0).normal(size=200), 99),
+        (np.linspace(0.02, 0.97, 60), 99),
         (np.linspace(1.2e6, 1.7e6, 40), 9999),
         ([0.5, 0.7, -np.inf, np.inf], -999),
         (np.linspace(20, 40, 50, dtype=np.float32), np.float32(999.9)),
