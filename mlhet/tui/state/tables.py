@@ -17,7 +17,15 @@ if TYPE_CHECKING:
 
 READING = {setting.flag: setting for setting in settings_in(Reading)}
 
-_ABOUT_COLUMNS = (*ROLE_OF_FLAG, "--positive", "--negative", "--good", "--lower-is-better", "--arms")
+_ABOUT_COLUMNS = (
+    *ROLE_OF_FLAG,
+    "--predicted",
+    "--positive",
+    "--negative",
+    "--good",
+    "--lower-is-better",
+    "--arms",
+)
 _OF_THE_TABLE = {"FILE", *READING, *_ABOUT_COLUMNS}
 _REMEMBERED = (*_ABOUT_COLUMNS, "--sheet", "--decimal", "--header")
 """A filter or a threshold may hold a subject's own value, so they are not."""

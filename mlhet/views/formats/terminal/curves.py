@@ -52,7 +52,8 @@ def draw_curves(chart: Curves, page: Page) -> list[Text]:
     x_range, y_range = _ranges(
         chart, [*traces, *band], zooms=page.fill and rows < _LEAST_ROWS_FOR_A_WHOLE_RANGE
     )
-    y_labels = {y: f"{y:zg}" for y in ticks(*y_range, max(rows // 3 + 2 + page.is_low, 3))}
+    most_ticks = min(rows // 3 + 3, rows // 2) if page.is_low else rows // 3 + 2
+    y_labels = {y: f"{y:zg}" for y in ticks(*y_range, max(most_ticks, 3))}
     longest_name = max((row_names[name].cell_len + page.fill for name in counted), default=0)
     margin = max([min(longest_name, page.width // 4), *map(len, y_labels.values())])
     room = page.width - margin - 1 - max((entry.cell_len for entry in beside), default=0)
