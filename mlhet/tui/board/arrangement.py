@@ -11,6 +11,7 @@ from textual.geometry import Region
 
 _MOST_PANELS = 8
 _MOST_STRIPS = 3
+_WORTH_OF_AN_OWN_PANEL = 0.5
 _LAYOUTS_KEPT = 12
 """Panels are added one by one, each to the best few layouts of those before it."""
 
@@ -127,9 +128,7 @@ class _Search:
         return dict(self.places(layouts[0]))
 
     def _cost_of_page(self, layout: _Layout) -> float:
-        """A table is worth squeezing in, since it scrolls. A chart or a sentence can wait."""
-        panels = (self.panels[at] for at in layout.in_reading_order)
-        return self.cost(layout) - sum(2 if each.is_framed and not each.aspect else 0.5 for each in panels)
+        return self.cost(layout) - _WORTH_OF_AN_OWN_PANEL * len(layout.in_reading_order)
 
     def places(self, layout: _Layout) -> Iterator[tuple[int, Region]]:
         left, top, width, height = self.room
