@@ -43,18 +43,19 @@ def _roles(slacks: np.ndarray, labels: np.ndarray, kept: int) -> np.ndarray:
 def _rough_slacks(x: np.ndarray, labels: np.ndarray, costs: np.ndarray, work: Work) -> np.ndarray:
     """1 − y·score for each row, near the optimum of the smoothed hinge. The curvature is a sample's."""
     n_features = x.shape[1]
+    x = x.astype(np.float32)  # precise enough for a rough rule, and half the memory to read at each step
     weights, slacks = np.zeros(n_features), np.ones(len(x))
     for width in _WIDTHS:
         pulls = _pulls(slacks, costs, width) * labels
         near = np.flatnonzero(np.abs(slacks) < width)
         stride = len(near) // (_CURVATURE_ROWS_PER_FEATURE * n_features) + 1
         near = near[::stride]
-        band = np.ones((len(near), n_features + 1))
+        band = np.ones((len(near), n_features + 1), np.float32)
         band[:, :-1] = x[near]
         band *= np.sqrt(costs[near] * (stride / (2 * width)))[:, None]
-        descent = np.append(pulls @ x - weights, pulls.sum())
+        descent = np.append(pulls.astype(np.float32) @ x - weights, pulls.sum())
         step = np.linalg.solve(band.T @ band + np.eye(n_features + 1), descent)
-        step, rates = step[:-1], labels * (x @ step[:-1] + step[-1])
+        step, rates = step[:-1], labels * (x @ step[:-1].astype(np.float32) + step[-1])
         length = 1.0
         while length > 1e-3:  # halved while the objective is rising steeply where the step ends
             slope = (weights + length * step) @ step - _pulls(slacks - length * rates, costs, width) @ rates
