@@ -159,12 +159,14 @@ def test_a_confound_is_not_taken_for_heterogeneity(name):
 
 
 def test_the_units_that_case_mix_blurs_leave_no_difference_in_weights():
-    study = confounds.with_case_mixes(np.random.default_rng(0), n=3000)
-    at_site = study.site == 2
-    study.values[at_site, :3] *= 18
+    rng, site = np.random.default_rng(0), np.repeat(np.arange(3), 2000)
+    x, at_site = rng.normal(size=(len(site), 4)), site == 2
+    x[at_site, 0] *= 2  # a wider mix of patients
+    study = confounds.from_one_model(rng, x, site, x @ [1, 0.5, -0.5, 0])
+    study.values[at_site, 0] *= 18
     found = study.compared()
-    assert abs(np.log(found.units[2, :3] / 18)).max() > 0.3 and found.agreement.homogeneity_p > 0.05
-    study.values[at_site, 3:] *= -1
+    assert found.units[2, 0] > 25 and found.agreement.homogeneity_p > 0.01
+    study.values[at_site, 1:] *= -1
     assert study.compared().agreement.homogeneity_p < 1e-6
 
 

@@ -62,10 +62,12 @@ def compare_patterns(cells: SiteCells, work: Work, *, allow_for_spread: bool = T
     scales = own_scales(cells) if allow_for_spread else None
     by_means: dict[Way, MeansCompared] = {"means": _compare_means(cells, np.zeros(len(units)), work)}
     by_weights = None
+    # A unit that is no power of ten was measured by the site's SD, and took any case mix in that along.
+    sds_may_differ = scales is not None or not np.allclose(np.log10(units), np.log10(units).round())
     if (
         allow_for_spread
         and has_own_covariances(cells)
-        and (scales or case_mix_p(cells) < _CASE_MIX_MAY_DIFFER)
+        and (sds_may_differ or case_mix_p(cells) < _CASE_MIX_MAY_DIFFER)
     ):
         by_weights = compare_site_weights(cells, units != 1, work)
     if scales:
