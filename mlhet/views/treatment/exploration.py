@@ -91,7 +91,7 @@ def _modifiers(result: Exploration) -> str:
         return f"There is no clear sign that the effect varies with the markers ({p}){hint}."
     if not found:
         return f"The effect varies with the markers ({p}), but no one of them stands out: try `itr fit`."
-    varies = f"The effect varies with {joined(found, 4)} ({p})"
+    varies = f"The effect varies with {joined(found, 4)} (overall {p})"
     if changing := [each.name for each in result.markers if each.changes_arm]:
         if changing == found:
             return f"{varies}, enough to change which arm is better."
