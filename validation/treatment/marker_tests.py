@@ -128,7 +128,9 @@ NULLS = {
     "Scales the effect on one side of the border": Scenario(
         effect=lambda x, z: (2 * x - 1) * np.where(x > 0.5, 2 * z, 1)
     ),
-    "Switches off one side of a jump": Scenario(effect=lambda x, z: np.where(x > 0.5, 0.8 * (z > 0.5), -0.4)),
+    "Adds to an effect that levels off at 0; 3:1": Scenario(
+        effect=lambda x, z: np.maximum(1.5 - 3 * x, 0) + np.maximum(2 * z - 1, 0), treated=lambda x, z: 0.75
+    ),
     "Two-valued existing marker; adds to its effect": Scenario(
         effect=lambda x, z: 0.6 * (x - 0.5) + 0.6 * (z - 0.5), two_valued=True
     ),
@@ -149,6 +151,7 @@ LOOKALIKES = {
             np.maximum(3 * x - 2, 0) - np.maximum(1 - 3 * x, 0) + 0.4 * (z > 0.5) * (x > 1 / 3)
         )
     ),
+    "Switches off one side of a jump": Scenario(effect=lambda x, z: np.where(x > 0.5, 0.8 * (z > 0.5), -0.4)),
 }
 ALL_USELESS = {
     "Ten are noise; the existing rule has close calls": Scenario(noise_candidates=9),

@@ -28,7 +28,10 @@ def test_markers_are_ranked_and_adjusted(simulate):
             lambda x: 0.7 + 0.5 * np.tanh(x[:, 0]),
             "with X1 (overall p < 0.0001), but it was not shown that another arm",
         ),
-        (lambda x: np.where(x[:, 0] > 1.28, -0.7, 0.4), "with X1 (overall p < 0.0001), enough to change which arm"),
+        (
+            lambda x: np.where(x[:, 0] > 1.28, -0.7, 0.4),
+            "with X1 (overall p < 0.0001), enough to change which arm",
+        ),
         (lambda x: 0.4 * np.sign(x[:, 0] * x[:, 1]), "no one of them stands out"),
     ],
 )
