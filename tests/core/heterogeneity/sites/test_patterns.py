@@ -170,6 +170,22 @@ def test_the_units_that_case_mix_blurs_leave_no_difference_in_weights():
     assert study.compared().agreement.homogeneity_p < 1e-6
 
 
+def test_gains_on_top_of_case_mix_are_no_difference_in_pattern():
+    rng = np.random.default_rng(0)
+    found = [confounds.with_case_mixes_and_gains(rng).compared().agreement for _ in range(10)]
+    assert np.median([each.homogeneity_p for each in found]) > 0.1
+    assert np.mean([each.f.value for each in found]) > 0.98
+
+
+@pytest.mark.parametrize("strength", [0, -1])
+def test_a_gain_does_not_explain_an_effect_that_is_absent_or_reversed(strength):
+    rng, site = np.random.default_rng(0), np.repeat(np.arange(4), 1000)
+    x = rng.normal(size=(len(site), 4))
+    study = confounds.from_one_model(rng, x, site, x @ [1, 0.5, -0.5, 0] * np.where(site == 3, strength, 1))
+    study.values[site == 3] *= 1.5
+    assert study.compared().agreement.homogeneity_p < 1e-6
+
+
 def test_case_mix_that_cannot_be_allowed_for_is_named():
     study = confounds.with_case_mixes(np.random.default_rng(0), f=0.3, n=100, p=25)
     result = site_heterogeneity(study.values, study.label, study.site, folds=2, repeats=1, model="lda")

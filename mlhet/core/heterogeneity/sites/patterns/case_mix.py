@@ -6,6 +6,7 @@ logistic weights agree.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, expit
@@ -14,6 +15,7 @@ from mlhet.core.heterogeneity.sites.patterns.agreement import LEAST_SNR, Agreeme
 from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells, by_site
 from mlhet.core.heterogeneity.sites.patterns.features import cochran_q
 from mlhet.core.heterogeneity.sites.patterns.products import Products
+from mlhet.core.heterogeneity.sites.patterns.scales import log_gains
 from mlhet.core.stats.logistic import fit_logistic
 from mlhet.core.work import Work
 
@@ -25,6 +27,11 @@ _PRIOR = 1.0
 _COVARIATES_PRIOR = 0.01
 _MOST_STEPS = 30
 _REFITS = 2
+_MORE_THAN_GAINS = 0.01
+_GAINS_SHOW = 2.0
+"""Standard errors."""
+_GAIN_SLACK = 0.3
+"""On the log scale: how much of a gain a narrow or wide case mix may hide from the SDs."""
 
 
 def has_own_covariances(cells: SiteCells) -> bool:
@@ -38,9 +45,14 @@ def has_own_covariances(cells: SiteCells) -> bool:
     )
 
 
-def case_mix_p(cells: SiteCells) -> float:
-    """The test that the sites' covariances, times the common weights, are all the same."""
+def case_mix_p(cells: SiteCells, gains: np.ndarray | None = None) -> float:
+    """The test that the sites' covariances, times the common weights, are all the same.
+
+    With each site's log gain, it asks whether they differ in more than that.
+    """
     residuals = cells.residuals @ _whitening(cells.residuals)
+    if gains is not None:
+        residuals /= np.repeat(np.exp(gains), cells.sizes.sum(axis=1))[:, None]
     common = np.linalg.lstsq(cells.residuals.T @ residuals, cells.weights @ cells.patterns)[0]
     moments = residuals * (residuals @ common)[:, None]
     moments -= moments.mean(axis=0)
@@ -69,12 +81,25 @@ class _SiteModel:
         information = weighted @ self.features - crossed @ fit.covariance @ crossed.T
         return (self.is_case - chances) @ self.features, information
 
+    def strength_of(self, weights: np.ndarray) -> float:
+        """The multiple of these weights that fits the site best."""
+        design = np.column_stack([self.features @ weights, self.others])
+        return float(fit_logistic(design, self.is_case, ridge=_COVARIATES_PRIOR).coefficients[0])
+
     def fitted_near(self, common: np.ndarray, variance: float) -> np.ndarray:
         """The site's weights under a prior that each lies within this variance of the common one."""
         ridge = np.repeat([1 / variance + _PRIOR, _COVARIATES_PRIOR], [len(common), self.others.shape[1]])
         design = np.hstack([self.features, self.others])
         fit = fit_logistic(design, self.is_case, offset=self.features @ common, ridge=ridge)
         return common + fit.coefficients[: len(common)]
+
+
+class _CommonFit(NamedTuple):
+    """One set of weights for all sites, and each site's score and information there."""
+
+    weights: np.ndarray
+    scores: np.ndarray
+    informations: np.ndarray
 
 
 def compare_site_weights(
@@ -87,29 +112,21 @@ def compare_site_weights(
     """
     sites, to_features = _site_models(cells, is_rescaled)
     identity = np.eye(sites[0].features.shape[1])
-
-    def slopes(starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        work.check()
-        scores, informations = zip(*map(_SiteModel.score_and_information, sites, starts), strict=True)
-        return np.array(scores), np.array(informations)
-
-    common = np.zeros(len(identity))
-    for _ in range(_MOST_STEPS):
-        starts = np.tile(common, (len(sites), 1))
-        scores, informations = slopes(starts)
-        step = np.linalg.solve(
-            informations.sum(axis=0) + _PRIOR * identity, scores.sum(axis=0) - _PRIOR * common
-        )
-        if np.abs(step).max() < 1e-5:
-            break
-        common += step / max(np.linalg.norm(step), 1)
-    else:
+    fit, freed = _fit_common(sites, np.zeros(len(identity)), work), 0
+    gains = log_gains(cells)
+    # Gains alone are left to the scaled means, which are more precise.
+    if fit and _strengths_follow_gains(fit, gains) and case_mix_p(cells, gains) < _MORE_THAN_GAINS:
+        sites, freed = _without_gains(sites, fit.weights, gains), len(sites) - 1
+        fit = _fit_common(sites, fit.weights, work)
+    if fit is None:
         return None
 
+    common, scores, informations = fit
+    starts = np.tile(common, (len(sites), 1))
     inverses = np.linalg.inv(informations + _PRIOR * identity)
     statistic = np.einsum("ka,kab,kb->", scores, inverses, scores)
-    freedom = np.einsum("kab,kba->", inverses, informations) - len(identity)
-    if freedom < (len(sites) - 1) * len(identity) / 2:
+    freedom = np.einsum("kab,kba->", inverses, informations) - len(identity) - freed
+    if freedom < max((len(sites) - 1) * len(identity) / 2 - freed, 0.5):
         return None
 
     # One Newton step from the common weights falls short where a site is far from them. So the step
@@ -123,11 +140,52 @@ def compare_site_weights(
         if variance <= 0 or refit == _REFITS:
             break
         starts = np.array([site.fitted_near(common, variance) for site in sites])
-        scores, informations = slopes(starts)
+        scores, informations = _scores_at(sites, starts, work)
         inverses = np.linalg.inv(informations + _PRIOR * identity)
     agreement = replace(agreement_of(products), homogeneity_p=float(chdtrc(freedom, statistic)))
     variances = np.sum(to_features @ inverses * to_features, axis=2)
     return (agreement, cochran_q(weights @ to_features.T, variances)) if agreement.snr >= LEAST_SNR else None
+
+
+def _fit_common(sites: list[_SiteModel], start: np.ndarray, work: Work) -> _CommonFit | None:
+    """By Newton's method. None if it does not settle."""
+    common, prior = start, _PRIOR * np.eye(len(start))
+    for _ in range(_MOST_STEPS):
+        scores, informations = _scores_at(sites, np.tile(common, (len(sites), 1)), work)
+        step = np.linalg.solve(informations.sum(axis=0) + prior, scores.sum(axis=0) - prior @ common)
+        if np.abs(step).max() < 1e-5:
+            return _CommonFit(common, scores, informations)
+        common = common + step / max(np.linalg.norm(step), 1)
+    return None
+
+
+def _scores_at(sites: list[_SiteModel], weights: np.ndarray, work: Work) -> tuple[np.ndarray, np.ndarray]:
+    """Each site's score and information, at its row of `weights`."""
+    work.check()
+    scores, informations = zip(*map(_SiteModel.score_and_information, sites, weights), strict=True)
+    return np.array(scores), np.array(informations)
+
+
+def _strengths_follow_gains(fit: _CommonFit, gains: np.ndarray) -> bool:
+    """Whether the common weights are too large just where the features spread widely, by a score test.
+
+    A scanner's gain does that: it widens the features and shrinks their weights. Case mix does not.
+    """
+    scores, informations = fit.scores @ fit.weights, fit.informations @ fit.weights @ fit.weights
+    centred = gains - informations @ gains / (informations.sum() or 1)
+    return bool(-centred @ scores > _GAINS_SHOW * np.sqrt(centred**2 @ informations))
+
+
+def _without_gains(sites: list[_SiteModel], common: np.ndarray, gains: np.ndarray) -> list[_SiteModel]:
+    """Each site's features, scaled so that the common weights have the right strength there.
+
+    The factor stays near what its spread suggests, so a site where the effect is absent or reversed still
+    differs.
+    """
+    factors = [site.strength_of(common) for site in sites]
+    least, most = np.exp(np.minimum(-gains, 0) - _GAIN_SLACK), np.exp(np.maximum(-gains, 0) + _GAIN_SLACK)
+    pairs = zip(sites, np.clip(factors, least, most), strict=True)
+    return [replace(site, features=site.features * factor) for site, factor in pairs]
 
 
 def _site_models(cells: SiteCells, is_rescaled: np.ndarray) -> tuple[list[_SiteModel], np.ndarray]:

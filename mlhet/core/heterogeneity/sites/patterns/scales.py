@@ -41,16 +41,13 @@ def own_scales(cells: SiteCells) -> tuple[np.ndarray, np.ndarray] | None:
     """
     freedom = cells.site_freedom
     n_sites, n_features = cells.patterns.shape
-    variances = cells.squares / freedom[:, None]
-    log_sds = np.log(np.where(variances > 1e-20, variances, 1)) / 2
-    log_sds -= np.average(log_sds, axis=0, weights=freedom)
-    errors = (_kurtosis(cells, np.ones_like(variances)) - 1) / (4 * freedom[:, None])
+    errors = (_kurtosis(cells, np.ones_like(cells.patterns)) - 1) / (4 * freedom[:, None])
 
-    gains = log_sds.mean(axis=1)
+    gains = log_gains(cells)
     lengths = [np.einsum("ij,ij->i", site, site) for site in cells.site_residuals]
     unevenness = np.average([each.var() / (each.mean() ** 2 or 1) for each in lengths], weights=freedom)
     gain_errors = max(unevenness, 1e-6) / (4 * freedom)
-    parts = log_sds - gains[:, None]
+    parts = _log_sds(cells) - gains[:, None]
 
     gains_differ = chdtrc(n_sites - 1, np.sum(gains**2 / gain_errors)) < _EVIDENT
     parts_differ = chdtrc((n_sites - 1) * max(n_features - 1, 1), np.sum(parts**2 / errors)) < _EVIDENT
@@ -61,6 +58,18 @@ def own_scales(cells: SiteCells) -> tuple[np.ndarray, np.ndarray] | None:
     gains, gain_errors = _shrunk(gains, apart * gain_errors, gains_differ)
     parts, errors = _shrunk(parts, apart[:, None] * errors, parts_differ)
     return np.exp(gains[:, None] + parts), gain_errors + errors.mean(axis=1)
+
+
+def log_gains(cells: SiteCells) -> np.ndarray:
+    """How much more widely than usual each site's features spread, on average."""
+    return _log_sds(cells).mean(axis=1)
+
+
+def _log_sds(cells: SiteCells) -> np.ndarray:
+    """Sites by features, each feature's measured from its mean over the sites."""
+    variances = cells.squares / cells.site_freedom[:, None]
+    log_sds = np.log(np.where(variances > 1e-20, variances, 1)) / 2
+    return log_sds - np.average(log_sds, axis=0, weights=cells.site_freedom)
 
 
 def _shrunk(values: np.ndarray, errors: np.ndarray, differ: bool) -> tuple[np.ndarray, np.ndarray]:
