@@ -95,7 +95,7 @@ class _Layout(NamedTuple):
         return [panel for strip in self.strips for panel in strip]
 
 
-class _Search:
+class _LayoutSearch:
     """Panels go by their positions: first the tab's own, then the spare ones."""
 
     def __init__(self, own: Sequence[Placeable], spare: Sequence[Placeable], room: Region) -> None:
@@ -201,5 +201,7 @@ def arrange(
             if height - rows >= own[first + 1].down(width).least:
                 page[first] = Region(0, 0, width, rows)
         top = sum(region.height for region in page.values())
-        pages.append(page | _Search(own, spare, Region(0, top, width, height - top)).best(first + len(page)))
+        pages.append(
+            page | _LayoutSearch(own, spare, Region(0, top, width, height - top)).best(first + len(page))
+        )
     return pages

@@ -83,18 +83,18 @@ def fit_terms(markers: Design, scores: np.ndarray, work: Work) -> Posterior:
     return Posterior(terms, to_arms @ mean, to_arms @ best.coefficients[:-1], best.chances)
 
 
-def _searches(terms: Dictionary, contrasts: np.ndarray, work: Work) -> list["_Search"]:
+def _searches(terms: Dictionary, contrasts: np.ndarray, work: Work) -> list["_TermSearch"]:
     """One search, or two where the strongest term is in a pair of markers.
 
     A corner can explain more of two markers that merely add up than either does alone, and a search that
     begins with it is slow to give it up. So another begins with the markers one at a time.
     """
     lines = _WeakLines(terms)
-    greedy = _Search(terms, lines, contrasts, work)
+    greedy = _TermSearch(terms, lines, contrasts, work)
     if not greedy.would_begin_with_a_pair():
         greedy.settle()
         return [greedy]
-    additive = _Search(terms, lines, contrasts, work)
+    additive = _TermSearch(terms, lines, contrasts, work)
     additive.sweep(with_pairs=False)
     additive.settle()
     greedy.noise = additive.noise  # so that its first sweep is judged fairly
@@ -102,7 +102,7 @@ def _searches(terms: Dictionary, contrasts: np.ndarray, work: Work) -> list["_Se
     return [additive, greedy]
 
 
-class _Search:
+class _TermSearch:
     """The single effects and the weak lines, each refitted in turn to what the others leave."""
 
     def __init__(self, terms: Dictionary, lines: "_WeakLines", contrasts: np.ndarray, work: Work) -> None:
