@@ -132,6 +132,6 @@ def test_with_one_effect_the_evidence_is_the_marginal_likelihood(monkeypatch):
     marginal = 0.6 * terms.prior @ np.mean(likelihood, axis=1) + 0.4 * multivariate_normal.pdf(
         y, cov=np.eye(n)
     )
-    search = posterior._Search(terms, posterior._WeakLines(terms), y[None], Work())
+    search = posterior._TermSearch(terms, posterior._WeakLines(terms), y[None], Work())
     search.sweep()
     assert search.log_evidence - n / 2 * np.log(2 * np.pi) == pytest.approx(np.log(marginal))
