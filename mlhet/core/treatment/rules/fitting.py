@@ -9,7 +9,7 @@ import numpy as np
 from mlhet.core.data.design import Design
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.result import Estimate, Result
-from mlhet.core.treatment.rules.learning import arranged, learn_rule, ready_to_save, useful_jobs
+from mlhet.core.treatment.rules.learning import arranged, learn_rule, ready_to_save
 from mlhet.core.treatment.rules.options import Kernel, Learner, Learning, Weights
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.saved_value import within_reach
@@ -83,7 +83,6 @@ def fit_rule(
     """
     learning, watched = Learning.among(locals()), work or Work()
     trial = arranged(make_trial(X, arm, outcome, (), markers, "--markers", **options), learning)
-    jobs = useful_jobs(trial, learning, jobs)
     learners = [learning] if learning.name == "tree" else [learning, Learning(learner="tree")]
     everything = (*trial.existing, *trial.candidates)
 

@@ -38,8 +38,6 @@ METHODS = {
 """Each learner, for a paper."""
 
 _TAILS_DIFFER = 0.01
-_THREADS_FROM = 20_000
-"""Patients times markers."""
 
 _latest_fit: WeakKeyDictionary[Trial, tuple[tuple[int, ...], Posterior]] = WeakKeyDictionary()
 
@@ -50,13 +48,6 @@ def arranged(trial: Trial, learning: Learning) -> Trial:
         return trial
     trial.require_two_arms("--learner=owl")
     return trial.as_given()
-
-
-def useful_jobs(trial: Trial, learning: Learning, jobs: int | None) -> int | None:
-    """Unless the user chose, a small trial gets one thread. Its arrays are so short that threads would spend
-    more time in handing each other the interpreter than they gain. OWL is compiled, and does gain."""
-    is_small = learning.name != "owl" and trial.measured.values.size < _THREADS_FROM
-    return 1 if jobs is None and is_small else jobs
 
 
 def learn_rule(

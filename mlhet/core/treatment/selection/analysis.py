@@ -8,7 +8,7 @@ from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.result import Estimate, Result
 from mlhet.core.treatment.explore.subgroups import Subgroup, Subgroups
 from mlhet.core.treatment.rules.fitting import RuleFit, assess
-from mlhet.core.treatment.rules.learning import arranged, learn_rule, useful_jobs
+from mlhet.core.treatment.rules.learning import arranged, learn_rule
 from mlhet.core.treatment.rules.options import Kernel, Learner, Learning, Weights
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.value import Values, arm_values
@@ -95,8 +95,6 @@ def select_markers(
         make_trial(X, arm, outcome, existing, candidates, "--candidates", **options),
         method_named(method),
     )
-    if not procedure.is_compiled:
-        jobs = useful_jobs(trial, learning, jobs)
     settings = procedure.settings(search, len(trial.candidates), kernel or "auto", seed, jobs)
     procedure.require_resolution(settings, len(trial.candidates))
     to_select_on, to_learn_on = procedure.prepared(trial), arranged(trial, learning)

@@ -79,8 +79,6 @@ class Method(ABC):
     """What had to be inferred or fitted to make it match the paper's tables."""
     is_linear = False
     """It has no Gaussian form."""
-    is_compiled = True
-    """Most of its work is in compiled solvers, so threads speed up even a small trial."""
     default_fdr = 0.05
 
     def settings(self, search: Search, candidates: int, kernel: str, seed: int, jobs: int | None) -> Settings:

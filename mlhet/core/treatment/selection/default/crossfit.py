@@ -38,7 +38,6 @@ class Crossfit(ForwardSelection):
     )
     statistic = "evidence of a modifier (log Bayes factor)"
     rival = "giving everyone the better arm"
-    is_compiled = False
 
     def prepared(self, trial: Trial) -> Trial:
         return trial
