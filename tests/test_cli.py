@@ -124,6 +124,7 @@ def test_the_shipped_samples_are_what_the_package_generates(mlhet, samples):
     [
         ("import mlhet.cli, mlhet.tui.launch", {"numpy", "pandas", "scipy", "numba", "sklearn"}),
         ("import mlhet; [getattr(mlhet, name) for name in mlhet.__all__]", {"typer", "textual"}),
+        ("from mlhet import cli; assert not cli.run(['convert', '--auc', '0.8'])", {"pydantic"}),
     ],
 )
 def test_imports_stay_lazy(code, absent):

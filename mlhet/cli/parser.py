@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,11 +15,12 @@ from mlhet.core.data.options import Setting, settings_in
 from mlhet.version import __version__
 from mlhet.views.text import plain, shell_quoted
 
+_HELP = ["-h", "--help"]
 _METAVARS = {int: "N", float: "X", Path: "FILE"}
 _ROLE_METAVARS = {"column": "COLUMN", "level": "VALUE", "folder": "DIR"}
 
 
-def parser(arguments: Sequence[str], open_app: Callable[[Sequence[str], bool], int]) -> typer.Typer:
+def parser(arguments: Sequence[str], open_app: Callable[[Sequence[str], bool], int]) -> Callable[..., Any]:
     """With only the command that `arguments` name, so that a start imports only what it needs.
 
     Help, completion and a mistyped name get all the commands.
@@ -52,7 +54,27 @@ def parser(arguments: Sequence[str], open_app: Callable[[Sequence[str], bool], i
         else:
             _add(app, name, found, line)
     app.command(epilog=_epilog(["mlhet samples sample_data"]))(samples)
-    return app
+    return _leaving_words(typer.main.get_command(app))
+
+
+def _leaving_words(command: Any) -> Any:
+    """Typer converts every value with Pydantic, whose import is a quarter of a short command's time.
+
+    Our options convert their own words, so Typer gets only what it must refuse or act on, such as --help.
+    """
+
+    def process_value(parameter: Any, context: typer.Context, value: Any) -> Any:
+        is_absent = (value is None or value is False) and not parameter.required
+        is_given = isinstance(value, str | bool) or (isinstance(value, list | tuple) and len(value) > 0)
+        if is_absent or (is_given and not parameter.callback):
+            return value
+        return type(parameter).process_value(parameter, context, value)
+
+    for parameter in command.get_params(typer.Context(command, help_option_names=_HELP)):
+        parameter.process_value = partial(process_value, parameter)
+    for member in getattr(command, "commands", {}).values():
+        _leaving_words(member)
+    return command
 
 
 def _typer(description: str, examples: Sequence[str]) -> typer.Typer:
@@ -62,7 +84,7 @@ def _typer(description: str, examples: Sequence[str]) -> typer.Typer:
         no_args_is_help=True,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+        context_settings={"help_option_names": _HELP, "max_content_width": 100},
     )
 
 
@@ -89,15 +111,19 @@ def samples(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if 
     """Write the sample files, which are all simulated."""
     from mlhet.files.samples import write_samples
 
-    for path, description in write_samples(folder).items():
+    for path, description in write_samples(Path(folder)).items():
         print(f"{plain(str(path))}\n    {description}")
 
 
 def _add(app: typer.Typer, name: str, command: Command, line: str) -> None:
     def call(**given: Any) -> None:
+        for setting in settings:
+            if setting.kind is Path and (words := given[setting.name]) is not None:
+                given[setting.name] = list(map(Path, words)) if setting.repeated else Path(words)
         run_and_show(command, given, line)
 
-    parameters = [_parameter(setting) for setting in (*command.settings, *settings_in(Showing))]
+    settings = (*command.settings, *settings_in(Showing))
+    parameters = list(map(_parameter, settings))
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     described = command.description  # given twice, or a list of commands cuts it off with "..."
