@@ -64,9 +64,10 @@ def _leaving_words(command: Any) -> Any:
     """
 
     def process_value(parameter: Any, context: typer.Context, value: Any) -> Any:
-        is_absent = (value is None or value is False) and not parameter.required
+        if value is None and not parameter.required:
+            return () if parameter.multiple or parameter.nargs == -1 else None
         is_given = isinstance(value, str | bool) or (isinstance(value, list | tuple) and len(value) > 0)
-        if is_absent or (is_given and not parameter.callback):
+        if is_given and not (value and parameter.callback):
             return value
         return type(parameter).process_value(parameter, context, value)
 
@@ -118,8 +119,13 @@ def samples(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if 
 def _add(app: typer.Typer, name: str, command: Command, line: str) -> None:
     def call(**given: Any) -> None:
         for setting in settings:
-            if setting.kind is Path and (words := given[setting.name]) is not None:
-                given[setting.name] = list(map(Path, words)) if setting.repeated else Path(words)
+            words = given[setting.name]
+            if setting.repeated:
+                given[setting.name] = [
+                    Path(word) if setting.kind is Path else word for word in words or ()
+                ] or None
+            elif setting.kind is Path and words is not None:
+                given[setting.name] = Path(words)
         run_and_show(command, given, line)
 
     settings = (*command.settings, *settings_in(Showing))
