@@ -153,8 +153,9 @@ def mixtures_table(replicates: int) -> Iterator[Sequence[object]]:
     designs = {
         "Case mixes, and three of one site's features × 18": with_case_mixes_and_units,
         "Case mixes and gains": with_case_mixes_and_gains,
-        "Case mixes, with 100 patients a site and 25 features": partial(with_case_mixes, n=100, p=25),
     }
+    for n, p in (200, 50), (100, 25), (40, 10), (80, 60), (80, 120):
+        designs[f"Case mixes, with {n} patients a site and {p} features"] = partial(with_case_mixes, n=n, p=p)
     return _table_of(designs, replicates)
 
 
@@ -194,7 +195,8 @@ def confound_row(name: str, design: Design, seed: int, replicates: int) -> Seque
 
 def power_table(replicates: int) -> Iterator[Sequence[object]]:
     """The unadjusted test gets the same subjects without the confound, so that what it finds is real."""
-    yield "Design", "True f", "Unadjusted test, no confound", "Adjusted test", "Adjusted, with gains by site"
+    tests = "Unadjusted test, no confound", "Adjusted test", "With gains by site", "By site and feature"
+    yield "Design", "True f", *tests
     designs = {
         "6 sites of 60 a class, 40 features": (0.8, {}),
         "6 sites of 20 a class, 40 features": (0.6, {"n": 20}),
@@ -204,8 +206,9 @@ def power_table(replicates: int) -> Iterator[Sequence[object]]:
         rng, rows = np.random.default_rng(seed), []
         for _ in range(2 * replicates):
             study = brains(rng, f=f, ageing=np.zeros_like, **options)
-            gained = replace(study, values=study.values * GAINS[study.site])
-            each = study.compared(adjusted=False), study.compared(), gained.compared()
+            by_feature = rng.uniform(0.7, 1.4, (SITES, study.values.shape[1]))
+            gained = (replace(study, values=study.values * g[study.site]) for g in (GAINS, by_feature))
+            each = study.compared(adjusted=False), study.compared(), *(other.compared() for other in gained)
             rows.append([found.agreement.homogeneity_p < 0.05 for found in each])
         yield name, f, *(f"{share:.1%}" for share in np.mean(rows, axis=0))
 

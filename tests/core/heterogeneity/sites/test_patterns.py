@@ -186,8 +186,18 @@ def test_a_gain_does_not_explain_an_effect_that_is_absent_or_reversed(strength):
     assert study.compared().agreement.homogeneity_p < 1e-6
 
 
+@pytest.mark.parametrize(("n", "p"), [(120, 40), (80, 60)])
+def test_case_mix_at_small_sites_is_no_difference_in_weights(n, p):
+    rng = np.random.default_rng(0)
+    with threadpool_limits(1):
+        found = [confounds.with_case_mixes(rng, n=n, p=p).compared() for _ in range(20)]
+    by_weights = [each.ways["weights"].homogeneity_p for each in found if "weights" in each.ways]
+    assert len(by_weights) >= 8 and np.median(by_weights) > 0.2
+    assert sum(each.agreement.homogeneity_p < 0.05 for each in found) <= 3
+
+
 def test_case_mix_that_cannot_be_allowed_for_is_named():
-    study = confounds.with_case_mixes(np.random.default_rng(0), f=0.3, n=100, p=25)
+    study = confounds.with_case_mixes(np.random.default_rng(0), f=0, n=100, p=130)
     result = site_heterogeneity(study.values, study.label, study.site, folds=2, repeats=1, model="lda")
     assert "another mix of patients" in " ".join(result.cautions)
 

@@ -21,28 +21,42 @@ from mlhet.core.work import Work
 
 _SUBJECTS_PER_FEATURE = 5
 _MOST_FEATURES = 300
-_LARGE_SITES_SHARE = 0.8
+_MOST_SITES_SHARE = 0.8
+"""Of the information."""
 _PRIOR = 1.0
 """The information of about four subjects. It keeps a category that a site hardly has from a wild weight."""
 _COVARIATES_PRIOR = 0.01
 _MOST_STEPS = 30
 _REFITS = 2
-_MORE_THAN_GAINS = 0.01
+_CASE_MIX_MAY_DIFFER = 0.2
+"""A lenient level, since to miss a difference in case mix is to report a false one in the patterns."""
+_EVIDENT = 0.01
 _GAINS_SHOW = 2.0
 """Standard errors."""
 _GAIN_SLACK = 0.3
 """On the log scale: how much of a gain a narrow or wide case mix may hide from the SDs."""
 
 
-def has_own_covariances(cells: SiteCells) -> bool:
-    """Whether the sites that hold most of the information are large enough for weights of their own."""
-    n_features = cells.residuals.shape[1]
-    is_large = (cells.site_freedom >= _SUBJECTS_PER_FEATURE * n_features) & (
-        cells.sizes.min(axis=1) >= n_features
-    )
-    return (
-        n_features <= _MOST_FEATURES and cells.weights @ is_large >= _LARGE_SITES_SHARE * cells.weights.sum()
-    )
+def weights_are_needed(cells: SiteCells, sds_may_differ: bool) -> bool:
+    """Whether the sites may differ in case mix, and there are enough subjects to fit one model to them all.
+
+    At small sites the weights have less power than the means, so there the case mix must be evident.
+    """
+    n_features, freedom = cells.residuals.shape[1], cells.site_freedom
+
+    def holds_at_most_sites(holds: np.ndarray) -> bool:
+        return bool(cells.weights @ holds >= _MOST_SITES_SHARE * cells.weights.sum())
+
+    enough = _SUBJECTS_PER_FEATURE * n_features
+    if (
+        n_features > _MOST_FEATURES
+        or freedom.sum() < enough
+        or not holds_at_most_sites(freedom >= n_features)
+    ):
+        return False
+    if holds_at_most_sites((freedom >= enough) & (cells.sizes.min(axis=1) >= n_features)):
+        return sds_may_differ or case_mix_p(cells) < _CASE_MIX_MAY_DIFFER
+    return case_mix_p(cells, log_gains(cells)) < _EVIDENT
 
 
 def case_mix_p(cells: SiteCells, gains: np.ndarray | None = None) -> float:
@@ -114,8 +128,13 @@ def compare_site_weights(
     identity = np.eye(sites[0].features.shape[1])
     fit, freed = _fit_common(sites, np.zeros(len(identity)), work), 0
     gains = log_gains(cells)
-    # Gains alone are left to the scaled means, which are more precise.
-    if fit and _strengths_follow_gains(fit, gains) and case_mix_p(cells, gains) < _MORE_THAN_GAINS:
+    if (
+        fit
+        and _strengths_follow_gains(fit, gains)
+        and _spreads_differ_apart_from(fit.weights, cells, to_features)
+        # Gains alone are left to the scaled means, which are more precise.
+        and case_mix_p(cells, gains) < _EVIDENT
+    ):
         sites, freed = _without_gains(sites, fit.weights, gains), len(sites) - 1
         fit = _fit_common(sites, fit.weights, work)
     if fit is None:
@@ -124,7 +143,8 @@ def compare_site_weights(
     common, scores, informations = fit
     starts = np.tile(common, (len(sites), 1))
     inverses = np.linalg.inv(informations + _PRIOR * identity)
-    statistic = np.einsum("ka,kab,kb->", scores, inverses, scores)
+    # Fitted chances are too extreme, so the information falls short as a variance without "n − p" does.
+    statistic = np.einsum("ka,kab,kb->", scores, inverses, scores) * (1 - len(identity) / cells.freedom)
     freedom = np.einsum("kab,kba->", inverses, informations) - len(identity) - freed
     if freedom < max((len(sites) - 1) * len(identity) / 2 - freed, 0.5):
         return None
@@ -174,6 +194,19 @@ def _strengths_follow_gains(fit: _CommonFit, gains: np.ndarray) -> bool:
     scores, informations = fit.scores @ fit.weights, fit.informations @ fit.weights @ fit.weights
     centred = gains - informations @ gains / (informations.sum() or 1)
     return bool(-centred @ scores > _GAINS_SHOW * np.sqrt(centred**2 @ informations))
+
+
+def _spreads_differ_apart_from(weights: np.ndarray, cells: SiteCells, whitening: np.ndarray) -> bool:
+    """A gain widens every direction. A stronger effect narrows the classes too, but only along the score."""
+    if len(weights) == 1:
+        return False
+    residuals = cells.residuals @ whitening
+    squares = np.sum(residuals**2, axis=1) - (residuals @ weights) ** 2 / (weights @ weights)
+    sites = by_site(squares, cells.regressions)
+    means = np.array([site.sum() for site in sites]) / cells.site_freedom
+    deviations = means - np.average(means, weights=cells.site_freedom)
+    statistic = cells.site_freedom @ deviations**2 / (squares.var() or 1)
+    return bool(chdtrc(len(sites) - 1, statistic) < _EVIDENT)
 
 
 def _without_gains(sites: list[_SiteModel], common: np.ndarray, gains: np.ndarray) -> list[_SiteModel]:

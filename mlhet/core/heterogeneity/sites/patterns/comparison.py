@@ -12,11 +12,7 @@ from typing import Literal
 import numpy as np
 
 from mlhet.core.heterogeneity.sites.patterns.agreement import Agreement, agreement_of
-from mlhet.core.heterogeneity.sites.patterns.case_mix import (
-    case_mix_p,
-    compare_site_weights,
-    has_own_covariances,
-)
+from mlhet.core.heterogeneity.sites.patterns.case_mix import compare_site_weights, weights_are_needed
 from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells
 from mlhet.core.heterogeneity.sites.patterns.distance import highest_shared_distance
 from mlhet.core.heterogeneity.sites.patterns.features import FeatureEffects, cochran_q, effects_of
@@ -28,8 +24,6 @@ from mlhet.core.work import Work
 Way = Literal["means", "scaled means", "weights"]
 
 _LEAST_SHRINKAGE = 0.05
-_CASE_MIX_MAY_DIFFER = 0.2
-"""A lenient level, since to miss a difference in case mix is to report a false one in the patterns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +58,7 @@ def compare_patterns(cells: SiteCells, work: Work, *, allow_for_spread: bool = T
     by_weights = None
     # A unit that is no power of ten was measured by the site's SD, and took any case mix in that along.
     sds_may_differ = scales is not None or not np.allclose(np.log10(units), np.log10(units).round())
-    if (
-        allow_for_spread
-        and has_own_covariances(cells)
-        and (sds_may_differ or case_mix_p(cells) < _CASE_MIX_MAY_DIFFER)
-    ):
+    if allow_for_spread and weights_are_needed(cells, sds_may_differ):
         by_weights = compare_site_weights(cells, units != 1, work)
     if scales:
         by_means["scaled means"] = _compare_means(cells.rescaled(scales[0]), scales[1], work)
