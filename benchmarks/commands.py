@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import MLHET, Process, Row, best_process
+from benchmarks.harness import MLHET, Row, best_in_turns, best_process
 
 ROOT = Path(__file__).parents[1]
 TRIAL = "sample_data/trial.csv --arm arm --outcome improvement"
@@ -39,8 +39,8 @@ def readme_commands() -> list[str]:
     return [shlex.join(shlex.split(line, comments=True)) for line in lines]
 
 
-def _timed(line: str, folder: str, is_first: bool = False) -> Process:
-    """`folder` keeps the compiled kernels, and any rule that one command saves for the next."""
+def _command(line: str, folder: str, cache: str) -> list[object]:
+    """`folder` keeps any rule that one command saves for the next, and `cache` the compiled kernels."""
     words = [
         ROOT / word
         if word.startswith("sample_data/")
@@ -49,9 +49,7 @@ def _timed(line: str, folder: str, is_first: bool = False) -> Process:
         else word
         for word in shlex.split(line)
     ]
-    with tempfile.TemporaryDirectory() as empty:
-        cache = f"NUMBA_CACHE_DIR={empty if is_first else folder}"
-        return best_process(["env", cache, MLHET, *words], repeats=1 if is_first else 3)
+    return ["env", f"NUMBA_CACHE_DIR={cache}", MLHET, *words]
 
 
 def _title(line: str) -> str:
@@ -62,20 +60,22 @@ def _title(line: str) -> str:
 
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        imports = best_process([sys.executable, "-c", "import pandas, sklearn.svm"]).seconds
+        imports = [sys.executable, "-c", "import pandas, sklearn.svm"]
         for line, target in AGAINST_IMPORTS.items():
-            seconds = _timed(line, folder).seconds
+            ours, theirs = best_in_turns([_command(line, folder, folder), imports], 5)
             yield Row(
                 f"{_title(line)} on the sample",
-                seconds,
+                ours.seconds,
                 "Importing pandas and `sklearn.svm`",
-                imports,
+                theirs.seconds,
                 target,
             )
 
         for lines, allowed in ((readme_commands(), README_SECONDS), (COMPILING_MOST, OTHER_SECONDS)):
             for line in lines:
-                warm, cold = _timed(line, folder), _timed(line, folder, is_first=True)
+                warm = best_process(_command(line, folder, folder))
+                with tempfile.TemporaryDirectory() as empty:
+                    cold = best_process(_command(line, folder, empty), repeats=1)
                 yield Row(
                     f"First run of {_title(line)}",
                     cold.seconds,

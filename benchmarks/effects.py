@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import mlhet
-from benchmarks.harness import MLHET, Row, best_process, best_time
+from benchmarks.harness import MLHET, Row, best_in_turns, best_process, best_time
 from mlhet.core.effects.measures.sizes import EffectSizes
 from mlhet.core.work import allowed_cores
 from mlhet.views import report_of
@@ -76,8 +76,8 @@ def _command() -> Iterator[Row]:
             pl.DataFrame(dict(zip(("label", "score"), sample(n), strict=True))).write_csv(
                 path, float_precision=8
             )
-            ours = best_process([MLHET, "effect", path, "--json"], repeats + 1)
-            theirs = best_process([sys.executable, "-c", SCRIPT, path], repeats)
+            commands = [MLHET, "effect", path, "--json"], [sys.executable, "-c", SCRIPT, path]
+            ours, theirs = best_in_turns(commands, repeats + 1)
         np.testing.assert_allclose(
             json.loads(ours.output)["results"][0]["auc"]["value"], float(theirs.output)
         )

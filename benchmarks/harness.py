@@ -47,7 +47,13 @@ class Process:
 
 def best_process(command: Sequence[object], repeats: int = 3) -> Process:
     """The fastest of several runs of a whole process, each in an empty folder."""
-    return min((_process(command) for _ in range(repeats)), key=lambda process: process.seconds)
+    return best_in_turns([command], repeats)[0]
+
+
+def best_in_turns(commands: Sequence[Sequence[object]], repeats: int = 3) -> list[Process]:
+    """Each command's fastest run. They take turns, so that a slow spell of the machine favours none."""
+    rounds = [[_process(command) for command in commands] for _ in range(repeats)]
+    return [min(runs, key=lambda process: process.seconds) for runs in zip(*rounds, strict=True)]
 
 
 def within_limits(work: str, process: Process, seconds: float, megabytes: float) -> Row:
@@ -69,7 +75,8 @@ print(f"\\n{time.perf_counter() - start} {resource.getrusage(resource.RUSAGE_CHI
 def _process(command: Sequence[object]) -> Process:
     with tempfile.TemporaryDirectory() as folder:
         words = [sys.executable, "-c", _MEASURE, *map(str, command)]
-        printed = subprocess.run(words, cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout
-    output, _, figures = printed.rpartition("\n")
+        finished = subprocess.run(words, cwd=folder, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr
+    output, _, figures = finished.stdout.rpartition("\n")
     seconds, kilobytes = map(float, figures.split())
     return Process(seconds, kilobytes / 1024, output)

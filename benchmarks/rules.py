@@ -1,5 +1,6 @@
 """Learning a rule beside a causal forest, and the search for a tree."""
 
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -28,7 +29,8 @@ def _one_rule() -> Row:
     ours = TermsLearner()
     forest = CausalForestDML(discrete_treatment=True, n_estimators=FOREST_TREES, n_jobs=cores, random_state=0)
     seconds = best_time(lambda: ours.fit(x, outcome, arm=arm))
-    theirs = best_time(lambda: forest.fit(outcome, arm, X=x), 1)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # of econml's use of scikit-learn
+        theirs = best_time(lambda: forest.fit(outcome, arm, X=x), 1)
     agreement = np.mean(ours.predict(new) == (forest.effect(new) > 0))
     work, peer = (
         "One default rule, 500 patients by 10 markers",
