@@ -132,3 +132,7 @@ def test_imports_stay_lazy(code, absent):
         [sys.executable, "-c", f"{code}\nimport sys; print(*sys.modules)"], text=True
     )
     assert not absent & set(printed.split())
+
+
+def test_help_shows_no_default_for_an_empty_list(mlhet):
+    assert "()" not in mlhet("effect", "--help").out

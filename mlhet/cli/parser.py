@@ -142,7 +142,7 @@ def _parameter(setting: Setting) -> inspect.Parameter:
     shown_default = option.unset if setting.default is None else None if setting.switches else setting.default
     looks: dict[str, Any] = {
         "help": f"{option.help}  [default: {shown_default}]"
-        if shown_default not in ("", None)
+        if shown_default not in ("", (), None)
         else option.help,
         "show_default": False,
     }
