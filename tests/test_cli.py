@@ -136,3 +136,22 @@ def test_imports_stay_lazy(code, absent):
 
 def test_help_shows_no_default_for_an_empty_list(mlhet):
     assert "()" not in mlhet("effect", "--help").out
+
+
+def test_a_tilde_is_home_wherever_a_file_is_named(mlhet, monkeypatch, tmp_path):
+    (home := tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    assert mlhet("samples", "~/data").status == 0
+    assert mlhet("effect", "~/data/scores.csv", "--output=~/result.md").status == 0
+    assert "AUC 0.83" in (home / "result.md").read_text() and not Path("~").exists()
+
+
+@pytest.mark.parametrize("line", ["samples", "effect", "run sim --replicates 1 --out"])
+def test_an_empty_name_is_not_the_current_folder(mlhet, line):
+    status, _, err = mlhet(*line.split(), "")
+    assert status == 2 and "an empty one" in err and not any(Path().iterdir())
+
+
+def test_a_dash_is_no_file_for_any_option_that_writes(samples, tmp_path):
+    done = shell(f"cd {tmp_path}; mlhet het sites {samples / 'sites.csv'} --scores - --output report.txt")
+    assert done.stdout.startswith(b"subject,site,label,score") and not (tmp_path / "-").exists()

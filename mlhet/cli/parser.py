@@ -1,6 +1,7 @@
 """Typer's parser, made from the commands' declared options. It splits the words; the options check them."""
 
 import inspect
+import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from mlhet.cli.showing import Ascii, Showing, run_and_show
 from mlhet.commands.catalog import COMMANDS, find
 from mlhet.commands.command import Command, Group
 from mlhet.core.data.options import Setting, settings_in
+from mlhet.core.errors import InputError
 from mlhet.version import __version__
 from mlhet.views.text import plain, shell_quoted
 
@@ -112,20 +114,14 @@ def samples(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if 
     """Write the sample files, which are all simulated."""
     from mlhet.files.samples import write_samples
 
-    for path, description in write_samples(Path(folder)).items():
+    for path, description in write_samples(_path(folder, "DIR")).items():
         print(f"{plain(str(path))}\n    {description}")
 
 
 def _add(app: typer.Typer, name: str, command: Command, line: str) -> None:
     def call(**given: Any) -> None:
         for setting in settings:
-            words = given[setting.name]
-            if setting.repeated:
-                given[setting.name] = [
-                    Path(word) if setting.kind is Path else word for word in words or ()
-                ] or None
-            elif setting.kind is Path and words is not None:
-                given[setting.name] = Path(words)
+            given[setting.name] = _value(setting, given[setting.name])
         run_and_show(command, given, line)
 
     settings = (*command.settings, *settings_in(Showing))
@@ -134,6 +130,23 @@ def _add(app: typer.Typer, name: str, command: Command, line: str) -> None:
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     described = command.description  # given twice, or a list of commands cuts it off with "..."
     app.command(name, help=described, short_help=described, epilog=_epilog(command.examples))(call)
+
+
+def _value(setting: Setting, typed: Any) -> Any:
+    """An option's word, or its words where the parser collects them. None if it was not given."""
+    words = [] if typed is None else list(typed) if isinstance(typed, list | tuple) else [typed]
+    if setting.kind is Path:
+        words = [_path(word, setting.flag) for word in words]
+    if setting.repeated:
+        return words or None
+    return words[0] if words else None
+
+
+def _path(word: str | Path, flag: str) -> Path:
+    """A shell leaves the ~ in --output=~/x.csv, and makes an empty word of a variable that is not set."""
+    if word == "":
+        raise InputError(f"{flag} needs a name, but was given an empty one.", flag)
+    return Path(os.path.expanduser(word))  # noqa: PTH111, which fails on ~nobody
 
 
 def _parameter(setting: Setting) -> inspect.Parameter:

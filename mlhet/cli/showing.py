@@ -65,6 +65,9 @@ def run_and_show(command: Command, given: dict[str, Any], line: str) -> None:
     """`line` is the command as it was typed."""
     if str(given["output"]) == "-":
         given["output"] = None
+    for setting in command.settings:
+        if setting.option.role == "output" and str(given[setting.name]) == "-":
+            given[setting.name] = Path("/dev/stdout")
     showing = Showing.among({name: value for name, value in given.items() if value is not None})
     _check_destinations(command, given)
     if showing.plot:
