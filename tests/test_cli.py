@@ -155,3 +155,14 @@ def test_an_empty_name_is_not_the_current_folder(mlhet, line):
 def test_a_dash_is_no_file_for_any_option_that_writes(samples, tmp_path):
     done = shell(f"cd {tmp_path}; mlhet het sites {samples / 'sites.csv'} --scores - --output report.txt")
     assert done.stdout.startswith(b"subject,site,label,score") and not (tmp_path / "-").exists()
+
+
+def test_a_second_class_or_column_never_replaces_the_first(mlhet):
+    rows = (f"{'abc'[i % 3]},{i % 7},{i % 2},{i % 5}\n" for i in range(60))
+    Path("s.csv").write_text("label,score,sex,site\n" + "".join(rows))
+    start = ["effect", "s.csv", "--negative", "rest", "--json", "--positive"]
+    status, _, err = mlhet(*start, "a", "--positive", "b")
+    assert status == 2 and '--positive "a,b"' in err
+    assert "--by is given more than once" in mlhet(*start, "a", "--by", "sex", "--by", "site").err
+    result = mlhet(*start, "a,b", "--positive", "a,b", "--seed", 1, "--seed", 2).json
+    assert (result["results"][0]["n_positive"], result["options"]["seed"]) == (40, 2)

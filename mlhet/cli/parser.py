@@ -13,7 +13,7 @@ from mlhet.cli.showing import Ascii, Showing, run_and_show
 from mlhet.commands.catalog import COMMANDS, find
 from mlhet.commands.command import Command, Group
 from mlhet.core.data.options import Setting, settings_in
-from mlhet.core.errors import InputError
+from mlhet.core.errors import InputError, listing
 from mlhet.version import __version__
 from mlhet.views.text import plain, shell_quoted
 
@@ -139,6 +139,11 @@ def _value(setting: Setting, typed: Any) -> Any:
         words = [_path(word, setting.flag) for word in words]
     if setting.repeated:
         return words or None
+    if len(set(words)) > 1:
+        example = f', as in {setting.flag}="{",".join(words)}"' if setting.kind is object else ""
+        raise InputError(
+            f"{setting.flag} is given more than once ({listing(words)}). Give it once{example}.", setting.flag
+        )
     return words[0] if words else None
 
 
@@ -166,9 +171,11 @@ def _parameter(setting: Setting) -> inspect.Parameter:
         looks["autocompletion"] = lambda incomplete: [c for c in setting.choices if c.startswith(incomplete)]
     flags = "/".join(setting.switches) or setting.flag
     declared = typer.Argument(**looks) if option.argument else typer.Option(flags, **looks)
+    # The last of two numbers wins, as is usual. Whoever names two columns or two classes means both.
+    collects = setting.repeated or setting.listed or option.role in ("column", "level")
     return inspect.Parameter(
         setting.name,
         inspect.Parameter.KEYWORD_ONLY,
-        annotation=Annotated[(list[kind] if setting.repeated else kind) | None, declared],
+        annotation=Annotated[(list[kind] if collects else kind) | None, declared],
         default=inspect.Parameter.empty if setting.required else None,
     )
