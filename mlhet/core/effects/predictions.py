@@ -65,7 +65,7 @@ def prediction_for(table: Table, score: Column, label: str, classes: Classes) ->
             return None, ""  # the positive class's own probability, cut above 0.5
         if _are_of_one_model(words(predicted), name, says_so):
             return predicted, ""
-    if possible or ("confidence" in name and not is_of_one_class and _may_be_confidence(score, None)):
+    if possible or (says_so and not is_of_one_class and _may_be_confidence(score, None)):
         return None, (
             f'"{score.name}" is never low, so it may be the confidence in the predicted class, whose AUC '
             "means nothing. If it is, name the column of predicted labels with --predicted."

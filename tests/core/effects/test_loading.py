@@ -166,7 +166,13 @@ def test_other_ways_to_write_a_confidence(file, header, kinds):
 
 
 @pytest.mark.parametrize(
-    ("header", "kinds"), [("y_true,confidence", "truth surer"), ("y_true,output,prob", "truth guess surer")]
+    ("header", "kinds"),
+    [
+        ("y_true,confidence", "truth surer"),
+        ("y_true,output,prob", "truth guess surer"),
+        ("y_true,cls,conf", "truth guess surer"),
+        ("y_true,argmax,max_prob", "truth guess surer"),
+    ],
 )
 def test_a_confidence_in_no_known_prediction_is_refused_or_if_named_cautioned(file, header, kinds):
     with pytest.raises(InputError, match="confidence in the predicted class"):

@@ -139,3 +139,9 @@ def test_two_good_groups_are_not_called_chance():
     result = effect_sizes(labels, scores, by=group)
     assert result.pooled[0].auc.low < 0.5
     assert report_of(result).verdict.startswith("Better than chance in each group")
+
+
+def test_a_confidence_of_any_name_gets_a_caution():
+    chance = stats.norm.cdf(SCORES["a"])
+    assert "confidence" in " ".join(effect_sizes(LABELS, np.maximum(chance, 1 - chance)).cautions)
+    assert "confidence" not in " ".join(effect_sizes(LABELS, chance / 2.5).cautions)

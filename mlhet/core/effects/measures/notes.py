@@ -98,6 +98,11 @@ def _on_drift(row: Measures) -> Iterator[str]:
         usual = usual_threshold(row.curves.scores)
         fault = "is not between the class means" if row.at_rejected else "would put everyone in one class"
         yield f"The usual threshold, {usual:g}, {fault}. The rates are at the midpoint of the class means."
+        if usual == 0.5 <= row.curves.scores.span[0] and min(row.curves.scores.units) >= FEW_SUBJECTS:
+            yield (
+                "No score is below 0.5. If each is the confidence in a predicted class, this AUC means "
+                "nothing: it needs the probability of the positive class."
+            )
 
 
 def on_threshold(row: Measures) -> Iterator[str]:
