@@ -1,5 +1,6 @@
 """A table of true labels and scores, as a `ScoreSample`."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -18,6 +19,9 @@ NO_ID = "none"
 """As `id`, takes the rows as independent whatever the file holds."""
 
 _SITE = rf"(.*_)?({SITE_WORDS})(ion)?(_?(id|name|no|code))?"
+_MODEL = r"(model|classifier|algorithm|learner|method)(_?(id|name|type))?"
+_MOST_MODELS = 100
+_PART = r"(data_?)?(split|set)|subset|partition|phase"
 
 
 def load_scores(table: Table, columns: ScoreColumns = ScoreColumns()) -> ScoreSample:  # noqa: B008
@@ -44,6 +48,7 @@ def load_scores(table: Table, columns: ScoreColumns = ScoreColumns()) -> ScoreSa
             raise table.error(f"{doubt} {advice}", "--score")
         elif doubt:
             account += Account(cautions=(doubt,))
+    account += Account(cautions=tuple(_on_mixed_rows(table, free, has_repeats=bool(id))))
     sites = table.named(_SITE, free)
     return replace(
         sample,
@@ -59,7 +64,7 @@ def needed_columns(head: Table, columns: ScoreColumns) -> list[str]:
     unused = set(free) - {
         *guessing.possible_subjects(head, free),
         *predicted_labels(head),
-        *head.named(_SITE),
+        *head.named(f"{_SITE}|{_MODEL}|{_PART}"),
     }
     if not (named.label and named.score):
         unused -= {*guessing.possible_scores(head, free), *guessing.named_like_labels(head), *head.names[:2]}
@@ -107,6 +112,18 @@ def _guessed_id(table: Table, name: str) -> tuple[str | None, Account]:
         f"If the rows are independent, use --id={NO_ID}."
     )
     return name, Account(notes=(note,))
+
+
+def _on_mixed_rows(table: Table, free: list[str], has_repeats: bool) -> Iterator[str]:
+    """A long table may hold several models' scores for each subject, or training rows among the others."""
+    for name in table.named(f"{_MODEL}|{_PART}" if has_repeats else _PART, free):
+        names = table[name].levels_as_written.names if table[name].has_at_most(_MOST_MODELS) else ()
+        has_training = any(each.casefold().startswith("train") for each in names)
+        if len(names) > 1 and (has_training or table.named(_MODEL, [name])):
+            yield (
+                f'This mixes the rows of every "{name}" ({listing(names, 4)}). '
+                f'Choose one, as in --where="{name}={names[0]}", or give --by="{name}".'
+            )
 
 
 def _refuse_unusable(table: Table) -> None:

@@ -354,3 +354,21 @@ def test_ids_that_differ_by_a_final_zero_are_different_subjects(mlhet, tmp_path)
     guessed = mlhet("effect", "ids.csv", "--json").json
     assert guessed["results"] == mlhet("effect", "ids.csv", "--id", "none", "--json").json["results"]
     assert guessed["results"][0]["auc"]["value"] == 0.5 and "repeats" not in str(guessed["notes"])
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "ids", "is_mixed"),
+    [
+        ("model", ["svm", "forest"], "pairs", True),
+        ("Split", ["train", "test"], "names", True),
+        ("model", ["Prisma", "Skyra"], "names", False),
+        ("split", ["1", "2"], "pairs", False),
+        ("split", ["train", "train"], "names", False),
+    ],
+)
+def test_stacked_models_and_training_rows_get_a_caution(file, monkeypatch, name, values, ids, is_mixed):
+    monkeypatch.setitem(COLUMNS, "part", np.tile(values, N // 2))
+    path = file(f"subject,{name},y_true,score", f"{ids} part truth score")
+    cautions = load_scores(path, label="y_true", score=["score"]).account.cautions
+    assert any(f'mixes the rows of every "{name}"' in caution for caution in cautions) == is_mixed
+    assert not load_scores(path, by=name).account.cautions
