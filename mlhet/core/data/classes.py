@@ -7,6 +7,7 @@ import numpy as np
 
 from mlhet.core.data.column import Column
 from mlhet.core.data.names import Levels, listed
+from mlhet.core.data.origin import Origin
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Account
@@ -52,7 +53,7 @@ def split_classes(column: Column, positive: object = None, negative: object = No
     levels = column.levels(known=[*listed(positive), *listed(negative)])
     if len(levels.names) < 2:
         raise InputError(f"'{column.name}' has {levels.too_few('class')}; two classes are needed.")
-    cases, controls = _sides(levels, positive, negative)
+    cases, controls = _sides(levels, positive, negative, column.origin)
     if others := [i for i in range(len(levels.names)) if i not in cases + controls]:
         count, names = levels.counts[others].sum(), listing((levels.names[i] for i in others), 4)
         column.account += Account(understood=(f"{count:,} with {column.name} {names} left out",))
@@ -80,7 +81,7 @@ def plain_positive(levels: Levels) -> int | None:
     return None
 
 
-def _sides(levels: Levels, positive: object, negative: object) -> tuple[list[int], list[int]]:
+def _sides(levels: Levels, positive: object, negative: object, origin: Origin) -> tuple[list[int], list[int]]:
     """The positions of the cases' labels, and of the controls'."""
     is_rest = list(map(str, listed(negative))) == [REST] and levels.position(REST) is None
     cases = levels.find_all(positive, "--positive")
@@ -101,6 +102,10 @@ def _sides(levels: Levels, positive: object, negative: object) -> tuple[list[int
     found = (
         f"There are {len(levels.names):,} different labels in '{levels.column}' ({listing(levels.names)})."
     )
+    if len(levels.names) > 2 and np.count_nonzero(levels.counts == 1) == 1:  # a slip, or a row of totals
+        lone = int(np.argmax(levels.counts == 1))
+        place = origin.place(int(np.argmax(levels.codes == lone)))
+        found += f" {place} is the only one with {listing([levels.names[lone]])}."
     raise InputError(f"{found} {advice}", "--negative" if cases else "--positive")
 
 

@@ -372,3 +372,10 @@ def test_stacked_models_and_training_rows_get_a_caution(file, monkeypatch, name,
     cautions = load_scores(path, label="y_true", score=["score"]).account.cautions
     assert any(f'mixes the rows of every "{name}"' in caution for caution in cautions) == is_mixed
     assert not load_scores(path, by=name).account.cautions
+
+
+def test_a_stray_label_is_pointed_at(file):
+    path = file("name,label,score", "names truth score")
+    path.write_text(path.read_text() + "All,12,0.5\n")
+    with pytest.raises(InputError, match=f"row {N + 2} is the only one with 12"):
+        load_scores(path)
