@@ -145,3 +145,9 @@ def test_a_confidence_of_any_name_gets_a_caution():
     chance = stats.norm.cdf(SCORES["a"])
     assert "confidence" in " ".join(effect_sizes(LABELS, np.maximum(chance, 1 - chance)).cautions)
     assert "confidence" not in " ".join(effect_sizes(LABELS, chance / 2.5).cautions)
+
+
+def test_a_label_that_is_the_score_cut_at_a_point_gets_a_caution():
+    scores = np.linspace(0.01, 0.99, 60)
+    assert "not made from the score" in effect_sizes(scores > 0.5, scores).cautions[0]
+    assert not effect_sizes(scores > 0.5, np.roll(scores, 1)).cautions

@@ -33,6 +33,11 @@ def cautions_on_scores(row: Measures) -> Iterator[str]:
     scores = row.curves.scores
     if scores.subjects and 1 < min(scores.units) < FEW_SUBJECTS:
         yield f"A class has fewer than {FEW_SUBJECTS} subjects, so the intervals may be too narrow."
+    if row.auc.value in (0, 1) and row.group is None and min(scores.units) >= FEW_SUBJECTS:
+        yield (
+            "The score tells the classes apart without one error. Check that the labels were not made from "
+            "the score, and that the model was not trained on these subjects."
+        )
     if row.auc.value < 0.5:
         yield (
             "The AUC is below 0.5, and the direction is never flipped. The other class may be the positive "
