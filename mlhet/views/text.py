@@ -131,7 +131,15 @@ def p_text(p: float) -> str:
 def interval_text(estimate: Estimate, digits: int = 3) -> str:
     if math.isnan(estimate.low) and math.isnan(estimate.high):
         return ""
-    return f"[{number(estimate.low, digits)}, {number(estimate.high, digits)}]"
+    return "[{}, {}]".format(*limits_text(estimate, digits))
+
+
+def limits_text(estimate: Estimate, digits: int) -> tuple[str, str]:
+    """A limit that happens to fall near 0 is on no tiny scale: the other limit shows the scale."""
+    low, high = estimate.low, estimate.high
+    if 10.0 ** (1 - digits) <= high - low < math.inf:
+        low, high = (0.0 if abs(end) < 10.0 ** -(digits + 1) else end for end in (low, high))
+    return number(low, digits), number(high, digits)
 
 
 def fault_text(error: BaseException) -> str:

@@ -9,7 +9,7 @@ from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.effects.sample import SITE_WORDS
 from mlhet.core.errors import listing
 from mlhet.core.result import Estimate
-from mlhet.views.text import number
+from mlhet.views.text import limits_text, number
 
 
 def digits_for(estimate: Estimate) -> int:
@@ -21,11 +21,7 @@ def digits_for(estimate: Estimate) -> int:
 def range_text(estimate: Estimate, digits: int | None = None) -> str:
     """Such as "0.77 to 0.87"; empty without limits."""
     digits = digits or digits_for(estimate)
-    return (
-        ""
-        if math.isnan(estimate.low)
-        else f"{number(estimate.low, digits)} to {number(estimate.high, digits)}"
-    )
+    return "" if math.isnan(estimate.low) else " to ".join(limits_text(estimate, digits))
 
 
 def with_range(estimate: Estimate, digits: int | None = None) -> str:

@@ -6,12 +6,15 @@ import pytest
 from scipy import stats
 
 from mlhet import InputError, compare_paired, compare_unpaired, effect_sizes
+from mlhet.core.result import Estimate
 from mlhet.views import report_of
 from mlhet.views.effects import measures
 from mlhet.views.effects.charts import roc_chart
 from mlhet.views.effects.glossary import GLOSSARY
+from mlhet.views.effects.wording import range_text
 from mlhet.views.formats import render
 from mlhet.views.formats.terminal import Page, draw
+from mlhet.views.text import interval_text
 
 RANDOM = np.random.default_rng(0)
 LABELS = np.tile([-1, 1], 60)
@@ -151,3 +154,9 @@ def test_a_label_that_is_the_score_cut_at_a_point_gets_a_caution():
     scores = np.linspace(0.01, 0.99, 60)
     assert "not made from the score" in effect_sizes(scores > 0.5, scores).cautions[0]
     assert not effect_sizes(scores > 0.5, np.roll(scores, 1)).cautions
+
+
+def test_a_limit_near_zero_keeps_the_scale_of_its_interval():
+    assert range_text(Estimate(0.75, 1.88e-4, 0.9999)) == "0.00 to 1.00"
+    assert interval_text(Estimate(0.4, -3e-5, 0.8)) == "[0.000, 0.800]"
+    assert interval_text(Estimate(2e-6, 1e-6, 3e-6)) == "[1.00e-06, 3.00e-06]"
