@@ -55,7 +55,8 @@ def listing(values: Iterable[object], most: int = 12) -> str:
     """A few short values for a message, so that it never becomes a dump of a column."""
     shown = [str(value) for value in islice(values, most + 1)]
     names = [name if len(name) <= 40 else name[:37] + "..." for name in shown[:most]]
-    return ", ".join(names) + (", ..." if len(shown) > most else "")
+    separator = "; " if any(", " in name for name in names) else ", "
+    return separator.join(names + ["..."] * (len(shown) > most))
 
 
 def flag_of(name: str) -> str:

@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 from mlhet import InputError
-from mlhet.core.errors import in_python, in_shell, worded
+from mlhet.core.errors import in_python, in_shell, listing, worded
 
 
 @pytest.mark.parametrize(
@@ -27,3 +27,8 @@ def test_users_names_and_whole_commands_stay_as_they_are(text):
 def test_an_error_keeps_its_option_between_processes():
     copy = pickle.loads(pickle.dumps(InputError("Raise --folds.", "--folds")))
     assert (copy.message, copy.option) == ("Raise --folds.", "--folds")
+
+
+def test_names_with_commas_stay_apart_in_a_list():
+    assert listing(["svm, north", "svm, south", "x"], 2) == "svm, north; svm, south; ..."
+    assert listing("abc", 2) == "a, b, ..."
