@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+from pathlib import Path
 
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -163,3 +165,12 @@ def test_a_count_opens_its_subjects_and_no_report_holds_them(mlhet, tmp_path):
     assert listed(counts.opens(1, 1)) == ["P008", "P007"]
     assert listed(counts.opens(0, 1)) == ["P004", "P003"]
     assert subjects.opens(4, 0).blocks[0].rows[0][:2] == (11, "P009")
+
+
+@pytest.mark.parametrize("step", [1, -(10**16) - 1])
+def test_ids_of_64_bits_match_between_text_and_parquet(mlhet, step):
+    ids = [2**60 + 1 + step * i for i in range(6)]
+    Path("a.csv").write_text("id,score\n" + "".join(f"{id},{i / 10}\n" for i, id in enumerate(ids)))
+    pd.DataFrame({"id": ids, "label": [0, 0, 1, 0, 1, 1]})[::-1].to_parquet("b.parquet", index=False)
+    (row,) = mlhet("effect", "a.csv", "--join", "b.parquet", "--on", "id", "--json").json["results"]
+    assert row["auc"]["value"] == pytest.approx(8 / 9)

@@ -75,6 +75,8 @@ def as_column(values: Any, name: str, labels: Mapping[float, str] | None = None,
     found = _cells(values, name)
     if isinstance(found, np.ndarray) and found.dtype.kind == "m":
         found, remark = found / np.timedelta64(1, "D"), remark or f"{name} in days"
+    elif isinstance(found, np.ndarray) and _has_long_integers(found):
+        found = arrow.as_text(found, ".")
     account = Account(understood=(remark,) if remark else ())
     return Column(name, found, Origin(("",), range(len(found))), labels=labels or {}, account=account)
 
@@ -99,6 +101,13 @@ def named_values(data: Any, *, prefix: str = "X", alone: str = "X1") -> dict[str
         raise InputError(f"Expected a table of rows and columns, not {found}.")
     columns = np.atleast_2d(matrix.T)
     return {f"{prefix}{j}" if len(columns) > 1 else alone: values for j, values in enumerate(columns, 1)}
+
+
+def _has_long_integers(values: np.ndarray) -> bool:
+    """Such ids would merge as floats, so they are kept as text."""
+    return values.dtype in (np.int64, np.uint64) and (
+        max(int(values.max(initial=0)), -int(values.min(initial=0))) > _EXACT_IN_FLOAT
+    )
 
 
 def _aligned(values: Any, name: str, index: Any) -> Column:
