@@ -48,9 +48,9 @@ def test_each_pair_uses_the_rows_that_have_both(drawn):
 def test_rows_that_a_pair_leaves_out_are_said(drawn):
     labels, first, second, _ = drawn
     second[:3] = np.nan
-    assert any("both scores" in note for note in compare_paired(labels, {"a": first, "b": second}).notes)
+    assert f"both scores ({len(labels) - 3})" in compare_paired(labels, {"a": first, "b": second}).cautions[0]
     first[:3] = np.nan
-    assert not any("both scores" in note for note in compare_paired(labels, {"a": first, "b": second}).notes)
+    assert not compare_paired(labels, {"a": first, "b": second}).cautions
 
 
 @pytest.mark.parametrize("ci", ["logit", "bootstrap"])

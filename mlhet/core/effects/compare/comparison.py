@@ -147,10 +147,13 @@ def compare_samples(
     notes = (
         *sizes.notes,
         *on_rates,
-        *dict.fromkeys(_notes(design, pairs, samples, sizes)),
+        *dict.fromkeys(_notes(design, pairs, samples)),
         *_on_pooling(pooled, sample),
     )
-    cautions = (*(each for each in sizes.cautions if each not in on_rates), *_cautions(design, samples))
+    cautions = (
+        *(each for each in sizes.cautions if each not in on_rates),
+        *_cautions(design, pairs, samples, sizes),
+    )
     return Comparison(
         design,
         adjusted(pairs),
@@ -242,15 +245,11 @@ def _d_with_se(row: Measures) -> tuple[float, float]:
     return d, slope * row.auc.se if row.auc.se else math.nan
 
 
-def _notes(
-    design: Design, pairs: list[Pair], samples: Sequence[ScoreSample], sizes: EffectSizes
-) -> Iterator[str]:
+def _notes(design: Design, pairs: list[Pair], samples: Sequence[ScoreSample]) -> Iterator[str]:
     if any(math.isnan(pair.p_value) for pair in pairs):
         yield "A difference with no variance, or without two subjects in each class, cannot be tested."
     if any(pair.p_value == 1 and math.isnan(pair.auc_difference.low) for pair in pairs):
         yield "Scores that place every subject alike have the same AUC, and no interval for the difference."
-    if design == "paired" and _leave_rows_out(pairs, sizes):
-        yield "Each pair is tested on the rows that have both scores, which can shift its two AUCs."
     if design == "groups" and samples[0].groups_share_subjects:
         yield "Some subjects are in more than one group, and the tests allow for that."
     for ratio in (pair.ratio for pair in pairs if pair.ratio):
@@ -269,7 +268,12 @@ def _on_pooling(pooled: Sequence[PooledPair], sample: ScoreSample) -> Iterator[s
         yield "A group whose difference has no variance, or that lacks a class, is left out of the pooling."
 
 
-def _cautions(design: Design, samples: Sequence[ScoreSample]) -> Iterator[str]:
+def _cautions(
+    design: Design, pairs: list[Pair], samples: Sequence[ScoreSample], sizes: EffectSizes
+) -> Iterator[str]:
+    if design == "paired" and _leave_rows_out(pairs, sizes):
+        fewest = f" (as few as {min(pair.n for pair in pairs):,})" if len(pairs) > 1 else f" ({pairs[0].n:,})"
+        yield f"Each pair is tested on the rows that have both scores{fewest}, which can shift its two AUCs."
     if design == "samples" and _may_share_subjects(*samples):
         yield (
             "The test takes the two samples to be different subjects. If they are the same ones, put both "
