@@ -118,11 +118,11 @@ def _on_mixed_rows(table: Table, free: list[str], has_repeats: bool) -> Iterator
     """A long table may hold several models' scores for each subject, or training rows among the others."""
     for name in table.named(f"{_MODEL}|{_PART}" if has_repeats else _PART, free):
         names = table[name].levels_as_written.names if table[name].has_at_most(_MOST_MODELS) else ()
-        has_training = any(each.casefold().startswith("train") for each in names)
-        if len(names) > 1 and (has_training or table.named(_MODEL, [name])):
+        held_out = [each for each in names if not each.casefold().startswith("train")]
+        if held_out and names[1:] and (len(held_out) < len(names) or table.named(_MODEL, [name])):
             yield (
                 f'This mixes the rows of every "{name}" ({listing(names, 4)}). '
-                f'Choose one, as in --where="{name}={names[0]}", or give --by="{name}".'
+                f'Choose one, as in --where="{name}={held_out[0]}", or give --by="{name}".'
             )
 
 

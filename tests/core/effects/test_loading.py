@@ -360,7 +360,7 @@ def test_ids_that_differ_by_a_final_zero_are_different_subjects(mlhet, tmp_path)
     ("name", "values", "ids", "is_mixed"),
     [
         ("model", ["svm", "forest"], "pairs", True),
-        ("Split", ["train", "test"], "names", True),
+        ("Split", ["train", "val"], "names", True),
         ("model", ["Prisma", "Skyra"], "names", False),
         ("split", ["1", "2"], "pairs", False),
         ("split", ["train", "train"], "names", False),
@@ -371,6 +371,7 @@ def test_stacked_models_and_training_rows_get_a_caution(file, monkeypatch, name,
     path = file(f"subject,{name},y_true,score", f"{ids} part truth score")
     cautions = load_scores(path, label="y_true", score=["score"]).account.cautions
     assert any(f'mixes the rows of every "{name}"' in caution for caution in cautions) == is_mixed
+    assert "=train" not in "".join(cautions)
     assert not load_scores(path, by=name).account.cautions
 
 
