@@ -110,7 +110,7 @@ def _root(
     pass
 
 
-def samples(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it is not there.")]) -> None:
+def samples(folder: Annotated[str, typer.Argument(metavar="DIR", help="Made if it is not there.")]) -> None:
     """Write the sample files, which are all simulated."""
     from mlhet.files.samples import write_samples
 
@@ -147,7 +147,7 @@ def _value(setting: Setting, typed: Any) -> Any:
     return words[0] if words else None
 
 
-def _path(word: str | Path, flag: str) -> Path:
+def _path(word: str, flag: str) -> Path:
     """A shell leaves the ~ in --output=~/x.csv, and makes an empty word of a variable that is not set."""
     if word == "":
         raise InputError(f"{flag} needs a name, but was given an empty one.", flag)
@@ -156,7 +156,7 @@ def _path(word: str | Path, flag: str) -> Path:
 
 def _parameter(setting: Setting) -> inspect.Parameter:
     option = setting.option
-    kind: Any = setting.kind if setting.kind in (bool, Path) else str
+    kind: Any = bool if setting.kind is bool else str
     shown_default = option.unset if setting.default is None else None if setting.switches else setting.default
     looks: dict[str, Any] = {
         "help": f"{option.help}  [default: {shown_default}]"
