@@ -272,3 +272,8 @@ def test_every_format(mlhet, samples, line):
 def test_bad_input_gets_one_message(mlhet, samples, line, words):
     outcome = mlhet("het", *(word.format(samples) for word in line.split()))
     assert outcome.status == 2 and words in outcome.err and not outcome.out
+
+
+def test_a_plan_whose_lower_limit_misses_the_target_says_so(mlhet):
+    line = "het plan --d 2 --f 0.8 --f-low 0.05 --f-high 1 --n-features 10 --per-class 100 --target 0.75"
+    assert "(1 at best, out of reach at worst)" in mlhet(*line.split(), "--json").json["verdict"]

@@ -91,7 +91,9 @@ def _answer(result: Plan) -> str:
     if result.sites is not None:
         limits = ""
         if _uncertain(result) and needed.low != needed.high:
-            upper = f"to {needed.high:,.0f}" if math.isfinite(needed.high) else "at best; none may be enough"
+            upper = (
+                f"to {needed.high:,.0f}" if math.isfinite(needed.high) else "at best, out of reach at worst"
+            )
             limits = f" ({needed.low:,.0f} {upper})"
         answer = (
             f"{target} needs {counted(result.sites, 'site')}{limits} of {result.per_class:,.10g} a class."
