@@ -81,14 +81,39 @@ async def test_no_first_visit_is_an_error_and_every_command_has_a_place(session)
             if hasattr(pane, "tasks")
             for task in pane.tasks()
         }
-    assert {name for group in COMMANDS for name in members_of(group)} - offered == {"calibration"}
+    assert {name for group in COMMANDS for name in members_of(group)} <= offered
 
 
 async def test_probabilities_get_a_tab_for_their_calibration(session):
     async with session() as user:
         await user.start("Effect", {"FILE": ("scores.csv",), "--score": ("forest",)})
         await user.go_to_tab("Calibration")
-        assert "slope" in user.screen.lower()
+        assert "slope" in user.screen.lower() and "Ctrl+G" in user.screen
+
+
+async def test_probabilities_go_on_to_each_sites_calibration_and_back(session):
+    async with session() as user:
+        await user.start("Effect", {"FILE": ("scores.csv",), "--score": ("forest",)})
+        await user.press("right")
+        sizes = user.app.pane.finished.command
+        await user.press("ctrl+g")
+        await user.go_to_tab("Sites")
+        assert "Observed/expected of forest by site" in user.screen and "Threshold" not in user.screen
+        assert str(user.app.pane.finished.command) == "mlhet calibration scores.csv --score forest"
+        await user.press("ctrl+g")
+        assert user.app.pane.finished.command == sizes
+        await user.press("f9", "down", "enter")
+        assert user.app.pane.finished.command.name == "calibration"
+
+
+@pytest.mark.parametrize("pane", ["f3", "f4"])
+async def test_another_table_opens_on_its_effect_sizes_after_a_calibration(session, pane):
+    async with session() as user:
+        await user.start("Effect", {"FILE": ("scores.csv",), "--score": ("forest",)})
+        await user.press("ctrl+g", "f2", pane)
+        await user.open("scores_test.csv")
+        await user.press("f3", "ctrl+g")  # which does nothing, as these scores are not probabilities
+        assert str(user.app.pane.finished.command) == "mlhet effect scores_test.csv"
 
 
 async def test_every_task_of_the_calculator_opens_working_on_its_first_slider(session):

@@ -1,8 +1,9 @@
-"""How strong a classifier is, with a threshold that the keys move."""
+"""How strong a classifier is, at a threshold that the keys move, and whether its probabilities are right."""
 
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.binding import Binding, BindingType
@@ -10,18 +11,22 @@ from textual.binding import Binding, BindingType
 from mlhet.commands.command import Outcome
 from mlhet.core.data.options import Setting, as_number
 from mlhet.core.errors import InputError
+from mlhet.tui.panes.pane import Visit
 from mlhet.tui.panes.table_analysis import TableAnalysisPane
 from mlhet.tui.panes.tasks import Task
 from mlhet.tui.state.command_line import CommandLine, as_words
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.widgets.slider import Slider
-from mlhet.views.report import Block
+from mlhet.views.report import Block, Paragraph, Report, Section
 
 if TYPE_CHECKING:
+    from mlhet.core.effects.measures.column import Measures
     from mlhet.core.effects.measures.sizes import EffectSizes
 
+_SIZES, _CALIBRATION = "effect", "calibration"
 _THRESHOLD = "--threshold"
 _SET_THE_THRESHOLD = ("threshold", "sensitivity", "specificity")
+_TO_CALIBRATION = Paragraph("This is over all rows. Ctrl+G gives a verdict, and each site's calibration.")
 
 
 def _sizes(finished: Finished) -> "EffectSizes":
@@ -52,13 +57,18 @@ class EffectPane(TableAnalysisPane):
         "sizes with 95% intervals, its ROC, and for probabilities their calibration."
     )
     KIND = "scores"
-    TASKS = (Task("effect", NAME),)
+    TASKS = (
+        Task(_SIZES, "Effect sizes"),
+        Task(_CALIBRATION, "Calibration", "Whether probabilities are right, over all rows and at each site."),
+    )
     LIVE = True
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("right", "threshold(1)", "Threshold", key_display="←→", tooltip="Raise the threshold"),
         Binding("left", "threshold(-1)", "Lower the threshold", show=False, tooltip="By one score"),
         Binding("shift+left", "threshold(-10)", show=False),
         Binding("shift+right", "threshold(10)", show=False),
+        Binding("ctrl+g", "calibration", "Calibration", show=False, tooltip="In full, and by site"),
+        Binding("ctrl+g", "sizes", "Effect sizes", key_display="^g", tooltip="Go back to the effect sizes"),
     ]
 
     _steps = 0
@@ -77,6 +87,40 @@ class EffectPane(TableAnalysisPane):
             return with_other_columns(block, self.table.read())
         return block
 
+    # Calibration is a step aside, for probabilities
+
+    def show_tasks(self) -> None:
+        """The effect sizes need every row of a small screen."""
+        self.task_strip.display = self.command_name != _SIZES
+        super().show_tasks()
+
+    def choose_task(self, command: str) -> None:
+        self.results.clear()  # the file is followed, and may have changed since
+        super().choose_task(command)
+
+    def receive(self, visit: Visit) -> None:
+        super().receive(replace(visit, command=visit.command or _SIZES) if visit.table else visit)
+
+    def enter(self) -> None:
+        if self.table is not self._shown_table:
+            self.choose_task(_SIZES)
+        super().enter()
+
+    def for_screen(self, report: Report) -> Report:
+        def with_the_way_on(tab: Section) -> Section:
+            return Section(tab.name, lambda: [_TO_CALIBRATION, *tab.blocks])
+
+        tabs = [with_the_way_on(tab) if tab.name == "Calibration" else tab for tab in report.sections]
+        return replace(report, sections=tabs)
+
+    def action_calibration(self) -> None:
+        self.switch_to(_CALIBRATION)
+
+    def action_sizes(self) -> None:
+        self.switch_to(_SIZES)
+
+    # The threshold
+
     def slider_settings(self) -> Sequence[Setting]:
         return [setting for setting in self.settings() if setting.flag == _THRESHOLD and self.finished]
 
@@ -84,7 +128,13 @@ class EffectPane(TableAnalysisPane):
         return ThresholdSlider(setting)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self.finished) if action == "threshold" else super().check_action(action, parameters)
+        if action == "calibration":
+            return any(row.curves.scores.could_be_probabilities for row in self._overall())
+        own = {"threshold": bool(self.slider_settings()), "sizes": self.command_name != _SIZES}
+        return own.get(action, super().check_action(action, parameters))
+
+    def _overall(self) -> "Sequence[Measures]":
+        return _sizes(self.finished).overall if self.finished and self.command_name == _SIZES else ()
 
     def action_threshold(self, steps: int) -> None:
         if self.runner.job:
@@ -120,9 +170,7 @@ class EffectPane(TableAnalysisPane):
     def present(self, finished: Finished, is_step: bool = False) -> None:
         super().present(finished, is_step)
         ends = [
-            float(end)
-            for row in _sizes(finished).overall
-            for end in (*row.curves.knots[:1], *row.curves.knots[-1:])
+            float(end) for row in self._overall() for end in (*row.curves.knots[:1], *row.curves.knots[-1:])
         ]
         if ends:
             cast(ThresholdSlider, self.sliders.fields[0]).span(min(ends), max(ends))
@@ -135,4 +183,6 @@ class EffectPane(TableAnalysisPane):
         super().start_afresh()
 
     def usual_hint(self) -> str:
-        return "Left and Right move the threshold. Up and Down go through the result." * bool(self.finished)
+        if self.slider_settings():
+            return "Left and Right move the threshold. Up and Down go through the result."
+        return super().usual_hint()
