@@ -134,6 +134,13 @@ async def test_an_ascii_terminal_gets_only_ascii(session):
             assert user.screen.isascii() and "??" not in user.screen and "\\u" not in user.screen, user.screen
 
 
+async def test_an_ascii_footer_names_the_arrow_keys(session):
+    async with session("scores.csv", ascii_only=True) as user:
+        assert "Left/Right Threshold" in user.screen
+        await user.press("f5")
+        assert "Left/Right Move" in user.screen
+
+
 @pytest.mark.parametrize("keys", [[], ["ctrl+o"], ["ctrl+p"]])
 async def test_paging_a_list_that_has_no_room(session, keys):
     async with session(size=(1, 1)) as user:

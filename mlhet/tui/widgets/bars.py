@@ -7,6 +7,7 @@ from textual import events
 from textual.binding import Binding
 from textual.strip import Strip
 
+from mlhet.tui.shell import shell_of
 from mlhet.tui.theme import ACCENT, MUTED, WRONG
 from mlhet.tui.widgets.lines import LineView, line, part_at, shortened
 
@@ -109,10 +110,15 @@ class KeyBar(LineView):
         self.keys = sorted(shown.values(), key=lambda key: places.get(key.description, -1))
         self.redraw()
 
+    def _name_of(self, key: Binding) -> str:
+        """In ASCII the arrows would be drawn as < and >, which are other keys."""
+        name = key.key_display or key.key
+        return name.replace("←→", "Left/Right") if shell_of(self).ascii_only else name
+
     def _items(self, width: int) -> dict[Binding, Strip]:
         """As many as fit. The menu has them all."""
         items = {
-            key: line(" ", (key.key_display or key.key, f"bold {ACCENT}"), f" {key.description} ")
+            key: line(" ", (self._name_of(key), f"bold {ACCENT}"), f" {key.description} ")
             for key in self.keys
         }
         needs = {description: place for place, description in enumerate(_FIRST_TO_GO)}
