@@ -4,6 +4,7 @@ import shlex
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from mlhet.commands.catalog import COMMANDS, members_of
@@ -114,6 +115,21 @@ async def test_another_table_opens_on_its_effect_sizes_after_a_calibration(sessi
         await user.open("scores_test.csv")
         await user.press("f3", "ctrl+g")  # which does nothing, as these scores are not probabilities
         assert str(user.app.pane.finished.command) == "mlhet effect scores_test.csv"
+
+
+async def test_a_heat_map_is_not_cut_to_make_room_for_other_tabs_charts(session):
+    names = ("amsterdam", "barcelona", "copenhagen", "dublin")
+    generator = np.random.default_rng(0)
+    rows = [
+        ",".join(map(str, [site, at % 2, *generator.normal(at % 2, 1, 6)]))
+        for site in names
+        for at in range(40)
+    ]
+    Path("named.csv").write_text("\n".join(["site,label,f1,f2,f3,f4,f5,f6", *rows]))
+    async with session(size=(120, 35)) as user:
+        await user.start("Sites", {"FILE": ("named.csv",), "--repeats": ("1",)})
+        await user.go_to_tab("Features")
+        assert re.search(" +".join(names), user.screen), user.screen
 
 
 async def test_every_task_of_the_calculator_opens_working_on_its_first_slider(session):

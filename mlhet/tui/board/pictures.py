@@ -84,6 +84,10 @@ class HeatPanel(BoardPanel):
     def __init__(self, block: HeatMap, page: Page) -> None:
         super().__init__(block, page)
         self._drawn: dict[int, list[Strip]] = {}
+        self._names = max(map(cell_len, block.rows)) + 3
+        self._is_numbered = list(block.rows) == list(block.columns)
+        """Whether numbers can stand for the headings, so that the columns need not go on below."""
+        self._columns = sum(5 if self._is_numbered else max(cell_len(head) + 1, 5) for head in block.columns)
 
     def _at(self, width: int) -> list[Strip]:
         if width not in self._drawn:
@@ -92,12 +96,13 @@ class HeatPanel(BoardPanel):
         return self._drawn[width]
 
     def across(self) -> Extent:
-        names = max(map(cell_len, self.block.rows)) + 3
-        least = max(min(names, 8) + 4 * len(self.block.columns), 30) + FRAME_ACROSS
-        return Extent(least, max(least, names + 5 * len(self.block.columns) + FRAME_ACROSS))
+        least = max(min(self._names, 8) + 4 * len(self.block.columns), 30) + FRAME_ACROSS
+        return Extent(least, max(least, self._names + self._columns + FRAME_ACROSS))
 
     def body_down(self, width: int) -> Extent:
-        rows = len(self.block.rows) + _HEAT_HEADING_ROWS + FRAME_DOWN
+        room = max(width - FRAME_ACROSS - self._names, width // 2, 1)
+        parts = 1 if self._is_numbered else ceil(self._columns / room)
+        rows = parts * (len(self.block.rows) + 1) + _HEAT_HEADING_ROWS - 1 + FRAME_DOWN
         return Extent(min(rows, 12), rows)
 
     def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
