@@ -234,3 +234,11 @@ async def test_a_pasted_path_opens(session, pasted):
             user.app.post_message(Paste(pasted.format(path)))
             await user.type(["enter"] * len(keys))
             assert user.result.source == str(path)
+
+
+async def test_a_refused_filter_comes_back_to_be_mended(session):
+    async with session("trial.csv") as user:
+        await user.type(["/", "ctrl+u", *"age>=650", "enter"])
+        assert "Keep the rows where" in user.screen and "! " in user.screen
+        await user.type(["backspace", "enter"])
+        assert "filter: age>=65 " in user.screen

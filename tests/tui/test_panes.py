@@ -203,8 +203,8 @@ async def test_roles_filters_and_joins_in_data_hold_in_the_analysis(session, mlh
         assert "a.csv · 90 rows · 3 columns · filter: none" in user.screen and "3 values" in user.screen
         await user.type(["j", *"b.csv", "enter", "enter", "right", "l", "right"])
         await user.type(["/", "ctrl+u", *"wart=x", "enter"])
-        assert 'Did you mean "ward"?' in user.screen and "filter: none" in user.screen
-        await user.type(["/", "ctrl+u", *"ward!=x", "enter", "right", "s", ">"])
+        assert 'Did you mean "ward"?' in user.screen and "--where" not in user.app.pane.table.values
+        await user.type(["ctrl+u", *"ward!=x", "enter", "right", "s", ">"])
         assert (
             "60 rows · 4 columns" in user.screen and "SCORE" in user.screen and user.app.pane.grid.cell == "7"
         )

@@ -1,6 +1,6 @@
 """The questions about how a table is read: its filter, the key of a join, and the file's own settings."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from textual.dom import DOMNode
@@ -16,13 +16,13 @@ from mlhet.tui.state.wording import question_for
 _HOW_TO_READ = ("--sheet", "--decimal", "--header", "--na")
 
 
-def ask_for_filter(asker: DOMNode, start: str, then: Callable[[Mapping[str, str]], object]) -> None:
+def ask_for_filter(asker: DOMNode, start: str, then: Callable[[str], object], problem: str = "") -> None:
     def answered(text: str | None) -> None:
         if text:
-            then({"--where": text.strip()})
+            then(text.strip())
 
     help = "Such as site=A,B or site!=C or age>=65. It holds in every analysis of this table."
-    asker.app.push_screen(Prompt("Keep the rows where", help, start), answered)
+    asker.app.push_screen(Prompt("Keep the rows where", f"! {problem}" if problem else help, start), answered)
 
 
 def join_keys(ours: Sequence[str], under_cursor: str, theirs: Sequence[str], their_path: str) -> Offer:

@@ -1,6 +1,7 @@
 """The open tables: look at one, give its columns roles, filter it, join another, and choose an analysis."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -103,14 +104,15 @@ class DataPane(Pane):
     def stops(self) -> list[Widget]:
         return [self.grid]
 
-    def _read(self, changes: Values) -> None:
-        """The changes are kept only if the file can be read with them."""
+    def _read(self, changes: Values, ask_again: Callable[[str], object] | None = None) -> None:
+        """The changes are kept only if the file can be read with them. `ask_again` takes the problem."""
 
         def read(job: Job) -> None:
             if job is not self._reading:
                 return
             if job.error:
-                self.complain(job.problem(by_label(READING.values())))
+                tell = ask_again if ask_again and self.is_in_front else self.complain
+                tell(job.problem(by_label(READING.values())))
                 if not changes:
                     self.grid.table, self.grid.title = None, table.name
                     self.grid.redraw()
@@ -220,14 +222,15 @@ class DataPane(Pane):
 
     # Filters, joins and the way that the file is read
 
-    def _add(self, words: Mapping[str, str]) -> None:
-        self._read({flag: (*self.table.values.get(flag, ()), word) for flag, word in words.items()})
+    def _with(self, words: Mapping[str, str]) -> Values:
+        return {flag: (*self.table.values.get(flag, ()), word) for flag, word in words.items()}
 
     def action_filter(self) -> None:
+        def keep(condition: str) -> None:
+            self._read(self._with({"--where": condition}), partial(ask_for_filter, self, condition, keep))
+
         name, summary = self.grid.column_name, self.grid.summary
-        ask_for_filter(
-            self, f"{name}={self.grid.cell}" if summary and is_classes(summary) else name, self._add
-        )
+        ask_for_filter(self, f"{name}={self.grid.cell}" if summary and is_classes(summary) else name, keep)
 
     def action_join(self) -> None:
         def read_other(paths: Sequence[str] | None) -> None:
@@ -240,7 +243,7 @@ class DataPane(Pane):
                 self.complain(job.problem())
             elif self.is_in_front and self.grid.table:
                 offer = join_keys(self.grid.table.names, self.grid.column_name, job.value.names, path)
-                choose_one(self, offer, lambda key: self._add({"--join": path, "--on": key}))
+                choose_one(self, offer, lambda key: self._read(self._with({"--join": path, "--on": key})))
 
         self.app.push_screen(FileChooser("Which file has the columns to add?"), read_other)
 
