@@ -242,3 +242,12 @@ async def test_a_refused_filter_comes_back_to_be_mended(session):
         assert "Keep the rows where" in user.screen and "! " in user.screen
         await user.type(["backspace", "enter"])
         assert "filter: age>=65 " in user.screen
+
+
+async def test_the_questions_go_on_after_an_earlier_answer_is_mended(session):
+    async with session() as user:
+        await user.start("Trial", {"FILE": ("trial.csv",), "--arm": ("sex",), "--outcome": ("improvement",)})
+        assert "Which columns hold the markers?" in user.screen
+        await user.choose("--arm", "arm")
+        await user.press("escape")
+        assert "Which columns hold the markers?" in user.screen

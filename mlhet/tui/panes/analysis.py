@@ -101,6 +101,12 @@ class AnalysisPane(ReportPane):
         if self.LIVE or not (self.finished or self.runner.job or self.view.report):
             self.run_soon()
 
+    def action_to_result(self) -> None:
+        """A change in the settings ends the question that was open, so the next one is put now."""
+        super().action_to_result()
+        if not (self.LIVE or self.asked or self.is_asked_for(self.runner.command)):
+            self.run_unasked()
+
     def run_soon(self, is_step: bool = False) -> None:
         """A slider's step lets the step before it finish, or a held key would show nothing."""
         if is_step and self.runner.job and not self.runner.is_slow:
