@@ -251,3 +251,13 @@ async def test_the_questions_go_on_after_an_earlier_answer_is_mended(session):
         await user.choose("--arm", "arm")
         await user.press("escape")
         assert "Which columns hold the markers?" in user.screen
+
+
+async def test_a_column_named_like_its_role_is_offered_first(session):
+    rows = "".join(f"{at + 20},{at % 2},{at % 4}\n" for at in range(40))
+    Path("four.csv").write_text("arm_length,treat,arms\n" + rows)
+    async with session() as user:
+        await user.start("Trial", {"FILE": ("four.csv",)})
+        assert user.app.pane.question.listed == ["arms", "treat", "arm_length"]
+        await user.type(["f2", "/", "ctrl+u", *"arm_length=20", "enter"])
+        assert "1 row · 3 columns" in user.screen

@@ -26,6 +26,7 @@ from mlhet.tui.state.wording import by_label
 from mlhet.tui.widgets.grid import DataGrid
 from mlhet.tui.widgets.role_legend import RoleLegend
 from mlhet.tui.widgets.tabs import TabStrip
+from mlhet.views.text import counted
 
 _NO_ROLE = "no role"
 
@@ -130,8 +131,8 @@ class DataPane(Pane):
         values, given = self.table.values, roles_by_column(self.table.values)
         parts = [
             Path(self.table.files[self._file]).name,
-            f"{rows.n_rows:,} rows",
-            f"{len(rows.names):,} columns",
+            counted(rows.n_rows, "row"),
+            counted(len(rows.names), "column"),
         ]
         parts += [f"with {Path(path).name}" for path in values.get("--join", ())]
         parts.append(f"filter: {' and '.join(values.get('--where', ['none']))}")

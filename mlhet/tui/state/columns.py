@@ -22,6 +22,7 @@ from mlhet.tui.state.roles import NEVER_MARKERS, ROLE_OF_FLAG, roles_by_column
 from mlhet.tui.state.tables import OpenTable
 from mlhet.tui.state.wording import question_for
 from mlhet.views.report import Block, Histogram, ReportTable
+from mlhet.views.text import counted
 
 BINS = 24
 _MOST_HISTOGRAMS = 3
@@ -99,7 +100,8 @@ def offer_for(setting: Setting, table: OpenTable, chosen: Sequence[str], owner: 
             "names": is_classes(summary),
             "numbers": summary.is_numeric and not is_classes(summary),
         }.get(usually, True)
-        return name in taken, name.casefold() != setting.name, not is_usual
+        is_alike = is_usual and name.casefold().startswith(setting.name)  # as arms is, or site_id
+        return name in taken, name.casefold() != setting.name, not is_alike, not is_usual
 
     # So that marking all the columns does not make a marker of the outcome.
     barred = {name for name, other in roles.items() if many and other.flags[0] in NEVER_MARKERS}
@@ -120,7 +122,7 @@ def with_suggestions(offer: Offer, suggested: Sequence[str], table: OpenTable) -
     for column in (each.removesuffix("=VALUE") for each in suggested if each.endswith("=VALUE")):
         levels = table.read()[column].levels_as_written
         counts = zip(levels.names, levels.counts.tolist(), strict=True)
-        details = {f"{column}={name}": f"{count:,} rows" for name, count in counts}
+        details = {f"{column}={name}": counted(count, "row") for name, count in counts}
         names = [*details, *(each for each in suggested if not each.endswith("=VALUE"))]
         details["none"] = "the outcome is not censored"
         return Offer(f"Which value of {column} marks the event?", names, details, takes_text=True)
@@ -136,7 +138,7 @@ def _levels(setting: Setting, rows: Table, owner: str, chosen: Sequence[str]) ->
     question = question_for(setting)
     if len(counts) <= _FEW_LEVELS and not takes_several(setting):
         question = f"{question[:-1]}: {' or '.join(f'{name} ({n:,})' for name, n in counts.items())}?"
-    details = {name: f"{count:,} rows of {column.name}" for name, count in counts.items()}
+    details = {name: f"{counted(count, 'row')} of {column.name}" for name, count in counts.items()}
     return Offer(question, list(counts), details, chosen, takes_several(setting), takes_text=True)
 
 
