@@ -10,7 +10,7 @@ from mlhet.core.data.cells import spell
 
 _USUAL = re.compile(r"-9+(\.9+)?|99+(\.9+)?|-?(9{2,}[78]|8{3,}|7{3,})|-88|-77")
 # These are more often real. Where they stand apart mlhet asks, and never decides.
-_OCCASIONAL = re.compile(r"9|9[78]|88|77|-[178]|-9[78]")
+_OCCASIONAL = re.compile(r"9|9[78]|88|77|-[178]|-9[78]|-10{3,}|-999\.25|-3276[78]|32767|65535")
 _HEAP = 3  # so many rows at one far value are no accident
 _TAIL = 15
 # Chance leaves such gaps about once in e⁷ = 1,100 columns, and once in e⁵ = 150.
@@ -81,7 +81,8 @@ def _judged(code: float, count: int, others: np.ndarray, counts: np.ndarray) -> 
     is_common = is_small and count > _COMMON * (count + counts.sum())
     verdict = _by_gap(code, count, others, counts)
     if not is_usual:
-        is_data = (is_common and code < 4 * others[-1]) or (count < _HEAP and not (dwarfs and code > 0))
+        stands_out = count >= _HEAP or (dwarfs and (code > 0 or counts.sum() >= _TAIL))
+        is_data = not stands_out or (is_common and code < 4 * others[-1])
         return "real" if is_data or verdict == "real" else "doubtful"
     is_out_of_reach = verdict == "missing" and code > _OUT_OF_REACH * max(-others[0], others[-1])
     # A real outlier may well land on 99, or on −9 in a change score; hardly on 999, and not three times.

@@ -59,6 +59,16 @@ def test_a_99_in_a_long_tail_is_data():
         assert not missing([*crp[crp < 99], 99]).any()
 
 
+@pytest.mark.parametrize("code", [-1, -1000, -999.25, -32768, 65535])
+def test_one_unusual_code_among_probabilities_is_asked_about(code):
+    with pytest.raises(InputError, match=f'na="x={code}"'):
+        missing([*np.random.default_rng(0).random(100), code])
+
+
+def test_a_lone_minus_one_among_small_changes_is_data():
+    assert not missing([-1, *np.random.default_rng(0).poisson(3, 100)]).any()
+
+
 @pytest.mark.parametrize(
     ("values", "code"), [([*range(18, 81)] * 3, 99), ([0, 1] * 50, 9), ([*range(18, 81)] * 3, -1)]
 )
