@@ -1,7 +1,7 @@
 """How many sites and subjects a study needs for a given accuracy at a new site."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,7 +23,7 @@ from mlhet.core.heterogeneity.options import (
     Planning,
     Target,
 )
-from mlhet.core.result import Estimate, Result
+from mlhet.core.result import Account, Estimate, Result
 from mlhet.core.stats.scales import accuracy_of_d
 
 SITE_COUNTS = (1, 2, 4, 8, 16, 32, 64)
@@ -91,7 +91,22 @@ def plan_study(
         return _plan(asked, None)
     if not isinstance(pilot := getattr(pilot, "pilot", pilot), Pilot):
         raise InputError("The pilot must be a result of site_heterogeneity.")
-    return _plan(_completed(asked, pilot), pilot).with_account(pilot.account)
+    plan = _plan(_completed(asked, pilot), pilot).with_account(pilot.account)
+    if asked.changed().keys() <= {"target", "sites"}:  # otherwise the plan is not for sites like the pilot's
+        plan = plan.with_account(Account(cautions=tuple(_on_shortfall(plan, pilot))))
+    return plan
+
+
+def _on_shortfall(plan: Plan, pilot: Pilot) -> Iterator[str]:
+    """The forecast is made to agree with the pilot's largest models. Its smaller ones may do worse."""
+    needed, target = plan.sites or math.inf, plan.target or 0
+    if short := [
+        point for point in pilot.learning_curve if point.sites >= needed and point.accuracy < target
+    ]:
+        yield (
+            f"Trained on {short[-1].sites} of its sites, the pilot's own models reached only "
+            f"{short[-1].accuracy:.1%}. Plan for at least {short[-1].sites + 1} sites."
+        )
 
 
 def _completed(asked: Planning, pilot: Pilot) -> Planning:

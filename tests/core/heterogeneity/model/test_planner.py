@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -126,6 +127,21 @@ def test_a_plan_does_not_contradict_the_pilots_own_models(consortium, age_gap):
     assert plan.sites <= last.sites and plan.ceiling.value >= last.accuracy
     assert last.forecast_accuracy == pytest.approx(last.accuracy, abs=0.035)
     assert any("owes part to age" in caution for caution in plan.cautions) == bool(age_gap)
+
+
+def test_a_plan_says_where_the_pilots_own_models_missed_the_target(consortium):
+    pilot = site_heterogeneity(consortium(((80, 80),) * 4, d=2, f=1), "label", "site", repeats=1).pilot
+    first, *rest = pilot.learning_curve
+    target = min(point.accuracy for point in rest) - 0.05
+
+    def cautions(accuracy, **options):
+        changed = replace(pilot, learning_curve=(replace(first, accuracy=accuracy), *rest))
+        plan = plan_study(changed, target=target, **options)
+        assert plan.sites == first.sites == 1
+        return " ".join(plan.cautions)
+
+    assert "reached only 60.0%. Plan for at least 2 sites." in cautions(0.6)
+    assert not cautions(target + 0.01) and not cautions(0.6, per_class=500)
 
 
 def test_a_pilot_without_signal_needs_an_assumed_d(consortium):
