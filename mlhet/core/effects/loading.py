@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from mlhet.core.data.cells import FEW_LEVELS
 from mlhet.core.data.classes import classes_in, plain_positive
 from mlhet.core.data.combining import FILE
@@ -22,6 +24,7 @@ _SITE = rf"(.*_)?({SITE_WORDS})(ion)?(_?(id|name|no|code))?"
 _MODEL = r"(model|classifier|algorithm|learner|method)(_?(id|name|type))?"
 _MOST_MODELS = 100
 _PART = r"(data_?)?(split|set)|subset|partition|phase"
+_COUNT = r"n|counts?|freq(uency)?|number|total|weight|(n_?)?(subjects|patients|people)"
 
 
 def load_scores(table: Table, columns: ScoreColumns = ScoreColumns()) -> ScoreSample:  # noqa: B008
@@ -38,6 +41,7 @@ def load_scores(table: Table, columns: ScoreColumns = ScoreColumns()) -> ScoreSa
     if columns.id is None and (id := guessing.repeated_subject(table, ids, classes.is_positive)):
         id, account = _guessed_id(table, id)
     sample = sample_in(table, label, classes, scores, named.by, id)
+    _refuse_counts(table, sample, free)
     for score in scores:
         predicted, doubt = prediction_for(table, table[score], label, classes)
         if predicted := named.predicted or predicted:
@@ -64,7 +68,7 @@ def needed_columns(head: Table, columns: ScoreColumns) -> list[str]:
     unused = set(free) - {
         *guessing.possible_subjects(head, free),
         *predicted_labels(head),
-        *head.named(f"{_SITE}|{_MODEL}|{_PART}"),
+        *head.named(f"{_SITE}|{_MODEL}|{_PART}|{_COUNT}"),
     }
     if not (named.label and named.score):
         unused -= {*guessing.possible_scores(head, free), *guessing.named_like_labels(head), *head.names[:2]}
@@ -124,6 +128,22 @@ def _on_mixed_rows(table: Table, free: list[str], has_repeats: bool) -> Iterator
                 f'This mixes the rows of every "{name}" ({listing(names, 4)}). '
                 f'Choose one, as in --where="{name}={held_out[0]}", or give --by="{name}".'
             )
+
+
+def _refuse_counts(table: Table, sample: ScoreSample, free: list[str]) -> None:
+    """A frequency table has each score once in each class. Subjects would tie within the classes too."""
+    counts = [name for name in table.named(_COUNT, free) if table[name].is_whole]
+    if not counts:
+        return
+    keys = [*sample.scores.values(), *([] if sample.by is None else [sample.by.ids()])]
+    cells = np.column_stack([sample.classes.is_positive, *keys])[sample.classes.is_labelled]
+    shared = len(cells) - len(np.unique(cells[:, 1:], axis=0))
+    if shared >= max(2, len(cells) / 4) and len(np.unique(cells, axis=0)) == len(cells):
+        raise table.error(
+            f'Each row seems to stand for "{counts[0]}" subjects, since no score occurs twice in a class. '
+            "mlhet needs a row for each subject: repeat each row that often, or delete the column if it is "
+            "no count."
+        )
 
 
 def _refuse_unusable(table: Table) -> None:

@@ -375,6 +375,15 @@ def test_stacked_models_and_training_rows_get_a_caution(file, monkeypatch, name,
     assert not load_scores(path, by=name).account.cautions
 
 
+@pytest.mark.parametrize("name", ["count", "Freq", "n"])
+def test_a_frequency_table_is_not_taken_for_subjects(file, monkeypatch, name):
+    monkeypatch.setitem(COLUMNS, "rating", np.arange(N) // 2)
+    with pytest.raises(InputError, match=f'stand for "{name}" subjects'):
+        load_scores(file(f"label,score,{name}", "truth rating years"), label="label", score=["score"])
+    for subjects in "truth score years", "truth three years":
+        assert len(load_scores(file(f"label,score,{name}", subjects)).row_numbers) == N
+
+
 def test_a_stray_label_is_pointed_at(file):
     path = file("name,label,score", "names truth score")
     path.write_text(path.read_text() + "All,12,0.5\n")
