@@ -38,9 +38,7 @@ def parser(arguments: Sequence[str], open_app: Callable[[Sequence[str], bool], i
 
     @app.command(epilog=_epilog(["mlhet tui", "mlhet tui sample_data/scores.csv"]))
     def tui(
-        files: Annotated[
-            list[Path] | None, typer.Argument(metavar="[FILE]...", help="Tables to open.")
-        ] = None,
+        files: Annotated[list[Path] | None, typer.Argument(metavar="FILE", help="Tables to open.")] = None,
         ascii: Annotated[bool, typer.Option("--ascii", help=Ascii.help)] = False,
     ) -> None:
         """Open the app: every analysis, by keyboard."""
@@ -75,6 +73,7 @@ def _leaving_words(command: Any) -> Any:
 
     for parameter in command.get_params(typer.Context(command, help_option_names=_HELP)):
         parameter.process_value = partial(process_value, parameter)
+        parameter.display_type = lambda context: ""  # or help would call each FILE a <list[str]>
     for member in getattr(command, "commands", {}).values():
         _leaving_words(member)
     return command

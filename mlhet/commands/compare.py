@@ -29,7 +29,7 @@ def compare(
         Option(
             "Files",
             "One table; or a training and then a test sample.",
-            metavar="FILE [FILE]",
+            metavar="FILE",
             role="input",
             argument=True,
         ),

@@ -41,7 +41,7 @@ def table(name: TableName, rows: TableRows, *, out: RowsOut = None, running: Run
 def report(
     folders: Annotated[
         Sequence[Path],
-        Option("Run folders", "The folders of one run.", metavar="DIR...", role="folder", argument=True),
+        Option("Run folders", "The folders of one run.", metavar="DIR", role="folder", argument=True),
     ],
     replicates: Annotated[
         int | None, Option("Replicates", "Keep only the first N.", low=1, high=MAX_REPLICATES)

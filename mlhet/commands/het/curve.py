@@ -18,7 +18,7 @@ def curve(
         Option(
             "Studies",
             "A table of studies to lay over the curve.",
-            metavar="[FILE]",
+            metavar="FILE",
             role="input",
             argument=True,
         ),

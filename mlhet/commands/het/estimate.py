@@ -26,7 +26,7 @@ def estimate(
         Option(
             "Weight files",
             "Weight vectors: tables, arrays or NIfTI maps.",
-            metavar="[FILE]...",
+            metavar="FILE",
             role="input",
             argument=True,
         ),

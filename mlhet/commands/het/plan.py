@@ -27,7 +27,7 @@ def plan(
         Option(
             "Pilot",
             "A multi-site pilot to measure the rest in: one table, or one for each site.",
-            metavar="[FILE]...",
+            metavar="FILE",
             role="input",
             argument=True,
         ),

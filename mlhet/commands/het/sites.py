@@ -23,7 +23,7 @@ def sites(
         Option(
             "Files",
             "A table with a row for each subject, or one for each site.",
-            metavar="FILE...",
+            metavar="FILE",
             role="input",
             argument=True,
         ),

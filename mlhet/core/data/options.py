@@ -72,9 +72,7 @@ class Setting:
     @property
     def flag(self) -> str:
         """`--name`, or for an argument its name in capitals."""
-        if self.option.argument:
-            return self.option.metavar.strip("[]. ").split()[0].strip("].")
-        return flag_of(self.name)
+        return self.option.metavar if self.option.argument else flag_of(self.name)
 
     @property
     def listed(self) -> bool:

@@ -37,7 +37,7 @@ ScoreFiles = Annotated[
     Option(
         "Files",
         "Tables of labels and scores; - is standard input.",
-        metavar="FILE...",
+        metavar="FILE",
         role="input",
         argument=True,
     ),
