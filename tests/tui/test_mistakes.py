@@ -261,3 +261,11 @@ async def test_a_column_named_like_its_role_is_offered_first(session):
         assert user.app.pane.question.listed == ["arms", "treat", "arm_length"]
         await user.type(["f2", "/", "ctrl+u", *"arm_length=20", "enter"])
         assert "1 row · 3 columns" in user.screen
+
+
+async def test_a_question_under_a_long_verdict_shows_its_answers(session):
+    async with session() as user:
+        await user.start("Trial", TRIAL)
+        await user.choose("--outcome", "sex")
+        await user.press("ctrl+r")
+        assert user.screen.count("rows of sex") == 2 and "go through the result" not in user.screen

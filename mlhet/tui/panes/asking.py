@@ -148,14 +148,16 @@ class AskingPane(SettingsPane):
         self.question.display = is_shown
         self.set_class(is_shown, "-asking")
         needed = min(self.question.rows_needed(self.size.width // 2), self.size.height // 2)
-        has_room = self.size.height - needed > _LEAST_ROWS_FOR_A_PREVIEW
-        self.question.styles.max_height = needed if rows and has_room else None
+        body = self.query_one("#body")
+        height = body.size.height if self.finished else self.size.height  # under the last verdict
+        has_room = height - needed > _LEAST_ROWS_FOR_A_PREVIEW
+        self.question.styles.height = needed if rows and has_room else None
         if rows and has_room and not self._preview:
             from mlhet.tui.widgets.grid import DataGrid
 
             self._preview = DataGrid()
             self._preview.can_focus = False
-            self.query_one("#body").mount(self._preview)
+            body.mount(self._preview)
         if self._preview:
             self._preview.display = rows is not None and has_room
             if rows:

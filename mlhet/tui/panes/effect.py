@@ -183,6 +183,6 @@ class EffectPane(TableAnalysisPane):
         super().start_afresh()
 
     def usual_hint(self) -> str:
-        if self.slider_settings():
+        if self.slider_settings() and not self.question.display:
             return "Left and Right move the threshold. Up and Down go through the result."
         return super().usual_hint()

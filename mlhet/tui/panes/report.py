@@ -85,7 +85,8 @@ class ReportPane(TasksPane):
         self.side_notes.show([passage for passage in passages if passage[1]])
 
     def usual_hint(self) -> str:
-        return "Up and Down go through the result. F1 explains it." if self.finished else ""
+        is_in_sight = self.finished and not self.question.display
+        return "Up and Down go through the result. F1 explains it." if is_in_sight else ""
 
     def glossary(self) -> Mapping[str, str]:
         return self.view.board.glossary
