@@ -349,3 +349,14 @@ async def test_a_small_screen_says_how_to_reach_the_next_task_and_to_start_a_stu
         assert "F7" in user.screen.splitlines()[1]
         await user.press("f8", "enter")
         assert "Ctrl+R runs it with these settings." in user.screen and "models?" in user.screen
+
+
+async def test_a_list_of_files_or_of_columns_to_omit_asks_a_real_question(session):
+    async with session() as user:
+        await user.press("f7", "enter")
+        assert "Which file?" in user.screen
+        await user.press("escape")
+        await user.start("Sites", {"FILE": ("sites.csv",), "--repeats": ("1",)})
+        await user.go_to("--exclude")
+        await user.press("enter")
+        assert "Which columns should be left out?" in user.screen

@@ -22,7 +22,7 @@ from mlhet.tui.state.command_line import Values
 from mlhet.tui.state.offer import Offer
 from mlhet.tui.state.roles import ROLES, USES, Use, roles_by_column
 from mlhet.tui.state.tables import READING, OpenTable
-from mlhet.tui.state.wording import by_label
+from mlhet.tui.state.wording import by_label, question_for
 from mlhet.tui.widgets.grid import DataGrid
 from mlhet.tui.widgets.role_legend import RoleLegend
 from mlhet.tui.widgets.tabs import TabStrip
@@ -246,7 +246,7 @@ class DataPane(Pane):
                 offer = join_keys(self.grid.table.names, self.grid.column_name, job.value.names, path)
                 choose_one(self, offer, lambda key: self._read(self._with({"--join": path, "--on": key})))
 
-        self.app.push_screen(FileChooser("Which file has the columns to add?"), read_other)
+        self.app.push_screen(FileChooser(question_for(READING["--join"])), read_other)
 
     def action_undo(self) -> None:
         flags = ["--where"] if "--where" in self.table.values else ["--join", "--on"]

@@ -22,6 +22,14 @@ _PLACES = {
     "run report": "Ctrl+O in Runs",
     "run": "Ctrl+R in Runs",
 } | dict.fromkeys(("het", "power", "convert"), "Calculator (F5)")
+_QUESTIONS = {
+    "File": "Which file?",
+    "Files": "Which files?",
+    "Join a file": "Which file has the columns to add?",
+    "Weight files": "Which files hold the weights?",
+    "Leave out": "Which columns should be left out?",
+}
+"""For the labels that do not name what a column or a file holds."""
 
 
 def _named(label: str, value: str) -> str:
@@ -81,6 +89,8 @@ def values_suggested(error: Exception, flag: str) -> list[str]:
 
 def question_for(setting: Setting) -> str:
     label, is_plural = setting.option.label, setting.repeated or setting.listed
+    if label in _QUESTIONS:
+        return _QUESTIONS[label]
     noun = "the " + (label if label[1:2].isupper() else label[0].lower() + label[1:]).removeprefix("the ")
     if setting.option.role == "column":
         return f"Which columns hold {noun}?" if is_plural else f"Which column holds {noun}?"
