@@ -41,22 +41,29 @@ async def test_a_mistyped_file_name_wipes_nothing(session):
         await user.start("Trial", TRIAL)
         before = user.app.pane.finished
         await user.open("nope.csv")
-        assert "nope.csv" in user.screen and "! " in user.screen
+        assert "nope.csv" in user.screen and "Nothing matches" in user.screen
+        await user.press("escape")
         assert user.app.pane.finished is before and user.app.pane.is_current()
+
+
+async def test_a_mistyped_file_name_stays_to_be_corrected(session):
+    async with session() as user:
+        await user.open("late.csvv")
+        Path("late.csv").write_text("label,score\n0,0.1\n0,0.6\n1,0.5\n1,0.9\n")
+        await user.press("backspace", "enter")
+        assert "AUC 0.75" in user.screen
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (None, "bad.csv"),
         ("", "bad.csv"),
         ("label,score\n1,2\n1,3\n", "one"),
         ("label,score\n1,2\n0,1\n1,3\n0,x\n", "row 5"),
     ],
 )
 async def test_bad_input_is_a_message_and_the_app_carries_on(session, content, message):
-    if content is not None:
-        Path("bad.csv").write_text(content)
+    Path("bad.csv").write_text(content)
     async with session() as user:
         await user.press("f3")
         await user.open("bad.csv")

@@ -78,6 +78,9 @@ class _FileList(ChoiceList):
             if wanted in name.casefold() and (part or name[0] != "." or name == "../")
         ]
         names.sort(key=lambda name: (name.rstrip("/") != part, not name.casefold().startswith(wanted)))
+        # A file may be newer than the listing, or in a folder that may not be listed.
+        if part not in names and os.path.isfile(typed):  # noqa: PTH113
+            names.insert(0, part)
         if wanted:
             below = self._search().value or ()
             names += (name for name in below if all(word in name.casefold() for word in wanted.split()))
@@ -130,6 +133,5 @@ class _FileList(ChoiceList):
 
 class FileChooser(Chooser):
     def __init__(self, question: str, chosen: Sequence[str] = (), *, many: bool = False) -> None:
-        super().__init__(
-            _FileList(Offer(question, (), chosen=chosen if many else (), many=many, takes_text=True))
-        )
+        """A path that leads nowhere is no answer. It stays, to be corrected."""
+        super().__init__(_FileList(Offer(question, (), chosen=chosen if many else (), many=many)))
