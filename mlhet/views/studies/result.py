@@ -70,9 +70,14 @@ def _label(result: StudyResult, measure: str) -> str:
 
 def _summary(result: StudyResult) -> Iterator[Block]:
     beside = result.findings.beside
-    # A Monte Carlo error is often below the last decimal shown, and must not read as 0.
+    # A Monte Carlo error is often below the last decimal shown, and must not read as 0 unless it is.
     rows = [
-        (_label(result, name), each.mean, PValue(each.se), *(column.get(name) for column in beside.values()))
+        (
+            _label(result, name),
+            each.mean,
+            each.se and PValue(each.se),
+            *(column.get(name) for column in beside.values()),
+        )
         for name, each in result.summary.items()
     ]
     yield ReportTable("", ("Measure", "Mean", "MC error", *beside), rows, opens=partial(_opened, result))
