@@ -56,7 +56,7 @@ def listing(values: Iterable[object], most: int = 12) -> str:
     shown = [str(value) for value in islice(values, most + 1)]
     names = [name if len(name) <= 40 else name[:37] + "..." for name in shown[:most]]
     separator = "; " if any(", " in name for name in names) else ", "
-    return separator.join(names + ["..."] * (len(shown) > most))
+    return separator.join(names) + " and more" * (len(shown) > most)
 
 
 def flag_of(name: str) -> str:

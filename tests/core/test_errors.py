@@ -30,5 +30,5 @@ def test_an_error_keeps_its_option_between_processes():
 
 
 def test_names_with_commas_stay_apart_in_a_list():
-    assert listing(["svm, north", "svm, south", "x"], 2) == "svm, north; svm, south; ..."
-    assert listing("abc", 2) == "a, b, ..."
+    assert listing(["svm, north", "svm, south", "x"], 2) == "svm, north; svm, south and more"
+    assert listing("abc", 2) == "a, b and more"
