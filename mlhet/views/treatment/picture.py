@@ -1,7 +1,8 @@
 """Pictures of a rule: who is sent where, and the benefit that it predicts along its leading markers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,12 @@ _MOST_KINDS = 12
 _FEW_VALUES = 4
 _CHARTS = 3
 _AVERAGED_OVER = 200
+
+
+class _Axis(NamedTuple):
+    label: str
+    place: Callable[[np.ndarray], np.ndarray] = np.asarray
+    is_log: bool = False
 
 
 class _Marker:
@@ -38,9 +45,16 @@ class _Marker:
         words = [self.levels[int(value)] if self.levels else f"{value:g}" for value in known]
         return words + ["missing"] * (len(known) < len(self.distinct))
 
-    @property
-    def needs_log_axis(self) -> bool:
-        return bool(np.nanmin(self.values) > 0 and np.nanmax(self.values) > 20 * np.nanmedian(self.values))
+    def axis(self, may_be_log: bool = False) -> _Axis:
+        """A long tail would squeeze most patients against the edge, so it is drawn by its logarithm."""
+        lowest, median, highest = np.nanpercentile(self.values, [0, 50, 100])
+        if lowest < 0 or highest <= 20 * median:
+            return _Axis(self.name)
+        if lowest > 0 and may_be_log:
+            return _Axis(self.name, is_log=True)
+        offset = 0 if lowest > 0 else 10 ** np.floor(np.log10(self.distinct[1]))
+        label = f"log10({self.name} + {offset:g})" if offset else f"log10({self.name})"
+        return _Axis(label, lambda values: np.log10(np.maximum(values, lowest) + offset))
 
 
 def picture(fit: RuleFit, title: str, leading: Sequence[str]) -> Iterator[Block]:
@@ -95,10 +109,11 @@ def benefit_blocks(fit: RuleFit, leading: Sequence[str]) -> Iterator[Block]:
         contrast, benefits = _benefits(fit, name, examples)
         title = f"Predicted benefit of {contrast}, by {name}"
         if marker.is_graded:
-            x, unit = marker.values[examples], f"benefit in {measure(fit.trial.labels)}"
+            axis = marker.axis(may_be_log=True)
+            x, unit = axis.place(marker.values[examples]), f"benefit in {measure(fit.trial.labels)}"
             lines = [Series(arm if len(benefits) > 1 else "", x, each) for arm, each in benefits.items()]
             zero = Series("", x[[0, -1]], [0, 0], "reference")
-            yield Curves(title, name, unit, [*lines, zero], log_x=marker.needs_log_axis)
+            yield Curves(title, axis.label, unit, [*lines, zero], log_x=axis.is_log)
         else:
             columns = np.array(list(benefits.values()))
             rows = [(words, *row) for words, row in zip(marker.words, columns.T.tolist(), strict=True)]
@@ -106,11 +121,12 @@ def benefit_blocks(fit: RuleFit, leading: Sequence[str]) -> Iterator[Block]:
 
 
 def _scatter(fit: RuleFit, title: str, across: _Marker, up: _Marker) -> Curves:
-    labels, x, y, y_label = fit.trial.labels, across.values, up.values, up.name
+    labels, x_axis = fit.trial.labels, across.axis(may_be_log=True)
+    y_axis = up.axis() if up.is_graded else _Axis(f"{up.name}, from the bottom: {', '.join(up.words)}")
+    x, y = x_axis.place(across.values), y_axis.place(up.values)
     if not up.is_graded:
         # A band for each value. Steps of the golden ratio spread the patients evenly over it.
         y = up.kind + 0.6 * (np.arange(len(y)) * 0.618 % 1 - 0.5)
-        y_label = f"{up.name}, from the bottom: {', '.join(up.words)}"
     shown = np.flatnonzero(~np.isnan(x + y))
     shown = shown[:: 1 + len(shown) // _MOST_POINTS]
     groups = [(labels.names[code], shown[fit.advised[shown] == code]) for code in labels.shown]
@@ -118,19 +134,21 @@ def _scatter(fit: RuleFit, title: str, across: _Marker, up: _Marker) -> Curves:
     for k, line in enumerate(
         fit.rule.shape.borders(fit.markers, across.name, up.name) if up.is_graded else []
     ):
-        series.append(Series("" if k else "boundary", line[:, 0], line[:, 1], "reference"))
-    return Curves(title, across.name, y_label, series, log_x=across.needs_log_axis)
+        border = x_axis.place(line[:, 0]), y_axis.place(line[:, 1])
+        series.append(Series("" if k else "boundary", *border, "reference"))
+    return Curves(title, x_axis.label, y_axis.label, series, log_x=x_axis.is_log)
 
 
 def _histogram(fit: RuleFit, title: str, marker: _Marker) -> Histogram:
-    labels, known = fit.trial.labels, ~np.isnan(marker.values)
-    edges = np.histogram_bin_edges(marker.values[known], 30)
+    labels, axis = fit.trial.labels, marker.axis()
+    x, known = axis.place(marker.values), ~np.isnan(marker.values)
+    edges = np.histogram_bin_edges(x[known], 30)
     counts = [
-        (labels.names[code], np.histogram(marker.values[known & (fit.advised == code)], edges)[0])
+        (labels.names[code], np.histogram(x[known & (fit.advised == code)], edges)[0])
         for code in labels.shown
         if fit.shares[code]
     ]
-    return Histogram(title, marker.name, edges, counts)
+    return Histogram(title, axis.label, edges, counts)
 
 
 def _shares(fit: RuleFit, title: str, markers: Sequence[_Marker]) -> HeatMap:

@@ -18,7 +18,7 @@ def survival_sections(curves: SurvivalCurves | None) -> list[Section]:
 
 def _by_advice(curves: SurvivalCurves) -> Iterator[Block]:
     for code, arms in curves.by_advice.items():
-        title = f"Advised {arm_words(curves.labels)[code]} ({sum(arm.patients for arm in arms):,})"
+        title = f"Advised {arm_words(curves.labels)[code]} ({sum(arm.patients for arm in arms):,} held out)"
         yield _chart(title, arms, curves.labels)
     yield Paragraph("Each curve is an arm given. A patient's advice comes from a rule made without them.")
 
