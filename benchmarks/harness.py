@@ -30,12 +30,13 @@ class Row:
 def best_time(call: Callable[[], object], repeats: int = 5) -> float:
     """The fastest of several calls, after one that warms up."""
     call()
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return min(seconds_for(call) for _ in range(repeats))
+
+
+def seconds_for(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 import mlhet
-from benchmarks.harness import MLHET, Row, best_process, best_time, within_limits
+from benchmarks.harness import MLHET, Row, best_process, seconds_for, within_limits
 from mlhet.core.work import allowed_cores
 
 # LinearSVC penalises the intercept, so its models are close to mlhet's and not the same.
@@ -82,7 +82,7 @@ def scikit_learn(table: pd.DataFrame, svm: Callable[[float], Any]) -> tuple[floa
 
 
 def _beside(peer: str, table: pd.DataFrame, name: str, repeats: int) -> Row:
-    """Both sides start from the table in memory. With `repeats` 0, one run of each is timed."""
+    """Both sides start from the table in memory. They take turns, once and then `repeats` times more."""
     svm, target, tolerance = PEERS[peer]
     start = time.perf_counter()
     result = mlhet.site_heterogeneity(table, "label", "site")
@@ -91,9 +91,9 @@ def _beside(peer: str, table: pd.DataFrame, name: str, repeats: int) -> Row:
     ours, theirs = middle - start, time.perf_counter() - middle
     assert abs(auc - result.new_site_auc.value) < tolerance
     assert np.nanmean(np.abs(transfer - result.transfer)) < tolerance
-    if repeats:
-        ours = best_time(lambda: mlhet.site_heterogeneity(table, "label", "site"))
-        theirs = best_time(lambda: scikit_learn(table, svm), repeats)
+    for _ in range(repeats):
+        ours = min(ours, seconds_for(lambda: mlhet.site_heterogeneity(table, "label", "site")))
+        theirs = min(theirs, seconds_for(lambda: scikit_learn(table, svm)))
     note = f"new-site AUC {result.new_site_auc.value:.4f} and {auc:.4f}"
     return Row(
         f"`site_heterogeneity` on {name}", ours, f"scikit-learn's {peer} with joblib", theirs, target, note
@@ -103,9 +103,9 @@ def _beside(peer: str, table: pd.DataFrame, name: str, repeats: int) -> Row:
 def rows() -> Iterator[Row]:
     name, table = abide()
     for peer in PEERS:
-        yield _beside(peer, table, name, repeats=2)
+        yield _beside(peer, table, name, repeats=6)
     for size, table in _large_tables():
-        yield _beside("LinearSVC", table, size, repeats=int(table.size < 2_000_000))
+        yield _beside("LinearSVC", table, size, repeats=3 * (table.size < 2_000_000))
     yield cohort()
 
 

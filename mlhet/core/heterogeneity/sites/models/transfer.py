@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -83,6 +82,7 @@ def transfer_of(
     scores, probabilities = np.full((2, len(subjects.site)), math.nan)
     pooled, own = np.full((2, repeats, n_used), math.nan)
     site_weights: dict[int, np.ndarray] = {}
+    tests: dict[Sites, HeldOutTest] = {}
 
     def hold_out(fold: int, repeat: int, rows: np.ndarray, into: np.ndarray) -> None:
         held = dealt[repeat][rows] == fold
@@ -110,7 +110,7 @@ def transfer_of(
             site_weights[training[0]] = model.weights
         return found
 
-    def try_sites(training: Sites) -> HeldOutTest:
+    def try_sites(training: Sites) -> None:
         tested = [k for k in range(count) if k not in training]
         auc, recentred = np.full((2, count), math.nan)
         try:
@@ -126,25 +126,30 @@ def transfer_of(
                 auc[k] = auc_value(cases, controls)
                 recentred[k] = sum(rates(controls, cases, (controls.mean() + cases.mean()) / 2)) / 2
         work.advance(int(subjects.sizes[list(training)].sum()))
-        return HeldOutTest(training, auc, recentred)
+        tests[training] = HeldOutTest(training, auc, recentred)
 
-    tasks: list[Callable[[], Any]] = [partial(try_sites, training) for training in trainings]
-    tasks += [
+    tasks: list[Callable[[], None]] = [
         partial(hold_out, *at, np.arange(n_used), pooled) for at in product(range(folds), range(repeats))
     ]
+    tasks += [partial(try_sites, training) for training in trainings]
     tasks += [partial(validate_site, rows) for rows in site_rows]
     # Progress counts rows, since a fit takes longer the more it has.
     trained = sum(int(subjects.sizes[list(training)].sum()) for training in trainings)
     work.start("Training and testing models", trained + 2 * folds * repeats * n_used)
-    answers = parallel_map(lambda task: task(), tasks, jobs=jobs, work=work)
+    parallel_map(lambda task: task(), _from_both_ends(tasks), jobs=jobs, work=work)
     return Transfer(
-        tests=dict(zip(trainings, answers, strict=False)),
+        tests={training: tests[training] for training in trainings},
         own=_validated(own, dealt, subjects.sizes, folds),
         pooled=_validated(pooled, dealt, subjects.sizes, folds),
         scores=scores,
         probabilities=None if np.isnan(probabilities).all() else probabilities,
         site_weights=np.array([site_weights[k] for k in range(count)]) if site_weights else None,
     )
+
+
+def _from_both_ends(tasks: list[Callable[[], None]]) -> list[Callable[[], None]]:
+    """Large and small fits in turn. Small ones hold the GIL, so side by side they wait for each other."""
+    return [task for pair in zip(tasks, reversed(tasks), strict=True) for task in pair][: len(tasks)]
 
 
 def training_rows(subjects: SiteSubjects, learner: Learner, held: np.ndarray) -> np.ndarray:
@@ -161,7 +166,7 @@ def _deal(sizes: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray
 
 
 def _training_sets(count: int, with_all: bool, rng: np.random.Generator) -> list[Sites]:
-    """The largest first, so that no core is left with a long fit at the end."""
+    """The largest first."""
     sets = [tuple(range(count))] * with_all + [all_but(k, count) for k in range(count)]
     # Windows on a ring of the sites use each site about equally often.
     ring = np.tile(rng.permutation(count), 2).tolist()
