@@ -1,5 +1,6 @@
 """A table of true labels and scores, as a `ScoreSample`."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -137,6 +138,10 @@ def _refuse_counts(table: Table, sample: ScoreSample, free: list[str]) -> None:
         return
     keys = [*sample.scores.values(), *([] if sample.by is None else [sample.by.ids()])]
     cells = np.column_stack([sample.classes.is_positive, *keys])[sample.classes.is_labelled]
+    # Sorting whole rows is slow. Single columns mostly show that there are too many ties, or too few.
+    distinct = [len(np.unique(key, equal_nan=False)) for key in cells.T[1:]]
+    if 2 * math.prod(distinct) < len(cells) or len(cells) - max(distinct) < len(cells) / 4:
+        return
     shared = len(cells) - len(np.unique(cells[:, 1:], axis=0))
     if shared >= max(2, len(cells) / 4) and len(np.unique(cells, axis=0)) == len(cells):
         raise table.error(
