@@ -23,7 +23,7 @@ from mlhet.core.heterogeneity.options import (
     Planning,
     Target,
 )
-from mlhet.core.result import Account, Estimate, Result
+from mlhet.core.result import Estimate, Result
 from mlhet.core.stats.scales import accuracy_of_d
 
 SITE_COUNTS = (1, 2, 4, 8, 16, 32, 64)
@@ -93,7 +93,7 @@ def plan_study(
         raise InputError("The pilot must be a result of site_heterogeneity.")
     plan = _plan(_completed(asked, pilot), pilot).with_account(pilot.account)
     if asked.changed().keys() <= {"target", "sites"}:  # otherwise the plan is not for sites like the pilot's
-        plan = plan.with_account(Account(cautions=tuple(_on_shortfall(plan, pilot))))
+        plan = plan.with_cautions(*_on_shortfall(plan, pilot))
     return plan
 
 
