@@ -122,11 +122,14 @@ def benefit_blocks(fit: RuleFit, leading: Sequence[str]) -> Iterator[Block]:
 
 def _scatter(fit: RuleFit, title: str, across: _Marker, up: _Marker) -> Curves:
     labels, x_axis = fit.trial.labels, across.axis(may_be_log=True)
-    y_axis = up.axis() if up.is_graded else _Axis(f"{up.name}, from the bottom: {', '.join(up.words)}")
-    x, y = x_axis.place(across.values), y_axis.place(up.values)
-    if not up.is_graded:
+    x = x_axis.place(across.values)
+    if up.is_graded:
+        y_axis = up.axis()
+        y = y_axis.place(up.values)
+    else:
+        y_axis = _Axis(f"{up.name}, from the bottom: {', '.join(up.words)}")
         # A band for each value. Steps of the golden ratio spread the patients evenly over it.
-        y = up.kind + 0.6 * (np.arange(len(y)) * 0.618 % 1 - 0.5)
+        y = up.kind + 0.6 * (np.arange(len(x)) * 0.618 % 1 - 0.5)
     shown = np.flatnonzero(~np.isnan(x + y))
     shown = shown[:: 1 + len(shown) // _MOST_POINTS]
     groups = [(labels.names[code], shown[fit.advised[shown] == code]) for code in labels.shown]
