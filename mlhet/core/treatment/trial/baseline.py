@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlhet.core.treatment.trial.patients import Trial
+from mlhet.core.treatment.trial.prognosis import left_singular
 
 _PENALTIES = 10.0 ** np.arange(2.5, -4.1, -0.5)
 """Per patient, strongest first."""
@@ -93,12 +94,3 @@ def unit_costs(contrast: np.ndarray) -> np.ndarray:
 def settled(standardised: np.ndarray) -> np.ndarray:
     """Rounded to about 7 digits: the same numbers whichever units they were computed from."""
     return np.round(standardised * 2.0**24) / 2.0**24
-
-
-def left_singular(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Squared singular values and left vectors of standardised columns, through the smaller Gram matrix."""
-    tall = matrix.shape[0] >= matrix.shape[1]
-    eigenvalues, vectors = np.linalg.eigh(matrix.T @ matrix if tall else matrix @ matrix.T)
-    kept = eigenvalues > 1e-10 * eigenvalues.max(initial=1)
-    eigenvalues, vectors = eigenvalues[kept], vectors[:, kept]
-    return eigenvalues, matrix @ (vectors / np.sqrt(eigenvalues)) if tall else vectors

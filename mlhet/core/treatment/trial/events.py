@@ -129,14 +129,14 @@ def follow_up_of(column: Column, events: Events, rows: np.ndarray) -> FollowUp:
             "were last seen: without them, the rest would look worse off than they are.",
             "--outcome",
         )
-    return FollowUp(time, happened)
+    return FollowUp(time, happened, np.zeros(len(time), bool))
 
 
 def checked_horizon(
     follow_up: FollowUp, given: np.ndarray, arms: Sequence[str], horizon: float | None, label: str
 ) -> tuple[float, list[str]]:
     """The horizon, and cautions about arms that say little at it."""
-    time, event = follow_up
+    time, event, _ = follow_up
     horizon = default_horizon(time, given) if horizon is None else horizon
     ends = [time[given == code].max() for code in range(len(arms))]
     if horizon > (shortest := min(ends)):

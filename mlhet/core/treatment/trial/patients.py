@@ -10,7 +10,10 @@ import numpy as np
 from mlhet.core.data.design import Design, Variable
 from mlhet.core.data.names import name_of, natural_order
 from mlhet.core.errors import InputError
-from mlhet.core.result import Account, Result
+from mlhet.core.result import Account, Estimate, Result
+from mlhet.core.stats.intervals import wald
+from mlhet.core.treatment.trial import scores
+from mlhet.core.treatment.trial.grouping import Grouping
 from mlhet.core.treatment.trial.options import SurvivalScale
 
 Arm: TypeAlias = str | int | float
@@ -76,10 +79,12 @@ class FollowUp(NamedTuple):
 
     time: np.ndarray
     event: np.ndarray
-    """True where the time ended in the event, and False where follow-up ended first."""
+    """True where the time ended in the event."""
+    competing: np.ndarray
+    """True where it ended in something that rules the event out. Where neither is, follow-up ended first."""
 
     def rows(self, index: np.ndarray) -> "FollowUp":
-        return FollowUp(self.time[index], self.event[index])
+        return FollowUp(self.time[index], self.event[index], self.competing[index])
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +98,7 @@ class Trial:
     benefit: np.ndarray
     """The outcome with higher better, censoring made up for, and the arm's cost taken off."""
     chances: np.ndarray
-    """Patients by arms: the probability of being given each."""
+    """Patients by arms: the probability of each, for a patient of that site and with those markers."""
     source_rows: np.ndarray
     """Each patient's row in the user's table, from 0."""
     labels: Labels = Labels()
@@ -103,6 +108,11 @@ class Trial:
     """The first so many markers are in the rule already."""
     follow_up: FollowUp | None = None
     ids: np.ndarray | None = None
+    sites: Grouping | None = None
+    clusters: Grouping | None = None
+    """What was randomised, if it was not the patients one by one."""
+    weights: np.ndarray | None = None
+    """Where some patients have no outcome and are not here: how many patients each of these stands for."""
 
     @classmethod
     def simulated(cls, x: np.ndarray | Design, arm: np.ndarray, benefit: np.ndarray) -> "Trial":
@@ -137,6 +147,79 @@ class Trial:
         """+1.0 for the first of two arms and −1.0 for the second."""
         self.require_two_arms("This method")
         return 1.0 - 2.0 * self.given
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether the outcome is a chance or a time up to a horizon, and so has no outliers."""
+        return self.labels.is_chance or self.follow_up is not None
+
+    @cached_property
+    def learning_scores(self) -> scores.LearningScores:
+        return scores.fit_learning_scores(self)
+
+    @cached_property
+    def expected_benefit(self) -> np.ndarray:
+        return scores.expected_benefit(self)
+
+    @cached_property
+    def value_scores(self) -> np.ndarray:
+        """Patients by arms. The `mean` of a column estimates the mean benefit if everyone had that arm."""
+        return scores.value_scores(self)
+
+    @cached_property
+    def had_event(self) -> np.ndarray | None:
+        """Who had the event by the horizon, or the bad one of two outcomes. None for a numeric outcome."""
+        if self.follow_up:
+            return self.follow_up.event & (self.follow_up.time <= self.labels.horizon)
+        costs = np.array(self.labels.costs or [0.0] * self.n_arms)
+        return self.benefit + costs[self.given] < 0.5 if self.labels.good is not None else None
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """Each patient's independent unit, from 0 without gaps: their cluster, or else themselves."""
+        return self.clusters.codes if self.clusters else np.arange(len(self))
+
+    @property
+    def n_units(self) -> int:
+        return len(self.clusters or self)
+
+    def sum_in_units(self, values: np.ndarray) -> np.ndarray:
+        """From a row for each patient to a row for each unit."""
+        if not self.clusters:
+            return values
+        by_cluster, sizes = np.argsort(self.units, kind="stable"), self.clusters.sizes
+        return np.add.reduceat(values[by_cluster], np.cumsum(sizes) - sizes)
+
+    def degrees_of_freedom(self, among: np.ndarray | None = None) -> float | None:
+        """For Student's t, from the clusters of the patients marked. None without clusters."""
+        if not self.clusters:
+            return None
+        return max(len(np.unique(self.units if among is None else self.units[among])) - self.n_arms, 1)
+
+    def influences(
+        self, values: np.ndarray, among: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The mean of `values` in the patients marked, and each unit's part in its error.
+
+        `values` has a row for every patient, and one column or several. The parts' sum of squares is the
+        mean's variance, and their sums of products with another mean's parts are the covariance.
+        """
+        marked = np.ones(len(self), bool) if among is None else among
+        shares = marked * (1.0 if self.weights is None else self.weights)
+        shares /= shares.sum()
+        mean, units = shares @ values, np.count_nonzero(self.sum_in_units(shares))
+        parts = self.sum_in_units(((values - mean).T * shares).T)
+        return mean, parts * (np.sqrt(units / (units - 1)) if units > 1 else np.nan)
+
+    def mean(self, values: np.ndarray, among: np.ndarray | None = None) -> Estimate:
+        """Of one score for each patient, with an interval that honours clusters and missing outcomes."""
+        mean, parts = self.influences(values, among)
+        return wald(float(mean), float(np.linalg.norm(parts)), self.degrees_of_freedom(among))
+
+    def folds(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Each patient's fold, stratified by arm, with every cluster whole."""
+        first_of_unit = np.unique(self.units, return_index=True)[1]
+        return deal_folds(self.given[first_of_unit], count, rng)[self.units]
 
     @property
     def summary(self) -> TrialSummary:
@@ -177,6 +260,9 @@ class Trial:
             source_rows=self.source_rows[index],
             follow_up=self.follow_up and self.follow_up.rows(index),
             ids=None if self.ids is None else self.ids[index],
+            sites=self.sites and self.sites.rows(index),
+            clusters=self.clusters and self.clusters.rows(index),
+            weights=None if self.weights is None else self.weights[index],
         )
 
     def with_arms(self, order: Sequence[int] | np.ndarray) -> "Trial":

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from mlhet.core.data.design import Design
-from mlhet.core.treatment.trial.baseline import left_singular
 from mlhet.core.treatment.trial.ranks import normal_scores
 
 _PENALTIES = 10.0 ** np.arange(3, -3.6, -0.5)
@@ -73,3 +72,12 @@ class GroupedRidge:
         dual = self.basis @ (projection / (self.eigenvalues + len(outcome) * _PENALTIES[best]))
         slopes = self.terms.T @ (root * dual)  # `dual` sums to 0 in each group, so centring changes nothing
         return RidgeFit(means - self.centres @ slopes, slopes, outcome - errors[:, best] / root)
+
+
+def left_singular(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Squared singular values and left vectors of standardised columns, through the smaller Gram matrix."""
+    tall = matrix.shape[0] >= matrix.shape[1]
+    eigenvalues, vectors = np.linalg.eigh(matrix.T @ matrix if tall else matrix @ matrix.T)
+    kept = eigenvalues > 1e-10 * eigenvalues.max(initial=1)
+    eigenvalues, vectors = eigenvalues[kept], vectors[:, kept]
+    return eigenvalues, matrix @ (vectors / np.sqrt(eigenvalues)) if tall else vectors

@@ -6,11 +6,11 @@ arm. Every prediction leaves the patient out, so none has seen the outcome that 
 """
 
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
+from typing import Protocol
 
 import numpy as np
 
-from mlhet.core.treatment.trial.patients import Trial
+from mlhet.core.data.design import Design
 from mlhet.core.treatment.trial.prognosis import GroupedRidge, outlook_terms
 
 _CAP = 2.5
@@ -37,14 +37,36 @@ class LearningScores:
     """What the cap took off each residual."""
 
 
-_learned: WeakKeyDictionary[Trial, LearningScores] = WeakKeyDictionary()
-_expected: WeakKeyDictionary[Trial, np.ndarray] = WeakKeyDictionary()
+class Patients(Protocol):
+    """What the scores need of a `Trial`."""
+
+    @property
+    def measured(self) -> Design: ...
+    @property
+    def given(self) -> np.ndarray: ...
+    @property
+    def benefit(self) -> np.ndarray: ...
+    @property
+    def chances(self) -> np.ndarray: ...
+    @property
+    def propensity(self) -> np.ndarray: ...
+    @property
+    def n_arms(self) -> int: ...
+    @property
+    def is_bounded(self) -> bool: ...
+    @property
+    def learning_scores(self) -> LearningScores: ...
+    @property
+    def expected_benefit(self) -> np.ndarray: ...
+    def __len__(self) -> int: ...
 
 
-def learning_scores(trial: Trial) -> LearningScores:
+def learning_scores(trial: Patients) -> LearningScores:
+    return trial.learning_scores
+
+
+def fit_learning_scores(trial: Patients) -> LearningScores:
     """Huber's regression, by refitting to outcomes that are pulled in to within a cap of the last fit."""
-    if trial in _learned:
-        return _learned[trial]
     ridge = GroupedRidge(outlook_terms(trial.measured).values, trial.given, 1 / trial.propensity)
     medians = np.array([np.median(trial.benefit[trial.given == code]) for code in range(trial.n_arms)])
     predicted, least_cap = medians[trial.given], _least_cap(trial)
@@ -57,23 +79,18 @@ def learning_scores(trial: Trial) -> LearningScores:
     taken_off = trial.benefit - predicted - residual
     arm_means = fit.means - fit.means.mean()
     prognosis = predicted - fit.means[trial.given]
-    _learned[trial] = LearningScores(
-        _scores(trial, arm_means, residual), residual, prognosis, arm_means, taken_off
-    )
-    return _learned[trial]
+    return LearningScores(_scores(trial, arm_means, residual), residual, prognosis, arm_means, taken_off)
 
 
-def value_scores(trial: Trial) -> np.ndarray:
+def value_scores(trial: Patients) -> np.ndarray:
     """For values: a column's mean estimates the mean benefit, uncapped, if everyone had that arm."""
-    expected = expected_benefit(trial)
+    expected = trial.expected_benefit
     return _scores(trial, expected, trial.benefit - expected[np.arange(len(trial)), trial.given])
 
 
-def expected_benefit(trial: Trial) -> np.ndarray:
+def expected_benefit(trial: Patients) -> np.ndarray:
     """Patients by arms: the shared prognosis, plus each arm's own mean and slopes on the markers."""
-    if trial in _expected:
-        return _expected[trial]
-    learned, lines = learning_scores(trial), outlook_terms(trial.measured).lines
+    learned, lines = trial.learning_scores, outlook_terms(trial.measured).lines
     expected = np.empty((len(trial), trial.n_arms))
     for code in range(trial.n_arms):
         own = trial.given == code
@@ -83,11 +100,10 @@ def expected_benefit(trial: Trial) -> np.ndarray:
         departure[own] = fit.left_out
         column = learned.prognosis + departure
         expected[:, code] = column + np.mean(trial.benefit[own] - column[own])
-    _expected[trial] = expected
     return expected
 
 
-def _scores(trial: Trial, predicted: np.ndarray, error: np.ndarray) -> np.ndarray:
+def _scores(trial: Patients, predicted: np.ndarray, error: np.ndarray) -> np.ndarray:
     scores = np.array(np.broadcast_to(predicted, trial.chances.shape))
     scores[np.arange(len(trial)), trial.given] += error / trial.propensity
     return scores
@@ -101,9 +117,9 @@ def _capped(residual: np.ndarray, width: float, least_cap: float) -> np.ndarray:
     return np.clip(residual, -cap, cap)
 
 
-def _least_cap(trial: Trial) -> float:
+def _least_cap(trial: Patients) -> float:
     """Where most patients share one outcome, such as no relapse, the others are signal, not outliers."""
-    if trial.labels.is_chance or trial.follow_up is not None:
+    if trial.is_bounded:
         return np.inf
     departures = np.concatenate(
         [
