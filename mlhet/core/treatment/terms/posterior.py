@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlhet.core.data.design import Design
+from mlhet.core.stats.whitening import whiten
 from mlhet.core.treatment.terms.dictionary import Dictionary, one_marker_block, pair_block
 from mlhet.core.treatment.terms.families import Family
 from mlhet.core.treatment.terms.screening import promising_pairs
@@ -54,10 +55,8 @@ def whitened(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     the matrix of arms by contrasts that leads back. No arm is a reference, so their order cannot matter."""
     centred = scores - scores.mean(axis=1, keepdims=True)
     centred -= centred.mean(axis=0)
-    variances, directions = np.linalg.eigh(centred.T @ centred / len(scores))
-    kept = variances > 1e-12 * np.mean(scores**2)
-    sd, directions = np.sqrt(variances[kept]), directions[:, kept]
-    return np.ascontiguousarray((centred @ (directions / sd)).T), directions * sd
+    contrasts, to_arms = whiten(centred, size=float(np.vdot(scores, scores)))
+    return np.ascontiguousarray(contrasts.T), to_arms
 
 
 def contrast_sd(scores: np.ndarray) -> float:

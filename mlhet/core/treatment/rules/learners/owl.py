@@ -4,19 +4,22 @@ Each patient has a *contrast*, whose sign is the label and whose size is the cos
 A rule's value is, up to a constant, the mean of contrast × recommendation / 2.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from mlhet.core.errors import InputError
+from mlhet.core.stats.folds import deal_folds, out_of_fold
+from mlhet.core.stats.standardising import Scaling
 from mlhet.core.svm.active_set import NotConverged, fit_linear
 from mlhet.core.svm.smo import Solution, decision_values, fit_svm
 from mlhet.core.treatment.rules.shapes.gaussian import GAUSSIAN_PATIENTS, Gaussian, gaussian_kernel
 from mlhet.core.treatment.rules.shapes.linear import Linear
 from mlhet.core.treatment.rules.shapes.shape import TIE, arm_of
-from mlhet.core.treatment.trial.baseline import Scaling, contrasts, settled, unit_costs
-from mlhet.core.treatment.trial.patients import Trial, deal_folds, stream
+from mlhet.core.treatment.trial.baseline import contrasts, settled, unit_costs
+from mlhet.core.treatment.trial.patients import Trial, stream
 from mlhet.core.work import Work, parallel_map
 
 MAX_COLUMNS = 300
@@ -185,35 +188,32 @@ class _Patients:
         return rule[:-1], float(rule[-1])
 
     def held_out_linear(self, costs: Sequence[float | None]) -> np.ndarray:
-        scores = np.empty((len(costs), len(self.z)))
-
-        def hold_out(fold: int) -> None:
-            held = self.fold == fold
-            training = self.rows(~held)
+        def predict(rows: np.ndarray, held: np.ndarray) -> np.ndarray:
+            training, scores = self.rows(rows), np.empty((len(held), len(costs)))
             for k, cost in enumerate(costs):
                 self.work.check()
                 w, b = training.fit_linear(cost)
-                scores[k, held] = self.z[held] @ w + b
+                scores[:, k] = self.z[held] @ w + b
+            return scores
 
-        parallel_map(hold_out, range(FOLDS), jobs=self.jobs, work=self.work)
-        return self.contrast * arm_of(scores)
+        return self._held_out(predict)
 
     def held_out_gaussian(self, gammas: Sequence[float], costs: Sequence[float]) -> np.ndarray:
         grams = parallel_map(self.gram, gammas, jobs=self.jobs, work=self.work)
-        scores = np.empty((len(gammas), len(costs), len(self.z)))
 
-        def hold_out(task: tuple[int, int]) -> None:
-            g, fold = task
-            rows, held = np.flatnonzero(self.fold != fold), np.flatnonzero(self.fold == fold)
-            per_cost = np.zeros(len(rows))
+        def predict(gram: np.ndarray, rows: np.ndarray, held: np.ndarray) -> np.ndarray:
+            per_cost, scores = np.zeros(len(rows)), np.empty((len(held), len(costs)))
             for k, cost in enumerate(costs):
-                fit = self.fit_gaussian(grams[g], cost, rows, per_cost * cost)
-                scores[g, k, held] = decision_values(grams[g], rows, fit.coefficients, fit.intercept, held)
+                fit = self.fit_gaussian(gram, cost, rows, per_cost * cost)
+                scores[:, k] = decision_values(gram, rows, fit.coefficients, fit.intercept, held)
                 per_cost = fit.coefficients / cost
+            return scores
 
-        tasks = [(g, fold) for g in range(len(gammas)) for fold in range(FOLDS)]
-        parallel_map(hold_out, tasks, jobs=self.jobs, work=self.work)
-        return self.contrast * arm_of(scores.reshape(-1, len(self.z)))
+        return np.vstack([self._held_out(partial(predict, gram)) for gram in grams])
+
+    def _held_out(self, predict: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+        scores = out_of_fold(self.fold, predict, partial(parallel_map, jobs=self.jobs, work=self.work))
+        return self.contrast * arm_of(np.ascontiguousarray(scores.T))
 
     def fit_gaussian(
         self, gram: np.ndarray, cost: float, rows: np.ndarray | None = None, start: np.ndarray | None = None

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from mlhet.core.data.design import Design
+from mlhet.core.stats.standardising import Scaling
 from mlhet.core.treatment.rules.shapes.fields import numbers, require
 from mlhet.core.treatment.rules.shapes.shape import Description, Fields, RuleLayout, SignedScore, by_influence
-from mlhet.core.treatment.trial.baseline import Scaling
 
 GAUSSIAN_PATIENTS = 4_000
 """A Gaussian rule is fitted on a random sample of at most so many."""
