@@ -25,13 +25,39 @@ class PValue(float):
 Cell: TypeAlias = str | int | float | Estimate | None
 
 
+class StandsFor(NamedTuple):
+    """What a row stands for, so that the app can leave it out or keep only it.
+
+    A column of the table, such as a feature; or, with a level, the subjects who have it, such as a site.
+    """
+
+    column: str
+    level: str | None = None
+
+
+FEWEST_IN_A_MARK = 5
+"""A report may be handed over, so no point, step or cell of a chart stands for fewer subjects than this."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Block:
+    is_detail: bool = False
+    """More than most readers need. The app, the HTML page and figures have it; text and Markdown do not."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Captioned(_Block):
+    caption: str = ""
+    """Sentences that follow the title on the HTML page, and let the figure or table stand alone."""
+
+
 @dataclass(frozen=True)
-class Paragraph:
+class Paragraph(_Block):
     text: str
 
 
 @dataclass(frozen=True)
-class ReportTable:
+class ReportTable(_Captioned):
     """An `Estimate` is shown as `value [low, high]`; None is blank and NaN is `n/a`."""
 
     title: str
@@ -42,6 +68,8 @@ class ReportTable:
     """What Enter on a cell shows in the app, given its row and column. Most tables go by the row alone."""
     most_printed: int | None = None
     """A page shows only the first so many rows of a long table. The app has them all."""
+    stands_for: Sequence[StandsFor | None] = ()
+    """One for each of `rows`, or none at all."""
 
     def is_text(self, column: int) -> bool:
         return all(isinstance(row[column], str | None) for row in self.rows)
@@ -66,14 +94,45 @@ class Series:
     """Lower and upper limits at each x."""
     belongs_to: int | None = None
     """The position of the series whose colour it takes, as a threshold's dot takes its curve's."""
+    subjects: int | None = None
+    """For a curve that steps at each subject, as ROC and Kaplan-Meier curves do: how many make its steps.
+
+    `Curves` then keeps at most one point for every `FEWEST_IN_A_MARK` of them.
+    """
+    counts: "Numbers | None" = None
+    """For points that stand for groups of subjects: how many are in each, which sizes its mark."""
 
     @property
     def is_curve(self) -> bool:
         return self.style in ("line", "steps")
 
 
+def _without_single_steps(series: Series) -> Series:
+    """Points at even distances along the curve, in place of its corners, from which subjects can be read."""
+    if series.subjects is None:
+        return series
+    # An even number, so that a perfect ROC curve keeps its corner.
+    pieces = max(series.subjects // (2 * FEWEST_IN_A_MARK), 1) * 2
+    if len(series.x) <= pieces + 1:
+        return series
+    import numpy as np
+
+    x, *heights = (np.asarray(each, float) for each in (series.x, series.y, *(series.band or ())))
+    if series.style == "steps":
+        x, heights = x.repeat(2)[1:], [each.repeat(2)[:-1] for each in heights]
+    is_known = np.isfinite(x + heights[0])
+    if not is_known.any():
+        return series
+    x, *heights = (each[is_known] for each in (x, *heights))
+    moves = sum(np.abs(np.diff(each, prepend=each[0])) / (np.ptp(each) or 1) for each in (x, heights[0]))
+    distance = np.cumsum(moves)
+    places = np.linspace(0, distance[-1], pieces + 1)
+    x, y, *band = (np.interp(places, distance, each) for each in (x, *heights))
+    return replace(series, x=x, y=y, band=(band[0], band[1]) if band else None, style="line")
+
+
 @dataclass(frozen=True)
-class Curves:
+class Curves(_Captioned):
     title: str
     x_label: str
     y_label: str
@@ -86,6 +145,11 @@ class Curves:
     """Named rows of counts at some values of x, such as each arm's numbers at risk."""
     spread: tuple[Numbers, Numbers] | None = None
     """The edges and counts of a histogram of x, drawn low along the axis."""
+    band_name: str = "95% confidence interval"
+    """What the series' bands are, for the legend."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "series", list(map(_without_single_steps, self.series)))
 
     def colour_ranks(self) -> list[int]:
         """Each series' place in a palette: curves first, then points, so that no two look alike by chance."""
@@ -98,7 +162,7 @@ class Curves:
 
 
 @dataclass(frozen=True)
-class Histogram:
+class Histogram(_Captioned):
     """Groups on common, equally wide bins, with named positions marked."""
 
     title: str
@@ -110,20 +174,30 @@ class Histogram:
 
 
 @dataclass(frozen=True)
-class Forest:
+class Forest(_Captioned):
     title: str
     x_label: str
     rows: Sequence[tuple[str, Estimate]]
     summaries: Sequence[tuple[str, Estimate]] = ()
     reference: float | None = None
     details: Mapping[str, Sequence[Cell]] = field(default_factory=dict)
-    """Further columns by their headings, such as "n", with a cell for each of `rows`."""
+    """Further columns by their headings, such as "n", with a cell for each row and perhaps each summary."""
     weights: Sequence[float] = ()
     """Each row's share of the pooled estimate, which is printed and sizes its mark."""
     footnote: str = ""
     """A line below, such as I² and the test of homogeneity."""
     opens: "Callable[[int], Section | None] | None" = None
     """What Enter on one of `rows` shows in the app."""
+    after: Mapping[str, Sequence[Cell]] = field(default_factory=dict)
+    """Columns like `details` that follow the estimate, such as a ratio beside each difference."""
+    headings: Mapping[int, str] = field(default_factory=dict)
+    """A bold line above some rows, by their position. Only figures have it, so a name must stand alone."""
+    favours: tuple[str, str] | None = None
+    """What the two sides of the reference mean, left and right, such as "Favours placebo"."""
+    log_x: bool = False
+    """For ratios."""
+    stands_for: Sequence[StandsFor | None] = ()
+    """One for each of `rows`, or none at all."""
 
     @property
     def digits(self) -> int:
@@ -133,20 +207,24 @@ class Forest:
         return min(max(2 - math.floor(math.log10(narrowest)), 0), 3)
 
     def as_table(self) -> ReportTable:
-        """The name first and the estimate last, with the details and the weight between."""
-        columns = dict(self.details)
+        """The name, the details, the weight, the estimate, and then the columns of `after`."""
+        columns = list(self.details.items())
         if len(self.weights):
             total = sum(weight for weight in self.weights if weight > 0) or 1
-            columns["Weight"] = [f"{weight / total:.1%}" if weight > 0 else None for weight in self.weights]
+            shares = [f"{weight / total:.1%}" if weight > 0 else None for weight in self.weights]
+            columns.append(("Weight", shares))
+        named = [*self.rows, *self.summaries]
+        columns += [(self.x_label, [estimate for _, estimate in named]), *self.after.items()]
         rows = [
-            [name, *(cells[at] if at < len(self.rows) else None for cells in columns.values()), estimate]
-            for at, (name, estimate) in enumerate([*self.rows, *self.summaries])
+            [name, *(cells[at] if at < len(cells) else None for _, cells in columns)]
+            for at, (name, _) in enumerate(named)
         ]
-        return ReportTable(self.title, ["", *columns, self.x_label], rows, self.digits)
+        heads = ["", *(head for head, _ in columns)]
+        return ReportTable(self.title, heads, rows, self.digits, stands_for=self.stands_for)
 
 
 @dataclass(frozen=True)
-class HeatMap:
+class HeatMap(_Captioned):
     title: str
     row_label: str
     column_label: str
@@ -174,6 +252,8 @@ class Section:
 
     name: str
     build: Callable[[], Iterable[Block]]
+    is_detail: bool = False
+    """As for a block: text and Markdown leave it out, and say where to find it."""
 
     @cached_property
     def blocks(self) -> tuple[Block, ...]:
@@ -203,14 +283,28 @@ class Report:
     def blocks(self) -> Iterator[Block]:
         return (block for section in self.sections for block in section.blocks)
 
+    def brief(self) -> "Report":
+        """For text and Markdown: without the details, and with a note that says where they are."""
+        sections, omitted = [], []
+        for section in self.sections:
+            if section.is_detail:
+                omitted.append(section.name)
+                continue
+            omitted += (getattr(block, "title", "") for block in section.blocks if block.is_detail)
+            kept = [block for block in section.blocks if not block.is_detail]
+            sections.append(Section(section.name, kept.copy))
+        names = "; ".join(dict.fromkeys(filter(None, omitted)))
+        notes = [f"The HTML page and the app also have: {names}."] if names else []
+        return replace(self, sections=sections, notes=[*self.notes, *notes])
+
     def worded(self, wording: Wording) -> "Report":
         """With the options that its sentences mention named as one front end names them."""
 
         def block_worded(block: Block) -> Block:
-            return Paragraph(worded(block.text, wording)) if isinstance(block, Paragraph) else block
+            return replace(block, text=worded(block.text, wording)) if isinstance(block, Paragraph) else block
 
         def section_worded(section: Section) -> Section:
-            return Section(section.name, lambda: map(block_worded, section.blocks))
+            return replace(section, build=lambda: map(block_worded, section.blocks))
 
         return replace(
             self,

@@ -115,6 +115,11 @@ def cell_text(cell: Cell, digits: int = 3) -> str:
     return _p_value(cell) if isinstance(cell, PValue) else number(cell, digits)
 
 
+def detail_text(cell: Cell) -> str:
+    """For a forest's further columns, where an estimate is a ratio and needs only two decimals."""
+    return cell_text(cell, 2 if isinstance(cell, Estimate) else 3)
+
+
 def _p_value(p: float) -> str:
     """Nobody's model holds far enough into the tail for 2.9e-66 to mean more than this. JSON has the rest."""
     if p < 0.0001:

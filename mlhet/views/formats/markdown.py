@@ -13,6 +13,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)|(
 
 def to_markdown(report: Report, depth: int = 2) -> str:
     """`depth` is the level of the sections' headings."""
+    report = report.brief()
     parts = [escaped(report.understood), f"**{escaped(report.verdict)}**" if report.verdict else ""]
     parts += (f"> **Caution:** {escaped(caution)}" for caution in report.cautions)
     for section in report.sections:

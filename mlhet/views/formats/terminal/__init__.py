@@ -56,7 +56,7 @@ def _parts(report: Report, page: Page) -> Iterator[list[Text]]:
 
 def draw_report(report: Report, page: Page) -> Iterator[Text]:
     yield from page.wrap(report.understood, "italic")
-    for lines in filter(None, _parts(report, page)):
+    for lines in filter(None, _parts(report.brief(), page)):
         yield Text()
         yield from lines
 

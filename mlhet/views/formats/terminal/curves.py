@@ -11,7 +11,7 @@ from rich.text import Text
 
 from mlhet.views.formats.terminal.canvas import Canvas, Dot, Point, Range
 from mlhet.views.formats.terminal.histogram import draw_spread
-from mlhet.views.formats.terminal.page import COLOURS, Axis, Page, span, ticks
+from mlhet.views.formats.terminal.page import COLOURS, Axis, Page, log_labels, span, ticks
 from mlhet.views.report import Curves, Numbers, Series
 
 _TAGS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -161,7 +161,7 @@ def _below(chart: Curves, axis: Axis, indent: int, row_names: Mapping[str, Text]
         inside = [x for x in chart.under_axis[0][1] if axis.low <= x <= axis.high]
         labels = {x: f"{x:zg}" for x in _spaced(inside, axis.columns // 8)}
     elif chart.log_x:
-        labels = {x: f"{10**x:zg}" for x in _log_ticks((axis.low, axis.high), axis.columns // 6)}
+        labels = log_labels(axis)
     lines = axis.lines(page, indent, labels)
     lines[0].plain = (
         " " * (indent - 1) + page.pick("└", "|" if page.is_low else "+") + lines[0].plain[indent:]
@@ -234,15 +234,3 @@ def _traces(chart: Curves, page: Page) -> list[_Trace]:
 def _legend_entry(trace: _Trace, page: Page) -> Text:
     swatch = trace.tag + (trace.marker or "⠒")
     return Text.assemble((swatch, trace.colour), f" {page.plain(trace.series.name)}")
-
-
-def _log_ticks(log_range: Range, most: int) -> list[float]:
-    low, high = log_range
-    for leads in ((1, 2, 5), (1,)):
-        every = (
-            power + math.log10(lead) for power in range(math.floor(low), int(high) + 1) for lead in leads
-        )
-        inside = [tick for tick in every if low - 1e-9 <= tick <= high + 1e-9]
-        if len(inside) <= most:
-            break
-    return inside or [low, high]

@@ -130,3 +130,16 @@ class Axis:
                 rule[column] = page.pick("┬", "+")
                 labels = labels.ljust(start) + label
         return "".join(rule), labels
+
+
+def log_labels(axis: Axis) -> dict[float, str]:
+    """Round numbers at their places on an axis of logarithms."""
+    powers = range(math.floor(axis.low), int(axis.high) + 1)
+    for leads in ((1, 2, 5), (1,)):
+        every = (power + math.log10(lead) for power in powers for lead in leads)
+        inside = [tick for tick in every if axis.low - 1e-9 <= tick <= axis.high + 1e-9]
+        if len(inside) <= axis.columns // 6:
+            break
+    if len(inside) < 2 and axis.high - axis.low < 1:
+        inside = [math.log10(x) for x in ticks(10**axis.low, 10**axis.high, max(axis.columns // 7, 3))]
+    return {x: f"{10**x:zg}" for x in inside or (axis.low, axis.high)}
