@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -26,18 +25,9 @@ class _Compiling(event.Listener):
 
 event.register("numba:compile", _Compiling())
 
-
-def _on_one_stack_block(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call `function` with room for all of its nested calls, which takes a fifth off a compilation.
-
-    CPython keeps call frames in blocks of 16 kB, and hands a block back to the operating system as soon as it
-    is empty. Numba's compiler recurses in and out of such blocks thousands of times. This function claims a
-    frame of 512 kB, so CPython makes a block of 1 MB, and the compiler's frames fit in the rest of it.
-    """
-    return function(*arguments)
-
-
-_on_one_stack_block.__code__ = _on_one_stack_block.__code__.replace(co_stacksize=1 << 16)
+# People set NUMBA_DISABLE_JIT to debug other programs. Our kernels rest on typed records and on integers
+# that wrap, so they cannot run as plain Python.
+numba.config.DISABLE_JIT = False  # type: ignore[attr-defined]
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
@@ -50,7 +40,6 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         compiled = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
         with suppress(RuntimeError):  # Numba's word for "no folder to cache in"
             compiled._cache = KernelCache(function)  # what `cache=True` does, with our cache for Numba's
-        compiled.compile = partial(_on_one_stack_block, compiled.compile)
         return cast(Function, compiled)
 
     return compile_

@@ -61,3 +61,7 @@ def test_it_runs_where_the_disk_is_full(core):
     no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100));"
     assert answer_and_hits(core, no_room) == (2, 0)
     assert not list((core / "__pycache__").iterdir())
+
+
+def test_kernels_are_compiled_though_numba_was_switched_off(core):
+    assert answer_and_hits(core, NUMBA_DISABLE_JIT="1") == (2, 0)
