@@ -109,11 +109,14 @@ def _root(
     pass
 
 
-def samples(folder: Annotated[str, typer.Argument(metavar="DIR", help="Made if it is not there.")]) -> None:
+def samples(
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="Made if it is not there.")],
+    force: Annotated[bool, typer.Option("--force", help="Replace other files of the same names.")] = False,
+) -> None:
     """Write the sample files, which are all simulated."""
     from mlhet.files.samples import write_samples
 
-    for path, description in write_samples(_path(folder, "DIR")).items():
+    for path, description in write_samples(_path(folder, "DIR"), replace=bool(force)).items():
         print(f"{plain(str(path))}\n    {description}")
 
 
@@ -123,7 +126,8 @@ def _add(app: typer.Typer, name: str, command: Command, line: str) -> None:
             given[setting.name] = _value(setting, given[setting.name])
         run_and_show(command, given, line)
 
-    settings = (*command.settings, *settings_in(Showing))
+    own = [setting for setting in command.settings if setting.name != "force"]  # which `Showing` has too
+    settings = (*own, *settings_in(Showing))
     parameters = list(map(_parameter, settings))
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

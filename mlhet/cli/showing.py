@@ -1,17 +1,18 @@
 """Run a command, and show or save its result as the output options say."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from mlhet.cli.progress import watched
-from mlhet.commands.command import Command, paths_among
+from mlhet.commands.command import Command, Force, paths_among
 from mlhet.core.data.options import Option, Options, settings_in
 from mlhet.core.errors import InputError
 from mlhet.core.work import Work
+from mlhet.files.existing import Kind
 from mlhet.files.write import check_destination, write_whole
 from mlhet.views import report_of
 from mlhet.views.formats import FIGURE_SUFFIXES, Format, format_for, render
@@ -19,6 +20,8 @@ from mlhet.views.report import Report
 from mlhet.views.text import plain, terminal_needs_ascii
 
 _NOT_TEXT = (".xlsx", ".xls", ".ods", ".docx", ".parquet", ".mat", ".npy", ".gz", ".zip", ".jpg", ".tiff")
+_KINDS: dict[str, Kind] = {"RULE": "treatment rule", "MODEL": "site model"}
+"""What a command's own option writes, by the name that its help gives the file. The rest write tables."""
 
 Ascii = Option("ASCII", "Draw with ASCII characters only.")
 
@@ -38,6 +41,7 @@ class Showing(Options):
         bool, Option("Panels", "Save each panel of the figure by itself: roc-a.png, roc-b.png, ...")
     ] = False
     ascii: Annotated[bool, Ascii] = False
+    force: Force = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -69,7 +73,7 @@ def run_and_show(command: Command, given: dict[str, Any], line: str) -> None:
         if setting.option.role == "output" and str(given[setting.name]) == "-":
             given[setting.name] = Path("/dev/stdout")
     showing = Showing.among({name: value for name, value in given.items() if value is not None})
-    _check_destinations(command, given)
+    _check_destinations(command, given, showing)
     if showing.plot:
         from mlhet.views.formats.figure import check_figure, figure_files
 
@@ -81,22 +85,33 @@ def run_and_show(command: Command, given: dict[str, Any], line: str) -> None:
     if showing.plot:
         figures = figure_files(report, showing.plot, showing.panels)
         for path in figures.keys() - {showing.plot}:  # the panels' names were not known before
-            check_destination(path, paths_among(value for name, value in given.items() if name != "plot"))
+            check_destination(path, _other_paths(given, "plot"), kind="figure", force=showing.force)
         for path, picture in figures.items():
-            write_whole(path, picture)
+            write_whole(path, picture, force=showing.force)
 
 
-def _check_destinations(command: Command, given: Mapping[str, Any]) -> None:
+def _check_destinations(command: Command, given: Mapping[str, Any], showing: Showing) -> None:
+    shown_as: dict[str, Kind | None] = {
+        "output": "table" if showing.chosen_format == "csv" else "report",
+        "plot": None if showing.panels else "figure",  # with panels, the name itself is not written
+    }
     for setting in (*command.settings, *settings_in(Showing)):
         if setting.option.role == "output" and given[setting.name]:
-            others = paths_among(value for name, value in given.items() if name != setting.name)
-            check_destination(given[setting.name], others, setting.flag)
+            kind = shown_as.get(setting.name, _KINDS.get(setting.option.metavar, "table"))
+            others = _other_paths(given, setting.name)
+            check_destination(given[setting.name], others, setting.flag, kind=kind, force=showing.force)
+
+
+def _other_paths(given: Mapping[str, Any], own: str) -> Iterator[Path]:
+    return paths_among(value for name, value in given.items() if name != own)
 
 
 def _show(report: Report, showing: Showing, recorded: Mapping[str, Any], line: str) -> None:
     format = showing.chosen_format
     if showing.output:
-        write_whole(showing.output, render(report, format, recorded, showing.ascii, line))
+        write_whole(
+            showing.output, render(report, format, recorded, showing.ascii, line), force=showing.force
+        )
     elif format == "table":
         _print_styled(report, showing.ascii_in_terminal)
     else:

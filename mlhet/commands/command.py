@@ -5,11 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from mlhet.core.data.options import Options, Setting, settings_in
+from mlhet.core.data.options import Option, Options, Setting, settings_in
 from mlhet.core.result import Result
 from mlhet.core.work import Work
+
+Force = Annotated[
+    bool, Option("Replace files", "Replace a file even if it is not an earlier result.", rare=True)
+]
+"""A parameter of every command that writes a file itself."""
 
 
 class Outcome(NamedTuple):

@@ -50,8 +50,7 @@ class Preferences:
 
         with suppress(OSError, ValueError):
             _path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _path().unlink(missing_ok=True)  # or it would be taken for a user's data, which is never replaced
-            write_whole(_path(), json.dumps(asdict(self)))
+            write_whole(_path(), json.dumps(asdict(self)), force=True)
 
     def remember(self, file: RecentFile) -> None:
         """A file that was only opened keeps the roles that it had."""

@@ -1,20 +1,32 @@
-"""Files are written whole or not at all, and never over data. Streams are written in place."""
+"""Files are written whole or not at all, and only over earlier results of their kind.
 
+Streams are written in place.
+"""
+
+import io
 import os
 import shutil
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from mlhet.core.errors import InputError, listing
-from mlhet.files.existing import columns_of, has_same_header, is_never_a_result, is_result_table, start_of
+from mlhet.core.errors import InputError
+from mlhet.files.existing import Kind, header, marked_kind
 
 _MOST_LINKS = 40
 
 
-def write_whole(path: str | Path, content: str | bytes) -> None:
-    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
-    given = Path(path)
+class WouldReplace(InputError):
+    """A refusal that `force` lifts."""
+
+    def __init__(self, path: Path, reason: str, option: str | None = None) -> None:
+        advice = "Choose another name, or replace it with --force."
+        super().__init__(f"Cannot write {path}: {reason}. {advice}", option)
+        self.path, self.reason = path, reason
+
+
+def write_whole(path: str | Path, content: str | bytes, *, force: bool = False) -> None:
+    given, data = Path(path), _encoded(content)
     try:
         if (descriptor := _descriptor(given)) is not None:
             sys.stdout.flush()
@@ -23,7 +35,8 @@ def write_whole(path: str | Path, content: str | bytes) -> None:
         elif given.exists() and not given.is_file():  # a device or a pipe cannot be replaced
             given.write_bytes(data)
         else:
-            _check_no_data_is_lost(given, data)
+            if not force:
+                check_replaceable(given, data)
             _replace(_resolved(given), data)
     except BrokenPipeError:  # the reader has had enough, which is no error
         raise
@@ -31,8 +44,18 @@ def write_whole(path: str | Path, content: str | bytes) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def check_destination(path: Path, inputs: Iterable[Path] = (), option: str | None = None) -> None:
-    """Refuse a file that cannot be written or that plainly holds data, before any work is done."""
+def check_destination(
+    path: Path,
+    inputs: Iterable[Path] = (),
+    option: str | None = None,
+    *,
+    kind: Kind | None = None,
+    force: bool = False,
+) -> None:
+    """Refuse, before any work is done, a file that cannot be written or must not be replaced by a `kind`.
+
+    Not even `force` replaces one of the inputs.
+    """
     inputs, folder = list(inputs), _resolved(path).parent
     is_stream = _descriptor(path) is not None
     if any(_same_file(path, source) for source in inputs if not is_stream or source != path):
@@ -49,32 +72,54 @@ def check_destination(path: Path, inputs: Iterable[Path] = (), option: str | Non
         problem = "that name belongs to the run stored in the folder"
     elif not os.access(path if path.exists() else folder, os.W_OK):
         problem = "it is read-only" if path.exists() else "its folder is read-only"
-    elif is_never_a_result(start_of(path)):
-        problem = "it holds data, not an earlier result"
-    elif twin := _with_same_columns(path, inputs):
-        problem = f"it is a table like {twin}, and its data would be lost"
     else:
+        if kind and not force:
+            _check_before_the_work(path, kind, inputs, option)
         return
     raise InputError(f"Cannot write {path}: {problem}. Choose another name.", option)
 
 
-def _check_no_data_is_lost(path: Path, data: bytes) -> None:
-    """Only now are the new columns known, and a table that has just these is an earlier result."""
-    start = start_of(path)
-    columns = columns_of(start)
-    if is_never_a_result(start) or (
-        columns and not has_same_header(start, data) and not is_result_table(columns)
-    ):
-        holds = f"a table ({listing(columns, 4)})" if columns else "data"
-        raise InputError(
-            f"Cannot write {path}: it holds {holds}, which would be lost. Choose another name, or delete it."
-        )
+def check_replaceable(path: Path, content: str | bytes) -> None:
+    """Raise `WouldReplace` unless the file is missing, empty, or an earlier result of this kind."""
+    new = io.BytesIO(_encoded(content))
+    kind = marked_kind(new) or "table"
+    _check_before_the_work(path, kind)
+    if kind == "table" and _holds_something(path) and _header_of(path) != header(new):
+        raise WouldReplace(path, "its first line is not this table's header, so it may hold your own data")
 
 
-def _with_same_columns(path: Path, inputs: Iterable[Path]) -> Path | None:
-    """What `--output *.csv` makes of the first of several files."""
-    columns = set(columns_of(start_of(path)))
-    return next((each for each in inputs if columns and columns == set(columns_of(start_of(each)))), None)
+def _check_before_the_work(
+    path: Path, kind: Kind, inputs: Iterable[Path] = (), option: str | None = None
+) -> None:
+    """All that can be told without the result. A table's header comes only with that."""
+    if not _holds_something(path):
+        return
+    try:
+        with path.open("rb") as file:
+            found = marked_kind(file)
+    except OSError:
+        raise WouldReplace(path, "it cannot be read, to see what it holds", option) from None
+    if found not in (None, kind):
+        raise WouldReplace(path, f"it holds a {found}, not a {kind}", option)
+    if found is None and kind != "table":
+        raise WouldReplace(path, f"it is not a {kind} as mlhet wrote it", option)
+    if kind == "table":  # what `--output *.csv` makes of the first of several files
+        for source in filter(_holds_something, inputs):
+            if _header_of(source) == _header_of(path):
+                raise WouldReplace(path, f"it is a table like {source}", option)
+
+
+def _holds_something(path: Path) -> bool:
+    return _descriptor(path) is None and path.is_file() and path.stat().st_size > 0
+
+
+def _header_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return header(file)
+
+
+def _encoded(content: str | bytes) -> bytes:
+    return content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
 
 
 def _descriptor(path: Path) -> int | None:

@@ -18,8 +18,8 @@ def write_samples(folder: Path, *, replace: bool = False) -> dict[Path, str]:
     contents = {path: module.text().encode() for path, module in modules.items()}
     stale = [path for path, content in contents.items() if not path.exists() or path.read_bytes() != content]
     if not replace and (taken := [path for path in stale if path.exists()]):
-        raise InputError(f"{taken[0]} exists and is not this sample. Choose another folder.")
+        raise InputError(f"{taken[0]} exists and is not this sample. Choose another folder, or give --force.")
     folder.mkdir(parents=True, exist_ok=True)
     for path in stale:
-        write_whole(path, contents[path])
+        write_whole(path, contents[path], force=replace)
     return {path: (module.__doc__ or "").splitlines()[0] for path, module in modules.items()}

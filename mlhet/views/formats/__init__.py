@@ -5,6 +5,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal
 
+from mlhet.core.signature import signed
 from mlhet.views.report import Entry, Report
 
 Format = Literal["table", "json", "csv", "markdown", "html"]
@@ -47,7 +48,7 @@ def render(
     if format == "markdown":
         from mlhet.views.formats.markdown import to_markdown
 
-        return to_markdown(report)
+        return signed(to_markdown(report))
     from mlhet.views.formats.terminal import to_text
 
-    return to_text(report, ascii_only=ascii_only) + "\n"
+    return signed(to_text(report, ascii_only=ascii_only) + "\n")

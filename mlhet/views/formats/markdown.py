@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 
+from mlhet.core.signature import signed
 from mlhet.views.report import Block, Cell, Entry, Forest, HeatMap, Paragraph, Report, ReportTable
 from mlhet.views.text import cell_text, plain, plain_lines
 
@@ -30,7 +31,7 @@ def markdown_page(entries: Sequence[Entry]) -> str:
     for entry in entries:
         command = textwrap.indent(plain_lines(entry.command), "    ")
         parts += [f"# {escaped(entry.title)}\n", f"{command}\n", to_markdown(entry.report)]
-    return "\n".join(parts)
+    return signed("\n".join(parts))
 
 
 def block_markdown(block: Block) -> str:

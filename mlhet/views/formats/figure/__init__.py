@@ -8,6 +8,7 @@ from pathlib import Path
 from string import ascii_lowercase
 
 from mlhet.core.errors import InputError, require_extra
+from mlhet.version import __version__
 from mlhet.views.formats import FIGURE_SUFFIXES
 from mlhet.views.formats.figure.charts import PANEL_INCHES, draw, inches
 from mlhet.views.report import Chart, Report
@@ -72,7 +73,9 @@ def picture(charts: Sequence[Chart], format: str) -> bytes:
             across = 1 if _is_wide(row[0]) or len(charts) == 1 else int(width // PANEL_INCHES)
             for chart, panel in zip(row, band.subfigures(1, across, squeeze=False).flat, strict=False):
                 draw(chart, panel, f"({next(letters)})  " if len(charts) > 1 else "")
-        figure.savefig(drawn, format=format, dpi=min(300, _MOST_PIXELS / sum(heights)))
+        # By this mark mlhet knows a figure as its own, which a later one may replace.
+        maker = {"Software" if format == "png" else "Creator": f"mlhet {__version__}"}
+        figure.savefig(drawn, format=format, metadata=maker, dpi=min(300, _MOST_PIXELS / sum(heights)))
     return drawn.getvalue()
 
 

@@ -11,7 +11,7 @@ from mlhet.views.report import Forest, ReportTable
 from mlhet.views.text import cell_text, detail_text
 
 _NARROWEST_WHISKERS = 16
-_LEAST_BESIDE_THE_VALUES = 20
+_LEAST_BESIDE_THE_VALUES = 30
 
 
 def draw_forest(chart: Forest, page: Page) -> list[Text]:
