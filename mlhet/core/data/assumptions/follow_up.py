@@ -19,8 +19,10 @@ _FOLLOW_UP = re.compile(
 """A name that says follow-up, whatever the label is."""
 _TIME = re.compile(rf".*({_UNIT})(\d*|_.*)|t\d?|t_?stop|stop|aval")
 """A name that may as well be of a stay in hospital, or of years at school."""
+_BARE_TIME = re.compile(rf"[a-z]{{0,4}}_?({_UNIT})\d?|t\d?|t_?stop|stop|aval")
 _AGE = re.compile(r"(.*_)?age(_.*)?")
-_EVENT = re.compile(r".*(status|event|dea(d|th)|died|deceased|mort|cens|cnsr|relaps|recur|fail|delta).*")
+_EVENT = re.compile(r".*(stat(us|$)|event|dea(d|th)|died|deceased|mort|cens|cnsr|relaps|recur|fail|delta).*")
+_NO_EVENT = re.compile(r"sex|gender|(fe)?male|arm|group|treat(ment)?|trt|rx")
 
 _MOST_EVENTS = 0.9
 _BRIEF = 0.05
@@ -55,15 +57,33 @@ def check_follow_up(table: Table, free: Sequence[str], label: str, classes: Clas
 
 
 def _is_follow_up(table: Table, name: str, label: str, classes: Classes) -> bool:
+    """Whether the column is the time at which this label was last looked at."""
     cases, others = _times(table, name, classes)
     if not (len(cases) and len(others)) or min(cases.min(), others.min()) < 0 or table[name].has_at_most(3):
         return False
-    if _FOLLOW_UP.fullmatch(words(name)) or _share_a_word(name, label):
+    is_plain = _FOLLOW_UP.fullmatch(words(name)) or _BARE_TIME.fullmatch(words(name))
+    if _EVENT.fullmatch(words(label)):
+        return bool(is_plain) or _share_a_word(name, label) or _ends_early(cases, others)
+    if _NO_EVENT.fullmatch(words(label)) or _has_other_event(table, name, label, classes):
+        return False
+    if _FOLLOW_UP.fullmatch(words(name)) or _share_a_word(name, label) or _ends_early(cases, others):
         return True
-    # Any other time must be all that its name says, and go with an event, by name or by ending early.
-    is_bare = re.fullmatch(rf"[a-z]{{0,4}}_?({_UNIT})\d?|t\d?|t_?stop|stop|aval", words(name))
-    is_event = _EVENT.fullmatch(words(label)) or words(name) == "time"
-    return bool(is_bare and is_event) or _ends_early(cases, others)
+    # A clock, or a schedule of visits, rises from row to row or has few values.
+    values = table[name].values
+    is_scattered = np.mean(np.diff(values) < 0) > 0.3 and not table[name].has_at_most(
+        min(len(values) // 2, 40)
+    )
+    return bool(is_plain and is_scattered)
+
+
+def _has_other_event(table: Table, time: str, label: str, classes: Classes) -> bool:
+    """Beside a time and its status, a label such as "responder" is something else, unless it recodes that."""
+    for name in table.named(_EVENT, [name for name in table.names if name not in (time, label)]):
+        if table[name].has_at_most(4):
+            codes = table[name].levels_as_written.codes
+            if len(np.unique(codes[classes.is_positive & (codes >= 0)])) > 1:
+                return True
+    return False
 
 
 def _times(table: Table, name: str, classes: Classes) -> tuple[np.ndarray, np.ndarray]:

@@ -92,8 +92,8 @@ def _copies(table: Table, subject: str | None, copy: Column | None, subjects: np
     return Stop(
         table.source,
         f"{seen}, so the {sizes.sum():,} rows look like copies of {np.count_nonzero(sizes):,} subjects, as "
-        "after imputation or repeated cross-validation. Taken as independent, they would give intervals that "
-        "are too narrow.",
+        "after imputation, repeated cross-validation or repeated measurement. Taken as independent, they "
+        "would give intervals that are too narrow.",
         "Are they the same subjects?",
         [*answers, Answer("Take the rows as independent", {"--id": "none"})],
     )
@@ -161,7 +161,7 @@ def _in_step(scores: np.ndarray, is_positive: np.ndarray) -> bool:
     """Whether the first two copies' scores correlate within the classes, and not merely by being sorted."""
     steps = np.sign(np.diff(scores[:2]))[:, np.diff(is_positive) == 0]
     steps = steps[:, ~np.isnan(steps).any(axis=0)]
-    if steps.size == 0:
+    if steps.size == 0 or not np.any(scores[np.isfinite(scores)] % 1):
         return False
     steps -= steps.mean(axis=1, keepdims=True)
     return bool(steps[0] @ steps[1] > 5 * np.sqrt(steps.shape[1] * steps.var(axis=1).prod()) > 0)
@@ -191,6 +191,8 @@ def _tells_models_apart(copy: Column, subjects: np.ndarray, rows: Rows) -> bool:
     if _OCCASION.fullmatch(words(copy.name)) or not used.any():
         return False
     subjects, score, is_positive = subjects[used], rows.score[used], rows.classes.is_positive[used]
+    if np.isin(subjects[is_positive], subjects[~is_positive]).any() or not np.any(score % 1):
+        return False  # outcomes that change, or whole numbers, come from repeated measurements
     copies = np.unique(copy.ids()[used], return_inverse=True)[1]
     placed = np.full(len(score), 0.5)
     for code in range(copies.max() + 1):
