@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from mlhet.core.errors import Wording, worded
 from mlhet.core.result import Estimate
+from mlhet.views.grouping import FEWEST_IN_A_MARK, along_curve, group_means, wider_bins
 
 if TYPE_CHECKING:
     import numpy as np
@@ -35,14 +36,14 @@ class StandsFor(NamedTuple):
     level: str | None = None
 
 
-FEWEST_IN_A_MARK = 5
-"""A report may be handed over, so no point, step or cell of a chart stands for fewer subjects than this."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class _Block:
     is_detail: bool = False
     """More than most readers need. The app, the HTML page and figures have it; text and Markdown do not."""
+
+    def in_words(self) -> "Sequence[Paragraph | ReportTable]":
+        """For formats that have no pictures."""
+        return ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +55,9 @@ class _Captioned(_Block):
 @dataclass(frozen=True)
 class Paragraph(_Block):
     text: str
+
+    def in_words(self) -> "Sequence[Paragraph | ReportTable]":
+        return [self]
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,9 @@ class ReportTable(_Captioned):
         title = f"{self.title} (the first {self.most_printed:,} of {len(self.rows):,})".lstrip()
         return replace(self, title=title, rows=self.rows[: self.most_printed])
 
+    def in_words(self) -> "Sequence[Paragraph | ReportTable]":
+        return [self.printed()]
+
 
 @dataclass(frozen=True)
 class Series:
@@ -95,9 +102,9 @@ class Series:
     belongs_to: int | None = None
     """The position of the series whose colour it takes, as a threshold's dot takes its curve's."""
     subjects: int | None = None
-    """For a curve that steps at each subject, as ROC and Kaplan-Meier curves do: how many make its steps.
+    """How many subjects make it, if each is a point or a step, as in a scatter or a ROC curve.
 
-    `Curves` then keeps at most one point for every `FEWEST_IN_A_MARK` of them.
+    For a survival curve that is the number of events. `Curves` then keeps only `grouped()`.
     """
     counts: "Numbers | None" = None
     """For points that stand for groups of subjects: how many are in each, which sizes its mark."""
@@ -106,29 +113,25 @@ class Series:
     def is_curve(self) -> bool:
         return self.style in ("line", "steps")
 
+    def grouped(self) -> "Series":
+        """With at most one point for every few subjects."""
+        if self.subjects is None or self.counts is not None:
+            return self
+        import numpy as np
 
-def _without_single_steps(series: Series) -> Series:
-    """Points at even distances along the curve, in place of its corners, from which subjects can be read."""
-    if series.subjects is None:
-        return series
-    # An even number, so that a perfect ROC curve keeps its corner.
-    pieces = max(series.subjects // (2 * FEWEST_IN_A_MARK), 1) * 2
-    if len(series.x) <= pieces + 1:
-        return series
-    import numpy as np
-
-    x, *heights = (np.asarray(each, float) for each in (series.x, series.y, *(series.band or ())))
-    if series.style == "steps":
-        x, heights = x.repeat(2)[1:], [each.repeat(2)[:-1] for each in heights]
-    is_known = np.isfinite(x + heights[0])
-    if not is_known.any():
-        return series
-    x, *heights = (each[is_known] for each in (x, *heights))
-    moves = sum(np.abs(np.diff(each, prepend=each[0])) / (np.ptp(each) or 1) for each in (x, heights[0]))
-    distance = np.cumsum(moves)
-    places = np.linspace(0, distance[-1], pieces + 1)
-    x, y, *band = (np.interp(places, distance, each) for each in (x, *heights))
-    return replace(series, x=x, y=y, band=(band[0], band[1]) if band else None, style="line")
+        columns = np.array([self.x, self.y, *(self.band or ())], float)
+        if self.style == "points":
+            (x, y), counts = group_means(columns[:2])
+            return replace(self, x=x, y=y, band=None, counts=counts)
+        # An even number, so that a perfect ROC curve keeps its corner.
+        pieces = max(self.subjects // (2 * FEWEST_IN_A_MARK), 1) * 2
+        if len(self.x) <= pieces + 1:
+            return self
+        if self.style == "steps":
+            corners = columns.repeat(2, axis=1)
+            columns = np.vstack([corners[:1, 1:], corners[1:, :-1]])
+        x, y, *band = along_curve(columns, pieces)
+        return replace(self, x=x, y=y, band=(band[0], band[1]) if band else None, style="line")
 
 
 @dataclass(frozen=True)
@@ -147,9 +150,24 @@ class Curves(_Captioned):
     """The edges and counts of a histogram of x, drawn low along the axis."""
     band_name: str = "95% confidence interval"
     """What the series' bands are, for the legend."""
+    y_levels: Sequence[str] = ()
+    """Where y is a category, the names of 0, 1 and so on."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "series", list(map(_without_single_steps, self.series)))
+        object.__setattr__(self, "series", [each.grouped() for each in self.series])
+        if self.spread:
+            import numpy as np
+
+            object.__setattr__(self, "spread", wider_bins(*map(np.asarray, self.spread)))
+
+    def style_ranks(self) -> list[int]:
+        """Each series' place among those of its style, which chooses a marker or a reference's dashes."""
+        ranks: list[int] = []
+        for at, each in enumerate(self.series):
+            owner = at if each.belongs_to is None else each.belongs_to
+            before = self.series[: owner if self.series[owner].style == each.style else at]
+            ranks.append(sum(other.style == each.style and other.belongs_to is None for other in before))
+        return ranks
 
     def colour_ranks(self) -> list[int]:
         """Each series' place in a palette: curves first, then points, so that no two look alike by chance."""
@@ -222,6 +240,9 @@ class Forest(_Captioned):
         heads = ["", *(head for head, _ in columns)]
         return ReportTable(self.title, heads, rows, self.digits, stands_for=self.stands_for)
 
+    def in_words(self) -> Sequence[Paragraph | ReportTable]:
+        return [self.as_table(), Paragraph(self.footnote)] if self.footnote else [self.as_table()]
+
 
 @dataclass(frozen=True)
 class HeatMap(_Captioned):
@@ -237,6 +258,9 @@ class HeatMap(_Captioned):
     def as_table(self) -> ReportTable:
         rows = [[name, *values] for name, values in zip(self.rows, self.values.tolist(), strict=True)]
         return ReportTable(self.title, [f"{self.row_label} / {self.column_label}", *self.columns], rows)
+
+    def in_words(self) -> Sequence[Paragraph | ReportTable]:
+        return [self.as_table()]
 
 
 Chart: TypeAlias = Curves | Histogram | Forest | HeatMap

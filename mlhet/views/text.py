@@ -12,7 +12,7 @@ from numbers import Integral
 
 from mlhet.core.errors import InputError, Wording, in_shell, worded
 from mlhet.core.result import Estimate
-from mlhet.views.report import Cell, PValue
+from mlhet.views.report import Cell, PValue, ReportTable
 
 # Control codes, line separators, direction overrides, and the halves of undecodable file names.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -113,6 +113,10 @@ def cell_text(cell: Cell, digits: int = 3) -> str:
     if isinstance(cell, Integral):
         return f"{cell:,}"
     return _p_value(cell) if isinstance(cell, PValue) else number(cell, digits)
+
+
+def table_text(table: ReportTable) -> list[list[str]]:
+    return [[cell_text(cell, table.digits) for cell in row] for row in table.rows]
 
 
 def detail_text(cell: Cell) -> str:

@@ -1,36 +1,42 @@
 """HTML: a fragment for notebooks, and a page that needs no other file and no network.
 
-All text reaches HTML through `markdown.escaped` and a parser that allows no raw HTML, or through `escape`.
+All text reaches HTML through `_text`, which escapes it.
 """
 
 import base64
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from html import escape
 from importlib.resources import files
 from importlib.util import find_spec
-from itertools import count
-
-from markdown_it import MarkdownIt
 
 from mlhet.version import __version__
-from mlhet.views.formats.markdown import block_markdown, to_markdown
+from mlhet.views.formats.captions import caption_of
 from mlhet.views.references import cited_in
-from mlhet.views.report import Block, Chart, Entry, Report
-from mlhet.views.text import plain, plain_lines
+from mlhet.views.report import Block, Chart, Entry, Paragraph, Report, ReportTable
+from mlhet.views.text import plain, plain_lines, table_text
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 """Tells the browser to run no script and to fetch nothing."""
 
-_markdown = MarkdownIt("js-default")
+_PIXELS_AN_INCH = 136
+"""A figure is made at its size in print, which is small for a screen."""
 
 
 def to_html(report: Report) -> str:
-    return _markdown.render(to_markdown(report, depth=4))
+    """The sentences and tables, without figures."""
+    report = report.brief()
+    parts = [_tag("p", report.understood), f"<p>{_tag('strong', report.verdict)}</p>"]
+    parts += (_tag("blockquote", f"Caution: {caution}") for caution in report.cautions)
+    for section in report.sections:
+        if blocks := [_titled(each) for block in section.blocks for each in block.in_words()]:
+            parts += [_tag("h4", section.name), *blocks]
+    return "\n".join([*parts, *_listed("Notes", report.notes, "h4")]) + "\n"
 
 
 def html_page(entries: Sequence[Entry]) -> str:
-    figure_numbers = count(1)
-    body = "\n".join(part for entry in entries for part in _article(entry, figure_numbers))
+    numbers: Counter[str] = Counter()
+    body = "\n".join(part for entry in entries for part in _article(entry, numbers))
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         f'<meta name="generator" content="mlhet {__version__}">\n'
@@ -42,18 +48,21 @@ def html_page(entries: Sequence[Entry]) -> str:
     )
 
 
+def _text(text: str) -> str:
+    return escape(plain(text))
+
+
 def _tag(name: str, text: str, kind: str = "") -> str:
     opening = f'{name} class="{kind}"' if kind else name
-    return f"<{opening}>{escape(plain(text))}</{name}>"
+    return f"<{opening}>{_text(text)}</{name}>"
 
 
-def _listed(heading: str, sentences: Sequence[str]) -> list[str]:
-    return (
-        [_tag("h2", heading), "<ul>", *(_tag("li", each) for each in sentences), "</ul>"] if sentences else []
-    )
+def _listed(heading: str, sentences: Sequence[str], level: str = "h2") -> list[str]:
+    items = [_tag("li", each) for each in sentences]
+    return [_tag(level, heading), "<ul>", *items, "</ul>"] if items else []
 
 
-def _article(entry: Entry, figure_numbers: Iterator[int]) -> Iterator[str]:
+def _article(entry: Entry, numbers: Counter[str]) -> Iterator[str]:
     report = entry.report
     yield from ("<article>", _tag("h1", entry.title), _tag("p", report.understood, "understood"))
     yield _tag("p", report.verdict, "verdict")
@@ -61,7 +70,7 @@ def _article(entry: Entry, figure_numbers: Iterator[int]) -> Iterator[str]:
     for section in report.sections:
         if section.blocks:
             yield _tag("h2", section.name)
-            yield from (_block(block, figure_numbers) for block in section.blocks)
+            yield from (_block(block, section.name, numbers) for block in section.blocks)
     yield from _listed("Notes", report.notes)
     yield _tag("h2", "Methods")
     yield _tag("p", f"{report.methods} The analysis was done with mlhet {__version__}.".strip())
@@ -71,22 +80,49 @@ def _article(entry: Entry, figure_numbers: Iterator[int]) -> Iterator[str]:
     yield "</article>"
 
 
-def _block(block: Block, figure_numbers: Iterator[int]) -> str:
-    text = _markdown.render(block_markdown(block))
-    if not isinstance(block, Chart):
-        return f'<div class="block">{text}</div>'
-    numbers = f"<details><summary>The numbers</summary>{text}</details>" if text else ""
-    return (
-        f"<figure>{_picture(block)}{_tag('figcaption', f'Figure {next(figure_numbers)}')}{numbers}</figure>"
-    )
+def _block(block: Block, section: str, numbers: Counter[str]) -> str:
+    if isinstance(block, Paragraph):
+        return _tag("p", block.text)
+    if isinstance(block, ReportTable):
+        table = block.printed()
+        caption = _caption("Table", table.title or section, table.caption, numbers)
+        return f'<div class="block"><p class="caption">{caption}</p>{_table(table)}</div>'
+    caption = _caption("Figure", block.title or section, caption_of(block), numbers)
+    in_words = "".join(map(_titled, block.in_words()))
+    details = f"<details><summary>The numbers</summary>{in_words}</details>" if in_words else ""
+    return f"<figure>{_picture(block)}<figcaption>{caption}</figcaption>{details}</figure>"
+
+
+def _caption(kind: str, title: str, sentences: str, numbers: Counter[str]) -> str:
+    numbers[kind] += 1
+    stop = "" if title.endswith((".", "?")) else "."
+    return f"{_tag('strong', f'{kind} {numbers[kind]}. {title}{stop}')} {_text(sentences)}".rstrip()
+
+
+def _titled(block: Paragraph | ReportTable) -> str:
+    if isinstance(block, Paragraph):
+        return _tag("p", block.text)
+    return (f"<p>{_tag('strong', block.title)}</p>" if block.title else "") + _table(block)
+
+
+def _table(table: ReportTable) -> str:
+    styles = ["" if table.is_text(at) else ' style="text-align:right"' for at in range(len(table.columns))]
+
+    def row(tag: str, cells: Sequence[str]) -> str:
+        pairs = zip(styles, cells, strict=True)
+        return "<tr>" + "".join(f"<{tag}{style}>{_text(cell)}</{tag}>" for style, cell in pairs) + "</tr>\n"
+
+    body = "".join(row("td", cells) for cells in table_text(table))
+    return f"<table>\n<thead>{row('th', table.columns)}</thead>\n<tbody>\n{body}</tbody>\n</table>"
 
 
 def _picture(chart: Chart) -> str:
     if find_spec("matplotlib"):
-        from mlhet.views.formats.figure import picture
+        from mlhet.views.formats.figure import inches, picture
 
-        source = base64.b64encode(picture([chart], "svg")).decode()
-        return f'<img alt="{escape(plain(chart.title))}" src="data:image/svg+xml;base64,{source}">'
+        source = base64.b64encode(picture([chart], "svg", titled=False)).decode()
+        width = round(inches(chart)[0] * _PIXELS_AN_INCH)
+        return f'<img alt="{_text(chart.title)}" width="{width}" src="data:image/svg+xml;base64,{source}">'
     from mlhet.views.formats.terminal import Page, draw
 
     # In ASCII, as a browser's monospace font seldom has braille of the same width.

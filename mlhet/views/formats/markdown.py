@@ -5,23 +5,22 @@ import textwrap
 from collections.abc import Sequence
 
 from mlhet.core.signature import signed
-from mlhet.views.report import Block, Cell, Entry, Forest, HeatMap, Paragraph, Report, ReportTable
+from mlhet.views.report import Cell, Entry, Paragraph, Report, ReportTable
 from mlhet.views.text import cell_text, plain, plain_lines
 
 # An underscore inside a word is no emphasis, so `d_ml1` stays readable.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)|(?<=\d)[.)](?= )|:(?=//)")
 
 
-def to_markdown(report: Report, depth: int = 2) -> str:
-    """`depth` is the level of the sections' headings."""
+def to_markdown(report: Report) -> str:
     report = report.brief()
     parts = [escaped(report.understood), f"**{escaped(report.verdict)}**" if report.verdict else ""]
     parts += (f"> **Caution:** {escaped(caution)}" for caution in report.cautions)
     for section in report.sections:
-        if blocks := [text for text in map(block_markdown, section.blocks) if text]:
-            parts += [f"{'#' * depth} {escaped(section.name)}", *blocks]
+        if blocks := [_block(each) for block in section.blocks for each in block.in_words()]:
+            parts += [f"## {escaped(section.name)}", *blocks]
     if report.notes:
-        parts += [f"{'#' * depth} Notes", "\n".join(f"- {escaped(note)}" for note in report.notes)]
+        parts += ["## Notes", "\n".join(f"- {escaped(note)}" for note in report.notes)]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -34,14 +33,8 @@ def markdown_page(entries: Sequence[Entry]) -> str:
     return signed("\n".join(parts))
 
 
-def block_markdown(block: Block) -> str:
-    if isinstance(block, Paragraph):
-        return escaped(block.text)
-    if isinstance(block, Forest):
-        return f"{_table(block.as_table())}\n\n{escaped(block.footnote)}".rstrip()
-    if isinstance(block, HeatMap):
-        return _table(block.as_table())
-    return _table(block.printed()) if isinstance(block, ReportTable) else ""
+def _block(block: Paragraph | ReportTable) -> str:
+    return escaped(block.text) if isinstance(block, Paragraph) else _table(block)
 
 
 def _table(table: ReportTable) -> str:

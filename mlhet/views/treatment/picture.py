@@ -9,14 +9,15 @@ import numpy as np
 from mlhet.core.data.design import Design
 from mlhet.core.treatment.rules.fitting import RuleFit
 from mlhet.core.treatment.terms.bins import marker_values
+from mlhet.views.grouping import FEWEST_IN_A_MARK
 from mlhet.views.report import Block, Curves, HeatMap, Histogram, Paragraph, ReportTable, Series
 from mlhet.views.text import counted
 from mlhet.views.treatment.wording import arm_words, digits_for, joined, measure
 
-_MOST_POINTS = 1_000
 _MOST_KINDS = 12
 _FEW_VALUES = 4
 _CHARTS = 3
+_GRID_POINTS = 60
 _AVERAGED_OVER = 200
 
 
@@ -44,6 +45,15 @@ class _Marker:
         known = self.distinct[~np.isnan(self.distinct)]
         words = [self.levels[int(value)] if self.levels else f"{value:g}" for value in known]
         return words + ["missing"] * (len(known) < len(self.distinct))
+
+    def grid(self) -> np.ndarray:
+        """Values at even steps on the axis, over all but the rarest. They are no patient's own."""
+        ends = np.nanpercentile(self.values, [1, 99])
+        low, high = ends if ends[0] < ends[1] else (np.nanmin(self.values), np.nanmax(self.values))
+        if self.axis().label == self.name:
+            return np.linspace(low, high, _GRID_POINTS)
+        offset = 0 if low > 0 else self.distinct[1]
+        return np.geomspace(low + offset, high + offset, _GRID_POINTS) - offset
 
     def axis(self, may_be_log: bool = False) -> _Axis:
         """A long tail would squeeze most patients against the edge, so it is drawn by its logarithm."""
@@ -101,19 +111,22 @@ def benefit_blocks(fit: RuleFit, leading: Sequence[str]) -> Iterator[Block]:
     """Along each marker, with the others as they are in the trial. Above 0 is better, for any outcome."""
     for name in leading[:_CHARTS]:
         marker = _Marker(fit.markers, name)
-        if marker.is_graded:
-            ascending = np.argsort(marker.values)[: np.count_nonzero(~np.isnan(marker.values))]
-            examples = ascending[(len(ascending) * np.linspace(0.01, 0.99, 50)).astype(int)]
-        else:
-            examples = marker.examples
-        contrast, benefits = _benefits(fit, name, examples)
+        own = fit.markers.columns([fit.markers.names.index(name)])
+        tried = (
+            marker.grid()[:, None] if marker.is_graded else fit.markers.values[np.ix_(marker.examples, own)]
+        )
+        contrast, benefits = _benefits(fit, own, tried)
         title = f"Predicted benefit of {contrast}, by {name}"
         if marker.is_graded:
             axis = marker.axis(may_be_log=True)
-            x, unit = axis.place(marker.values[examples]), f"benefit in {measure(fit.trial.labels)}"
+            x, unit = axis.place(tried[:, 0]), f"benefit in {measure(fit.trial.labels)}"
             lines = [Series(arm if len(benefits) > 1 else "", x, each) for arm, each in benefits.items()]
             zero = Series("", x[[0, -1]], [0, 0], "reference")
-            yield Curves(title, axis.label, unit, [*lines, zero], log_x=axis.is_log)
+            caption = (
+                f"What the rule predicts at each value of {name}, averaged over the other markers as "
+                "they are in the trial. Above the dotted line is better. These are fitted values, not tests."
+            )
+            yield Curves(title, axis.label, unit, [*lines, zero], log_x=axis.is_log, caption=caption)
         else:
             columns = np.array(list(benefits.values()))
             rows = [(words, *row) for words, row in zip(marker.words, columns.T.tolist(), strict=True)]
@@ -122,36 +135,56 @@ def benefit_blocks(fit: RuleFit, leading: Sequence[str]) -> Iterator[Block]:
 
 def _scatter(fit: RuleFit, title: str, across: _Marker, up: _Marker) -> Curves:
     labels, x_axis = fit.trial.labels, across.axis(may_be_log=True)
-    x = x_axis.place(across.values)
-    if up.is_graded:
-        y_axis = up.axis()
-        y = y_axis.place(up.values)
-    else:
-        y_axis = _Axis(f"{up.name}, from the bottom: {', '.join(up.words)}")
-        # A band for each value. Steps of the golden ratio spread the patients evenly over it.
-        y = up.kind + 0.6 * (np.arange(len(x)) * 0.618 % 1 - 0.5)
-    shown = np.flatnonzero(~np.isnan(x + y))
-    shown = shown[:: 1 + len(shown) // _MOST_POINTS]
-    groups = [(labels.names[code], shown[fit.advised[shown] == code]) for code in labels.shown]
-    series = [Series(arm, x[patients], y[patients], "points") for arm, patients in groups if len(patients)]
-    for k, line in enumerate(
+    x, y_axis = x_axis.place(across.values), up.axis() if up.is_graded else _Axis(up.name)
+    y = y_axis.place(up.values) if up.is_graded else up.kind
+    # Patients are grouped within one arm, and within one value of a marker that has few.
+    strata = [np.ones(len(x), bool)] if up.is_graded else [up.kind == at for at in range(len(up.distinct))]
+    series: list[Series] = []
+    for code in (code for code in labels.shown if code in fit.advised):
+        first = len(series)
+        for rank, stratum in enumerate(strata):
+            own = stratum & (fit.advised == code)
+            name, owner = ("", first) if rank else (labels.names[code], None)
+            lift = 0 if up.is_graded else 0.3 * (labels.shown.index(code) / (len(labels.shown) - 1) - 0.5)
+            series.append(
+                Series(name, x[own], y[own] + lift, "points", belongs_to=owner, subjects=int(own.sum()))
+            )
+    first = len(series)
+    for rank, line in enumerate(
         fit.rule.shape.borders(fit.markers, across.name, up.name) if up.is_graded else []
     ):
-        border = x_axis.place(line[:, 0]), y_axis.place(line[:, 1])
-        series.append(Series("" if k else "boundary", *border, "reference"))
-    return Curves(title, x_axis.label, y_axis.label, series, log_x=x_axis.is_log)
+        name, owner = ("", first) if rank else ("boundary", None)
+        series.append(
+            Series(name, x_axis.place(line[:, 0]), y_axis.place(line[:, 1]), "reference", belongs_to=owner)
+        )
+    return Curves(
+        title,
+        x_axis.label,
+        y_axis.label,
+        series,
+        y_range=None if up.is_graded else (-0.5, len(strata) - 0.5),
+        log_x=x_axis.is_log,
+        y_levels=() if up.is_graded else up.words,
+        caption=f"The trial's patients by {across.name} and {up.name}, and the arm that each is advised.",
+    )
 
 
 def _histogram(fit: RuleFit, title: str, marker: _Marker) -> Histogram:
     labels, axis = fit.trial.labels, marker.axis()
     x, known = axis.place(marker.values), ~np.isnan(marker.values)
-    edges = np.histogram_bin_edges(x[known], 30)
+    edges = np.histogram_bin_edges(x[known], min(max(known.sum() // FEWEST_IN_A_MARK, 2), 30))
     counts = [
         (labels.names[code], np.histogram(x[known & (fit.advised == code)], edges)[0])
         for code in labels.shown
         if fit.shares[code]
     ]
-    return Histogram(title, axis.label, edges, counts)
+    return Histogram(
+        title,
+        axis.label,
+        edges,
+        counts,
+        caption=f"The trial's patients along {marker.name}, by the arm that they are advised.",
+    )
 
 
 def _shares(fit: RuleFit, title: str, markers: Sequence[_Marker]) -> HeatMap:
@@ -166,6 +199,7 @@ def _shares(fit: RuleFit, title: str, markers: Sequence[_Marker]) -> HeatMap:
             [[np.mean(fit.advised[patients] == code) for code in labels.shown] for _, patients in kinds]
         ),
         (0, 1),
+        caption="For each kind of patient in the trial, the share who are advised each arm.",
     )
 
 
@@ -186,15 +220,14 @@ def _kinds(markers: Sequence[_Marker]) -> list[tuple[list[str], np.ndarray]]:
     ]
 
 
-def _benefits(fit: RuleFit, name: str, examples: np.ndarray) -> tuple[str, dict[str, np.ndarray]]:
-    """What is compared; and by arm, the mean benefit of some patients if they had each example's value."""
+def _benefits(fit: RuleFit, columns: np.ndarray, tried: np.ndarray) -> tuple[str, dict[str, np.ndarray]]:
+    """What is compared; and by arm, some patients' mean benefit with each row of `tried` in these columns."""
     markers, labels = fit.markers, fit.trial.labels
-    columns = markers.columns([markers.names.index(name)])
     some = markers.values[:: 1 + len(markers.values) // _AVERAGED_OVER]
-    values = np.tile(some, (len(examples), 1))
-    values[:, columns] = np.repeat(markers.values[np.ix_(examples, columns)], len(some), axis=0)
+    values = np.tile(some, (len(tried), 1))
+    values[:, columns] = np.repeat(tried, len(some), axis=0)
     points = fit.rule.shape.by_arm(Design(values, markers.variables))
-    points = points.reshape(len(examples), len(some), -1).mean(axis=1)
+    points = points.reshape(len(tried), len(some), -1).mean(axis=1)
     if len(labels.arms) > 2:
         return "each arm over the arms' mean", {labels.names[code]: points[:, code] for code in labels.shown}
     (first, second), arms = labels.shown, arm_words(labels)

@@ -289,3 +289,60 @@ def test_a_character_shows_the_series_with_the_most_points_in_it():
 
 def test_a_clipped_name_keeps_both_its_ends_in_wide_letters_too():
     assert Page(0).clip("名前" * 9 + "の1", 9).replace(" ", "") == "名前…の1"
+
+
+def page_of(*blocks, **section):
+    return Report(understood="", verdict="", sections=[Section("Part", lambda: blocks, **section)])
+
+
+def test_figures_and_tables_are_numbered_and_captioned():
+    line = Series("", [0, 1], [0, 1])
+    report = page_of(
+        Curves("ROC", "x", "y", [line], caption="All <patients>."),
+        ReportTable("", ["a"], [[1]], caption="Counts."),
+        Curves("Power", "Subjects", "Chance", [line]),
+    )
+    text = "".join(Parts(render(report, "html", {})).text)
+    assert "Figure 1. ROC. All <patients>." in text and "Table 1. Part. Counts." in text
+    assert "Figure 2. Power. Vertical axis: Chance. Horizontal axis: Subjects." in text
+
+
+def test_two_models_keep_their_bands_and_the_legend_names_them():
+    series = [
+        Series(name, [0, 1], [y, y], band=([y - 1] * 2, [y + 1] * 2)) for name, y in [("a", 2), ("b", 6)]
+    ]
+    chart = Curves("", "", "", series, band_name="95% range")
+    (figure,) = figure_files(page_of(chart), Path("f.svg")).values()
+    assert figure.count(b"fill-opacity: 0.16") == 2 and b">95% range<" in figure
+    lines = [line.plain for line in draw(chart, Page(60, ascii_only=True, chart_height=24))]
+    assert sum(line.count(".") > 10 for line in lines) == 4 and "95% range" in lines[-1]
+
+
+@pytest.mark.parametrize("whole_section", [True, False])
+def test_details_are_on_the_page_alone(whole_section):
+    table = ReportTable("Matrix", ["a"], [["cell"]], is_detail=not whole_section)
+    report = page_of(table, is_detail=whole_section)
+    assert ">cell<" in render(report, "html", {})
+    for format in ("table", "markdown"):
+        text = render(report, format, {})
+        assert "cell" not in text and f"also have: {'Part' if whole_section else 'Matrix'}." in text
+
+
+def test_a_forest_has_columns_on_both_sides_of_its_estimates():
+    rows = [("young", Estimate(2.0, 1.0, 4.0))]
+    more = {"details": {"Drug": ["3/90", "7/200"]}, "after": {"Ratio": [Estimate(0.5, 0.25, 1.0)]}}
+    chart = Forest("", "Difference", rows, [("All", rows[0][1])], 1, headings={0: "Age"}, log_x=True, **more)
+    _, young, everyone, *_ = (line.plain for line in draw(chart, Page(100, ascii_only=True)))
+    assert young.split()[1] == "3/90" and young.endswith("2.00 [1.00, 4.00]  0.50 [0.25, 1.00]")
+    bar = young.split()[2]
+    assert "7/200" in everyone and abs(2 * bar.index("o") - len(bar)) <= 2  # 2 is midway from 1 to 4
+    (figure,) = figure_files(page_of(replace(chart, favours=("less", "more"))), Path("f.svg")).values()
+    assert all(text.encode() in figure for text in (">Age<", ">7/200<", ">0.50 [0.25, 1.00]<", "less<"))
+
+
+def test_a_forest_of_very_many_rows_names_them_only_in_its_table():
+    rows = [(f"site {at}", Estimate(at, at - 1, at + 1)) for at in range(1000)]
+    report = page_of(Forest("", "x", rows, [("Pooled", Estimate(5, 4, 6))]))
+    (figure,) = figure_files(report, Path("f.svg")).values()
+    assert b"site 7" not in figure and b">All 1,000, in order<" in figure and b">Pooled<" in figure
+    assert ">site 999<" in render(report, "html", {})

@@ -6,26 +6,20 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from string import ascii_lowercase
+from types import ModuleType
 
 from mlhet.core.errors import InputError, require_extra
 from mlhet.version import __version__
 from mlhet.views.formats import FIGURE_SUFFIXES
-from mlhet.views.formats.figure.charts import PANEL_INCHES, draw, inches
-from mlhet.views.report import Chart, Report
+from mlhet.views.formats.figure import curves, forest, heat_map, histogram
+from mlhet.views.formats.figure.style import PANEL_INCHES, STYLE, label
+from mlhet.views.report import Chart, Curves, Forest, HeatMap, Histogram, Report
 
-_STYLE = {
-    "text.parse_math": False,  # a name with dollar signs is no formula
-    "text.usetex": False,
-    "font.size": 9,
-    "axes.titlesize": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-    "legend.fontsize": 8,
-    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-    "svg.fonttype": "none",
-}
+_KINDS: dict[type, ModuleType] = {Curves: curves, Histogram: histogram, Forest: forest, HeatMap: heat_map}
+"""Each module has `inches(chart)`, the width and height that it needs, and `draw(chart, panel)`."""
+
 _MOST_PIXELS = 16_000
+_MISSING_LETTER = "Glyph .* missing"
 _style_lock = threading.Lock()
 """matplotlib's style is global."""
 
@@ -56,23 +50,33 @@ def figure_files(report: Report, path: Path, panels: bool = False) -> dict[Path,
     }
 
 
-def picture(charts: Sequence[Chart], format: str) -> bytes:
+def inches(chart: Chart) -> tuple[float, float]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", _MISSING_LETTER)
+        return _KINDS[type(chart)].inches(chart)
+
+
+def picture(charts: Sequence[Chart], format: str, titled: bool = True) -> bytes:
     import matplotlib
     from matplotlib.figure import Figure
 
-    rows = _rows(charts)
-    heights = [max(inches(chart)[1] for chart in row) for row in rows]
-    width = max(sum(inches(chart)[0] for chart in row) for row in rows)
     letters = map(_letter, range(len(charts)))
     drawn = io.BytesIO()
-    with _style_lock, matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with _style_lock, matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", _MISSING_LETTER)
+        rows = _rows(charts)
+        heights = [max(inches(chart)[1] for chart in row) for row in rows]
+        width = max(sum(inches(chart)[0] for chart in row) for row in rows)
         figure = Figure(figsize=(width, sum(heights)), layout="constrained")
         bands = figure.subfigures(len(rows), 1, height_ratios=heights, squeeze=False)
         for row, band in zip(rows, bands.flat, strict=True):
-            across = 1 if _is_wide(row[0]) or len(charts) == 1 else int(width // PANEL_INCHES)
+            across = 1 if _is_wide(row[0]) or len(charts) == 1 else 2
             for chart, panel in zip(row, band.subfigures(1, across, squeeze=False).flat, strict=False):
-                draw(chart, panel, f"({next(letters)})  " if len(charts) > 1 else "")
+                title = (f"({next(letters)})  " if len(charts) > 1 else "") + chart.title
+                if titled:
+                    title = label(title, int(13 * width / across))
+                    panel.suptitle(title, x=0.005 * across, ha="left", size=8, weight="bold")
+                _KINDS[type(chart)].draw(chart, panel)
         # By this mark mlhet knows a figure as its own, which a later one may replace.
         maker = {"Software" if format == "png" else "Creator": f"mlhet {__version__}"}
         figure.savefig(drawn, format=format, metadata=maker, dpi=min(300, _MOST_PIXELS / sum(heights)))

@@ -1,7 +1,8 @@
 """Reports as lines of styled text, for the command and the app alike."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from rich.text import Text
 
@@ -11,27 +12,25 @@ from mlhet.views.formats.terminal.heat_map import draw_heat_map
 from mlhet.views.formats.terminal.histogram import draw_histogram
 from mlhet.views.formats.terminal.page import Page
 from mlhet.views.formats.terminal.table import draw_table
-from mlhet.views.report import Block, Curves, Forest, Histogram, Paragraph, Report, ReportTable
+from mlhet.views.report import Block, Curves, Forest, HeatMap, Histogram, Paragraph, Report, ReportTable
 from mlhet.views.text import terminal_needs_ascii
 
 __all__ = ["Page", "draw", "draw_report", "to_text"]
+
+_KINDS: dict[type, Callable[[Any, Page], list[Text]]] = {
+    ReportTable: draw_table,
+    Curves: draw_curves,
+    Histogram: draw_histogram,
+    Forest: draw_forest,
+    HeatMap: draw_heat_map,
+}
 
 
 def draw(block: Block, page: Page) -> list[Text]:
     if isinstance(block, Paragraph):
         return page.wrap(block.text)
-    if isinstance(block, ReportTable):
-        block = block.printed()
-        body = draw_table(block, page)
-    elif isinstance(block, Curves):
-        body = draw_curves(block, page)
-    elif isinstance(block, Histogram):
-        body = draw_histogram(block, page)
-    elif isinstance(block, Forest):
-        body = draw_forest(block, page)
-    else:
-        body = draw_heat_map(block, page)
-    return page.wrap(block.title, "bold") + body
+    shown = block.printed() if isinstance(block, ReportTable) else block
+    return page.wrap(shown.title, "bold") + _KINDS[type(shown)](shown, page)
 
 
 def _remarks(word: str, remarks: Sequence[str], page: Page, style: str = "") -> list[Text]:

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from mlhet.views.formats.terminal.canvas import Canvas, Dot, Point, Range
 from mlhet.views.formats.terminal.histogram import draw_spread
-from mlhet.views.formats.terminal.page import COLOURS, Axis, Page, log_labels, span, ticks
+from mlhet.views.formats.terminal.page import COLOURS, Axis, Page, clipped, log_labels, span, ticks
 from mlhet.views.report import Curves, Numbers, Series
 
 _TAGS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -49,11 +49,17 @@ def draw_curves(chart: Curves, page: Page) -> list[Text]:
     rows = max(page.chart_height - around, _LEAST_ROWS, len(beside))
 
     band = _band(traces, chart.log_x) if rows >= _LEAST_ROWS_FOR_A_BAND else []
+    if band:
+        key = Text(page.plain(f"{page.pick('⠂⠂', '..')} {chart.band_name}"), "dim")
+        lines_before, legend = len(legend), page.flow([*legend, key])
+        rows -= len(legend) - lines_before
     x_range, y_range = _ranges(
         chart, [*traces, *band], zooms=page.fill and rows < _LEAST_ROWS_FOR_A_WHOLE_RANGE
     )
     most_ticks = min(rows // 3 + 3, rows // 2) if page.is_low else rows // 3 + 2
     y_labels = {y: f"{y:zg}" for y in ticks(*y_range, max(most_ticks, 3))}
+    if chart.y_levels:
+        y_labels = {at: clipped(name, 12, page.ascii_only) for at, name in enumerate(chart.y_levels)}
     longest_name = max((row_names[name].cell_len + page.fill for name in counted), default=0)
     margin = max([min(longest_name, page.width // 4), *map(len, y_labels.values())])
     room = page.width - margin - 1 - max((entry.cell_len for entry in beside), default=0)
@@ -100,12 +106,13 @@ def _legend(entries: list[Text], page: Page) -> tuple[list[Text], list[Text]]:
 
 
 def _band(traces: list[_Trace], log_x: bool) -> list[_Trace]:
-    """The limits of the one curve that has them. Those of several would be a tangle."""
+    """The limits of the one or two curves that have them. Those of more would be a tangle."""
     banded = [trace for trace in traces if trace.series.is_curve and trace.series.band is not None]
-    if len(banded) != 1:
-        return []
-    (trace,) = banded
-    return [trace._replace(points=_points(trace.series, limit, log_x)) for limit in trace.series.band or ()]
+    return [
+        trace._replace(points=_points(trace.series, limit, log_x))
+        for trace in (banded if len(banded) <= 2 else ())
+        for limit in trace.series.band or ()
+    ]
 
 
 def _paint(canvas: Canvas, traces: list[_Trace], band: list[_Trace], log_x: bool, page: Page) -> None:
@@ -217,13 +224,11 @@ def _traces(chart: Curves, page: Page) -> list[_Trace]:
     """Series with their looks. Several lines are tagged with letters, so that none rests on colour."""
     several = sum(series.is_curve and bool(series.name) for series in chart.series) > 1
     traces: list[_Trace] = []
-    for series, place in zip(chart.series, chart.colour_ranks(), strict=True):
+    for series, place, rank in zip(chart.series, chart.colour_ranks(), chart.style_ranks(), strict=True):
         points, colour = _points(series, series.y, chart.log_x), COLOURS[place % len(COLOURS)]
         if series.style == "reference":
-            rank = sum(trace.series.style == "reference" for trace in traces)
             traces.append(_Trace(series, points, (page.pick(_BRAILLE, "."), "-", "~")[rank % 3], "dim"))
         elif series.style == "points":
-            rank = sum(trace.series.style == "points" and trace.series.belongs_to is None for trace in traces)
             traces.append(_Trace(series, points, page.pick("●×▲□", "Ox^#")[rank % 4], colour))
         else:
             tag = _TAGS[place % len(_TAGS)] if several and series.name else ""
