@@ -27,7 +27,7 @@ event.register("numba:compile", _Compiling())
 
 # People set NUMBA_DISABLE_JIT to debug other programs. Our kernels rest on typed records and on integers
 # that wrap, so they cannot run as plain Python.
-numba.config.DISABLE_JIT = False  # type: ignore[attr-defined]
+numba.config.DISABLE_JIT = False
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
