@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlhet.core.data.cells import MISSING
+from mlhet.core.data.codes import codes_beyond
+from mlhet.core.data.column import Column
 from mlhet.core.data.table import Table, refuse_two_roles
 from mlhet.core.errors import flag_of
 from mlhet.core.heterogeneity.options import StudyColumns
@@ -37,11 +39,15 @@ def load_studies(table: Table, columns: StudyColumns) -> Studies:
             named[role] = possible[0] if role == "name" else table.guess(usual, flag_of(role), possible)
     titles = table[named["name"]].texts() if "name" in named else [""] * table.n_rows
     used = ", ".join(f"{role.replace('_', ' ')} from {named[role]}" for role in _USUAL_NAMES if role in named)
-    # A study may well have 999 subjects, or an accuracy of 99, so only what is impossible can be a code.
     return Studies(
-        sizes=table[named["size"]].numbers(span=(0, np.inf)),
-        accuracies=table[named["accuracy"]].numbers(span=(0, 100)),
-        test_accuracies=table[name].numbers(span=(0, 100)) if (name := named.get("test_accuracy")) else None,
+        sizes=_possible(table[named["size"]], np.inf),
+        accuracies=_possible(table[named["accuracy"]], 100),
+        test_accuracies=_possible(table[name], 100) if (name := named.get("test_accuracy")) else None,
         names=[title if title not in MISSING else f"study {i}" for i, title in enumerate(titles, 1)],
         account=table.account(named.values()) + Account(notes=(f"Columns: {used}.",)),
     )
+
+
+def _possible(column: Column, most: float) -> np.ndarray:
+    """A study may well have 999 subjects, or an accuracy of 99, so only what is impossible can be a code."""
+    return column.without_codes(dict.fromkeys(codes_beyond(column.values, 0, most), "missing"))

@@ -11,6 +11,7 @@ from mlhet.core.data.combining import joined, stacked
 from mlhet.core.data.declared import with_declared_missing
 from mlhet.core.data.filters import with_rows_where
 from mlhet.core.data.names import listed
+from mlhet.core.data.options import user_path
 from mlhet.core.data.reading import Reading
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError
@@ -36,7 +37,7 @@ def read_table(
     if len(reading.on) not in (bool(reading.join), len(reading.join)):
         problem = "Give --on once, or once for each --join: the column that matches the files' rows."
         raise InputError(problem if reading.join else "--on needs --join.", "--on")
-    files = list(map(Path, listed(paths)))
+    files = list(map(user_path, listed(paths)))
     layout = Reading(sheet=reading.sheet, decimal=reading.decimal, header=reading.header)
     needed = None if reading.join or reading.where or reading.na else needed
     tables = tuple(_file(path, layout, Part(keep_blank=keep_blank), needed) for path in files)
@@ -82,8 +83,8 @@ _prepared_once = lru_cache(_MOST_KEPT)(_prepared)
 
 
 def _file(path: Path, layout: Reading, part: Part, needed: Needed | None) -> Table:
-    if _keeps_tables and os.path.isfile(whole := os.path.expanduser(path)):  # noqa: PTH111, PTH113
-        state = Path(whole).stat()
+    if _keeps_tables and os.path.isfile(path):  # noqa: PTH113, which fails on a name that is too long
+        state = path.stat()
         return _kept_file(path, layout, part, (state.st_ino, state.st_size, state.st_mtime_ns))
     return read_file(path, layout, part, needed)
 

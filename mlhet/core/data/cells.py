@@ -14,6 +14,9 @@ SPREADSHEET_ERRORS = (
 MISSING = frozenset(
     {"", ".", "?", "<NA>", "\\N", "NULL", "null", "NaT", "-nan", *SPREADSHEET_ERRORS}
     | {"NA", "na", "N/A", "n/a", "N/a", "N.A.", "n.a.", "NaN", "nan", "NAN", "Nan"}
+    # As The Cancer Genome Atlas and cBioPortal write them.
+    | {"[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Not Reported]", "[Unknown]"}
+    | {"[Discrepancy]", "[Pending]"}
 )
 DASHES = frozenset({"-", "--", "---", "–", "—", "−"})
 # Among measurements these stand for no value. Among names they are names: an arm may be "None".
@@ -63,6 +66,11 @@ def is_number(text: str) -> bool:
 def is_missing(text: str) -> bool:
     """Whether a cell in a column of numbers stands for no value."""
     return text in MISSING or text.lower() in NO_NUMBER
+
+
+def has_two_readings(text: str) -> bool:
+    """Whether its value hangs on the decimal mark, as that of 1,234 does."""
+    return ("," in text or "." in text) and len({number(text, "."), number(text, ",")} - {None}) > 1
 
 
 def proven_marks(texts: Iterable[str]) -> list[str]:

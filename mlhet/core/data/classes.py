@@ -74,7 +74,7 @@ def classes_in(table: Table, label: str, positive: object, negative: object) -> 
 
 def plain_positive(levels: Levels) -> int | None:
     """The position of the positive class, if there are two and their names or their numbers tell."""
-    for names in (levels.names, levels.written) if len(levels.names) == 2 else ():
+    for names in levels.namings if len(levels.names) == 2 else ():
         plain = [i for i in (0, 1) if _plainly_ordered(names[i].casefold(), names[1 - i].casefold())]
         if len(plain) == 1:
             return plain[0]

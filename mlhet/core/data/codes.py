@@ -1,6 +1,5 @@
 """The one rule for numbers that stand for a missing value, such as −999."""
 
-import re
 from itertools import takewhile
 from typing import Literal
 
@@ -8,9 +7,19 @@ import numpy as np
 
 from mlhet.core.data.cells import spell
 
-_USUAL = re.compile(r"-9+(\.9+)?|99+(\.9+)?|-?(9{2,}[78]|8{3,}|7{3,})|-88|-77")
+_NINES = ["9" * length for length in range(1, 16)]
+_WRITTEN = [
+    *(nines + decimals for nines in _NINES[1:] for decimals in ("", ".9", ".99", ".999", ".9999")),
+    *(nines + last for nines in _NINES[1:9] for last in "78"),
+    *(digit * length for digit in "78" for length in range(3, 10)),
+]
+_USUAL = {*_WRITTEN, *(f"-{code}" for code in [*_WRITTEN, "9", "9.9", "9.99", "9.999", "77", "88"])}
 # These are more often real. Where they stand apart mlhet asks, and never decides.
-_OCCASIONAL = re.compile(r"9|9[78]|88|77|-[178]|-9[78]|-10{3,}|-999\.25|-3276[78]|32767|65535")
+_OCCASIONAL = {
+    *map(str, (9, 77, 88, 97, 98, -1, -7, -8, -97, -98, -999.25, -32768, -32767, 32767, 65535)),
+    *(str(-(10**power)) for power in range(3, 16)),
+}
+_USUAL_VALUES = np.unique([kind(code) for code in _USUAL for kind in (float, np.float32)])
 _HEAP = 3  # so many rows at one far value are no accident
 _TAIL = 15
 # Chance leaves such gaps about once in e⁷ = 1,100 columns, and once in e⁵ = 150.
@@ -24,14 +33,15 @@ Verdict = Literal["missing", "doubtful", "real"]
 
 def find_codes(values: np.ndarray, counts: np.ndarray | None = None) -> dict[float, Verdict]:
     """The numbers in a column that may be codes. Each value occurs once, or else `counts` times."""
-    ends = (np.fmin.reduce(values), np.fmax.reduce(values)) if len(values) else ()
-    if not any(np.isinf(value) or _is_code(value) for value in ends):
-        return {}  # a code is always the lowest or the highest finite value
+    ends = (np.fmin.reduce(values), np.fmax.reduce(values)) if len(values) else (0, 0)
+    usual = _usual_among(values) if ends[0] <= -9 or ends[1] >= 99 else []
+    if not (usual or any(np.isinf(value) or is_code(value) for value in ends)):
+        return {}
     is_finite = np.isfinite(values)
     values, position = np.unique(values[is_finite], return_inverse=True)
     counts = np.bincount(position, None if counts is None else counts[is_finite])
-    high = len(values) - len(list(takewhile(lambda value: value > 0 and _is_code(value), values[::-1])))
-    low = len(list(takewhile(lambda value: _is_code(value) and not 0 < value < 99, values[:high])))
+    high = len(values) - len(list(takewhile(lambda value: value > 0 and is_code(value), values[::-1])))
+    low = len(list(takewhile(lambda value: is_code(value) and not 0 < value < 99, values[:high])))
     is_real = np.zeros(len(values), dtype=bool)
     is_real[low:high] = True
     found = {}
@@ -39,16 +49,21 @@ def find_codes(values: np.ndarray, counts: np.ndarray | None = None) -> dict[flo
     for i in sorted([*range(low), *range(high, len(values))], key=lambda i: abs(values[i])):
         found[float(values[i])] = _judged(values[i], counts[i], values[is_real], counts[is_real])
         is_real[i] = found[values[i]] == "real"
+    for i in values.searchsorted(usual):
+        others = is_real & (values != values[i])
+        if is_real[i] and _is_hidden_by_slips(values[i], counts[i], values[others], counts[others]):
+            found[float(values[i])] = "doubtful"
     return found
 
 
 def codes_beyond(values: np.ndarray, low: float, high: float) -> dict[float, Verdict]:
     """The codes among new rows, judged by the range of the real values and never by the other rows."""
     found: dict[float, Verdict] = {}
-    for code in filter(_is_usual, np.unique(values[(values < low) | (values > high)]).tolist()):
-        dwarfs = _dwarfs(code, low, high)
-        if dwarfs or max(low - code, code - high) >= (high - low) / 2:
-            found[code] = "missing" if code < 0 or (dwarfs and code > 100) else "doubtful"
+    for code in _usual_among(values[(values < low) | (values > high)]):
+        if _dwarfs(code, low, high):
+            found[code] = "missing" if code < 0 else "doubtful"  # a new patient may really have 999
+        elif max(low - code, code - high) >= (high - low) / 2:
+            found[code] = "doubtful"
     return found
 
 
@@ -57,12 +72,27 @@ def written(value: float) -> str:
     return spell(np.float32(value) if abs(value) < 1e5 and float(np.float32(value)) == value else value)
 
 
-def _is_usual(value: float) -> bool:
-    return bool(_USUAL.fullmatch(written(value)))
+def is_code(value: float) -> bool:
+    """Whether it is a number that is ever used as one."""
+    return written(value) in _USUAL or spell(value) in _OCCASIONAL
 
 
-def _is_code(value: float) -> bool:
-    return _is_usual(value) or bool(_OCCASIONAL.fullmatch(spell(value)))
+def _usual_among(values: np.ndarray) -> list[float]:
+    nearest = _USUAL_VALUES.take(_USUAL_VALUES.searchsorted(values), mode="clip")
+    return [code for code in np.unique(values[values == nearest]).tolist() if written(code) in _USUAL]
+
+
+def _is_hidden_by_slips(code: float, count: int, others: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether it would stand apart but for a few far values, as fifteen 999s would but for one 1230."""
+    if code < 0:
+        others, counts = others[::-1], counts[::-1]
+    rows_from_end = np.cumsum(counts[::-1])[::-1]
+    is_kept = rows_from_end > min(max(1, count // 2), counts.sum() / _TAIL)
+    others, counts = (each[is_kept][:: -1 if code < 0 else 1] for each in (others, counts))
+    if not len(others) or abs(code) < np.max(np.sign(code) * others):
+        return False
+    stands_out = count >= _HEAP or _dwarfs(code, others[0], others[-1])
+    return stands_out and _judged(code, count, others, counts) != "real"
 
 
 def _dwarfs(code: float, low: float, high: float) -> bool:
@@ -71,7 +101,7 @@ def _dwarfs(code: float, low: float, high: float) -> bool:
 
 
 def _judged(code: float, count: int, others: np.ndarray, counts: np.ndarray) -> Verdict:
-    is_usual, is_small = _is_usual(code), 0 < code < 100
+    is_usual, is_small = written(code) in _USUAL, 0 < code < 100
     if len(others) == 0:
         return "missing" if is_usual and not is_small else "real"
     dwarfs, are_whole = _dwarfs(code, others[0], others[-1]), not np.any(others % 1)

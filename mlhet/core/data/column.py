@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import pyarrow.compute as pc
 
 from mlhet.core.data import arrow, cells
 from mlhet.core.data.arrow import Text
-from mlhet.core.data.codes import Verdict, codes_beyond, find_codes, written
+from mlhet.core.data.codes import Verdict, find_codes, is_code, written
 from mlhet.core.data.names import Levels, name_of, natural_order, slip_among, usual_spellings
 from mlhet.core.data.origin import Origin
 from mlhet.core.data.parsing import DecimalMark, Parsed, parse
@@ -18,6 +19,11 @@ from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Account
 
 _PLUS = re.compile(r"\(?[1-4]?\+[-+/]*\)?")  # beside +, ++ or 2+, a dash is a negative result
+_NO_ANSWER = re.compile(
+    r"\W*(refus|declin|prefer not|(do not|don.?t|does not|doesn.?t) know|no (answer|response|data)|"
+    r"not (applicable|asked|answered|available|ascertained|known|done)|inapplicable|missing|unknown|skip)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(eq=False)
@@ -80,14 +86,12 @@ class Column:
     def values(self) -> np.ndarray:
         """Float64, with NaN where a value is missing. No code is guessed. A word is an error."""
         if words := self._parsed.ambiguous:
-            advice = 'Name the mark: --decimal="." or --decimal=",".'
-            cause = f"may hold a decimal mark or group thousands. {advice}"
-            raise self._error(arrow.among(self.cells, words), cause, "--decimal")
+            raise self.doubt_of_mark(words)
         if words := self._parsed.strays:
             rows = arrow.among(self.cells, words)
             more = f" ({rows.sum() - 1:,} more in this column)" if rows.sum() > 1 else ""
             advice = "Leave a missing value empty, write NA, or name it with --na."
-            raise self._error(rows, f"is not a number{more}. {advice}", "--na")
+            raise self.error(rows, f"is not a number{more}. {advice}", "--na")
         return self._parsed.values
 
     @property
@@ -106,22 +110,47 @@ class Column:
         values = self.values_or_none
         return values is not None and not np.any(values > np.floor(values))
 
-    def numbers(self, span: tuple[float, float] | None = None, codes: Sequence[float] = ()) -> np.ndarray:
-        """`values`, less the missing codes. For new rows, give the `span` and the `codes` of the old."""
+    @cached_property
+    def has_percent_sign(self) -> np.ndarray:
+        if isinstance(self.cells, np.ndarray):
+            return np.zeros(len(self), dtype=bool)
+        return arrow.to_numpy(pc.ends_with(self.cells, "%")) & ~arrow.among(self.cells, self.na)
+
+    def numbers(self) -> np.ndarray:
+        """`values`, less the missing codes."""
+        return self.without_codes(self._verdicts)
+
+    def without_codes(self, verdicts: Mapping[float, Verdict]) -> np.ndarray:
+        """`values`, less the codes that are missing. A doubtful one is an error."""
         values = self.values
         if not self.guesses_missing:
             return values
-        found = self._verdicts if span is None else codes_beyond(values, *span)
-        for code in (code for code in found if found[code] == "doubtful" and code not in codes):
-            cause = (
-                "lies apart from the other values, and may be a code for a missing one. If it is, give "
-                f'--na="{self.name}={written(code)}"; if it is real, --na="{self.name}=none".'
+        missing = [code for code in verdicts if verdicts[code] == "missing" and (values == code).any()]
+        doubtful = {code for code in verdicts if verdicts[code] == "doubtful"}
+        if doubtful := (doubtful | self._labelled_as_no_answer()) - {*missing}:
+            cause = "may be" if doubtful & {*self.labels} else "lies apart from the other values, and may be"
+            raise self.error(
+                np.isin(values, list(doubtful)),
+                f"{cause} a code for a missing value. If it is, give "
+                f'--na="{self.name}={",".join(map(written, sorted(doubtful)))}"; '
+                f'if it is real, --na="{self.name}=none".',
+                "--na",
             )
-            raise self._error(values == code, cause, "--na")
-        missing = [code for code in found if found[code] == "missing" and code not in codes]
-        missing += [code for code in codes if (values == code).any()]
         self.account += self._taken_as_missing(map(written, missing))
         return np.where(np.isin(values, missing), np.nan, values) if missing else values
+
+    def _labelled_as_no_answer(self) -> set[float]:
+        """Such as −3 "Refused" among scores from 0 to 20, in any language; but not 0 "no pain"."""
+        if not self.labels:
+            return set()
+        present = np.unique(self.values[~np.isnan(self.values)]).tolist()
+        plain = [value for value in present if value not in self.labels]
+        return {
+            code
+            for code in self.labels.keys() & present
+            if _NO_ANSWER.match(self.labels[code])
+            or (plain and (code < 0 <= plain[0] or (is_code(code) and code > plain[-1] + 1)))
+        }
 
     def as_printed(self) -> np.ndarray:
         """`numbers`, in which a float32 0.7 is 0.7, and so falls on the right side of that threshold."""
@@ -161,8 +190,13 @@ class Column:
         self.account += levels.account
         if (slip := slip_among(levels)) and slip not in named:
             cause = f'may be a misspelling of "{listing([slip[:-1]])}". Correct it, or name it with --na.'
-            raise self._error(levels.codes == levels.names.index(slip), cause, "--na")
+            raise self.error(levels.codes == levels.names.index(slip), cause, "--na")
         return levels
+
+    def groups(self) -> Levels:
+        """The same for sites or clusters, which may well be numbered 99 or 999."""
+        taken = self.levels_as_written.account.understood
+        return self.levels([w for w in self.distinct_cells()[1] if cells.any_number(w) > 0] if taken else ())
 
     @cached_property
     def levels_as_written(self) -> Levels:
@@ -177,7 +211,7 @@ class Column:
         return len(seen) <= 2 * most + 20 and len(self.levels_as_written.names) <= most
 
     def _levels(self, known: frozenset[str]) -> Levels:
-        codes, words = _distinct(self.cells)
+        codes, words = self.distinct_cells()
         names = list(map(name_of, words))
         absent = (self._no_names(names) - known) | {"", *map(name_of, self.na)}
         counts: Counter[str] = Counter()
@@ -243,20 +277,25 @@ class Column:
         phrase = listing(codes)
         return Account(understood=(f"{phrase} in {self.name} taken as missing",) if phrase else ())
 
-    def _error(self, rows: np.ndarray, cause: str, option: str) -> InputError:
+    def error(self, rows: np.ndarray, cause: str, option: str | None = None) -> InputError:
+        """It points at the first of the rows that are marked, and quotes its cell."""
         row = int(rows.argmax())
         place = f'{self.origin.place(row)}, column "{listing([self.name.removeprefix("column ")])}"'
         return InputError(f'{place}: "{listing(self.texts(slice(row, row + 1)))}" {cause}', option)
 
+    def doubt_of_mark(self, words: Iterable[str]) -> InputError:
+        cause = "may hold a decimal mark, group thousands or list several numbers."
+        advice = 'Name the mark: --decimal="." or --decimal=",".'
+        return self.error(arrow.among(self.cells, words), f"{cause} {advice}", "--decimal")
 
-def _distinct(values: np.ndarray | Text) -> tuple[np.ndarray, list[str]]:
-    """Each cell's position among the different ones, and those as text."""
-    if not isinstance(values, np.ndarray):
-        codes, words = arrow.distinct(values)
-        return codes, words.to_pylist()
-    seen = np.unique(values[:: 1 + len(values) // 1000])
-    # Two classes, the usual case, need no sort.
-    if len(seen) == 2 and ((is_second := values == seen[1]) | (values == seen[0])).all():
-        return is_second.view(np.int8), list(map(cells.spell, seen))
-    seen = np.unique(values)
-    return seen.searchsorted(values), list(map(cells.spell, seen))
+    def distinct_cells(self) -> tuple[np.ndarray, list[str]]:
+        """Each cell's position among the different ones, and those as text."""
+        if not isinstance(values := self.cells, np.ndarray):
+            codes, words = arrow.distinct(values)
+            return codes, words.to_pylist()
+        seen = np.unique(values[:: 1 + len(values) // 1000])
+        # Two classes, the usual case, need no sort.
+        if len(seen) == 2 and ((is_second := values == seen[1]) | (values == seen[0])).all():
+            return is_second.view(np.int8), list(map(cells.spell, seen))
+        seen = np.unique(values)
+        return seen.searchsorted(values), list(map(cells.spell, seen))

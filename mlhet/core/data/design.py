@@ -22,6 +22,8 @@ class Variable:
     """A number's lowest and highest value. They tell a new row's missing code from a real value."""
     codes: tuple[float, ...] = field(default=(), compare=False)
     """The numbers, such as −999, that stood for a missing value."""
+    percent: bool = field(default=False, compare=False)
+    """Whether the numbers were written with a % sign, so that 55% became 0.55."""
 
     @property
     def column_names(self) -> tuple[str, ...]:

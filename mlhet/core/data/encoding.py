@@ -7,7 +7,7 @@ import numpy as np
 
 from mlhet.core.data.column import Column
 from mlhet.core.data.design import Design, Variable
-from mlhet.core.data.names import same_name
+from mlhet.core.data.new_rows import new_categories, new_numbers
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
 
@@ -76,7 +76,7 @@ def _as_new(
         values = column.numbers()[rows]
         low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
         span = (float(low), float(high)) if low <= high else None
-        return Variable(column.name, None, span, column.codes), values
+        return Variable(column.name, None, span, column.codes, bool(column.has_percent_sign.any())), values
     levels = column.levels()
     present, counts = np.unique(levels.codes[rows][levels.codes[rows] >= 0], return_counts=True)
     if len(present) > MAX_LEVELS:
@@ -87,18 +87,6 @@ def _as_new(
 
 
 def _as_known(column: Column, variable: Variable, option: str | None) -> np.ndarray:
-    if (known := variable.levels) is None:
-        return column.numbers(variable.span, variable.codes)
-    levels = column.levels(known)
-    positions = [
-        same_name(name if same_name(name, known) is not None else written, known)
-        for name, written in zip(levels.names, levels.written, strict=True)
-    ]
-    if unseen := [k for k, position in enumerate(positions) if position is None]:
-        raise InputError(
-            f"{column.origin.place(int(np.isin(levels.codes, unseen).argmax()))}: column {column.name} has "
-            f"categories that were not in the training data: "
-            f"{listing((levels.names[k] for k in unseen), 5)}. The known ones are {listing(known)}.",
-            option,
-        )
-    return np.array([*positions, -1])[levels.codes]
+    if variable.levels is None:
+        return new_numbers(column, variable)
+    return new_categories(column, variable.levels, option)

@@ -3,12 +3,14 @@
 Other libraries' objects are recognised by their attributes, so that none has to be imported.
 """
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -21,6 +23,7 @@ from mlhet.core.data.arrow import Text
 from mlhet.core.data.column import Column
 from mlhet.core.data.declared import declared_missing, with_declared_missing
 from mlhet.core.data.origin import Origin
+from mlhet.core.data.parsing import DecimalMark
 from mlhet.core.data.reading import Na
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
@@ -48,8 +51,18 @@ def as_table(data: Any, na: Na = ()) -> Table:
     for column in others:
         _check_length(column, len(first), f"'{first.name}'", None)
     has_header = any(name != f"X{j}" for j, name in enumerate(named, 1))
+    columns = dict(zip(columns, with_one_mark(list(columns.values())), strict=True))
     table = Table("", columns, first.origin, has_header, unusable=unusable, index=index)
     return with_declared_missing(table, na)
+
+
+def with_one_mark(columns: list[Column]) -> list[Column]:
+    """Where fractions are stored as numbers, the text 2,4 in another column is a list and no fraction."""
+    if all(stored := [isinstance(column.cells, np.ndarray) for column in columns]):
+        return columns
+    if not any(np.any(c.cells[:1000] > np.floor(c.cells[:1000] + 0.0)) for c in compress(columns, stored)):
+        return columns
+    return [replace(column, decimal=DecimalMark(".", is_given=True)) for column in columns]
 
 
 def column_for(table: Table, given: Any, option: str, name: str | None = None, *, usual: str = "") -> Column:
@@ -74,7 +87,7 @@ def as_column(values: Any, name: str, labels: Mapping[float, str] | None = None,
     """`labels` name the numbers. `remark` goes above any result that uses the column."""
     found = _cells(values, name)
     if isinstance(found, np.ndarray) and found.dtype.kind == "m":
-        found, remark = found / np.timedelta64(1, "D"), remark or f"{name} in days"
+        found, remark = found / np.timedelta64(1, "D"), "; ".join(filter(None, [f"{name} in days", remark]))
     elif isinstance(found, np.ndarray) and _has_long_integers(found):
         found = arrow.as_text(found, ".")
     account = Account(understood=(remark,) if remark else ())
@@ -163,6 +176,10 @@ def _cells(values: Any, name: str) -> np.ndarray | Text:
         return array.astype(str).astype(float) if array.dtype == np.float16 else np.asarray(array)
     if array.dtype.kind in "biu" and not np.ma.is_masked(array):
         return np.asarray(array)
+    if array.dtype.kind == "M" and not np.ma.is_masked(array):  # NumPy's dates go on past the year 9999
+        text = arrow.text_of(np.datetime_as_string(array).tolist())
+        text = pc.replace_substring_regex(text, r"^NaT$|(T00:00(:00)?)?\.0+$|T00:00(:00)?$", "")
+        return pc.replace_substring(text, "T", " ")
     if array.dtype.kind in "mM":
         array = array.astype(f"{array.dtype.kind}8[us]")  # the finest unit that Python's own types hold
     return _from_objects(array.tolist(), name)
@@ -202,5 +219,5 @@ def _spelt(value: object) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if isinstance(value, date):
-        return str(value).removesuffix(" 00:00:00")
+        return re.sub(r"( 00:00:00)?([+-]\d\d:\d\d)?$", "", str(value))  # as the clock showed it there
     return "" if value is None else str(value)

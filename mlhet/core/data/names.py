@@ -18,6 +18,7 @@ from mlhet.core.result import Account
 _GENOTYPE = re.compile(r"(([a-z])\W?\2\W?)+([a-z]\W?(([a-z])\W?\5\W?)+)?", re.IGNORECASE)
 # 1.0, +1 and 1.0e+00. Not 007, whose zeros may matter, nor 1.000, which may be a thousand.
 _WHOLE = re.compile(r"[+\-−]?(0|[1-9]\d{0,14})([.,](0{1,2}|0{4,}))?|[+-]?\d([.,]\d+)?[eE]\+\d+")
+_NUMBERED = re.compile(r"(\d+) ?[:=_.] ?([^\W\d].*)")
 _RARE = 5
 # An East Asian keyboard types the same letters and digits at twice the width.
 _NARROW = {0xFEE0 + code: code for code in range(ord("!"), ord("~") + 1)}
@@ -98,6 +99,13 @@ class Levels:
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.names))
 
+    @cached_property
+    def namings(self) -> tuple[tuple[str, ...], ...]:
+        """The ways to name the levels, words before numbers: "1:YES" is also "YES" and "1"."""
+        parts = [found.groups()[::-1] for found in map(_NUMBERED.fullmatch, self.names) if found]
+        halves = zip(*parts, strict=True) if len(parts) == len(self.names) else ()
+        return self.names, *(half for half in halves if len(set(half)) == len(half)), self.written
+
     def members(self) -> dict[str, np.ndarray]:
         """Each level's rows."""
         order = np.argsort(self.codes, kind="stable")
@@ -114,7 +122,7 @@ class Levels:
     def position(self, typed: object) -> int | None:
         """The level that a user means. Capitals are free wherever they leave no doubt."""
         name = name_of(typed)
-        for names in (self.names, self.written):
+        for names in self.namings:
             if (position := same_name(name, names)) is not None:
                 return position
         folded = [other.casefold() for other in self.names]

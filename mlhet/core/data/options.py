@@ -8,6 +8,7 @@ several travel together. This module imports no numerics, so that the app and `-
 
 import inspect
 import math
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, is_dataclass
 from functools import cache, wraps
@@ -110,6 +111,10 @@ class Setting:
             return None
         if self.option.parse:
             return self.option.parse(value)
+        if self.kind is Path and isinstance(value, list | tuple):
+            return type(value)(map(user_path, value))
+        if self.kind is Path and isinstance(value, str | os.PathLike) and value:
+            return user_path(value)
         if self.repeated or (self.kind in (str, Path, object) and not self.choices):
             return value
         if self.kind is bool and str(value) in ("True", "False", "1", "0"):
@@ -129,6 +134,11 @@ class Setting:
         return (
             self.option.low <= number <= self.option.high and self.option.above < number < self.option.below
         )
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With ~ as the home folder. No shell has expanded it in --output=~/x.csv, in the app or in Python."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111, which fails on ~nobody
 
 
 def _limit(end: float) -> str:

@@ -24,6 +24,8 @@ class DecimalMark(NamedTuple):
     """That of the file as a whole; None if its first rows leave it open."""
     is_given: bool = False
     """Whether the user named it. If not, a column may prove to have the other."""
+    beside_points: bool = False
+    """Whether some column plainly has decimal points. Then 2,4 in another may be a list of two numbers."""
 
 
 class Parsed(NamedTuple):
@@ -33,7 +35,7 @@ class Parsed(NamedTuple):
     strays: frozenset[str] = frozenset()
     """The words that have no value."""
     ambiguous: frozenset[str] = frozenset()
-    """Those whose value hangs on the decimal mark."""
+    """Those that only the user's word on the decimal mark can settle."""
 
 
 def plain_numbers(text: Text, mark: str | None) -> np.ndarray | None:
@@ -70,16 +72,17 @@ def parse(text: Text, decimal: DecimalMark) -> Parsed:
 
 def _meanings(written: list[str], decimal: DecimalMark) -> tuple[dict[str, float | None], frozenset[str]]:
     proven = set(cells.proven_marks(written))
-    mark = decimal.mark if decimal.is_given or not proven else proven.pop() if len(proven) == 1 else None
+    mark = decimal.mark if decimal.is_given or not proven else "," if proven == {","} else None
+    mark = "." if proven == {"."} else mark  # no list is written with points
     grouping = "." if mark == "," else ","
-    if not decimal.is_given and not cells.proven_marks(written) and all(grouping in word for word in written):
+    if not decimal.is_given and not proven and all(grouping in word for word in written):
         mark = None  # a column with nothing but 2.589, 2.701 and the like hardly counts thousands
     meaning, ambiguous = {}, set()
     for word in written:
         # Where a column has 0,5 in a file of 0.5s, its 1.234 may follow either.
         is_sure = mark is not None and (decimal.mark in (None, mark) or mark in word)
         readings = {cells.number(word, each) for each in (mark if mark and is_sure else ".,")} - {None}
-        if len(readings) > 1:
+        if len(readings) > 1 or (decimal.beside_points and cells.proven_marks([word]) == [","]):
             ambiguous.add(word)
         meaning[word] = readings.pop() if readings else None
     # Beside 85%, a bare 85 may mean either 85% or 85.

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mlhet.core.data.cells import spell
-from mlhet.core.data.frames import as_column
+from mlhet.core.data.cells import any_number, is_number
+from mlhet.core.data.column import Column
+from mlhet.core.data.frames import as_column, with_one_mark
+from mlhet.core.data.names import name_of
 from mlhet.core.data.reading import Reading
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
@@ -28,7 +30,7 @@ def table_of_columns(
     columns, unusable = [], dict(unusable or {})
     for position, each in enumerate(stored, 1):
         try:
-            columns.append(as_column(_cells(each.values), each.name, _distinct(each.labels), each.remark))
+            columns.append(_column(each))
         except (ValueError, TypeError, OverflowError, NotImplementedError):
             name = each.name or f"column {position}"
             unusable[name] = f'"{listing([name])}" does not hold one real number or word in each row.'
@@ -40,20 +42,25 @@ def table_of_columns(
         raise InputError(f"{source} is damaged: its columns differ in length.")
     if unusable:
         notes = [*notes, f"{source}: these columns cannot be read, and are left out: {listing(unusable)}."]
-    return Table.of(source, columns, notes=notes, unusable=unusable, rows=rows)
+    return Table.of(source, with_one_mark(columns), notes=notes, unusable=unusable, rows=rows)
 
 
-def _cells(values: Any) -> Any:
+def _column(stored: StoredColumn) -> Column:
+    name, values, labels = stored.name, stored.values, _distinct(stored.labels or {})
     if isinstance(values, np.ndarray) and values.dtype.kind == "V":
         raise TypeError
-    return values
+    # Where the codes 0 to 4 are labelled 6 to 10, the numbers that the user knows are the labels.
+    hidden = [code for code, label in labels.items() if is_number(label) and any_number(label) != code]
+    if labels and (values.dtype == object or np.isin(values, hidden).any()):
+        values, labels = np.array([labels.get(cell, cell) for cell in values], dtype=object), {}
+    return as_column(values, name, labels, stored.remark)
 
 
-def _distinct(labels: Mapping[float, str] | None) -> dict[float, str]:
+def _distinct(labels: Mapping[Any, str]) -> dict[Any, str]:
     """Two codes with one label stay two."""
-    labels = {code: label.strip() for code, label in (labels or {}).items() if label.strip()}
+    labels = {code: label.strip() for code, label in labels.items() if label.strip()}
     uses = Counter(labels.values())
-    return {code: label if uses[label] == 1 else f"{label} ({spell(code)})" for code, label in labels.items()}
+    return {code: text if uses[text] == 1 else f"{text} ({name_of(code)})" for code, text in labels.items()}
 
 
 def table_of_array(source: str, array: np.ndarray, reading: Reading, name: str = "") -> Table:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import takewhile, zip_longest
+from itertools import chain, takewhile, zip_longest
 
 from mlhet.core.data import cells
 from mlhet.core.data.parsing import DecimalMark
@@ -128,7 +128,7 @@ def find_layout(source: str, rows: list[Row], reading: Reading, separator: str =
         header=header_cells[: filled_width(header_cells)],
         first_row=first_row,
         body=body,
-        decimal=DecimalMark(reading.decimal or _decimal_mark(data, separator), reading.decimal is not None),
+        decimal=decimal_mark(data, separator, reading.decimal),
         measured=[any(_MEASURED.fullmatch(row[j]) for row in data[:3] if j < len(row)) for j in range(width)],
         titles=start - (header is not None),
     )
@@ -246,15 +246,19 @@ def _has_row_names(data: list[list[str]], separator: str) -> bool:
     return len(set(firsts)) == len(firsts) and not (split and len({row[-1] for row in data}) > 2)
 
 
-def _decimal_mark(data: list[list[str]], separator: str) -> str | None:
-    if not separator:
-        return "."  # as a program has spelt a workbook's numbers
-    marked = [cell for row in data for cell in row[:_JUDGED_COLUMNS] if "," in cell or "." in cell]
-    if proven := Counter(cells.proven_marks(marked)):
-        return proven.most_common(1)[0][0]
+def decimal_mark(data: list[list[str]], separator: str, given: str | None) -> DecimalMark:
+    if given:
+        return DecimalMark(given, is_given=True)
+    columns = list(zip_longest(*(row[:_JUDGED_COLUMNS] for row in data), fillvalue=""))
+    proofs = list(map(cells.proven_marks, columns))
+    proven = Counter(chain(*proofs)).most_common(1)
+    if any(set(marks) == {"."} for marks in proofs) and (separator != ";" or proven[0][0] == "."):
+        return DecimalMark(".", beside_points=True)
+    if proven or not separator:
+        return DecimalMark(proven[0][0] if separator else ".")  # a program has spelt a workbook's numbers
     # All are like 1,234 or 1.234. Only where semicolons separate is the latter in doubt.
-    numbers = [cell for cell in marked if cells.is_number(cell)]
-    return None if any("," in cell or separator == ";" for cell in numbers) else "."
+    numbers = filter(cells.has_two_readings, chain(*columns))
+    return DecimalMark(None if any("," in cell or separator == ";" for cell in numbers) else ".")
 
 
 def _is_bare_mark(row: list[str], separator: str) -> bool:

@@ -33,8 +33,8 @@ def read_file(path: Path, reading: Reading, part: Part, needed: Needed | None = 
     source = "standard input" if str(path) == "-" else str(path)
     try:
         with ExitStack() as files:
-            if str(path) != "-" and os.path.isdir(folder := os.path.expanduser(path)):  # noqa: PTH111, PTH112
-                read = partial(import_module("mlhet.files.formats.parquet").read_folder, Path(folder), source)
+            if str(path) != "-" and path.is_dir():
+                read = partial(import_module("mlhet.files.formats.parquet").read_folder, path, source)
             else:
                 stream = _seekable(path, source, files)
                 needed = needed if stream.seek(0, os.SEEK_END) > _LARGE_FILE else None
@@ -69,7 +69,7 @@ def _seekable(path: Path, source: str, files: ExitStack) -> IO[bytes]:
     elif "\0" in str(path):
         raise FileNotFoundError
     else:
-        stream = files.enter_context(Path(os.path.expanduser(path)).open("rb"))  # noqa: PTH111, SIM115
+        stream = files.enter_context(path.open("rb"))
     if str(path) == "-" or not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
         stream = _copied(stream, source, files)
     limits.check(source, stream.seek(0, os.SEEK_END), limits.MAX_BYTES, "bytes")

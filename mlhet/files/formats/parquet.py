@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
+from pyarrow.fs import FileSelector, LocalFileSystem
 from pyarrow.parquet import ParquetFile
 
 from mlhet.core.data import arrow
@@ -60,20 +61,26 @@ def _parts_of(folder: Path, source: str) -> list[Path]:
         raise InputError(
             f"{source} is a Delta or Iceberg table, whose files may hold deleted rows. Export it as Parquet."
         )
-    paths, pending = [], [folder]
-    while pending:
-        for path in pending.pop().iterdir():
-            if path.is_dir() and "=" in path.name and not path.is_symlink():
-                pending.append(path)
-            elif path.suffix in (".parquet", ".parq", ".pq") and not path.name.startswith(("_", ".")):
-                paths.append(path)
+    paths: dict[Path, Path] = {}
+    for found in LocalFileSystem().get_file_info(FileSelector(str(folder), recursive=True)):
+        path = Path(found.path)
+        # As in Arrow and Spark, a name that starts with _ or . is no part of the table.
+        is_hidden = any(name[0] in "_." and "=" not in name for name in path.relative_to(folder).parts)
+        if found.is_file and not is_hidden and _is_parquet(path):
+            paths.setdefault(path.resolve(), path)  # a link to another part adds no rows
     if not paths:
         raise InputError(f"{source} is a folder, and holds no Parquet file. Name a file.")
-    return sorted(paths, key=lambda path: natural_order(str(path)))
+    return sorted(paths.values(), key=lambda path: natural_order(str(path)))
+
+
+def _is_parquet(path: Path) -> bool:
+    """Hive gives its parts no ending. One that has the ending and is damaged must not be passed over."""
+    with path.open("rb") as file:
+        return path.suffix in (".parquet", ".parq", ".pq") or file.read(4) == b"PAR1"
 
 
 def _partition(path: Path, folder: Path) -> dict[str, str]:
-    pairs = (name.split("=", 1) for name in path.relative_to(folder).parts[:-1])
+    pairs = (name.split("=", 1) for name in path.relative_to(folder).parts[:-1] if "=" in name)
     return {unquote(name): "" if value == _NO_VALUE else unquote(value) for name, value in pairs}
 
 

@@ -2,19 +2,22 @@
 
 import warnings
 from collections.abc import Iterator
+from datetime import datetime
 from typing import IO, Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from rdata.conversion import convert_char
-from rdata.parser import DEFAULT_ALTREP_MAP, RObject, RObjectType, parse_data
+from rdata.parser import RObject, RObjectType
 
 from mlhet.core.data.cells import spell
 from mlhet.core.data.reading import Reading
-from mlhet.core.data.table import Table
+from mlhet.core.data.table import ROW_NAMES, Table
 from mlhet.core.errors import InputError, listing
 from mlhet.files.formats import limits
 from mlhet.files.formats.arrays import check_one_table, table_of_columns
 from mlhet.files.formats.part import Part, choose, damage_reported
+from mlhet.files.formats.r_parser import parse
 from mlhet.files.formats.stored import StoredColumn
 
 _VECTORS = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL, RObjectType.STR)
@@ -27,7 +30,7 @@ def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
     limits.check(source, stream.seek(0, 2), limits.MAX_UNPACKED_BYTES, "unpacked bytes")
     stream.seek(0)
     with damage_reported(source, _UNREADABLE), warnings.catch_warnings(action="ignore"):
-        parsed = parse_data(stream.read(), altrep_constructor_dict=_compact_forms(source))
+        parsed = parse(stream.read(), source)
         found = dict(_data_in(_RValue(parsed.object, parsed.extra.encoding or "utf-8"), ""))
         chosen = _chosen(source, found, reading.sheet)
         columns = [
@@ -61,6 +64,9 @@ class _RValue:
     def numbers(self) -> np.ndarray:
         return np.ma.filled(self.node.value.astype(float), np.nan)
 
+    def cells(self) -> np.ndarray:
+        return np.array(self.texts(), dtype=object) if self.kind is RObjectType.STR else self.numbers()
+
     def members(self) -> list[tuple[str, "_RValue"]]:
         """Of a list, or of the pair list that holds a workspace's objects."""
         if self.kind is not RObjectType.VEC:
@@ -87,25 +93,6 @@ class _RValue:
             name = convert_char(symbol.value, default_encoding=self.encoding) if symbol else ""
             yield str(name), _RValue(node.value[0], self.encoding)
             node = node.value[1]
-
-
-def _compact_forms(source: str) -> dict[bytes, Any]:
-    """R stores `1:n` as three numbers, and `as.character(x)` as x.
-
-    The library would expand a sequence of any length, and cuts a falling one short.
-    """
-    cells = 0
-
-    def sequence(state: RObject) -> tuple[Any, np.ndarray]:
-        nonlocal cells
-        length, start, step = state.value
-        cells += int(length)
-        limits.check_shape(source, int(length), 1)
-        limits.check(source, cells, limits.MAX_CELLS, "cells")
-        return state.info, start + step * np.arange(int(length))
-
-    own = {b"compact_intseq": sequence, b"compact_realseq": sequence}
-    return {**DEFAULT_ALTREP_MAP, **own, b"deferred_string": DEFAULT_ALTREP_MAP[b"wrap_real"]}
 
 
 def _data_in(value: _RValue, name: str) -> Iterator[tuple[str, _RValue]]:
@@ -140,6 +127,11 @@ def _table_columns(value: _RValue, name: str, is_alone: bool) -> Iterator[Stored
     if is_alone and row_names and row_names.kind is RObjectType.STR:
         yield StoredColumn("", np.array(row_names.texts(), dtype=object))
         name = name or "value"
+    elif is_alone and row_names and row_names.kind in _VECTORS:
+        # Rows that are only counted are stored as NA and their number.
+        numbers = row_names.numbers()
+        if not (np.isnan(numbers).any() or (numbers[0] in (0, 1) and np.all(np.diff(numbers) == 1))):
+            yield StoredColumn(ROW_NAMES, numbers)
     yield from _columns(value, "" if is_frame or (is_alone and value.shape[1] > 1) else name)
 
 
@@ -160,33 +152,38 @@ def _columns(value: _RValue, name: str) -> Iterator[StoredColumn]:
 
 
 def _vector(value: _RValue, name: str) -> StoredColumn:
-    classes, attributes = value.classes, value.attributes
-    if value.kind is RObjectType.STR:
-        return StoredColumn(name, np.array(value.texts(), dtype=object)).without(
-            (code, code) for code in value.words("na_values")
-        )
+    classes = value.classes
     if value.kind is RObjectType.LGL:
         return StoredColumn(name, value.node.value)
     if "integer64" in classes:
         return StoredColumn(name, np.ma.masked_equal(value.node.value.view(np.int64), -(2**63)))
-    numbers = value.numbers()
     if "factor" in classes:
         levels = np.array([None, *value.words("levels")], dtype=object)
-        return StoredColumn(name, levels[np.nan_to_num(numbers).astype(int)])
-    if {"Date", "POSIXct", "difftime"} & {*classes}:
-        unit = "days" if "Date" in classes else (value.words("units") or ["secs"])[0]
-        spans = np.round(numbers * _SECONDS[unit] * 1000).astype("m8[ms]")
-        return StoredColumn(name, spans if "difftime" in classes else np.datetime64(0, "ms") + spans)
-    return _with_labels(StoredColumn(name, numbers), attributes)
+        return StoredColumn(name, levels[np.nan_to_num(value.numbers()).astype(int)])
+    column = _with_labels(StoredColumn(name, value.cells()), value.attributes)
+    if value.kind is RObjectType.STR:
+        return column
+    if "POSIXct" in classes:
+        return column._replace(values=_clock_times(column.values, (value.words("tzone") or [""])[0]))
+    if "difftime" in classes:
+        return column.as_time(_SECONDS[(value.words("units") or ["secs"])[0]])
+    return column.as_time(_SECONDS["days"], "1970-01-01") if "Date" in classes else column
+
+
+def _clock_times(seconds: np.ndarray, zone: str) -> np.ndarray | None:
+    """As R prints them: in the column's time zone, or else in this machine's. None if they cannot be."""
+    try:
+        place = ZoneInfo(zone) if zone else None
+        return np.array([datetime.fromtimestamp(x, place) if np.isfinite(x) else None for x in seconds])
+    except (KeyError, ValueError, OverflowError, OSError):
+        return None
 
 
 def _with_labels(column: StoredColumn, attributes: dict[str, _RValue]) -> StoredColumn:
     """The attributes are those of the haven package, which imports Stata and SPSS files."""
-    if (coded := attributes.get("labels")) and coded.kind is not RObjectType.STR:
-        column = column._replace(labels=dict(zip(coded.numbers(), coded.words("names"), strict=False)))
-    declared = (
-        [(code, code) for code in attributes["na_values"].numbers()] if "na_values" in attributes else []
-    )
+    if (coded := attributes.get("labels")) and coded.kind in _VECTORS:
+        column = column._replace(labels=dict(zip(coded.cells(), coded.words("names"), strict=False)))
+    declared = [(code, code) for code in attributes["na_values"].cells()] if "na_values" in attributes else []
     if "na_range" in attributes:
-        declared.append(tuple(attributes["na_range"].numbers()))
+        declared.append(tuple(attributes["na_range"].cells()))
     return column.without(declared)

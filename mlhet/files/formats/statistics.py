@@ -27,7 +27,7 @@ _CARD = 80
 def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
     start = start_of_stream(stream)
     kind = next(kind for kind, signature in STATISTICS_FILES.items() if re.match(signature, start, re.DOTALL))
-    catalogue = _catalogue_beside(Path(source).expanduser()) if kind == "sas7bdat" else None
+    catalogue = _catalogue_beside(Path(source)) if kind == "sas7bdat" else None
     with damage_reported(source, f"{_MAKERS[kind]} file; it is damaged or cut short"):
         if kind == "xport":
             _check_transport(stream, source)

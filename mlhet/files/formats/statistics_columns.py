@@ -1,5 +1,7 @@
 """The columns of a Stata, SPSS or SAS file, through ReadStat."""
 
+import re
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -10,6 +12,24 @@ from mlhet.files.formats import limits
 from mlhet.files.formats.part import Part
 from mlhet.files.formats.stored import StoredColumn
 
+# ReadStat's own dates wrap at 24 hours, hide a code that is declared missing, and fail after the year 9999.
+_DAY, _SPSS_START, _START = 86_400, "1582-10-14", "1960-01-01"
+_SPSS = {r"[AEJS]?DATE|DATETIME|YMDHMS|MOYR|QYR|WKYR": (1, _SPSS_START), r"[DM]?TIME": (1, None)}
+_SAS = {
+    r"DATE|WEEKDAT[EX]|WORDDAT[EX]|MONYY|(DDMMYY|MMDDYY|YYMMDD)[BCDNPS]?|(E|B|IS)8601DA": (_DAY, _START),
+    r"DATETIME|DATEAMPM|MDYAMPM|DTDATE|(E|B|IS)8601D[TN]": (1, _START),
+    r"TIME|TIMEAMPM|TOD|HHMM|MMSS|(E|B|IS)8601TM": (1, None),
+}
+_STATA = {r"%-?t?d.*": (_DAY, _START), r"%-?t[cC]HH:MM(:SS)?": (0.001, None), r"%-?t[cC].*": (0.001, _START)}
+_TIMES: dict[str, Mapping[str, tuple[float, str | None]]] = {
+    "dta": _STATA,
+    "sav": _SPSS,
+    "por": _SPSS,
+    "sas7bdat": _SAS,
+    "xport": _SAS,
+}
+"""The display formats of dates and durations, each with the seconds in a unit and the first day."""
+
 
 def stored_columns(
     stream: IO[bytes], source: str, kind: str, part: Part, catalogue: Path | None
@@ -19,7 +39,9 @@ def stored_columns(
 
     def read(**options: Any) -> tuple[dict[str, list[Any]], Any]:
         stream.seek(0)
-        return getattr(pyreadstat, f"read_{kind}")(stream, output_format="dict", **options)
+        return getattr(pyreadstat, f"read_{kind}")(
+            stream, output_format="dict", disable_datetime_conversion=True, **options
+        )
 
     _, about = read(metadataonly=True)
     names = list(filter(part.wants, about.column_names))
@@ -37,21 +59,18 @@ def stored_columns(
             formats = pyreadstat.read_sas7bcat(str(catalogue), output_format="dict")[1].value_labels
             labels = {name: formats[key] for name, key in found.variable_to_label.items() if key in formats}
             notes = [f"{source}: the value labels are those of {catalogue.name}."] if labels else []
-    return [_column(name, cells.pop(name), labels.get(name, {}), found) for name in names], notes
+    return [_column(name, cells.pop(name), labels.get(name, {}), found, kind) for name in names], notes
 
 
-def _column(name: str, cells: list[Any], labels: dict[Any, str], about: Any) -> StoredColumn:
+def _column(name: str, cells: list[Any], labels: dict[Any, str], about: Any, kind: str) -> StoredColumn:
     declared = [(each["lo"], each["hi"]) for each in about.missing_ranges.get(name, ())]
-    kind = about.readstat_variable_types[name]
-    if kind == "string":
-        column = StoredColumn(name, np.array(cells, dtype=object)).without(declared)
-        is_named_apart = len(set(labels.values())) == len(labels)
-        return column._replace(
-            values=[labels.get(cell, cell) if is_named_apart else cell for cell in column.values]
-        )
-    try:
-        values = np.array(cells, dtype=np.float32 if kind == "float" else float)
-    except TypeError:  # dates and times
-        return StoredColumn(name, np.array(cells, dtype=object))
+    stored_as = about.readstat_variable_types[name]
+    if stored_as == "string":
+        return StoredColumn(name, np.array(cells, dtype=object), labels).without(declared)
+    values = np.array(cells, dtype=np.float32 if stored_as == "float" else float)
     numbered = {float(code): label for code, label in labels.items() if not isinstance(code, str)}
-    return StoredColumn(name, values, numbered).without(declared)
+    column = StoredColumn(name, values, numbered).without(declared)
+    for formats, (seconds, since) in _TIMES[kind].items():
+        if re.fullmatch(rf"({formats})[\d.]*", about.original_variable_types.get(name) or "", re.IGNORECASE):
+            return column.as_time(seconds, since)
+    return column

@@ -13,8 +13,15 @@ class StoredColumn(NamedTuple):
     name: str
     values: Any
     """Anything that `as_column` takes."""
-    labels: Mapping[float, str] | None = None
+    labels: Mapping[Any, str] | None = None
+    """Names for its numbers, or for its codes in letters."""
     remark: str = ""
+
+    def as_time(self, seconds: float, since: str | None = None) -> "StoredColumn":
+        """Its numbers count units of so many seconds: dates `since` a day, or else durations."""
+        milliseconds = np.round(self.values.astype(float) * (seconds * 1000))
+        spans = np.where(abs(milliseconds) < 1e18, milliseconds, np.nan).astype("m8[ms]")
+        return self._replace(values=np.datetime64(since, "ms") + spans if since else spans, labels=None)
 
     def without(self, ranges: Iterable[tuple[Any, Any]]) -> "StoredColumn":
         """The column less the values that its file declares missing, given as (lowest, highest)."""

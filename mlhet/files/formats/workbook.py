@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from datetime import timedelta
 from itertools import islice
 from typing import IO, Any
 from zipfile import ZipFile
@@ -52,6 +53,8 @@ def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
         merged = ods_merged_ranges(ods, tables[0]) if ods else filled[tables[0]].merged_cell_ranges
         rows = list(_rows(filled[tables[0]], reading.decimal or ".", uncomputed, merged))
     notes = [f'{source}: read the sheet "{tables[0]}", the only one with numbers.'] if len(filled) > 1 else []
+    if any(timedelta in map(type, row) for row in islice(filled[tables[0]].iter_rows(), 1000)):
+        notes.append(f"{source}: durations are in days.")
     while uncomputed and rows and _is_uncomputed_summary(rows[-1][1]):
         notes.append(f"{source}, row {rows.pop()[0]}: skipped as a summary, whose formulas have no values.")
     table = table_of_rows(source, rows, reading, part.keep_blank, notes)
@@ -127,5 +130,9 @@ def _rows(
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
     for number, row in enumerate(rows, top + 1):
-        spelt = [cells.spell(c).replace(".", decimal) if type(c) is float else str(c).strip() for c in row]
-        yield number, spelt
+        yield number, [_spelt(cell, decimal) for cell in row]
+
+
+def _spelt(cell: object, decimal: str) -> str:
+    cell = cell / timedelta(days=1) if type(cell) is timedelta else cell
+    return cells.spell(cell).replace(".", decimal) if type(cell) is float else str(cell).strip()

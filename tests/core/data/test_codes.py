@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from mlhet import InputError, auc
+from mlhet.core.data.design import Variable
+from mlhet.core.data.encoding import encode_as
 from mlhet.core.data.frames import as_table
 
 DRAWS = {
@@ -104,10 +106,10 @@ def test_the_highest_dose_is_no_code(values):
 
 
 def test_a_new_patients_99_is_never_dropped_unasked():
-    column = as_table({"crp": [99]})["crp"]
+    table = as_table({"crp": [99]})
     with pytest.raises(InputError, match='na="crp=99"'):
-        column.numbers(span=(0.2, 9.5))
-    assert np.isnan(column.numbers(span=(0.2, 9.5), codes=[99])).all()
+        encode_as([Variable("crp", span=(0.2, 9.5))], table)
+    assert np.isnan(encode_as([Variable("crp", span=(0.2, 9.5), codes=(99,))], table).values).all()
 
 
 def test_certainty_in_per_cent_is_not_dropped_unasked():

@@ -30,7 +30,7 @@ def test_a_category_is_a_block_of_indicators_against_its_commonest_level():
 def test_a_new_row_does_not_depend_on_the_others():
     variables = encode({"er": ["+", "+", "-"], "z": [-3.0, 0.5, 3.0], "loss": [-20, 0, 20]}).variables
     for others in ([], [["+", -8.0, 1]]):
-        assert_array_equal(encode_as(variables, [["-", -9, -9], *others]).values[0], [1, NAN, -9])
+        assert_array_equal(encode_as(variables, [["-", -999, -9], *others]).values[0], [1, NAN, -9])
 
 
 def test_numbers_can_be_codes_and_parts_keep_their_names():
