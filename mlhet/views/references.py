@@ -18,6 +18,19 @@ REFERENCES = {
     "for risk models was defined: from utopia to empirical data. Journal of Clinical Epidemiology 74:167.",
     "Vickers and Elkin 2006": "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel method for "
     "evaluating prediction models. Medical Decision Making 26:565.",
+    "Blanche et al. 2013": "Blanche P, Dartigues JF, Jacqmin-Gadda H (2013). Estimating and comparing "
+    "time-dependent areas under receiver operating characteristic curves for censored event times with "
+    "competing risks. Statistics in Medicine 32:5381.",
+    "McLernon et al. 2023": "McLernon DJ, Giardiello D, Van Calster B, et al. (2023). Assessing performance "
+    "and clinical usefulness in prediction models with survival outcomes: practical guidance for Cox "
+    "proportional hazards models. Annals of Internal Medicine 176:105.",
+    "Uno et al. 2011": "Uno H, Cai T, Pencina MJ, D'Agostino RB, Wei LJ (2011). On the C-statistics for "
+    "evaluating overall adequacy of risk prediction procedures with censored survival data. Statistics in "
+    "Medicine 30:1105.",
+    "Wolbers et al. 2014": "Wolbers M, Blanche P, Koller MT, Witteman JCM, Gerds TA (2014). Concordance for "
+    "prognostic models with competing risks. Biostatistics 15:526.",
+    "Zou and Donner 2008": "Zou GY, Donner A (2008). Construction of confidence limits about effect "
+    "measures: a general approach. Statistics in Medicine 27:1693.",
     # Heterogeneity
     "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: "
     "a practical and powerful approach to multiple testing. Journal of the Royal Statistical Society B "

@@ -59,7 +59,7 @@ Competing = Annotated[str | None, COMPETING]
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyColumns(Options):
+class StudyOptions(Options):
     """Each is None if it was not given, and "none" if the user has said that there is no such thing."""
 
     sample_weight: SampleWeight = None

@@ -1,13 +1,16 @@
 """The columns of scores in some samples, each under a name that tells it from the others."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import TypeVar
+
+import numpy as np
 
 from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.effects.sample import ScoreSample
-from mlhet.core.errors import InputError
+from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Account
 
 MAX_ROWS = 100_000
@@ -46,13 +49,19 @@ class NamedScores:
 
     def whole(self) -> tuple[Identity, SortedScores]:
         scores = self.sample.sorted(self.score)
-        return self._identity(len(self.sample.classes.is_positive) - scores.size), scores
+        return self._identity(self._n_dropped(slice(None))), scores
 
     def groups(self) -> Iterator[tuple[Identity, SortedScores]]:
         for group, members in self.sample.groups.items():
             scores = self.sample.sorted_among(self.score, members)
             name = f"{self.name}, {group}" if self.among_others else group
-            yield replace(self._identity(len(members) - scores.size), name=name, group=group), scores
+            yield replace(self._identity(self._n_dropped(members)), name=name, group=group), scores
+
+    def _n_dropped(self, rows: np.ndarray | slice) -> int:
+        """The incomplete rows. Those lost to follow-up are not among them."""
+        return int(
+            np.count_nonzero(~self.sample.is_used[rows] | np.isnan(self.sample.scores[self.score][rows]))
+        )
 
     def _identity(self, n_dropped: int) -> Identity:
         sample, classes = self.sample, self.sample.classes
@@ -71,7 +80,7 @@ class NamedScores:
 def columns_in(samples: Sequence[ScoreSample]) -> list[NamedScores]:
     found = [(sample, score) for sample in samples for score in sample.scores]
     columns = [
-        NamedScores(sample, score, name, len(found) > 1)
+        NamedScores(sample.of_score(score), score, name, len(found) > 1)
         for (sample, score), name in zip(found, _names(samples), strict=True)
     ]
     if not 1 <= (total := count_rows(columns)) <= MAX_ROWS:
@@ -94,7 +103,8 @@ def _names(samples: Sequence[ScoreSample]) -> Iterator[str]:
         seen[source] += 1
         source = source if seen[source] == 1 else f"{source} ({seen[source]})"
         for score in sample.scores:
-            yield score if len(samples) == 1 else source if one_each else f"{source}: {score}"
+            name = sample.classes_by_score[score].positive if sample.classes_by_score else score
+            yield name if len(samples) == 1 else source if one_each else f"{source}: {name}"
 
 
 def account_of(samples: Sequence[ScoreSample]) -> Account:
@@ -107,8 +117,33 @@ def _on_sample(sample: ScoreSample, among_others: bool) -> Account:
     ungrouped = len(sample.classes.is_positive) - sum(map(len, sample.groups.values()))
     if sample.groups and ungrouped:
         notes.append(f"Rows with no value in '{sample.by_name}' ({ungrouped:,}) are in no group.")
+    if sample.study.follow_up and not sample.study.take(sample.is_used).every_site_reaches_horizon:
+        notes.append(
+            f"In some of '{sample.study.names.site}', nobody was followed to the horizon. Those have no "
+            "measures of their own, and censoring is estimated over all of them together."
+        )
     account = sample.account + Account(notes=tuple(notes))
     if not among_others:
         return account
     parts = vars(account).values()
     return Account(*(tuple(x if sample.source in x else sample.placed(x) for x in part) for part in parts))
+
+
+Row = TypeVar("Row", bound=Identity)
+
+
+def gathered(rows: Sequence[Row], notes_of: Callable[[Row], Iterator[str]]) -> tuple[str, ...]:
+    """Each note once, after the names of its rows unless it holds for all of them."""
+    names = defaultdict(list)
+    for row in rows:
+        for note in notes_of(row):
+            names[note].append(row.name)
+    return tuple(
+        note if len(among) == len(rows) else f"{listing(among, 6)}: {note}" for note, among in names.items()
+    )
+
+
+def on_shared_subjects(samples: Sequence[ScoreSample]) -> Iterator[str]:
+    """For a result that pools groups."""
+    if any(sample.groups_share_subjects for sample in samples):
+        yield "Some subjects are in more than one group, but the pooling takes the groups as independent."

@@ -1,66 +1,132 @@
 """A table of true labels and scores, as a `ScoreSample`."""
 
-import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from mlhet.core.data.assumptions.scores import check_scores, columns_to_watch
 from mlhet.core.data.cells import FEW_LEVELS
-from mlhet.core.data.classes import classes_in, plain_positive
+from mlhet.core.data.classes import Classes, plain_positive
 from mlhet.core.data.combining import FILE
+from mlhet.core.data.study_options import unless_none
 from mlhet.core.data.table import Table
-from mlhet.core.effects import guessing
+from mlhet.core.effects import guessing, multiclass
+from mlhet.core.effects.groups import SITE_WORDS
+from mlhet.core.effects.intake import outcome_in, sample_in, score_values
 from mlhet.core.effects.options import ScoreColumns
-from mlhet.core.effects.predictions import as_probability, predicted_labels, prediction_for
-from mlhet.core.effects.sample import SITE_WORDS, ScoreSample, sample_in
-from mlhet.core.errors import InputError, listing
+from mlhet.core.effects.predictions import as_probability, predicted_labels, prediction_for, sum_to_one
+from mlhet.core.effects.sample import ScoreSample
+from mlhet.core.errors import InputError, flag_of, listing
 from mlhet.core.result import Account
 
 NO_ID = "none"
 """As `id`, takes the rows as independent whatever the file holds."""
 
 _SITE = rf"(.*_)?({SITE_WORDS})(ion)?(_?(id|name|no|code))?"
-_MODEL = r"(model|classifier|algorithm|learner|method)(_?(id|name|type))?"
-_MOST_MODELS = 100
 _PART = r"(data_?)?(split|set)|subset|partition|phase"
-_COUNT = r"n|counts?|freq(uency)?|number|total|weight|(n_?)?(subjects|patients|people)"
+_MOST_PARTS = 100
+_MAY_BE_NONE = ("id", "sample_weight", "count", "time")
 
 
 def load_scores(table: Table, columns: ScoreColumns = ScoreColumns()) -> ScoreSample:  # noqa: B008
     """The label, the scores and the subject are guessed where that is safe."""
     named, free = _named(table, columns)
     label = named.label or guessing.guess_label(table, free)
-    table, classes = classes_in(table, label, columns.positive, columns.negative)
-    scores = named.score or guessing.guess_scores(table, free, label, classes.positive)
-    if not named.label:
-        guessing.check_is_no_prediction(table, label, scores)
+    free = [name for name in free if name != label]
+    own = _class_columns(table, label, named, free)
+    each_class, account = {}, Account()
+    if own and named.takes_every_class:
+        each_class = multiclass.each_against_the_rest(table, label, own)
+        classes, scores = (
+            next(iter(each_class.values())),
+            {name: table[name].as_printed() for name in each_class},
+        )
+    else:
+        n_rows = table.n_rows
+        table, classes = outcome_in(table, label, named)
+        if own and sum_to_one(table, own.values()):
+            name, share, account = multiclass.among_two_classes(table, label, classes, own)
+            scores = {name: share}
+        else:
+            scores, account = _scores_in(table, label, classes, named, free)
+            account += _on_third_class(scores) if table.n_rows < n_rows else Account()
 
-    free = [name for name in free if name not in (label, *scores)]
-    ids, id, account = guessing.possible_subjects(table, free), named.id, Account()
+    free = [name for name in free if name not in (*scores, *(own or {}).values())]
+    ids, id = guessing.possible_subjects(table, free), None
     if columns.id is None and (id := guessing.repeated_subject(table, ids, classes.is_positive)):
-        id, account = _guessed_id(table, id)
-    sample = sample_in(table, label, classes, scores, named.by, id)
-    _refuse_counts(table, sample, free)
-    for score in scores:
+        id, said = _guessed_id(table, id)
+        account += said
+    answered = {flag_of(role) for role in _MAY_BE_NONE if getattr(columns, role) is not None}
+    shared = check_scores(
+        table,
+        free,
+        label=label,
+        classes=classes,
+        scores=scores,
+        by=named.by,
+        guessed_id=id,
+        answered=answered,
+    )
+    sites = table.named(_SITE, free)
+    sample = sample_in(
+        table,
+        label,
+        classes,
+        scores,
+        replace(named, id=named.id or id or shared),
+        site=table[sites[0]] if len(sites) == 1 else None,
+        names=table[ids[0]] if ids else None,
+        classes_by_score=each_class,
+    )
+    return sample.with_account(account + Account(cautions=tuple(_on_mixed_rows(table, free))))
+
+
+def _class_columns(table: Table, label: str, named: ScoreColumns, free: list[str]) -> dict[str, str] | None:
+    """With three or more classes, the column of each, unless the user has asked for other scores."""
+    asked = list(named.score or ())
+    if named.is_censored or named.predicted:
+        return None
+    own = multiclass.column_of_each_class(table, label, asked)
+    if own is None and not (asked and named.takes_every_class):
+        own = multiclass.column_of_each_class(table, label, asked + free)
+        if own and asked:
+            levels = table[label].levels_as_written
+            wanted = [own[levels.names[code]] for code in levels.find_all(named.positive, "--positive")]
+            return own if asked == wanted else None
+    return own if own and len(asked) <= len(own) else None
+
+
+def _scores_in(
+    table: Table, label: str, classes: Classes, named: ScoreColumns, free: list[str]
+) -> tuple[dict[str, np.ndarray], Account]:
+    """Each as the positive class's own score, even if the file has the confidence in a predicted label."""
+    names = named.score or guessing.guess_scores(table, free, label, classes.positive)
+    if not named.label:
+        guessing.check_is_no_prediction(table, label, [name for name in names if table[name].is_numeric])
+    scores, account = {name: score_values(table[name]) for name in names}, Account()
+    for score in (name for name in names if table[name].values_or_none is not None):
         predicted, doubt = prediction_for(table, table[score], label, classes)
         if predicted := named.predicted or predicted:
-            sample.scores[score], said = as_probability(table, score, predicted, label, classes)
+            scores[score], said = as_probability(table, score, predicted, label, classes)
             account += said
         elif doubt and not named.score:
             advice = "If it is the probability of the positive class, name it with --score."
             raise table.error(f"{doubt} {advice}", "--score")
         elif doubt:
             account += Account(cautions=(doubt,))
-    account += Account(cautions=tuple(_on_mixed_rows(table, free, has_repeats=bool(id))))
-    sites = table.named(_SITE, free)
-    return replace(
-        sample,
-        names=table[ids[0]] if ids else None,
-        likely_sites=table[sites[0]] if len(sites) == 1 and not named.by else None,
-        account=sample.account + account,
+    return scores, account
+
+
+def _on_third_class(scores: dict[str, np.ndarray]) -> Account:
+    if not any(np.fmin.reduce(each) >= 0 and np.fmax.reduce(each) <= 1 for each in scores.values()):
+        return Account()
+    note = (
+        "A probability that was given among all the classes is too low for these two alone. To judge its "
+        "calibration, use --negative=rest, or add a column named after each class."
     )
+    return Account(notes=(note,))
 
 
 def needed_columns(head: Table, columns: ScoreColumns) -> list[str]:
@@ -69,9 +135,10 @@ def needed_columns(head: Table, columns: ScoreColumns) -> list[str]:
     unused = set(free) - {
         *guessing.possible_subjects(head, free),
         *predicted_labels(head),
-        *head.named(f"{_SITE}|{_MODEL}|{_PART}|{_COUNT}"),
+        *head.named(f"{_SITE}|{_PART}"),
+        *columns_to_watch(head, free),
     }
-    if not (named.label and named.score):
+    if not (named.label and named.score) or named.negative is not None:
         unused -= {*guessing.possible_scores(head, free), *guessing.named_like_labels(head), *head.names[:2]}
         unused = {name for name in unused if not head[name].has_at_most(FEW_LEVELS)}
     return [name for name in head.names if name not in unused]
@@ -82,6 +149,8 @@ def guess_columns(table: Table) -> tuple[str | None, list[str]]:
     label, scores = None, []
     with suppress(InputError):
         label = guessing.guess_label(table, _named(table, ScoreColumns())[1])
+        if own := multiclass.column_of_each_class(table, label, [n for n in table.names if n != label]):
+            return label, list(own.values())
         levels = table[label].levels_as_written
         positive = None if (code := plain_positive(levels)) is None else levels.names[code]
         scores = guessing.guess_scores(table, table.names, label, positive)
@@ -93,9 +162,9 @@ def guess_columns(table: Table) -> tuple[str | None, list[str]]:
 def _named(table: Table, given: ScoreColumns) -> tuple[ScoreColumns, list[str]]:
     """The columns that the user has named, as the table spells them; and the other columns."""
     _refuse_unusable(table)
-    id = None if (given.id or "").strip().lower() == NO_ID else given.id
-    typed = {"label": given.label, "by": given.by, "id": id, "predicted": given.predicted}
-    found = {role: name and table.find(name, f"--{role}") for role, name in typed.items()}
+    typed = {"label": given.label, "by": given.by, "predicted": given.predicted}
+    typed |= {role: unless_none(getattr(given, role)) for role in _MAY_BE_NONE}
+    found = {role: name and table.find(name, flag_of(role)) for role, name in typed.items()}
     scores = table.find_all(given.score, "--score")
     if found["label"] in scores:
         raise InputError(f'"{found["label"]}" cannot be both the label and a score.', "--score")
@@ -119,36 +188,16 @@ def _guessed_id(table: Table, name: str) -> tuple[str | None, Account]:
     return name, Account(notes=(note,))
 
 
-def _on_mixed_rows(table: Table, free: list[str], has_repeats: bool) -> Iterator[str]:
-    """A long table may hold several models' scores for each subject, or training rows among the others."""
-    for name in table.named(f"{_MODEL}|{_PART}" if has_repeats else _PART, free):
-        names = table[name].levels_as_written.names if table[name].has_at_most(_MOST_MODELS) else ()
+def _on_mixed_rows(table: Table, free: list[str]) -> Iterator[str]:
+    """A table may hold training rows among the others."""
+    for name in table.named(_PART, free):
+        names = table[name].levels_as_written.names if table[name].has_at_most(_MOST_PARTS) else ()
         held_out = [each for each in names if not each.casefold().startswith("train")]
-        if held_out and names[1:] and (len(held_out) < len(names) or table.named(_MODEL, [name])):
+        if 0 < len(held_out) < len(names):
             yield (
                 f'This mixes the rows of every "{name}" ({listing(names, 4)}). '
                 f'Choose one, as in --where="{name}={held_out[0]}", or give --by="{name}".'
             )
-
-
-def _refuse_counts(table: Table, sample: ScoreSample, free: list[str]) -> None:
-    """A frequency table has each score once in each class. Subjects would tie within the classes too."""
-    counts = [name for name in table.named(_COUNT, free) if table[name].is_whole]
-    if not counts:
-        return
-    keys = [*sample.scores.values(), *([] if sample.by is None else [sample.by.ids()])]
-    cells = np.column_stack([sample.classes.is_positive, *keys])[sample.classes.is_labelled]
-    # Sorting whole rows is slow. Single columns mostly show that there are too many ties, or too few.
-    distinct = [len(np.unique(key, equal_nan=False)) for key in cells.T[1:]]
-    if 2 * math.prod(distinct) < len(cells) or len(cells) - max(distinct) < len(cells) / 4:
-        return
-    shared = len(cells) - len(np.unique(cells[:, 1:], axis=0))
-    if shared >= max(2, len(cells) / 4) and len(np.unique(cells, axis=0)) == len(cells):
-        raise table.error(
-            f'Each row seems to stand for "{counts[0]}" subjects, since no score occurs twice in a class. '
-            "mlhet needs a row for each subject: repeat each row that often, or delete the column if it is "
-            "no count."
-        )
 
 
 def _refuse_unusable(table: Table) -> None:

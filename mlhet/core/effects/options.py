@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, TypedDict
 
 from mlhet.core.data.options import Option, Options, Seed, as_number
 from mlhet.core.data.reading import Label, Negative, Positive
+from mlhet.core.data.study_options import StudyOptions
 from mlhet.core.errors import InputError, listing
 
 
@@ -154,7 +155,7 @@ PopulationShare = Annotated[
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoreColumns(Options):
+class _Roles(Options):
     label: Label = None
     positive: Positive = None
     negative: Negative = None
@@ -163,7 +164,8 @@ class ScoreColumns(Options):
         Option("Scores", "The scores; higher means positive. Several as a,b or a*.", role="column"),
     ] = None
     by: Annotated[
-        str | None, Option("Groups", "Groups, such as sites; file makes each file a group.", role="column")
+        str | None,
+        Option("Groups", "Groups, such as sites or sex; file makes each file a group.", role="column"),
     ] = None
     id: Annotated[
         str | None,
@@ -178,6 +180,50 @@ class ScoreColumns(Options):
             rare=True,
         ),
     ] = None
+
+
+GroupKind = Annotated[
+    Literal["sampled", "fixed"] | None,
+    Option(
+        "Kind of groups",
+        "Sampled groups, such as sites, are pooled. Fixed ones, such as sex, are compared with a reference.",
+        unset="sampled for sites or studies, else fixed",
+        rare=True,
+    ),
+]
+Reference = Annotated[
+    str | None,
+    Option(
+        "Reference group",
+        "The fixed group that the others are compared with.",
+        metavar="V",
+        role="level",
+        level_of="--by",
+        unset="the largest",
+        rare=True,
+    ),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreColumns(StudyOptions, _Roles):
+    groups: GroupKind = None
+    reference: Reference = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for flag, value in (("--groups", self.groups), ("--reference", self.reference)):
+            if value is not None and self.by is None:
+                raise InputError(f"{flag} is about groups. Name their column with --by.", "--by")
+        if self.groups == "sampled" and self.reference is not None:
+            raise InputError(
+                "Sampled groups are pooled, and only fixed ones have a --reference.", "--reference"
+            )
+
+    @property
+    def takes_every_class(self) -> bool:
+        """Whether three or more classes would each be set against the rest."""
+        return self.positive is None and self.negative is None and not self.is_censored
 
 
 Subtypes = Annotated[

@@ -37,6 +37,12 @@ def sum_to_one(table: Table, names: Collection[str]) -> bool:
 
 def probability_of(positive: str, table: Table, among: Sequence[str], label: Column) -> str | None:
     """The column named after a class, where each class has one, as p0 and p1 are, and they sum to 1."""
+    found = class_columns(among, label)
+    return found.get(positive) if found and sum_to_one(table, found.values()) else None
+
+
+def class_columns(among: Sequence[str], label: Column) -> dict[str, str] | None:
+    """The column that is named after each class; None unless each has its own."""
     levels, found = label.levels_as_written, {}
     for level, written in zip(levels.names, levels.written, strict=True):
         spellings = "|".join(re.escape(name.casefold()) for name in (level, written))
@@ -44,7 +50,7 @@ def probability_of(positive: str, table: Table, among: Sequence[str], label: Col
         if len(names := [name for name in among if re.fullmatch(pattern, name.casefold())]) != 1:
             return None
         found[level] = names[0]
-    return found.get(positive) if sum_to_one(table, found.values()) else None
+    return found if len({*found.values()}) == len(found) else None
 
 
 def predicted_labels(table: Table) -> list[str]:

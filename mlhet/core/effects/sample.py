@@ -1,30 +1,18 @@
 """What the effect sizes are computed from: the labels and scores of one file, or of arrays."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from mlhet.core.data.classes import Classes, classes_in
+from mlhet.core.data.classes import Classes
 from mlhet.core.data.column import Column
-from mlhet.core.data.frames import as_table, name_or, named_values
-from mlhet.core.data.reading import Na
-from mlhet.core.data.table import Table
-from mlhet.core.effects.ordered.ranks import SortedScores, sort_scores
+from mlhet.core.data.study import Study
+from mlhet.core.effects.groups import are_several_sites
+from mlhet.core.effects.ordered.ranks import SortedScores, sort_scores, sort_study
 from mlhet.core.errors import InputError
 from mlhet.core.result import Account
-
-MAX_GROUPS = 10_000
-MOST_UNASKED_SITES = 1000
-
-SITE_WORDS = r"site|cent(?:re|er)|hospital|clinic(?!al)|scanner|cohort|study|institut"
-"""A column of groups with one of these in its name holds sites."""
-
-Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
-"""One column; or several, as a data frame, a dict or a 2-D array."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,10 +22,20 @@ class ScoreSample:
     row_numbers: range | np.ndarray
     label_name: str
     classes: Classes
-    """A row that lacks its label, or its subject where subjects are given, is in neither class."""
+    """A row that lacks its label, or its subject where subjects are given, is in neither class.
+
+    With a follow-up time they are the cases and the controls at the horizon.
+    """
+    classes_by_score: Mapping[str, Classes] = field(default_factory=dict)
+    """With three or more classes, each column's own class against the rest. See `of_score`."""
+    is_lost: np.ndarray | None = None
+    """With a follow-up time, the rows that were censored before the horizon. They are in neither class."""
     scores: dict[str, np.ndarray]
     """Each score column as float64, with NaN where a score is missing."""
+    study: Study
     by: Column | None
+    reference: str | None = None
+    """The group that fixed groups are compared with. None where the groups are a sample, such as sites."""
     id: Column | None
     """Rows that share a value here count as one subject."""
     account: Account
@@ -54,12 +52,15 @@ class ScoreSample:
     def id_name(self) -> str | None:
         return None if self.id is None else self.id.name
 
-    @cached_property
+    @property
     def subjects(self) -> np.ndarray | None:
         """A code for each row's subject; None if no subject has two rows."""
-        if self.id is None or np.bincount(self.id.ids()[self.classes.is_labelled], minlength=1).max() < 2:
-            return None
-        return self.id.ids()
+        return self.study.unit
+
+    @cached_property
+    def is_used(self) -> np.ndarray:
+        """The rows that count wherever they have a score."""
+        return self.classes.is_labelled if self.is_lost is None else self.classes.is_labelled | self.is_lost
 
     @cached_property
     def groups(self) -> dict[str, np.ndarray]:
@@ -70,17 +71,45 @@ class ScoreSample:
     def groups_share_subjects(self) -> bool:
         if self.subjects is None or not self.groups:
             return False
-        labelled = self.classes.is_labelled
+        labelled = self.is_used
         present = [np.unique(self.subjects[rows[labelled[rows]]]) for rows in self.groups.values()]
         return bool(np.bincount(np.concatenate(present), minlength=1).max() > 1)
 
     @cached_property
     def by_likely_sites(self) -> "ScoreSample | None":
         """A figure for all rows can hide what happens within sites, so they are looked at unasked."""
-        sites = self.likely_sites
-        if sites is None or sites.has_at_most(1) or not sites.has_at_most(MOST_UNASKED_SITES):
-            return None
-        return replace(self, by=sites, likely_sites=None)
+        return (
+            replace(self, by=self.likely_sites, likely_sites=None)
+            if are_several_sites(self.likely_sites)
+            else None
+        )
+
+    def of_score(self, score: str) -> "ScoreSample":
+        """The sample with the two classes that this column should tell apart."""
+        return replace(self, classes=self.classes_by_score[score]) if self.classes_by_score else self
+
+    def with_account(self, account: Account) -> "ScoreSample":
+        return replace(self, account=self.account + account)
+
+    def take(self, rows: np.ndarray) -> "ScoreSample":
+        """The rows at these positions, which may repeat."""
+
+        def taken(classes: Classes) -> Classes:
+            return replace(
+                classes, is_positive=classes.is_positive[rows], is_negative=classes.is_negative[rows]
+            )
+
+        columns = {name: getattr(self, name) for name in ("by", "id", "names", "likely_sites")}
+        return replace(
+            self,
+            row_numbers=np.asarray(self.row_numbers)[rows],
+            classes=taken(self.classes),
+            classes_by_score={name: taken(each) for name, each in self.classes_by_score.items()},
+            is_lost=None if self.is_lost is None else self.is_lost[rows],
+            scores={name: values[rows] for name, values in self.scores.items()},
+            study=self.study.take(rows),
+            **{name: None if each is None else each.take(rows) for name, each in columns.items()},
+        )
 
     def sorted(self, score: str) -> SortedScores:
         """One column's scores in order. Each class must have some."""
@@ -92,9 +121,12 @@ class ScoreSample:
         return scores
 
     def sorted_among(self, score: str, rows: np.ndarray | slice) -> SortedScores:
+        scores, study = self.scores[score], self.study
+        masks = self.classes.is_positive, self.classes.is_negative
+        if study.design_weights is not None or study.follow_up is not None:
+            return sort_study(scores, (*masks, self.is_lost), study, rows)
         subjects = None if self.subjects is None else self.subjects[rows]
-        scores = self.scores[score][rows]
-        return sort_scores(scores, self.classes.is_positive[rows], self.classes.is_negative[rows], subjects)
+        return sort_scores(scores[rows], masks[0][rows], masks[1][rows], subjects)
 
     def placed(self, message: str) -> str:
         return f"{self.source}: {message}" if self.source else message
@@ -106,58 +138,10 @@ class ScoreSample:
         return {"Row": [int(self.row_numbers[row]) for row in rows], **texts}
 
 
-def sample_of(
-    labels: ArrayLike,
-    scores: Scores,
-    *,
-    positive: object = None,
-    negative: object = None,
-    by: ArrayLike | None = None,
-    id: ArrayLike | None = None,
-    na: Na = (),
-    source: str = "",
-    only_ranks: bool = False,
-) -> ScoreSample:
-    """A sample from the arguments of the Python API. `only_ranks` says that no threshold will be set."""
-    columns = named_values(scores, prefix="score ", alone="score")
-    score_names, names = list(columns), {}
-    for role, values in {"labels": labels, "group": by, "id": id}.items():
-        if values is not None or role == "labels":
-            names[role] = role if name_or(values, role) in columns else name_or(values, role)
-            columns[names[role]] = values
-    label = names["labels"]
-    # The labels come first, so that the other Series are aligned to them.
-    table = replace(as_table({label: labels} | columns, na), source=source)
-    table, classes = classes_in(table, label, positive, negative)
-    return sample_in(table, label, classes, score_names, names.get("group"), names.get("id"), only_ranks)
+def __getattr__(name: str) -> object:
+    """`Scores` and `sample_of` are now in `intake`."""
+    from importlib import import_module
 
-
-def sample_in(
-    table: Table,
-    label: str,
-    classes: Classes,
-    scores: Sequence[str],
-    by: str | None,
-    id: str | None,
-    only_ranks: bool = False,
-) -> ScoreSample:
-    values = {name: table[name].numbers() if only_ranks else table[name].as_printed() for name in scores}
-    notes = []
-    if by and not table[by].has_at_most(MAX_GROUPS):
-        raise table.error(f"'{by}' has over {MAX_GROUPS:,} different values: too many to be groups.", "--by")
-    if by and not table[by].levels().names:
-        raise table.error(f"'{by}' has no values to group by.", "--by")
-    if id and not (known := table[id].ids() >= 0).all():
-        notes.append(f"Rows with no value in '{id}' ({np.count_nonzero(~known):,}) are left out.")
-        is_positive, is_negative = classes.is_positive & known, classes.is_negative & known
-        classes = replace(classes, is_positive=is_positive, is_negative=is_negative)
-    return ScoreSample(
-        source=table.source,
-        row_numbers=table.origin.rows,
-        label_name=label,
-        classes=classes,
-        scores=values,
-        by=table[by] if by else None,
-        id=table[id] if id else None,
-        account=table.account([label, *scores, by, id]) + Account(notes=tuple(notes)),
-    )
+    if name not in ("Scores", "sample_of"):
+        raise AttributeError(name)
+    return getattr(import_module("mlhet.core.effects.intake"), name)

@@ -30,7 +30,7 @@ def chi_squared_tail(x: float, df: float) -> float:
     return float(chdtrc(df, max(x, 0.0)))
 
 
-def welch_df(variances: Sequence[float], sizes: Sequence[int]) -> float:
+def welch_df(variances: Sequence[float], sizes: Sequence[float]) -> float:
     """Satterthwaite's degrees of freedom for a sum of variances, each from a sample of its size."""
     total = sum(variances)
     if not total > 0 or min(sizes) < 2:

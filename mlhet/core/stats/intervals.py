@@ -21,11 +21,11 @@ def wald(value: float, se: float, df: float | None = None) -> Estimate:
     return Estimate(value, value - reach, value + reach, se)
 
 
-def logit_limits(value: float, se: float) -> tuple[float, float]:
+def logit_limits(value: float, se: float, df: float | None = None) -> tuple[float, float]:
     """Limits that stay between 0 and 1, for a share or an AUC with its standard error."""
     if not 0 < value < 1:
         return value, value
-    reach = Z95 * se / (value * (1 - value))
+    reach = (Z95 if df is None else t95(df)) * se / (value * (1 - value))
     return expit(logit(value) - reach), expit(logit(value) + reach)
 
 
@@ -73,3 +73,14 @@ def percentile_estimate(value: float, draws: "np.ndarray") -> Estimate:
     tail = max(round(0.025 * (len(draws) + 1)), 1)
     se = float(draws.std(ddof=1)) if np.isfinite(draws[[0, -1]]).all() else math.nan
     return Estimate(value, float(draws[tail - 1]), float(draws[-tail]), se)
+
+
+def difference_of(first: Estimate, second: Estimate, correlation: float = 0.0) -> Estimate:
+    """The first less the second, with limits put together from theirs (MOVER, Zou and Donner 2008)."""
+
+    def reach(one: float, other: float) -> float:
+        return math.sqrt(abs(one**2 + other**2 - 2 * correlation * one * other))
+
+    value = first.value - second.value
+    down = reach(first.value - first.low, second.high - second.value)
+    return Estimate(value, value - down, value + reach(first.high - first.value, second.value - second.low))

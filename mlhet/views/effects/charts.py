@@ -29,7 +29,9 @@ def roc_chart(rows: Sequence[Measures]) -> Curves:
         return banded_roc(rows[0], rows[0], title)
     series = [DIAGONAL]
     for row in rows:
-        series.append(Series(f"{row.name} ({row.auc.value:.3f})", *row.curves.roc[:2]))
+        series.append(
+            Series(f"{row.name} ({row.auc.value:.3f})", *row.curves.roc[:2], subjects=row.curves.scores.size)
+        )
         series.append(_dot("", row, row, len(series) - 1))
     return _roc(title, series)
 
@@ -37,7 +39,9 @@ def roc_chart(rows: Sequence[Measures]) -> Curves:
 def banded_roc(ranking: Ranking, whole: Measures, title: str) -> Curves:
     """The dot is at the threshold of `whole`."""
     x, y, low, high = ranking.curves.roc
-    curve = Series(f"AUC {ranking.auc.value:.3f}", x, y, band=(low, high))
+    curve = Series(
+        f"AUC {ranking.auc.value:.3f}", x, y, band=(low, high), subjects=ranking.curves.scores.size
+    )
     return _roc(
         title, [DIAGONAL, curve, _dot(f"threshold {threshold_text(whole.threshold)}", ranking, whole, 1)]
     )

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 
 from mlhet.core.effects.columns import Identity
+from mlhet.core.effects.groups import SITE_WORDS
 from mlhet.core.effects.ordered.ranks import SortedScores
-from mlhet.core.effects.sample import SITE_WORDS
 from mlhet.core.errors import listing
 from mlhet.core.result import Estimate
 from mlhet.views.text import limits_text, number

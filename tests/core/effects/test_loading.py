@@ -359,14 +359,13 @@ def test_ids_that_differ_by_a_final_zero_are_different_subjects(mlhet, tmp_path)
 @pytest.mark.parametrize(
     ("name", "values", "ids", "is_mixed"),
     [
-        ("model", ["svm", "forest"], "pairs", True),
         ("Split", ["train", "val"], "names", True),
         ("model", ["Prisma", "Skyra"], "names", False),
         ("split", ["1", "2"], "pairs", False),
         ("split", ["train", "train"], "names", False),
     ],
 )
-def test_stacked_models_and_training_rows_get_a_caution(file, monkeypatch, name, values, ids, is_mixed):
+def test_training_rows_among_the_others_get_a_caution(file, monkeypatch, name, values, ids, is_mixed):
     monkeypatch.setitem(COLUMNS, "part", np.tile(values, N // 2))
     path = file(f"subject,{name},y_true,score", f"{ids} part truth score")
     cautions = load_scores(path, label="y_true", score=["score"]).account.cautions

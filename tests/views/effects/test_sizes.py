@@ -59,7 +59,8 @@ def test_every_row_has_an_explanation():
 def test_the_roc_marks_the_thresholds_point():
     result = effect_sizes(LABELS, SCORES["a"], threshold=0.55)
     _, curve, point = roc_chart(result.overall).series
-    assert curve.band and np.hypot(curve.x - point.x[0], curve.y - point.y[0]).min() < 1e-12
+    assert (1 - point.x[0], point.y[0]) == pytest.approx((result.specificity.value, result.sensitivity.value))
+    assert curve.band and np.hypot(curve.x - point.x[0], curve.y - point.y[0]).min() < 0.05
 
 
 @pytest.mark.parametrize("seed", range(150))

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from mlhet.core.effects.compare.differences import BrierTest
-from mlhet.core.effects.ordered.subjects import correction
 from mlhet.core.result import Estimate
 from mlhet.core.stats.distributions import two_sided_p
+from mlhet.core.stats.influence import correction
 from mlhet.core.stats.intervals import wald
 
 _ROUNDING = 1e-5

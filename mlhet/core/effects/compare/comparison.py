@@ -11,16 +11,17 @@ from numpy.typing import ArrayLike
 
 from mlhet.core.data.options import Jobs, checked
 from mlhet.core.data.reading import Na, Negative, Positive
+from mlhet.core.effects.columns import on_shared_subjects
 from mlhet.core.effects.compare.carryover import angle, f_from_ratio
 from mlhet.core.effects.compare.differences import Pair, adjusted, overlapping, unpaired
 from mlhet.core.effects.compare.paired import paired
 from mlhet.core.effects.compare.pooled import PooledPair, pool_pairs
+from mlhet.core.effects.intake import Scores, sample_of
 from mlhet.core.effects.measures.column import Measures
-from mlhet.core.effects.measures.notes import on_shared_subjects
 from mlhet.core.effects.measures.sizes import EffectSizes, measure_samples
 from mlhet.core.effects.options import Measuring, MeasuringKeywords, Overlap, Subtypes
 from mlhet.core.effects.ordered.ranks import within_jobs
-from mlhet.core.effects.sample import Scores, ScoreSample, sample_of
+from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Estimate, Result
 from mlhet.core.stats.intervals import fieller_limits

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlhet.core.effects.measures.auc import influences
 from mlhet.core.effects.measures.column import Measures
+from mlhet.core.effects.ordered.auc import influences
 from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.effects.ordered.subjects import Subjects
 from mlhet.core.result import Estimate

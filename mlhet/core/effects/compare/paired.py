@@ -10,11 +10,12 @@ import numpy as np
 
 from mlhet.core.effects.compare.brier import SquaredErrors
 from mlhet.core.effects.compare.differences import Pair, pair_of
-from mlhet.core.effects.measures.auc import influences
 from mlhet.core.effects.options import Measuring
+from mlhet.core.effects.ordered.auc import influences
 from mlhet.core.effects.ordered.ranks import SortedScores, each_class, sort_scores
-from mlhet.core.effects.ordered.subjects import Subjects, correction
+from mlhet.core.effects.ordered.subjects import Subjects
 from mlhet.core.effects.sample import ScoreSample
+from mlhet.core.stats.influence import correction
 from mlhet.core.stats.intervals import percentile_estimate
 from mlhet.core.work import Work
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mlhet.core.effects.columns import Identity
-from mlhet.core.effects.measures.auc import auc_of_sorted
 from mlhet.core.effects.measures.curves import ScoreCurves
 from mlhet.core.effects.measures.partial import mcclish, partial_auc
 from mlhet.core.effects.measures.rates import Rates, rates_at
 from mlhet.core.effects.measures.separation import Separation, separation
 from mlhet.core.effects.measures.thresholds import Origin, Threshold
 from mlhet.core.effects.options import Measuring
+from mlhet.core.effects.ordered.auc import auc_of_sorted
 from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.result import Estimate
 from mlhet.core.stats.intervals import percentile_estimate

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlhet.core.effects.measures.auc import influences, variance_and_sizes
+from mlhet.core.effects.ordered.auc import influences, variance_and_sizes
 from mlhet.core.effects.ordered.ranks import SortedScores, finite_part
 from mlhet.core.stats.intervals import wilson_limits
 from mlhet.core.stats.normal import Z95

@@ -1,32 +1,16 @@
 """What a reader of the measures must be told: why one is undefined, and what could mislead."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
 
-from mlhet.core.effects.columns import Identity
+from mlhet.core.effects.columns import gathered, on_shared_subjects  # noqa: F401
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.thresholds import usual_threshold
-from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.errors import listing
 from mlhet.core.result import Estimate
 
-Row = TypeVar("Row", bound=Identity)
-
 FEW_SUBJECTS = 15
 """In a class. The intervals' coverage is measured from here up."""
-
-
-def gathered(rows: Sequence[Row], notes_of: Callable[[Row], Iterator[str]]) -> tuple[str, ...]:
-    """Each note once, after the names of its rows unless it holds for all of them."""
-    names = defaultdict(list)
-    for row in rows:
-        for note in notes_of(row):
-            names[note].append(row.name)
-    return tuple(
-        note if len(among) == len(rows) else f"{listing(among, 6)}: {note}" for note, among in names.items()
-    )
 
 
 def cautions_on_scores(row: Measures) -> Iterator[str]:
@@ -128,9 +112,3 @@ def on_threshold(row: Measures) -> Iterator[str]:
         and row.curves.scores.has_both_classes
     ):
         yield "Every score is on one side of the threshold, so one predictive value is undefined."
-
-
-def on_shared_subjects(samples: Sequence[ScoreSample]) -> Iterator[str]:
-    """For a result that pools groups."""
-    if any(sample.groups_share_subjects for sample in samples):
-        yield "Some subjects are in more than one group, but the pooling takes the groups as independent."

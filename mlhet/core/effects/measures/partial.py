@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mlhet.core.effects.measures.auc import variance_and_sizes
+from mlhet.core.effects.ordered.auc import variance_and_sizes
 from mlhet.core.effects.ordered.ranks import SortedScores, count_below
 from mlhet.core.result import Estimate
 from mlhet.core.stats.intervals import logit_limits, wilson_limits

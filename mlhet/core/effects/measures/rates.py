@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlhet.core.effects.ordered.ranks import SortedScores
-from mlhet.core.effects.ordered.subjects import Subjects, correction, effective_size
+from mlhet.core.effects.ordered.subjects import Subjects, effective_size
 from mlhet.core.effects.ordered.tally import products_of
 from mlhet.core.result import Estimate
+from mlhet.core.stats.influence import correction
 from mlhet.core.stats.intervals import wilson
 from mlhet.core.stats.scales import d_of_accuracy
 

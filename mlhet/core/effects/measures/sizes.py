@@ -8,9 +8,16 @@ from numpy.typing import ArrayLike
 
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.data.reading import Na, Negative, Positive
-from mlhet.core.effects.columns import NamedScores, account_of, columns_in, count_rows
+from mlhet.core.effects.columns import (
+    NamedScores,
+    account_of,
+    columns_in,
+    count_rows,
+    gathered,
+    on_shared_subjects,
+)
+from mlhet.core.effects.intake import Scores, sample_of
 from mlhet.core.effects.measures import notes
-from mlhet.core.effects.measures.auc import auc_of_sorted
 from mlhet.core.effects.measures.column import Measures, Ranking, measure
 from mlhet.core.effects.measures.curves import ScoreCurves
 from mlhet.core.effects.measures.pooling import GroupAreas, Pooled, can_pool
@@ -32,8 +39,9 @@ from mlhet.core.effects.options import (
     Specificity,
     ThresholdRule,
 )
+from mlhet.core.effects.ordered.auc import auc_of_sorted
 from mlhet.core.effects.ordered.ranks import within_jobs
-from mlhet.core.effects.sample import Scores, ScoreSample, sample_of
+from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Result
 from mlhet.core.work import Work
@@ -104,7 +112,7 @@ class EffectSizes(Result):
         return step(row.curves.knots, row.threshold, steps) if len(row.curves.knots) else row.threshold
 
     def _threshold_notes(self) -> tuple[str, ...]:
-        return notes.gathered(self.every_row, notes.on_threshold)
+        return gathered(self.every_row, notes.on_threshold)
 
     def threshold_cautions(self) -> tuple[str, ...]:
         """Those of `cautions` that concern only the rates at the threshold."""
@@ -178,13 +186,11 @@ def measure_samples(
     )
     return (
         result.with_notes(
-            *notes.gathered(result.every_row, notes.on_scores),
+            *gathered(result.every_row, notes.on_scores),
             *(_on_pooling(result, samples) if pooling else ()),
             *result._threshold_notes(),
         )
-        .with_cautions(
-            *notes.gathered(result.overall, notes.cautions_on_scores), *result.threshold_cautions()
-        )
+        .with_cautions(*gathered(result.overall, notes.cautions_on_scores), *result.threshold_cautions())
         .with_account(account_of(samples))
     )
 
@@ -212,7 +218,7 @@ def _within(column: NamedScores, groups: Sequence[Measures]) -> GroupAreas | Non
 
 
 def _on_pooling(result: EffectSizes, samples: Sequence[ScoreSample]) -> Iterator[str]:
-    yield from notes.on_shared_subjects(samples)
+    yield from on_shared_subjects(samples)
     groups = [row for among in result.groups for row in among]
     if left_out := [row.name for row in groups if not can_pool(row.auc)]:
         yield f"Left out of the pooling, as their AUC has no variance: {listing(left_out)}."

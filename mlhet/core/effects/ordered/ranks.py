@@ -1,21 +1,39 @@
 """The scores of two classes in order. Every measure is read from this one sort."""
 
+import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
+from mlhet.core.data.study import Study
 from mlhet.core.effects.ordered.subjects import Subjects
+from mlhet.core.stats.distributions import welch_df
+from mlhet.core.stats.influence import Statistic, correction
 from mlhet.core.work import Work, allowed_cores, as_worker, parallel_map
 
 Answer = TypeVar("Answer")
+Positions = TypeVar("Positions", int, np.ndarray)
 
 CHUNK = 1 << 14
 """Long arrays are taken in pieces of this length, which stay in the processor's cache."""
 
 _WORTH_THREADS = 400_000
+
+
+@dataclass(frozen=True, eq=False)
+class Weighting:
+    """How sorted scores came to be, where their rows have weights or follow-up times."""
+
+    study: Study
+    """Its rows are the positives in order, the negatives in order, and then the lost."""
+    rows: np.ndarray
+    """The position of each of those in the whole sample."""
+    lost: np.ndarray
+    """The scores of those who were censored before the horizon."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +44,7 @@ class SortedScores:
     negative: np.ndarray
     subjects: Subjects | None = None
     """None where every row is a different subject."""
+    weighting: Weighting | None = None
 
     @property
     def classes(self) -> tuple[np.ndarray, np.ndarray]:
@@ -36,9 +55,101 @@ class SortedScores:
         return len(self.positive) + len(self.negative)
 
     @property
+    def lost(self) -> np.ndarray:
+        return self.weighting.lost if self.weighting else np.empty(0)
+
+    @cached_property
+    def study(self) -> Study:
+        """Its rows are the positives in order, the negatives in order, and then the `lost`."""
+        if self.weighting:
+            return self.weighting.study
+        subjects = self.subjects
+        unit = None if subjects is None else subjects.ids[np.append(subjects.positive, subjects.negative)]
+        return Study(n_rows=self.size, unit=unit)
+
+    def by_class(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of an array over the rows of `study`."""
+        return values[: len(self.positive)], values[len(self.positive) : self.size]
+
+    @cached_property
+    def weights(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """For sampling, counts and censoring together. None on plain data, where each row counts once."""
+        weights = self.weighting.study.weights if self.weighting else None
+        return None if weights is None else self.by_class(weights)
+
+    @cached_property
+    def _running_weights(self) -> list[np.ndarray]:
+        running = [np.zeros(len(side) + 1) for side in self.weights or ()]
+        for side, total in zip(self.weights or (), running, strict=True):
+            np.cumsum(side, out=total[1:])
+        return running
+
+    def weight_of_lowest(self, side: int, count: Positions) -> Positions:
+        """Of the `count` lowest positives (side 0) or negatives (side 1). On plain data that is `count`."""
+        return count if self.weights is None else self._running_weights[side][count]
+
+    @property
+    def totals(self) -> tuple[float, float]:
+        """Each class's weight."""
+        return self.weight_of_lowest(0, len(self.positive)), self.weight_of_lowest(1, len(self.negative))
+
+    @property
+    def prevalence(self) -> float:
+        """The share of positives in the population; with a follow-up time, the risk by the horizon."""
+        return float(self.totals[0] / sum(self.totals))
+
+    def statistic(self, value: float, positive: np.ndarray, negative: np.ndarray) -> Statistic:
+        """A measure over the rows of `study`, from its influences with the `weights` taken as known."""
+        influence = np.concatenate([positive, negative, np.zeros(len(self.lost))])
+        return self.study.corrected(Statistic(value, influence))
+
+    def error(self, positive: np.ndarray, negative: np.ndarray) -> float:
+        """The standard error of a measure with these influences."""
+        study = self.study
+        if study.unit is None and study.count is None and study.censoring is None:  # which spares a copy
+            squares = sum(float(np.einsum("i,i", side, side)) for side in (positive, negative))
+            return math.sqrt(squares * correction(self.size))
+        return study.units.error(self.statistic(0, positive, negative).influence)
+
+    @cached_property
+    def effective_units(self) -> tuple[float, float]:
+        """How many equally weighted subjects each class is worth (Kish 1965)."""
+        if self.weights is None:
+            return self.units
+        if self.subjects is not None:
+            sides = self.subjects.totals(*self.weights)
+        elif self.study.count is not None:
+            positive, negative = self.by_class(np.sqrt(self.study.count))
+            sides = self.weights[0] / positive, self.weights[1] / negative
+        else:
+            sides = self.weights
+        m, n = (
+            total**2 / (float(np.einsum("i,i", w, w)) or 1)
+            for total, w in zip(self.totals, sides, strict=True)
+        )
+        return m, n
+
+    @property
+    def df(self) -> float | None:
+        """Of the t distribution for weighted rows, whose variance rests on the smaller class. Else None."""
+        if self.weights is None:
+            return None
+        m, n = (max(each, 2) for each in self.effective_units)
+        return min(welch_df([1 / m, 1 / n], [m, n]), max(self.study.units.count - 1, 1))
+
+    @cached_property
+    def counts(self) -> tuple[int, int, int]:
+        """The positives, the negatives and the lost that were observed, whatever they weigh."""
+        parts = len(self.positive), len(self.negative), len(self.lost)
+        if not self.weighting or (count := self.weighting.study.count) is None:
+            return parts
+        positive, negative, lost = (int(part.sum()) for part in np.split(count, np.cumsum(parts[:2])))
+        return positive, negative, lost
+
+    @property
     def units(self) -> tuple[int, int]:
         """The number of independent subjects in each class."""
-        return self.subjects.per_class if self.subjects else (len(self.positive), len(self.negative))
+        return self.subjects.per_class if self.subjects else self.counts[:2]
 
     @property
     def has_both_classes(self) -> bool:
@@ -85,6 +196,58 @@ def sort_scores(
     return SortedScores(
         scores[positive], scores[negative], Subjects.of(subjects[positive], subjects[negative])
     )
+
+
+def sort_study(
+    scores: np.ndarray,
+    masks: tuple[np.ndarray, np.ndarray, np.ndarray | None],
+    study: Study,
+    among: np.ndarray | slice = slice(None),
+) -> SortedScores:
+    """The rows `among` that have a score, as a study of their own. `masks` mark the classes and the lost."""
+    is_part = not isinstance(among, slice)
+    values = scores[among]
+    has_score = ~np.isnan(values)
+
+    def in_order(side: int) -> tuple[np.ndarray, np.ndarray]:
+        mask = masks[side]
+        return sorted_with_rows(values, has_score & (False if mask is None else mask[among]))
+
+    (positive, negative, lost), parts = zip(*each_class(in_order, len(values)), in_order(2), strict=True)
+    rows = among[np.concatenate(parts)] if is_part else np.concatenate(parts)  # type: ignore[index]
+    own = study.take(rows)
+    if own.sample_weight is not None and not (own.sample_weight != own.sample_weight[:1]).any():
+        own = replace(own, sample_weight=None)
+    if own.follow_up and own.horizon and not own.follow_up.reaches(own.horizon):
+        # Nobody can stand in for the lost, so the few whose outcome is known say nothing of the rest.
+        return SortedScores(np.empty(0), np.empty(0), None, Weighting(own.take(slice(0)), rows[:0], lost[:0]))
+    subjects = None
+    if own.unit is not None:
+        subjects = Subjects.of(*np.split(own.unit, [len(positive), len(positive) + len(negative)])[:2])
+    return SortedScores(positive, negative, subjects, Weighting(own, rows, lost))
+
+
+def sorted_with_rows(scores: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The marked scores in order, and their positions. None may be NaN."""
+    rows = np.flatnonzero(mask)
+    if len(rows) < CHUNK:
+        rows = rows[np.argsort(scores[rows])]
+        return scores[rows], rows
+    # Sorting whole numbers is several times quicker than `argsort`. So each score's leading bits, in an order
+    # that agrees with the scores', go into one number with its position.
+    keys, position_bits = scores.take(rows).view(np.int64), (1 << len(scores).bit_length()) - 1
+    for start in range(0, len(keys), CHUNK):
+        piece = keys[start : start + CHUNK]
+        piece ^= (piece >> 63) & np.iinfo(np.int64).max
+        piece &= ~position_bits
+        piece |= rows[start : start + CHUNK]
+    keys.sort()
+    keys &= position_bits
+    values = scores.take(keys)
+    if (values[1:] < values[:-1]).any():  # close scores share their leading bits
+        order = np.argsort(values, kind="stable")  # which is quick when little is out of place
+        return values.take(order), keys.take(order)
+    return values, keys
 
 
 def _sorted(scores: np.ndarray, mask: np.ndarray) -> np.ndarray:

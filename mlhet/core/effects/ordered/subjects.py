@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mlhet.core.effects.ordered.tally import Tally
+from mlhet.core.stats.influence import correction
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +73,6 @@ class Subjects:
         return (
             positive @ positive.T * correction(m) + negative @ negative.T * correction(n) + shared + shared.T
         )
-
-
-def correction(units: int) -> float:
-    """Bessel's factor for a sum of squares; one unit has no variance."""
-    return units / (units - 1) if units > 1 else math.nan
 
 
 def effective_size(total: float, squares: float, design_effect: float) -> float:
