@@ -1,17 +1,17 @@
 """Saved treatment rules: JSON with a format version. docs/rule-files.md describes the format."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
-
-from mlhet.core.data.design import Design, Variable
+from mlhet.core.data.design import Variable
+from mlhet.core.data.fields import numbers, require
+from mlhet.core.data.options import user_path
+from mlhet.core.data.ranges import Ranges
+from mlhet.core.data.sketch import Sketch
 from mlhet.core.errors import InputError, listing
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.shapes import SHAPES
-from mlhet.core.treatment.rules.shapes.fields import numbers, require
 from mlhet.core.treatment.rules.shapes.shape import Fields, RuleLayout
 from mlhet.core.treatment.rules.shapes.tree import Tree
 from mlhet.core.treatment.trial.options import SurvivalScale
@@ -20,19 +20,20 @@ from mlhet.files.write import write_whole
 from mlhet.version import __version__
 
 FORMAT = "mlhet treatment rule"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_BYTES = 20_000_000
-_RANGES = ("typical", "lowest", "highest")
 
 
-def save_rule(rule: object, path: Path | str) -> None:
-    """Save a rule, or that of a result of `fit_rule` or `select_markers`."""
+def save_rule(rule: object, path: Path | str, *, force: bool = False) -> None:
+    """Save a rule, or that of a result of `fit_rule` or `select_markers`.
+
+    An earlier rule is replaced, and any other file only with `force`.
+    """
     rule = getattr(rule, "rule", rule)
     if not isinstance(rule, Rule):
         raise InputError("There is no rule to save. Give the result of fit_rule or select_markers.", "--save")
     labels = rule.labels
     two_arms = dict(zip(("positive", "negative"), labels.arms, strict=True)) if len(labels.arms) == 2 else {}
-    ranges = {key: getattr(rule, key).tolist() for key in _RANGES}
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -47,13 +48,17 @@ def save_rule(rule: object, path: Path | str) -> None:
             "scale": labels.scale,
         },
         "markers": [
-            {"name": each.name, "levels": each.levels, "codes": each.codes} for each in rule.variables
+            {"name": each.name, "levels": each.levels, "codes": each.codes, "percent": each.percent}
+            for each in rule.variables
         ],
-        "columns": None if rule.is_written_by_hand else {"names": rule.layout.columns, **ranges},
+        "columns": None
+        if rule.is_written_by_hand
+        else {"names": rule.layout.columns, **rule.ranges.fields()},
         "fingerprint": rule.fingerprint,
         "score": {"kernel": rule.kernel, **rule.shape.fields(rule.layout)},
+        "sketches": {name: sketch.fields() for name, sketch in rule.sketches.items()},
     }
-    write_whole(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
+    write_whole(user_path(path), json.dumps(document, indent=1, allow_nan=False) + "\n", force=force)
 
 
 def load_rule(path: Path | str) -> Rule:
@@ -64,7 +69,9 @@ def load_rule(path: Path | str) -> Rule:
             tree, layout = Tree.written_by_hand(document)
         except InputError as error:
             raise InputError(f"The rule {path} cannot be used: {error.message}.") from None
-        return Rule(tuple(layout.variables), tree, Labels(tuple(layout.arms)), *_unknown_ranges(layout))
+        return Rule(
+            tuple(layout.variables), tree, Labels(tuple(layout.arms)), Ranges.unknown(len(layout.columns))
+        )
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(
             f"{path} is not a saved rule. `mlhet itr fit` and `itr select` write one with --save. "
@@ -89,7 +96,7 @@ def load_rule(path: Path | str) -> Rule:
 def _document_in(path: Path | str) -> Any:
     """None if the file is nothing like JSON."""
     try:
-        with Path(path).open("rb") as file:
+        with user_path(path).open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read the rule {path}: {error.strerror}.") from None
@@ -128,21 +135,13 @@ def _rule_of(document: Fields) -> Rule:
     shape = SHAPES[document["score"]["kernel"]].from_fields(document["score"], layout)
     if columns is None:
         require(shape.can_be_written_by_hand, "columns")
-        return Rule(tuple(layout.variables), shape, labels, *_unknown_ranges(layout))
+        return Rule(tuple(layout.variables), shape, labels, Ranges.unknown(len(layout.columns)))
     require(columns["names"] == layout.columns, "columns")
-    typical, lowest, highest = (numbers(columns, key, len(layout.columns)) for key in _RANGES)
-    starts = Design(np.empty((0, 0)), tuple(layout.variables)).starts
-    variables = tuple(
-        variable if variable.levels else replace(variable, span=(float(lowest[j]), float(highest[j])))
-        for variable, j in zip(layout.variables, starts[:-1], strict=True)
-    )
-    fingerprint = document.get("fingerprint")
+    ranges, fingerprint = Ranges.from_fields(columns, len(layout.columns)), document.get("fingerprint")
     require(isinstance(fingerprint, str | None), "fingerprint")
-    return Rule(variables, shape, labels, typical, lowest, highest, fingerprint)
-
-
-def _unknown_ranges(layout: RuleLayout) -> np.ndarray:
-    return np.full((len(_RANGES), len(layout.columns)), np.nan)
+    sketches = {name: Sketch.from_fields(each) for name, each in document.get("sketches", {}).items()}
+    require(set(sketches) <= {"markers", "outcomes"}, "sketches")
+    return Rule(ranges.spanned(layout.variables), shape, labels, ranges, sketches, fingerprint)
 
 
 def _labels_of(arm: Fields, outcome: Fields) -> Labels:
@@ -172,7 +171,8 @@ def _variable_of(marker: Fields) -> Variable:
     require(isinstance(name, str), "markers")
     if levels is None:
         codes = numbers(marker, "codes", len(marker["codes"])).tolist() if "codes" in marker else []
-        return Variable(name, codes=tuple(codes))
+        require(isinstance(percent := marker.get("percent", False), bool), "percent")
+        return Variable(name, codes=tuple(codes), percent=percent)
     require(isinstance(levels, list) and all(isinstance(level, str) for level in levels), "levels")
     require(0 < len(set(levels)) == len(levels), "levels")
     return Variable(name, tuple(levels))

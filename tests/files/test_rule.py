@@ -60,7 +60,7 @@ def test_any_damaged_field_gives_a_clear_error_or_a_rule_that_works(tmp_path, na
         (b"age,arm\n1,2\n", "not a saved rule"),
         (b"\xff\xfe\x00", "not a saved rule"),
         (b"[" * 100_000, "not a saved rule"),
-        (b'{"format": "mlhet treatment rule", "format_version": 3}', "Upgrade mlhet"),
+        (b'{"format": "mlhet treatment rule", "format_version": 4}', "Upgrade mlhet"),
         (b'{"format": "mlhet treatment rule", "format_version": 1}', "no 'arm'"),
     ],
     ids=["table", "bytes", "nested", "newer", "empty"],
@@ -77,16 +77,6 @@ def test_stored_version_2_rules_keep_their_meaning():
     assert terms.scores(patients) == pytest.approx([3.0, 0.5, -1.5, 2.0])
     assert tree.recommend(patients).tolist() == ["drug", "placebo", "surgery", "drug"]
     assert (tree.labels.event, tree.labels.horizon, tree.labels.costs) == ("status=dead", 24, (0, 1, 2))
-
-
-def test_a_saved_sum_of_terms_holds_no_patients_value_but_each_markers_ends_and_middle(tmp_path):
-    rng = np.random.default_rng(0)
-    x, arm = rng.normal(size=(101, 3)), np.arange(101) % 2
-    save_rule(fit_rule(x, arm, rng.normal(2 * arm * x[:, 0])), tmp_path / "rule.json")
-    document = json.loads((tmp_path / "rule.json").read_text())
-    assert (
-        np.isin(x, [node[key] for node, key in places(document) if isinstance(node[key], float)]).sum() == 9
-    )
 
 
 def written(tmp_path, text):

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from mlhet.commands.command import command
 from mlhet.commands.itr.shared import RuleFile, TrialFile
+from mlhet.core.data.applying_options import Extrapolate
 from mlhet.core.data.options import Option
 from mlhet.core.data.reading import Reading
 from mlhet.core.result import Result
@@ -17,10 +18,12 @@ def predict(
     reading: Reading,
     id: Annotated[str | None, Option("Patient", "A column to name the patients by.", role="column")] = None,
     missing: MissingInNew = "error",
+    extrapolate: Extrapolate = False,
 ) -> Result:
     """Recommend an arm for each new patient."""
     from mlhet.core.treatment.rules.prediction import recommend
     from mlhet.files.rule import load_rule
     from mlhet.files.tables import read_table
 
-    return recommend(load_rule(rule), read_table(file, reading, keep_blank=True), missing=missing, ids=id)
+    saved, table = load_rule(rule), read_table(file, reading, keep_blank=True)
+    return recommend(saved, table, missing=missing, ids=id, extrapolate=extrapolate)

@@ -42,7 +42,7 @@ def test_a_two_valued_outcome_needs_its_good_value_which_turns_the_rule(mlhet, t
 
 
 def test_new_patients_with_gaps_keep_their_places(mlhet):
-    Path("new.csv").write_text("Smoker,AGE\nnever,\nCurrent,60\nnever,600\n")
+    Path("new.csv").write_text("Smoker,AGE\nnever,\nCurrent,60\nnever,110\n")
     arguments = ("itr", "predict", LINEAR_RULE, "new.csv")
     assert "age (1)" in mlhet(*arguments).err
     dropped = mlhet(*arguments, "--missing", "drop", "--json").json
@@ -141,3 +141,17 @@ def test_predict_imports_no_heavy_library(samples):
     code = f"import sys, mlhet.cli; assert mlhet.cli.run({arguments}) == 0; print(*sys.modules)"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"pandas", "scipy", "sklearn", "numba"} & set(printed.split())
+
+
+def test_other_units_stop_until_the_user_vouches_for_them(mlhet, trial, samples):
+    mlhet("itr", "fit", trial, *ROLES, "--markers", "age,crp", "--save", "rule.json")
+    new = pd.read_csv(samples / "new_patients.csv")
+    new.assign(crp=new.crp / 10).to_csv("new.csv", index=False)
+    refused = mlhet("itr", "predict", "rule.json", "new.csv")
+    assert (refused.status, "crp" in refused.err, "--extrapolate" in refused.err) == (2, True, True)
+    assert any(
+        mlhet("itr", "predict", "rule.json", "new.csv", "--extrapolate", "--json").json["outside_range"]
+    )
+    with pytest.raises(InputError, match="other units"):
+        load_rule("rule.json").recommend(pd.read_csv("new.csv"))
+    assert len(load_rule("rule.json").recommend(pd.read_csv("new.csv"), extrapolate=True)) == len(new)

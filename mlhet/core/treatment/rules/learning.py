@@ -6,16 +6,17 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from mlhet.core.data.ranges import Ranges
 from mlhet.core.stats.distributions import chi_squared_tail
 from mlhet.core.treatment.rules.learners.terms import sum_of_terms
 from mlhet.core.treatment.rules.learners.tree import learn_tree
 from mlhet.core.treatment.rules.options import Learning
-from mlhet.core.treatment.rules.own_trial import fingerprint
+from mlhet.core.treatment.rules.own_trial import sketches_of
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.shapes.shape import Shape
 from mlhet.core.treatment.rules.shapes.terms import SumOfTerms
 from mlhet.core.treatment.terms.posterior import Posterior, fit_terms
-from mlhet.core.treatment.trial.patients import Trial, typical_values
+from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.treatment.trial.scores import learning_scores
 from mlhet.core.work import Work
 
@@ -88,14 +89,19 @@ def posterior_on(trial: Trial, markers: tuple[int, ...], work: Work) -> Posterio
 
 
 def as_rule(shape: Shape, trial: Trial, markers: Sequence[int]) -> Rule:
-    design = trial.markers.select([j for j in markers if shape.uses(trial.markers.names[j])])
-    x = design.values
-    return Rule(design.variables, shape, trial.labels, typical_values(design), x.min(axis=0), x.max(axis=0))
+    design = trial.measured.select([j for j in markers if shape.uses(trial.measured.names[j])])
+    return Rule(design.variables, shape, trial.labels, Ranges.of(design))
 
 
 def ready_to_save(rule: Rule, trial: Trial) -> Rule:
-    """With round cut-offs and its trial's fingerprint, which the rules of the folds do without."""
-    return replace(rule.rounded(trial.measured), fingerprint=fingerprint(rule, trial))
+    """With round numbers in place of patients' own, and sketches. The rules of the folds do without."""
+    ranges = rule.ranges.rounded()
+    return replace(
+        rule.rounded(trial.measured),
+        variables=ranges.spanned(rule.variables),
+        ranges=ranges,
+        sketches=sketches_of(rule, trial),
+    )
 
 
 def scores_to_learn(trial: Trial) -> np.ndarray:

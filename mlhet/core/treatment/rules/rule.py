@@ -1,21 +1,22 @@
 """A treatment rule: all that is needed to recommend an arm for a new patient."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from mlhet.core.data.applying import count_gaps, gaps_error
 from mlhet.core.data.design import Design, Variable
 from mlhet.core.data.encoding import columns_like, encode_as
 from mlhet.core.data.frames import as_table
-from mlhet.core.errors import InputError, listing
+from mlhet.core.data.origin import Origin
+from mlhet.core.data.ranges import Ranges
+from mlhet.core.data.sketch import Sketch
+from mlhet.core.errors import listing
 from mlhet.core.result import Account
 from mlhet.core.treatment.rules.shapes.shape import RuleLayout, Shape
-from mlhet.core.treatment.trial.gaps import gaps_of, missing_counts
 from mlhet.core.treatment.trial.patients import Labels
-
-_FAR = 0.25
-"""Beyond the trial's range by this share of it."""
 
 
 class Advice(NamedTuple):
@@ -30,13 +31,12 @@ class Rule:
     variables: tuple[Variable, ...]
     shape: Shape
     labels: Labels
-    typical: np.ndarray
-    """For each column, the trial's median or commonest category: what a missing value is imputed as."""
-    lowest: np.ndarray
-    highest: np.ndarray
-    """Each column's range in the trial. All three are NaN in a rule that was written by hand."""
+    ranges: Ranges
+    """Of its columns in the trial."""
+    sketches: Mapping[str, Sketch] = field(default_factory=dict)
+    """By which `itr evaluate` knows the patients that the rule was fitted on."""
     fingerprint: str | None = None
-    """By which `itr evaluate` knows the rule's own trial."""
+    """What a rule of format 2 has instead."""
 
     @property
     def markers(self) -> tuple[str, ...]:
@@ -54,7 +54,7 @@ class Rule:
     @property
     def is_written_by_hand(self) -> bool:
         """If so, it knows nothing of an outcome, and `labels` has only its arms."""
-        return bool(np.isnan(self.typical).any())
+        return self.ranges.are_unknown
 
     def encode(self, X: Any) -> Design:
         """A data frame's columns are found by name.
@@ -64,13 +64,16 @@ class Rule:
         """
         return encode_as(self.variables, as_table(X))
 
-    def scores(self, X: Any) -> np.ndarray:
+    def scores(self, X: Any, *, extrapolate: bool = False) -> np.ndarray:
         """Of two arms, positive for the first of `labels.arms`. Of more, the best arm's lead."""
-        return self._advice_if_complete(X).scores
+        return self._advice_if_complete(X, extrapolate).scores
 
-    def recommend(self, X: Any) -> np.ndarray:
-        """An arm for each row, as the trial's data named it."""
-        return np.array(self.labels.arms)[self._advice_if_complete(X).arms]
+    def recommend(self, X: Any, *, extrapolate: bool = False) -> np.ndarray:
+        """An arm for each row, as the trial's data named it.
+
+        Values that look like other units than the trial's are refused, unless `extrapolate`.
+        """
+        return np.array(self.labels.arms)[self._advice_if_complete(X, extrapolate).arms]
 
     def choose(self, markers: Design, /) -> np.ndarray:
         """The code of an arm for each row of a trial's markers, among which may be others."""
@@ -99,29 +102,31 @@ class Rule:
             np.array([name not in with_missing for name in own.names], bool), np.diff(own.starts)
         )
         gaps = np.isnan(own.values) & needed
-        return Design(np.where(gaps, self.typical, own.values), own.variables) if gaps.any() else own
+        return Design(np.where(gaps, self.ranges.typical, own.values), own.variables) if gaps.any() else own
 
     def refuse_gaps(self, markers: Design, account: Account, advice: str) -> None:
         """Unless the shape has its own answer to them. `account` may say which codes were read as missing."""
-        with_missing = self.shape.with_missing
-        gaps = {name: rows for name, rows in gaps_of(self.own(markers)).items() if name not in with_missing}
-        if counts := missing_counts(gaps):
-            readings = "".join(f" ({each})" for each in account.understood if "missing" in each)
-            raise InputError(f"Values are missing in {counts}{readings}. {advice}", "--missing")
+        if counts := count_gaps(self.own(markers), set(self.markers) - self.shape.with_missing):
+            raise gaps_error(counts, account, advice)
+
+    def refuse_other_units(self, markers: Design, origin: Origin | None = None) -> None:
+        """Where most of a marker's values look like other units; given the rows' `origin`, where one does."""
+        self.ranges.refuse_other_units(self.own(markers), origin, "the rule's trial")
 
     def far_outside(self, markers: Design) -> np.ndarray:
-        """Patients by its columns: true far outside the trial's range, which usually means other units."""
-        x, margin = self.own(markers).values, _FAR * (self.highest - self.lowest)
-        return (x < self.lowest - margin) | (x > self.highest + margin)
+        """Patients by its columns: true far outside the trial's range."""
+        return self.ranges.far_outside(self.own(markers).values)
 
     def rounded(self, markers: Design) -> Self:
         """With round cut-offs. They depend on the markers' units, so they come last, after any folds."""
         return replace(self, shape=self.shape.rounded(self.own(markers)))
 
-    def _advice_if_complete(self, X: Any) -> Advice:
+    def _advice_if_complete(self, X: Any, extrapolate: bool) -> Advice:
         table = as_table(X)
         markers, account = self.encode(table), table.account(columns_like(self.variables, table))
         self.refuse_gaps(markers, account, "`mlhet.recommend` can impute them, or leave those rows empty.")
+        if not extrapolate:
+            self.refuse_other_units(markers, table.origin)
         return self.advise(markers)
 
     def __repr__(self) -> str:

@@ -2,14 +2,22 @@
 
 import numpy as np
 
-from mlhet.core.treatment.terms.bins import Bins
+from mlhet.core.data.design import Design
+from mlhet.core.treatment.terms.bins import Bins, marker_values
 from mlhet.core.treatment.terms.dictionary import Dictionary
 from mlhet.core.treatment.terms.families import Family
 
 
-def term_words(terms: Dictionary, term: int, *, rising: bool = True) -> str:
-    """Such as "age is higher" or "age is above 55". Unless `rising`, they say where the term is low."""
-    family, ((bins, values), *others) = Family(terms.family[term]), terms.factors_of(term)
+def term_words(terms: Dictionary, term: int, markers: Design, *, rising: bool = True) -> str:
+    """Such as "age is higher" or "age is above 55". Unless `rising`, they say where the term is low.
+
+    A cut is some patient's value, so the words take the roundest one that divides `markers` in the same way.
+    """
+    factors = [
+        (bins.rounded(marker_values(markers.select([j]))[0]), values)
+        for (bins, values), j in zip(terms.factors_of(term), terms.markers[term], strict=False)
+    ]
+    family, ((bins, values), *others) = Family(terms.family[term]), factors
     if not others:
         return _one_marker_words(family, bins, values if rising else -values)
     other, other_values = others[0]

@@ -156,3 +156,17 @@ def test_an_estimator_can_be_told_what_stands_for_a_missing_value(simulate):
     coded = np.where(np.abs(x) < 0.5, 0.25, x)
     learner = TreeLearner(na=[0.25]).fit(coded, outcome, arm=arm)
     assert learner.predict([[0.25], [np.nan], [0.26]]).tolist() == [-1, -1, 1]
+
+
+@pytest.mark.parametrize("estimator", [TermsLearner, TreeLearner, OutcomeWeightedLearner])
+def test_rows_are_paired_by_position_whatever_their_index(simulate, estimator):
+    x, arm, outcome = simulate(n=200)
+    propensity, rng = np.where(x[:, 2] > 0, 0.45, 0.55), np.random.default_rng(0)
+    expected = estimator(treated=1).fit(x, outcome, arm=arm, propensity=propensity)
+    X = pd.DataFrame(x, columns=list("abcd"), index=rng.permutation(200))
+    y, given, chance = (pd.Series(each, index=rng.permutation(200)) for each in (outcome, arm, propensity))
+    both = pd.DataFrame({"arm": arm, "y": outcome, "p": propensity}, index=rng.permutation(200))
+    for arguments in ((y, given, chance), (both,)):
+        fitted = estimator(treated=1).fit(X, *arguments)
+        assert_allclose(fitted.decision_function(X), expected.decision_function(x))
+        assert fitted.score(X, *arguments) == pytest.approx(expected.score(x, outcome, arm, propensity))

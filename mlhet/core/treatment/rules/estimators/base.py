@@ -1,6 +1,7 @@
 """What the estimators share: reading a trial, answering for new patients, and scoring."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -91,14 +92,13 @@ class RuleLearner(BaseEstimator, ABC):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Of two arms, one number for each patient. Of more, a column for each of `classes_`."""
-        markers = self._encoded(X)
-        by_arm = self.rule_.shape.by_arm(self.rule_.completed(markers))[:, self._order]
+        by_arm = self._by_arm(self._encoded(X))[:, self._order]
         return by_arm[:, 1] - by_arm[:, 0] if len(self.classes_) == 2 else by_arm
 
     def predict(self, X: Any) -> np.ndarray:
         """The recommended arm."""
         markers = self._encoded(X)
-        return np.array(self.rule_.labels.arms)[self.rule_.choose(markers)]
+        return np.array(self.rule_.labels.arms)[self.rule_.shape.choose(self._by_arm(markers))]
 
     def score(
         self,
@@ -112,8 +112,8 @@ class RuleLearner(BaseEstimator, ABC):
 
         Higher is better: a lower-is-better outcome is negated, and a two-valued one counts 1 where good.
         """
-        markers, table = self._encoded(X), as_table(X, self.na)
-        advised, labels = self.rule_.choose(markers), self.rule_.labels
+        markers, table = self._encoded(X), as_table(_by_position(X), self.na)
+        advised, labels = self.rule_.shape.choose(self._by_arm(markers)), self.rule_.labels
         arm, outcome, propensity = _unpacked(y, arm, propensity)
         levels = column_for(table, arm, "--arm").levels(labels.names)
         codes = [same_name(name, labels.names) for name in levels.names]
@@ -141,11 +141,14 @@ class RuleLearner(BaseEstimator, ABC):
         tags.target_tags.required = tags.input_tags.allow_nan = True
         return tags
 
+    def _by_arm(self, markers: Design) -> np.ndarray:
+        return self.rule_.shape.by_arm(self.rule_.completed(markers))
+
     def _checked(self, X: Any, *, reset: bool) -> Any:
         """A data frame stays one, so that its text columns are categories."""
         checked = X if hasattr(X, "columns") else check_array(X, dtype=None, ensure_all_finite=False)
         validate_data(self, checked, skip_check_array=True, reset=reset)
-        return checked
+        return _by_position(checked)
 
     def _encoded(self, X: Any) -> Design:
         """scikit-learn finds columns by their places, and a rule by their names."""
@@ -158,7 +161,7 @@ class RuleLearner(BaseEstimator, ABC):
 def _unpacked(y: Any, arm: Any, propensity: Any) -> tuple[Any, Any, Any]:
     """The arms, the outcomes and the propensities."""
     if arm is not None:
-        return arm, y, propensity
+        return _by_position(arm), _by_position(y), _by_position(propensity)
     if np.ndim(y) != 2 or np.shape(y)[1] not in (2, 3):
         raise InputError(
             "The arms are needed: pass arm=, or a y whose columns are the arm and the outcome. "
@@ -166,4 +169,11 @@ def _unpacked(y: Any, arm: Any, propensity: Any) -> tuple[Any, Any, Any]:
         )
     table = y.iloc if hasattr(y, "iloc") else np.asarray(y)
     columns = [table[:, j] for j in range(np.shape(y)[1])]
-    return columns[0], columns[1], columns[2] if len(columns) == 3 else propensity
+    return _unpacked(columns[1], columns[0], columns[2] if len(columns) == 3 else propensity)
+
+
+def _by_position(values: Any) -> Any:
+    """scikit-learn pairs rows by their places, where the rest of mlhet follows a pandas index."""
+    if isinstance(values, Mapping):
+        return {name: _by_position(each) for name, each in values.items()}
+    return values.reset_index(drop=True) if hasattr(values, "iloc") else values

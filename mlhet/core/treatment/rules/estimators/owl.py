@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from mlhet.core.data.design import Design
 from mlhet.core.data.reading import Na
 from mlhet.core.errors import InputError
 from mlhet.core.treatment.rules.estimators.base import RuleLearner
@@ -39,6 +40,8 @@ class OutcomeWeightedLearner(RuleLearner):
     ----------
     kernel_, C_, gamma_ : what was used. `C_` is None where tuning preferred the squared loss to the hinge.
     coef_, intercept_ : a linear rule, in the markers' own units.
+    boundary_ : the exact SVM, by which it predicts. A Gaussian one holds patients, its support vectors.
+        `rule_` does not, and so differs a little.
     """
 
     def __init__(
@@ -89,7 +92,10 @@ class OutcomeWeightedLearner(RuleLearner):
         )
         shape = self.boundary_ = learned.boundary
         self.kernel_, self.C_, self.gamma_ = shape.name, learned.C, getattr(shape, "gamma", None)
-        return shape, trial
+        return owl.without_patients(shape, trial.x(trial.candidates), seed), trial
+
+    def _by_arm(self, markers: Design) -> np.ndarray:
+        return self.boundary_.by_arm(markers)
 
     def decision_function(self, X: Any) -> np.ndarray:
         return super().decision_function(X) - self._direction * TIE

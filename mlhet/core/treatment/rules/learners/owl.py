@@ -70,9 +70,7 @@ def learn_owl(
         )
     contrast = trial_contrasts(trial, weights)
     boundary = learn(x, contrast, trial.arm, kernel=kernel, seed=seed, jobs=jobs, work=work).boundary
-    if isinstance(boundary, Gaussian):
-        return _without_patients(boundary, x, stream(seed, _DRAW_CENTRES))
-    return boundary
+    return without_patients(boundary, x, seed)
 
 
 def learn(
@@ -125,12 +123,15 @@ def learn(
     return Learned(Linear(w, b - float(w @ scaling.centre)), chosen)
 
 
-def _without_patients(exact: Gaussian, x: np.ndarray, rng: np.random.Generator) -> Gaussian:
-    """Nearly the same score, as a sum over random centres.
+def without_patients(exact: Linear | Gaussian, x: np.ndarray, seed: int) -> Linear | Gaussian:
+    """A Gaussian rule with nearly the same score, as a sum over random centres.
 
     An SVM's own centres are patients, and a rule is made to be passed on. The new centres are normal
     draws with the markers' covariance, and their weights are fitted to the exact score.
     """
+    if isinstance(exact, Linear):
+        return exact
+    rng = stream(seed, _DRAW_CENTRES)
     x = x[rng.permutation(len(x))[:GAUSSIAN_PATIENTS]]
     z = settled(exact.scaling(x))
     covariance = z.T @ z / len(z) + 0.05 * np.eye(z.shape[1])

@@ -29,7 +29,7 @@ def sum_of_terms(markers: Design, scores: np.ndarray, posterior: Posterior | Non
     digits = _DIGITS - int(np.log10(scores.std() or 1))
     tables = tuple(each._replace(by_arm=each.by_arm.round(digits)) for each in _tables(posterior, gaps))
     importance = dict(zip(markers.names, _importance(posterior, len(markers.names)).tolist(), strict=True))
-    rule = SumOfTerms(constant, tables, _leading_terms(posterior), importance, gaps)
+    rule = SumOfTerms(constant, tables, _leading_terms(posterior, markers), importance, gaps)
     return _without_idle_arms(rule, markers, contrast_sd(scores) * np.sqrt(len(scores)))
 
 
@@ -76,7 +76,7 @@ def _importance(posterior: Posterior, count: int) -> np.ndarray:
     return np.minimum(np.max(by_effect, axis=0), 1)
 
 
-def _leading_terms(posterior: Posterior) -> tuple[PlainTerm, ...]:
+def _leading_terms(posterior: Posterior, markers: Design) -> tuple[PlainTerm, ...]:
     """For each single effect: its likeliest markers, their likeliest family, and its likeliest term."""
     terms = posterior.terms
     first, second = terms.markers.T
@@ -90,7 +90,7 @@ def _leading_terms(posterior: Posterior) -> tuple[PlainTerm, ...]:
         by_arm = coefficients[:, term]
         # Of three arms, the one that stands apart may be the one that loses.
         rising = len(by_arm) == 2 or by_arm.max() >= -by_arm.min()
-        words = term_words(terms, term, rising=rising)
+        words = term_words(terms, term, markers, rising=rising)
         favours = int(by_arm.argmax() if rising else by_arm.argmin())
         has_its_markers = np.all([(first == j) | (second == j) for j in terms.markers[term]], axis=0)
         found.setdefault(words, PlainTerm(words, favours, round(float(chances @ has_its_markers), 3)))

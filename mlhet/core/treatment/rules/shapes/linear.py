@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from mlhet.core.data.design import Design
-from mlhet.core.treatment.rules.shapes.fields import numbers, require
+from mlhet.core.data.fields import numbers, require
 from mlhet.core.treatment.rules.shapes.shape import Description, Fields, RuleLayout, SignedScore, by_influence
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mlhet.core.data.design import Design, Variable
-from mlhet.core.treatment.rules.shapes.fields import numbers, require
+from mlhet.core.data.fields import numbers, require
 from mlhet.core.treatment.rules.shapes.shape import Description, Fields, RuleLayout, Shape
 from mlhet.core.treatment.terms.bins import Bins, values_by_name
 

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from mlhet.core.data.design import Design, Variable
+from mlhet.core.data.fields import require
 from mlhet.core.data.names import name_of
 from mlhet.core.errors import InputError, listing
-from mlhet.core.treatment.rules.shapes.fields import require
 from mlhet.core.treatment.rules.shapes.questions import Question
 from mlhet.core.treatment.rules.shapes.shape import Description, Fields, RuleLayout, Shape
 from mlhet.core.treatment.terms.bins import marker_values, values_by_name

@@ -1,4 +1,4 @@
-"""Checks on the fields of a rule file, which anyone may have edited."""
+"""Checks on the fields of a saved rule or model, which anyone may have edited."""
 
 from typing import Any
 
