@@ -15,10 +15,11 @@ from sklearn.svm import SVC
 
 from benchmarks.harness import MLHET, Process, Row, best_process, best_time, within_limits
 from mlhet import OutcomeWeightedLearner
+from mlhet.core.stats.folds import deal_folds
 from mlhet.core.studies.nbi.trials import ten_candidates
 from mlhet.core.treatment.rules.learners.owl import DEAL, FOLDS, GAMMAS, GAUSSIAN_COSTS
 from mlhet.core.treatment.trial.baseline import contrasts, unit_costs
-from mlhet.core.treatment.trial.patients import Trial, deal_folds, stream
+from mlhet.core.treatment.trial.patients import Trial, stream
 from mlhet.core.work import allowed_cores
 
 LIMITS = 20, 1_500

@@ -1,6 +1,6 @@
 """`mlhet itr fit`."""
 
-from mlhet.commands.command import command
+from mlhet.commands.command import Force, command
 from mlhet.commands.itr.shared import SAMPLE, Save, TrialFile
 from mlhet.core.data.options import Jobs, Seed
 from mlhet.core.data.reading import Reading
@@ -19,6 +19,7 @@ def fit(
     work: Work,
     learning: Learning,
     save: Save = None,
+    force: Force = False,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> Result:
@@ -31,5 +32,5 @@ def fit(
     trial = trial_in(read_table(file, reading), columns, (), markers, "--markers")
     result = fit_rule(trial, **vars(learning), seed=seed, jobs=jobs, work=work)
     if save:
-        save_rule(result, save)
+        save_rule(result, save, force=force)
     return result

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mlhet.core.treatment.rules.evaluation import RuleEvaluation
 from mlhet.views.report import Block, Forest, Paragraph, Report, Section
+from mlhet.views.treatment import design
 from mlhet.views.treatment.survival import survival_sections
 from mlhet.views.treatment.value import (
     VALUE_GLOSSARY,
@@ -37,13 +38,14 @@ def report(result: RuleEvaluation) -> Report:
     markers = joined(result.rule.markers) or "no marker"
     return Report(
         understood=understood(trial, f"{result.rule.shape.title} on {markers}, not refitted"),
-        verdict=_verdict(result),
+        verdict=design.with_caveats(_verdict(result), trial, held_out.doubly_robust),
         cautions=result.cautions,
         sections=[
             Section("Summary", lambda: _summary(result, varies)),
             value_section(held_out, labels, varies=varies, patients=_PATIENTS),
             *([Section("Groups", lambda: _groups(result))] if result.contrasts else []),
             *survival_sections(result.survival),
+            *design.sections(trial),
         ],
         notes=result.notes,
         data={
@@ -56,10 +58,11 @@ def report(result: RuleEvaluation) -> Report:
                 for advised, other, advantage in result.contrasts
             ],
             **trial_data(trial),
+            **design.keys(trial, held_out.doubly_robust),
         },
         records=lambda: value_records(held_out, labels, varies=varies),
         methods=f"{trial_methods(trial)} {_METHODS}",
-        glossary=VALUE_GLOSSARY,
+        glossary=VALUE_GLOSSARY | design.DESIGN_GLOSSARY,
     )
 
 
@@ -70,9 +73,7 @@ def _verdict(result: RuleEvaluation) -> str:
         return f"The rule gives {arm} to all of these patients. {one_arm_sentence(values, labels)}"
     finding = f"This trial {'confirms' if result.confirmed else 'does not confirm'} the rule."
     if result.is_own_trial:
-        finding = (
-            "These look like the patients that the rule was fitted on, who flatter it and confirm nothing."
-        )
+        finding = "These include patients that the rule was fitted on, who flatter it and confirm nothing."
     return f"{finding} {gain_sentence(values, labels, _PATIENTS)}"
 
 

@@ -7,6 +7,8 @@ from mlhet.core.treatment.rules.fitting import RuleFit
 from mlhet.core.treatment.rules.learning import METHODS
 from mlhet.core.treatment.rules.shapes.shape import Description
 from mlhet.views.report import Block, Cell, Paragraph, Report, ReportTable, Section
+from mlhet.views.treatment import design
+from mlhet.views.treatment.new_site import SITE_METHODS, site_data, site_sections, site_sentence
 from mlhet.views.treatment.picture import benefit_blocks, lookup, picture
 from mlhet.views.treatment.survival import survival_sections
 from mlhet.views.treatment.value import (
@@ -30,6 +32,7 @@ from mlhet.views.treatment.wording import (
 
 GLOSSARY = {
     **VALUE_GLOSSARY,
+    **design.DESIGN_GLOSSARY,
     "Term": "A part of the rule, in the markers' own units.",
     "Favours": "The arm that does better where the term holds, compared with where it does not.",
     "Chance": (
@@ -45,13 +48,14 @@ _UNTESTED = "The fitted rule does vary, but it hardly recurred when patients wer
 
 
 def report(result: RuleFit) -> Report:
+    values = result.held_out and result.held_out.doubly_robust
     return Report(
         understood=understood(result.trial, f"{result.rule.shape.title} on {joined(result.candidates)}"),
-        verdict=verdict(result),
+        verdict=design.with_caveats(verdict(result), result.trial, values),
         cautions=result.cautions,
-        sections=sections(result),
+        sections=[*sections(result), *design.sections(result.trial)],
         notes=result.notes,
-        data={**rule_data(result), **trial_data(result.trial)},
+        data={**rule_data(result), **trial_data(result.trial), **design.keys(result.trial, values)},
         records=lambda: records(result),
         methods=f"{trial_methods(result.trial)} {methods(result)}",
         glossary=GLOSSARY,
@@ -73,16 +77,17 @@ def verdict(fit: RuleFit) -> str:
         # A learner caps extreme outcomes and a mean does not, so they can favour different arms.
         agrees = fit.advised[0] in (values.better_arm, *values.close_arms)
         return none if agrees else f"{none} {_split(fit)}"
-    sentences = [_split(fit), gain_sentence(values, labels)]
+    sentences = [_split(fit), gain_sentence(values, labels), site_sentence(fit)]
     if values.gain.low <= 0 and values.close_arms:
         sentences.append(one_arm_sentence(values, labels))
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def sections(fit: RuleFit) -> list[Section]:
     found, tree = [Section("Rule", lambda: _rule_blocks(fit))], fit.tree
     if fit.held_out:
         found.append(value_section(fit.held_out, fit.trial.labels, varies=fit.has_gain))
+    found += site_sections(fit)
     if tree:
         found.append(Section("Tree", lambda: _tree_blocks(tree)))
     if fit.varies and fit.rule.shape.predicts_benefit:
@@ -91,6 +96,10 @@ def sections(fit: RuleFit) -> list[Section]:
 
 
 def rule_data(fit: RuleFit) -> dict[str, Any]:
+    return _rule_and_value(fit) | site_data(fit)
+
+
+def _rule_and_value(fit: RuleFit) -> dict[str, Any]:
     rule, labels = fit.rule, fit.trial.labels
     positive, negative = labels.names if len(labels.names) == 2 else (None, None)
     described = {"kernel": rule.kernel, "markers": rule.markers, "same_for_everyone": not fit.varies}
@@ -99,7 +108,7 @@ def rule_data(fit: RuleFit) -> dict[str, Any]:
     if fit.held_out:
         data |= value_data(fit.held_out, labels, varies=fit.has_gain)
     if fit.tree:
-        data["tree"] = rule_data(fit.tree)
+        data["tree"] = _rule_and_value(fit.tree)
     return data
 
 
@@ -111,7 +120,9 @@ def records(fit: RuleFit) -> Iterator[dict[str, Cell]]:
 def methods(fit: RuleFit) -> str:
     """To follow `trial_methods`."""
     learners = [METHODS[each.rule.shape.learner] for each in (fit, fit.tree) if each]
-    return " ".join([*learners, HELD_OUT_METHODS] if fit.held_out else learners)
+    return " ".join(
+        [*learners, *[HELD_OUT_METHODS] * bool(fit.held_out), *[SITE_METHODS] * bool(fit.at_sites)]
+    )
 
 
 def _split(fit: RuleFit) -> str:

@@ -65,7 +65,11 @@ def one_arm_sentence(values: Values, labels: Labels) -> str:
         return f"On average the arms differ{net} ({p}), and {best} beats each of the others."
     if len(close) == len(arms) - 1 and values.arms_differ_p >= 0.05:
         return f"On average the arms cannot be told apart{net} ({p_text(values.arms_differ_p)})."
-    return f"On average {best} does best{net}, but it cannot be told apart from {joined(close, word='or')}."
+    pairs = len(arms) * (len(arms) - 1) // 2
+    return (
+        f"On average {best} does best{net}, but once the {pairs} comparisons of arms are allowed for, it "
+        f"cannot be told apart from {joined(close, word='or')}."
+    )
 
 
 def confirmation_sentence(values: Values) -> str:

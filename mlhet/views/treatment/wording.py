@@ -1,7 +1,7 @@
 """Phrases that the treatment reports share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mlhet.core.treatment.trial.patients import Labels, TrialSummary
@@ -27,7 +27,11 @@ def digits_for(size: float) -> int:
 
 def measure(labels: Labels) -> str:
     """What a value is, to follow "the": "mean improvement", or "chance that response is yes"."""
-    if labels.scale == "survival":
+    if labels.competing and labels.scale == "survival":
+        words = f"chance of {labels.event} by {labels.outcome} = {labels.horizon:g}"
+    elif labels.competing:
+        words = f"mean {labels.outcome} after {labels.event}, up to {labels.horizon:g}"
+    elif labels.scale == "survival":
         words = f"chance of no event by {labels.outcome} = {labels.horizon:g}"
     elif labels.scale == "mean":
         words = f"mean event-free {labels.outcome} up to {labels.horizon:g}"
@@ -36,6 +40,12 @@ def measure(labels: Labels) -> str:
     else:
         words = f"mean {labels.outcome}"
     return f"{words}, net of costs" if labels.costs else words
+
+
+def event_name(labels: Labels) -> str:
+    """ "relapse" for status=relapse, but "died=1", where the value alone says nothing."""
+    value = (labels.event or "").partition("=")[2]
+    return value if len(value) > 4 or value.casefold() == "dead" else labels.event or ""
 
 
 def measure_title(labels: Labels) -> str:
@@ -59,13 +69,20 @@ def understood(trial: TrialSummary, *more: str) -> str:
         parts.append(f"costs: {_costs(labels)}")
     if labels.propensity:
         parts.append(f"propensity from {labels.propensity}")
+    conduct = trial.conduct
+    parts += [f"{conduct.sites.number:,} sites in {conduct.sites.column}"] if conduct.sites else []
+    parts += (
+        [f"{conduct.clusters.number:,} clusters in {conduct.clusters.column}"] if conduct.clusters else []
+    )
+    parts += ["not randomised"] if conduct.observational else []
     return "; ".join([*parts, *more])
 
 
 def _outcome_reading(trial: TrialSummary) -> str:
     labels = trial.labels
     if labels.event:
-        direction = "sooner is better" if labels.lower_is_better else "later is better"
+        direction = "sooner is better" if labels.sooner_is_better else "later is better"
+        direction += f", {labels.competing} competes" if labels.competing else ""
         return f"time to {labels.event} ({sum(trial.events):,} events by {labels.horizon:g}), {direction}"
     if labels.good is not None:
         return f"{labels.good} is good"
@@ -97,11 +114,11 @@ def by_arm_name(labels: Labels, by_code: Sequence[Any]) -> dict[str, Any]:
 def trial_methods(trial: TrialSummary) -> str:
     """The sentences with which a methods paragraph begins."""
     labels = trial.labels
-    chances = f"taken from {labels.propensity}" if labels.propensity else "taken as its share of the trial"
     sentences = [
         f"We analysed {trial.n:,} patients in {len(labels.arms)} arms by the {measure(labels)}.",
         "Each patient was given a doubly robust score for each arm (Robins et al. 1994), from leave-one-out "
-        f"ridge regressions on the ranks of the markers, with the probability of an arm {chances}.",
+        "ridge regressions on the ranks of the markers.",
+        *_design_methods(trial),
     ]
     if labels.event:
         sentences.append(
@@ -109,6 +126,41 @@ def trial_methods(trial: TrialSummary) -> str:
             "with penalised Cox models of the event and of censoring. It assumes that censoring "
             "is independent of the event given the arm and the markers."
         )
+    if labels.competing:
+        sentences.append(
+            f"Patients with the competing event ({labels.competing}) counted as never having the event, and "
+            "each arm's cumulative incidences were estimated as by Aalen and Johansen (1978)."
+        )
     if labels.costs:
         sentences.append(f"Costs in the outcome's units ({_costs(labels)}) were set against it.")
     return " ".join(sentences)
+
+
+def _design_methods(trial: TrialSummary) -> Iterator[str]:
+    conduct, estimated = trial.conduct, trial.conduct.estimated
+    if trial.labels.propensity:
+        yield f"The probability of an arm was taken from {trial.labels.propensity}."
+    elif estimated:
+        yield (
+            "The probability of an arm was estimated by leave-one-out penalised logistic regression on lines "
+            "and curves in the markers, which assumes no unmeasured confounding. Patients whose probability "
+            f"of some arm was under a tenth of that arm's share were left out ({estimated.left_out:,})."
+        )
+    else:
+        yield (
+            "The probability of an arm was taken as its share of the "
+            f"{'site' if conduct.sites else 'trial'}, after a check that the markers did not predict the arm."
+        )
+    if conduct.sites:
+        yield f"Each of the {conduct.sites.number:,} sites ({conduct.sites.column}) had a random intercept."
+    if conduct.clusters:
+        yield (
+            f"The {conduct.clusters.number:,} clusters ({conduct.clusters.column}) were left out whole in "
+            "every model and fold. Standard errors were cluster-robust, with Student's t on the clusters "
+            "less the arms."
+        )
+    if lost := sum(conduct.lost.values()):
+        yield (
+            f"Outcomes were missing for {lost:,} further patients. The rest were weighted by their inverse "
+            "probability of having one, given the arm and the markers, which assumes them missing at random."
+        )

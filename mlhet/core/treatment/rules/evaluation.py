@@ -7,23 +7,24 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from mlhet.core.data.applying_options import Extrapolate
 from mlhet.core.data.design import Design
+from mlhet.core.data.encoding import encode_as
 from mlhet.core.data.frames import column_for, name_or
 from mlhet.core.data.names import listed, same_name
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Estimate, Result
-from mlhet.core.stats.intervals import wald
 from mlhet.core.treatment.rules.own_trial import is_own_trial
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.saved_value import without_gain
 from mlhet.core.treatment.rules.value import HeldOut, fixed_values
 from mlhet.core.treatment.trial.arms import read_arms
+from mlhet.core.treatment.trial.gaps import patients_text
 from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, table_and_columns, trial_in
 from mlhet.core.treatment.trial.kaplan_meier import SurvivalCurves, survival_curves
 from mlhet.core.treatment.trial.options import TrialColumns
 from mlhet.core.treatment.trial.patients import Labels, Trial, TrialSummary
-from mlhet.core.treatment.trial.scores import value_scores
 from mlhet.core.work import one_blas_thread
 
 _FEWEST_TO_COMPARE = 5
@@ -74,6 +75,7 @@ def evaluate_rule(
     outcome: PerPatient,
     *,
     markers: Markers = (),
+    extrapolate: Extrapolate = False,
     **options: Unpack[TrialOptions],
 ) -> RuleEvaluation:
     """Measure a rule on a new trial, beside giving everyone one arm.
@@ -84,14 +86,18 @@ def evaluate_rule(
     """
     if not isinstance(rule := getattr(rule, "rule", rule), Rule):
         raise InputError("The first argument must be a rule: that of a fit, or one from load_rule.")
-    return evaluate_on(rule, *table_and_columns(X, arm, outcome, options), markers)
+    return evaluate_on(rule, *table_and_columns(X, arm, outcome, options), markers, extrapolate)
 
 
 @one_blas_thread()
-def evaluate_on(rule: Rule, table: Table, columns: TrialColumns, markers: Markers | None) -> RuleEvaluation:
-    trial = trial_in(
-        table, _as_saved(columns, rule.labels, table), (), listed(markers), "--markers", rule.variables
-    )
+def evaluate_on(
+    rule: Rule, table: Table, columns: TrialColumns, markers: Markers | None, extrapolate: bool = False
+) -> RuleEvaluation:
+    overlap, asked = rule.labels.overlap, _as_saved(columns, rule.labels, table)
+    advisable = overlap and overlap.covers(encode_as(overlap.variables, table, option="RULE"))
+    trial = trial_in(table, asked, (), listed(markers), "--markers", rule.variables, advisable)
+    if not extrapolate:
+        rule.refuse_other_units(trial.measured)
     advised = _in_trials_codes(rule.choose(trial.measured), rule.labels, trial.labels)
     held_out = fixed_values(trial, advised)
     if np.all(advised == held_out.doubly_robust.better_arm):
@@ -105,7 +111,11 @@ def evaluate_on(rule: Rule, table: Table, columns: TrialColumns, markers: Marker
         _contrasts(trial, advised),
         survival_curves(trial, advised),
         is_own_trial(rule, trial),
-        cautions=(*_other_units(rule, trial), *_other_settings(rule.labels, trial.labels, columns)),
+        cautions=(
+            *_not_advised(advisable),
+            *_other_units(rule, trial),
+            *_other_settings(rule.labels, trial.labels, columns),
+        ),
     )
     return trial.annotate(result)
 
@@ -123,13 +133,15 @@ def _as_saved(columns: TrialColumns, saved: Labels, table: Table) -> TrialColumn
                 "--event",
             )
         columns = replace(columns, event=saved.event)
+    if saved.competing and columns.competing is None and columns.event == saved.event:
+        columns = replace(columns, competing=saved.competing)
     if columns.is_censored:
         columns = replace(
             columns, horizon=columns.horizon or saved.horizon, scale=columns.scale or saved.scale
         )
     if columns.good is None and not columns.lower_is_better:
         good = None if columns.is_censored else saved.good
-        columns = replace(columns, good=good, lower_is_better=saved.lower_is_better)
+        columns = replace(columns, good=good, lower_is_better=saved.sooner_is_better)
     # A cost is in the units of one scale.
     if not columns.cost and saved.costs and columns.scale == saved.scale:
         arms = read_arms(column_for(table, columns.arm, "--arm"), columns.arms).levels
@@ -153,14 +165,22 @@ def _in_trials_codes(advised: np.ndarray, saved: Labels, labels: Labels) -> np.n
 
 
 def _contrasts(trial: Trial, advised: np.ndarray) -> tuple[GroupContrast, ...]:
-    scores, contrasts = value_scores(trial), []
+    scores, contrasts = trial.value_scores, []
     for code, other in permutations(trial.labels.shown, 2):
         group = advised == code
-        if np.bincount(trial.given[group], minlength=trial.n_arms)[[code, other]].min() >= _FEWEST_TO_COMPARE:
-            ahead = scores[group, code] - scores[group, other]
-            advantage = wald(float(ahead.mean()), float(ahead.std(ddof=1) / np.sqrt(len(ahead))))
+        units = [len(np.unique(trial.units[group & (trial.given == arm)])) for arm in (code, other)]
+        if min(units) >= _FEWEST_TO_COMPARE:
+            advantage = trial.mean(scores[:, code] - scores[:, other], group)
             contrasts.append(GroupContrast(code, other, advantage))
     return tuple(contrasts)
+
+
+def _not_advised(advisable: np.ndarray | None) -> Iterator[str]:
+    if advisable is not None and not advisable.all():
+        yield (
+            f"Left out {patients_text(np.count_nonzero(~advisable))} for whom the rule has no advice: in its "
+            "own study, their like had next to no chance of some arm."
+        )
 
 
 def _other_units(rule: Rule, trial: Trial) -> Iterator[str]:
@@ -171,7 +191,7 @@ def _other_units(rule: Rule, trial: Trial) -> Iterator[str]:
 
 def _other_settings(saved: Labels, labels: Labels, asked: TrialColumns) -> Iterator[str]:
     """What did not carry over to another outcome or scale, whose units are unknown, and was not given."""
-    if saved.lower_is_better and not labels.lower_is_better and labels.good is None:
+    if saved.sooner_is_better and not labels.sooner_is_better and labels.good is None:
         yield (
             f"The rule was made to lower {saved.outcome}, but a higher {labels.outcome} counts "
             "as better here. If it should not, give --lower-is-better."

@@ -10,6 +10,7 @@ from mlhet.core.data.design import Design
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.result import Estimate, Result
 from mlhet.core.treatment.rules.learning import arranged, learn_rule, ready_to_save
+from mlhet.core.treatment.rules.new_site import SiteGains, gains_at_sites
 from mlhet.core.treatment.rules.options import Kernel, Learner, Learning, Weights
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.saved_value import within_reach
@@ -34,6 +35,8 @@ class RuleFit(Result):
     """The best tree of depth 2, beside a rule of another shape."""
     candidates: tuple[str, ...] = ()
     """The markers that the rule was learned from, some of which it may not use."""
+    at_sites: SiteGains | None = None
+    """Where the trial has sites, and there is a gain to state."""
 
     @property
     def value(self) -> Estimate:
@@ -96,7 +99,11 @@ def fit_rule(
     held_out = held_out_of_each(trial, learn, seed=seed, jobs=jobs, work=watched)
     fit, *trees = (_described(trial, *each) for each in zip(rules, held_out, strict=True))
     fit = replace(fit, tree=trees[0] if trees else None, candidates=trial.names(everything))
-    return trial.annotate(fit)
+
+    def learn_one(patients: Trial) -> Rule:
+        return learn_rule(patients, everything, learning, seed=seed, jobs=jobs, work=watched)
+
+    return trial.annotate(_with_sites(fit, trial, learn_one, seed, jobs, watched))
 
 
 def assess(
@@ -107,10 +114,20 @@ def assess(
     seed: int,
     jobs: int | None,
     work: Work,
+    at_sites: bool = True,
 ) -> RuleFit:
     """Describe a rule on its trial. `learn` is how it was made; without it there is no held-out value."""
     held_out = held_out_values(trial, learn, seed=seed, jobs=jobs, work=work) if learn else None
-    return _described(trial, rule, held_out)
+    fit = _described(trial, rule, held_out)
+    return _with_sites(fit, trial, learn, seed, jobs, work) if learn and at_sites else fit
+
+
+def _with_sites(
+    fit: RuleFit, trial: Trial, learn: Callable[[Trial], Rule], seed: int, jobs: int | None, work: Work
+) -> RuleFit:
+    if not fit.has_gain:
+        return fit
+    return replace(fit, at_sites=gains_at_sites(trial, learn, seed=seed, jobs=jobs, work=work))
 
 
 def _described(trial: Trial, rule: Rule, held_out: HeldOut | None) -> RuleFit:

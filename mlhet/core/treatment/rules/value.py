@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
@@ -10,10 +10,11 @@ from scipy.special import fdtrc, stdtrit
 
 from mlhet.core.data.design import Design
 from mlhet.core.result import Estimate
-from mlhet.core.stats.intervals import wald
+from mlhet.core.stats.folds import each_fold
+from mlhet.core.stats.influence import interval
 from mlhet.core.treatment.rules.confirmation import Rivals
-from mlhet.core.treatment.trial.patients import Trial, deal_folds, stream
-from mlhet.core.treatment.trial.scores import value_scores
+from mlhet.core.treatment.trial.lost import Leverage, Tipping, easiest
+from mlhet.core.treatment.trial.patients import Trial, stream
 from mlhet.core.work import Work, parallel_map
 
 FOLDS = 5
@@ -48,6 +49,14 @@ class Values:
     in_all_patients: float = field(repr=False)
     """The mean benefit under the folds' rules when each is applied to everyone, which flatters them."""
     rivals: Rivals = field(compare=False, repr=False)
+    of_gain: Leverage | None = field(default=None, compare=False, repr=False)
+    of_lead: Tipping | None = None
+    """How lost outcomes bear on the gain, and on the better arm's lead over the others."""
+
+    @property
+    def tipping(self) -> Tipping | None:
+        """For the gain if it is clear, or else for the better arm's lead. None if no outcome was lost."""
+        return self.of_gain.tipping(self.gain.low) if self.of_gain and self.gain.low > 0 else self.of_lead
 
     @cached_property
     def to_confirm(self) -> Estimate:
@@ -80,21 +89,28 @@ def held_out_of_each(
     trial: Trial, learn: Callable[[Trial], Sequence[Adviser]], *, seed: int, jobs: int | None, work: Work
 ) -> list[HeldOut]:
     """For several rules that share the work of learning."""
-    fold = deal_folds(trial.given, FOLDS, stream(seed, _DEAL))
-
-    def hold_out(k: int) -> list[tuple[np.ndarray, tuple[str, ...]]]:
-        work.check()
-        advice = [(rule.choose(trial.measured), rule.markers) for rule in learn(trial.rows(fold != k))]
-        work.advance()
-        return advice
-
+    fold = trial.folds(FOLDS, stream(seed, _DEAL))
     work.start("Held-out value", FOLDS)
     results = []
-    for folds in zip(*parallel_map(hold_out, range(FOLDS), jobs=jobs, work=work), strict=True):
-        by_fold, markers = np.array([arms for arms, _ in folds]), tuple(names for _, names in folds)
+    for by_fold, markers in advice_of_folds(trial, fold, learn, jobs, work):
         advised = by_fold[fold, np.arange(len(trial))]
         results.append(HeldOut(*compare_policies(trial, advised, by_fold), markers, advised))
     return results
+
+
+def advice_of_folds(
+    trial: Trial, fold: np.ndarray, learn: Callable[[Trial], Sequence[Adviser]], jobs: int | None, work: Work
+) -> list[tuple[np.ndarray, tuple[tuple[str, ...], ...]]]:
+    """For each rule that `learn` makes: its arms, as folds by all patients, and its markers by fold."""
+
+    def hold_out(training: np.ndarray, _: np.ndarray) -> list[tuple[np.ndarray, tuple[str, ...]]]:
+        work.check()
+        advice = [(rule.choose(trial.measured), rule.markers) for rule in learn(trial.rows(training))]
+        work.advance()
+        return advice
+
+    by_rule = zip(*each_fold(fold, hold_out, partial(parallel_map, jobs=jobs, work=work)), strict=True)
+    return [(np.array([arms for arms, _ in folds]), tuple(names for _, names in folds)) for folds in by_rule]
 
 
 def fixed_values(trial: Trial, advised: np.ndarray) -> HeldOut:
@@ -113,8 +129,8 @@ def compare_policies(trial: Trial, advised: np.ndarray, by_fold: np.ndarray) -> 
     `by_fold` has each fold's rule applied to everyone. The final rule differs from these about as much as
     they do from each other, so the variance of their values widens the rule's intervals.
     """
-    by_arm, patients = value_scores(trial), np.arange(len(trial))
-    better = int(np.argmax(by_arm.mean(axis=0)))
+    by_arm, patients = trial.value_scores, np.arange(len(trial))
+    better = int(np.argmax(np.average(by_arm, axis=0, weights=trial.weights)))
 
     def doubly_robust(policy: np.ndarray) -> np.ndarray:
         return by_arm[patients, policy]
@@ -122,8 +138,8 @@ def compare_policies(trial: Trial, advised: np.ndarray, by_fold: np.ndarray) -> 
     def weighted(policy: np.ndarray) -> np.ndarray:
         weights = (policy == trial.given) / trial.propensity
         with np.errstate(invalid="ignore"):  # in a tiny trial, nobody may have had the advised arm
-            weights /= weights.mean()
-        mean = np.mean(weights * trial.benefit)
+            weights /= np.average(weights, weights=trial.weights)
+        mean = np.average(weights * trial.benefit, weights=trial.weights)
         return mean + weights * (trial.benefit - mean)
 
     first, second = (_values(trial, each, advised, by_fold, better) for each in (doubly_robust, weighted))
@@ -139,24 +155,27 @@ def _values(
 ) -> Values:
     """The mean of a policy's scores is its value, and their spread gives the error."""
     rule = scores_of(advised)
-    arms = np.array([scores_of(np.full(len(trial), code)) for code in range(trial.n_arms)])
-    of_folds = [scores_of(each).mean() for each in by_fold]
+    arms = np.column_stack([scores_of(np.full(len(trial), code)) for code in range(trial.n_arms)])
+    of_folds = [np.average(scores_of(each), weights=trial.weights) for each in by_fold]
     between = float(np.std(of_folds, ddof=1)) if len(by_fold) > 1 else 0.0
+    margins = _margins_of_lead(trial, arms, better)
     return Values(
-        as_outcome(trial, _mean(rule, between)),
-        tuple(as_outcome(trial, _mean(each)) for each in arms),
+        as_outcome(trial, _mean(trial, rule, between)),
+        tuple(as_outcome(trial, trial.mean(each)) for each in arms.T),
         better,
-        _mean(rule - arms[better], between),
-        _arms_differ_p(arms),
-        _close_arms(arms, better),
+        _mean(trial, rule - arms[:, better], between),
+        _arms_differ_p(trial, arms),
+        tuple(code for code, margin in margins.items() if margin <= 0),
         float(np.mean(of_folds)),
-        Rivals.of(rule - arms),
+        _rivals(trial, rule[:, None] - arms),
+        _leverage(trial, advised, better),
+        _tipping_of_lead(trial, margins, better),
     )
 
 
-def _mean(scores: np.ndarray, between_rules: float = 0.0) -> Estimate:
-    mean, se = float(scores.mean()), float(np.hypot(scores.std(ddof=1) / np.sqrt(len(scores)), between_rules))
-    return wald(mean, se)
+def _mean(trial: Trial, scores: np.ndarray, between_rules: float) -> Estimate:
+    mean = trial.mean(scores)
+    return interval(mean.value, float(np.hypot(mean.se or 0, between_rules)), trial.degrees_of_freedom())
 
 
 def as_outcome(trial: Trial, benefit: Estimate) -> Estimate:
@@ -167,17 +186,53 @@ def as_outcome(trial: Trial, benefit: Estimate) -> Estimate:
     return Estimate(value, low, high, benefit.se)
 
 
-def _arms_differ_p(arms: np.ndarray) -> float:
+def _df(trial: Trial) -> float:
+    return trial.degrees_of_freedom() or len(trial) - 1
+
+
+def _arms_differ_p(trial: Trial, arms: np.ndarray) -> float:
     """Hotelling's test that the arms' mean scores are all equal."""
-    differences, n = arms[1:] - arms[0], arms.shape[1]
-    count, means = len(differences), differences.mean(axis=1)
-    statistic = n * means @ np.linalg.lstsq(np.atleast_2d(np.cov(differences)), means)[0]
-    return float(fdtrc(count, n - count, statistic * (n - count) / (count * (n - 1))))
+    means, parts = trial.influences(arms[:, 1:] - arms[:, :1])
+    statistic, count = means @ np.linalg.lstsq(parts.T @ parts, means)[0], len(means)
+    df = _df(trial) - count + 1
+    return float(fdtrc(count, df, statistic * df / (count * _df(trial))))
 
 
-def _close_arms(arms: np.ndarray, better: int) -> tuple[int, ...]:
-    """The better arm was picked from the data, so Bonferroni's bound runs over every pair."""
-    (count, n), behind = arms.shape, arms[better] - arms
-    critical = stdtrit(n - 1, 1 - 0.05 / (count * (count - 1)))
-    close = behind.mean(axis=1) <= critical * behind.std(axis=1, ddof=1) / np.sqrt(n)
-    return tuple(code for code in range(count) if close[code] and code != better)
+def _margins_of_lead(trial: Trial, arms: np.ndarray, better: int) -> dict[int, float]:
+    """For each other arm, the lower limit of the better one's lead.
+
+    The better arm was picked from the data, so Bonferroni's bound runs over every pair.
+    """
+    (leads, parts), count = trial.influences(arms[:, [better]] - arms), trial.n_arms
+    margins = leads - stdtrit(_df(trial), 1 - 0.05 / (count * (count - 1))) * np.linalg.norm(parts, axis=0)
+    return {code: float(margins[code]) for code in range(count) if code != better}
+
+
+def _rivals(trial: Trial, differences: np.ndarray) -> Rivals:
+    """A new trial is taken to have clusters like these, and to lose as many outcomes."""
+    gains, parts = trial.influences(differences)
+    order, enrolled = np.argsort(gains, kind="stable"), len(trial) + sum(trial.conduct.lost.values())
+    return Rivals(gains[order] - gains.min(), enrolled * parts[:, order].T @ parts[:, order])
+
+
+def _leverage(trial: Trial, policy: np.ndarray, rival: int) -> Leverage | None:
+    """Of the lost outcomes, on the difference between a policy and giving everyone one arm."""
+    if trial.outcome_chances is None:
+        return None
+    arms, labels = np.arange(trial.n_arms), trial.labels
+    moved = 1.0 * (policy[:, None] == arms) - (arms == rival)
+    slopes = np.average(moved * (1 - trial.outcome_chances), axis=0, weights=trial.weights)
+    costs = np.array(labels.costs or [0.0] * trial.n_arms)
+    lost = (1 - trial.outcome_chances) * (trial.arm_weights * trial.propensity)[:, None] + 1e-12
+    worst, best = labels.limits
+    supposed = np.average(trial.expected_benefit, axis=0, weights=lost) + costs
+    return Leverage(slopes, np.where(slopes > 0, supposed - worst, best - supposed))
+
+
+def _tipping_of_lead(trial: Trial, margins: dict[int, float], better: int) -> Tipping | None:
+    """None unless the better arm clearly leads all the others."""
+    if min(margins.values()) <= 0:
+        return None
+    policy = np.full(len(trial), better)
+    leverages = ((_leverage(trial, policy, code), margin) for code, margin in margins.items())
+    return easiest(each and each.tipping(margin) for each, margin in leverages)

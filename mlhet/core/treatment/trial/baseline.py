@@ -8,31 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mlhet.core.stats.ridge import Ridge
+from mlhet.core.stats.standardising import Scaling
 from mlhet.core.treatment.trial.patients import Trial
-from mlhet.core.treatment.trial.prognosis import left_singular
-
-_PENALTIES = 10.0 ** np.arange(2.5, -4.1, -0.5)
-"""Per patient, strongest first."""
-
-
-@dataclass(frozen=True, eq=False)
-class Scaling:
-    centre: np.ndarray
-    scale: np.ndarray
-
-    @classmethod
-    def standard(cls, x: np.ndarray) -> "Scaling":
-        """To mean 0 and SD 1. A constant column becomes exactly 0."""
-        low, high = x.min(axis=0), x.max(axis=0)
-        constant = high - low <= 1e-14 * np.abs(high)
-        span = np.where(constant, 1, high - low)  # dividing first keeps the squares finite
-        unit = (x - low) / span
-        return cls(
-            low + span * unit.mean(axis=0), np.where(constant, np.inf, span) * (unit.std(axis=0) + constant)
-        )
-
-    def __call__(self, x: np.ndarray) -> np.ndarray:
-        return (x - self.centre) / self.scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,20 +36,8 @@ def fit_baseline(x: np.ndarray, outcome: np.ndarray, weights: np.ndarray) -> Bas
     squared = ((x > limits[0]) & (x < limits[1])).any(axis=0)  # a two-valued marker is its own square
     squares = Scaling.standard(z[:, squared] ** 2)
     terms = np.hstack([z, squares(z[:, squared] ** 2)])
-
-    n, weights = len(x), weights / weights.mean()
-    centre, mean, root = weights @ terms / n, weights @ outcome / n, np.sqrt(weights)
-    terms -= centre
-    terms *= root[:, None]
-    target = (outcome - mean) * root
-    eigenvalues, basis = left_singular(terms)
-    shrinkage = eigenvalues[:, None] / (eigenvalues[:, None] + n * _PENALTIES)
-    projection = basis.T @ target
-    errors = target[:, None] - basis @ (shrinkage * projection[:, None])
-    leverage = (weights / n)[:, None] + basis**2 @ shrinkage
-    best = np.argmin(((errors / np.maximum(1 - leverage, 1e-12)) ** 2).sum(axis=0))
-    slopes = terms.T @ (basis @ (projection / (eigenvalues + n * _PENALTIES[best])))
-    return Baseline(markers, squared, squares, limits, slopes, mean - centre @ slopes)
+    fit = Ridge(terms, weights=weights).fit(outcome)
+    return Baseline(markers, squared, squares, limits, fit.slopes, fit.means[0])
 
 
 def contrasts(trial: Trial) -> np.ndarray:

@@ -2,17 +2,19 @@
 
 Patients who were followed to the end stand in for like ones who were not, and a patient who left early
 is credited with the outcome expected from there on (Rubin and van der Laan 2007). The mean is right if
-either the model of censoring or that of the event is. docs/methods/trial-values.md has the formula.
+either the model of censoring or that of the event is. Someone with a competing event is not censored: they
+are known never to have the event. docs/methods/trial-values.md has the formula.
 """
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from mlhet.core.data.design import Design
+from mlhet.core.stats.censoring import FollowUp
 from mlhet.core.treatment.trial.hazards import Hazard, cox_coefficients, fit_hazard, telling_terms
-from mlhet.core.treatment.trial.patients import FollowUp
 from mlhet.core.treatment.trial.prognosis import outlook_terms
 
 AT_RISK_AT_HORIZON = 0.1
@@ -40,18 +42,33 @@ def completed_outcomes(
     follow_up: FollowUp, given: np.ndarray, markers: Design, horizon: float, scale: str
 ) -> np.ndarray:
     """The time up to `horizon` if `scale` is "mean", and otherwise being free of the event at it."""
-    terms, outcomes = outlook_terms(markers).values, np.empty(len(given))
-    time = np.minimum(follow_up.time, horizon)
-    event = follow_up.event & (follow_up.time <= horizon)
-    by_time = np.lexsort((~event, time))
-    given, time, event, terms = given[by_time], time[by_time], event[by_time], terms[by_time]
-    shared, chosen = _shared_log_risk(time, event, terms, given)
+    time, lost = np.minimum(follow_up.time, horizon), follow_up.lost_before(horizon)
+    event, ended = follow_up.had_event_by(horizon), follow_up.ended & (follow_up.time <= horizon)
+    seen = np.where(event, time, horizon) if scale == "mean" else (~event).astype(float)
+    if not lost.any():
+        return seen
+    by_time = np.lexsort((~event, ~ended, time))
+    given, time, ended, seen = given[by_time], time[by_time], ended[by_time], seen[by_time]
+    terms, event = outlook_terms(markers).values[by_time], event[by_time]
+    causes = [each for each in (event, ended & ~event) if each.any()]
+    shared = [_shared_log_risk(time, each, terms, given) for each in causes]
+    outcomes = np.empty(len(given))
     for code in np.unique(given):
         own = given == code
-        outcomes[by_time[own]] = _in_one_arm(
-            time[own], event[own], terms[own], shared[own], chosen, horizon, scale
-        )
+        in_arm = [
+            _Cause(each[own], risk[own], chosen) for each, (risk, chosen) in zip(causes, shared, strict=True)
+        ]
+        outcomes[by_time[own]] = _in_one_arm(time[own], seen[own], in_arm, terms[own], horizon, scale)
     return outcomes
+
+
+class _Cause(NamedTuple):
+    """The event of the outcome, or the competing one."""
+
+    happened: np.ndarray
+    shared: np.ndarray
+    """Its log risk by the terms `prognostic`, as all arms have it."""
+    prognostic: list[int]
 
 
 def _shared_log_risk(
@@ -69,27 +86,23 @@ def _shared_log_risk(
 
 
 def _in_one_arm(
-    time: np.ndarray,
-    event: np.ndarray,
-    terms: np.ndarray,
-    shared: np.ndarray,
-    prognostic: list[int],
-    horizon: float,
-    scale: str,
+    time: np.ndarray, seen: np.ndarray, causes: list[_Cause], terms: np.ndarray, horizon: float, scale: str
 ) -> np.ndarray:
-    """`shared` is the log risk of the event by the terms `prognostic`, as all arms have it."""
-    censored = ~event & (time < horizon)
-    seen = time if scale == "mean" else (~event).astype(float)
+    """`seen` is the outcome of those who were not censored. The first cause is the outcome's event."""
+    ended = np.any([cause.happened for cause in causes], axis=0)
+    censored = ~ended & (time < horizon)
     if not censored.any():
         return seen
     # Each time has two steps, since a patient censored at it was at risk of the events at it.
     times, position = np.unique(time, return_inverse=True)
-    step = 2 * position + ~event
-    own = telling_terms(terms, step, event, shared)
-    of_event = fit_hazard(terms[:, own], step, event, shared)
-    # A term that foretells the event is where a small effect on censoring would bias most.
-    leaving = sorted({*prognostic, *own, *telling_terms(terms, step, censored)})
-    of_censoring = fit_hazard(terms[:, leaving], step, censored)
+    step = 2 * position + ~ended
+    # A term that foretells an event is where a small effect on censoring would bias most.
+    hazards, leaving = [], set(telling_terms(terms, step, censored))
+    for happened, shared, prognostic in causes:
+        own = telling_terms(terms, step, happened, shared)
+        hazards.append(fit_hazard(terms[:, own], step, happened, shared))
+        leaving |= {*prognostic, *own}
+    of_censoring = fit_hazard(terms[:, sorted(leaving)], step, censored)
     overall = math.exp(-fit_hazard(terms[:, :0], step, censored).cumulative[step[-1]])
     most_hazard = -math.log(min(_LEAST_CHANCE_OF_FOLLOW_UP, overall))
 
@@ -102,7 +115,7 @@ def _in_one_arm(
     early = position[time < horizon]
     grid = np.unique(early[np.linspace(0, len(early) - 1, _GRID).astype(int)])
     grid = grid[2 * grid + 1 <= step[-1]]
-    for node, expected in zip(grid[::-1], _expected(of_event, times, grid, horizon, scale), strict=True):
+    for node, expected in zip(grid[::-1], _expected(hazards, times, grid, horizon, scale), strict=True):
         followed = slice(np.searchsorted(step, 2 * node + 1), None)
         earlier = weight_at(2 * node + 1, followed)
         outcome[followed] += expected[followed] * (earlier - weight[followed])
@@ -111,17 +124,22 @@ def _in_one_arm(
 
 
 def _expected(
-    hazard: Hazard, times: np.ndarray, grid: np.ndarray, horizon: float, scale: str
+    hazards: list[Hazard], times: np.ndarray, grid: np.ndarray, horizon: float, scale: str
 ) -> Iterator[np.ndarray]:
-    """Each patient's expected outcome if free of the event at a time of the grid, from the last time back."""
-    after = hazard.cumulative[1::2]  # just after the events at each time
-    widths, time_left = np.diff(times, append=horizon), np.zeros(len(hazard.risk))
-    for node, end in zip(grid[::-1], np.append(grid[1:], len(times))[::-1], strict=True):
-        if scale == "survival":
-            yield np.exp(-hazard.risk * (after[-1] - after[node]))
-            continue
-        width = widths[node:end].sum()
-        mean_lasting = widths[node:end] @ np.exp(after[node] - after[node:end]) / width
-        time_left *= np.exp(-hazard.risk * (after[min(end, len(times) - 1)] - after[node]))
-        time_left += width * np.exp(hazard.risk * math.log(mean_lasting))
-        yield times[node] + time_left
+    """Each patient's expected outcome if free of any event at a time of the grid, from the last time back.
+
+    It is the best outcome less the expected loss. The event loses the time left to the horizon, or else 1.
+    """
+    after = np.array([hazard.cumulative[1::2] for hazard in hazards])  # just after the events at each time
+    risks = np.array([hazard.risk for hazard in hazards])
+    best, loses = (horizon, horizon - times) if scale == "mean" else (1.0, np.ones(len(times)))
+    expected_loss = np.zeros(risks.shape[1])
+    for node, end in zip(grid[::-1], np.append(grid[1:], len(times) - 1)[::-1], strict=True):
+        by_cause = risks * (after[:, end] - after[:, node])[:, None]
+        falls = -np.diff(np.exp(after[0, node] - after[0, node : end + 1]))
+        in_all = by_cause.sum(axis=0)
+        expected_loss *= np.exp(-in_all)
+        if falls.any():
+            loss = falls @ loses[node + 1 : end + 1] / falls.sum()
+            expected_loss -= loss * np.expm1(-in_all) * by_cause[0] / in_all
+        yield best - expected_loss

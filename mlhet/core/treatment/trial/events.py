@@ -9,17 +9,19 @@ from unicodedata import normalize
 
 import numpy as np
 
+from mlhet.core.data.assumptions.trials import check_competing
 from mlhet.core.data.column import Column
 from mlhet.core.data.column_names import words
 from mlhet.core.data.frames import column_for
-from mlhet.core.data.names import Levels
+from mlhet.core.data.names import Levels, listed
+from mlhet.core.data.study import FEWEST_EVENTS
+from mlhet.core.data.study_options import says_none, unless_none
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
+from mlhet.core.stats.censoring import FollowUp
 from mlhet.core.treatment.trial.censoring import default_horizon
 from mlhet.core.treatment.trial.outcome import check_finite
-from mlhet.core.treatment.trial.patients import FollowUp
 
-FEWEST_EVENTS = 10
 _FEW_IN_ARM = 5
 _ALIKE, _RARE = 0.75, 0.1
 """A value passes for a misspelt event if it shares so many letters, and is so much rarer."""
@@ -44,42 +46,54 @@ class Events(NamedTuple):
     happened: np.ndarray
     label: str
     """As --event takes it, such as "status=dead"."""
-    cautions: tuple[str, ...]
+    competing: np.ndarray | None
+    competing_label: str | None
+    """As --competing takes it."""
+    notes: tuple[str, ...]
 
 
-def read_events(table: Table, given: object) -> Events:
+def read_events(table: Table, given: object, competing: object = None) -> Events:
     """`given` is COLUMN or COLUMN=VALUE,..., or in Python a value for each row."""
     typed = None
     if isinstance(given, str) and "=" in given and not table.knows(given):
         given, _, typed = given.partition("=")
     column = column_for(table, given, "--event")
-    levels, name = column.levels(known=typed), column.name
+    levels, name = column.levels(known=[*listed(typed), *listed(unless_none(competing))]), column.name
     if len(levels.names) == 1 and np.any(levels.codes < 0):
         raise InputError(
             f"The event column {name} is either {levels.names[0]} or missing. If a blank means "
             "no event, write a value such as 0 there: a missing one would leave the patient out.",
             "--event",
         )
+    rivals = sorted(levels.find_all(unless_none(competing), "--competing"))
     if typed is None:
-        codes = _plain_events(name, levels.names)
+        codes = _plain_events(name, levels.names, rivals)
     elif not (codes := sorted(levels.find_all(typed, "--event"))):
         raise InputError(
             f"Give the event's value after {name}= in --event: {listing(levels.names)}.", "--event"
         )
-    _refuse_misspelt(levels, codes)
-    rest = [f"{each} ({levels.counts[k]:,})" for k, each in enumerate(levels.names) if k not in codes]
-    caution = (
-        f"Counted as censored in {name}: {listing(rest, 5)}. If one is a competing event, such as death from "
-        "another cause, name it in --event too."
+    if both := listing(levels.names[k] for k in codes if k in rivals):
+        raise InputError(f"{both} in {name} cannot be both the event and one that competes.", "--competing")
+    rest = [k for k in range(len(levels.names)) if k not in codes + rivals]
+    _refuse_misspelt(levels, codes, rest, "--event")
+    _refuse_misspelt(levels, rivals, rest, "--competing")
+    if not says_none(competing):
+        check_competing(table.source, levels, codes, rest, is_answered=bool(rivals))
+    censored = listing((f"{levels.names[k]} ({levels.counts[k]:,})" for k in rest), 5)
+    return Events(
+        column,
+        np.isin(levels.codes, codes),
+        f"{name}={','.join(levels.names[k] for k in codes)}",
+        np.isin(levels.codes, rivals) if rivals else None,
+        ",".join(levels.names[k] for k in rivals) or None,
+        (f"Counted as censored in {name}: {censored}.",) if len(rest) > 1 else (),
     )
-    label = f"{name}={','.join(levels.names[k] for k in codes)}"
-    return Events(column, np.isin(levels.codes, codes), label, (caution,) if len(rest) > 1 else ())
 
 
-def _plain_events(name: str, values: Sequence[str]) -> list[int]:
+def _plain_events(name: str, values: Sequence[str], competing: Sequence[int]) -> list[int]:
     """Only 1, true or yes, and never by the column's name: "cens" = 1 is the event in some trials."""
     folded = [value.casefold() for value in values]
-    if not set(folded) <= _YES | _NO:
+    if not {value for k, value in enumerate(folded) if k not in competing} <= _YES | _NO:
         cause = f"The event column {name} has the values {listing(values, 6)}, and not just 0 and 1."
     elif _NO_EVENT.fullmatch(words(name)):
         cause = f"In a column named {name}, {values[-1]} could mean the event or that there was none."
@@ -88,17 +102,16 @@ def _plain_events(name: str, values: Sequence[str]) -> list[int]:
     raise InputError(f'{cause} Say which value is the event, with --event="{name}=VALUE".', "--event")
 
 
-def _refuse_misspelt(levels: Levels, events: Sequence[int]) -> None:
+def _refuse_misspelt(levels: Levels, events: Sequence[int], others: Sequence[int], option: str) -> None:
     """Every value that is not named counts as censored, so a misspelt event would be lost."""
-    others = [k for k in range(len(levels.names)) if k not in events]
     folded = [normalize("NFKC", name).casefold().strip(".,;:!*") for name in levels.names]
     for event, other in product(events, others if len(others) > 1 else []):
         likeness = SequenceMatcher(None, folded[event], folded[other]).ratio()
         if likeness == 1 or (likeness >= _ALIKE and levels.counts[other] < _RARE * levels.counts[event]):
             raise InputError(
                 f'In {levels.column}, "{listing([levels.names[other]])}" may be a misspelling of the event, '
-                f'"{levels.names[event]}". Correct it, or name it in --event too.',
-                "--event",
+                f'"{levels.names[event]}". Correct it, or name it in {option} too.',
+                option,
             )
 
 
@@ -129,14 +142,14 @@ def follow_up_of(column: Column, events: Events, rows: np.ndarray) -> FollowUp:
             "were last seen: without them, the rest would look worse off than they are.",
             "--outcome",
         )
-    return FollowUp(time, happened, np.zeros(len(time), bool))
+    return FollowUp(time, happened, None if events.competing is None else events.competing[rows])
 
 
 def checked_horizon(
     follow_up: FollowUp, given: np.ndarray, arms: Sequence[str], horizon: float | None, label: str
 ) -> tuple[float, list[str]]:
     """The horizon, and cautions about arms that say little at it."""
-    time, event, _ = follow_up
+    time, event = follow_up.time, follow_up.event
     horizon = default_horizon(time, given) if horizon is None else horizon
     ends = [time[given == code].max() for code in range(len(arms))]
     if horizon > (shortest := min(ends)):

@@ -18,3 +18,7 @@ def gaps_of(markers: Design) -> dict[str, np.ndarray]:
 
 def missing_counts(gaps: Gaps) -> str:
     return listing(f"{name[:28]} ({rows.sum():,})" for name, rows in gaps.items() if rows.any())
+
+
+def patients_text(count: int) -> str:
+    return "1 patient" if count == 1 else f"{count:,} patients"

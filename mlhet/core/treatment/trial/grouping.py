@@ -24,3 +24,15 @@ class Grouping:
         present, first, codes = np.unique(self.codes[index], return_index=True, return_inverse=True)
         order = np.argsort(first)
         return Grouping(self.column, np.argsort(order)[codes], tuple(self.names[k] for k in present[order]))
+
+
+def group_sums(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """From a row for each patient to a row for each group. `codes` run from 0, without gaps."""
+    sizes = np.bincount(codes)
+    if len(sizes) == 1:
+        return values.sum(axis=0, keepdims=True)
+    return np.add.reduceat(values[np.argsort(codes, kind="stable")], np.cumsum(sizes) - sizes)
+
+
+def group_means(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    return (group_sums(values, codes).T / np.bincount(codes)).T

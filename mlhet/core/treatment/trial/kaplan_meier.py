@@ -1,11 +1,15 @@
-"""Kaplan-Meier curves by arm, of a whole trial and of the groups that a rule makes."""
+"""Kaplan-Meier curves by arm, of a whole trial and of the groups that a rule makes.
+
+With a competing event they are Aalen and Johansen's.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from mlhet.core.stats.censoring import FollowUp, event_curves
 from mlhet.core.treatment.trial.censoring import round_step
-from mlhet.core.treatment.trial.patients import FollowUp, Labels, Trial
+from mlhet.core.treatment.trial.patients import Labels, Trial
 
 _MOST_POINTS = 300
 
@@ -17,6 +21,11 @@ class SurvivalCurve:
     times: np.ndarray
     """From 0 to the horizon, or to the end of follow-up if that comes first."""
     event_free: np.ndarray
+    """1 less the event's cumulative incidence."""
+    competing: np.ndarray
+    """The cumulative incidence of the competing event."""
+    n_events: tuple[int, int]
+    """Of the two kinds, up to the horizon."""
     at_risk: dict[float, int]
     """At a few round times."""
 
@@ -42,7 +51,7 @@ def survival_curves(trial: Trial, advised: np.ndarray | None = None) -> Survival
     def by_arm(group: np.ndarray) -> tuple[SurvivalCurve, ...]:
         arms = ((code, group & (trial.given == code)) for code in trial.labels.shown)
         return tuple(
-            _curve(code, follow_up.rows(own), 1 / trial.propensity[own], horizon)
+            _curve(code, follow_up.rows(own), trial.arm_weights[own], horizon)
             for code, own in arms
             if own.any()
         )
@@ -54,11 +63,13 @@ def survival_curves(trial: Trial, advised: np.ndarray | None = None) -> Survival
 
 
 def _curve(arm: int, follow_up: FollowUp, weights: np.ndarray, horizon: float) -> SurvivalCurve:
-    times, position = np.unique(follow_up.time, return_inverse=True)
-    at_risk = np.cumsum(np.bincount(position, weights)[::-1])[::-1]
-    events = np.bincount(position, weights * follow_up.event)
-    falls = (events > 0) & (times <= horizon)
-    event_free = np.cumprod(np.append(1, 1 - events[falls] / at_risk[falls]))
+    curves, ended = event_curves(follow_up, weights), follow_up.ended & (follow_up.time <= horizon)
+    times, falls = curves.times, np.isin(curves.times, follow_up.time[ended])
+    event_free, competing = (
+        np.append(1, 1 - curves.incidence[falls]),
+        np.append(0, curves.competing_incidence[falls]),
+    )
+    n_events = int(follow_up.had_event_by(horizon).sum())
     kept = np.unique(np.linspace(0, len(event_free) - 1, _MOST_POINTS).astype(int))
     step = round_step(horizon / 2.5)
     ticks = [float(f"{k * step:.6g}") for k in range(int(horizon / step + 1e-9) + 1)]
@@ -67,5 +78,7 @@ def _curve(arm: int, follow_up: FollowUp, weights: np.ndarray, horizon: float) -
         len(weights),
         np.append(np.append(0, times[falls])[kept], min(horizon, times[-1])),
         np.append(event_free[kept], event_free[-1]),
+        np.append(competing[kept], competing[-1]),
+        (n_events, int(ended.sum()) - n_events),
         {tick: int(np.sum(follow_up.time >= tick)) for tick in ticks},
     )

@@ -1,10 +1,11 @@
 """The options that say what a trial's columns are. Every `itr` analysis takes them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from mlhet.core.data.options import Option, Options
+from mlhet.core.data.study_options import COMPETING, says_none, unless_none
 from mlhet.core.errors import InputError
 
 SurvivalScale = Literal["mean", "survival"]
@@ -23,7 +24,7 @@ Missing = Annotated[
 
 @dataclass(frozen=True, kw_only=True)
 class TrialColumns(Options):
-    arm: Annotated[str, Option("Arm", "The arm that each patient was randomised to.", role="column")]
+    arm: Annotated[str, Option("Arm", "The arm that each patient was allocated to.", role="column")]
     outcome: Annotated[
         str, Option("Outcome", "A number, a column with two values, or with --event a time.", role="column")
     ]
@@ -37,6 +38,7 @@ class TrialColumns(Options):
             role="column",
         ),
     ] = None
+    competing: Annotated[str | None, replace(COMPETING, level_of="--event")] = None
     horizon: Annotated[
         float | None,
         Option(
@@ -81,6 +83,32 @@ class TrialColumns(Options):
             rare=True,
         ),
     ] = None
+    site: Annotated[
+        str | None,
+        Option(
+            "Site",
+            "The centres, strata or pooled trials within which patients were randomised; or none.",
+            role="column",
+            unset="a column with such a name",
+        ),
+    ] = None
+    cluster: Annotated[
+        str | None,
+        Option(
+            "Cluster",
+            "The groups, such as wards or schools, that were randomised whole; or none.",
+            role="column",
+            rare=True,
+        ),
+    ] = None
+    observational: Annotated[
+        bool,
+        Option(
+            "Not randomised",
+            "The arms were not randomised: estimate each patient's chances from the markers.",
+            rare=True,
+        ),
+    ] = False
     id: Annotated[
         str | None,
         Option(
@@ -126,6 +154,11 @@ class TrialColumns(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.observational and self.propensity is not None:
+            raise InputError(
+                "--observational estimates the chances that --propensity gives. Use one or the other.",
+                "--observational",
+            )
         if self.good is not None and self.is_censored:
             raise InputError(
                 "--good is not for a censored time. A later event counts as better, unless you give "
@@ -135,7 +168,8 @@ class TrialColumns(Options):
 
     def require_event_if_timed(self) -> None:
         """Not checked at once, since `itr evaluate` may take the event from its rule."""
-        for flag, value in (("--horizon", self.horizon), ("--scale", self.scale)):
+        timed = {"--horizon": self.horizon, "--scale": self.scale, "--competing": unless_none(self.competing)}
+        for flag, value in timed.items():
             if value is not None and not self.is_censored:
                 raise InputError(
                     f"{flag} is for a censored time. Name its event column with --event.", "--event"
@@ -144,7 +178,3 @@ class TrialColumns(Options):
     @property
     def is_censored(self) -> bool:
         return self.event is not None and not says_none(self.event)
-
-
-def says_none(given: object) -> bool:
-    return isinstance(given, str) and given.strip().casefold() == "none"

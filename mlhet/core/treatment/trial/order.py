@@ -16,7 +16,10 @@ def in_canonical_order(trial: Trial) -> Trial:
     members = [np.sort(kind[trial.given == code]).tolist() for code in range(trial.n_arms)]
     # The largest arm comes first. Names decide only between arms whose patients are all alike.
     trial = trial.with_arms(sorted(trial.labels.shown, key=lambda code: (-len(members[code]), members[code])))
-    by_content = np.lexsort((trial.propensity, trial.given, kind))
+    places = [
+        np.argsort(np.argsort(each.names))[each.codes] for each in (trial.sites, trial.clusters) if each
+    ]
+    by_content = np.lexsort((*places, trial.propensity.round(12), trial.given, kind))
     # A fixed shuffle follows, or a method that breaks ties by position would break them by outcome.
     return trial.rows(by_content[stream(0, _SHUFFLE).permutation(len(trial))])
 
@@ -24,7 +27,7 @@ def in_canonical_order(trial: Trial) -> Trial:
 def _kinds_of_patient(trial: Trial) -> np.ndarray:
     """Patients numbered by their outcome and then their markers. Only identical ones share a number."""
     kind = np.zeros(len(trial), np.int64)
-    for column in trial.follow_up or [trial.benefit]:
+    for column in trial.recorded:
         kind = _split(kind, column)
     if kind.max() + 1 == len(trial):
         return kind

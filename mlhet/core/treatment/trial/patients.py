@@ -1,9 +1,9 @@
 """A trial as the methods see it: numeric, with arms as codes and higher outcomes better."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -11,10 +11,14 @@ from mlhet.core.data.design import Design, Variable
 from mlhet.core.data.names import name_of, natural_order
 from mlhet.core.errors import InputError
 from mlhet.core.result import Account, Estimate, Result
-from mlhet.core.stats.intervals import wald
+from mlhet.core.stats.censoring import FollowUp
+from mlhet.core.stats.folds import deal_folds
+from mlhet.core.stats.influence import correction, interval
 from mlhet.core.treatment.trial import scores
-from mlhet.core.treatment.trial.grouping import Grouping
+from mlhet.core.treatment.trial.conduct import Conduct
+from mlhet.core.treatment.trial.grouping import Grouping, group_sums
 from mlhet.core.treatment.trial.options import SurvivalScale
+from mlhet.core.treatment.trial.overlap import Overlap
 
 Arm: TypeAlias = str | int | float
 AnyResult = TypeVar("AnyResult", bound=Result)
@@ -40,6 +44,18 @@ class Labels:
     horizon: float | None = None
     scale: SurvivalScale | None = None
     """For a censored time: "mean" for the time up to the horizon, "survival" for being event-free at it."""
+    competing: str | None = None
+    """The values of the event's column that rule the event out, such as "dead".
+
+    The outcome is then turned round: it is the time since the event up to the horizon, or having had it.
+    """
+    overlap: Overlap | None = field(default=None, compare=False)
+    """Where an observational study had patients with next to no chance of an arm: who is unlike them."""
+
+    @property
+    def sooner_is_better(self) -> bool:
+        """Of the event, where the outcome is a censored time."""
+        return self.lower_is_better != bool(self.competing)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -55,6 +71,14 @@ class Labels:
         """Whether the mean outcome is a probability."""
         return self.good is not None or self.scale == "survival"
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The worst and the best benefit that there can be, before costs."""
+        if not (self.is_chance or self.horizon):
+            return -np.inf, np.inf
+        most = 1.0 if self.is_chance else self.horizon or 0.0
+        return (-most, 0.0) if self.lower_is_better else (0.0, most)
+
     def possible(self, means: np.ndarray) -> np.ndarray:
         """Mean outcomes, held between 0 and 1 where they are probabilities."""
         return np.clip(means, 0, 1) if self.is_chance and not self.costs else means
@@ -68,23 +92,11 @@ class TrialSummary:
     arm_sizes: tuple[int, ...]
     events: tuple[int, ...] = ()
     """In each arm up to the horizon, where the outcome is censored."""
+    conduct: Conduct = field(default_factory=Conduct)
 
     @property
     def n(self) -> int:
         return sum(self.arm_sizes)
-
-
-class FollowUp(NamedTuple):
-    """A censored outcome as it was recorded."""
-
-    time: np.ndarray
-    event: np.ndarray
-    """True where the time ended in the event."""
-    competing: np.ndarray
-    """True where it ended in something that rules the event out. Where neither is, follow-up ended first."""
-
-    def rows(self, index: np.ndarray) -> "FollowUp":
-        return FollowUp(self.time[index], self.event[index], self.competing[index])
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +125,9 @@ class Trial:
     """What was randomised, if it was not the patients one by one."""
     weights: np.ndarray | None = None
     """Where some patients have no outcome and are not here: how many patients each of these stands for."""
+    outcome_chances: np.ndarray | None = None
+    """In that case, patients by arms: the chance of having an outcome. `chances` allow for it."""
+    conduct: Conduct = field(default_factory=Conduct)
 
     @classmethod
     def simulated(cls, x: np.ndarray | Design, arm: np.ndarray, benefit: np.ndarray) -> "Trial":
@@ -142,11 +157,23 @@ class Trial:
         """The probability of the arm that each patient received."""
         return self.chances[np.arange(len(self)), self.given]
 
+    @property
+    def arm_weights(self) -> np.ndarray:
+        """With these, the patients of any one arm stand for all."""
+        return (1 if self.weights is None else self.weights) / self.propensity
+
     @cached_property
     def arm(self) -> np.ndarray:
         """+1.0 for the first of two arms and −1.0 for the second."""
         self.require_two_arms("This method")
         return 1.0 - 2.0 * self.given
+
+    @property
+    def recorded(self) -> list[np.ndarray]:
+        """The outcome's columns: the benefit, or a time and what ended it."""
+        if self.follow_up is None:
+            return [self.benefit]
+        return [each for each in vars(self.follow_up).values() if each is not None]
 
     @property
     def is_bounded(self) -> bool:
@@ -169,8 +196,8 @@ class Trial:
     @cached_property
     def had_event(self) -> np.ndarray | None:
         """Who had the event by the horizon, or the bad one of two outcomes. None for a numeric outcome."""
-        if self.follow_up:
-            return self.follow_up.event & (self.follow_up.time <= self.labels.horizon)
+        if self.follow_up and self.labels.horizon is not None:
+            return self.follow_up.had_event_by(self.labels.horizon)
         costs = np.array(self.labels.costs or [0.0] * self.n_arms)
         return self.benefit + costs[self.given] < 0.5 if self.labels.good is not None else None
 
@@ -185,10 +212,7 @@ class Trial:
 
     def sum_in_units(self, values: np.ndarray) -> np.ndarray:
         """From a row for each patient to a row for each unit."""
-        if not self.clusters:
-            return values
-        by_cluster, sizes = np.argsort(self.units, kind="stable"), self.clusters.sizes
-        return np.add.reduceat(values[by_cluster], np.cumsum(sizes) - sizes)
+        return group_sums(values, self.units) if self.clusters else values
 
     def degrees_of_freedom(self, among: np.ndarray | None = None) -> float | None:
         """For Student's t, from the clusters of the patients marked. None without clusters."""
@@ -209,27 +233,24 @@ class Trial:
         shares /= shares.sum()
         mean, units = shares @ values, np.count_nonzero(self.sum_in_units(shares))
         parts = self.sum_in_units(((values - mean).T * shares).T)
-        return mean, parts * (np.sqrt(units / (units - 1)) if units > 1 else np.nan)
+        return mean, parts * np.sqrt(correction(units))
 
     def mean(self, values: np.ndarray, among: np.ndarray | None = None) -> Estimate:
         """Of one score for each patient, with an interval that honours clusters and missing outcomes."""
         mean, parts = self.influences(values, among)
-        return wald(float(mean), float(np.linalg.norm(parts)), self.degrees_of_freedom(among))
+        return interval(float(mean), float(np.linalg.norm(parts)), self.degrees_of_freedom(among))
 
     def folds(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Each patient's fold, stratified by arm, with every cluster whole."""
-        first_of_unit = np.unique(self.units, return_index=True)[1]
-        return deal_folds(self.given[first_of_unit], count, rng)[self.units]
+        return deal_folds(self.given, count, rng, self.clusters and self.clusters.codes)
 
     @property
     def summary(self) -> TrialSummary:
         def by_arm(codes: np.ndarray) -> tuple[int, ...]:
             return tuple(np.bincount(codes, minlength=self.n_arms).tolist())
 
-        if self.follow_up is None:
-            return TrialSummary(self.labels, by_arm(self.given))
-        counted = self.follow_up.event & (self.follow_up.time <= self.labels.horizon)
-        return TrialSummary(self.labels, by_arm(self.given), by_arm(self.given[counted]))
+        events = by_arm(self.given[self.had_event]) if self.follow_up else ()
+        return TrialSummary(self.labels, by_arm(self.given), events, self.conduct)
 
     def annotate(self, result: AnyResult) -> AnyResult:
         """The result of an analysis of this trial, with what a reader should know of its data."""
@@ -263,6 +284,7 @@ class Trial:
             sites=self.sites and self.sites.rows(index),
             clusters=self.clusters and self.clusters.rows(index),
             weights=None if self.weights is None else self.weights[index],
+            outcome_chances=None if self.outcome_chances is None else self.outcome_chances[index],
         )
 
     def with_arms(self, order: Sequence[int] | np.ndarray) -> "Trial":
@@ -271,8 +293,13 @@ class Trial:
         labels = replace(
             self.labels, arms=tuple(arms[a] for a in order), costs=costs and tuple(costs[a] for a in order)
         )
-        new_code = np.argsort(order)
-        return replace(self, given=new_code[self.given], chances=self.chances[:, order], labels=labels)
+        return replace(
+            self,
+            given=np.argsort(order)[self.given],
+            chances=self.chances[:, order],
+            outcome_chances=None if self.outcome_chances is None else self.outcome_chances[:, order],
+            labels=labels,
+        )
 
     def as_given(self) -> "Trial":
         """In the table's own order, with the first arm to appear first, as the published programs take it."""
@@ -294,16 +321,6 @@ class Trial:
 def share_chances(given: np.ndarray, n_arms: int) -> np.ndarray:
     """Patients by arms, where everyone's chance of an arm is its share of the trial."""
     return np.tile(np.bincount(given, minlength=n_arms) / len(given), (len(given), 1))
-
-
-def deal_folds(arm: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
-    """Each patient's fold, stratified by arm. What the arms are called makes no difference."""
-    _, first_seen, codes = np.unique(arm, return_index=True, return_inverse=True)
-    order = rng.permutation(len(arm))
-    order = order[np.argsort(first_seen[codes[order]], kind="stable")]
-    fold = np.empty(len(arm), np.int64)
-    fold[order] = np.arange(len(arm)) % folds
-    return fold
 
 
 def stream(seed: int, *purpose: int) -> np.random.Generator:

@@ -1,7 +1,6 @@
 """Markers by their ranks, so that no result depends on a marker's scale: a value and its logarithm agree."""
 
 import numpy as np
-from scipy.special import ndtri
 
 
 def mid_ranks(values: np.ndarray) -> np.ndarray:
@@ -17,4 +16,6 @@ def mid_ranks(values: np.ndarray) -> np.ndarray:
 
 def normal_scores(values: np.ndarray) -> np.ndarray:
     """The standard normal quantile of each value's rank in its column. NaN stays NaN."""
+    from scipy.special import ndtri  # here, so that `itr predict` starts without it
+
     return ndtri(mid_ranks(values))

@@ -2,7 +2,8 @@
 
 A score is a prediction of the outcome under that arm, plus, for the arm given, the prediction's error
 over the chance of that arm. Its mean over any group of patients estimates their mean outcome under that
-arm. Every prediction leaves the patient out, so none has seen the outcome that it is compared with.
+arm. Every prediction leaves out the patient, or the whole cluster, so none has seen the outcome that it is
+compared with.
 """
 
 from dataclasses import dataclass
@@ -11,7 +12,9 @@ from typing import Protocol
 import numpy as np
 
 from mlhet.core.data.design import Design
-from mlhet.core.treatment.trial.prognosis import GroupedRidge, outlook_terms
+from mlhet.core.stats.ridge import Ridge
+from mlhet.core.treatment.trial.grouping import Grouping
+from mlhet.core.treatment.trial.prognosis import SiteEffects, outlook_terms
 
 _CAP = 2.5
 """In robust SDs."""
@@ -28,13 +31,15 @@ class LearningScores:
     by_arm: np.ndarray
     """Patients by arms: `arm_means`, plus `residual` over its chance for the arm given."""
     residual: np.ndarray
-    """The benefit less the prognosis and the arm's mean, capped."""
+    """The benefit less the prognosis, the site's effect and the arm's mean, capped."""
     prognosis: np.ndarray
     """What the markers predict whatever the arm, around 0."""
     arm_means: np.ndarray
     """Around 0."""
     taken_off: np.ndarray
     """What the cap took off each residual."""
+    site_effect: np.ndarray
+    """What the site adds to the prognosis."""
 
 
 class Patients(Protocol):
@@ -50,6 +55,14 @@ class Patients(Protocol):
     def chances(self) -> np.ndarray: ...
     @property
     def propensity(self) -> np.ndarray: ...
+    @property
+    def arm_weights(self) -> np.ndarray: ...
+    @property
+    def sites(self) -> Grouping | None: ...
+    @property
+    def clusters(self) -> Grouping | None: ...
+    @property
+    def units(self) -> np.ndarray: ...
     @property
     def n_arms(self) -> int: ...
     @property
@@ -67,19 +80,28 @@ def learning_scores(trial: Patients) -> LearningScores:
 
 def fit_learning_scores(trial: Patients) -> LearningScores:
     """Huber's regression, by refitting to outcomes that are pulled in to within a cap of the last fit."""
-    ridge = GroupedRidge(outlook_terms(trial.measured).values, trial.given, 1 / trial.propensity)
+    weights, clusters = 1 / trial.propensity, trial.clusters and trial.clusters.codes
+    ridge = Ridge(outlook_terms(trial.measured).values, trial.given, weights, clusters)
+    sites, site_effect = (
+        trial.sites and SiteEffects(trial.sites.codes, trial.units, weights),
+        np.zeros(len(trial)),
+    )
     medians = np.array([np.median(trial.benefit[trial.given == code]) for code in range(trial.n_arms)])
     predicted, least_cap = medians[trial.given], _least_cap(trial)
     # The first cap is wider, since the outcomes still hold their prognosis.
-    for width in [2.0, *[1.0] * _REFITS] if np.isfinite(least_cap) else [1.0]:
+    for width in [2.0, *[1.0] * _REFITS] if np.isfinite(least_cap) else [1.0] * (2 if sites else 1):
         pulled_in = predicted + _capped(trial.benefit - predicted, width, least_cap)
-        fit = ridge.fit(pulled_in)
-        predicted = fit.left_out
+        fit = ridge.fit(pulled_in - site_effect)
+        if sites:  # the markers and the sites take turns
+            site_effect = sites.left_out(pulled_in - fit.left_out)
+        predicted = fit.left_out + site_effect
     residual = _capped(trial.benefit - predicted, 1.0, least_cap)
     taken_off = trial.benefit - predicted - residual
     arm_means = fit.means - fit.means.mean()
-    prognosis = predicted - fit.means[trial.given]
-    return LearningScores(_scores(trial, arm_means, residual), residual, prognosis, arm_means, taken_off)
+    prognosis = fit.left_out - fit.means[trial.given]
+    return LearningScores(
+        _scores(trial, arm_means, residual), residual, prognosis, arm_means, taken_off, site_effect
+    )
 
 
 def value_scores(trial: Patients) -> np.ndarray:
@@ -94,12 +116,13 @@ def expected_benefit(trial: Patients) -> np.ndarray:
     expected = np.empty((len(trial), trial.n_arms))
     for code in range(trial.n_arms):
         own = trial.given == code
-        size, residual = own.sum(), learned.residual[own]
-        fit = GroupedRidge(lines[own], np.zeros(size, np.intp), np.ones(size)).fit(residual)
+        fit = Ridge(lines[own], units=trial.clusters and trial.units[own]).fit(learned.residual[own])
         departure = fit.means[0] + lines @ fit.slopes
         departure[own] = fit.left_out
-        column = learned.prognosis + departure
-        expected[:, code] = column + np.mean(trial.benefit[own] - column[own])
+        column = learned.prognosis + learned.site_effect + departure
+        expected[:, code] = column + np.average(
+            trial.benefit[own] - column[own], weights=trial.arm_weights[own]
+        )
     return expected
 
 

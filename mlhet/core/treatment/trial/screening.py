@@ -11,7 +11,7 @@ from mlhet.core.data.design import Design
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Account
-from mlhet.core.treatment.trial.baseline import Scaling
+from mlhet.core.stats.standardising import standardised
 from mlhet.core.treatment.trial.patients import Trial
 
 _RARE = 5
@@ -21,12 +21,19 @@ _FEWEST_IDS = 11
 """A column named "patient" with fewer values says what kind of patient, not which."""
 
 
-def refuse_repeats(table: Table, named: Column | None, rows: np.ndarray) -> None:
-    """Two rows of one patient would count as two patients. With no id named, each likely one is checked."""
+def refuse_repeats(table: Table, named: Column | None, rows: np.ndarray, cluster: Column | None) -> None:
+    """Two rows of one patient would count as two patients. With no id named, each likely one is checked.
+
+    A patient who is the cluster, as where each eye has its own arm, may have several rows.
+    """
     for column in [table[name] for name in table.named(SUBJECT)] if named is None else [named]:
         ids = column.ids()[rows]
         counts = np.bincount(ids[ids >= 0], minlength=1)
-        if counts.max() < 2 or (named is None and np.count_nonzero(counts) < _FEWEST_IDS):
+        if (
+            column is cluster
+            or counts.max() < 2
+            or (named is None and np.count_nonzero(counts) < _FEWEST_IDS)
+        ):
             continue
         first, second = rows[ids == ids[np.argmax((counts[ids] > 1) & (ids >= 0))]][:2]
         advice = "" if named else f" If {column.name} does not name the patients, give --id=none."
@@ -38,22 +45,25 @@ def refuse_repeats(table: Table, named: Column | None, rows: np.ndarray) -> None
         )
 
 
+def refuse_copy_of_arm(trial: Trial, option: str) -> None:
+    z, arms = standardised(trial.markers.values), trial.given[:, None] == np.arange(trial.n_arms)
+    _refuse_copy(trial, ((arms.T @ z) ** 2 / arms.sum(axis=0)[:, None]).sum(axis=0) / len(z), "arm", option)
+
+
+def _refuse_copy(trial: Trial, explained: np.ndarray, role: str, option: str) -> None:
+    if explained.max(initial=0) > 1 - 1e-9:
+        raise InputError(
+            f"Marker {trial.markers.column_names[np.argmax(explained)]} is the {role} over again. "
+            f"Leave it out of {option}: markers must be measured before randomisation.",
+            option,
+        )
+
+
 def screen(trial: Trial, option: str) -> Account:
-    """Refuse a marker that copies the arm or outcome. Tell of other doubtful columns."""
-    design, arms = trial.markers, trial.given[:, None] == np.arange(trial.n_arms)
-    recorded = np.column_stack(trial.follow_up or [trial.benefit]).astype(float)
-    z, outcomes = (Scaling.standard(each)(each) for each in (design.values, recorded))
-    explained = {
-        "arm": ((arms.T @ z) ** 2 / arms.sum(axis=0)[:, None]).sum(axis=0) / len(z),
-        "outcome": ((outcomes.T @ z / len(z)) ** 2).max(axis=0),
-    }
-    for role, shares in explained.items():
-        if shares.max(initial=0) > 1 - 1e-9:
-            raise InputError(
-                f"Marker {design.column_names[np.argmax(shares)]} is the {role} over again. "
-                f"Leave it out of {option}: markers must be measured before randomisation.",
-                option,
-            )
+    """Refuse a marker that copies the outcome. Tell of other doubtful columns."""
+    design = trial.markers
+    z, outcomes = standardised(design.values), standardised(np.column_stack(trial.recorded))
+    _refuse_copy(trial, ((outcomes.T @ z / len(z)) ** 2).max(axis=0), "outcome", option)
     notes, varies = [], (np.ptp(z, axis=0) > 0) | np.isnan(trial.measured.values).any(axis=0)
     if constant := [name for j, name in enumerate(design.names) if not varies[design.columns([j])].any()]:
         notes.append(f"The same for every patient, and so of no use: {listing(constant)}.")

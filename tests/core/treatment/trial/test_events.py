@@ -29,14 +29,13 @@ def test_every_coding_of_the_event_gives_the_same_trial(censored, event, no, yes
     assert_array_equal(made(coded, event=event).benefit, made(table, event=table.died.to_numpy()).benefit)
 
 
-def test_several_values_can_be_the_event_and_several_others_are_pointed_out(censored):
+def test_several_values_can_be_the_event(censored):
     table = censored().assign(
         status=lambda t: np.where(t.died, np.where(t.x2 > 0, "death", "relapse"), "none")
     )
     both = made(table, event="status=relapse,death")
     assert (both.labels.event, both.account.cautions) == ("status=death,relapse", ())
     assert_array_equal(both.follow_up.event, table.died)
-    assert "competing event" in made(table, event="status=relapse").account.cautions[0]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def table():
             "status": rng.choice(["well", "ill"], 120),
             "age": np.arange(120.0),
             "gappy": np.where(np.arange(120) < 7, np.nan, np.arange(120.0) ** 2),
-            "site": [None, "b", "b", "b", "a", "c"] * 20,
+            "site": [[None, "b", "b", "b", "a", "c"][(k + k // 6) % 6] for k in range(120)],
             "chance": np.tile([0.6, 0.7], 60),
             "twin": [0, 5, 5] * 40,
         }
@@ -31,7 +31,7 @@ def made(table, arm="arm", outcome="y", markers="age", **options):
 
 
 def test_the_first_arm_to_appear_is_plus_one_and_shares_are_the_propensity(table):
-    trial = made(table)
+    trial = made(table, site="none")
     assert trial.labels.arms == ("None", "drug")
     assert_array_equal(trial.arm[:3], [1, -1, -1])
     assert_allclose(trial.propensity[:2], [1 / 3, 2 / 3])
@@ -58,7 +58,7 @@ def test_missing_values_are_dropped_or_imputed_and_said(table):
     dropped = made(table, markers=["gappy", "site"], missing="drop")
     lost = table.arm[table.isna().any(axis=1)].value_counts()
     (caution,) = dropped.account.cautions
-    assert caution.startswith("Left out 25 patients with missing values: gappy (7), site (20). By arm: ")
+    assert caution.startswith("Left out 26 patients with missing values: gappy (7), site (20). By arm: ")
     assert len(lost) == 2 and all(f"{arm} ({count})" in caution for arm, count in lost.items())
     assert_array_equal(dropped.benefit, table.dropna().y)
 
@@ -87,6 +87,7 @@ def test_a_code_among_its_neighbours_is_a_number(table):
 
 
 def test_a_category_that_only_the_patients_left_out_have_is_unknown(table):
+    table.loc[(table.site == "c") & (table.dose < 20), "site"] = "b"
     trial = made(table, "dose", markers="site", arms=[0, 10], missing="drop")
     assert trial.markers.variables[0].levels == ("b", "a")
 

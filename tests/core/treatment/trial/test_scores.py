@@ -2,17 +2,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
-from sklearn.linear_model import Ridge
 
-from mlhet.core.treatment.trial import prognosis
 from mlhet.core.treatment.trial.intake import make_trial
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.treatment.trial.ranks import mid_ranks
-from mlhet.core.treatment.trial.scores import learning_scores, value_scores
 
 
 def psi(x, arm, outcome):
-    return learning_scores(Trial.simulated(x, arm, outcome)).by_arm @ [1, -1]
+    return Trial.simulated(x, arm, outcome).learning_scores.by_arm @ [1, -1]
 
 
 def test_ranks_average_ties_and_keep_gaps():
@@ -21,30 +18,12 @@ def test_ranks_average_ties_and_keep_gaps():
     assert_allclose(mid_ranks(values), expected)
 
 
-@pytest.mark.parametrize("width", [4, 50])
-def test_a_left_out_prediction_is_that_of_a_ridge_refitted_without_the_patient(monkeypatch, width):
-    monkeypatch.setattr(prognosis, "_PENALTIES", np.array([0.3]))
-    rng = np.random.default_rng(0)
-    terms, group, weights = rng.normal(size=(30, width)), np.arange(30) % 3, rng.uniform(1, 3, 30)
-    outcome = rng.normal(terms[:, 0] + group)
-    fit = prognosis.GroupedRidge(terms, group, weights).fit(outcome)
-    design = np.hstack([terms, 1e4 * (group[:, None] == [1, 2])])  # so large that they go unpenalised
-
-    def refitted(kept):
-        return (
-            Ridge(0.3 * 30).fit(design[kept], outcome[kept], (weights / weights.mean())[kept]).predict(design)
-        )
-
-    assert_allclose(fit.left_out, [refitted(np.arange(30) != i)[i] for i in range(30)], atol=1e-4)
-    assert_allclose(fit.means[group] + terms @ fit.slopes, refitted(slice(None)), atol=1e-4)
-
-
 def test_one_wild_outcome_hardly_moves_the_scores_for_learning_but_counts_in_the_value(simulate):
     x, arm, outcome = simulate(effect=lambda x: 0.3 * x[:, 0])
     wild = np.where(np.arange(400) == 0, 600, outcome)
     assert np.abs(psi(x, arm, wild) - psi(x, arm, outcome))[1:].mean() < 0.06
     assert abs(psi(x, arm, wild)[0]) < 8
-    before, after = (value_scores(Trial.simulated(x, arm, each)).mean(axis=0) for each in (outcome, wild))
+    before, after = (Trial.simulated(x, arm, each).value_scores.mean(axis=0) for each in (outcome, wild))
     assert np.abs(after - before).max() == pytest.approx(600 / np.sum(arm == arm[0]), rel=0.02)
 
 
@@ -67,6 +46,6 @@ def test_scores_give_each_of_several_arms_its_mean_in_any_group():
     x, arm = rng.normal(size=(30_000, 2)), rng.choice(3, 30_000, p=[0.2, 0.3, 0.5])
     trial = make_trial(x, arm, rng.normal(3 * x[:, 1] + arm * (x[:, 0] > 1)))
     arms, group = np.array(trial.labels.arms), trial.x([0])[:, 0] > 1
-    for scores in (value_scores(trial), learning_scores(trial).by_arm):
+    for scores in (trial.value_scores, trial.learning_scores.by_arm):
         means = scores[group].mean(axis=0)
         assert_allclose(means - means.mean(), arms - 1, atol=0.08)
