@@ -195,12 +195,12 @@ ALTERNATIVES = {
 
 
 def default_rejects(trial: Trial, seed: int) -> list[bool]:
-    """With each kernel. They share the fit of the existing markers, which is most of the work."""
-    test, answers = CandidateTest(trial, Settings(seed=seed), Work()), []
-    for kernel in ("linear", "gaussian"):
-        test.settings = Settings(kernel, fdr=LEVEL, seed=seed, decide_only=True)
-        answers.append(passes(test(trial.existing, *trial.candidates).p_value, LEVEL))
-    return answers
+    """By either route, and by the scan alone, which is what a claim about the better arm rests on."""
+    test = CandidateTest(trial, Settings(fdr=LEVEL, seed=seed, decide_only=True), Work())
+    if not passes(test(trial.existing, *trial.candidates).p_value, LEVEL):
+        return [False, False]
+    test.settings = replace(test.settings, decide_only=False)
+    return [True, passes(test(trial.existing, *trial.candidates).p_interaction, LEVEL)]
 
 
 def published_rejects(trial: Trial, seed: int) -> list[bool]:
@@ -219,7 +219,7 @@ def selects_any(trial: Trial, seed: int) -> list[bool]:
 
 TABLES = {"level": NULLS, "power": ALTERNATIVES, "limits": LOOKALIKES, "fdr": ALL_USELESS}
 COLUMNS = {
-    default_rejects: ["Linear", "Gaussian"],
+    default_rejects: ["Passes", "Said to change the better arm"],
     published_rejects: ["Published"],
     selects_any: ["Selected"],
 }

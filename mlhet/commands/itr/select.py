@@ -1,6 +1,6 @@
 """`mlhet itr select`."""
 
-from mlhet.commands.command import command
+from mlhet.commands.command import Force, command
 from mlhet.commands.itr.shared import SAMPLE, Save, TrialFile
 from mlhet.core.data.options import Jobs, Seed
 from mlhet.core.data.reading import Reading
@@ -25,6 +25,7 @@ def select(
     search: Search,
     existing: Existing = None,
     save: Save = None,
+    force: Force = False,
     method: SelectionMethod = "crossfit",
     value: MeasureValue = True,
     seed: Seed = 0,
@@ -41,5 +42,5 @@ def select(
         trial, method=method, **vars(learning), **vars(search), value=value, seed=seed, jobs=jobs, work=work
     )
     if save:
-        save_rule(selection, save)
+        save_rule(selection, save, force=force)
     return selection

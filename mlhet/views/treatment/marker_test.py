@@ -39,6 +39,7 @@ def _sections(result: MarkerTests) -> list[Section]:
     if not (markers := findings.ranked(result.markers)):
         return []
     groups, labels, first = result.groups, result.trial.labels, markers[0]
+    is_default = result.method == "crossfit"  # for which the paper's own measures are details
 
     def tests() -> Iterator[Block]:
         yield findings.table("Each candidate, added by itself", markers, groups, labels, 40)
@@ -47,8 +48,8 @@ def _sections(result: MarkerTests) -> list[Section]:
 
     return [
         Section("Markers", tests),
-        Section("Net benefit", lambda: findings.net_benefit_blocks(markers, groups, labels)),
-        Section("Null", lambda: [findings.null_chart(first, result.procedure.statistic)]),
+        Section("Net benefit", lambda: findings.net_benefit_blocks(markers, groups, labels), is_default),
+        Section("Null", lambda: [findings.null_chart(first, result.procedure.statistic)], is_default),
     ]
 
 
@@ -56,10 +57,16 @@ def _verdict(result: MarkerTests) -> str:
     if not result.finished:
         return f"Tested {len(result.markers):,} of {counted(len(result.candidates), 'candidate')} so far."
     rival = f"the rule on {joined(result.existing)}" if result.existing else result.procedure.rival
-    if found := result.significant:
-        answer = f"{joined(found)} {'improves' if len(found) == 1 else 'each improve'} on {rival}."
-    elif len(result.candidates) == 1:
-        answer = f"{result.candidates[0]} was not shown to improve on {rival}."
-    else:
-        answer = f"No candidate was shown to improve on {rival}."
-    return f"{answer} {findings.size_only_sentence(result.markers)}".rstrip()
+    shifts = findings.shift_only(result.markers)
+    sentences = []
+    if shown := [name for name in result.significant if name not in shifts]:
+        sentences.append(f"{joined(shown)} {'improves' if len(shown) == 1 else 'each improve'} on {rival}.")
+    if shifts:
+        sentences.append(
+            f"{joined(shifts)} {'moves' if len(shifts) == 1 else 'each move'} the effect where {rival} is a "
+            "close call. That may improve the rule, but no change of the better arm was shown."
+        )
+    if not sentences:
+        who = f"{result.candidates[0]} was not" if len(result.candidates) == 1 else "No candidate was"
+        sentences.append(f"{who} shown to improve on {rival}.")
+    return " ".join(filter(None, [*sentences, findings.size_only_sentence(result.markers)]))

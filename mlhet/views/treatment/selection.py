@@ -24,7 +24,7 @@ def report(result: Selection) -> Report:
     existing = f"existing: {joined(result.existing) or 'none'}"
     sections = [Section("Markers", lambda: _markers(result)), *(fitting.sections(fit) if fit else ())]
     if result.steps:
-        sections.append(Section("Evidence", lambda: _evidence(result)))
+        sections.append(Section("Evidence", lambda: _evidence(result), result.method == "crossfit"))
     return Report(
         understood=understood(result.trial, existing, *procedure.described(result.settings)),
         verdict=_verdict(result),
@@ -46,6 +46,11 @@ def _verdict(result: Selection) -> str:
         return f"Selecting among {candidates}."
     if result.selected:
         answer = f"Selected {joined(result.selected)} from {candidates}."
+        if shifts := findings.shift_only(_added(result.steps)):
+            answer += (
+                f" {joined(shifts)} {'was' if len(shifts) == 1 else 'were'} shown to move the effect where "
+                "the rule was a close call, but not to change the better arm."
+            )
     else:
         rival = f"the rule on {joined(result.existing)}" if result.existing else "treating everyone alike"
         answer = f"Selected none of {candidates}: none by itself was shown to improve on {rival}."
@@ -119,7 +124,7 @@ def _steps(result: Selection) -> Iterator[Block]:
     if last.added is None:
         title = "Not added" if last.finished else f"Step {last.number}, so far"
         yield findings.table(title, findings.ranked(last.markers), groups, labels, 10)
-    yield from findings.legend(last.markers)
+    yield from findings.legend([*added, *last.markers])
 
 
 def _folds(result: Selection) -> Iterator[Block]:

@@ -1,13 +1,15 @@
-"""The tests of `itr explore`: each marker as a modifier, all of them together, and the better arm."""
+"""The tests of `itr explore`: risk and each marker as modifiers, all together, and the better arm."""
 
 import numpy as np
 
 from mlhet.core.stats.multiplicity import benjamini_hochberg, screened
+from mlhet.core.treatment.explore.risk import risk_ranks, weighted_line
 from mlhet.core.treatment.modifiers.background import Background
-from mlhet.core.treatment.modifiers.overall import PERMUTATIONS, heterogeneity
-from mlhet.core.treatment.modifiers.resampling import Draws, Effort
+from mlhet.core.treatment.modifiers.nulls import Draws
+from mlhet.core.treatment.modifiers.overall import heterogeneity
+from mlhet.core.treatment.modifiers.resampling import PERMUTATIONS, Effort
 from mlhet.core.treatment.modifiers.reversal import reversal_p
-from mlhet.core.treatment.modifiers.shapes import MarkerShapes, shapes_of
+from mlhet.core.treatment.modifiers.shapes import MarkerShapes, evenly, shapes_of
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work, parallel_map
 
@@ -21,7 +23,9 @@ class Modifiers:
 
     def __init__(self, trial: Trial, seed: int, jobs: int | None, work: Work) -> None:
         work.start("Removing the prognosis", None)
-        self._background = background = Background(trial, (), Draws(trial.given, seed), work)
+        self._background = background = Background(trial, (), Draws(trial, seed), work)
+        self.risk = risk_ranks(trial, seed, work)
+        self._trend = evenly(weighted_line(trial, self.risk)[:, None])
         self._jobs, count = jobs, len(trial.measured.variables)
         # Enough for a lone modifier's p to survive its adjustment.
         effort = Effort(max(PERMUTATIONS, round(2 * count / LEVEL)))
@@ -40,10 +44,17 @@ class Modifiers:
         self.p_adjusted = benjamini_hochberg(self.p_values)
         self.strongest_first = np.lexsort((-np.array(statistics), self.p_values))
 
+    def risk_p(self) -> float:
+        """That the effect has no trend along the ranks of baseline risk."""
+        if not (np.ptp(self.risk) and len(self._background.contrasts)):
+            return 1.0
+        return self._background.modifies(self._trend, Effort(10 * PERMUTATIONS, PERMUTATIONS)).p_value
+
     def together_p(self) -> float:
-        """That no marker, alone or with others, modifies the effect."""
+        """That neither the risk nor any marker, alone or with others, modifies the effect."""
         self._background.work.start("Testing the markers together", None)
-        return heterogeneity(self._background, [each.terms for each in self._shapes], self._jobs).p_value
+        markers = [each.terms for each in self._shapes]
+        return heterogeneity(self._background, self._trend, markers, self._jobs).p_value
 
     def better_arm(self) -> tuple[np.ndarray, np.ndarray]:
         """The p that one arm is best all along each marker, NaN if untested; and whether that is refuted."""

@@ -3,14 +3,16 @@
 import numpy as np
 from scipy.special import ndtr
 
+from mlhet.core.stats.whitening import orthonormal
 from mlhet.core.treatment.modifiers.evidence import judged
-from mlhet.core.treatment.modifiers.regression import leverage, orthonormal, unexplained, without
-from mlhet.core.treatment.modifiers.resampling import Draws, Effort, Scores, Tested
+from mlhet.core.treatment.modifiers.nulls import Draws, Flipped, Resampler, Scores
+from mlhet.core.treatment.modifiers.regression import leverage, unexplained, without
+from mlhet.core.treatment.modifiers.resampling import Effort, Tested
 from mlhet.core.treatment.modifiers.shapes import Shapes, Terms, crossed, mixed, shapes_of
+from mlhet.core.treatment.modifiers.sites import BySite
 from mlhet.core.treatment.rules.learning import posterior_on, scores_to_learn
 from mlhet.core.treatment.terms.posterior import whitened
 from mlhet.core.treatment.trial.patients import Trial
-from mlhet.core.treatment.trial.scores import learning_scores
 from mlhet.core.work import Work
 
 CROSSED_SHARE = 0.2
@@ -29,7 +31,7 @@ class Background:
         self.unit = float(np.std(scores - scores.mean(axis=0))) or 1.0
         self.scores = scores / self.unit
         """Patients by arms, in `unit`s, so that single precision serves an outcome on any scale."""
-        self.signs, self.work = draws.signs, work
+        self.trial, self.signs, self.work = trial, draws.signs, work
         self.fitted = np.broadcast_to(self.scores.mean(axis=0), scores.shape)
         """Patients by arms: the scores that the existing markers predict."""
         ranked: list[Shapes] = []
@@ -54,9 +56,10 @@ class Background:
         self.residual = without(self.basis, self.scores)
         self.contrasts, self.to_arms = whitened(self.residual)
         """The residual's differences between arms, by patients; and the matrix that leads back."""
-        self._resampler = draws.resampler(self.contrasts, leverage(self.basis))
-        uncapped = learning_scores(trial).taken_off == 0
-        self._share_of_uncapped = (uncapped / uncapped.sum()).astype(np.float32)
+        self._resampler: Resampler = _Centred(draws.resampler(self.contrasts, leverage(self.basis)), trial)
+        if trial.sites and draws.site_signs:
+            between = _Centred(Flipped(draws.site_signs, self.contrasts), trial)
+            self._resampler = BySite(trial.sites, self.basis, self._resampler, between)
 
     def new_terms(self, shapes: Shapes) -> Terms:
         """A candidate's terms, less what the existing markers predict of them."""
@@ -70,12 +73,8 @@ class Background:
         return Terms(unexplained(self.basis, terms.values), terms.prior)
 
     def squares(self, terms: np.ndarray) -> Scores:
-        """The squared score of each term, and its nulls.
-
-        An error in an arm's mean moves every residual but the capped ones, so it cancels only in a term whose
-        mean is 0 over the others. That matters where a marker foretells who has a wild outcome.
-        """
-        return self._resampler.squares(terms - self._share_of_uncapped @ terms)
+        """The squared score of each term, and its nulls."""
+        return self._resampler.squares(terms)
 
     def modifies(self, terms: Terms, effort: Effort) -> Tested:
         """Does the size of the effect vary with these terms? The statistic is a log Bayes factor."""
@@ -84,6 +83,18 @@ class Background:
     def can_test(self, shapes: Shapes) -> bool:
         """Not if the marker is all but constant, or the outcome has nothing left to explain."""
         return bool(len(shapes) and len(self.contrasts))
+
+
+class _Centred:
+    """An error in an arm's mean moves every residual but the capped ones, so it cancels only in a term whose
+    mean is 0 over the others. That matters where a marker foretells who has a wild outcome."""
+
+    def __init__(self, resampler: Resampler, trial: Trial) -> None:
+        uncapped = trial.learning_scores.taken_off == 0
+        self._resampler, self._shares = resampler, (uncapped / uncapped.sum()).astype(np.float32)
+
+    def squares(self, terms: np.ndarray) -> Scores:
+        return self._resampler.squares(terms - self._shares @ terms)
 
 
 def _advised(advice: np.ndarray) -> np.ndarray:

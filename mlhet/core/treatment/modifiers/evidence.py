@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from mlhet.core.stats.distributions import chi_squared_tail
-from mlhet.core.treatment.modifiers.resampling import Effort, Scores, Tested, sequential_p
+from mlhet.core.treatment.modifiers.nulls import Scores
+from mlhet.core.treatment.modifiers.resampling import Effort, Tested, sequential_p
 from mlhet.core.work import Work
 
 SIGNAL = 4.0

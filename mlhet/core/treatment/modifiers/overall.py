@@ -4,23 +4,23 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from mlhet.core.stats.whitening import principal_axes
 from mlhet.core.treatment.modifiers.background import Background
 from mlhet.core.treatment.modifiers.evidence import SIGNAL, log_factors, log_mean, upper_bound
-from mlhet.core.treatment.modifiers.resampling import KEPT_BATCHES, Effort, Tested, sequential_p
+from mlhet.core.treatment.modifiers.nulls import KEPT_BATCHES
+from mlhet.core.treatment.modifiers.resampling import PERMUTATIONS, Effort, Tested, sequential_p
 from mlhet.core.treatment.modifiers.shapes import Shapes, Terms, crossed
-from mlhet.core.treatment.terms.families import PAIRS_SHARE
 from mlhet.core.work import parallel_map
 
-PERMUTATIONS = 999
 MOST_PAIRED = 30
 """With more markers than this, terms in two of them are left out."""
-_LINES_SHARE = 0.2
-"""Of the prior, for many weak markers."""
+_RISK_SHARE, _ALONE_SHARE, _PAIRS_SHARE, _LINES_SHARE = 0.3, 0.4, 0.15, 0.15
+"""Of the prior: for baseline risk, one marker, two together, and many weak ones."""
 _PARTNERS_AT_ONCE = 8
 
 
-def heterogeneity(background: Background, markers: Sequence[Shapes], jobs: int | None) -> Tested:
-    """The statistic is the log Bayes factor of a term in one marker, a term in two, or all the lines."""
+def heterogeneity(background: Background, risk: Terms, markers: Sequence[Shapes], jobs: int | None) -> Tested:
+    """The statistic is the log Bayes factor of the risk, a term in one marker or in two, or all the lines."""
     work, markers = background.work, [shapes for shapes in markers if background.can_test(shapes)]
     if not markers:
         return Tested(0.0, 1.0, np.zeros(1))
@@ -36,17 +36,18 @@ def heterogeneity(background: Background, markers: Sequence[Shapes], jobs: int |
         return np.logaddexp.reduce(parts) - np.log(count * (count - 1) / 2)
 
     parts = [np.logaddexp.reduce(parallel_map(alone, markers, jobs=jobs, work=work))]
-    shares = [1 - PAIRS_SHARE - _LINES_SHARE]
+    parts.append(_evidence(background, risk))
+    shares = [_ALONE_SHARE, _RISK_SHARE]
     if paired:
         parts.append(np.logaddexp.reduce(parallel_map(with_others, paired[:-1], jobs=jobs, work=work)))
-        shares.append(PAIRS_SHARE)
+        shares.append(_PAIRS_SHARE)
     if count > 1:
         parts.append(_all_lines(background, markers))
         shares.append(_LINES_SHARE)
     together = log_mean(np.transpose(parts), np.divide(shares, sum(shares)))
-    # Beyond all the nulls, p is that of the single markers' terms, for which there is a bound.
-    terms = sum(map(len, markers))
-    bound = upper_bound(float(parts[0][0]), terms, len(background.contrasts))
+    # Beyond all the nulls, p is that of the single markers' terms and the risk, for which there is a bound.
+    terms = 1 + sum(map(len, markers))
+    bound = upper_bound(float(max(parts[0][0], parts[1][0])), terms, len(background.contrasts))
     return sequential_p(
         float(together[0]), lambda _: together[1:], bound, Effort(PERMUTATIONS, PERMUTATIONS), work
     )
@@ -84,8 +85,7 @@ def _all_lines(background: Background, markers: Sequence[Shapes]) -> np.ndarray:
     lines = np.hstack([shapes.lines() for shapes in markers])
     if not lines.shape[1]:
         return np.zeros(1 + PERMUTATIONS)
-    sizes, directions = np.linalg.eigh((lines.T @ lines).astype(float) / len(lines))
-    kept = sizes > 1e-4
-    signal = sizes[kept] * SIGNAL / np.sqrt(lines.shape[1])
-    squares = _squares(background, lines @ directions[:, kept].astype(np.float32))
+    sizes, directions = principal_axes(lines)
+    signal = sizes / len(lines) * SIGNAL / np.sqrt(lines.shape[1])
+    squares = _squares(background, lines @ directions.astype(np.float32))
     return (squares @ (signal / (1 + signal)) - len(background.contrasts) * np.log1p(signal).sum()) / 2

@@ -15,13 +15,16 @@ def strongest_pair(background: Background, markers: Sequence[Shapes]) -> tuple[i
     The products are those of the markers' lines, and those of their halves.
     """
     count, contrasts = len(markers), background.contrasts.astype(np.float32)
-    best = np.zeros((count, count))
+    pairs, products = [], []
     for factor in (Shapes.line, Shapes.sign):
         centred = np.array([factor(shapes) for shapes in markers])
         centred -= centred.mean(axis=1, keepdims=True)
         squares = sum(((centred * contrast) @ centred.T) ** 2 for contrast in contrasts)
         variances = (centred**2 * np.mean(contrasts**2, axis=0)) @ (centred**2).T
-        best = np.maximum(best, np.triu(squares / (variances + 1e-9), 1))
-    first, second = np.unravel_index(np.argmax(best), best.shape)
-    p = count * (count - 1) * chi_squared_tail(best[first, second], len(contrasts))
-    return int(first), int(second), min(p, 1.0)
+        first, second = divmod(int(np.argmax(np.triu(squares / (variances + 1e-9), 1))), count)
+        pairs.append((first, second))
+        products.append(centred[first] * centred[second])
+    # That search takes the patients as independent. These scores allow for clusters and sites.
+    scores = background.squares(np.column_stack(products)).observed
+    p = count * (count - 1) * chi_squared_tail(scores.max(), len(contrasts))
+    return *pairs[np.argmax(scores)], min(p, 1.0)

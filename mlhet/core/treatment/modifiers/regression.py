@@ -2,12 +2,10 @@
 
 import numpy as np
 
+from mlhet.core.stats.whitening import orthonormal
+from mlhet.core.treatment.trial.patients import Trial
 
-def orthonormal(columns: np.ndarray) -> np.ndarray:
-    """A basis for all that the columns can predict."""
-    squares, directions = np.linalg.eigh(columns.T @ columns)
-    kept = squares > 1e-9 * squares.max()
-    return columns @ (directions[:, kept] / np.sqrt(squares[kept]))
+_MOST_LEVERAGE = 0.9
 
 
 def predicted(basis: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -30,10 +28,21 @@ def unexplained(basis: np.ndarray, terms: np.ndarray) -> np.ndarray:
 
 def leverage(basis: np.ndarray) -> np.ndarray:
     """The weight of each patient's own value in their prediction, kept clear of 1."""
-    return np.minimum(np.einsum("ij,ij->i", basis, basis), 0.9)
+    return np.minimum(np.einsum("ij,ij->i", basis, basis), _MOST_LEVERAGE)
 
 
-def left_out(columns: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Each patient's values, as a regression on the columns predicts them from the other patients."""
+def left_out(columns: np.ndarray, values: np.ndarray, trial: Trial) -> np.ndarray:
+    """Each patient's values, as a regression on the columns predicts them from the other patients, or from
+    the other clusters."""
     basis = orthonormal(columns)
-    return values - (without(basis, values).T / (1 - leverage(basis))).T
+    residuals = without(basis, values)
+    if not trial.clusters:
+        return values - (residuals.T / (1 - leverage(basis))).T
+    errors = np.empty_like(residuals)
+    for rows in np.split(np.argsort(trial.units, kind="stable"), np.cumsum(trial.clusters.sizes)[:-1]):
+        # A cluster has a leverage in each direction of its own rows.
+        directions, roots, _ = np.linalg.svd(basis[rows], full_matrices=False)
+        leverages = np.minimum(roots**2, _MOST_LEVERAGE)
+        added = (directions * (leverages / (1 - leverages))) @ (directions.T @ residuals[rows])
+        errors[rows] = residuals[rows] + added
+    return values - errors

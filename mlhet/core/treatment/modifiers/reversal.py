@@ -91,7 +91,9 @@ def _against_each_arm(background: Background, shapes: MarkerShapes, subgroups: T
     if not background.halves:
         yield from [subgroups] * arms
         return
-    expected = left_out(np.column_stack([background.smooth, shapes.terms.line()]), background.scores)
+    expected = left_out(
+        np.column_stack([background.smooth, shapes.terms.line()]), background.scores, background.trial
+    )
     regrets = expected.max(axis=1, keepdims=True) - expected
     for arm in range(arms):
         yield mixed(subgroups, evenly(regrets[:, [arm]]), _JOINT_SHARE)

@@ -11,9 +11,6 @@ from mlhet.core.treatment.terms.bins import bin_markers
 from mlhet.core.treatment.terms.dictionary import FEWEST
 from mlhet.core.treatment.terms.families import SHARES, Family, Rows, one_marker_terms, rows_by
 
-_CURVE_WEIGHT = 2.0
-"""With the Gaussian kernel, parabolas and windows get so many times their usual share."""
-_CURVES = (Family.PARABOLA, Family.WINDOW)
 _SUBGROUP_SHARES = np.zeros(len(Family))
 _SUBGROUP_SHARES[[Family.LINE, Family.STEP, Family.WINDOW, Family.MISSING]] = 0.6, 0.34, 0.06, 0.15
 _WIDEST_TAIL = 0.7
@@ -89,9 +86,9 @@ class MarkerShapes(NamedTuple):
     """Weights of 0 or more, for the patients in whom another arm may be better."""
 
 
-def shapes_of(markers: Design, marker: int, curved: bool = False) -> MarkerShapes:
+def shapes_of(markers: Design, marker: int) -> MarkerShapes:
     binned = bin_markers(markers.select([marker]), 20 if len(markers.values) < _FINER_FROM else 40)
-    tables = _tables(tuple(binned.counts[0].tolist()), binned.bins[0].is_category, curved)
+    tables = _tables(tuple(binned.counts[0].tolist()), binned.bins[0].is_category)
     return MarkerShapes(*(Shapes(binned.states[0], *table) for table in tables))
 
 
@@ -113,14 +110,13 @@ def mixed(first: Terms, second: Terms, share: float) -> Terms:
 
 
 @lru_cache(maxsize=64)
-def _tables(in_states: tuple[int, ...], is_category: bool, curved: bool) -> list[tuple[np.ndarray, ...]]:
+def _tables(in_states: tuple[int, ...], is_category: bool) -> list[tuple[np.ndarray, ...]]:
     """They depend on the counts alone, which are the same for all numbers without ties."""
     counts = np.array(in_states)
     terms = _standardised_terms(counts, is_category)
     subgroups = _subgroups(terms, counts, is_ordered=not is_category and len(counts) > 3)
-    tilt = np.where(np.isin(np.arange(len(Family)), _CURVES) & curved, _CURVE_WEIGHT, 1)
     return [
-        (np.ascontiguousarray(rows.T, np.float32), family, _prior(family, tilt * shares))
+        (np.ascontiguousarray(rows.T, np.float32), family, _prior(family, shares))
         for (rows, family), shares in ((terms, SHARES), (subgroups, _SUBGROUP_SHARES))
     ]
 

@@ -15,11 +15,15 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtr
 
+from mlhet.core.stats.distributions import two_sided_p
+from mlhet.core.stats.whitening import orthonormal
 from mlhet.core.treatment.modifiers.background import Background
 from mlhet.core.treatment.modifiers.evidence import judged, term_chances
-from mlhet.core.treatment.modifiers.regression import left_out, orthonormal, predicted, unexplained, without
-from mlhet.core.treatment.modifiers.resampling import Effort, Flipped
+from mlhet.core.treatment.modifiers.nulls import Flipped
+from mlhet.core.treatment.modifiers.regression import left_out, predicted, unexplained, without
+from mlhet.core.treatment.modifiers.resampling import Effort
 from mlhet.core.treatment.modifiers.shapes import Shapes
+from mlhet.core.treatment.trial.patients import Trial
 
 _CLOSE = 0.35
 """In SDs of the fitted difference between two arms."""
@@ -76,8 +80,8 @@ def shift_p(background: Background, border: Border, shapes: Shapes, effort: Effo
     """The largest p of the three tests. The first is doubled, since the scan has half of the level."""
     terms = shapes.terms().values * border.inside[:, None]
     p_shift, likeliest = _beyond_rescaling(background, border, terms, shapes.prior, effort)
-    p_crossing = _crossing_p(border, ndtr(shapes.line()) * border.inside)
-    return max(2 * p_shift, _at_the_border_p(border, likeliest), p_crossing)
+    p_crossing = _crossing_p(background.trial, border, ndtr(shapes.line()) * border.inside)
+    return max(2 * p_shift, _at_the_border_p(background.trial, border, likeliest), p_crossing)
 
 
 def _beyond_rescaling(
@@ -100,7 +104,7 @@ def _beyond_rescaling(
     return judged(squares, prior, 1, effort, background.work).p_value, signed
 
 
-def _at_the_border_p(border: Border, shift: np.ndarray) -> float:
+def _at_the_border_p(trial: Trial, border: Border, shift: np.ndarray) -> float:
     """One-sided: is the shift still there at the border, if it may grow or fade towards it on each side?"""
     if not shift.any():
         return 1.0
@@ -113,15 +117,15 @@ def _at_the_border_p(border: Border, shift: np.ndarray) -> float:
     residual = without(border.basis, border.difference) - columns @ slopes
     # The border's place is estimated too. By the delta method, that changes each patient's influence.
     influence = own - predicted(border.smooth, own * shift * np.where(lead > 0, slopes[1], slopes[2]))
-    return _one_sided_p(own @ border.difference, influence * residual)
+    return _one_sided_p(trial, own @ border.difference, influence * residual)
 
 
-def _crossing_p(border: Border, ranks: np.ndarray) -> float:
+def _crossing_p(trial: Trial, border: Border, ranks: np.ndarray) -> float:
     """Is each arm the better one for some? The patients whom the others' outcomes point to, by the existing
     markers and the candidate's ranks, must show it themselves."""
-    lead = left_out(np.column_stack([border.smooth, ranks]), border.difference)
+    lead = left_out(np.column_stack([border.smooth, ranks]), border.difference, trial)
     residual = border.difference - lead
-    return max(_one_sided_p(side @ border.difference, side * residual) for side in _sides(lead).T)
+    return max(_one_sided_p(trial, side @ border.difference, side * residual) for side in _sides(lead).T)
 
 
 def _sides(lead: np.ndarray) -> np.ndarray:
@@ -129,6 +133,8 @@ def _sides(lead: np.ndarray) -> np.ndarray:
     return np.column_stack([np.maximum(lead, 0), np.minimum(lead, 0)])
 
 
-def _one_sided_p(total: float, errors: np.ndarray) -> float:
+def _one_sided_p(trial: Trial, total: float, errors: np.ndarray) -> float:
     """`errors` are the patients' parts of the total's error."""
-    return float(ndtr(-total / np.sqrt(errors @ errors + _TINY)))
+    parts = trial.sum_in_units(errors)
+    tail = two_sided_p(total / np.sqrt(parts @ parts + _TINY), trial.degrees_of_freedom()) / 2
+    return tail if total > 0 else 1 - tail

@@ -34,7 +34,9 @@ class Evidence:
     p_modifier: float = nan
     """That the candidate leaves the size of the effect as it is."""
     p_interaction: float = nan
-    """That it never changes which arm is better. Both are floors under `p_value`, in a test that has them."""
+    """That it never changes which arm is better."""
+    p_shift: float = nan
+    """That it does not move the effect where the existing rule is a close call. NaN if that is nowhere."""
 
 
 class MarkerTest(Protocol):
@@ -55,6 +57,8 @@ class Finding(Evidence):
     """`p_adjusted` is within the false discovery rate."""
     modifies: bool
     """So is `p_modifier`, once it is adjusted."""
+    changes_arm: bool
+    """It passes with no help from `p_shift`, which a modifier that is of no use to the rule can pass."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,6 +25,7 @@ class ForwardSelection(Method):
     """What to call `Evidence.statistic`."""
     rival: str
     """What a candidate must improve on where there is no existing marker."""
+    has_kernel = True
     test_notes: tuple[str, ...] = ()
 
     @abstractmethod
@@ -50,6 +52,8 @@ class ForwardSelection(Method):
         """`evidence` may be that of only some of the candidates, while the rest are being tested."""
         adjusted = self.adjusted(evidence, candidates, fdr).tolist()
         modifiers = adjusted_among(np.nan_to_num([each.p_modifier for each in evidence], nan=1), candidates)
+        unshifted = [replace(each, p_value=_without_shift(each)) for each in evidence]
+        without_shift = self.adjusted(unshifted, candidates, fdr).tolist()
         return tuple(
             Finding(
                 **vars(each),
@@ -57,8 +61,9 @@ class ForwardSelection(Method):
                 p_adjusted=p,
                 passed=passes(p, fdr),
                 modifies=passes(modifier, fdr),
+                changes_arm=passes(max(p, by_scan), fdr),
             )
-            for each, p, modifier in zip(evidence, adjusted, modifiers, strict=True)
+            for each, p, modifier, by_scan in zip(evidence, adjusted, modifiers, without_shift, strict=True)
         )
 
     def winner(self, evidence: Sequence[Evidence], fdr: float) -> int | None:
@@ -143,6 +148,10 @@ class ForwardSelection(Method):
         for each, name, partner in zip(pair, names, reversed(names), strict=True):
             found = self.findings(trial, [each], 1, fdr)
             yield Round(None, number, (*trial.names(existing), partner), found, name, True, partner)
+
+
+def _without_shift(evidence: Evidence) -> float:
+    return float(np.fmax(evidence.p_value, evidence.p_interaction))
 
 
 def majority(selections: Sequence[Sequence[int]]) -> tuple[int, ...]:

@@ -87,6 +87,10 @@ def nbi_test(
             f"A lone marker may not pass among these candidates with under {needed:,} permutations.",
         )
 
+    notes = procedure.test_notes
+    if kernel == "gaussian" and not procedure.has_kernel:
+        notes += ("--kernel changed nothing: the default test sees trends and curves alike.",)
+
     work.start("Preparing the test", None)
     groups, survival = Subgroups(trial).of_candidates(), survival_curves(trial)
     folds = [Recorded(test, work) for test in procedure.marker_tests(trial, settings, work)]
@@ -105,7 +109,7 @@ def nbi_test(
             survival,
             procedure.findings(trial, evidence, count, settings.fdr),
             cautions=cautions,
-            notes=procedure.test_notes,
+            notes=notes,
         )
         return trial.annotate(tests)
 

@@ -90,6 +90,12 @@ class Method(ABC):
 
     def prepared(self, trial: Trial) -> Trial:
         """The paper's methods take two arms, and deal their folds by the order of the table's rows."""
+        if trial.clusters:
+            raise InputError(
+                f"--method={self.name} takes the patients as independent, and these were randomised by "
+                f"{trial.clusters.column}. Use the default method, which keeps clusters whole.",
+                "--method",
+            )
         trial.require_two_arms(f"--method={self.name}")
         return trial.as_given()
 

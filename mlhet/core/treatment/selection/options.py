@@ -20,7 +20,9 @@ Candidates = Annotated[
 ]
 SelectionMethod = Annotated[
     Literal["crossfit", "published", "sas", "riskrfe", "l1-owl", "owl"],
-    Option("Method", "Only crossfit holds its error rate. The rest are the paper's.", rare=True),
+    Option(
+        "Method", "Only crossfit holds its error rate. The rest are for comparison with the paper.", rare=True
+    ),
 ]
 TestingMethod = Annotated[
     Literal["crossfit", "published"],
@@ -29,8 +31,8 @@ TestingMethod = Annotated[
 TestingKernel = Annotated[
     Literal["auto", "linear", "gaussian"],
     Option(
-        "Kernel",
-        "linear looks hardest for trends, and gaussian for curves. The default test sees both with either.",
+        "Kernel of the paper's test",
+        "Only for --method published. The default test sees trends and curves alike.",
         rare=True,
     ),
 ]

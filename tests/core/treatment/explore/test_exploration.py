@@ -79,7 +79,7 @@ def test_a_subgroup_without_an_arm_has_no_effect(simulate):
     _, arm, outcome = simulate()
     site = np.where((np.arange(400) < 20) & (arm > 0), "small", "large")
     result = explore_trial(pd.DataFrame({"site": site}), arm, outcome)
-    assert np.isnan(result.markers[0].groups[1].leads[result.runner_up].value)
+    assert np.isnan(result.markers[0].groups[1].effects[0].value)
     assert "n/a" in repr(result)
 
 

@@ -1,21 +1,25 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from mlhet import nbi_test
 from mlhet.core.treatment.modifiers.background import Background
+from mlhet.core.treatment.modifiers.nulls import Draws
 from mlhet.core.treatment.modifiers.regression import left_out
-from mlhet.core.treatment.modifiers.resampling import Draws, Effort
+from mlhet.core.treatment.modifiers.resampling import Effort
 from mlhet.core.treatment.modifiers.reversal import reversal_p
 from mlhet.core.treatment.modifiers.shapes import shapes_of
 from mlhet.core.treatment.modifiers.shift import Border, borders_of, shift_p
+from mlhet.core.treatment.trial.grouping import Grouping
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
 
 
 def against_the_first(x, arm, outcome):
     trial = Trial.simulated(x, arm, outcome)
-    return Background(trial, (0,), Draws(trial.given, 0), Work()), shapes_of(trial.measured, 1)
+    return Background(trial, (0,), Draws(trial, 0), Work()), shapes_of(trial.measured, 1)
 
 
 @pytest.mark.parametrize(
@@ -62,12 +66,14 @@ def test_a_marker_can_overturn_the_advice_of_a_two_valued_one(simulate):
     assert nbi_test(x, arm, outcome, existing=[0]).significant == ("X2",)
 
 
-def test_left_out_predictions_are_those_of_refitting_without_each_patient():
-    rng = np.random.default_rng(0)
-    columns, values = rng.normal(size=(30, 3)), rng.normal(size=(30, 2))
-    others = ~np.eye(30, dtype=bool)
+@pytest.mark.parametrize("units", [np.arange(60), np.arange(60) % 10], ids=["patients", "clusters"])
+def test_left_out_predictions_are_those_of_refitting_without_each_unit(simulate, units):
+    rng, trial = np.random.default_rng(0), Trial.simulated(*simulate(n=60))
+    if units.max() < 59:
+        trial = replace(trial, clusters=Grouping("ward", units, tuple("abcdefghij")))
+    columns, values = rng.normal(size=(60, 3)), rng.normal(size=(60, 2))
     refitted = [
-        row @ np.linalg.lstsq(columns[rest], values[rest])[0]
-        for row, rest in zip(columns, others, strict=True)
+        row @ np.linalg.lstsq(columns[units != unit], values[units != unit])[0]
+        for row, unit in zip(columns, units, strict=True)
     ]
-    assert_allclose(left_out(np.hstack([columns, columns]), values), refitted)
+    assert_allclose(left_out(np.hstack([columns, columns]), values, trial), refitted)

@@ -5,9 +5,9 @@ from scipy import stats
 
 from mlhet.core.treatment.modifiers.background import Background
 from mlhet.core.treatment.modifiers.evidence import judged
-from mlhet.core.treatment.modifiers.resampling import Draws, Effort, Flipped, Shuffles, Signs, sequential_p
+from mlhet.core.treatment.modifiers.nulls import Draws, Flipped, PartlyPermuted, Permuted, Shuffles, Signs
+from mlhet.core.treatment.modifiers.resampling import Effort, sequential_p
 from mlhet.core.treatment.trial.patients import Trial
-from mlhet.core.treatment.trial.scores import learning_scores
 from mlhet.core.work import Work
 
 
@@ -27,7 +27,7 @@ def test_a_marker_gets_no_credit_for_going_with_the_arm():
     given = (rng.normal(marker) > 0).astype(int)
     contrasts = rng.normal(2.0 * given - 1)[None]
     term = (marker - marker.mean())[:, None].astype(np.float32)
-    squares = Draws(given, 0).resampler(contrasts, np.zeros(300)).squares(term)
+    squares = Permuted(Shuffles(given, 0), contrasts, np.ones(300), np.zeros(300)).squares(term)
     assert squares.observed[0] > 25
     assert judged(squares, np.ones(1), 1, Effort(999), Work()).p_value > 0.01
 
@@ -37,11 +37,34 @@ def test_a_score_is_the_sandwich_score_test_and_its_null_is_chi_squared():
     terms, contrasts = rng.normal(size=(500, 3)).astype(np.float32), rng.normal(size=(1, 500))
     terms -= terms.mean(axis=0)
     products = terms * contrasts.T
-    draws = Draws(rng.integers(2, size=500), 0)
-    for resampler in (draws.resampler(contrasts, np.zeros(500)), Flipped(draws.signs, contrasts)):
+    given, signs, weights = rng.integers(2, size=500), Signs(np.arange(500), 0), rng.uniform(1, 3, 500)
+    for resampler in (
+        Permuted(Shuffles(given, 0), contrasts, weights, np.zeros(500)),
+        PartlyPermuted(signs, given, contrasts, weights, 0),
+        Flipped(signs, contrasts),
+    ):
         squares = resampler.squares(terms)
         assert_allclose(squares.observed, products.sum(axis=0) ** 2 / (products**2).sum(axis=0), atol=1e-4)
         assert stats.kstest(squares.null(3)[:, 0], stats.chi2(1).cdf).pvalue > 0.001
+
+
+def test_a_large_trials_null_keeps_the_skew_of_rare_events_in_unequal_arms():
+    """Its tail is that of permuting every patient, which flipped signs make too thin."""
+    rng, given = np.random.default_rng(4), (np.arange(3_000) % 3 > 0).astype(int)
+    weights, events = np.where(given, 1.5, 3), (np.arange(3_000) < 24) - 0.008
+    contrasts, signs = (events * weights * (2 * given - 1))[None], Signs(np.arange(3_000), 0)
+    terms = (rng.random((3_000, 100)) < 0.2).astype(np.float32)
+    terms -= terms.mean(axis=0)
+    in_full, partly, flipped = (
+        np.mean(resampler.squares(terms).null(3) > 5)
+        for resampler in (
+            Permuted(Shuffles(given, 0), contrasts, weights, np.zeros(3_000)),
+            Draws(Trial.simulated(terms[:, :1], 1 - 2 * given, events), 0).resampler(contrasts, np.zeros(0)),
+            Flipped(signs, contrasts),
+        )
+    )
+    assert partly == pytest.approx(in_full, rel=0.15)
+    assert flipped < 0.85 * in_full
 
 
 def test_a_score_allows_for_the_error_in_the_arms_means_where_a_marker_foretells_who_is_capped():
@@ -50,8 +73,8 @@ def test_a_score_allows_for_the_error_in_the_arms_means_where_a_marker_foretells
     marker, arm = rng.normal(size=(1_000, 1)), rng.choice([-1, 1], 1_000)
     trial = Trial.simulated(marker, arm, rng.normal(0, np.exp(marker[:, 0])))
     background, size = (
-        Background(trial, (), Draws(trial.given, 0), Work()),
-        np.abs(learning_scores(trial).residual),
+        Background(trial, (), Draws(trial, 0), Work()),
+        np.abs(trial.learning_scores.residual),
     )
     term = marker - marker.mean()
     parts = (term - term[size < size.max()].mean())[:, 0] * background.contrasts[0]
@@ -62,7 +85,7 @@ def test_a_score_allows_for_the_error_in_the_arms_means_where_a_marker_foretells
 def test_a_large_trial_flips_groups_that_hold_every_patient_once():
     rng = np.random.default_rng(2)
     terms, values = rng.normal(size=(5_001, 2)).astype(np.float32), rng.normal(size=5_001)
-    sums = Signs(5_001, 0).sums(terms, values)
+    sums = Signs(np.arange(5_001), 0).sums(terms, values)
     assert sums.shape == (1_024, 2)
     assert_allclose(sums.sum(axis=0), values @ terms, rtol=1e-4)
 

@@ -18,7 +18,6 @@ from mlhet.views import report_of
 from mlhet.views.report import ReportTable
 
 
-@pytest.mark.parametrize("kernel", ["linear", "gaussian"])
 @pytest.mark.parametrize(
     "effect",
     [
@@ -28,8 +27,8 @@ from mlhet.views.report import ReportTable
     ],
     ids=["the top tenth", "both ends", "the middle"],
 )
-def test_harm_is_seen_wherever_it_lies(simulate, effect, kernel):
-    assert nbi_test(*simulate(n=1_500, effect=effect), kernel=kernel).significant == ("X1",)
+def test_harm_is_seen_wherever_it_lies(simulate, effect):
+    assert nbi_test(*simulate(n=1_500, effect=effect)).significant == ("X1",)
 
 
 def test_a_marker_and_its_logarithm_give_the_same_answer(simulate):

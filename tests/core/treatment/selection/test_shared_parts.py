@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from sklearn.linear_model import LinearRegression, Ridge
 
+from mlhet.core.stats.folds import deal_folds
 from mlhet.core.treatment.selection.findings import Evidence
 from mlhet.core.treatment.selection.method import Settings
 from mlhet.core.treatment.selection.methods import forward_method
@@ -18,7 +19,7 @@ from mlhet.core.treatment.selection.published.permutation import (
     split_candidate,
 )
 from mlhet.core.treatment.trial import baseline
-from mlhet.core.treatment.trial.patients import Trial, deal_folds
+from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
 
 

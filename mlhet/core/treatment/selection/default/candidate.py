@@ -1,6 +1,8 @@
-"""The default test of one candidate. It must change the size of the effect, change which arm is better, and
-gain on held-out patients. docs/methods/treatment.md gives the reasons for each."""
+"""The default test of one candidate. It must change the size of the effect, gain on held-out patients, and
+either change which arm is better or move the effect where the existing rule is a close call.
+docs/methods/treatment.md gives the reasons for each."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -9,15 +11,16 @@ from threading import Lock
 import numpy as np
 
 from mlhet.core.treatment.modifiers.background import Background
+from mlhet.core.treatment.modifiers.nulls import GLANCE, Draws
 from mlhet.core.treatment.modifiers.pairs import strongest_pair
-from mlhet.core.treatment.modifiers.resampling import GLANCE, Draws, Effort
+from mlhet.core.treatment.modifiers.resampling import Effort
 from mlhet.core.treatment.modifiers.reversal import CORNERS_SHARE, reversal_p
 from mlhet.core.treatment.modifiers.shapes import MarkerShapes, shapes_of
 from mlhet.core.treatment.modifiers.shift import Border, borders_of, shift_p
 from mlhet.core.treatment.selection.default.gain import FOLDS, Gain, held_out_gain
 from mlhet.core.treatment.selection.findings import Evidence, passes
 from mlhet.core.treatment.selection.method import Settings
-from mlhet.core.treatment.trial.patients import Trial, deal_folds, stream
+from mlhet.core.treatment.trial.patients import Trial, stream
 from mlhet.core.work import Work
 
 FOR_DISPLAY = 199
@@ -32,9 +35,9 @@ _DEAL = 10
 class CandidateTest:
     def __init__(self, trial: Trial, settings: Settings, work: Work) -> None:
         self.trial, self.settings, self.work = trial, settings, work
-        self.draws, rng = Draws(trial.given, settings.seed), stream(settings.seed, _DEAL)
-        self.splits = np.array([deal_folds(trial.given, FOLDS, rng) for _ in range(settings.splits)], np.int8)
-        self._shapes = cache(partial(shapes_of, trial.measured))
+        self.draws, rng = Draws(trial, settings.seed), stream(settings.seed, _DEAL)
+        self.splits = np.array([trial.folds(FOLDS, rng) for _ in range(settings.splits)], np.int8)
+        self._shapes_of = cache(partial(shapes_of, trial.measured))
         self._round: tuple[tuple[int, ...], Background, list[Border]] | None = None
         self._lock = Lock()
 
@@ -70,20 +73,23 @@ class CandidateTest:
         if settings.decide_only and not passes(modifier.p_value, level):
             return ruled_out
 
-        p_interaction = self._p_interaction(existing, marker, corners)
-        if settings.decide_only and not passes(p_interaction, settings.fdr):
+        p_scan, p_shift = self._scan_and_shift(existing, marker, corners)
+        # At a border the two share the level. `shift_p` has doubled its own part.
+        p_either = p_scan if math.isnan(p_shift) else min(2 * p_scan, p_shift)
+        if settings.decide_only and not passes(p_either, settings.fdr):
             return ruled_out
         gain = held_out_gain(self.trial, background, terms, self.splits)
         floor = 1 / (1 + most) if gain.value_gain > 0 else 0.5  # a loss is never evidence of a gain
         return Evidence(
             candidate,
             modifier.statistic,
-            max(modifier.p_value, p_interaction, floor),
+            max(modifier.p_value, p_either, floor),
             modifier.null,
             **gain._asdict(),
             stopped_early=len(modifier.null) < most,
             p_modifier=modifier.p_value,
-            p_interaction=p_interaction,
+            p_interaction=p_scan,
+            p_shift=p_shift,
         )
 
     def pair(self, existing: tuple[int, ...], candidates: Sequence[int]) -> tuple[Evidence, ...]:
@@ -103,19 +109,17 @@ class CandidateTest:
             return ()
         return tuple(replace(each, p_value=max(each.p_value, floor)) for each in both)
 
-    def _p_interaction(self, existing: tuple[int, ...], marker: MarkerShapes, corners: float) -> float:
-        """That it never changes the better arm. At a border, the scan and the shift share the level."""
+    def _scan_and_shift(
+        self, existing: tuple[int, ...], marker: MarkerShapes, corners: float
+    ) -> tuple[float, float]:
+        """The p that it never changes the better arm; and that it shifts no border, or NaN without one."""
         settings, (background, borders) = self.settings, self._against(existing)
         effort = Effort(settings.permutations, level=settings.fdr if settings.decide_only else 1)
-        if not borders:
-            return reversal_p(background, marker, effort, corners)
-        shift = len(borders) * min(shift_p(background, border, marker.terms, effort) for border in borders)
-        if settings.decide_only and shift <= 1 / (1 + settings.permutations):  # no p can count for less
-            return shift
-        return min(shift, 2 * reversal_p(background, marker, effort, corners), 1)
-
-    def _shapes_of(self, marker: int) -> MarkerShapes:
-        return self._shapes(marker, self.settings.kernel == "gaussian")
+        shifts = [len(borders) * shift_p(background, border, marker.terms, effort) for border in borders]
+        p_shift = min(*shifts, 1.0) if shifts else math.nan
+        if settings.decide_only and p_shift <= 1 / (1 + settings.permutations):  # no p can count for less
+            return 1.0, p_shift
+        return reversal_p(background, marker, effort, corners), p_shift
 
     def _against(self, existing: tuple[int, ...]) -> tuple[Background, list[Border]]:
         """Made once for a round, by whichever thread comes first."""

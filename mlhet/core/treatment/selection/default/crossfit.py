@@ -26,8 +26,9 @@ class Crossfit(ForwardSelection):
     test_summary = (
         "A candidate had to pass three checks, given the markers already in the rule. It had to modify the "
         "effect, by a permutation test of the average Bayes factor of lines, steps and curves in its ranks. "
-        "It had to change which arm is better, by a scan of subgroups with a sign-flip null, or by shifting "
-        "the existing rule's boundary. And it had to raise the rule's cross-validated value, which the net "
+        "It had either to change which arm is better, by a scan of subgroups with a sign-flip null, or to "
+        "move the effect where the existing rule was a close call, which is weaker evidence and is reported "
+        "apart. And it had to raise the rule's cross-validated value, which the net "
         "benefit index describes (Zhou et al. 2021). The first p was adjusted over all candidates, and "
         "the second over those that passed the first (Benjamini and Hochberg 1995; "
         "Bogomolov and Heller 2013)."
@@ -38,9 +39,13 @@ class Crossfit(ForwardSelection):
     )
     statistic = "evidence of a modifier (log Bayes factor)"
     rival = "giving everyone the better arm"
+    has_kernel = False
 
     def prepared(self, trial: Trial) -> Trial:
         return trial
+
+    def described(self, settings: Settings) -> list[str]:
+        return [f"FDR {settings.fdr:g}"]
 
     def default_permutations(self, candidates: int, fdr: float) -> int:
         return min(max(999, 2 * self.fewest_permutations(candidates, fdr) + 1), MAX_PERMUTATIONS)

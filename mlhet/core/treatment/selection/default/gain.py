@@ -12,7 +12,6 @@ from mlhet.core.treatment.modifiers.background import Background
 from mlhet.core.treatment.modifiers.evidence import term_chances
 from mlhet.core.treatment.modifiers.shapes import Terms
 from mlhet.core.treatment.trial.patients import Trial
-from mlhet.core.treatment.trial.scores import learning_scores
 
 FOLDS = 5
 SMALLEST_GROUP = 5
@@ -62,7 +61,7 @@ def held_out_advice(background: Background, terms: Terms, splits: np.ndarray) ->
 def _compared(trial: Trial, background: Background, new: np.ndarray) -> Gain:
     """Of the patients who move, the gain group was given the new advice and the loss group the old. The net
     benefit index is how much better the gain group did (Zhou, Song and Fu 2021)."""
-    scores, moved = learning_scores(trial), np.flatnonzero(background.advice != new)
+    scores, moved = trial.learning_scores, np.flatnonzero(background.advice != new)
     old, new, given = background.advice[moved], new[moved], trial.given[moved]
     gain = (
         background.unit * np.sum(background.scores[moved, new] - background.scores[moved, old]) / len(trial)

@@ -12,6 +12,7 @@ import numpy as np
 
 from mlhet.core.compiled import kernel
 from mlhet.core.errors import InputError, listing
+from mlhet.core.stats.folds import deal_folds
 from mlhet.core.svm.active_set import NotConverged, Workspace, workspace
 from mlhet.core.svm.compiling import PLAIN
 from mlhet.core.treatment.selection.findings import Evidence
@@ -33,7 +34,7 @@ from mlhet.core.treatment.selection.published.rules import (
     recommend,
     training_set,
 )
-from mlhet.core.treatment.trial.patients import Trial, deal_folds, stream
+from mlhet.core.treatment.trial.patients import Trial, stream
 from mlhet.core.work import Work
 
 MAX_SPREAD = 1e9

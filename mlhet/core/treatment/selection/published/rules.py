@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlhet.core.compiled import kernel
+from mlhet.core.stats.folds import deal_folds
 from mlhet.core.svm.active_set import (
     TIE,
     NotConverged,
@@ -23,7 +24,7 @@ from mlhet.core.svm.active_set import (
 from mlhet.core.svm.compiling import INNER, PLAIN
 from mlhet.core.svm.smo import MAX_STEPS, TOLERANCE, Solution, decision_values, fit_svm, smo
 from mlhet.core.treatment.rules.learners.owl import trial_contrasts
-from mlhet.core.treatment.trial.patients import Trial, deal_folds
+from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
 
 FOLDS = 5

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mlhet.core.stats.standardising import Scaling
 from mlhet.core.treatment.selection.method import Choice, Method, Replicated, Settings, Simulation
-from mlhet.core.treatment.trial.baseline import Scaling
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
 
