@@ -1,12 +1,20 @@
-"""Simulated trials in which each patient's true benefit is known, and the loss of a rule on them."""
+"""Simulated trials in which each patient's true benefit is known, and the loss of a rule on them.
 
+The effects on GUSTO-I's markers need `trials/gusto.csv.gz` in the folder MLHET_REFERENCE_DATA.
+"""
+
+import os
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+
+from mlhet.core.stats.logistic import fit_logistic
 
 NEW_PATIENTS = 2_000
 
@@ -59,10 +67,12 @@ class Design:
     noise: Callable[[np.random.Generator, int], np.ndarray] = lambda rng, n: rng.standard_normal(n)
     treated: float = 0.5
     binary: bool = False
+    harm: float = 0.0
+    """The share of good outcomes that the treatment spoils, whatever the markers."""
 
     def mean(self, x: pd.DataFrame, arm: np.ndarray | int) -> np.ndarray:
         linear = np.asarray(self.prognosis(x) + (arm - 0.5) * np.asarray(self.effect(x), dtype=float))
-        return expit(linear) if self.binary else linear
+        return expit(linear) * (1 - self.harm * arm) if self.binary else linear
 
     def loss(self, x: pd.DataFrame, arm: np.ndarray) -> float:
         """Regret over the attainable gain: 0 is the best rule, and 1 the better arm for everyone."""
@@ -115,7 +125,70 @@ CLINICAL = {
     ),
 }
 
-DESIGNS = STANDARD | CLINICAL
+
+@cache
+def _gusto() -> tuple[pd.DataFrame, np.ndarray]:
+    """The patients' markers, and the coefficients of their real deaths within 30 days."""
+    table = pd.read_csv(Path(os.environ["MLHET_REFERENCE_DATA"], "trials", "gusto.csv.gz"))
+    deaths = fit_logistic(_gusto_terms(table), table.day30.to_numpy(float))
+    return table.drop(columns=["tx", "day30", "regl"]), deaths.coefficients
+
+
+def _gusto_terms(x: pd.DataFrame) -> np.ndarray:
+    killip = [x.Killip == each for each in ("II", "III", "IV")]
+    others = [x.sex == "male", x.pmi == "yes", x.miloc == "Anterior", x.dia, x.weight, x.ste]
+    return np.column_stack([np.ones(len(x)), x.age, x.sysbp.clip(upper=120), x.pulse, *killip, *others])
+
+
+def gusto_markers(rng: np.random.Generator, n: int) -> pd.DataFrame:
+    """Twelve markers of real patients, 7% of whom died."""
+    return _gusto()[0].sample(n, random_state=rng, ignore_index=True)
+
+
+def gusto_survival(x: pd.DataFrame) -> np.ndarray:
+    """In log odds."""
+    return -_gusto_terms(x) @ _gusto()[1]
+
+
+def one_odds_ratio(ratio: float, harm: float, patients: int) -> Design:
+    """The treatment multiplies the odds of death, and kills a fixed share besides."""
+    effect = -np.log(ratio)
+    return Design(
+        lambda x: effect,
+        patients,
+        gusto_markers,
+        lambda x: gusto_survival(x) + effect / 2,
+        binary=True,
+        harm=harm,
+    )
+
+
+def _on_gusto(effect: Formula) -> Design:
+    return Design(effect, 1000, gusto_markers, lambda x: 0.5 * gusto_survival(x))
+
+
+BY_RISK = {"One odds ratio and a fixed harm": one_odds_ratio(0.6, 0.025, 2500)}
+
+UNFORESEEN = {
+    "Pulse over pressure": _on_gusto(
+        lambda x: 1.2 * (x.pulse / x.sysbp.clip(lower=60)).clip(upper=1.5) - 0.7
+    ),
+    "Body mass index": _on_gusto(lambda x: 0.06 * (27 - x.weight / (x.height / 100) ** 2).clip(lower=-15)),
+    "Two or more of five risks": _on_gusto(
+        lambda x: np.where(
+            np.sum([x.age > 65, x.dia > 0, x.htn > 1, x.pmi == "yes", x.pulse > 90], axis=0) > 1, 0.4, -0.25
+        )
+    ),
+    "Corner in three markers": Design(
+        lambda x: np.where((x.x0 > -0.5) & (x.x2 > -0.5) & (x.x4 < 0.5), 0.7, -0.35), 800
+    ),
+    "Ball in three markers": Design(lambda x: np.where(x.x0**2 + x.x2**2 + x.x4**2 < 2.4, 0.4, -0.4), 800),
+    "Larger of two correlated markers": Design(lambda x: 0.4 * np.sign(x.x0 - x.x1), 800),
+}
+"""None of these is a sum of the learner's terms, and none had a part in choosing its constants."""
+
+GROUPS = {"standard": STANDARD, "clinical": CLINICAL, "risk": BY_RISK, "unforeseen": UNFORESEEN}
+DESIGNS = {name: design for group in GROUPS.values() for name, design in group.items()}
 
 
 def draw(name: str, seed: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray, pd.DataFrame]:
