@@ -26,7 +26,7 @@ def test_gives_the_numbers_of_r(mlhet, impact):
         check(row, expected[row["name"]])
     benefit = {point["threshold"]: point for point in rows[0]["net_benefit"]}
     for point in expected["net_benefit"]:
-        assert benefit[point["threshold"]] == approx(point, abs=1e-6)
+        assert {key: benefit[point["threshold"]][key] for key in point} == approx(point, abs=1e-6)
 
 
 def test_gives_the_numbers_of_r_by_site(mlhet, impact):
@@ -64,7 +64,7 @@ def test_reports_fit_80_columns(mlhet, samples, options):
 
 def test_effect_points_to_it_for_probabilities_only(mlhet, samples):
     assert "mlhet calibration" in mlhet("effect", samples / "scores.csv", "--score", "forest").out
-    assert "alibration" not in mlhet("effect", samples / "scores.csv", "--score", "score").out
+    assert "mlhet calibration" not in mlhet("effect", samples / "scores.csv", "--score", "score").out
 
 
 def test_power_has_its_keys(mlhet):

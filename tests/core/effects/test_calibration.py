@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss
 from sklearn.preprocessing import SplineTransformer
 
-from mlhet import InputError, calibration, effect_sizes
+from mlhet import InputError, calibration
 from mlhet.core.effects.calibration.pooling import SCALES, entry_of
 from mlhet.core.stats.pooling import random_effects
 from mlhet.views import report_of
@@ -100,7 +100,8 @@ def test_net_benefit_is_its_definition(prevalence):
     p = p.round(2)  # so that many lie on a threshold
     result = calibration(y, p, prevalence=prevalence)
     weights = np.where(y, prevalence / y.mean(), (1 - prevalence) / (1 - y.mean())) if prevalence else None
-    for t, model, treat_all in zip(*result.net_benefit(result.overall[0]), strict=True):
+    for t, model, treat_all, low, high in zip(*result.net_benefit(result.overall[0]), strict=True):
+        assert low < model < high
         worth = y - (1 - y) * t / (1 - t)
         assert model == approx(np.average((p >= t) * worth, weights=weights), abs=1e-12)
         assert treat_all == approx(np.average(worth, weights=weights), abs=1e-12)
@@ -214,13 +215,9 @@ def test_a_case_control_sample_does_not_make_a_right_model_too_low():
     y_kept, p = y[kept], expit(log_odds[kept])
     assert "too low" in report_of(calibration(y_kept, p)).verdict
     result = calibration(y_kept, p, prevalence=y.mean())
-    assert result.overall[0].mean_probability_at(y.mean()) == approx(y.mean(), rel=0.01)
-    assert "slope shows no fault" in report_of(result).verdict and "too low" not in report_of(result).verdict
+    assert result.overall[0].mean_risk == approx(y.mean(), rel=0.01)
+    assert report_of(result).verdict.startswith("Well calibrated")
     assert "too extreme" in report_of(calibration(y_kept, expit(2 * logit(p)), prevalence=0.1)).verdict
-
-
-def test_effect_too_says_what_a_prevalence_leaves_alone():
-    assert "Only the net benefit" in str(effect_sizes(*drawn(300), prevalence=0.1))
 
 
 def test_sites_that_differ_only_in_slope_are_said_to_differ():

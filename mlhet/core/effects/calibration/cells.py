@@ -1,12 +1,12 @@
-"""Rows as cells of one class and one probability, so that a million rows cost little more than their sort."""
+"""Cells of one class and one probability, to which the regressions are fitted."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from mlhet.core.effects.calibration.population import Cells, Population
 from mlhet.core.effects.ordered.ranks import SortedScores
-from mlhet.core.effects.ordered.subjects import Subjects, correction
 from mlhet.core.stats.scales import logit
 
 _MOST_SINGLE_ROWS = 10_000
@@ -18,43 +18,22 @@ _ROUNDED_AWAY = 0.005
 
 
 @dataclass(frozen=True, eq=False)
-class RiskCells:
-    """The positives' cells, ascending, and then the negatives'."""
-
-    outcome: np.ndarray
-    rows: np.ndarray
+class RiskCells(Cells):
     probability: np.ndarray
     log_odds: np.ndarray
     """Always finite: see `finite_ends`."""
-    subjects: Subjects | None
 
     @classmethod
-    def of(cls, scores: SortedScores) -> "RiskCells":
-        ends = finite_ends(scores)
-        sides = [_of_class(side, ends) for side in scores.classes]
-        outcome = np.repeat([1.0, 0.0], [side.shape[1] for side in sides])
-        rows, probability, log_odds = np.concatenate(sides, axis=1)
-        return cls(outcome, rows, probability, log_odds, scores.subjects)
-
-    @property
-    def df(self) -> int | None:
-        """Of the t distribution for a variance from `covariance`; None for the normal."""
-        return self.subjects.count - 1 if self.subjects else None
-
-    def covariance(self, influences: np.ndarray) -> np.ndarray:
-        """Of statistics, from what one row of each cell adds to their errors (statistics by cells).
-
-        A subject's rows are summed before they are squared.
-        """
-        if self.subjects is None:
-            return (influences * self.rows) @ influences.T * correction(int(self.rows.sum()))
-        owners = np.concatenate([self.subjects.positive, self.subjects.negative])
-        counts = self.rows.astype(np.intp)
-        totals = np.array([np.bincount(owners, each.repeat(counts)) for each in influences])
-        return totals @ totals.T * correction(self.subjects.count)
-
-    def error(self, influence: np.ndarray) -> float:
-        return math.sqrt(self.covariance(influence[None])[0, 0])
+    def of(cls, population: Population) -> "RiskCells":
+        scores, ends = population.scores, finite_ends(population.scores)
+        probability = np.concatenate(scores.classes)
+        log_odds = probability.clip(*ends)
+        log_odds /= 1 - log_odds
+        np.log(log_odds, out=log_odds)
+        split = len(scores.positive)
+        starts = [_starts(log_odds[:split], ends[0]), split + _starts(log_odds[split:], ends[0])]
+        cells = Cells(population, np.concatenate(starts))
+        return cls(population, cells.starts, *map(cells.means_of_rows, (probability, log_odds)))
 
 
 def finite_ends(scores: SortedScores) -> tuple[float, float]:
@@ -72,12 +51,8 @@ def probability_of(log_odds: np.ndarray) -> np.ndarray:
     return np.exp(-np.logaddexp(0, -log_odds))
 
 
-def _of_class(probabilities: np.ndarray, ends: tuple[float, float]) -> np.ndarray:
-    """Each cell's rows, mean probability and mean log odds."""
-    log_odds = probabilities.clip(*ends)
-    np.log(log_odds / (1 - log_odds), out=log_odds)
-    if len(probabilities) <= _MOST_SINGLE_ROWS:
-        return np.array([np.ones(len(log_odds)), probabilities, log_odds])
-    starts = np.unique(log_odds.searchsorted(np.arange(logit(ends[0]) - 1, log_odds[-1], _CELL_WIDTH)))
-    rows = np.diff(starts, append=len(log_odds))
-    return np.array([rows, *(np.add.reduceat(each, starts) / rows for each in (probabilities, log_odds))])
+def _starts(log_odds: np.ndarray, lowest: float) -> np.ndarray:
+    """Of one class's cells."""
+    if len(log_odds) <= _MOST_SINGLE_ROWS:
+        return np.arange(len(log_odds))
+    return np.unique(log_odds.searchsorted(np.arange(logit(lowest) - 1, log_odds[-1], _CELL_WIDTH)))

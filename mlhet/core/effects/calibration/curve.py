@@ -1,17 +1,20 @@
-"""The calibration curve: a logistic regression on a restricted cubic spline of the log odds."""
+"""The calibration curve: a logistic regression on a restricted cubic spline, and tenths of the subjects."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from mlhet.core.effects.calibration.cells import RiskCells, probability_of
-from mlhet.core.effects.ordered.ranks import SortedScores
+from mlhet.core.effects.calibration.regression import covariances
 from mlhet.core.stats.distributions import chi_squared_tail
 from mlhet.core.stats.intervals import wald
-from mlhet.core.stats.logistic import LogisticFit, fit_logistic
+from mlhet.core.stats.logistic import fit_logistic
 from mlhet.core.stats.normal import cdf
+from mlhet.core.stats.splines import natural_spline
 
 _POINTS = 101
+_FEWEST_IN_A_GROUP = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,58 +32,90 @@ class CalibrationCurve:
     """Of the test that the curve is straight in log odds, which the intercept and the slope take it to be."""
 
 
-def smooth(scores: SortedScores, cells: RiskCells) -> CalibrationCurve | None:
+class RiskGroups(NamedTuple):
+    """Subjects in order of their probability, in up to ten groups."""
+
+    predicted: np.ndarray
+    observed: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    n: np.ndarray
+
+
+def smooth(cells: RiskCells) -> CalibrationCurve | None:
     """More events earn more knots, or the band would shrink around a curve too stiff to be the true one."""
-    wanted = min(max(round(2.1 * min(scores.units) ** 0.2), 3), 16)
+    wanted = min(max(round(2.1 * min(cells.population.scores.units) ** 0.2), 3), 16)
     # Each class counts alike in placing the knots, so that there are events between any two.
-    balanced = cells.rows / np.where(cells.outcome, len(scores.positive), len(scores.negative))
+    side = cells.outcome.astype(int)
+    balanced = cells.count / np.bincount(side, cells.count)[side]
     for count in range(wanted, 1, -1):
         # Even percentiles would leave the tails, where the log odds thin out, too stiff.
         shares = np.array([cdf(z) for z in np.linspace(-1.9, 1.9, count)])
         knots = np.unique(_percentiles(cells.log_odds, balanced, shares))
         design = _spline(cells.log_odds, knots)
-        fit = fit_logistic(design, cells.outcome, weights=cells.rows)
+        fit = fit_logistic(design, cells.outcome, weights=cells.weight)
         if fit.converged:
             break
     else:
         return None
     fitted = probability_of(design @ fit.coefficients)
-    covariances = _covariances(cells, design, fit, fitted)
-    # Evenly among the subjects and evenly along the axis, to the last half percent at each end.
-    among = _percentiles(cells.log_odds, cells.rows, np.linspace(0.005, 0.995, _POINTS))
-    first, last = probability_of(among[[0, -1]])
-    along = np.linspace(first, last, _POINTS)[1:-1].clip(1e-15, 1 - 1e-15)
-    at = np.unique(np.concatenate([among, np.log(along / (1 - along))]).round(9))
+    plausible = [fit.covariance] if cells.population.is_simple else covariances(cells, design, fit, fitted)
+    if not np.isfinite(plausible).all():
+        return None
+    at = _where_fixed(cells)
     basis = _spline(at, knots)
     centre = basis @ fit.coefficients
-    variances = np.max([np.abs(np.sum(basis @ each * basis, axis=1)) for each in covariances], axis=0)
-    reach = wald(0, 1, cells.df).high * np.sqrt(variances)
+    variances = np.max([np.abs(np.sum(basis @ each * basis, axis=1)) for each in plausible], axis=0)
+    reach = wald(0, 1, cells.population.df).high * np.sqrt(variances)
     bends = fit.coefficients[2:]
-    statistic = min(float(bends @ np.linalg.pinv(each[2:, 2:]) @ bends) for each in covariances)
+    statistic = min(float(bends @ np.linalg.pinv(each[2:, 2:]) @ bends) for each in plausible)
     return CalibrationCurve(
         predicted=probability_of(at),
         observed=probability_of(centre),
         low=probability_of(centre - reach),
         high=probability_of(centre + reach),
         n_knots=len(knots),
-        mean_gap=float(np.average(np.abs(fitted - cells.probability), weights=cells.rows)),
+        mean_gap=float(np.average(np.abs(fitted - cells.probability), weights=cells.weight)),
         bend_p=chi_squared_tail(statistic, len(bends)) if len(bends) else np.nan,
     )
 
 
-def _covariances(
-    cells: RiskCells, design: np.ndarray, fit: LogisticFit, fitted: np.ndarray
-) -> list[np.ndarray]:
-    """Of the spline's coefficients. Where there are two, the band takes the wider at each point.
+def tenths(cells: RiskCells) -> RiskGroups:
+    """Equal probabilities stay together."""
+    wanted = min(max(cells.population.size // _FEWEST_IN_A_GROUP, 1), 10)
+    cuts = _percentiles(cells.probability, cells.count, np.arange(1, wanted) / wanted)
+    group, points = cuts.searchsorted(cells.probability), []
+    # Ties can leave a sliver beside a large group, whose dot would give a few subjects away.
+    sizes = np.bincount(group, cells.count)
+    kept = np.flatnonzero(sizes >= min(_FEWEST_IN_A_GROUP / 4, sizes.max()))
+    group = kept.searchsorted(group).clip(max=len(kept) - 1)
+    for among in (group == code for code in range(len(kept))):
+        share, total = cells.mean(cells.outcome, among), cells.weight[among].sum()
+        of_one = cells.weight_of_one(cells.outcome == (share.value < 0.5)) / total
+        variance = np.nan_to_num(cells.units.error(share.influence) ** 2)
+        limits = cells.share_limits(np.array(share.value).clip(0, 1), variance, of_one)
+        predicted = cells.weight[among] @ cells.probability[among] / total
+        points.append((predicted, share.value, *limits, cells.count[among].sum()))
+    return RiskGroups(*np.array(points).T)
 
-    The robust one allows for a subject's repeated rows, but runs low where few events lie. The regression's
-    own, times the design effect of the mean residual, does not.
+
+def _where_fixed(cells: RiskCells) -> np.ndarray:
+    """Log odds at which the data fix the curve: where both classes occur, and short of the last half percent.
+
+    Below the lowest positive the fit can fall without end, and Wald's band then spans nearly 0 to 1.
     """
-    if cells.subjects is None:
-        return [fit.covariance]
-    residuals = cells.outcome - fitted
-    design_effect = cells.error(residuals) ** 2 / fit.information[0, 0]
-    return [cells.covariance(fit.covariance @ design.T * residuals), design_effect * fit.covariance]
+    positive, negative = (cells.log_odds[cells.outcome == side] for side in (1, 0))
+    first, last = _percentiles(cells.log_odds, cells.count, np.array([0.005, 0.995]))
+    if positive[0] > negative[0]:
+        first = max(first, positive[0])
+    if negative[-1] < positive[-1]:
+        last = min(last, negative[-1])
+    first, last = sorted([round(first, 2), round(last, 2)])
+    # Evenly in log odds, and evenly along the axis.
+    along = np.linspace(*probability_of(np.array([first, last])), _POINTS)[1:-1].clip(1e-15, 1 - 1e-15)
+    return np.unique(
+        np.concatenate([np.linspace(first, last, _POINTS), np.log(along / (1 - along))]).round(9)
+    )
 
 
 def _percentiles(values: np.ndarray, weights: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -88,10 +123,4 @@ def _percentiles(values: np.ndarray, weights: np.ndarray, shares: np.ndarray) ->
 
 
 def _spline(x: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    """Ones, x, and a cubic for each knot but the last two. Any sum of them is straight beyond the knots."""
-    if len(knots) < 3:
-        return np.column_stack([np.ones(len(x)), x])
-    beyond = np.maximum(x[:, None] - knots, 0) / (knots[-1] - knots[0])
-    cubes = beyond * beyond * beyond
-    slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
-    return np.column_stack([np.ones(len(x)), x, slopes[:, :-1] - slopes[:, -1:]])
+    return np.column_stack([np.ones(len(x)), natural_spline(x, knots)])

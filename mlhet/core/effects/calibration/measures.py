@@ -1,130 +1,174 @@
 """The measures of calibration of one column of probabilities, each with its 95% interval."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from mlhet.core.effects.calibration.cells import RiskCells, probability_of
-from mlhet.core.effects.calibration.curve import CalibrationCurve, smooth
+from mlhet.core.effects.calibration.cells import RiskCells
+from mlhet.core.effects.calibration.curve import CalibrationCurve, RiskGroups, smooth, tenths
+from mlhet.core.effects.calibration.decisions import DecisionCurve, Span, decision_curve
+from mlhet.core.effects.calibration.population import Population
+from mlhet.core.effects.calibration.regression import intercept_of, slope_of
 from mlhet.core.effects.columns import Identity
+from mlhet.core.effects.ordered.auc import auc_of_sorted
 from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.result import Estimate
-from mlhet.core.stats.intervals import wald
-from mlhet.core.stats.logistic import fit_logistic
-from mlhet.core.stats.scales import expit, logit
+from mlhet.core.stats.influence import Statistic, weighted_mean
 
 _UNDEFINED = Estimate(math.nan)
-_MISFIT = 1.1
-"""A robust error this many times the regression's own says that the regression's is too small."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Calibrated(Identity):
-    n_positive: int
-    n_negative: int
-    expected: float
-    """The sum of the probabilities."""
-    observed_expected: Estimate
-    intercept: Estimate
-    slope: Estimate
-    brier: Estimate
-    scaled_brier: Estimate
-    scores: SortedScores
     cells: RiskCells
+    is_test: bool = False
+    """Whether the scores are a test's yes and no, which have a net benefit but no calibration."""
+    thresholds: Span | None = None
+    """The range that was asked for the decision curve."""
+    observed_risk: Estimate = _UNDEFINED
+    mean_risk: float = math.nan
+    """The mean of the probabilities."""
+    observed_expected: Estimate = _UNDEFINED
+    intercept: Estimate = _UNDEFINED
+    slope: Estimate = _UNDEFINED
+    brier: Estimate = _UNDEFINED
+    scaled_brier: Estimate = _UNDEFINED
+    statistics: Mapping[str, Statistic] = field(default_factory=dict)
+    """The measures with their influences on `cells.units`, for differences between groups."""
+
+    @property
+    def population(self) -> Population:
+        return self.cells.population
+
+    @property
+    def scores(self) -> SortedScores:
+        return self.population.scores
+
+    @property
+    def n_positive(self) -> int:
+        return self.scores.counts[0]
+
+    @property
+    def n_negative(self) -> int:
+        return self.scores.counts[1]
+
+    @property
+    def n(self) -> int:
+        """With those who were censored before the horizon."""
+        return sum(self.scores.counts)
+
+    @property
+    def expected(self) -> float:
+        """The number of positives that the model expects among `n` subjects of the population."""
+        return self.mean_risk * self.n if self.n else 0.0
+
+    @cached_property
+    def auc(self) -> Estimate:
+        return auc_of_sorted(self.scores)
+
+    @cached_property
+    def concordance(self) -> Estimate | None:
+        """None without a follow-up time."""
+        if self.scores.study.follow_up is None:
+            return None
+        from mlhet.core.effects.ordered.concordance import concordance  # which starts Numba
+
+        return concordance(self.scores)
+
+    @cached_property
+    def net_benefit(self) -> DecisionCurve:
+        return decision_curve(self.population, self.thresholds)
 
     @cached_property
     def curve(self) -> CalibrationCurve | None:
         """None where the slope is undefined."""
-        return smooth(self.scores, self.cells) if math.isfinite(self.slope.value) else None
+        return smooth(self.cells) if math.isfinite(self.slope.value) else None
 
-    def mean_probability_at(self, prevalence: float) -> float:
-        """In a population with this share of positives, which a calibrated model would equal."""
-        positive, negative = self.scores.classes
-        return float(prevalence * positive.mean() + (1 - prevalence) * negative.mean())
+    @cached_property
+    def risk_groups(self) -> RiskGroups | None:
+        return None if math.isnan(self.mean_risk) else tenths(self.cells)
 
     def __repr__(self) -> str:
         ratio, slope = self.observed_expected.value, self.slope.value
         return f"<Calibration of {self.name!r}: observed/expected {ratio:.3f}, slope {slope:.3f}>"
 
 
-def calibrate(identity: Identity, scores: SortedScores) -> Calibrated:
-    cells, expected = RiskCells.of(scores), float(sum(side.sum() for side in scores.classes))
-    ones = np.ones((len(cells.rows), 1))
-    brier, scaled_brier = _brier(scores, cells)
+def calibrate(identity: Identity, scores: SortedScores, prevalence: float | None = None) -> Calibrated:
+    return calibrate_in(Population.of(scores, prevalence), identity)
+
+
+def calibrate_in(
+    population: Population, identity: Identity, thresholds: Span | None = None, is_test: bool = False
+) -> Calibrated:
+    cells = RiskCells.of(population)
+    facts = {name: getattr(identity, name) for name in Identity.__dataclass_fields__}
+    if is_test or not population.size:
+        return Calibrated(**facts, cells=cells, thresholds=thresholds, is_test=is_test)
+    observed, expected = cells.mean(cells.outcome), mean_risk(cells)
+    ratio, brier = observed / (expected if expected.value > 1e-100 else 0), _brier(cells)
+    (intercept, of_intercept), (slope, of_slope) = intercept_of(cells), slope_of(cells)
+    statistics = {"observed_expected": ratio, "intercept": of_intercept, "slope": of_slope, "brier": brier}
+    has_spread = cells.units.error(brier.influence) > 1e-12 * brier.value and 1e-100 < brier.value < 1
     return Calibrated(
-        **{name: getattr(identity, name) for name in Identity.__dataclass_fields__},
-        n_positive=len(scores.positive),
-        n_negative=len(scores.negative),
-        expected=expected,
-        observed_expected=_observed_expected(cells, len(scores.positive), expected),
-        intercept=_coefficient(cells, ones, cells.log_odds) if scores.has_both_classes else _UNDEFINED,
-        slope=_coefficient(cells, np.column_stack([ones, cells.log_odds]))
-        if _overlap(scores)
-        else _UNDEFINED,
-        brier=brier,
-        scaled_brier=scaled_brier,
-        scores=scores,
+        **facts,
         cells=cells,
+        thresholds=thresholds,
+        observed_risk=_observed_risk(cells, observed),
+        mean_risk=expected.value,
+        observed_expected=_observed_expected(cells, ratio, expected.value),
+        intercept=intercept,
+        slope=slope,
+        brier=cells.estimate(brier, "logit") if has_spread else Estimate(brier.value),
+        scaled_brier=_scaled_brier(cells, brier, observed, has_spread),
+        statistics={name: each for name, each in statistics.items() if each is not None},
     )
 
 
-def _overlap(scores: SortedScores) -> bool:
-    """Without it the slope has no finite estimate."""
-    positive, negative = scores.classes
-    return scores.has_both_classes and positive[0] < negative[-1] and negative[0] < positive[-1]
+def mean_risk(cells: RiskCells) -> Statistic:
+    """It is known for the censored too. But with `--prevalence`, a row's weight depends on its outcome."""
+    population, scores = cells.population, cells.population.scores
+    if scores.study.censoring is None or population.prevalence is not None or population.case_weight != 1:
+        return cells.mean(cells.probability)
+    return weighted_mean(np.concatenate([*scores.classes, scores.lost]), scores.study.design_weights)
 
 
-def _observed_expected(cells: RiskCells, observed: int, expected: float) -> Estimate:
-    if not expected > 1e-100:
+def _observed_risk(cells: RiskCells, observed: Statistic) -> Estimate:
+    if cells.population.prevalence is not None:
+        return Estimate(cells.population.prevalence)
+    share = min(observed.value, 1.0)
+    of_one = cells.weight_of_one(cells.outcome == (share < 0.5)) / cells.population.size
+    limits = cells.share_limits(np.array(share), np.square(cells.units.error(observed.influence)), of_one)
+    return Estimate(share, *map(float, limits))
+
+
+def _observed_expected(cells: RiskCells, ratio: Statistic, expected: float) -> Estimate:
+    if math.isnan(ratio.value):
         return _UNDEFINED
-    if observed == 0:
-        return Estimate(0.0, 0.0, -math.log(0.025) / expected)  # Poisson's limit for no events
-    ratio, error = observed / expected, cells.error(cells.outcome / observed - cells.probability / expected)
-    if not error > 1e-12:
-        return Estimate(ratio)
-    limits = wald(math.log(ratio), error, cells.df).through(math.exp)
-    return Estimate(ratio, limits.low, limits.high, ratio * error)
+    if ratio.value == 0:  # Poisson's limit for no events
+        subjects = cells.population.size / cells.weight_of_one(cells.outcome == 0)
+        return Estimate(0.0, 0.0, -math.log(0.025) / (subjects * expected))
+    if not cells.units.error(ratio.influence / ratio.value) > 1e-12:
+        return Estimate(ratio.value)
+    return cells.estimate(ratio, "log")
 
 
-def _coefficient(cells: RiskCells, design: np.ndarray, offset: np.ndarray | None = None) -> Estimate:
-    """The last one of a logistic regression. With independent rows, `se` is the regression's own.
+def _brier(cells: RiskCells) -> Statistic:
+    """The value is that of the rows, which may differ a little within a cell."""
+    population = cells.population
+    positive, negative = population.scores.classes
+    value = population.total(np.square(1 - positive), np.square(negative)) / population.size
+    return Statistic(value, cells.mean((cells.outcome - cells.probability) ** 2).influence)
 
-    That error takes the fitted probabilities to be right. Where they are not, as for the intercept of a
-    model that is far too sure of itself, it is too small, and the interval rests on the robust error.
-    """
-    fit = fit_logistic(design, cells.outcome, offset=offset, weights=cells.rows)
-    if not fit.converged:
+
+def _scaled_brier(cells: RiskCells, brier: Statistic, observed: Statistic, has_spread: bool) -> Estimate:
+    """The share of the error of always predicting the prevalence that the model removes."""
+    if not cells.population.scores.has_both_classes:
         return _UNDEFINED
-    linear = design @ fit.coefficients + (0 if offset is None else offset)
-    robust = cells.error(design @ fit.covariance[-1] * (cells.outcome - probability_of(linear)))
-    value, own = float(fit.coefficients[-1]), math.sqrt(fit.covariance[-1, -1])
-    if abs(value) < 1e-6:  # the solver's noise, as for a model judged on the rows that it was fitted to
-        value = 0.0
-    if cells.subjects:
-        return wald(value, max(robust, own), cells.df)
-    limits = wald(value, robust if robust > _MISFIT * own else own)
-    return Estimate(value, limits.low, limits.high, own)
-
-
-def _brier(scores: SortedScores, cells: RiskCells) -> tuple[Estimate, Estimate]:
-    """Also the share of the error of always predicting the prevalence that the model removes."""
-    if scores.size == 0:
-        return _UNDEFINED, _UNDEFINED
-    n, shortfall = scores.size, 1 - scores.positive
-    value = float(shortfall @ shortfall + scores.negative @ scores.negative) / n
-    prevalence = len(scores.positive) / n
-    baseline = prevalence * (1 - prevalence)
-    scaled = 1 - value / baseline if baseline else math.nan
-    influence = ((cells.outcome - cells.probability) ** 2 - value) / n
-    error = cells.error(influence)
-    if not (error > 1e-12 * value and 1e-100 < value < 1):
-        return Estimate(value), Estimate(scaled)
-    limits = wald(logit(value), error / (value * (1 - value)), cells.df).through(expit)
-    brier = Estimate(value, limits.low, limits.high, error)
-    if not baseline:
-        return brier, _UNDEFINED
-    of_baseline = (1 - 2 * prevalence) * (cells.outcome - prevalence) / n
-    left = wald(math.log(value / baseline), cells.error(influence / value - of_baseline / baseline), cells.df)
-    return brier, Estimate(scaled, 1 - math.exp(left.high), 1 - math.exp(left.low))
+    left = brier / (observed * (1 - observed))
+    if not has_spread:
+        return Estimate(1 - left.value)
+    limits = cells.estimate(left, "log")
+    return Estimate(1 - left.value, 1 - limits.high, 1 - limits.low)

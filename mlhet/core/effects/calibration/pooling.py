@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from mlhet.core.effects.calibration.measures import Calibrated
+from mlhet.core.result import Estimate
 from mlhet.core.stats.normal import Z95
 from mlhet.core.stats.pooling import RandomEffects, random_effects
 
@@ -36,11 +38,35 @@ class PooledCalibration:
     brier: RandomEffects | None
 
 
+class GroupSummary(NamedTuple):
+    """All that pooling needs of a group, so that centres can be pooled from their saved results."""
+
+    n: float
+    """The rows; with weights, as many equal rows as they are worth."""
+    expected: float
+    """The sum of the probabilities of `n` such rows."""
+    fewest: float
+    """The subjects in the smaller class."""
+    observed_expected: Estimate
+    intercept: Estimate
+    slope: Estimate
+    brier: Estimate
+
+    @classmethod
+    def of(cls, group: Calibrated) -> "GroupSummary":
+        n, measures = group.population.effective_size, (getattr(group, name) for name in SCALES)
+        return cls(n, group.mean_risk * n, min(group.scores.units), *measures)
+
+
 def pool_groups(name: str, by_name: str, groups: Sequence[Calibrated]) -> PooledCalibration:
+    return pool_summaries(name, by_name, list(map(GroupSummary.of, groups)))
+
+
+def pool_summaries(name: str, by_name: str, groups: Sequence[GroupSummary]) -> PooledCalibration:
     return PooledCalibration(name, by_name, **{measure: _pool(groups, measure) for measure in SCALES})
 
 
-def _pool(groups: Sequence[Calibrated], measure: str) -> RandomEffects | None:
+def _pool(groups: Sequence[GroupSummary], measure: str) -> RandomEffects | None:
     usable = [(*entry, _size(group, measure)) for group in groups if (entry := entry_of(group, measure))]
     if len(usable) < 2:
         return None
@@ -48,16 +74,15 @@ def _pool(groups: Sequence[Calibrated], measure: str) -> RandomEffects | None:
     return pooled.through(SCALES[measure][1])
 
 
-def _size(group: Calibrated, measure: str) -> float:
+def _size(group: GroupSummary, measure: str) -> float:
     """What a group's precision grows with, whatever its outcomes: the variance of its expected events.
 
     A Brier score itself rises with that, so it takes the rows.
     """
-    rows = group.scores.size
-    return rows if measure == "brier" else max(group.expected * (1 - group.expected / rows), 0.5)
+    return group.n if measure == "brier" else max(group.expected * (1 - group.expected / group.n), 0.5)
 
 
-def _trust_in_own_variances(groups: Sequence[Calibrated], measure: str) -> float:
+def _trust_in_own_variances(groups: Sequence[GroupSummary], measure: str) -> float:
     """How far a group's weight follows its own variance. The rest follows its size.
 
     A group that has more events by chance gets both a higher value and a smaller variance, so own variances
@@ -66,14 +91,14 @@ def _trust_in_own_variances(groups: Sequence[Calibrated], measure: str) -> float
     """
     if measure in ("observed_expected", "brier"):
         return 1 / 3
-    events = np.mean([min(group.scores.units) for group in groups])
+    events = np.mean([group.fewest for group in groups])
     return 1 if events >= _EVENTS_FOR_EACH_GROUP * len(groups) else 1 / 2
 
 
-def entry_of(group: Calibrated, measure: str) -> tuple[float, float] | None:
+def entry_of(group: Calibrated | GroupSummary, measure: str) -> tuple[float, float] | None:
     """The value and its variance on the scale of the pooling; None if the group cannot take part."""
     estimate, to_scale = getattr(group, measure), SCALES[measure][0]
-    if not estimate.low < estimate.high < math.inf:
+    if not -math.inf < estimate.low < estimate.high < math.inf:
         return None
     if measure == "observed_expected" and estimate.value == 0:
         # As half an event. To leave out the groups with none would raise the pooled ratio.

@@ -1,174 +1,119 @@
 """The report of calibration and net benefit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from mlhet.core.effects.calibration.analysis import Calibration
-from mlhet.core.effects.calibration.measures import Calibrated
-from mlhet.core.effects.calibration.pooling import SCALES, PooledCalibration, entry_of
-from mlhet.views.effects import methods
-from mlhet.views.effects.calibration.charts import LABELS, decisions, overview, side_by_side
+from mlhet.views.effects.calibration.charts import (
+    CALIBRATION,
+    overview,
+    risk_groups_table,
+    risks_chart,
+    side_by_side,
+)
+from mlhet.views.effects.calibration.data import data_of, records_of
+from mlhet.views.effects.calibration.decisions import decisions
+from mlhet.views.effects.calibration.groups import alone, discrimination, fixed_sections, sampled_sections
+from mlhet.views.effects.calibration.methods import of_calibration
 from mlhet.views.effects.calibration.verdict import verdict
-from mlhet.views.effects.charts import MOST_FORESTS, pooled_forest
-from mlhet.views.effects.glossary import GLOSSARY
-from mlhet.views.effects.measures import spread_data
-from mlhet.views.effects.wording import group_noun, range_text, samples_text
-from mlhet.views.report import Block, Cell, Forest, PValue, Report, ReportTable, Section
-
-_FACTS = ("name", "source", "label", "score", "group", "positive", "negative")
-_COUNTS = ("n_positive", "n_negative", "n_dropped", "expected")
+from mlhet.views.effects.calibration.wording import GLOSSARY, caption, digits_of, outcome_of, weighted_for
+from mlhet.views.effects.charts import MOST_CURVES
+from mlhet.views.effects.wording import samples_text
+from mlhet.views.report import Block, Cell, Report, ReportTable, Section, StandsFor
 
 
 def report(result: Calibration) -> Report:
-    data: dict[str, Any] = {"results": [_with_curves(result, row) for row in result.results]}
-    if result.by_name:
-        data["overall"] = [_with_curves(result, row) for row in result.overall]
-    if pooled := [_pooled_data(each) for each in result.pooled if each]:
-        data["pooled" if result.by_name else "within_sites"] = pooled
     parts = samples_text([(row, row.scores) for row in result.overall], result.id_name)
     if result.by_name:
         parts.append(f"{max(map(len, result.groups)):,} groups by {result.by_name}")
     if result.prevalence:
-        parts.append(f"net benefit at a prevalence of {result.prevalence:g}")
+        parts.append(f"weighted to a prevalence of {result.prevalence:g}")
     return Report(
         understood="; ".join(parts) + ".",
         verdict=verdict(result),
         cautions=result.cautions,
         sections=_sections(result),
         notes=result.notes,
-        data=data,
-        records=lambda: _records(result),
-        methods=" ".join(_methods(result)),
+        data=data_of(result),
+        records=lambda: records_of(result),
+        methods=of_calibration(result),
         glossary=GLOSSARY,
     )
 
 
-def _as_data(row: Calibrated) -> dict[str, Any]:
-    return {key: getattr(row, key) for key in (*_FACTS, *_COUNTS, *LABELS)} | {"n": row.scores.size}
-
-
-def _with_curves(result: Calibration, row: Calibrated) -> dict[str, Any]:
-    benefit = result.net_benefit(row)
-    data = _as_data(row) | {"net_benefit": _listed(benefit._asdict())}
-    if row.group is None and (curve := row.curve):
-        data["curve"] = _listed(
-            {key: getattr(curve, key) for key in ("predicted", "observed", "low", "high")}
-        )
-        data |= {"mean_gap": curve.mean_gap, "bend_p": curve.bend_p}
-    return data
-
-
-def _listed(columns: dict[str, Any]) -> list[dict[str, float]]:
-    points = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return [dict(zip(columns, point, strict=True)) for point in points]
-
-
-def _pooled_data(pooled: PooledCalibration) -> dict[str, Any]:
-    data: dict[str, Any] = {"name": pooled.name}
-    for key in SCALES:
-        measure = getattr(pooled, key)
-        data |= {key: measure.mean, **spread_data(measure, f"{key}_")} if measure else {key: None}
-    return data
-
-
-def _records(result: Calibration) -> Iterator[dict[str, Cell]]:
-    for whole, groups, pooled in zip(result.overall, result.groups, result.pooled, strict=True):
-        for row in (*groups, whole) if result.by_name else [whole]:
-            yield {"kind": "group" if row.group else "overall", **_as_data(row)}
-        if pooled and result.by_name:
-            yield {"kind": "pooled", "source": whole.source, "score": whole.score, **_pooled_data(pooled)}
-
-
 def _sections(result: Calibration) -> list[Section]:
+    """Groups that were asked for come first."""
     sections = [
-        Section("Summary", lambda: _summary(result.overall)),
-        Section("Net benefit", lambda: decisions(result.overall, result.prevalence)),
+        Section("Summary", lambda: _summary(result)),
+        Section("Net benefit", lambda: decisions(result.overall)),
     ]
-    if len(result.overall) > 1:
-        others = ("intercept", "brier", "scaled_brier")
-        sections.append(Section("Measures", lambda: [side_by_side(result.overall, "Score", others)]))
-    if by_name := next((pooled.by_name for pooled in result.pooled if pooled), None):
-        groups = Section(
-            f"{group_noun(by_name).capitalize()}s", lambda: _forests(result, "observed_expected")
-        )
-        sections.insert(0 if result.by_name else len(sections), groups)  # first, if they were asked for
-    if result.by_name:
-        sections.insert(1, Section("Slopes", lambda: _forests(result, "slope")))
-        sections.append(Section("Pooling", lambda: _pooling(result)))
-    return sections
+    if sum(not row.is_test for row in result.overall) > 1:
+        sections.append(Section("Measures", lambda: _further_measures(result)))
+    groups = sampled_sections(result) if result.reference is None else fixed_sections(result)
+    leading = 2 if result.by_name else 0
+    subjects = Section("Subjects", lambda: _subjects(result), is_detail=True)
+    return [*groups[:leading], *sections, *groups[leading:], subjects]
 
 
-def _summary(rows: Sequence[Calibrated]) -> Iterator[Block]:
-    for block in overview(rows, "Score"):
+def _summary(result: Calibration) -> Iterator[Block]:
+    rows = [row for row in result.overall if not row.is_test]
+    keys = ("observed_risk", "mean_risk", *CALIBRATION, *discrimination(result))
+    for block in overview(rows, _heading(result), keys=keys):
         if isinstance(block, ReportTable) and len(rows) > 1:
-            yield replace(block, opens=lambda at, _: _alone(rows[at]))
+            columns = [None if result.is_by_class else StandsFor(row.score) for row in rows]
+            yield replace(block, opens=lambda at, _: alone(rows[at]), stands_for=columns)
         else:
             yield block
 
 
-def _alone(row: Calibrated) -> Section | None:
-    if not row.scores.size:
-        return None
-    return Section(row.name, lambda: overview([row], "", f"Calibration of {row.name}"))
+def _heading(result: Calibration) -> str:
+    return "Class" if result.is_by_class else "Score"
 
 
-def _forests(result: Calibration, key: str) -> Iterator[Block]:
-    grouped = [
-        (groups, pooled) for groups, pooled in zip(result.groups, result.pooled, strict=True) if pooled
-    ]
-    return (_forest(*each, key) for each in grouped[:MOST_FORESTS])
+def _further_measures(result: Calibration) -> Iterator[Block]:
+    rows = [row for row in result.overall if not row.is_test]
+    for keys in ("intercept", "brier", "scaled_brier"), discrimination(result):
+        yield side_by_side(rows, _heading(result), keys)
 
 
-def _forest(groups: Sequence[Calibrated], pooled: PooledCalibration, key: str) -> Forest:
-    return pooled_forest(
-        f"{LABELS[key]} of {pooled.name} by {pooled.by_name}",
-        LABELS[key],
-        [(str(row.group), getattr(row, key)) for row in groups],
-        getattr(pooled, key),
-        used=[entry_of(row, key) is not None for row in groups],
-        noun=group_noun(pooled.by_name),
-        reference=1,
-        details={"Pos.": [row.n_positive for row in groups], "Neg.": [row.n_negative for row in groups]},
-        opens=lambda at: _alone(groups[at]),
-    )
-
-
-def _pooling(result: Calibration) -> Iterator[Block]:
-    for pooled in filter(None, result.pooled):
-        measures = [(LABELS[key], measure) for key in SCALES if (measure := getattr(pooled, key))]
-        rows: list[list[Cell]] = [
-            [
-                label,
-                each.mean,
-                range_text(each.prediction, 3),
-                f"{each.i_squared:.0%}",
-                PValue(each.homogeneity_p),
-            ]
-            for label, each in measures
+def _subjects(result: Calibration) -> Iterator[Block]:
+    """Who was analysed, and what was predicted for them."""
+    rows = [*result.overall, *(result.results if result.by_name else ())]
+    is_censored = result.horizon is not None
+    lines: list[list[Cell]] = [
+        [
+            row.name,
+            row.n,
+            *row.scores.counts[: 2 + is_censored],
+            row.n_dropped,
+            row.observed_risk,
+            row.mean_risk,
         ]
-        if rows:
-            yield ReportTable(
-                pooled.name, ["", "Pooled", f"New {group_noun(pooled.by_name)}", "I²", "p"], rows
-            )
-    yield side_by_side(result.results, str(result.by_name), ("intercept", "brier"))
-
-
-def _methods(result: Calibration) -> Iterator[str]:
-    yield (
-        "Calibration was assessed by the ratio of observed to expected events, the calibration intercept and "
-        "slope, and a curve from a logistic regression on a restricted cubic spline of the log odds "
-        "(Van Calster et al. 2016). Overall accuracy was the Brier score. All have 95% intervals. Clinical "
-        "use was assessed by the net benefit at each threshold (Vickers and Elkin 2006)."
+        for row in rows
+    ]
+    yield ReportTable(
+        "Rows in each analysis",
+        [
+            "",
+            "Rows",
+            "Pos.",
+            "Neg.",
+            *["Censored"] * is_censored,
+            "Left out",
+            "Observed risk",
+            "Mean predicted",
+        ],
+        lines,
+        digits_of(rows[0]),
+        caption=caption(
+            "Pos. and Neg. count the rows with and without "
+            + ("the class." if result.is_by_class else f"{outcome_of(rows[0])}."),
+            "The censored left follow-up earlier, without an event." * is_censored,
+            "Incomplete rows were left out, and are not among the others. The observed risk has a 95% "
+            "interval.",
+            weighted_for(rows[0]).replace("Subjects are", "The risks are"),
+        ),
     )
-    if result.prevalence:
-        yield f"The net benefit was reweighted to a prevalence of {result.prevalence:g}."
-    if result.id_name:
-        yield "Rows of one subject were taken as a cluster in every variance."
-    if any(result.pooled):
-        yield f"The groups' measures were pooled {methods.POOLING}"
-        yield (
-            "Observed over expected was pooled on the log scale and the Brier score on the square-root "
-            "scale. Where weights from the groups' own variances would bias a mean, each variance was drawn "
-            "toward the one that the group's size predicts."
-        )
+    for row in [row for row in result.overall if not row.is_test][:MOST_CURVES]:
+        yield from risk_groups_table(row)
+        yield risks_chart(row)

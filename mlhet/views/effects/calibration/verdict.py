@@ -1,115 +1,121 @@
 """Whether probabilities can be taken at their word, in a few sentences."""
 
 import math
-from collections.abc import Iterator
-
-import numpy as np
+from collections.abc import Iterator, Sequence
 
 from mlhet.core.effects.calibration.analysis import Calibration
 from mlhet.core.effects.calibration.measures import Calibrated
 from mlhet.core.effects.calibration.pooling import PooledCalibration
+from mlhet.core.effects.gaps import Gap, largest_supported
+from mlhet.core.errors import listing
 from mlhet.core.result import Estimate
+from mlhet.core.stats.normal import Z95, quantile
+from mlhet.views.effects.calibration.wording import per_cent, slope_text
 from mlhet.views.effects.wording import group_noun, range_text, with_range
+from mlhet.views.text import number
 
 _NEGLIGIBLE = 1.05
 """A ratio or a slope within this factor of 1 is no fault, however many subjects show it."""
 _CLOSE = 1.25
 """Calibration is called good only if both intervals lie within this factor of 1."""
+_FAR = 3
+"""A slope whose whole interval lies beyond this factor of 1 is far off."""
 _NOTABLE_GAP = 0.02
 """The mean distance from the diagonal at which a bend in the curve is a fault."""
 _SLOPES_DIFFER = 0.01
 """A strict level, as this is a second test of the same sites."""
+_LITTLE = 0.1
+"""Of the model's greatest gain over the other policies."""
 _MOST_NAMED = 3
+_GAP_NAMES = {"observed_expected": "observed/expected", "slope": "the slope", "auc": "the AUC"}
 
 
 def verdict(result: Calibration) -> str:
-    if result.prevalence:
-        return " ".join(_in_a_population(result, result.prevalence))
-    best, pooled = min(zip(result.overall, result.pooled, strict=True), key=lambda each: each[0].brier.value)
-    if len(result.overall) > 1:
-        return " ".join([*_several(result, best), *_spread(result, pooled, f"For {best.name}, expect")])
-    state, spread = _state(best), list(_spread(result, pooled, "Expect"))
-    opening = f"Over all rows, {state}" if result.by_name or spread else state.capitalize()
-    figures = f"observed/expected {with_range(best.observed_expected, 2)}"
-    if not math.isnan(best.slope.value):
-        figures += f", slope {with_range(best.slope, 2)}"
-    return " ".join([f"{opening}: {figures}.", *(spread or [_usefulness(result, best)])])
+    models = [row for row in result.overall if not row.is_test]
+    best = min(models, key=lambda row: row.brier.value)
+    pooled = result.pooled[result.overall.index(best)]
+    is_fixed, is_single = result.reference is not None, len(models) == 1
+    if is_fixed:
+        return " ".join(_of_fixed_groups(result, models))
+    spread = list(_spread(result, pooled, "Expect" if is_single else f"For {best.name}, expect"))
+    if not is_single:
+        return " ".join([*_several(result, models), *spread, *_against_tests(result, best)])
+    opening = _state(best, "Over all rows, " if result.by_name or spread else "")
+    return " ".join([opening, *(spread or [_usefulness(best)]), *_against_tests(result, best)])
 
 
-def _in_a_population(result: Calibration, prevalence: float) -> Iterator[str]:
-    """The sample's share of positives was chosen, so of the measures only the slope can be judged."""
-    rows = result.overall
-    if len(rows) > _MOST_NAMED:
-        count = sum(bool(_slope_fault(row)) for row in rows)
-        yield f"The slopes of {count:,} of the {len(rows):,} show miscalibration."
-        return
-    for row in rows:
-        whose = f"{row.name}'s" if len(rows) > 1 else "The"
-        level = (
-            f"{whose} probabilities would average {row.mean_probability_at(prevalence):.2g} in the "
-            f"population, against a prevalence of {prevalence:g}"
-        )
-        if fault := _slope_fault(row):
-            yield f"{level}, and they are {fault}: slope {with_range(row.slope, 2)}."
-        elif math.isnan(row.slope.value):
-            yield f"{level}."
-        else:
-            yield f"{level}, and their slope shows no fault: {with_range(row.slope, 2)}."
-    if len(rows) == 1:
-        yield from list(_spread(result, result.pooled[0], "Expect")) or [_usefulness(result, rows[0])]
+def _state(row: Calibrated, opening: str) -> str:
+    if faults := faults_of(row):
+        state = f"the probabilities are {faults}"
+    elif _is_good(row):
+        state = "well calibrated"
+    else:
+        state = "no miscalibration is shown, but these data cannot rule it out"
+    figures = f"observed/expected {with_range(row.observed_expected, 2)}"
+    if not math.isnan(row.slope.low):
+        figures += f", slope {slope_text(row.slope)}"
+    return f"{opening}{state if opening else state.capitalize()}: {figures}."
 
 
-def _state(row: Calibrated) -> str:
-    if faults := _faults(row):
-        return f"the probabilities are {faults}"
-    return (
-        "well calibrated"
-        if _is_good(row)
-        else "no miscalibration is shown, but these data cannot rule it out"
-    )
-
-
-def _faults(row: Calibrated) -> str:
+def faults_of(row: Calibrated, tests: int = 1) -> str:
+    """Such as "too low and too extreme"; empty if none is shown. `tests` is how many rows are looked at."""
+    widening = quantile(1 - 0.025 / tests) / Z95
     if row.slope.high < 0:
-        return _slope_fault(row)
+        return "the wrong way round"
     # Where nearly everyone is positive, only the intercept can show that the negatives are misjudged.
-    level = _side_of_one(row.observed_expected)
-    if not level and row.n_positive > row.n_negative:
+    level = _side_of_one(row.observed_expected, widening)
+    if not level and row.observed_risk.value > 0.5:
         # At even odds, a step in log odds moves the probability by a quarter as much.
-        level = _side_of_one(row.intercept.through(lambda x: math.exp(min(x / 4, 700))))
-    faults = [{1: "too low", 0: "", -1: "too high"}[level], _slope_fault(row)]
-    if not any(faults) and row.curve and row.curve.bend_p < 0.01 and row.curve.mean_gap > _NOTABLE_GAP:
+        level = _side_of_one(row.intercept.through(lambda x: math.exp(min(x / 4, 700))), widening)
+    spread = {1: "too cautious", 0: "", -1: "too extreme"}[_side_of_one(row.slope, widening)]
+    if spread and (row.slope.low > _FAR or row.slope.high < 1 / _FAR):
+        spread = f"far {spread}"
+    faults = [{1: "too low", 0: "", -1: "too high"}[level], spread]
+    if (
+        not any(faults)
+        and row.curve
+        and row.curve.bend_p < 0.01 / tests
+        and row.curve.mean_gap > _NOTABLE_GAP
+    ):
         return "right on average, but off in parts of their range"
     return " and ".join(filter(None, faults))
 
 
-def _slope_fault(row: Calibrated) -> str:
-    if row.slope.high < 0:
-        return "the wrong way round"
-    return {1: "too cautious", 0: "", -1: "too extreme"}[_side_of_one(row.slope)]
-
-
-def _side_of_one(estimate: Estimate) -> int:
-    """1 if it is clearly above 1, −1 if clearly below, else 0."""
-    if estimate.low > 1 and estimate.value > _NEGLIGIBLE:
+def _side_of_one(estimate: Estimate, widening: float) -> int:
+    """1 if it is clearly above 1, −1 if clearly below, else 0. Without a value, its one limit decides."""
+    value = estimate.value
+    if math.isnan(value):
+        return (estimate.low > _NEGLIGIBLE) - (estimate.high < 1 / _NEGLIGIBLE)
+    if value - widening * (value - estimate.low) > 1 and value > _NEGLIGIBLE:
         return 1
-    return -1 if estimate.high < 1 and estimate.value < 1 / _NEGLIGIBLE else 0
+    return -1 if value + widening * (estimate.high - value) < 1 and value < 1 / _NEGLIGIBLE else 0
 
 
 def _is_good(row: Calibrated) -> bool:
     return all(each.low > 1 / _CLOSE and each.high < _CLOSE for each in (row.observed_expected, row.slope))
 
 
-def _several(result: Calibration, best: Calibrated) -> Iterator[str]:
-    if len(result.overall) > _MOST_NAMED:
-        count = sum(bool(_faults(row)) for row in result.overall)
-        yield f"{count:,} of the {len(result.overall):,} show miscalibration."
+def _several(result: Calibration, models: Sequence[Calibrated]) -> Iterator[str]:
+    if len(models) > _MOST_NAMED:
+        faulty = [row.name for row in models if faults_of(row)]
+        which = f": {listing(faulty, 4)}" if faulty else ""
+        noun = " classes" * result.is_by_class
+        yield f"{len(faulty):,} of the {len(models):,}{noun} show miscalibration{which}."
     else:
-        for row in result.overall:
-            words = _faults(row) or ("well calibrated" if _is_good(row) else "not shown to be miscalibrated")
-            yield f"{row.name} is {words}."
+        states = []
+        for row in models:
+            words = faults_of(row) or (
+                "well calibrated" if _is_good(row) else "not shown to be miscalibrated"
+            )
+            states.append(f"{row.name} is {words}")
+        yield (
+            f"The probability of {'; that of '.join(states)}."
+            if result.is_by_class
+            else f"{'. '.join(states)}."
+        )
     # On different rows, the prevalences and the case mix would decide it.
-    if len({(row.source, row.n_positive, row.n_negative) for row in result.overall}) == 1:
+    if len({(row.source, row.positive, row.n_positive, row.n_negative) for row in models}) == 1:
+        best = min(models, key=lambda row: row.brier.value)
         yield f"{best.name} has the best Brier score, {best.brier.value:.3f}."
 
 
@@ -117,6 +123,7 @@ def _spread(result: Calibration, pooled: PooledCalibration | None, opening: str)
     """Sites that were not asked for are mentioned only if they differ."""
     if pooled is None:
         return
+    # Cases and controls are often matched by site, and the sites' own prevalences are then lost.
     ratio = None if result.prevalence else pooled.observed_expected
     slope = pooled.slope if pooled.slope and pooled.slope.homogeneity_p < _SLOPES_DIFFER else None
     noun = group_noun(pooled.by_name)
@@ -133,15 +140,76 @@ def _spread(result: Calibration, pooled: PooledCalibration | None, opening: str)
         yield f"{opening} {' and '.join(ranges)} {'at' if noun == 'site' else 'in'} a new {noun}."
 
 
-def _usefulness(result: Calibration, row: Calibrated) -> str:
-    """The longest run of thresholds at which the model is worth using."""
-    if row.slope.low <= 0 <= row.slope.high:  # any gain in net benefit may then be luck
+def _of_fixed_groups(result: Calibration, models: Sequence[Calibrated]) -> Iterator[str]:
+    """The groups that the model fails, the largest gap between groups, and only then the whole."""
+    rows = [row for row in result.results if not row.is_test]
+    failed: dict[str, list[str]] = {}
+    for row in rows:
+        if faults := faults_of(row, tests=len(rows)):
+            failed.setdefault(faults, []).append(
+                row.name if len(models) == 1 else f"{row.group} ({row.score})"
+            )
+    if failed:
+        parts = [f"{faults} for {listing(names, 4)}" for faults, names in failed.items()]
+        more = f", and off for {sum(map(len, list(failed.values())[_MOST_NAMED:]))} more" * (
+            len(parts) > _MOST_NAMED
+        )
+        yield f"By {result.by_name}, the probabilities are {'; '.join(parts[:_MOST_NAMED])}{more}."
+    elif all(map(_is_good, rows)):
+        yield f"Well calibrated in each group of {result.by_name}."
+    else:
+        yield f"No group of {result.by_name} is shown to be miscalibrated, nor can that be ruled out."
+    # A group's Brier score follows its prevalence, and its intercept says what observed/expected does.
+    in_calibration = [gap for gap in result.differences if gap.measure in ("observed_expected", "slope")]
+    of_auc = [gap for gap in result.differences if gap.measure == "auc"]
+    if gap := largest_supported(in_calibration) or largest_supported(of_auc):
+        yield _gap_sentence(gap, is_single=len(models) == 1)
+    elif any(not math.isnan(gap.p_value) for gap in in_calibration):
+        yield "The groups are not shown to differ in observed/expected, slope or AUC."
+    if len(models) == 1:
+        yield _state(models[0], "Over all rows, ")
+
+
+def _gap_sentence(gap: Gap, is_single: bool) -> str:
+    whose = "" if is_single else f" of {gap.score}"
+    return (
+        f"The largest gap is in {_GAP_NAMES[gap.measure]}{whose}: {number(gap.of_group, 2)} for {gap.group} "
+        f"and {number(gap.of_reference, 2)} for {gap.reference}, a difference of "
+        f"{with_range(gap.difference, 2)}."
+    )
+
+
+def _usefulness(row: Calibrated) -> str:
+    """The run of thresholds with the greatest gain, among those that the band supports."""
+    if not (row.slope.low > 0 or row.slope.high < 0):
         return "It is not shown to tell the classes apart."
-    curve = result.net_benefit(row)
-    edges = np.flatnonzero(np.diff(curve.gain > 0, prepend=False, append=False))
-    if len(edges) == 0:
-        return "At no threshold does it beat treating everyone or no one."
-    start, stop = max(edges.reshape(-1, 2), key=lambda run: run[1] - run[0])
-    first, last = (f"{100 * curve.threshold[at]:g}%" for at in (start, stop - 1))
-    span = f"a threshold of {first}" if first == last else f"thresholds of {first} to {last}"
-    return f"In these data it beats treating all or none at {span}."
+    curve = row.net_benefit
+    if not (runs := curve.useful):
+        within = " from {} to {}".format(*map(per_cent, row.thresholds)) if row.thresholds else ""
+        return f"At no threshold{within} is it shown to beat treating all or none."
+    gains = {run: curve.gain[(curve.threshold >= run[0]) & (curve.threshold <= run[1])] for run in runs}
+    first, last = max(runs, key=lambda run: gains[run].max())
+    span = (
+        f"a threshold of {per_cent(first)}"
+        if first == last
+        else f"thresholds of {per_cent(first)} to {per_cent(last)}"
+    )
+    worthwhile = curve.threshold[
+        (curve.gain >= _LITTLE * gains[first, last].max()) & (curve.threshold <= last)
+    ].max()
+    aside = f", with little gain above {per_cent(worthwhile)}" if worthwhile < last / 1.5 else ""
+    return f"It beats treating all or none at {span}{aside or ', and at some others' * (len(runs) > 1)}."
+
+
+def _against_tests(result: Calibration, model: Calibrated) -> Iterator[str]:
+    for test in [row for row in result.overall if row.is_test and row.source == model.source][:_MOST_NAMED]:
+        wins = []
+        for one, other in (model, test), (test, model):
+            if runs := one.net_benefit.above(other.net_benefit):
+                first, last = map(per_cent, max(runs, key=lambda run: run[1] - run[0]))
+                wins.append(f"{one.name} does more good than {other.name} at {first} to {last}")
+        yield (
+            f"{', and '.join(wins)}."
+            if wins
+            else f"The bands of {model.name} and {test.name} overlap throughout."
+        )

@@ -1,0 +1,101 @@
+"""The calibration intercept and slope: logistic regressions of the outcome on the model's log odds."""
+
+import math
+
+import numpy as np
+
+from mlhet.core.effects.calibration.cells import RiskCells, probability_of
+from mlhet.core.result import Estimate
+from mlhet.core.stats.influence import Statistic
+from mlhet.core.stats.intervals import wald
+from mlhet.core.stats.logistic import LogisticFit, fit_logistic
+from mlhet.core.stats.normal import Z95
+from mlhet.core.stats.search import crossing
+
+Coefficient = tuple[Estimate, Statistic | None]
+
+_UNDEFINED: Coefficient = Estimate(math.nan), None
+_MISFIT = 1.1
+"""A robust error this many times the regression's own says that the regression's is too small."""
+_STEEP = 3
+"""Only a steeper slope can be near enough to separation for Wald's interval to fail."""
+_STEEPEST = 1e6
+
+
+def intercept_of(cells: RiskCells) -> Coefficient:
+    if not cells.population.scores.has_both_classes:
+        return _UNDEFINED
+    return _coefficient(cells, np.ones((len(cells.rows), 1)), cells.log_odds)
+
+
+def slope_of(cells: RiskCells) -> Coefficient:
+    """Where the classes do not overlap, the slope has no finite estimate. It still has one limit."""
+    if np.ptp(cells.outcome) == 0 or np.ptp(cells.log_odds) == 0:
+        return _UNDEFINED
+    positive, negative = cells.population.scores.classes
+    if positive[0] >= negative[-1]:
+        return Estimate(math.nan, _flattest(cells, _STEEPEST), math.inf), None
+    if positive[-1] <= negative[0]:
+        return Estimate(math.nan, -math.inf, _flattest(cells, -_STEEPEST)), None
+    slope, statistic = _coefficient(cells, np.column_stack([np.ones(len(cells.rows)), cells.log_odds]))
+    # As the classes part, the error grows faster than the slope (Hauck and Donner 1977).
+    if abs(slope.value) > _STEEP and slope.high - slope.low > abs(slope.value):
+        flattest = _flattest(cells, slope.value)
+        limits = (flattest, slope.high) if slope.value > 0 else (slope.low, flattest)
+        slope = Estimate(slope.value, *limits, slope.se)
+    return slope, statistic
+
+
+def covariances(
+    cells: RiskCells, design: np.ndarray, fit: LogisticFit, fitted: np.ndarray
+) -> list[np.ndarray]:
+    """Of a regression's coefficients, with weights or clusters. An interval takes the wider of the two.
+
+    The robust one rests on the residuals that were seen, and runs low where a few heavy subjects could have
+    been among them. The other rests on the residuals that the fit expects, and so does not.
+    """
+    robust = cells.units.covariance(cells.influences(fit.covariance @ design.T * (cells.outcome - fitted)))
+    case, control = (cells.weight_of_one(cells.outcome == side) for side in (1, 0))
+    expected = cells.weight * fitted * (1 - fitted) * ((1 - fitted) * case + fitted * control)
+    return [robust, fit.covariance @ (design.T * expected) @ design @ fit.covariance]
+
+
+def _coefficient(cells: RiskCells, design: np.ndarray, offset: np.ndarray | None = None) -> Coefficient:
+    """The last one of a logistic regression. In a simple sample, `se` is the regression's own.
+
+    That error takes the fitted probabilities to be right. Where they are not, as for the intercept of a
+    model that is far too sure of itself, it is too small, and the interval rests on the robust error.
+    """
+    fit = fit_logistic(design, cells.outcome, offset=offset, weights=cells.weight)
+    if not fit.converged:
+        return _UNDEFINED
+    fitted = probability_of(design @ fit.coefficients + (0 if offset is None else offset))
+    value, own = float(fit.coefficients[-1]), math.sqrt(fit.covariance[-1, -1])
+    if abs(value) < 1e-6:  # the solver's noise, as for a model judged on the rows that it was fitted to
+        value = 0.0
+    statistic = Statistic(value, cells.influences(design @ fit.covariance[-1] * (cells.outcome - fitted)))
+    robust = cells.units.error(statistic.influence)
+    if cells.population.is_simple:
+        limits = wald(value, robust if robust > _MISFIT * own else own)
+        return Estimate(value, limits.low, limits.high, own), statistic
+    if offset is None:
+        robust = math.sqrt(max(abs(each[-1, -1]) for each in covariances(cells, design, fit, fitted)))
+    return wald(value, robust, cells.population.df), statistic
+
+
+def _flattest(cells: RiskCells, best: float) -> float:
+    """The limit on the side of 0, by the profile likelihood of as many subjects as the rows are worth."""
+    weight = cells.weight / cells.weight_of_one(np.ones(len(cells.rows), bool))
+    positive, negative = (cells.log_odds[cells.outcome == side] for side in (1, 0))
+    border = (positive[0] + negative[-1] if best > 0 else positive[-1] + negative[0]) / 2
+    ones, signs = np.ones((len(weight), 1)), 1 - 2 * cells.outcome
+
+    def deviance(slope: float) -> float:
+        offset = slope * (cells.log_odds - border)
+        intercept = fit_logistic(ones, cells.outcome, offset=offset, weights=weight).coefficients[0]
+        return 2 * float(weight @ np.logaddexp(0, signs * (intercept + offset)))
+
+    most, sign = deviance(best) + Z95**2, math.copysign(1, best)
+    # On this scale, equal steps are fine near 0 and coarse among huge slopes.
+    ends = -math.asinh(_STEEPEST), math.asinh(abs(best))
+    return sign * math.sinh(crossing(lambda at: deviance(sign * math.sinh(at)) > most, *ends, steps=30))
