@@ -11,9 +11,9 @@ from mlhet.core.treatment.explore.modifiers import LEVEL
 from mlhet.core.treatment.explore.subgroups import FEWEST_IN_ARM, Subgroup
 from mlhet.views.report import Block, Cell, Paragraph, PValue, Report, ReportTable, Section, StandsFor
 from mlhet.views.text import counted, p_text
-from mlhet.views.treatment import forest
+from mlhet.views.treatment import design, forest
 from mlhet.views.treatment.glossary import ARM_P, CHANGES, EXPLORE_GLOSSARY, SIZE_P, what_changes
-from mlhet.views.treatment.subgroups import opener, outcome_chart, outcome_table
+from mlhet.views.treatment.subgroups import null_methods, opener, outcome_chart, outcome_table
 from mlhet.views.treatment.survival import survival_sections
 from mlhet.views.treatment.wording import (
     arm_words,
@@ -60,9 +60,9 @@ def report(result: Exploration) -> Report:
     ]
     return Report(
         understood=understood(result.trial, counted(len(result.markers), "marker")),
-        verdict=f"{_overall(result)} {_modifiers(result)}",
+        verdict=design.with_caveats(f"{_overall(result)} {_modifiers(result)}", result.trial, values),
         cautions=(*result.cautions, EXPLORATORY),
-        sections=[*sections, *survival_sections(result.survival)],
+        sections=[*sections, *survival_sections(result.survival), *design.sections(result.trial)],
         notes=result.notes,
         data={
             "everyone": by_arm_name(labels, values.everyone),
@@ -80,12 +80,13 @@ def report(result: Exploration) -> Report:
                 for each in result.markers
             ],
             **trial_data(result.trial),
+            **design.keys(result.trial, values),
             "events": by_arm_name(labels, result.overall.events) or None,
             "counted_as_event": forest.event_words(result),
         },
         records=lambda: _records(result),
-        methods=f"{trial_methods(result.trial)} {METHODS} {_own_methods(result)}",
-        glossary=EXPLORE_GLOSSARY,
+        methods=f"{trial_methods(result.trial)} {METHODS} {_own_methods(result)}{null_methods(result.trial)}",
+        glossary=EXPLORE_GLOSSARY | design.DESIGN_GLOSSARY,
     )
 
 
@@ -178,8 +179,12 @@ def _tables(result: Exploration) -> Iterator[Block]:
 def _by_risk(result: Exploration) -> Iterator[Block]:
     for each in forest.each_comparison(result, [forest.risk_division(result)]):
         yield each.table("By quarter")
-    ratios = " A level ratio beside a growing advantage is one relative effect on different risks."
-    yield Paragraph(_RISK + ratios * (result.ratio_of in ("risk", "time after the event")))
+    if result.baseline_risk.p_prognosis > LEVEL:
+        reading = " The markers were not shown to predict the outcome, so these quarters mean little."
+    else:
+        level = " A level ratio beside a growing advantage is one relative effect on different risks."
+        reading = level * (result.ratio_of == "risk")
+    yield Paragraph(_RISK + reading)
 
 
 def _ranking(result: Exploration) -> Iterator[Block]:
@@ -250,6 +255,7 @@ def _risk_data(result: Exploration) -> dict[str, Any]:
     groups = [_group_data(result, group) for group in risk.groups]
     return {
         "p_value": risk.p_value,
+        "p_prognosis": risk.p_prognosis,
         "trend": risk.trends[0],
         "groups": [each | {"n": each["arms"]} for each in groups],
     }

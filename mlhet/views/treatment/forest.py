@@ -87,7 +87,7 @@ class Compared:
         footnote = [self._allowance(), f"Not drawn: {counted(left_out, 'weaker marker')}." * bool(left_out)]
         return Forest(
             f"The advantage of {arm} over {against}, by subgroup",
-            f"Advantage in the {measure(labels)}{', in percentage points' * labels.is_chance}",
+            f"Advantage in the {measure(labels)}{' (percentage points)' * labels.is_chance}",
             effects,
             [overall],
             reference=0,
@@ -121,7 +121,7 @@ class Compared:
         rows: list[list[Cell]] = [cells(result.overall)]
         owners = [Division(result.overall.label, nan, (result.overall,))]
         for division in self.divisions:
-            rows.append([f"{division.name} ({p_text(division.p_value)})", *[None] * (len(columns) - 1)])
+            rows.append([division.name, None, None, p_text(division.p_value), None][: len(columns)])
             rows += map(cells, division.groups)
             owners += [division] * (1 + len(division.groups))
         return ReportTable(
@@ -139,7 +139,7 @@ class Compared:
         """What the columns hold."""
         result, (arm, against), events = self.result, self._words, event_words(self.result)
         cells = "the adjusted mean (patients)" if with_means else "patients"
-        sentences = [f"Under each arm: {f'events/patients, where {events}' if events else cells}."]
+        sentences = [f"Under each arm: {f'events/patients (an event: {events})' if events else cells}."]
         if result.ratio_of:
             of = "chance of an event" if result.ratio_of.startswith("chance") else result.ratio_of
             sentences.append(f"Ratio: the {of} with {arm} over that with {against}.")

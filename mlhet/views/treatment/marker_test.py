@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from mlhet.core.treatment.selection.marker_test import MarkerTests
 from mlhet.views.report import Block, Report, Section
 from mlhet.views.text import counted
-from mlhet.views.treatment import findings
+from mlhet.views.treatment import design, findings
 from mlhet.views.treatment.glossary import MARKER_GLOSSARY
-from mlhet.views.treatment.subgroups import outcome_chart
+from mlhet.views.treatment.subgroups import null_methods, outcome_chart
 from mlhet.views.treatment.survival import survival_sections
 from mlhet.views.treatment.wording import joined, trial_data, trial_methods, understood
 
@@ -15,11 +15,12 @@ from mlhet.views.treatment.wording import joined, trial_data, trial_methods, und
 def report(result: MarkerTests) -> Report:
     procedure, records = result.procedure, [findings.record(each) for each in result.markers]
     existing = f"existing: {joined(result.existing) or 'none'}"
+    testing = procedure.test_summary + null_methods(result.trial) * _is_default(result)
     return Report(
         understood=understood(result.trial, existing, *procedure.described(result.settings)),
-        verdict=_verdict(result),
+        verdict=design.with_caveats(_verdict(result), result.trial),
         cautions=result.cautions,
-        sections=[*_sections(result), *survival_sections(result.survival)],
+        sections=[*_sections(result), *survival_sections(result.survival), *design.sections(result.trial)],
         notes=result.notes,
         data={
             "markers": records,
@@ -28,10 +29,11 @@ def report(result: MarkerTests) -> Report:
             "existing": result.existing,
             **procedure.data(result.settings),
             **trial_data(result.trial),
+            **design.keys(result.trial),
         },
         records=lambda: records,
-        methods=f"{trial_methods(result.trial)} {procedure.test_summary}",
-        glossary=MARKER_GLOSSARY,
+        methods=f"{trial_methods(result.trial)} {testing}",
+        glossary=MARKER_GLOSSARY | design.DESIGN_GLOSSARY,
     )
 
 
@@ -39,7 +41,7 @@ def _sections(result: MarkerTests) -> list[Section]:
     if not (markers := findings.ranked(result.markers)):
         return []
     groups, labels, first = result.groups, result.trial.labels, markers[0]
-    is_default = result.method == "crossfit"  # for which the paper's own measures are details
+    is_detail = _is_default(result)  # the paper's own measures
 
     def tests() -> Iterator[Block]:
         yield findings.table("Each candidate, added by itself", markers, groups, labels, 40)
@@ -48,9 +50,13 @@ def _sections(result: MarkerTests) -> list[Section]:
 
     return [
         Section("Markers", tests),
-        Section("Net benefit", lambda: findings.net_benefit_blocks(markers, groups, labels), is_default),
-        Section("Null", lambda: [findings.null_chart(first, result.procedure.statistic)], is_default),
+        Section("Net benefit", lambda: findings.net_benefit_blocks(markers, groups, labels), is_detail),
+        Section("Null", lambda: [findings.null_chart(first, result.procedure.statistic)], is_detail),
     ]
+
+
+def _is_default(result: MarkerTests) -> bool:
+    return result.method == "crossfit"
 
 
 def _verdict(result: MarkerTests) -> str:

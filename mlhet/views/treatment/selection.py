@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from mlhet.core.treatment.rules.value import Values
 from mlhet.core.treatment.selection.analysis import Selection
 from mlhet.core.treatment.selection.findings import Finding, Round
 from mlhet.views.report import Block, Cell, Paragraph, Report, ReportTable, Section
 from mlhet.views.text import cell_text, counted
-from mlhet.views.treatment import findings, fitting
+from mlhet.views.treatment import design, findings, fitting
 from mlhet.views.treatment.glossary import MARKER_GLOSSARY
-from mlhet.views.treatment.subgroups import opener, outcome_chart
+from mlhet.views.treatment.subgroups import null_methods, opener, outcome_chart
 from mlhet.views.treatment.value import one_arm_sentence, value_digits
 from mlhet.views.treatment.wording import joined, trial_data, trial_methods, understood
 
@@ -20,24 +21,29 @@ _MOST_CHARTS = 3
 
 
 def report(result: Selection) -> Report:
-    procedure, fit = result.procedure, result.fit
+    procedure, fit, is_default = result.procedure, result.fit, result.method == "crossfit"
     existing = f"existing: {joined(result.existing) or 'none'}"
     sections = [Section("Markers", lambda: _markers(result)), *(fitting.sections(fit) if fit else ())]
     if result.steps:
-        sections.append(Section("Evidence", lambda: _evidence(result), result.method == "crossfit"))
+        sections.append(Section("Evidence", lambda: _evidence(result), is_detail=is_default))
+    selecting = procedure.summary + null_methods(result.trial) * is_default
     return Report(
         understood=understood(result.trial, existing, *procedure.described(result.settings)),
-        verdict=_verdict(result),
+        verdict=design.with_caveats(_verdict(result), result.trial, _values(result)),
         cautions=(*result.cautions, *_cautions(result)),
-        sections=sections,
+        sections=[*sections, *design.sections(result.trial)],
         notes=(*result.notes, *[_NO_VALUE] * bool(fit and not fit.held_out)),
         data=_data(result),
         records=lambda: _records(result),
-        methods=" ".join(
-            [trial_methods(result.trial), procedure.summary, *([fitting.methods(fit)] if fit else [])]
-        ),
+        methods=" ".join([trial_methods(result.trial), selecting, *([fitting.methods(fit)] if fit else [])]),
         glossary=fitting.GLOSSARY | MARKER_GLOSSARY,
     )
+
+
+def _values(result: Selection) -> Values | None:
+    """Those that the verdict speaks of."""
+    fit = result.all_candidates if _only_all_gain(result) else result.fit
+    return fit.held_out.doubly_robust if fit and fit.held_out else None
 
 
 def _verdict(result: Selection) -> str:
@@ -57,7 +63,8 @@ def _verdict(result: Selection) -> str:
     if not fit:
         return answer
     if _only_all_gain(result):
-        return f"{answer} {_all_candidates(result)} `itr fit` makes that rule."
+        elsewhere = ", and tries it at new sites" * bool(result.trial.conduct.sites)
+        return f"{answer} {_all_candidates(result)} `itr fit` makes that rule{elsewhere}."
     if result.selected or result.existing:
         return f"{answer} {fitting.verdict(fit)}"
     return f"{answer} {one_arm_sentence(result.arms, result.trial.labels)}"
@@ -78,7 +85,8 @@ def _all_candidates(result: Selection) -> str:
         return "With all the candidates, no rule was found that beats giving everyone the same arm."
     values = fit.held_out.doubly_robust
     gain = cell_text(values.gain, value_digits(values))
-    return f"On held-out patients, a rule on all the candidates gains {gain} over the best single arm."
+    patients = "held-out patients" + " of these sites" * bool(result.trial.conduct.sites)
+    return f"On {patients}, a rule on all the candidates gains {gain} over the best single arm."
 
 
 def _cautions(result: Selection) -> list[str]:
@@ -166,7 +174,8 @@ def _data(result: Selection) -> dict[str, Any]:
         | {"markers": [findings.record(each) for each in step.markers]}
         for step in result.steps
     ]
-    return data | {"steps": steps, "scores": result.scores} | trial_data(result.trial)
+    data |= {"steps": steps, "scores": result.scores}
+    return data | trial_data(result.trial) | design.keys(result.trial, _values(result))
 
 
 def _records(result: Selection) -> Iterator[dict[str, Cell]]:

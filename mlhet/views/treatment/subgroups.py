@@ -4,9 +4,19 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from mlhet.core.treatment.explore.subgroups import Subgroup
-from mlhet.core.treatment.trial.patients import Labels
+from mlhet.core.treatment.trial.patients import Labels, TrialSummary
 from mlhet.views.report import Block, Cell, Chart, Curves, Forest, ReportTable, Section, Series
 from mlhet.views.treatment.wording import arm_words, digits_for, measure_title
+
+
+def null_methods(trial: TrialSummary) -> str:
+    """To follow the methods of the tests."""
+    clusters = " The nulls flipped the signs of whole clusters."
+    sites = (
+        " Modifiers were tested within sites, and between sites only where they were the same for all of a "
+        "site's patients (Fisher et al. 2017)."
+    )
+    return clusters * bool(trial.conduct.clusters) + sites * bool(trial.conduct.sites)
 
 
 def outcome_chart(marker: str, groups: Sequence[Subgroup], labels: Labels) -> Chart:

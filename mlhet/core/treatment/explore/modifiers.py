@@ -3,7 +3,7 @@
 import numpy as np
 
 from mlhet.core.stats.multiplicity import benjamini_hochberg, screened
-from mlhet.core.treatment.explore.risk import risk_ranks, weighted_line
+from mlhet.core.treatment.explore.risk import prognosis_p, risk_ranks, weighted_line
 from mlhet.core.treatment.modifiers.background import Background
 from mlhet.core.treatment.modifiers.nulls import Draws
 from mlhet.core.treatment.modifiers.overall import heterogeneity
@@ -26,6 +26,7 @@ class Modifiers:
         self._background = background = Background(trial, (), Draws(trial, seed), work)
         self.risk = risk_ranks(trial, seed, work)
         self._trend = evenly(weighted_line(trial, self.risk)[:, None])
+        self._p_prognosis = prognosis_p(trial, self.risk)
         self._jobs, count = jobs, len(trial.measured.variables)
         # Enough for a lone modifier's p to survive its adjustment.
         effort = Effort(max(PERMUTATIONS, round(2 * count / LEVEL)))
@@ -45,16 +46,19 @@ class Modifiers:
         self.strongest_first = np.lexsort((-np.array(statistics), self.p_values))
 
     def risk_p(self) -> float:
-        """That the effect has no trend along the ranks of baseline risk."""
+        """That the effect has no trend along baseline risk. Where the markers foretell nothing there is no
+        such risk, and a trend along its ranks would be some marker's own."""
         if not (np.ptp(self.risk) and len(self._background.contrasts)):
             return 1.0
-        return self._background.modifies(self._trend, Effort(10 * PERMUTATIONS, PERMUTATIONS)).p_value
+        tested = self._background.modifies(self._trend, Effort(10 * PERMUTATIONS, PERMUTATIONS))
+        return max(tested.p_value, self._p_prognosis)
 
     def together_p(self) -> float:
         """That neither the risk nor any marker, alone or with others, modifies the effect."""
         self._background.work.start("Testing the markers together", None)
         markers = [each.terms for each in self._shapes]
-        return heterogeneity(self._background, self._trend, markers, self._jobs).p_value
+        risk = self._trend if self._p_prognosis <= LEVEL else None
+        return heterogeneity(self._background, risk, markers, self._jobs).p_value
 
     def better_arm(self) -> tuple[np.ndarray, np.ndarray]:
         """The p that one arm is best all along each marker, NaN if untested; and whether that is refuted."""

@@ -10,6 +10,7 @@ from math import nan
 import numpy as np
 
 from mlhet.core.result import Estimate
+from mlhet.core.stats.distributions import two_sided_p
 from mlhet.core.stats.folds import out_of_fold
 from mlhet.core.stats.ridge import Ridge
 from mlhet.core.treatment.explore.cuts import Stratum
@@ -29,7 +30,9 @@ _DEAL = 13
 @dataclass(frozen=True)
 class BaselineRisk:
     p_value: float
-    """That the effect has no trend along the ranks of the risk."""
+    """That the effect has no trend along the ranks of the risk, or that they are no risk at all."""
+    p_prognosis: float
+    """The second by itself: that the ranks do not foretell the outcome."""
     trends: tuple[Estimate, ...]
     """In each comparison's advantage, from the lowest risk to the highest."""
     groups: tuple[Subgroup, ...]
@@ -42,7 +45,7 @@ def by_risk(trial: Trial, ranks: np.ndarray, p_value: float, subgroups: Subgroup
     line, scores = weighted_line(trial, ranks), trial.value_scores - trial.value_scores.mean(axis=0)
     line /= np.mean(line * ranks) or 1
     trends = (trial.mean(line * (scores[:, arm] - scores[:, other])) for arm, other in subgroups.comparisons)
-    return BaselineRisk(p_value, tuple(trends), tuple(groups))
+    return BaselineRisk(p_value, prognosis_p(trial, ranks), tuple(trends), tuple(groups))
 
 
 def weighted_line(trial: Trial, ranks: np.ndarray) -> np.ndarray:
@@ -57,6 +60,22 @@ def weighted_line(trial: Trial, ranks: np.ndarray) -> np.ndarray:
     return line / line.std() if np.ptp(ranks) else np.zeros(len(ranks))
 
 
+def prognosis_p(trial: Trial, ranks: np.ndarray) -> float:
+    """One-sided: do the higher ranks do worse than others of their arm and site?"""
+    cells, benefit = _cells(trial), trial.benefit - trial.learning_scores.taken_off
+    centred = [
+        each - np.bincount(cells, each)[cells] / np.bincount(cells)[cells] for each in (ranks, benefit)
+    ]
+    covariance = trial.mean(centred[0] * centred[1])
+    if not (covariance.se and covariance.value < 0):
+        return 1.0
+    return two_sided_p(covariance.value / covariance.se, trial.degrees_of_freedom()) / 2
+
+
+def _cells(trial: Trial) -> np.ndarray:
+    return trial.given + trial.n_arms * (trial.sites.codes if trial.sites else 0)
+
+
 def _quarters(ranks: np.ndarray) -> np.ndarray:
     return (4 * ranks).astype(np.intp)
 
@@ -67,7 +86,7 @@ def risk_ranks(trial: Trial, seed: int, work: Work) -> np.ndarray:
     The leave-one-out prognosis of the scores will not do: it ranks like patients by their own outcomes.
     """
     terms, benefit = outlook_terms(trial.measured).values, trial.benefit - trial.learning_scores.taken_off
-    cells = trial.given + trial.n_arms * (trial.sites.codes if trial.sites else 0)
+    cells = _cells(trial)
 
     def ranks(training: np.ndarray, held: np.ndarray) -> np.ndarray:
         work.check()

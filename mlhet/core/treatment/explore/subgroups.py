@@ -72,7 +72,7 @@ class Subgroups:
         """So many comparisons could have been shown: the best arm was picked from the data."""
         self.ratio_of, self._origin, self._direction = _ratio_scale(trial)
         self._events = trial.had_event
-        if self._events is not None and self.ratio_of == "chance of the good outcome":
+        if self._events is not None and trial.labels.good is not None and self.ratio_of != "risk":
             self._events = ~self._events
         self._errors = trial.value_scores - trial.expected_benefit
         self._weights = (trial.given[:, None] == np.arange(trial.n_arms)) / trial.propensity[:, None]
@@ -103,7 +103,7 @@ class Subgroups:
         covariance = parts.T @ parts
         if trial.is_bounded:
             # One more event in each arm's variance, lest none mean certainty (Agresti and Caffo 2000).
-            event = trial.labels.horizon if trial.labels.scale == "mean" else 1
+            event = np.ptp(trial.labels.limits)
             covariance += np.diag((event / np.maximum(self._by_arm(stratum.members), 1)) ** 2)
         return self._described(stratum, _Means(values, covariance, units))
 
@@ -163,10 +163,11 @@ def _ratio_scale(trial: Trial) -> tuple[RatioOf | None, float, float]:
     """
     labels = trial.labels
     sign = -1 if labels.lower_is_better else 1
-    if labels.scale == "mean" and labels.horizon:
-        return "time after the event", labels.horizon, -sign
-    if labels.scale:
-        return "risk", 1, -sign
+    if labels.scale and labels.horizon:
+        # The outcome is the time or the chance without the event; with a competing event, that with it.
+        origin, direction = (0, sign) if labels.competing else (np.ptp(labels.limits), -sign)
+        of_chances: RatioOf = "chance of the good outcome" if labels.sooner_is_better else "risk"
+        return of_chances if labels.is_chance else "time after the event", origin, direction
     if trial.had_event is not None:
         return ("risk", 1, -1) if trial.had_event.mean() <= 0.5 else ("chance of the good outcome", 0, 1)
     outcomes = sign * (trial.benefit + (np.take(labels.costs, trial.given) if labels.costs else 0))

@@ -19,7 +19,9 @@ _RISK_SHARE, _ALONE_SHARE, _PAIRS_SHARE, _LINES_SHARE = 0.3, 0.4, 0.15, 0.15
 _PARTNERS_AT_ONCE = 8
 
 
-def heterogeneity(background: Background, risk: Terms, markers: Sequence[Shapes], jobs: int | None) -> Tested:
+def heterogeneity(
+    background: Background, risk: Terms | None, markers: Sequence[Shapes], jobs: int | None
+) -> Tested:
     """The statistic is the log Bayes factor of the risk, a term in one marker or in two, or all the lines."""
     work, markers = background.work, [shapes for shapes in markers if background.can_test(shapes)]
     if not markers:
@@ -36,8 +38,11 @@ def heterogeneity(background: Background, risk: Terms, markers: Sequence[Shapes]
         return np.logaddexp.reduce(parts) - np.log(count * (count - 1) / 2)
 
     parts = [np.logaddexp.reduce(parallel_map(alone, markers, jobs=jobs, work=work))]
-    parts.append(_evidence(background, risk))
-    shares = [_ALONE_SHARE, _RISK_SHARE]
+    shares = [_ALONE_SHARE]
+    if risk:
+        parts.append(_evidence(background, risk))
+        shares.append(_RISK_SHARE)
+    strongest = max(part[0] for part in parts)
     if paired:
         parts.append(np.logaddexp.reduce(parallel_map(with_others, paired[:-1], jobs=jobs, work=work)))
         shares.append(_PAIRS_SHARE)
@@ -47,7 +52,7 @@ def heterogeneity(background: Background, risk: Terms, markers: Sequence[Shapes]
     together = log_mean(np.transpose(parts), np.divide(shares, sum(shares)))
     # Beyond all the nulls, p is that of the single markers' terms and the risk, for which there is a bound.
     terms = 1 + sum(map(len, markers))
-    bound = upper_bound(float(max(parts[0][0], parts[1][0])), terms, len(background.contrasts))
+    bound = upper_bound(float(strongest), terms, len(background.contrasts))
     return sequential_p(
         float(together[0]), lambda _: together[1:], bound, Effort(PERMUTATIONS, PERMUTATIONS), work
     )

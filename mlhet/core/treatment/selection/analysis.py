@@ -145,5 +145,7 @@ def select_markers(
     fit = assess(to_learn_on, rule, select_and_learn if value else None, seed=seed, jobs=jobs, work=watched)
     if not value:
         return replace(result, fit=fit)
-    everything = assess(trial, learn_from_all(trial), learn_from_all, seed=seed, jobs=jobs, work=watched)
+    everything = assess(
+        trial, learn_from_all(trial), learn_from_all, seed=seed, jobs=jobs, work=watched, at_sites=False
+    )
     return replace(result, fit=fit, all_candidates=everything)
