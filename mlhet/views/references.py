@@ -21,6 +21,8 @@ REFERENCES = {
     "Blanche et al. 2013": "Blanche P, Dartigues JF, Jacqmin-Gadda H (2013). Estimating and comparing "
     "time-dependent areas under receiver operating characteristic curves for censored event times with "
     "competing risks. Statistics in Medicine 32:5381.",
+    "Korn and Graubard 1998": "Korn EL, Graubard BI (1998). Confidence intervals for proportions with small "
+    "expected number of positive counts estimated from survey data. Survey Methodology 24:193.",
     "McLernon et al. 2023": "McLernon DJ, Giardiello D, Van Calster B, et al. (2023). Assessing performance "
     "and clinical usefulness in prediction models with survival outcomes: practical guidance for Cox "
     "proportional hazards models. Annals of Internal Medicine 176:105.",

@@ -56,6 +56,11 @@ class Study:
             n_rows = int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
         return replace(self, n_rows=n_rows, follow_up=self.follow_up and self.follow_up.rows(rows), **arrays)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether each row counts once, and has a final outcome. It may still share a unit with others."""
+        return self.sample_weight is None and self.count is None and self.follow_up is None
+
     @cached_property
     def units(self) -> Units:
         if self.unit is not None:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from mlhet.core.data.study import StudyNames
 from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.errors import InputError, listing
@@ -32,6 +33,10 @@ class Identity:
     signed: bool
     """Whether the labels are −1 and +1."""
     n_dropped: int
+    study_names: StudyNames = StudyNames()  # noqa: RUF009
+    horizon: float | None = None
+    is_one_of_classes: bool = False
+    """Whether it is one of three or more classes, each against the rest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +79,9 @@ class NamedScores:
             negative=classes.negative,
             signed=classes.signed,
             n_dropped=n_dropped,
+            study_names=sample.study.names,
+            horizon=sample.study.horizon,
+            is_one_of_classes=bool(sample.classes_by_score),
         )
 
 

@@ -53,7 +53,7 @@ def groups_in(column: Column, is_fixed: bool) -> Column:
     if not column.has_at_most(MAX_GROUPS):
         cause = f"has over {MAX_GROUPS:,} different values: too many to be groups."
         raise InputError(f"'{column.name}' {cause}", "--by")
-    if not column.levels().names:
+    if not column.groups().names:
         raise InputError(f"'{column.name}' has no values to group by.", "--by")
     return column
 
@@ -76,7 +76,7 @@ def _quarters(column: Column) -> Column:
 
 def reference_in(column: Column, given: object, counts: np.ndarray | None) -> str:
     """The group that was named, or else the one with the most subjects."""
-    levels = column.levels()
+    levels = column.groups()
     if given is not None:
         return levels.names[levels.find(given, "--reference")]
     sizes = np.bincount(levels.codes.astype(np.intp) + 1, counts)[1:]

@@ -152,6 +152,7 @@ def sample_in(
         study=study,
         by=by,
         reference=reference_in(by, named.reference, study.count) if by is not None and is_fixed else None,
+        is_cut=by is not None and by is not table[by.name],
         id=id,
         names=names,
         likely_sites=site if by is None else None,
@@ -187,7 +188,7 @@ def _study_in(
     return Study(
         n_rows=table.n_rows,
         unit=id.ids() if id is not None and (has_repeats or count is not None) else None,
-        site=site.levels().codes.astype(np.intp) if site is not None and follow_up else None,
+        site=site.groups().codes.astype(np.intp) if site is not None and follow_up else None,
         sample_weight=None if weight is None else read_sample_weights(weight, classes.is_labelled),
         count=None if count is None else read_counts(count, classes.is_labelled),
         follow_up=follow_up,

@@ -36,6 +36,8 @@ class ScoreSample:
     by: Column | None
     reference: str | None = None
     """The group that fixed groups are compared with. None where the groups are a sample, such as sites."""
+    is_cut: bool = False
+    """Whether the groups are ranges of a measurement, and not values that the table holds."""
     id: Column | None
     """Rows that share a value here count as one subject."""
     account: Account
@@ -65,7 +67,7 @@ class ScoreSample:
     @cached_property
     def groups(self) -> dict[str, np.ndarray]:
         """Each group's name and rows. Rows without a group are in none."""
-        return {} if self.by is None else self.by.levels().members()
+        return {} if self.by is None else self.by.groups().members()
 
     @cached_property
     def groups_share_subjects(self) -> bool:
@@ -123,7 +125,7 @@ class ScoreSample:
     def sorted_among(self, score: str, rows: np.ndarray | slice) -> SortedScores:
         scores, study = self.scores[score], self.study
         masks = self.classes.is_positive, self.classes.is_negative
-        if study.design_weights is not None or study.follow_up is not None:
+        if not study.is_plain:
             return sort_study(scores, (*masks, self.is_lost), study, rows)
         subjects = None if self.subjects is None else self.subjects[rows]
         return sort_scores(scores[rows], masks[0][rows], masks[1][rows], subjects)

@@ -124,6 +124,11 @@ class Units:
         totals = self.totals(influence)
         return math.sqrt(float(np.einsum("i,i", totals, totals)) * correction(self.count))
 
+    def worth(self, weights: np.ndarray) -> float:
+        """How many equally weighted units these weights of the rows amount to (Kish 1965)."""
+        totals = self.totals(weights)
+        return float(weights.sum()) ** 2 / (float(np.einsum("i,i", totals, totals)) or 1)
+
     def estimate(self, statistic: Statistic, scale: Scale = "plain") -> Estimate:
         return interval(statistic.value, self.error(statistic.influence), self.df, scale)
 

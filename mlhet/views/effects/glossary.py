@@ -13,6 +13,17 @@ GLOSSARY = {
         "0.5 is guessing, 1 is perfect. It needs no threshold.\n"
         "AUC = (pairs in the right order + ½ tied pairs) / all pairs"
     ),
+    "Concordance": (
+        "Of two subjects, the chance that the one whose event comes first has the higher score. Only events "
+        "up to the horizon count.\nUno's C: each pair is weighted by 1 / the chance that both were followed"
+    ),
+    "Avg. precision": (
+        "The PPV at each positive subject's own score, averaged. Guessing gives the prevalence, and 1 is "
+        "perfect.\nAP = the area under the curve of PPV against sensitivity"
+    ),
+    "Mean (macro)": "The mean of the classes' AUCs, each against the rest. Every class counts equally.",
+    "Censored": "Those last seen before the horizon without an event. Others like them stand in for them.",
+    "Difference [95% CI]": "The group's value less that of the reference group.",
     "Partial AUC": (
         "The area under the ROC curve over a range of specificity only. At best it is the range's width.\n"
         "pAUC = the integral of sensitivity over that range"
@@ -135,6 +146,9 @@ GLOSSARY = {
         "Net benefit = (true positives − false positives × t / (1 − t)) / N"
     ),
     "Treat all": "The net benefit of acting on everyone. To be of use, a model must beat both this and 0.",
+    "Concordance difference": (
+        "The first concordance less the second. Above 0, the first model is the better."
+    ),
     "Brier difference": "The first Brier score less the second. Below 0, the first model is the better.",
     "I²": (
         "The share of the groups' differences that is real and not sampling noise.\n"

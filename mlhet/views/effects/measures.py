@@ -8,11 +8,13 @@ from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.rates import Rates
 from mlhet.core.effects.measures.sizes import EffectSizes
 from mlhet.core.stats.pooling import RandomEffects
-from mlhet.views.effects.wording import threshold_text
+from mlhet.views.effects.wording import class_names, threshold_text
 from mlhet.views.report import Cell, ReportTable
 
 LABELS = {
     "auc": "AUC",
+    "concordance": "Concordance",
+    "average_precision": "Avg. precision",
     "partial_auc": "Partial AUC",
     "partial_auc_mcclish": "McClish AUC",
     "sensitivity": "Sensitivity",
@@ -27,6 +29,9 @@ LABELS = {
     "d_ml_auc": "d_ML AUC",
 }
 """The main measures, by their JSON keys."""
+
+COMPARED = {**LABELS, "observed_expected": "Observed/expected", "slope": "Slope"}
+"""Those that may be among the differences between groups."""
 
 MOMENTS = {
     "mean_difference": "Mean difference",
@@ -75,14 +80,15 @@ _CLASSES = ("mean_positive", "mean_negative", "sd_positive", "sd_negative")
 EFFECT_SIZES = ("d_ml_auc", "d_ml1", "d_ml2_balanced", "d_ml2_total")
 
 
-def one_score(row: Measures, keys: Sequence[str]) -> ReportTable:
-    return ReportTable("", ["Measure", "Value [95% CI]"], _lines(row, keys))
+def one_score(row: Measures, keys: Sequence[str], caption: str = "") -> ReportTable:
+    return ReportTable("", ["Measure", "Value [95% CI]"], _lines(row, keys), caption=caption)
 
 
 def classes_table(row: Measures) -> ReportTable:
+    positive, negative = class_names(row)
     lines: list[list[Cell]] = [
-        [row.positive, row.mean_positive, row.sd_positive],
-        [row.negative, row.mean_negative, row.sd_negative],
+        [positive, row.mean_positive, row.sd_positive],
+        [negative, row.mean_negative, row.sd_negative],
     ]
     return ReportTable("", ["Class", "Mean", "SD"], lines)
 
@@ -123,6 +129,12 @@ def _lines(source: Rates, keys: Sequence[str]) -> list[list[Cell]]:
 def as_data(row: Measures) -> dict[str, Any]:
     """A row of the JSON. Measures that were not asked for are left out."""
     data = {key: getattr(row, key) for key in _FACTS} | _present(row, (*LABELS, *_CLASSES, *MOMENTS))
+    scores = row.curves.scores
+    data["prevalence"] = scores.prevalence if scores.size else None
+    if row.horizon is not None:
+        data |= {"horizon": row.horizon, "n_censored": row.n_censored}
+    if scores.effective_units != (row.n_positive, row.n_negative):
+        data["units"] = list(scores.effective_units)
     if row.at_rejected:
         data["at_rejected"] = {"threshold": row.rejected_threshold, **_present(row.at_rejected, _RATES)}
     if row.cross_validated:
@@ -134,11 +146,10 @@ def flattened(data: Mapping[str, Any]) -> dict[str, Cell]:
     """A row of the JSON as a row of the CSV."""
     record: dict[str, Cell] = {}
     for key, value in data.items():
-        record |= (
-            {f"{key}_{inner}": cell for inner, cell in value.items()}
-            if isinstance(value, dict)
-            else {key: value}
-        )
+        if isinstance(value, dict):
+            record |= {f"{key}_{inner}": cell for inner, cell in value.items()}
+        elif not isinstance(value, list):
+            record[key] = value
     return record
 
 

@@ -1,8 +1,10 @@
 """What was done to a classifier's scores, in sentences that can go into a paper."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from mlhet.core.effects.columns import Identity
 from mlhet.core.effects.measures.sizes import EffectSizes
+from mlhet.views.effects import gaps
 
 POOLING = (
     "by random effects (REML), with the interval of Hartung and Knapp (Hartung and Knapp 2001), taken no "
@@ -13,6 +15,7 @@ POOLING = (
 _THRESHOLDS = {
     "given": "The threshold was {row.threshold:g}.",
     "conventional": "The threshold was {row.threshold:g}.",
+    "prevalence": "The threshold was the prevalence, rounded to {row.threshold:g}.",
     "midpoint": "The threshold was the midpoint of the class means.",
     "youden": "The threshold maximised Youden's index.",
     "sensitivity": "The threshold was the highest with a sensitivity of at least {settings.sensitivity:g}.",
@@ -24,18 +27,66 @@ def of_effect_sizes(result: EffectSizes) -> str:
     return " ".join(_sentences(result))
 
 
+def of_study(rows: Sequence[Identity]) -> Iterator[str]:
+    """How the rows came to be, and what was done about it. `rows` are a result's score columns."""
+    row = rows[0]
+    names = row.study_names
+    if row.is_one_of_classes:
+        yield "Each class was set against all the others, with its own column of probabilities."
+    if names.count:
+        yield f"Each row stood for as many subjects as {names.count} gives."
+    if names.sample_weight:
+        yield (
+            f"Every measure and curve was weighted by {names.sample_weight}, to estimate that of the "
+            "population."
+        )
+    if row.horizon is not None:
+        within = f" within each value of {names.site}" if names.site else ""
+        yield (
+            f"Cases had the event by time {row.horizon:g}, and controls were followed to it without one. "
+            "Both were weighted by the inverse of their Kaplan-Meier chance of remaining "
+            f"uncensored{within}, which takes censoring to be independent of the event and of the score "
+            "(Blanche et al. 2013)."
+        )
+    if names.competing:
+        yield f"Those with a competing event ({names.competing}) were controls."
+    if names.sample_weight or row.horizon is not None:
+        estimated = ", allowing for the estimation of the censoring weights" * (row.horizon is not None)
+        yield f"Variances came from each subject's weighted influence on the estimate{estimated}."
+
+
 def _sentences(result: EffectSizes) -> Iterator[str]:
     settings = result.settings
+    is_weighted = any(row.curves.scores.weights is not None for row in result.overall)
+    yield from of_study(result.overall)
+    variance = "that variance, with Student's t" if is_weighted else "DeLong's variance (DeLong et al. 1988)"
     interval = {
-        "logit": "on the logit scale from DeLong's variance (DeLong et al. 1988), widened toward 0.5 to "
-        "Newcombe's score limit where that lay further (Newcombe 2006)",
-        "delong": "from DeLong's variance (DeLong et al. 1988)",
+        "logit": f"on the logit scale from {variance}, widened toward 0.5 to Newcombe's score limit where that "
+        "lay further (Newcombe 2006)",
+        "delong": f"from {variance}",
         "bootstrap": f"from the percentiles of {settings.resamples:,} bootstrap resamples",
     }[settings.ci]
     yield f"Discrimination was taken as the area under the ROC curve (AUC), with a 95% interval {interval}."
+    if result.macro_auc:
+        yield (
+            "The macro AUC is the unweighted mean over the classes, with a variance from the summed "
+            "influences."
+        )
+    if result.horizon is not None:
+        competing = ", extended to competing events (Wolbers et al. 2014)" * bool(
+            result.overall[0].study_names.competing
+        )
+        yield f"The concordance is Uno's, up to the horizon (Uno et al. 2011){competing}."
+    sizes = " at their effective sample sizes (Korn and Graubard 1998)" * (
+        is_weighted or bool(result.id_name)
+    )
+    spread = "bootstrap" if settings.ci == "bootstrap" else "jackknife"
     yield (
-        "Effect sizes were derived from the AUC, the scores and the accuracies (Schnack and Kahn 2016). "
-        "Sensitivity, specificity and accuracy have Wilson's intervals."
+        "Effect sizes were derived from the AUC, the scores and the accuracies (Schnack and Kahn 2016); that "
+        f"from the scores has a {spread} interval. Sensitivity, specificity, accuracy and predictive values "
+        f"have Wilson's intervals{sizes}, which were combined for balanced accuracy (Zou and Donner 2008). "
+        "Average precision was not interpolated, and has a Wilson interval at the size that its variance "
+        "implies."
     )
     thresholds = {
         _THRESHOLDS[row.threshold_origin].format(row=row, settings=settings) for row in result.overall
@@ -46,8 +97,12 @@ def _sentences(result: EffectSizes) -> Iterator[str]:
     if settings.partial:
         yield "The partial AUC covers specificities from {:g} to {:g}.".format(*settings.partial)
     if settings.prevalence:
-        yield f"Predictive values assume a prevalence of {settings.prevalence:g}."
+        yield f"Predictive values and average precision assume a prevalence of {settings.prevalence:g}."
+    else:
+        yield "Predictive values and average precision are those at the study's own prevalence."
     if result.id_name:
         yield "Rows of one subject were taken as a cluster in every variance (Obuchowski 1997)."
     if any(result.pooled):
         yield f"The groups' AUCs were pooled on the logit scale {POOLING}"
+    if result.reference is not None:
+        yield gaps.METHODS

@@ -3,24 +3,29 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from weakref import WeakKeyDictionary
 
-from mlhet.core.effects.calibration.measures import Calibrated, calibrate
 from mlhet.core.effects.calibration.notes import on_prevalence
 from mlhet.core.effects.measures.column import Measures
-from mlhet.core.effects.measures.curves import ScoreCurves
 from mlhet.core.effects.measures.pooling import GroupAreas
 from mlhet.core.effects.measures.rates import rates_at
 from mlhet.core.effects.measures.sizes import EffectSizes
 from mlhet.views.effects import measures
 from mlhet.views.effects.calibration.charts import decisions, overview
-from mlhet.views.effects.charts import MOST_FORESTS, auc_forest, banded_roc, roc_chart, scores_chart
+from mlhet.views.effects.charts import (
+    MOST_FORESTS,
+    auc_forest,
+    banded_roc,
+    precision_chart,
+    roc_chart,
+    scores_chart,
+)
+from mlhet.views.effects.gaps import gap_tables
 from mlhet.views.effects.subjects import counts_table, subjects_table
-from mlhet.views.effects.wording import group_noun
-from mlhet.views.report import Block, Cell, Paragraph, ReportTable, Section
+from mlhet.views.effects.wording import group_noun, threshold_text
+from mlhet.views.report import Block, Cell, Paragraph, ReportTable, Section, StandsFor
 
 _SUMMARY = (
-    *("auc", "partial_auc", "partial_auc_mcclish"),
+    *("auc", "concordance", "average_precision", "partial_auc", "partial_auc_mcclish"),
     *("sensitivity", "specificity", "balanced_accuracy", "accuracy", "ppv", "npv"),
 )
 _WHICH_TO_QUOTE = (
@@ -28,8 +33,6 @@ _WHICH_TO_QUOTE = (
     "d_ML1 is Cohen's d, for scores that are near normal. The two d_ML2 are for comparing with a study that "
     "gives only its accuracy."
 )
-_CALIBRATED: WeakKeyDictionary[ScoreCurves, Calibrated] = WeakKeyDictionary()
-"""Calibration does not depend on the threshold, so it is kept while the threshold moves."""
 
 
 def sections_of(result: EffectSizes) -> list[Section]:
@@ -44,6 +47,8 @@ def sections_of(result: EffectSizes) -> list[Section]:
     if by_name := next((within.by_name for within in result.within if within), None):
         groups = Section(f"{group_noun(by_name).capitalize()}s", lambda: _groups(result))
         sections.insert(0 if result.by_name else len(sections), groups)  # first, if they were asked for
+    if result.differences:
+        sections.insert(1, Section("Differences", lambda: gap_tables(result.differences, measures.COMPARED)))
     if is_single:
         sections.append(Section("Subjects", lambda: [subjects_table(result.overall[0], result.columns[0])]))
     return sections
@@ -52,18 +57,40 @@ def sections_of(result: EffectSizes) -> list[Section]:
 def _summary(result: EffectSizes, score: int) -> Iterator[Block]:
     row = result.overall[score]
     yield counts_table(row, result.columns[score])
-    yield measures.one_score(row, _SUMMARY)
+    yield measures.one_score(row, _SUMMARY, _on_rates(result, row))
     yield roc_chart([row])
 
 
+def _on_rates(result: EffectSizes, row: Measures) -> str:
+    given = result.settings.prevalence
+    prevalence = (
+        f"a prevalence of {given:g}"
+        if given
+        else f"this study's prevalence, {row.curves.scores.prevalence:.3g}"
+    )
+    return (
+        f"The rates are at a threshold of {threshold_text(row.threshold)}. Average precision and the "
+        f"positive and negative predictive values (PPV, NPV) are at {prevalence}."
+    )
+
+
 def _side_by_side(result: EffectSizes) -> Iterator[Block]:
-    table = measures.side_by_side(result.overall, _heading(result), ("auc", "balanced_accuracy"))
-    yield replace(table, opens=lambda at, _: Section(result.overall[at].name, lambda: _summary(result, at)))
-    yield roc_chart(result.overall)
+    rows = result.overall
+    table = measures.side_by_side(rows, _heading(result), ("auc", "balanced_accuracy"))
+    is_of_columns = _heading(result) == "Score"
+    yield replace(
+        table,
+        rows=[*table.rows, *([["Mean (macro)", result.macro_auc, None]] if result.macro_auc else [])],
+        opens=lambda at, _: Section(rows[at].name, lambda: _summary(result, at)) if at < len(rows) else None,
+        stands_for=[StandsFor(row.score) for row in rows] if is_of_columns else (),
+    )
+    yield roc_chart(rows)
 
 
 def _heading(result: EffectSizes) -> str:
-    return "Score" if len({row.source for row in result.overall}) == 1 else "Sample"
+    if len({row.source for row in result.overall}) > 1:
+        return "Sample"
+    return "Class" if result.overall[0].is_one_of_classes else "Score"
 
 
 def _rates(result: EffectSizes, rows: Sequence[Measures], heading: str) -> Iterator[ReportTable]:
@@ -72,6 +99,7 @@ def _rates(result: EffectSizes, rows: Sequence[Measures], heading: str) -> Itera
         (*own_thresholds, "sensitivity", "specificity"),
         ("balanced_accuracy", "accuracy"),
         ("ppv", "npv"),
+        ("average_precision", "concordance"),
         ("partial_auc", "partial_auc_mcclish"),
     ):
         if getattr(rows[0], keys[0]) is not None:
@@ -96,35 +124,36 @@ def _scores(result: EffectSizes) -> Iterator[Block]:
         yield measures.classes_table(rows[0])
         yield from measures.other_rates(result)
         yield scores_chart(rows[0])
+        yield precision_chart(rows, result.settings.prevalence)
         return
     keys = ("n_positive", "mean_positive", "sd_positive", "n_negative", "mean_negative", "sd_negative")
     table = measures.side_by_side(rows, _heading(result), keys)
     yield replace(table, opens=lambda at, _: Section(rows[at].name, lambda: [scores_chart(rows[at])]))
     yield from measures.other_rates(result)
-
-
-def _calibrated(row: Measures) -> Calibrated:
-    if row.curves not in _CALIBRATED:
-        _CALIBRATED[row.curves] = calibrate(row, row.curves.scores)
-    return _CALIBRATED[row.curves]
+    yield precision_chart(rows, result.settings.prevalence)
 
 
 def _calibration(rows: Sequence[Measures], result: EffectSizes) -> Iterator[Block]:
-    calibrated = list(map(_calibrated, rows))
+    calibrated = [row.calibrated for row in rows]
     yield from map(Paragraph, on_prevalence(result.settings.prevalence))
     yield from overview(calibrated, _heading(result))
     yield from decisions(calibrated, result.settings.prevalence)
 
 
 def _groups(result: EffectSizes) -> Iterator[Block]:
-    grouped = [(whole, within) for whole, within in zip(result.overall, result.within, strict=True) if within]
-    for whole, within in grouped[:MOST_FORESTS]:
-        yield auc_forest(whole, within, partial(_one_group, whole, within))
-    if len(grouped) > MOST_FORESTS:
+    grouped = [(at, within) for at, within in enumerate(result.within) if within]
+    for at, within in grouped[:MOST_FORESTS]:
+        whole, can_filter = result.overall[at], not result.columns[at].sample.is_cut
+        yield auc_forest(whole, within, partial(_one_group, whole, within), can_filter)
+        if within.reference is not None:
+            yield roc_chart(result.groups[at], f"ROC of {whole.name} by {within.by_name}")
+    if len(grouped) > MOST_FORESTS and any(result.pooled):
         pooled: list[list[Cell]] = [
             [each.name, each.n_groups, each.auc, each.prediction] for each in result.pooled if each
         ]
         yield ReportTable("", [_heading(result), "Groups", "Pooled", "New group"], pooled)
+    elif len(grouped) > MOST_FORESTS:
+        yield measures.side_by_side(result.results, str(result.by_name), ("auc",))
     if result.by_name:
         yield from _rates(result, result.results, result.by_name)
 

@@ -9,6 +9,7 @@ from mlhet.core.effects.measures.pooling import GroupAreas, Pooled
 from mlhet.core.effects.measures.sizes import EffectSizes
 from mlhet.core.result import Estimate
 from mlhet.views.effects import measures, methods
+from mlhet.views.effects.gaps import gap_data, gap_record, gap_sentence
 from mlhet.views.effects.glossary import GLOSSARY
 from mlhet.views.effects.sections import sections_of
 from mlhet.views.effects.wording import group_noun, range_text, samples_text, threshold_text, with_range
@@ -18,6 +19,7 @@ from mlhet.views.text import number
 _ORIGINS = {
     "given": "",
     "conventional": "",
+    "prevalence": " (the prevalence)",
     "midpoint": " (midway between the class means)",
     "youden": " (Youden's)",
     "sensitivity": " (for a sensitivity of {0.sensitivity:g})",
@@ -31,7 +33,10 @@ def report(result: EffectSizes) -> Report:
     data: dict[str, Any] = {"results": [measures.as_data(row) for row in result.results]}
     if result.by_name:
         data["overall"] = [measures.as_data(row) for row in result.overall]
-    if result.by_name or any(result.pooled):
+    data |= shared_data(result)
+    if result.macro_auc:
+        data["macro_auc"] = result.macro_auc
+    if result.reference is None and (result.by_name or any(result.pooled)):
         key = "pooled" if result.by_name else "within_sites"
         data[key] = [_pooled_data(pooled) for pooled in result.pooled if pooled]
     has_probabilities = any(row.curves.scores.could_be_probabilities for row in result.overall)
@@ -48,12 +53,26 @@ def report(result: EffectSizes) -> Report:
     )
 
 
+def shared_data(result: EffectSizes) -> dict[str, Any]:
+    """The keys that `effect` and `compare` both have beside their results."""
+    data: dict[str, Any] = {}
+    if result.horizon is not None:
+        data["horizon"] = result.horizon
+        if len(result.overall) == 1:
+            data["concordance"] = result.overall[0].concordance
+    if result.reference is not None:
+        data["differences"] = list(map(gap_data, result.differences))
+    return data
+
+
 def understood(result: EffectSizes) -> str:
     """Which columns, classes and settings the numbers rest on."""
     parts = samples_text([(row, row.curves.scores) for row in result.overall], result.id_name)
     settings, first = result.settings, result.overall[0]
     if result.by_name:
         parts.append(f"{max(map(len, result.groups)):,} groups by {result.by_name}")
+    if result.reference is not None:
+        parts[-1] += f", fixed and compared with {result.reference}"
     shared = len({(row.threshold, row.threshold_origin) for row in result.overall}) == 1
     alike = len({row.threshold_origin for row in result.overall}) == 1
     origin = _ORIGINS[first.threshold_origin].format(settings) if alike else ""
@@ -80,20 +99,36 @@ def _verdict(result: EffectSizes) -> Iterator[str]:
         yield from _by_group(whole, within, pooled, len(columns))
         return
     lowest, (best, groups) = min(result.overall, key=_auc), max(columns, key=lambda each: _auc(each[0]))
-    if len(columns) == 1:
+    if result.macro_auc:
+        yield (
+            f"{_grade(result.macro_auc)}: mean AUC {with_range(result.macro_auc)} over {len(columns):,} "
+            "classes."
+        )
+        yield (
+            f"Against the rest, it runs from {_auc(lowest):.2f} ({lowest.name}) to {_auc(best):.2f} "
+            f"({best.name})."
+        )
+    elif len(columns) == 1:
         d = best.d_ml_auc.value
         size = f", an effect size of {number(d, 2)}" if math.isfinite(d) else ""
-        yield f"{_grade(best.auc)}: AUC {with_range(best.auc)}{size}."
+        if best.concordance:
+            size = f", concordance {number(best.concordance.value, 2)}"
+        yield f"{_grade(best.auc)}{_when(best)}: AUC {with_range(best.auc)}{size}."
     elif _auc(lowest) == _auc(best):
         yield f"All {len(columns):,} scores have the same AUC, {with_range(best.auc)}."
     else:
-        yield f"The AUC runs from {_auc(lowest):.3f} ({lowest.name}) to {_auc(best):.3f} ({best.name})."
-    if result.by_name:
+        yield (
+            f"The AUC{_when(best)} runs from {_auc(lowest):.3f} ({lowest.name}) to {_auc(best):.3f} "
+            f"({best.name})."
+        )
+    if result.by_name and result.reference is not None:
+        yield gap_sentence(result.differences, result.by_name)
+    elif result.by_name:
         yield f"Too few {group_noun(result.by_name)}s have both classes to be pooled."
     elif groups and groups.pooled and _differs(groups.pooled.auc, best.auc):
         whose = "the AUC" if len(columns) == 1 else f"that of {best.name}"
         yield f"Within sites, {whose} is {with_range(groups.pooled.auc)}."
-    if _auc(lowest) != _auc(best):
+    if _auc(lowest) != _auc(best) and not best.is_one_of_classes:
         yield "`mlhet compare` tests the differences."
 
 
@@ -109,7 +144,7 @@ def _by_group(whole: Measures, within: GroupAreas, pooled: Pooled, n_columns: in
     opening = _grade(pooled.auc) if n_columns == 1 else f"{whole.name} is the highest of {n_columns:,}"
     if n_columns == 1 and pooled.auc.low <= 0.5 < pooled.auc.high and any(auc.low > 0.5 for auc in aucs):
         opening = f"Not shown to be better than chance in every {noun}"
-    yield f"{opening}: AUC {with_range(pooled.auc)}, pooled over {pooled.n_groups:,} {noun}s."
+    yield f"{opening}{_when(whole)}: AUC {with_range(pooled.auc)}, pooled over {pooled.n_groups:,} {noun}s."
     if expected := range_text(pooled.prediction):
         yield f"Expect {expected} {'at' if noun == 'site' else 'in'} a new {noun}."
     if _differs(pooled.auc, whole.auc):
@@ -120,6 +155,10 @@ def _differs(within: Estimate, overall: Estimate) -> bool:
     """Whether the AUC within groups is far enough from that of all rows to be worth a sentence."""
     gap = abs(within.value - overall.value)
     return gap >= 0.02 or (gap >= 0.01 and not overall.low <= within.value <= overall.high)
+
+
+def _when(row: Measures) -> str:
+    return "" if row.horizon is None else f" at time {row.horizon:g}"
 
 
 def _auc(row: Measures) -> float:
@@ -146,3 +185,4 @@ def _records(result: EffectSizes) -> Iterator[dict[str, Cell]]:
             yield {"kind": "group" if row.group else "overall", **measures.flattened(measures.as_data(row))}
         if pooled and groups:
             yield {"kind": "pooled", "source": whole.source, "score": whole.score, **_pooled_data(pooled)}
+    yield from map(gap_record, result.differences)

@@ -9,7 +9,7 @@ import numpy as np
 from mlhet.core.effects.columns import NamedScores
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.rates import split_at
-from mlhet.views.effects.wording import threshold_text
+from mlhet.views.effects.wording import class_names, threshold_text
 from mlhet.views.report import Block, Cell, Paragraph, ReportTable, Section
 
 MOST_LISTED = 2000
@@ -23,29 +23,39 @@ def counts_table(row: Measures, column: NamedScores) -> ReportTable:
         called = cell - 1 if cell else 1 - line  # a class's name opens its mistakes
         return _list_of(row, column, line, called)
 
-    counts = _counts(row)
-    return ReportTable(
+    counts, scores = _weights(row), row.curves.scores
+    title, caption = (
         f"At a threshold of {threshold_text(row.threshold)}",
-        ["", "Called +", "Called −"],
-        [[row.positive, *counts[0]], [row.negative, *counts[1]]],
-        opens=opens,
+        "Subjects by their class and the call.",
     )
+    if scores.weights is not None and (row.study_names.sample_weight or row.n_censored):
+        counts = counts * 1000 / counts.sum()
+        title = f"Per 1,000, at a threshold of {threshold_text(row.threshold)}"
+        caption = "Of 1,000 in the population, by their class and the call, as the weights estimate them."
+    elif scores.weights is not None:
+        counts = counts * (row.n_positive + row.n_negative) / counts.sum()
+    lines = [[name, *map(round, side)] for name, side in zip(class_names(row), counts.tolist(), strict=True)]
+    return ReportTable(title, ["", "Called +", "Called −"], lines, opens=opens, caption=caption)
 
 
 def subjects_table(row: Measures, column: NamedScores) -> ReportTable:
     """The mistakes first."""
-    counts, kinds = _counts(row), [(0, 1), (1, 0), (0, 0), (1, 1)]
+    counts, weights, kinds = _counts(row), _weights(row), [(0, 1), (1, 0), (0, 0), (1, 1)]
     lines: list[list[Cell]] = [
         [
             _CALLS[side][called],
-            (row.positive, row.negative)[side],
+            class_names(row)[side],
             ("positive", "negative")[called],
             counts[side][called],
-            f"{counts[side][called] / sum(counts[side]):.0%}",
+            f"{weights[side][called] / sum(weights[side]):.0%}",
         ]
         for side, called in kinds
     ]
     lists: list[Callable[[], Section]] = [partial(_list_of, row, column, *kind) for kind in kinds]
+    if row.n_censored:
+        lines.append(["Censored", None, None, len(row.curves.scores.lost), None])
+        lost = row.curves.scores.rows[row.curves.scores.size :][::-1]
+        lists.append(lambda: Section("Censored", lambda: [_listed("Lost before the horizon", column, lost)]))
     if row.n_dropped:
         lines.append(["Left out", None, None, row.n_dropped, None])
         lists.append(lambda: Section("Left out", lambda: _left_out(column)))
@@ -54,12 +64,22 @@ def subjects_table(row: Measures, column: NamedScores) -> ReportTable:
         ["", row.label, "Called", "Rows", "Of the class"],
         lines,
         opens=lambda line, _: lists[line](),
+        caption="The rows behind the rates."
+        + " The shares are weighted." * (row.curves.scores.weights is not None),
     )
 
 
 def _counts(row: Measures) -> list[list[int]]:
     missed, cleared = split_at(row.curves.scores, row.threshold, row.signed)
-    return [[row.n_positive - missed, missed], [row.n_negative - cleared, cleared]]
+    m, n = map(len, row.curves.scores.classes)
+    return [[m - missed, missed], [n - cleared, cleared]]
+
+
+def _weights(row: Measures) -> np.ndarray:
+    """What each of `_counts` weighs."""
+    scores = row.curves.scores
+    lowest = [scores.weight_of_lowest(side, counts[1]) for side, counts in enumerate(_counts(row))]
+    return np.column_stack([np.subtract(scores.totals, lowest), lowest])
 
 
 def _list_of(row: Measures, column: NamedScores, side: int, called: int) -> Section:
@@ -69,7 +89,7 @@ def _list_of(row: Measures, column: NamedScores, side: int, called: int) -> Sect
         # Those called positive have the highest scores, so the count says where the list ends.
         members = members[np.argsort(scores[members] * (1 if called else -1), kind="stable")]
         members = members[: _counts(row)[side][called]]
-        title = f"{(row.positive, row.negative)[side]}, called {('positive', 'negative')[called]}"
+        title = f"{class_names(row)[side]}, called {('positive', 'negative')[called]}"
         yield _listed(f"{title}, the farthest from the threshold first", column, members)
 
     return Section(_CALLS[side][called], build)
@@ -80,7 +100,7 @@ def _left_out(column: NamedScores) -> Iterator[Block]:
     yield _listed(
         "Without a class, a score or an id",
         column,
-        np.flatnonzero(lacks_score | ~column.sample.classes.is_labelled),
+        np.flatnonzero(lacks_score | ~column.sample.is_used),
     )
 
 

@@ -40,6 +40,23 @@ def group_noun(by_name: str | None) -> str:
     return "site" if re.search(SITE_WORDS, by_name or "", re.IGNORECASE) else "group"
 
 
+def class_names(row: Identity) -> tuple[str, str]:
+    """The positive and the negative class, as a table or a legend names them."""
+    return (row.positive, row.negative) if row.horizon is None else (f"Event by {row.horizon:g}", "No event")
+
+
+def who_text(row: Identity, scores: SortedScores) -> str:
+    """For a caption: whom a figure rests on, and how they are weighted."""
+    m, n, lost = scores.counts
+    if row.horizon is None:
+        text = f"{m:,} positive ({row.positive}) and {n:,} negative ({row.negative})"
+    else:
+        text = f"{m:,} with the event by time {row.horizon:g} and {n:,} without"
+    weights = [f"by {row.study_names.sample_weight}"] * bool(row.study_names.sample_weight)
+    weights += [f"for the {lost:,} censored earlier"] * bool(lost)
+    return text + f", weighted {' and '.join(weights)}" * bool(weights)
+
+
 def samples_text(columns: Sequence[tuple[Identity, SortedScores]], id_name: str | None) -> list[str]:
     """For each file: its columns, its classes and the rows that were left out."""
     by_source: dict[str, list[tuple[Identity, SortedScores]]] = {}
@@ -51,12 +68,25 @@ def samples_text(columns: Sequence[tuple[Identity, SortedScores]], id_name: str 
 def _sample_text(columns: Sequence[tuple[Identity, SortedScores]], id_name: str | None) -> str:
     row, scores = min(columns, key=lambda column: column[0].n_dropped)
     names = listing(each.score for each, _ in columns) if len(columns) <= 4 else f"{len(columns):,} scores"
-    text = (
-        f"{names} against {row.label}, {len(scores.positive):,} positive ({row.positive}) "
-        f"and {len(scores.negative):,} negative ({row.negative})"
-    )
+    study, (m, n, lost) = row.study_names, scores.counts
+    if row.is_one_of_classes:
+        classes = f"{m + n:,} in {len(columns):,} classes, each against the rest"
+    elif row.horizon is not None:
+        competing = f" (competing: {study.competing})" if study.competing else ""
+        classes = (
+            f"{m:,} with the event ({row.positive}) by {study.time} {row.horizon:g}, {n:,} "
+            f"without{competing} and {lost:,} censored earlier"
+        )
+    else:
+        classes = f"{m:,} positive ({row.positive}) and {n:,} negative ({row.negative})"
+    text = f"{names} against {row.label}, {classes}"
     if scores.subjects:
-        text += f" rows of {scores.subjects.count:,} subjects ({id_name})"
+        text += "," * (row.is_one_of_classes or row.horizon is not None)
+        text += f" rows of {scores.n_units:,} subjects ({id_name})"
+    if study.count:
+        text += f", counted by {study.count}"
+    if study.sample_weight:
+        text += f", weighted by {study.sample_weight}"
     if most := max(each.n_dropped for each, _ in columns):
         count = f"{most:,}" if most == row.n_dropped else f"up to {most:,}"
         text += f", {count} incomplete row{'s' * (most > 1)} left out"

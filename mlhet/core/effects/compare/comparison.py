@@ -11,15 +11,16 @@ from numpy.typing import ArrayLike
 
 from mlhet.core.data.options import Jobs, checked
 from mlhet.core.data.reading import Na, Negative, Positive
+from mlhet.core.data.study_options import Competing, Horizon
 from mlhet.core.effects.columns import on_shared_subjects
 from mlhet.core.effects.compare.carryover import angle, f_from_ratio
 from mlhet.core.effects.compare.differences import Pair, adjusted, overlapping, unpaired
 from mlhet.core.effects.compare.paired import paired
 from mlhet.core.effects.compare.pooled import PooledPair, pool_pairs
-from mlhet.core.effects.intake import Scores, sample_of
+from mlhet.core.effects.intake import Scores, sample_keywords, sample_of
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.sizes import EffectSizes, measure_samples
-from mlhet.core.effects.options import Measuring, MeasuringKeywords, Overlap, Subtypes
+from mlhet.core.effects.options import GroupKind, Measuring, MeasuringKeywords, Overlap, Reference, Subtypes
 from mlhet.core.effects.ordered.ranks import within_jobs
 from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.errors import InputError, listing
@@ -58,7 +59,14 @@ def compare_paired(
     positive: Positive = None,
     negative: Negative = None,
     by: ArrayLike | None = None,
+    groups: GroupKind = None,
+    reference: Reference = None,
     id: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    count: ArrayLike | None = None,
+    time: ArrayLike | None = None,
+    horizon: Horizon = None,
+    competing: Competing = None,
     na: Na = (),
     jobs: Jobs = None,
     work: Work | None = None,
@@ -67,10 +75,10 @@ def compare_paired(
     """DeLong's tests between the columns of `scores`, a data frame or dict, with Holm's adjustment.
 
     Probabilities are also compared by their Brier scores. With `by`, the columns are compared within each
-    group, and the differences are pooled; or, if there is one column, the groups are compared.
-    `options` are those of `effect_sizes`.
+    group, and the differences are pooled over sampled groups; or, if there is one column, the groups are
+    compared. The other keywords and `options` are those of `effect_sizes`.
     """
-    sample = sample_of(labels, scores, positive=positive, negative=negative, by=by, id=id, na=na)
+    sample = sample_of(labels, scores, na=na, **sample_keywords(locals()))
     return compare_samples([sample], Measuring(**options), jobs=jobs, work=work)
 
 
@@ -86,6 +94,14 @@ def compare_unpaired(
     na: Na = (),
     train_id: ArrayLike | None = None,
     test_id: ArrayLike | None = None,
+    train_sample_weight: ArrayLike | None = None,
+    test_sample_weight: ArrayLike | None = None,
+    train_count: ArrayLike | None = None,
+    test_count: ArrayLike | None = None,
+    train_time: ArrayLike | None = None,
+    test_time: ArrayLike | None = None,
+    horizon: Horizon = None,
+    competing: Competing = None,
     subtypes: Subtypes = 1,
     overlap: Overlap = 0,
     jobs: Jobs = None,
@@ -97,11 +113,13 @@ def compare_unpaired(
     The training scores should be cross-validated. `subtypes` is the number of sites or subtypes in
     training, and `overlap` how many of them recur in the test sample. `options` are those of `effect_sizes`.
     """
-    given = {"train": (train_labels, train_scores, train_id), "test": (test_labels, test_scores, test_id)}
-    samples = [
-        sample_of(labels, scores, positive=positive, negative=negative, id=id, na=na, source=source)
-        for source, (labels, scores, id) in given.items()
-    ]
+    given = dict(locals())
+
+    def sample(source: str) -> ScoreSample:
+        own = {name.removeprefix(f"{source}_"): value for name, value in given.items()}
+        return sample_of(own["labels"], own["scores"], na=na, source=source, **sample_keywords(own))
+
+    samples = [sample("train"), sample("test")]
     return compare_samples(
         samples, Measuring(**options), subtypes=subtypes, overlap=overlap, jobs=jobs, work=work
     )
@@ -143,7 +161,7 @@ def compare_samples(
             ratio = _ratio(new, train)
             f = ratio.through(lambda each: _as_cosine(f_from_ratio(each, subtypes, overlap)))
             pairs.append(replace(unpaired(train, new), ratio=ratio, f=f, angle=angle(f.value)))
-    pooled = pool_pairs(pairs)
+    pooled = pool_pairs(pairs) if sample.reference is None else ()
     on_rates = sizes.threshold_cautions()  # which no test rests on
     notes = (
         *sizes.notes,
@@ -173,6 +191,15 @@ def _as_cosine(f: float) -> float:
 
 
 def _design(samples: Sequence[ScoreSample], subtypes: float, overlap: float) -> Design:
+    for sample in (sample for sample in samples if sample.classes_by_score):
+        first = next(iter(sample.classes_by_score.values())).positive
+        raise InputError(
+            sample.placed(
+                f"'{sample.label_name}' has {len(sample.scores):,} classes, and compare takes one at a time: "
+                f'give --positive="{first}" and --negative=rest. `mlhet effect` takes them all.'
+            ),
+            "--positive",
+        )
     if len(samples) == 2:
         if any(sample.by is not None for sample in samples):
             raise InputError("--by compares within one file. Leave it out, or give one file.", "--by")
@@ -283,7 +310,7 @@ def _cautions(
 
 
 def _leave_rows_out(pairs: list[Pair], sizes: EffectSizes) -> bool:
-    rows = {(row.score, row.group): row.curves.scores.size for row in sizes.results}
+    rows = {(row.score, row.group): sum(row.curves.scores.counts) for row in sizes.results}
     return any(pair.n < rows[score, pair.group] for pair in pairs for score in (pair.first, pair.second))
 
 

@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mlhet.core.effects.measures.column import Measures
-from mlhet.core.effects.ordered.auc import influences
+from mlhet.core.effects.ordered.auc import auc_statistic, influences
 from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.effects.ordered.subjects import Subjects
 from mlhet.core.result import Estimate
 from mlhet.core.stats.distributions import t95, two_sided_p, welch_df
+from mlhet.core.stats.influence import Units
 from mlhet.core.stats.multiplicity import holm
 from mlhet.core.stats.normal import Z95
 
 
 @dataclass(frozen=True)
-class BrierTest:
-    """The difference is the first Brier score less the second, so below 0 the first is better."""
+class PairedTest:
+    """One measure of two columns for the same rows. The difference is the first less the second."""
 
     first: float
     second: float
@@ -43,8 +44,10 @@ class Pair:
     """Of the t distribution; None where the statistic is referred to the normal."""
     p_value: float
     p_adjusted: float = math.nan
-    brier: BrierTest | None = None
-    """Where both are probabilities for the same rows."""
+    brier: PairedTest | None = None
+    """Where both are probabilities for the same rows. The lower is the better."""
+    concordance: PairedTest | None = None
+    """Where the rows have follow-up times."""
     ratio: Estimate | None = None
     """Between a training and a test sample: the second's d from the AUC over the first's."""
     f: Estimate | None = None
@@ -54,8 +57,10 @@ class Pair:
 def unpaired(first: Measures, second: Measures) -> Pair:
     """Independent samples. As in pROC, the statistic is referred to Welch's t."""
     variances = [math.nan if row.auc.se is None else row.auc.se**2 for row in (first, second)]
-    df = welch_df(variances, [first.n_subjects, second.n_subjects])
-    size = first.curves.scores.size + second.curves.scores.size
+    df = welch_df(
+        variances, [own + 1 if (own := row.curves.scores.df) else row.n_subjects for row in (first, second)]
+    )
+    size = sum(first.curves.scores.counts + second.curves.scores.counts)
     return pair_of(first.name, second.name, size, first.auc.value, second.auc.value, sum(variances), df)
 
 
@@ -67,13 +72,16 @@ def overlapping(first: Measures, second: Measures) -> Pair:
     both = Subjects.of(*map(np.concatenate, zip(_ids(one), _ids(other), strict=True)))
     if both.count == one.subjects.count + other.subjects.count:
         return unpaired(first, second)
-    signed = (
-        np.concatenate([a, -b]) for a, b in zip(influences(one)[1:], influences(other)[1:], strict=True)
-    )
-    variance = float(both.covariance(*both.totals(*signed)))
-    return pair_of(
-        first.name, second.name, one.size + other.size, first.auc.value, second.auc.value, variance
-    )
+    df = None
+    if one.weights is None and other.weights is None:
+        parts = zip(influences(one)[1:], influences(other)[1:], strict=True)
+        variance = float(both.covariance(*both.totals(*(np.concatenate([a, -b]) for a, b in parts))))
+    else:
+        units = Units.of(np.concatenate([one.study.unit, other.study.unit]))
+        variance = units.error(np.append(auc_statistic(one).influence, -auc_statistic(other).influence)) ** 2
+        df = min(each.df for each in (one, other) if each.df)
+    size = sum(one.counts + other.counts)
+    return pair_of(first.name, second.name, size, first.auc.value, second.auc.value, variance, df)
 
 
 def _ids(scores: SortedScores) -> list[np.ndarray]:
@@ -107,9 +115,14 @@ def pair_of(
 
 def adjusted(pairs: list[Pair]) -> tuple[Pair, ...]:
     """The pairs with Holm's adjusted p-values, over those that could be tested."""
+
+    def of_tests(tests: list[PairedTest | None]) -> list[PairedTest | None]:
+        raised = holm([test.p_value if test else math.nan for test in tests]).tolist()
+        return [test and replace(test, p_adjusted=p) for test, p in zip(tests, raised, strict=True)]
+
     of_auc = holm([pair.p_value for pair in pairs]).tolist()
-    of_brier = holm([pair.brier.p_value if pair.brier else math.nan for pair in pairs]).tolist()
+    briers, concordances = of_tests([p.brier for p in pairs]), of_tests([p.concordance for p in pairs])
     return tuple(
-        replace(pair, p_adjusted=p, brier=pair.brier and replace(pair.brier, p_adjusted=brier_p))
-        for pair, p, brier_p in zip(pairs, of_auc, of_brier, strict=True)
+        replace(pair, p_adjusted=p, brier=brier, concordance=concordance)
+        for pair, p, brier, concordance in zip(pairs, of_auc, briers, concordances, strict=True)
     )

@@ -2,20 +2,20 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations, combinations_with_replacement, product
 
 import numpy as np
 
-from mlhet.core.effects.compare.brier import SquaredErrors
 from mlhet.core.effects.compare.differences import Pair, pair_of
+from mlhet.core.effects.compare.shared_rows import SharedRows, in_row_order
 from mlhet.core.effects.options import Measuring
-from mlhet.core.effects.ordered.auc import influences
+from mlhet.core.effects.ordered.auc import auc_statistic, influences
 from mlhet.core.effects.ordered.ranks import SortedScores, each_class, sort_scores
 from mlhet.core.effects.ordered.subjects import Subjects
 from mlhet.core.effects.sample import ScoreSample
-from mlhet.core.stats.influence import correction
+from mlhet.core.stats.influence import Statistic, correction
 from mlhet.core.stats.intervals import percentile_estimate
 from mlhet.core.work import Work
 
@@ -27,6 +27,8 @@ class _Shared:
     columns: dict[str, np.ndarray]
     classes: tuple[np.ndarray, np.ndarray]
     subjects: np.ndarray | None
+    rows: np.ndarray
+    """Their positions in the sample, with those who were lost to follow-up."""
 
 
 def paired(
@@ -43,13 +45,26 @@ def paired(
         found = []
         for shared, wanted in _batches(sample, members):
             tested = [sorted(names, key=order.__getitem__) for names in wanted]
-            scored = {name: column for name, column in shared.columns.items() if name in probabilities}
-            errors = None
-            if len(scored) > 1 and any(mask.any() for mask in shared.classes):
-                errors = SquaredErrors(scored, shared.classes, shared.subjects)
-            for pair in _tests(shared, tested, settings, jobs, work):
-                brier = errors.test(pair.first, pair.second) if errors else None
-                found.append(replace(pair, group=group, brier=brier) if brier or group is not None else pair)
+            ordered = _with_their_study(sample, shared)
+            weighted = next((each for each in ordered.values() if each.weights is not None), None)
+            df = weighted.df if weighted else None
+            briers = concordances = None
+            if all(each.size for each in ordered.values()):
+                briers = _briers(
+                    sample, shared, [name for name in shared.columns if name in probabilities], df
+                )
+                concordances = _concordances(ordered, df)
+            if ordered and (weighted or not all(each.size for each in ordered.values())):
+                tests = _weighted_tests(ordered, tested, settings, jobs, work)
+            else:
+                tests = _tests(shared, tested, settings, jobs, work)
+            for pair in tests:
+                brier, concordance = (
+                    each and each.test(pair.first, pair.second) for each in (briers, concordances)
+                )
+                if brier or concordance or group is not None:
+                    pair = replace(pair, group=group, brier=brier, concordance=concordance)
+                found.append(pair)
                 work.advance()
         pairs += sorted(found, key=lambda pair: (order[pair.first], order[pair.second]))
     return pairs
@@ -69,7 +84,71 @@ def _batches(
         if wanted := list(combinations(alike[one], 2) if one == other else product(alike[one], alike[other])):
             complete = ~(np.frombuffer(one, bool) | np.frombuffer(other, bool))
             used = {name: columns[name] for name in alike[one] + alike[other]}
-            yield _Shared(used, (positive & complete, negative & complete), subjects), wanted
+            rows = np.flatnonzero(complete & sample.is_used[members])
+            rows = rows if isinstance(members, slice) else members[rows]
+            yield _Shared(used, (positive & complete, negative & complete), subjects, rows), wanted
+
+
+def _with_their_study(sample: ScoreSample, shared: _Shared) -> dict[str, SortedScores]:
+    """Each column in order; nothing on plain data, which take a quicker way."""
+    return (
+        {}
+        if sample.study.is_plain
+        else {name: sample.sorted_among(name, shared.rows) for name in shared.columns}
+    )
+
+
+def _briers(sample: ScoreSample, shared: _Shared, names: list[str], df: float | None) -> SharedRows | None:
+    """The Brier score sees what ranks cannot."""
+    if len(names) < 2 or len(shared.rows) == 0:
+        return None
+    study, outcome = sample.study.take(shared.rows), sample.classes.is_positive[shared.rows]
+    errors = {name: study.mean((sample.scores[name][shared.rows] - outcome) ** 2) for name in names}
+    return SharedRows(errors, study.units, df)
+
+
+def _concordances(ordered: Mapping[str, SortedScores], df: float | None) -> SharedRows | None:
+    if not any(scores.is_timed for scores in ordered.values()):
+        return None
+    from mlhet.core.effects.ordered.concordance import concordance_statistic
+
+    return _of_each(concordance_statistic, ordered, df)
+
+
+def _of_each(
+    measure: Callable[[SortedScores], Statistic], ordered: Mapping[str, SortedScores], df: float | None
+) -> SharedRows:
+    first = next(iter(ordered.values()))
+    statistics = {name: in_row_order(measure(scores), scores) for name, scores in ordered.items()}
+    return SharedRows(statistics, first.study.take(np.argsort(first.rows)).units, df)
+
+
+def _weighted_tests(
+    ordered: Mapping[str, SortedScores],
+    tested: list[list[str]],
+    settings: Measuring,
+    jobs: int | None,
+    work: Work,
+) -> Iterator[Pair]:
+    scores = next(iter(ordered.values()))
+    size = sum(scores.counts)
+    if not scores.has_both_classes:
+        yield from (pair_of(first, second, size, math.nan, math.nan, math.nan) for first, second in tested)
+        return
+    areas = _of_each(auc_statistic, ordered, scores.df)
+    draws = dict(zip(ordered, _resampled(ordered.values(), settings, jobs, work), strict=False))
+    for first, second in tested:
+        variance = areas.variance(first, second) if min(scores.units) > 1 else math.nan
+        pair = pair_of(first, second, size, areas.values[first], areas.values[second], variance, areas.df)
+        yield _by_bootstrap(pair, draws[first] - draws[second]) if draws else pair
+
+
+def _by_bootstrap(pair: Pair, differences: np.ndarray) -> Pair:
+    drawn = percentile_estimate(pair.auc_difference.value, differences)
+    if not drawn.se:
+        return pair
+    tested = pair_of(pair.first, pair.second, pair.n, pair.auc_first, pair.auc_second, drawn.se**2)
+    return replace(tested, auc_difference=drawn)
 
 
 def _tests(
@@ -80,7 +159,7 @@ def _tests(
         yield from (pair_of(first, second, m + n, math.nan, math.nan, math.nan) for first, second in tested)
         return
     areas, totals, subjects = _influences(shared, work)
-    draws = _resampled(shared, settings, jobs, work) if settings.ci == "bootstrap" else []
+    draws = _resampled(_by_subject(shared), settings, jobs, work)
 
     def covariance(positive: np.ndarray, negative: np.ndarray) -> np.ndarray:
         if subjects is not None:
@@ -95,13 +174,8 @@ def _tests(
         variance = own - 2 * matrix[i][j]
         if variance < 1e-9 * own:  # too close to take from the matrix without rounding error
             variance = float(covariance(*(side[i] - side[j] for side in totals)))
-        drawn = percentile_estimate(areas[i] - areas[j], draws[i] - draws[j]) if draws else None
-        if drawn and drawn.se:
-            yield replace(
-                pair_of(first, second, m + n, areas[i], areas[j], drawn.se**2), auc_difference=drawn
-            )
-        else:
-            yield pair_of(first, second, m + n, areas[i], areas[j], variance)
+        pair = pair_of(first, second, m + n, areas[i], areas[j], variance)
+        yield _by_bootstrap(pair, draws[i] - draws[j]) if draws else pair
 
 
 def _influences(shared: _Shared, work: Work) -> tuple[list[float], list[np.ndarray], Subjects | None]:
@@ -144,15 +218,23 @@ def _in_order(
     return SortedScores(positive, negative), orders
 
 
-def _resampled(shared: _Shared, settings: Measuring, jobs: int | None, work: Work) -> list[np.ndarray]:
-    """Each column's AUCs in the same resamples; none if a class has one subject."""
+def _by_subject(shared: _Shared) -> Iterator[SortedScores]:
+    """Taking each row for a subject gives it the same draws in every column."""
+    subjects = np.arange(len(shared.classes[0])) if shared.subjects is None else shared.subjects
+    for column in shared.columns.values():
+        yield sort_scores(column, *shared.classes, subjects)
+
+
+def _resampled(
+    columns: Iterable[SortedScores], settings: Measuring, jobs: int | None, work: Work
+) -> list[np.ndarray]:
+    """Each column's AUCs in the same resamples. None are drawn unasked, or for a class of one."""
+    if settings.ci != "bootstrap":
+        return []
     from mlhet.core.effects.measures.bootstrap import resample
 
-    # Taking each row for a subject gives it the same draws in every column.
-    subjects = np.arange(len(shared.classes[0])) if shared.subjects is None else shared.subjects
-    each = (sort_scores(column, *shared.classes, subjects) for column in shared.columns.values())
     return [
         resample(scores, settings.resamples, settings.seed, jobs=jobs, work=work, steps=0).auc
-        for scores in each
+        for scores in columns
         if min(scores.units) > 1
     ]

@@ -33,6 +33,8 @@ def resample(
 
     Each resample counts as `steps` of `work`.
     """
+    if scores.weights is not None:
+        return _resample_weighted(scores, resamples, seed, work, steps)
     if scores.subjects is None:
         units = np.arange(scores.size, dtype=np.uint32)
         sizes = [len(side) for side in scores.classes]
@@ -54,6 +56,35 @@ def resample(
     starts = range(0, resamples, batch)
     drawn = (np.concatenate(parallel_map(run, starts, jobs=jobs, work=work)) if len(starts) > 1 else run(0)).T
     return Resamples(drawn[0], (Sums(*drawn[1:4]), Sums(*drawn[4:])))
+
+
+def _resample_weighted(
+    scores: SortedScores, resamples: int, seed: int | list[int], work: Work, steps: int
+) -> Resamples:
+    """A subject keeps its weight, also that for censoring, each time that it is drawn."""
+    if scores.subjects is None:
+        units = np.argsort(np.argsort(scores.rows[: scores.size]))
+        strata, copies = list(map(np.sort, scores.by_class(units))), np.ones(scores.size)
+        if scores.study.count is not None:
+            copies[units] = scores.study.count[: scores.size]
+    else:
+        units = np.append(scores.subjects.positive, scores.subjects.negative)
+        strata, copies = scores.subjects.strata, np.ones(scores.subjects.count)
+    centred, random = Centred.of(scores), np.random.default_rng(seed)
+    terms = [np.array(centred.of_rows(side)) for side in (0, 1)]
+    below, through = count_below(scores.positive, scores.negative)
+    times, drawn = np.empty(len(copies)), np.empty((resamples, 7))
+    for row in drawn:
+        for members in strata:
+            own = copies[members]
+            times[members] = random.multinomial(int(own.sum()), own / own.sum()) / own
+        positive, negative = scores.by_class(times[units])
+        passed = np.append(0, np.cumsum(negative * terms[1][0]))
+        row[1:4], row[4:] = terms[0] @ positive, terms[1] @ negative
+        wins = (positive * terms[0][0]) @ (passed[below] + passed[through]) / 2
+        row[0] = wins / (row[1] * row[4]) if row[1] * row[4] else np.nan
+        work.advance(steps)
+    return Resamples(drawn[:, 0], (Sums(*drawn.T[1:4]), Sums(*drawn.T[4:])))
 
 
 @kernel(fastmath={"reassoc", "contract"})

@@ -45,18 +45,18 @@ class ScoreCurves:
     def roc(self) -> Roc:
         cuts = np.concatenate([[np.inf], self.knots[::-1], [-np.inf]])
 
-        def share_above(side: np.ndarray) -> np.ndarray:
-            counts = np.column_stack([side.searchsorted(cuts, "right"), side.searchsorted(cuts)]).ravel()
-            return (len(side) - counts) / len(side)
+        def share_above(side: int) -> np.ndarray:
+            values, total = self.scores.classes[side], self.scores.totals[side]
+            counts = np.column_stack([values.searchsorted(cuts, "right"), values.searchsorted(cuts)]).ravel()
+            return (total - self.scores.weight_of_lowest(side, counts)) / total
 
-        x, y = share_above(self.scores.negative), share_above(self.scores.positive)
+        x, y = share_above(1), share_above(0)
         moved = np.concatenate([[True], np.diff(x + y) > 0])
         return Roc(x[moved], y[moved], *self._band(x[moved], y[moved]))
 
     def _band(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The sensitivity's own error, with the curve's rise as far as a sample's specificity strays."""
-        m: float = len(self.scores.positive)
-        n: float = len(self.scores.negative)
+        m, n = self.scores.effective_units
         if self.scores.subjects is not None:
             _, m, n = variance_and_sizes(self.scores, *influences(self.scores)[1:])
         y_low, y_high = wilson_limits(y, m)
@@ -65,21 +65,34 @@ class ScoreCurves:
         rise = np.interp(x + stray, x, y, right=1) - y
         return (y - np.hypot(y - y_low, fall)).clip(0, 1), (y + np.hypot(y_high - y, rise)).clip(0, 1)
 
+    def precision(self, prevalence: float) -> tuple[np.ndarray, ...]:
+        """The sensitivity, and the PPV with its limits: where the ROC's band ends at that sensitivity."""
+        whole = self.roc
+        x, y = (each[whole.sensitivity > 0] for each in whole[:2])
+        fewest = np.interp(y, np.maximum.accumulate(whole.high), whole.false_positive_rate, left=0)
+        most = np.interp(y, np.minimum.accumulate(whole.low[::-1])[::-1], whole.false_positive_rate, right=1)
+        alarms = x, np.maximum(most, x), np.minimum(fewest, x)
+        return y, *(prevalence * y / (prevalence * y + (1 - prevalence) * each) for each in alarms)
+
     @cached_property
     def bins(self) -> ScoreBins:
         low, high = self._span()
-        count = min(max(round(1.5 * math.sqrt(self.scores.size)), 6), 36)
+        count = min(max(round(1.5 * math.sqrt(sum(self.scores.counts[:2]))), 6), 36)
         is_rating = high - low < 36 and abs(low) < 1e9 and (self.knots % 1 == 0).all()
         if is_rating:  # which gets a bin for each point
             low, high = math.ceil(low) - 0.5, math.floor(high) + 0.5
             count = round(high - low)
         edges = np.linspace(low, high, count + 1)
-        positive, negative = (
-            np.diff(side.searchsorted(edges[1:-1]), prepend=0, append=len(side))
-            for side in self.scores.classes
-        )
+        positive, negative = (self._in_bins(side, edges) for side in (0, 1))
         clipped = any(side[0] < low or side[-1] > high for side in self.scores.classes if len(side))
         return ScoreBins(edges, positive, negative, clipped)
+
+    def _in_bins(self, side: int, edges: np.ndarray) -> np.ndarray:
+        """With weights, what each bin would hold in a plain sample of as many from this class."""
+        scores, values = self.scores, self.scores.classes[side]
+        ends = np.concatenate([[0], values.searchsorted(edges[1:-1]), [len(values)]])
+        heights = np.diff(scores.weight_of_lowest(side, ends))
+        return heights if scores.weights is None else heights * scores.counts[side] / scores.totals[side]
 
     def _span(self) -> tuple[float, float]:
         """All the scores, less those so far out (Tukey's outer fences) that they would squash the rest."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.result import Estimate
 from mlhet.core.stats.normal import Z95, quantile
 
@@ -21,7 +22,7 @@ _UNSEEN = 3
 class FarScores:
     """Lengths are in the unit of the residuals that it was made from."""
 
-    subjects: int
+    subjects: float
     carriers: float
     """How many subjects, in effect, carry the sum of squares."""
     shifts: tuple[float, float]
@@ -31,16 +32,22 @@ class FarScores:
 
     @classmethod
     def of(
-        cls, residuals: tuple[np.ndarray, np.ndarray], units: tuple[int, int], squares: float, carriers: float
+        cls,
+        residuals: tuple[np.ndarray, np.ndarray],
+        scores: SortedScores,
+        weights: tuple[float, float],
+        squares: float,
+        carriers: float,
     ) -> "FarScores":
-        """From each class's sorted residuals and subjects, and the sum of all squared residuals."""
-        beyond = [_next_far_score(side, count) for side, count in zip(residuals, units, strict=True)]
-        shifts = 0.0, beyond[0] / units[0], -beyond[1] / units[1]
+        """From each class's sorted residuals and weight, and the weighted sum of all squared residuals."""
+        beyond = [_next_far_score(side, count) for side, count in zip(residuals, scores.units, strict=True)]
+        worth = scores.effective_units
+        shifts = 0.0, beyond[0] / worth[0], -beyond[1] / worth[1]
         added = max(
-            far * far * len(side) / count for far, side, count in zip(beyond, residuals, units, strict=True)
+            far * far * weight / count for far, weight, count in zip(beyond, weights, worth, strict=True)
         )
         return cls(
-            sum(units), carriers, (min(shifts), max(shifts)), float(np.sqrt(1 + np.divide(added, squares)))
+            sum(worth), carriers, (min(shifts), max(shifts)), float(np.sqrt(1 + np.divide(added, squares)))
         )
 
     def limits(self, d: Estimate, difference: Estimate, sd: float) -> Estimate:

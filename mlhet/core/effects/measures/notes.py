@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from mlhet.core.effects.columns import gathered, on_shared_subjects  # noqa: F401
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.thresholds import usual_threshold
+from mlhet.core.effects.ordered.follow_up import on_follow_up
 from mlhet.core.errors import listing
 from mlhet.core.result import Estimate
 
@@ -17,6 +18,12 @@ def cautions_on_scores(row: Measures) -> Iterator[str]:
     scores = row.curves.scores
     if scores.subjects and 1 < min(scores.units) < FEW_SUBJECTS:
         yield f"A class has fewer than {FEW_SUBJECTS} subjects, so the intervals may be too narrow."
+    elif scores.weights and min(scores.units) > 1 and min(scores.effective_units) < FEW_SUBJECTS:
+        yield (
+            f"With its weights, a class is worth fewer than {FEW_SUBJECTS} subjects, so the intervals may be "
+            "too narrow."
+        )
+    yield from on_follow_up(scores)
     if row.auc.value in (0, 1) and row.group is None and min(scores.units) >= FEW_SUBJECTS:
         yield (
             "The score tells the classes apart without one error. Check that the labels were not made from "
@@ -100,6 +107,11 @@ def on_threshold(row: Measures) -> Iterator[str]:
             "Neither 0 nor 0.5 suits these scores as a threshold, so the midpoint of the class means was "
             "chosen from the data. If the scores come with a threshold, give --threshold."
         )
+    if row.group is None and row.threshold_origin == "prevalence":
+        yield (
+            "A threshold of 0.5 does not suit these risks, so anyone above the average risk is called "
+            "positive. Give the risk at which you would act with --threshold."
+        )
     if row.group is None and row.n_at_threshold:
         subject = "1 score is" if row.n_at_threshold == 1 else f"{row.n_at_threshold:,} scores are"
         script = row.signed and row.threshold == 0
@@ -107,8 +119,5 @@ def on_threshold(row: Measures) -> Iterator[str]:
         yield f"{subject} exactly at the threshold, which counts as {counted}."
     if row.accuracy.value in (0, 1):
         yield f"The accuracy is {row.accuracy.value:g}, so d from accuracy is infinite."
-    if (
-        any(value and math.isnan(value.value) for value in (row.ppv, row.npv))
-        and row.curves.scores.has_both_classes
-    ):
+    if any(math.isnan(value.value) for value in (row.ppv, row.npv)) and row.curves.scores.has_both_classes:
         yield "Every score is on one side of the threshold, so one predictive value is undefined."

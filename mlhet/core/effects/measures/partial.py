@@ -18,26 +18,35 @@ def partial_auc(scores: SortedScores, low: float, high: float) -> Estimate:
     """
     if not scores.has_both_classes:
         return Estimate(math.nan)
-    m, n = len(scores.positive), len(scores.negative)
-    start, end = (count / n for count in count_below(scores.positive, scores.negative))
+    (m, n), weights = scores.totals, scores.weights or (None, None)
+    start, end = (
+        scores.weight_of_lowest(1, count) / n for count in count_below(scores.positive, scores.negative)
+    )
     positive = _mean_clipped(start, end, low, high) - low
-    area = min(float(positive.mean()), high - low)
+    area = min(float(np.average(positive, weights=weights[0])), high - low)
     if min(scores.units) < 2:
         return Estimate(area)
-    below, through = count_below(scores.negative, scores.positive)
-    spanned = _sensitivity(start, end, high + 1e-12), _sensitivity(start, end, low - 1e-12)
+    below, through = (
+        scores.weight_of_lowest(0, count) for count in count_below(scores.negative, scores.positive)
+    )
+    spanned = (_sensitivity(start, end, at, weights[0]) for at in (high + 1e-12, low - 1e-12))
     negative = _mean_clipped(1 - through / m, 1 - below / m, *spanned)
-    variance, *sizes = variance_and_sizes(scores, (positive - area) / m, (negative - negative.mean()) / n)
-    return _with_interval(area, math.sqrt(variance), high - low, *sizes)
+    positive, negative = (positive - area) / m, (negative - np.average(negative, weights=weights[1])) / n
+    if scores.weights is not None:
+        positive, negative = positive * scores.weights[0], negative * scores.weights[1]
+    variance, *sizes = variance_and_sizes(scores, positive, negative)
+    return _with_interval(area, math.sqrt(variance), high - low, *sizes, df=scores.df)
 
 
-def _with_interval(area: float, se: float, width: float, m: float, n: float) -> Estimate:
+def _with_interval(area: float, se: float, width: float, m: float, n: float, *, df: float | None) -> Estimate:
     """Logit limits for the mean sensitivity over the range, widened by what one negative can change.
 
     A narrow range rests on a handful of negatives, which understate their own variance.
     """
     sensitivity = area / width
-    low, high = logit_limits(sensitivity, se / width) if se > 1e-12 * width else wilson_limits(sensitivity, m)
+    low, high = (
+        logit_limits(sensitivity, se / width, df) if se > 1e-12 * width else wilson_limits(sensitivity, m)
+    )
     down = math.hypot(area - low * width, sensitivity / n)
     up = math.hypot(high * width - area, (1 - sensitivity) / n)
     return Estimate(area, max(area - down, 0.0), min(area + up, width), se)
@@ -64,7 +73,7 @@ def _mean_clipped(start: np.ndarray, end: np.ndarray, low: float, high: float) -
     return mean
 
 
-def _sensitivity(start: np.ndarray, end: np.ndarray, specificity: float) -> float:
+def _sensitivity(start: np.ndarray, end: np.ndarray, specificity: float, weights: np.ndarray | None) -> float:
     """The height of the curve, which runs straight through tied scores."""
     with np.errstate(divide="ignore"):
-        return float(((end - specificity) / (end - start)).clip(0, 1).mean())
+        return float(np.average(((end - specificity) / (end - start)).clip(0, 1), weights=weights))

@@ -28,10 +28,14 @@ class GroupAreas:
     by_name: str
     areas: Mapping[str, Ranking]
     pooled: Pooled | None
+    reference: str | None = None
+    """Of fixed groups, which are compared with it and not pooled."""
 
     @classmethod
-    def of(cls, name: str, by_name: str, areas: Mapping[str, Ranking]) -> "GroupAreas":
-        pooled = pool_aucs((group.auc, *group.curves.scores.units) for group in areas.values())
+    def of(cls, name: str, by_name: str, areas: Mapping[str, Ranking], reference: str | None) -> "GroupAreas":
+        if reference is not None:
+            return cls(by_name, areas, None, reference)
+        pooled = pool_aucs((group.auc, *group.curves.scores.effective_units) for group in areas.values())
         return cls(by_name, areas, Pooled(name=name, **vars(pooled)) if pooled else None)
 
 
@@ -39,7 +43,7 @@ def can_pool(auc: Estimate) -> bool:
     return (auc.se or 0) > 0 or (auc.se == 0 and auc.value in (0, 1))
 
 
-def pool_aucs(groups: Iterable[tuple[Estimate, int, int]]) -> RandomEffects | None:
+def pool_aucs(groups: Iterable[tuple[Estimate, float, float]]) -> RandomEffects | None:
     """From each group's AUC with its error, and its subjects in each class. None unless two `can_pool`."""
     usable = [
         (*_on_logit_scale(auc, positives, negatives), 1 / (1 / positives + 1 / negatives))
@@ -49,7 +53,7 @@ def pool_aucs(groups: Iterable[tuple[Estimate, int, int]]) -> RandomEffects | No
     return random_effects(*zip(*usable, strict=True)).through(expit) if len(usable) > 1 else None
 
 
-def _on_logit_scale(auc: Estimate, positives: int, negatives: int) -> tuple[float, float]:
+def _on_logit_scale(auc: Estimate, positives: float, negatives: float) -> tuple[float, float]:
     """An AUC of 0 or 1 is pooled as if its closest two subjects were tied."""
     value, se = auc.value, auc.se or 0.0
     if se == 0:

@@ -1,7 +1,9 @@
 """What a classifier gets right at one threshold."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import mul
 
 import numpy as np
 
@@ -9,8 +11,8 @@ from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.effects.ordered.subjects import Subjects, effective_size
 from mlhet.core.effects.ordered.tally import products_of
 from mlhet.core.result import Estimate
-from mlhet.core.stats.influence import correction
-from mlhet.core.stats.intervals import wilson
+from mlhet.core.stats.influence import Statistic, correction
+from mlhet.core.stats.intervals import wilson, wilson_with_error
 from mlhet.core.stats.scales import d_of_accuracy
 
 
@@ -22,9 +24,9 @@ class Rates:
     accuracy: Estimate
     d_ml2_balanced: Estimate
     d_ml2_total: Estimate
-    ppv: Estimate | None
-    """The predictive values at the given prevalence; None without one."""
-    npv: Estimate | None
+    ppv: Estimate
+    """The predictive values are at the given prevalence, or else at the sample's own."""
+    npv: Estimate
 
 
 def split_at(scores: SortedScores, threshold: float, signed: bool) -> tuple[int, int]:
@@ -37,7 +39,19 @@ def split_at(scores: SortedScores, threshold: float, signed: bool) -> tuple[int,
     return int(missed), int(scores.negative.searchsorted(threshold))
 
 
+_SHARES = {
+    "sensitivity": ((1, 0, 0, 0), (0, 0, 1, 0)),
+    "specificity": ((0, 1, 0, 0), (0, 0, 0, 1)),
+    "accuracy": ((1, 1, 0, 0), (0, 0, 1, 1)),
+    "ppv": ((1, 0, 0, 0), (1, -1, 0, 1)),
+    "npv": ((0, 1, 0, 0), (-1, 1, 1, 0)),
+}
+"""Each rate's numerator and denominator, as sums of the found, cleared, positive and negative rows."""
+
+
 def rates_at(scores: SortedScores, threshold: float, signed: bool, prevalence: float | None) -> Rates:
+    if scores.weights is not None:
+        return _weighted_rates(scores, hits_at(scores, threshold, signed), prevalence)
     missed, rejected = split_at(scores, threshold, signed)
     found, subjects = len(scores.positive) - missed, scores.subjects
     if subjects is None:
@@ -45,8 +59,18 @@ def rates_at(scores: SortedScores, threshold: float, signed: bool, prevalence: f
     return _subject_rates(subjects, found, rejected, subjects.tally.products(missed, rejected), prevalence)
 
 
+def hits_at(scores: SortedScores, threshold: float, signed: bool) -> list[np.ndarray]:
+    """1 for each positive and each negative score that is classed rightly, else 0."""
+    missed, rejected = split_at(scores, threshold, signed)
+    found, cleared = (np.zeros(len(side)) for side in scores.classes)
+    found[missed:] = cleared[:rejected] = 1
+    return [found, cleared]
+
+
 def rates_of_hits(scores: SortedScores, hits: list[np.ndarray], prevalence: float | None) -> Rates:
     """The rates from how often (0 to 1) each positive and each negative score was classed rightly."""
+    if scores.weights is not None:
+        return _weighted_rates(scores, hits, prevalence)
     found, cleared, subjects = float(hits[0].sum()), float(hits[1].sum()), scores.subjects
     if subjects is None:
         return _independent_rates(scores, found, cleared, prevalence)
@@ -54,47 +78,89 @@ def rates_of_hits(scores: SortedScores, hits: list[np.ndarray], prevalence: floa
     return _subject_rates(subjects, found, cleared, products, prevalence)
 
 
+def rate_statistics(
+    scores: SortedScores, hits: list[np.ndarray], prevalence: float | None
+) -> dict[str, Statistic]:
+    """The rates with their influences, by their names."""
+    rates = {key: _share(scores, hits, key)[0] for key in _SHARES}
+    if prevalence is not None:
+        found, cleared = rates["sensitivity"] * prevalence, rates["specificity"] * (1 - prevalence)
+        rates["ppv"] = found / (found + (1 - prevalence) - cleared)
+        rates["npv"] = cleared / (cleared + prevalence - found)
+    return rates
+
+
+def _share(scores: SortedScores, hits: list[np.ndarray], key: str) -> tuple[Statistic, np.ndarray]:
+    """One of `_SHARES`, and each row's weight in its denominator."""
+    right, among = (
+        np.concatenate([of[0] * hits[0] + of[2], of[1] * hits[1] + of[3], np.zeros(len(scores.lost))])
+        for of in _SHARES[key]
+    )
+    if (weights := scores.study.weights) is not None:
+        right, among = right * weights, among * weights
+    total = float(among.sum()) or math.nan
+    value = float(right.sum()) / total
+    return scores.study.corrected(Statistic(value, (right - value * among) / total)), among
+
+
+def _weighted_rates(scores: SortedScores, hits: list[np.ndarray], prevalence: float | None) -> Rates:
+    units, shares, influences = scores.study.units, {}, []
+    for key in _SHARES:
+        share, among = _share(scores, hits, key)
+        shares[key] = wilson_with_error(
+            share.value, units.error(share.influence), units.worth(among), units.df
+        )
+        if key in ("sensitivity", "specificity"):
+            influences.append(share.influence)
+    (first, shared), (_, second) = units.covariance(np.array(influences))
+    return _combined(shares, shared / math.sqrt(first * second) if first * second > 0 else 0.0, prevalence)
+
+
 def _independent_rates(scores: SortedScores, found: float, cleared: float, prevalence: float | None) -> Rates:
-    m, n = len(scores.positive), len(scores.negative)
-    counts = ((found, m), (cleared, n), (found + cleared, m + n))
-    sensitivity, specificity, accuracy = (wilson(right / max(rows, 1), rows) for right, rows in counts)
-    return _combined(sensitivity, specificity, accuracy, 0.0, prevalence)
+    counts = found, cleared, len(scores.positive), len(scores.negative)
+    shares = {}
+    for key, parts in _SHARES.items():
+        right, rows = (sum(map(mul, part, counts)) for part in parts)
+        shares[key] = wilson(min(right / rows, 1.0), rows) if rows > 1e-9 else Estimate(math.nan)
+    return _combined(shares, 0.0, prevalence)
 
 
 def _subject_rates(
     subjects: Subjects, found: float, cleared: float, products: np.ndarray, prevalence: float | None
 ) -> Rates:
     """Wilson's intervals at the effective sizes (Rao & Scott 1992), from the counts' `products`."""
+    counts = np.array([found, cleared, len(subjects.positive), len(subjects.negative)])
+    of_one_class = dict(zip(("sensitivity", "specificity"), subjects.per_class, strict=True))
 
-    def proportion(classes: tuple[int, int], units: int) -> tuple[Estimate, np.ndarray, float]:
+    def proportion(key: str) -> tuple[Estimate, np.ndarray, float]:
         """Also the weights that turn a subject's counts into its residual, and the residuals' squares."""
-        right, rows = np.array([*classes, 0, 0]), np.array([0, 0, *classes])
-        total = classes[0] * len(subjects.positive) + classes[1] * len(subjects.negative)
-        if total == 0:
+        right, rows = map(np.array, _SHARES[key])
+        total = float(rows @ counts)
+        if total < 1e-9:
             return Estimate(math.nan), rows, 0.0
-        p = (classes[0] * found + classes[1] * cleared) / total
+        p = min(float(right @ counts) / total, 1.0)
         residual, squared_rows = right - p * rows, float(rows @ products @ rows)
         squares = float(residual @ products @ residual)
         if squares < 1e-14 * squared_rows:  # rounding error, where every subject has the same share
             squares = 0.0
+        units = of_one_class.get(key, subjects.count)
         design_effect = squares * correction(units) / (total * p * (1 - p)) if 0 < p < 1 else math.nan
         return wilson(p, effective_size(total, squared_rows, design_effect)), residual, squares
 
-    sensitivity, first, first_squares = proportion((1, 0), subjects.per_class[0])
-    specificity, second, second_squares = proportion((0, 1), subjects.per_class[1])
-    accuracy, *_ = proportion((1, 1), subjects.count)
+    shares = {key: proportion(key) for key in _SHARES}
+    (_, first, first_squares), (_, second, second_squares) = shares["sensitivity"], shares["specificity"]
     spread = math.sqrt(first_squares * second_squares)
     correlation = float(first @ products @ second) / spread if spread > 0 else 0.0
-    return _combined(sensitivity, specificity, accuracy, correlation, prevalence)
+    return _combined({key: share for key, (share, *_) in shares.items()}, correlation, prevalence)
 
 
-def _combined(
-    sensitivity: Estimate,
-    specificity: Estimate,
-    accuracy: Estimate,
-    correlation: float,
-    prevalence: float | None,
-) -> Rates:
+def _combined(shares: Mapping[str, Estimate], correlation: float, prevalence: float | None) -> Rates:
+    """`correlation` is that of the sensitivity with the specificity."""
+    sensitivity, specificity, accuracy, ppv, npv = (shares[key] for key in _SHARES)
+    if prevalence is not None:
+        ppv = _predictive(sensitivity, specificity, correlation, prevalence)
+        npv = _predictive(specificity, sensitivity, correlation, 1 - prevalence)
+
     def reach(first: float, second: float) -> float:  # MOVER (Zou & Donner 2008)
         return math.sqrt(abs(first**2 + second**2 + 2 * correlation * first * second)) / 2
 
@@ -111,10 +177,8 @@ def _combined(
         accuracy=accuracy,
         d_ml2_balanced=balanced.through(d_of_accuracy),
         d_ml2_total=accuracy.through(d_of_accuracy),
-        ppv=None if prevalence is None else _predictive(sensitivity, specificity, correlation, prevalence),
-        npv=None
-        if prevalence is None
-        else _predictive(specificity, sensitivity, correlation, 1 - prevalence),
+        ppv=ppv,
+        npv=npv,
     )
 
 

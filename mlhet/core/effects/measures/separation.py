@@ -33,7 +33,7 @@ class Separation:
 
 
 class Sums(NamedTuple):
-    """Of some rows of one class: their number, and the sums of their residuals and squared residuals.
+    """Of some rows of one class: their number or weight, and the sums of their residuals and of the squares.
 
     The fields are numbers, or arrays with an entry for each resample.
     """
@@ -53,6 +53,10 @@ class Centred:
     residuals: tuple[np.ndarray, np.ndarray]
     means: tuple[float, float]
     unit: float
+    weights: tuple[np.ndarray, np.ndarray] | None = None
+    """With a mean of 1 for a subject."""
+    one_row: tuple[float, float] = (1, 1)
+    """The weight of a typical subject of each class, which takes the place of the 1 in n − 1."""
 
     @classmethod
     def of(cls, scores: SortedScores) -> "Centred":
@@ -60,28 +64,54 @@ class Centred:
         largest = max((abs(side[end]) for side in finite if len(side) for end in (0, -1)), default=0)
         unit = math.ldexp(0.5, math.frexp(largest)[1])  # a power of two, so that dividing is exact
         positive, negative = (side / unit for side in scores.classes)
-        means = _mean(positive), _mean(negative)
+        weights, one_row = None, (1.0, 1.0)
+        if scores.weights is not None:
+            scale = sum(scores.counts[:2]) / sum(scores.totals)
+            weights = scores.weights[0] * scale, scores.weights[1] * scale
+            first, second = (
+                float(w @ (w / copies) / w.sum()) for w, copies in zip(weights, _copies(scores), strict=True)
+            )
+            one_row = first, second
+        means = _mean(positive, weights and weights[0]), _mean(negative, weights and weights[1])
         positive -= means[0]
         negative -= means[1]
-        return cls((positive, negative), means, unit)
+        return cls((positive, negative), means, unit, weights, one_row)
+
+    def of_rows(self, side: int) -> Sums:
+        """What each row of a class adds to its sums."""
+        residuals, weights = self.residuals[side], 1 if self.weights is None else self.weights[side]
+        return Sums(weights, weights * residuals, weights * residuals * residuals)
+
+    def of_class(self, side: int) -> Sums:
+        residuals = self.residuals[side]
+        if self.weights is None:
+            return Sums(len(residuals), 0.0, np.einsum("i,i", residuals, residuals))
+        return Sums(self.weights[side].sum(), 0.0, self.of_rows(side).squares.sum())
 
     def statistics(self, positive: Sums, negative: Sums) -> tuple[Any, Any, Any]:
         """Δy, the SD pooled with weights n − 1, and the SD pooled with equal weights."""
         shifts = [np.divide(side.residuals, side.rows) for side in (positive, negative)]
         first = positive.squares - positive.residuals * shifts[0]
         second = negative.squares - negative.residuals * shifts[1]
-        weighted = np.sqrt((first + second) / (positive.rows + negative.rows - 2))
+        weighted = np.sqrt((first + second) / (positive.rows + negative.rows - sum(self.one_row)))
         # A class that is down to one row has no spread to add.
-        equal = np.sqrt(
-            (first / np.maximum(positive.rows - 1, 1) + second / np.maximum(negative.rows - 1, 1)) / 2
+        m, n = (
+            np.maximum(side.rows - one, one)
+            for side, one in zip((positive, negative), self.one_row, strict=True)
         )
+        equal = np.sqrt((first / m + second / n) / 2)
         return self.means[0] - self.means[1] + shifts[0] - shifts[1], weighted, equal
 
 
-def _mean(values: np.ndarray) -> float:
+def _copies(scores: SortedScores) -> tuple[Any, Any]:
+    """How many subjects each row of each class is."""
+    return (1, 1) if scores.study.count is None else scores.by_class(scores.study.count)
+
+
+def _mean(values: np.ndarray, weights: np.ndarray | None) -> float:
     if len(values) == 0 or not np.isfinite(values[[0, -1]]).all():
         return math.nan
-    return float(values[0] if values[0] == values[-1] else values.mean())
+    return float(values[0] if values[0] == values[-1] else np.average(values, weights=weights))
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
@@ -90,12 +120,13 @@ def separation(
 ) -> Separation:
     """With jackknife intervals, or with percentile intervals from the sums of bootstrap resamples."""
     centred = Centred.of(scores)
-    positive, negative = (Sums(len(e), 0.0, np.einsum("i,i", e, e)) for e in centred.residuals)
+    positive, negative = centred.of_class(0), centred.of_class(1)
     variances = [
-        float(side.squares) / (side.rows - 1) if side.rows > 1 else math.nan for side in (positive, negative)
+        float(side.squares / (side.rows - one)) if count > 1 else math.nan
+        for side, one, count in zip((positive, negative), centred.one_row, scores.counts, strict=False)
     ]
     difference, *sds = centred.statistics(positive, negative)
-    if min(positive.rows, negative.rows) < 2:
+    if min(scores.counts[:2]) < 2:
         sds[1] = np.nan
     values = [float(value) for value in (difference, difference / sds[0], difference / sds[1])]
     if min(scores.units) < 2 or math.isnan(difference):
@@ -109,7 +140,8 @@ def separation(
         estimates = _jackknife(scores, centred, (positive, negative), values, sds)
     equal = pooled_sd == "equal"
     d = estimates[2 if equal else 1]
-    df = welch_df(variances, [positive.rows, negative.rows]) if equal else scores.size - 2
+    sizes = [side.rows / one for side, one in zip((positive, negative), centred.one_row, strict=True)]
+    df = welch_df(variances, sizes) if equal else sum(sizes) - 2
     return Separation(
         mean_positive=centred.means[0] * centred.unit,
         mean_negative=centred.means[1] * centred.unit,
@@ -143,7 +175,8 @@ def _jackknife(
     of_difference, of_d, of_log_sd = np.split(np.transpose(variances), [1, 3])
 
     def reach(by_stratum: np.ndarray) -> float:
-        return t95(welch_df(by_stratum.tolist(), sizes)) * math.sqrt(by_stratum.sum())
+        df = welch_df(by_stratum.tolist(), sizes)
+        return t95(min(df, scores.df or df)) * math.sqrt(by_stratum.sum())
 
     half = reach(of_difference[0])
     difference = Estimate(values[0], values[0] - half, values[0] + half, math.sqrt(of_difference.sum()))
@@ -153,7 +186,7 @@ def _jackknife(
     squares = whole[0].squares + whole[1].squares
     carriers = float(squares**2 / sum(fourth_powers))
     doubt = _HALF_BELIEF / (_HALF_BELIEF + carriers)
-    far = FarScores.of(centred.residuals, scores.units, squares, carriers)
+    far = FarScores.of(centred.residuals, scores, (whole[0].rows, whole[1].rows), squares, carriers)
     estimates = [difference]
     for d, sd, own, of_sd in zip(values[1:], sds, of_d, of_log_sd, strict=True):
         plain = reach(own)
@@ -170,7 +203,7 @@ class _Batch(NamedTuple):
 
     positive: Sums
     negative: Sums
-    copies: int = 1
+    copies: int | np.ndarray = 1
     """The number of subjects that each stands for."""
 
 
@@ -197,24 +230,35 @@ def _leave_each_out(
         np.log(changes[3:], out=changes[3:])
         changes[1:, changes[3] < -15] = np.nan  # all the spread was in this one subject
         own_squares = positive.squares + negative.squares
-        size += copies * len(difference)
-        sums += copies * changes.sum(axis=1)
-        squares += copies * np.einsum("ij,ij->i", changes, changes)
-        fourth_powers += copies * np.einsum("i,i", own_squares, own_squares)
+        copies = np.broadcast_to(copies, len(difference)).astype(float)
+        size += int(copies.sum())
+        sums += np.einsum("ij,j->i", changes, copies)
+        squares += np.einsum("ij,ij,j->i", changes, changes, copies)
+        fourth_powers += np.einsum("i,i,i", own_squares, own_squares, copies)
     return np.maximum(squares - sums**2 / size, 0) * (size - 1) / size, size, fourth_powers
 
 
 def _strata(scores: SortedScores, centred: Centred) -> Iterator[Iterator[_Batch]]:
-    if scores.subjects is None:
-        nothing, (positive, negative) = Sums(0, 0.0, 0.0), centred.residuals
+    nothing = Sums(0, 0.0, 0.0)
+    if scores.subjects is None and centred.weights is None:
+        positive, negative = centred.residuals
         yield (_Batch(Sums(1, e, e * e), nothing, copies) for e, copies in _in_runs(positive))
         yield (_Batch(nothing, Sums(1, e, e * e), copies) for e, copies in _in_runs(negative))
         return
+    rows = centred.of_rows(0), centred.of_rows(1)
+    if scores.subjects is None:
+        for side, copies in enumerate(_copies(scores)):
+            columns = (_pieces(each) for each in np.broadcast_arrays(*rows[side], copies))
+            yield (
+                _Batch(*(Sums(*(each / count for each in sums)), nothing)[:: -1 if side else 1], count)
+                for *sums, count in zip(*columns, strict=True)
+            )
+        return
     subjects = scores.subjects
     totals = (
-        subjects.rows,
-        subjects.totals(*centred.residuals),
-        subjects.totals(*(e * e for e in centred.residuals)),
+        subjects.rows if centred.weights is None else subjects.totals(*centred.weights),
+        subjects.totals(rows[0].residuals, rows[1].residuals),
+        subjects.totals(rows[0].squares, rows[1].squares),
     )
     for members in subjects.strata:
         yield (

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.data.reading import Na, Negative, Positive
+from mlhet.core.data.study_options import Competing, Horizon
 from mlhet.core.effects.columns import (
     NamedScores,
     account_of,
@@ -16,10 +18,13 @@ from mlhet.core.effects.columns import (
     gathered,
     on_shared_subjects,
 )
-from mlhet.core.effects.intake import Scores, sample_of
+from mlhet.core.effects.gaps import Gap, adjusted_together
+from mlhet.core.effects.intake import Scores, sample_keywords, sample_of
 from mlhet.core.effects.measures import notes
 from mlhet.core.effects.measures.column import Measures, Ranking, measure
 from mlhet.core.effects.measures.curves import ScoreCurves
+from mlhet.core.effects.measures.groups import gaps_in
+from mlhet.core.effects.measures.macro import macro_auc
 from mlhet.core.effects.measures.pooling import GroupAreas, Pooled, can_pool
 from mlhet.core.effects.measures.thresholds import (
     Threshold,
@@ -29,11 +34,13 @@ from mlhet.core.effects.measures.thresholds import (
     step,
 )
 from mlhet.core.effects.options import (
+    GroupKind,
     Interval,
     Measuring,
     Partial,
     PooledSd,
     Prevalence,
+    Reference,
     Resamples,
     Sensitivity,
     Specificity,
@@ -43,10 +50,10 @@ from mlhet.core.effects.ordered.auc import auc_of_sorted
 from mlhet.core.effects.ordered.ranks import within_jobs
 from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.errors import InputError, listing
-from mlhet.core.result import Result
+from mlhet.core.result import Estimate, Result
 from mlhet.core.work import Work
 
-_MEASURES = frozenset(field.name for field in fields(Measures))
+_MEASURES = frozenset(field.name for field in fields(Measures)) | {"average_precision"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -64,6 +71,26 @@ class EffectSizes(Result):
     settings: Measuring
     columns: tuple[NamedScores, ...]
     """For each of `overall`, the rows that it was measured on."""
+    macro_auc: Estimate | None = None
+    """The mean AUC of one sample's three or more classes, each against the rest."""
+
+    @property
+    def horizon(self) -> float | None:
+        return self.columns[0].sample.study.horizon
+
+    @property
+    def reference(self) -> str | None:
+        """None unless the groups are fixed."""
+        return self.columns[0].sample.reference
+
+    @cached_property
+    def differences(self) -> tuple[Gap, ...]:
+        """Of each fixed group from the reference."""
+        return adjusted_together(
+            gap
+            for column, groups in zip(self.columns, self.groups, strict=True)
+            for gap in gaps_in(column.sample, groups, self.settings.prevalence)
+        )
 
     @property
     def pooled(self) -> tuple[Pooled | None, ...]:
@@ -139,7 +166,14 @@ def effect_sizes(
     prevalence: Prevalence = None,
     partial: Partial = None,
     by: ArrayLike | None = None,
+    groups: GroupKind = None,
+    reference: Reference = None,
     id: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    count: ArrayLike | None = None,
+    time: ArrayLike | None = None,
+    horizon: Horizon = None,
+    competing: Competing = None,
     na: Na = (),
     ci: Interval = Measuring.ci,
     pooled_sd: PooledSd = Measuring.pooled_sd,
@@ -150,11 +184,12 @@ def effect_sizes(
 ) -> EffectSizes:
     """Accuracies, the AUC and four effect sizes, each with a 95% interval.
 
-    `scores` is one column, or a data frame or dict of several. `by` and `id` are columns too: each row's
-    group and subject. The other options are those of `mlhet effect`.
+    `scores` is one column, or a data frame or dict of several; or with three or more classes, a column of
+    probabilities for each. `by`, `id`, `sample_weight`, `count` and `time` are columns too: each row's group,
+    subject, sampling weight, count and follow-up time. The other options are those of `mlhet effect`.
     """
     settings = Measuring.among(locals())
-    sample = sample_of(labels, scores, positive=positive, negative=negative, by=by, id=id, na=na)
+    sample = sample_of(labels, scores, na=na, **sample_keywords(locals()))
     return measure_samples([sample], settings, jobs=jobs, work=work)
 
 
@@ -183,11 +218,12 @@ def measure_samples(
         id_name=next((sample.id_name for sample in samples if sample.subjects is not None), None),
         settings=settings,
         columns=tuple(columns),
+        macro_auc=macro_auc(samples[0]) if len(samples) == 1 and samples[0].classes_by_score else None,
     )
     return (
         result.with_notes(
             *gathered(result.every_row, notes.on_scores),
-            *(_on_pooling(result, samples) if pooling else ()),
+            *(_on_pooling(result, samples) if pooling and result.reference is None else ()),
             *result._threshold_notes(),
         )
         .with_cautions(*gathered(result.overall, notes.cautions_on_scores), *result.threshold_cautions())
@@ -214,7 +250,7 @@ def _within(column: NamedScores, groups: Sequence[Measures]) -> GroupAreas | Non
         str(site.group): Ranking(auc=auc_of_sorted(scores), curves=ScoreCurves(scores))
         for site, scores in grouped.groups()
     }
-    return GroupAreas.of(column.name, str(grouped.sample.by_name), areas)
+    return GroupAreas.of(column.name, str(grouped.sample.by_name), areas, grouped.sample.reference)
 
 
 def _on_pooling(result: EffectSizes, samples: Sequence[ScoreSample]) -> Iterator[str]:

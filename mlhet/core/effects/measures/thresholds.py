@@ -1,7 +1,7 @@
 """Where the threshold goes: by convention, by a rule fitted to the data, or a step at a time."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -13,7 +13,7 @@ from mlhet.core.effects.options import Measuring
 from mlhet.core.effects.ordered.ranks import SortedScores, count_below, finite_part
 from mlhet.core.work import Work
 
-Origin = Literal["given", "conventional", "midpoint", "youden", "sensitivity", "specificity"]
+Origin = Literal["given", "conventional", "prevalence", "midpoint", "youden", "sensitivity", "specificity"]
 Rule = Callable[[SortedScores], float]
 
 FOLDS = 10
@@ -36,11 +36,24 @@ def choose_threshold(scores: SortedScores, signed: bool, settings: Measuring) ->
     if signed and lowest < 0 < highest:
         return Threshold(0.0, "conventional")
     conventional = usual_threshold(scores)
-    low, high = sorted(_finite_mean(side) for side in scores.classes)
+    low, high = sorted(_finite_mean(scores, side) for side in (0, 1))
     if low <= conventional <= high:
         return Threshold(conventional, "conventional")
-    middle = low if low == high and math.isfinite(low) else midpoint(low, high)
-    return Threshold(middle, "midpoint", conventional if lowest < conventional <= highest else None)
+    rejected = conventional if lowest < conventional <= highest else None
+    if scores.could_be_probabilities and _parts_the_classes(scores, risk := _rounded(scores.prevalence)):
+        return Threshold(risk, "prevalence", rejected)
+    return Threshold(low if low == high and math.isfinite(low) else midpoint(low, high), "midpoint", rejected)
+
+
+def _rounded(share: float) -> float:
+    """To two figures, of the share or of what it leaves."""
+    return float(f"{share:.2g}") if share < 0.9 else round(1 - float(f"{1 - share:.2g}"), 15)
+
+
+def _parts_the_classes(scores: SortedScores, threshold: float) -> bool:
+    """Not so for numbers from 0 to 1 that are no risks, and lie nearly all on one side of the prevalence."""
+    missed, cleared = map(scores.weight_of_lowest, (0, 1), split_at(scores, threshold, signed=False))
+    return missed <= 0.75 * scores.totals[0] and cleared >= 0.25 * scores.totals[1]
 
 
 def usual_threshold(scores: SortedScores) -> float:
@@ -68,18 +81,24 @@ def cross_validate(
     if min(scores.units) < 2:
         return None
     random = np.random.default_rng(settings.seed)
-    repeats = min(max(20_000 // scores.size, 1), 10)
+    repeats = min(max(20_000 // sum(scores.counts[:2]), 1), 10)
     hits = [np.zeros(len(side)) for side in scores.classes]
     for _ in range(repeats):
-        folds = _folds(scores, random)
-        for fold in range(FOLDS):
+        for held in _held_out(scores, random):
             work.check()
-            held = [side == fold for side in folds]
-            training = SortedScores(scores.positive[~held[0]], scores.negative[~held[1]])
-            missed, rejected = split_at(scores, rule(training), signed)
+            missed, rejected = split_at(scores, rule(scores.scaled([1 - side for side in held])), signed)
             hits[0][missed:] += held[0][missed:]
             hits[1][:rejected] += held[1][:rejected]
     return rates_of_hits(scores, [side / repeats for side in hits], settings.prevalence)
+
+
+def _held_out(scores: SortedScores, random: np.random.Generator) -> Iterator[Sequence[np.ndarray]]:
+    """For each fold, the share of each positive and each negative row that it holds."""
+    if scores.weighting and scores.subjects is None and (count := scores.study.count) is not None:
+        dealt = random.multinomial(count.astype(np.int64), [1 / FOLDS] * FOLDS)
+        return map(scores.by_class, dealt.T / count)
+    folds = _folds(scores, random)
+    return ([(side == fold).view(np.int8) for side in folds] for fold in range(FOLDS))
 
 
 def _folds(scores: SortedScores, random: np.random.Generator) -> list[np.ndarray]:
@@ -96,27 +115,32 @@ def _folds(scores: SortedScores, random: np.random.Generator) -> list[np.ndarray
 
 def _youden(scores: SortedScores) -> float:
     """The greatest sensitivity + specificity; among equals, the one that has them closest."""
-    m, n = len(scores.positive), len(scores.negative)
-    # In whole numbers, so that equal sums compare equal. Of tied scores the first has the true count.
-    sensitivity = np.arange(m, 0, -1) * n
-    specificity = count_below(scores.positive, scores.negative)[0] * m
+    m, n = scores.totals
+    # Plain data stay in whole numbers, so that equal sums compare equal. Of tied scores the first has the
+    # true count.
+    sensitivity = (m - scores.weight_of_lowest(0, np.arange(len(scores.positive)))) * n
+    specificity = scores.weight_of_lowest(1, count_below(scores.positive, scores.negative)[0]) * m
     total = sensitivity + specificity
-    best = np.flatnonzero(total == total.max())
+    best = np.flatnonzero(total >= total.max() * (1 if scores.weights is None else 1 - 1e-12))
     return _just_below(scores, scores.positive[best[np.argmin(abs(sensitivity[best] - specificity[best]))]])
 
 
 def _for_sensitivity(wanted: float, scores: SortedScores) -> float:
-    return _just_below(scores, scores.positive[-_at_least(wanted, len(scores.positive))])
+    return _just_below(scores, scores.positive[-_at_least(wanted, scores, 0)])
 
 
 def _for_specificity(wanted: float, scores: SortedScores) -> float:
-    last = scores.negative[_at_least(wanted, len(scores.negative)) - 1]
+    last = scores.negative[_at_least(wanted, scores, 1) - 1]
     above = [side[at] for side in scores.classes if (at := side.searchsorted(last, "right")) < len(side)]
     return midpoint(float(last), float(min(above, default=math.inf)))
 
 
-def _at_least(share: float, count: int) -> int:
-    return max(math.ceil(share * count * (1 - 1e-14)), 1)
+def _at_least(share: float, scores: SortedScores, side: int) -> int:
+    """How many of the highest positives (side 0), or of the lowest negatives, make up this share."""
+    if scores.weights is None:
+        return max(math.ceil(share * scores.totals[side] * (1 - 1e-14)), 1)
+    running = np.cumsum(scores.weights[side][:: 1 if side else -1])
+    return int(running.searchsorted(share * running[-1] * (1 - 1e-12))) + 1
 
 
 def _just_below(scores: SortedScores, first: float) -> float:
@@ -136,10 +160,14 @@ def midpoint(low: float, high: float) -> float:
     return middle if middle > low else high
 
 
-def _finite_mean(values: np.ndarray) -> float:
+def _finite_mean(scores: SortedScores, side: int) -> float:
+    values = scores.classes[side]
     finite = finite_part(values)
     if len(finite) == 0 or finite[0] == finite[-1]:
         return float(finite[0] if len(finite) else values[len(values) // 2])
+    if scores.weights is not None:
+        weights = scores.weights[side][np.isfinite(values)]
+        return float(finite @ (weights / weights.sum()))
     with np.errstate(over="ignore", invalid="ignore"):
         mean = float(finite.mean())
     return mean if math.isfinite(mean) else float((finite / len(finite)).sum())

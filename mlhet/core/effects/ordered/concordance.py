@@ -13,26 +13,25 @@ from mlhet.core.compiled import kernel
 from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.result import Estimate
 from mlhet.core.stats.censoring import CensoringWeights
-from mlhet.core.stats.influence import Statistic, interval
+from mlhet.core.stats.influence import Statistic
+from mlhet.core.stats.intervals import wilson_with_error
 
 
 def concordance(scores: SortedScores) -> Estimate | None:
     """None without a follow-up time."""
-    if (statistic := concordance_statistic(scores)) is None:
+    if not scores.is_timed:
         return None
-    if min(scores.units) < 2 or math.isnan(statistic.value):
+    statistic = concordance_statistic(scores)
+    if min(scores.units) < 2:
         return Estimate(statistic.value)
-    return interval(statistic.value, scores.study.units.error(statistic.influence), scores.df, "logit")
+    error = scores.study.units.error(statistic.influence)
+    return wilson_with_error(statistic.value, error, sum(scores.effective_units), scores.df)
 
 
-def concordance_statistic(scores: SortedScores) -> Statistic | None:
-    if scores.weighting is None:
-        return None
+def concordance_statistic(scores: SortedScores) -> Statistic:
     study = scores.study
     follow_up, horizon = study.follow_up, study.horizon
-    if follow_up is None or horizon is None:
-        return None
-    if not scores.has_both_classes:
+    if follow_up is None or horizon is None or not scores.has_both_classes:
         return Statistic(math.nan, np.full(study.n_rows, math.nan))
     own = np.ones(study.n_rows) if study.design_weights is None else study.design_weights
     # Pairs span the sites, so one curve of censoring serves all of them.

@@ -1,7 +1,7 @@
 """The scores of two classes in order. Every measure is read from this one sort."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -58,6 +58,13 @@ class SortedScores:
     def lost(self) -> np.ndarray:
         return self.weighting.lost if self.weighting else np.empty(0)
 
+    @property
+    def rows(self) -> np.ndarray:
+        """Where each row of `study` is in the whole sample. Only scores from `sort_study` know."""
+        if self.weighting is None:
+            raise ValueError("Plain scores are sorted without their rows.")
+        return self.weighting.rows
+
     @cached_property
     def study(self) -> Study:
         """Its rows are the positives in order, the negatives in order, and then the `lost`."""
@@ -88,10 +95,23 @@ class SortedScores:
         """Of the `count` lowest positives (side 0) or negatives (side 1). On plain data that is `count`."""
         return count if self.weights is None else self._running_weights[side][count]
 
+    def scaled(self, factors: Sequence[np.ndarray]) -> "SortedScores":
+        """With each score's weight multiplied, and without those of factor 0: for values, not for errors."""
+        positive, negative = (side[factor > 0] for side, factor in zip(self.classes, factors, strict=True))
+        if self.weights is None:
+            return SortedScores(positive, negative)
+        weights = np.concatenate(self.weights) * np.concatenate(factors)
+        kept = np.flatnonzero(weights)
+        study = Study(n_rows=len(kept), sample_weight=weights[kept])
+        return SortedScores(positive, negative, None, Weighting(study, self.rows[kept], np.empty(0)))
+
     @property
     def totals(self) -> tuple[float, float]:
         """Each class's weight."""
-        return self.weight_of_lowest(0, len(self.positive)), self.weight_of_lowest(1, len(self.negative))
+        m, n = len(self.positive), len(self.negative)
+        if self.weights is None:
+            return m, n
+        return float(self._running_weights[0][m]), float(self._running_weights[1][n])
 
     @property
     def prevalence(self) -> float:
@@ -150,6 +170,17 @@ class SortedScores:
     def units(self) -> tuple[int, int]:
         """The number of independent subjects in each class."""
         return self.subjects.per_class if self.subjects else self.counts[:2]
+
+    @property
+    def n_units(self) -> int:
+        """The number of independent subjects in all, with the lost."""
+        if self.weighting:
+            return self.study.units.count
+        return self.subjects.count if self.subjects else self.size
+
+    @property
+    def is_timed(self) -> bool:
+        return self.weighting is not None and self.study.follow_up is not None
 
     @property
     def has_both_classes(self) -> bool:

@@ -6,14 +6,15 @@ from math import nan
 from typing import Any
 
 from mlhet.core.effects.compare.comparison import Comparison
-from mlhet.core.effects.compare.differences import Pair
+from mlhet.core.effects.compare.differences import Pair, PairedTest
 from mlhet.core.effects.compare.pooled import PooledPair, is_poolable
 from mlhet.core.result import Estimate
 from mlhet.views.effects import measures, methods
 from mlhet.views.effects.charts import MOST_CURVES, MOST_FORESTS, pooled_forest, roc_chart
 from mlhet.views.effects.comparison.verdict import evidence, verdict
+from mlhet.views.effects.gaps import gap_tables
 from mlhet.views.effects.glossary import GLOSSARY
-from mlhet.views.effects.sizes import understood
+from mlhet.views.effects.sizes import shared_data, understood
 from mlhet.views.effects.wording import group_noun
 from mlhet.views.report import Block, Cell, Forest, PValue, Report, ReportTable, Section
 
@@ -34,6 +35,7 @@ def report(result: Comparison) -> Report:
         data |= {key: getattr(only, key, None) for key in ("ratio", "f", "angle")}
         data |= {"subtypes": result.subtypes, "overlap": result.overlap}
     data["results"] = [measures.as_data(row) for row in result.sizes.results]
+    data |= shared_data(result.sizes)
     return Report(
         understood=understood(result.sizes),
         verdict=verdict(result),
@@ -52,8 +54,13 @@ def report(result: Comparison) -> Report:
 
 
 def _as_data(pair: Pair) -> dict[str, Any]:
-    data = {key: value for key, value in vars(pair).items() if value is not None and key != "brier"}
-    return data | ({f"brier_{key}": value for key, value in vars(pair.brier).items()} if pair.brier else {})
+    data: dict[str, Any] = {}
+    for key, value in vars(pair).items():
+        if isinstance(value, PairedTest):
+            data |= {f"{key}_{inner}": each for inner, each in vars(value).items()}
+        elif value is not None:
+            data[key] = value
+    return data
 
 
 def _pooled_data(pair: PooledPair) -> dict[str, Any]:
@@ -75,7 +82,13 @@ def _sections(result: Comparison) -> Iterator[Section]:
         yield Section("Summary", lambda: _summary(result))
     if any(pair.brier for pair in result.pairs):
         is_pooled = any(pair.brier for pair in result.pooled)
-        yield Section("Brier scores", lambda: _pooled(result, "brier") if is_pooled else _briers(result))
+        yield Section(
+            "Brier scores", lambda: _pooled(result, "brier") if is_pooled else _other_tests(result, "brier")
+        )
+    if any(pair.concordance for pair in result.pairs):
+        yield Section("Concordance", lambda: _other_tests(result, "concordance"))
+    if gaps := result.sizes.differences:
+        yield Section("Differences", lambda: gap_tables(gaps, measures.COMPARED))
     yield Section("Measures", lambda: _measures(result))
 
 
@@ -87,30 +100,42 @@ def _summary(result: Comparison) -> Iterator[Block]:
     if result.design == "paired":
         yield roc_chart(result.sizes.overall)
     elif result.design == "groups" and len(rows) > MOST_CURVES:
-        yield Forest(
-            f"AUC by {result.sizes.by_name}", "AUC", [(row.name, row.auc) for row in rows], reference=0.5
-        )
+        areas, caption = [(row.name, row.auc) for row in rows], "Each group's AUC with its 95% interval."
+        yield Forest(f"AUC by {result.sizes.by_name}", "AUC", areas, reference=0.5, caption=caption)
     else:
         yield roc_chart(rows)
 
 
+def _is_weighted(result: Comparison) -> bool:
+    return any(row.curves.scores.weights is not None for row in result.sizes.overall)
+
+
 def _auc_tests(result: Comparison) -> ReportTable:
-    method = "Bootstrap" if result.sizes.settings.ci == "bootstrap" else "DeLong"
+    method = "Weighted" if _is_weighted(result) else "DeLong"
+    if result.sizes.settings.ci == "bootstrap":
+        method = "Bootstrap"
     design = "paired" if result.design == "paired" else f"between {result.design}"
     tests = [(_name(pair), pair.auc_difference, pair.p_value, pair.p_adjusted) for pair in result.pairs]
     return _tests_table(f"{method} test{'s' * (len(tests) > 1)}, {design}", "AUC difference", tests)
 
 
-def _briers(result: Comparison) -> Iterator[Block]:
-    tested = [(pair, pair.brier) for pair in result.pairs if pair.brier]
-    tests = [(_name(pair), brier.difference, brier.p_value, brier.p_adjusted) for pair, brier in tested]
-    yield _tests_table("Paired tests; the lower Brier score is the better", "Brier difference", tests)
+def _other_tests(result: Comparison, measure: str) -> Iterator[Block]:
+    """`measure` is "brier" or "concordance"."""
+    label, better = {
+        "brier": ("Brier score", "lower Brier score"),
+        "concordance": ("Concordance", "higher concordance"),
+    }[measure]
+    tested = [(pair, test) for pair in result.pairs if (test := getattr(pair, measure))]
+    tests = [(_name(pair), test.difference, test.p_value, test.p_adjusted) for pair, test in tested]
+    yield _tests_table(
+        f"Paired tests; the {better} is the better", f"{measure.capitalize()} difference", tests
+    )
     scores = {
         f"{name} in {pair.group}" if pair.group else name: score
-        for pair, brier in tested
-        for name, score in ((pair.first, brier.first), (pair.second, brier.second))
+        for pair, test in tested
+        for name, score in ((pair.first, test.first), (pair.second, test.second))
     }
-    yield ReportTable("", ["Score", "Brier score"], list(scores.items()))
+    yield ReportTable("", ["Score", label], list(scores.items()))
 
 
 def _tests_table(title: str, heading: str, tests: Sequence[Difference]) -> ReportTable:
@@ -118,7 +143,8 @@ def _tests_table(title: str, heading: str, tests: Sequence[Difference]) -> Repor
         title, tests = f"{title}, by p", sorted(tests, key=lambda test: evidence(test[2]))
     columns = ["Pair", heading, "p", "Holm p"][: 4 if len(tests) > 1 else 3]
     rows = [(name, value, PValue(p), PValue(adjusted))[: len(columns)] for name, value, p, adjusted in tests]
-    return ReportTable(title, columns, rows, most_printed=MOST_PAIRS)
+    caption = "The first of each pair less the second, with a 95% interval that is not adjusted."
+    return ReportTable(title, columns, rows, most_printed=MOST_PAIRS, caption=caption)
 
 
 def _pooled(result: Comparison, measure: str) -> Iterator[Block]:
@@ -156,7 +182,7 @@ def _pooled(result: Comparison, measure: str) -> Iterator[Block]:
 
 def _measures(result: Comparison) -> Iterator[Block]:
     rows = result.sizes.results
-    yield measures.side_by_side(rows, "", ("auc", "d_ml_auc"))
+    yield measures.side_by_side(rows, "", ("auc", "concordance", "d_ml_auc"))
     yield measures.side_by_side(rows, "", ("threshold", "balanced_accuracy"))
     yield from measures.other_rates(result.sizes)
 
@@ -183,12 +209,16 @@ def _methods(result: Comparison) -> Iterator[str]:
     yield methods.of_effect_sizes(result.sizes)
     if result.design == "paired" and result.sizes.settings.ci == "bootstrap":
         yield "AUCs were compared by the difference over its SD in the same resamples."
+    elif result.design == "paired" and _is_weighted(result):
+        yield "AUCs were compared by a paired t-test of their influences (Blanche et al. 2013)."
     elif result.design == "paired":
         yield "AUCs were compared by DeLong's paired test."
     else:
         yield f"AUCs were compared between {result.design} by their difference over its standard error."
     if any(pair.brier for pair in result.pairs):
         yield "Brier scores were compared by a paired t-test of the squared errors."
+    if any(pair.concordance for pair in result.pairs):
+        yield "Concordances were compared by a paired t-test of their influences."
     if len(result.pairs) > 1:
         yield "P-values were adjusted by Holm's method."
     if result.pooled:

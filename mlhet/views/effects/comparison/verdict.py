@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from mlhet.core.effects.compare.comparison import Comparison
 from mlhet.core.effects.compare.differences import Pair
+from mlhet.core.effects.gaps import largest_supported
 from mlhet.core.result import Estimate
+from mlhet.views.effects.gaps import gap_sentence
 from mlhet.views.effects.wording import group_noun, range_text, with_range
 from mlhet.views.text import number, p_text
 
@@ -15,7 +17,14 @@ _LEVEL = 0.05
 def verdict(result: Comparison) -> str:
     if any(pair.auc or pair.brier for pair in result.pooled):
         return " ".join(_pooled(result))
-    return " ".join([*_aucs(result.pairs), *_briers(result.pairs), *_carried_over(result)])
+    return " ".join([*_aucs(result.pairs), *_briers(result.pairs), *_carried_over(result), *_gaps(result)])
+
+
+def _gaps(result: Comparison) -> Iterator[str]:
+    """Fixed groups with the same AUC may still be served differently."""
+    gaps = result.sizes.differences
+    if result.design == "groups" and (gap := largest_supported(gaps)) and gap.measure != "auc":
+        yield gap_sentence(gaps, str(result.sizes.by_name))
 
 
 def evidence(p_value: float) -> float:

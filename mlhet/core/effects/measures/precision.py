@@ -1,0 +1,69 @@
+"""Average precision: the positive predictive value at each positive's own score, averaged over them."""
+
+import math
+
+import numpy as np
+
+from mlhet.core.effects.ordered.ranks import CHUNK, SortedScores, count_below
+from mlhet.core.result import Estimate
+from mlhet.core.stats.intervals import wilson_with_error
+
+_MOST_FOR_AN_ERROR = 100_000
+"""Of a very large plain class, every so many scores give the standard error to a part in a thousand."""
+
+
+def average_precision(scores: SortedScores, prevalence: float | None) -> Estimate:
+    """At the given prevalence, or else at the sample's. It is scikit-learn's, with no interpolation."""
+    if not scores.has_both_classes:
+        return Estimate(math.nan)
+    weights, total = scores.weights, 0.0
+    for start in range(0, len(scores.positive), CHUNK):
+        found, called = _at_or_above(scores, slice(start, start + CHUNK), prevalence)
+        precision = found / called
+        total += float(precision.sum() if weights is None else precision @ weights[0][start : start + CHUNK])
+    value = min(total / scores.totals[0], 1.0)
+    if min(scores.units) < 2:
+        return Estimate(value)
+    step = min(scores.units) // _MOST_FOR_AN_ERROR
+    if step > 1 and weights is None and scores.subjects is None:
+        thinned = SortedScores(*(side[step // 2 :: step].copy() for side in scores.classes))
+        error = thinned.error(*_influences(thinned, prevalence)) / math.sqrt(step)
+    else:
+        error = scores.error(*_influences(scores, prevalence))
+    return wilson_with_error(value, error, scores.effective_units[0], scores.df)
+
+
+def weight_of_a_negative(scores: SortedScores, prevalence: float | None) -> float:
+    """What brings the two classes to this prevalence."""
+    m, n = scores.totals
+    return 1.0 if prevalence is None else (1 - prevalence) / prevalence * m / n
+
+
+def _at_or_above(
+    scores: SortedScores, piece: slice, prevalence: float | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """At some positives' scores: the weight of the positives that are found, and of all who are called."""
+    found, false_alarms = (
+        total - scores.weight_of_lowest(side, count_below(scores.positive[piece], scores.classes[side])[0])
+        for side, total in enumerate(scores.totals)
+    )
+    if scores.weights is not None:  # a tiny weight can vanish in a running sum
+        found = np.maximum(found, scores.weights[0][piece])
+    return found, found + false_alarms * weight_of_a_negative(scores, prevalence)
+
+
+def _influences(scores: SortedScores, prevalence: float | None) -> tuple[np.ndarray, np.ndarray]:
+    """A score moves the precision of every positive at or below it, and a positive adds its own."""
+    weights = scores.weights or [np.ones(len(side)) for side in scores.classes]
+    found, called = _at_or_above(scores, slice(None), prevalence)
+    share, precision = weights[0] / scores.totals[0], found / called
+    raised, lowered = (np.append(0, np.cumsum(share * each / called)) for each in (1 - precision, precision))
+    positive = (precision - share @ precision) / scores.totals[0]
+    positive += raised[count_below(scores.positive, scores.positive)[1]]
+    negative = -lowered[count_below(scores.negative, scores.positive)[1]] * weight_of_a_negative(
+        scores, prevalence
+    )
+    if prevalence is not None:  # the classes' shares are then no estimates
+        positive -= share @ positive
+        negative -= np.average(negative, weights=weights[1])
+    return positive * weights[0], negative * weights[1]
