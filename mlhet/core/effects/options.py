@@ -141,19 +141,6 @@ class MeasuringKeywords(TypedDict, total=False):
     pooled_sd: PooledSd
 
 
-PopulationShare = Annotated[
-    float | None,
-    Option(
-        "Prevalence",
-        "The share of positives where the model will be used; it reweights the net benefit.",
-        metavar="P",
-        above=0,
-        below=1,
-        unset="the sample's own",
-    ),
-]
-
-
 @dataclass(frozen=True, kw_only=True)
 class _Roles(Options):
     label: Label = None

@@ -138,12 +138,3 @@ class ScoreSample:
         columns = (self.id or self.names, self.by, self.likely_sites)
         texts = {column.name: column.texts(rows) for column in columns if column is not None}
         return {"Row": [int(self.row_numbers[row]) for row in rows], **texts}
-
-
-def __getattr__(name: str) -> object:
-    """`Scores` and `sample_of` are now in `intake`."""
-    from importlib import import_module
-
-    if name not in ("Scores", "sample_of"):
-        raise AttributeError(name)
-    return getattr(import_module("mlhet.core.effects.intake"), name)

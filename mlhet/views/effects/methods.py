@@ -24,6 +24,7 @@ _THRESHOLDS = {
 
 
 def of_effect_sizes(result: EffectSizes) -> str:
+    """All but calibration, which `compare` does not show."""
     return " ".join(_sentences(result))
 
 
@@ -31,6 +32,8 @@ def of_study(rows: Sequence[Identity]) -> Iterator[str]:
     """How the rows came to be, and what was done about it. `rows` are a result's score columns."""
     row = rows[0]
     names = row.study_names
+    if dropped := max(each.n_dropped for each in rows):
+        yield f"Incomplete rows ({'up to ' * (len(rows) > 1)}{dropped:,}) were left out."
     if row.is_one_of_classes:
         yield "Each class was set against all the others, with its own column of probabilities."
     if names.count:
@@ -61,8 +64,8 @@ def _sentences(result: EffectSizes) -> Iterator[str]:
     yield from of_study(result.overall)
     variance = "that variance, with Student's t" if is_weighted else "DeLong's variance (DeLong et al. 1988)"
     interval = {
-        "logit": f"on the logit scale from {variance}, widened toward 0.5 to Newcombe's score limit where that "
-        "lay further (Newcombe 2006)",
+        "logit": f"on the logit scale from {variance}, widened toward 0.5 to Newcombe's score limit where "
+        "that lay further (Newcombe 2006)",
         "delong": f"from {variance}",
         "bootstrap": f"from the percentiles of {settings.resamples:,} bootstrap resamples",
     }[settings.ci]

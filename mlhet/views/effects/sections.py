@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from mlhet.core.effects.calibration.notes import on_prevalence
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.pooling import GroupAreas
 from mlhet.core.effects.measures.rates import rates_at
 from mlhet.core.effects.measures.sizes import EffectSizes
 from mlhet.views.effects import measures
-from mlhet.views.effects.calibration.charts import decisions, overview
+from mlhet.views.effects.calibration.charts import overview
+from mlhet.views.effects.calibration.decisions import decisions
 from mlhet.views.effects.charts import (
     MOST_FORESTS,
     auc_forest,
@@ -135,9 +135,8 @@ def _scores(result: EffectSizes) -> Iterator[Block]:
 
 def _calibration(rows: Sequence[Measures], result: EffectSizes) -> Iterator[Block]:
     calibrated = [row.calibrated for row in rows]
-    yield from map(Paragraph, on_prevalence(result.settings.prevalence))
     yield from overview(calibrated, _heading(result))
-    yield from decisions(calibrated, result.settings.prevalence)
+    yield from decisions(calibrated)
 
 
 def _groups(result: EffectSizes) -> Iterator[Block]:

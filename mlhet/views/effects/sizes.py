@@ -1,14 +1,18 @@
 """The report of effect sizes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.pooling import GroupAreas, Pooled
 from mlhet.core.effects.measures.sizes import EffectSizes
+from mlhet.core.errors import listing
 from mlhet.core.result import Estimate
 from mlhet.views.effects import measures, methods
+from mlhet.views.effects.calibration.data import as_data as calibration_data
+from mlhet.views.effects.calibration.methods import of_measures
+from mlhet.views.effects.calibration.verdict import faults_of
 from mlhet.views.effects.gaps import gap_data, gap_record, gap_sentence
 from mlhet.views.effects.glossary import GLOSSARY
 from mlhet.views.effects.sections import sections_of
@@ -26,31 +30,42 @@ _ORIGINS = {
     "specificity": " (for a specificity of {0.specificity:g})",
 }
 _GRADES = ((0.9, "A very strong"), (0.8, "A strong"), (0.7, "A moderate"), (0.5, "A weak"))
-_TO_CALIBRATION = "If the scores are probabilities, `mlhet calibration` says whether they can be trusted."
+_TO_CALIBRATION = (
+    "If the scores are probabilities, `mlhet calibration` says at which thresholds they are of use."
+)
 
 
 def report(result: EffectSizes) -> Report:
-    data: dict[str, Any] = {"results": [measures.as_data(row) for row in result.results]}
+    data: dict[str, Any] = {"results": [_entry(result, row) for row in result.results]}
     if result.by_name:
-        data["overall"] = [measures.as_data(row) for row in result.overall]
+        data["overall"] = [_entry(result, row) for row in result.overall]
     data |= shared_data(result)
     if result.macro_auc:
         data["macro_auc"] = result.macro_auc
     if result.reference is None and (result.by_name or any(result.pooled)):
         key = "pooled" if result.by_name else "within_sites"
         data[key] = [_pooled_data(pooled) for pooled in result.pooled if pooled]
-    has_probabilities = any(row.curves.scores.could_be_probabilities for row in result.overall)
+    models = [row for row in result.overall if row.curves.scores.could_be_probabilities]
+    of_calibration = of_measures([row.calibrated for row in models]) if models else ()
     return Report(
         understood=understood(result),
-        verdict=" ".join(_verdict(result)),
+        verdict=" ".join([*_verdict(result), *_miscalibration(result, models)]),
         cautions=result.cautions,
         sections=sections_of(result),
-        notes=[*result.notes, *([_TO_CALIBRATION] if has_probabilities else [])],
+        notes=[*result.notes, *([_TO_CALIBRATION] if models else [])],
         data=data,
         records=lambda: _records(result),
-        methods=methods.of_effect_sizes(result),
+        methods=" ".join([methods.of_effect_sizes(result), *of_calibration]),
         glossary=GLOSSARY,
     )
+
+
+def _entry(result: EffectSizes, row: Measures) -> dict[str, Any]:
+    """With its calibration, wherever the report shows that or a difference in it."""
+    data = measures.as_data(row)
+    if row.curves.scores.could_be_probabilities and (row.group is None or result.reference is not None):
+        return data | calibration_data(row.calibrated, has_curves=row.group is None)
+    return data
 
 
 def shared_data(result: EffectSizes) -> dict[str, Any]:
@@ -132,6 +147,21 @@ def _verdict(result: EffectSizes) -> Iterator[str]:
         yield "`mlhet compare` tests the differences."
 
 
+def _miscalibration(result: EffectSizes, models: Sequence[Measures]) -> Iterator[str]:
+    """A high AUC says nothing of whether the probabilities are right."""
+    faulty = {row.name: faults for row in models if (faults := faults_of(row.calibrated, len(models)))}
+    if faulty and len(result.overall) == 1:
+        row = models[0].calibrated
+        figures = f"observed/expected {with_range(row.observed_expected, 2)}"
+        if math.isfinite(row.slope.value):
+            figures += f", slope {number(row.slope.value, 2)}"
+        yield f"As probabilities, the scores are {faulty[row.name]}: {figures}."
+    elif len(faulty) == 1:
+        yield "The probabilities of {} are {}.".format(*faulty.popitem())
+    elif faulty:
+        yield f"The probabilities of {listing(faulty, 4)} are miscalibrated."
+
+
 def _by_group(whole: Measures, within: GroupAreas, pooled: Pooled, n_columns: int) -> Iterator[str]:
     noun = group_noun(within.by_name)
     aucs = [group.auc for group in within.areas.values()]
@@ -182,7 +212,7 @@ def _pooled_data(pooled: Pooled) -> dict[str, Cell]:
 def _records(result: EffectSizes) -> Iterator[dict[str, Cell]]:
     for whole, groups, pooled in zip(result.overall, result.groups, result.pooled, strict=True):
         for row in (*groups, whole):
-            yield {"kind": "group" if row.group else "overall", **measures.flattened(measures.as_data(row))}
+            yield {"kind": "group" if row.group else "overall", **measures.flattened(_entry(result, row))}
         if pooled and groups:
             yield {"kind": "pooled", "source": whole.source, "score": whole.score, **_pooled_data(pooled)}
     yield from map(gap_record, result.differences)

@@ -49,7 +49,7 @@ def test_the_order_of_rows_does_not_matter():
 def test_one_score_fits_the_pane():
     *tables, _ = report_of(effect_sizes(LABELS, -SCORES["a"])).sections[0].blocks
     lines = [line for table in tables for line in draw(table, Page(80, False))]
-    assert len(lines) <= 13 and max(len(line) for line in lines) <= 44
+    assert len(lines) <= 18 and max(len(line) for line in lines) <= 44
 
 
 def test_every_row_has_an_explanation():

@@ -43,7 +43,7 @@ class _WhenAsked:
 
     @cached_property
     def calibrated(self) -> Calibrated:
-        return calibrate(self.identity, self.scores)
+        return calibrate(self.identity, self.scores, self.prevalence if self.identity.group is None else None)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -74,7 +74,7 @@ class Measures(Rates, Separation, Ranking, Identity):
 
     @property
     def calibrated(self) -> Calibrated:
-        """Only for probabilities."""
+        """Only for probabilities. A given prevalence is that of all rows, so it does not apply to a group."""
         return self.when_asked.calibrated
 
     def at_threshold(self, threshold: Threshold, prevalence: float | None) -> "Measures":

@@ -14,11 +14,19 @@ from mlhet.core.stats.influence import Statistic
 COMPARED = ("auc", "concordance", "sensitivity", "specificity", "ppv", "npv")
 
 
-def gaps_in(sample: ScoreSample, groups: Sequence[Measures], prevalence: float | None) -> list[Gap]:
+def gaps_in(
+    sample: ScoreSample, whole: Measures, groups: Sequence[Measures], prevalence: float | None
+) -> list[Gap]:
     """Of one column's groups; none unless they are fixed."""
+    if sample.reference is None:
+        return []
+    # In a sample that was drawn by class, a group's observed/expected says nothing.
+    in_calibration: tuple[str, ...] = ("slope",) if prevalence else ("observed_expected", "slope")
+    in_calibration = in_calibration if whole.curves.scores.could_be_probabilities else ()
 
     def estimates(row: Measures) -> dict[str, Estimate]:
-        return {key: value for key in COMPARED if (value := getattr(row, key)) is not None}
+        found = {key: value for key in COMPARED if (value := getattr(row, key)) is not None}
+        return found | {key: getattr(row.calibrated, key) for key in in_calibration}
 
     def statistics(row: Measures) -> tuple[SortedScores, dict[str, Statistic]]:
         scores = row.curves.scores
@@ -29,10 +37,12 @@ def gaps_in(sample: ScoreSample, groups: Sequence[Measures], prevalence: float |
             from mlhet.core.effects.ordered.concordance import concordance_statistic
 
             found["concordance"] = concordance_statistic(scores)
-        return scores, {"auc": auc_statistic(scores), **found}
+        return scores, {
+            "auc": auc_statistic(scores),
+            **found,
+            **(row.calibrated.statistics if in_calibration else {}),
+        }
 
-    if sample.reference is None:
-        return []
     return gaps_between(
         groups, sample.reference, estimates, statistics if sample.groups_share_subjects else None
     )

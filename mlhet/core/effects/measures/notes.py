@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from mlhet.core.effects.columns import gathered, on_shared_subjects  # noqa: F401
+from mlhet.core.effects.columns import gathered
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.thresholds import usual_threshold
 from mlhet.core.effects.ordered.follow_up import on_follow_up

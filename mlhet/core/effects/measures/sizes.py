@@ -88,8 +88,8 @@ class EffectSizes(Result):
         """Of each fixed group from the reference."""
         return adjusted_together(
             gap
-            for column, groups in zip(self.columns, self.groups, strict=True)
-            for gap in gaps_in(column.sample, groups, self.settings.prevalence)
+            for column, whole, groups in zip(self.columns, self.overall, self.groups, strict=True)
+            for gap in gaps_in(column.sample, whole, groups, self.settings.prevalence)
         )
 
     @property

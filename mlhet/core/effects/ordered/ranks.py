@@ -33,7 +33,7 @@ class Weighting:
     rows: np.ndarray
     """The position of each of those in the whole sample."""
     lost: np.ndarray
-    """The scores of those who were censored before the horizon."""
+    """The scores of those who were censored before the horizon, ascending."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,7 +196,8 @@ class SortedScores:
     def could_be_probabilities(self) -> bool:
         """From 0 to 1, and not only those two, which would be a model's calls."""
         between = any(side.searchsorted(0, "right") < side.searchsorted(1) for side in self.classes)
-        return between and self.span[0] >= 0 and self.span[1] <= 1
+        ends = [*self.span, *self.lost[:1], *self.lost[-1:]] if between else []
+        return between and all(0 <= end <= 1 for end in ends)
 
 
 def each_class(function: Callable[[int], Answer], size: int) -> list[Answer]:
