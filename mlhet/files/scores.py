@@ -9,12 +9,15 @@ from mlhet.core.data.reading import Reading
 from mlhet.core.effects.loading import load_scores, needed_columns
 from mlhet.core.effects.options import ScoreColumns
 from mlhet.core.effects.sample import ScoreSample
-from mlhet.files.tables import read_table
+from mlhet.files.tables import read_each, read_table
 
 
 def read_samples(paths: Sequence[Path], reading: Reading, columns: ScoreColumns) -> list[ScoreSample]:
-    """A sample for each file; or with `--by file`, one sample whose groups are the files."""
+    """A sample for each file; or with `--by file`, one sample whose groups are the files.
+
+    A file of labels and a file of scores are one sample.
+    """
     if len(paths) > 1 and (columns.by or "").strip().casefold() == FILE:
         return [load_scores(read_table(paths, reading), columns)]
     needed = partial(needed_columns, columns=columns)
-    return [load_scores(read_table(path, reading, needed=needed), columns) for path in paths]
+    return [load_scores(table, columns) for table in read_each(paths, reading, needed)]

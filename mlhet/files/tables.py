@@ -7,44 +7,42 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from mlhet.core.data.combining import joined, stacked
+from mlhet.core.data.combining import is_by_row, joined, side_by_side, stacked
 from mlhet.core.data.declared import with_declared_missing
 from mlhet.core.data.filters import with_rows_where
 from mlhet.core.data.names import listed
 from mlhet.core.data.options import user_path
 from mlhet.core.data.reading import Reading
+from mlhet.core.data.records import with_a_row_for_each_record
 from mlhet.core.data.table import Table
-from mlhet.core.errors import InputError
+from mlhet.core.errors import InputError, flag_of
 from mlhet.files.formats.opening import Needed, read_file
 from mlhet.files.formats.part import Part
+
+Paths = Path | str | Sequence[Path | str]
 
 _MOST_KEPT = 4
 _keeps_tables = False
 
 
 def read_table(
-    paths: Path | str | Sequence[Path | str],
+    paths: Paths,
     reading: Reading = Reading(),  # noqa: B008
     *,
     keep_blank: bool = False,
     needed: Needed | None = None,
 ) -> Table:
-    """Read a file, or standard input for "-", and apply `--join`, `--na` and `--where` in that order.
+    """Read a file, or standard input for "-", and apply `--join`, `--na`, `--record` and `--where` in order.
 
     Several files become one table, whose column `file` holds their names. `keep_blank` takes a row of
     empty cells for a row. `needed` saves the memory of the other columns in a long file.
     """
-    if len(reading.on) not in (bool(reading.join), len(reading.join)):
-        problem = "Give --on once, or once for each --join: the column that matches the files' rows."
-        raise InputError(problem if reading.join else "--on needs --join.", "--on")
-    files = list(map(user_path, listed(paths)))
-    layout = Reading(sheet=reading.sheet, decimal=reading.decimal, header=reading.header)
-    needed = None if reading.join or reading.where or reading.na else needed
-    tables = tuple(_file(path, layout, Part(keep_blank=keep_blank), needed) for path in files)
-    others = tuple(_file(Path(path), replace(layout, sheet=None), Part(), None) for path in reading.join)
-    titles = tuple(file_titles(files)) if files[1:] else ()
-    prepare = _prepared_once if _keeps_tables else _prepared
-    return prepare(tables, titles, others, tuple(reading.on), tuple(reading.na), tuple(reading.where))
+    return _read(paths, reading, Part(keep_blank=keep_blank), needed, is_stacked=True)[0]
+
+
+def read_each(paths: Paths, reading: Reading, needed: Needed | None = None) -> list[Table]:
+    """A table for each file; or one table, paired by row, if each file holds a single column."""
+    return _read(paths, reading, Part(may_be_paired=len(listed(paths)) > 1), needed, is_stacked=False)
 
 
 def keep_tables(keeps: bool = True) -> None:
@@ -65,18 +63,73 @@ def file_titles(paths: Sequence[Path]) -> list[str]:
     raise InputError("The same file is named twice.")
 
 
+def _read(paths: Paths, reading: Reading, part: Part, needed: Needed | None, is_stacked: bool) -> list[Table]:
+    files = list(map(user_path, listed(paths)))
+    joins = list(
+        zip(reading.join, _for_each_join(reading, "on"), _for_each_join(reading, "join_sheet"), strict=True)
+    )
+    if reading.join and not reading.on:
+        raise InputError("Give --on: the column that matches the files' rows, or --on=row.", "--on")
+    layout = Reading(sheet=reading.sheet, decimal=reading.decimal, header=reading.header)
+    needed = None if joins or reading.where or reading.na or reading.record or reading.transpose else needed
+    by_row = any(map(is_by_row, reading.on))
+    own = replace(layout, transpose=reading.transpose), replace(part, keep_blank=part.keep_blank or by_row)
+    tables = tuple(_file(path, *own, needed) for path in files)
+    others = tuple((_joined_file(*join, layout, files), str(join[1])) for join in joins)
+
+    titles: tuple[str, ...] = ()
+    if is_stacked and files[1:]:
+        titles = tuple(file_titles(files))
+    elif files[1:] and (single := [table for table in tables if len(table.names) == 1]):
+        if len(single) < len(tables):
+            advice = "To put it beside another file's columns, give it as --join=FILE with --on=row."
+            raise InputError(f"{single[0].source} has one column. {advice}", "--join")
+        tables = (side_by_side(tables, file_titles(files)),)
+    prepare = _prepared_once if _keeps_tables else _prepared
+    drops_blank = not part.keep_blank and (by_row or len(tables) < len(files))
+    return prepare(
+        tables, titles, others, tuple(reading.na), reading.record, tuple(reading.where), drops_blank
+    )
+
+
+def _for_each_join(reading: Reading, option: str) -> list[str | None]:
+    given, flag = list(getattr(reading, option)), flag_of(option)
+    if given and not reading.join:
+        raise InputError(f"{flag} needs --join.", flag)
+    if len(given) not in (0, 1, len(reading.join)):
+        raise InputError(f"Give {flag} once, or once for each --join.", flag)
+    return ((given or [None]) * len(reading.join))[: len(reading.join)]
+
+
+def _joined_file(path: Path, on: str | None, sheet: str | None, layout: Reading, own: list[Path]) -> Table:
+    """Without a sheet of its own it takes that of `--sheet`, if it has that and is another file."""
+    part = Part(keep_blank=is_by_row(str(on)))
+    for each in [sheet] if sheet or path in own else dict.fromkeys([layout.sheet, None]):
+        try:
+            return _file(path, replace(layout, sheet=each), part, None)
+        except InputError as error:
+            if error.option != "--sheet":
+                raise
+            message = error.message
+    raise InputError(message.replace("--sheet", "--join-sheet"), "--join-sheet")
+
+
 def _prepared(
     tables: tuple[Table, ...],
     titles: tuple[str, ...],
-    others: tuple[Table, ...],
-    on: tuple[str, ...],
+    others: tuple[tuple[Table, str], ...],
     na: tuple[str, ...],
+    record: str | None,
     where: tuple[str, ...],
-) -> Table:
-    table = stacked(tables, titles) if titles else tables[0]
-    for other, key in zip(others, on * len(others), strict=False):
-        table = joined(table, other, key)
-    return with_rows_where(with_declared_missing(table, na), where)
+    drops_blank: bool,
+) -> list[Table]:
+    whole = []
+    for table in [stacked(tables, titles)] if titles else tables:
+        for other, key in others:
+            table = joined(table, other, key)
+        table = table.without_blank_rows() if drops_blank else table
+        whole.append(with_a_row_for_each_record(with_declared_missing(table, na), record, where))
+    return [with_rows_where(table, where, whole) for table in whole]
 
 
 _prepared_once = lru_cache(_MOST_KEPT)(_prepared)

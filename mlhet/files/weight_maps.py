@@ -82,7 +82,9 @@ def _volumes(image: Any) -> np.ndarray:
 
 
 def _check_grid(image: Any, path: Path, first: Any, first_path: Path) -> None:
-    if _grid(image) != _grid(first):
+    if _is_cifti(image) != _is_cifti(first):
+        problem = "only one is a CIFTI file"
+    elif _grid(image) != _grid(first):
         sizes = " and ".join(" × ".join(map(str, _grid(each))) for each in (first, image))
         problem = f"they have {sizes} voxels"
     elif _is_cifti(image):

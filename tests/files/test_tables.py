@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from mlhet import InputError
 from mlhet.core.data.reading import Reading
-from mlhet.files.tables import keep_tables, read_table
+from mlhet.files.tables import keep_tables, read_each, read_table
 
 PEOPLE = """id,site,age,age>65,seen
 1,North,70,yes,2020-01-05
@@ -40,6 +41,9 @@ def join(text, on="id"):
         (["age>=66"], "15"),
         (["age>66"], "1"),
         (["age<55"], "2"),
+        (["age<=55"], "24"),
+        (["seen<=2020-01-05"], "13"),
+        (["seen>=2021-06-01"], "25"),
         (["age<=55", "site=='north'"], "2"),
         (["age=40.0"], "2"),
         (["age>65=yes"], "15"),
@@ -60,6 +64,7 @@ def test_where(where, ids):
         ("sight=a", "no column"),
         ("site=West", "No row meets.*East"),
         ("age>print(1)", "takes a number"),
+        ("site>2020-01-01", 'row 2.*"North" is not a date'),
         ("site>3", "is not a number"),
     ],
 )
@@ -68,11 +73,24 @@ def test_a_condition_that_cannot_be_met_is_refused(where, message):
         read_table("people.csv", Reading(where=[where]))
 
 
-def test_a_mistyped_exclusion_is_a_caution():
-    assert (
-        "Nort, which no row has"
-        in read_table("people.csv", Reading(where=["site!=Nort"])).history.cautions[0]
-    )
+@pytest.mark.parametrize("where", ["site!=Nort", "site=north,Eats", "age!=old"])
+def test_a_misspelt_name_is_refused(where):
+    with pytest.raises(InputError, match=r"names (Nort|Eats|old), which no row has"):
+        read_table("people.csv", Reading(where=[where]))
+
+
+def test_a_name_may_be_absent_after_another_condition_or_in_one_of_two_files():
+    assert read_table("people.csv", Reading(where=["age<60", "site!=East", "age!=41"])).n_rows == 2
+    Path("test.csv").write_text("id,site\n8,north\n9,north\n")
+    tables = read_each(["test.csv", "people.csv"], Reading(where=["site!=East"]))
+    assert [table.n_rows for table in tables] == [2, 4]
+
+
+def test_missing_keys_match_nothing():
+    Path("people.csv").write_text("id,visit,y\n1,a,0\n,a,1\nNA,a,1\n2,,0\n")
+    assert join("id,x\n,7\n1,8\nNA,9\n")["x"].texts() == ["8", "", "", ""]
+    assert join("id,x\n,7\n1,8\n")["x"].texts() == ["8", "", "", ""]
+    assert join("id,visit,x\n2,,7\n1,a,8\n", "id,visit")["x"].texts() == ["8", "", "", ""]
 
 
 def test_a_join_matches_by_key_and_counts_the_rest():
@@ -136,3 +154,23 @@ def test_a_kept_table_is_read_again_only_when_its_file_changes():
         assert read_table("people.csv", reading).n_rows == first.n_rows + 1
     finally:
         keep_tables(False)
+
+
+def test_the_home_folder_may_be_written_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("other.csv").write_text("id,x\n1,7\n")
+    assert read_table("~/people.csv", Reading(join=["~/other.csv"], on=["id"]))["x"].texts()[0] == "7"
+
+
+def test_a_sheet_of_a_joined_workbook():
+    with pd.ExcelWriter("book.xlsx") as book:
+        for name, values in {"early": [7, 8], "late": [5, 6]}.items():
+            pd.DataFrame({"id": [1, 2], name: values}).to_excel(book, sheet_name=name, index=False)
+    joining = {"join": ["book.xlsx"], "on": ["id"]}
+    for sheets in ({"sheet": "late"}, {"join_sheet": ["late"]}):
+        assert read_table("people.csv", Reading(**joining, **sheets))["late"].texts()[:2] == ["5", "6"]
+    both = read_table("book.xlsx", Reading(**joining, sheet="early", join_sheet=["late"]))
+    assert both.names == ["id", "early", "late"]
+    for file, sheet in (("people.csv", None), ("book.xlsx", "early")):
+        with pytest.raises(InputError, match="join_sheet=: early, late"):
+            read_table(file, Reading(**joining, sheet=sheet))

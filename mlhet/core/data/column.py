@@ -74,6 +74,12 @@ class Column:
         """Whether it is stored as float32, in which 0.7 is a little less than 0.7."""
         return isinstance(self.cells, np.ndarray) and self.cells.dtype == np.float32
 
+    @property
+    def is_blank(self) -> np.ndarray:
+        return (
+            self.cells != self.cells if isinstance(self.cells, np.ndarray) else arrow.among(self.cells, [""])
+        )
+
     def is_missing(self) -> np.ndarray:
         if self.is_numeric:
             return np.isnan(self.numbers())

@@ -1,12 +1,13 @@
 """Several tables as one: side by side for `--join`, or one below the other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from mlhet.core.data import arrow, cells
 from mlhet.core.data.column import Column
+from mlhet.core.data.column_names import SUBJECT
 from mlhet.core.data.names import name_of
 from mlhet.core.data.origin import Origin
 from mlhet.core.data.parsing import DecimalMark
@@ -18,8 +19,58 @@ FILE = "file"
 """The column that says which of several files a row is from."""
 
 
+def is_by_row(on: str) -> bool:
+    return on.strip().casefold() == "row"
+
+
+def side_by_side(tables: Sequence[Table], titles: Sequence[str]) -> Table:
+    """Files of one column each, paired by row. A column without a name of its own takes its file's title."""
+    names = [
+        table.names[0] if table.has_header and not table.names[0].isdecimal() else "" for table in tables
+    ]
+    whole, *others = (
+        _with_name(table, name if name and names.count(name) == 1 else title)
+        for table, name, title in zip(tables, names, titles, strict=True)
+    )
+    for other in others:
+        whole = _paired(whole, other)
+    return replace(whole, source=" + ".join(table.source for table in tables))
+
+
+def _with_name(table: Table, name: str) -> Table:
+    return replace(table, columns={name: replace(table[table.names[0]], name=name)}, has_header=True)
+
+
+def _paired(table: Table, other: Table) -> Table:
+    """An empty row is a missing value, unless the files are equally long only without it."""
+    if table.n_rows > other.n_rows == (shorter := table.without_blank_rows()).n_rows:
+        table = shorter
+    elif other.n_rows > table.n_rows == (shorter := other.without_blank_rows()).n_rows:
+        other = shorter
+    if table.n_rows != other.n_rows:
+        raise InputError(
+            f"{table.title} has {table.n_rows:,} rows and {other.title} has {other.n_rows:,}, so they cannot "
+            "be paired by row. An empty line counts as a missing value, but not at the end: write NA there."
+        )
+    for name in filter(table.knows, other.named(rf"{SUBJECT.pattern}|row_name")):
+        if not _are_equal(table[name], other[name]):
+            raise InputError(
+                f'"{name}" differs between the rows of {table.title} and {other.title}, so they are not in '
+                f'one order. Match them with --on="{name}".',
+                "--on",
+            )
+    if not other.has_header:  # its "column 1" is not the other file's
+        start = 1 + len(table.names)
+        named = {f"column {i}": column for i, column in enumerate(other.columns.values(), start)}
+        other = replace(other, columns={name: replace(each, name=name) for name, each in named.items()})
+    said = Account(understood=(f"paired by row with {other.title}",))
+    return _with_columns(table, other, other.columns.values(), np.arange(table.n_rows), said)
+
+
 def joined(table: Table, other: Table, on: str) -> Table:
-    """`table` with the columns of `other`. `on` is a column, OURS=THEIRS, or several with commas between."""
+    """`table` with the columns of `other`. `on` is a column, OURS=THEIRS, several of those, or "row"."""
+    if is_by_row(on) and not (table.knows(on) and other.knows(on)):
+        return _paired(table, other)
     entries = [on] if table.knows(on) else on.split(",")
     pairs = [(entry, entry) if table.knows(entry) else (entry.split("=") * 2)[:2] for entry in entries]
     ours = [table[table.find(name.strip(), "--on")] for name, _ in pairs]
@@ -33,21 +84,7 @@ def joined(table: Table, other: Table, on: str) -> Table:
             f"{listing(theirs[0].texts(slice(3)))}.",
             "--on",
         )
-    columns, cautions, notes = list(table.columns.values()), [], []
-    for column in other.columns.values():
-        if any(column is key for key in theirs):
-            continue
-        added = column.take(partners)
-        if table.knows(column.name):
-            own = table[column.name]
-            if _are_equal(own.take(matched), added.take(matched)):
-                continue
-            added = replace(added, name=own.name)
-            notes.append(
-                f'"{own.name}" differs between the files: "{own.name} (1)" is from {table.title}, '
-                f'and "{own.name} (2)" from {other.title}.'
-            )
-        columns.append(added)
+    cautions, notes = [], []
     if unmatched := table.n_rows - len(matched):
         cautions.append(
             f"{unmatched:,} of {table.n_rows:,} rows of {table.title} have no match in {other.title}, so its "
@@ -56,6 +93,27 @@ def joined(table: Table, other: Table, on: str) -> Table:
     if unused := other.n_rows - len(np.unique(partners[matched])):
         notes.append(f"{unused:,} of {other.n_rows:,} rows of {other.title} match no row of {table.title}.")
     said = Account((f"joined with {other.title} on {on}",), tuple(cautions), tuple(notes))
+    added = [column for column in other.columns.values() if column not in theirs]
+    return _with_columns(table, other, added, partners, said)
+
+
+def _with_columns(
+    table: Table, other: Table, added: Iterable[Column], partners: np.ndarray, said: Account
+) -> Table:
+    """`partners` has, for each row of `table`, the position of its row in `other`, or −1."""
+    columns, matched = list(table.columns.values()), np.flatnonzero(partners >= 0)
+    for column in (each.take(partners) for each in added):
+        if table.knows(column.name):
+            own = table[column.name]
+            if _are_equal(own.take(matched), column.take(matched)):
+                continue
+            column = replace(column, name=own.name)
+            note = (
+                f'"{own.name}" differs between the files: "{own.name} (1)" is from {table.title}, '
+                f'and "{own.name} (2)" from {other.title}.'
+            )
+            said += Account(notes=(note,))
+        columns.append(column)
     names = distinct_names([column.name for column in columns])
     renamed = {name: replace(column, name=name) for name, column in zip(names, columns, strict=True)}
     return replace(table, columns=renamed, history=table.history + other.history + said)

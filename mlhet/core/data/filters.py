@@ -16,11 +16,16 @@ from mlhet.core.result import Account
 
 _SIGN = re.compile(r"!=|<=|>=|==|=|<|>")
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_LEADING_NUMBER = re.compile(r"[<>≤≥=\s]*(-?\d+(\.\d+)?)")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def with_rows_where(table: Table, conditions: Sequence[str]) -> Table:
-    """Each condition looks only at the rows that the earlier ones have kept."""
+def with_rows_where(table: Table, conditions: Sequence[str], among: Sequence[Table] = ()) -> Table:
+    """Each condition looks only at the rows that the earlier ones have kept.
+
+    A name in a condition must occur in the table, or in one of those that it is read `among`.
+    """
+    among = among or [table]
     conditions, n_rows, account = listed(conditions), table.n_rows, Account()
     if not conditions:
         return table
@@ -30,6 +35,8 @@ def with_rows_where(table: Table, conditions: Sequence[str]) -> Table:
         meets, remarks = (_compared if sign in _ORDERS else _matched)(column, sign, value)
         if not meets.any():
             raise table.error(f'No row meets --where="{condition}". {_contents(column)}', "--where")
+        if sign not in _ORDERS:
+            _refuse_unknown_names([each[name] for each in among if each.knows(name)], value, condition)
         account += remarks + column.account
         table = table.take(meets)
     kept = Account(understood=(f"{table.n_rows:,} of {n_rows:,} rows, where {' and '.join(conditions)}",))
@@ -49,10 +56,24 @@ def _parsed(table: Table, condition: str) -> tuple[str, str, str]:
     return table.find(name, "--where"), sign, re.sub(r"""^(["'])(.*)\1$""", r"\2", value.strip())
 
 
+def _words(column: Column, value: str) -> list[str]:
+    return [str(word).strip() for word in column.levels_as_written.split(value)] or [""]
+
+
+def _refuse_unknown_names(columns: list[Column], value: str, condition: str) -> None:
+    """A misspelt name would keep the rows that it was meant to leave out. A number need not occur."""
+    for word in _words(columns[0], value):
+        is_number = columns[0].is_numeric and cells.is_number(word)
+        if is_number or word in cells.MISSING or columns[0].levels_as_written.position(word) is not None:
+            continue
+        if all(column.levels(known=[word]).position(word) is None for column in columns):
+            cause = f'--where="{condition}" names {listing([word])}, which no row has.'
+            raise InputError(f"{cause} {_contents(columns[0])}", "--where")
+
+
 def _matched(column: Column, sign: str, value: str) -> tuple[np.ndarray, Account]:
     """A missing value equals NA, and differs from everything else."""
-    levels = column.levels_as_written
-    typed = [str(word).strip() for word in levels.split(value)] or [""]
+    typed = _words(column, value)
     levels = column.levels(known=[w for w in typed if w not in cells.MISSING])
     positions = {word: levels.position(word) for word in typed}
     positions |= {word: -1 for word in typed if positions[word] is None and word in cells.MISSING}
@@ -66,7 +87,10 @@ def _matched(column: Column, sign: str, value: str) -> tuple[np.ndarray, Account
 
 
 def _compared(column: Column, sign: str, value: str) -> tuple[np.ndarray, Account]:
-    if _DATE.fullmatch(value) and all(map(_DATE.match, (levels := column.levels()).names)):
+    if _DATE.fullmatch(value):
+        levels = column.levels()
+        if others := [code for code, name in enumerate(levels.names) if not _DATE.match(name)]:
+            raise column.error(np.isin(levels.codes, others), "is not a date such as 2024-01-31.", "--where")
         days = np.array([int(name[:10].replace("-", "")) for name in levels.names] + [np.nan])
         values, limit = days[levels.codes], float(value.replace("-", ""))
     else:
@@ -76,11 +100,23 @@ def _compared(column: Column, sign: str, value: str) -> tuple[np.ndarray, Accoun
                 f'dates; not "{listing([value])}".',
                 "--where",
             )
+        _refuse_hidden_codes(column, sign)
         values = column.numbers()
         limit = float(np.float32(number)) if column.is_single else number
     n_missing = np.count_nonzero(np.isnan(values))
     notes = (f'Rows with no value in "{column.name}" are left out: {n_missing:,}.',) if n_missing else ()
     return _ORDERS[sign](values, limit), Account(notes=notes)
+
+
+def _refuse_hidden_codes(column: Column, sign: str) -> None:
+    """Whoever sees the labels 18-24 and 25-34 does not mean their codes 1 and 2."""
+    for code, label in () if column.is_numeric else column.labels.items():
+        if (start := _LEADING_NUMBER.match(label)) and float(start[1]) != code:
+            raise InputError(
+                f'"{column.name}" holds labels, and {sign} would compare the codes behind them, such as '
+                f'{code:g} for "{listing([label])}". List the labels after = instead. {_contents(column)}',
+                "--where",
+            )
 
 
 def _contents(column: Column) -> str:

@@ -57,11 +57,24 @@ class Reading(Options):
         Sequence[str],
         Option(
             "Join on",
-            "The column that matches the rows of a joined file, or OURS=THEIRS.",
+            "The column that matches the rows of a joined file, or OURS=THEIRS; row pairs them in order.",
             metavar="COLUMN",
             rare=True,
         ),
     ] = ()
+    join_sheet: Annotated[
+        Sequence[str],
+        Option("Sheet to join", "The sheet or the variables of a joined file.", metavar="NAME", rare=True),
+    ] = ()
+    record: Annotated[
+        str | None,
+        Option(
+            "Merge rows by",
+            "Merge the rows that share a value of this column; none keeps a REDCap export's rows apart.",
+            metavar="COLUMN",
+            rare=True,
+        ),
+    ] = None
     na: Annotated[Sequence[str], _NA] = ()
     sheet: Annotated[
         str | None,
@@ -82,3 +95,7 @@ class Reading(Options):
             "First row has names", "Whether the first row holds names, where that is not plain.", rare=True
         ),
     ] = None
+    transpose: Annotated[
+        bool,
+        Option("Subjects in columns", "The file has a column for each subject, not a row.", rare=True),
+    ] = False

@@ -44,6 +44,8 @@ class Table:
     """A pandas frame's index, to which other Series are aligned."""
     na: tuple[tuple[str | None, str], ...] = ()
     """The values that the user has declared missing, each after its column, or None for all columns."""
+    titles: tuple[str, ...] = ()
+    """The first cells of the rows that were skipped above the data."""
 
     @classmethod
     def of(
@@ -103,6 +105,11 @@ class Table:
         for other, reason in self.unusable.items():
             if _key(other) == _key(name):
                 raise self.error(reason, option)
+        if self._names_a_row(name):
+            advice = "If each subject has a column, give --transpose."
+            raise InputError(
+                f"{title} has no column {asked}, but a row of that name. {advice}", "--transpose"
+            )
         close = get_close_matches(_key(name), list(self._by_key)[:2000], n=1, cutoff=0.75)
         hint = f' Did you mean "{listing(self._by_key[close[0]][:1])}"?' if close else ""
         raise InputError(f"{title} has no column {asked}.{hint} Its columns: {listing(self.names)}.", option)
@@ -154,6 +161,10 @@ class Table:
         index = None if self.index is None else self.index[rows]
         return replace(self, columns=columns, origin=origin, index=index)
 
+    def without_blank_rows(self) -> "Table":
+        is_blank = np.logical_and.reduce([column.is_blank for column in self.columns.values()])
+        return self.take(~is_blank) if is_blank.any() else self
+
     def account(self, used: Iterable[Column | str | None] = ()) -> Account:
         """What was done to the table and to the columns in use. Ask once they have been read."""
         columns = [self[each] if isinstance(each, str) else each for each in used if each is not None]
@@ -172,6 +183,12 @@ class Table:
             if short not in exact:
                 found.setdefault(short, []).append(name)
         return found
+
+    def _names_a_row(self, name: str) -> bool:
+        first = self.columns[self.names[0]]
+        is_named = bool(self.source) and not isinstance(first.cells, np.ndarray) and len(self.names) > 2
+        starts = [*self.titles, *first.texts(slice(100_000))] if is_named else []
+        return list(map(_key, starts)).count(_key(name)) == 1
 
     def _matching(self, pattern: str, option: str | None) -> list[str]:
         literal = re.sub(r"[?[]", r"[\g<0>]", _key(pattern))

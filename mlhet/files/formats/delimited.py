@@ -18,10 +18,11 @@ from mlhet.core.work import allowed_cores
 from mlhet.files.formats import limits
 from mlhet.files.formats.footer import MOST_FOOTER_ROWS
 from mlhet.files.formats.grid import Block, Grid
-from mlhet.files.formats.layout import JUDGED_ROWS, find_layout
+from mlhet.files.formats.layout import JUDGED_ROWS, Row, find_layout
 from mlhet.files.formats.part import Part
 from mlhet.files.formats.separators import DECLARED, find_separator, split_columns, split_rows
 from mlhet.files.formats.text import count_lines, pieces_of
+from mlhet.files.formats.transposed import table_of_lines
 
 _MOST_THREADS = 4
 
@@ -32,9 +33,11 @@ def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
         head = next(pieces, "")
         separator = find_separator(head, reading.decimal)
         head = DECLARED.sub("\n", head)
+        if reading.transpose:
+            return table_of_lines(source, _rows(source, chain([head], pieces), separator), reading, separator)
         n_judged = JUDGED_ROWS + head.count("\n#")
         top = list(islice((row for row in split_rows(source, head, 1, separator) if any(row[1])), n_judged))
-        layout = find_layout(source, top, reading, separator)
+        layout = find_layout(source, top, reading, separator, part.keep_blank)
         grid = Grid(source, layout, part)
         limits.check_shape(source, n_lines - 1, len(grid.wanted))
         below_header = head.split("\n", layout.first_row - 1)[-1]
@@ -44,6 +47,13 @@ def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
         stream.seek(0)
         return read(stream, source, reading, replace(part, names=None))
     return grid.table(blocks)
+
+
+def _rows(source: str, pieces: Iterator[str], separator: str) -> Iterator[Row]:
+    line = 1
+    for piece in pieces:
+        yield from split_rows(source, piece, line, separator)
+        line += piece.count("\n")
 
 
 def _blocks(grid: Grid, pieces: Iterator[str]) -> Generator[Block, None, None]:
@@ -84,7 +94,7 @@ def _is_plain(grid: Grid, piece: str) -> bool:
     names = re.findall(r"\w+", " ".join(grid.layout.header[:20]))
     if grid.layout.header and all(name in piece for name in names) and re.search(r"\W+".join(names), piece):
         return False
-    return not (grid.part.keep_blank and "\n\n" in "\n" + piece)
+    return not (grid.keeps_blank and "\n\n" in "\n" + piece)
 
 
 def _before_last_lines(piece: str) -> tuple[str, str]:

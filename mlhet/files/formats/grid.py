@@ -1,6 +1,7 @@
 """Cells of text, from a delimited file or a workbook, as a table. A row that could be data is data."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from mlhet.core.errors import InputError
 from mlhet.files.formats import footer, limits
 from mlhet.files.formats.layout import Layout, Row, filled_width, find_layout, is_marked
 from mlhet.files.formats.part import Part
+from mlhet.files.formats.transposed import table_of_lines
 
 _SPLITTING_ADVICE = {
     " ": " Spaces separate cells here: write NA where one is empty, and quote text with spaces.",
@@ -34,12 +36,15 @@ class Block(NamedTuple):
 
 
 def table_of_rows(
-    source: str, rows: list[Row], reading: Reading, keep_blank: bool = False, notes: Sequence[str] = ()
+    source: str, rows: list[Row], reading: Reading, part: Part | None = None, notes: Sequence[str] = ()
 ) -> Table:
     """A table from cells whose numbers a program has spelt, with the decimal mark of `reading`."""
-    layout = find_layout(source, [row for row in rows if any(row[1])], reading)
+    part = replace(part or Part(), names=None)
+    if reading.transpose:
+        return table_of_lines(source, rows, reading, notes=notes)
+    layout = find_layout(source, [row for row in rows if any(row[1])], reading, "", part.keep_blank)
     limits.check_shape(source, len(rows), len(layout.names))
-    grid = Grid(source, layout, Part(keep_blank=keep_blank))
+    grid = Grid(source, layout, part)
     return grid.table([grid.last_block([row for row in rows if row[0] >= layout.first_row])], notes)
 
 
@@ -49,6 +54,7 @@ class Grid:
     def __init__(self, source: str, layout: Layout, part: Part) -> None:
         self.source, self.layout, self.body, self.part = source, layout, layout.body, part
         self.width = len(layout.names)
+        self.keeps_blank = part.keep_blank or (part.may_be_paired and self.body.width == 1)
         self.wanted = [j for j, name in enumerate(layout.names) if part.wants(name)]
         self.claims: dict[int, list[str]] = {}
         """The last rows that call themselves a total, a mean or the like, by their numbers."""
@@ -84,7 +90,7 @@ class Grid:
     def block_of_columns(self, numbers: np.ndarray, text: Text) -> Block:
         """`text` holds one whole column after another."""
         is_filled = arrow.to_numpy(pc.binary_length(text)).reshape(self.width, len(numbers)).any(axis=0)
-        if not (self.part.keep_blank or is_filled.all()):
+        if not (self.keeps_blank or is_filled.all()):
             numbers, text = numbers[is_filled], text.filter(arrow.from_numpy(np.tile(is_filled, self.width)))
         return Block(numbers, chain(*(self._columns(text, run, len(numbers)) for run in self._runs)))
 
@@ -102,7 +108,8 @@ class Grid:
             summaries = [number for number in self.claims if self._is_summary(number, above)]
             origin = origin.take(rows := np.flatnonzero(~np.isin(numbers, summaries)))
             columns = [column.take(rows, origin) for column in columns]
-        return Table.of(self.source, columns, notes=[*notes, *self._notes()], rows=origin.rows)
+        table = Table.of(self.source, columns, notes=[*notes, *self._notes()], rows=origin.rows)
+        return replace(table, titles=self.layout.titles)
 
     def _columns(self, text: Text, run: list[int], n_rows: int) -> Iterable[np.ndarray | Text]:
         """Measurements are kept as numbers, which take less memory, unless a cell is no plain number."""
@@ -127,7 +134,7 @@ class Grid:
 
     def _notes(self) -> list[str]:
         notes = []
-        if titles := self.layout.titles:
+        if titles := len(self.layout.titles):
             notes.append(f"{self.source}: skipped {titles} title row{'s' * (titles > 1)} above the data.")
         for event, rows in sorted(self._events.items(), key=lambda item: min(item[1])):
             more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""

@@ -17,6 +17,10 @@ MOST_TITLE_ROWS = 50
 # Judging more cells than this makes wide tables slow and tells nothing new.
 JUDGED_ROWS, _JUDGED_COLUMNS = 170, 60
 _COMMENT = re.compile(r"#+|%+|//")
+_NUMBERED = re.compile(r"#[A-Za-z]{0,3}[-_]?\d[\w-]*")  # a subject's id, as in #12 or #P12
+# Orange's tables give each column's type, or its values, in a second row, and its role in a third.
+_ORANGE_TYPE = re.compile(r"[cdst]|continuous|discrete|string|text|time")
+_ORANGE_ROLE = re.compile(r"((class|meta|ignore|weight|[cmiw]|\S+=\S*) ?)*")
 _UNIT = re.compile(r"[(\[].*[)\]]|[-=+:%$€£]+|")
 _MEASURED = re.compile(r"[-+]?\d*[.,]\d{5,}(e[-+]?\d+)?", re.IGNORECASE)
 _QUANTITY = re.compile(r"[<>≤≥]|[-+−]?[.,]?\d(?!\d*[/^])")  # 4O and <LOD, but not the unit 10^9/L
@@ -68,12 +72,16 @@ class Body:
         """Whether a row is marked as a comment, and does not fit the table."""
         if not is_marked(row):
             return False
-        if len(row) < self.width or filled_width(row) > self.length or _is_bare_mark(row, self.separator):
+        if filled_width(row) > self.length or _is_bare_mark(row, self.separator):
             return True
-        has_names = any(not (cells.is_number(cell) or is_marked([cell])) for cell in self.values[0])
-        return self.votes(["", *row[1:]] if has_names else row)[0] > 0 or not (
-            any(row[1:]) or self.is_like(0, row[0])
-        )
+        first = self.values[0]
+        has_names = any(not (cells.is_number(cell) or is_marked([cell])) for cell in first)
+        has_ids = has_names or (len(first) == first.total() and all(map(_is_id, first)))
+        if has_ids and len(row) > 1 and _NUMBERED.fullmatch(row[0]):
+            return False
+        if len(row) < self.width or not (any(row[1:]) or self.is_like(0, row[0])):
+            return True
+        return self.votes(["", *row[1:]] if has_names or (has_ids and " " not in row[0]) else row)[0] > 0
 
     def is_like(self, position: int, cell: str) -> bool:
         """Whether a cell is in its column, or is built like the ids there, as P17 is like P3."""
@@ -94,18 +102,26 @@ class Layout:
     decimal: DecimalMark
     measured: list[bool]
     """The columns of numbers with many decimals. They are no names, so their spelling need not be kept."""
-    titles: int
-    """How many rows above the data are neither the header nor comments."""
+    titles: tuple[str, ...]
+    """The first cells of the rows above the data that are neither the header nor comments."""
 
 
-def find_layout(source: str, rows: list[Row], reading: Reading, separator: str = "") -> Layout:
-    """The layout of a table that starts with these rows, none of them empty."""
+def find_layout(
+    source: str, rows: list[Row], reading: Reading, separator: str = "", every_row_counts: bool = False
+) -> Layout:
+    """The layout of a table that starts with these rows, none of them empty.
+
+    Where `every_row_counts`, as new patients do, a row with an id and one stray word is no row of units.
+    """
     plain = _without_comments(rows, separator)
     if not plain:
         raise InputError(f"{source} holds no rows of data.")
     body = Body([row for _, row in plain[min(len(plain) // 2, MOST_TITLE_ROWS) : JUDGED_ROWS]], separator)
 
     header, start = _find_header(source, [row for _, row in plain[: MOST_TITLE_ROWS + 1]], body, reading)
+    if every_row_counts and header is not None and start == header + 2:
+        below = plain[start - 1][1]
+        start -= bool(below[0] and not _UNIT.fullmatch(below[0]) and body.votes(below)[0] == 1)
     if start == len(plain) or (len(plain) == 1 and not any(body.numeric) and reading.header is None):
         raise InputError(f"{source} holds no rows of data.")
     first_row = plain[start - 1][0] + 1 if start else 1
@@ -130,12 +146,12 @@ def find_layout(source: str, rows: list[Row], reading: Reading, separator: str =
         body=body,
         decimal=decimal_mark(data, separator, reading.decimal),
         measured=[any(_MEASURED.fullmatch(row[j]) for row in data[:3] if j < len(row)) for j in range(width)],
-        titles=start - (header is not None),
+        titles=tuple(row[0] for i, (_, row) in enumerate(plain[:start]) if i != header),
     )
 
 
 def _without_comments(rows: list[Row], separator: str) -> list[Row]:
-    """The rows to judge the layout by. Marked ones count if they are alike, hold numbers and are most."""
+    """The rows to judge the layout by. Where most start with a mark, as ids such as #12 do, those too."""
     unmarked = [row for row in rows if not is_marked(row[1])]
     alike = [
         (number, row)
@@ -143,7 +159,7 @@ def _without_comments(rows: list[Row], separator: str) -> list[Row]:
         if is_marked(row)
         and number > (unmarked[0][0] if unmarked else 0)
         and len(row) == len(rows[-1][1])
-        and any(map(cells.is_number, row[1:]))
+        and (any(map(cells.is_number, row[1:])) or _NUMBERED.fullmatch(row[0]))
         and not _is_bare_mark(row, separator)
     ]
     return sorted(unmarked + alike) if len(alike) >= len(unmarked) else unmarked
@@ -167,9 +183,12 @@ def _find_header(source: str, rows: list[list[str]], body: Body, reading: Readin
     first = next((i for i, row in enumerate(rows) if fits(row) or is_data(row)), 0)
     if reading.header is False:
         return None, first
+    if body.separator == "\t" and (start := _below_orange_header(rows, body)):
+        return 0, start
     votes = [body.votes(row, is_judged=i >= len(rows) // 2) for i, row in enumerate(rows)]
     if votes[first][0] == votes[first][1] == 1 and not any(map(_QUANTITY.match, rows[first])):
         votes[first] = 1, 0  # a word above numbers is a name, even if a site is itself called "site"
+    votes = [(0, 1) if i and _NUMBERED.fullmatch(rows[i][0]) else each for i, each in enumerate(votes)]
     top = next((i for i, (names, data) in enumerate(votes) if data > names and is_wide(rows[i])), len(rows))
     candidates = [i for i in range(top) if votes[i][0] > votes[i][1] and fits(rows[i])]
     if candidates:
@@ -185,6 +204,16 @@ def _find_header(source: str, rows: list[list[str]], body: Body, reading: Readin
     if reading.header or all_text or _counts_columns(source, rows[first], body):
         return first, first + 1
     return None, first
+
+
+def _below_orange_header(rows: list[list[str]], body: Body) -> int | None:
+    """The position of the first row of data, if the file has Orange's rows of types and roles."""
+    if len(rows) < 4 or any(map(cells.is_number, rows[1])) or not body.votes(rows[1])[0]:
+        return None
+    types = [bool(_ORANGE_TYPE.fullmatch(cell)) for cell in rows[1] if cell and " " not in cell]
+    if not (types and all(types)):
+        return None
+    return 3 if all(map(_ORANGE_ROLE.fullmatch, rows[2])) else 2  # a row without roles is empty
 
 
 def _is_subheading(row: list[str], body: Body) -> bool:
@@ -267,6 +296,10 @@ def _is_bare_mark(row: list[str], separator: str) -> bool:
 
 def _shape(cell: str) -> str:
     return re.sub(r"\d+", "9", re.sub(r"[^\W\d_]+", "a", cell))
+
+
+def _is_id(cell: str) -> bool:
+    return cell.isdigit() or is_marked([cell])
 
 
 def _is_integer(cell: str) -> bool:

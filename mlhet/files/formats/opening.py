@@ -16,11 +16,13 @@ from pathlib import Path
 from typing import IO
 
 from mlhet.core.data.reading import Reading
+from mlhet.core.data.records import is_redcap
 from mlhet.core.data.table import ROW_NAMES, Table
 from mlhet.core.errors import InputError
 from mlhet.files.formats import limits
 from mlhet.files.formats.detection import COMPRESSIONS, format_of, start_of_stream
 from mlhet.files.formats.part import Part
+from mlhet.files.formats.transposed import transposed
 
 Needed = Callable[[Table], Collection[str]]
 """Given the first rows of a table, names the columns that may be used."""
@@ -39,11 +41,14 @@ def read_file(path: Path, reading: Reading, part: Part, needed: Needed | None = 
                 stream = _seekable(path, source, files)
                 needed = needed if stream.seek(0, os.SEEK_END) > _LARGE_FILE else None
                 read = partial(_read_stream, stream, source, reading)
-            names = set(needed(read(Part(_HEAD_ROWS)))) if needed else set()
+            head = read(Part(_HEAD_ROWS)) if needed else None
+            names = set(needed(head)) if needed and head and head.names[1:] and not is_redcap(head) else set()
             # A name that mlhet made up, such as "column 3", depends on the columns beside it.
             if names and not any(re.search(rf"^({ROW_NAMES}|column \d+)$| \(\d+\)$", name) for name in names):
                 part = replace(part, names=names)
-            return read(part)
+            table = read(part)
+            is_turned = table.source != source  # as text and workbooks are, while they are read
+            return transposed(table, reading) if reading.transpose and not is_turned else table
     except (EOFError, zlib.error, BadGzipFile, LZMAError):
         raise InputError(f"{source} is a compressed file that is damaged or cut short.") from None
     except FileNotFoundError:

@@ -17,6 +17,8 @@ class Part:
     names: Collection[str] | None = None
     keep_blank: bool = False
     """Whether a row of empty cells is a row, as it is where each row gets an answer."""
+    may_be_paired: bool = False
+    """Whether that holds for a file of one column, whose rows may be paired with another file's."""
 
     def wants(self, name: str) -> bool:
         return self.names is None or tidy(name) in self.names

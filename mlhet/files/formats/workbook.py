@@ -57,7 +57,7 @@ def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
         notes.append(f"{source}: durations are in days.")
     while uncomputed and rows and _is_uncomputed_summary(rows[-1][1]):
         notes.append(f"{source}, row {rows.pop()[0]}: skipped as a summary, whose formulas have no values.")
-    table = table_of_rows(source, rows, reading, part.keep_blank, notes)
+    table = table_of_rows(source, rows, reading, part, notes)
     if not uncomputed:
         return table
     return replace(table, columns={name: _guarded(column) for name, column in table.columns.items()})

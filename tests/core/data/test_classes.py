@@ -30,6 +30,9 @@ def split_labels(labels, *named):
         ("Cases", "Controls"),
         ("schizophrenia", "HC"),
         ("disease", "no disease"),
+        ("1:YES", "0:NO"),
+        ("1:DECEASED", "0:LIVING"),
+        ("0_case", "1_control"),
     ],
 )
 def test_plain_labels_need_no_option(container, positive, negative):
@@ -49,7 +52,15 @@ def test_other_labels_ask_for_the_option(labels):
 
 @pytest.mark.parametrize(
     ("labels", "positive"),
-    [([2.0, 1.0], "2"), (["Poor", "Good"], " poor"), ([0, 1], 0), ([True, False], "1"), ([-1, 1], "-1.0")],
+    [
+        ([2.0, 1.0], "2"),
+        (["Poor", "Good"], " poor"),
+        ([0, 1], 0),
+        ([True, False], "1"),
+        ([-1, 1], "-1.0"),
+        (["2:LEFT", "1:RIGHT"], "left"),
+        (["2:LEFT", "1:RIGHT"], 2),
+    ],
 )
 def test_positive_is_matched_as_typed(labels, positive):
     assert split_labels(np.array(labels), positive).is_positive.tolist() == [True, False]

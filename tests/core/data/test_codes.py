@@ -4,7 +4,7 @@ import pytest
 from mlhet import InputError, auc
 from mlhet.core.data.design import Variable
 from mlhet.core.data.encoding import encode_as
-from mlhet.core.data.frames import as_table
+from mlhet.core.data.frames import as_column, as_table
 
 DRAWS = {
     "z": lambda random, n: random.normal(size=n).round(3),
@@ -161,3 +161,46 @@ def test_python_and_the_command_agree_and_say_so(mlhet, tmp_path):
     assert "-9 in label taken as missing; -999, -9999 in score taken as missing" in found["understood"]
     assert mlhet("effect", "s.csv", "--na", "score=none", "--json").json["results"][0]["n_dropped"] == 1
     assert auc(labels, scores, na="score=none").n_dropped == 1
+
+
+@pytest.mark.parametrize(
+    ("code", "count", "slips"),
+    [
+        (999, 15, [1230]),
+        (999, 15, [930]),
+        (999, 15, [640, 4100]),
+        (999, 1, [1230]),
+        (-9, 6, [-45]),
+        (99, 9, [340]),
+    ],
+)
+def test_a_slip_does_not_hide_a_code(code, count, slips):
+    values = [*DRAWS["age"](np.random.default_rng(0), 200), *slips, *[code] * count]
+    with pytest.raises(InputError, match=f'na="x={code}"'):
+        missing(values)
+    assert missing(values, code).sum() == count
+
+
+def test_a_site_may_be_number_999():
+    site = as_table({"site": [1, 2, 999, -999] * 9})["site"]
+    assert site.groups().names == ("1", "2", "999")
+    assert site.account.understood == ("-999 in site taken as missing",)
+
+
+@pytest.mark.parametrize(
+    ("labels", "codes"),
+    [
+        ({-2: "Refused", -1: "Keine Angabe"}, "-2,-1"),
+        ({21: "Don't know"}, "21"),
+        ({88: "Weiß nicht"}, "88"),
+        ({0: "no pain", 20: "worst pain"}, None),
+        ({21: "21 or more"}, None),
+    ],
+)
+def test_a_label_may_say_that_a_number_is_no_answer(labels, codes):
+    column = as_column(np.array([*range(21), *labels], dtype=float), "x", labels)
+    if codes is None:
+        assert not np.isnan(column.numbers()).any()
+    else:
+        with pytest.raises(InputError, match=f'na="x={codes}"'):
+            column.numbers()

@@ -89,3 +89,16 @@ def test_a_column_that_cannot_be_used_is_an_error_only_when_it_is():
 def test_what_is_no_table_gets_a_message(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_list_beside_fractions_is_no_decimal_comma():
+    lesions = ["2,4", "3", "1,2"]
+    assert as_table({"x": lesions, "n": [1, 2, 3]})["x"].numbers().tolist() == [2.4, 3, 1.2]
+    with pytest.raises(InputError, match='"2,4" is not a number'):
+        as_table({"x": lesions, "psa": [0.5, 2, 3]})["x"].numbers()
+
+
+def test_a_time_is_that_of_its_own_zone():
+    times = pd.Series(pd.to_datetime(["2020-01-01 00:00", "2020-01-01 00:30", None]))
+    for values in (times, times.dt.tz_localize("Asia/Tokyo")):
+        assert as_column(values, "t").texts() == ["2020-01-01", "2020-01-01 00:30:00", ""]

@@ -52,7 +52,8 @@ def test_row_names_are_kept_and_row_numbers_are_not(read):
 
 
 @pytest.mark.parametrize(
-    "word", ["", "NA", "n/a", "NaN", ".", "?", "-", "None", "missing", "#DIV/0!", "#NV", "NULL"]
+    "word",
+    ["", "NA", "n/a", "NaN", ".", "?", "-", "None", "missing", "#DIV/0!", "#NV", "NULL", "[Not Available]"],
 )
 def test_missing_numbers(column, word):
     values = column([*AGES, word, "3"])["x"].numbers()

@@ -459,3 +459,42 @@ def test_past_the_limit_of_a_cell(read):
     assert read(CSV + "1," + "x" * 131_072 + "\n" + lines("")).n_rows == 9
     with pytest.raises(InputError, match=r"row 6: .* longer than 131,072 characters"):
         read(CSV + "1," + "x" * 131_073 + "\n" + lines(""))
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_list_beside_decimal_points_is_asked_about(read, separator):
+    rows = [["psa", "x", "y"], ["10.1", '"2,4"', '"1,1"'], ["1.234", "3", '"1,2"'], ["4", '"1,3"', "2"]]
+    text = "".join(
+        separator.join(row[: 2 if separator == ";" else 3]) + "\n" for row in [*rows, ["0.5", "1", "1"]]
+    )
+    with pytest.raises(InputError, match=r'row 2.*"2,4".*list several') as caught:
+        read(text)["x"].numbers()
+    assert caught.value.option == "--decimal"
+    commas = read(text, decimal=",")
+    assert (commas["x"].numbers()[0], commas["psa"].numbers()[1]) == (2.4, 1.234)
+    with pytest.raises(InputError, match='"2,4" is not a number'):
+        read(text, decimal=".")["x"].numbers()
+
+
+@pytest.mark.parametrize("others", [("2", "3"), ("P2", "P3"), ("#2", "3"), ()])
+@pytest.mark.parametrize(("first", "value"), [("#1", "5"), ("#1", ""), ("#P1", "<5"), ("#1", "m")])
+def test_a_first_id_may_start_with_a_hash(read, first, value, others):
+    table = read(f"id,x\n{first},{value}\n" + "".join(f"{id},{i}.5\n" for i, id in enumerate(others)))
+    assert table["id"].texts() == [first, *others]
+
+
+@pytest.mark.parametrize(
+    "head",
+    ["c\td\n\tclass\n", "continuous\tno yes\n\tclass\n", "c\tdiscrete\n\t\n", "c\td\nunit=mm\tc\n"],
+)
+def test_the_rows_of_types_and_roles_that_orange_writes(read, head):
+    table = read(f"size\till\n{head}" + "0.5\tno\n1.5\tyes\n" * 4)
+    assert (table.names, table.n_rows) == (["size", "ill"], 8)
+
+
+def test_a_new_patient_with_a_stray_word_is_no_row_of_units(tmp_path):
+    rows = "P2,f,6\nP3,m,7\nP4,f,9\n"
+    (path := tmp_path / "t.csv").write_text("id,sex,crp\nAnn,x,pending\n" + rows)
+    assert read_table(path, keep_blank=True).n_rows == 4
+    path.write_text("id,sex,crp\n,,mg/L\n" + rows)
+    assert read_table(path, keep_blank=True).n_rows == 3

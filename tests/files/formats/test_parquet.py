@@ -67,3 +67,19 @@ def test_folders_that_are_not_one_table(tmp_path):
     (tmp_path / "_delta_log").mkdir()
     with pytest.raises(InputError, match="Delta"):
         read_table(tmp_path)
+
+
+def test_a_folder_holds_the_rows_that_arrow_finds(tmp_path):
+    names = [
+        "a.parquet",
+        "batch/b.parquet",
+        "batch/deeper/000000_0",
+        "_temporary/c.parquet",
+        ".old/d.parquet",
+    ]
+    for number, name in enumerate(names):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        write_table(pa.table({"x": [number]}), tmp_path / name)
+    assert read_table(tmp_path)["x"].numbers().tolist() == sorted(pd.read_parquet(tmp_path)["x"]) == [0, 1, 2]
+    (tmp_path / "latest").symlink_to(tmp_path / "batch")
+    assert read_table(tmp_path).n_rows == 3

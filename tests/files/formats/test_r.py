@@ -54,3 +54,17 @@ def test_real_studies(reference_data):
     )
     assert (opt.n_rows, len(opt.names)) == (823, 171)
     assert opt["BL.PD.avg"].numbers().mean() == pytest.approx(2.86518104)
+
+
+@pytest.mark.parametrize("name", ["models.RData", "models_ascii.RData"])
+def test_what_models_are_made_of_is_passed_over(name):
+    assert rows_of(read_table(SAVED / name)) == [["0", "0.1"], ["1", "0.5"], ["1", "0.7"]]
+
+
+def test_time_zones_numbered_rows_and_labelled_text():
+    """As R prints them, and as the same labels are read from SPSS."""
+    assert rows_of(read_table(SAVED / "zoned.rds")) == [
+        ["101", "2020-01-01 00:30:00", "male"],
+        ["102", "2020-07-01", "f"],
+        ["103", "", ""],
+    ]

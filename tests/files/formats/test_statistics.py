@@ -9,6 +9,7 @@ import pyreadstat
 import pytest
 
 from mlhet import InputError
+from mlhet.core.data.reading import Reading
 from mlhet.files.tables import read_table
 from tests.files.cells import rows_of
 
@@ -84,3 +85,42 @@ def test_a_transport_file_of_two_tables_is_not_taken_for_one(tmp_path):
     path.write_bytes((content := path.read_bytes()) + content[240:])
     with pytest.raises(InputError, match="2 tables"):
         read_table(path)
+
+
+def test_labels_that_are_numbers_hide_their_codes(tmp_path):
+    labels = {
+        "grade": {0: "6", 1: "7", 2: "8"},
+        "age": {0: "18-39", 1: "40-64", 2: "65+"},
+        "mood": {0: "low", 1: "fair", 2: "good"},
+    }
+    frame = pd.DataFrame(dict.fromkeys(labels, (0, 1, 2)))
+    pyreadstat.write_dta(frame, str(path := tmp_path / "t.dta"), variable_value_labels=labels)
+    assert read_table(path, Reading(where=["grade<8"]))["grade"].numbers().tolist() == [6, 7]
+    assert read_table(path, Reading(where=["mood>=1"])).n_rows == 2
+    with pytest.raises(InputError, match="would compare the codes"):
+        read_table(path, Reading(where=["age<65"]))
+
+
+@pytest.mark.parametrize(
+    ("ending", "formats", "numbers"),
+    [
+        ("sav", ["ADATE10", "DATETIME20", "TIME8"], [13_797_302_400, 13_797_302_400 + 3600, 129_600]),
+        ("dta", ["%tdDD/NN/CCYY", "%tc", "%tcHH:MM"], [21_916, 21_916 * 86_400_000 + 3_600_000, 129_600_000]),
+        ("xport", ["YYMMDD10", "DATETIME20", "TIME8"], [21_916, 21_916 * 86_400 + 3600, 129_600]),
+    ],
+)
+def test_dates_and_durations(tmp_path, ending, formats, numbers):
+    """The 2nd of January 2020, one o'clock on that day, and 36 hours."""
+    names = ["day", "moment", "stay"]
+    frame = pd.DataFrame([numbers, [np.nan] * 3, [1e14] * 3], columns=names, dtype=float)
+    write = getattr(pyreadstat, f"write_{ending}")
+    write(frame, str(path := tmp_path / "t"), variable_format=dict(zip(names, formats, strict=True)))
+    table = read_table(path)
+    assert rows_of(table)[:2] == [["2020-01-02", "2020-01-02 01:00:00", "1.5"], ["", "", ""]]
+    assert table.account(["stay"]).understood == ("stay in days",)
+
+
+def test_a_date_that_is_declared_missing(tmp_path):
+    frame, path = pd.DataFrame({"day": [13_797_302_400.0, -99]}), tmp_path / "t.sav"
+    pyreadstat.write_sav(frame, str(path), variable_format={"day": "DATE11"}, missing_ranges={"day": [-99]})
+    assert read_table(path)["day"].texts() == ["2020-01-02", ""]

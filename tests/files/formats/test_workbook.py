@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from datetime import timedelta
 
 import numpy as np
 import openpyxl
@@ -115,3 +116,10 @@ def test_ods_rows_that_repeat_count_towards_the_limit(tmp_path):
     path = ods(tmp_path, (b"<table:table-row>", b'<table:table-row table:number-rows-repeated="90000000">'))
     with pytest.raises(InputError, match="cells in a workbook"):
         read_table(path)
+
+
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_durations_are_days(tmp_path, decimal):
+    rows = [["id", "stay"], [1, timedelta(days=5, hours=6)], [2, timedelta(hours=12)]]
+    table = read_table(workbook(tmp_path, data=rows), Reading(decimal=decimal))
+    assert table["stay"].numbers().tolist() == [5.25, 0.5] and "in days" in table.history.notes[0]

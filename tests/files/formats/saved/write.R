@@ -17,3 +17,17 @@ train <- test <- data.frame(label, score = c(0.1, 0.5, 0.7))
 save(train, label, double, file = "one_frame.RData", compress = "bzip2")
 saveRDS(list(train = train, test = test[1:2, ]), "two_frames.rds", ascii = TRUE, version = 2)
 saveRDS(1:2e9, "sequence.rds")
+
+zoned <- data.frame(t = as.POSIXct(c("2020-01-01 00:30", "2020-07-01 00:00", NA), tz = "Europe/Amsterdam"), row.names = 101:103)
+zoned$sex <- structure(c("m", "f", "x"), labels = c(male = "m"), na_values = "x", class = "haven_labelled_spss")
+saveRDS(zoned, "zoned.rds")
+
+# Promises, compiled code with repeated parts, raw bytes, an attached package, and very many objects.
+models <- list2env(setNames(as.list(1:1200), paste0("n", 1:1200)))
+models$train <- train
+models$family <- (function(link) function() link)("logit")
+models$compiled <- compiler::cmpfun(function(x, ...) switch(x, a = function(y = 1) y, b = for (i in x) x[[i]] <- -i))
+models$packed <- structure(as.raw(1:9), class = "booster")
+models$places <- structure(list(.BaseNamespaceEnv, as.environment("package:stats")), class = "places")
+save(list = ls(models), envir = models, file = "models.RData", compress = "xz")
+save(list = c("packed", "compiled", "train"), envir = models, file = "models_ascii.RData", ascii = TRUE, compress = "xz")
