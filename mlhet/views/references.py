@@ -44,7 +44,19 @@ REFERENCES = {
     "Medicine 35:4136.",
     "Schnack and Kahn 2016": "Schnack HG, Kahn RS (2016). Detecting neuroimaging biomarkers for psychiatric "
     "disorders: sample size matters. Frontiers in Psychiatry 7:50.",
+    "Lee et al. 2012": "Lee SH, Yang J, Goddard ME, Visscher PM, Wray NR (2012). Estimation of pleiotropy "
+    "between complex diseases using single-nucleotide polymorphism-derived genomic relationships and "
+    "restricted maximum likelihood. Bioinformatics 28:2540.",
+    "Viechtbauer and Cheung 2010": "Viechtbauer W, Cheung MWL (2010). Outlier and influence diagnostics for "
+    "meta-analysis. Research Synthesis Methods 1:112.",
+    "Yang et al. 2011": "Yang J, Lee SH, Goddard ME, Visscher PM (2011). GCTA: a tool for genome-wide "
+    "complex trait analysis. American Journal of Human Genetics 88:76.",
     # Trials and their outcomes
+    "Fisher et al. 2017": "Fisher DJ, Carpenter JR, Morris TP, Freeman SC, Tierney JF (2017). "
+    "Meta-analytical methods to identify who benefits most from treatments: daft, deluded, or deft approach? "
+    "BMJ 356:j573.",
+    "Kent et al. 2020": "Kent DM, Paulus JK, van Klaveren D, et al. (2020). The Predictive Approaches to "
+    "Treatment effect Heterogeneity (PATH) statement. Annals of Internal Medicine 172:35.",
     "Robins et al. 1994": "Robins JM, Rotnitzky A, Zhao LP (1994). Estimation of regression coefficients "
     "when some regressors are not always observed. Journal of the American Statistical Association 89:846.",
     "Rubin and van der Laan 2007": "Rubin D, van der Laan MJ (2007). A doubly robust censoring unbiased "
