@@ -48,7 +48,7 @@ _UNTESTED = "The fitted rule does vary, but it hardly recurred when patients wer
 
 
 def report(result: RuleFit) -> Report:
-    values = result.held_out and result.held_out.doubly_robust
+    values = result.held_out.doubly_robust if result.held_out else None
     return Report(
         understood=understood(result.trial, f"{result.rule.shape.title} on {joined(result.candidates)}"),
         verdict=design.with_caveats(verdict(result), result.trial, values),

@@ -10,6 +10,7 @@ from mlhet.core.treatment.trial.allocation import Enrolled, by_markers, by_share
 from mlhet.core.treatment.trial.arms import FEWEST_IN_ARM
 from mlhet.core.treatment.trial.conduct import Conduct, Groups
 from mlhet.core.treatment.trial.gaps import patients_text
+from mlhet.core.treatment.trial.grouping import codes_of
 from mlhet.core.treatment.trial.lost import differs_by_arm, outcome_chances
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.treatment.trial.places import check_cluster_counts
@@ -24,14 +25,17 @@ def analysed(trial: Trial, has_outcome: np.ndarray, observational: bool, source:
         trial = _with_estimated_chances(_within_sites(trial), observational, source)
     trial = _with_outcomes(trial, has_outcome[trial.source_rows])
     cautions = check_cluster_counts(trial.clusters, trial.given, trial.labels.names) if trial.clusters else []
-    sites, clusters = (each and Groups(each.column, len(each)) for each in (trial.sites, trial.clusters))
+    sites, clusters = (
+        Groups(each.column, len(each)) if each else None for each in (trial.sites, trial.clusters)
+    )
     conduct = replace(trial.conduct, sites=sites, clusters=clusters)
     return replace(trial, conduct=conduct, account=trial.account + Account(cautions=tuple(cautions)))
 
 
 def _enrolled(trial: Trial) -> Enrolled:
-    sites, clusters = (each and each.codes for each in (trial.sites, trial.clusters))
-    return Enrolled(trial.measured, trial.given, trial.labels.names, sites, clusters)
+    return Enrolled(
+        trial.measured, trial.given, trial.labels.names, codes_of(trial.sites), codes_of(trial.clusters)
+    )
 
 
 def _within_sites(trial: Trial) -> Trial:
@@ -47,7 +51,7 @@ def _within_sites(trial: Trial) -> Trial:
             "--site",
         )
     caution = (
-        f"Left out {patients_text(np.count_nonzero(~kept))} in {trial.sites.column} {sites}, where some arm "
+        f"Left out {patients_text(int(np.sum(~kept)))} in {trial.sites.column} {sites}, where some arm "
         "has nobody to compare with."
     )
     return replace(trial.rows(kept), account=trial.account + Account(cautions=(caution,)))

@@ -26,6 +26,10 @@ class Grouping:
         return Grouping(self.column, np.argsort(order)[codes], tuple(self.names[k] for k in present[order]))
 
 
+def codes_of(grouping: Grouping | None) -> np.ndarray | None:
+    return None if grouping is None else grouping.codes
+
+
 def group_sums(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """From a row for each patient to a row for each group. `codes` run from 0, without gaps."""
     sizes = np.bincount(codes)

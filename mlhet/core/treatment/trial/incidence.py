@@ -9,6 +9,7 @@ from mlhet.core.data.study import Study
 from mlhet.core.stats.censoring import FollowUp
 from mlhet.core.stats.influence import Statistic
 from mlhet.core.treatment.trial.conduct import Conduct, Incidences
+from mlhet.core.treatment.trial.grouping import codes_of
 from mlhet.core.treatment.trial.patients import Trial
 
 
@@ -20,7 +21,7 @@ def with_incidences(trial: Trial) -> Conduct:
     rival = FollowUp(follow_up.time, follow_up.competing, follow_up.event).had_event_by(horizon)
     study = Study(
         n_rows=len(trial),
-        unit=trial.clusters and trial.clusters.codes,
+        unit=codes_of(trial.clusters),
         sample_weight=trial.arm_weights,
         follow_up=follow_up,
         horizon=horizon,

@@ -16,7 +16,7 @@ from mlhet.core.stats.folds import deal_folds
 from mlhet.core.stats.influence import correction, interval
 from mlhet.core.treatment.trial import scores
 from mlhet.core.treatment.trial.conduct import Conduct
-from mlhet.core.treatment.trial.grouping import Grouping, group_sums
+from mlhet.core.treatment.trial.grouping import Grouping, codes_of, group_sums
 from mlhet.core.treatment.trial.options import SurvivalScale
 from mlhet.core.treatment.trial.overlap import Overlap
 
@@ -233,7 +233,7 @@ class Trial:
         shares /= shares.sum()
         mean, units = shares @ values, np.count_nonzero(self.sum_in_units(shares))
         parts = self.sum_in_units(((values - mean).T * shares).T)
-        return mean, parts * np.sqrt(correction(units))
+        return mean, parts * np.sqrt(correction(int(units)))
 
     def mean(self, values: np.ndarray, among: np.ndarray | None = None) -> Estimate:
         """Of one score for each patient, with an interval that honours clusters and missing outcomes."""
@@ -242,7 +242,7 @@ class Trial:
 
     def folds(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Each patient's fold, stratified by arm, with every cluster whole."""
-        return deal_folds(self.given, count, rng, self.clusters and self.clusters.codes)
+        return deal_folds(self.given, count, rng, codes_of(self.clusters))
 
     @property
     def summary(self) -> TrialSummary:

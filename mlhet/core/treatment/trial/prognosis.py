@@ -5,11 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from mlhet.core.data.design import Design
+from mlhet.core.stats.ridge import Ridge, RidgeFit
 from mlhet.core.stats.standardising import standardise
+from mlhet.core.treatment.trial.grouping import group_sums
 from mlhet.core.treatment.trial.ranks import normal_scores
 
 _CURVE_SIZE = 0.5
 """Curves matter less often than lines, so they are scaled down, which shrinks them four times as hard."""
+_CLUSTERS_FOR_SLOPES = 20
+"""For each arm. With fewer, slopes between clusters cost more precision than they gain."""
 _VARIANCE_RATIOS = 10.0 ** np.arange(4, -2.1, -0.5)
 """The variance within sites over that between them."""
 
@@ -39,6 +43,43 @@ def outlook_terms(markers: Design) -> OutlookTerms:
     terms[:, n_lines:] *= _CURVE_SIZE
     columns = np.concatenate([np.arange(z.shape[1]), markers.starts[gappy], graded, graded])
     return OutlookTerms(terms, n_lines, columns)
+
+
+class TwoLevelRidge:
+    """A ridge regression for clustered patients, whose predictions leave out the whole cluster.
+
+    Patients tell of slopes within clusters, but only the clusters tell of what differs between them, such
+    as the size of a ward. One penalty for both would fit a few clusters' noise, so each level has its own.
+    """
+
+    def __init__(
+        self, terms: np.ndarray, group: np.ndarray, weights: np.ndarray, clusters: np.ndarray
+    ) -> None:
+        cells = clusters * (group.max() + 1) + group  # a cluster may have patients in several arms
+        _, first, self.cell = np.unique(cells, return_index=True, return_inverse=True)
+        totals = np.bincount(self.cell, weights)
+        self.share = weights / totals[self.cell]
+        self.centres = group_sums(terms * self.share[:, None], self.cell)
+        self.within = Ridge(terms - self.centres[self.cell], None, weights, clusters)
+        self.is_fitted_between = len(first) >= _CLUSTERS_FOR_SLOPES * (group.max() + 1)
+        between = self.centres if self.is_fitted_between else self.centres[:, :0]
+        self.between = Ridge(between, group[first], totals, clusters[first])
+
+    def fit(self, outcome: np.ndarray) -> RidgeFit:
+        means = np.bincount(self.cell, self.share * outcome)
+        within = self.within.fit(outcome - means[self.cell])
+        by_mix = self.centres @ within.slopes
+        between = self.between.fit(means - by_mix)
+        slopes = within.slopes + between.slopes if self.is_fitted_between else within.slopes
+        return RidgeFit(between.means, slopes, within.left_out + (by_mix + between.left_out)[self.cell])
+
+
+def outlook_ridge(
+    terms: np.ndarray, group: np.ndarray, weights: np.ndarray, clusters: np.ndarray | None
+) -> Ridge | TwoLevelRidge:
+    return (
+        Ridge(terms, group, weights) if clusters is None else TwoLevelRidge(terms, group, weights, clusters)
+    )
 
 
 class SiteEffects:

@@ -12,9 +12,8 @@ from typing import Protocol
 import numpy as np
 
 from mlhet.core.data.design import Design
-from mlhet.core.stats.ridge import Ridge
-from mlhet.core.treatment.trial.grouping import Grouping
-from mlhet.core.treatment.trial.prognosis import SiteEffects, outlook_terms
+from mlhet.core.treatment.trial.grouping import Grouping, codes_of
+from mlhet.core.treatment.trial.prognosis import SiteEffects, outlook_ridge, outlook_terms
 
 _CAP = 2.5
 """In robust SDs."""
@@ -80,8 +79,8 @@ def learning_scores(trial: Patients) -> LearningScores:
 
 def fit_learning_scores(trial: Patients) -> LearningScores:
     """Huber's regression, by refitting to outcomes that are pulled in to within a cap of the last fit."""
-    weights, clusters = 1 / trial.propensity, trial.clusters and trial.clusters.codes
-    ridge = Ridge(outlook_terms(trial.measured).values, trial.given, weights, clusters)
+    weights, clusters = 1 / trial.propensity, codes_of(trial.clusters)
+    ridge = outlook_ridge(outlook_terms(trial.measured).values, trial.given, weights, clusters)
     sites, site_effect = (
         trial.sites and SiteEffects(trial.sites.codes, trial.units, weights),
         np.zeros(len(trial)),
@@ -116,7 +115,10 @@ def expected_benefit(trial: Patients) -> np.ndarray:
     expected = np.empty((len(trial), trial.n_arms))
     for code in range(trial.n_arms):
         own = trial.given == code
-        fit = Ridge(lines[own], units=trial.clusters and trial.units[own]).fit(learned.residual[own])
+        size, clusters = own.sum(), trial.units[own] if trial.clusters else None
+        fit = outlook_ridge(lines[own], np.zeros(size, np.intp), np.ones(size), clusters).fit(
+            learned.residual[own]
+        )
         departure = fit.means[0] + lines @ fit.slopes
         departure[own] = fit.left_out
         column = learned.prognosis + learned.site_effect + departure
