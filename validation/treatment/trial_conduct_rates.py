@@ -1,0 +1,279 @@
+"""The tables of trial_results.md on studies that are not one simple randomisation.
+
+python -m validation.treatment.trial_conduct_rates TABLE... [--trials N] [--only WORDS...]
+
+`values`, `claims` and `grf` need MLHET_REFERENCE_DATA for one row, and `stops` for three. `grf` and
+`incidence` need R, with grf and survival.
+"""
+
+import argparse
+import io
+import os
+import subprocess
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from mlhet import InputError, explore_trial
+from mlhet.core.data.design import Design, Variable
+from mlhet.core.result import Estimate
+from mlhet.core.treatment.rules.fitting import RuleFit, assess
+from mlhet.core.treatment.rules.learning import learn_rule
+from mlhet.core.treatment.rules.options import Learning
+from mlhet.core.treatment.rules.rule import Rule
+from mlhet.core.treatment.trial.intake import make_trial
+from mlhet.core.treatment.trial.patients import Trial
+from mlhet.core.work import Work
+from validation.treatment.designs import Formula, clinical_markers, standard_markers
+from validation.treatment.trial_conduct import (
+    HORIZON,
+    MARKERS,
+    STUDIES,
+    Competing,
+    Randomised,
+    changes_with_x0,
+    no_effect,
+)
+from validation.treatment.trial_designs import generator
+
+Studies = dict[str, Randomised]
+
+
+class Truth:
+    """The true means of a study's population, or of its part that lies within the overlap."""
+
+    def __init__(self, name: str, study: Randomised, effect: Formula) -> None:
+        people = study.population(generator(f"{name}, population", 0))
+        self.markers = Design(people[MARKERS].to_numpy(), tuple(map(Variable, MARKERS)))
+        self.means = study.means(people, effect)
+
+    def of_arms(self, trial: Trial | None = None) -> np.ndarray:
+        overlap = trial and trial.labels.overlap
+        return self.means[overlap.covers(self.markers) if overlap else slice(None)].mean(axis=0)
+
+    def of_rule(self, rule: Rule, trial: Trial) -> float:
+        """A part of the population is enough to show how far the rule lies from arm 0."""
+        some, overlap = slice(20_000), trial.labels.overlap
+        markers = self.markers.rows(some)
+        gained = np.array(trial.labels.arms)[rule.choose(markers)] * (self.means[some] @ [-1, 1])
+        return self.of_arms(trial)[0] + gained[overlap.covers(markers) if overlap else slice(None)].mean()
+
+
+def drawn(name: str, study: Randomised, effect: Formula, trials: int) -> Iterator[Trial]:
+    for seed in range(trials):
+        table = study.draw(generator(name, seed), effect)
+        yield make_trial(table, "arm", "outcome", markers=MARKERS, **study.options)
+
+
+def covers(estimate: Estimate, truth: float) -> bool:
+    return estimate.low <= truth <= estimate.high
+
+
+def values_table(studies: Studies, trials: int) -> Iterator[str]:
+    yield "| Study | Arm 0 covered | Arm 1 covered | Difference covered | Its bias, in SEs | Its SD |"
+    yield "|---|--:|--:|--:|--:|--:|"
+    for name, study in studies.items():
+        truth, rows = Truth(name, study, changes_with_x0), []
+        for trial in drawn(name, study, changes_with_x0, trials):
+            scores, (first, second) = (
+                trial.value_scores[:, np.argsort(trial.labels.arms)],
+                truth.of_arms(trial),
+            )
+            found = [trial.mean(each) for each in (*scores.T, scores @ [-1, 1])]
+            covered = map(covers, found, (first, second, second - first))
+            rows.append([*covered, found[2].value - (second - first), found[2].se])
+        *covered, bias, se = np.mean(rows, axis=0)
+        shares = " | ".join(f"{each:.1%}" for each in covered)
+        yield f"| {name} | {shares} | {bias / se:+.2f} | {np.std(rows, axis=0)[3]:.3f} |"
+
+
+def fitted(trial: Trial, at_sites: bool) -> RuleFit:
+    """The rule and values of `itr fit`, without its tree, which takes as long again."""
+
+    def learn(patients: Trial) -> Rule:
+        return learn_rule(patients, trial.candidates, Learning(), work=Work())
+
+    return assess(trial, learn(trial), learn, seed=0, jobs=1, work=Work(), at_sites=at_sites)
+
+
+def claims_table(studies: Studies, trials: int) -> Iterator[str]:
+    """The first column is of studies with a marker that changes the effect, and the rest with no effect."""
+    yield "| Study | Rule's value covered | Gain claimed | At a new site | Any modifier | Some marker |"
+    yield "|---|--:|--:|--:|--:|--:|"
+    for name, study in studies.items():
+        truth, covered, claims = Truth(name, study, changes_with_x0), [], []
+        for trial in drawn(name, study, changes_with_x0, trials):
+            fit = fitted(trial, at_sites=False)
+            covered.append(covers(fit.value, truth.of_rule(fit.rule, trial)))
+        for trial in drawn(f"{name}, no effect", study, no_effect, trials):
+            fit, explored = fitted(trial, at_sites=True), explore_trial(trial, jobs=1)
+            gain, at_sites = fit.held_out.doubly_robust.gain, fit.at_sites and fit.at_sites.pooled
+            modifiers = explored.heterogeneity_p <= 0.05, any(each.modifies for each in explored.markers)
+            claims.append([gain.low > 0, bool(at_sites and at_sites.low > 0), *modifiers])
+        cells = [f"{each:.1%}" for each in (np.mean(covered), *np.mean(claims, axis=0))]
+        cells[2] = cells[2] if trial.sites else ""
+        yield f"| {name} | {' | '.join(cells)} |"
+
+
+def _real(file: str, columns: str):
+    def markers(rng: np.random.Generator, n: int) -> pd.DataFrame:
+        if file not in tables:
+            tables[file] = pd.read_csv(Path(os.environ["MLHET_REFERENCE_DATA"], "trials", file))
+        return tables[file][columns.split()].sample(n, random_state=rng).reset_index(drop=True)
+
+    tables: dict[str, pd.DataFrame] = {}
+    return markers
+
+
+def _wide(rng: np.random.Generator, n: int) -> pd.DataFrame:
+    return pd.DataFrame(np.hstack([rng.lognormal(size=(n, 100)), rng.random((n, 100)) < 0.03]))
+
+
+RANDOMISED = {
+    "40 patients, 10 markers": (standard_markers, 40, [1, 1]),
+    "300 patients, markers with gaps and categories, 3:1": (clinical_markers, 300, [3, 1]),
+    "200 patients, 100 skewed and 100 rare markers, 2:1": (_wide, 200, [2, 1]),
+    "100 of ACTG175, four arms": (
+        _real("actg175.csv", "age wtkg karnof cd40 cd80 hemo homo drugs race gender str2 symptom"),
+        100,
+        [1, 1, 1, 1],
+    ),
+    "200 of the indomethacin trial, rare findings, 2:1": (
+        _real("indo_rct.csv", "age risk gender sod pep recpanc precut pneudil amp acinar brush pbmal type"),
+        200,
+        [2, 1],
+    ),
+    "1,000 of GUSTO-I, 2:1:1": (
+        _real("gusto.csv.gz", "age sex Killip sysbp pulse pmi miloc dia htn height weight ste"),
+        1000,
+        [2, 1, 1],
+    ),
+}
+
+
+def stops_table(trials: int) -> Iterator[str]:
+    """Arms are dealt at random to fixed markers, so every stop is needless."""
+    yield "| Randomised trial | Stopped | Chances estimated instead |\n|---|--:|--:|"
+
+    def row(name: str, analyses: Iterator) -> str:
+        outcomes = []
+        for analysis in analyses:
+            try:
+                outcomes.append([False, analysis().conduct.estimated is not None])
+            except InputError as error:
+                if error.option != "--observational":
+                    raise
+                outcomes.append([True, False])
+        return f"| {name} | " + " | ".join(f"{each:.2%}" for each in np.mean(outcomes, axis=0)) + " |"
+
+    def dealt(name: str, markers, patients: int, ratio: list[int]) -> Iterator:
+        for seed in range(trials):
+            rng = generator(name, seed)
+            arm = rng.permutation(np.resize(np.repeat(np.arange(len(ratio)), ratio), patients))
+            x, outcome = markers(rng, patients), rng.normal(size=patients)
+            yield lambda x=x, arm=arm, outcome=outcome: make_trial(x, arm, outcome, missing="impute")
+
+    def of_study(name: str) -> Iterator:
+        for seed in range(trials):
+            table = STUDIES[name].draw(generator(name, seed), no_effect)
+            yield lambda table=table: make_trial(
+                table, "arm", "outcome", markers=MARKERS, **STUDIES[name].options
+            )
+
+    for name, design in RANDOMISED.items():
+        yield row(name, dealt(name, *design))
+    for name in ("60 sites of 10, 20% to 80% treated", "24 clusters, arms 2:1"):
+        yield row(name, of_study(name))
+
+
+def in_r(task: str, tables: list[pd.DataFrame], *arguments: object) -> np.ndarray:
+    """A row of numbers for each table, from trial_conduct.R."""
+    with TemporaryDirectory() as folder:
+        for k, table in enumerate(tables):
+            table.to_csv(Path(folder, f"{k:05}.csv"), index=False)
+        command = ["Rscript", Path(__file__).with_name("trial_conduct.R"), task, folder, *map(str, arguments)]
+        return np.loadtxt(
+            io.StringIO(subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout),
+            ndmin=2,
+        )
+
+
+def grf_table(studies: Studies, trials: int) -> Iterator[str]:
+    """On studies with no effect. grf has no method for competing events, nor for lost outcomes."""
+    yield "| Study | Difference covered: mlhet | grf | Its error: mlhet | grf | Any modifier: grf |"
+    yield "|---|--:|--:|--:|--:|--:|"
+    for name, study in studies.items():
+        if "event" in study.options or "missing" in study.options:
+            continue
+        key = f"{name}, no effect"
+        ours = [trial.mean(trial.value_scores @ [-1, 1]) for trial in drawn(key, study, no_effect, trials)]
+        value, se, p_value = in_r(
+            "forest", [study.draw(generator(key, k), no_effect) for k in range(trials)]
+        ).T
+        covered = np.mean([covers(each, 0) for each in ours]), np.mean(np.abs(value) <= 1.96 * se)
+        errors = (np.sqrt(np.mean(np.square(each))) for each in ([each.value for each in ours], value))
+        cells = [*(f"{each:.0%}" for each in covered), *(f"{each:.3f}" for each in errors)]
+        yield f"| {name} | {' | '.join(cells)} | {np.mean(p_value <= 0.05):.0%} |"
+
+
+def incidence_table(trials: int) -> Iterator[str]:
+    """The largest differences from R's survival, in its standard errors, over both arms of every trial."""
+    yield "| Times | Section Incidence | Its SE | Value with no markers | And with `--scale mean` |"
+    yield "|---|--:|--:|--:|--:|"
+    study = Competing(scale="survival", patients=300)
+    for name, step in (("Distinct", 0.001), ("Tied, in steps of a sixth of the horizon", HORIZON / 6)):
+        tables = [study.draw(generator(name, seed), changes_with_x0) for seed in range(trials)]
+        tables = [
+            each.assign(outcome=(np.ceil(each.outcome / step) * step).round(3), flat=0) for each in tables
+        ]
+        worst = []
+        for table, arms in zip(tables, in_r("incidence", tables, HORIZON).reshape(-1, 2, 5), strict=True):
+            chance, time = (
+                make_trial(table, "arm", "outcome", markers="flat", **replace(study, scale=scale).options)
+                for scale in ("survival", "mean")
+            )
+            for arm, (recovered, se, dead, dead_se, since) in enumerate(arms):
+                shown = chance.conduct.incidences[str(arm)]
+                value, mean = (
+                    each.mean(each.value_scores[:, each.labels.arms.index(arm)]) for each in (chance, time)
+                )
+                table_gap = max(
+                    abs(shown.event.value - recovered) / se, abs(shown.competing.value - dead) / dead_se
+                )
+                worst.append(
+                    [
+                        table_gap,
+                        shown.event.se / se - 1,
+                        (value.value - recovered) / se,
+                        (mean.value - since) / mean.se,
+                    ]
+                )
+        yield f"| {name} | " + " | ".join(f"{each:.4f}" for each in np.abs(worst).max(axis=0)) + " |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="+", choices=["values", "claims", "stops", "grf", "incidence"])
+    parser.add_argument("--trials", type=int, help="default: as in trial_results.md")
+    parser.add_argument("--only", nargs="+", default=[""], help="the studies whose names hold one of these")
+    given = parser.parse_args()
+    studies = {name: study for name, study in STUDIES.items() if any(word in name for word in given.only)}
+    tables = {
+        "values": values_table(studies, given.trials or 800),
+        "claims": claims_table(studies, given.trials or 200),
+        "stops": stops_table(given.trials or 2_000),
+        "grf": grf_table(studies, given.trials or 60),
+        "incidence": incidence_table(given.trials or 50),
+    }
+    for name in given.tables:
+        print(f"\n{name}\n")
+        for line in tables[name]:
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
