@@ -60,7 +60,8 @@ def with_one_mark(columns: list[Column]) -> list[Column]:
     """Where fractions are stored as numbers, the text 2,4 in another column is a list and no fraction."""
     if all(stored := [isinstance(column.cells, np.ndarray) for column in columns]):
         return columns
-    if not any(np.any(c.cells[:1000] > np.floor(c.cells[:1000] + 0.0)) for c in compress(columns, stored)):
+    starts = (column.cells[:1000] for column in compress(columns, stored))
+    if not any(values.dtype.kind == "f" and np.any(values > np.trunc(values)) for values in starts):
         return columns
     return [replace(column, decimal=DecimalMark(".", is_given=True)) for column in columns]
 

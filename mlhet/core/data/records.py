@@ -7,27 +7,37 @@ from dataclasses import replace
 import numpy as np
 
 from mlhet.core.data.column import Column
-from mlhet.core.data.column_names import SUBJECT
+from mlhet.core.data.column_names import SUBJECT, words
 from mlhet.core.data.table import Table, distinct_names
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Account
 
 NO_RECORD = "none"
-_REDCAP_VISITS = ("redcap_event_name", "Event Name", "redcap_repeat_instrument", "Repeat Instrument")
+_REDCAP_VISITS = ("redcap_event_name", "redcap_repeat_instrument", "Event Name", "Repeat Instrument")
+_REDCAP_COLUMNS = 50  # its own come first
 _MOST_VISITS = 100
 
 
 def is_redcap(table: Table) -> bool:
-    return any(name in table for name in _REDCAP_VISITS)
+    return _redcap_visits(table) is not None
+
+
+def _redcap_visits(table: Table) -> str | None:
+    """The column of events, or else of repeated forms, in an export of codes or of labels."""
+    first = table.names[:_REDCAP_COLUMNS]
+    found = [name for usual in _REDCAP_VISITS for name in first if usual in (name, words(name))]
+    return found[0] if found else None
 
 
 def with_a_row_for_each_record(table: Table, record: str | None, where: Sequence[str] = ()) -> Table:
     """`record` names the subjects' column, and perhaps the visits'. REDCap's need not be named."""
-    visit = next((name for name in _REDCAP_VISITS if name in table), None)
+    visit = _redcap_visits(table)
     if record is None:
-        chooses_visits = any(re.match(r"\s*(redcap_|event name|repeat inst)", c.casefold()) for c in where)
-        is_needed = visit and not chooses_visits and _is_spread(table, table.names[0])
-        return _merged(table, table.names[0], visit) if is_needed else table
+        chooses_visits = any(re.match(r"\s*(redcap|event name|repeat inst)", c.casefold()) for c in where)
+        if visit is None or chooses_visits:
+            return table
+        record = (table.named("record_id") or table.names)[0]
+        return _merged(table, record, visit) if record != visit and _is_spread(table, record) else table
     if record.strip().casefold() == NO_RECORD:
         return table
     names = table.find_all(record, "--record")
@@ -45,7 +55,7 @@ def advice_on(table: Table) -> str:
 
 
 def _is_spread(table: Table, record: str) -> bool:
-    """Whether most subjects have several rows, and in some column a value on only one of them."""
+    """Whether, in some column, most subjects with several rows have a value on only one of them."""
     if not table[record].has_repeats:
         return False
     ids = table[record].ids() + 1
@@ -87,7 +97,8 @@ def _visits(column: Column) -> dict[str, np.ndarray]:
     """Each visit's rows. REDCap names the same visit anew in each arm."""
     if not column.has_at_most(_MOST_VISITS):
         raise InputError(f'"{column.name}" has over {_MOST_VISITS} values, too many for visits.', "--record")
-    levels, rows = column.groups(), {}
+    levels = column.groups()
+    rows: dict[str, np.ndarray] = {}
     for code, name in enumerate(levels.names):
         visit = re.sub(r"_arm_\d+$| \(Arm \d+.*\)$", "", name)
         rows[visit] = rows.get(visit, False) | (levels.codes == code)

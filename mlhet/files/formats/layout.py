@@ -230,15 +230,16 @@ def _is_subheading(row: list[str], body: Body) -> bool:
 
 def _counts_columns(source: str, row: list[str], body: Body) -> bool:
     """Whether a row of rising whole numbers names the columns: years, or 0, 1, 2 as pandas writes."""
-    skipped = int(not row[0].isdecimal())
+    skipped = len(list(takewhile(lambda cell: not cell.isdecimal(), row)))
     if len(row) == skipped or not all(cell.isdecimal() and len(cell) < 9 for cell in row[skipped:]):
         return False
     numbers = list(map(int, row[skipped:]))
     if numbers != sorted(set(numbers)):
         return False
-    counts = numbers[0] < 2 and numbers[-1] - numbers[0] == len(numbers) - 1
+    is_run = numbers[-1] - numbers[0] == len(numbers) - 1
+    counts = is_run and numbers[0] < 2
     unlike = sum(body.fractional[skipped : len(row)])
-    if counts and (unlike > 2 or (not row[0] and (unlike or len(numbers) > 1))):
+    if (is_run and unlike > 2) or (counts and not row[0] and (unlike or len(numbers) > 1)):
         return True
     is_doubtful = unlike > 1 or (unlike and counts and row[0] == "0")
     if is_doubtful and min(seen.total() for seen in body.values) > 2:

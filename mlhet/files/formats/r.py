@@ -62,7 +62,8 @@ class _RValue:
         return list(map(spell, self.numbers())) if self.kind in _VECTORS else []
 
     def numbers(self) -> np.ndarray:
-        return np.ma.filled(self.node.value.astype(float), np.nan)
+        values = np.ma.filled(self.node.value.astype(float), np.nan)
+        return np.where(np.isnan(values), np.nan, values)  # R's own NA makes arithmetic warn
 
     def cells(self) -> np.ndarray:
         return np.array(self.texts(), dtype=object) if self.kind is RObjectType.STR else self.numbers()

@@ -55,7 +55,7 @@ class _PassingOver(Parser):
     def parse_R_object(self, reference_list: Any = None, *_: Any, **__: Any) -> RObject:
         references = [] if reference_list is None else reference_list
         # The library would recurse along a list, and a workspace may hold a thousand objects.
-        members = []
+        members: list[Any] = []
         while (kind := (flags := self.parse_int()) & 0xFF) == RObjectType.LIST.value:
             info = parse_r_object_info(flags)
             has = (info.attributes, info.tag, True)

@@ -32,7 +32,8 @@ def table_of_lines(
         has_names = not all(cells.is_number(row[0]) or cells.is_missing(row[0]) for row in sample)
     subjects = zip_longest(*(row[has_names:JUDGED_ROWS] for row in sample), fillvalue="")
     mark = decimal_mark(list(map(list, subjects)), separator, reading.decimal)
-    columns, skipped = [], []
+    columns: list[Column] = []
+    skipped = []
     for number, row in chain(top, rows):
         if 2 * filled_width(row) <= width and (len(row) < width - 1 or not any(row[1:])):
             skipped.append(number)

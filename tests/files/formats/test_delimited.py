@@ -151,6 +151,7 @@ def test_a_feature_may_be_called_mean(read):
 def test_numbers_as_column_names(read):
     body = "".join(f"0.{i}1,1.{i}3,2.{i}7\n" for i in range(9))
     assert read("0,1,2\n" + body).names == ["0", "1", "2"]
+    assert read("name,code,1990,1991,1992\n" + "".join(f"a,b,{row}\n" for row in body.split())).n_rows == 9
     with pytest.raises(InputError, match="header="):
         read("site,2019,2020\n" + "a,0.5,0.7\nb,0.3,0.1\n" * 3)
     doubtful = "0,1\n" + lines("") * 4
