@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from mlhet import InputError, explore_trial
+from mlhet import InputError
 from mlhet.core.data.design import Design, Variable
 from mlhet.core.result import Estimate
 from mlhet.core.treatment.rules.fitting import RuleFit, assess
@@ -102,18 +102,17 @@ def fitted(trial: Trial, at_sites: bool) -> RuleFit:
 
 def claims_table(studies: Studies, trials: int) -> Iterator[str]:
     """The first column is of studies with a marker that changes the effect, and the rest with no effect."""
-    yield "| Study | Rule's value covered | Gain claimed | At a new site | Any modifier | Some marker |"
-    yield "|---|--:|--:|--:|--:|--:|"
+    yield "| Study | Rule's value covered | Gain claimed | At a new site |"
+    yield "|---|--:|--:|--:|"
     for name, study in studies.items():
         truth, covered, claims = Truth(name, study, changes_with_x0), [], []
         for trial in drawn(name, study, changes_with_x0, trials):
             fit = fitted(trial, at_sites=False)
             covered.append(covers(fit.value, truth.of_rule(fit.rule, trial)))
         for trial in drawn(f"{name}, no effect", study, no_effect, trials):
-            fit, explored = fitted(trial, at_sites=True), explore_trial(trial, jobs=1)
+            fit = fitted(trial, at_sites=True)
             gain, at_sites = fit.held_out.doubly_robust.gain, fit.at_sites and fit.at_sites.pooled
-            modifiers = explored.heterogeneity_p <= 0.05, any(each.modifies for each in explored.markers)
-            claims.append([gain.low > 0, bool(at_sites and at_sites.low > 0), *modifiers])
+            claims.append([gain.low > 0, bool(at_sites and at_sites.low > 0)])
         cells = [f"{each:.1%}" for each in (np.mean(covered), *np.mean(claims, axis=0))]
         cells[2] = cells[2] if trial.sites else ""
         yield f"| {name} | {' | '.join(cells)} |"

@@ -9,6 +9,8 @@ from mlhet.core.data.design import Design, Variable
 from mlhet.core.errors import InputError
 
 _MOST_KNOTS, _PATIENTS_PER_KNOT = 21, 10
+_BEYOND_KNOTS = 3
+"""Patients, at each end."""
 
 
 class ChanceCurve(NamedTuple):
@@ -24,8 +26,10 @@ class ChanceCurve(NamedTuple):
         """From each patient's value, and what it adds for each arm."""
         missing = np.isnan(x)
         values, first = np.unique(x[~missing], return_index=True)
-        count = int(np.clip(len(x) // _PATIENTS_PER_KNOT, 2, _MOST_KNOTS))
-        quantiles = np.unique(np.quantile(x[~missing], np.linspace(0.01, 0.99, count)))
+        count = int(np.clip(len(x) // _PATIENTS_PER_KNOT, 3, _MOST_KNOTS))
+        # Overlap ends in the tails, so the knots lie evenly in the log odds of the rank.
+        shares = 1 / (1 + (len(x) / _BEYOND_KNOTS) ** np.linspace(1, -1, count))
+        quantiles = np.unique(np.quantile(x[~missing], shares))
         exact = cls(values, added[~missing][first], np.zeros(added.shape[1]))
         knots = values if len(values) <= count else quantiles
         if_missing = added[missing][0] if missing.any() else exact.at(np.median(x, keepdims=True))[0]

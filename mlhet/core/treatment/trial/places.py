@@ -15,10 +15,12 @@ from mlhet.core.treatment.trial.grouping import Grouping
 FEWEST_CLUSTERS = 4
 """In each arm, so that each fold leaves three to learn from."""
 _FEW_CLUSTERS = 12
+_ID = r"_?(id.?|no|nr|num|number|code|name)"
 _SITE = re.compile(
-    r"(study_?|trial_?|clinical_?)?(site|centre|center|clinic|hospital|stratum|strata|trial|study)"
-    r"_?(id|no|nr|num|number|code|name)?"
+    rf"(study_?|trial_?|clinical_?)?(site|centre|center|clinic|stratum|strata|trial|study)({_ID})?"
 )
+_PLACE = r"(hosp|hospital|school|practice|institution)"
+"""Alone, such a word may count days in hospital or years at school."""
 _UNKNOWN = "not recorded"
 
 
@@ -38,7 +40,12 @@ def plain_site(table: Table, free: Sequence[str], rows: np.ndarray, arm: np.ndar
         is_mixed = np.bincount(np.unique([sites, arm], axis=1)[0]) > 1
         return len(np.unique(codes[codes >= 0])) if is_mixed[sites].mean() >= 0.25 else 0
 
-    counts = {name: sites_in(name) for name in table.named(_SITE, free)}
+    places = [
+        name
+        for name in table.named(_PLACE, free)
+        if not (table[name].is_numeric or table[name].has_at_most(2))
+    ]
+    counts = {name: sites_in(name) for name in table.named(f"{_SITE.pattern}|{_PLACE}{_ID}", free) + places}
     best = max(counts, key=counts.__getitem__, default=None)
     return table[best] if best and counts[best] > 1 else None
 
