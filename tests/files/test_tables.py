@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -174,3 +175,12 @@ def test_a_sheet_of_a_joined_workbook():
     for file, sheet in (("people.csv", None), ("book.xlsx", "early")):
         with pytest.raises(InputError, match="join_sheet=: early, late"):
             read_table(file, Reading(**joining, sheet=sheet))
+
+
+def test_a_site_numbered_999_stays_in_every_analysis(mlhet):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"site": np.repeat([1, 2, 3, 999], 30), "label": [0, 1] * 60})
+    frame.assign(score=random.normal(frame["label"]), x=random.normal(size=120)).to_csv("t.csv", index=False)
+    by_site = mlhet("effect", "t.csv", "--by", "site", "--json").json["results"]
+    assert [row["name"] for row in by_site] == ["1", "2", "3", "999"]
+    assert "4 sites" in mlhet("het", "sites", "t.csv").out

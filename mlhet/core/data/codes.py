@@ -38,8 +38,11 @@ def find_codes(values: np.ndarray, counts: np.ndarray | None = None) -> dict[flo
     if not (usual or any(np.isinf(value) or is_code(value) for value in ends)):
         return {}
     is_finite = np.isfinite(values)
-    values, position = np.unique(values[is_finite], return_inverse=True)
-    counts = np.bincount(position, None if counts is None else counts[is_finite])
+    if counts is None:
+        values, counts = np.unique(values[is_finite], return_counts=True)
+    else:
+        values, position = np.unique(values[is_finite], return_inverse=True)
+        counts = np.bincount(position, counts[is_finite])
     high = len(values) - len(list(takewhile(lambda value: value > 0 and is_code(value), values[::-1])))
     low = len(list(takewhile(lambda value: is_code(value) and not 0 < value < 99, values[:high])))
     is_real = np.zeros(len(values), dtype=bool)

@@ -116,7 +116,7 @@ class Column:
         values = self.values_or_none
         return values is not None and not np.any(values > np.floor(values))
 
-    @cached_property
+    @property
     def has_percent_sign(self) -> np.ndarray:
         if isinstance(self.cells, np.ndarray):
             return np.zeros(len(self), dtype=bool)
