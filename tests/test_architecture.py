@@ -18,7 +18,9 @@ CLASSES = [node for node in NODES if isinstance(node, ast.ClassDef)]
 
 
 def test_no_two_classes_share_a_name():
-    assert [name for name, count in Counter(node.name for node in CLASSES).items() if count > 1] == []
+    """But for `Study`: a user's study in `core.data`, and the simulation study of docs/adding-a-study.md."""
+    counts = Counter(node.name for node in CLASSES)
+    assert {name: count for name, count in counts.items() if count > 1} == {"Study": 2}
 
 
 def test_every_result_has_a_view():

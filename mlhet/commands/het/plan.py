@@ -26,7 +26,7 @@ def plan(
         Sequence[Path] | None,
         Option(
             "Pilot",
-            "A multi-site pilot to measure the rest in: one table, or one for each site.",
+            "A multi-site pilot, whose learning curve the plan continues: one table, or one for each site.",
             metavar="FILE",
             role="input",
             argument=True,
@@ -34,25 +34,25 @@ def plan(
     ] = None,
     planning: Planning,
     columns: SiteColumns,
+    modelling: Modelling,
     reading: Reading,
     work: Work,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> Result:
     """The sites and subjects that an accuracy at a new site needs."""
-    from mlhet.core.heterogeneity.model.planner import plan_study
+    from mlhet.core.heterogeneity.model.planner import check_for_pilot, plan_study
 
     if not files:
         columns.refuse("needs a pilot table")
+        modelling.refuse("needs a pilot table")
         return plan_study(**vars(planning))
 
     from mlhet.core.heterogeneity.sites.analysis import analyse_sites
     from mlhet.core.heterogeneity.sites.intake.subjects import subjects_in
     from mlhet.files.tables import read_table
 
+    check_for_pilot(planning)
     work.start("Reading", None)
-    # A plan uses none of the cross-validation within sites, so that gets the least.
-    pilot = analyse_sites(
-        subjects_in(read_table(files, reading), columns), Modelling(folds=2, repeats=1), seed, jobs, work
-    )
+    pilot = analyse_sites(subjects_in(read_table(files, reading), columns), modelling, seed, jobs, work)
     return plan_study(pilot, **vars(planning))

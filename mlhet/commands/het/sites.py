@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from mlhet.commands.command import command
+from mlhet.commands.command import Force, command
 from mlhet.core.data.options import Jobs, Option, Seed
 from mlhet.core.data.reading import Reading
 from mlhet.core.errors import InputError
@@ -44,6 +44,7 @@ def sites(
         Path | None,
         Option("Table of features", "Write every feature's effect at each site as CSV.", role="output"),
     ] = None,
+    force: Force = False,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> Result:
@@ -62,5 +63,5 @@ def sites(
     result = analyse_sites(subjects_in(read_table(files, reading), columns), modelling, seed, jobs, work)
     for path, as_csv in (scores, scores_csv), (site_weights, weights_csv), (feature_table, features_csv):
         if path:
-            write_whole(path, as_csv(result))
+            write_whole(path, as_csv(result), force=force)
     return result

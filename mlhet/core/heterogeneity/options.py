@@ -168,17 +168,27 @@ Cost = Annotated[
         rare=True,
     ),
 ]
-ModelName = Literal["svm", "logistic", "lda", "forest"]
+ModelName = Literal["lda", "svm", "logistic", "forest"]
 Model = Annotated[
     ModelName | None,
-    Option("Model", "The classifier to judge.", unset="svm, or lda for a table that is too large for it"),
+    Option("Model", "The classifier to judge.", unset="lda"),
 ]
 Harmonise = Annotated[
     bool,
     Option("Harmonise the sites", "Standardise each site's features by its own rows, without their labels."),
 ]
 Folds = Annotated[int, Option("Folds", "Folds of the cross-validation.", low=2, high=100, rare=True)]
-Repeats = Annotated[int, Option("Repeats", "Repeats of the cross-validation.", low=1, high=100, rare=True)]
+Repeats = Annotated[
+    int | None,
+    Option(
+        "Repeats",
+        "Repeats of the cross-validation.",
+        low=1,
+        high=100,
+        unset="3, or 1 for a forest or over 20,000 rows",
+        rare=True,
+    ),
+]
 
 
 def _columns(label: str, help: str, unset: str = "", rare: bool = False) -> Option:
@@ -214,7 +224,13 @@ class SiteColumns(Options):
     covariates: Covariates = None
     categorical: Categorical = None
     id: Annotated[
-        str | None, Option("Subject", "The subject, where its name is unusual.", role="column", rare=True)
+        str | None,
+        Option(
+            "Subject",
+            "The subject, whose rows are kept together, where its name is unusual.",
+            role="column",
+            rare=True,
+        ),
     ] = None
 
 
@@ -224,7 +240,7 @@ class Modelling(Options):
     harmonise: Harmonise = False
     cost: Cost = None
     folds: Folds = 5
-    repeats: Repeats = 3
+    repeats: Repeats = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

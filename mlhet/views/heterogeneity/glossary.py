@@ -52,7 +52,6 @@ EQUATIONS = {
     "Subtypes": "The homogeneous groups that a sample of this size holds: its size over the largest "
     "homogeneous one.",
     "z": "The study's accuracy less the curve's, in sampling SDs. Beyond ±1.96 it is off the curve.",
-    "Forecast": "What the planner's equation gives for so many training sites of the pilot's size.",
     "shared": "Features whose weights all have one sign, and are at least a third of the largest of them.",
     "specific": "Features that some vectors lack: a weight is under a third of the feature's largest.",
     "opposed": "Features with weights of both signs that are each at least a third of the largest.",

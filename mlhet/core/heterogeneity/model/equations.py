@@ -12,7 +12,6 @@ import math
 from mlhet.core.effects.compare.carryover import check_samples
 from mlhet.core.errors import InputError
 from mlhet.core.stats import normal
-from mlhet.core.stats.scales import d_of_accuracy
 
 
 def check_model(f: float, subtypes: float = 1, overlap: float = 0) -> None:
@@ -84,30 +83,3 @@ def exact_rates(own: float, new: float, seen: float, threshold: float) -> tuple[
 def d_ceiling(d: float, f: float) -> float:
     """At a new site, after training on unlimited sites."""
     return d * math.sqrt(max(f, 0))
-
-
-def d_needed(effect: float, f: float, subtypes: float, noise: float) -> float:
-    """The d at which `d_new` is `effect`, for an f above 0. That is a quadratic in d²."""
-    half = effect**2 * pooled_share(f, subtypes) / 2
-    return math.sqrt(half + math.sqrt(half**2 + (f * effect) ** 2 * noise)) / f
-
-
-def sites_needed(d: float, f: float, n_features: float, per_class: float, target: float) -> float:
-    """The least H, a real number, that gives the accuracy `target` at a new site; inf if none does."""
-    room = _allowed_length(d, f, target) - f * d * d
-    if f <= 0 or room <= 0:
-        return math.inf
-    return ((1 - f) * d * d + weight_noise(n_features, per_class)) / room
-
-
-def per_class_needed(d: float, f: float, n_features: float, subtypes: float, target: float) -> float:
-    """The least subjects per class and site that give `target` with H sites; inf if none do."""
-    room = _allowed_length(d, f, target) - pooled_share(f, subtypes) * d * d
-    if f <= 0 or room <= 0:
-        return math.inf
-    return weight_noise(n_features, 1, subtypes) / room
-
-
-def _allowed_length(d: float, f: float, target: float) -> float:
-    """The largest squared length of the weights, g·d² + noise, at which `d_new` reaches the target."""
-    return (f * d * d / d_of_accuracy(target)) ** 2

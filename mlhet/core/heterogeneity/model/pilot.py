@@ -1,58 +1,85 @@
-"""What a multi-site pilot hands to the planner."""
+"""A multi-site pilot's learning curve, and its continuation to a larger study."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from statistics import linear_regression
 from typing import Protocol
 
-from mlhet.core.heterogeneity.options import LEAST_PLANNED
 from mlhet.core.result import Account, Estimate
+from mlhet.core.stats.scales import d_of_auc
+
+_MOST_AUC = 0.9999
+
+
+def _usual(size: float) -> float:
+    return -(size**-0.25)
+
+
+def _soon_level(size: float) -> float:
+    return -(size**-0.5)
+
+
+_SHAPES = _usual, _soon_level, math.log
+"""The effect size is taken to be a straight line in the first of these. The other two give its limits."""
 
 
 @dataclass(frozen=True)
 class LearningPoint:
-    """Models trained on some of a pilot's sites and tested on the others, beside the forecast."""
+    """The mean AUC of models that were trained on some of a pilot's sites and tested on the others."""
 
     sites: int
+    per_class: float
+    """Balanced sites with so many subjects of each class hold as much information as the real ones."""
     auc: float
-    accuracy: float
-    """Balanced, with the threshold re-centred at each test site."""
-    forecast_auc: float
-    forecast_accuracy: float
 
 
 @dataclass(frozen=True)
 class Pilot:
-    """The planner's parameters as measured in multi-site data; NaN where the data cannot tell."""
-
-    d: float
+    learning_curve: tuple[LearningPoint, ...]
+    """The last point is for all sites but one, with all their subjects."""
+    auc: Estimate
+    """At that last point. Its limits are for the population of sites, since a plan is about others."""
     f: Estimate
-    """Its limits are for the population of sites, since a plan is about sites that are yet to come."""
-    n_features: float
-    """The number of independent features that would add as much noise to the weights."""
-    per_class: float
-    subtypes: float
-    """So many equal, balanced sites of `per_class` carry the information of the real ones."""
-    d_low: float = math.nan
-    d_high: float = math.nan
-    """The d that goes with each limit of f, so that the limits of f·d² hold too. `MAX_D` is no limit."""
-    learning_curve: tuple[LearningPoint, ...] = ()
+    crowding: float
+    """A site with n subjects a class is worth n / (1 + crowding·n), as they all share the site's own pattern."""
     account: Account = Account()  # noqa: RUF009
     """What every plan that is made from it must say."""
 
     @property
-    def options(self) -> dict[str, float]:
-        """As the keyword options of `plan_study`, less those that the data cannot tell."""
-        options = {
-            "d": self.d,
-            "f": self.f.value,
-            "n_features": self.n_features,
-            "per_class": max(round(self.per_class), LEAST_PLANNED),
-            "f_low": self.f.low,
-            "f_high": self.f.high,
-            "d_low": self.d_low,
-            "d_high": self.d_high,
-        }
-        return {name: value for name, value in options.items() if not math.isnan(value)}
+    def per_class(self) -> float:
+        return self.learning_curve[-1].per_class
+
+    def size(self, sites: float, per_class: float) -> float:
+        """What a study is worth, in subjects a class of one population."""
+        return sites * per_class / (1 + self.crowding * per_class)
+
+    def effect(self, sites: float, per_class: float) -> Estimate:
+        """The effect size d to expect at a new site. The limits join those of the last point and the shape."""
+        last = self.learning_curve[-1]
+        before, after = self.size(last.sites, last.per_class), self.size(sites, per_class)
+        rises = [slope and slope * (shape(after) - shape(before)) for shape, slope in self._slopes]
+        start = self.auc.through(_effect)
+        value = start.value + rises[0]
+        low = value - math.hypot(start.value - start.low, rises[0] - min(rises))
+        high = value + math.hypot(start.high - start.value, max(rises) - rises[0])
+        return Estimate(max(value, 0), max(low, 0), max(high, 0))
+
+    @property
+    def is_rising(self) -> bool:
+        return self._slopes[0][1] > 0
+
+    @cached_property
+    def _slopes(self) -> list[tuple[Callable[[float], float], float]]:
+        """By least squares. More subjects cannot do harm, so a slope below 0 is taken as 0."""
+        sizes = [self.size(point.sites, point.per_class) for point in self.learning_curve]
+        effects = [_effect(point.auc) for point in self.learning_curve]
+        if len(set(sizes)) < 2:
+            return [(shape, 0.0) for shape in _SHAPES]
+        return [
+            (shape, max(linear_regression(list(map(shape, sizes)), effects).slope, 0.0)) for shape in _SHAPES
+        ]
 
 
 class HasPilot(Protocol):
@@ -60,3 +87,7 @@ class HasPilot(Protocol):
 
     @property
     def pilot(self) -> Pilot: ...
+
+
+def _effect(auc: float) -> float:
+    return d_of_auc(min(max(auc, 1 - _MOST_AUC), _MOST_AUC))

@@ -1,11 +1,12 @@
 """How many sites and subjects a study needs for a given accuracy at a new site."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
-from mlhet.core.errors import InputError
+from mlhet.core.errors import InputError, flag_of
 from mlhet.core.heterogeneity.model import equations
 from mlhet.core.heterogeneity.model.pilot import HasPilot, Pilot
 from mlhet.core.heterogeneity.options import (
@@ -24,24 +25,30 @@ from mlhet.core.heterogeneity.options import (
     Target,
 )
 from mlhet.core.result import Estimate, Result
-from mlhet.core.stats.scales import accuracy_of_d
+from mlhet.core.stats.scales import accuracy_of_d, auc_of_d, d_of_accuracy
 
 SITE_COUNTS = (1, 2, 4, 8, 16, 32, 64)
 SIZE_FACTORS = (0.5, 1, 2, 4)
+FURTHEST = 20
+"""Times the pilot's subjects. Its curve has been checked to about there."""
+
+Effect = Callable[[float, float], Estimate]
+"""The effect size at a new site, from the sites in training and their subjects a class. Either may be inf."""
 
 
 @dataclass(frozen=True)
 class StudySize:
-    """Accuracy at a new site for one size of study. The limits are those at the limits of f."""
+    """What to expect at a new site from one size of study."""
 
     sites: int
     per_class: float
     accuracy: Estimate
+    auc: Estimate
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Plan(Result):
-    """In the needs, infinity stands for out of reach; the limits are those at the limits of f."""
+    """In the needs, infinity stands for out of reach. With a pilot, `d` and `n_features` are NaN."""
 
     d: Estimate
     f: Estimate
@@ -50,6 +57,8 @@ class Plan(Result):
     target: float | None
     ceiling: Estimate
     sites_needed: Estimate | None
+    sites_if_unlimited: float
+    """The sites that the target would need if each had unlimited subjects."""
     planned: StudySize | None
     """At the number of sites that the user has."""
     per_class_needed: dict[int, Estimate]
@@ -81,113 +90,131 @@ def plan_study(
 ) -> Plan:
     """Accuracy at a new site against sites and subjects, and what the accuracy `target` needs.
 
-    The parameters come from `pilot`, the result of `site_heterogeneity`; any that is given replaces
-    the pilot's. `per_class` counts the subjects of each class at each site, and `sites` is a number
-    of sites to plan for. The limits of f and d are carried into every figure; given the limits of f,
-    `f` itself may be left out.
+    With `pilot`, the result of `site_heterogeneity`, the forecast continues the pilot's learning curve.
+    Without one, it follows from `d`, `f` and `n_features`, whose limits are carried into every figure; given
+    the limits of f, `f` itself may be left out. `per_class` counts the subjects of each class at each site,
+    and `sites` is a number of sites to plan for.
     """
     asked = Planning.among(locals())
     if pilot is None:
-        return _plan(asked, None)
+        return _from_equations(asked)
     if not isinstance(pilot := getattr(pilot, "pilot", pilot), Pilot):
         raise InputError("The pilot must be a result of site_heterogeneity.")
-    plan = _plan(_completed(asked, pilot), pilot).with_account(pilot.account)
-    if asked.changed().keys() <= {"target", "sites"}:  # otherwise the plan is not for sites like the pilot's
-        plan = plan.with_cautions(*_on_shortfall(plan, pilot))
-    return plan
-
-
-def _on_shortfall(plan: Plan, pilot: Pilot) -> Iterator[str]:
-    """The forecast is made to agree with the pilot's largest models. Its smaller ones may do worse."""
-    needed, target = plan.sites or math.inf, plan.target or 0
-    if short := [
-        point for point in pilot.learning_curve if point.sites >= needed and point.accuracy < target
-    ]:
-        yield (
-            f"Trained on {short[-1].sites} of its sites, the pilot's own models reached only "
-            f"{short[-1].accuracy:.1%}. Plan for at least {short[-1].sites + 1} sites."
+    check_for_pilot(asked)
+    size = asked.per_class or max(round(pilot.per_class), LEAST_PLANNED)
+    plan = _plan(pilot.effect, asked, size, d=Estimate(math.nan), f=pilot.f, n_features=math.nan, pilot=pilot)
+    last, largest = pilot.learning_curve[-1], max(plan.sites or 0, sites or 0)
+    if (times := largest * size / (last.sites * last.per_class)) > FURTHEST:
+        plan = plan.with_cautions(
+            f"A study of {largest:,} sites is {times:,.0f} times as large as the pilot's models, so its "
+            "figures are a guess. Plan again once you have more sites."
         )
+    return plan.with_account(pilot.account)
 
 
-def _completed(asked: Planning, pilot: Pilot) -> Planning:
-    """The pilot's parameters where none is given. Its limits go only with its own values."""
-    if asked.d is None and math.isnan(pilot.d):
+def check_for_pilot(asked: Planning) -> None:
+    for name in sorted(asked.changed().keys() - {"target", "sites", "per_class"}):
         raise InputError(
-            "The pilot shows no evident difference between the classes. Give --d as you assume it.", "--d"
+            f"{flag_of(name)} does not go with a pilot, whose plan follows its own learning curve. To plan "
+            "from assumed values, leave out the pilot and give --d, --f, --n-features and --per-class.",
+            flag_of(name),
         )
-    given = set(asked.changed())
-    if given & {"f", "f_low", "f_high"}:
-        given |= {"f", "f_low", "f_high", "d_low", "d_high"}
-    if given & {"d", "d_low", "d_high"}:
-        given |= {"d_low", "d_high"}
-    measured: dict[str, Any] = {name: value for name, value in pilot.options.items() if name not in given}
-    return replace(asked, **measured)
 
 
-def _plan(asked: Planning, pilot: Pilot | None) -> Plan:
-    effect = _with_limits(_given(asked.d, "--d"), asked.d_low, asked.d_high, "--d")
-    shared = _with_limits(
+def _from_equations(asked: Planning) -> Plan:
+    d = _with_limits(_given(asked.d, "--d"), asked.d_low, asked.d_high, "--d")
+    f = _with_limits(
         _given(asked.f, "--f") if asked.f_low is None else asked.f, asked.f_low, asked.f_high, "--f"
     )
     n_features, per_class = _given(asked.n_features, "--n-features"), _given(asked.per_class, "--per-class")
-    target, sites = asked.target, asked.sites
-    cautions = [
-        f"{symbol} = {used.value:.3g} lies outside the limits that came with it, so they are widened to "
-        "hold it."
-        for symbol, used, limits in (
-            ("d", effect, (asked.d_low, asked.d_high)),
-            ("f", shared, (asked.f_low, asked.f_high)),
-        )
-        if None not in limits and limits != (used.low, used.high)
-    ]
-    notes = []
-    if shared.value < 0 or shared.low < 0:
-        notes.append("Many sites cannot all oppose each other, so an f below 0 is planned as 0.")
-
-    scenarios = [(effect.value, shared.value), (effect.low, shared.low), (effect.high, shared.high)]
+    # The effect rises with d and with f, so its limits lie at theirs.
+    scenarios = [(d.value, f.value), (d.low, f.low), (d.high, f.high)]
     if asked.d_low is None:
-        scenarios = [(effect.value, f) for _, f in scenarios]
+        scenarios = [(d.value, shared) for _, shared in scenarios]
     elif asked.f_low is None:
-        scenarios = [(d, shared.value) for d, _ in scenarios]
+        scenarios = [(size, f.value) for size, _ in scenarios]
 
-    def over_f(figure: Callable[[float, float], float]) -> Estimate:
-        """Every figure here is monotone in d and f, so its limits lie at theirs."""
-        value, *ends = (math.nan if math.isnan(f) else figure(d, max(f, 0)) for d, f in scenarios)
-        return Estimate(value, *sorted(ends))
+    def effect(sites: float, size: float) -> Estimate:
+        def at(d: float, f: float) -> float:
+            if math.isinf(sites):
+                return equations.d_ceiling(d, f)
+            return equations.d_new(d, max(f, 0), sites, equations.weight_noise(n_features, size, sites))
 
-    def design(count: int, size: float) -> StudySize:
-        noise = equations.weight_noise(n_features, size, count)
-        return StudySize(count, size, over_f(lambda d, f: accuracy_of_d(equations.d_new(d, f, count, noise))))
+        return Estimate(*(math.nan if math.isnan(each[1]) else at(*each) for each in scenarios))
 
-    def subjects(count: int, target: float) -> Estimate:
-        return over_f(
-            lambda d, f: _whole(equations.per_class_needed(d, f, n_features, count, target), LEAST_PLANNED)
+    plan = _plan(effect, asked, per_class, d=d, f=f, n_features=n_features, pilot=None)
+    if f.value < 0 or f.low < 0:
+        plan = plan.with_notes("Many sites cannot all oppose each other, so an f below 0 is planned as 0.")
+    return plan.with_cautions(
+        *(
+            f"{symbol} = {used.value:.3g} lies outside the limits that came with it, so they are widened to "
+            "hold it."
+            for symbol, used, limits in (
+                ("d", d, (asked.d_low, asked.d_high)),
+                ("f", f, (asked.f_low, asked.f_high)),
+            )
+            if None not in limits and limits != (used.low, used.high)
         )
+    )
 
-    counts = {*SITE_COUNTS, sites or 1}
-    needed = None
-    if target is not None:
-        needed = over_f(lambda d, f: _whole(equations.sites_needed(d, f, n_features, per_class, target)))
+
+def _plan(
+    effect: Effect,
+    asked: Planning,
+    per_class: float,
+    *,
+    d: Estimate,
+    f: Estimate,
+    n_features: float,
+    pilot: Pilot | None,
+) -> Plan:
+    def design(sites: int, size: float) -> StudySize:
+        found = effect(sites, size)
+        return StudySize(sites, size, found.through(accuracy_of_d), found.through(auc_of_d))
+
+    counts, needed, if_unlimited, subjects = {*SITE_COUNTS, asked.sites or 1}, None, math.nan, {}
+    if asked.target is not None:
+        wanted = d_of_accuracy(asked.target)
+        needed = _least(lambda sites: effect(sites, per_class), wanted, 1)
+        if_unlimited = _least(lambda sites: effect(sites, MAX_COUNT), wanted, 1).value
         if math.isfinite(needed.value):
             counts.add(int(needed.value))
+        subjects = {sites: _least(partial(effect, sites), wanted, LEAST_PLANNED) for sites in sorted(counts)}
     sizes = sorted({per_class if k == 1 else max(round(k * per_class), LEAST_PLANNED) for k in SIZE_FACTORS})
     steps = sorted({round(max(counts) ** (i / 40)) for i in range(41)})
     return Plan(
-        d=effect,
-        f=shared,
+        d=d,
+        f=f,
         n_features=n_features,
         per_class=per_class,
-        target=target,
-        ceiling=over_f(lambda d, f: accuracy_of_d(equations.d_ceiling(d, f))),
+        target=asked.target,
+        ceiling=effect(math.inf, per_class).through(accuracy_of_d),
         sites_needed=needed,
-        planned=None if sites is None else design(sites, per_class),
-        per_class_needed={} if target is None else {h: subjects(h, target) for h in sorted(counts)},
-        grid=tuple(design(count, size) for count in sorted(counts) for size in sizes),
-        curve=tuple(design(count, per_class) for count in steps),
+        sites_if_unlimited=if_unlimited,
+        planned=None if asked.sites is None else design(asked.sites, per_class),
+        per_class_needed=subjects,
+        grid=tuple(design(sites, size) for sites in sorted(counts) for size in sizes),
+        curve=tuple(design(sites, per_class) for sites in steps),
         pilot=pilot,
-        cautions=tuple(cautions),
-        notes=tuple(notes),
     )
+
+
+def _least(effect: Callable[[float], Estimate], wanted: float, fewest: int) -> Estimate:
+    """The least whole number at which the effect reaches `wanted`: as expected, at best and at worst."""
+
+    def search(field: str) -> float:
+        def reaches(count: int) -> bool:
+            return getattr(effect(count), field) >= wanted * (1 - 1e-12)
+
+        if math.isnan(getattr(effect(fewest), field)):
+            return math.nan
+        enough = fewest
+        while not reaches(enough):
+            if (enough := 4 * enough) > MAX_COUNT:
+                return math.inf
+        return bisect_left(range(enough), True, max(enough // 4, fewest), key=reaches)
+
+    return Estimate(search("value"), search("high"), search("low"))
 
 
 def _given(value: float | None, option: str) -> float:
@@ -197,7 +224,7 @@ def _given(value: float | None, option: str) -> float:
 
 
 def _with_limits(value: float | None, low: float | None, high: float | None, option: str) -> Estimate:
-    """Limits that were carried over from a pilot give way when the value is moved past them."""
+    """Limits give way when the value is moved past them, as by a slider."""
     if low is None and high is None and value is not None:
         return Estimate(value)
     if low is None or high is None:
@@ -209,8 +236,3 @@ def _with_limits(value: float | None, low: float | None, high: float | None, opt
     return (
         Estimate(math.nan, low, high) if value is None else Estimate(value, min(low, value), max(high, value))
     )
-
-
-def _whole(count: float, least: int = 1) -> float:
-    """Rounded up, though not for a rounding error; past the largest count it is out of reach."""
-    return max(math.ceil(count - 1e-9), least) if count <= MAX_COUNT else math.inf

@@ -3,11 +3,14 @@
 Each site has slopes of its own. With shared slopes, their error would look like a difference between sites.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+
+from mlhet.core.stats.splines import natural_spline, quantile_knots
+from mlhet.core.stats.standardising import standardised
+from mlhet.core.stats.whitening import orthonormal
 
 LEAST_PER_CLASS = 3
 
@@ -31,15 +34,14 @@ class SiteRegression:
     @classmethod
     def of(cls, is_case: np.ndarray, covariates: np.ndarray) -> "SiteRegression":
         """`covariates` is subjects by columns, without missing values."""
-        columns = [_standardised(column) for column in covariates.T if len(column) and np.ptp(column) > 0]
-        if not columns:
+        straight = standardised(covariates)
+        if not straight.any():
             return cls(is_case, np.empty((len(is_case), 0)))
         # Brains and bodies do not age along straight lines, and a bend that is left in passes for disease.
-        continuous = [column for column in columns if len(np.unique(column)) >= _CONTINUOUS_FROM]
+        continuous = [column for column in straight.T if len(np.unique(column)) >= _CONTINUOUS_FROM]
         bends = min(len(is_case) // (_SUBJECTS_PER_BEND * max(len(continuous), 1)), _MOST_BENDS)
-        columns += [term for column in continuous for term in _curved_terms(column, bends)]
-        basis, sizes, _ = np.linalg.svd(np.column_stack(columns), full_matrices=False)
-        return cls(is_case, basis[:, sizes > 1e-7 * sizes[0]])
+        curved = [_curved_terms(column, bends) for column in continuous if bends]
+        return cls(is_case, orthonormal(np.column_stack([straight, *curved])))
 
     @cached_property
     def free_class(self) -> np.ndarray:
@@ -93,21 +95,7 @@ class SiteRegression:
         return self.terms @ (self.terms.T @ (values - np.outer(self.is_case, self.contrast @ values)))
 
 
-def _standardised(column: np.ndarray) -> np.ndarray:
-    within_one = (column - column.min()) / np.ptp(column)  # so that no square overflows
-    return (within_one - within_one.mean()) / within_one.std()
-
-
-def _curved_terms(column: np.ndarray, count: int) -> Iterator[np.ndarray]:
-    """The square, and then the terms of a natural cubic spline, which follow any other smooth shape."""
-    if count:
-        yield _standardised(column**2)
-    knots = np.unique(np.quantile(column, np.linspace(0.05, 0.95, count + 1)))
-
-    def cubic(knot: float) -> np.ndarray:
-        return (np.maximum(column - knot, 0) ** 3 - np.maximum(column - knots[-1], 0) ** 3) / (
-            knots[-1] - knot
-        )
-
-    for knot in knots[:-2]:
-        yield _standardised(cubic(knot) - cubic(knots[-2]))
+def _curved_terms(column: np.ndarray, count: int) -> np.ndarray:
+    """The square, and then the bends of a natural cubic spline, which follow any other smooth shape."""
+    bends = natural_spline(column, quantile_knots(column, count + 1))[:, 1:]
+    return standardised(np.column_stack([column**2, bends]))

@@ -1,9 +1,8 @@
 """Heterogeneity measured in one table of subjects from several sites."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +11,6 @@ from mlhet.core.data.design import Design
 from mlhet.core.data.frames import as_table
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.data.reading import Na, Negative, Positive
-from mlhet.core.effects.measures.auc import auc_of_classes
 from mlhet.core.effects.measures.pooling import pool_aucs
 from mlhet.core.errors import InputError, flag_of
 from mlhet.core.heterogeneity.options import (
@@ -29,29 +27,29 @@ from mlhet.core.heterogeneity.options import (
     SiteColumns,
 )
 from mlhet.core.heterogeneity.sites.cautions import cautions_for_plans, cautions_on, notes_on
-from mlhet.core.heterogeneity.sites.forecast import pilot_of
 from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects, subjects_in
+from mlhet.core.heterogeneity.sites.models import threshold
 from mlhet.core.heterogeneity.sites.models.choice import ChosenModel, built_in_model, harmonised, users_model
-from mlhet.core.heterogeneity.sites.models.covariates import adjusted_aucs, balance_of, covariates_auc
-from mlhet.core.heterogeneity.sites.models.linear import standardise
-from mlhet.core.heterogeneity.sites.models.new_site import (
-    case_mix_aucs,
-    case_mix_share,
-    held_out_aucs,
-    mean_auc,
-)
-from mlhet.core.heterogeneity.sites.models.scikit import check_estimator
-from mlhet.core.heterogeneity.sites.models.transfer import Transfer, all_but, rates, transfer_of
+from mlhet.core.heterogeneity.sites.models.covariates import adjusted_aucs, balance_of, covariates_aucs
+from mlhet.core.heterogeneity.sites.models.estimator import check_estimator
+from mlhet.core.heterogeneity.sites.models.kept import share_kept
+from mlhet.core.heterogeneity.sites.models.learning_curve import LearningCurve
+from mlhet.core.heterogeneity.sites.models.new_site import case_mix_aucs, held_out_aucs, mean_auc, odd_site
+from mlhet.core.heterogeneity.sites.models.testing import auc_at
+from mlhet.core.heterogeneity.sites.models.transfer import Transfer
 from mlhet.core.heterogeneity.sites.patterns.measurement import Measured, measure
+from mlhet.core.heterogeneity.sites.pilot import pilot_of
 from mlhet.core.heterogeneity.sites.result import HeldOutScores, Performance, Site, SiteHeterogeneity
 from mlhet.core.result import Account, Estimate
+from mlhet.core.stats.standardising import standardise
 from mlhet.core.work import Work, one_blas_thread, parallel_map
 
 if TYPE_CHECKING:
     from pandas import DataFrame
     from sklearn.base import BaseEstimator
 
-_LEVEL = 0.05
+_ENOUGH_FOR_ONE_REPEAT = 20_000
+"""Rows."""
 
 
 @checked
@@ -94,7 +92,7 @@ def site_heterogeneity(
         for name in {"model", "cost"} & modelling.changed().keys():
             raise InputError(f"{flag_of(name)} does not go with --estimator.", flag_of(name))
     subjects = subjects_in(as_table(data, na), columns, as_given=estimator is not None)
-    own = None if estimator is None else users_model(subjects, estimator, data)
+    own = None if estimator is None else users_model(subjects, estimator, data, seed)
     return analyse_sites(subjects, modelling, seed, jobs, work or Work(), own)
 
 
@@ -108,104 +106,133 @@ def analyse_sites(
     model: ChosenModel | None = None,
 ) -> SiteHeterogeneity:
     model = model or built_in_model(subjects, modelling, seed, work)
-    work.start("Measuring f", None)
-    # On a worker, so that Ctrl-C is heard at once.
-    (measured,) = parallel_map(lambda each: measure(each, work), [subjects], jobs=1, work=work)
-    weights, noise_share = subjects.weights, measured.comparison.means.agreement.noise_share
-
+    weights, rng = subjects.weights, np.random.default_rng(seed)
     values, unharmonised = model.values, None
     if modelling.harmonise:
         work.start("Testing without harmonising", len(weights))
-        unharmonised = mean_auc(
-            held_out_aucs(subjects, model.learner(values), jobs, work), weights, noise_share
-        )
+        unharmonised = mean_auc(subjects, held_out_aucs(subjects, model.learner(values), jobs, work), weights)
         values = harmonised(values, subjects.site)
-    transfer = transfer_of(subjects, model.learner(values), modelling, seed, jobs, work)
-    adjusted, alone, adjusted_mean = {}, None, None
-    if subjects.audit.covariates:
-        alone = covariates_auc(subjects, jobs, work)
-        adjusted = adjusted_aucs(subjects, model, values, jobs, work)
-    if adjusted:
-        aucs, informations = zip(*adjusted.values(), strict=True)
-        adjusted_mean = mean_auc(aucs, np.array(informations), noise_share)
-    sites = tuple(_sites(subjects, measured, transfer, {k: auc for k, (auc, _) in adjusted.items()}))
+
+    is_slow = model.name == "forest" or len(values) > _ENOUGH_FOR_ONE_REPEAT
+    repeats, learner = modelling.repeats or (1 if is_slow else 3), model.learner(values)
+    transfer = Transfer(subjects, learner, modelling.folds, repeats, rng)
+    curve = LearningCurve(subjects, learner, 2 * repeats, rng)
+    measured = _run_beside(lambda: measure(subjects, work), [*transfer.tasks, *curve.tasks], jobs, work)
+
+    aucs = [auc_at(subjects, rows, transfer.scores[rows]) for rows in subjects.site_rows]
+    adjusted = adjusted_aucs(subjects, model, values, jobs, work) if subjects.audit.covariates else {}
+    alone = covariates_aucs(subjects, jobs, work) if subjects.audit.covariates else None
+    # The three AUCs that are compared are means over the sites that could be adjusted, with one set of
+    # weights.
+    among = {k: information for k, (_, information) in adjusted.items()} or dict(enumerate(weights))
+
+    def compared(each: Mapping[int, Estimate]) -> Estimate:
+        return mean_auc(subjects, [each[k] for k in among], np.array(list(among.values())))
 
     def mean(figures: ArrayLike) -> float:
         return float(np.average(np.asarray(figures), weights=weights))
 
-    new_site_auc = mean_auc([site.auc for site in sites], weights, noise_share)
-    spread = pool_aucs((site.auc, site.n_positive, site.n_negative) for site in sites)
-    share = math.nan
-    if spread and spread.homogeneity_p < _LEVEL:
-        share = case_mix_share([site.auc for site in sites], [site.case_mix_auc for site in sites])
+    by_class = [
+        np.split(transfer.scores[rows], size[:1])
+        for rows, size in zip(subjects.site_rows, subjects.sizes, strict=True)
+    ]
+    own, pooled = transfer.validated(transfer.own_scores), transfer.validated(transfer.pooled_scores)
+    adjusted_by_site = {k: auc for k, (auc, _) in adjusted.items()}
+    sites = tuple(_sites(subjects, transfer, by_class, aucs, adjusted_by_site, own[0], pooled[0]))
+    rates = np.array([(site.specificity, site.sensitivity) for site in sites])
+    new_site_auc, odd = mean_auc(subjects, aucs, weights), odd_site(aucs)
+    points = tuple(curve.points(transfer, np.array([auc.value for auc in aucs])))
     result = SiteHeterogeneity(
         audit=subjects.audit,
         model=model.name,
         modelling=modelling,
         measured=measured,
         sites=sites,
-        transfer=transfer.matrix,
+        transfer=np.where(np.eye(len(sites)), own[0], transfer.alone),
         site_weights=_in_sds(transfer.site_weights, subjects, values),
-        own_site=Performance(mean(transfer.own.auc), mean(transfer.own.balanced_accuracy)),
-        pooled=Performance(mean(transfer.pooled.auc), mean(transfer.pooled.balanced_accuracy)),
+        own_site=Performance(*map(mean, own)),
+        pooled=Performance(*map(mean, pooled)),
         new_site=Performance(
             new_site_auc.value,
             mean([site.frozen_accuracy for site in sites]),
             mean([site.recentred_accuracy for site in sites]),
         ),
         new_site_auc=new_site_auc,
-        spread=spread,
-        case_mix_share=share,
-        covariates_auc=alone,
-        adjusted_auc=adjusted_mean,
+        spread=pool_aucs(
+            (auc, *counts[::-1]) for auc, counts in zip(aucs, subjects.counts.tolist(), strict=True)
+        ),
+        kept=share_kept(own[0], transfer.elsewhere, weights),
+        sensitivity_range=threshold.rate_range(rates[:, 1], subjects.counts[:, 1]),
+        specificity_range=threshold.rate_range(rates[:, 0], subjects.counts[:, 0]),
+        threshold_fails_at=tuple(sites[k].name for k in threshold.failing_sites(rates, subjects.counts)),
+        odd_site=None if odd is None else sites[odd].name,
+        local_controls_gain=threshold.gain_from_local_controls(by_class, weights, rng),
+        control_score=mean([controls.mean() for controls, _ in by_class]),
+        covariates_auc=compared(dict(enumerate(alone))) if alone else None,
+        adjusted_auc=compared(adjusted_by_site) if adjusted else None,
+        unadjusted_auc=compared(dict(enumerate(aucs))) if adjusted else None,
         unharmonised_auc=unharmonised,
         balance=tuple(balance_of(subjects)),
-        pilot=pilot_of(measured.comparison, weights, transfer),
+        pilot=pilot_of(points, aucs, weights, new_site_auc, measured),
         held_out=_held_out(subjects, transfer),
     )
-    account = subjects.account + measured.account + Account(cautions=(*model.cautions, *cautions_on(result)))
+    account = subjects.account + measured.account + Account(cautions=tuple(cautions_on(result)))
     for_plans = account + result.pilot.account + Account(cautions=tuple(cautions_for_plans(result)))
     result = replace(result, pilot=replace(result.pilot, account=for_plans), notes=tuple(notes_on(result)))
     return result.with_account(account)
 
 
+def _run_beside(
+    measure: Callable[[], Measured], tasks: list[Callable[[], None]], jobs: int | None, work: Work
+) -> Measured:
+    """Measuring f takes one core, so the models are fitted on the others meanwhile."""
+
+    def run(task: Callable[[], Any]) -> Any:
+        found = task()
+        work.advance()
+        return found
+
+    work.start("Measuring f, and testing models", 1 + len(tasks))
+    return parallel_map(run, [measure, *tasks], jobs=jobs, work=work)[0]
+
+
 def _sites(
-    subjects: SiteSubjects, measured: Measured, transfer: Transfer, adjusted: dict[int, Estimate]
+    subjects: SiteSubjects,
+    transfer: Transfer,
+    by_class: list[list[np.ndarray]],
+    aucs: list[Estimate],
+    adjusted: dict[int, Estimate],
+    own: np.ndarray,
+    pooled: np.ndarray,
 ) -> Iterator[Site]:
-    agreement, weights = measured.comparison.agreement, subjects.weights
-    strengths = dict(zip(measured.sites, agreement.strengths.tolist(), strict=True))
-    site_f = {name: agreement.site_f(k) for k, name in enumerate(measured.sites)}
-    case_mix = case_mix_aucs(subjects, transfer.scores)
-    for k, rows in enumerate(subjects.site_rows):
-        name, others = subjects.site_names[k], list(all_but(k, len(weights)))
-        controls, cases = np.split(transfer.scores[rows], subjects.sizes[k, :1])
-        sensitivity, specificity = rates(controls, cases, 0)
+    weights, case_mix = subjects.weights, case_mix_aucs(subjects, transfer.scores)
+    for k, (controls, cases) in enumerate(by_class):
+        sensitivity, specificity = threshold.rates(controls, cases, 0)
+        midway = (controls.mean() + cases.mean()) / 2
         yield Site(
-            name=name,
+            name=subjects.site_names[k],
             n_positive=len(cases),
             n_negative=len(controls),
             weight=float(weights[k] / weights.sum()),
-            f=site_f.get(name, Estimate(math.nan)),
-            strength=strengths.get(name, math.nan),
-            own_auc=float(transfer.own.auc[k]),
-            elsewhere_auc=float(np.average(transfer.tests[k,].auc[others], weights=weights[others])),
-            pooled_auc=float(transfer.pooled.auc[k]),
-            auc=auc_of_classes(cases, controls),
+            own_auc=float(own[k]),
+            elsewhere_auc=float(np.average(np.delete(transfer.alone[k], k), weights=np.delete(weights, k))),
+            pooled_auc=float(pooled[k]),
+            auc=aucs[k],
             case_mix_auc=case_mix[k],
             adjusted_auc=adjusted.get(k),
             sensitivity=sensitivity,
             specificity=specificity,
             frozen_accuracy=(sensitivity + specificity) / 2,
-            recentred_accuracy=float(transfer.tests[tuple(others)].recentred[k]),
+            recentred_accuracy=sum(threshold.rates(controls, cases, midway)) / 2,
         )
 
 
-def _in_sds(weights: np.ndarray | None, subjects: SiteSubjects, values: np.ndarray) -> np.ndarray | None:
+def _in_sds(weights: dict[int, np.ndarray], subjects: SiteSubjects, values: np.ndarray) -> np.ndarray | None:
     """Each site's weights for features in that site's own SDs."""
-    if weights is None:
+    if len(weights) < len(subjects.sizes):
         return None
-    scales = np.array([standardise(values[rows])[1] for rows in subjects.site_rows])
-    return np.divide(weights, scales, out=np.zeros_like(weights), where=scales > 0)
+    sds = np.array([standardise(values[rows]).scale for rows in subjects.site_rows])
+    return np.array([weights[k] for k in range(len(sds))]) * np.where(np.isfinite(sds), sds, 0)
 
 
 def _held_out(subjects: SiteSubjects, transfer: Transfer) -> HeldOutScores:
@@ -213,10 +240,11 @@ def _held_out(subjects: SiteSubjects, transfer: Transfer) -> HeldOutScores:
     return HeldOutScores(
         rows=subjects.rows[order],
         ids=None if subjects.ids is None else subjects.ids[order],
+        subjects=order if subjects.subject is None else subjects.subject[order],
         sites=np.array(subjects.site_names, dtype=object)[subjects.site[order]],
         labels=subjects.is_case[order].astype(int),
         scores=transfer.scores[order],
-        probabilities=None if transfer.probabilities is None else transfer.probabilities[order],
+        probabilities=None if np.isnan(transfer.probabilities).all() else transfer.probabilities[order],
         covariates=dict(_decoded(subjects.covariates.rows(order))),
     )
 

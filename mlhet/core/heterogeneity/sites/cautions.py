@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlhet.core.errors import listing
-from mlhet.core.heterogeneity.sites.patterns.agreement import LEAST_SNR
 from mlhet.core.heterogeneity.sites.result import Site, SiteHeterogeneity
 
 _FAR_BELOW_CHANCE = 0.4
@@ -22,36 +21,33 @@ def cautions_on(result: SiteHeterogeneity) -> Iterator[str]:
             f"The model of {listing(reversed_sites, 4)} scores far below chance at the other sites. "
             f"Check whether labels are reversed{other_cause if result.audit.covariates else ''}."
         )
-    ways = result.measured.comparison.ways
-    if result.homogeneity_p < 0.05 and "scaled means" in ways and "weights" not in ways:
-        yield (
-            "The sites' spreads differ, and they have too few subjects for so many features to allow for "
-            "case mix. Part of the difference in pattern may be another mix of patients."
-        )
     if result.audit.covariates and result.adjusted_auc is None:
         yield "The estimator failed on the features once they were adjusted, so there is no adjusted AUC."
     if math.isnan(result.own_site.auc + result.pooled.auc) or np.isnan(result.transfer).any():
-        yield "The estimator could not be fitted on some of the smaller sets of rows, whose figures are n/a."
+        yield "The model could not be fitted on some of the smaller sets of rows, whose figures are n/a."
+
+
+def owes_much_to_covariates(result: SiteHeterogeneity) -> bool:
+    before, after = result.unadjusted_auc, result.adjusted_auc
+    return bool(before and after and before.value - after.value > _MUCH_OF_THE_AUC)
 
 
 def cautions_for_plans(result: SiteHeterogeneity) -> Iterator[str]:
-    adjusted = result.adjusted_auc
-    if adjusted and result.new_site_auc.value - adjusted.value > _MUCH_OF_THE_AUC:
+    if result.unadjusted_auc and result.adjusted_auc and owes_much_to_covariates(result):
         yield (
             f"The pilot's accuracy owes part to {listing(result.audit.covariates, 4)}: its AUC is "
-            f"{result.new_site_auc.value:.2f}, and {adjusted.value:.2f} when adjusted."
+            f"{result.unadjusted_auc.value:.2f}, and {result.adjusted_auc.value:.2f} when adjusted."
         )
 
 
 def notes_on(result: SiteHeterogeneity) -> Iterator[str]:
-    agreement = result.agreement
-    if math.isnan(agreement.f.value):
+    if math.isnan(result.f.value):
+        yield "f has no value, since the features show no evident difference between the classes."
+    if math.isnan(result.kept.value) and not math.isnan(result.own_site.auc):
         yield (
-            f"f has no value, only an interval: the sites' own patterns stand {agreement.snr:z.1f} "
-            f"standard errors above noise, and it takes {LEAST_SNR:g}."
+            "There is no share kept, since the sites' own models are "
+            f"{'perfect' if result.own_site.auc > 0.999 else 'not evidently better than chance'} at home."
         )
-    elif np.isnan(agreement.cosines).any():
-        yield "An angle is undefined where a site's own pattern is lost in noise."
 
 
 def _reversed_sites(result: SiteHeterogeneity) -> Iterator[Site]:

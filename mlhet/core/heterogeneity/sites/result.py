@@ -9,7 +9,6 @@ from mlhet.core.heterogeneity.model.pilot import Pilot
 from mlhet.core.heterogeneity.options import Modelling
 from mlhet.core.heterogeneity.sites.intake.audit import Audit
 from mlhet.core.heterogeneity.sites.models.covariates import Balance
-from mlhet.core.heterogeneity.sites.patterns.agreement import Agreement
 from mlhet.core.heterogeneity.sites.patterns.features import FeatureAgreement
 from mlhet.core.heterogeneity.sites.patterns.measurement import Measured
 from mlhet.core.result import Estimate, Result
@@ -25,10 +24,6 @@ class Site:
     n_negative: int
     weight: float
     """Its share in the means over sites."""
-    f: Estimate
-    """With the other sites."""
-    strength: float
-    """The squared length of its pattern, free of noise."""
     own_auc: float
     """Of its own model, cross-validated."""
     elsewhere_auc: float
@@ -60,6 +55,8 @@ class HeldOutScores:
 
     rows: np.ndarray
     ids: np.ndarray | None
+    subjects: np.ndarray
+    """A number that the rows of one subject share."""
     sites: np.ndarray
     labels: np.ndarray
     """1 for the positive class, else 0."""
@@ -90,21 +87,31 @@ class SiteHeterogeneity(Result):
     """The mean over these sites, each held out in turn."""
     spread: RandomEffects | None
     """Of the held-out AUCs, pooled on the logit scale."""
-    case_mix_share: float
-    """Of the variance between the sites' AUCs; NaN unless they evidently differ."""
+    kept: Estimate
+    """The share of its effect size that a site's own model keeps at the other sites."""
+    sensitivity_range: Estimate
+    specificity_range: Estimate
+    """As `new_site_range`, at the threshold from training."""
+    threshold_fails_at: tuple[str, ...]
+    """The sites where it gets most of one class wrong, the worst first."""
+    odd_site: str | None
+    """Whose AUC is far below the others'."""
+    local_controls_gain: Estimate
+    """In balanced accuracy, where a few of a new site's controls move the threshold."""
+    control_score: float
+    """The mean held-out score of a control, with which local controls are compared."""
     covariates_auc: Estimate | None
     adjusted_auc: Estimate | None
-    """Of the covariates alone, and of the features with the covariates taken out."""
+    unadjusted_auc: Estimate | None
+    """Of the covariates alone, the features with the covariates taken out, and the model as specified.
+
+    All three are means over the same sites with the same weights.
+    """
     unharmonised_auc: Estimate | None
     """Given where the sites were harmonised."""
     balance: tuple[Balance, ...]
     pilot: Pilot
     held_out: HeldOutScores
-
-    @property
-    def agreement(self) -> Agreement:
-        """Its arrays follow `compared`."""
-        return self.measured.comparison.agreement
 
     @property
     def compared(self) -> tuple[str, ...]:
@@ -122,17 +129,11 @@ class SiteHeterogeneity(Result):
     @property
     def f(self) -> Estimate:
         """Its value is NaN where the data cannot tell; the interval holds even then."""
-        return self.agreement.f
-
-    @property
-    def d(self) -> float:
-        """Within one site; NaN unless the classes evidently differ."""
-        means = self.measured.comparison.means.agreement
-        return means.d if means.has_signal else math.nan
+        return self.measured.pattern.f
 
     @property
     def homogeneity_p(self) -> float:
-        return self.agreement.homogeneity_p
+        return self.measured.pattern.homogeneity_p
 
     @property
     def new_site_range(self) -> Estimate:

@@ -19,6 +19,7 @@ def report(result: SiteHeterogeneity) -> Report:
         cautions=result.cautions,
         sections=[
             Section("New site", lambda: performance.new_site(result)),
+            Section("Threshold", lambda: performance.threshold(result)),
             Section("Patterns", lambda: patterns.agreement(result)),
             *[Section("Covariates", lambda: performance.covariates(result))] * bool(result.audit.covariates),
             Section("Transfer", lambda: performance.transfer(result)),
@@ -44,7 +45,6 @@ def _understood(result: SiteHeterogeneity) -> str:
 
 
 def _data(result: SiteHeterogeneity) -> dict[str, object]:
-    agreement, comparison = result.agreement, result.measured.comparison
     audit, spread = result.audit, result.spread
     return {
         "f": result.f,
@@ -52,21 +52,18 @@ def _data(result: SiteHeterogeneity) -> dict[str, object]:
         "homogeneity_p": result.homogeneity_p,
         "new_site_auc": result.new_site_auc,
         "new_site_range": result.new_site_range,
-        "case_mix_share": result.case_mix_share,
+        "kept": result.kept,
+        "sensitivity_range": result.sensitivity_range,
+        "specificity_range": result.specificity_range,
+        "threshold_fails_at": result.threshold_fails_at,
+        "local_controls_gain": result.local_controls_gain,
+        "odd_site": result.odd_site,
         "i_squared": spread and spread.i_squared,
         "covariates_auc": result.covariates_auc,
         "adjusted_auc": result.adjusted_auc,
+        "unadjusted_auc": result.unadjusted_auc,
         "unharmonised_auc": result.unharmonised_auc,
-        "f_population": agreement.f_population,
-        "compared_by": comparison.way,
-        "comparisons": [
-            {"by": way, "f": each.f, "homogeneity_p": each.homogeneity_p}
-            for way, each in comparison.ways.items()
-        ],
-        "mean_cosine": agreement.mean_cosine,
-        "signal_p": agreement.signal_p,
-        "snr": agreement.snr,
-        "d": result.d,
+        "signal_p": result.measured.pattern.signal_p,
         "n_complete": result.n_complete,
         "label": audit.label,
         "site": audit.site,
@@ -79,11 +76,10 @@ def _data(result: SiteHeterogeneity) -> dict[str, object]:
         "new_site": result.new_site,
         "sites": result.sites,
         "transfer": result.transfer,
-        "pairs": patterns.pairs(result),
         "features": result.features,
         "balance": result.balance,
         "other_scales": result.measured.other_scales,
-        "pilot": {key: value for key, value in vars(result.pilot).items() if key != "account"},
+        "learning_curve": result.pilot.learning_curve,
         "audit": audit,
     }
 
@@ -102,8 +98,12 @@ def _records(result: SiteHeterogeneity) -> Iterator[dict[str, Cell]]:
         "own_auc": result.own_site.auc,
         "pooled_auc": result.pooled.auc,
         "new_site_range": result.new_site_range,
+        "kept": result.kept,
+        "sensitivity_range": result.sensitivity_range,
+        "specificity_range": result.specificity_range,
         "covariates_auc": result.covariates_auc,
         "adjusted_auc": result.adjusted_auc,
+        "unadjusted_auc": result.unadjusted_auc,
         "unharmonised_auc": result.unharmonised_auc,
     }
     yield {key: cell for key, cell in overall.items() if cell is not None}

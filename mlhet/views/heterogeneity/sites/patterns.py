@@ -3,82 +3,49 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from itertools import combinations
-from typing import Any
 
 import numpy as np
 
-from mlhet.core.effects.compare.carryover import angle
 from mlhet.core.heterogeneity.sites.patterns.features import FeatureAgreement
 from mlhet.core.heterogeneity.sites.result import SiteHeterogeneity
 from mlhet.core.result import Estimate
 from mlhet.core.stats.intervals import wald
-from mlhet.views.heterogeneity.wording import span
-from mlhet.views.report import Block, Cell, Forest, HeatMap, Paragraph, PValue, ReportTable, Section
+from mlhet.views.report import (
+    Block,
+    Cell,
+    Forest,
+    HeatMap,
+    Paragraph,
+    PValue,
+    ReportTable,
+    Section,
+    StandsFor,
+)
 from mlhet.views.text import cell_text, p_text
 
 _FEATURES_PRINTED = 15
-_PAIRS_PRINTED = 10
+_SITES_PRINTED = 8
 
 
 def agreement(result: SiteHeterogeneity) -> Iterator[Block]:
-    found, is_told = result.agreement, not math.isnan(result.f.value)
-    if is_told:
-        sites = [site for site in result.sites if site.name in result.compared]
-        summaries = [("These sites", result.f), ("Population", found.f_population)]
-        yield Forest(
-            "Each site's f with the others",
-            "f",
-            [(site.name, site.f) for site in sites],
-            [(name, f) for name, f in summaries if not math.isnan(f.value)],
-            reference=1,
-            details={"n": [site.n_positive + site.n_negative for site in sites]},
-            footnote=f"Test that the patterns are identical: {p_text(result.homogeneity_p)}",
-        )
     rows: list[tuple[str, Cell]] = [
-        ("f among these sites", result.f if is_told else span(result.f)),
-        ("f in the population of sites", found.f_population),
-        ("Mean cosine, whatever the strengths", found.mean_cosine if is_told else math.nan),
-        ("d within one site", result.d),
-        ("p for identical sites", PValue(result.homogeneity_p)),
-        ("p for no signal at any site", PValue(found.signal_p)),
-        ("Signal over noise", f"{found.snr:z.1f}"),
+        ("Effect size kept elsewhere", result.kept),
+        ("Shared pattern (f)", result.f),
+        ("p for one pattern", PValue(result.homogeneity_p)),
+        ("p for no signal", PValue(result.measured.pattern.signal_p)),
     ]
-    shown = [(name, text) for name, cell in rows if (text := cell_text(cell, 2)) != "n/a"]
-    yield ReportTable("Heterogeneity, corrected for noise", ["Measure", "Value"], shown)
-    if len(ways := result.measured.comparison.ways) > 1:
-        yield ReportTable(
-            "The sites' spreads differ, so f is what none of these explains",
-            ["Compared by", "f", "p for identical sites"],
-            [
-                [
-                    way,
-                    span(each.f) if math.isnan(each.f.value) else cell_text(each.f, 2),
-                    PValue(each.homogeneity_p),
-                ]
-                for way, each in ways.items()
-            ],
-            digits=2,
-        )
-    known = sorted(
-        (pair for pair in pairs(result) if not math.isnan(pair["angle"])), key=lambda p: p["cosine"]
+    yield ReportTable(
+        "How alike the sites are", ["Measure", "Value"], [(name, cell_text(cell, 2)) for name, cell in rows]
     )
-    if known and is_told:
-        yield ReportTable(
-            "Angles between the sites' patterns, the widest first",
-            ["First", "Second", "Cosine", "Degrees"],
-            [[pair["first"], pair["second"], pair["cosine"], round(pair["angle"])] for pair in known],
-            digits=2,
-            most_printed=_PAIRS_PRINTED,
-        )
-
-
-def pairs(result: SiteHeterogeneity) -> list[dict[str, Any]]:
-    cosines = result.agreement.cosines.tolist()
-    return [
-        {"first": first, "second": second, "cosine": cosines[j][k], "angle": angle(cosines[j][k])}
-        for (j, first), (k, second) in combinations(enumerate(result.compared), 2)
-    ]
+    sites = sorted(result.sites, key=lambda site: site.elsewhere_auc)
+    yield ReportTable(
+        "AUC of each site's own model, the worst elsewhere first",
+        ["Trained at", "n", "At home", "Elsewhere"],
+        [[s.name, s.n_positive + s.n_negative, s.own_auc, s.elsewhere_auc] for s in sites],
+        digits=2,
+        most_printed=_SITES_PRINTED,
+        stands_for=[StandsFor(result.audit.site, site.name) for site in sites],
+    )
 
 
 def features(result: SiteHeterogeneity) -> Iterator[Block]:
@@ -105,9 +72,10 @@ def features(result: SiteHeterogeneity) -> Iterator[Block]:
         digits=2,
         most_printed=_FEATURES_PRINTED,
         opens=lambda row, _: _one_feature(result, ordered[row]),
+        stands_for=[StandsFor(result.audit.column_of(feature.name)) for feature in ordered],
     )
     names = [feature.name for feature in ordered[:_FEATURES_PRINTED]]
-    effects = result.measured.comparison.effects.values[:, list(map(result.measured.names.index, names))].T
+    effects = result.measured.effects.values[:, list(map(result.measured.names.index, names))].T
     reach = max(math.ceil(2 * np.quantile(np.abs(effects), 0.98)) / 2, 0.5)
     yield HeatMap(
         "The features' effects (d) by site",
@@ -117,6 +85,8 @@ def features(result: SiteHeterogeneity) -> Iterator[Block]:
         result.compared,
         effects,
         (-reach, reach),
+        caption="Each cell is the cases' mean less the controls', in SDs and adjusted for any covariates.",
+        is_detail=True,
     )
 
 
@@ -131,7 +101,7 @@ def _clearest_first(features: tuple[FeatureAgreement, ...]) -> list[FeatureAgree
 
 def _one_feature(result: SiteHeterogeneity, feature: FeatureAgreement) -> Section:
     def blocks() -> Iterator[Block]:
-        effects, j = result.measured.comparison.effects, result.measured.names.index(feature.name)
+        effects, j = result.measured.effects, result.measured.names.index(feature.name)
         variances = effects.variances[:, j]
         by_site: list[Estimate] = [
             wald(d, math.sqrt(v)) for d, v in zip(effects.values[:, j], variances, strict=True)

@@ -1,7 +1,8 @@
 """The sections on the classifier: at a new site, with covariates, from site to site, and at each site."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -9,13 +10,28 @@ import numpy as np
 from mlhet.core.effects.measures.curves import ScoreCurves
 from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.errors import listing
+from mlhet.core.heterogeneity.sites.models.threshold import LOCAL_CONTROLS
 from mlhet.core.heterogeneity.sites.result import Site, SiteHeterogeneity
 from mlhet.views.effects.charts import DIAGONAL
 from mlhet.views.heterogeneity.planner import learning_table
-from mlhet.views.report import Block, Cell, Curves, Forest, HeatMap, Paragraph, ReportTable, Section, Series
+from mlhet.views.heterogeneity.wording import span
+from mlhet.views.report import (
+    Block,
+    Cell,
+    Curves,
+    Forest,
+    HeatMap,
+    Paragraph,
+    ReportTable,
+    Section,
+    Series,
+    StandsFor,
+)
 from mlhet.views.text import p_text
 
-_BALANCES_PRINTED = 40
+_BALANCES_PRINTED = 8
+_SITES_PRINTED = 8
+_LARGEST_PRINTED_MATRIX = 10
 
 
 def new_site(result: SiteHeterogeneity) -> Iterator[Block]:
@@ -33,22 +49,57 @@ def new_site(result: SiteHeterogeneity) -> Iterator[Block]:
         [(site.name, site.auc) for site in sites],
         summaries,
         reference=0.5,
-        details={
-            "n": [site.n_positive + site.n_negative for site in sites],
-            "Case mix": [site.case_mix_auc for site in sites],
-        },
+        details={"n": [site.n_positive + site.n_negative for site in sites]},
         weights=[site.weight for site in sites],
         footnote=footnote,
         opens=lambda row: _one_site(result, sites[row]),
+        stands_for=_stand_for(result, sites),
+        caption="Each site's AUC, with its 95% confidence interval, under a model that was trained on all the "
+        "other sites."
+        + " The last row is the 95% prediction interval for one more site."
+        * (len(summaries) > 1),
+    )
+
+
+def threshold(result: SiteHeterogeneity) -> Iterator[Block]:
+    sensitivity, specificity, gain = (
+        result.sensitivity_range,
+        result.specificity_range,
+        result.local_controls_gain,
+    )
+    if not math.isnan(sensitivity.low):
+        yield Paragraph(
+            f"At a new site, the threshold from training should give a sensitivity of {span(sensitivity)} "
+            f"and a specificity of {span(specificity)}."
+        )
+    if not math.isnan(gain.value):
+        outcome = "helps" if gain.low > 0 else "does harm" if gain.high < 0 else "shows no evident gain"
+        yield Paragraph(
+            f"Moving it by {LOCAL_CONTROLS} local controls {outcome}: balanced accuracy changes by "
+            f"{100 * gain.value:+z.1f} points ({100 * gain.low:+z.1f} to {100 * gain.high:+z.1f})."
+        )
+    sites = sorted(result.sites, key=lambda site: min(site.sensitivity, site.specificity))
+    yield ReportTable(
+        "The other sites' model at each site, the worst first",
+        ["Site", "AUC", "Sensitivity", "Specificity", "Accuracy", "Re-centred"],
+        [
+            [s.name, s.auc.value, s.sensitivity, s.specificity, s.frozen_accuracy, s.recentred_accuracy]
+            for s in sites
+        ],
+        digits=2,
+        most_printed=_SITES_PRINTED,
+        opens=lambda row, _: _one_site(result, sites[row]),
+        stands_for=_stand_for(result, sites),
     )
 
 
 def covariates(result: SiteHeterogeneity) -> Iterator[Block]:
+    count = sum(bool(site.adjusted_auc) for site in result.sites) or len(result.sites)
     yield ReportTable(
-        "At held-out sites",
+        f"At the same {count} held-out sites",
         ["Model", "AUC"],
         [
-            ["As specified", result.new_site_auc],
+            ["As specified", result.unadjusted_auc or result.new_site_auc],
             ["Covariates alone", result.covariates_auc],
             ["Features, adjusted", result.adjusted_auc],
         ],
@@ -67,7 +118,17 @@ def transfer(result: SiteHeterogeneity) -> Iterator[Block]:
     names = [site.name for site in result.sites]
     reach = max(math.ceil(10 * np.nanmax(np.abs(result.transfer - 0.5), initial=0)) / 10, 0.2)
     title = "AUC from site to site (the diagonal is cross-validated)"
-    yield HeatMap(title, "Trained on", "Tested on", names, names, result.transfer, (0.5 - reach, 0.5 + reach))
+    yield HeatMap(
+        title,
+        "Trained on",
+        "Tested on",
+        names,
+        names,
+        result.transfer,
+        (0.5 - reach, 0.5 + reach),
+        caption="Each row is the model of one site, and each column the site at which it was tested.",
+        is_detail=len(names) > _LARGEST_PRINTED_MATRIX,
+    )
     rows: list[list[Cell]] = [
         ["The site itself, cross-validated", result.own_site.auc, result.own_site.frozen_accuracy, None],
         ["All sites, cross-validated", result.pooled.auc, result.pooled.frozen_accuracy, None],
@@ -80,30 +141,10 @@ def transfer(result: SiteHeterogeneity) -> Iterator[Block]:
         ["Trained on", "AUC", "Accuracy", "Re-centred"],
         rows,
     )
-    if result.pilot.learning_curve:
-        yield learning_table(result.pilot.learning_curve)
+    yield replace(learning_table(result.pilot), is_detail=True)
 
 
 def sites(result: SiteHeterogeneity) -> Iterator[Block]:
-    worst_first = sorted(result.sites, key=lambda site: site.auc.value)
-    yield ReportTable(
-        "The other sites' model at each site, the worst first",
-        ["Site", "AUC", "Less case mix", "Sensitivity", "Specificity", "Re-centred", "Strength"],
-        [
-            [
-                s.name,
-                s.auc.value,
-                round(s.auc.value - s.case_mix_auc, 3),
-                s.sensitivity,
-                s.specificity,
-                s.recentred_accuracy,
-                s.strength,
-            ]
-            for s in worst_first
-        ],
-        digits=2,
-        opens=lambda row, _: _one_site(result, worst_first[row]),
-    )
     audit = result.audit
     columns = ["Site", *_class_headings(result), "Missing %", "Mostly lacks", "Used"]
     rows: list[list[Cell]] = [
@@ -113,13 +154,21 @@ def sites(result: SiteHeterogeneity) -> Iterator[Block]:
     optional = [any(getattr(s, key) for s in audit.sites) for key in ("missing", "lacks", "left_out")]
     needed = [True] * (len(columns) - len(optional)) + optional
     yield ReportTable(
-        "The data", list(compress(columns, needed)), [list(compress(row, needed)) for row in rows], digits=1
+        "The data",
+        list(compress(columns, needed)),
+        [list(compress(row, needed)) for row in rows],
+        digits=1,
+        stands_for=[StandsFor(audit.site, site.name) for site in audit.sites],
     )
     yield Paragraph(f"Features: {listing(audit.features, 10)}")
     yield Paragraph(
         f"Site alone predicts the label with an AUC of {audit.site_auc:.2f}. "
         "Scoring within each site leaves that out."
     )
+
+
+def _stand_for(result: SiteHeterogeneity, sites: Sequence[Site]) -> list[StandsFor]:
+    return [StandsFor(result.audit.site, site.name) for site in sites]
 
 
 def _class_headings(result: SiteHeterogeneity) -> list[str]:
@@ -137,7 +186,7 @@ def _one_site(result: SiteHeterogeneity, site: Site) -> Section:
         x, y, low, high = ScoreCurves(SortedScores(cases, controls)).roc
         series = [
             DIAGONAL,
-            Series(f"AUC {site.auc.value:.3f}", x, y, band=(low, high)),
+            Series(f"AUC {site.auc.value:.3f}", x, y, band=(low, high), subjects=len(cases) + len(controls)),
             Series("threshold", [1 - site.specificity], [site.sensitivity], "points", belongs_to=1),
         ]
         yield Curves(
@@ -147,6 +196,8 @@ def _one_site(result: SiteHeterogeneity, site: Site) -> Section:
             ("Cases", site.n_positive),
             ("Controls", site.n_negative),
             ("AUC", site.auc),
+            ("Sensitivity", site.sensitivity),
+            ("Specificity", site.specificity),
             ("Case mix", site.case_mix_auc),
             ("Features, adjusted", site.adjusted_auc),
             ("Its own model here", site.own_auc),

@@ -3,23 +3,19 @@
 import math
 
 from mlhet.core.errors import listing
+from mlhet.core.heterogeneity.sites.cautions import owes_much_to_covariates
+from mlhet.core.heterogeneity.sites.models.threshold import LOCAL_CONTROLS
+from mlhet.core.heterogeneity.sites.patterns.mixed_model import LEVEL, NEARLY_ONE
 from mlhet.core.heterogeneity.sites.result import SiteHeterogeneity
 from mlhet.views.heterogeneity.wording import span, with_interval
 from mlhet.views.text import p_text
 
-_LEVEL = 0.05
 _FEW_SITES = 5
-_ENOUGH_FOR_A_SHARE = 8
 _MODELS = {
     "svm": "linear SVM",
     "logistic": "logistic regression",
     "lda": "linear discriminant",
     "forest": "random forest",
-}
-_WAYS = {
-    "means": "differences in means",
-    "scaled means": "differences in means in each site's own standard deviations",
-    "weights": "logistic weights",
 }
 
 
@@ -28,7 +24,8 @@ def model_words(result: SiteHeterogeneity) -> str:
 
 
 def verdict(result: SiteHeterogeneity) -> str:
-    return " ".join(filter(None, [_at_a_new_site(result), _beyond_covariates(result), _patterns(result)]))
+    parts = _at_a_new_site, _kept, _patterns, _odd_site, _threshold, _beyond_covariates
+    return " ".join(filter(None, (part(result) for part in parts)))
 
 
 def _at_a_new_site(result: SiteHeterogeneity) -> str:
@@ -38,35 +35,57 @@ def _at_a_new_site(result: SiteHeterogeneity) -> str:
         about_mean += f"; {result.unharmonised_auc.value:.2f} without harmonising"
     if math.isnan(reach.low):
         return f"The AUC at a held-out site averages {about_mean}; the sites are too few to give a range."
-    sentence = f"At a new site, expect an AUC of {span(reach)} (mean {about_mean})"
     if len(result.sites) < _FEW_SITES:
-        sentence = (
+        return (
             f"With only {len(result.sites)} sites, the AUC to expect at a new one is as wide as "
-            f"{span(reach)} (mean {about_mean})"
+            f"{span(reach)} (mean {about_mean})."
         )
-    share = result.case_mix_share
-    if math.isnan(share):
-        return f"{sentence}."
-    if len(result.sites) < _ENOUGH_FOR_A_SHARE:
-        part = "little" if share < 0.25 else "most" if share > 0.75 else "part"
-        return f"{sentence}; case mix seems to explain {part} of the spread."
-    part = "little" if share < 0.15 else "nearly all" if share > 0.9 else f"about {round(share, 1):.0%}"
-    return f"{sentence}; case mix explains {part} of the spread."
+    return f"At a new site, expect an AUC of {span(reach)} (mean {about_mean})."
+
+
+def _kept(result: SiteHeterogeneity) -> str:
+    kept = result.kept
+    if math.isnan(kept.value):
+        return ""
+    share = "all" if kept.value >= 0.995 else "none" if kept.value < 0.005 else f"{kept.value:.0%}"
+    limits = "" if math.isnan(kept.low) else f" ({kept.low:z.0%} to {kept.high:z.0%})"
+    return f"A model from one site keeps {share}{limits} of its effect size at the others."
+
+
+def _odd_site(result: SiteHeterogeneity) -> str:
+    for site in result.sites:
+        if site.name == result.odd_site:
+            return f"The odd site is {site.name}, with an AUC of {site.auc.value:.2f}."
+    return ""
+
+
+def _threshold(result: SiteHeterogeneity) -> str:
+    if not result.threshold_fails_at:
+        return ""
+    first, *others = result.threshold_fails_at
+    site = next(site for site in result.sites if site.name == first)
+    rate, name = min((site.sensitivity, "sensitivity"), (site.specificity, "specificity"))
+    more = f", and at {listing(others, 3)}" * bool(others)
+    remedy = "; setting it from local controls helps" * (result.local_controls_gain.low > 0)
+    return f"The threshold fails at {first} ({name} {rate:.2f}){more}{remedy}."
 
 
 def _beyond_covariates(result: SiteHeterogeneity) -> str:
-    alone, adjusted, names = result.covariates_auc, result.adjusted_auc, result.audit.covariates
-    if alone is None or adjusted is None:
+    """Only where the covariates change how the AUC should be read."""
+    alone, adjusted, before = result.covariates_auc, result.adjusted_auc, result.unadjusted_auc
+    if alone is None or adjusted is None or before is None:
         return ""
+    names = result.audit.covariates
     who = " and ".join(names) if len(names) <= 2 else f"the {len(names)} covariates"
-    them = "it" if len(names) == 1 else "them"
-    figure = with_interval(adjusted) + _at_some(sum(bool(site.adjusted_auc) for site in result.sites), result)
-    if adjusted.low <= 0.5:
+    where = _at_some(sum(bool(site.adjusted_auc) for site in result.sites), result)
+    if adjusted.low <= 0.5 < before.low:
         return (
-            f"The features add nothing evident to {who} ({alone.value:.2f} alone): "
-            f"adjusted for {them}, they give {figure}."
+            f"The features add nothing evident to {who} ({alone.value:.2f} alone): adjusted for "
+            f"{'it' if len(names) == 1 else 'them'}, they give {with_interval(adjusted)}{where}."
         )
-    return f"Adjusted for {who} ({alone.value:.2f} alone), the features give {figure}."
+    if owes_much_to_covariates(result):
+        return f"Adjusted for {who}, the AUC falls from {before.value:.2f} to {adjusted.value:.2f}{where}."
+    return ""
 
 
 def _at_some(count: int, result: SiteHeterogeneity) -> str:
@@ -75,46 +94,50 @@ def _at_some(count: int, result: SiteHeterogeneity) -> str:
 
 
 def _patterns(result: SiteHeterogeneity) -> str:
-    f, differ = result.f, result.homogeneity_p < _LEVEL
-    if differ and round(f.high, 2) == 1:
-        size = f"is {with_interval(f)}" if not math.isnan(f.value) else f"lies from {span(f)}"
-        return (
-            f"A test finds the sites' patterns not quite identical ({p_text(result.homogeneity_p)}), but the "
-            f"difference may be too small to matter: f {size}."
-        )
-    if math.isnan(f.value):
-        opening = "These data cannot tell how alike the sites' patterns are"
-        if differ:
-            opening = "The sites differ in pattern, but these data cannot tell by how much"
-        return opening + ("." if (f.low, f.high) == (-1, 1) else f": f lies from {span(f)}.")
-    opening = "No difference between the sites' patterns is evident"
-    if differ:
-        opening = "The sites differ" + " a little" * (f.low >= 0.9) + " in pattern"
-    return f"{opening}: f is {with_interval(f)}{_at_some(len(result.compared), result)}."
+    """The words follow both the test and f, since only the test allows for sites of different strength."""
+    f, p = result.f, result.homogeneity_p
+    if math.isnan(f.value) or (f.low, f.high) == (0, 1):
+        return "These data cannot tell how alike the sites' patterns are."
+    if result.measured.pattern.differs:
+        opening = f"The sites differ in pattern ({p_text(p)})"
+    elif f.value >= NEARLY_ONE and (p < LEVEL or f.high < 1):
+        opening = "The sites' patterns are nearly the same"
+    elif f.high < 1:
+        opening = "The sites may differ only in how strong their pattern is"
+    else:
+        opening = "No difference between the sites' patterns is evident"
+    return f"{opening}: the shared part f is {with_interval(f)}{_at_some(len(result.compared), result)}."
 
 
 def methods(result: SiteHeterogeneity) -> str:
-    comparison, covariates = result.measured.comparison, listing(result.audit.covariates, 50)
+    covariates, held = listing(result.audit.covariates, 50), result.held_out
     sentences = [
         f"A {model_words(result)} was trained on all sites but one and tested on that one, for each of "
         f"{len(result.sites)} sites in turn.",
         "Each site's features were first standardised by its own subjects, without their labels."
         * result.modelling.harmonise,
+        "No row was scored by a model that had seen its subject, and intervals took a subject's rows "
+        "together "
+        "(Obuchowski 1997)." * (len(set(held.subjects.tolist())) < len(held.subjects)),
         "AUCs (DeLong et al. 1988) were averaged with weights of 1/(1/cases + 1/controls).",
-        "The range for a new site is a 95% random-effects prediction interval on the logit scale (Higgins "
-        "et al. 2009), widened for the uncertainty in the variances within and between sites."
-        * (not math.isnan(result.new_site_range.low)),
-        "The AUC that a site's case mix predicts is the model-based concordance (van Klaveren et al. 2016), "
-        "from held-out scores with one slope and an intercept for each site.",
-        f"The sites' patterns were their {_WAYS[comparison.way]}.",
-        "Their agreement f (Schnack and Kahn 2016) was corrected for sampling noise, with a 95% interval "
-        "for a ratio (Fieller 1954).",
-        f"As the sites' spreads differed, patterns were compared in {len(comparison.ways)} ways "
-        f"({', '.join(comparison.ways)}), and the highest f and p-value are reported."
-        * (len(comparison.ways) > 1),
-        f"Patterns, features' effects and the adjusted AUC allow for {covariates}, by regression on class "
-        "and covariates within each site, with squares and splines of continuous covariates."
-        * bool(covariates),
+        "The ranges of AUC, sensitivity and specificity at a new site are 95% random-effects prediction "
+        "intervals on the logit scale (Higgins et al. 2009), widened for the uncertainty in the variances "
+        "within and between sites." * (not math.isnan(result.new_site_range.low)),
+        "A site was called odd if its AUC lay evidently below the others' (Viechtbauer and Cheung 2010), "
+        "and the threshold was said to fail where it misclassified most of one class, and evidently more "
+        "than of the other, each at 5% over all sites.",
+        f"Moving the threshold by the mean score of {LOCAL_CONTROLS} local controls was tested on the site's "
+        "other subjects." * (not math.isnan(result.local_controls_gain.value)),
+        "The share kept is the effect size of single sites' cross-validated models at the other sites over "
+        "that at home (Schnack and Kahn 2016), with a jackknife over sites for its 95% interval.",
+        "The shared part f of the sites' patterns is the share of the variance of the features' weights "
+        "that is common to all sites, in a linear mixed model with shared and site-specific random weights "
+        "(Yang et al. 2011; Lee et al. 2012). Its 95% interval is the profile likelihood's, and its test "
+        "is a likelihood ratio test that allows each site its own strength.",
+        f"f, the features' effects and the adjusted AUC allow for {covariates}, by regression within each "
+        "site, "
+        "with squares and splines of continuous covariates." * bool(covariates),
         "Single features were tested at a false discovery rate of 5% (Benjamini and Hochberg 1995).",
+        "The AUC that a site's case mix predicts is the model-based concordance (van Klaveren et al. 2016).",
     ]
     return " ".join(filter(None, sentences))

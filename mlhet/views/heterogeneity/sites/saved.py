@@ -14,9 +14,11 @@ def scores_csv(result: SiteHeterogeneity) -> str:
     subjects = [f"row {row + 1}" for row in held.rows.tolist()]
     if held.ids is not None:
         # Numbering may start again at each site or class, and `effect` would take that for repeats.
-        distinct = len(set(held.ids) - {""}) == len(held.ids)
+        distinct = len(set(held.ids) - {""}) == len(set(held.subjects))
+        first_rows = dict(zip(held.subjects[::-1].tolist(), subjects[::-1], strict=True))
         subjects = [
-            name if distinct else f"{name} ({row})" for name, row in zip(held.ids, subjects, strict=True)
+            name if distinct else f"{name} ({first_rows[subject]})"
+            for name, subject in zip(held.ids, held.subjects.tolist(), strict=True)
         ]
     columns = {
         "subject": subjects,
@@ -28,6 +30,8 @@ def scores_csv(result: SiteHeterogeneity) -> str:
         columns["probability"] = held.probabilities.tolist()
     for name, values in held.covariates.items():
         columns[f"covariate {name}" if name.casefold() in columns else name] = values.tolist()
+    # A file is known for an earlier result by its header, and the rest of this one is a user's too.
+    columns["scored_by"] = [f"mlhet {result.model}"] * len(subjects)
     return _by_column(columns)
 
 
@@ -44,7 +48,7 @@ def weights_csv(result: SiteHeterogeneity) -> str:
 
 def features_csv(result: SiteHeterogeneity) -> str:
     """Every feature's verdict, with its effect and that effect's standard error at each site."""
-    effects = result.measured.comparison.effects
+    effects = result.measured.effects
     position = {name: j for j, name in enumerate(result.measured.names)}
     order = [position[feature.name] for feature in result.features]
     columns = {

@@ -39,6 +39,12 @@ class Audit:
     """Rows without a label, a site or any feature."""
     site_auc: float
     """How well the label is told by the share of cases at the subject's site."""
+    indicators: dict[str, str]
+    """The features that stand for a category, and their columns."""
+
+    def column_of(self, feature: str) -> str:
+        """The table's column that a feature comes from: `sex` for the indicator `sex=M`."""
+        return self.indicators.get(feature, feature)
 
     def sentences(self) -> Iterator[str]:
         if self.left_out:

@@ -33,7 +33,8 @@ _ANY_ID = SUBJECT.pattern + r"|.*_id|id_.*|identifier|guid|uuid|fid|index|idx|fo
 class SiteRoles:
     label: Column
     classes: Classes
-    site: Column
+    site: Column | None
+    """None for a table of one site."""
     id: Column | None
     features: Design
     covariates: Design
@@ -43,13 +44,14 @@ class SiteRoles:
     left_out: dict[str, list[str]]
 
 
-def roles_in(table: Table, given: SiteColumns) -> SiteRoles:
+def roles_in(table: Table, given: SiteColumns, needs_site: bool = True) -> SiteRoles:
     """From Python, the label, the site and the id may also be arrays."""
     label = column_for(table, given.label, "--label", usual=_USUAL_LABEL)
     # Of several files, the names are the sites unless a column holds those. They are never a feature.
     files = [] if table.origin.files is None else [FILE]
     given_site = FILE if files and not (given.site or table.named(_USUAL_SITE)) else given.site
-    site = column_for(table, given_site, "--site", usual=_USUAL_SITE)
+    has_site = needs_site or given_site is not None or table.named(_USUAL_SITE)
+    site = column_for(table, given_site, "--site", usual=_USUAL_SITE) if has_site else None
     id = None if given.id is None else column_for(table, given.id, "--id", "subject")
     # A frame's own column that is passed as a Series must not stay behind as a feature.
     taken = [role.name for role in (label, site, id) if role is not None and _is_in(table, role)]

@@ -7,7 +7,9 @@ from itertools import compress
 
 import numpy as np
 
-from mlhet.core.data.design import Design
+from mlhet.core.data.assumptions.features import check_features
+from mlhet.core.data.design import Design, Variable
+from mlhet.core.data.frames import as_column
 from mlhet.core.data.names import Levels
 from mlhet.core.data.table import Table
 from mlhet.core.effects.measures.auc import auc_value
@@ -16,7 +18,7 @@ from mlhet.core.heterogeneity.options import SiteColumns
 from mlhet.core.heterogeneity.sites.adjustment import LEAST_PER_CLASS, SiteRegression
 from mlhet.core.heterogeneity.sites.intake.audit import Audit, LeftOut, SiteAudit, not_used
 from mlhet.core.heterogeneity.sites.intake.columns import SiteRoles, counters, roles_in
-from mlhet.core.heterogeneity.sites.intake.repeats import check_copies, check_ids
+from mlhet.core.heterogeneity.sites.intake.repeats import check_copies, subjects_of_rows
 from mlhet.core.result import Account
 
 MAX_SITES = 200
@@ -24,6 +26,8 @@ MAX_WIDE = (12_000, 5_000)
 """Subjects and features: a table may pass either, but not both, which would need a huge square matrix."""
 
 _COLUMNS_AT_A_TIME = 64
+_SINGLE_PRECISION_FROM = 4_000_000
+"""Cells. Single precision halves the time and memory of a large table, and keeps seven digits."""
 _LEAKS = ("copies of the label", "row numbers")
 
 
@@ -36,6 +40,11 @@ class SiteSubjects:
 
     values: np.ndarray
     """Each feature scaled to run from 0 to 1, with NaN where missing."""
+    origin: np.ndarray
+    unit: np.ndarray
+    """A feature as it was given is `origin + unit * values`."""
+    variables: tuple[Variable, ...]
+    """How the table's columns were encoded. `audit.features` names those of the encoding that are in use."""
     is_covariate: np.ndarray
     """For each column of `values`."""
     covariates: Design
@@ -49,19 +58,37 @@ class SiteSubjects:
     rows: np.ndarray
     """Each subject's position in the user's table."""
     ids: np.ndarray | None
+    subject: np.ndarray | None
+    """A number for each row's subject; None if no subject has two rows."""
     audit: Audit
     account: Account
 
-    @property
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """As `sizes`, in subjects and not in rows."""
+        if self.subject is None:
+            return self.sizes
+        cells = np.split(self.subject, np.cumsum(self.sizes))[:-1]
+        return np.reshape([len(np.unique(cell)) for cell in cells], (-1, 2))
+
+    @cached_property
     def weights(self) -> np.ndarray:
         """Each site's information about the difference between the classes."""
-        return site_weights(self.sizes)
+        return site_weights(self.counts)
 
     @cached_property
     def site_rows(self) -> list[np.ndarray]:
         """Of each site that takes part."""
         ends = np.cumsum(self.sizes.sum(axis=1))
         return np.split(np.arange(ends[-1]), ends[:-1])
+
+    def one_row_each(self, usable: np.ndarray) -> np.ndarray:
+        """Of the `usable` rows, one of each subject, by a draw that is the same every time."""
+        if self.subject is None:
+            return usable
+        rows, chosen = np.random.default_rng(0).permutation(np.flatnonzero(usable)), np.zeros_like(usable)
+        chosen[rows[np.unique(self.subject[rows], return_index=True)[1]]] = True
+        return chosen
 
     def regressions(self, usable: np.ndarray) -> dict[int, tuple[np.ndarray, SiteRegression]]:
         """By site: the `usable` rows that have covariates, and their regression if there can be one.
@@ -83,18 +110,20 @@ def site_weights(sizes: np.ndarray) -> np.ndarray:
 
 
 def submatrix(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """A copy in row order. A few columns at a time stay in the cache, whichever order `values` has."""
-    copy = np.empty((len(rows), len(columns)))
-    for first in range(0, len(columns), _COLUMNS_AT_A_TIME):
-        part = slice(first, first + _COLUMNS_AT_A_TIME)
-        copy[:, part] = values[:, columns[part]][rows]
-    return copy
+    """A copy in row order. `columns` are distinct and rising."""
+    return values[rows] if len(columns) == values.shape[1] else values[rows].take(columns, axis=1)
 
 
-def subjects_in(table: Table, columns: SiteColumns, *, as_given: bool = False) -> SiteSubjects:
-    """The one way in for files, frames and arrays. `as_given` also keeps the features for a user's model."""
-    roles = roles_in(table, columns)
-    design, classes, sites = roles.features, roles.classes, roles.site.levels()
+def subjects_in(
+    table: Table, columns: SiteColumns, *, as_given: bool = False, fewest_sites: int = 2
+) -> SiteSubjects:
+    """The one way in for files, frames and arrays. `as_given` also keeps the features for a user's model.
+
+    With `fewest_sites` 1, a table without a column of sites is one site.
+    """
+    roles = roles_in(table, columns, needs_site=fewest_sites > 1)
+    design, classes = roles.features, roles.classes
+    sites = (roles.site or as_column(np.full(table.n_rows, "all"), "site")).groups()
     _check_size(design, sites)
     missing = design.missing()
     is_usable = ~missing.all(axis=1)
@@ -105,14 +134,13 @@ def subjects_in(table: Table, columns: SiteColumns, *, as_given: bool = False) -
     ]
     sizes = np.array([list(map(len, site)) for site in cells]).reshape(-1, 2)
     enough = sizes.min(axis=1) >= LEAST_PER_CLASS
-    if (count := np.count_nonzero(enough)) < 2:
+    if (count := np.count_nonzero(enough)) < fewest_sites:
         raise InputError(
-            f"Two sites with at least {LEAST_PER_CLASS} subjects of each class are needed. "
-            f"Of the {len(sizes):,} in '{sites.column}', {count} {'has' if count else 'have'} that many.",
+            f"{'Two sites are' if fewest_sites > 1 else 'A site is'} needed with at least {LEAST_PER_CLASS} "
+            f"subjects of each class. Of the {len(sizes):,} in '{sites.column}', {count} "
+            f"{'has' if count else 'have'} that many.",
             "--site",
         )
-    if roles.id is not None:
-        check_ids(roles.id, [cell for site in cells for cell in site])
 
     lacks = _lacking(missing, cells)
     bare = _bare_sites(lacks, enough)
@@ -144,27 +172,42 @@ def subjects_in(table: Table, columns: SiteColumns, *, as_given: bool = False) -
         left_out=left_out,
         n_dropped=int(np.sum(classes.is_labelled | (roles.label.levels().codes < 0)) - sizes.sum()),
         site_auc=auc_value(np.repeat(share, sizes[:, 1]), np.repeat(share, sizes[:, 0])),
+        indicators={
+            name: each.name for each in design.variables if each.levels for name in each.column_names
+        },
     )
     rows = np.concatenate([cell for k in (*used, *only_scored) for cell in cells[k]])
-    values = _rescaled(submatrix(design.values, rows, kept))
-    check_copies(values)
+    if not roles.chosen:
+        check_features(table.source, design, kept, roles.label.name, [cells[k] for k in used])
+    values, origin, unit = _rescaled(design.values, rows, kept)
+    sites = sites.only([*used, *only_scored, *np.flatnonzero(bare)])
+    site, is_case = sites.codes[rows], classes.is_positive[rows]
+    subject = None if roles.id is None else subjects_of_rows(roles.id.ids()[rows], values, site, is_case)
+    check_copies(values if subject is None else values[np.unique(subject, return_index=True)[1]])
     is_covariate = np.repeat(np.isin(design.names, covariates.names), np.diff(design.starts))[kept]
     if is_covariate.all():
         raise InputError("Every feature that is left is a covariate. Give --covariates=none.", "--covariates")
     given = _without_leaks(design, left_out).rows(rows) if as_given else None
     said = Account(notes=(*audit.sentences(), *_on_given_features(given, left_out)), cautions=unadjusted)
-    sites = sites.only([*used, *only_scored, *np.flatnonzero(bare)])
+    if roles.id is not None and subject is not None:
+        said += Account(
+            understood=(f"{subject.max() + 1:,} subjects ({roles.id.name}) in {len(rows):,} rows",)
+        )
     return SiteSubjects(
         values=values,
+        origin=origin,
+        unit=unit,
+        variables=design.variables,
         is_covariate=is_covariate,
         covariates=covariates.rows(rows),
         as_given=given,
-        is_case=classes.is_positive[rows],
-        site=sites.codes[rows],
+        is_case=is_case,
+        site=site,
         site_names=sites.names,
         sizes=sizes[used],
         rows=rows,
         ids=None if roles.id is None else np.array(roles.id.texts(rows), dtype=object),
+        subject=subject,
         audit=audit,
         account=table.account([roles.label, roles.site, *design.names, *covariates.names]) + said,
     )
@@ -262,9 +305,23 @@ def _features(
     return np.flatnonzero(keep), left_out
 
 
-def _rescaled(values: np.ndarray) -> np.ndarray:
-    """No result depends on a feature's origin or unit, and this keeps any of them from overflowing."""
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    values -= low
-    values /= high - low
-    return values
+def _rescaled(
+    given: np.ndarray, rows: np.ndarray, columns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A copy in row order that runs from 0 to 1, and each column's origin and unit.
+
+    No result depends on those, and this keeps any feature from overflowing. A few columns at a time stay in
+    the cache.
+    """
+    is_large = len(rows) * len(columns) > _SINGLE_PRECISION_FROM
+    values = np.empty((len(rows), len(columns)), np.float32 if is_large else float)
+    origin, unit = np.empty((2, len(columns)))
+    for first in range(0, len(columns), _COLUMNS_AT_A_TIME):
+        part = slice(first, first + _COLUMNS_AT_A_TIME)
+        block = given.T[columns[part]].take(rows, axis=1).T
+        origin[part] = np.fmin.reduce(block)
+        block -= origin[part]
+        unit[part] = np.fmax.reduce(block)
+        block /= unit[part]
+        values[:, part] = block
+    return values, origin, unit

@@ -9,17 +9,16 @@ import numpy as np
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.options import Modelling
 from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects
+from mlhet.core.heterogeneity.sites.models.discriminant import DiscriminantLearner
+from mlhet.core.heterogeneity.sites.models.estimator import EstimatorLearner, Prepared, inputs_like
+from mlhet.core.heterogeneity.sites.models.forest import ForestLearner
 from mlhet.core.heterogeneity.sites.models.learner import Learner
-from mlhet.core.heterogeneity.sites.models.linear import LinearLearner, standardise
-from mlhet.core.heterogeneity.sites.models.scikit import EstimatorLearner, ForestLearner, inputs_like
-from mlhet.core.heterogeneity.sites.models.shared_sums import SharedSumsLearner
+from mlhet.core.heterogeneity.sites.models.linear import LinearLearner
+from mlhet.core.stats.standardising import standardise
 from mlhet.core.work import Work
 
 LARGE = (12_000, 1_200)
 """Subjects and features. Past both, hundreds of fits take too long unless they share their sums."""
-
-_SHARED_SUMS_FROM = 5_000_000
-"""Cells of the table."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,42 +29,38 @@ class ChosenModel:
     """For `values`, or a changed copy of them."""
     values: np.ndarray
     is_covariate: np.ndarray
-    cautions: tuple[str, ...] = ()
 
 
 def built_in_model(subjects: SiteSubjects, modelling: Modelling, seed: int, work: Work) -> ChosenModel:
     n_rows, n_features = subjects.values.shape
-    is_large = n_rows > LARGE[0] and n_features > LARGE[1]
-    name = modelling.model or ("lda" if is_large else "svm")
-    past = f"over {LARGE[0]:,} subjects and {LARGE[1]:,} features"
-    if is_large and name != "lda":
+    name = modelling.model or "lda"
+    if n_rows > LARGE[0] and n_features > LARGE[1] and name != "lda":
         raise InputError(
-            f"With {past}, only --model=lda is quick enough. Or choose fewer --features.", "--model"
+            f"With over {LARGE[0]:,} subjects and {LARGE[1]:,} features, only --model=lda is quick enough. "
+            "Or choose fewer --features.",
+            "--model",
         )
 
     def learner(values: np.ndarray) -> Learner:
         if name == "forest":
             return ForestLearner(subjects, values, seed)
-        if name == "lda" and values.size > _SHARED_SUMS_FROM and n_rows > 2 * n_features:
-            return SharedSumsLearner(subjects, values, modelling.cost, work)
+        if name == "lda":
+            return DiscriminantLearner(subjects, values, modelling.cost, work)
         return LinearLearner(subjects, values, name, modelling.cost, work)
 
-    switched = (
-        f"With {past}, the model is a linear discriminant (lda), whose folds share their sums, not the SVM."
-    )
-    cautions = (switched,) * (is_large and modelling.model is None)
-    return ChosenModel(name, learner, subjects.values, subjects.is_covariate, cautions)
+    return ChosenModel(name, learner, subjects.values, subjects.is_covariate)
 
 
-def users_model(subjects: SiteSubjects, estimator: Any, data: Any) -> ChosenModel:
+def users_model(subjects: SiteSubjects, estimator: Any, data: Any, seed: int) -> ChosenModel:
     design = subjects.as_given
     assert design is not None
     inputs = inputs_like(data, design, subjects.rows)
     is_covariate = np.repeat(np.isin(design.names, subjects.audit.covariates), np.diff(design.starts))
     last_step = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
+    prepared = Prepared.of(estimator, subjects.audit.positive, subjects.audit.negative, seed)
     return ChosenModel(
         type(last_step).__name__,
-        lambda values: EstimatorLearner(subjects, values, estimator, inputs),
+        lambda values: EstimatorLearner(subjects, values, prepared, inputs),
         design.values,
         is_covariate,
     )

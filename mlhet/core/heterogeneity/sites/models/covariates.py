@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlhet.core.effects.measures.auc import auc_of_classes
 from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects
 from mlhet.core.heterogeneity.sites.models.choice import ChosenModel
 from mlhet.core.heterogeneity.sites.models.learner import UnfittableError
-from mlhet.core.heterogeneity.sites.models.linear import LinearLearner, standardise
-from mlhet.core.heterogeneity.sites.models.new_site import held_out_aucs, mean_auc
+from mlhet.core.heterogeneity.sites.models.linear import LinearLearner
+from mlhet.core.heterogeneity.sites.models.new_site import held_out_aucs
+from mlhet.core.heterogeneity.sites.models.testing import auc_at, fit_apart
 from mlhet.core.result import Estimate
 from mlhet.core.stats.intervals import logit_limits
+from mlhet.core.stats.standardising import standardised
 from mlhet.core.work import Work, parallel_map
 
 
@@ -39,15 +40,11 @@ def balance_of(subjects: SiteSubjects) -> Iterator[Balance]:
             yield Balance(site, name, means[0], means[1], (means[0] - means[1]) / sd if sd else math.nan)
 
 
-def covariates_auc(subjects: SiteSubjects, jobs: int | None, work: Work) -> Estimate:
-    """Of a logistic model of the covariates alone, at sites that it has not seen."""
+def covariates_aucs(subjects: SiteSubjects, jobs: int | None, work: Work) -> list[Estimate]:
+    """Of a logistic model of the covariates alone, at each site while it has not seen that."""
     work.start("Testing the covariates alone", len(subjects.sizes))
     learner = LinearLearner(subjects, subjects.covariates.values, "logistic", 1.0, work)
-    aucs = held_out_aucs(subjects, learner, jobs, work)
-    alone = mean_auc(aucs, subjects.weights, noise_share=0)
-    # The sites' errors are dependent only in so far as the AUC is near chance.
-    noise_share = min(((alone.se or 0) / max(abs(alone.value - 0.5), 1e-9)) ** 2, 1.0)
-    return mean_auc(aucs, subjects.weights, noise_share)
+    return held_out_aucs(subjects, learner, jobs, work)
 
 
 def adjusted_aucs(
@@ -63,9 +60,8 @@ def adjusted_aucs(
     """
     regressions = subjects.regressions(np.ones(len(values), dtype=bool))
     work.start("Adjusting for the covariates", len(regressions))
-    covariates = subjects.covariates.values.copy()
-    standardise(covariates)
-    adjusted = np.where(model.is_covariate, 0, values)
+    covariates = standardised(subjects.covariates.values)
+    adjusted = np.where(model.is_covariate, values.dtype.type(0), values)
     sums = {}
     for k, (rows, regression) in regressions.items():
         work.check()
@@ -86,11 +82,12 @@ def adjusted_aucs(
         centred = covariates[rows] - covariates[rows].mean(axis=0)
         tested[rows] = np.where(model.is_covariate, 0, values[rows] - centred @ slopes)
         try:
-            scores = learner.fit(np.concatenate([regressions[j][0] for j in others])).scores(tested, rows)
+            training = np.concatenate([regressions[j][0] for j in others])
+            scores = fit_apart(subjects, learner, training, rows).scores(tested, rows)
         except UnfittableError:
             return None
         scores = scores - regression.covariates_part(scores[:, None] - scores[0])[:, 0]
-        auc = auc_of_classes(scores[regression.is_case], scores[~regression.is_case])
+        auc = auc_at(subjects, rows, scores)
         work.advance()
         # DeLong's error knows nothing of the slopes, which are uncertain and use up degrees of freedom.
         se = (auc.se or 0) * math.sqrt(regression.inflation * (len(rows) - 2) / regression.freedom)

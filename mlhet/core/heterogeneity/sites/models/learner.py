@@ -9,7 +9,7 @@ from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects, site_we
 
 
 class UnfittableError(InputError):
-    """A user's model failed on some rows."""
+    """A model could not be fitted on some rows."""
 
 
 class Scorer(Protocol):
@@ -33,7 +33,8 @@ class Learner(Protocol):
     takes_any_site: bool
     """Whether it also learns from the sites that have too few of a class to take part."""
 
-    def fit(self, rows: np.ndarray) -> Scorer: ...
+    def fit(self, rows: np.ndarray, *, roughly: bool = False) -> Scorer:
+        """`roughly` allows a short cut that uses the other rows' features, for a model that only scores those."""
 
 
 def cells_and_balance(subjects: SiteSubjects, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

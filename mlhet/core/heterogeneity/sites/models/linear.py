@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, solve_triangular
+from scipy.linalg import solve_triangular
 from scipy.special import expit
 
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects
-from mlhet.core.heterogeneity.sites.models.learner import cells_and_balance
+from mlhet.core.heterogeneity.sites.models.learner import Scorer, cells_and_balance
 from mlhet.core.stats.logistic import fit_logistic
+from mlhet.core.stats.standardising import standardise
 from mlhet.core.work import Work
 
 _ROWS_PER_COLUMN = 10
@@ -19,8 +20,6 @@ _SMALL_TABLE = 1_000
 """Past both, the SVM's primal solver is the faster. It compiles slowly, so small tables do without."""
 _BLOCK_CELLS = 500_000
 """A larger table is read in parts, which stay in the cache."""
-_SINGLE_PRECISION_FROM = 2_048
-"""Features."""
 _TIE = 1e-6
 
 
@@ -36,7 +35,9 @@ class LinearScorer:
 
     def scores(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         step = _BLOCK_CELLS // len(self.means) + 1
-        scores = np.concatenate([self._sums(values[rows[i : i + step]]) for i in range(0, len(rows), step)])
+        scores = np.concatenate(
+            [self._sums(_block(values, rows[i : i + step])) for i in range(0, len(rows), step)]
+        )
         # Rounding errors must not rank subjects who are alike, nor those of a constant rule.
         scores = (scores + (self.intercept - self.means @ self.weights)).round(10)
         return scores if scores.max() - scores.min() > _TIE else np.full(len(rows), scores.mean())
@@ -45,14 +46,14 @@ class LinearScorer:
         return expit(self.scores(values, rows) + self.prior_log_odds)
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
-        sums = values @ self.weights
+        sums = (values @ self.weights.astype(values.dtype, copy=False)).astype(float, copy=False)
         if (gaps := np.isnan(sums)).any():
             sums[gaps] = np.where(np.isnan(values[gaps]), self.means, values[gaps]) @ self.weights
         return sums
 
 
 class LinearLearner:
-    """`model` is svm, logistic or lda. Without a `cost`, C is one over the number of features."""
+    """`model` is svm or logistic. Without a `cost`, C is one over the number of features."""
 
     takes_any_site = False
 
@@ -61,16 +62,21 @@ class LinearLearner:
     ) -> None:
         self.values = values
         self._subjects, self._model, self._cost, self._work = subjects, model, cost, work
+        self._training = values
+        # A large table's single precision is ample at the default cost; a high cost would magnify its
+        # rounding.
+        self._precision = values.dtype if cost is None and model != "logistic" else np.dtype(float)
 
-    def fit(self, rows: np.ndarray) -> LinearScorer:
+    def fit(self, rows: np.ndarray, *, roughly: bool = False) -> Scorer:
         n_features = self.values.shape[1]
         cell, balance = cells_and_balance(self._subjects, rows)
         is_tall = len(rows) > n_features
         if self._model == "svm":
             is_tall = len(rows) > _ROWS_PER_COLUMN * n_features and len(self.values) > _SMALL_TABLE
         if is_tall:
-            x = self.values[rows]
-            means, scales = standardise(x)
+            x = self._training[rows].astype(float, copy=False)
+            scaling = standardise(x)
+            means, scales = scaling.centre, 1 / scaling.scale
             weights, intercept = self._on_features(x, cell, balance * self.cost(scales))
         else:
             gram, means, scales = self._gram(rows)
@@ -88,14 +94,9 @@ class LinearLearner:
             from mlhet.core.svm.tall import fit_tall
 
             return fit_tall(x, 2.0 * (cell % 2) - 1, costs, self._work)
-        if self._model == "logistic":
-            design, ridge = np.column_stack([x, np.ones(len(x))]), np.append(np.ones(x.shape[1]), 0)
-            fitted = fit_logistic(design, 1.0 * (cell % 2), weights=costs, ridge=ridge).coefficients
-            return fitted[:-1], float(fitted[-1])
-        sizes = np.bincount(cell)
-        cell_means = np.add.reduceat(x, np.cumsum(sizes) - sizes) / sizes[:, None]
-        residuals = x - cell_means[cell]
-        return discriminant(residuals.T @ residuals, cell_means, cell, costs)
+        design, ridge = np.column_stack([x, np.ones(len(x))]), np.append(np.ones(x.shape[1]), 0)
+        fitted = fit_logistic(design, 1.0 * (cell % 2), weights=costs, ridge=ridge).coefficients
+        return fitted[:-1], float(fitted[-1])
 
     def _on_gram(self, gram: np.ndarray, cell: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, float]:
         """The weights as a coefficient for each row."""
@@ -115,14 +116,11 @@ class LinearLearner:
     def _gram(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Of the standardised rows; and the features' means and 1/SD."""
         means, scales = np.empty((2, self.values.shape[1]))
-        # Single precision halves the time. At the default cost its rounding is far below the SVM solver's
-        # tolerance; a high cost would magnify it.
-        is_single = len(means) > _SINGLE_PRECISION_FROM and self._model == "svm" and self._cost is None
         gram = None
         for columns in self._blocks(rows):
-            block = self.values[rows, columns]
-            means[columns], scales[columns] = standardise(block)
-            block = block.astype(np.float32 if is_single else float, copy=False)
+            block = self._training[rows, columns].astype(self._precision, copy=False)
+            scaling = standardise(block)
+            means[columns], scales[columns] = scaling.centre, 1 / scaling.scale
             products = block @ block.T
             if gram is None:
                 gram = products.astype(float, copy=False)
@@ -135,8 +133,8 @@ class LinearLearner:
         """factors @ (values[rows] − means), where a missing value stands at its mean."""
         total = np.empty(len(means))
         for columns in self._blocks(rows):
-            block = self.values[rows, columns]
-            sums = factors @ block - factors.sum() * means[columns]
+            block = self._training[rows, columns].astype(self._precision, copy=False)
+            sums = factors.astype(block.dtype) @ block - factors.sum() * means[columns]
             if (gaps := np.isnan(sums)).any():
                 sums[gaps] = factors @ np.nan_to_num(block[:, gaps] - means[columns][gaps])
             total[columns] = sums
@@ -149,40 +147,10 @@ class LinearLearner:
             yield slice(first, first + width)
 
 
-def discriminant(
-    scatter: np.ndarray, cell_means: np.ndarray, cell: np.ndarray, costs: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """Fisher's weights and intercept, from the sums of products within cells, which are overwritten.
-
-    The ridge is that which the same costs give a logistic model whose chances are near a half.
-    """
-    shares = np.bincount(cell, costs) / costs.sum()
-    difference = 2 * (shares[1::2] @ cell_means[1::2] - shares[::2] @ cell_means[::2])
-    scatter /= max(len(cell) - len(cell_means), 1)
-    scatter[np.diag_indices_from(scatter)] += 4 / costs.sum()
-    factor = cho_factor(scatter.T, lower=True, overwrite_a=True, check_finite=False)
-    weights = cho_solve(factor, difference, check_finite=False)
-    return weights, -float(shares @ cell_means @ weights)
+def _block(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Without a copy where the rows follow each other."""
+    return values[rows[0] : rows[-1] + 1] if np.all(np.diff(rows) == 1) else values[rows]
 
 
 def log_odds(is_case: np.ndarray) -> float:
     return math.log(is_case.mean() / (1 - is_case.mean()))
-
-
-def inverse_sds(variances: np.ndarray, means: np.ndarray) -> np.ndarray:
-    """0 for a constant."""
-    sds = np.sqrt(variances)
-    return np.divide(1, sds, out=np.zeros_like(sds), where=sds > 1e-11 * np.abs(means))
-
-
-def standardise(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """In place, with 0 for a missing value. Returns the means and 1/SD."""
-    means = np.ones(len(x)) @ x / len(x)
-    if (gaps := np.isnan(means)).any():
-        present = ~np.isnan(x[:, gaps])
-        means[gaps] = np.nansum(x[:, gaps], axis=0) / np.maximum(present.sum(axis=0), 1)
-        x[:, gaps] = np.where(present, x[:, gaps], means[gaps])
-    x -= means
-    scales = inverse_sds(np.einsum("ij,ij->j", x, x) / len(x), means)
-    x *= scales
-    return means, scales

@@ -1,48 +1,75 @@
-"""The AUC at a site that a model has not seen: its mean, its range, and the part that case mix plays."""
+"""The AUC at a site that a model has not seen: its mean, the odd site, and what case mix predicts."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
-from mlhet.core.effects.measures.auc import auc_of_classes
 from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects
 from mlhet.core.heterogeneity.sites.models.learner import Learner
-from mlhet.core.heterogeneity.sites.models.transfer import training_rows
+from mlhet.core.heterogeneity.sites.models.testing import auc_at, fit_apart, training_rows
 from mlhet.core.result import Estimate
+from mlhet.core.stats.distributions import two_sided_p
 from mlhet.core.stats.intervals import logit_limits
 from mlhet.core.stats.logistic import fit_logistic
 from mlhet.core.stats.pooling import reml
+from mlhet.core.stats.scales import logit
 from mlhet.core.work import Work, parallel_map
+
+_NOISE_REACH = 2.0
+"""Standard errors. A mean AUC within so many of chance may be all noise."""
 
 
 def held_out_aucs(subjects: SiteSubjects, learner: Learner, jobs: int | None, work: Work) -> list[Estimate]:
     """Leave one site out, and nothing more."""
 
-    def auc_at(rows: np.ndarray) -> Estimate:
-        scores = learner.fit(training_rows(subjects, learner, rows)).scores(learner.values, rows)
+    def test(rows: np.ndarray) -> Estimate:
+        model = fit_apart(subjects, learner, training_rows(subjects, learner, rows), rows)
         work.advance()
-        return auc_of_classes(scores[subjects.is_case[rows]], scores[~subjects.is_case[rows]])
+        return auc_at(subjects, rows, model.scores(learner.values, rows))
 
-    return parallel_map(auc_at, subjects.site_rows, jobs=jobs, work=work)
+    return parallel_map(test, subjects.site_rows, jobs=jobs, work=work)
 
 
-def mean_auc(aucs: Sequence[Estimate], weights: np.ndarray, noise_share: float) -> Estimate:
+def mean_auc(subjects: SiteSubjects, aucs: Sequence[Estimate], weights: np.ndarray) -> Estimate:
     """The held-out AUCs are not independent: each site trains the models that test the others.
 
-    That doubles the part of their variance that is noise times noise, which is all of it at chance.
+    That doubles the part of their variance that is noise times noise, which is all of it at chance. A subject
+    who is tested at several sites counts once.
     """
     shares = weights / weights.sum()
     value = min(float(shares @ [auc.value for auc in aucs]), 1.0)
-    scale = math.sqrt((1 + 3 * noise_share) / (1 + noise_share))
-    se = scale * math.hypot(*(shares * [auc.se for auc in aucs]))
+    se = math.hypot(*(shares * [auc.se for auc in aucs]))
+    noise_share = min(_NOISE_REACH * se / max(abs(value - 0.5), 1e-9), 1.0) ** 2
+    se *= math.sqrt((1 + 3 * noise_share) / (1 + noise_share))
+    if subjects.subject is not None:
+        se *= math.sqrt(subjects.counts.sum() / len(np.unique(subjects.subject[: subjects.sizes.sum()])))
     if se > 0:
         return Estimate(value, *logit_limits(value, se), se)
     # Perfect separation or constant scores at every site: only the sites' own limits have any width.
     below = math.hypot(*(shares * [auc.value - auc.low for auc in aucs]))
     above = math.hypot(*(shares * [auc.high - auc.value for auc in aucs]))
     return Estimate(value, value - below, min(value + above, 1.0), se)
+
+
+def odd_site(aucs: Sequence[Estimate]) -> int | None:
+    """The site whose AUC is far below the others', if any is (Viechtbauer and Cheung 2010).
+
+    Its logit is compared with the random-effects mean of the rest, at 5% over all the sites.
+    """
+    known = [k for k, auc in enumerate(aucs) if auc.se and 0 < auc.value < 1]
+    if len(known) < 4:
+        return None
+    values = np.array([logit(aucs[k].value) for k in known])
+    variances = np.array([(aucs[k].se or 0) / (aucs[k].value * (1 - aucs[k].value)) for k in known]) ** 2
+    at = int(np.argmin((values - np.median(values)) / np.sqrt(variances + reml(values, variances))))
+    rest = np.arange(len(known)) != at
+    between = reml(values[rest], variances[rest])
+    weights = 1 / (variances[rest] + between)
+    gap = np.average(values[rest], weights=weights) - values[at]
+    t = gap / math.sqrt(variances[at] + between + 1 / weights.sum())
+    return known[at] if t > 0 and two_sided_p(t, len(known) - 2) / 2 < 0.05 / len(known) else None
 
 
 def case_mix_aucs(subjects: SiteSubjects, scores: np.ndarray) -> list[float]:
@@ -66,16 +93,3 @@ def model_based_concordance(risks: np.ndarray) -> float:
     with_itself = float(cases @ (1 - distinct))
     pairs = cases.sum() * controls.sum() - with_itself
     return float((cases @ (np.cumsum(controls) - controls / 2) - with_itself / 2) / pairs)
-
-
-def case_mix_share(aucs: Sequence[Estimate], expected: Sequence[float]) -> float:
-    """How much of the true variance between the sites' logit AUCs goes when case mix is allowed for."""
-    usable = [
-        (auc.value, auc.se, mix) for auc, mix in zip(aucs, expected, strict=True) if auc.se and 0 < mix < 1
-    ]
-    if len(usable) < 3:
-        return math.nan
-    values, errors, mixes = np.transpose(usable)
-    variances = (errors / (values * (1 - values))) ** 2
-    before, after = (reml(each, variances) for each in (logit(values), logit(values) - logit(mixes)))
-    return max(1 - after / before, 0.0) if before > 1e-9 else math.nan

@@ -1,1 +1,1 @@
-"""f: how alike the sites' disease patterns are. docs/methods/heterogeneity.md derives it in these steps."""
+"""How alike the sites' disease patterns are: f from a mixed model, and one feature at a time."""

@@ -1,11 +1,11 @@
-"""Step 1: each site's pattern, and the residuals about it.
+"""Each site's pattern, and the residuals about it.
 
-A site's *pattern* δ is the class's coefficient for each feature: without covariates, the cases' mean
-less the controls'. A *cell* is one class at one site.
+A site's *pattern* is the class's coefficient for each feature: without covariates, the cases' mean less the
+controls'.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -15,69 +15,72 @@ from mlhet.core.heterogeneity.sites.adjustment import SiteRegression
 
 @dataclass(frozen=True, eq=False)
 class SiteCells:
-    """Complete rows, sorted by site and within it with the controls first. Units are pooled residual SDs."""
+    """Complete rows, one for each subject, sorted by site."""
 
     regressions: Sequence[SiteRegression]
     residuals: np.ndarray
     patterns: np.ndarray
-    """Sites by features."""
     ranges: np.ndarray
-    """Sites by features: the highest value less the lowest."""
+    squares: np.ndarray
+    """Each is sites by features. A range is the highest value less the lowest; `squares` sums the residuals'."""
     varying: np.ndarray
     """Which of the given features these are. The class and the covariates leave nothing of the rest."""
 
     @classmethod
     def of(cls, values: np.ndarray, regressions: Sequence[SiteRegression]) -> "SiteCells":
         """`values` is overwritten."""
-        patterns, ranges = np.empty((2, len(regressions), values.shape[1]))
+        patterns, ranges, squares = np.empty((3, len(regressions), values.shape[1]))
         for k, (regression, site) in enumerate(zip(regressions, by_site(values, regressions), strict=True)):
             site -= site[0].copy()  # so that a constant leaves exact zeros, not rounding errors
-            patterns[k], ranges[k] = regression.contrast @ site, np.ptp(site, axis=0)
-            site -= regression.basis @ (regression.basis.T @ site)
-        varying = np.sqrt(np.einsum("ij,ij->j", values, values) / len(values)) > 1e-10 * ranges.max(axis=0)
+            basis = regression.basis.astype(site.dtype)
+            fitted, ranges[k] = basis.T @ site, np.ptp(site, axis=0)
+            site -= basis @ fitted
+            patterns[k] = fitted[-1] / np.sqrt(regression.information)
+            squares[k] = np.einsum("ij,ij->j", site, site)
+        rounding = 100 * np.finfo(values.dtype).eps * ranges
+        squares[squares <= rounding**2 * np.array([[len(each.is_case)] for each in regressions])] = 0
+        varying = squares.any(axis=0)
         residuals = values if varying.all() else values[:, varying]
-        return cls(regressions, residuals, patterns[:, varying], ranges[:, varying], varying).rescaled(1.0)
-
-    def rescaled(self, scales: np.ndarray | float) -> "SiteCells":
-        """Divided by `scales` (sites by features), and then in pooled SDs. It takes over the residuals."""
-        scales = scales * np.sqrt(np.sum(self.squares / scales**2, axis=0) / self.freedom)
-        scales = np.broadcast_to(scales, self.patterns.shape)
-        for site, scale in zip(self.site_residuals, scales, strict=True):
-            site /= scale
-        return replace(self, patterns=self.patterns / scales, ranges=self.ranges / scales)
+        return cls(
+            regressions, residuals, patterns[:, varying], ranges[:, varying], squares[:, varying], varying
+        )
 
     @property
     def site_residuals(self) -> list[np.ndarray]:
         return by_site(self.residuals, self.regressions)
 
     @cached_property
-    def squares(self) -> np.ndarray:
-        """Sites by features: the sums of squared residuals."""
-        return np.array([np.einsum("ij,ij->j", site, site) for site in self.site_residuals])
-
-    @cached_property
-    def sizes(self) -> np.ndarray:
-        """Sites by (controls, cases)."""
-        return np.array([np.bincount(regression.is_case) for regression in self.regressions])
-
-    @property
-    def starts(self) -> np.ndarray:
-        """Each cell's first row."""
-        return np.cumsum(self.sizes) - self.sizes.ravel()
-
-    @property
-    def site_freedom(self) -> np.ndarray:
+    def freedom(self) -> np.ndarray:
+        """Of each site's residuals."""
         return np.array([regression.freedom for regression in self.regressions])
 
-    @property
-    def freedom(self) -> int:
-        """ν."""
-        return int(self.site_freedom.sum())
-
-    @property
+    @cached_property
     def weights(self) -> np.ndarray:
-        """w = 1/v, where v is the variance of a site's pattern in a feature of variance 1."""
+        """One over the variance of a site's pattern, in a feature of variance 1."""
         return np.array([regression.information for regression in self.regressions])
+
+    def for_mixed_model(self, units: np.ndarray) -> tuple[np.ndarray, list[np.ndarray], np.ndarray]:
+        """The features with the class put back, the labels, and their freedom. It uses up the residuals."""
+        freedom = self.freedom + 1
+        totals = self.squares + self.weights[:, None] * self.patterns**2
+        factors = common_scale(totals, freedom, units) / np.sqrt(totals.shape[1])
+        labels = []
+        for k, (regression, site) in enumerate(zip(self.regressions, self.site_residuals, strict=True)):
+            site += np.outer(regression.free_class.astype(site.dtype), self.patterns[k].astype(site.dtype))
+            site *= factors[k].astype(site.dtype)
+            labels.append(regression.free_class * np.sqrt(freedom[k] / regression.information))
+        return self.residuals, labels, freedom
+
+
+def common_scale(squares: np.ndarray, freedom: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Sites by features: the factors that bring these sums of squares to one scale.
+
+    Each feature is put in its usual `units` and divided by its pooled SD. Each site is then divided by one
+    number, such as a scanner's gain, so that its features have a mean variance of 1.
+    """
+    factors = 1 / units / np.sqrt(np.sum(squares / units**2, axis=0))
+    variances = np.mean(squares * factors**2, axis=1) / freedom
+    return factors / np.sqrt(np.where(variances > 0, variances, np.inf))[:, None]
 
 
 def by_site(rows: np.ndarray, regressions: Sequence[SiteRegression]) -> list[np.ndarray]:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import chdtrc, fdtrc, stdtr
 
-from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells
+from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells, common_scale
 from mlhet.core.stats.multiplicity import benjamini_hochberg
 
 Verdict = Literal["shared", "differs", "opposed", "unclear"]
@@ -42,53 +42,49 @@ class FeatureEffects:
     freedom: int
 
 
-def cochran_q(values: np.ndarray, variances: np.ndarray) -> np.ndarray:
-    """For each feature, from sites by features."""
-    centre = np.average(values, axis=0, weights=1 / variances)
-    return np.sum((values - centre) ** 2 / variances, axis=0)
-
-
-def effects_of(cells: SiteCells) -> FeatureEffects:
+def effects_of(cells: SiteCells, units: np.ndarray) -> FeatureEffects:
+    """`units` is sites by features, from `other_units`."""
+    factors = common_scale(cells.squares, cells.freedom, units)
     own = [
-        np.einsum("i,ij,ij->j", regression.contrast**2 / regression.unfitted, site, site)
+        np.einsum("i,ij,ij->j", (regression.contrast**2 / regression.unfitted).astype(site.dtype), site, site)
         for regression, site in zip(cells.regressions, cells.site_residuals, strict=True)
     ]
     # A noisy scanner needs its own variance, and a small site that is quiet by chance the pooled one.
-    variances = np.maximum(own, 1 / cells.weights[:, None])
-    return FeatureEffects(cells.patterns, variances, cells.weights / cells.weights.sum(), cells.freedom)
+    variances = np.maximum(own * factors**2, 1 / cells.weights[:, None])
+    shares = cells.weights / cells.weights.sum()
+    return FeatureEffects(cells.patterns * factors, variances, shares, int(cells.freedom.sum()))
 
 
 def compare_features(
-    shown: FeatureEffects, q: np.ndarray, names: Sequence[str], sites: Sequence[str]
+    shown: FeatureEffects, names: Sequence[str], sites: Sequence[str]
 ) -> tuple[FeatureAgreement, ...]:
-    """Sorted by the strength of the evidence, for a difference between sites or else for an effect.
-
-    `q` is Cochran's for each feature.
-    """
+    """Sorted by the strength of the evidence, for a difference between sites or else for an effect."""
     effects, others = shown.values, len(sites) - 1
     mean = shown.weights @ effects
     t = mean / np.sqrt(shown.weights**2 @ shown.variances)
     p_effect = benjamini_hochberg(2 * stdtr(shown.freedom, -np.abs(t)))
+    centre = np.average(effects, axis=0, weights=1 / shown.variances)
+    q = np.sum((effects - centre) ** 2 / shown.variances, axis=0)  # Cochran's
     p_differs = benjamini_hochberg(fdtrc(others, shown.freedom, q / others))
 
     differs = p_differs <= FDR
-    opposed = differs & (_gail_simon(effects / np.sqrt(shown.variances)) <= FDR)
+    opposed = differs.copy()
+    opposed[differs] = _gail_simon((effects / np.sqrt(shown.variances))[:, differs]) <= FDR
     verdicts = np.select([opposed, differs, p_effect <= FDR], ["opposed", "differs", "shared"], "unclear")
-    low, high = effects.argmin(axis=0), effects.argmax(axis=0)
-    return tuple(
-        FeatureAgreement(
-            name=names[j],
-            verdict=verdicts[j].item(),
-            d=float(mean[j]),
-            lowest=float(effects[low[j], j]),
-            lowest_site=sites[low[j]],
-            highest=float(effects[high[j], j]),
-            highest_site=sites[high[j]],
-            p_effect=float(p_effect[j]),
-            p_differs=float(p_differs[j]),
-        )
-        for j in np.lexsort((-np.abs(t), -q * differs))
+    site_names = np.array(sites, dtype=object)
+    fields = (
+        np.array(names, dtype=object),
+        verdicts,
+        mean,
+        effects.min(axis=0),
+        site_names[effects.argmin(axis=0)],
+        effects.max(axis=0),
+        site_names[effects.argmax(axis=0)],
+        p_effect,
+        p_differs,
     )
+    order = np.lexsort((-np.abs(t), -q * differs))
+    return tuple(map(FeatureAgreement, *(field[order].tolist() for field in fields)))
 
 
 def _gail_simon(z: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""f and the features' agreement, on complete rows.
+"""f and the features' agreement, on one complete row of each subject.
 
 Nothing is imputed here: imputed values are alike within a site, and so pass for heterogeneity.
 """
@@ -12,10 +12,20 @@ from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.sites.adjustment import LEAST_PER_CLASS
 from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects, submatrix
 from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells
-from mlhet.core.heterogeneity.sites.patterns.comparison import PatternComparison, compare_patterns
-from mlhet.core.heterogeneity.sites.patterns.features import FeatureAgreement, compare_features
+from mlhet.core.heterogeneity.sites.patterns.features import (
+    FeatureAgreement,
+    FeatureEffects,
+    compare_features,
+    effects_of,
+)
+from mlhet.core.heterogeneity.sites.patterns.mixed_model import SharedPattern, shared_pattern
+from mlhet.core.heterogeneity.sites.patterns.units import other_units
 from mlhet.core.result import Account
+from mlhet.core.stats.search import crossing
 from mlhet.core.work import Work
+
+MOST_OPERATIONS = 8e10
+"""For one decomposition of the mixed model: about 2,400 subjects of a wide table, or 10,000 by 2,000 features."""
 
 _SUSPICIOUS_D = 3.0
 
@@ -32,10 +42,11 @@ class OtherScale:
 
 @dataclass(frozen=True, eq=False)
 class Measured:
-    comparison: PatternComparison
+    pattern: SharedPattern
+    effects: FeatureEffects
     sites: tuple[str, ...]
     names: tuple[str, ...]
-    """The sites and the features that the comparison's arrays follow."""
+    """The sites and the features that `effects` follows."""
     features: tuple[FeatureAgreement, ...]
     other_scales: tuple[OtherScale, ...]
     n_rows: int
@@ -48,9 +59,11 @@ def measure(subjects: SiteSubjects, work: Work) -> Measured:
     missing = np.isnan(subjects.values[:n_used])[:, candidates]
     most_complete = _columns_that_keep_half(missing)
     columns, complete = candidates[most_complete], ~missing[:, most_complete].any(axis=1)
-    regressions = subjects.regressions(complete)
+    usable = subjects.one_row_each(complete)
+    chosen = _affordable(subjects, usable, len(columns))
+    regressions = subjects.regressions(chosen)
     if len(regressions) < 2:
-        raise _too_few_sites(subjects, complete)
+        raise _too_few_sites(subjects, chosen)
     rows = np.concatenate([rows for rows, _ in regressions.values()])
     cells = SiteCells.of(
         submatrix(subjects.values, rows, columns), [each for _, each in regressions.values()]
@@ -59,18 +72,25 @@ def measure(subjects: SiteSubjects, work: Work) -> Measured:
         raise InputError("No feature varies within the classes among the complete rows.", "--features")
 
     sites = tuple(subjects.site_names[k] for k in regressions)
-    names = tuple(subjects.audit.features[j] for j in columns[cells.varying])
-    comparison = compare_patterns(cells, work)
-    features = compare_features(comparison.effects, comparison.feature_q, names, sites)
-    other_scales = tuple(_other_scales(comparison.units, sites, names))
+    names = tuple(subjects.audit.features[j] for j in columns[cells.varying].tolist())
+    units = other_units(cells)
+    effects = effects_of(cells, units)
+    features = compare_features(effects, names, sites)
+    other_scales = tuple(_other_scales(units, sites, names))
+    pattern = shared_pattern(*cells.for_mixed_model(units), work)
 
     notes = []
     if len(rows) < n_used or missing.any():
-        fewer = len(columns) < len(candidates)
+        kinds = [
+            f"complete in the {len(names):,} most complete features"
+            if len(columns) < len(candidates)
+            else "complete" * bool(missing.any() or len(rows) < chosen.sum()),
+            "one for each subject" * bool(usable.sum() < complete.sum()),
+            "drawn at random, since more would take too long" * bool(chosen.sum() < usable.sum()),
+        ]
         notes.append(
-            f"f uses the {len(rows):,} of {n_used:,} rows that are complete"
-            + (f" in the {len(names):,} most complete features" if fewer else "")
-            + ". The classifiers use all rows."
+            f"f and the single features use {len(rows):,} of the {n_used:,} rows: "
+            f"{'; '.join(filter(None, kinds))}. The classifiers use all rows."
         )
     cautions = list(map(_scale_caution, other_scales[:3]))
     if absent := [name for name in subjects.site_names[: len(subjects.sizes)] if name not in sites]:
@@ -84,7 +104,29 @@ def measure(subjects: SiteSubjects, work: Work) -> Measured:
             "Leave out any that is derived from it, with --exclude."
         )
     account = Account(cautions=tuple(cautions), notes=tuple(notes))
-    return Measured(comparison, sites, names, features, other_scales, len(rows), account)
+    return Measured(pattern, effects, sites, names, features, other_scales, len(rows), account)
+
+
+def _affordable(subjects: SiteSubjects, usable: np.ndarray, n_features: int) -> np.ndarray:
+    """All `usable` rows, or a random sample in which only the largest sites are cut, to one size."""
+    sites = [rows[usable[rows]] for rows in subjects.site_rows]
+    sizes = np.array(list(map(len, sites)))
+
+    def is_affordable(most: float) -> bool:
+        rows = np.minimum(sizes, min(most, n_features)).sum()  # a site reduces to a row for each feature
+        rank = min(rows, n_features)
+        return bool((rows + 5 * rank) * rank**2 <= MOST_OPERATIONS)
+
+    if is_affordable(sizes.max()):
+        return usable
+    most, rng, chosen = (
+        int(crossing(is_affordable, 0, sizes.max())),
+        np.random.default_rng(0),
+        ~np.ones_like(usable),
+    )
+    for rows in sites:
+        chosen[rng.permutation(rows)[:most]] = True
+    return chosen
 
 
 def _too_few_sites(subjects: SiteSubjects, complete: np.ndarray) -> InputError:

@@ -1,0 +1,141 @@
+"""The linear discriminant with a ridge. Its hundreds of fits to one table share their sums."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects
+from mlhet.core.heterogeneity.sites.models.learner import Scorer, cells_and_balance
+from mlhet.core.heterogeneity.sites.models.linear import LinearLearner, LinearScorer, log_odds
+from mlhet.core.stats.standardising import standardise
+from mlhet.core.work import Work
+
+_ROWS_AT_A_TIME = 4_000
+
+
+@dataclass(frozen=True, eq=False)
+class GramScorer:
+    """Scores the learner's own rows from their inner products with the training rows."""
+
+    gram: np.ndarray
+    coefficients: np.ndarray
+    intercept: float
+    weights = None
+
+    def scores(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return (self.gram @ self.coefficients)[rows] + self.intercept
+
+    def probabilities(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return np.full(len(rows), np.nan)
+
+
+class DiscriminantLearner(LinearLearner):
+    """Fisher's weights, (S + ridge·I)⁻¹·δ. A gap in training holds its own site's mean.
+
+    S is the covariance within each site's classes, and δ the sites' weighted mean difference between those.
+    The ridge is that which the same costs give a logistic model whose chances are near a half.
+    """
+
+    def __init__(self, subjects: SiteSubjects, values: np.ndarray, cost: float | None, work: Work) -> None:
+        super().__init__(subjects, values, "lda", cost, work)
+        self._centres = np.array(
+            [values[rows[0] : rows[-1] + 1].mean(axis=0, dtype=float) for rows in subjects.site_rows]
+        )
+        if np.isnan(self._centres).any():
+            self._training = values.copy()
+            for k, rows in enumerate(subjects.site_rows):
+                site = self._training[rows[0] : rows[-1] + 1]
+                self._centres[k] = standardise(site.copy()).centre
+                np.copyto(site, self._centres[k], where=np.isnan(site), casting="same_kind")
+        self._rows = np.arange(subjects.sizes.sum())
+
+    def fit(self, rows: np.ndarray, *, roughly: bool = False) -> Scorer:
+        n_features = self.values.shape[1]
+        if roughly and n_features > len(self._rows) and self._precision == np.float32:
+            return self._from_shared_gram(rows)
+        return self._from_sums(rows) if len(rows) > n_features else super().fit(rows)
+
+    def _from_sums(self, rows: np.ndarray) -> LinearScorer:
+        """For more rows than features. A model of most rows subtracts the others' sums from the total."""
+        if 2 * len(rows) > len(self._rows):
+            others = self._sums(np.delete(self._rows, rows))
+            sums, scatter = (
+                np.subtract(*pair, out=pair[1]) for pair in zip(self._total, others, strict=True)
+            )
+        else:
+            sums, scatter = self._sums(rows)
+        cell, balance = cells_and_balance(self._subjects, rows)
+        sizes, sites = np.bincount(cell), np.unique(self._subjects.site[rows])
+        offsets = sums[sites].reshape(len(sizes), -1) / sizes[:, None]
+        scatter -= (offsets.T * sizes) @ offsets
+
+        cell_means = offsets + self._centres[sites].repeat(2, axis=0)
+        means = sizes @ cell_means / len(rows)
+        cell_means -= means
+        variances = (scatter.diagonal() + sizes @ cell_means**2) / len(rows)
+        # What subtraction leaves of a feature that is constant in these rows is rounding.
+        rounding = 1e-13 * (self._total[1].diagonal() / len(rows) + 1e-9 * means**2)
+        scales = 1 / np.sqrt(np.where(variances > rounding, variances, np.inf))
+        scatter *= scales / max(len(rows) - len(sizes), 1)
+        scatter *= scales[:, None]
+        shares = np.bincount(cell, balance) / len(rows)
+        difference = 2 * (shares[1::2] @ cell_means[1::2] - shares[::2] @ cell_means[::2]) * scales
+        weights = _solve(scatter, 4 / (self.cost(scales) * len(rows)), difference) * scales
+        return LinearScorer(means, weights, -float(shares @ cell_means @ weights), log_odds(cell % 2))
+
+    def _on_gram(self, gram: np.ndarray, cell: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, float]:
+        """For fewer rows than features, by Woodbury's identity. The weights as a coefficient for each row."""
+        sizes, ridge, shares = np.bincount(cell), 4 / costs.sum(), costs / costs.sum()
+        starts = np.cumsum(sizes) - sizes
+
+        def within_cells(x: np.ndarray) -> np.ndarray:
+            return x - (np.add.reduceat(x, starts).T / sizes).T[cell]
+
+        contrast = shares * (4 * (cell % 2) - 2)
+        within = within_cells(gram)
+        explained = _solve(within_cells(within.T), ridge * max(len(cell) - len(sizes), 1), within @ contrast)
+        coefficients = (contrast - within_cells(explained)) / ridge
+        return coefficients, -float(shares @ gram @ coefficients)
+
+    def _from_shared_gram(self, rows: np.ndarray) -> GramScorer:
+        """For a large, wide table: with the features in the SDs of all rows, and not of these alone."""
+        gram, _, scales = self._shared_gram
+        cell, balance = cells_and_balance(self._subjects, rows)
+        coefficients = np.zeros(len(gram))
+        coefficients[rows], intercept = self._on_gram(
+            gram[np.ix_(rows, rows)], cell, balance * self.cost(scales)
+        )
+        return GramScorer(gram, coefficients, intercept)
+
+    @cached_property
+    def _shared_gram(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self._gram(self._rows)
+
+    @cached_property
+    def _total(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._sums(self._rows)
+
+    def _sums(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """About each site's mean: the sums by site and class, and the sums of products.
+
+        They are formed site by site, so that a whole site's, rounding errors and all, subtract exactly.
+        """
+        n_features, site, is_case = self.values.shape[1], self._subjects.site, self._subjects.is_case
+        sums, products = np.zeros((len(self._centres), 2, n_features)), np.zeros((n_features, n_features))
+        for of_site in np.split(rows, np.flatnonzero(np.diff(site[rows])) + 1):
+            for first in range(0, len(of_site), _ROWS_AT_A_TIME):
+                self._work.check()
+                part = of_site[first : first + _ROWS_AT_A_TIME]
+                x = self._training[part].astype(self._precision, copy=False)
+                x -= self._centres[site[part[0]]].astype(x.dtype)
+                sums[site[part[0]]] += np.array([~is_case[part], is_case[part]], x.dtype) @ x
+                products += x.T @ x
+        return sums, products
+
+
+def _solve(matrix: np.ndarray, ridge: float, vector: np.ndarray) -> np.ndarray:
+    """(matrix + ridge·I)⁻¹·vector, for a symmetric matrix, which is overwritten."""
+    matrix.flat[:: len(matrix) + 1] += ridge
+    return lapack.dposv(matrix.T, vector, lower=True, overwrite_a=True)[1]

@@ -1,0 +1,132 @@
+"""f as a ratio of variances in a linear mixed model (Yang et al. 2011; Lee et al. 2012).
+
+Each site's weights are shared ones plus its own, and f is the shared part's share of their variance: the
+expected cosine between two sites' weights. The model takes each site's features as they are, so another mix
+of patients is not another pattern.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from mlhet.core.heterogeneity.sites.patterns.likelihood import LIKELY, SHARED, SiteRows, Surface
+from mlhet.core.result import Estimate
+from mlhet.core.stats.distributions import chi_squared_tail
+from mlhet.core.stats.pooling import reml
+from mlhet.core.stats.whitening import left_singular
+from mlhet.core.work import Work
+
+POWERS = (0.0, 0.5, 1.0, 2.0)
+"""A weight's variance goes as its principal component's variance to minus one of these powers.
+
+At 0 all directions are alike. The higher ones suit an effect that lies where the features vary little.
+"""
+MOST_STRENGTH = 2.0
+"""For the test, a site's effect may be up to this many times stronger, or weaker, than the usual one."""
+LEVEL = 0.05
+NEARLY_ONE = 0.95
+"""With thousands of subjects for each feature an f of 0.99 is significant, but it is no difference to report."""
+
+
+@dataclass(frozen=True)
+class SharedPattern:
+    f: Estimate
+    """Its value is NaN where the features show no evident signal."""
+    homogeneity_p: float
+    """Of no own weights, where the sites may differ in the strength of the shared ones."""
+    signal_p: float
+    """Of no weights at all."""
+    own_variance: float
+    """Of the part of a label that a site's own weights explain, over the variance of the noise."""
+    power: float
+
+    @property
+    def differs(self) -> bool:
+        return self.homogeneity_p < LEVEL and self.f.value < NEARLY_ONE
+
+
+def shared_pattern(
+    features: np.ndarray, labels: Sequence[np.ndarray], freedom: np.ndarray, work: Work
+) -> SharedPattern:
+    """From the rows of all sites in turn, and each site's labels, free of the intercept and the covariates.
+
+    At each site, the sums of squares of the features and of the label both equal its degrees of `freedom`.
+    """
+    total, n_features = int(freedom.sum()), features.shape[1]
+    squares, components = left_singular(features)
+    components *= np.sqrt(squares)
+    plain = SiteRows.of(np.split(components, np.cumsum(list(map(len, labels[:-1])))), labels, freedom)
+    # The eigenvalues of the features' correlation matrix, shrunk toward 1 as far as subjects are few.
+    variances = (squares + 1) * n_features / (total + n_features)
+
+    def stretch(power: float) -> np.ndarray:
+        return np.sqrt(variances**-power * total / (variances**-power @ squares))
+
+    def without_own(power: float) -> np.ndarray:
+        """The deviances where all weights are shared. They need no decomposition, as ZᵀZ is diagonal."""
+        spread = 1 + np.outer(SHARED, squares * stretch(power) ** 2)
+        explained = SHARED * ((1 / spread) @ (plain.label @ plain.features * stretch(power)) ** 2)
+        return np.log(spread).sum(axis=1) + total * np.log(total - explained)
+
+    @cache
+    def fitted(at: int) -> tuple[SiteRows, Surface]:
+        rows = plain.with_columns_times(stretch(POWERS[at])) if POWERS[at] else plain
+        return rows, Surface(rows, work)
+
+    # A fit is costly, so the search starts at the power that suits shared weights, and moves while that
+    # helps.
+    came_from, at = -1, int(np.argmin([without_own(power).min() for power in POWERS]))
+    while at != came_from:
+        neighbours = range(max(at - 1, 0), min(at + 2, len(POWERS)))
+        came_from, at = at, min(neighbours, key=lambda each: (fitted(each)[1].least, each))
+    rows, surface = fitted(at)
+
+    strengths = _strengths(rows, SHARED[without_own(POWERS[at]).argmin()])
+    tested = Surface(rows.with_sites_times(strengths), work) if np.ptp(strengths) else surface
+    signal_p = _boundary_p(total * math.log(total) - surface.least, 2)
+    f = surface.shared / np.maximum(surface.shared + surface.own, 1e-300)
+    best, likely = surface.deviance.argmin(), f[surface.deviance <= surface.least + LIKELY]
+    return SharedPattern(
+        f=Estimate(float(f.flat[best]), float(likely.min()), float(likely.max()))
+        if signal_p < LEVEL
+        else Estimate(math.nan, 0.0, 1.0),
+        homogeneity_p=_boundary_p(tested.least_without_own - tested.least, 1),
+        signal_p=signal_p,
+        own_variance=float(surface.own.flat[best]),
+        power=POWERS[at],
+    )
+
+
+def _boundary_p(gain: float, count: int) -> float:
+    """The likelihood ratio test that `count` variances are 0: a mixture of χ² (Self and Liang 1987)."""
+    if gain <= 1e-3:
+        return 1.0
+    return sum(math.comb(count, df) / 2**count * chi_squared_tail(gain, df) for df in range(1, count + 1))
+
+
+def _strengths(rows: SiteRows, shared: float) -> np.ndarray:
+    """How strongly each site's label follows the other sites' shared weights, over the usual strength.
+
+    The slopes are shrunk toward their mean as in a random-effects meta-analysis.
+    """
+    # In these coordinates the weights' posterior precision, from all sites together, is the identity.
+    features = rows.features * np.sqrt(shared / (1 + shared * np.sum(rows.features**2, axis=0)))
+    products = rows.label @ features
+    slopes, variances = np.empty((2, len(rows.freedom)))
+    for k, (z, t) in enumerate(zip(rows.by_site(features), rows.by_site(rows.label), strict=True)):
+        score = np.linalg.solve(
+            np.eye(len(z)) - z @ z.T, z @ (products - t @ z)
+        )  # from the other sites alone
+        size = max(score @ score, 1e-12)
+        slopes[k] = score @ t / size
+        variances[k] = max(1 - slopes[k] ** 2 * size / rows.freedom[k], 1e-3) / size
+    between = reml(slopes, variances)
+    mean = np.average(slopes, weights=1 / (variances + between))
+    if mean <= 0 or between < 1e-8:
+        return np.ones(len(slopes))
+    return np.clip(
+        1 + between / (between + variances) * (slopes / mean - 1), 1 / MOST_STRENGTH, MOST_STRENGTH
+    )
