@@ -229,5 +229,5 @@ def _chart(result: Plan) -> Curves:
         series,
         log_x=True,
         band_name="limits",
-        caption=f"Balanced accuracy, with {result.per_class:,.10g} subjects of each class at each training site.",
+        caption=f"Balanced accuracy, with {result.per_class:,.10g} subjects of each class at each site.",
     )

@@ -43,7 +43,7 @@ class Pilot:
     """At that last point. Its limits are for the population of sites, since a plan is about others."""
     f: Estimate
     crowding: float
-    """A site with n subjects a class is worth n / (1 + crowding·n), as they all share the site's own pattern."""
+    """A site's n subjects a class are worth n / (1 + crowding·n), as they all share its own pattern."""
     account: Account = Account()  # noqa: RUF009
     """What every plan that is made from it must say."""
 
@@ -56,7 +56,7 @@ class Pilot:
         return sites * per_class / (1 + self.crowding * per_class)
 
     def effect(self, sites: float, per_class: float) -> Estimate:
-        """The effect size d to expect at a new site. The limits join those of the last point and the shape."""
+        """The effect size d at a new site. Its limits join those of the last point and of the shape."""
         last = self.learning_curve[-1]
         before, after = self.size(last.sites, last.per_class), self.size(sites, per_class)
         rises = [slope and slope * (shape(after) - shape(before)) for shape, slope in self._slopes]

@@ -106,7 +106,7 @@ def analyse_sites(
     model: ChosenModel | None = None,
 ) -> SiteHeterogeneity:
     model = model or built_in_model(subjects, modelling, seed, work)
-    weights, rng = subjects.weights, np.random.default_rng(seed)
+    weights, counts, rng = subjects.weights, subjects.counts, np.random.default_rng(seed)
     values, unharmonised = model.values, None
     if modelling.harmonise:
         work.start("Testing without harmonising", len(weights))
@@ -122,8 +122,7 @@ def analyse_sites(
     aucs = [auc_at(subjects, rows, transfer.scores[rows]) for rows in subjects.site_rows]
     adjusted = adjusted_aucs(subjects, model, values, jobs, work) if subjects.audit.covariates else {}
     alone = covariates_aucs(subjects, jobs, work) if subjects.audit.covariates else None
-    # The three AUCs that are compared are means over the sites that could be adjusted, with one set of
-    # weights.
+    # The three AUCs that are compared are means over the same sites: those that could be adjusted.
     among = {k: information for k, (_, information) in adjusted.items()} or dict(enumerate(weights))
 
     def compared(each: Mapping[int, Estimate]) -> Estimate:
@@ -159,12 +158,15 @@ def analyse_sites(
         ),
         new_site_auc=new_site_auc,
         spread=pool_aucs(
-            (auc, *counts[::-1]) for auc, counts in zip(aucs, subjects.counts.tolist(), strict=True)
+            (auc, cases, controls) for auc, (controls, cases) in zip(aucs, counts.tolist(), strict=True)
         ),
         kept=share_kept(own[0], transfer.elsewhere, weights),
-        sensitivity_range=threshold.rate_range(rates[:, 1], subjects.counts[:, 1]),
-        specificity_range=threshold.rate_range(rates[:, 0], subjects.counts[:, 0]),
-        threshold_fails_at=tuple(sites[k].name for k in threshold.failing_sites(rates, subjects.counts)),
+        sensitivity_range=threshold.rate_range(rates[:, 1], counts[:, 1]),
+        specificity_range=threshold.rate_range(rates[:, 0], counts[:, 0]),
+        # Where the scores do not tell the classes apart, it is not the threshold that is at fault.
+        threshold_fails_at=tuple(
+            sites[k].name for k in threshold.failing_sites(rates, counts) if aucs[k].low > 0.5
+        ),
         odd_site=None if odd is None else sites[odd].name,
         local_controls_gain=threshold.gain_from_local_controls(by_class, weights, rng),
         control_score=mean([controls.mean() for controls, _ in by_class]),

@@ -54,10 +54,8 @@ def new_site(result: SiteHeterogeneity) -> Iterator[Block]:
         footnote=footnote,
         opens=lambda row: _one_site(result, sites[row]),
         stands_for=_stand_for(result, sites),
-        caption="Each site's AUC, with its 95% confidence interval, under a model that was trained on all the "
-        "other sites."
-        + " The last row is the 95% prediction interval for one more site."
-        * (len(summaries) > 1),
+        caption="Each site's AUC, with its 95% confidence interval, under a model trained on the others."
+        + " The last row is the 95% prediction interval for one more site." * (len(summaries) > 1),
     )
 
 

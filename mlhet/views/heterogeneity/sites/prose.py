@@ -117,8 +117,7 @@ def methods(result: SiteHeterogeneity) -> str:
         "Each site's features were first standardised by its own subjects, without their labels."
         * result.modelling.harmonise,
         "No row was scored by a model that had seen its subject, and intervals took a subject's rows "
-        "together "
-        "(Obuchowski 1997)." * (len(set(held.subjects.tolist())) < len(held.subjects)),
+        "together (Obuchowski 1997)." * (len(set(held.subjects.tolist())) < len(held.subjects)),
         "AUCs (DeLong et al. 1988) were averaged with weights of 1/(1/cases + 1/controls).",
         "The ranges of AUC, sensitivity and specificity at a new site are 95% random-effects prediction "
         "intervals on the logit scale (Higgins et al. 2009), widened for the uncertainty in the variances "
@@ -135,8 +134,7 @@ def methods(result: SiteHeterogeneity) -> str:
         "(Yang et al. 2011; Lee et al. 2012). Its 95% interval is the profile likelihood's, and its test "
         "is a likelihood ratio test that allows each site its own strength.",
         f"f, the features' effects and the adjusted AUC allow for {covariates}, by regression within each "
-        "site, "
-        "with squares and splines of continuous covariates." * bool(covariates),
+        "site, with squares and splines of continuous covariates." * bool(covariates),
         "Single features were tested at a false discovery rate of 5% (Benjamini and Hochberg 1995).",
         "The AUC that a site's case mix predicts is the model-based concordance (van Klaveren et al. 2016).",
     ]

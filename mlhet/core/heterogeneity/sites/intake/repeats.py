@@ -1,4 +1,4 @@
-"""Subjects who are in the table more than once. Split between training and test, they would pass for signal."""
+"""Subjects with several rows. Split between training and test, they would pass for signal."""
 
 import numpy as np
 

@@ -31,7 +31,7 @@ class Prepared:
     takes_sites: bool
     """Whether it splits its training rows by groups, as a search with `LeaveOneGroupOut` does."""
     cases_first: bool
-    """So for a frozen model whose first class is the positive one. Any other is fitted on labels of 0 and 1."""
+    """True of a frozen model whose first class is the positive one. Others are fitted on 0 and 1."""
 
     @classmethod
     def of(cls, estimator: Any, positive: str, negative: str, seed: int) -> "Prepared":

@@ -1,4 +1,4 @@
-"""The share of its effect size that a site's model keeps at other sites: equation 2 of Schnack & Kahn (2016)."""
+"""The share of its effect size that a site's model keeps elsewhere (Schnack & Kahn 2016, equation 2)."""
 
 import math
 

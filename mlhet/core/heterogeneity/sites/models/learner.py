@@ -34,7 +34,7 @@ class Learner(Protocol):
     """Whether it also learns from the sites that have too few of a class to take part."""
 
     def fit(self, rows: np.ndarray, *, roughly: bool = False) -> Scorer:
-        """`roughly` allows a short cut that uses the other rows' features, for a model that only scores those."""
+        """`roughly` allows the features' scales to be taken from all rows, which is quicker."""
 
 
 def cells_and_balance(subjects: SiteSubjects, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -41,9 +41,8 @@ class LearningCurve:
     @property
     def tasks(self) -> list[Callable[[], None]]:
         known = (1, 1.0), (len(self._subjects.sizes) - 1, 1.0)
-        return [partial(self._train, at) for at, design in enumerate(self._designs) if design not in known][
-            ::-1
-        ]
+        unknown = [at for at, design in enumerate(self._designs) if design not in known]
+        return [partial(self._train, at) for at in reversed(unknown)]
 
     def points(self, transfer: Transfer, held_out: np.ndarray) -> Iterator[LearningPoint]:
         """`held_out` is each site's AUC under the model of all the others.

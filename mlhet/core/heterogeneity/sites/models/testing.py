@@ -53,7 +53,7 @@ def with_both_classes(subjects: SiteSubjects, learner: Learner, rows: np.ndarray
     if learner.takes_any_site or subjects.subject is None:
         return rows
     counts = np.bincount(2 * subjects.site[rows] + subjects.is_case[rows], minlength=subjects.sizes.size)
-    has_both = counts.reshape(-1, 2).all(axis=1)
+    has_both = counts[::2] * counts[1::2] > 0
     if not has_both.any():
         raise UnfittableError(
             "Too few subjects are left to train on once those tested are set apart.", "--id"

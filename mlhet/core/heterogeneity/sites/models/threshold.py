@@ -24,12 +24,12 @@ def rates(controls: np.ndarray, cases: np.ndarray, threshold: float) -> tuple[fl
     return hits / len(cases), rejections / len(controls)
 
 
-def rate_range(shares: Sequence[float], counts: np.ndarray) -> Estimate:
+def rate_range(shares: np.ndarray, counts: np.ndarray) -> Estimate:
     """The sites' mean sensitivity or specificity, with the 95% range of its true value at a new site.
 
     The logits are pooled with random effects. Half a subject is added to each side, so that 0 and 1 have one.
     """
-    right = np.asarray(shares) * counts + 0.5
+    right = shares * counts + 0.5
     wrong = counts + 1 - right
     pooled = random_effects(np.log(right / wrong), 1 / right + 1 / wrong, counts)
     return pooled.prediction.through(lambda log_odds: float(expit(log_odds)))

@@ -22,7 +22,7 @@ class SiteCells:
     patterns: np.ndarray
     ranges: np.ndarray
     squares: np.ndarray
-    """Each is sites by features. A range is the highest value less the lowest; `squares` sums the residuals'."""
+    """Each is sites by features. `squares` are the residuals' sums of squares."""
     varying: np.ndarray
     """Which of the given features these are. The class and the covariates leave nothing of the rest."""
 

@@ -93,7 +93,7 @@ class Slice:
         return cls(diagonal, beside, constant, freedom)
 
     def __call__(self, shared: np.ndarray) -> np.ndarray:
-        """The pivots of [[I + s·M, √s·u], [√s·uᵀ, q]] multiply to the determinant, and the last is the rest."""
+        """In [[I + s·M, √s·u], [√s·uᵀ, q]] the last pivot is the residual, and the others give |I + s·M|."""
         diagonal, beside = 1 + np.outer(shared, self.diagonal), np.outer(shared, np.append(self.beside, 0))
         diagonal[:, -1], beside[:, -2] = self.diagonal[-1], np.sqrt(shared) * self.beside[-1]
         # One long matrix holds a block for each value.

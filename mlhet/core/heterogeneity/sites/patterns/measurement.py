@@ -25,7 +25,7 @@ from mlhet.core.stats.search import crossing
 from mlhet.core.work import Work
 
 MOST_OPERATIONS = 8e10
-"""For one decomposition of the mixed model: about 2,400 subjects of a wide table, or 10,000 by 2,000 features."""
+"""For one decomposition of the mixed model: about 2,400 subjects of a wide table, or 10,000 by 2,000."""
 
 _SUSPICIOUS_D = 3.0
 
@@ -92,7 +92,7 @@ def measure(subjects: SiteSubjects, work: Work) -> Measured:
             f"f and the single features use {len(rows):,} of the {n_used:,} rows: "
             f"{'; '.join(filter(None, kinds))}. The classifiers use all rows."
         )
-    cautions = list(map(_scale_caution, other_scales[:3]))
+    cautions = [_scale_caution(other_scales)] if other_scales else []
     if absent := [name for name in subjects.site_names[: len(subjects.sizes)] if name not in sites]:
         reason = "with too few complete rows"
         if covariates := listing(subjects.audit.covariates, 4):
@@ -119,11 +119,8 @@ def _affordable(subjects: SiteSubjects, usable: np.ndarray, n_features: int) -> 
 
     if is_affordable(sizes.max()):
         return usable
-    most, rng, chosen = (
-        int(crossing(is_affordable, 0, sizes.max())),
-        np.random.default_rng(0),
-        ~np.ones_like(usable),
-    )
+    most = int(crossing(is_affordable, 0, sizes.max()))
+    rng, chosen = np.random.default_rng(0), np.zeros_like(usable)
     for rows in sites:
         chosen[rng.permutation(rows)[:most]] = True
     return chosen
@@ -152,12 +149,16 @@ def _other_scales(units: np.ndarray, sites: tuple[str, ...], names: tuple[str, .
                 yield OtherScale(site, tuple(names[j] for j in far), float(np.median(ratios[far])))
 
 
-def _scale_caution(scale: OtherScale) -> str:
+def _scale_caution(scales: tuple[OtherScale, ...]) -> str:
+    scale = max(scales, key=lambda each: abs(np.log(each.ratio)))
+    others = list(dict.fromkeys(each.site for each in scales if each.site != scale.site))
+    elsewhere = f", and some spreads are unusual at {listing(others, 3)}" * bool(others)
     count = f" ({len(scale.features):,} features)" * (len(scale.features) > 3)
     times = f"{max(scale.ratio, 1 / scale.ratio):,.0f} times {'wider' if scale.ratio > 1 else 'narrower'}"
     return (
-        f"At {scale.site} the spread of {listing(scale.features, 3)}{count} is about {times}: check for "
-        "other units or wild values. f allows for it; a model does only with --harmonise."
+        f"At {scale.site} the spread of {listing(scale.features, 3)}{count} is about {times}"
+        f"{elsewhere}. Check for other units or wild values. f allows for them; a model does only with "
+        "--harmonise."
     )
 
 

@@ -28,7 +28,7 @@ MOST_STRENGTH = 2.0
 """For the test, a site's effect may be up to this many times stronger, or weaker, than the usual one."""
 LEVEL = 0.05
 NEARLY_ONE = 0.95
-"""With thousands of subjects for each feature an f of 0.99 is significant, but it is no difference to report."""
+"""With thousands of subjects a feature, an f of 0.99 is significant. It is no difference to report."""
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,7 @@ def shared_pattern(
         rows = plain.with_columns_times(stretch(POWERS[at])) if POWERS[at] else plain
         return rows, Surface(rows, work)
 
-    # A fit is costly, so the search starts at the power that suits shared weights, and moves while that
-    # helps.
+    # A fit is costly, so start at the power that suits shared weights, and move on while that helps.
     came_from, at = -1, int(np.argmin([without_own(power).min() for power in POWERS]))
     while at != came_from:
         neighbours = range(max(at - 1, 0), min(at + 2, len(POWERS)))
@@ -117,9 +116,8 @@ def _strengths(rows: SiteRows, shared: float) -> np.ndarray:
     products = rows.label @ features
     slopes, variances = np.empty((2, len(rows.freedom)))
     for k, (z, t) in enumerate(zip(rows.by_site(features), rows.by_site(rows.label), strict=True)):
-        score = np.linalg.solve(
-            np.eye(len(z)) - z @ z.T, z @ (products - t @ z)
-        )  # from the other sites alone
+        # The site's scores under the weights that the other sites alone give.
+        score = np.linalg.solve(np.eye(len(z)) - z @ z.T, z @ (products - t @ z))
         size = max(score @ score, 1e-12)
         slopes[k] = score @ t / size
         variances[k] = max(1 - slopes[k] ** 2 * size / rows.freedom[k], 1e-3) / size
