@@ -78,19 +78,19 @@ class _PassingOver(Parser):
     def _parse_bytecode(self, reference_list: Any, *_: Any, **__: Any) -> Any:
         """The library loses its place in some compiled functions, such as those in a Cox model."""
         self.parse_int()
-        pending = [_CODE]
-        while pending:
-            kind = pending.pop() or self.parse_int()
+        kind, pending = _CODE, 1
+        while pending > 0:
             if kind == _REPEATED:
                 self.parse_int()
                 kind = self.parse_int()
             if kind == _REPEAT:
                 self.parse_int()
-                continue
-            for _item in range(2 if kind in _WITH_ATTRIBUTES else 1):
-                self.parse_R_object(reference_list)
+            else:
+                for _item in range(2 if kind in _WITH_ATTRIBUTES else 1):
+                    self.parse_R_object(reference_list)
             # Code is followed by its constants, and a pair by its halves. Each starts with its own kind.
-            pending += [0] * (self.parse_int() if kind == _CODE else 2 * (kind in _PAIRS))
+            pending += (self.parse_int() if kind == _CODE else 2 * (kind in _PAIRS)) - 1
+            kind = self.parse_int() if pending > 0 else kind
 
 
 def _compact_forms(source: str) -> dict[bytes, Any]:
