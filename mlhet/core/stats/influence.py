@@ -129,6 +129,16 @@ class Units:
         totals = self.totals(weights)
         return float(weights.sum()) ** 2 / (float(np.einsum("i,i", totals, totals)) or 1)
 
+    def design_effect(self, influence: np.ndarray, weights: np.ndarray | None = None) -> float:
+        """How many of a unit's rows move as one in a statistic. If the data cannot tell, all of them do."""
+        if self.codes is None:
+            return 1.0
+        most, found = (
+            float(np.sum(self.totals(each) ** 2) / squares) if (squares := each @ each) > 1e-28 else math.inf
+            for each in (np.ones(len(influence)) if weights is None else weights, influence)
+        )
+        return max(min(found, most), 1.0)
+
     def estimate(self, statistic: Statistic, scale: Scale = "plain") -> Estimate:
         return interval(statistic.value, self.error(statistic.influence), self.df, scale)
 

@@ -1,7 +1,6 @@
 """95% intervals: of an estimate with a standard error, a share, an AUC, a ratio, and bootstrap draws."""
 
 import math
-from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from mlhet.core.result import Estimate
@@ -38,16 +37,23 @@ def wilson(share: float, n: float) -> Estimate:
     return Estimate(share, 0.0 if share == 0 else float(low), 1.0 if share == 1 else float(high))
 
 
-def wilson_with_error(share: float, se: float, worth: float, df: float | None = None) -> Estimate:
+def wilson_with_error(
+    share: float, se: float, worth: float | tuple[float, float], df: float | None = None
+) -> Estimate:
     """Wilson's interval at the size that the standard error implies (Korn and Graubard 1998).
 
-    `worth` is the size that the weights alone imply. A share near 0 or 1 rests on a few rows, whose own
-    error says little, so two rows of typical weight are added in finding the size (Agresti and Coull 1998).
+    A share near 0 or 1 rests on a few rows, and a sample that missed the heavy ones understates its error.
+    So the size is found as if there were two more rows (Agresti and Coull 1998), each 1/`worth` of the total
+    weight. Give two where the rows that would lower the share weigh otherwise than those that would raise it.
     """
     if math.isnan(share) or math.isnan(se):
         return Estimate(share)
-    size = (share * (1 - share) + 2 / worth) / (se**2 + 2 / worth**2)
-    return replace(wilson(share, size if df is None else size * (Z95 / t95(df)) ** 2), se=se)
+    shrinking = 1 if df is None else (Z95 / t95(df)) ** 2
+    down, up = (
+        wilson(share, shrinking * (share * (1 - share) + 2 / rows) / (se**2 + 2 / rows**2))
+        for rows in (worth if isinstance(worth, tuple) else (worth, worth))
+    )
+    return Estimate(share, down.low, up.high, se)
 
 
 def wilson_limits(share: Shares, n: float | Shares) -> tuple[Shares, Shares]:

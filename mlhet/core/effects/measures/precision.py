@@ -25,12 +25,25 @@ def average_precision(scores: SortedScores, prevalence: float | None) -> Estimat
     if min(scores.units) < 2:
         return Estimate(value)
     step = min(scores.units) // _MOST_FOR_AN_ERROR
-    if step > 1 and weights is None and scores.subjects is None:
-        thinned = SortedScores(*(side[step // 2 :: step].copy() for side in scores.classes))
-        error = thinned.error(*_influences(thinned, prevalence)) / math.sqrt(step)
-    else:
-        error = scores.error(*_influences(scores, prevalence))
-    return wilson_with_error(value, error, scores.effective_units[0], scores.df)
+    if weights is None and scores.subjects is None:
+        some = (
+            SortedScores(*(side[step // 2 :: step].copy() for side in scores.classes)) if step > 1 else scores
+        )
+        error = some.error(*_influences(some, prevalence)) / math.sqrt(max(step, 1))
+        found = scores.totals[0]
+        return wilson_with_error(
+            value, error, (found / max(weight_of_a_negative(scores, prevalence), 1), found)
+        )
+    positive, negative = _influences(scores, prevalence)
+    influence, units = scores.statistic(value, positive, negative).influence, scores.study.units
+    found = scores.totals[0] / units.design_effect(influence, scores.study.weights)
+    # One heavy negative among the highest scores would lower it the most.
+    false_alarms = np.concatenate([0 * positive, abs(negative) * scores.totals[0], 0 * scores.lost])
+    heavy = scores.typical_of(false_alarms, scores.typical_weights[1]) * weight_of_a_negative(
+        scores, prevalence
+    )
+    own = scores.typical_weights[0]
+    return wilson_with_error(value, units.error(influence), (found / max(heavy, own), found / own), scores.df)
 
 
 def weight_of_a_negative(scores: SortedScores, prevalence: float | None) -> float:

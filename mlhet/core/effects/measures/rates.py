@@ -90,8 +90,10 @@ def rate_statistics(
     return rates
 
 
-def _share(scores: SortedScores, hits: list[np.ndarray], key: str) -> tuple[Statistic, np.ndarray]:
-    """One of `_SHARES`, and each row's weight in its denominator."""
+def _share(
+    scores: SortedScores, hits: list[np.ndarray], key: str
+) -> tuple[Statistic, np.ndarray, np.ndarray]:
+    """One of `_SHARES`, and the weight that each row has in its numerator and in its denominator."""
     right, among = (
         np.concatenate([of[0] * hits[0] + of[2], of[1] * hits[1] + of[3], np.zeros(len(scores.lost))])
         for of in _SHARES[key]
@@ -100,16 +102,26 @@ def _share(scores: SortedScores, hits: list[np.ndarray], key: str) -> tuple[Stat
         right, among = right * weights, among * weights
     total = float(among.sum()) or math.nan
     value = float(right.sum()) / total
-    return scores.study.corrected(Statistic(value, (right - value * among) / total)), among
+    return scores.study.corrected(Statistic(value, (right - value * among) / total)), right, among
 
 
 def _weighted_rates(scores: SortedScores, hits: list[np.ndarray], prevalence: float | None) -> Rates:
     units, shares, influences = scores.study.units, {}, []
-    for key in _SHARES:
-        share, among = _share(scores, hits, key)
-        shares[key] = wilson_with_error(
-            share.value, units.error(share.influence), units.worth(among), units.df
-        )
+    positive, negative = scores.typical_weights
+    either = float(np.fmax(positive, negative))
+    # Of the class that each rate's wrong calls come from, and of the one that its right calls come from.
+    usual = (
+        (positive, positive),
+        (negative, negative),
+        (either, either),
+        (negative, positive),
+        (positive, negative),
+    )
+    for key, (of_wrong, of_right) in zip(_SHARES, usual, strict=True):
+        share, right, among = _share(scores, hits, key)
+        total = float(among.sum()) / units.design_effect(share.influence, among)
+        worth = total / scores.typical_of(among - right, of_wrong), total / scores.typical_of(right, of_right)
+        shares[key] = wilson_with_error(share.value, units.error(share.influence), worth, units.df)
         if key in ("sensitivity", "specificity"):
             influences.append(share.influence)
     (first, shared), (_, second) = units.covariance(np.array(influences))

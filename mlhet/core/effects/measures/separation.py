@@ -68,10 +68,7 @@ class Centred:
         if scores.weights is not None:
             scale = sum(scores.counts[:2]) / sum(scores.totals)
             weights = scores.weights[0] * scale, scores.weights[1] * scale
-            first, second = (
-                float(w @ (w / copies) / w.sum()) for w, copies in zip(weights, _copies(scores), strict=True)
-            )
-            one_row = first, second
+            one_row = scores.typical_weights[0] * scale, scores.typical_weights[1] * scale
         means = _mean(positive, weights and weights[0]), _mean(negative, weights and weights[1])
         positive -= means[0]
         negative -= means[1]

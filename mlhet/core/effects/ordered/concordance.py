@@ -24,8 +24,10 @@ def concordance(scores: SortedScores) -> Estimate | None:
     statistic = concordance_statistic(scores)
     if min(scores.units) < 2:
         return Estimate(statistic.value)
-    error = scores.study.units.error(statistic.influence)
-    return wilson_with_error(statistic.value, error, sum(scores.effective_units), scores.df)
+    units, weights = scores.study.units, scores.study.weights
+    # A stray case would be out of order in half of its pairs.
+    cases = scores.totals[0] / scores.typical_weights[0] / units.design_effect(statistic.influence, weights)
+    return wilson_with_error(statistic.value, units.error(statistic.influence), 2 * cases, scores.df)
 
 
 def concordance_statistic(scores: SortedScores) -> Statistic:

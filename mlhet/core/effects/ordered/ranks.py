@@ -149,6 +149,24 @@ class SortedScores:
         )
         return m, n
 
+    @cached_property
+    def typical_weights(self) -> tuple[float, float]:
+        """Of one subject's row in each class: the mean weight, where each row counts as much as it weighs."""
+        if self.weights is None:
+            return 1.0, 1.0
+        copies = (1, 1) if self.study.count is None else self.by_class(self.study.count)
+        first, second = (
+            float(np.einsum("i,i", side, side / count)) / total if total else math.nan
+            for side, count, total in zip(self.weights, copies, self.totals, strict=True)
+        )
+        return first, second
+
+    def typical_of(self, parts: np.ndarray, usual: float) -> float:
+        """The same for the rows of `study` that make up a sum, with one more row of the `usual` weight."""
+        study, usual = self.study, 0.0 if math.isnan(usual) else usual
+        own = 1 if study.weights is None else study.weights / (1 if study.count is None else study.count)
+        return (float(np.sum(parts * own)) + usual**2) / (float(parts.sum()) + usual or math.nan)
+
     @property
     def df(self) -> float | None:
         """Of the t distribution for weighted rows, whose variance rests on the smaller class. Else None."""
