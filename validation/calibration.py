@@ -3,12 +3,13 @@
 Run `python -m validation.calibration [STUDY ...] [--replicates N]`. Each study prints a Markdown table.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import product
 
 import numpy as np
 from scipy import optimize, stats
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit, ndtr, ndtri
 
 import mlhet
 from mlhet.core.effects.calibration.measures import Calibrated, calibrate
@@ -62,26 +63,127 @@ def population_values(x: np.ndarray, risk: np.ndarray) -> dict[str, float]:
     }
 
 
-def one_sample(mix: str, truth: str, events: int, rows_each: int = 1) -> Trial:
-    """`events` is the expected size of the smaller class. Half of a subject's rows share its outcome."""
+Sample = tuple[np.ndarray, np.ndarray, dict]
+"""Each row's place in the population, its label, and the keywords that describe the study."""
+Design = Callable[[np.random.Generator, np.ndarray, int], Sample]
+"""Draws from a population with these true risks, so that the smaller class is about so large."""
+
+
+def plain(random: np.random.Generator, risk: np.ndarray, events: int) -> Sample:
+    who = random.integers(0, len(risk), round(events / min(risk.mean(), 1 - risk.mean())))
+    return who, random.random(len(who)) < risk[who], {}
+
+
+def repeated_rows(random: np.random.Generator, risk: np.ndarray, events: int) -> Sample:
+    """Subjects of one to five rows, of which half share the subject's luck."""
+    who = plain(random, risk, events)[0]
+    ids = np.repeat(np.arange(len(who)), random.integers(1, 6, len(who)))
+    luck = np.where(random.random(len(ids)) < 0.5, random.random(len(who))[ids], random.random(len(ids)))
+    return who[ids], luck < risk[who[ids]], {"id": ids}
+
+
+def wards(random: np.random.Generator, risk: np.ndarray, events: int) -> Sample:
+    """Thirty clusters, which hold a fifth of the variance of the risk's rank and a tenth of that of luck."""
+    ids = random.integers(0, 30, len(plain(random, risk, events)[0]))
+    rank, luck = (
+        ndtr(share**0.5 * random.normal(size=30)[ids] + (1 - share) ** 0.5 * random.normal(size=len(ids)))
+        for share in (0.2, 0.1)
+    )
+    who = (rank * len(risk)).astype(int)
+    return who, luck < risk[who], {"id": ids}
+
+
+def random_weights(design: Design) -> Design:
+    def weighted(random: np.random.Generator, risk: np.ndarray, events: int) -> Sample:
+        who, y, study = design(random, risk, events)
+        return who, y, study | {"sample_weight": random.uniform(1, 20, len(y))}
+
+    return weighted
+
+
+def sampled_by(weight_of: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Design:
+    """A row is kept with a chance of 1 over its weight, which follows its risk's rank and its outcome."""
+
+    def design(random: np.random.Generator, risk: np.ndarray, events: int) -> Sample:
+        weights = np.array([weight_of(GRID, np.full(len(GRID), y)) for y in (0, 1)])
+        chances = np.array([1 - risk, risk]) / weights
+        running = chances.cumsum()
+        n = round(events * running[-1] / chances.sum(axis=1).min())
+        y, who = np.divmod(running.searchsorted(random.random(n) * running[-1]), len(risk))
+        return who, y, {"sample_weight": weights[y, who]}
+
+    return design
+
+
+def case_control(random: np.random.Generator, risk: np.ndarray, events: int) -> Sample:
+    """Two controls for each case."""
+    parts = ((risk, events), (1 - risk, 2 * events))
+    who = np.concatenate([each.cumsum().searchsorted(random.random(n) * each.sum()) for each, n in parts])
+    return who, np.arange(len(who)) < events, {"prevalence": risk.mean()}
+
+
+def censored(share: float, competing: float = 0) -> Design:
+    """`share` of all rows are lost before the horizon of 1. `competing` of the rest have another event."""
+
+    def design(random: np.random.Generator, risk: np.ndarray, events: int) -> Sample:
+        # Events come evenly up to the horizon. Losses come at a steady rate, so the share lost is known.
+        early = risk.mean() + competing * (1 - risk.mean())
+
+        def seen(rate: float) -> tuple[float, float]:
+            return -np.expm1(-rate) / rate, np.exp(-rate)
+
+        rate = optimize.brentq(lambda rate: 1 - np.dot([early, 1 - early], seen(rate)) - share, 1e-6, 50)
+        smaller = min(risk.mean() * seen(rate)[0], 1 - share - risk.mean() * seen(rate)[0])
+        who = random.integers(0, len(risk), round(events / smaller))
+        luck, other, when = random.random((3, len(who)))
+        ending = np.where(luck < risk[who], 1, 2 * (other < competing))
+        time, lost = np.where(ending, when, 2), random.exponential(1 / rate, len(who))
+        study = {"time": np.minimum(time, lost), "horizon": 1, "positive": 1}
+        return who, ending * (time <= lost), study | ({"competing": 2} if competing else {})
+
+    return design
+
+
+DESIGNS: dict[str, Design] = {
+    "weights from 1 to 20, at random": random_weights(plain),
+    "weights from 1 to 20, by risk": sampled_by(lambda rank, y: 20 ** (1 - rank)),
+    "cases weigh 1 and controls 20": sampled_by(lambda rank, y: 20 - 19 * y),
+    "case-control, with --prevalence": case_control,
+    "20% censored": censored(0.2),
+    "60% censored": censored(0.6),
+    "40% censored, with competing events": censored(0.4, 0.3),
+    "40% censored, with weights": random_weights(censored(0.4)),
+    "subjects of 1 to 5 rows": repeated_rows,
+    "subjects, with weights": random_weights(repeated_rows),
+    "30 clusters": wards,
+}
+
+
+def one_sample(mix: str, truth: str, events: int, design: Design = plain) -> Trial:
     x = CASE_MIXES[mix](GRID)
-    risk = expit(TRUTHS[truth](x))
-    true, n = population_values(x, risk), round(events / min(risk.mean(), 1 - risk.mean()))
-    points = (np.arange(1, 10) * len(x)) // 10
+    p, risk = expit(x), expit(TRUTHS[truth](x))
+    true = population_values(x, risk) | {"observed_risk": risk.mean()}
+    points = {name: int(share * len(x)) for name, share in (("low", 0.2), ("middle", 0.5), ("high", 0.9))}
+    thresholds = {name: round(p[at], 2) or 0.01 for name, at in points.items()}
+    benefits = {name: np.mean((p >= t) * (risk - (1 - risk) * t / (1 - t))) for name, t in thresholds.items()}
 
     def trial(random: np.random.Generator) -> dict[str, bool]:
-        ids = np.repeat(np.arange(n), random.integers(1, 2 * rows_each, n))
-        who, luck = random.integers(0, len(x), n)[ids], random.random(n)[ids]
-        luck = np.where(random.random(len(ids)) < 0.5, luck, random.random(len(ids)))
-        y = luck < risk[who]
-        row = calibrate(NAMELESS, sort_scores(expit(x[who]), y, ~y, ids if rows_each > 1 else None))
-        curve = row.curve
-        low, high = (np.interp(x[points], logit(curve.predicted), limit) for limit in (curve.low, curve.high))
-        inside = (low <= risk[points]) & (risk[points] <= high)
-        return {
-            **{name: holds(getattr(row, name), value) for name, value in true.items()},
-            **{f"curve at percentile {10 * (at + 1)}": held for at, held in enumerate(inside)},
-        }
+        who, y, study = design(random, risk, events)
+        row = mlhet.calibration(y, p[who], **study).overall[0]
+        held = {name: holds(getattr(row, name), value) for name, value in true.items()}
+        if "prevalence" in study:
+            del held["observed_risk"]
+        curve, benefit, dots = row.curve, row.net_benefit, row.risk_groups
+        for name, at in points.items():
+            if curve.predicted[0] <= p[at] <= curve.predicted[-1]:  # elsewhere it is not drawn
+                low, high = (np.interp(x[at], logit(curve.predicted), end) for end in (curve.low, curve.high))
+                held[f"curve, {name} risk"] = low <= risk[at] <= high
+            step = benefit.threshold.searchsorted(thresholds[name])
+            held[f"net benefit, {name} threshold"] = benefit.low[step] <= benefits[name] <= benefit.high[step]
+        # A middle group is narrow enough for its true risk to be that at its mean probability.
+        dot = len(dots.n) // 2
+        held["middle dot"] = dots.low[dot] <= np.interp(dots.predicted[dot], p, risk) <= dots.high[dot]
+        return held
 
     return trial
 
@@ -90,8 +192,59 @@ def measures() -> Iterator[Trial]:
     return (one_sample(*chosen) for chosen in product(CASE_MIXES, TRUTHS, (50, 250)))
 
 
-def subjects() -> Iterator[Trial]:
-    return (one_sample(mix, truth, 50, 3) for mix, truth in product(CASE_MIXES, ("calibrated", "overfitted")))
+def under(design: Design) -> Callable[[], Iterator[Trial]]:
+    """Each has 50 in its smaller class."""
+    models = [("even", "calibrated"), ("even", "overfitted"), ("rare", "calibrated"), ("skewed", "bent")]
+    return lambda: (one_sample(mix, truth, 50, design) for mix, truth in models)
+
+
+def fixed_groups() -> Iterator[Trial]:
+    """The model is right in one group and overfitted in the other. Each has 50 in its smaller class."""
+    x = CASE_MIXES["even"](GRID) - 1
+    risks = [expit(TRUTHS[truth](x)) for truth in ("calibrated", "overfitted")]
+    truths = [population_values(x, risk) | {"auc": true_auc(risk)} for risk in risks]
+
+    def setting(design: Design) -> Trial:
+        def trial(random: np.random.Generator) -> dict[str, bool]:
+            (first, y_first, study), (second, y_second, other) = (design(random, risk, 50) for risk in risks)
+            # Ids start again in the second group, so the groups share their subjects or clusters.
+            study |= {key: np.append(study[key], other[key]) for key in study if np.ndim(study[key])}
+            by = np.repeat(["a", "b"], [len(first), len(second)])
+            p = expit(x[np.append(first, second)])
+            gaps = mlhet.calibration(
+                np.append(y_first, y_second), p, by=by, reference="a", **study
+            ).differences
+            return {
+                f"difference in {gap.measure}": holds(
+                    gap.difference, truths[1][gap.measure] - truths[0][gap.measure]
+                )
+                for gap in gaps
+            }
+
+        return trial
+
+    return map(setting, (plain, random_weights(plain), censored(0.4), repeated_rows, wards))
+
+
+def true_auc(risk: np.ndarray) -> float:
+    """Of a population in order of its scores."""
+    return float(risk @ (np.cumsum(1 - risk) - (1 - risk) / 2) / (risk.sum() * (1 - risk).sum()))
+
+
+def useless() -> Iterator[Trial]:
+    """How often a model of pure noise gets some threshold called useful."""
+
+    def setting(prevalence: float, events: int) -> Trial:
+        def trial(random: np.random.Generator) -> dict[str, bool]:
+            n = round(events / prevalence)
+            result = mlhet.calibration(
+                random.random(n) < prevalence, expit(random.normal(logit(prevalence), 1, n))
+            )
+            return {"some threshold is useful": bool(result.overall[0].net_benefit.useful)}
+
+        return trial
+
+    return (setting(*chosen) for chosen in product((0.02, 0.3), (50, 250)))
 
 
 SITE_KINDS = {
@@ -224,7 +377,6 @@ def power() -> Iterator[Trial]:
 
 
 if __name__ == "__main__":
-    main(
-        {study.__name__: study for study in (measures, subjects, pooling, differences, widths, power)},
-        __doc__,
-    )
+    designs = {re.sub(r"\W+", "-", name): under(design) for name, design in DESIGNS.items()}
+    others = (fixed_groups, useless, pooling, differences, widths, power)
+    main({"measures": measures, **designs, **{study.__name__: study for study in others}}, __doc__)

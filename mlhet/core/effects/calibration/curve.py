@@ -59,7 +59,10 @@ def smooth(cells: RiskCells) -> CalibrationCurve | None:
     else:
         return None
     fitted = probability_of(design @ fit.coefficients)
-    plausible = [fit.covariance] if cells.population.is_simple else covariances(cells, design, fit, fitted)
+    plausible = [fit.covariance]
+    if not cells.population.is_simple:
+        robust, expected, design_effect = covariances(cells, design, fit, fitted)
+        plausible = [robust, expected * (design_effect if cells.population.weights is None else max(design_effect, 1))]
     if not np.isfinite(plausible).all():
         return None
     at = _where_fixed(cells)

@@ -116,7 +116,7 @@ class Cells:
         return self._sums(self.population.weights)
 
     @cached_property
-    def _squared_weight(self) -> np.ndarray:
+    def squared_weight(self) -> np.ndarray:
         weights, counts = self.population.weights, self.population.counts
         return self._sums(None if weights is None else weights**2 / (1 if counts is None else counts))
 
@@ -136,7 +136,7 @@ class Cells:
         """For `influences`. A cell of independent rows varies as Kish's number of equal rows would."""
         if not self.population.are_rows_independent:
             return self.population.scores.study.units
-        return Units(self.population.size, copies=self.weight**2 / self._squared_weight)
+        return Units(self.population.size, copies=self.weight**2 / self.squared_weight)
 
     def influences(self, by_weight: np.ndarray) -> np.ndarray:
         """From what a weight of 1 in each cell (the last axis) adds to the error of some statistics."""
@@ -174,20 +174,25 @@ class Cells:
             return 1.0
         by_weight = self.outcome - np.average(self.outcome, weights=self.weight)
         clustered = Cells(Population(self.population.scores, self.population.case_weight), self.starts)
-        ratio = self.units.error(clustered.influences(by_weight)) ** 2 / (self._squared_weight @ by_weight**2)
+        ratio = self.units.error(clustered.influences(by_weight)) ** 2 / (self.squared_weight @ by_weight**2)
         return max(ratio, 1.0) if np.isfinite(ratio) else 1.0
 
     def weight_of_one(self, among: np.ndarray) -> float:
         """What one more independent subject like those in the marked cells would weigh."""
         among = among if among.any() else np.ones(len(among), bool)
-        return float(self._squared_weight[among].sum() / self.weight[among].sum()) * self.design_effect
+        return float(self.squared_weight[among].sum() / self.weight[among].sum()) * self.design_effect
 
     def share_limits(
         self, share: np.ndarray, variance: np.ndarray, of_one: np.ndarray | float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Wilson's limits, in terms of the share's variance and the share that one subject makes up."""
+        """Wilson's limits, for a share with this variance, of which one subject makes up `of_one`.
+
+        With unequal weights, the subjects who were seen may be heavier or lighter than that. The limits
+        hold for either.
+        """
         squared = wald(0, 1, self.population.df).high ** 2
-        pull = squared * of_one
+        of_those_seen = np.minimum(variance / np.maximum(share * (1 - share), 1e-300), of_one)
+        pull = squared * np.array(np.broadcast_arrays(of_one, of_those_seen))
         centre, reach = share + pull / 2, np.sqrt(squared * variance + pull**2 / 4)
         low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
-        return low.clip(0, share), high.clip(share, 1)
+        return low.min(axis=0).clip(0, share), high.max(axis=0).clip(share, 1)

@@ -48,16 +48,31 @@ def slope_of(cells: RiskCells) -> Coefficient:
 
 def covariances(
     cells: RiskCells, design: np.ndarray, fit: LogisticFit, fitted: np.ndarray
-) -> list[np.ndarray]:
-    """Of a regression's coefficients, with weights or clusters. An interval takes the wider of the two.
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Two of a regression's coefficients, for weights or clusters. An interval takes the wider.
 
-    The robust one rests on the residuals that were seen, and runs low where a few heavy subjects could have
-    been among them. The other rests on the residuals that the fit expects, and so does not.
+    The robust one rests on the residuals that were seen, and runs low where few events lie. The other rests
+    on the residuals that the fit expects, and so does not; but it takes the rows as independent. The third
+    value is how many times that understates the variance of the mean residual.
     """
-    robust = cells.units.covariance(cells.influences(fit.covariance @ design.T * (cells.outcome - fitted)))
-    case, control = (cells.weight_of_one(cells.outcome == side) for side in (1, 0))
-    expected = cells.weight * fitted * (1 - fitted) * ((1 - fitted) * case + fitted * control)
-    return [robust, fit.covariance @ (design.T * expected) @ design @ fit.covariance]
+    residuals = cells.outcome - fitted
+    robust = cells.units.covariance(cells.influences(fit.covariance @ design.T * residuals))
+    as_case, as_control = (_weight_at_each_risk(cells, side) for side in (1, 0))
+    squares = cells.weight * fitted * (1 - fitted) * ((1 - fitted) * as_case + fitted * as_control)
+    expected = fit.covariance @ (design.T * squares) @ design @ fit.covariance
+    return robust, expected, cells.units.error(cells.influences(residuals)) ** 2 / squares.sum()
+
+
+def _weight_at_each_risk(cells: RiskCells, outcome: int) -> np.ndarray | float:
+    """What a subject with this outcome would weigh in each cell, by a line through the log weights."""
+    if cells.population.weights is None:
+        return 1.0
+    own = cells.squared_weight / cells.weight
+    design = np.column_stack([cells.outcome, 1 - cells.outcome, cells.log_odds])
+    line = np.linalg.lstsq((design.T * cells.count) @ design, (design.T * cells.count) @ np.log(own))[0]
+    trend, among = np.exp(line[2] * (cells.log_odds - cells.log_odds.mean())), cells.outcome == outcome
+    trend *= cells.squared_weight[among].sum() / (cells.weight * trend)[among].sum()
+    return trend.clip(max=own.max())
 
 
 def _coefficient(cells: RiskCells, design: np.ndarray, offset: np.ndarray | None = None) -> Coefficient:
@@ -78,8 +93,9 @@ def _coefficient(cells: RiskCells, design: np.ndarray, offset: np.ndarray | None
     if cells.population.is_simple:
         limits = wald(value, robust if robust > _MISFIT * own else own)
         return Estimate(value, limits.low, limits.high, own), statistic
-    if offset is None:
-        robust = math.sqrt(max(abs(each[-1, -1]) for each in covariances(cells, design, fit, fitted)))
+    # Estimated weights, or a known prevalence, rightly narrow an intercept's interval.
+    if offset is None or cells.population.weights is None:
+        robust = max(robust, math.sqrt(abs(covariances(cells, design, fit, fitted)[1][-1, -1])))
     return wald(value, robust, cells.population.df), statistic
 
 
