@@ -103,3 +103,9 @@ def difference_of(first: Estimate, second: Estimate, correlation: float = 0.0) -
     value = first.value - second.value
     down = reach(first.value - first.low, second.high - second.value)
     return Estimate(value, value - down, value + reach(first.high - first.value, second.value - second.low))
+
+
+def implied_size(share: Shares, variance: Shares, worth: float, df: float | None = None) -> Shares:
+    """The number of independent, equal rows that would give a share this variance: see `wilson_with_error`."""
+    size = (share * (1 - share) + 2 / worth) / (variance + 2 / worth**2)
+    return size if df is None else size * (Z95 / t95(df)) ** 2

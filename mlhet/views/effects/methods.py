@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mlhet.core.effects.columns import Identity
 from mlhet.core.effects.measures.sizes import EffectSizes
+from mlhet.core.effects.options import Comparing
 from mlhet.views.effects import gaps
 
 POOLING = (
@@ -58,10 +59,11 @@ def of_study(rows: Sequence[Identity]) -> Iterator[str]:
         yield f"Variances came from each subject's weighted influence on the estimate{estimated}."
 
 
-def _sentences(result: EffectSizes) -> Iterator[str]:
-    settings = result.settings
-    is_weighted = any(row.curves.scores.weights is not None for row in result.overall)
-    yield from of_study(result.overall)
+def of_discrimination(
+    rows: Sequence[Identity],
+    is_weighted: bool,
+    settings: Comparing = Comparing(),  # noqa: B008
+) -> Iterator[str]:
     variance = "that variance, with Student's t" if is_weighted else "DeLong's variance (DeLong et al. 1988)"
     interval = {
         "logit": f"on the logit scale from {variance}, widened toward 0.5 to Newcombe's score limit where "
@@ -70,16 +72,23 @@ def _sentences(result: EffectSizes) -> Iterator[str]:
         "bootstrap": f"from the percentiles of {settings.resamples:,} bootstrap resamples",
     }[settings.ci]
     yield f"Discrimination was taken as the area under the ROC curve (AUC), with a 95% interval {interval}."
+    if rows[0].horizon is not None:
+        competing = ", extended to competing events (Wolbers et al. 2014)" * bool(
+            rows[0].study_names.competing
+        )
+        yield f"The concordance is Uno's, up to the horizon (Uno et al. 2011){competing}."
+
+
+def _sentences(result: EffectSizes) -> Iterator[str]:
+    settings = result.settings
+    is_weighted = any(row.curves.scores.weights is not None for row in result.overall)
+    yield from of_study(result.overall)
+    yield from of_discrimination(result.overall, is_weighted, settings)
     if result.macro_auc:
         yield (
             "The macro AUC is the unweighted mean over the classes, with a variance from the summed "
             "influences."
         )
-    if result.horizon is not None:
-        competing = ", extended to competing events (Wolbers et al. 2014)" * bool(
-            result.overall[0].study_names.competing
-        )
-        yield f"The concordance is Uno's, up to the horizon (Uno et al. 2011){competing}."
     sizes = " at their effective sample sizes (Korn and Graubard 1998)" * (
         is_weighted or bool(result.id_name)
     )

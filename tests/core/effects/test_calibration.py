@@ -264,3 +264,95 @@ def test_tiny_and_extreme_samples_give_a_report_or_a_clear_error(seed):
 def test_a_model_judged_on_its_own_rows_has_an_intercept_of_zero_and_not_of_noise():
     p = np.tile([1 / 3] * 3 + [0.4] * 5, 50) + 1e-9
     assert only(np.tile([0, 0, 1, 0, 1, 1, 0, 0], 50), p).intercept.value == 0
+
+
+def test_the_band_of_net_benefit_is_that_of_a_mean_in_a_large_sample():
+    y, p = drawn(20_000)
+    curve = only(y, p).net_benefit
+    for t, model, _, low, high in np.transpose(curve)[[4, 29, 59]]:
+        reach = 1.96 * stats.sem((p >= t) * (y - (1 - y) * t / (1 - t)))
+        assert (model - low, high - model) == approx((reach, reach), rel=0.06)
+
+
+def test_a_few_lucky_patients_make_no_high_threshold_useful():
+    log_odds, y = without_noise(12_000, -5.5)
+    result = calibration(np.append(y, [1] * 7), np.append(expit(log_odds), [0.96] * 7))
+    curve = result.overall[0].net_benefit
+    assert np.all(curve.gain[(curve.threshold > 0.5) & (curve.threshold < 0.96)] > 0)
+    useful = report_of(result).data["results"][0]["useful_thresholds"]
+    # Seven of seven show no more than a risk above the lower limit of that share.
+    assert (
+        useful[0]["low"] < 0.01
+        and useful[-1]["high"] < stats.binomtest(7, 7).proportion_ci(method="wilson").low
+    )
+    assert "with little gain above" in report_of(result).verdict
+
+
+@pytest.mark.parametrize("given", ["0.05,0.125", "12.5%, 5%", (0.05, 0.125)])
+def test_chosen_thresholds_bound_the_curve_the_table_and_the_verdict(given):
+    log_odds, y = without_noise(20_000, -2.5)
+    report = report_of(calibration(y, expit(log_odds), thresholds=given))
+    (row,) = report.data["results"]
+    assert row["useful_thresholds"] == [{"low": 0.05, "high": 0.125}] and "5% to 12.5%" in report.verdict
+    table, chart = report.sections[1].blocks
+    assert [line[0] for line in table.rows] == ["5%", "6%", "8%", "10%", "12%", "12.5%"]
+    assert chart.x_range == (0.05, 0.125)
+
+
+@pytest.mark.parametrize("given", ["5,30", "0.1", "0.1,0.1", "-0.1,0.2", "a,b", "0.1,nan", "0.1,0.2,0.3"])
+def test_other_thresholds_are_refused(given):
+    with pytest.raises(InputError, match="two different risks"):
+        calibration(*drawn(50), thresholds=given)
+
+
+def test_a_yes_or_no_test_stands_beside_a_model():
+    y, p = drawn(20_000)
+    result = calibration(y, {"model": p, "rule": np.where(p > 0.5, "yes", "no")})
+    rule = result.overall[1]
+    found, alarms = np.mean((p > 0.5) & (y == 1)), np.mean((p > 0.5) & (y == 0))
+    t = rule.net_benefit.threshold
+    assert rule.net_benefit.model == approx(found - alarms * t / (1 - t)) and math.isnan(rule.slope.value)
+    verdict = report_of(result).verdict
+    assert verdict.startswith("Well calibrated") and "model does more good than rule at 1% to" in verdict
+
+
+def test_treating_all_is_drawn_without_a_kink_and_each_model_has_a_band():
+    y, p = drawn(500)
+    chart = report_of(calibration(y, {"a": p, "b": p**2})).sections[1].blocks[-1]
+    _, everyone, *models = chart.series
+    assert everyone.y == approx(y.mean() - (1 - y.mean()) * everyone.x / (1 - everyone.x))
+    assert [each.name for each in models if each.band] == ["a", "b"]
+
+
+def test_the_curve_is_not_drawn_where_no_event_fixes_it():
+    log_odds, y = without_noise(900, -0.5)
+    p = np.append(expit(log_odds), np.geomspace(1e-4, 0.005, 93))
+    row = only(np.append(y, np.zeros(93)), p)
+    assert row.curve.predicted[0] == approx(p[:900][y == 1].min(), rel=0.01) and row.curve.high[0] < 0.2
+    assert row.risk_groups.observed[0] == 0 and row.risk_groups.high[0] < 0.04
+
+
+@pytest.mark.parametrize("swapped", [0, 1])
+def test_classes_that_hardly_overlap_are_far_too_cautious(swapped):
+    p, y = np.linspace(0.41, 0.55, 60), np.repeat([0, 1], 30)
+    y[29:31] = y[29:31][:: -1 if swapped else 1]
+    result = calibration(y, p)
+
+    def deviance(slope):
+        x = slope * (logit(p) - logit(p[29:31]).mean())
+        return optimize.minimize_scalar(lambda a: 2 * np.logaddexp(0, (1 - 2 * y) * (a + x)).sum()).fun
+
+    slope = result.overall[0].slope
+    assert deviance(slope.low) - (deviance(slope.value) if swapped else 0) == approx(3.84, abs=0.01)
+    assert "far too cautious" in report_of(result).verdict
+    assert "wrong way round" in report_of(calibration(1 - y, p)).verdict
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"by": np.arange(600) % 3}, {"by": np.arange(600) % 2, "reference": 0}]
+)
+def test_every_table_and_figure_has_a_caption(options):
+    y, p = drawn(600)
+    for scores in p, {"a": p, "b": p**2}:
+        blocks = list(report_of(calibration(y, scores, **options)).blocks())
+        assert len(blocks) > 6 and all(len(block.caption) > 40 for block in blocks)

@@ -39,7 +39,7 @@ def test_d_covers_for_skewed_and_saturated_scores():
 
 
 def test_calibration_covers_from_50_events():
-    rows = measured("calibration", "measures subjects differences", 800)
+    rows = measured("calibration", "measures subjects-of-1-to-5-rows differences", 800)
     assert min(lowest for lowest, _ in rows.values()) >= 92 - chance(92, 800)
 
 

@@ -54,8 +54,8 @@ class Calibration(Result):
     """None unless the groups are fixed."""
     prevalence: float | None
     thresholds: Span | None
-    is_by_class: bool
-    """Whether the columns are three or more classes' probabilities, each judged against the rest."""
+    is_cut: bool
+    """Whether the groups are ranges of a number."""
 
     @property
     def results(self) -> tuple[Calibrated, ...]:
@@ -64,7 +64,12 @@ class Calibration(Result):
 
     @property
     def horizon(self) -> float | None:
-        return self.overall[0].scores.study.horizon
+        return self.overall[0].horizon
+
+    @property
+    def is_by_class(self) -> bool:
+        """Whether the columns are three or more classes' probabilities, each judged against the rest."""
+        return any(row.is_one_of_classes for row in self.overall)
 
     def net_benefit(self, row: Calibrated) -> DecisionCurve:
         return row.net_benefit
@@ -113,8 +118,8 @@ def calibrate_samples(
 ) -> Calibration:
     """`calibration` of loaded files, in one table."""
     work = work or Work()
-    columns, is_by_class = columns_in(samples), any(sample.classes_by_score for sample in samples)
-    if is_by_class and prevalence is not None:
+    columns = columns_in(samples)
+    if prevalence is not None and any(sample.classes_by_score for sample in samples):
         raise InputError(
             "--prevalence is that of one class. Name it with --positive and --negative=rest, or give each "
             "row a --sample-weight.",
@@ -140,7 +145,7 @@ def calibrate_samples(
         reference=next((sample.reference for sample in samples if sample.reference is not None), None),
         prevalence=prevalence,
         thresholds=thresholds,
-        is_by_class=is_by_class,
+        is_cut=any(sample.is_cut for sample in samples),
     )
     listed = [*overall, *(result.results if result.by_name else ())]
     judged = listed if result.reference is not None else overall
@@ -172,8 +177,7 @@ def _require_probabilities(columns: Sequence[tuple[Identity, SortedScores]]) -> 
     has_model = any(scores.could_be_probabilities for _, scores in columns)
     for identity, scores in columns:
         lowest, highest = scores.span
-        if scores.lost.size:
-            lowest, highest = min(lowest, scores.lost.min()), max(highest, scores.lost.max())
+        lowest, highest = float(scores.lost.min(initial=lowest)), float(scores.lost.max(initial=highest))
         if lowest < 0 or highest > 1:
             hint = " If they are percentages, divide them by 100." * (lowest >= 0 and 10 < highest <= 100)
             cause = f"runs from {lowest:.6g} to {highest:.6g}, but probabilities lie between 0 and 1.{hint}"

@@ -62,7 +62,10 @@ def smooth(cells: RiskCells) -> CalibrationCurve | None:
     plausible = [fit.covariance]
     if not cells.population.is_simple:
         robust, expected, design_effect = covariances(cells, design, fit, fitted)
-        plausible = [robust, expected * (design_effect if cells.population.weights is None else max(design_effect, 1))]
+        plausible = [
+            robust,
+            expected * (design_effect if cells.population.weights is None else max(design_effect, 1)),
+        ]
     if not np.isfinite(plausible).all():
         return None
     at = _where_fixed(cells)
@@ -93,12 +96,9 @@ def tenths(cells: RiskCells) -> RiskGroups:
     kept = np.flatnonzero(sizes >= min(_FEWEST_IN_A_GROUP / 4, sizes.max()))
     group = kept.searchsorted(group).clip(max=len(kept) - 1)
     for among in (group == code for code in range(len(kept))):
-        share, total = cells.mean(cells.outcome, among), cells.weight[among].sum()
-        of_one = cells.weight_of_one(cells.outcome == (share.value < 0.5)) / total
-        variance = np.nan_to_num(cells.units.error(share.influence) ** 2)
-        limits = cells.share_limits(np.array(share.value).clip(0, 1), variance, of_one)
-        predicted = cells.weight[among] @ cells.probability[among] / total
-        points.append((predicted, share.value, *limits, cells.count[among].sum()))
+        share = cells.share_of_positives(among)
+        predicted = np.average(cells.probability[among], weights=cells.weight[among])
+        points.append((predicted, share.value, share.low, share.high, cells.count[among].sum()))
     return RiskGroups(*np.array(points).T)
 
 

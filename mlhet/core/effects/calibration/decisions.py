@@ -7,6 +7,7 @@ import numpy as np
 
 from mlhet.core.effects.calibration.population import Cells, Population
 from mlhet.core.stats.influence import correction
+from mlhet.core.stats.intervals import implied_size, wilson_limits
 
 Span = tuple[float, float]
 
@@ -110,14 +111,18 @@ def _treated(cells: Cells, firsts: tuple[np.ndarray, np.ndarray]) -> tuple[_Trea
         totals = units.totals(cells.influences((is_treated[some] - shares[some, :, None]) / population.size))
         covariance[some] = np.einsum("tiu,tju->tij", totals, totals) * correction(units.count)
     variances = covariance.diagonal(axis1=1, axis2=2)
-    correlation = covariance[:, 0, 1] / np.sqrt(variances.prod(axis=1)).clip(min=1e-300)
+    # A share that cannot vary, as when every case of a known prevalence is treated, has only rounding errors.
+    varies = (variances > 1e-20 * shares**2).all(axis=1)
+    correlation = varies * covariance[:, 0, 1] / np.sqrt(variances.prod(axis=1)).clip(min=1e-300)
 
     def of_class(side: int) -> _Treated:
         # With a known prevalence, what is uncertain is the share treated within the class.
         whole = 1.0 if population.prevalence is None else abs(side - population.prevalence)
-        of_one = cells.weight_of_one(sides[side]) / population.size / whole
+        worth = whole * population.size / cells.weight_of_one(sides[side])
         within = (shares[same, side] / whole).clip(max=1)
-        low, high = cells.share_limits(within, variances[same, side] / whole**2, of_one)
+        low, high = wilson_limits(
+            within, implied_size(within, variances[same, side] / whole**2, worth, population.df)
+        )
         return _Treated(shares[same, side], low * whole, high * whole)
 
     return of_class(0), of_class(1), correlation[same].clip(-1, 1)

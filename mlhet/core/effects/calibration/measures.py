@@ -107,7 +107,7 @@ def calibrate_in(
     facts = {name: getattr(identity, name) for name in Identity.__dataclass_fields__}
     if is_test or not population.size:
         return Calibrated(**facts, cells=cells, thresholds=thresholds, is_test=is_test)
-    observed, expected = cells.mean(cells.outcome), mean_risk(cells)
+    observed, expected = cells.mean(cells.outcome), _mean_risk(cells)
     ratio, brier = observed / (expected if expected.value > 1e-100 else 0), _brier(cells)
     (intercept, of_intercept), (slope, of_slope) = intercept_of(cells), slope_of(cells)
     statistics = {"observed_expected": ratio, "intercept": of_intercept, "slope": of_slope, "brier": brier}
@@ -116,7 +116,9 @@ def calibrate_in(
         **facts,
         cells=cells,
         thresholds=thresholds,
-        observed_risk=_observed_risk(cells, observed),
+        observed_risk=Estimate(population.prevalence)
+        if population.prevalence
+        else cells.share_of_positives(),
         mean_risk=expected.value,
         observed_expected=_observed_expected(cells, ratio, expected.value),
         intercept=intercept,
@@ -127,21 +129,12 @@ def calibrate_in(
     )
 
 
-def mean_risk(cells: RiskCells) -> Statistic:
+def _mean_risk(cells: RiskCells) -> Statistic:
     """It is known for the censored too. But with `--prevalence`, a row's weight depends on its outcome."""
     population, scores = cells.population, cells.population.scores
     if scores.study.censoring is None or population.prevalence is not None or population.case_weight != 1:
         return cells.mean(cells.probability)
     return weighted_mean(np.concatenate([*scores.classes, scores.lost]), scores.study.design_weights)
-
-
-def _observed_risk(cells: RiskCells, observed: Statistic) -> Estimate:
-    if cells.population.prevalence is not None:
-        return Estimate(cells.population.prevalence)
-    share = min(observed.value, 1.0)
-    of_one = cells.weight_of_one(cells.outcome == (share < 0.5)) / cells.population.size
-    limits = cells.share_limits(np.array(share), np.square(cells.units.error(observed.influence)), of_one)
-    return Estimate(share, *map(float, limits))
 
 
 def _observed_expected(cells: RiskCells, ratio: Statistic, expected: float) -> Estimate:

@@ -4,14 +4,11 @@ import math
 from collections.abc import Iterator
 
 from mlhet.core.effects.calibration.cells import finite_ends
-from mlhet.core.effects.calibration.measures import Calibrated, mean_risk
+from mlhet.core.effects.calibration.measures import Calibrated
+from mlhet.core.effects.ordered.follow_up import on_follow_up
 
 FEW_EVENTS = 50
 """In the smaller class. The intervals' coverage is measured from here up."""
-_BEYOND_CHANCE = 3
-"""Standard errors."""
-_NOTABLE = 0.02
-"""Of the mean probability."""
 
 
 def cautions_on(row: Calibrated) -> Iterator[str]:
@@ -22,15 +19,11 @@ def cautions_on(row: Calibrated) -> Iterator[str]:
             f"The weights are so uneven that a class is worth only {min(row.scores.effective_units):.0f} "
             "equally weighted subjects: too few to judge calibration well."
         )
+    yield from on_follow_up(row.scores)
     if row.is_test:
         return
     if row.slope.high < 0:
         yield "Higher probabilities go with fewer positives. They may be the other class's (--positive)."
-    if _is_lost_by_risk(row):
-        yield (
-            "Those who were censored early had other predicted risks than those who stayed. The weights for "
-            "censoring take them to be alike, so every measure may be off. An earlier --horizon loses fewer."
-        )
     if wrong := _certain_and_wrong(row):
         yield (
             f"The model was certain and wrong for {wrong:,} of the rows. The slope depends on what stands in "
@@ -61,23 +54,9 @@ def notes_on(row: Calibrated) -> Iterator[str]:
         )
 
 
-def _is_lost_by_risk(row: Calibrated) -> bool:
-    """Weighted for censoring, those with a known outcome should have the mean probability of everyone."""
-    cells = row.cells
-    if row.scores.study.censoring is None or not row.scores.size:
-        return False
-    gap = cells.mean(cells.probability) - mean_risk(cells)
-    return abs(gap.value) > max(_BEYOND_CHANCE * cells.units.error(gap.influence), _NOTABLE * row.mean_risk)
-
-
 def _certain_and_wrong(row: Calibrated) -> int:
     (positive, negative), counts = row.scores.classes, row.population.counts
     at_zero, at_one = int(positive.searchsorted(0, "right")), len(negative) - int(negative.searchsorted(1))
     if counts is None:
         return at_zero + at_one
     return int(counts[:at_zero].sum() + counts[len(counts) - at_one :].sum())
-
-
-def on_prevalence(prevalence: float | None) -> Iterator[str]:
-    if prevalence is not None:
-        yield "These measures are not reweighted to --prevalence; those of `mlhet calibration` are."

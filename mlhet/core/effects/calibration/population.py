@@ -12,7 +12,7 @@ import numpy as np
 from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.result import Estimate
 from mlhet.core.stats.influence import Scale, Statistic, Units, interval
-from mlhet.core.stats.intervals import wald
+from mlhet.core.stats.intervals import wilson_with_error
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,7 +163,18 @@ class Cells:
         return Statistic(mean, self.influences((values - mean) * chosen / total))
 
     def estimate(self, statistic: Statistic, scale: Scale) -> Estimate:
-        return interval(statistic.value, self.units.error(statistic.influence), self.population.df, scale)
+        error = self.units.error(statistic.influence)
+        return interval(statistic.value, error, self.df_of(statistic), scale)
+
+    def df_of(self, statistic: Statistic) -> float | None:
+        """With weights, a variance may rest on a few heavy rows, which Satterthwaite's formula counts."""
+        df = self.population.df
+        if df is None or self.population.weights is None:
+            return df
+        squares = self.units.totals(statistic.influence) ** 2
+        subjects = 1 if self.units.copies is None else self.units.copies
+        fourths = float(np.sum(squares**2 / subjects))
+        return min(df, max(float(squares.sum()) ** 2 / fourths, 2)) if fourths > 0 else df
 
     # What the rows are worth, for limits that must hold where few or none of them were seen.
 
@@ -182,17 +193,10 @@ class Cells:
         among = among if among.any() else np.ones(len(among), bool)
         return float(self.squared_weight[among].sum() / self.weight[among].sum()) * self.design_effect
 
-    def share_limits(
-        self, share: np.ndarray, variance: np.ndarray, of_one: np.ndarray | float
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Wilson's limits, for a share with this variance, of which one subject makes up `of_one`.
-
-        With unequal weights, the subjects who were seen may be heavier or lighter than that. The limits
-        hold for either.
-        """
-        squared = wald(0, 1, self.population.df).high ** 2
-        of_those_seen = np.minimum(variance / np.maximum(share * (1 - share), 1e-300), of_one)
-        pull = squared * np.array(np.broadcast_arrays(of_one, of_those_seen))
-        centre, reach = share + pull / 2, np.sqrt(squared * variance + pull**2 / 4)
-        low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
-        return low.min(axis=0).clip(0, share), high.max(axis=0).clip(share, 1)
+    def share_of_positives(self, among: np.ndarray | None = None) -> Estimate:
+        """With Wilson's interval, in which one more subject would be of the rarer class."""
+        share = self.mean(self.outcome, among)
+        total = self.population.size if among is None else self.weight[among].sum()
+        worth = total / self.weight_of_one(self.outcome == (share.value < 0.5))
+        error = self.units.error(share.influence)
+        return wilson_with_error(min(share.value, 1.0), error, worth, self.population.df)

@@ -96,7 +96,7 @@ def _coefficient(cells: RiskCells, design: np.ndarray, offset: np.ndarray | None
     # Estimated weights, or a known prevalence, rightly narrow an intercept's interval.
     if offset is None or cells.population.weights is None:
         robust = max(robust, math.sqrt(abs(covariances(cells, design, fit, fitted)[1][-1, -1])))
-    return wald(value, robust, cells.population.df), statistic
+    return wald(value, robust, cells.population.df if offset is None else cells.df_of(statistic)), statistic
 
 
 def _flattest(cells: RiskCells, best: float) -> float:

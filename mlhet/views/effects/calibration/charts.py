@@ -6,7 +6,6 @@ import numpy as np
 
 from mlhet.core.effects.calibration.measures import Calibrated
 from mlhet.core.result import Estimate
-from mlhet.views.effects.calibration.decisions import decisions as decisions
 from mlhet.views.effects.calibration.wording import (
     LABELS,
     caption,
@@ -16,6 +15,7 @@ from mlhet.views.effects.calibration.wording import (
     weighted_for,
 )
 from mlhet.views.effects.charts import MOST_CURVES
+from mlhet.views.effects.wording import class_names
 from mlhet.views.report import Block, Cell, Curves, Histogram, ReportTable, Series
 
 CALIBRATION = ("observed_expected", "intercept", "slope", "brier", "scaled_brier")
@@ -109,15 +109,12 @@ def risks_chart(row: Calibrated) -> Histogram:
     cells = row.cells
     highest = np.quantile(cells.probability, 0.995, weights=cells.count, method="inverted_cdf")
     edges = np.linspace(0, _round_end(float(highest)), _BINS + 1)
-    positive, negative = _counts(row, edges)
+    (positive, negative), (cases, controls) = _counts(row, edges), class_names(row)
     return Histogram(
         f"Risks predicted by {row.score}",
         "Predicted risk",
         edges,
-        [
-            (f"{row.positive} (positive, {row.n_positive:,})", positive),
-            (f"{row.negative} (negative, {row.n_negative:,})", negative),
-        ],
+        [(f"{cases} ({row.n_positive:,})", positive), (f"{controls} ({row.n_negative:,})", negative)],
         caption=caption(
             f"The predicted risks of those with and without {outcome_of(row)}.",
             "The last bin holds any higher ones too." * bool(row.scores.span[1] > edges[-1]),

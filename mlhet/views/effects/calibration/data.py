@@ -9,6 +9,7 @@ from mlhet.core.effects.calibration.analysis import Calibration
 from mlhet.core.effects.calibration.measures import Calibrated
 from mlhet.core.effects.calibration.pooling import SCALES, PooledCalibration
 from mlhet.views.effects.calibration.wording import LABELS
+from mlhet.views.effects.gaps import gap_data, gap_record
 from mlhet.views.effects.measures import spread_data
 from mlhet.views.report import Cell
 
@@ -25,10 +26,7 @@ def data_of(result: Calibration) -> dict[str, Any]:
     if pooled := [_pooled_data(each) for each in result.pooled if each]:
         data["pooled" if result.by_name else "within_sites"] = pooled
     if result.reference is not None:
-        data["differences"] = [
-            {"group": gap.group, "reference": gap.reference, "measure": gap.measure, **vars(gap.difference)}
-            for gap in result.differences
-        ]
+        data["differences"] = list(map(gap_data, result.differences))
     if result.horizon is not None:
         data["horizon"] = result.horizon
     return data
@@ -40,9 +38,7 @@ def records_of(result: Calibration) -> Iterator[dict[str, Cell]]:
             yield {"kind": "group" if row.group else "overall", **_record(row)}
         if pooled and result.by_name:
             yield {"kind": "pooled", "source": whole.source, "score": whole.score, **_pooled_data(pooled)}
-    for gap in result.differences:
-        facts = {"score": gap.score, "group": gap.group, "reference": gap.reference, "measure": gap.measure}
-        yield {"kind": "difference", **facts, "difference": gap.difference, "p_adjusted": gap.p_adjusted}
+    yield from map(gap_record, result.differences)
 
 
 def as_data(row: Calibrated, has_curves: bool = True) -> dict[str, Any]:
@@ -71,7 +67,8 @@ def _record(row: Calibrated) -> dict[str, Any]:
 def _entry(row: Calibrated, has_curves: bool) -> dict[str, Any]:
     entry = _record(row) | as_data(row, has_curves)
     if not row.population.is_simple:
-        entry |= {"units": row.scores.units, "n_effective": row.population.effective_size}
+        entry |= {"units": row.scores.units, "effective_units": row.scores.effective_units}
+        entry["n_effective"] = row.population.effective_size
     return entry
 
 

@@ -22,7 +22,7 @@ _MEANING = (
 )
 
 
-def decisions(rows: Sequence[Calibrated], _: object = None) -> Iterator[Block]:
+def decisions(rows: Sequence[Calibrated]) -> Iterator[Block]:
     """Models of the same subjects share a chart. Other files, classes and groups get their own."""
     samples: dict[tuple[str, str, str | None], list[Calibrated]] = {}
     for row in (row for row in rows if row.scores.size):

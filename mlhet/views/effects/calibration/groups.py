@@ -10,6 +10,7 @@ from mlhet.views.effects.calibration.charts import calibration_chart, overview, 
 from mlhet.views.effects.calibration.decisions import decisions
 from mlhet.views.effects.calibration.wording import LABELS, caption, weighted_for
 from mlhet.views.effects.charts import MOST_FORESTS, pooled_forest
+from mlhet.views.effects.gaps import gap_tables
 from mlhet.views.effects.wording import group_noun, range_text
 from mlhet.views.report import Block, Cell, Forest, PValue, ReportTable, Section, StandsFor
 
@@ -24,7 +25,7 @@ def alone(row: Calibrated) -> Section | None:
 def fixed_sections(result: Calibration) -> list[Section]:
     return [
         Section("Groups", lambda: _fixed(result)),
-        Section("Differences", lambda: _differences(result)),
+        Section("Differences", lambda: gap_tables(result.differences, LABELS)),
         Section("Net benefit by group", lambda: decisions(result.results), is_detail=True),
     ]
 
@@ -37,19 +38,12 @@ def _fixed(result: Calibration) -> Iterator[Block]:
         table = replace(
             side_by_side(rows, by_name, keys),
             opens=lambda at, _: alone(rows[at]),
-            stands_for=[StandsFor(by_name, row.group) for row in rows],
+            stands_for=() if result.is_cut else [StandsFor(by_name, row.group) for row in rows],
         )
         yield table if "slope" in keys else replace(table, is_detail=True)
         for groups in models[:MOST_FORESTS] if "slope" in keys else ():
             named = [replace(row, name=str(row.group)) for row in groups] if models[1:] else groups
             yield calibration_chart(named, f"Calibration of {groups[0].score} by {by_name}")
-
-
-def _differences(result: Calibration) -> Iterator[Block]:
-    lines: list[list[Cell]] = [
-        [gap.group, LABELS[gap.measure], gap.difference, PValue(gap.p_adjusted)] for gap in result.differences
-    ]
-    yield ReportTable(f"Less {result.reference}", ["Group", "Measure", "Difference", "Holm p"], lines)
 
 
 def discrimination(result: Calibration) -> tuple[str, ...]:

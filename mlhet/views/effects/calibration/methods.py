@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mlhet.core.effects.calibration.analysis import Calibration
 from mlhet.core.effects.calibration.measures import Calibrated
-from mlhet.views.effects import methods
+from mlhet.views.effects import gaps, methods
 from mlhet.views.effects.calibration.wording import per_cent
 
 
@@ -62,20 +62,15 @@ def of_calibration(result: Calibration) -> str:
 
 
 def _sentences(result: Calibration) -> Iterator[str]:
-    if dropped := max(row.n_dropped for row in result.overall):
-        yield f"Incomplete rows ({'up to ' * (len(result.overall) > 1)}{dropped:,}) were left out."
-    if result.is_by_class:
-        yield "Each class's probability was judged against all the other classes together."
-    yield (
-        "Discrimination was taken as the area under the ROC curve (AUC), with a 95% interval on the logit "
-        "scale (DeLong et al. 1988), widened toward 0.5 to Newcombe's score limit where that lay further "
-        "(Newcombe 2006)."
-    )
+    yield from methods.of_study(result.overall)
+    yield from methods.of_discrimination(result.overall, any(row.scores.weights for row in result.overall))
     yield from of_measures(result.overall)
     if any(row.is_test for row in result.overall):
         yield "A yes-or-no test was taken to treat the same subjects at every threshold."
     if result.id_name:
         yield "Rows of one subject were taken as a cluster in every variance."
+    if result.reference is not None:
+        yield gaps.METHODS
     if any(result.pooled):
         yield f"The groups' measures were pooled {methods.POOLING}"
         yield (

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from mlhet.core.effects.calibration.analysis import Calibration
 from mlhet.core.effects.calibration.measures import Calibrated
 from mlhet.core.effects.calibration.pooling import PooledCalibration
-from mlhet.core.effects.gaps import Gap, largest_supported
+from mlhet.core.effects.gaps import largest_supported
 from mlhet.core.errors import listing
 from mlhet.core.result import Estimate
 from mlhet.core.stats.normal import Z95, quantile
 from mlhet.views.effects.calibration.wording import per_cent, slope_text
+from mlhet.views.effects.gaps import gap_sentence
 from mlhet.views.effects.wording import group_noun, range_text, with_range
-from mlhet.views.text import number
 
 _NEGLIGIBLE = 1.05
 """A ratio or a slope within this factor of 1 is no fault, however many subjects show it."""
@@ -27,7 +27,6 @@ _SLOPES_DIFFER = 0.01
 _LITTLE = 0.1
 """Of the model's greatest gain over the other policies."""
 _MOST_NAMED = 3
-_GAP_NAMES = {"observed_expected": "observed/expected", "slope": "the slope", "auc": "the AUC"}
 
 
 def verdict(result: Calibration) -> str:
@@ -146,15 +145,14 @@ def _of_fixed_groups(result: Calibration, models: Sequence[Calibrated]) -> Itera
     failed: dict[str, list[str]] = {}
     for row in rows:
         if faults := faults_of(row, tests=len(rows)):
-            failed.setdefault(faults, []).append(
-                row.name if len(models) == 1 else f"{row.group} ({row.score})"
-            )
+            whose = f" ({row.score})" * (len(models) > 1)
+            failed.setdefault(faults, []).append(f"{row.group}{whose}")
     if failed:
-        parts = [f"{faults} for {listing(names, 4)}" for faults, names in failed.items()]
+        parts = [f"{faults} for {result.by_name} {listing(names, 4)}" for faults, names in failed.items()]
         more = f", and off for {sum(map(len, list(failed.values())[_MOST_NAMED:]))} more" * (
             len(parts) > _MOST_NAMED
         )
-        yield f"By {result.by_name}, the probabilities are {'; '.join(parts[:_MOST_NAMED])}{more}."
+        yield f"The probabilities are {'; '.join(parts[:_MOST_NAMED])}{more}."
     elif all(map(_is_good, rows)):
         yield f"Well calibrated in each group of {result.by_name}."
     else:
@@ -162,21 +160,12 @@ def _of_fixed_groups(result: Calibration, models: Sequence[Calibrated]) -> Itera
     # A group's Brier score follows its prevalence, and its intercept says what observed/expected does.
     in_calibration = [gap for gap in result.differences if gap.measure in ("observed_expected", "slope")]
     of_auc = [gap for gap in result.differences if gap.measure == "auc"]
-    if gap := largest_supported(in_calibration) or largest_supported(of_auc):
-        yield _gap_sentence(gap, is_single=len(models) == 1)
+    if supported := next(filter(largest_supported, (in_calibration, of_auc)), None):
+        yield gap_sentence(supported, str(result.by_name))
     elif any(not math.isnan(gap.p_value) for gap in in_calibration):
         yield "The groups are not shown to differ in observed/expected, slope or AUC."
     if len(models) == 1:
         yield _state(models[0], "Over all rows, ")
-
-
-def _gap_sentence(gap: Gap, is_single: bool) -> str:
-    whose = "" if is_single else f" of {gap.score}"
-    return (
-        f"The largest gap is in {_GAP_NAMES[gap.measure]}{whose}: {number(gap.of_group, 2)} for {gap.group} "
-        f"and {number(gap.of_reference, 2)} for {gap.reference}, a difference of "
-        f"{with_range(gap.difference, 2)}."
-    )
 
 
 def _usefulness(row: Calibrated) -> str:
@@ -206,8 +195,9 @@ def _against_tests(result: Calibration, model: Calibrated) -> Iterator[str]:
         wins = []
         for one, other in (model, test), (test, model):
             if runs := one.net_benefit.above(other.net_benefit):
-                first, last = map(per_cent, max(runs, key=lambda run: run[1] - run[0]))
-                wins.append(f"{one.name} does more good than {other.name} at {first} to {last}")
+                widest = sorted(sorted(runs, key=lambda run: run[0] - run[1])[:2])
+                spans = " and ".join(" to ".join(dict.fromkeys(map(per_cent, run))) for run in widest)
+                wins.append(f"{one.name} does more good than {other.name} at {spans}")
         yield (
             f"{', and '.join(wins)}."
             if wins
