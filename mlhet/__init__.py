@@ -33,6 +33,7 @@ if TYPE_CHECKING:  # for editors and type checkers; a test keeps this in step wi
     from mlhet.core.treatment.rules.prediction import recommend as recommend
     from mlhet.core.treatment.selection.analysis import select_markers as select_markers
     from mlhet.core.treatment.selection.marker_test import nbi_test as nbi_test
+    from mlhet.files.centres import pool_results as pool_results
     from mlhet.files.rule import load_rule as load_rule
     from mlhet.files.rule import save_rule as save_rule
     from mlhet.runs.listing import list_runs as list_runs
@@ -54,6 +55,7 @@ _MODULES = {
     "compare_weights": "core.heterogeneity.weights.comparison",
     "site_heterogeneity": "core.heterogeneity.sites.analysis",
     "plan_study": "core.heterogeneity.model.planner",
+    "pool_results": "files.centres",
     "OutcomeWeightedLearner": "core.treatment.rules.estimators.owl",
     "TermsLearner": "core.treatment.rules.estimators.plain",
     "TreeLearner": "core.treatment.rules.estimators.plain",
@@ -101,5 +103,13 @@ def _as_html(result: Result) -> str:
     return to_html(report_of(result, in_python))
 
 
+def _as_json(result: Result) -> str:
+    from mlhet.views import report_of
+    from mlhet.views.formats.json import to_json
+
+    return to_json(report_of(result), {})
+
+
 Result.as_text = _as_text
 Result.as_html = _as_html
+Result.as_json = _as_json

@@ -58,6 +58,11 @@ class Result:
     # The core cannot draw. The package's `__init__` supplies these from `views`.
     as_text: ClassVar[Callable[["Result"], str]]
     as_html: ClassVar[Callable[["Result"], str]]
+    as_json: ClassVar[Callable[["Result"], str]]
+
+    def to_json(self) -> str:
+        """What the command prints with --json, but without the options."""
+        return Result.as_json(self)
 
     def with_notes(self, *notes: str) -> Self:
         """A copy with notes put first: what the reader did to the file, for example."""

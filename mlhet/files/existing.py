@@ -5,6 +5,8 @@ A CSV table has no place for a mark. It is an earlier result only of the table t
 
 import io
 import re
+from contextlib import suppress
+from pathlib import Path
 from typing import BinaryIO, Literal
 
 from mlhet.core.signature import SIGNATURE, is_signed
@@ -36,6 +38,15 @@ def marked_kind(file: BinaryIO) -> Kind | None:
         file.seek(0)
         return "report" if is_signed(file.read()) else None
     return next((kind for mark, kind in _MARKS.items() if re.match(mark, ends, re.DOTALL)), None)
+
+
+def kind_at(path: Path) -> Kind | None:
+    """None also for a pipe, which can be read only once, and for a file that cannot be read."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return marked_kind(file)
+    return None
 
 
 def header(file: BinaryIO) -> bytes:

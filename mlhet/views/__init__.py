@@ -20,6 +20,7 @@ VIEWS = {
     "Plan": "heterogeneity.planner",
     "WeightComparison": "heterogeneity.weights",
     "SiteHeterogeneity": "heterogeneity.sites",
+    "PooledCentres": "heterogeneity.portable.pooling",
     # Treatment rules
     "RuleFit": "treatment.fitting",
     "RuleEvaluation": "treatment.evaluation",

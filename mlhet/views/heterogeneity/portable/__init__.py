@@ -1,0 +1,1 @@
+"""The reports of `het fit`, `het apply` and `het pool`."""
