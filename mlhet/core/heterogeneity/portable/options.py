@@ -1,9 +1,50 @@
 """The options of `het apply` and `het pool`."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
+from mlhet.core.data.applying_options import Extrapolate
 from mlhet.core.data.options import Option, Options
+from mlhet.core.data.reading import Negative, Positive
+
+MissingFeatures = Annotated[
+    Literal["error", "drop", "impute"],
+    Option(
+        "Missing values",
+        "Refuse gaps in a feature that had none in training, give those subjects no score, or put them at "
+        "the training mean.",
+    ),
+]
+LocalThreshold = Annotated[
+    bool,
+    Option(
+        "Threshold from local controls",
+        "Move the threshold as far as this file's controls score above or below those of training.",
+    ),
+]
+OwnSubjects = Annotated[
+    bool, Option("Accept training subjects", "Score subjects that a model was trained on.", rare=True)
+]
+WithRows = Annotated[
+    bool, Option("Each subject's score", "Give each subject's id and score. Leave them out of what you send.")
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewSubjects(Options):
+    label: Annotated[
+        str | None,
+        Option("True labels", "The true labels, or none.", role="column", unset="as in training, if it is there"),
+    ] = None
+    positive: Positive = None
+    negative: Negative = None
+    id: Annotated[str | None, Option("Subject", "A column to name the subjects by.", role="column")] = None
+    missing: MissingFeatures = "error"
+    local_threshold: LocalThreshold = False
+    extrapolate: Extrapolate = False
+    own_subjects: OwnSubjects = False
+    rows: WithRows = True
+
 
 PooledScore = Annotated[
     str | None, Option("Score", "The score to pool, where the results have several.", metavar="NAME")

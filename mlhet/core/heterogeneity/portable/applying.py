@@ -1,0 +1,256 @@
+"""Score new subjects with a saved model, or with the average of several."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mlhet.core.data.applying import NewRows, gaps_error, read_new_rows
+from mlhet.core.data.applying_options import Extrapolate
+from mlhet.core.data.classes import Classes
+from mlhet.core.data.column import Column
+from mlhet.core.data.column_names import SUBJECT
+from mlhet.core.data.design import Design
+from mlhet.core.data.frames import as_table, column_for
+from mlhet.core.data.options import checked
+from mlhet.core.data.reading import Na, Negative, Positive
+from mlhet.core.data.study_options import says_none
+from mlhet.core.data.table import Table
+from mlhet.core.errors import InputError
+from mlhet.core.heterogeneity.portable.averaging import Models, check_alike, factors_of, shares_of, variables_of
+from mlhet.core.heterogeneity.portable.labels import classes_like, label_column
+from mlhet.core.heterogeneity.portable.model import FEWEST_OF_A_CLASS, SiteModel, sketched
+from mlhet.core.heterogeneity.portable.options import (
+    LocalThreshold,
+    MissingFeatures,
+    NewSubjects,
+    OwnSubjects,
+    WithRows,
+)
+from mlhet.core.heterogeneity.portable.shift import FeatureShift, shifts_of
+from mlhet.core.result import Account, Estimate, Result
+
+if TYPE_CHECKING:
+    from mlhet.core.effects.measures.sizes import EffectSizes
+
+AVERAGE = "average"
+
+_WAYS_OUT = (
+    "Use --missing=impute to put them at the training mean, as `mlhet het sites` does, or --missing=drop to "
+    "give those subjects no score."
+)
+_MOST_FEATURES_CHECKED_BY_CELL = 30
+"""Among more, some value is always wild, and one of them moves a score little."""
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class AppliedModel(Result):
+    models: Models
+    source: str
+    scores: np.ndarray
+    """One for each row, and NaN where it gets none. Of several models, their average."""
+    probabilities: np.ndarray | None
+    """Of a single model that gives them."""
+    threshold: float
+    n_local_controls: int
+    """Those who set the threshold; 0 if it is the model's own."""
+    ids: Sequence[str | None] | None
+    id_name: str | None
+    classes: Classes | None
+    effect: "EffectSizes | None"
+    """Of `scores`, and then of each of several models. None unless both classes are there."""
+    shifts: Sequence[FeatureShift]
+    with_rows: bool
+    """Whether the report has each subject's score."""
+
+    @property
+    def predicted(self) -> np.ndarray:
+        """The name of a class for each row, or None."""
+        model = next(iter(self.models.values()))
+        names = np.array([model.negative, model.positive, None], dtype=object)
+        return names[np.where(np.isnan(self.scores), 2, self.scores > self.threshold)]
+
+    @property
+    def auc(self) -> Estimate | None:
+        return self.effect.overall[0].auc if self.effect else None
+
+    @property
+    def promised(self) -> Estimate | None:
+        """The range for a new site, which only a single model of three or more sites has."""
+        first, *others = self.models.values()
+        return None if others or np.isnan(first.new_site_range.low) else first.new_site_range
+
+    @property
+    def within_range(self) -> bool | None:
+        if self.auc is None or self.promised is None:
+            return None
+        return self.promised.low <= self.auc.value <= self.promised.high
+
+
+@checked
+def apply_model(
+    models: Any,
+    data: Any,
+    label: str | ArrayLike | None = None,
+    *,
+    positive: Positive = None,
+    negative: Negative = None,
+    id: str | ArrayLike | None = None,
+    missing: MissingFeatures = "error",
+    local_threshold: LocalThreshold = False,
+    extrapolate: Extrapolate = False,
+    own_subjects: OwnSubjects = False,
+    rows: WithRows = True,
+    na: Na = (),
+) -> AppliedModel:
+    """A score for each row of `data`, whose features are found by name; with labels, how well they do.
+
+    `models` is what `fit_model` or `load_model` gave, or a list of those to average, or a dict that names
+    them. `label` and `id` are each a column's name or an array.
+    """
+    given = NewSubjects.among(locals())
+    if not isinstance(models, Mapping):
+        each = models if isinstance(models, list | tuple) else [models]
+        models = {f"model {at}" if len(each) > 1 else "score": model for at, model in enumerate(each, 1)}
+    named = {str(name): getattr(model, "model", model) for name, model in models.items()}
+    if not named or not all(isinstance(model, SiteModel) for model in named.values()):
+        raise InputError("A model is needed. Give what fit_model or load_model returned, or a list of those.")
+    return apply_to_table(named, as_table(data, na), given)
+
+
+def apply_to_table(models: Models, table: Table, given: NewSubjects) -> AppliedModel:
+    check_alike(models)
+    first, factors = next(iter(models.values())), factors_of(models)
+    new = _read(models, table, given)
+    answered = np.flatnonzero(~new.unanswered)
+    design = new.design.rows(answered) if new.unanswered.any() else new.design
+    own = {name: model.own(design) for name, model in models.items()}
+    account = new.account + _on_gaps(new)
+    for name, model in models.items():
+        account += _checked(name, model, own[name], table, answered, given)
+    singles = np.full((len(models), table.n_rows), np.nan)
+    for scores, (name, model) in zip(singles, models.items(), strict=True):
+        scores[answered] = model.scores(own[name].values)
+
+    label, id = label_column(table, first, given), _id_column(table, design, given)
+    with table.naming_the_file():
+        classes = None if label is None else classes_like(label, first, given)
+    thresholds, n_controls = np.array([model.threshold for model in models.values()]), 0
+    if given.local_threshold:
+        controls = _local_controls(classes, new)
+        thresholds += singles[:, controls].mean(axis=1) - [model.control_score for model in models.values()]
+        n_controls = len(controls)
+    scores, threshold = factors @ singles, float(factors @ thresholds)
+
+    effect = None
+    if label is not None and classes is not None:
+        # Each single model is moved to the average's threshold, so that one number serves them all.
+        moved = dict(zip(models, singles - thresholds[:, None] + threshold, strict=True))
+        columns = {AVERAGE: scores, **moved} if len(models) > 1 else {"score": scores}
+        effect, said = _measured(label.name, classes, columns, threshold, id, table.source)
+        account += table.account([label]) + said
+    return AppliedModel(
+        models=models,
+        source=table.source,
+        scores=scores,
+        probabilities=first.probabilities(scores) if len(models) == 1 else None,
+        threshold=threshold,
+        n_local_controls=n_controls,
+        ids=None if id is None else [text or None for text in id.texts()],
+        id_name=None if id is None else id.name,
+        classes=classes,
+        effect=effect,
+        shifts=shifts_of(list(models.values()), shares_of(models), list(own.values())),
+        with_rows=given.rows,
+    ).with_account(account)
+
+
+def _read(models: Models, table: Table, given: NewSubjects) -> NewRows:
+    """Gaps pass unasked in a feature that had them in training, unless this site mostly lacks it."""
+    variables = variables_of(models)
+    usual = {name for model in models.values() for name in model.with_gaps}
+    new = read_new_rows(table, variables, given.missing, ways_out=_WAYS_OUT, may_lack=usual)
+    if new.unanswered.all():
+        raise table.error("No subject has all the features. " + _WAYS_OUT, "--missing")
+    if given.missing == "error" and usual:
+        shares = new.design.missing()[~new.unanswered].mean(axis=0)
+        lacked = {name for name, share in zip(new.design.names, shares, strict=True) if share > 0.5}
+        if lacked:
+            raise gaps_error(new.gaps(lacked, answered=True), new.account, _WAYS_OUT)
+    return new
+
+
+def _on_gaps(new: NewRows) -> Account:
+    if not np.isnan(new.design.values).any():
+        return Account()
+    kinds = {"Missing values were put at the training mean": True, "No score where a value is missing": False}
+    gaps = {words: new.gaps(set(new.design.names), answered=answered) for words, answered in kinds.items()}
+    return Account(notes=tuple(f"{words}: {counts}." for words, counts in gaps.items() if counts))
+
+
+def _checked(
+    name: str, model: SiteModel, design: Design, table: Table, answered: np.ndarray, given: NewSubjects
+) -> Account:
+    """Stops at other units and at the model's own subjects, or cautions if the user has waived that."""
+    title, cautions = "the model" if name == "score" else name, []
+    if model.sketch.recognises(sketched(design.values, model.ranges)):
+        sign = f"Some or all of these subjects are those that {title} was trained on"
+        if not given.own_subjects:
+            raise table.error(
+                f"{sign}, and it would seem better on them than it is. Leave out that model or those "
+                "subjects; `mlhet het sites --scores` gives their held-out scores. To score them all the "
+                "same, give --own-subjects.",
+                "--own-subjects",
+            )
+        cautions.append(f"{sign}, so it seems better here than it is.")
+    if model.harmonise:  # which takes any units
+        if len(answered) < 2 * FEWEST_OF_A_CLASS:
+            raise table.error(
+                f"A harmonised model puts a site in its own means and SDs, which takes {2 * FEWEST_OF_A_CLASS} "
+                f"subjects or more. There are {len(answered):,}."
+            )
+        note = (
+            "The features were harmonised by all these rows, which must be one site, with about the same "
+            "share of cases as the training sites."
+        )
+        return Account(cautions=tuple(cautions), notes=(note,))
+    if not given.extrapolate:
+        by_cell = len(model.columns) <= _MOST_FEATURES_CHECKED_BY_CELL
+        origin = table.origin.take(answered) if by_cell else None
+        model.ranges.refuse_other_units(design, origin, f"the training data of {title}")
+    elif model.ranges.shifted(design.values).any():
+        cautions.append("Some features lie far outside the training data, where the model is untested.")
+    return Account(cautions=tuple(cautions))
+
+
+def _id_column(table: Table, design: Design, given: NewSubjects) -> Column | None:
+    if given.id is not None:
+        return None if says_none(given.id) else column_for(table, given.id, "--id", "subject")
+    usual = (table[name] for name in table.named(SUBJECT) if name not in design.names)
+    return next((column for column in usual if table.n_rows < 3 or not column.has_at_most(2)), None)
+
+
+def _local_controls(classes: Classes | None, new: NewRows) -> np.ndarray:
+    controls = np.flatnonzero(classes.is_negative & ~new.unanswered) if classes else np.empty(0, int)
+    if len(controls) < FEWEST_OF_A_CLASS:
+        raise InputError(
+            f"--local-threshold needs at least {FEWEST_OF_A_CLASS} subjects who are labelled as controls, and "
+            f"there are {len(controls)}. Name the column with --label; the other rows may have no label.",
+            "--local-threshold",
+        )
+    return controls
+
+
+def _measured(
+    label: str, classes: Classes, columns: Mapping[str, np.ndarray], threshold: float, id: Column | None, source: str
+) -> "tuple[EffectSizes | None, Account]":
+    is_scored = ~np.isnan(next(iter(columns.values())))
+    if not ((classes.is_positive & is_scored).any() and (classes.is_negative & is_scored).any()):
+        return None, Account(notes=(f"There is no AUC, since {label} does not hold both classes.",))
+    from mlhet.core.effects.intake import sample_in
+    from mlhet.core.effects.measures.sizes import measure_samples
+    from mlhet.core.effects.options import Measuring, ScoreColumns
+
+    raise NotImplementedError
