@@ -22,6 +22,8 @@ if TYPE_CHECKING:  # for editors and type checkers; a test keeps this in step wi
     from mlhet.core.heterogeneity.model.estimation import estimate_f as estimate_f
     from mlhet.core.heterogeneity.model.planner import plan_study as plan_study
     from mlhet.core.heterogeneity.model.prediction import predict_accuracy as predict_accuracy
+    from mlhet.core.heterogeneity.portable.applying import apply_model as apply_model
+    from mlhet.core.heterogeneity.portable.fitting import fit_model as fit_model
     from mlhet.core.heterogeneity.sites.analysis import site_heterogeneity as site_heterogeneity
     from mlhet.core.heterogeneity.weights.comparison import compare_weights as compare_weights
     from mlhet.core.treatment.explore.analysis import explore_trial as explore_trial
@@ -36,6 +38,8 @@ if TYPE_CHECKING:  # for editors and type checkers; a test keeps this in step wi
     from mlhet.files.centres import pool_results as pool_results
     from mlhet.files.rule import load_rule as load_rule
     from mlhet.files.rule import save_rule as save_rule
+    from mlhet.files.site_model import load_model as load_model
+    from mlhet.files.site_model import save_model as save_model
     from mlhet.runs.listing import list_runs as list_runs
     from mlhet.runs.reporting import report_runs as report_runs
     from mlhet.runs.runner import run_study as run_study
@@ -55,6 +59,10 @@ _MODULES = {
     "compare_weights": "core.heterogeneity.weights.comparison",
     "site_heterogeneity": "core.heterogeneity.sites.analysis",
     "plan_study": "core.heterogeneity.model.planner",
+    "fit_model": "core.heterogeneity.portable.fitting",
+    "apply_model": "core.heterogeneity.portable.applying",
+    "save_model": "files.site_model",
+    "load_model": "files.site_model",
     "pool_results": "files.centres",
     "OutcomeWeightedLearner": "core.treatment.rules.estimators.owl",
     "TermsLearner": "core.treatment.rules.estimators.plain",

@@ -1,7 +1,6 @@
 """Typer's parser, made from the commands' declared options. It splits the words; the options check them."""
 
 import inspect
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ import typer
 from mlhet.cli.showing import Ascii, Showing, run_and_show
 from mlhet.commands.catalog import COMMANDS, find
 from mlhet.commands.command import Command, Group
-from mlhet.core.data.options import Setting, settings_in
+from mlhet.core.data.options import Setting, settings_in, user_path
 from mlhet.core.errors import InputError, listing
 from mlhet.version import __version__
 from mlhet.views.text import plain, shell_quoted
@@ -151,10 +150,10 @@ def _value(setting: Setting, typed: Any) -> Any:
 
 
 def _path(word: str, flag: str) -> Path:
-    """A shell leaves the ~ in --output=~/x.csv, and makes an empty word of a variable that is not set."""
+    """A shell makes an empty word of a variable that is not set."""
     if word == "":
         raise InputError(f"{flag} needs a name, but was given an empty one.", flag)
-    return Path(os.path.expanduser(word))  # noqa: PTH111, which fails on ~nobody
+    return user_path(word)
 
 
 def _parameter(setting: Setting) -> inspect.Parameter:

@@ -17,7 +17,10 @@ from mlhet.core.heterogeneity.portable.pooling import PooledCentres, pool_centre
 from mlhet.core.heterogeneity.portable.published import studies_in
 from mlhet.core.result import Result
 from mlhet.files.existing import kind_at
+from mlhet.files.saved import document_in
 from mlhet.files.tables import file_titles, read_table
+
+_MOST_BYTES = 500_000_000
 
 
 @checked
@@ -42,7 +45,9 @@ def pool_results(
     whose columns are found by their usual names, or by the keywords from `name` on.
     """
     columns = AucColumns.among(locals())
-    if isinstance(results, str | PathLike | Result) or (isinstance(results, Mapping) and "verdict" in results):
+    if isinstance(results, str | PathLike | Result) or (
+        isinstance(results, Mapping) and "verdict" in results
+    ):
         results = [results]
     if not isinstance(results, list | tuple):
         return _pool_table(as_table(results), columns, score)
@@ -54,11 +59,15 @@ def pool_results(
     return _pool_documents(list(zip(titles, map(_as_document, results), strict=True)), columns, score)
 
 
-def pool_files(paths: Sequence[Path], columns: AucColumns, score: str | None, reading: Reading) -> PooledCentres:
+def pool_files(
+    paths: Sequence[Path], columns: AucColumns, score: str | None, reading: Reading
+) -> PooledCentres:
     if len(paths) == 1 and kind_at(paths[0]) is None and not _is_result(paths[0]):
         return _pool_table(read_table(paths, reading), columns, score)
     reading.refuse("is for a table of AUCs, and not for JSON results")
-    return _pool_documents(list(zip(file_titles(paths), map(_document_in, paths), strict=True)), columns, score)
+    return _pool_documents(
+        list(zip(file_titles(paths), map(_document_in, paths), strict=True)), columns, score
+    )
 
 
 def _pool_table(table: Table, columns: AucColumns, score: str | None) -> PooledCentres:
@@ -97,12 +106,7 @@ def _is_result(path: Path) -> bool:
 
 
 def _document_in(path: Path) -> Document:
-    try:
-        document = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, RecursionError):
-        document = None
+    document = document_in(path, "result", _MOST_BYTES)
     if not isinstance(document, dict):
         raise InputError(
             f"{path} is not a JSON result, or is damaged. Give results that were saved with --json, or one "

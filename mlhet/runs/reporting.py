@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from mlhet.core.data.options import checked
+from mlhet.core.data.options import checked, user_path
 from mlhet.core.errors import InputError
 from mlhet.core.studies.result import StudyResult, summarise
 from mlhet.runs.journal import Stored, is_being_written, read_journals
@@ -20,9 +20,7 @@ def report_runs(folders: Folder | Iterable[Folder], *, replicates: Replicates = 
 
     A folder that holds run folders stands for them all.
     """
-    given = [
-        Path(each).expanduser() for each in ([folders] if isinstance(folders, str | PathLike) else folders)
-    ]
+    given = [user_path(each) for each in ([folders] if isinstance(folders, str | PathLike) else folders)]
     paths = list(dict.fromkeys(path for each in given for path in _expanded(each)))
     if not paths:
         raise InputError("Name at least one run folder.")

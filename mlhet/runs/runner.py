@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
-from pathlib import Path
 
-from mlhet.core.data.options import Jobs, checked
+from mlhet.core.data.options import Jobs, checked, user_path
 from mlhet.core.errors import InputError
 from mlhet.core.studies import find_study
 from mlhet.core.studies.parameters import Parameters, Value
@@ -50,7 +49,7 @@ def run_study(
     cores = allowed_cores(jobs)
     if scheduler is not None:
         check_address(scheduler)
-    folder = DEFAULT_ROOT / folder_name(setup) if out is None else Path(out).expanduser()
+    folder = DEFAULT_ROOT / folder_name(setup) if out is None else user_path(out)
 
     manifest = claim_folder(folder, setup)
     stored = read_journals(folder, manifest)

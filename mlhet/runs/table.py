@@ -1,9 +1,8 @@
 """Run the rows of a published table, each in the folder that `run select` or `run single` would use."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
-from mlhet.core.data.options import Jobs, checked
+from mlhet.core.data.options import Jobs, checked, user_path
 from mlhet.core.errors import InputError, listing
 from mlhet.core.studies import find_study
 from mlhet.core.studies.nbi.result import TableResult
@@ -52,7 +51,7 @@ def run_table(
     running, work = Running.among(locals()), work or Work()
     chosen = find_table(table)
     study, rows = find_study(chosen.study), _kept(chosen, n=n, method=method, scenario=scenario)
-    root = DEFAULT_ROOT if out is None else Path(out).expanduser()
+    root = DEFAULT_ROOT if out is None else user_path(out)
 
     def run(row: PublishedRow, number: int) -> StudyResult | None:
         folder = root / folder_name(Setup(study.name, study.version_for(row.values), row.values, seed))

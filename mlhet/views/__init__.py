@@ -20,6 +20,8 @@ VIEWS = {
     "Plan": "heterogeneity.planner",
     "WeightComparison": "heterogeneity.weights",
     "SiteHeterogeneity": "heterogeneity.sites",
+    "ModelFit": "heterogeneity.portable.fitting",
+    "AppliedModel": "heterogeneity.portable.applying",
     "PooledCentres": "heterogeneity.portable.pooling",
     # Treatment rules
     "RuleFit": "treatment.fitting",

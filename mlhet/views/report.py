@@ -214,12 +214,16 @@ class Forest(_Captioned):
     """What the two sides of the reference mean, left and right, such as "Favours placebo"."""
     log_x: bool = False
     """For ratios."""
+    decimals: int | None = None
+    """In place of those that `digits` would choose."""
     stands_for: Sequence[StandsFor | None] = ()
     """One for each of `rows`, or none at all."""
 
     @property
     def digits(self) -> int:
         """Decimals that give the narrowest interval three figures, so that days do not get thousandths."""
+        if self.decimals is not None:
+            return self.decimals
         widths = (estimate.high - estimate.low for _, estimate in (*self.rows, *self.summaries))
         narrowest = min((width for width in widths if 0 < width < math.inf), default=0.1)
         return min(max(2 - math.floor(math.log10(narrowest)), 0), 3)

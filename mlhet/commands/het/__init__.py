@@ -1,7 +1,7 @@
 """`mlhet het`: a module for each of its commands."""
 
 from mlhet.commands.command import Group
-from mlhet.commands.het import curve, estimate, plan, pool, predict, sites
+from mlhet.commands.het import apply, curve, estimate, fit, plan, pool, predict, sites
 
 het = Group(
     "Will a classifier hold at another site? Predict, measure and plan for heterogeneity.",
@@ -12,6 +12,8 @@ het = Group(
         "estimate": estimate.estimate,
         "sites": sites.sites,
         "plan": plan.plan,
+        "fit": fit.fit,
+        "apply": apply.apply,
         "pool": pool.pool,
     },
 )

@@ -19,7 +19,13 @@ from mlhet.core.data.reading import Na, Negative, Positive
 from mlhet.core.data.study_options import says_none
 from mlhet.core.data.table import Table
 from mlhet.core.errors import InputError
-from mlhet.core.heterogeneity.portable.averaging import Models, check_alike, factors_of, shares_of, variables_of
+from mlhet.core.heterogeneity.portable.averaging import (
+    Models,
+    check_alike,
+    factors_of,
+    shares_of,
+    variables_of,
+)
 from mlhet.core.heterogeneity.portable.labels import classes_like, label_column
 from mlhet.core.heterogeneity.portable.model import FEWEST_OF_A_CLASS, SiteModel, sketched
 from mlhet.core.heterogeneity.portable.options import (
@@ -113,7 +119,7 @@ def apply_model(
     given = NewSubjects.among(locals())
     if not isinstance(models, Mapping):
         each = models if isinstance(models, list | tuple) else [models]
-        models = {f"model {at}" if len(each) > 1 else "score": model for at, model in enumerate(each, 1)}
+        models = {f"model {at}" if len(each) > 1 else "the model": model for at, model in enumerate(each, 1)}
     named = {str(name): getattr(model, "model", model) for name, model in models.items()}
     if not named or not all(isinstance(model, SiteModel) for model in named.values()):
         raise InputError("A model is needed. Give what fit_model or load_model returned, or a list of those.")
@@ -122,6 +128,8 @@ def apply_model(
 
 def apply_to_table(models: Models, table: Table, given: NewSubjects) -> AppliedModel:
     check_alike(models)
+    if len(models) > 1 and AVERAGE in models:
+        raise InputError(f'One of the models is named "{AVERAGE}", as their average is. Rename it.')
     first, factors = next(iter(models.values())), factors_of(models)
     new = _read(models, table, given)
     answered = np.flatnonzero(~new.unanswered)
@@ -149,8 +157,8 @@ def apply_to_table(models: Models, table: Table, given: NewSubjects) -> AppliedM
         # Each single model is moved to the average's threshold, so that one number serves them all.
         moved = dict(zip(models, singles - thresholds[:, None] + threshold, strict=True))
         columns = {AVERAGE: scores, **moved} if len(models) > 1 else {"score": scores}
-        effect, said = _measured(label.name, classes, columns, threshold, id, table.source)
-        account += table.account([label]) + said
+        effect, said = _measured(table, label, classes, id, columns, threshold)
+        account += said
     return AppliedModel(
         models=models,
         source=table.source,
@@ -194,9 +202,9 @@ def _checked(
     name: str, model: SiteModel, design: Design, table: Table, answered: np.ndarray, given: NewSubjects
 ) -> Account:
     """Stops at other units and at the model's own subjects, or cautions if the user has waived that."""
-    title, cautions = "the model" if name == "score" else name, []
+    cautions = []
     if model.sketch.recognises(sketched(design.values, model.ranges)):
-        sign = f"Some or all of these subjects are those that {title} was trained on"
+        sign = f"Some or all of these subjects are those that {name} was trained on"
         if not given.own_subjects:
             raise table.error(
                 f"{sign}, and it would seem better on them than it is. Leave out that model or those "
@@ -219,7 +227,7 @@ def _checked(
     if not given.extrapolate:
         by_cell = len(model.columns) <= _MOST_FEATURES_CHECKED_BY_CELL
         origin = table.origin.take(answered) if by_cell else None
-        model.ranges.refuse_other_units(design, origin, f"the training data of {title}")
+        model.ranges.refuse_other_units(design, origin, f"the training data of {name}")
     elif model.ranges.shifted(design.values).any():
         cautions.append("Some features lie far outside the training data, where the model is untested.")
     return Account(cautions=tuple(cautions))
@@ -244,13 +252,25 @@ def _local_controls(classes: Classes | None, new: NewRows) -> np.ndarray:
 
 
 def _measured(
-    label: str, classes: Classes, columns: Mapping[str, np.ndarray], threshold: float, id: Column | None, source: str
+    table: Table,
+    label: Column,
+    classes: Classes,
+    id: Column | None,
+    columns: Mapping[str, np.ndarray],
+    threshold: float,
 ) -> "tuple[EffectSizes | None, Account]":
     is_scored = ~np.isnan(next(iter(columns.values())))
     if not ((classes.is_positive & is_scored).any() and (classes.is_negative & is_scored).any()):
-        return None, Account(notes=(f"There is no AUC, since {label} does not hold both classes.",))
+        return None, Account(notes=(f"There is no AUC, since {label.name} does not hold both classes.",))
     from mlhet.core.effects.intake import sample_in
     from mlhet.core.effects.measures.sizes import measure_samples
     from mlhet.core.effects.options import Measuring, ScoreColumns
 
-    raise NotImplementedError
+    # An id matters to the intervals only where a subject has several rows.
+    roles = [label, id] if id is not None and id.has_repeats() else [label]
+    own = replace(table, columns={role.name: role for role in roles}, history=Account())
+    named = ScoreColumns(label=label.name, id=roles[1].name if roles[1:] else None)
+    sample = sample_in(own, label.name, classes, dict(columns), named)
+    return measure_samples(
+        [replace(sample, account=Account())], Measuring(threshold=threshold)
+    ), sample.account

@@ -25,7 +25,9 @@ def shares_of(models: Models) -> np.ndarray:
 
 def factors_of(models: Models) -> np.ndarray:
     """What each model's score is multiplied by: its share, over its scores' SD. One alone stays as it is."""
-    return shares_of(models) / [model.score_sd for model in models.values()] if len(models) > 1 else np.ones(1)
+    return (
+        shares_of(models) / [model.score_sd for model in models.values()] if len(models) > 1 else np.ones(1)
+    )
 
 
 def check_alike(models: Models) -> None:

@@ -38,9 +38,7 @@ class _Finding:
     horizon: float | None
 
 
-def centres_in(
-    documents: Sequence[tuple[str, Document]], score: str | None
-) -> tuple[list[Centre], Account]:
+def centres_in(documents: Sequence[tuple[str, Document]], score: str | None) -> tuple[list[Centre], Account]:
     """Each document comes after its title. One centre may send both its `effect` and its `calibration`."""
     findings: list[_Finding] = []
     for title, document in documents:

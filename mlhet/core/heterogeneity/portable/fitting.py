@@ -106,7 +106,9 @@ def fit_table(
     subjects = subjects_in(table, columns, fewest_sites=1)
     _refuse_few(subjects)
     chosen = built_in_model(subjects, modelling, seed, work)
-    learner = chosen.learner(harmonised(chosen.values, subjects.site) if modelling.harmonise else chosen.values)
+    learner = chosen.learner(
+        harmonised(chosen.values, subjects.site) if modelling.harmonise else chosen.values
+    )
     rows = np.concatenate(subjects.site_rows)
     if len(subjects.sizes) > 1:
         across = analyse_sites(subjects, modelling, seed, jobs, work)

@@ -91,7 +91,9 @@ class SiteModel:
             return design
         position = {name: j for j, name in enumerate(design.names)}
         values = np.empty((len(design.values), len(self.weights)), order="F")
-        for variable, start, stop in zip(self.variables, self._layout.starts, self._layout.starts[1:], strict=False):
+        for variable, start, stop in zip(
+            self.variables, self._layout.starts, self._layout.starts[1:], strict=False
+        ):
             j = position[variable.name]
             block = design.values[:, design.starts[j] : design.starts[j + 1]]
             values[:, start:stop] = _recoded(block, design.variables[j], variable)

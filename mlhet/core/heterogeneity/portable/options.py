@@ -34,7 +34,9 @@ WithRows = Annotated[
 class NewSubjects(Options):
     label: Annotated[
         str | None,
-        Option("True labels", "The true labels, or none.", role="column", unset="as in training, if it is there"),
+        Option(
+            "True labels", "The true labels, or none.", role="column", unset="as in training, if it is there"
+        ),
     ] = None
     positive: Positive = None
     negative: Negative = None

@@ -37,9 +37,7 @@ def studies_in(table: Table, given: AucColumns) -> tuple[list[Centre], Account]:
     named = _columns(table, given)
     titles = table[named["name"]].texts() if "name" in named else [""] * table.n_rows
     kinds = table["kind"].texts() if table.knows("kind") else titles  # as in mlhet's own CSV
-    values = {
-        role: table[name].numbers(span=(0, np.inf)) for role, name in named.items() if role != "name"
-    }
+    values = {role: table[name].numbers(span=(0, np.inf)) for role, name in named.items() if role != "name"}
     notes = []
     if np.nanmin(values["auc"], initial=np.inf) > 1:
         values |= {role: values[role] / 100 for role in ("auc", "low", "high", "se") if role in values}
@@ -97,7 +95,9 @@ def _study(name: str, row: Mapping[str, float]) -> tuple[Centre, str]:
     if se < 0 or se > 0.5:
         raise InputError(f"{se:g} is no standard error of an AUC, which is from 0 to 0.5.")
     if any(count < 1 or count % 1 > 0 or math.isinf(count) for count in (positives, negatives)):
-        raise InputError(f"{positives:g} cases and {negatives:g} controls are not both whole numbers above 0.")
+        raise InputError(
+            f"{positives:g} cases and {negatives:g} controls are not both whole numbers above 0."
+        )
     sizes = None if math.isnan(positives + negatives) else (int(positives), int(negatives))
 
     # A limit of 0 or 1 was cut off there, and tells nothing.

@@ -18,7 +18,9 @@ class FeatureShift:
     """The new SD over the training SD."""
 
 
-def shifts_of(models: Sequence[SiteModel], shares: np.ndarray, designs: Sequence[Design]) -> list[FeatureShift]:
+def shifts_of(
+    models: Sequence[SiteModel], shares: np.ndarray, designs: Sequence[Design]
+) -> list[FeatureShift]:
     """The largest first. Several models count by their shares; `designs` has each one's own columns.
 
     A feature that only a few of the new subjects have is left out: its mean would be all but their value.

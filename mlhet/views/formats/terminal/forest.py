@@ -11,6 +11,7 @@ from mlhet.views.report import Forest, ReportTable
 from mlhet.views.text import cell_text, detail_text
 
 _NARROWEST_WHISKERS = 16
+_MORE_BESIDE_A_RATIO = 12
 _LEAST_BESIDE_THE_VALUES = 30
 
 
@@ -31,7 +32,7 @@ def draw_forest(chart: Forest, page: Page) -> list[Text]:
     name_width = min(longest, max(for_names, 8))
     # As many further columns as leave room for the picture, first those that follow the estimate.
     spare, own = room - name_width - _NARROWEST_WHISKERS, len(table.columns) - 1 - len(chart.after)
-    after = _columns(table, range(own + 1, len(table.columns)), spare, page)
+    after = _columns(table, range(own + 1, len(table.columns)), spare - _MORE_BESIDE_A_RATIO, page)
     details = _columns(table, range(1, own), spare - cell_len(after[0]), page)
     indent, room = name_width + cell_len(details[0]), room - cell_len(after[0])
     if after[0]:

@@ -71,7 +71,11 @@ def _verdict(result: PooledCentres) -> Iterator[str]:
     else:
         yield f"Two {_noun(result)} give no range for a new site."
     pooled = _calibration(result)
-    parts = [f"{label.lower()} {with_range(pooled[key].mean)}" for key, label in _CALIBRATION.items() if key in pooled]
+    parts = [
+        f"{label.lower()} {with_range(pooled[key].mean)}"
+        for key, label in _CALIBRATION.items()
+        if key in pooled
+    ]
     if parts:
         yield f"Pooled {' and '.join(parts)}, where 1 is ideal."
 
