@@ -37,6 +37,8 @@ REFERENCES = {
     "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: "
     "a practical and powerful approach to multiple testing. Journal of the Royal Statistical Society B "
     "57:289.",
+    "Dluhoš et al. 2017": "Dluhoš P, Schwarz D, Cahn W, et al. (2017). Multi-center machine learning in "
+    "imaging psychiatry: a meta-model approach. NeuroImage 155:10.",
     "Fieller 1954": "Fieller EC (1954). Some problems in interval estimation. Journal of the Royal "
     "Statistical Society B 16:175.",
     "van Klaveren et al. 2016": "van Klaveren D, Gönen M, Steyerberg EW, Vergouwe Y (2016). A new "

@@ -12,7 +12,7 @@ from mlhet.core.result import Result
 
 
 @command(
-    "mlhet het apply model.json sample_data/sites.csv --where site=Alder",
+    "mlhet het apply model.json sample_data/sites.csv --where site=north",
     "mlhet het apply north.json south.json ours.csv --no-rows --output result.json",
 )
 def apply(

@@ -12,7 +12,7 @@ from mlhet.core.result import Result
 from mlhet.core.work import Work
 
 
-@command("mlhet het fit sample_data/sites.csv --where 'site!=Alder' --save model.json")
+@command("mlhet het fit sample_data/sites.csv --where 'site!=north' --save model.json")
 def fit(
     files: Annotated[
         Sequence[Path],

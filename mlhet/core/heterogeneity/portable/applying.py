@@ -216,8 +216,8 @@ def _checked(
     if model.harmonise:  # which takes any units
         if len(answered) < 2 * FEWEST_OF_A_CLASS:
             raise table.error(
-                f"A harmonised model puts a site in its own means and SDs, which takes {2 * FEWEST_OF_A_CLASS} "
-                f"subjects or more. There are {len(answered):,}."
+                f"A harmonised model puts a site in its own means and SDs, which takes "
+                f"{2 * FEWEST_OF_A_CLASS} subjects or more. There are {len(answered):,}."
             )
         note = (
             "The features were harmonised by all these rows, which must be one site, with about the same "
@@ -244,7 +244,7 @@ def _local_controls(classes: Classes | None, new: NewRows) -> np.ndarray:
     controls = np.flatnonzero(classes.is_negative & ~new.unanswered) if classes else np.empty(0, int)
     if len(controls) < FEWEST_OF_A_CLASS:
         raise InputError(
-            f"--local-threshold needs at least {FEWEST_OF_A_CLASS} subjects who are labelled as controls, and "
+            f"--local-threshold needs at least {FEWEST_OF_A_CLASS} subjects labelled as controls, and "
             f"there are {len(controls)}. Name the column with --label; the other rows may have no label.",
             "--local-threshold",
         )

@@ -67,7 +67,7 @@ def _findings(title: str, document: Document, score: str | None, is_alone: bool)
         raise InputError(
             f"{title} has no AUC, since the subjects had no labels."
             if is_unlabelled
-            else f"{title} is not the JSON result of `mlhet effect`, `mlhet calibration` or `mlhet het apply`."
+            else f"{title} is no JSON result of `mlhet effect`, `mlhet calibration` or `mlhet het apply`."
         )
     # Groups are centres if they are sites, or all that there is to pool. Men and women of a centre are not.
     by = str(document.get("options", {}).get("by") or "site")
@@ -140,9 +140,9 @@ def _has_same_subjects(old: _Finding, new: _Finding) -> bool:
     def agree(key: str) -> bool:
         return old.entry.get(key) == new.entry.get(key)
 
-    if agree("source") and agree("group") and old.entry["source"]:
-        if not agree("score") or ("auc" in old.entry) != ("auc" in new.entry):
-            return True
+    is_same_file = bool(old.entry["source"]) and agree("source") and agree("group")
+    if is_same_file and (not agree("score") or ("auc" in old.entry) != ("auc" in new.entry)):
+        return True
     # Two small centres can both have an AUC of 1, but hardly the same mean score too.
     shared = [key for key in ("auc", "mean_positive", "brier") if key in old.entry and key in new.entry]
     if "auc" in shared and old.centre.auc.value != new.centre.auc.value:
@@ -162,7 +162,7 @@ def _refuse_mismatches(findings: Sequence[_Finding]) -> None:
         if (case := str(each.entry.get("positive", "")).casefold()) in controls:
             raise InputError(
                 f"{each.title} takes {listing([each.entry['positive']])} for the positive class, and "
-                f"{controls[case]} for the negative. Have one of them run again with the other positive class."
+                f"{controls[case]} for the negative. Have one of them run again with the other as positive."
             )
 
 

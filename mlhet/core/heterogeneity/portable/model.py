@@ -117,7 +117,7 @@ class SiteModel:
         return np.exp(-np.logaddexp(0, -scores - self.prior_log_odds))
 
     def __repr__(self) -> str:
-        return f"<{KINDS[self.kind]} of {self.positive} against {self.negative}, on {len(self.features):,} features>"
+        return f"<{KINDS[self.kind]} for {self.label}, on {len(self.features):,} features>"
 
 
 def spread_of(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -68,7 +68,7 @@ def _of_unlabelled(result: AppliedModel) -> Report:
     verdict += "." if is_scored.all() else f"; {len(is_scored) - scored:,} more got no score."
     expected = f"; a new site can expect an AUC of {range_text(result.promised)}" if result.promised else ""
     return Report(
-        understood=f"{result.source + ': ' if result.source else ''}threshold {threshold_text(result.threshold)}",
+        understood=f"{result.source}: threshold {threshold_text(result.threshold)}".removeprefix(": "),
         verdict=f"{verdict} How often that is right here takes both classes' labels{expected}.",
         sections=[Section("Scores", lambda: _scores(result))],
         records=lambda: [{"n_scored": scored, "n_called_positive": cases}],

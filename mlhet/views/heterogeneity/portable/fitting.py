@@ -46,7 +46,7 @@ def _of_one_site(result: ModelFit) -> Report:
     model, modelling = result.model, result.modelling
     cases, controls = model.sizes
     return Report(
-        understood=f"{model.label}: {model.positive} ({cases:,}) against {model.negative} ({controls:,}); one site",
+        understood=f"{model.label}: {model.positive} ({cases:,}) against {model.negative} ({controls:,})",
         verdict="",
         data={"auc": model.auc, "label": model.label, "positive": model.positive, "negative": model.negative},
         methods=(

@@ -8,8 +8,9 @@ from mlhet.views.text import counted
 
 def trained_on(model: SiteModel) -> str:
     return (
-        f"{KINDS[model.kind]} on {counted(len(model.features), 'feature')}{', harmonised' * model.harmonise}, "
-        f"trained on {counted(sum(model.sizes), 'subject')} at {counted(len(model.sites), 'site')}"
+        f"{KINDS[model.kind]} on {counted(len(model.features), 'feature')}"
+        f"{', harmonised' * model.harmonise}, trained on {counted(sum(model.sizes), 'subject')} "
+        f"at {counted(len(model.sites), 'site')}"
     )
 
 

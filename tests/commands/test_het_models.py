@@ -1,0 +1,208 @@
+"""`het fit` and `het apply`."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from mlhet import InputError, apply_model, fit_model, load_model, save_model
+
+QUICK = {"repeats": 1, "folds": 2}
+
+
+def centre(seed, n=120, shift=0.0, wards=("a", "b", "c")):
+    rng = np.random.default_rng(seed)
+    is_case, ward = np.arange(n) % 2, rng.choice(wards, n)
+    return pd.DataFrame(
+        {
+            "subject": [f"s{seed}-{at}" for at in range(n)],
+            "site": f"site {seed}",
+            "label": np.array(["control", "patient"])[is_case],
+            "volume": rng.normal(1500 - 100 * is_case + 100 * shift, 100),
+            "crp": rng.lognormal(1 + is_case / 3, 0.4),
+            "noise": rng.normal(size=n),
+            "ward": np.where((rng.random(n) < 0.3) & (is_case == 1), wards[0], ward),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fit_model(pd.concat([centre(seed) for seed in range(4)]), **QUICK).model
+
+
+@pytest.mark.parametrize(
+    "options", [[], ["--model=svm"], ["--model=logistic"], ["--harmonise"], ["--cost=0.01"]], ids=str
+)
+def test_a_site_gets_the_very_scores_that_het_sites_gives_it(mlhet, options):
+    table = pd.concat([centre(seed, shift=seed / 4) for seed in range(4)], ignore_index=True)
+    table.loc[::17, "crp"], table.loc[::23, "ward"] = None, None
+    table.to_csv("t.csv", index=False)
+    options = [*options, "--repeats=1", "--folds=2"]
+    assert mlhet("het", "sites", "t.csv", "--scores=held.csv", *options).status == 0
+    assert mlhet("het", "fit", "t.csv", "--where=site!=site 2", "--save=m.json", *options).status == 0
+    found = mlhet("het", "apply", "m.json", "t.csv", "--where=site=site 2", "--json").json
+    held = pd.read_csv("held.csv").query("site == 'site 2'")
+    assert found["ids"] == held.subject.tolist()
+    np.testing.assert_allclose(found["scores"], held.score, atol=1e-8)
+    if "probability" in held:
+        np.testing.assert_allclose(found["probabilities"], held.probability, atol=1e-8)
+    assert found["results"][0]["auc"]["value"] == pytest.approx(roc_auc_score(held.label, held.score))
+
+
+def test_the_file_is_enough_to_score_by_hand_and_holds_nobody(model, tmp_path):
+    save_model(model, path := tmp_path / "m.json")
+    saved, new = json.loads(path.read_text()), centre(9)
+    x = pd.get_dummies(new, columns=["ward"], prefix_sep="=")[saved["columns"]].astype(float)
+    by_hand = ((x - saved["means"]) / saved["sds"]) @ saved["weights"] + saved["intercept"]
+    np.testing.assert_allclose(apply_model(load_model(path), new).scores, by_hand, atol=1e-9)
+    training = pd.concat([centre(seed) for seed in range(4)])
+    text = path.read_text()
+    assert not any(str(value)[:9] in text for value in (*training.volume, *training.crp, *training.subject))
+
+
+def test_a_rows_score_depends_on_that_row_alone(model):
+    new = centre(9)
+    scores = apply_model(model, new).scores
+    shuffled = new.sample(frac=1, random_state=0)[new.columns[::-1]].rename(columns=str.upper)
+    np.testing.assert_allclose(apply_model(model, shuffled).scores, scores[shuffled.index], atol=1e-9)
+    assert apply_model(model, new[5:6]).scores == pytest.approx(scores[5:6], abs=1e-9)
+
+
+def test_an_average_weighs_standardised_scores_by_the_classes_sizes():
+    tables = {"small": centre(0, 60), "large": centre(1, 240)}
+    models, new = {name: fit_model(table, **QUICK) for name, table in tables.items()}, centre(9)
+    sds = {name: apply_model(models[name], tables[name], own_subjects=True).scores.std() for name in models}
+    singles = {name: apply_model(each, new) for name, each in models.items()}
+    expected = 0.2 * singles["small"].scores / sds["small"] + 0.8 * singles["large"].scores / sds["large"]
+    result = apply_model(models, new)
+    np.testing.assert_allclose(result.scores, expected, atol=1e-8)
+    average, *rows = result.effect.overall
+    assert average.auc.value == pytest.approx(roc_auc_score(new.label, expected))
+    assert [row.auc for row in rows] == [each.auc for each in singles.values()]
+    assert "Average" in repr(result) and result.promised is None
+
+
+def test_centres_may_differ_in_the_categories_and_features_that_they_had():
+    few = fit_model(centre(0, wards=("c", "b")).assign(noise=1.0), **QUICK).model
+    full, new = fit_model(centre(1), **QUICK).model, centre(9)
+    unknown_as_gap = new.assign(ward=new.ward.where(new.ward != "a"))
+    alone = [apply_model(few, unknown_as_gap, missing="impute").scores, apply_model(full, new).scores]
+    expected = (alone[0] / few.score_sd + alone[1] / full.score_sd) / 2
+    np.testing.assert_allclose(apply_model([few, full], new).scores, expected, atol=1e-8)
+
+
+def test_the_verdict_says_whether_the_promise_was_kept(model):
+    new = centre(9, 600)
+    assert apply_model(model, new).within_range
+    reversed_ = apply_model(model, new, positive="control", negative="patient")
+    assert reversed_.within_range is False and "below the range" in json.loads(reversed_.to_json())["verdict"]
+
+
+def test_local_controls_mend_a_threshold_that_a_shift_has_spoiled(model):
+    new = centre(9, 600, shift=-1.5)
+    frozen = apply_model(model, new)
+    assert frozen.shifts[0].name == "volume" and frozen.shifts[0].shift == pytest.approx(-1.35, abs=0.15)
+    some_controls = new.assign(label=new.label.where((new.label == "control") & (new.index < 80)))
+    moved = apply_model(model, some_controls, local_threshold=True)
+    assert moved.n_local_controls == 40 and moved.effect is None
+    np.testing.assert_array_equal(moved.scores, frozen.scores)
+    assert np.mean(frozen.predicted == new.label) + 0.05 < np.mean(moved.predicted == new.label)
+
+
+def test_gaps_stop_it_or_keep_their_rows(model):
+    new = centre(9)
+    new.loc[3, "crp"] = None
+    with pytest.raises(InputError, match=r"missing in crp \(1\)"):
+        apply_model(model, new)
+    assert np.flatnonzero(np.isnan(apply_model(model, new, missing="drop").scores)).tolist() == [3]
+    filled = new.fillna({"crp": model.means[model.columns.index("crp")]})
+    assert apply_model(model, new, missing="impute").scores == pytest.approx(
+        apply_model(model, filled).scores
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda new: new.assign(volume=new.volume / 1000), "other units"),
+        (lambda new: new.drop(columns="crp"), "absent: crp"),
+        (lambda new: new.replace({"ward": {"a": "z"}}), "not in the training data: z"),
+        (lambda new: new.replace({"label": {"patient": "scz"}}), "Say which is the model's patient"),
+        (lambda new: centre(2), "was trained on"),
+        (lambda new: pd.concat([centre(1), new, centre(3)]), "was trained on"),
+    ],
+)
+def test_subjects_that_do_not_suit_the_model_are_refused(model, change, words):
+    with pytest.raises(InputError, match=words):
+        apply_model(model, change(centre(9)))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"exclude": "crp"}, "different features: model 2 lacks crp"),
+        ({"positive": "control"}, "different classes"),
+        ({"harmonise": True}, "harmonised"),
+    ],
+)
+def test_models_that_do_not_go_together_are_refused(model, options, words):
+    with pytest.raises(InputError, match=words):
+        apply_model([model, fit_model(centre(5), **QUICK, **options)], centre(9))
+    with pytest.raises(InputError, match="the same model"):
+        apply_model([model, model], centre(9))
+
+
+def test_a_model_needs_ten_of_each_class_and_must_be_linear(mlhet):
+    centre(0, 19).to_csv("t.csv", index=False)
+    assert "at least 10 subjects of each class" in mlhet("het", "fit", "t.csv", "--save=m.json").err
+    centre(0, 20).drop(columns="site").to_csv("t.csv", index=False)
+    assert "cannot be saved" in mlhet("het", "fit", "t.csv", "--save=m.json", "--model=forest").err
+    assert not Path("m.json").exists()
+    for _ in range(2):
+        assert mlhet("het", "fit", "t.csv", "--save=m.json").status == 0
+    assert "holds a site model" in mlhet("het", "fit", "t.csv", "--output=m.json").err
+
+
+def test_a_damaged_or_newer_file_gets_a_message(model, tmp_path):
+    save_model(model, path := tmp_path / "m.json")
+    whole = json.loads(path.read_text())
+    for key in set(whole) - {"written_by"}:
+        without = {other: value for other, value in whole.items() if other != key}
+        for document in (without, whole | {key: [[1], "x"]}, whole | {key: 1e999}):
+            if key not in ("left_out", "with_gaps") or document is without:
+                path.write_text(json.dumps(document))
+                with pytest.raises(InputError, match=r"damaged|not a saved site model"):
+                    load_model(path)
+    path.write_text(json.dumps(whole | {"format_version": 2}))
+    with pytest.raises(InputError, match="Upgrade mlhet"):
+        load_model(path)
+
+
+def test_three_centres_go_through_both_rounds_without_a_row(mlhet):
+    names = ["a", "b", "c"]
+    for seed, name in enumerate(names):
+        centre(seed).to_csv(f"{name}.csv", index=False)
+        assert mlhet("het", "fit", f"{name}.csv", f"--save={name}-model.json").status == 0
+    aucs = []
+    for name in names:
+        others = [f"{other}-model.json" for other in names if other != name]
+        assert "a-model was trained on" in mlhet("het", "apply", "a-model.json", "b-model.json", "a.csv").err
+        assert mlhet("het", "apply", *others, f"{name}.csv", "--no-rows", f"--output={name}.json").status == 0
+        assert "-17" not in (text := Path(f"{name}.json").read_text()).replace("e-17", "")
+        aucs.append(json.loads(text)["results"][0]["auc"])
+    pooled = mlhet("het", "pool", "a.json", "b.json", "c.json", "--json").json
+    assert [each["auc"] for each in pooled["centres"]] == aucs and not pooled["cautions"]
+
+
+def test_the_csv_of_scores_is_read_by_effect(mlhet, model):
+    save_model(model, "m.json")
+    centre(9).to_csv("new.csv", index=False)
+    mlhet("het", "apply", "m.json", "new.csv", "--output=scores.csv")
+    again = mlhet("effect", "scores.csv", "--score=score", "--json").json["results"][0]
+    direct = mlhet("het", "apply", "m.json", "new.csv", "--json").json["results"][0]
+    assert (again["auc"], again["sensitivity"]) == (direct["auc"], direct["sensitivity"])
+    assert "s9-" not in mlhet("het", "apply", "m.json", "new.csv", "--format=html").out
