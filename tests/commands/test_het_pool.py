@@ -55,8 +55,8 @@ def test_centres_results_pool_as_their_rows_do(mlhet, samples, sent, command, de
     assert limits(pooled["auc"]) == pytest.approx(limits(whole["auc"]), abs=1e-9)
     assert limits(pooled["new_site_range"]) == pytest.approx(limits(whole["prediction"]), abs=1e-9)
     assert pooled["i_squared"] == pytest.approx(whole["i_squared"], abs=1e-9)
-    if command == "calibration":
-        (whole,) = mlhet(*options, "rows.csv", "--by=site", "--json").json["pooled"]
+    if command == "calibration" or not design:
+        (whole,) = mlhet("calibration", *options[1:], "rows.csv", "--by=site", "--json").json["pooled"]
         for key in ("observed_expected", "intercept", "slope", "brier", "slope_prediction"):
             assert limits(pooled[key]) == pytest.approx(limits(whole[key]), abs=1e-9)
 
@@ -79,7 +79,14 @@ def test_a_centre_may_send_both_its_effect_and_its_calibration(mlhet, sent):
     further = sent("calibration", "--score=forest", sites=SITES[:3], ending="-risk")
     both = mlhet("het", "pool", *files, *further, "--json").json
     assert both["auc"] == mlhet("het", "pool", *files, "--json").json["auc"]
-    assert both["slope_n_groups"] == 3 and "no calibration from south, west" in both["notes"][0]
+    assert len(both["centres"]) == both["slope_n_groups"] == 5
+
+
+def test_calibration_is_pooled_where_centres_have_it(mlhet, sent):
+    files = [*sent("calibration", "--score=forest", sites=SITES[:3]), *sent("effect", sites=SITES[3:])]
+    pooled = mlhet("het", "pool", *files, "--json").json
+    assert (pooled["n_groups"], pooled["slope_n_groups"]) == (5, 3)
+    assert "There is no calibration from south, west." in pooled["notes"]
 
 
 def test_results_that_do_not_go_together_are_refused(mlhet, sent):

@@ -22,8 +22,10 @@ class Centre:
 
     name: str
     auc: Estimate
-    sizes: tuple[int, int] | None
-    """The subjects in the positive and in the negative class, if they are known."""
+    counts: tuple[int, int] | None
+    """The rows in the positive and in the negative class, if they are known."""
+    sizes: tuple[float, float] | None
+    """As many independent, equally weighted subjects as those are worth."""
     calibration: GroupSummary | None = None
 
 
@@ -46,7 +48,7 @@ def centres_in(documents: Sequence[tuple[str, Document]], score: str | None) -> 
             found = _findings(title, document, score, is_alone=len(documents) == 1)
         except InputError:
             raise
-        except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+        except (KeyError, TypeError, ValueError, AttributeError, ArithmeticError):
             raise InputError(f"The result {title} is damaged: a field is missing or not valid.") from None
         findings += [each for each in found if not _joins_its_twin(each, findings)]
     _refuse_mismatches(findings)
@@ -85,28 +87,38 @@ def _findings(title: str, document: Document, score: str | None, is_alone: bool)
         own = entry.get("group") or PurePath(entry["source"]).stem
         name = title if len(entries) == 1 else str(own) if is_alone else f"{title}: {own}"
         try:
-            findings.append(_Finding(_centre(name, entry), title, entry, document.get("horizon")))
+            findings.append(
+                _Finding(_centre(name, entry), title, entry, entry.get("horizon") or document.get("horizon"))
+            )
         except InputError as error:
             raise InputError(f"The result {title} is damaged: {error.message}.") from None
     return findings
 
 
 def _centre(name: str, entry: Document) -> Centre:
-    positives, negatives = map(int, entry.get("units") or (entry["n_positive"], entry["n_negative"]))
+    counts = int(entry["n_positive"]), int(entry["n_negative"])
+    units = entry.get("units") or counts
+    positives, negatives = map(float, entry.get("effective_units") or units)
     auc = _estimate(entry.get("auc"))
-    require(min(positives, negatives) >= (not math.isnan(auc.value)), "n_positive' or 'n_negative")
+    require(min(positives, negatives) > 0 or math.isnan(auc.value), "n_positive' or 'n_negative")
     require(not (auc.value < 0 or auc.value > 1 or (auc.se or 0) < 0), "auc")
     require(not (auc.value in (0, 1) and (auc.se or 0) > 0), "auc")
     calibration = None
-    if "slope" in entry and entry["n"]:
-        n = float(entry.get("n_effective", entry["n"]))
-        expected = n * float(entry["mean_risk"]) if "mean_risk" in entry else float(entry["expected"])
+    if "slope" in entry and sum(counts):
+        n, mean_risk = float(entry.get("n_effective", entry.get("n", sum(units)))), _mean_risk(entry)
         measures = {key: _estimate(entry[key]) for key in SCALES}
-        require(n > 0 and expected >= 0, "expected")
+        require(n > 0 and 0 <= mean_risk <= 1, "expected")
         for key in ("observed_expected", "brier"):
             require(not (measures[key].value < 0 or measures[key].low < 0), key)
-        calibration = GroupSummary(n, expected, min(positives, negatives), **measures)
-    return Centre(name=name, auc=auc, sizes=(positives, negatives), calibration=calibration)
+        calibration = GroupSummary(n, n * mean_risk, min(units), **measures)
+    return Centre(name=name, auc=auc, counts=counts, sizes=(positives, negatives), calibration=calibration)
+
+
+def _mean_risk(entry: Document) -> float:
+    if "expected" in entry:
+        return float(entry.get("mean_risk", entry["expected"] / entry["n"]))
+    share = float(entry["prevalence"])  # `effect` gives the mean in each class
+    return share * (entry["mean_positive"] or 0) + (1 - share) * (entry["mean_negative"] or 0)
 
 
 def _estimate(fields: Document | None) -> Estimate:
@@ -116,17 +128,17 @@ def _estimate(fields: Document | None) -> Estimate:
 
 
 def _joins_its_twin(new: _Finding, findings: list[_Finding]) -> bool:
-    """Whether it only adds calibration or an AUC to an earlier finding. A mere repeat is refused."""
+    """Whether it is the `calibration` to an earlier `effect`, or the reverse. A mere repeat is refused."""
     for at, old in enumerate(findings):
         if not _has_same_subjects(old, new):
             continue
-        if (old.centre.calibration is None) == (new.centre.calibration is None):
+        if ("expected" in old.entry) == ("expected" in new.entry) or old.entry["score"] != new.entry["score"]:
             raise InputError(
                 f"{old.centre.name} and {new.centre.name} are results of the same subjects, who would count "
                 "twice. Give only one of them."
             )
-        ranked, calibrated = (old, new) if new.centre.calibration else (new, old)
-        centre = replace(old.centre, auc=ranked.centre.auc, calibration=calibrated.centre.calibration)
+        ranked, calibrated = (old, new) if "expected" in new.entry else (new, old)
+        centre = replace(ranked.centre, name=old.centre.name, calibration=calibrated.centre.calibration)
         findings[at] = replace(old, centre=centre)
         return True
     return False
@@ -134,7 +146,7 @@ def _joins_its_twin(new: _Finding, findings: list[_Finding]) -> bool:
 
 def _has_same_subjects(old: _Finding, new: _Finding) -> bool:
     """Centres may well give their files one name, and have equal classes, so neither is enough."""
-    if old.centre.sizes != new.centre.sizes:
+    if old.centre.counts != new.centre.counts:
         return False
 
     def agree(key: str) -> bool:

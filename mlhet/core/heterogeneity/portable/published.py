@@ -8,6 +8,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from mlhet.core.data.cells import MISSING
+from mlhet.core.data.codes import codes_beyond
+from mlhet.core.data.column import Column
 from mlhet.core.data.table import Table, refuse_two_roles
 from mlhet.core.errors import InputError, flag_of, listing
 from mlhet.core.heterogeneity.portable.centres import Centre
@@ -37,7 +39,7 @@ def studies_in(table: Table, given: AucColumns) -> tuple[list[Centre], Account]:
     named = _columns(table, given)
     titles = table[named["name"]].texts() if "name" in named else [""] * table.n_rows
     kinds = table["kind"].texts() if table.knows("kind") else titles  # as in mlhet's own CSV
-    values = {role: table[name].numbers(span=(0, np.inf)) for role, name in named.items() if role != "name"}
+    values = {role: _numbers(table[name]) for role, name in named.items() if role != "name"}
     notes = []
     if np.nanmin(values["auc"], initial=np.inf) > 1:
         values |= {role: values[role] / 100 for role in ("auc", "low", "high", "se") if role in values}
@@ -63,6 +65,11 @@ def studies_in(table: Table, given: AucColumns) -> tuple[list[Centre], Account]:
     notes.append(f"Standard errors: {counts or 'none'}.")
     used = ", ".join(f"{role} from {named[role]}" for role in _USUAL_NAMES if role in named)
     return studies, table.account(named.values()) + Account(notes=(f"Columns: {used}.", *notes))
+
+
+def _numbers(column: Column) -> np.ndarray:
+    """A study may well have 999 subjects, or an AUC of 99%, so only what is impossible can be a code."""
+    return column.without_codes(dict.fromkeys(codes_beyond(column.values, 0, np.inf), "missing"))
 
 
 def _columns(table: Table, given: AucColumns) -> dict[str, str]:
@@ -114,4 +121,4 @@ def _study(name: str, row: Mapping[str, float]) -> tuple[Centre, str]:
         low, high = logit_limits(auc, se)
         if sizes and se == 0:
             low, high = auc_score_limit(auc, *sizes), 1 - auc_score_limit(1 - auc, *sizes)
-    return Centre(name=name, auc=Estimate(auc, low, high, se), sizes=sizes), source
+    return Centre(name=name, auc=Estimate(auc, low, high, se), counts=sizes, sizes=sizes), source

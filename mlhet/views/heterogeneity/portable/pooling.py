@@ -58,7 +58,7 @@ def _calibration(result: PooledCentres) -> dict[str, RandomEffects]:
 
 def _understood(result: PooledCentres) -> str:
     text = f"{len(result.centres):,} {_noun(result)}"
-    if all(sizes := [each.sizes for each in result.centres]):
+    if all(sizes := [each.counts for each in result.centres]):
         positives, negatives = map(sum, zip(*sizes, strict=True))
         text += f", with {positives:,} positive and {negatives:,} negative subjects"
     return f"{text}."
@@ -81,8 +81,8 @@ def _verdict(result: PooledCentres) -> Iterator[str]:
 
 
 def _sizes(centres: Sequence[Centre]) -> dict[str, Any]:
-    sizes = [each.sizes or (None, None) for each in centres]
-    has_any = any(each.sizes for each in centres)
+    sizes = [each.counts or (None, None) for each in centres]
+    has_any = any(each.counts for each in centres)
     return dict(zip(("Pos.", "Neg."), zip(*sizes, strict=True), strict=True)) if has_any else {}
 
 
@@ -128,7 +128,7 @@ def _weights(result: PooledCentres) -> list[float]:
 
 
 def _centre_data(centre: Centre, weight: float) -> dict[str, Cell]:
-    positives, negatives = centre.sizes or (None, None)
+    positives, negatives = centre.counts or (None, None)
     data: dict[str, Cell] = {"name": centre.name, "n_positive": positives, "n_negative": negatives}
     data |= {"auc": centre.auc, "weight": weight}
     return data | {key: getattr(centre.calibration, key) for key in SCALES if centre.calibration}
