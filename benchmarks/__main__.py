@@ -8,7 +8,7 @@ from importlib import import_module
 import mlhet
 from benchmarks.harness import Row
 
-TOPICS = ("app", "effects", "runs", "sites", "solver", "treatment", "rules", "commands")
+TOPICS = ("app", "effects", "runs", "sites", "models", "solver", "treatment", "rules", "commands")
 """Each is a module here, with `rows()` and perhaps `scaling()`."""
 
 

@@ -171,7 +171,7 @@ def test_the_csv_of_effect_by_site_pools_to_the_same_auc(mlhet, samples):
 @pytest.mark.parametrize(
     ("row", "words"),
     [
-        (["G", 0.9, 0.6, 0.8], r"row 7 \(G\): the AUC of 0.9 is not within"),
+        (["G", 0.9, 0.6, 0.8], r"6 \(G\): the AUC of 0.9 is not within"),
         (["G", 81, 75, 86], "all are percentages"),
         (["A", 0.81, 0.75, 0.86], "A is listed twice"),
     ],

@@ -77,6 +77,8 @@ def _columns(table: Table, given: AucColumns) -> dict[str, str]:
     refuse_two_roles([table[name] for name in named.values()], "--auc")
     for role, usual in _USUAL_NAMES.items():
         possible = table.named(usual, [name for name in table.names if name not in named.values()])
+        if len(possible) > 1:  # such as the positive class's name, and its size
+            possible = [name for name in possible if role == "name" or table[name].is_numeric]
         if role not in named and (possible or role == "auc"):
             named[role] = possible[0] if role == "name" else table.guess(usual, flag_of(role), possible)
     has_sizes = "positives" in named and ("negatives" in named or "size" in named)
@@ -113,8 +115,10 @@ def _study(name: str, row: Mapping[str, float]) -> tuple[Centre, str]:
         source = "the table"
     elif any(reaches):
         source, se = "intervals", auc * (1 - auc) * sum(reaches) / len(reaches) / Z95
-    elif sizes and not math.isnan(auc):
-        source, se = "the classes' sizes", math.sqrt(auc_variance(auc, *sizes))
+    elif sizes and min(sizes) > 1 and not math.isnan(auc):
+        # With an estimate in place of the true AUC, each class loses a degree of freedom.
+        inflation = positives * negatives / ((positives - 1) * (negatives - 1))
+        source, se = "the classes' sizes", math.sqrt(inflation * auc_variance(auc, *sizes))
     else:
         source, se = "", math.nan
     if math.isnan(low + high) and source:
