@@ -16,7 +16,7 @@ from mlhet.commands.catalog import COMMANDS, members_of
 from mlhet.views.report import Curves, Forest, HeatMap, Histogram, ReportTable
 
 SMALL, LARGE = 90, 210
-SCORES = "t.csv --label label --score risk"
+SCORES = "t.csv --time none --label label --score risk"
 SITES = "t.csv --label label --site site --features x,y,z"
 TRIAL = "t.csv --arm arm --outcome gain"
 CENSORED = "t.csv --arm arm --outcome days --event label"
@@ -24,7 +24,7 @@ RUNS = [
     f"effect {SCORES}",
     f"effect {SCORES} --by site",
     f"effect {SCORES},other --threshold youden",
-    f"effect {SCORES} --time days --horizon 80",
+    "effect t.csv --label label --score risk --time days --horizon 80",
     f"compare {SCORES},other",
     f"calibration {SCORES}",
     f"calibration {SCORES},other",

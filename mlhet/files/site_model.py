@@ -13,7 +13,7 @@ from mlhet.core.data.options import user_path
 from mlhet.core.data.ranges import Ranges
 from mlhet.core.data.sketch import Sketch
 from mlhet.core.errors import InputError
-from mlhet.core.heterogeneity.portable.model import KINDS, SiteModel, TrainingSite
+from mlhet.core.heterogeneity.portable.model import KINDS, HeldOut, SiteModel, TrainingSite
 from mlhet.core.result import Estimate
 from mlhet.files.saved import document_in, variable_fields, variable_of
 from mlhet.files.write import write_whole
@@ -24,7 +24,8 @@ FORMAT_VERSION = 1
 MAX_BYTES = 500_000_000
 
 _ARRAYS = ("means", "sds", "weights")
-_NUMBERS = ("intercept", "threshold", "score_sd", "control_score")
+_NUMBERS = ("intercept", "threshold", "score_sd")
+_ESTIMATES = ("auc", "new_site_range", "local_controls_gain")
 
 
 def save_model(model: object, path: Path | str, *, force: bool = False) -> None:
@@ -42,8 +43,8 @@ def save_model(model: object, path: Path | str, *, force: bool = False) -> None:
         "kind": model.kind,
         "label": {"name": model.label, "positive": model.positive, "negative": model.negative},
         "trained_on": [site._asdict() for site in model.sites],
-        "auc": _limits(model.auc),
-        "new_site_range": _limits(model.new_site_range),
+        **{key: _limits(getattr(model.held_out, key)) for key in _ESTIMATES},
+        "control_score": model.held_out.control_score,
         "harmonise": model.harmonise,
         **{key: getattr(model, key) for key in _NUMBERS},
         "prior_log_odds": _or_null(model.prior_log_odds),
@@ -95,7 +96,7 @@ def _model_of(document: dict[str, Any]) -> SiteModel:
         bool(sites) and all(isinstance(count, int) and 0 < count < 2**53 for count in counts), "trained_on"
     )
     means, sds, weights = (numbers(document, key, len(layout.column_names)) for key in _ARRAYS)
-    intercept, threshold, score_sd, control_score = (float(numbers(document, key)) for key in _NUMBERS)
+    intercept, threshold, score_sd = (float(numbers(document, key)) for key in _NUMBERS)
     require(bool((sds >= 0).all()), "sds")
     require(score_sd > 0, "score_sd")
     ranges = Ranges.from_fields(document["ranges"], len(weights))
@@ -116,9 +117,10 @@ def _model_of(document: dict[str, Any]) -> SiteModel:
         prior_log_odds=_or_nan(document, "prior_log_odds"),
         harmonise=document["harmonise"],
         score_sd=score_sd,
-        control_score=control_score,
-        auc=_estimate(document["auc"]),
-        new_site_range=_estimate(document["new_site_range"]),
+        held_out=HeldOut(
+            control_score=float(numbers(document, "control_score")),
+            **{key: _estimate(document[key]) for key in _ESTIMATES},
+        ),
         ranges=ranges,
         sketch=Sketch.from_fields(document["sketch"]),
     )

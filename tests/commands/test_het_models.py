@@ -130,7 +130,7 @@ def test_gaps_stop_it_or_keep_their_rows(model):
     [
         (lambda new: new.assign(volume=new.volume / 1000), "other units"),
         (lambda new: new.drop(columns="crp"), "absent: crp"),
-        (lambda new: new.replace({"ward": {"a": "z"}}), "not in the training data: z"),
+        (lambda new: new.replace({"ward": {"a": "z"}}), "not in the training data, such as z"),
         (lambda new: new.replace({"label": {"patient": "scz"}}), "Say which is the model's patient"),
         (lambda new: centre(2), "was trained on"),
         (lambda new: pd.concat([centre(1), new, centre(3)]), "was trained on"),

@@ -36,6 +36,7 @@ from mlhet.core.heterogeneity.portable.options import (
     WithRows,
 )
 from mlhet.core.heterogeneity.portable.shift import FeatureShift, shifts_of
+from mlhet.core.heterogeneity.sites.models.threshold import local_threshold
 from mlhet.core.result import Account, Estimate, Result
 
 if TYPE_CHECKING:
@@ -86,7 +87,8 @@ class AppliedModel(Result):
     def promised(self) -> Estimate | None:
         """The range for a new site, which only a single model of three or more sites has."""
         first, *others = self.models.values()
-        return None if others or np.isnan(first.new_site_range.low) else first.new_site_range
+        reach = first.held_out.new_site_range
+        return None if others or np.isnan(reach.low) else reach
 
     @property
     def within_range(self) -> bool | None:
@@ -148,7 +150,8 @@ def apply_to_table(models: Models, table: Table, given: NewSubjects) -> AppliedM
     thresholds, n_controls = np.array([model.threshold for model in models.values()]), 0
     if given.local_threshold:
         controls = _local_controls(classes, new)
-        thresholds += singles[:, controls].mean(axis=1) - [model.control_score for model in models.values()]
+        usual = [model.held_out.control_score for model in models.values()]
+        thresholds += list(map(local_threshold, singles[:, controls], usual))
         n_controls = len(controls)
     scores, threshold = factors @ singles, float(factors @ thresholds)
 
@@ -267,7 +270,7 @@ def _measured(
     from mlhet.core.effects.options import Measuring, ScoreColumns
 
     # An id matters to the intervals only where a subject has several rows.
-    roles = [label, id] if id is not None and id.has_repeats() else [label]
+    roles = [label, id] if id is not None and id.has_repeats else [label]
     own = replace(table, columns={role.name: role for role in roles}, history=Account())
     named = ScoreColumns(label=label.name, id=roles[1].name if roles[1:] else None)
     sample = sample_in(own, label.name, classes, dict(columns), named)

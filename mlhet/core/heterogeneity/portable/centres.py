@@ -104,7 +104,7 @@ def _centre(name: str, entry: Document) -> Centre:
     require(not (auc.value < 0 or auc.value > 1 or (auc.se or 0) < 0), "auc")
     require(not (auc.value in (0, 1) and (auc.se or 0) > 0), "auc")
     calibration = None
-    if "slope" in entry and sum(counts):
+    if "slope" in entry and any(counts):
         n, mean_risk = float(entry.get("n_effective", entry.get("n", sum(units)))), _mean_risk(entry)
         measures = {key: _estimate(entry[key]) for key in SCALES}
         require(n > 0 and 0 <= mean_risk <= 1, "expected")

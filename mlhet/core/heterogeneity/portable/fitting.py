@@ -1,15 +1,13 @@
 """Train the model that `het sites` judges on all the subjects, to be taken elsewhere."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import compress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mlhet.core.data.design import Design
 from mlhet.core.data.encoding import encode_as
 from mlhet.core.data.frames import as_table
 from mlhet.core.data.options import Jobs, Seed, checked
@@ -17,7 +15,6 @@ from mlhet.core.data.ranges import Ranges
 from mlhet.core.data.reading import Na, Negative, Positive
 from mlhet.core.data.sketch import Sketch
 from mlhet.core.data.table import Table
-from mlhet.core.effects.measures.auc import auc_of_classes
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.options import (
     Categorical,
@@ -35,6 +32,7 @@ from mlhet.core.heterogeneity.options import (
 from mlhet.core.heterogeneity.portable.model import (
     FEWEST_OF_A_CLASS,
     KINDS,
+    HeldOut,
     SiteModel,
     TrainingSite,
     sketched,
@@ -45,13 +43,17 @@ from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects, subject
 from mlhet.core.heterogeneity.sites.models.choice import built_in_model, harmonised
 from mlhet.core.heterogeneity.sites.models.learner import Learner
 from mlhet.core.heterogeneity.sites.models.linear import LinearScorer
+from mlhet.core.heterogeneity.sites.models.testing import auc_at
+from mlhet.core.heterogeneity.sites.models.transfer import Transfer
 from mlhet.core.heterogeneity.sites.result import SiteHeterogeneity
 from mlhet.core.result import Account, Estimate, Result
-from mlhet.core.stats.folds import deal_folds, out_of_fold
 from mlhet.core.work import Work, one_blas_thread, parallel_map
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+USUAL_REPEATS = 3
+"""Of the cross-validation at a single site."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -109,28 +111,28 @@ def fit_table(
     learner = chosen.learner(
         harmonised(chosen.values, subjects.site) if modelling.harmonise else chosen.values
     )
-    rows = np.concatenate(subjects.site_rows)
     if len(subjects.sizes) > 1:
         across = analyse_sites(subjects, modelling, seed, jobs, work)
-        auc, reach = across.new_site_auc, across.new_site_range
         account = Account(across.understood, across.cautions, across.notes)
+        held_out = HeldOut(
+            across.new_site_auc, across.control_score, across.new_site_range, across.local_controls_gain
+        )
     else:
-        across, account = None, subjects.account + Account(cautions=chosen.cautions)
-        auc, reach = _cross_validated(subjects, learner, modelling, seed, jobs, work), Estimate(math.nan)
+        across, account = None, subjects.account
+        held_out = _cross_validated(subjects, learner, modelling, seed, jobs, work)
     work.start("Training on all subjects", None)
+    rows = np.concatenate(subjects.site_rows)
     (scorer,) = parallel_map(learner.fit, [rows], jobs=1, work=work)  # on a worker, so that Ctrl-C is heard
     assert isinstance(scorer, LinearScorer)
+    scores = scorer.scores(learner.values, rows)
+    if np.ptp(scores) == 0:
+        raise InputError("The model gives every subject the same score, so there is nothing to take away.")
 
     used = set(subjects.audit.features)
     variables = [each for each in subjects.variables if used.intersection(each.column_names)]
     design = encode_as(variables, table).rows(subjects.rows[rows])
-    means, sds = spread_of(design.values)
-    # The learner saw the features on a scale of its own. A weight for each SD is the same on any scale.
-    for_each_sd = scorer.weights * (1 if modelling.harmonise else spread_of(learner.values[rows])[1])
-    weight_of = dict(zip(subjects.audit.features, for_each_sd.tolist(), strict=True))
-    scores, ranges = scorer.scores(learner.values, rows), Ranges.of(design).rounded()
-    if np.ptp(scores) == 0:
-        raise InputError("The model gives every subject the same score, so there is nothing to take away.")
+    means, sds, weights = _in_given_units(scorer, subjects, design, modelling.harmonise)
+    ranges = Ranges.of(design).rounded()
     model = SiteModel(
         kind=chosen.name,
         label=subjects.audit.label,
@@ -138,30 +140,43 @@ def fit_table(
         negative=subjects.audit.negative,
         sites=tuple(
             TrainingSite(name, cases, controls)
-            for name, (controls, cases) in zip(subjects.site_names, subjects.sizes.tolist(), strict=False)
+            for name, (controls, cases) in zip(subjects.site_names, subjects.counts.tolist(), strict=False)
         ),
         variables=ranges.spanned(variables),
         left_out=tuple(each.name for each in subjects.variables if not used.intersection(each.column_names)),
-        with_gaps=tuple(compress(design.names, design.missing().any(axis=0))),
+        with_gaps=tuple(design.names[j] for j in np.flatnonzero(design.missing().any(axis=0))),
         means=means,
         sds=sds,
-        weights=np.array([weight_of.get(name, 0.0) for name in design.column_names]),
+        weights=weights,
         intercept=scorer.intercept,
         threshold=0.0,
         prior_log_odds=scorer.prior_log_odds,
         harmonise=modelling.harmonise,
         score_sd=float(scores.std()),
-        control_score=float(scores[~subjects.is_case[rows]].mean()),
-        auc=replace(auc, se=None),
-        new_site_range=reach,
+        held_out=held_out,
         ranges=ranges,
         sketch=Sketch.of(sketched(design.values, ranges)),
     )
     return ModelFit(model, across, modelling).with_account(account)
 
 
+def _in_given_units(
+    scorer: LinearScorer, subjects: SiteSubjects, design: Design, harmonise: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column's mean, SD and weight for one SD. The learner saw the columns on a scale of its own."""
+    position = {name: j for j, name in enumerate(design.column_names)}
+    used = [position[name] for name in subjects.audit.features]
+    (means, sds), weights = spread_of(design.values), np.zeros(len(position))
+    if harmonise:
+        weights[used] = scorer.weights
+    else:
+        means[used] = subjects.origin + subjects.unit * scorer.means
+        weights[used] = scorer.weights / subjects.unit * sds[used]
+    return means, sds, weights
+
+
 def _refuse_few(subjects: SiteSubjects) -> None:
-    controls, cases = subjects.sizes.sum(axis=0)
+    controls, cases = subjects.counts.sum(axis=0)
     if min(controls, cases) < FEWEST_OF_A_CLASS:
         raise InputError(
             f"A model needs at least {FEWEST_OF_A_CLASS} subjects of each class, since one of fewer says "
@@ -172,20 +187,15 @@ def _refuse_few(subjects: SiteSubjects) -> None:
 
 def _cross_validated(
     subjects: SiteSubjects, learner: Learner, modelling: Modelling, seed: int, jobs: int | None, work: Work
-) -> Estimate:
-    """The AUC at the one site, and its limits: their means over the repeats."""
+) -> HeldOut:
+    """At the one site. The AUC's interval is as wide as that of a test set of as many subjects."""
     (rows,), rng = subjects.site_rows, np.random.default_rng(seed)
-    is_case, aucs = subjects.is_case[rows], []
-    work.start("Cross-validating", modelling.folds * modelling.repeats)
-
-    def held_out(training: np.ndarray, held: np.ndarray) -> np.ndarray:
-        scores = learner.fit(rows[training]).scores(learner.values, rows[held])
-        work.advance()
-        return scores
-
-    for _ in range(modelling.repeats):
-        fold = deal_folds(is_case, modelling.folds, rng)
-        scores = out_of_fold(fold, held_out, partial(parallel_map, jobs=jobs, work=work))
-        auc = auc_of_classes(scores[is_case], scores[~is_case])
-        aucs.append((auc.value, auc.low, auc.high))
-    return Estimate(*np.mean(aucs, axis=0).tolist())
+    transfer = Transfer(subjects, learner, modelling.folds, modelling.repeats or USUAL_REPEATS, rng)
+    work.start("Cross-validating", None)
+    parallel_map(lambda task: task(), transfer.pooling_tasks, jobs=jobs, work=work)
+    scores = transfer.pooled_scores
+    auc, each = transfer.validated(scores)[0].item(), [auc_at(subjects, rows, one) for one in scores]
+    value, low, high = np.mean([(one.value, one.low, one.high) for one in each], axis=0).tolist()
+    # `each` ranks the scores of different folds together, which biases them. They give only the width.
+    limits = np.clip([auc + low - value, auc + high - value], 0, 1).tolist()
+    return HeldOut(Estimate(auc, *limits), float(scores[:, ~subjects.is_case[rows]].mean()))

@@ -37,8 +37,8 @@ def classes_like(column: Column, model: SiteModel, given: NewSubjects) -> Classe
         return split_classes(column, positive, rest if negative is None else negative)
     is_labelled, nobody = levels.codes >= 0, np.zeros(len(column), bool)
     is_case = any(levels.position(each) is not None for each in listed(positive))
-    sides = (is_labelled, nobody) if is_case else (nobody, is_labelled)
-    return Classes(*sides, model.positive, model.negative)
+    cases, controls = (is_labelled, nobody) if is_case else (nobody, is_labelled)
+    return Classes(cases, controls, model.positive, model.negative)
 
 
 def _present(name: str, levels: Levels) -> list[str] | None:

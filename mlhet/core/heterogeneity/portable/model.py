@@ -27,6 +27,18 @@ class TrainingSite(NamedTuple):
     n_negative: int
 
 
+class HeldOut(NamedTuple):
+    """How the model did on subjects that it had not seen: at each site in turn, or cross-validated at one."""
+
+    auc: Estimate
+    control_score: float
+    """A control's mean score, with which a new site's controls are compared."""
+    new_site_range: Estimate = Estimate(math.nan)
+    """It has limits from three sites on."""
+    local_controls_gain: Estimate = Estimate(math.nan)
+    """In balanced accuracy, where a site's own controls moved the threshold."""
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SiteModel:
     """A score is Σ weight·(x − mean)/SD + intercept, to which a missing value adds nothing."""
@@ -54,12 +66,8 @@ class SiteModel:
     harmonise: bool
     """Whether each site stands in its own means and SDs, in place of `means` and `sds`."""
     score_sd: float
-    control_score: float
-    """The SD of the training subjects' scores, and the mean of the controls'."""
-    auc: Estimate
-    """At sites that were held out in turn; of one site, cross-validated there."""
-    new_site_range: Estimate
-    """It has limits from three sites on."""
+    """The SD of the training subjects' scores."""
+    held_out: HeldOut
     ranges: Ranges
     sketch: Sketch
 
@@ -114,7 +122,7 @@ class SiteModel:
         """Where cases are as common as in training. An SVM gives none."""
         if math.isnan(self.prior_log_odds):
             return None
-        return np.exp(-np.logaddexp(0, -scores - self.prior_log_odds))
+        return 1 / (1 + np.exp(np.minimum(-scores - self.prior_log_odds, 700)))
 
     def __repr__(self) -> str:
         return f"<{KINDS[self.kind]} for {self.label}, on {len(self.features):,} features>"

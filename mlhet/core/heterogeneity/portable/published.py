@@ -56,9 +56,9 @@ def studies_in(table: Table, given: AucColumns) -> tuple[list[Centre], Account]:
             raise InputError(f"{table.origin.place(row)} ({listing([name])}): {error.message}") from None
         studies.append(study)
         sources[source] += 1
-    for study, count in Counter((each.name, each.auc.value, each.sizes) for each in studies).items():
+    for (name, *_), count in Counter((each.name, each.auc.value, each.sizes) for each in studies).items():
         if count > 1:
-            raise table.error(f"{listing(study[:1])} is listed twice with one AUC, and would count twice.")
+            raise table.error(f"{listing([name])} is listed twice with one AUC, and would count twice.")
     if summaries:
         notes.append(f"Rows that sum up the others were left out: {listing(summaries, 4)}.")
     counts = ", ".join(f"{count:,} from {source}" for source, count in sources.items() if source)

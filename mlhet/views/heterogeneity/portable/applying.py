@@ -132,7 +132,7 @@ def _shift(result: AppliedModel) -> Iterator[Block]:
     if next(iter(result.models.values())).harmonise:
         text += " Harmonising takes these shifts out."
     elif not result.n_local_controls:
-        text += " A shift leaves the AUC as it is, but can spoil the threshold; see --local-threshold."
+        text += f" A shift leaves the AUC as it is, but can spoil the threshold. {_on_local_controls(result)}"
     yield Paragraph(text)
     yield ReportTable(
         "The features furthest from the training data",
@@ -141,6 +141,19 @@ def _shift(result: AppliedModel) -> Iterator[Block]:
         2,
         most_printed=_SHIFTS_PRINTED,
         caption="The shift is this file's mean less the training mean, in training SDs.",
+    )
+
+
+def _on_local_controls(result: AppliedModel) -> str:
+    """Moving the threshold can do harm, so it is advised only as far as it was seen to help."""
+    first, *others = result.models.values()
+    gain = first.held_out.local_controls_gain
+    if others or np.isnan(gain.value):
+        return "--local-threshold moves it by your own controls, which is untested for this model."
+    outcome = "helped" if gain.low > 0 else "did harm" if gain.high < 0 else "made no evident difference"
+    return (
+        f"Moving it by local controls, as --local-threshold does, {outcome} at the training sites: "
+        f"{100 * gain.value:+z.1f} points of balanced accuracy."
     )
 
 
@@ -186,7 +199,7 @@ def _records(result: AppliedModel) -> Iterator[dict[str, Cell]]:
     """In a form that `mlhet effect` and `mlhet calibration` read."""
     columns: dict[str, Sequence[Cell]] = {"subject": _ids(result)}
     if (classes := result.classes) is not None:
-        columns["label"] = np.where(classes.is_labelled, 1 * classes.is_positive, None).tolist()
+        columns["label"] = np.array([None, 0, 1])[classes.is_negative + 2 * classes.is_positive].tolist()
     columns["score"] = result.scores.tolist()
     if result.probabilities is not None:
         columns["probability"] = result.probabilities.tolist()
@@ -209,5 +222,5 @@ def _methods(result: AppliedModel) -> Iterator[str]:
     if result.n_local_controls:
         yield (
             f"The threshold was moved by the mean score of {result.n_local_controls:,} local controls, less "
-            "that of the training controls."
+            "that of held-out controls in training."
         )

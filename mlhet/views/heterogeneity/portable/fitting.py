@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlhet.core.heterogeneity.portable.fitting import ModelFit
+from mlhet.core.heterogeneity.portable.fitting import USUAL_REPEATS, ModelFit
 from mlhet.core.heterogeneity.portable.model import KINDS, SiteModel
 from mlhet.views.effects.wording import range_text, with_range
 from mlhet.views.heterogeneity import sites
@@ -44,30 +44,36 @@ def report(result: ModelFit) -> Report:
 
 def _of_one_site(result: ModelFit) -> Report:
     model, modelling = result.model, result.modelling
-    cases, controls = model.sizes
+    (cases, controls), repeats = model.sizes, modelling.repeats or USUAL_REPEATS
     return Report(
         understood=f"{model.label}: {model.positive} ({cases:,}) against {model.negative} ({controls:,})",
         verdict="",
-        data={"auc": model.auc, "label": model.label, "positive": model.positive, "negative": model.negative},
+        data={
+            "auc": model.held_out.auc,
+            "label": model.label,
+            "positive": model.positive,
+            "negative": model.negative,
+        },
         methods=(
             f"The classifier was a {KINDS[model.kind]} with a ridge penalty, on standardised features with "
             "missing values at the mean, and with the classes weighted equally. Its AUC was estimated by "
-            f"{modelling.folds}-fold cross-validation, averaged over {modelling.repeats} repeats."
+            f"{modelling.folds}-fold cross-validation, averaged over {repeats} repeats."
         ),
     )
 
 
 def _verdict(model: SiteModel) -> Iterator[str]:
+    auc = model.held_out.auc
     yield f"A {trained_on(model)}."
     if len(model.sites) == 1:
-        yield f"Cross-validated there, its AUC is {with_range(model.auc)}."
+        yield f"Cross-validated there, its AUC is {with_range(auc)}."
         yield "One site cannot tell how it does elsewhere, which is usually less well."
-    elif expected := range_text(model.new_site_range):
-        yield f"Held-out sites gave an AUC of {with_range(model.auc)}; expect {expected} at a new one."
+    elif expected := range_text(model.held_out.new_site_range):
+        yield f"Held-out sites gave an AUC of {with_range(auc)}; expect {expected} at a new one."
     else:
-        yield f"Each site's model gave the other an AUC of {with_range(model.auc)} on average."
+        yield f"Each site's model gave the other an AUC of {with_range(auc)} on average."
         yield "Two sites give no range for a new one."
-    if not model.auc.low > 0.5:
+    if not auc.low > 0.5:
         yield "It is not shown to be better than chance."
 
 

@@ -21,6 +21,6 @@ def model_data(model: SiteModel) -> dict[str, Any]:
         "n_positive": model.sizes[0],
         "n_negative": model.sizes[1],
         "sites": [site.name for site in model.sites],
-        "auc": model.auc,
-        "new_site_range": model.new_site_range,
+        "auc": model.held_out.auc,
+        "new_site_range": model.held_out.new_site_range,
     }

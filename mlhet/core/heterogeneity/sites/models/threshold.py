@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import expit
 
 from mlhet.core.result import Estimate
 from mlhet.core.stats.distributions import two_sided_p
 from mlhet.core.stats.intervals import wald
 from mlhet.core.stats.pooling import random_effects
+from mlhet.core.stats.scales import expit
 
 LOCAL_CONTROLS = 20
 """So many of a new site's controls are used to move the threshold, where that is tried."""
@@ -32,7 +32,7 @@ def rate_range(shares: np.ndarray, counts: np.ndarray) -> Estimate:
     right = shares * counts + 0.5
     wrong = counts + 1 - right
     pooled = random_effects(np.log(right / wrong), 1 / right + 1 / wrong, counts)
-    return pooled.prediction.through(lambda log_odds: float(expit(log_odds)))
+    return pooled.prediction.through(expit)
 
 
 def failing_sites(site_rates: np.ndarray, counts: np.ndarray) -> list[int]:

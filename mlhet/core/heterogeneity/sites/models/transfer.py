@@ -54,9 +54,14 @@ class Transfer:
         sites, only_scored = self._subjects.site_rows, np.arange(len(self._rows), len(self.scores))
         return [
             *(partial(self._hold_out, rows) for rows in [*sites, only_scored] if len(rows)),
-            *(partial(self._pool, *at) for at in product(range(len(self._fold)), range(self._folds))),
+            *self.pooling_tasks,
             *(partial(self._train_at, k) for k in range(len(sites))),
         ]
+
+    @property
+    def pooling_tasks(self) -> list[Callable[[], None]]:
+        """Those that fill `pooled_scores`. One site is enough for them."""
+        return [partial(self._pool, *at) for at in product(range(len(self._fold)), range(self._folds))]
 
     @property
     def elsewhere(self) -> np.ndarray:
