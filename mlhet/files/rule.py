@@ -1,6 +1,8 @@
 """Saved treatment rules: JSON with a format version. docs/rule-files.md describes the format."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,6 +17,7 @@ from mlhet.core.treatment.rules.shapes import SHAPES
 from mlhet.core.treatment.rules.shapes.shape import Fields, RuleLayout
 from mlhet.core.treatment.rules.shapes.tree import Tree
 from mlhet.core.treatment.trial.options import SurvivalScale
+from mlhet.core.treatment.trial.overlap import Overlap
 from mlhet.core.treatment.trial.patients import Labels
 from mlhet.files.write import write_whole
 from mlhet.version import __version__
@@ -46,19 +49,23 @@ def save_rule(rule: object, path: Path | str, *, force: bool = False) -> None:
             "event": labels.event,
             "horizon": labels.horizon,
             "scale": labels.scale,
+            "competing": labels.competing,
         },
-        "markers": [
-            {"name": each.name, "levels": each.levels, "codes": each.codes, "percent": each.percent}
-            for each in rule.variables
-        ],
+        **_markers(rule.variables),
         "columns": None
         if rule.is_written_by_hand
         else {"names": rule.layout.columns, **rule.ranges.fields()},
+        "overlap": labels.overlap and labels.overlap.as_json() | _markers(labels.overlap.variables),
         "fingerprint": rule.fingerprint,
         "score": {"kernel": rule.kernel, **rule.shape.fields(rule.layout)},
         "sketches": {name: sketch.fields() for name, sketch in rule.sketches.items()},
     }
     write_whole(user_path(path), json.dumps(document, indent=1, allow_nan=False) + "\n", force=force)
+
+
+def _markers(variables: Sequence[Variable]) -> Fields:
+    keys = ("name", "levels", "codes", "percent")
+    return {"markers": [{key: getattr(each, key) for key in keys} for each in variables]}
 
 
 def load_rule(path: Path | str) -> Rule:
@@ -129,6 +136,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Fields:
 
 def _rule_of(document: Fields) -> Rule:
     labels, columns = _labels_of(document["arm"], document["outcome"]), document["columns"]
+    if document.get("overlap") is not None:
+        variables = tuple(map(_variable_of, document["overlap"]["markers"]))
+        labels = replace(labels, overlap=replace(Overlap.from_json(document["overlap"]), variables=variables))
     layout = RuleLayout([_variable_of(marker) for marker in document["markers"]], labels.names)
     require(len({variable.name for variable in layout.variables}) == len(layout.variables), "markers")
     require(document["score"]["kernel"] in SHAPES, "kernel")
@@ -147,8 +157,9 @@ def _rule_of(document: Fields) -> Rule:
 def _labels_of(arm: Fields, outcome: Fields) -> Labels:
     arms = tuple(arm["arms"] if "arms" in arm else (arm["positive"], arm["negative"]))
     require(all(isinstance(each, str | int | float) for each in arms), "arm")
-    good, event, scale = (
-        None if outcome.get(key) is None else str(outcome[key]) for key in ("good", "event", "scale")
+    good, event, scale, competing = (
+        None if outcome.get(key) is None else str(outcome[key])
+        for key in ("good", "event", "scale", "competing")
     )
     labels = Labels(
         arms,
@@ -160,6 +171,7 @@ def _labels_of(arm: Fields, outcome: Fields) -> Labels:
         event=event,
         horizon=None if event is None else float(numbers(outcome, "horizon")),
         scale=cast(SurvivalScale | None, scale),
+        competing=competing,
     )
     require(len(set(labels.names)) == len(arms) > 1, "arm")
     require(scale in ((None,) if event is None else ("mean", "survival")), "scale")

@@ -69,6 +69,12 @@ class Design:
     binary: bool = False
     harm: float = 0.0
     """The share of good outcomes that the treatment spoils, whatever the markers."""
+    cost: float = 0.0
+    """A burden of the treatment that is known, and that the outcome does not show."""
+
+    @property
+    def costs(self) -> dict[int, float]:
+        return {1: self.cost} if self.cost else {}
 
     def mean(self, x: pd.DataFrame, arm: np.ndarray | int) -> np.ndarray:
         linear = np.asarray(self.prognosis(x) + (arm - 0.5) * np.asarray(self.effect(x), dtype=float))
@@ -76,7 +82,7 @@ class Design:
 
     def loss(self, x: pd.DataFrame, arm: np.ndarray) -> float:
         """Regret over the attainable gain: 0 is the best rule, and 1 the better arm for everyone."""
-        benefit = self.mean(x, 1) - self.mean(x, 0)
+        benefit = self.mean(x, 1) - self.mean(x, 0) - self.cost
         best = np.maximum(benefit, 0).mean()
         gain = best - max(benefit.mean(), 0)
         return float((best - np.mean(arm * benefit)) / (gain if gain > 1e-9 else abs(benefit.mean())))
@@ -150,16 +156,16 @@ def gusto_survival(x: pd.DataFrame) -> np.ndarray:
     return -_gusto_terms(x) @ _gusto()[1]
 
 
-def one_odds_ratio(ratio: float, harm: float, patients: int) -> Design:
-    """The treatment multiplies the odds of death, and kills a fixed share besides."""
+def one_odds_ratio(ratio: float, **burden: float) -> Design:
+    """The treatment multiplies the odds of death, and has a `harm` or a `cost` besides."""
     effect = -np.log(ratio)
     return Design(
         lambda x: effect,
-        patients,
+        2500,
         gusto_markers,
         lambda x: gusto_survival(x) + effect / 2,
         binary=True,
-        harm=harm,
+        **burden,
     )
 
 
@@ -167,7 +173,14 @@ def _on_gusto(effect: Formula) -> Design:
     return Design(effect, 1000, gusto_markers, lambda x: 0.5 * gusto_survival(x))
 
 
-BY_RISK = {"One odds ratio and a fixed harm": one_odds_ratio(0.6, 0.025, 2500)}
+BY_RISK = {
+    "Odds ratio 0.6; 2.5% harmed": one_odds_ratio(0.6, harm=0.025),
+    "Odds ratio 0.7; 2% harmed": one_odds_ratio(0.7, harm=0.02),
+    "Odds ratio 0.7; a cost of 2 points": one_odds_ratio(0.7, cost=0.02),
+    "Odds ratio by the infarct's site": Design(
+        lambda x: np.where(x.miloc == "Anterior", 0.7, -0.4), 2500, gusto_markers, gusto_survival, binary=True
+    ),
+}
 
 UNFORESEEN = {
     "Pulse over pressure": _on_gusto(

@@ -27,7 +27,9 @@ def forest_arms(trials: list[tuple[pd.DataFrame, pd.DataFrame]], trees: int, *ce
 
 def losses(name: str, trials: int, trees: int) -> list[float]:
     draws = (draw(name, seed) for seed in range(trials))
-    pairs = [(x.assign(arm=arm, outcome=outcome), new) for x, arm, outcome, new in draws]
+    pairs = [
+        (x.assign(arm=arm, outcome=outcome - DESIGNS[name].cost * arm), new) for x, arm, outcome, new in draws
+    ]
     advice = forest_arms(pairs, trees)
     return [DESIGNS[name].loss(new, arms) for (_, new), arms in zip(pairs, advice, strict=True)]
 

@@ -1,6 +1,6 @@
 """The loss of each learner's rule on the trials of `designs.py`, beside grf's on the same draws.
 
-python -m validation.treatment.rule_losses [--trials N] [--grf FILE...] [--learners terms tree owl select]
+python -m validation.treatment.rule_losses [--trials N] [--grf FILE...] [--learners L...] [--groups G...]
 
 The files come from `validation.treatment.grf`. Rules are learned without their held-out value, which does
 not change them.
@@ -19,7 +19,7 @@ from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.trial.intake import make_trial
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work, one_blas_thread
-from validation.treatment.designs import CLINICAL, DESIGNS, STANDARD, draw
+from validation.treatment.designs import DESIGNS, GROUPS, draw
 
 LEARNERS = ("terms", "tree", "owl", "select")
 
@@ -34,7 +34,9 @@ def rule_by(learner: str, trial: Trial) -> Rule:
 
 def losses(name: str, seed: int, learners: list[str]) -> list[float]:
     design, (x, arm, outcome, new) = DESIGNS[name], draw(name, seed)
-    trial = make_trial(x, arm, outcome, missing="impute", good=1 if design.binary else None)
+    trial = make_trial(
+        x, arm, outcome, missing="impute", good=1 if design.binary else None, cost=design.costs
+    )
     rules = (rule_by(learner, trial) for learner in learners)
     return [design.loss(new, np.array(rule.labels.arms)[rule.choose(rule.encode(new))]) for rule in rules]
 
@@ -55,12 +57,13 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--grf", type=Path, nargs="*", default=[])
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=LEARNERS)
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=GROUPS)
     given = parser.parse_args()
     lines = [json.loads(line) for path in given.grf for line in path.read_text().splitlines()]
     grf = {line["design"]: line["losses"][: given.trials] for line in lines}
     columns = ["Effect", *given.learners, *(["grf", "Difference (SE)"] if grf else [])]
     print(f"| {' | '.join(columns)} |\n|---|{'--:|' * (len(columns) - 1)}")
-    for group in (STANDARD, CLINICAL):
+    for group in map(GROUPS.get, given.groups):
         own = []
         for name in group:
             own.append(np.array([losses(name, seed, given.learners) for seed in range(given.trials)]))

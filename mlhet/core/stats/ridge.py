@@ -18,6 +18,8 @@ class RidgeFit(NamedTuple):
     slopes: np.ndarray
     left_out: np.ndarray
     """Each row's prediction by the regression fitted without it, or without its whole unit."""
+    penalty: float
+    """On the sum of the squared slopes, beside the sum of the squared errors."""
 
 
 class Ridge:
@@ -59,9 +61,10 @@ class Ridge:
         for units in self.units:
             errors[units.rows] = units.errors(residuals)
         best = np.argmin(np.einsum("ij,ij->j", errors, errors))
-        dual = self.basis @ (projection / (self.eigenvalues + len(outcome) * PENALTIES[best]))
+        penalty = float(len(outcome) * PENALTIES[best])
+        dual = self.basis @ (projection / (self.eigenvalues + penalty))
         slopes = self.terms.T @ (root * dual)  # `dual` sums to 0 in each group, so centring changes nothing
-        return RidgeFit(means - self.centres @ slopes, slopes, outcome - errors[:, best] / root)
+        return RidgeFit(means - self.centres @ slopes, slopes, outcome - errors[:, best] / root, penalty)
 
 
 def _by_size(units: np.ndarray) -> list[np.ndarray]:

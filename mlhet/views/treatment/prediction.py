@@ -13,7 +13,7 @@ from mlhet.views.treatment.wording import arm_words, joined
 _ROWS_PRINTED = 500
 
 GLOSSARY = {
-    "Recommended": "The arm that the rule gives this patient. It is empty where a marker is missing.",
+    "Recommended": "The arm that the rule gives this patient. It is empty where the rule has no answer.",
     "Score": "How strongly the rule prefers the arm. The line above the result says what it measures.",
     "Outside range": "A marker lies far outside its range in the trial, which usually means other units.",
 }
@@ -22,6 +22,8 @@ GLOSSARY = {
 def report(result: Recommendations) -> Report:
     rule = result.rule
     data = {"recommended": result.recommended, "scores": result.scores, "outside_range": result.outside}
+    if rule.labels.overlap:
+        data["outside_overlap"] = result.outside_overlap
     return Report(
         understood=f"{rule.shape.title} on {joined(rule.markers) or 'no marker'}; "
         + rule.shape.score_words(rule.labels.names),
@@ -42,7 +44,13 @@ def _verdict(result: Recommendations) -> str:
     counts, labels = Counter(result.recommended), result.rule.labels
     shares = [f"{arm_words(labels)[a]} for {counts[labels.names[a]]:,}" for a in labels.shown]
     shares += [f"nothing for {counts[None]:,}"] if counts[None] else []
-    return f"Of {counted(len(result.scores), 'patient')}, the rule recommends {joined(shares, most=11)}."
+    verdict = f"Of {counted(len(result.scores), 'patient')}, the rule recommends {joined(shares, most=11)}."
+    if uncovered := int(result.outside_overlap.sum()):
+        verdict += (
+            f" It has no answer for {uncovered:,} because it comes from an observational study, in which "
+            "patients like them had next to no chance of one of the arms."
+        )
+    return verdict
 
 
 def _rows(result: Recommendations) -> Iterator[tuple[Cell, Cell, float, bool]]:

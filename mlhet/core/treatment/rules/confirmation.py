@@ -28,13 +28,6 @@ class Rivals:
     covariance: np.ndarray
     """Of a patient's differences in score between the rule and each arm."""
 
-    @classmethod
-    def of(cls, differences: np.ndarray) -> "Rivals":
-        """From those differences, arms by patients."""
-        gains = differences.mean(axis=1)
-        order = np.argsort(gains, kind="stable")
-        return cls(gains[order] - gains.min(), np.atleast_2d(np.cov(differences[order])))
-
     def patients_to_confirm(self, gain: float) -> float:
         """For the gain's 95% interval to lie above 0. Infinite if there is no gain."""
         spread = np.sqrt(np.diag(self.covariance))

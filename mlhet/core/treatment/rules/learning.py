@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from mlhet.core.data.ranges import Ranges
 from mlhet.core.stats.distributions import chi_squared_tail
-from mlhet.core.treatment.rules.learners.terms import sum_of_terms
+from mlhet.core.treatment.rules.learners.terms import learn_terms
 from mlhet.core.treatment.rules.learners.tree import learn_tree
 from mlhet.core.treatment.rules.options import Learning
 from mlhet.core.treatment.rules.own_trial import sketches_of
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.shapes.shape import Shape
-from mlhet.core.treatment.rules.shapes.terms import SumOfTerms
 from mlhet.core.treatment.terms.posterior import Posterior, fit_terms
 from mlhet.core.treatment.trial.patients import Trial
-from mlhet.core.treatment.trial.scores import learning_scores
 from mlhet.core.work import Work
 
 METHODS = {
@@ -25,7 +22,10 @@ METHODS = {
         "The differences between the arms' scores, with prognosis removed and outlying residuals capped, "
         "were modelled as a sum of single effects (Wang et al. 2020) over lines, steps, ramps, parabolas and "
         "windows in the ranks of each marker and over corners and products of pairs, with a ridge on all the "
-        "lines. The rule gives the arm with the highest posterior mean."
+        "lines. Baseline risk, from a ridge regression on the markers in all arms together, was one more "
+        "marker (Kent et al. 2020). For a two-valued or censored outcome, this was averaged by posterior "
+        "probability with a logistic model that gave each arm one odds ratio and a slope on the risk. The "
+        "rule gives the arm with the highest posterior mean."
     ),
     "tree": (
         "The tree is the best of depth 2 by exhaustive search (Zhou et al. 2023) over up to 32 cuts of each "
@@ -39,8 +39,6 @@ METHODS = {
 """Each learner, for a paper."""
 
 _TAILS_DIFFER = 0.01
-
-_latest_fit: WeakKeyDictionary[Trial, tuple[tuple[int, ...], Posterior]] = WeakKeyDictionary()
 
 
 def arranged(trial: Trial, learning: Learning) -> Trial:
@@ -67,25 +65,18 @@ def learn_rule(
         kernel, weights = learning.kernel or "auto", learning.weights or "residual"
         boundary = learn_owl(trial, markers, kernel=kernel, weights=weights, seed=seed, jobs=jobs, work=work)
         return as_rule(boundary, trial, markers)
+    design, scores = trial.measured.select(markers), scores_to_learn(trial)
     if learning.name == "tree":
-        tree = learn_tree(trial.measured.select(markers), scores_to_learn(trial), work=work)
-        return as_rule(tree, trial, markers)
-    return as_rule(learn_terms(trial, markers, work), trial, markers)
-
-
-def learn_terms(trial: Trial, markers: Sequence[int], work: Work) -> SumOfTerms:
-    posterior = posterior_on(trial, tuple(markers), work) if markers else None
-    _latest_fit.pop(trial, None)  # it is large, and the rule is its last use
-    return sum_of_terms(trial.measured.select(markers), scores_to_learn(trial), posterior)
+        return as_rule(
+            learn_tree(design, scores, clusters=trial.clusters and trial.units, work=work), trial, markers
+        )
+    return as_rule(learn_terms(trial, design, scores, work), trial, markers)
 
 
 def posterior_on(trial: Trial, markers: tuple[int, ...], work: Work) -> Posterior:
-    """The latest is kept, because a selection's last step fits the very markers that its rule is on."""
-    latest = _latest_fit.get(trial)
-    if latest is None or latest[0] != markers:
-        latest = markers, fit_terms(trial.measured.select(markers), scores_to_learn(trial), work)
-        _latest_fit[trial] = latest
-    return latest[1]
+    """The sum of terms on these markers alone, without baseline risk."""
+    clusters = trial.clusters and trial.units
+    return fit_terms(trial.measured.select(markers), scores_to_learn(trial), work, clusters)
 
 
 def as_rule(shape: Shape, trial: Trial, markers: Sequence[int]) -> Rule:
@@ -110,7 +101,7 @@ def scores_to_learn(trial: Trial) -> np.ndarray:
     An arm may owe its advantage to many extreme outcomes. So where the arms clearly differ in what the
     cap took off, which one or two outliers cannot bring about, each arm gets its mean of that back.
     """
-    learned = learning_scores(trial)
+    learned = trial.learning_scores
     in_arms = [learned.taken_off[trial.given == code] for code in range(trial.n_arms)]
     means, variances = np.array([(each.mean(), each.var() / len(each)) for each in in_arms]).T
     # An arm of which nothing was capped still has the error of one patient's residual.

@@ -26,10 +26,12 @@ _WAYS_OUT = (
 class Recommendations(Result):
     rule: Rule
     recommended: list[str | None]
-    """The name of an arm for each row; None where a marker is missing."""
+    """The name of an arm for each row; None where a marker is missing, or outside the overlap."""
     scores: np.ndarray
     outside: np.ndarray
     """True for the rows with a marker far outside its range in the trial."""
+    outside_overlap: np.ndarray
+    """True for those whose like had next to no chance of some arm, in an observational study."""
     ids: Sequence[str | None] | None = None
     id_name: str | None = None
 
@@ -50,18 +52,19 @@ def recommend(
     """
     table = as_table(X, na)
     id_column = None if ids is None else column_for(table, ids, "--id")
-    rows = read_new_rows(table, rule.variables, missing, ways_out=_WAYS_OUT, may_lack=rule.shape.with_missing)
+    rows = read_new_rows(table, rule.needed, missing, ways_out=_WAYS_OUT, may_lack=rule.shape.with_missing)
     if not extrapolate:
         rule.refuse_other_units(rows.design, table.origin)
-    arms, scores = rule.advise(rows.design)
-    arms, scores = np.where(rows.unanswered, -1, arms), np.where(rows.unanswered, np.nan, scores)
-    far = rule.far_outside(rows.design) | rule.ranges.impossible(rows.design.values)
-    notes = _missing_notes(rule, replace(rows, unanswered=arms < 0))
+    advice, uncovered = rule.advise(rows.design), ~rule.covers(rows.design) & ~rows.unanswered
+    notes = _missing_notes(rule, replace(rows, unanswered=rows.unanswered | (advice.arms < 0)))
+    arms, scores = advice.only(~rows.unanswered & ~uncovered)
+    far = rule.far_outside(rows.design) | rule.ranges.impossible(rule.own(rows.design).values)
     return Recommendations(
         rule,
         np.array([*rule.labels.names, None], dtype=object)[arms].tolist(),
         scores,
         far.sum(axis=1) > 0,
+        uncovered,
         None if id_column is None else [text or None for text in id_column.texts()],
         None if id_column is None else id_column.name,
     ).with_account(rows.account + Account(cautions=_far_outside(rule, far), notes=notes))

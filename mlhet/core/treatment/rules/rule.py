@@ -25,6 +25,9 @@ class Advice(NamedTuple):
     scores: np.ndarray
     """Of two arms, positive for the first. Of more, the chosen arm's lead over the next."""
 
+    def only(self, answered: np.ndarray) -> "Advice":
+        return Advice(np.where(answered, self.arms, -1), np.where(answered, self.scores, np.nan))
+
 
 @dataclass(frozen=True, eq=False)
 class Rule:
@@ -41,6 +44,16 @@ class Rule:
     @property
     def markers(self) -> tuple[str, ...]:
         return tuple(variable.name for variable in self.variables)
+
+    @property
+    def needed(self) -> tuple[Variable, ...]:
+        """Of a new patient: its own markers, and any others that tell who is within the overlap."""
+        overlap = self.labels.overlap
+        return (
+            (*self.variables, *(each for each in overlap.variables if each.name not in self.markers))
+            if overlap
+            else self.variables
+        )
 
     @property
     def layout(self) -> RuleLayout:
@@ -62,7 +75,7 @@ class Rule:
         An array is laid out like the array that the rule was fitted on. One with too few columns for that,
         or for a rule from a data frame, holds the rule's markers in their order.
         """
-        return encode_as(self.variables, as_table(X))
+        return encode_as(self.needed, as_table(X))
 
     def scores(self, X: Any, *, extrapolate: bool = False) -> np.ndarray:
         """Of two arms, positive for the first of `labels.arms`. Of more, the best arm's lead."""
@@ -71,9 +84,11 @@ class Rule:
     def recommend(self, X: Any, *, extrapolate: bool = False) -> np.ndarray:
         """An arm for each row, as the trial's data named it.
 
-        Values that look like other units than the trial's are refused, unless `extrapolate`.
+        Values that look like other units than the trial's are refused, unless `extrapolate`. A rule from an
+        observational study gives None to patients outside its overlap.
         """
-        return np.array(self.labels.arms)[self._advice_if_complete(X, extrapolate).arms]
+        codes, arms = self._advice_if_complete(X, extrapolate).arms, self.labels.arms
+        return (np.array([*arms, None], dtype=object) if np.any(codes < 0) else np.array(arms))[codes]
 
     def choose(self, markers: Design, /) -> np.ndarray:
         """The code of an arm for each row of a trial's markers, among which may be others."""
@@ -88,6 +103,11 @@ class Rule:
         else:
             scores = np.diff(np.sort(by_arm, axis=1)[:, -2:])[:, 0]
         return Advice(np.where(np.isnan(scores), -1, self.shape.choose(by_arm)), scores)
+
+    def covers(self, markers: Design) -> np.ndarray:
+        """False for patients whose like had next to no chance of some arm, in an observational study."""
+        overlap = self.labels.overlap
+        return overlap.covers(markers) if overlap else np.ones(len(markers.values), bool)
 
     def own(self, markers: Design) -> Design:
         """The rule's markers, out of a trial's."""
@@ -123,11 +143,11 @@ class Rule:
 
     def _advice_if_complete(self, X: Any, extrapolate: bool) -> Advice:
         table = as_table(X)
-        markers, account = self.encode(table), table.account(columns_like(self.variables, table))
+        markers, account = self.encode(table), table.account(columns_like(self.needed, table))
         self.refuse_gaps(markers, account, "`mlhet.recommend` can impute them, or leave those rows empty.")
         if not extrapolate:
             self.refuse_other_units(markers, table.origin)
-        return self.advise(markers)
+        return self.advise(markers).only(self.covers(markers))
 
     def __repr__(self) -> str:
         arms = " or ".join(self.labels.names)

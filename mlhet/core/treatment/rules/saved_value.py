@@ -12,7 +12,6 @@ from mlhet.core.result import Estimate
 from mlhet.core.stats.normal import Z95, quantile
 from mlhet.core.treatment.rules.value import HeldOut, Values, fixed_values
 from mlhet.core.treatment.trial.patients import Labels, Trial
-from mlhet.core.treatment.trial.scores import value_scores
 
 _NO_GAIN = Estimate(0.0)
 """It has no interval, since it says nothing of what a better rule could gain."""
@@ -22,8 +21,8 @@ _NEXT_TO_NOTHING = 0.03
 def within_reach(of_folds: HeldOut, trial: Trial, advised: np.ndarray) -> HeldOut:
     """`advised` is the saved rule's arm for each patient."""
     labels, apparent = trial.labels, fixed_values(trial, advised)
-    scores, better = value_scores(trial), of_folds.doubly_robust.better_arm
-    at_stake = float(np.abs(scores[np.arange(len(trial)), advised] - scores[:, better]).mean())
+    scores, better = trial.value_scores, of_folds.doubly_robust.better_arm
+    at_stake = trial.mean(np.abs(scores[np.arange(len(trial)), advised] - scores[:, better])).value
 
     def revised(held_out: HeldOut, revise: Callable[[Values, Values], Values]) -> HeldOut:
         """`revise` gets each estimator's values, and its apparent ones."""

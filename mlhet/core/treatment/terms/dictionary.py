@@ -8,7 +8,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import accumulate, combinations, pairwise
 
 import numpy as np
@@ -21,6 +21,8 @@ from mlhet.core.treatment.terms.families import Family
 
 FEWEST = 5
 """A term that rests on fewer patients is left out."""
+MOST_LINES = 12
+"""Of one category, wherever all the lines are taken together."""
 
 Pairs = Sequence[tuple[int, int]]
 
@@ -166,6 +168,17 @@ class TermBlock:
         self.shares = shares
         """Of the patients, in each cell of each table."""
 
+    @cached_property
+    def lines(self) -> np.ndarray:
+        """The positions of its lines. Of a category they are those of the levels with the most patients."""
+        lines = np.flatnonzero(self.family == Family.LINE)
+        kept = [np.empty(0, np.intp)]
+        for own in np.split(lines, 1 + np.flatnonzero(np.diff(self.places[0][lines]))):
+            # Levels that are equally common share a fate, so that their names cannot matter.
+            least = np.sort(self._mean[own])[-MOST_LINES - 1] if len(own) > MOST_LINES else -np.inf
+            kept.append(own[self._mean[own] > least])
+        return np.concatenate(kept)
+
     def sums(self, values: np.ndarray) -> np.ndarray:
         totals = values.sum(axis=-1, keepdims=True)
         return (self._from_tables(self._tally(values)) - self._mean * totals) / self._sd
@@ -179,6 +192,10 @@ class TermBlock:
         """Σ coefficient × term in each cell of each table. Every table has mean 0 over the patients."""
         tables = self._uncentred_tables(coefficients / self._sd)
         return tables - (tables * self.shares).sum(axis=(-2, -1), keepdims=True)
+
+    def cell_means(self, values: np.ndarray) -> np.ndarray:
+        """The patients' mean in each cell of each table; 0 in an empty one."""
+        return self._tally(values) / np.maximum(self.shares * self._patients, 1)
 
     def written_out(self, terms: np.ndarray) -> np.ndarray:
         """A few terms, by patients."""
@@ -221,7 +238,7 @@ def _incidence(cells: np.ndarray, size: int) -> csr_array:
 
 
 def _within_tables(table: np.ndarray, family: np.ndarray) -> np.ndarray:
-    """Weights that sum to 1 in each table: by the families' shares, and evenly within a family."""
+    """Weights that sum to 1 in each table: evenly among its families, and evenly within a family."""
     group = table * len(Family) + family
-    weights = families.SHARES[family] / np.bincount(group)[group]
+    weights = 1 / np.bincount(group)[group]
     return weights / np.bincount(table, weights)[table]

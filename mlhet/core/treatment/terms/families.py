@@ -32,8 +32,8 @@ class Family(IntEnum):
 
 
 SHARES = np.array([0.30, 0.23, 0.10, 0.05, 0.08, 0.15, 0.12, 0.07, 0.03, 0.02, 0.10])
-"""In the order of `Family`. A marker, or a pair, divides its prior among the families that it has."""
-PAIRS_SHARE = 0.24
+"""In the order of `Family`, for the marker tests."""
+PAIRS_SHARE = 0.25
 """Of the whole prior, for terms in two markers."""
 
 # A term in two markers is the product of a factor in each.

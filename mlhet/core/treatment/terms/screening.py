@@ -8,7 +8,6 @@ from itertools import combinations
 import numpy as np
 
 from mlhet.core.treatment.terms.dictionary import Pairs, TermBlock
-from mlhet.core.treatment.terms.families import Family
 
 
 def promising_pairs(alone: TermBlock, contrasts: np.ndarray, most: int) -> Pairs:
@@ -19,8 +18,7 @@ def promising_pairs(alone: TermBlock, contrasts: np.ndarray, most: int) -> Pairs
     count, patients = len(alone.markers), contrasts.shape[1]
     if count * (count - 1) // 2 <= most:
         return list(combinations(range(count), 2))
-    are_lines = np.flatnonzero(alone.family == Family.LINE)
-    lines, owners = alone.written_out(are_lines), alone.places[0][are_lines]
+    lines, owners = alone.written_out(alone.lines), alone.places[0][alone.lines]
     products = sum(((lines * contrast) @ lines.T) ** 2 for contrast in contrasts) / patients
     together = np.zeros((count, count))
     np.maximum.at(together, (owners[:, None], owners), products)

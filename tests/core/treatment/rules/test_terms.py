@@ -53,13 +53,15 @@ def test_one_effects_posterior_is_bayes_rule_over_the_terms_written_out():
     x = rng.integers(3, size=(n, 2))
     terms, y = build_dictionary(encode(as_table(x))), rng.normal(0.5 * x[:, 0] - 0.5)
     covariances = [
-        [np.eye(n) + v * np.outer(t, t) for v in posterior.VARIANCES]
+        [np.eye(n) + v * np.outer(t, t) for v in posterior.VARIANCES[1:]]
         for t in terms.combination(np.eye(len(terms)))
     ]
     likelihood = np.array([[multivariate_normal.pdf(y, cov=each) for each in row] for row in covariances])
     odds = 0.25 * terms.prior * likelihood.mean(axis=1) * (terms.support >= n / 5)
-    chances = posterior._SingleEffect(terms, 1, n, np.ones(len(terms))).fit(y[None], 0.6).chances
-    assert chances == pytest.approx(odds / (odds.sum() + 0.75 * multivariate_normal.pdf(y, cov=np.eye(n))))
+    part = posterior._SingleEffect(terms, 1, n, np.ones(len(terms))).fit(y[None])
+    of_none = multivariate_normal.pdf(y, cov=np.eye(n))
+    assert part.chances == pytest.approx(odds / (odds.sum() + 0.75 * of_none))
+    assert part.log_factor == pytest.approx(np.log(4 * odds.sum() / of_none))
 
 
 def test_many_weak_markers_add_up():
@@ -117,21 +119,3 @@ def test_a_terms_chance_counts_the_pairs_that_hold_its_marker():
     assert "X2" not in rule.leading[0].words
     assert rule.importance["X2"] > 0.01  # ten times the tolerance below
     assert rule.leading[0].chance == pytest.approx(rule.importance["X1"], abs=1e-3)
-
-
-def test_with_one_effect_the_evidence_is_the_marginal_likelihood(monkeypatch):
-    monkeypatch.setattr(posterior, "PRESENT", (0.6,))
-    monkeypatch.setattr(posterior, "LINES_VARIANCES", np.zeros(4))
-    rng, n = np.random.default_rng(0), 40
-    x = rng.integers(2, size=(n, 2))
-    terms, y = build_dictionary(encode(as_table(x)), []), rng.normal(x[:, 0] - 0.5)
-    likelihood = [
-        [multivariate_normal.pdf(y, cov=np.eye(n) + v * np.outer(t, t)) for v in posterior.VARIANCES]
-        for t in terms.combination(np.eye(len(terms)))
-    ]
-    marginal = 0.6 * terms.prior @ np.mean(likelihood, axis=1) + 0.4 * multivariate_normal.pdf(
-        y, cov=np.eye(n)
-    )
-    search = posterior._TermSearch(terms, posterior._WeakLines(terms), y[None], Work())
-    search.sweep()
-    assert search.log_evidence - n / 2 * np.log(2 * np.pi) == pytest.approx(np.log(marginal))

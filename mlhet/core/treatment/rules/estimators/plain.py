@@ -7,8 +7,9 @@ import numpy as np
 from mlhet.core.data.reading import Na
 from mlhet.core.errors import InputError
 from mlhet.core.treatment.rules.estimators.base import RuleLearner
+from mlhet.core.treatment.rules.learners.terms import learn_terms
 from mlhet.core.treatment.rules.learners.tree import PRICE, learn_tree
-from mlhet.core.treatment.rules.learning import learn_terms, scores_to_learn
+from mlhet.core.treatment.rules.learning import scores_to_learn
 from mlhet.core.treatment.rules.shapes.shape import Shape
 from mlhet.core.treatment.trial.patients import Arm, Trial
 from mlhet.core.work import Work
@@ -35,7 +36,7 @@ class TermsLearner(RuleLearner):
         self.na = na
 
     def _learn(self, trial: Trial) -> tuple[Shape, Trial]:
-        terms = learn_terms(trial, trial.candidates, Work())
+        terms = learn_terms(trial, trial.measured, scores_to_learn(trial), Work())
         self.feature_importances_ = np.array(list(terms.importance.values()))
         return terms, trial
 

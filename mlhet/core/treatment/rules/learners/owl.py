@@ -69,7 +69,16 @@ def learn_owl(
             f"--learner=owl takes up to {MAX_COLUMNS} marker columns, not {x.shape[1]:,}.", "--markers"
         )
     contrast = trial_contrasts(trial, weights)
-    boundary = learn(x, contrast, trial.arm, kernel=kernel, seed=seed, jobs=jobs, work=work).boundary
+    boundary = learn(
+        x,
+        contrast,
+        trial.arm,
+        kernel=kernel,
+        clusters=trial.clusters and trial.units,
+        seed=seed,
+        jobs=jobs,
+        work=work,
+    ).boundary
     return without_patients(boundary, x, seed)
 
 
@@ -81,6 +90,7 @@ def learn(
     kernel: str,
     C: float | None = None,
     gamma: float | None = None,
+    clusters: np.ndarray | None = None,
     seed: int = 0,
     jobs: int | None = None,
     work: Work,
@@ -90,7 +100,7 @@ def learn(
     if not x.size or not np.ptp(x, axis=0).any():
         return Learned(Linear(np.zeros(x.shape[1]), 1.0 if contrast.sum() > 0 else -1.0), None)
     scaling, rng = Scaling.standard(x), stream(seed, DEAL)
-    patients = _Patients(settled(scaling(x)), contrast, deal_folds(arm, FOLDS, rng), jobs, work)
+    patients = _Patients(settled(scaling(x)), contrast, deal_folds(arm, FOLDS, rng, clusters), jobs, work)
     linear_costs: Sequence[float | None] = LINEAR_COSTS if C is None else [C]
     costs = GAUSSIAN_COSTS if C is None else [C]
 
@@ -100,7 +110,7 @@ def learn(
         few = patients.rows(np.sort(order[:GAUSSIAN_TUNING_PATIENTS]))
         fitted_on = np.sort(order[:GAUSSIAN_PATIENTS])
         many = few if len(fitted_on) == len(few.z) else patients.rows(fitted_on)
-        many = replace(many, fold=deal_folds(arm, FOLDS, rng)[fitted_on])
+        many = replace(many, fold=deal_folds(arm, FOLDS, rng, clusters)[fitted_on])
         grid = [(width, cost) for width in gammas for cost in costs]
         gains = (
             few.held_out_gaussian(gammas, costs) if kernel == "auto" or len(grid) > 1 else np.zeros((1, 1))

@@ -1,16 +1,25 @@
 """The default learner: the posterior mean of a sum of plain terms, as tables of points."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from mlhet.core.data.design import Design
-from mlhet.core.treatment.rules.shapes.terms import PlainTerm, Points, SumOfTerms
+from mlhet.core.treatment.rules.learners.risk import fit_risk, odds_ratio_model
+from mlhet.core.treatment.rules.shapes.points import Points
+from mlhet.core.treatment.rules.shapes.risk import RiskScore
+from mlhet.core.treatment.rules.shapes.terms import PlainTerm, SumOfTerms
+from mlhet.core.treatment.terms.bins import values_by_name
+from mlhet.core.treatment.terms.dictionary import TermBlock
 from mlhet.core.treatment.terms.families import Family
-from mlhet.core.treatment.terms.posterior import Posterior, contrast_sd
+from mlhet.core.treatment.terms.posterior import Posterior, contrast_sd, fit_terms
 from mlhet.core.treatment.terms.wording import term_words
-from mlhet.core.treatment.trial.gaps import gaps_of
+from mlhet.core.treatment.trial.patients import Trial
+from mlhet.core.work import Work
 
 _LEFT_OUT = 0.002
 """The smallest tables are left out, up to this share of the points' variance."""
@@ -20,17 +29,63 @@ _IDLE = 0.03
 """In standard errors: the predicted gain from an arm below which it is not worth advising."""
 
 
-def sum_of_terms(markers: Design, scores: np.ndarray, posterior: Posterior | None) -> SumOfTerms:
-    """`scores` are patients by arms, and `posterior` is their fit on `markers`, if there are any."""
-    constant = scores.mean(axis=0) - scores.mean()
-    gaps = frozenset(name for name, rows in gaps_of(markers).items() if rows.any())
+class OddsRatioModel(NamedTuple):
+    benefit: np.ndarray
+    """Patients by arms. It is a function of the last marker: the risk, or the only one."""
+    weight: float
+    """The posterior chance, from even odds, that no term adds to this model."""
+
+
+def learn_terms(trial: Trial, markers: Design, scores: np.ndarray, work: Work) -> SumOfTerms:
+    """`markers` are some of the trial's, and `scores` its patients by arms."""
+    if not markers.variables:
+        return sum_of_terms(markers, scores, None)
+    risk = fit_risk(trial, markers, _with_gaps(markers))
+    as_marker = risk if len(markers.variables) > 1 else None  # that of one marker would only repeat it
+    extended = as_marker.added_to(markers) if as_marker else markers
+    posterior = fit_terms(extended, scores, work, trial.clusters and trial.units)
+    by_odds = None
+    if risk and risk.is_log_odds:
+        benefit = odds_ratio_model(trial, risk.points(values_by_name(markers)))
+        by_odds = OddsRatioModel(benefit, float(expit(-posterior.log_factor_of_a_term(scores - benefit))))
+    return sum_of_terms(extended, scores, posterior, as_marker, by_odds)
+
+
+def sum_of_terms(
+    markers: Design,
+    scores: np.ndarray,
+    posterior: Posterior | None,
+    risk: RiskScore | None = None,
+    by_odds: OddsRatioModel | None = None,
+) -> SumOfTerms:
+    """`posterior` is the fit of `scores` on `markers`, if there are any. The last may be the `risk`."""
+    constant, gaps = scores.mean(axis=0) - scores.mean(), _with_gaps(markers)
     if posterior is None:
         return SumOfTerms(constant, (), (), {}, gaps)
+    blocks, weight = posterior.terms.blocks, by_odds.weight if by_odds else 0.0
+    parts = posterior.terms.split((1 - weight) * posterior.coefficients)
+    points = [block.tables(part) for block, part in zip(blocks, parts, strict=True)]
+    if by_odds:
+        differences = by_odds.benefit - by_odds.benefit.mean(axis=1, keepdims=True)
+        means = differences.mean(axis=0)
+        constant = (1 - weight) * constant + weight * means
+        points[0][:, -1] += weight * blocks[0].cell_means((differences - means).T)[:, -1]
     digits = _DIGITS - int(np.log10(scores.std() or 1))
-    tables = tuple(each._replace(by_arm=each.by_arm.round(digits)) for each in _tables(posterior, gaps))
+    tables = tuple(_tables(blocks, [each.round(digits) for each in points], gaps))
     importance = dict(zip(markers.names, _importance(posterior, len(markers.names)).tolist(), strict=True))
-    rule = SumOfTerms(constant, tables, _leading_terms(posterior, markers), importance, gaps)
-    return _without_idle_arms(rule, markers, contrast_sd(scores) * np.sqrt(len(scores)))
+    leading, own = _leading_terms(posterior, markers), markers
+    if risk:
+        own, of_risk = markers.select(range(len(markers.names) - 1)), importance.pop(risk.name)
+        for name, share in risk.shares(values_by_name(own)).items():
+            importance[name] = min(importance[name] + share * of_risk, 1.0)
+    rule = SumOfTerms(constant, tables, leading, importance, gaps, risk, round(weight, 3))
+    rule = _without_idle_arms(rule, own, contrast_sd(scores) * np.sqrt(len(scores)))
+    is_used = risk and any(risk.name in table.markers for table in rule.tables)
+    return rule if is_used else replace(rule, risk=None)
+
+
+def _with_gaps(markers: Design) -> frozenset[str]:
+    return frozenset(compress(markers.names, markers.missing().any(axis=0)))
 
 
 def _without_idle_arms(rule: SumOfTerms, markers: Design, error: float) -> SumOfTerms:
@@ -48,12 +103,7 @@ def _without_idle_arms(rule: SumOfTerms, markers: Design, error: float) -> SumOf
     return replace(rule, constant=constant) if np.ptp(by_arm.argmax(axis=1)) else replace(rule, tables=())
 
 
-def _tables(posterior: Posterior, gaps: frozenset[str]) -> Iterator[Points]:
-    blocks = posterior.terms.blocks
-    points = [
-        block.tables(part)
-        for block, part in zip(blocks, posterior.terms.split(posterior.coefficients), strict=True)
-    ]
+def _tables(blocks: Sequence[TermBlock], points: list[np.ndarray], gaps: frozenset[str]) -> Iterator[Points]:
     variances = [
         (each**2 * block.shares).sum(axis=(0, 2, 3)) for block, each in zip(blocks, points, strict=True)
     ]
@@ -62,9 +112,7 @@ def _tables(posterior: Posterior, gaps: frozenset[str]) -> Iterator[Points]:
     for block, tables, variance in zip(blocks, points, variances, strict=True):
         for table in np.flatnonzero(variance > negligible).tolist():
             axes = tuple(side.bins[table] for side in block.sides if side.bins)
-            sizes = [bins.size + (bins.variable.name in gaps) for bins in axes]
-            rows, columns = (*sizes, 1)[:2]
-            yield Points(axes, tables[:, table, :rows, :columns].reshape(-1, *sizes))
+            yield Points.of_padded(axes, tables[:, table], gaps)
 
 
 def _importance(posterior: Posterior, count: int) -> np.ndarray:

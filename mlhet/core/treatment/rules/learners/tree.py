@@ -11,6 +11,7 @@ from mlhet.core.treatment.rules.shapes.questions import Question
 from mlhet.core.treatment.rules.shapes.tree import Branch, Node, Tree
 from mlhet.core.treatment.terms import families
 from mlhet.core.treatment.terms.bins import bin_markers
+from mlhet.core.treatment.terms.clusters import ClusterNoise
 from mlhet.core.treatment.terms.dictionary import one_marker_block
 from mlhet.core.treatment.terms.posterior import contrast_sd, whitened
 from mlhet.core.treatment.terms.screening import promising_markers
@@ -24,13 +25,21 @@ MOST_MARKERS = 50
 
 
 def learn_tree(
-    markers: Design, scores: np.ndarray, *, leaf: int | None = None, price: float = PRICE, work: Work
+    markers: Design,
+    scores: np.ndarray,
+    *,
+    leaf: int | None = None,
+    price: float = PRICE,
+    clusters: np.ndarray | None = None,
+    work: Work,
 ) -> Tree:
     """`scores` are patients by arms. A leaf holds at least `leaf` patients: 25, or fewer in a small trial."""
     patients, n_arms = scores.shape
     if len(markers.variables) > MOST_MARKERS:
         kept = promising_markers(one_marker_block(markers), whitened(scores)[0], MOST_MARKERS)
         markers = markers.select(kept)
+    if clusters is not None:
+        price *= np.sqrt(ClusterNoise(whitened(scores)[0], clusters).of_values(np.ones((1, patients)))[0])
     centred = scores - scores.mean(axis=1, keepdims=True)
     # Whole numbers add up exactly, so the same tree wins in whatever order they are added.
     whole = np.round(centred * (2**30 / (np.abs(centred).max() or 1)))

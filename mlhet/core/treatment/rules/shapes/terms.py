@@ -1,30 +1,20 @@
 """A rule that adds up points for each arm, from tables of one or two markers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from mlhet.core.data.design import Design, Variable
-from mlhet.core.data.fields import numbers, require
+from mlhet.core.data.fields import numbers
+from mlhet.core.treatment.rules.shapes.points import Points, with_round_cuts
+from mlhet.core.treatment.rules.shapes.risk import RiskScore
 from mlhet.core.treatment.rules.shapes.shape import Description, Fields, RuleLayout, Shape
-from mlhet.core.treatment.terms.bins import Bins, values_by_name
+from mlhet.core.treatment.terms.bins import values_by_name
 
 _WORTH_SHOWING = 0.05
 """Of the variance in points that the leading marker has."""
-
-
-class Points(NamedTuple):
-    bins: tuple[Bins, ...]
-    """Of one marker or two."""
-    by_arm: np.ndarray
-    """Arms by each marker's states. The state "missing" is there only if the trial had it."""
-
-    def look_up(self, values: dict[str, np.ndarray]) -> np.ndarray:
-        states = [bins.states(values[bins.variable.name]) for bins in self.bins]
-        cells = np.ravel_multi_index(states, self.by_arm.shape[1:])
-        return self.by_arm.reshape(len(self.by_arm), -1)[:, cells]
 
 
 class PlainTerm(NamedTuple):
@@ -49,50 +39,79 @@ class SumOfTerms(Shape):
     importance: dict[str, float]
     """For each marker, its highest posterior chance of being in any one of the single effects."""
     missing_in: frozenset[str]
+    risk: RiskScore | None = None
+    """Where some table has baseline risk as a marker."""
+    by_odds_ratio: float = 0.0
+    """The weight in the points of the model with one odds ratio for each arm, beside that of the terms."""
 
     @property
     def with_missing(self) -> frozenset[str]:
         return self.missing_in
 
     def by_arm(self, markers: Design) -> np.ndarray:
-        values = values_by_name(markers)
+        values = self._values(markers)
         total = np.repeat(self.constant[:, None], len(markers.values), axis=1)
         for table in self.tables:
             total += table.look_up(values)
         return total.T
 
-    def rounded(self, markers: Design) -> Self:
+    def _values(self, markers: Design) -> dict[str, np.ndarray]:
         values = values_by_name(markers)
-        distinct = {bins for table in self.tables for bins in table.bins}
-        rounded = {bins: bins.rounded(values[bins.variable.name]) for bins in distinct}
-        tables = (Points(tuple(rounded[bins] for bins in each.bins), each.by_arm) for each in self.tables)
-        return replace(self, tables=tuple(tables))
+        return values | {self.risk.name: self.risk(values)} if self.risk else values
+
+    def rounded(self, markers: Design) -> Self:
+        values = self._values(markers)
+        risk = self.risk and replace(self.risk, tables=with_round_cuts(self.risk.tables, values))
+        return replace(self, tables=with_round_cuts(self.tables, values), risk=risk)
 
     def describe(self, markers: Design, arms: Sequence[str]) -> Description:
-        values, spread = values_by_name(markers), dict.fromkeys(markers.names, 0.0)
+        values = self._values(markers)
+        spread = dict.fromkeys(values, 0.0)
         for table in self.tables:
             variance = float(table.look_up(values).var(axis=1).sum())
-            for bins in table.bins:
-                spread[bins.variable.name] += variance
-        if is_complete := len(markers.names) == len(self.tables) == 1:
-            text = self._one_marker_text(arms)
+            for name in table.markers:
+                spread[name] += variance
+        if is_complete := len(values) == len(self.tables) == 1:
+            sentences = [self._one_marker_text(self.tables[0], arms)]
         else:
-            text = "The rule adds up points for each arm, and gives the arm with the most."
+            sentences = ["The rule adds up points for each arm, and gives the arm with the most."]
+        if self.risk:
+            of_risk = spread.pop(self.risk.name)
+            if of_risk >= _WORTH_SHOWING * max(spread.values()):
+                sentences.append(self.risk.words(values))
+            if of_risk >= max(spread.values()):
+                sentences += self._by_risk_alone(self.risk.name, markers, arms)
+            for name, share in self.risk.shares(values).items():
+                spread[name] += share * of_risk
+        if self.by_odds_ratio >= _WORTH_SHOWING:
+            sentences.append(
+                f"A model in which the odds ratio between arms depends on nothing but baseline risk has "
+                f"{min(self.by_odds_ratio, 0.99):.0%} of the weight, and terms in the markers have the rest."
+            )
         if not self.leading:
-            text += " No one term stands out: the points come from weak evidence on many."
+            sentences.append("No one term stands out: the evidence on each is weak.")
         ranked = sorted(spread, key=spread.__getitem__, reverse=True)
         return Description(
-            text,
+            " ".join(sentences),
             ("Term", "Favours", "Chance"),
             [(term.words, arms[term.favours], f"{min(term.chance, 0.99):.0%}") for term in self.leading],
             [name for name in ranked if spread[name] >= _WORTH_SHOWING * spread[ranked[0]]],
             is_complete,
         )
 
-    def _one_marker_text(self, arms: Sequence[str]) -> str:
-        (bins,), points = self.tables[0]
-        chosen = (self.constant[:, None] + points).argmax(axis=0)
-        return " ".join(f"Give {arms[a]} if {bins.words(chosen == a)}." for a in dict.fromkeys(chosen))
+    def _one_marker_text(self, table: Points, arms: Sequence[str]) -> str:
+        chosen = (self.constant[:, None] + table.by_arm).argmax(axis=0)
+        return " ".join(
+            f"Give {arms[a]} if {table.bins[0].words(chosen == a)}." for a in dict.fromkeys(chosen)
+        )
+
+    def _by_risk_alone(self, name: str, markers: Design, arms: Sequence[str]) -> Iterator[str]:
+        """The cut-offs in the risk that the rule nearly comes down to, if there are any."""
+        for table in (each for each in self.tables if each.markers == (name,)):
+            alone = replace(self, tables=(table,)).by_arm(markers).argmax(axis=1)
+            if np.ptp(alone):
+                agree = np.mean(alone == self.by_arm(markers).argmax(axis=1))
+                yield f"For {agree:.0%} of patients it comes to this: {self._one_marker_text(table, arms)}"
 
     def score_words(self, arms: Sequence[str]) -> str:
         if len(arms) == 2:
@@ -106,6 +125,8 @@ class SumOfTerms(Shape):
                 for term in self.leading
             ],
             "importance": self.importance,
+            "uses_baseline_risk": self.risk is not None,
+            "odds_ratio_weight": self.by_odds_ratio,
         }
 
     def fields(self, layout: RuleLayout) -> Fields:
@@ -113,40 +134,29 @@ class SumOfTerms(Shape):
             **self.reported(layout),
             "with_missing": sorted(self.missing_in),
             "constant": self.constant.tolist(),
-            "tables": [
-                {"axes": [_axis_fields(bins) for bins in table.bins], "points": table.by_arm.tolist()}
-                for table in self.tables
-            ],
+            "tables": [table.fields() for table in self.tables],
+            "risk": self.risk and self.risk.fields(),
         }
 
     @classmethod
     def from_fields(cls, fields: Fields, layout: RuleLayout) -> Self:
         variables, arms = {variable.name: variable for variable in layout.variables}, list(layout.arms)
-        missing_in, tables = frozenset(fields["with_missing"]), []
-        for table in fields["tables"]:
-            require(len(table["axes"]) in (1, 2), "axes")
-            require(all(axis["marker"] in variables for axis in table["axes"]), "marker")
-            axes = tuple(_axis_of(axis, variables[axis["marker"]]) for axis in table["axes"])
-            sizes = (bins.size + (bins.variable.name in missing_in) for bins in axes)
-            tables.append(Points(axes, numbers(table, "points", len(arms), *sizes)))
+        missing_in = frozenset(fields["with_missing"])
+        importance = {name: float(numbers(fields["importance"], name)) for name in variables}
+        risk = (
+            None
+            if fields.get("risk") is None
+            else RiskScore.from_fields(fields["risk"], variables, missing_in)
+        )
+        variables |= {risk.name: Variable(risk.name)} if risk else {}
+        tables = tuple(
+            Points.from_fields(each, variables, len(arms), missing_in) for each in fields["tables"]
+        )
         leading = tuple(
             PlainTerm(str(term["words"]), arms.index(term["favours"]), float(numbers(term, "chance")))
             for term in fields["terms"]
         )
-        importance = {name: float(numbers(fields["importance"], name)) for name in variables}
-        return cls(numbers(fields, "constant", len(arms)), tuple(tables), leading, importance, missing_in)
-
-
-def _axis_fields(bins: Bins) -> Fields:
-    states = {"groups": bins.groups.tolist()} if bins.is_category else {"cuts": bins.cuts.tolist()}
-    return {"marker": bins.variable.name, **states}
-
-
-def _axis_of(fields: Fields, variable: Variable) -> Bins:
-    if variable.levels is None:
-        cuts = numbers(fields, "cuts", len(fields["cuts"]))
-        require(bool(np.all(np.diff(cuts) > 0)), "cuts")
-        return Bins(variable, cuts, np.empty(0, np.intp))
-    groups = numbers(fields, "groups", len(variable.levels))
-    require(set(groups.tolist()) <= set(range(len(groups))), "groups")
-    return Bins(variable, np.empty(0), groups.astype(np.intp))
+        weight = float(numbers({"odds_ratio_weight": 0} | fields, "odds_ratio_weight"))
+        return cls(
+            numbers(fields, "constant", len(arms)), tables, leading, importance, missing_in, risk, weight
+        )
