@@ -108,18 +108,23 @@ class _Part(NamedTuple):
 def _sweeps(
     terms: Dictionary, lines: "_WeakLines", contrasts: np.ndarray, design_effects: np.ndarray, work: Work
 ) -> list[_Part]:
-    """The single effects and last the weak lines, each refitted in turn to what the others leave."""
+    """The single effects and last the weak lines, each refitted in turn to what the others leave.
+
+    The first sweep has no terms in two markers. Where two markers add up, a corner fits better than either
+    does alone, and once it is taken the sweeps are slow to give it up.
+    """
     count = EFFECTS + len(contrasts) - 1
     parts = [_Part(np.empty(0), np.zeros(contrasts.shape))] * (count + 1)
     residual, noise, inflation = contrasts, 1.0, np.ones(len(terms))
-    for _ in range(MOST_SWEEPS):
-        before, single = residual, _SingleEffect(terms, *contrasts.shape, noise * inflation * design_effects)
+    for sweep in range(MOST_SWEEPS):
+        before, noise_of_term = residual, noise * inflation * design_effects
+        single = _SingleEffect(terms, *contrasts.shape, noise_of_term, with_pairs=sweep > 0)
         for k, part in enumerate(parts):
             work.check()
             left = residual + part.fitted
             parts[k] = single.fit(left) if k < count else lines.fit(left, noise)
             residual = left - parts[k].fitted
-        if np.mean((residual - before) ** 2) < SETTLED**2 / contrasts.shape[1]:
+        if sweep > 0 and np.mean((residual - before) ** 2) < SETTLED**2 / contrasts.shape[1]:
             break
         # The cross product adds the posterior's own variance to the residuals'.
         noise = max(float(np.mean(residual * contrasts)), 0.01)
@@ -139,14 +144,24 @@ def _most_pairs(patients: int) -> int:
 
 
 class _SingleEffect:
-    """Its arrays are the variances but 0, by terms."""
+    """One term of the dictionary, or none. Its arrays have a row for each prior variance above 0."""
 
-    def __init__(self, terms: Dictionary, contrasts: int, patients: int, noise_of_term: np.ndarray) -> None:
+    def __init__(
+        self,
+        terms: Dictionary,
+        contrasts: int,
+        patients: int,
+        noise_of_term: np.ndarray,
+        *,
+        with_pairs: bool = True,
+    ) -> None:
         signal = patients * VARIANCES[1:, None] / noise_of_term
         self.terms, self.shrinkage = terms, signal / (1 + signal) / patients
         self.evidence = self.shrinkage / (2 * noise_of_term)
         self.log_prior = np.log(terms.prior / len(signal)) - contrasts / 2 * np.log1p(signal)
         self.log_prior[:, terms.support < min(_FEWEST_PER_ARM * (contrasts + 1), patients / 5)] = -np.inf
+        if not with_pairs:
+            self.log_prior[:, terms.in_pair] = -np.inf
 
     def fit(self, residual: np.ndarray) -> _Part:
         sums = self.terms.sums(residual)

@@ -57,7 +57,7 @@ def test_each_marker_has_the_same_prior_whatever_its_type(frame):
     terms = build_dictionary(encode(frame.drop(columns="constant")))
     alone = terms.markers[:, 0] == terms.markers[:, 1]
     assert terms.prior.sum() == pytest.approx(1)
-    assert np.bincount(terms.markers[alone, 0], terms.prior[alone]) == pytest.approx([0.19] * 4)
+    assert np.bincount(terms.markers[alone, 0], terms.prior[alone]) == pytest.approx([0.75 / 4] * 4)
 
 
 def test_bins_depend_on_ranks_alone(frame):
