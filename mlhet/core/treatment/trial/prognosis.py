@@ -71,7 +71,8 @@ class TwoLevelRidge:
         by_mix = self.centres @ within.slopes
         between = self.between.fit(means - by_mix)
         slopes = within.slopes + between.slopes if self.is_fitted_between else within.slopes
-        return RidgeFit(between.means, slopes, within.left_out + (by_mix + between.left_out)[self.cell])
+        left_out = within.left_out + (by_mix + between.left_out)[self.cell]
+        return RidgeFit(between.means, slopes, left_out, within.penalty)
 
 
 def outlook_ridge(

@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn.linear_model import LinearRegression, Ridge
 
 from mlhet.core.stats.folds import deal_folds
+from mlhet.core.stats.ridge import PENALTIES
 from mlhet.core.treatment.selection.findings import Evidence
 from mlhet.core.treatment.selection.method import Settings
 from mlhet.core.treatment.selection.methods import forward_method
@@ -87,7 +88,7 @@ def test_the_baseline_is_the_ridge_with_the_least_leave_one_out_error(n, p):
         fits = (Ridge(alpha).fit(terms[kept], y[kept], weights[kept]) for kept in others)
         return weights @ (y - [fit.predict(terms[[i]])[0] for i, fit in enumerate(fits)]) ** 2
 
-    expected = Ridge(min(n * baseline._PENALTIES, key=error)).fit(terms, y, weights).predict(terms)
+    expected = Ridge(min(n * PENALTIES, key=error)).fit(terms, y, weights).predict(terms)
     assert_allclose(baseline.fit_baseline(x, y, weights)(x), expected, atol=1e-8)
 
 
