@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from benchmarks.harness import MLHET, Process, Row, best_process, best_time, within_limits
-from mlhet import OutcomeWeightedLearner
+from mlhet import OutcomeWeightedLearner, explore_trial, fit_rule, select_markers
 from mlhet.core.stats.folds import deal_folds
 from mlhet.core.studies.nbi.trials import ten_candidates
 from mlhet.core.treatment.rules.learners.owl import DEAL, FOLDS, GAMMAS, GAUSSIAN_COSTS
@@ -24,6 +25,11 @@ from mlhet.core.work import allowed_cores
 
 LIMITS = 20, 1_500
 """Seconds and megabytes, for a very long or very wide trial."""
+_ANALYSES = {
+    "explore": (explore_trial, "markers"),
+    "fit": (fit_rule, "markers"),
+    "select": (select_markers, "candidates"),
+}
 
 
 def rows() -> Iterator[Row]:
@@ -34,6 +40,9 @@ def rows() -> Iterator[Row]:
     for patients, markers in ((200_000, 20), (1_000, 1_000)):
         yield _explore(patients, markers)
         yield _fit(patients, markers)
+    for command in _ANALYSES:
+        for patients in (1_000, 20_000):
+            yield from _designs(command, patients)
 
 
 def scaling() -> Iterator[Row]:
@@ -90,6 +99,28 @@ def _fit(patients: int, markers: int) -> Row:
     importance = json.loads(process.output)["rule"]["importance"]
     assert {name for name, chance in importance.items() if chance > 0.9} == {"X1", "X2"}
     return within_limits(f"`mlhet itr fit`, {patients:,} patients, {markers:,} markers", process, *LIMITS)
+
+
+def _designs(command: str, patients: int) -> Iterator[Row]:
+    """Each may take twice as long as the same trial without its option. The times are of the Python call."""
+    rng, (analysis, keyword) = np.random.default_rng(1), _ANALYSES[command]
+    x = pd.DataFrame(rng.normal(size=(patients, 10))).add_prefix("X")
+    site, cluster = rng.integers(20, size=patients), rng.integers(60, size=patients)
+    confounded = rng.random(patients) < 1 / (1 + np.exp(-0.3 * (x.X3 + x.X4)))  # too weakly to be stopped
+    for flag, value, arm in (
+        ("site", site, rng.integers(2, size=patients)),
+        ("cluster", cluster, cluster % 2),
+        ("observational", True, confounded * 1),
+    ):
+        outcome = rng.normal(x.X3 + (2 * arm - 1) * (0.2 + 0.6 * x.X1 - 0.6 * x.X2))
+        # With the arms' shares as given chances, the plain analysis estimates none.
+        plain = {"propensity": arm.mean(), "treated": 1} if flag == "observational" else {}
+        without, with_it = (
+            best_time(partial(analysis, x, arm, outcome, **{keyword: list(x)}, **options), 2)
+            for options in (plain, {flag: value})
+        )
+        work = f"`itr {command} --{flag}`, {patients:,} patients, 10 markers"
+        yield Row(work, with_it, "The same without it", without, 0.5)
 
 
 def _on_a_trial(

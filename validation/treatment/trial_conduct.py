@@ -17,6 +17,7 @@ from scipy.special import expit
 from validation.treatment.designs import Formula, standard_markers, standard_prognosis
 
 HORIZON = 3.0
+POPULATION = 40_000
 MARKERS = ["x0", "x1", "x2", "x3", "x4", "x9"]
 
 
@@ -54,7 +55,7 @@ class Randomised:
         return self.markers(rng, n)[MARKERS]
 
     def population(self, rng: np.random.Generator) -> pd.DataFrame:
-        return self.people(rng, 200_000)
+        return self.people(rng, POPULATION)
 
     def means(self, x: pd.DataFrame, effect: Formula) -> np.ndarray:
         """Patients by arms."""
@@ -117,7 +118,7 @@ class Clustered(Randomised):
         return {"cluster": "ward"}
 
     def population(self, rng: np.random.Generator) -> pd.DataFrame:
-        return super().people(rng, 200_000)
+        return super().people(rng, POPULATION)
 
     def people(self, rng: np.random.Generator, n: int) -> pd.DataFrame:
         sizes = rng.gamma(4, size=self.clusters)

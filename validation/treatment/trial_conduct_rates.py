@@ -51,16 +51,15 @@ class Truth:
         self.markers = Design(people[MARKERS].to_numpy(), tuple(map(Variable, MARKERS)))
         self.means = study.means(people, effect)
 
-    def of_arms(self, trial: Trial | None = None) -> np.ndarray:
-        overlap = trial and trial.labels.overlap
-        return self.means[overlap.covers(self.markers) if overlap else slice(None)].mean(axis=0)
+    def _covered(self, trial: Trial) -> np.ndarray | slice:
+        return trial.labels.overlap.covers(self.markers) if trial.labels.overlap else slice(None)
+
+    def of_arms(self, trial: Trial) -> np.ndarray:
+        return self.means[self._covered(trial)].mean(axis=0)
 
     def of_rule(self, rule: Rule, trial: Trial) -> float:
-        """A part of the population is enough to show how far the rule lies from arm 0."""
-        some, overlap = slice(20_000), trial.labels.overlap
-        markers = self.markers.rows(some)
-        gained = np.array(trial.labels.arms)[rule.choose(markers)] * (self.means[some] @ [-1, 1])
-        return self.of_arms(trial)[0] + gained[overlap.covers(markers) if overlap else slice(None)].mean()
+        advised = np.array(trial.labels.arms)[rule.choose(self.markers)]
+        return self.means[np.arange(len(advised)), advised][self._covered(trial)].mean()
 
 
 def drawn(name: str, study: Randomised, effect: Formula, trials: int) -> Iterator[Trial]:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from mlhet.core.treatment.rules.value import Values
-from mlhet.core.treatment.trial.allocation import EstimatedChances
+from mlhet.core.treatment.trial.conduct import EstimatedChances
 from mlhet.core.treatment.trial.lost import Tipping
 from mlhet.core.treatment.trial.patients import Labels, TrialSummary
 from mlhet.views.report import Block, Histogram, Paragraph, ReportTable, Section
-from mlhet.views.treatment.wording import arm_words, digits_for, event_name, joined
+from mlhet.views.treatment.wording import arm_words, competing_name, digits_for, event_name, joined
 
 DESIGN_GLOSSARY = {
     "Before": "How far apart the arms' means of the marker are, in SDs.",
@@ -23,23 +23,35 @@ def caveats(trial: TrialSummary, values: Values | None = None) -> str:
     """The sentences that end a verdict, or nothing. With `values`, they weigh the lost outcomes."""
     conduct, sentences = trial.conduct, []
     if conduct.estimated:
-        how = "were not randomised" if conduct.observational else "differ in their markers"
-        sentences.append(
-            f"The arms {how}, so this holds only if the markers include all that decided the treatment."
-        )
+        sentences.append(_unlike_arms(trial, conduct.estimated))
     if conduct.loss_differs:
         sentences.append(_lost_outcomes(trial, values))
     if conduct.competing_differs:
         shares = _by_arm(trial, {arm: each.competing.value for arm, each in conduct.incidences.items()})
         sentences.append(
-            f"The arms differ in the competing event, {trial.labels.competing} ({shares}), which this "
-            "outcome does not count."
+            f"The arms differ in the competing event, {competing_name(trial.labels)} ({shares}), so judge "
+            "them by both events."
         )
     return " ".join(sentences)
 
 
 def with_caveats(verdict: str, trial: TrialSummary, values: Values | None = None) -> str:
     return f"{verdict} {caveats(trial, values)}".rstrip()
+
+
+def _unlike_arms(trial: TrialSummary, estimated: EstimatedChances) -> str:
+    decided = "the markers include all that decided the treatment"
+    if not trial.conduct.observational:
+        return (
+            f"The arms differ in {joined(estimated.least_balanced)} beyond chance, so this holds only if "
+            f"that was so before treatment began, and {decided}."
+        )
+    condition = f"The arms were not randomised, so this holds only if {decided}"
+    if not estimated.left_out:
+        return f"{condition}."
+    kept = trial.n + sum(trial.conduct.lost.values())
+    share, which = kept / (kept + estimated.left_out), "either" if len(trial.arm_sizes) == 2 else "any"
+    return f"{condition}, and only for the {min(share, 0.99):.0%} of patients who could have had {which} arm."
 
 
 def _by_arm(trial: TrialSummary, shares: dict[str, float]) -> str:
@@ -83,7 +95,7 @@ def sections(trial: TrialSummary) -> list[Section]:
 
 def _incidences(trial: TrialSummary) -> Iterator[Block]:
     labels, rows = trial.labels, []
-    for event, is_outcome in ((event_name(labels), True), (labels.competing, False)):
+    for event, is_outcome in ((event_name(labels), True), (competing_name(labels), False)):
         for code in labels.shown:
             arm = trial.conduct.incidences[labels.names[code]]
             count, share = (trial.events[code], arm.event) if is_outcome else (arm.n_competing, arm.competing)

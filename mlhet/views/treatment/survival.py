@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from mlhet.core.treatment.trial.kaplan_meier import SurvivalCurve, SurvivalCurves
 from mlhet.core.treatment.trial.patients import Labels
 from mlhet.views.report import Block, Curves, Paragraph, Section, Series
-from mlhet.views.treatment.wording import arm_words, event_name
+from mlhet.views.treatment.wording import arm_words, competing_name, event_name
 
 
 def survival_sections(curves: SurvivalCurves | None) -> list[Section]:
@@ -35,7 +35,7 @@ def _chart(who: str, arms: Sequence[SurvivalCurve], labels: Labels, of_competing
         heights = arm.competing if of_competing else of_event
         return Series(labels.names[arm.arm], arm.times, heights, "steps", subjects=arm.n_events[of_competing])
 
-    event = labels.competing if of_competing else event_name(labels)
+    event = competing_name(labels) if of_competing else event_name(labels)
     return Curves(
         f"{who}: cumulative incidence of {event}" if labels.competing else f"{who}: Kaplan-Meier curves",
         f"{labels.outcome}, with the numbers at risk",

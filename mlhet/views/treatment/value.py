@@ -66,9 +66,11 @@ def one_arm_sentence(values: Values, labels: Labels) -> str:
     if len(close) == len(arms) - 1 and values.arms_differ_p >= 0.05:
         return f"On average the arms cannot be told apart{net} ({p_text(values.arms_differ_p)})."
     pairs = len(arms) * (len(arms) - 1) // 2
+    beaten = [arms[code] for code in labels.shown if code not in (values.better_arm, *values.close_arms)]
+    lead = f"beats {joined(beaten)}" if beaten else "does best"
     return (
-        f"On average {best} does best{net}, but once the {pairs} comparisons of arms are allowed for, it "
-        f"cannot be told apart from {joined(close, word='or')}."
+        f"On average {best} {lead}{net}, but it cannot be told apart from {joined(close, word='or')} "
+        f"(allowing for the {pairs} comparisons of arms)."
     )
 
 

@@ -43,9 +43,18 @@ def measure(labels: Labels) -> str:
 
 
 def event_name(labels: Labels) -> str:
-    """ "relapse" for status=relapse, but "died=1", where the value alone says nothing."""
-    value = (labels.event or "").partition("=")[2]
-    return value if len(value) > 4 or value.casefold() == "dead" else labels.event or ""
+    column, _, value = (labels.event or "").partition("=")
+    return _value_in_words(column, value)
+
+
+def competing_name(labels: Labels) -> str:
+    return _value_in_words((labels.event or "").partition("=")[0], labels.competing or "")
+
+
+def _value_in_words(column: str, value: str) -> str:
+    """A value such as relapse stands alone. One such as 1 or yes says nothing without its column."""
+    is_word = any(map(str.isalpha, value)) and len(value) > 3 and value.casefold() not in ("true", "false")
+    return value if is_word else f"{column}={value}"
 
 
 def measure_title(labels: Labels) -> str:
@@ -82,7 +91,7 @@ def _outcome_reading(trial: TrialSummary) -> str:
     labels = trial.labels
     if labels.event:
         direction = "sooner is better" if labels.sooner_is_better else "later is better"
-        direction += f", {labels.competing} competes" if labels.competing else ""
+        direction += f", {competing_name(labels)} competes" if labels.competing else ""
         return f"time to {labels.event} ({sum(trial.events):,} events by {labels.horizon:g}), {direction}"
     if labels.good is not None:
         return f"{labels.good} is good"
@@ -128,8 +137,8 @@ def trial_methods(trial: TrialSummary) -> str:
         )
     if labels.competing:
         sentences.append(
-            f"Patients with the competing event ({labels.competing}) counted as never having the event, and "
-            "each arm's cumulative incidences were estimated as by Aalen and Johansen (1978)."
+            f"Patients with the competing event ({competing_name(labels)}) counted as never having the "
+            "event, and cumulative incidences were estimated in each arm (Aalen and Johansen 1978)."
         )
     if labels.costs:
         sentences.append(f"Costs in the outcome's units ({_costs(labels)}) were set against it.")

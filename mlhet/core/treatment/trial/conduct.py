@@ -34,6 +34,11 @@ class EstimatedChances:
     counts: dict[str, dict[str, tuple[int, ...]]]
     """By an arm, and then by the arm given: the patients whose chance of the first is in each bin."""
 
+    @property
+    def least_balanced(self) -> list[str]:
+        """Up to three markers, in which the arms differ at least half as much as in the worst."""
+        return [each.marker for each in self.balance[:3] if each.before >= self.balance[0].before / 2]
+
 
 class Incidences(NamedTuple):
     """By the horizon, in one arm: Aalen and Johansen's estimates."""

@@ -62,9 +62,7 @@ def _with_estimated_chances(trial: Trial, observational: bool, source: str) -> T
     if allocation is None:
         return trial
     chances, kept, estimated, overlap = allocation
-    markers = listing(
-        each.marker for each in estimated.balance[:3] if each.before > estimated.balance[0].before / 2
-    )
+    markers = listing(estimated.least_balanced)
     if _is_too_few(trial, kept):
         raise InputError(
             f"The arms hardly overlap in {markers}: too few patients could have had any arm, so no like "
