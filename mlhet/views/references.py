@@ -54,6 +54,8 @@ REFERENCES = {
     "Yang et al. 2011": "Yang J, Lee SH, Goddard ME, Visscher PM (2011). GCTA: a tool for genome-wide "
     "complex trait analysis. American Journal of Human Genetics 88:76.",
     # Trials and their outcomes
+    "Aalen and Johansen 1978": "Aalen OO, Johansen S (1978). An empirical transition matrix for "
+    "non-homogeneous Markov chains based on censored observations. Scandinavian Journal of Statistics 5:141.",
     "Fisher et al. 2017": "Fisher DJ, Carpenter JR, Morris TP, Freeman SC, Tierney JF (2017). "
     "Meta-analytical methods to identify who benefits most from treatments: daft, deluded, or deft approach? "
     "BMJ 356:j573.",

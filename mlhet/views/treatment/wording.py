@@ -30,7 +30,7 @@ def measure(labels: Labels) -> str:
     if labels.competing and labels.scale == "survival":
         words = f"chance of {labels.event} by {labels.outcome} = {labels.horizon:g}"
     elif labels.competing:
-        words = f"mean {labels.outcome} after {labels.event}, up to {labels.horizon:g}"
+        words = f"mean time spent after {labels.event}, up to {labels.outcome} = {labels.horizon:g}"
     elif labels.scale == "survival":
         words = f"chance of no event by {labels.outcome} = {labels.horizon:g}"
     elif labels.scale == "mean":

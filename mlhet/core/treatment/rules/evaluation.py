@@ -133,8 +133,10 @@ def _as_saved(columns: TrialColumns, saved: Labels, table: Table) -> TrialColumn
                 "--event",
             )
         columns = replace(columns, event=saved.event)
-    if saved.competing and columns.competing is None and columns.event == saved.event:
-        columns = replace(columns, competing=saved.competing)
+    if saved.event and saved.competing and columns.competing is None and columns.event == saved.event:
+        status = table[table.find(saved.event.split("=")[0], "--event")].levels_as_written
+        seen = [value for value in listed(saved.competing) if status.position(value) is not None]
+        columns = replace(columns, competing=",".join(seen) or None)  # nobody here may have had it
     if columns.is_censored:
         columns = replace(
             columns, horizon=columns.horizon or saved.horizon, scale=columns.scale or saved.scale

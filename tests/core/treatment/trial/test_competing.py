@@ -116,3 +116,10 @@ def test_a_rule_is_evaluated_with_its_own_competing_event_and_direction():
     result = evaluate_rule(fit.rule, drug_only_kills(seed=1), "arm", "days")
     assert (result.trial.labels.competing, result.trial.labels.sooner_is_better) == ("dead", True)
     assert "The arms differ in the competing event, dead" in " ".join(repr(result).split())
+
+
+def test_a_rule_is_evaluated_on_a_trial_in_which_nobody_had_its_competing_event():
+    fit = fit_rule(drug_only_kills(), "arm", "days", markers="x", scale="survival", **SETTINGS)
+    table = drug_only_kills(seed=1).replace({"dead": "censored"})
+    result = evaluate_rule(fit.rule, table, "arm", "days")
+    assert (result.trial.labels.competing, result.trial.labels.sooner_is_better) == (None, True)
