@@ -3,13 +3,13 @@
 import asyncio
 import time
 
+from mlhet.tui.panes.pane import OpenFiles, Visit
 from textual.events import Key, Resize
 from textual.geometry import Size
 from textual.keys import _character_to_key
 from textual.strip import Strip
 
 from mlhet.tui.job import any_running
-from mlhet.tui.panes.pane import OpenFiles, Visit
 
 PATIENCE = 600
 """In seconds. Only a test that has failed waits so long, though a first run on a slow machine compiles."""

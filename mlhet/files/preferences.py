@@ -20,9 +20,8 @@ def _path() -> Path:
 class RecentFile:
     path: str
     pane: str = ""
-    """Where it last gave a result."""
     roles: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """By flag: names of columns and of classes, and never a subject's values."""
+    """The pane and the roles that an earlier release stored. The history has the whole of later work."""
 
     @classmethod
     def of(cls, stored: Any) -> "RecentFile":
@@ -52,10 +51,9 @@ class Preferences:
             _path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_whole(_path(), json.dumps(asdict(self)), force=True)
 
-    def remember(self, file: RecentFile) -> None:
-        """A file that was only opened keeps the roles that it had."""
-        earlier = next((each for each in self.recent if each.path == file.path and not file.pane), file)
-        recent = [earlier, *(each for each in self.recent if each.path != file.path)][:_MOST_RECENT]
+    def remember(self, path: str) -> None:
+        earlier = next((each for each in self.recent if each.path == path), RecentFile(path))
+        recent = [earlier, *(each for each in self.recent if each.path != path)][:_MOST_RECENT]
         if recent != self.recent:
             self.recent = recent
             self.save()

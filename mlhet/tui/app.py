@@ -4,7 +4,7 @@ import asyncio
 import os
 import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from importlib import import_module
 from typing import ClassVar
@@ -13,9 +13,11 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from mlhet.tui.panes.pane import OpenFiles, Pane, Progressed, Visit
+from mlhet.tui.pane import Pane
 from mlhet.tui.panes.start import StartPane
 from mlhet.tui.shell import Shell
+from mlhet.tui.state.requests import OpenFiles, Progressed, Visit
+from mlhet.tui.state.task import Deed
 from mlhet.tui.widgets.bars import KeyBar, PaneBar
 
 PANES = ("Start", "Data", "Effect", "Compare", "Calculator", "Sites", "Trial", "Runs", "History")
@@ -28,12 +30,15 @@ F2 to F9     The panes; again, a pane's next task
 Up, Down     Through rows, panels and sliders
 Tab          To the next table or field
 Enter        Open a row, or list a field's choices
+x, o, u      Leave out this row's site or feature; keep only it; undo
 s, /, z      Sort or filter a table; enlarge a panel
-Esc          Back; to the settings and back; cancel a job
+Esc          Back
 Left, Right  Move a slider, with Shift by ten steps
 Delete       Restore a default
 Ctrl+O       Open a file
-Ctrl+R       Run
+Ctrl+E       The settings
+Ctrl+R       Run; Ctrl+C cancels
+Ctrl+G       The next step, which the last line names
 Ctrl+S       Save the result; Ctrl+Y copies it
 Ctrl+L       The command line that reproduces it
 Ctrl+P       Every action, by name
@@ -46,17 +51,26 @@ class MlhetApp(Shell):
     CSS_PATH = "mlhet.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(
-            "1", "show('Start')", "Go to the start screen", show=False, tooltip="Samples and recent files"
+            "1",
+            "show('Start')",
+            "Go to the start screen",
+            show=False,
+            tooltip="Home: samples and recent work",
         ),
         *(
             Binding(f"f{key},{key}", f"show({name!r})", f"Go to {name}", show=False, tooltip=f"F{key}")
             for key, name in enumerate(PANES[1:], 2)
         ),
-        Binding("ctrl+o", "open", "Open", key_display="^o", tooltip="Open a file"),
+        Binding("escape", "back", "Go back", show=False, tooltip="Esc: return to where you came from"),
+        Binding("ctrl+o", "open", "Open a file", key_display="^o", tooltip="Load or import a table"),
         Binding("ctrl+p", "menu", "Menu", key_display="^p"),
         Binding("f1", "explain", "Help", key_display="F1", tooltip="Explain what is highlighted"),
-        Binding("ctrl+t", "switch_theme", "Light or dark", show=False, tooltip="Switch the theme"),
-        Binding("ctrl+q,f10", "quit", "Quit", key_display="^q", priority=True, tooltip="Runs can be resumed"),
+        Binding(
+            "ctrl+t", "switch_theme", "Light or dark", show=False, tooltip="Switch the theme, or colours"
+        ),
+        Binding(
+            "ctrl+q,f10", "quit", "Quit", key_display="^q", priority=True, tooltip="Exit. The history stays"
+        ),
     ]
 
     def __init__(self, files: Sequence[str] = (), *, ascii_only: bool = False) -> None:
@@ -64,6 +78,8 @@ class MlhetApp(Shell):
         self.panes: dict[str, Pane] = {"Start": StartPane()}
         self._bar = PaneBar(PANES)
         self._first_files = files
+        self._came_from: list[tuple[str, str]] = []
+        """Panes with their commands, the latest last."""
 
     @property
     def pane(self) -> Pane:
@@ -82,7 +98,23 @@ class MlhetApp(Shell):
     def before_key(self) -> None:
         self.pane.withdraw(self.pane.message)
 
+    def complain(self, problem: str) -> None:
+        self.pane.say(f"! {problem}", unless_speaking=True)
+
+    def key_names(self) -> Mapping[str, str]:
+        return self.pane.key_names()
+
     # Between the panes
+
+    async def action_back(self) -> None:
+        """It never leaves a task that has a job, as that would end the job."""
+        name, command = self._came_from[-1] if self._came_from else ("Start", "")
+        if self.panes[name] is self.pane and self.pane.is_busy:
+            self.pane.say("A job is running. Ctrl+C cancels it.")
+        else:
+            earlier = self._came_from[:-1]
+            await self.on_visit(Visit(name, "" if self.panes[name].is_busy else command))
+            self._came_from = earlier
 
     async def action_show(self, name: str) -> None:
         if name == self._bar.current:
@@ -94,6 +126,7 @@ class MlhetApp(Shell):
         name, sitting, screen = visit.pane, self.sitting, self.screen_stack[0]
         if name not in PANES or (name == "Data" and not (visit.table or sitting.current)):
             name = "Start"
+        origin = self.pane.NAME, self.pane.command_name
         with self.batch_update():
             screen.set_focus(None)
             if name not in self.panes:
@@ -112,6 +145,10 @@ class MlhetApp(Shell):
             self.pane.receive(visit)
             self.pane.enter()
             self._bar.redraw()
+        here = name, self.pane.command_name
+        self._came_from = [
+            each for each in (*(each for each in self._came_from if each != origin), origin) if each != here
+        ]
 
     def on_progressed(self, event: Progressed) -> None:
         self._bar.progress = {
@@ -135,7 +172,7 @@ class MlhetApp(Shell):
 
     def _open(self, paths: tuple[str, ...] | None) -> None:
         if paths:
-            self.on_open_files(OpenFiles(paths, self.pane.NAME if self.pane.OPENS_FILES else ""))
+            self.pane.open_files(paths)
 
     def on_open_files(self, request: OpenFiles) -> None:
         from mlhet.tui.opening import open_files
@@ -152,28 +189,22 @@ class MlhetApp(Shell):
         first = [focus] if focus else []
         self.push_screen(HelpDialog([*first, (self.pane.NAME, self.pane.ABOUT), ("Keys", _KEYS), *terms]))
 
-    def menu(self) -> dict[str, tuple[str, Callable[[], object]]]:
-        """Every key that has a tooltip and works here, and whatever else the pane offers."""
-        entries: dict[str, tuple[str, Callable[[], object]]] = {}
+    def menu(self) -> Iterator[Deed]:
+        """Every key that has a tooltip, and whatever else the pane offers."""
+        from mlhet.tui.dialogs.forgetting import history_deeds
+
         active = self.screen.active_bindings.values()
         for node, binding, *_ in sorted(active, key=lambda each: (each.node is self, each.binding.priority)):
+            key = f" ({binding.key_display or binding.key})" * (node is not self or binding.show)
             if binding.tooltip:
-                help = (
-                    f"{binding.tooltip} ({binding.key_display or binding.key})"
-                    if node is not self or binding.show
-                    else binding.tooltip
-                )
-                entries.setdefault(
-                    binding.description, (help, partial(self.run_action, binding.action, node))
+                yield Deed(
+                    binding.description, binding.tooltip + key, partial(self.run_action, binding.action, node)
                 )
         for pane in dict.fromkeys([self.pane, self.panes["Start"]]):
-            entries |= {title: (help, action) for title, help, action in pane.menu()}
-        return entries
+            yield from pane.menu()
+        yield from history_deeds(self, self.pane.enter)
 
     def action_menu(self) -> None:
-        from mlhet.tui.dialogs.chooser import choose_one
-        from mlhet.tui.state.offer import Offer
+        from mlhet.tui.dialogs.chooser import choose_deed
 
-        entries = self.menu()
-        offer = Offer("Every action", list(entries), {title: help for title, (help, _) in entries.items()})
-        choose_one(self, offer, lambda title: self.call_later(entries[title][1]))
+        choose_deed(self, "Every action", self.menu())

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from mlhet.core.errors import InputError
@@ -26,8 +27,10 @@ def launch(files: Sequence[str], ascii_only: bool) -> int:
         # Textual decodes input strictly and has no setting for it: one stray byte would end the app.
         lenient = partial(codecs.getincrementaldecoder("utf-8"), errors="replace")
         linux_driver.getincrementaldecoder = lambda encoding: lenient
-        signal.signal(signal.SIGHUP, _hang_up)
+        signal.signal(signal.SIGHUP, partial(_hang_up, app))
     app.run()
+    with suppress(OSError):
+        app.sitting.store()
     if app.fault:
         print(fault_text(app.fault), file=sys.stderr)
     status = app.return_code or 0
@@ -39,7 +42,9 @@ def launch(files: Sequence[str], ascii_only: bool) -> int:
     return status
 
 
-def _hang_up(*_: object) -> None:
+def _hang_up(app: MlhetApp, *_: object) -> None:
     """There is no terminal left to restore, and Textual would block on writing to it."""
+    with suppress(OSError):
+        app.sitting.store()
     stop_all()
     os._exit(130)

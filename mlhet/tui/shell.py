@@ -1,6 +1,7 @@
 """The app's dealings with the terminal and with Textual, and what every widget may ask of the app."""
 
-from collections.abc import Callable, Sequence
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
 from textual import events
@@ -16,6 +17,8 @@ from mlhet.tui.state.sitting import Sitting
 from mlhet.tui.theme import DARK, LIGHT, named_colours
 from mlhet.tui.type_ahead import TypeAhead
 
+_SECONDS_BETWEEN_STORES = 0.5
+
 
 class Shell(App[None]):
     ENABLE_COMMAND_PALETTE = False  # the menu is a list like any other of the app's
@@ -26,6 +29,7 @@ class Shell(App[None]):
         self.sitting = Sitting()
         self.type_ahead = TypeAhead(self, self._deliver)
         self.fault: Exception | None = None
+        self._is_store_due = False
         self._last_filters = [AsciiFilter()] if ascii_only else []
         self.animation_level = "none"
         self.ansi_theme_dark, self.ansi_theme_light = named_colours(DARK), named_colours(LIGHT)
@@ -38,6 +42,27 @@ class Shell(App[None]):
         preferences.light = not preferences.light
         self.theme = (LIGHT if preferences.light else DARK).name
         preferences.save()
+
+    def store_history(self, soon: bool = False) -> None:
+        """A slider's step has no time for the disk, so those of half a second are stored as one."""
+        if not soon:
+            self._is_store_due = False
+            self.write_history(self.sitting.store)
+        elif not self._is_store_due:
+            self._is_store_due = True
+            asyncio.get_running_loop().call_later(_SECONDS_BETWEEN_STORES, self.store_history)
+
+    def write_history(self, act: Callable[[], object]) -> None:
+        try:
+            act()
+        except OSError as error:
+            self.complain(f"The history cannot be written: {error.strerror}.")
+
+    def complain(self, problem: str) -> None:
+        raise NotImplementedError
+
+    def key_names(self) -> Mapping[str, str]:
+        raise NotImplementedError
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:

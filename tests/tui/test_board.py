@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mlhet.tui.board.arrangement import arrange
 from textual.geometry import Region
 
 from mlhet import Estimate
-from mlhet.tui.board.arrangement import arrange
 from mlhet.tui.board.level import Level, panels_of
 from mlhet.tui.board.rows import RowView
 from mlhet.tui.state.wording import reason_for_asking, without_commands

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from mlhet.tui.panes.pane import OpenFiles
 
 from mlhet.commands.catalog import COMMANDS, members_of
 from mlhet.tui.app import PANES
-from mlhet.tui.panes.pane import OpenFiles
 from mlhet.tui.state.command_line import CommandLine
 from mlhet.tui.state.samples import SAMPLES
 from mlhet.views.report import Chart

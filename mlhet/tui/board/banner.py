@@ -1,6 +1,6 @@
-"""What stays pinned above a result: the verdict, its cautions, and any mistake."""
+"""What stays pinned above a result: the verdict, its cautions, what moved, and any mistake."""
 
-from collections.abc import Sequence
+import re
 from typing import NamedTuple
 
 from textual.geometry import Size
@@ -13,18 +13,21 @@ from mlhet.views.formats.terminal.page import Page, fold
 from mlhet.views.report import Report
 
 _LONGEST_LINE = 150
+_FEWEST_ROWS_FOR_ALL = 30
+"""A lower screen pins one line of the verdict, and one of the cautions."""
 
 
 class _Remark(NamedTuple):
     sign: str
     text: str
     style: str
+    most_rows: int
 
     def wrapped(self, page: Page) -> list[str]:
         return fold(page.plain(self.text), page.width - len(self.sign)) or [""]
 
-    def drawn(self, page: Page, most_rows: int) -> list[Strip]:
-        parts, last = self.wrapped(page), max(most_rows, 1) - 1
+    def drawn(self, page: Page) -> list[Strip]:
+        parts, last = self.wrapped(page), self.most_rows - 1
         if len(parts) > last + 1:
             parts = [*parts[:last], shortened(" ".join(parts[last:]), page.width - len(self.sign))]
         signs = [self.sign, *[" " * len(self.sign)] * last]
@@ -34,7 +37,7 @@ class _Remark(NamedTuple):
 class ContextLine(LineView):
     """The file, the columns and the groups that a result is about."""
 
-    text, button = "", "  Settings ▸ "
+    text, button = "", "  ^e Settings "
 
     def show(self, text: str) -> None:
         self.text = text
@@ -46,16 +49,26 @@ class ContextLine(LineView):
         return [line(" ", fitted(text, room), (self.button, ACCENT))]
 
 
+def _opening(verdict: str, width: int) -> str:
+    """As many whole sentences as fit on one line, or else the first."""
+    first, *rest = re.split(r"(?<=[.?]) (?=\S)", verdict)
+    for sentence in rest:
+        if len(first) + 1 + len(sentence) > width:
+            return first if width - 2 < len(first) <= width else f"{first} …"
+        first += f" {sentence}"
+    return first
+
+
 class Banner(LineView):
-    """It takes a third of the screen at most. It does not shrink while a slider moves, or all would jump."""
+    """It does not shrink while a slider moves, or all below it would jump."""
 
     report: Report | None = None
-    problem = ""
+    problem = moved = ""
     is_stale = False
     _height = 0
 
-    def show(self, report: Report | None, *, keep_height: bool = False) -> None:
-        self.report = report
+    def show(self, report: Report | None, moved: str = "", *, keep_height: bool = False) -> None:
+        self.report, self.moved = report, moved
         self._fit(keep_height)
 
     def show_problem(self, problem: str) -> None:
@@ -64,7 +77,7 @@ class Banner(LineView):
             self._fit(False)
 
     def _fit(self, keep_height: bool) -> None:
-        needed = len(self._rows(self.size.width or self.app.size.width))
+        needed = len(self.draw(self.size.width or self.app.size.width))
         if needed > self._height or (needed < self._height and not keep_height):
             self._height = needed
             self.refresh(layout=True)
@@ -72,33 +85,38 @@ class Banner(LineView):
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         if width != self.size.width:
-            self._height = len(self._rows(width))
+            self._height = len(self.draw(width))
         return self._height
 
-    def _remarks(self) -> Sequence[_Remark]:
-        remarks = [_Remark("! ", part, f"bold {WRONG}") for part in self.problem.splitlines()]
-        if self.report:
-            remarks.append(_Remark("", self.report.verdict, MUTED if self.is_stale else "bold"))
-            remarks += [
-                _Remark("! ", text, MUTED if self.is_stale else CAUTION) for text in self.report.cautions
-            ]
-        return [remark._replace(text=without_commands(remark.text)) for remark in remarks if remark.text]
+    def _page(self, width: int) -> Page:
+        return self.page(min(width - 2, _LONGEST_LINE))
 
-    def _rows(self, width: int) -> list[Strip]:
-        """The first remark is whole if it can be, and each other gets a line before any gets two."""
-        remarks, most = self._remarks(), max(self.app.size.height // 3 - 1, 2) + bool(self.problem)
-        if not remarks:
+    def _of_the_report(self, page: Page) -> list[_Remark]:
+        if not self.report:
             return []
-        page = self.page(min(width - 2, _LONGEST_LINE))
-        first_rows = min(len(remarks[0].wrapped(page)), most - (len(remarks) > 1))
-        if first_rows + len(remarks) - 1 > most:
-            kept = max(most - first_rows, 1)
-            left_out = _Remark("! ", f"{len(remarks) - kept} more cautions are under Notes.", CAUTION)
-            remarks = [*remarks[:kept], left_out]
-        rows: list[Strip] = []
-        for at, remark in enumerate(remarks, 1):
-            rows += remark.drawn(page, most - len(rows) - (len(remarks) - at))
-        return rows
+        verdict, cautions = (
+            without_commands(self.report.verdict),
+            list(map(without_commands, self.report.cautions)),
+        )
+        is_low = self.app.size.height < _FEWEST_ROWS_FOR_ALL
+        kept, rows = (1, 1) if is_low else (3, 2)
+        sign = f"! (1 of {len(cautions)}) " if is_low and cautions[1:] else "! "
+        more = [f"{len(cautions) - kept} more are under Notes."] * (len(cautions) > kept > 1)
+        text = _opening(verdict, page.width) if is_low else verdict
+        return [
+            *[_Remark("", text, MUTED if self.is_stale else "bold", rows + 2)] * bool(verdict),
+            *(
+                _Remark(sign, each, MUTED if self.is_stale else CAUTION, rows)
+                for each in cautions[:kept] + more
+            ),
+        ]
 
-    def draw(self, width: int, height: int) -> list[Strip]:
-        return self._rows(width)
+    def in_full(self) -> list[str]:
+        """The verdict and the cautions, as far as it shows all of them."""
+        page = self._page(self.size.width or self.app.size.width)
+        return [each.text for each in self._of_the_report(page) if len(each.wrapped(page)) <= each.most_rows]
+
+    def draw(self, width: int, height: int = 0) -> list[Strip]:
+        page, problem = self._page(width), " ".join(self.problem.splitlines())
+        own = [_Remark("! ", problem, f"bold {WRONG}", 6), _Remark("", self.moved, ACCENT, 3)]
+        return [row for each in (*own, *self._of_the_report(page)) if each.text for row in each.drawn(page)]

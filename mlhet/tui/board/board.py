@@ -1,6 +1,6 @@
 """A section's panels on the screen, with one cursor that moves through them all."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, cast
 
@@ -11,8 +11,8 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
-from mlhet.tui.board.arrangement import arrange
-from mlhet.tui.board.level import Level
+from mlhet.tui.board.layout import DETAIL, arrange, stack
+from mlhet.tui.board.level import Level, panels_of
 from mlhet.tui.board.panels import BoardPanel
 from mlhet.tui.board.rows import RowsPanel, RowView
 from mlhet.tui.board.table import TablePanel
@@ -21,8 +21,8 @@ from mlhet.tui.dialogs.prompt import Prompt
 from mlhet.tui.job import Job
 from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.offer import Offer
-from mlhet.tui.widgets.lines import LineView, fitted, line
-from mlhet.views.report import Section
+from mlhet.tui.widgets.lines import BLANK, LineView, fitted, line
+from mlhet.views.report import Chart, Section
 
 _TO_THE_END = 10**12
 
@@ -41,10 +41,10 @@ class Board(LineView, can_focus=True):
         Binding("end", f"jump({_TO_THE_END})", show=False),
         Binding("tab", "next_table(1)", show=False),
         Binding("shift+tab", "next_table(-1)", show=False),
-        Binding("enter", "open", "Open row", key_display="Enter", tooltip="Show what lies behind this row"),
-        Binding("enter,z", "enlarge", "Enlarge", show=False, tooltip="Give this panel the whole screen"),
-        Binding("s", "sort", "Sort", tooltip="Sort this table by a column"),
-        Binding("slash", "filter", "Filter", key_display="/", tooltip="Keep some rows of this table"),
+        Binding("enter", "open", "Open", key_display="Enter", tooltip="Show what lies behind this row"),
+        Binding("z", "enlarge", "Enlarge", show=False, tooltip="Zoom: give this panel the whole screen"),
+        Binding("s", "sort", "Sort", tooltip="Order this table by a column"),
+        Binding("slash", "filter", "Filter", key_display="/", tooltip="Search this table, or keep some rows"),
     ]
 
     @dataclass
@@ -54,19 +54,20 @@ class Board(LineView, can_focus=True):
 
     def __init__(self) -> None:
         super().__init__()
-        self.level = Level("", [], [])
+        self.level = Level("", [])
         self.glossary: Mapping[str, str] = {}
         self._pages: list[dict[int, Region]] = []
         self._arranged_for: object = None
+        self._detailing: Job | None = None
 
     @property
     def panel(self) -> BoardPanel | None:
-        return self.level.everything[self.level.active] if self.level.panels else None
+        return self.level.panel
 
     @property
     def panels_after(self) -> int:
         """On later pages."""
-        return max(len(self.level.panels) - 1 - max(self.places, default=0), 0)
+        return len(self._beyond_this_page(1))
 
     def show(self, level: Level) -> None:
         """A slider's step mostly leaves the cursor on the same thing, and nobody need hear of it."""
@@ -83,14 +84,6 @@ class Board(LineView, can_focus=True):
 
     # Drawing
 
-    def _arrange(self, width: int, height: int) -> None:
-        panels, spare = self.level.panels, self.level.spare
-        wanted = width, height, len(panels), [panel.shape() for panel in self.level.everything]
-        if wanted != self._arranged_for:
-            self._arranged_for, self._pages = wanted, arrange(panels, spare, width, height)
-        if self.level.active not in self._placed():  # a spare panel has lost its room
-            self.level.active = 0
-
     @property
     def places(self) -> dict[int, Region]:
         """Of the panels in sight, by their positions in the level."""
@@ -98,17 +91,51 @@ class Board(LineView, can_focus=True):
 
     def _placed(self) -> list[int]:
         """The panels of all the pages, in the order that the cursor takes."""
-        return sorted(at for page in self._pages for at in page if at < len(self.level.everything))
+        return [at for page in self._pages for at in page if 0 <= at < len(self.level.panels)]
 
     def draw(self, width: int, height: int) -> list[Strip]:
-        self._arrange(width, height)
+        panels = self.level.panels
+        if self._arranged_for != (panels, width, height):
+            self._arranged_for, self._pages = (panels, width, height), arrange(panels, width, height)
         pieces: list[list[Strip]] = [[] for _ in range(height)]
-        for at, region in sorted(self.places.items(), key=lambda placed: placed[1].x):
-            is_active = self.has_focus and at == self.level.active
-            drawn = self.level.everything[at].framed(region.width, region.height, is_active)
+        for panel, region in self._in_sight():
+            drawn = panel.framed(region.width, region.height, self.has_focus and panel is self.panel)
             for row, piece in zip(pieces[region.y : region.bottom], drawn, strict=False):
-                row.append(fitted(piece, region.width))
+                row += (
+                    fitted(BLANK, region.x - sum(each.cell_length for each in row)),
+                    fitted(piece, region.width),
+                )
         return [line(*row) for row in pieces]
+
+    def _in_sight(self) -> Iterator[tuple[BoardPanel, Region]]:
+        """From left to right. The detail comes last, when its list has been drawn."""
+        places = dict(sorted(self.places.items(), key=lambda placed: placed[1].x))
+        room = places.pop(DETAIL, None)
+        yield from ((self.level.panels[at], region) for at, region in places.items())
+        if room:
+            lists = (self.level.panels[at] for at in (self.level.active, *places))
+            source = next(each for each in lists if isinstance(each, RowsPanel) and each.has_detail)
+            self._follow(source)
+            detail = source.detail
+            fitting = [at for at, each in enumerate(detail) if not at or each.across().least <= room.width]
+            if detail and source.detailed == source.row:
+                detail[0].caption = source.row_in_words()
+            yield from ((detail[at], region) for at, region in stack(detail, fitting, room).items())
+
+    def _follow(self, source: RowsPanel) -> None:
+        """The last row's detail stays until a job has built that of the row under the cursor."""
+
+        def build(work: object) -> list[BoardPanel]:
+            panels = panels_of(section, source.page) if section else []
+            return sorted(panels, key=lambda panel: not isinstance(panel.block, Chart))
+
+        def built(job: Job) -> None:
+            source.detail, source.detailed, self._detailing = job.value or (), row, None
+            self.redraw()
+
+        if source.detailed != source.row and not self._detailing:
+            row, section = source.row, source.opened()
+            self._detailing = Job(self, build, built)
 
     def on_resize(self) -> None:
         self.announce()
@@ -121,10 +148,11 @@ class Board(LineView, can_focus=True):
 
     def _beyond(self, start: int, step: int) -> list[int]:
         """The panels after `start`, or those before it, the nearest first."""
-        return [at for at in self._placed()[::step] if (at - start) * step > 0]
+        order = self._placed()[::step]
+        return order[order.index(start) + 1 :] if start in order else []
 
     def _beyond_this_page(self, step: int) -> list[int]:
-        return self._beyond((max if step > 0 else min)(self.places, default=0), step)
+        return [at for at in self._beyond(self.level.active, step) if at not in self.places]
 
     def _go_to_first(self, places: list[int]) -> None:
         if not places:
@@ -155,14 +183,14 @@ class Board(LineView, can_focus=True):
 
     def action_next_table(self, step: int) -> None:
         further = self._beyond(self.level.active, step)
-        self._go_to_first([at for at in further if self.level.everything[at].has_rows])
+        self._go_to_first([at for at in further if self.level.panels[at].has_rows])
 
     def _under(self, event: events.MouseEvent) -> tuple[BoardPanel, int, int] | None:
         """The panel under the mouse, which becomes the active one, and the place inside its frame."""
         for at, region in self.places.items():
-            if region.contains(event.x, event.y):
+            if at != DETAIL and region.contains(event.x, event.y):
                 self.level.active = at
-                panel = self.level.everything[at]
+                panel = self.level.panels[at]
                 return (
                     panel,
                     event.x - region.x - 2,

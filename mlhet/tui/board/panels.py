@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Self
 
-from rich.cells import cell_len
 from textual.strip import Strip
 
-from mlhet.tui.board.arrangement import Extent, Stretch
+from mlhet.tui.board.layout import Extent
 from mlhet.tui.state.wording import without_commands
 from mlhet.tui.theme import ACCENT, MUTED
 from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN, frame
@@ -16,7 +14,6 @@ from mlhet.tui.widgets.lines import BLANK, line
 from mlhet.views.formats.terminal import Page
 from mlhet.views.formats.terminal.page import fold
 from mlhet.views.report import Block, Paragraph, Section
-from mlhet.views.text import plain
 
 _LONGEST_PROSE = 120
 _NARROWEST_TITLE = 20
@@ -25,15 +22,20 @@ _NARROWEST_TITLE = 20
 class BoardPanel:
     """Sizes include the frame. `top` is the first line or row in sight, and `room` how many are."""
 
-    aspect: float | None = None
-    has_rows = False
+    is_picture = has_rows = False
     is_framed = True
-    worth = 0.1
+    caption = ""
+    """Lines at the foot of a detail panel."""
 
     def __init__(self, block: Block, page: Page) -> None:
         self.block, self.page = block, page
         self.title = getattr(block, "title", "")
         self.top, self.room, self.length = 0, 1, 0
+
+    @property
+    def has_detail(self) -> bool:
+        """Whether what lies behind the row under its cursor can be shown beside it."""
+        return False
 
     def across(self) -> Extent:
         raise NotImplementedError
@@ -43,8 +45,11 @@ class BoardPanel:
         raise NotImplementedError
 
     def down(self, width: int) -> Extent:
-        body, more = self.body_down(width), len(self.title_lines(width)) - 1
-        return Extent(body.least + more, body.ideal + more, body.stretch)
+        body, more = self.body_down(width), len(self.title_lines(width)) - 1 + len(self._caption_lines(width))
+        return Extent(body.least + more, body.ideal + more)
+
+    def _caption_lines(self, width: int) -> list[Strip]:
+        return list(map(line, fold(self.page.plain(self.caption), width - FRAME_ACROSS)))
 
     def title_lines(self, width: int) -> list[str]:
         """What the frame has no room for goes on below it."""
@@ -52,10 +57,6 @@ class BoardPanel:
 
     def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
         raise NotImplementedError
-
-    def shape(self) -> object:
-        """Panels of the same shapes get the same places."""
-        return type(self), self.across(), self.down(self.across().ideal)
 
     def take_over(self, earlier: Self) -> None:
         """Stay where the user was in the panel that this one replaces."""
@@ -93,10 +94,16 @@ class BoardPanel:
 
     def framed(self, width: int, height: int, is_active: bool) -> list[Strip]:
         title, *rest = self.title_lines(width)
-        across, down = max(width - FRAME_ACROSS, 1), max(height - FRAME_DOWN - len(rest), 1)
+        caption = self._caption_lines(width)
+        down = max(height - FRAME_DOWN - len(rest) - len(caption), 1)
         rows = [line(" ", (part, f"bold {ACCENT}" if is_active else "bold")) for part in rest]
-        rows += self.inside(across, down, is_active)
-        return frame(rows, width, height, title, self.remark(), is_active)
+        rows += self.inside(max(width - FRAME_ACROSS, 1), down, is_active)
+        signs = {len(rest) + at: sign for at, sign in self.signs(is_active).items()}
+        return frame(rows + caption, width, height, title, self.remark(), is_active, signs)
+
+    def signs(self, is_active: bool) -> dict[int, str]:
+        """For the margins of the lines that were last drawn."""
+        return {}
 
     def in_sight(self, rows: list[Strip], height: int) -> list[Strip]:
         self.length, self.room = len(rows), height
@@ -111,17 +118,10 @@ class Passage(Paragraph):
     title: str = ""
 
 
-@lru_cache(256)
-def _lines_of(text: str, width: int, ascii_only: bool) -> list[str]:
-    """Each width is asked for many times while a layout is sought, and again at each step of a slider."""
-    return [row for part in text.split("\n") for row in fold(plain(part, ascii_only), width) or [""]]
-
-
 class TextPanel(BoardPanel):
     """A paragraph beside other panels goes without a frame, which would take as many rows as its text."""
 
     block: Paragraph
-    worth = -0.25
 
     def __init__(self, block: Paragraph, page: Page) -> None:
         super().__init__(replace(block, text=without_commands(block.text)), page)
@@ -131,18 +131,17 @@ class TextPanel(BoardPanel):
         return super().title_lines(width) if self.is_framed else [""]
 
     def _wrapped(self, width: int) -> list[str]:
-        return _lines_of(self.block.text, min(width, _LONGEST_PROSE), self.page.ascii_only)
+        parts = map(self.page.plain, self.block.text.split("\n"))
+        return [row for part in parts for row in fold(part, min(width, _LONGEST_PROSE)) or [""]]
 
     def across(self) -> Extent:
-        longest = max(map(cell_len, self.block.text.split("\n")))
-        ideal = min(longest + -longest % 8, 60) + FRAME_ACROSS  # in steps, so that a new digit moves nothing
-        return Extent(min(ideal, 32), ideal)
+        return Extent(32, 60)
 
     def body_down(self, width: int) -> Extent:
         rows = len(self._wrapped(width - FRAME_ACROSS))
         if self.is_framed:
             return Extent(min(rows, 4) + FRAME_DOWN, rows + FRAME_DOWN)
-        return Extent(min(rows, 9), rows, Stretch.NEVER)
+        return Extent(min(rows, 9), rows)
 
     def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
         return self.in_sight(list(map(line, self._wrapped(width))), height)

@@ -8,7 +8,7 @@ from typing import Self
 from rich.cells import cell_len
 from textual.strip import Strip
 
-from mlhet.tui.board.arrangement import Extent, Stretch
+from mlhet.tui.board.layout import Extent
 from mlhet.tui.board.panels import BoardPanel
 from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN
 from mlhet.tui.widgets.lines import strip_of
@@ -16,19 +16,19 @@ from mlhet.views.formats.terminal import Page, draw
 from mlhet.views.report import Curves, HeatMap, Histogram
 
 _HEAT_HEADING_ROWS = 2
-_WIDEST_NAME, _AROUND_A_NAME = 30, 5
+_AROUND_A_NAME = 5
+_ROWS_AT_EASE = 20
 
 
 class PlotPanel(BoardPanel):
     """Curves or a histogram, which fill whatever room they get."""
 
     block: Curves | Histogram
-    worth = 0.25
+    is_picture = True
 
     def __init__(self, block: Curves | Histogram, page: Page) -> None:
         super().__init__(block, page)
-        self._is_square = isinstance(block, Curves) and block.square
-        self.aspect = 2.3 if self._is_square else 3.6
+        self._columns_to_a_row = 2.3 if isinstance(block, Curves) and block.square else 3.6
         series = block.series if isinstance(block, Curves) else ()
         self._name_widths = [cell_len(each.name) for each in series if each.name]
         self._drawn: dict[tuple[int, int], list[Strip]] = {}
@@ -40,16 +40,14 @@ class PlotPanel(BoardPanel):
             self._name_widths = list(map(max, self._name_widths, earlier._name_widths))
 
     def across(self) -> Extent:
-        legend = min(max(self._name_widths, default=0), _WIDEST_NAME) + _AROUND_A_NAME + FRAME_ACROSS
-        least, ideal = (30, 40) if self._is_square else (34, 52)
-        return Extent(max(least, legend), max(ideal, legend), Stretch.GLADLY)
+        return Extent(34, 52)
 
     def body_down(self, width: int) -> Extent:
+        ideal = max(round(width / self._columns_to_a_row), _ROWS_AT_EASE)
         if isinstance(self.block, Histogram):
-            return Extent(5 + 2 * len(self.block.groups), 6 + 4 * len(self.block.groups), Stretch.GLADLY)
+            return Extent(5 + 2 * len(self.block.groups), ideal)
         legend = ceil(sum(name + _AROUND_A_NAME for name in self._name_widths) / max(width - 2, 1))
-        around = max(legend, len(self.block.under_axis)) + bool(self.block.spread)
-        return Extent(10 + around, 15 + around, Stretch.GLADLY)
+        return Extent(10 + max(legend, len(self.block.under_axis)) + bool(self.block.spread), ideal)
 
     def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
         if (width, height) not in self._drawn:
@@ -79,7 +77,6 @@ def _names_for_the_frame(chart: Curves | Histogram, page: Page) -> tuple[str, Cu
 
 class HeatPanel(BoardPanel):
     block: HeatMap
-    worth = 0.15
 
     def __init__(self, block: HeatMap, page: Page) -> None:
         super().__init__(block, page)

@@ -1,7 +1,7 @@
-"""A report's sections as tabs over a board, and the way into a row and back."""
+"""A report on the screen: what it is about, its verdict, and its sections as tabs over a board."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import replace
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -9,51 +9,48 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from mlhet.core.errors import Wording
+from mlhet.tui.board.banner import Banner, ContextLine
 from mlhet.tui.board.board import Board
-from mlhet.tui.board.level import Level
-from mlhet.tui.board.panels import BoardPanel, Passage
-from mlhet.tui.board.sections import sections_for, tabs_of
+from mlhet.tui.board.level import Level, tabs_of
+from mlhet.tui.board.panels import Passage
 from mlhet.tui.job import Job
 from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.wording import by_name
 from mlhet.tui.widgets.tabs import TabStrip
-from mlhet.views.report import (
-    Block,
-    Report,
-    Section,
-)
+from mlhet.views.report import Block, Report, Section
 
 
 class ReportView(Widget):
+    """It holds the tabs and the board. Its pane places `context` and `banner`, which stay in sight."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,backspace", "back", "Back", key_display="Esc", tooltip="Close what was opened"),
-        Binding("pageup", "step(-1)", show=False),
-        Binding("pagedown", "step(1)", show=False),
+        Binding("escape", "close", "Back", key_display="Esc", tooltip="Close what was opened")
     ]
 
     def __init__(self) -> None:
         super().__init__()
+        self.context, self.banner = ContextLine(id="context"), Banner()
         self.tabs, self.board = TabStrip(), Board()
         self.report: Report | None = None
         self.sections: list[Section] = []
         self.wording: Wording = by_name
-        self._levels: list[Level] = []
-        self._enlarged: list[bool] = []
-        """For each level after the first, whether it is its parent's panel and not that panel's row."""
-        self._tab_name = ""
-        self._building: Job | None = None
         self.extend: Callable[[Block], Block] = lambda block: block
         """What a pane adds to a block that has been opened."""
-        self.last_resort: Section | None = None
-        """Pictures from a pane, for a large screen when the report has no plot."""
+        self.twin: ReportView | None = None
+        """Another result beside this one. Each marks the rows in which they differ."""
+        self._levels: list[Level] = []
+        self._tab_name = ""
+        self._building: Job | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self.tabs, self.board)
 
     def on_mount(self) -> None:
-        self.app.theme_changed_signal.subscribe(
-            self, lambda theme: self.show(self.report) if self.report else None
-        )
+        self.app.theme_changed_signal.subscribe(self, lambda theme: self.on_resize())
+
+    def on_resize(self) -> None:
+        if self.report and not self._building:
+            self.show_tabs(self.report)
 
     def _place_among(self, sections: Sequence[Section]) -> int:
         """Of the tab that the user went to, whatever count follows its name."""
@@ -61,55 +58,58 @@ class ReportView(Widget):
         wanted = self._tab_name.partition(" (")[0]
         return names.index(wanted) if wanted in names else 0
 
-    def _wanted(self, sections: Sequence[Section], at: int) -> list[Section]:
-        return sections_for(sections, at, self.app.size.area, self.last_resort)
-
     def prepare(self, report: Report) -> None:
-        """Build what `show` will need. It may take long, so it is called from a job's thread."""
+        """Build the tab that `show` will need. It may take long, so it is called from a job's thread."""
         sections = tabs_of(report)
-        self._wanted(sections, self._place_among(sections))
+        _ = sections[self._place_among(sections)].blocks
 
-    def show(self, report: Report | None) -> None:
+    def show(self, report: Report | None, moved: str = "", *, keep_height: bool = False) -> None:
+        self.context.show(report.understood if report else "")
+        self.banner.show(report, moved, keep_height=keep_height)
+        self.show_tabs(report)
+
+    def dim(self, is_stale: bool) -> None:
+        if is_stale != self.banner.is_stale:
+            self.banner.is_stale = is_stale
+            self.banner.redraw()
+            self.board.dim(is_stale)
+
+    def show_tabs(self, report: Report | None) -> None:
         """The tab, the cursor and whatever has been opened stay as they are."""
         had_report, self.report, self._building = self.report is not None, report, None
         self._tab_name = self._tab_name if report else ""
         self.board.glossary = report.glossary if report else {}
-        sections = tabs_of(report) if report else []
-        at = self._place_among(sections)
-        is_same_tab = had_report and (at > 0 or self.tabs.current == 0)
-        earlier, self._levels, self.sections = self._levels if is_same_tab else [], [], sections
-        self.tabs.names, self.tabs.current = [section.name for section in sections], at
-        wanted = self._wanted(sections, at) if sections else []
-        for before, is_enlarged in zip(earlier, [*self._enlarged, None], strict=False):
-            if not wanted:
-                break
-            self._levels.append(level := self._level(wanted))
-            level.take_over(before)
-            wanted = [] if is_enlarged is None else self._behind(level, is_enlarged)
-        if wanted and not self._levels:
-            self._levels = [self._level(wanted)]
+        self.sections = tabs_of(report, self.banner.in_full()) if report else []
+        at = self._place_among(self.sections)
+        earlier = self._levels if had_report and (at > 0 or self.tabs.current == 0) else []
+        self.tabs.names, self.tabs.current = [section.name for section in self.sections], at
+        self._levels = [self._level(self.sections[at])] if report else []
+        for depth, before in enumerate(earlier if report else ()):
+            if depth:
+                panel = self._levels[-1].panel
+                if not (section := panel and (panel.enlarged() if before.is_enlarged else panel.opened())):
+                    break
+                self._levels.append(self._level(self._reworded(section)))
+            self._levels[-1].take_over(before)
         self._show_level()
 
     def show_text(self, title: str, text: str) -> None:
-        self._levels = [self._level([Section(title, lambda: [Passage(text, title=title)])])]
+        self._levels = [self._level(Section(title, lambda: [Passage(text, title=title)]))]
         self._show_level()
 
-    def _behind(self, level: Level, is_enlarged: bool) -> list[Section]:
-        panel: BoardPanel | None = level.everything[level.active] if level.panels else None
-        section = panel and (panel.enlarged() if is_enlarged else panel.opened())
-        return [self._reworded(section)] if section else []
-
     def _reworded(self, section: Section) -> Section:
-        extended = Section(section.name, lambda: map(self.extend, section.blocks))
+        extended = replace(section, build=lambda: map(self.extend, section.blocks))
         return Report(understood="", verdict="", sections=[extended]).worded(self.wording).sections[0]
 
-    def _level(self, sections: Sequence[Section]) -> Level:
-        return Level.of(sections, self.board.page(0), self.app.size.width, self.board.glossary)
+    def _level(self, section: Section) -> Level:
+        return Level.of(section, self.board.page(0))
 
     def _show_level(self) -> None:
-        del self._enlarged[max(len(self._levels) - 1, 0) :]
         self.tabs.trail = [level.name for level in self._levels[1:]]
-        self.board.show(self._levels[-1] if self._levels else Level("", [], []))
+        self.board.show(self._levels[-1] if self._levels else Level("", []))
+        for one, other in ((self, self.twin), (self.twin, self)) if self.twin else ():
+            one.board.level.mark_against(other.board.level)
+            one.board.redraw()
         self.on_highlighted()
 
     def on_highlighted(self) -> None:
@@ -118,13 +118,7 @@ class ReportView(Widget):
         self.tabs.asides = [f"PgDn: {more} more ▾", f"{more} more ▾", f"+{more} ▾", "▾"] if more else back
         self.tabs.redraw()
 
-    def on_resize(self) -> None:
-        if self.sections and len(self._levels) == 1 and not self._building:
-            self._open(
-                partial(self._wanted, self.sections, self.tabs.current), lambda: self.show(self.report)
-            )
-
-    def _open(self, build: Callable[[], object], then: Callable[[], object]) -> None:
+    def _open(self, section: Section, then: Callable[[], object]) -> None:
         """A section is computed when it is first looked at."""
 
         def built(job: Job) -> None:
@@ -135,15 +129,15 @@ class ReportView(Widget):
                 else:
                     then()
 
-        self._building = job_before_keys(self, lambda work: build(), built)
+        self._building = job_before_keys(self, lambda work: section.blocks, built)
 
     def go_to(self, at: int) -> None:
         self.tabs.trail, self._levels = (), []
         self._tab_name = self.tabs.names[at]
         self.tabs.show(self.tabs.names, at)
-        self._open(partial(self._wanted, self.sections, at), lambda: self.show(self.report))
+        self._open(self.sections[at], lambda: self.show_tabs(self.report))
 
-    def action_step(self, step: int) -> None:
+    def step(self, step: int) -> None:
         if self.sections:
             self.go_to((self.tabs.current + step) % len(self.sections))
 
@@ -154,19 +148,19 @@ class ReportView(Widget):
 
     def on_board_row_opened(self, event: Board.RowOpened) -> None:
         def descend() -> None:
-            level = self._level([section])
+            level = self._level(section)
+            level.is_enlarged = event.is_enlarged
             if event.is_enlarged and self.board.panel:
                 level.panels[0].take_over(self.board.panel)
             self._levels.append(level)
-            self._enlarged.append(event.is_enlarged)
             self._show_level()
 
         section = self._reworded(event.section)
-        self._open(lambda: section.blocks, descend)
+        self._open(section, descend)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "back" or len(self._levels) > 1
+        return len(self._levels) > 1
 
-    def action_back(self) -> None:
+    def action_close(self) -> None:
         self._levels.pop()
         self._show_level()

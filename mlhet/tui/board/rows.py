@@ -3,7 +3,7 @@
 import math
 import operator
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -12,18 +12,18 @@ from textual.strip import Strip
 
 from mlhet.core.data.options import as_number
 from mlhet.core.result import Estimate
-from mlhet.tui.board.arrangement import Extent, Stretch
+from mlhet.tui.board.layout import Extent
 from mlhet.tui.board.panels import BoardPanel
 from mlhet.tui.theme import CURSOR
 from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN
-from mlhet.tui.widgets.lines import BLANK, line, strip_of
+from mlhet.tui.widgets.lines import line, strip_of
 from mlhet.views.formats.terminal import Page, draw
 from mlhet.views.formats.terminal.forest import has_short_label
-from mlhet.views.report import Cell, Forest, ReportTable, Section
+from mlhet.views.report import Cell, Forest, ReportTable, Section, StandsFor
 from mlhet.views.text import cell_text
 
 _MOST_TERMS = 12
-_WIDEST_GAP = 2
+_MOST_ROWS_COMPARED = 2000
 _FEWEST_ROWS_OF_A_FOREST = 3
 _COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt, "=": operator.eq}
 
@@ -81,11 +81,43 @@ class RowsPanel(BoardPanel):
         self.table, self.view = table, RowView()
         self.order: Sequence[int] = range(len(table.rows))
         self.cursor = 0
+        self.detail: Sequence[BoardPanel] = ()
+        self.detailed: int | None = None
+        """The row that `detail` is of. It may lag behind the cursor for a moment."""
+        self.marked: Collection[int] = ()
+        """Rows that differ in the result beside this one."""
+        self._place_at_line: list[int | None] = []
+        """For each line that was last drawn, its row's position in `order`. None for a heading."""
 
     @property
     def row(self) -> int | None:
         """The table's row that is under the cursor."""
         return self.order[self.cursor] if self.cursor < len(self.order) else None
+
+    @property
+    def has_detail(self) -> bool:
+        return getattr(self.block, "opens", None) is not None
+
+    @property
+    def stands_for(self) -> StandsFor | None:
+        return self.table.stands_for[self.row] if self.table.stands_for and self.row is not None else None
+
+    def row_texts(self) -> list[str]:
+        rows = self.table.rows[:_MOST_ROWS_COMPARED]
+        return ["\t".join(cell_text(cell, self.table.digits) for cell in row) for row in rows]
+
+    def row_in_words(self) -> str:
+        """What its list has no room for, beside the detail."""
+        return ""
+
+    def signs(self, is_active: bool) -> dict[int, str]:
+        places = {line: at for line, at in enumerate(self._place_at_line) if at is not None}
+        signs = {line: "▸" for line, at in places.items() if at == self.cursor and self.has_detail}
+        return signs | {line: "*" for line, at in places.items() if self.order[at] in self.marked}
+
+    def point_at(self, x: int, y: int) -> bool:
+        place = self._place_at_line[y] if 0 <= y < len(self._place_at_line) else None
+        return place is not None and not self.move(place - self.cursor)
 
     def show(self, view: RowView, order: Sequence[int]) -> None:
         self.view, self.order, self.cursor, self.top = view, order, 0, 0
@@ -96,6 +128,12 @@ class RowsPanel(BoardPanel):
     def take_over(self, earlier: Self) -> None:
         self.show(earlier.view, earlier.view.order(self.table))
         self.cursor, self.top = max(min(earlier.cursor, len(self.order) - 1), 0), earlier.top
+        self.detail = earlier.detail
+        if self.table.stands_for and earlier.stands_for:  # rows may have come or gone
+            same = (
+                at for at, row in enumerate(self.order) if self.table.stands_for[row] == earlier.stands_for
+            )
+            self.cursor = self.cursor if self.stands_for == earlier.stands_for else next(same, self.cursor)
 
     def move(self, steps: int) -> bool:
         before, self.cursor = self.cursor, max(min(self.cursor + steps, len(self.order) - 1), 0)
@@ -106,7 +144,7 @@ class RowsPanel(BoardPanel):
         self.top = max(min(self.top, self.cursor, self.length - self.room), self.cursor - self.room + 1, 0)
 
     def terms(self) -> Iterable[str]:
-        heads = self.table.columns[-1:] if isinstance(self.block, Forest) else self.table.columns
+        heads = [self.block.x_label] if isinstance(self.block, Forest) else self.table.columns
         names = (row[0] for row in self.table.rows[:_MOST_TERMS] if isinstance(row[0], str))
         return self.title, *heads, *names
 
@@ -131,7 +169,6 @@ class ForestPanel(RowsPanel):
     """The summaries and the axis stay in sight while the rows scroll."""
 
     block: Forest
-    worth = 0.2
 
     def __init__(self, block: Forest, page: Page) -> None:
         table = block.as_table()
@@ -139,17 +176,21 @@ class ForestPanel(RowsPanel):
         self._drawn: dict[int, list[Strip]] = {}
         columns = zip(*([cell_text(cell) for cell in row] for row in table.rows), strict=True)
         self._widths = [max(map(cell_len, cells)) + 2 for cells in columns] or [0]
-        self._first_row = self._gap = 0
-        """A few rows in a tall panel stand `_gap` lines apart."""
         self._is_label_short = has_short_label(block, page)
+        self._heads = [head * (head != block.x_label or self._is_label_short) for head in table.columns]
+        self._is_cramped = False
 
     def across(self) -> Extent:
-        least = min(self._widths[0], 24) + self._widths[-1] + 14 + FRAME_ACROSS
-        heads = sum(
-            max(width, len(head) + 2)
-            for width, head in zip(self._widths[1:-1], self.table.columns[1:], strict=False)
+        """Where it is narrow, it gives up its columns one by one, and then its intervals."""
+        columns = sum(
+            max(width, len(head) + 2) for width, head in zip(self._widths, self._heads, strict=False)
         )
-        return Extent(least, self._widths[0] + heads + self._widths[-1] + 24 + FRAME_ACROSS, Stretch.GLADLY)
+        return Extent(min(self._widths[0], 24) + 21 + FRAME_ACROSS, columns + 24 + FRAME_ACROSS)
+
+    def row_in_words(self) -> str:
+        cells = () if self.row is None else zip(self._heads[1:], self.table.rows[self.row][1:], strict=True)
+        texts = ((head, cell_text(cell, self.table.digits)) for head, cell in cells)
+        return "; ".join(f"{head} {text}".strip() for head, text in texts if text) * self._is_cramped
 
     def _lines_below(self, width: int) -> int:
         """The summaries, the axis with its label, and the footnote."""
@@ -167,7 +208,8 @@ class ForestPanel(RowsPanel):
             self._drawn = {width: list(map(strip_of, draw(replace(self.block, title=""), page)))}
         drawn, count = self._drawn[width], len(self.block.rows)
         below = self._lines_below(width)
-        self._first_row = above = len(drawn) - count - below
+        self._is_cramped = width + FRAME_ACROSS < self.across().ideal
+        above = len(drawn) - count - below
         for_a_few_rows = (
             height - above - min(count, _FEWEST_ROWS_OF_A_FOREST)
         )  # the footnote gives way to them
@@ -176,23 +218,11 @@ class ForestPanel(RowsPanel):
         if is_active and rows:
             at, end = self.cursor - self.top, min(self._widths[0] - 1, width // 2)
             rows[at] = line(highlighted(rows[at].crop(0, end)), rows[at].crop(end))
-        rows += drawn[above + count :][: len(self.block.summaries)]
-        self._gap = gap = min(max(self.room - count, 0) // (len(rows) + 1), _WIDEST_GAP)
-        spaced = [part for row in rows for part in (*[BLANK] * gap, row)]
-        return [*drawn[:above], *spaced, *[BLANK] * gap, *drawn[above + count + len(self.block.summaries) :]]
-
-    def point_at(self, x: int, y: int) -> bool:
-        row = (y - self._first_row) // (self._gap + 1)
-        return 0 <= row < min(self.room, self.length) and not self.move(self.top + row - self.cursor)
+        self._place_at_line = [*[None] * above, *range(self.top, self.top + len(rows))]
+        return [*drawn[:above], *rows, *drawn[above + count :]]
 
     def opened(self) -> Section | None:
-        return None if self.row is None else opened_by(self.block, self.row)
-
-
-def opened_by(block: ReportTable | Forest, row: int, column: int = 0) -> Section | None:
-    if block.opens is None:
-        return None
-    return block.opens(row) if isinstance(block, Forest) else block.opens(row, column)
+        return self.block.opens(self.row) if self.block.opens and self.row is not None else None
 
 
 def highlighted(strip: Strip) -> Strip:

@@ -9,8 +9,8 @@ from rich.cells import cell_len
 from textual.strip import Strip
 
 from mlhet.core.result import Estimate
-from mlhet.tui.board.arrangement import Extent, share
-from mlhet.tui.board.rows import RowsPanel, highlighted, opened_by
+from mlhet.tui.board.layout import Extent, share
+from mlhet.tui.board.rows import RowsPanel, highlighted
 from mlhet.tui.theme import MUTED
 from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN
 from mlhet.tui.widgets.lines import BLANK, Part, fitted, line, part_at, strip_of
@@ -44,7 +44,6 @@ class TablePanel(RowsPanel):
         self._skipped = 0
         """Columns after the first that have been scrolled out of sight."""
         self._widths: dict[int, int] = {}
-        self._row_at_line: list[int | None] = []
 
     def _measure(self, rows: Sequence[int]) -> None:
         """Columns widen as longer cells come into sight."""
@@ -103,8 +102,10 @@ class TablePanel(RowsPanel):
                 break
             columns.append(column)
         extents = list(map(self._extent, columns))
-        room = min(width - _GAP * (len(columns) - 1), sum(each.ideal + _GAP for each in extents))
-        return dict(zip(columns, share(max(room, sum(each.least for each in extents)), extents), strict=True))
+        roomy = [each._replace(ideal=each.ideal + _GAP) for each in extents]
+        room = width - _GAP * (len(columns) - 1)
+        widths = share(room, roomy if sum(each.ideal for each in roomy) <= room else extents)
+        return dict(zip(columns, widths, strict=True))
 
     def body_down(self, width: int) -> Extent:
         widths = self._column_widths(width - FRAME_ACROSS)
@@ -175,7 +176,7 @@ class TablePanel(RowsPanel):
         while sum(map(len, rows.values())) > height - len(lines) and len(rows) > 1:  # some have wrapped
             del rows[max(rows) if max(rows) > self.cursor else min(rows)]
         self.top, self.room = min(rows, default=0), len(rows) or 1
-        self._row_at_line = [*[None] * len(lines), *(at for at, row in rows.items() for _ in row)]
+        self._place_at_line = [*[None] * len(lines), *(at for at, row in rows.items() for _ in row)]
         lines += [each for row in rows.values() for each in row] or [line(("No rows.", MUTED))]
         return lines
 
@@ -185,6 +186,10 @@ class TablePanel(RowsPanel):
         return "; ".join(filter(None, [super().remark(), columns.strip()]))
 
     # The cursor
+
+    @property
+    def has_detail(self) -> bool:
+        return super().has_detail and not self.opens_by_cell
 
     @cached_property
     def opens_by_cell(self) -> Sequence[tuple[int, int]]:
@@ -231,17 +236,15 @@ class TablePanel(RowsPanel):
         return None if at is None else list(self._widths)[at]
 
     def is_heading(self, y: int) -> bool:
-        return 0 <= y < len(self._row_at_line) and self._row_at_line[y] is None
+        return 0 <= y < len(self._place_at_line) and self._place_at_line[y] is None
 
     def point_at(self, x: int, y: int) -> bool:
         before = self.cursor, self.column
-        if not 0 <= y < len(self._row_at_line) or (place := self._row_at_line[y]) is None:
-            return False
-        self.cursor, column = place, self.column_at(x)
+        is_same_row, column = super().point_at(x, y), self.column_at(x)
         if column is not None and (self.row, column) in self.opens_by_cell:
             self.column = column
-        return (self.cursor, self.column) == before
+        return is_same_row and (self.cursor, self.column) == before
 
     def opened(self) -> Section | None:
         column = self.column if self.opens_by_cell else 0
-        return None if self.row is None else opened_by(self.table, self.row, column)
+        return self.table.opens(self.row, column) if self.table.opens and self.row is not None else None

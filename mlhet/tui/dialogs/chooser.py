@@ -1,11 +1,12 @@
 """A list to choose from, over a pane."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from textual.dom import DOMNode
 
 from mlhet.tui.dialogs.dialog import Dialog
 from mlhet.tui.state.offer import Offer
+from mlhet.tui.state.task import Deed
 from mlhet.tui.widgets.choice_list import ChoiceList
 
 
@@ -31,3 +32,9 @@ def choose_one(asker: DOMNode, offer: Offer, then: Callable[[str], object]) -> N
             then(names[0])
 
     asker.app.push_screen(Chooser(offer), closed)
+
+
+def choose_deed(asker: DOMNode, question: str, deeds: Iterable[Deed]) -> None:
+    by_title = {deed.title: deed for deed in deeds}
+    offer = Offer(question, list(by_title), {title: deed.about for title, deed in by_title.items()})
+    choose_one(asker, offer, lambda title: asker.call_later(by_title[title].do))

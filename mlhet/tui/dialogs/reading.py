@@ -8,12 +8,10 @@ from textual.dom import DOMNode
 from mlhet.core.data.options import Setting
 from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.dialogs.prompt import Prompt
-from mlhet.tui.state.command_line import Values, fixed_choices
+from mlhet.tui.state.command_line import Values, fixed_choices, words_typed
 from mlhet.tui.state.offer import Offer
-from mlhet.tui.state.tables import READING
+from mlhet.tui.state.tables import HOW_TO_READ, READING
 from mlhet.tui.state.wording import question_for
-
-_HOW_TO_READ = ("--sheet", "--decimal", "--header", "--na")
 
 
 def ask_for_filter(asker: DOMNode, start: str, then: Callable[[str], object], problem: str = "") -> None:
@@ -31,6 +29,7 @@ def join_keys(ours: Sequence[str], under_cursor: str, theirs: Sequence[str], the
     for name in theirs:
         if name != under_cursor:
             keys[f"{under_cursor}={name}"] = f"{name} in {Path(their_path).name}"
+    keys.setdefault("row", "none: pair the rows in their order")
     return Offer("Which column matches the rows?", list(keys), keys, takes_text=True)
 
 
@@ -39,7 +38,9 @@ def ask_how_to_read(asker: DOMNode, values: Values, then: Callable[[Values], obj
         setting = settings[label]
         ask_for_value(asker, setting, setting.option.help, then, now[label])
 
-    settings = {READING[flag].option.label: READING[flag] for flag in _HOW_TO_READ}
+    settings = {
+        READING[flag].option.label: READING[flag] for flag in (*HOW_TO_READ, "--na") if flag in READING
+    }
     now = {label: ",".join(values.get(setting.flag, ())) for label, setting in settings.items()}
     choose_one(asker, Offer("How should the file be read?", list(settings), now), ask)
 
@@ -51,7 +52,7 @@ def ask_for_value(
 
     def answered(word: str | None) -> None:
         if word is not None:
-            then({setting.flag: (word,) if word else ()})
+            then({setting.flag: words_typed(setting, word)})
 
     if choices := fixed_choices(setting):
         choose_one(asker, Offer(question_for(setting), choices, chosen=[now], reason=reason), answered)

@@ -10,13 +10,17 @@ from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 
 from mlhet.core.errors import InputError, listing
-from mlhet.files.write import check_destination
+from mlhet.files.write import WouldReplace, check_destination
+from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.dialogs.dialog import Dialog
 from mlhet.tui.job import Job
 from mlhet.tui.shell import job_before_keys
+from mlhet.tui.state.offer import Offer
 from mlhet.tui.state.savings import Saving
 from mlhet.tui.state.wording import by_name, problem_text
 from mlhet.tui.widgets.name_list import NameList
+
+_REPLACE = "Yes, and lose what it holds"
 
 
 class SaveDialog(Dialog[tuple[Saving, Sequence[Path]]]):
@@ -31,8 +35,9 @@ class SaveDialog(Dialog[tuple[Saving, Sequence[Path]]]):
     def __init__(self, stem: str, savings: Sequence[Saving], inputs: Sequence[Path]) -> None:
         super().__init__()
         self.savings, self.inputs = savings, inputs
+        self.listed = [kind for kind in savings if kind.description]
         self.entry = Input(stem + savings[0].ending, compact=True)
-        self.kinds = NameList(*(f"{kind.ending:<15}{kind.description}" for kind in savings))
+        self.kinds = NameList(*(f"{kind.ending:<15}{kind.description}" for kind in self.listed))
         self.message = Static(classes="error")
         self._may_replace: list[Path] = []
         self._job: Job | None = None
@@ -42,7 +47,7 @@ class SaveDialog(Dialog[tuple[Saving, Sequence[Path]]]):
 
     def _kind(self) -> Saving:
         """The highlighted kind if the name agrees with it, else the one that the name asks for."""
-        current = self.savings[self.kinds.highlighted or 0]
+        current = self.listed[self.kinds.highlighted or 0]
         suffix = Path(self.entry.value).suffix.lower()
         for kind in self.savings:
             if kind.ending != suffix and self.entry.value.endswith(kind.ending):  # such as -rule.json
@@ -53,22 +58,23 @@ class SaveDialog(Dialog[tuple[Saving, Sequence[Path]]]):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
-        self.kinds.highlighted = self.savings.index(self._kind())
+        if (kind := self._kind()) in self.listed:
+            self.kinds.highlighted = self.listed.index(kind)
         self.message.update("")
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.action_step(0)
 
     def action_step(self, step: int) -> None:
-        index = ((self.kinds.highlighted or 0) + step) % len(self.savings)
+        index = ((self.kinds.highlighted or 0) + step) % len(self.listed)
         endings = [kind.ending for kind in self.savings if self.entry.value.endswith(kind.ending)]
         self.kinds.highlighted = index
         self.entry.value = (
-            self.entry.value.removesuffix(max(endings, key=len, default="")) + self.savings[index].ending
+            self.entry.value.removesuffix(max(endings, key=len, default="")) + self.listed[index].ending
         )
         self.entry.cursor_position = len(self.entry.value)
 
-    def action_save(self) -> None:
+    def action_save(self, force: bool = False) -> None:
         if self._job or not self.entry.value.strip():
             return
         kind = self._kind()
@@ -82,10 +88,10 @@ class SaveDialog(Dialog[tuple[Saving, Sequence[Path]]]):
             return
         self.message.update("Saving...")
         self._job = job_before_keys(
-            self, lambda work: self._write(kind, path), lambda job: self._saved(job, kind)
+            self, lambda work: self._write(kind, path, force), lambda job: self._saved(job, kind)
         )
 
-    def _write(self, kind: Saving, path: Path) -> list[Path]:
+    def _write(self, kind: Saving, path: Path, force: bool) -> list[Path]:
         """Nothing is written until every file that it would replace has been agreed to."""
         files = kind.files(path)
         for each in files:
@@ -94,12 +100,19 @@ class SaveDialog(Dialog[tuple[Saving, Sequence[Path]]]):
             self._may_replace = existing
             raise InputError(f"{listing(existing, 3)} exists. Enter again replaces it.")
         for each, write in files.items():
-            write(each)
+            write(each, force=force)
         return list(files)
 
     def _saved(self, job: Job, kind: Saving) -> None:
         self._job = None
-        if job.error:
+        if isinstance(job.error, WouldReplace):  # not an earlier result, so a hasty Enter must not lose it
+            self.message.update("")
+            reason = f"{job.error.path}: {job.error.reason}."
+            offer = Offer("Replace it all the same?", ["No, choose another name", _REPLACE], reason=reason)
+            choose_one(
+                self, offer, lambda answer: answer == _REPLACE and self.call_later(self.action_save, True)
+            )
+        elif job.error:
             self.message.update(self.content(job.problem()))
         else:
             self.answer((kind, job.value))

@@ -1,7 +1,8 @@
 """The equations, the planners and the conversions, with a curve against whichever slider has the focus."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -11,12 +12,13 @@ from mlhet.core.data.options import Setting
 from mlhet.tui.job import Job
 from mlhet.tui.panes.analysis import AnalysisPane
 from mlhet.tui.panes.desks import DESKS, MODEL, MODEL_TASKS, ONE_OF, outdated_by, starting_values
-from mlhet.tui.panes.pane import Visit
 from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.command_line import CommandLine, Values, rounded
 from mlhet.tui.state.finished import Finished
+from mlhet.tui.state.requests import Visit
 from mlhet.tui.state.sweep import Plotted, Sweep, Traced, chart_of
 from mlhet.tui.state.tables import Choices
+from mlhet.tui.state.task import Deed
 from mlhet.views.report import Curves, Report, Section
 
 _MOST_PINS = 3
@@ -24,7 +26,7 @@ _ROWS_FOR_EVERY_SLIDER = 34
 
 
 class CalculatorPane(AnalysisPane):
-    NAME = "Calculator"
+    NAME, KEY = "Calculator", "F5"
     ABOUT = (
         "What does heterogeneity do to an accuracy, and how large must a study be? d is the effect size "
         "within one site, and f the share of the disease pattern that two sites have in common. The curve "
@@ -32,10 +34,9 @@ class CalculatorPane(AnalysisPane):
     )
     TASKS = tuple(desk.task for desk in DESKS.values())
     LIVE = True
+    HAS_SIDEBAR = False  # the sliders are its settings, and a sidebar would stand empty
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("p", "pin", "Pin", tooltip="Keep the present curve for comparison"),
-        Binding("u", "unpin", "Unpin", tooltip="Remove the pinned curves"),
-        Binding("ctrl+g", "take_d", "Get d", key_display="^g", tooltip="Take d from the open score file"),
     ]
 
     def __init__(self) -> None:
@@ -51,16 +52,11 @@ class CalculatorPane(AnalysisPane):
     def choices(self) -> Choices:
         return Choices(self._values[self.command_name])
 
-    @property
-    def has_sidebar(self) -> bool:
-        """The sliders are its settings, and a sidebar would stand empty."""
-        return False
-
-    def body(self) -> Iterable[Widget]:
+    def body(self) -> Sequence[Widget]:
         return self.sliders, self.view
 
-    def body_stops(self) -> list[Widget]:
-        return [*self.sliders.fields, self.view.tabs, self.view.board]
+    def is_worth_keeping(self, finished: Finished) -> bool:
+        return finished.command != CommandLine.of(self.command_name, starting_values(self.command_name))
 
     def slider_settings(self) -> Sequence[Setting]:
         usual, has_room = DESKS[self.command_name].sliders, self.app.size.height >= _ROWS_FOR_EVERY_SLIDER
@@ -73,7 +69,9 @@ class CalculatorPane(AnalysisPane):
             if setting.flag not in usual and not setting.option.rare and not has_file
             if has_room or (self.choices.get(setting.flag) and not self.form.field(setting.flag))
         ]
-        return [each for each in (*filter(None, map(self.setting, usual)), *others) if each.option.slider]
+        return [
+            each for each in (*filter(None, map(self.setup.setting, usual)), *others) if each.option.slider
+        ]
 
     def form_settings(self) -> Sequence[Setting]:
         """Less the sliders, and less what only a file gives a meaning to."""
@@ -85,31 +83,31 @@ class CalculatorPane(AnalysisPane):
         ]
 
     def focus_result(self) -> None:
-        if self.question.display or not self.sliders.fields:
+        if self.asker.display or not self.sliders.fields:
             super().focus_result()
         else:
             self.give_focus(self.sliders.field(self._along) or self.sliders.fields[0])
-
-    def action_next_tab(self, step: int) -> None:
-        self.step_task(step)
 
     def choose_task(self, command: str) -> None:
         if command != self.command_name:
             self._along, self._pins, self._chart = "", [], None
         super().choose_task(command)
 
-    def changed(self, setting: Setting, words: tuple[str, ...], is_step: bool = False) -> None:
-        """Each task keeps its own values, as one flag may mean two things. A move of d or f goes along."""
-        is_of_the_model = self.command_name in MODEL_TASKS and setting.flag in MODEL and bool(words)
-        for command in MODEL_TASKS if is_of_the_model else [self.command_name]:
+    def change(self, changes: Values, is_step: bool = False) -> None:
+        for flag, words in changes.items():
+            self._take(flag, words)
+            if flag == "FILE" and not words:  # nothing measures them any more
+                self._values[self.command_name] = starting_values(self.command_name) | self.choices.own
+        super().change(changes, is_step)
+
+    def _take(self, flag: str, words: tuple[str, ...]) -> None:
+        """Each task keeps its own values, as one flag may mean two things. But d and f go along."""
+        is_of_the_model = self.command_name in MODEL_TASKS and flag in MODEL
+        for command in (MODEL_TASKS if is_of_the_model else [self.command_name]) if words else ():
             values = self._values[command]
-            for flag in outdated_by(setting.flag, command) if words else ():
-                values.pop(flag, None)
-            if command != self.command_name:
-                values[setting.flag] = words
-        if setting.flag == "FILE" and not words:  # nothing measures them any more
-            self._values[self.command_name] = starting_values(self.command_name) | self.choices.own
-        super().changed(setting, words, is_step)
+            for outdated in outdated_by(flag, command) if values.get(flag) != words else ():
+                values.pop(outdated, None)
+            values[flag] = words
 
     # The curve
 
@@ -118,15 +116,15 @@ class CalculatorPane(AnalysisPane):
             self._along = slider.setting.flag
             self._draw_again()
 
-    def present(self, finished: Finished, is_step: bool = False) -> None:
+    def present(self, finished: Finished, is_step: bool = False, moved: str = "") -> None:
         self.finished = finished
         self._trace()
-        super().present(finished, is_step)
+        super().present(finished, is_step, moved)
 
     def _draw_again(self) -> None:
         if self.finished:
             self._trace()
-            self.view.show(self.for_screen(self.finished.report))
+            self.view.show_tabs(self.for_screen(self.finished.report))
 
     def _sweep_of(self, finished: Finished, along: Setting, plotted: Plotted) -> Sweep:
         group = ONE_OF.get(self.command_name, ())
@@ -139,7 +137,7 @@ class CalculatorPane(AnalysisPane):
     def _trace(self) -> None:
         """The last curve stays until a job has computed the next."""
         plotted = DESKS[self.command_name].plotted
-        along = self.setting(self._along or next(iter(DESKS[self.command_name].sliders)))
+        along = self.setup.setting(self._along or next(iter(DESKS[self.command_name].sliders)))
         if not (self.finished and plotted and along) or "FILE" in self.finished.command.values:
             self._chart = None
             return
@@ -165,7 +163,7 @@ class CalculatorPane(AnalysisPane):
             self._swept |= job.value
             self._draw_again()
         elif job is self._sweeping and job.problem():
-            self.complain(job.problem(self.wording))
+            self.complain(job.problem(self.setup.wording))
 
     def _difference(self, pin: Finished) -> str:
         now: Values = self.finished.command.values if self.finished else {}
@@ -189,8 +187,8 @@ class CalculatorPane(AnalysisPane):
         return replace(report, sections=[*tabs, *rest])
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        own = {"pin": self._chart is not None, "unpin": bool(self._pins), "run": False, "next_tab": True}
-        return own.get(action, super().check_action(action, parameters))
+        own = {"pin": self._chart is not None, "run": False} | ({"undo": True} if self._pins else {})
+        return own[action] if action in own else super().check_action(action, parameters)
 
     def action_pin(self) -> None:
         def pin(finished: Finished) -> None:
@@ -201,34 +199,38 @@ class CalculatorPane(AnalysisPane):
 
         self.with_result(pin)
 
-    def action_unpin(self) -> None:
-        self._pins = []
+    def action_undo(self) -> None:
+        if not self._pins:
+            return super().action_undo()
+        self._pins.pop()
         self._draw_again()
         self.refresh_bindings()
 
     # From the other panes
 
     def receive(self, visit: Visit) -> None:
-        if visit.command == "het plan" and visit.values:
-            visit = Visit(
-                visit.pane,
-                visit.command,
-                {"--target": self._values["het plan"].get("--target", ("0.7",)), **visit.values},
-            )
+        if visit.command == "het plan" and visit.values and not (visit.finished or visit.against):
+            target = self._values["het plan"].get("--target", ("0.7",))
+            visit = replace(visit, values={"--target": target, **visit.values})
         super().receive(visit)
+        for flag in MODEL if visit.values else ():
+            self._take(flag, self.choices.get(flag))
 
-    def action_take_d(self) -> None:
+    def next_steps(self) -> Sequence[Deed]:
+        if table := self.sitting.bound.get("scores"):
+            return [Deed("Take d from the scores", table.name, partial(self._take_d, table.values))]
+        return [self.step_to("Plan a study", "het plan")] * (self.command_name == "het predict")
+
+    def _take_d(self, values: Values) -> None:
         def measured(job: Job) -> None:
             if job.error:
                 self.complain(job.problem())
             else:
-                self.choose_task("het predict")
-                self.choices.set("--d", rounded(job.value.d_ml_auc.value))
+                self.choose_task(self.command_name if self.command_name in MODEL_TASKS else "het predict")
+                self._take("--d", rounded(job.value.d_ml_auc.value))
                 self.enter()
                 self.say(f"d is the d_ML AUC of {job.value.name}.")
 
-        if table := self.sitting.bound.get("scores"):
-            command = CommandLine.of("effect", table.values)
-            job_before_keys(self, lambda work: command.run(work).result.overall[0], measured)  # type: ignore[attr-defined]
-        else:
-            self.say("Open a score file in Effect first.")
+        job_before_keys(
+            self, lambda work: CommandLine.of("effect", values).run(work).result.overall[0], measured
+        )  # type: ignore[attr-defined]

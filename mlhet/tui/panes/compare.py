@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from mlhet.core.data.options import Setting
-from mlhet.tui.panes.table_analysis import TableAnalysisPane
-from mlhet.tui.panes.tasks import Task
+from mlhet.tui.panes.table import TablePane
 from mlhet.tui.state.offer import Offer
+from mlhet.tui.state.task import Task
 
 
-class ComparePane(TableAnalysisPane):
-    NAME = "Compare"
+class ComparePane(TablePane):
+    NAME, KEY = "Compare", "F4"
     ABOUT = (
         "Do two AUCs differ? Mark two or more scores of one table, choose groups, or open two files: a "
         "training and then a test sample. The files and columns are those of the Effect pane."
@@ -21,7 +21,7 @@ class ComparePane(TableAnalysisPane):
     def offer_for(self, setting: Setting) -> Offer:
         """With one score in use, a second is all that is lacking."""
         offer = super().offer_for(setting)
-        if setting is not self.asked or setting.flag != "--score" or not self.table:
+        if setting is not self.asker.asked or setting.flag != "--score" or not self.table:
             return offer
         from mlhet.tui.state.columns import guessed_roles
 

@@ -15,11 +15,12 @@ from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.dialogs.file_chooser import FileChooser
 from mlhet.tui.dialogs.reading import ask_for_filter, ask_how_to_read, join_keys
 from mlhet.tui.job import Job
-from mlhet.tui.panes.pane import Pane, Visit
+from mlhet.tui.pane import Pane
 from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.columns import is_classes
 from mlhet.tui.state.command_line import Values
 from mlhet.tui.state.offer import Offer
+from mlhet.tui.state.requests import OpenFiles, Visit
 from mlhet.tui.state.roles import ROLES, USES, Use, roles_by_column
 from mlhet.tui.state.tables import READING, OpenTable
 from mlhet.tui.state.wording import by_label, question_for
@@ -34,34 +35,40 @@ _NO_ROLE = "no role"
 class DataPane(Pane):
     NAME = "Data"
     ABOUT = (
-        "The whole table, with each column's kind, distribution and gaps. A key gives the column under the "
+        "The whole table, with each column's kind, distribution and gaps. A capital letter gives the column under the "
         "cursor a role, and Enter offers the analyses. Roles, filters and joins hold in every pane. A role "
         "with a question mark was guessed."
     )
-    OPENS_FILES = True
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
-            "enter", "analyse", "Analyse", key_display="Enter", tooltip="Choose what to ask of this table"
-        ),
+        Binding("enter,ctrl+g", "analyse", "Analyse", show=False, tooltip="Choose what to ask of this table"),
         Binding("ctrl+r", "run", show=False),
-        Binding("r", "list_roles", "Role", tooltip="Give this column a role"),
+        Binding("r", "list_roles", "Role", show=False, tooltip="Give this column a role"),
         *(Binding(role.key, f"role({role.name!r})", show=False) for role in ROLES),
         Binding("delete,backspace", f"role({_NO_ROLE!r})", show=False),
         Binding(
-            "slash,f", "filter", "Filter rows", key_display="/", tooltip="Keep some rows, in every analysis"
+            "slash",
+            "filter",
+            "Filter rows",
+            key_display="/",
+            tooltip="Subset or select rows, in every analysis",
         ),
-        Binding("j", "join", "Join", tooltip="Add the columns of another file"),
+        Binding("x", "narrow('!=')", "Leave out", tooltip="Drop, exclude or remove the rows with this value"),
+        Binding("o", "narrow('=')", "Only this", tooltip="Keep only the rows with this value"),
+        Binding("j", "join", "Join", tooltip="Merge: add the columns of another file"),
         Binding("u", "undo", "Undo", tooltip="Take back the last filter or join"),
-        Binding("less_than_sign", "sort(False)", "Sort", key_display="< >", tooltip="Lowest first"),
-        Binding(
-            "greater_than_sign", "sort(True)", "Sort, highest first", show=False, tooltip="By this column"
-        ),
+        Binding("s", "sort", "Sort", tooltip="Order by this column; again, the highest first"),
         Binding("n", "find", "Find a column", show=False, tooltip="Go to a column by its name"),
-        Binding("escape", "reading", "Settings", key_display="Esc", tooltip="How the file is read"),
+        Binding(
+            "ctrl+e",
+            "reading",
+            "Settings",
+            key_display="^e",
+            tooltip="How the file is read: sheet, transpose",
+        ),
         Binding(
             "right_square_bracket",
             "next_table(1)",
-            "Tables",
+            "Tabs",
             key_display="[ ]",
             tooltip="The next open table",
         ),
@@ -72,6 +79,7 @@ class DataPane(Pane):
         super().__init__()
         self.tabs, self.grid, self.legend = TabStrip(), DataGrid(), RoleLegend(id="legend")
         self._file = 0
+        self._sorted_by = ""
         self._reading: Job | None = None
 
     def compose(self) -> ComposeResult:
@@ -84,6 +92,9 @@ class DataPane(Pane):
 
     def _files(self) -> list[tuple[OpenTable, int]]:
         return [(table, at) for table in self.sitting.tables for at in range(len(table.files))]
+
+    def open_files(self, paths: Sequence[str]) -> None:
+        self.app.post_message(OpenFiles(paths, self.NAME))
 
     def receive(self, visit: Visit) -> None:
         if visit.table:
@@ -167,7 +178,7 @@ class DataPane(Pane):
         offer = Offer("Go to a column", names, self.grid.roles)
         choose_one(self, offer, lambda name: self.grid.action_move(0, names.index(name) - self.grid.column))
 
-    def action_sort(self, descending: bool) -> None:
+    def action_sort(self) -> None:
         def order(work: object) -> np.ndarray:
             codes = None if column.is_numeric else column.levels_as_written.codes
             keys = column.values if codes is None else np.where(codes < 0, np.nan, codes)
@@ -182,6 +193,8 @@ class DataPane(Pane):
         rows = self.grid.table
         assert rows
         column = rows.columns[self.grid.column_name]
+        descending = self._sorted_by == column.name
+        self._sorted_by = "" if descending else column.name
         job_before_keys(self, order, ordered)
 
     def action_list_roles(self) -> None:
@@ -232,6 +245,9 @@ class DataPane(Pane):
 
         name, summary = self.grid.column_name, self.grid.summary
         ask_for_filter(self, f"{name}={self.grid.cell}" if summary and is_classes(summary) else name, keep)
+
+    def action_narrow(self, sign: str) -> None:
+        self._read(self._with({"--where": f"{self.grid.column_name}{sign}{self.grid.cell}"}))
 
     def action_join(self) -> None:
         def read_other(paths: Sequence[str] | None) -> None:

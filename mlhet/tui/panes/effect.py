@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.binding import Binding, BindingType
@@ -11,13 +12,15 @@ from textual.binding import Binding, BindingType
 from mlhet.commands.command import Outcome
 from mlhet.core.data.options import Setting, as_number
 from mlhet.core.errors import InputError
-from mlhet.tui.panes.pane import Visit
-from mlhet.tui.panes.table_analysis import TableAnalysisPane
-from mlhet.tui.panes.tasks import Task
-from mlhet.tui.state.command_line import CommandLine, as_words
+from mlhet.tui.dialogs.threshold import ask_for_threshold
+from mlhet.tui.panes.table import TablePane
+from mlhet.tui.state.changes import Against
+from mlhet.tui.state.command_line import CommandLine, Values, as_words
 from mlhet.tui.state.finished import Finished
+from mlhet.tui.state.requests import Visit
+from mlhet.tui.state.task import Deed, Task
 from mlhet.tui.widgets.slider import Slider
-from mlhet.views.report import Block, Paragraph, Report, Section
+from mlhet.views.report import Block, StandsFor
 
 if TYPE_CHECKING:
     from mlhet.core.effects.measures.column import Measures
@@ -26,7 +29,6 @@ if TYPE_CHECKING:
 _SIZES, _CALIBRATION = "effect", "calibration"
 _THRESHOLD = "--threshold"
 _SET_THE_THRESHOLD = ("threshold", "sensitivity", "specificity")
-_TO_CALIBRATION = Paragraph("This is over all rows. Ctrl+G gives a verdict, and each site's calibration.")
 
 
 def _sizes(finished: Finished) -> "EffectSizes":
@@ -50,25 +52,33 @@ class ThresholdSlider(Slider):
         self.change(as_words(float(f"{round(value / self.step) * self.step:.12g}")), is_step=True)
 
 
-class EffectPane(TableAnalysisPane):
-    NAME = "Effect"
+class EffectPane(TablePane):
+    NAME, KEY = "Effect", "F3"
     ABOUT = (
         "How strong is a classifier? From a table of true labels and scores: its accuracy, AUC and effect "
         "sizes with 95% intervals, its ROC, and for probabilities their calibration."
     )
     KIND = "scores"
     TASKS = (
-        Task(_SIZES, "Effect sizes"),
-        Task(_CALIBRATION, "Calibration", "Whether probabilities are right, over all rows and at each site."),
+        Task(_SIZES, "Strength", "The AUC, the accuracies and the effect sizes."),
+        Task(
+            _CALIBRATION, "Probabilities", "Whether probabilities are right, over all rows and at each site."
+        ),
     )
     LIVE = True
+    SLIDER = ThresholdSlider
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right", "threshold(1)", "Threshold", key_display="←→", tooltip="Raise the threshold"),
+        Binding(
+            "t",
+            "set_threshold",
+            "Threshold",
+            key_display="t ←→",
+            tooltip="Set the cut-off: a number, or for a sensitivity or specificity",
+        ),
+        Binding("right", "threshold(1)", "Raise the threshold", show=False, tooltip="By one score"),
         Binding("left", "threshold(-1)", "Lower the threshold", show=False, tooltip="By one score"),
         Binding("shift+left", "threshold(-10)", show=False),
         Binding("shift+right", "threshold(10)", show=False),
-        Binding("ctrl+g", "calibration", "Calibration", show=False, tooltip="In full, and by site"),
-        Binding("ctrl+g", "sizes", "Effect sizes", key_display="^g", tooltip="Go back to the effect sizes"),
     ]
 
     _steps = 0
@@ -89,11 +99,6 @@ class EffectPane(TableAnalysisPane):
 
     # Calibration is a step aside, for probabilities
 
-    def show_tasks(self) -> None:
-        """The effect sizes need every row of a small screen."""
-        self.task_strip.display = self.command_name != _SIZES
-        super().show_tasks()
-
     def choose_task(self, command: str) -> None:
         self.results.clear()  # the file is followed, and may have changed since
         super().choose_task(command)
@@ -104,34 +109,37 @@ class EffectPane(TableAnalysisPane):
     def enter(self) -> None:
         if self.table is not self._shown_table:
             self.choose_task(_SIZES)
+        self.task_strip.display = self.command_name != _SIZES  # which needs every row of a small screen
         super().enter()
 
-    def for_screen(self, report: Report) -> Report:
-        def with_the_way_on(tab: Section) -> Section:
-            return Section(tab.name, lambda: [_TO_CALIBRATION, *tab.blocks])
+    def next_steps(self) -> Sequence[Deed]:
+        if self.command_name == _CALIBRATION:
+            return [self.step_to("AUC and accuracy", _SIZES)]
+        are_probabilities = any(row.curves.scores.could_be_probabilities for row in self._overall())
+        compare = partial(self.app.post_message, Visit("Compare"))
+        steps = [self.step_to("Check calibration", _CALIBRATION)] * are_probabilities
+        return steps + [
+            Deed("Compare", "Test this score against another, or between groups.", compare)
+        ] * bool(self.finished)
 
-        tabs = [with_the_way_on(tab) if tab.name == "Calibration" else tab for tab in report.sections]
-        return replace(report, sections=tabs)
-
-    def action_calibration(self) -> None:
-        self.switch_to(_CALIBRATION)
-
-    def action_sizes(self) -> None:
-        self.switch_to(_SIZES)
+    def narrow(self, changes: Values, against: Against, only: StandsFor | None) -> None:
+        """One group alone is no longer a comparison of groups."""
+        is_one_group = only and only.level is not None and self.choices.get("--by")
+        super().narrow({"--by": ()} | changes if is_one_group else changes, against, only)
 
     # The threshold
 
     def slider_settings(self) -> Sequence[Setting]:
-        return [setting for setting in self.settings() if setting.flag == _THRESHOLD and self.finished]
-
-    def make_slider(self, setting: Setting) -> Slider:
-        return ThresholdSlider(setting)
+        """Scores that each have their own threshold may have no scale in common, and so get no slider."""
+        is_shared = len({row.threshold for row in self._overall()}) == 1
+        return [setting for setting in self.settings() if setting.flag == _THRESHOLD and is_shared]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "calibration":
-            return any(row.curves.scores.could_be_probabilities for row in self._overall())
-        own = {"threshold": bool(self.slider_settings()), "sizes": self.command_name != _SIZES}
-        return own.get(action, super().check_action(action, parameters))
+        is_in_sight = bool(self._overall()) and not (self.asker.display or self.form.focused)
+        return is_in_sight if "threshold" in action else super().check_action(action, parameters)
+
+    def action_set_threshold(self) -> None:
+        ask_for_threshold(self, self.setup, self.change)
 
     def _overall(self) -> "Sequence[Measures]":
         return _sizes(self.finished).overall if self.finished and self.command_name == _SIZES else ()
@@ -139,14 +147,10 @@ class EffectPane(TableAnalysisPane):
     def action_threshold(self, steps: int) -> None:
         if self.runner.job:
             self._steps += steps
+        elif not self.slider_settings():
+            self.say("Each score has its own threshold. Set one for all with t, and the keys will move it.")
         elif self.finished and self._differs_in_threshold_alone(self.finished):
-            result = _sizes(self.finished)
-            if len({row.threshold for row in result.overall}) > 1:  # their scales may have nothing in common
-                self.say("Each score has its own threshold. Type one for all, and the keys will move it.")
-            else:
-                self.changed(
-                    self.slider_settings()[0], as_words(float(result.stepped_threshold(steps))), True
-                )
+            self.change({_THRESHOLD: as_words(float(_sizes(self.finished).stepped_threshold(steps)))}, True)
 
     def _differs_in_threshold_alone(self, finished: Finished) -> bool:
         def rest(values: dict[str, tuple[str, ...]]) -> object:
@@ -164,15 +168,17 @@ class EffectPane(TableAnalysisPane):
         self.runner.start(
             command,
             is_step=True,
-            shortcut=lambda: Outcome(_sizes(before).at_threshold(float(typed)), options),
+            shortcut=lambda: Finished.from_outcome(
+                command, Outcome(_sizes(before).at_threshold(float(typed)), options), before.stamps
+            ),
         )
 
-    def present(self, finished: Finished, is_step: bool = False) -> None:
-        super().present(finished, is_step)
+    def present(self, finished: Finished, is_step: bool = False, moved: str = "") -> None:
+        super().present(finished, is_step, moved)
         ends = [
             float(end) for row in self._overall() for end in (*row.curves.knots[:1], *row.curves.knots[-1:])
         ]
-        if ends:
+        if ends and self.sliders.fields:
             cast(ThresholdSlider, self.sliders.fields[0]).span(min(ends), max(ends))
         steps, self._steps = self._steps, 0
         if steps:
@@ -181,8 +187,3 @@ class EffectPane(TableAnalysisPane):
     def start_afresh(self) -> None:
         self._steps = 0
         super().start_afresh()
-
-    def usual_hint(self) -> str:
-        if self.slider_settings() and not self.question.display:
-            return "Left and Right move the threshold. Up and Down go through the result."
-        return super().usual_hint()

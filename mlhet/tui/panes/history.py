@@ -1,6 +1,10 @@
-"""Every result of this sitting: to look at, to set beside another, to reopen, or to save as one report."""
+"""All that was done in this folder: to look at, to compare, to do again, or to save as a report or a script."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -11,95 +15,160 @@ from textual.widget import Widget
 from textual.widgets import OptionList
 
 from mlhet.commands.catalog import settings_of
-from mlhet.tui.board.banner import Banner, ContextLine
+from mlhet.core.work import Work
+from mlhet.files.history import HistoryEntry, is_on, stored_entries, this_folder
+from mlhet.tui.board.banner import Banner
 from mlhet.tui.board.report_view import ReportView
+from mlhet.tui.dialogs.chooser import choose_deed
+from mlhet.tui.dialogs.file_chooser import FileChooser
+from mlhet.tui.dialogs.forgetting import history_deeds
 from mlhet.tui.job import Job
-from mlhet.tui.panes.pane import Visit
-from mlhet.tui.panes.saving import SavingPane
+from mlhet.tui.opening import reopen
+from mlhet.tui.pane import Pane
+from mlhet.tui.parts.saving import SAVING_KEYS, Saver
+from mlhet.tui.state.changes import figures_moved, title_of, when
+from mlhet.tui.state.command_line import CommandLine
 from mlhet.tui.state.finished import Finished
-from mlhet.tui.state.savings import sitting_savings
+from mlhet.tui.state.savings import Saving, history_savings
 from mlhet.tui.state.sitting import Kept
 from mlhet.tui.state.wording import by_label
 from mlhet.tui.widgets.name_list import NameList
 from mlhet.views.text import plain
 
+_MOST_LISTED = 500
+
+
+def _command_of(entry: HistoryEntry) -> CommandLine:
+    return CommandLine.of(entry.command, entry.values)
+
+
+def _differences(left: HistoryEntry, right: HistoryEntry) -> str:
+    """In their settings, and in their main figures."""
+    parts = [f"{left.command} to {right.command}"] * (left.command != right.command)
+    for setting in () if parts else settings_of(left.command):
+        old, new = (", ".join(each.values.get(setting.flag, ["not set"])) for each in (left, right))
+        parts += [f"{setting.option.label}: {old} to {new}"] * (old != new)
+    return (
+        "; ".join([*figures_moved(left.figures, right.figures)[:2], *parts]) or "The settings are the same."
+    )
+
 
 class _Side(Vertical):
-    """One result, as its own pane showed it."""
+    """One entry: its result if that is at hand or `is_wanted`, and else what the history holds of it."""
 
-    def __init__(self) -> None:
-        self.context, self.banner, self.view = ContextLine(), Banner(), ReportView()
-        self.context.button = ""
-        super().__init__(self.context, self.banner, self.view)
-        self.finished: Finished | None = None
+    def __init__(self, pane: "HistoryPane") -> None:
+        self.pane, self.view = pane, ReportView()
+        self.view.context.button = ""
+        super().__init__(self.view.context, self.view.banner, self.view)
+        self._shown: object = None
+        self._job: Job | None = None
 
-    def show(self, finished: Finished | None) -> None:
+    def show(self, kept: Kept | None, is_wanted: bool) -> None:
+        def prepare(work: Work) -> Finished:
+            assert kept
+            self.view.prepare((finished := self.pane.result_of(kept.entry, work)).report)
+            return finished
+
         def prepared(job: Job) -> None:
-            if finished and finished is self.finished and not job.error:
-                self.context.show(finished.report.understood)
-                self.banner.show(finished.report)
-                self.view.wording = by_label(settings_of(finished.command.name))
-                self.view.show(finished.report)
+            if job is self._job and job.error:
+                self.view.show_text("This could not be computed", job.problem())
+            elif job is self._job:
+                self.view.wording = by_label(settings_of(job.value.command.name))
+                self.view.show(job.value.report)
 
-        self.display = finished is not None
-        if finished and finished is not self.finished:
-            Job(self, lambda work: self.view.prepare(finished.report), prepared)
-        self.finished = finished
+        self.display, wanted = kept is not None, kept and (kept.entry, is_wanted or bool(kept.finished))
+        if wanted == self._shown:
+            return
+        if self._job:
+            self._job.work.cancel()
+        self._shown, self._job = wanted, Job(self, prepare, prepared) if wanted and wanted[1] else None
+        if not (kept and kept.finished):
+            self.view.show(None)
+        if kept and not kept.finished:
+            way = (
+                "Computing it again..."
+                if is_wanted
+                else "Enter computes it again, from the files as they are now."
+            )
+            self.view.show_text(when(kept.entry), f"{kept.entry.verdict}\n\n{kept.entry.line}\n\n{way}")
 
 
-class HistoryPane(SavingPane):
+class HistoryPane(Pane):
     NAME = "History"
     ABOUT = (
-        "Every result since the app was started. Space sets one beside the others, Enter reopens it with "
-        "its settings, and Ctrl+S saves them all as one report with their commands. None is kept "
-        "after quitting."
+        "Every result in this folder, with its command and its verdict; no rows are stored. Enter brings one "
+        "back. Space marks one, and sets it beside the one under the cursor. Ctrl+S saves those that are "
+        "marked, or else this sitting's, as a report or a shell script. Ctrl+E clears it or turns it off."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+g", "reopen", "Reopen", key_display="Enter", tooltip="Go back to this result's pane"),
-        Binding("space,b", "beside", "Beside", key_display="Space", tooltip="Set this result beside another"),
-        Binding("delete", "forget", "Remove", key_display="Del", tooltip="Leave this result out"),
-        Binding("right_square_bracket,right", "next_tab(1)", "Tabs", key_display="[ ]"),
-        Binding("left_square_bracket,left", "next_tab(-1)", show=False),
-        Binding("ctrl+s", "save", "Save", key_display="^s", tooltip="Save all the results as one report"),
+        Binding("enter", "reopen", "Reopen", key_display="Enter", tooltip="Bring this work back"),
+        Binding("space", "mark", "Mark, compare", key_display="Space", tooltip="Set this beside another"),
+        Binding("f", "other_file", "On another file", tooltip="Repeat, or rerun, this on new data"),
+        Binding("delete", "forget", "Remove", show=False, tooltip="Delete this entry (Del)"),
+        Binding("right_square_bracket", "tab(1)", "Tabs", show=False),
+        Binding("left_square_bracket", "tab(-1)", show=False),
+        Binding(
+            "ctrl+e", "settings", "Settings", key_display="^e", tooltip="Clear the history, or turn it off"
+        ),
         Binding("escape", "to_list", show=False),
+        *SAVING_KEYS,
     ]
 
     def __init__(self) -> None:
         super().__init__()
-        self.list = NameList(can_focus=True)
-        self.list.border_title = "Results of this sitting"
-        self.sides = _Side(), _Side()
+        self.list, self.differences, self.saver = NameList(can_focus=True), Banner(), Saver(self)
+        self.sides = _Side(self), _Side(self)
+        self.sides[0].view.twin, self.sides[1].view.twin = self.sides[1].view, self.sides[0].view
         self._kept: list[Kept] = []
-        self._beside: Kept | None = None
+        self._marked: list[HistoryEntry] = []
+        self._computed: dict[str, Finished] = {}
 
     def compose(self) -> ComposeResult:
-        yield from (self.list, Horizontal(*self.sides), self.hint)
+        yield from (self.list, self.differences, Horizontal(*self.sides), self.hint)
 
     def enter(self) -> None:
+        self._computed = {}
         self._list(0)
         self.give_focus(self.list)
 
+    def result_of(self, entry: HistoryEntry, work: Work | None = None) -> Finished:
+        """It may have to be computed, so this is for a job's thread."""
+        found = next((kept.finished for kept in self._kept if kept.entry is entry), None)
+        if not found and entry.line not in self._computed:
+            self._computed[entry.line] = Finished.of(_command_of(entry), work or Work())
+        return found or self._computed[entry.line]
+
     def _list(self, highlighted: int) -> None:
-        self._kept = self.sitting.history[::-1]
-        self._beside = self._beside if self._beside in self._kept else None
-        width = min(
-            max((len(kept.finished.title) for kept in self._kept), default=0), self.app.size.width // 4
+        own = {kept.entry.identity: kept for kept in reversed(self.sitting.history)}
+        stored = islice(stored_entries(this_folder()), _MOST_LISTED)
+        self._kept = [*own.values(), *(Kept(entry) for entry in stored if entry.identity not in own)]
+        self._kept.sort(key=lambda kept: kept.entry.time, reverse=True)
+        self._marked = [entry for entry in self._marked if any(kept.entry == entry for kept in self._kept)]
+        self.list.border_title = "Done in this folder" if is_on() else "This sitting only: the history is off"
+        self._draw(highlighted)
+
+    def _draw(self, highlighted: int) -> None:
+        entries, text = [kept.entry for kept in self._kept], partial(plain, ascii_only=self.shell.ascii_only)
+        times, titles = (
+            [when(each) for each in entries],
+            [text(f"{each.command} {title_of(each)}") for each in entries],
+        )
+        widths = (
+            max(map(len, times), default=0),
+            min(max(map(len, titles), default=0), self.app.size.width // 3),
         )
         self.list.set_options(
             Content.assemble(
-                ("● " if kept is self._beside else "  ") + f"{kept.time}  ",
-                (self._plain(kept.finished.title).ljust(width), "bold"),
-                "  " + self._plain(kept.finished.report.verdict),
+                ("● " if entry in self._marked else "  ") + f"{time:>{widths[0]}}  ",
+                (title.ljust(widths[1]), "bold"),
+                "  " + text(entry.verdict),
             )
-            for kept in self._kept
+            for entry, time, title in zip(entries, times, titles, strict=True)
         )
-        if not self._kept:
+        if not entries:
             self.list.add_option("  Nothing yet. Each result that a pane finishes is kept here.")
-        self.list.highlighted = min(highlighted, len(self._kept) - 1) if self._kept else None
+        self.list.highlighted = min(highlighted, len(entries) - 1) if entries else None
         self.on_option_list_option_highlighted()
-
-    def _plain(self, text: str) -> str:
-        return plain(text, self.shell.ascii_only)
 
     @property
     def _current(self) -> Kept | None:
@@ -107,9 +176,12 @@ class HistoryPane(SavingPane):
 
     def on_option_list_option_highlighted(self) -> None:
         current = self._current
-        self.finished = current and current.finished
-        self.sides[0].show(self._beside.finished if self._beside and self._beside is not current else None)
-        self.sides[1].show(self.finished)
+        others = (kept for entry in self._marked[::-1] for kept in self._kept if kept.entry == entry)
+        beside = next((kept for kept in others if kept is not current), None)
+        self.sides[0].show(beside, True)
+        self.sides[1].show(current, beside is not None)
+        moved = f"Left to right: {_differences(beside.entry, current.entry)}" if beside and current else ""
+        self.differences.show(None, moved)
         self.on_highlighted()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
@@ -119,34 +191,70 @@ class HistoryPane(SavingPane):
         return [self.list, *(side.view.board for side in self.sides if side.display)]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self._kept) or action == "step_focus"
+        if action == "other_file":
+            return self._current is not None and "FILE" in self._current.entry.values
+        return {"to_list": not self.list.has_focus, "settings": True}.get(action, bool(self._kept))
 
     def action_to_list(self) -> None:
         self.give_focus(self.list)
 
-    def action_next_tab(self, step: int) -> None:
+    def action_tab(self, step: int) -> None:
         for side in self.sides:
-            side.view.action_step(step)
+            side.view.step(step)
 
     def action_reopen(self) -> None:
         if kept := self._current:
-            self.app.post_message(Visit(kept.pane, finished=kept.finished))
+            reopen(kept, self)
 
-    def action_beside(self) -> None:
-        at = self.list.highlighted or 0
-        self._beside = None if self._current is self._beside else self._current
-        self._list((at + 1) % len(self._kept) if self._beside else at)
+    def action_other_file(self) -> None:
+        def chosen(paths: Sequence[str] | None) -> None:
+            if kept and paths:
+                reopen(kept, self, paths)
+
+        kept = self._current
+        self.app.push_screen(FileChooser("On which file should it be run?", many=True), chosen)
+
+    def action_mark(self) -> None:
+        if kept := self._current:
+            others, at = [each for each in self._marked if each != kept.entry], self.list.highlighted or 0
+            is_new = others == self._marked
+            self._marked = others + [kept.entry] * is_new
+            self._draw((at + is_new) % len(self._kept))
 
     def action_forget(self) -> None:
-        self.sitting.history = [kept for kept in self.sitting.history if kept is not self._current]
-        self._list(self.list.highlighted or 0)
-        self.give_focus(self.list)
+        if kept := self._current:
+            self.sitting.forget(kept.entry)
+            self._list(self.list.highlighted or 0)
+
+    def action_settings(self) -> None:
+        choose_deed(self, "The history", history_deeds(self.shell, self.enter))
 
     def action_save(self) -> None:
-        self.save("mlhet report", sitting_savings([kept.finished for kept in self.sitting.history]))
+        def saved(saving: Saving, path: Path) -> None:
+            with suppress(OSError):
+                path.chmod(path.stat().st_mode | 0o100 * (saving.ending == ".sh"))
+
+        entries = self._marked or [
+            each.entry for each in self.sitting.history or filter(None, [self._current])
+        ]
+        self.saver.save(
+            "mlhet report",
+            history_savings(sorted(entries, key=lambda each: each.time), self.result_of),
+            saved,
+        )
+
+    def action_copy(self) -> None:
+        if kept := self._current:
+            self.saver.copy(partial(self.result_of, kept.entry))
+
+    def action_command(self) -> None:
+        if kept := self._current:
+            self.saver.show_command(_command_of(kept.entry))
 
     def usual_hint(self) -> str:
-        return "Ctrl+S saves all of these as one report, with their commands." * bool(self._kept)
+        if self.sides[0].display:
+            return "* marks rows that differ. Ctrl+S saves the marked results as a report or a script."
+        return "Ctrl+S saves these as a report or a shell script. Del removes one." * bool(self._kept)
 
     def glossary(self) -> Mapping[str, str]:
         return self.sides[1].view.board.glossary

@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -14,19 +13,19 @@ from mlhet.core.data.options import Option, Setting
 from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.job import Job
 from mlhet.tui.panes.analysis import AnalysisPane
-from mlhet.tui.panes.pane import Visit
-from mlhet.tui.panes.tasks import Task
 from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.command_line import CommandLine, Values
 from mlhet.tui.state.earlier_runs import question_of, resuming_values
 from mlhet.tui.state.offer import Offer
+from mlhet.tui.state.requests import Visit
 from mlhet.tui.state.tables import Choices
+from mlhet.tui.state.task import Task
 
 if TYPE_CHECKING:
     from mlhet.runs.listing import EarlierRun
 
 _TABLE = "TABLE"
-_BUSY = "A study is running. Esc stops it, and loses nothing."
+_BUSY = "A study is running. Ctrl+C stops it, and loses nothing."
 _OTHER_QUESTIONS = {
     "table": "Do the published tables of the NBI paper reproduce?",
     "report": "What does a run folder hold?",
@@ -37,7 +36,6 @@ def _study_of(command: str) -> str:
     return command.removeprefix("run ")
 
 
-@cache
 def _tasks() -> list[Task]:
     commands = sorted(members_of("run"), key=lambda name: name != "run sim")
     return [
@@ -59,27 +57,32 @@ _STUDY = Setting(
 
 
 class RunsPane(AnalysisPane):
-    NAME = "Runs"
+    NAME, KEY = "Runs", "F8"
     ABOUT = (
         "The papers' simulation studies. Each replicate is stored under ./mlhet-runs as it finishes, so "
         "cancelling, quitting or a dropped connection loses nothing. Ctrl+O lists earlier runs."
     )
-    TASKS = ()
+    TASKS = _tasks()
+    CANCELLED = "Stopped, and what was finished is stored. Ctrl+R resumes it."
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+o", "open_earlier", "Open", key_display="^o", tooltip="Open or resume an earlier run")
+        Binding(
+            "ctrl+o",
+            "open_earlier",
+            "Earlier runs",
+            key_display="^o",
+            tooltip="Open or resume an earlier run",
+        )
     ]
 
     def __init__(self) -> None:
         super().__init__()
+        self.task_strip.display = False
         self._values: dict[str, Values] = defaultdict(dict)
         self._resuming: CommandLine | None = None
         """What carries on the earlier run whose report was opened."""
         self._is_chosen = False
         self._unfinished: tuple[CommandLine, float] | None = None
         """The last run, with the time at which it was started, until it finishes."""
-
-    def tasks(self) -> Sequence[Task]:
-        return _tasks()
 
     @property
     def choices(self) -> Choices:
@@ -92,21 +95,23 @@ class RunsPane(AnalysisPane):
 
     def receive(self, visit: Visit) -> None:
         """A visit with settings is one to resume a run."""
+        if visit.values and self.is_busy:
+            return self.say(_BUSY)
         self._is_chosen |= bool(visit.command or visit.finished)
         super().receive(visit)
-        if visit.values:
+        if visit.values and not visit.finished:
             self.run_soon()
 
     def enter_again(self) -> None:
         if not self.runner.job:
-            self.ask(_STUDY, self.ABOUT)
+            self.asker.ask(_STUDY, self.ABOUT)
 
     def run_unasked(self) -> None:
         """A study may take hours, so it waits for Ctrl+R."""
         if not self._is_chosen:
-            self.ask(_STUDY, self.ABOUT)
+            self.asker.ask(_STUDY, self.ABOUT)
         elif not (self.view.report or self.runner.job):
-            task = next(task for task in self.tasks() if task.command == self.command_name)
+            task = self.current_task
             self.view.show_text(task.title, f"{task.about}\nCtrl+R runs it with these settings.")
 
     def offer_for(self, setting: Setting) -> Offer:
@@ -117,29 +122,29 @@ class RunsPane(AnalysisPane):
             return Offer("Which table of the paper?", list(titles), titles)
         if setting is not _STUDY:
             return super().offer_for(setting)
-        names = {task.title: _study_of(task.command) for task in self.tasks()}
+        names = {task.title: _study_of(task.command) for task in self.TASKS}
         return Offer("Which study?", list(names), names)
 
-    def changed(self, setting: Setting, words: tuple[str, ...], is_step: bool = False) -> None:
-        if setting is self.asked and setting.flag == _TABLE:
-            self.stop_asking()  # or the answer would start the run
-            super().changed(setting, words)
+    def change(self, changes: Values, is_step: bool = False) -> None:
+        if _TABLE in changes and self.asker.asked:
+            self.asker.close()  # or the answer would start the run
+            super().change(changes)
             self._offer_settings("--replicates")
-        elif setting is not _STUDY:
-            super().changed(setting, words, is_step)
-        elif self.runner.job:
+        elif _STUDY.flag not in changes:
+            super().change(changes, is_step)
+        elif self.is_busy:
             self.say(_BUSY)
             self.show_settings()
-        elif words:
+        elif words := changes[_STUDY.flag]:
             self._choose_study(words[0])
 
     def _choose_study(self, title_or_name: str) -> None:
-        self._is_chosen, was_asked = True, self.asked is _STUDY
-        self.stop_asking()
-        task = next(each for each in self.tasks() if title_or_name in (each.title, _study_of(each.command)))
+        self._is_chosen, was_asked = True, self.asker.asked is _STUDY
+        self.asker.close()
+        task = next(each for each in self.TASKS if title_or_name in (each.title, _study_of(each.command)))
         self.switch_to(task.command)
-        if was_asked and (table := self.setting(_TABLE)) and not self.choices.get(_TABLE):
-            self.ask(table, task.about)
+        if was_asked and (table := self.setup.setting(_TABLE)) and not self.choices.get(_TABLE):
+            self.asker.ask(table, task.about)
         else:
             self._offer_settings(self.settings()[1].flag if was_asked else _STUDY.flag)
 
@@ -147,15 +152,15 @@ class RunsPane(AnalysisPane):
         self.focus_field(first)
         self.say("Ctrl+R runs it with these settings.")
 
-    def show_settings(self) -> None:
+    def show_settings(self, is_wanted: bool = False, wanted: str | None = None) -> None:
         self.in_use[_STUDY.flag] = (_study_of(self.command_name),)
-        super().show_settings()
+        super().show_settings(is_wanted, wanted)
 
     def action_run(self) -> None:
-        if self.asked is _STUDY and self.question.display and self.question.highlighted:
-            self.changed(_STUDY, (self.question.highlighted,))
+        if self.asker.asked is _STUDY and self.asker.display and self.asker.list.highlighted:
+            self._choose_study(self.asker.list.highlighted)
         self._is_chosen = True
-        if not (self.asked and self.asked.flag == _TABLE):
+        if not self.asker.asked or self.asker.asked is not self.setup.setting(_TABLE):
             self.focus_result()
             super().action_run()
 

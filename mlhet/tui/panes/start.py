@@ -1,8 +1,9 @@
-"""The first screen: the questions with their samples, recent files, and runs to resume."""
+"""The first screen: the work last done here, runs to resume, the samples and recent files."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -14,12 +15,17 @@ from textual.widget import Widget
 from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
+from mlhet.files.history import HistoryEntry, stored_entries, this_folder
 from mlhet.files.preferences import RecentFile
 from mlhet.tui.job import Job
-from mlhet.tui.panes.pane import OpenFiles, Pane, Visit
+from mlhet.tui.pane import Pane
 from mlhet.tui.shell import job_before_keys
+from mlhet.tui.state.changes import title_of, when
+from mlhet.tui.state.requests import OpenFiles, Visit
 from mlhet.tui.state.roles import ROLE_OF_FLAG
 from mlhet.tui.state.samples import SAMPLES
+from mlhet.tui.state.sitting import Kept
+from mlhet.tui.state.task import Deed
 from mlhet.tui.widgets.name_list import NameList
 from mlhet.views.text import plain
 
@@ -32,7 +38,7 @@ _PURPOSE = (
     "heterogeneity between sites,",
     "and who benefits from a treatment.",
 )
-_MOST_RUNS = 3
+_MOST_RUNS, _MOST_WORK, _ENTRIES_READ = 3, 4, 30
 _TITLE_WIDTH = 38
 _ROWS_AROUND_THE_LIST = 5
 
@@ -52,7 +58,7 @@ class StartPane(Pane):
         "and scores goes straight to its effect sizes; any other is shown in Data."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space,right", "choose", "Start", key_display="Enter"),
+        Binding("enter,space,right", "choose", "Start", key_display="Enter"),
         Binding("ctrl+r", "resume", "Resume", key_display="^r", tooltip="Resume the last unfinished run"),
     ]
 
@@ -61,6 +67,7 @@ class StartPane(Pane):
         self.list = NameList(can_focus=True)
         self._entries: list[_Start] = []
         self._runs: list[_Start] = []
+        self._work: list[HistoryEntry] = []
 
     def compose(self) -> ComposeResult:
         rows = ["", "m l h e t", ""] if self.shell.ascii_only else _NAME.splitlines()
@@ -74,11 +81,14 @@ class StartPane(Pane):
         post = self.app.post_message
         if self._runs:  # the newest is one step up from the first sample
             yield from (_Start("Unfinished runs"), *reversed(self._runs))
+        yield from [_Start("Last done in this folder")] * bool(self._work)
+        for entry in self._work:
+            title = f"{when(entry)}  {title_of(entry) or entry.command}"
+            yield _Start(title, entry.verdict or entry.command, entry.line, partial(self._reopen, entry))
         yield _Start("Samples")
         for sample in SAMPLES:
             hint = f"Opens simulated data in {sample.pane}."
-            opening = partial(post, OpenFiles(sample.paths(), sample.pane, sample.values))
-            yield _Start(sample.question, " + ".join(sample.files), hint, opening)
+            yield _Start(sample.question, " + ".join(sample.files), hint, partial(post, sample.opening()))
         hint = "Sliders for the accuracy at a new site, and for the size of a study."
         yield _Start("How large must my study be?", "needs no data", hint, partial(post, Visit("Calculator")))
         yield _Start("Your files")
@@ -86,11 +96,28 @@ class StartPane(Pane):
         yield _Start(
             "Open a file…", kinds, "Ctrl+O does this in every pane.", partial(self.app.run_action, "open")
         )
-        for file in self.sitting.preferences.recent:
-            opening = partial(post, OpenFiles([_near(file.path)], file.pane, file.roles))
-            yield _Start(Path(file.path).name, _roles_text(file), file.path, opening)
+        listed = set().union(*map(_files_of, self._work))
+        for file in (file for file in self.sitting.preferences.recent if file.path not in listed):
+            yield _Start(Path(file.path).name, _roles_text(file), file.path, partial(self._open_recent, file))
+
+    def _reopen(self, entry: HistoryEntry) -> None:
+        from mlhet.tui.opening import reopen
+
+        reopen(next((kept for kept in self.sitting.history if kept.entry == entry), Kept(entry)), self)
+
+    def _open_recent(self, file: RecentFile) -> None:
+        """As it was last analysed, in whichever folder."""
+        if entry := next((each for each in stored_entries() if file.path in _files_of(each)), None):
+            self._reopen(entry)
+        else:
+            self.app.post_message(OpenFiles([_near(file.path)], file.pane, file.roles))
 
     def enter(self) -> None:
+        """Of several tries at one question and file, the last is listed."""
+        latest: dict[object, HistoryEntry] = {}
+        for entry in islice(stored_entries(this_folder()), _ENTRIES_READ):
+            latest.setdefault((entry.command, entry.values.get("FILE")), entry)
+        self._work = list(latest.values())[:_MOST_WORK]
         self._list()
         self.give_focus(self.list)
         if os.path.isdir("mlhet-runs"):  # noqa: PTH112
@@ -109,7 +136,8 @@ class StartPane(Pane):
         self._entries = list(self._starts())
         self.list.set_options(option(start, not place) for place, start in enumerate(self._entries))
         titles = [start.title for start in self._entries]
-        self.list.highlighted = titles.index(before if before in titles else SAMPLES[0].question)
+        first = titles.index("Last done in this folder" if self._work else "Samples") + 1
+        self.list.highlighted = titles.index(before) if before in titles else first
 
     def on_resize(self) -> None:
         self.list.styles.max_height = max(self.size.height - _ROWS_AROUND_THE_LIST, 1)
@@ -156,10 +184,14 @@ class StartPane(Pane):
     def usual_hint(self) -> str:
         return self._entries[self.list.highlighted or 0].hint if self._entries else ""
 
-    def menu(self) -> Iterable[tuple[str, str, Callable[[], object]]]:
+    def menu(self) -> Iterable[Deed]:
         for sample in SAMPLES:
-            opening = partial(self.app.post_message, OpenFiles(sample.paths(), sample.pane, sample.values))
-            yield f"Sample: {sample.question}", " + ".join(sample.files), opening
+            opening = partial(self.app.post_message, sample.opening())
+            yield Deed(f"Sample: {sample.question}", " + ".join(sample.files), opening)
+
+
+def _files_of(entry: HistoryEntry) -> set[str]:
+    return {str(Path(entry.folder, path)) for path in entry.values.get("FILE", ())}
 
 
 def _near(name: str) -> str:

@@ -5,11 +5,11 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from typing import cast
 
 import numpy as np
 
+from mlhet.core.data.column import Column
 from mlhet.core.data.column_names import SUBJECT
 from mlhet.core.data.options import Setting
 from mlhet.core.data.summary import ColumnSummary, summarise
@@ -25,7 +25,6 @@ from mlhet.views.report import Block, Histogram, ReportTable
 from mlhet.views.text import counted
 
 BINS = 24
-_MOST_HISTOGRAMS = 3
 _MOST_CELLS_DESCRIBED = 3_000_000
 _MOST_OTHER_COLUMNS = 12
 _FEW_LEVELS = 3
@@ -40,18 +39,6 @@ def histogram_of(summary: ColumnSummary, title: str = "") -> Histogram:
     bins = len(summary.histogram)
     edges = 2 * np.linspace(summary.low / 2, summary.high / 2, bins + 1)  # halved, so that no range overflows
     return Histogram(title, "", edges, [("", summary.histogram)])
-
-
-def histograms_of(table: OpenTable, names: Sequence[str]) -> list[Histogram]:
-    """Of the first few of these columns that are measurements. It reads the file."""
-    with suppress(InputError, OSError):  # the file has gone
-        rows = table.read()
-        summaries = (summarise(rows[name], BINS) for name in names if rows.knows(name))
-        measured = (each for each in summaries if each.histogram and not is_classes(each))
-        return [
-            histogram_of(each, f"{each.name}, in all rows") for each in islice(measured, _MOST_HISTOGRAMS)
-        ]
-    return []
 
 
 def _short(value: float) -> str:
@@ -115,6 +102,11 @@ def offer_for(setting: Setting, table: OpenTable, chosen: Sequence[str], owner: 
     if re.search(r"\bnone\b", setting.option.help):
         names, details = [*names, "none"], details | {"none": "use no column for this"}
     return Offer(question_for(setting), names, details, chosen, many, takes_text=True)
+
+
+def horizon_offer(time: Column) -> Offer:
+    reason = f"In the units of {time.name}, which holds {described(summarise(time, BINS))}."
+    return Offer("By what time is the event predicted?", (), reason=reason, takes_text=True)
 
 
 def with_suggestions(offer: Offer, suggested: Sequence[str], table: OpenTable) -> Offer:

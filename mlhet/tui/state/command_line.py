@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mlhet.commands.catalog import analyse, settings_of
 from mlhet.commands.command import Outcome
-from mlhet.core.data.options import Setting
+from mlhet.core.data.options import Setting, as_number
 from mlhet.core.errors import InputError
 from mlhet.core.work import Work
 from mlhet.views.text import shell_quoted
@@ -54,6 +54,10 @@ class CommandLine:
     def arguments(self) -> list[str]:
         return [word for setting, words in self.given for word in _words(setting, words)]
 
+    @property
+    def inputs(self) -> list[str]:
+        return [word for setting, words in self.given if setting.option.role == "input" for word in words]
+
     def run(self, work: Work) -> Outcome:
         return analyse(
             self.name, {setting.flag: _joined(setting, words) for setting, words in self.given}, work
@@ -89,6 +93,21 @@ def as_words(value: object) -> tuple[str, ...]:
     if isinstance(value, list | tuple):
         return tuple(value) if all(isinstance(each, str) for each in value) else ()
     return (str(value),) if isinstance(value, str | int | Path) and value != "" else ()
+
+
+def as_typed(setting: Setting, word: str) -> str:
+    """Verdicts speak in per cent, so 75 or 75% will do for a share of 0.75."""
+    number, most = as_number(word.removesuffix("%")), min(setting.option.high, setting.option.below)
+    is_percentage = 0.99 <= most <= 1 and (2 <= number <= 100 or (word.endswith("%") and number >= 0))
+    return f"{number / 100:.12g}" if is_percentage else word
+
+
+def words_typed(setting: Setting, text: str) -> tuple[str, ...]:
+    """A semicolon parts the values of an option that repeats, as conditions hold spaces and commas."""
+    parts = (
+        text.split(";") if setting.repeated else text.replace(",", " ").split() if setting.listed else [text]
+    )
+    return tuple(as_typed(setting, part.strip()) for part in parts if part.strip())
 
 
 def without_dash(path: str) -> str:

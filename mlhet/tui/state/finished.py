@@ -1,16 +1,35 @@
 """A result, with the command that reproduces it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import reduce
 from pathlib import Path
+from typing import Any
 
 from mlhet.commands.catalog import settings_of
 from mlhet.commands.command import Outcome, paths_among
+from mlhet.core.data.options import as_number
 from mlhet.core.result import Estimate
+from mlhet.core.work import Work
+from mlhet.files.history import HistoryEntry, stamps_of, this_folder
 from mlhet.tui.state.command_line import CommandLine, Values, as_words, rounded
-from mlhet.tui.state.wording import by_label
+from mlhet.tui.state.sitting import sample_folder
+from mlhet.tui.state.wording import by_label, without_commands
 from mlhet.views import report_of
 from mlhet.views.report import Entry, Report
+
+_FIGURES = {
+    "AUC": ("pooled.auc", "new_site_auc", "overall.auc", "results.auc"),
+    "gain": ("gain",),
+    "#usable features": ("n_features",),
+    "f": ("f",),
+    "new site": ("accuracy_test",),
+}
+"""The numbers by which two results are compared, the most telling first, with the JSON keys to try."""
+_ABOUT_SINGLE_PATIENTS = ("itr predict",)
+"""The history keeps no verdict of these: for a table of one patient, it would be that patient's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,24 +38,54 @@ class Finished:
     outcome: Outcome
     report: Report
     """In the app's words."""
+    stamps: Mapping[str, str]
+    """Of its files, from before they were read."""
 
     @classmethod
-    def of(cls, command: CommandLine, outcome: Outcome) -> "Finished":
+    def of(cls, command: CommandLine, work: Work) -> "Finished":
+        stamps = stamps_of(command.inputs)
+        return cls.from_outcome(command, command.run(work), stamps)
+
+    @classmethod
+    def from_outcome(cls, command: CommandLine, outcome: Outcome, stamps: Mapping[str, str]) -> "Finished":
         report = report_of(outcome.result, by_label(settings_of(command.name)))
         understood, paths = report.understood, set(paths_among(outcome.options.values()))
         if len({path.name for path in paths}) == len(paths):  # the line is short, and the command has them
             for path in filter(Path.is_file, paths):
                 understood = understood.replace(str(path), path.name)
-        return cls(command, outcome, replace(report, understood=understood))
+        if where := command.values.get("--where"):  # first, where a small screen does not cut it off
+            understood = f"[{' and '.join(where)}] {understood}"
+        return cls(command, outcome, replace(report, understood=understood), stamps)
 
     @property
-    def title(self) -> str:
-        files = " + ".join(Path(file).name for file in self.command.values.get("FILE", ()))
-        return f"{self.command.name}: {files}" if files else self.command.name
+    def is_outdated(self) -> bool:
+        return stamps_of(self.stamps) != self.stamps
 
     def entry(self) -> Entry:
         """As the command itself would report it."""
-        return Entry(self.title, str(self.command), report_of(self.outcome.result))
+        files = " + ".join(Path(file).name for file in self.command.values.get("FILE", ()))
+        title = f"{self.command.name}: {files}" if files else self.command.name
+        return Entry(title, str(self.command), report_of(self.outcome.result))
+
+    def for_history(self, pane: str) -> HistoryEntry:
+        command, is_private = self.command, self.command.name in _ABOUT_SINGLE_PATIENTS
+        found = ((name, figure(self.report.data, key)) for name in _FIGURES for key in _FIGURES[name])
+        figures: dict[str, float] = {}
+        for name, value in found:
+            if math.isfinite(value) and not is_private:
+                figures.setdefault(name, value)
+        samples = str(sample_folder())  # which are written afresh each time
+        return HistoryEntry(
+            datetime.now(UTC),
+            this_folder(),
+            pane,
+            command.name,
+            command.values,
+            str(command),
+            "" if is_private else without_commands(self.report.verdict),
+            figures,
+            {path: stamp for path, stamp in self.stamps.items() if not path.startswith(samples)},
+        )
 
     def in_use(self) -> Values:
         """What the analysis took for the settings that were left to it. Its JSON has each by name."""
@@ -53,6 +102,17 @@ class Finished:
             if setting.flag not in found and all(ends):  # only its limits are known
                 found[setting.flag] = ("–".join(f"{round(float(end[0]), 2):g}" for end in ends if end),)
         return found
+
+
+def figure(data: Mapping[str, Any], key: str) -> float:
+    """NaN if the JSON lacks it. `a.b` is `b` within `a`, or within its only item."""
+
+    def within(value: Any, key: str) -> Any:
+        value = value[0] if isinstance(value, list) and len(value) == 1 else value
+        return value.get(key) if isinstance(value, Mapping) else getattr(value, key, None)
+
+    found = reduce(within, key.split("."), data)
+    return as_number(getattr(found, "value", found))
 
 
 def _shared_by(results: Sequence[object], key: str) -> object:

@@ -17,19 +17,25 @@ class ColumnRole(NamedTuple):
 
 
 ROLES = (
-    ColumnRole("l", "label", "The true class of each subject", ("--label",), usually="two names"),
-    ColumnRole("s", "score", "A classifier's output", ("--score",), True, "numbers"),
-    ColumnRole("g", "site", "A site, or another group", ("--site", "--by"), usually="names"),
-    ColumnRole("i", "id", "What names each subject", ("--id",)),
-    ColumnRole("a", "arm", "The arm that a patient was randomised to", ("--arm",), usually="names"),
-    ColumnRole("o", "outcome", "A trial's result, or the time to an event", ("--outcome",)),
-    ColumnRole("e", "event", "Whether that time ended in the event", ("--event",), usually="two names"),
-    ColumnRole("m", "marker", "Measured before randomisation", ("--markers", "--candidates"), True),
-    ColumnRole("c", "covariate", "To adjust the sites' comparison for", ("--covariates",), True),
-    ColumnRole("x", "omit", "Not a feature, in the sites' comparison", ("--exclude",), True),
+    ColumnRole("L", "label", "The true class of each subject", ("--label",), usually="two names"),
+    ColumnRole("S", "score", "A classifier's output", ("--score",), True, "numbers"),
+    ColumnRole("G", "site", "A site, or another group", ("--site", "--by"), usually="names"),
+    ColumnRole("I", "id", "What names each subject", ("--id",)),
+    ColumnRole("A", "arm", "The arm that a patient was randomised to", ("--arm",), usually="names"),
+    ColumnRole("O", "outcome", "A trial's result, or the time to an event", ("--outcome",)),
+    ColumnRole("E", "event", "Whether that time ended in the event", ("--event",), usually="two names"),
+    ColumnRole("M", "marker", "Measured before randomisation", ("--markers", "--candidates"), True),
+    ColumnRole("T", "time", "The follow-up time of a censored label", ("--time",), usually="numbers"),
+    ColumnRole("K", "cluster", "What was randomised, if not the patient: a ward, say", ("--cluster",)),
+    ColumnRole(
+        "W", "weight", "How many people a sampled row stands for", ("--sample-weight",), usually="numbers"
+    ),
+    ColumnRole("N", "count", "How many subjects a row of a frequency table is", ("--count",)),
+    ColumnRole("C", "covariate", "To adjust the sites' comparison for", ("--covariates",), True),
+    ColumnRole("X", "omit", "Not a feature, in the sites' comparison", ("--exclude",), True),
 )
 ROLE_OF_FLAG = {flag: role for role in ROLES for flag in role.flags}
-NEVER_MARKERS = ("--arm", "--outcome", "--event", "--id")
+NEVER_MARKERS = ("--arm", "--outcome", "--event", "--id", "--cluster")
 
 
 class Use(NamedTuple):

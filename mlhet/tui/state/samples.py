@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from mlhet.tui.state.requests import OpenFiles
 from mlhet.tui.state.sitting import sample_folder
 
 
@@ -12,8 +13,8 @@ class SampleQuestion(NamedTuple):
     files: tuple[str, ...]
     values: Mapping[str, tuple[str, ...]] = {}
 
-    def paths(self) -> list[str]:
-        return [str(sample_folder() / name) for name in self.files]
+    def opening(self) -> OpenFiles:
+        return OpenFiles([str(sample_folder() / name) for name in self.files], self.pane, self.values)
 
 
 _MARKERS = ("age", "sex", "bmi", "smoker", "severity", "crp", "albumin", "genotype")

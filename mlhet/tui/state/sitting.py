@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from platformdirs import user_cache_path
 
-from mlhet.files.preferences import Preferences, RecentFile
+from mlhet.files import history
+from mlhet.files.history import HistoryEntry
+from mlhet.files.preferences import Preferences
 
 if TYPE_CHECKING:  # which the first screen does not wait for
     from mlhet.tui.state.finished import Finished
@@ -19,9 +21,9 @@ def sample_folder() -> Path:
 
 
 class Kept(NamedTuple):
-    pane: str
-    finished: "Finished"
-    time: str
+    entry: HistoryEntry
+    finished: "Finished | None" = None
+    """None for an entry of another sitting, until it is computed again."""
 
 
 @dataclass
@@ -33,9 +35,10 @@ class Sitting:
     is_unplaced: bool = False
     """Whether it has just been opened or given roles, and so goes along to the next pane."""
     history: list[Kept] = field(default_factory=list)
-    """Oldest first."""
+    """Of this sitting, the oldest first."""
     bound: "dict[str, OpenTable]" = field(default_factory=dict)
     """The table of each kind of analysis."""
+    _stored: list[HistoryEntry] = field(default_factory=list)
 
     def turn_to(self, table: "OpenTable", *, is_unplaced: bool = False) -> None:
         """A table that is opened again takes the place of the earlier one."""
@@ -43,16 +46,36 @@ class Sitting:
             self.tables = [*(each for each in self.tables if each.files != table.files), table]
         self.current, self.is_unplaced = table, is_unplaced
 
-    def remember(self, table: "OpenTable", pane: str = "") -> None:
+    def remember(self, table: "OpenTable") -> None:
         for path in reversed([Path(file).absolute() for file in table.files]):
-            if os.path.isfile(path) and not path.is_relative_to(sample_folder()):  # noqa: PTH113
-                self.preferences.remember(RecentFile(str(path), pane, table.remembered()))
+            if os.path.isfile(path) and not path.is_relative_to(sample_folder()) and history.is_on():  # noqa: PTH113
+                self.preferences.remember(str(path))
 
     def keep(self, kept: Kept, in_place_of: "Finished | None" = None) -> None:
-        """A command that is run again has one entry, and so have all the steps of a slider."""
+        """Work that is done again has one entry, and so have all the steps of a slider."""
+        new = kept.entry
         self.history = [
             each
             for each in self.history
-            if each.finished is not in_place_of and each.finished.command != kept.finished.command
+            if each.finished is not in_place_of
+            and (each.entry.line, each.entry.verdict) != (new.line, new.verdict)
         ]
         self.history.append(kept)
+
+    def store(self) -> None:
+        """Make the history on disk agree with this sitting's. It raises `OSError` if the disk refuses."""
+        before, self._stored = self._stored, [kept.entry for kept in self.history]
+        had, has = set(map(id, before)), set(map(id, self._stored))
+        for entry in (entry for entry in self._stored if id(entry) not in had):
+            entry.store()
+        for entry in (entry for entry in before if id(entry) not in has):
+            entry.remove()
+
+    def forget(self, entry: HistoryEntry) -> None:
+        self.history = [kept for kept in self.history if kept.entry is not entry]
+        entry.remove()
+
+    def forget_all(self) -> None:
+        self.history, self.preferences.recent = [], []
+        self.preferences.save()
+        history.clear()

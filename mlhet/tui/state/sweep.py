@@ -1,16 +1,16 @@
 """A command's answer along one slider. Each point is a run of the command, so there is no formula here."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
 from typing import Any, NamedTuple
 
 from mlhet.core.data.options import Setting, as_number
 from mlhet.core.errors import InputError
 from mlhet.core.work import Work
 from mlhet.tui.state.command_line import CommandLine, as_words
+from mlhet.tui.state.finished import figure
 from mlhet.views import report_of
 from mlhet.views.report import Curves, Series
 
@@ -60,16 +60,9 @@ class Sweep(NamedTuple):
                 command = CommandLine.of(
                     self.command.name, self.command.values | {self.along.flag: as_words(x)}
                 )
-                rows[-1] = figures(report_of(command.run(work).result).data, self.plotted.keys.values())
+                data = report_of(command.run(work).result).data
+                rows[-1] = [figure(data, key) for key in self.plotted.keys.values()]
         return rows
-
-
-def figures(data: Mapping[str, Any], keys: Iterable[str]) -> list[float]:
-    def within(value: Any, key: str) -> Any:
-        return value.get(key) if isinstance(value, Mapping) else getattr(value, key, None)
-
-    found = (reduce(within, key.split("."), data) for key in keys)
-    return [as_number(getattr(value, "value", value)) for value in found]
 
 
 class Traced(NamedTuple):
@@ -87,7 +80,7 @@ def chart_of(traces: Sequence[Traced]) -> Curves | None:
     along, plotted = traces[0].sweep.along, traces[0].sweep.plotted
     curves, dots = list[Series](), list[Series]()
     for trace in traces:
-        now = figures(trace.data, plotted.keys.values())
+        now = [figure(trace.data, key) for key in plotted.keys.values()]
         for at, name in [(plotted.pinned, trace.name)] if trace.name else enumerate(plotted.keys):
             values = [row[at] for row in trace.rows]
             if any(map(math.isfinite, values)):
@@ -98,13 +91,14 @@ def chart_of(traces: Sequence[Traced]) -> Curves | None:
     places = [x for series in (*curves, *dots) for x in series.x if math.isfinite(x)]
     if not curves:
         return None
-    y_range = _range_of_counts(curves) if plotted.is_count else plotted.y_range
+    y_range = _range_of_counts(curves, dots) if plotted.is_count else plotted.y_range
     return Curves(
         plotted.y_label, along.option.label, "", [*curves, *dots], (min(places), max(places)), y_range
     )
 
 
-def _range_of_counts(curves: Sequence[Series]) -> tuple[float, float]:
+def _range_of_counts(curves: Sequence[Series], dots: Sequence[Series]) -> tuple[float, float]:
     """A count grows without bound as its aim nears the impossible, which would flatten the rest."""
     counts = sorted(y for series in curves for y in series.y if math.isfinite(y))
-    return 0, min(counts[-1], 4 * counts[len(counts) * 3 // 4])
+    answers = (dot.y[0] for dot in dots if math.isfinite(dot.y[0]))
+    return 0, max([min(counts[-1], 4 * counts[len(counts) * 3 // 4]), *answers])

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mlhet.commands.catalog import value_typed
+from mlhet.commands.catalog import settings_of, value_typed
 from mlhet.core.data.options import settings_in
 from mlhet.core.data.reading import Reading
-from mlhet.tui.state.command_line import Values, without_dash
+from mlhet.tui.state.command_line import CommandLine, Values, without_dash
 from mlhet.tui.state.roles import NEVER_MARKERS, ROLE_OF_FLAG, ROLES, ColumnRole, column_in
 
 if TYPE_CHECKING:
@@ -17,27 +17,21 @@ if TYPE_CHECKING:
 
 READING = {setting.flag: setting for setting in settings_in(Reading)}
 
-_ABOUT_COLUMNS = (
-    *ROLE_OF_FLAG,
-    "--predicted",
-    "--positive",
-    "--negative",
-    "--good",
-    "--lower-is-better",
-    "--arms",
-)
-_OF_THE_TABLE = {"FILE", *READING, *_ABOUT_COLUMNS}
-_REMEMBERED = (*_ABOUT_COLUMNS, "--sheet", "--decimal", "--header")
-"""A filter or a threshold may hold a subject's own value, so they are not."""
+HOW_TO_READ = ("--sheet", "--decimal", "--header", "--transpose", "--record", "--join-sheet")
+_ABOUT_COLUMNS = ("--predicted", "--positive", "--negative", "--good", "--lower-is-better", "--arms")
+_OF_THE_TABLE = {"FILE", *READING, *ROLE_OF_FLAG, *_ABOUT_COLUMNS}
 
 # What the command could not tell to be meant for another file or column. Names of columns it can.
 _RESTS_ON = {
-    "FILE": ("--threshold", "--sheet", "--decimal", "--header"),
+    "FILE": ("--threshold", *HOW_TO_READ),
     "--sheet": ("--threshold",),
     "--score": ("--threshold",),
-    "--label": ("--positive", "--negative"),
+    "--label": ("--positive", "--negative", "--competing"),
+    "--time": ("--horizon",),
+    "--event": ("--competing",),
+    "--by": ("--reference",),
     "--outcome": ("--good", "--lower-is-better", "--horizon"),
-    "--arm": ("--arms", "--treated"),
+    "--arm": ("--arms", "--treated", "--control"),
 }
 _ALTERNATIVES = (("--threshold", "--sensitivity", "--specificity"),)
 
@@ -62,9 +56,6 @@ class OpenTable:
     @property
     def roles(self) -> Values:
         return self.guessed | self.values
-
-    def remembered(self) -> Values:
-        return {flag: self.values[flag] for flag in _REMEMBERED if flag in self.values}
 
     def read(self, file: int = 0) -> "Table":
         """At once, unless the file or the way to read it has changed."""
@@ -118,15 +109,34 @@ class Choices:
         self._home(flag)[flag] = tuple(words)
         if not words:
             del self._home(flag)[flag]
-        for rival in (each for group in _ALTERNATIVES if flag in group for each in group if each != flag):
+        for rival in (
+            each for group in _ALTERNATIVES if flag in group and words for each in group if each != flag
+        ):
             self._home(rival).pop(rival, ())
         self._keep_from_the_markers(
             [column_in(flag, word) for word in words] if flag in NEVER_MARKERS else ()
         )
-        is_first_choice = not before and flag in ("FILE", "--outcome", "--arm")  # the others have a default
+        is_first_choice = not before and flag in (
+            "FILE",
+            "--outcome",
+            "--arm",
+            "--time",
+            "--event",
+        )  # the others have a default
         is_joined = flag == "FILE" and set(before) & set(words)  # as by a test sample
         outdated = () if is_first_choice or is_joined else _RESTS_ON.get(flag, ())
         return [other for other in outdated if self._home(other).pop(other, ())]
+
+    def update(self, changes: Values) -> list[str]:
+        cleared = [other for flag, words in changes.items() for other in self.set(flag, words)]
+        return [flag for flag in cleared if flag not in changes]
+
+    def adopt(self, command: CommandLine) -> None:
+        """Its settings, exactly. Those that only other commands have stay as they are."""
+        flags = {setting.flag for setting in settings_of(command.name)}
+        self.restore(
+            {flag: words for flag, words in self.values.items() if flag not in flags} | command.values
+        )
 
     def _keep_from_the_markers(self, columns: Sequence[str]) -> None:
         """All the columns may have been marked before it was known which is the event."""

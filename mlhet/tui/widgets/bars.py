@@ -1,6 +1,6 @@
 """The line of panes at the top, and the lines of the hint and the keys at the bottom."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rich.cells import cell_len, set_cell_size
 from textual import events
@@ -14,9 +14,12 @@ from mlhet.tui.widgets.lines import LineView, line, part_at, shortened
 _MOST_LINES = 4
 _MORE = " F1"
 _RAISED = str.maketrans("23456789", "²³⁴⁵⁶⁷⁸⁹")
-_LAST_KEYS = ("Run", "Cancel", "Settings", "Open", "Save", "Copy", "Command", "Menu", "Help", "Quit")
+_LAST_KEYS = ("Run", "Cancel", "Settings", "Open a file", "Save", "Copy", "Command", "Menu", "Help", "Quit")
 """The keys that most panes have keep this order, after the pane's own."""
-_FIRST_TO_GO = ("Copy", "Command", "Run", "Menu", "Open", "Quit", "Filter", "Sort", "Settings", "Help")
+_FIRST_TO_GO = (
+    *("Copy", "Command", "Run", "Open a file", "Quit", "Filter", "Settings", "Sort", "Menu", "Help"),
+    *("Open", "Undo", "Save", "Tabs"),
+)
 
 
 class PaneBar(LineView):
@@ -76,7 +79,7 @@ class HintLine(LineView):
     def draw(self, width: int, height: int) -> list[Strip]:
         page = self.page(width - 2)
         term, text = page.plain(self.term), page.plain(self.text)
-        if height > 1:
+        if height > 1 and not term:
             return [line(" ", (row.plain, self.style)) for row in page.wrap(text)]
         room = width - 2 - cell_len(term)
         if term and cell_len(text) > room:
@@ -96,6 +99,7 @@ class KeyBar(LineView):
     """Textual's footer remounts a widget for each key whenever the focus moves; this redraws one line."""
 
     keys: Sequence[Binding] = ()
+    _names: Mapping[str, str] = {}
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, self._read_keys)
@@ -103,6 +107,7 @@ class KeyBar(LineView):
 
     def _read_keys(self, *_: object) -> None:
         shown: dict[str, Binding] = {}
+        self._names = shell_of(self).key_names()
         for active in self.screen.active_bindings.values():
             if active.binding.show:
                 shown.setdefault(active.binding.description, active.binding)
@@ -118,7 +123,11 @@ class KeyBar(LineView):
     def _items(self, width: int) -> dict[Binding, Strip]:
         """As many as fit. The menu has them all."""
         items = {
-            key: line(" ", (self._name_of(key), f"bold {ACCENT}"), f" {key.description} ")
+            key: line(
+                " ",
+                (self._name_of(key), f"bold {ACCENT}"),
+                f" {self.page(0).plain(self._names.get(key.action, key.description))} ",
+            )
             for key in self.keys
         }
         needs = {description: place for place, description in enumerate(_FIRST_TO_GO)}

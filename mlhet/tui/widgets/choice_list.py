@@ -23,13 +23,13 @@ _WIDEST_NAMES = 56
 
 
 class _Search(Input):
-    """It leaves Enter and Ctrl+A to the list."""
+    """It leaves Enter and Ctrl+A to the list, and Ctrl+E to the pane."""
 
     leaves_digits = False
     """Whether a digit, typed first, still goes to another pane."""
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in ("home", "submit")
+        return action not in ("home", "end", "submit")
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
         is_left = self.leaves_digits and not self.value and key.isdecimal()
@@ -75,14 +75,18 @@ class ChoiceList(Widget):
         self.border_title = Content(self._plain(offer.question))
         self.reason.update(Content(plain_lines(offer.reason, shell_of(self).ascii_only)))
         self.reason.display = bool(offer.reason)
-        self.entry.value = ""
+        self.list.set_class(any(cell_len(name) > _WIDEST_NAMES for name in offer.names), "-sentences")
+        self.entry.value, self.entry.placeholder = (
+            "",
+            "Type it" if offer.takes_text and not offer.names else self.PROMPT,
+        )
         self.entry.leaves_digits = not (offer.takes_text or self.screen.is_modal)
         self.narrow()
         self.refresh_bindings()
 
     def rows_needed(self, width: int) -> int:
-        reason = self.offer.reason
-        return len(self.offer.names) + 3 + (len(reason) // max(width, 1) + 2 if reason else 0)
+        reason, names = self.offer.reason, self.offer.names
+        return sum(len(name) // 70 + 1 for name in names) + 3 + (len(reason) // width + 2 if reason else 0)
 
     def _plain(self, text: str) -> str:
         return plain(text, shell_of(self).ascii_only)
@@ -100,11 +104,21 @@ class ChoiceList(Widget):
         return self.offer.many or not action.startswith("mark")
 
     def matching(self, typed: str) -> list[str]:
-        """The names that hold every word typed, the best match first."""
-        wanted = typed.strip().casefold()
-        found = [name for name in self.offer.names if all(word in name.casefold() for word in wanted.split())]
+        """The names that hold every word typed, the best match first; then those whose details do."""
+
+        def has_all(text: str) -> bool:
+            return all(word in text.casefold() for word in wanted.split())
+
+        wanted, offer = typed.strip().casefold(), self.offer
+        details = {} if offer.takes_text or offer.many else offer.details
+        found = [name for name in offer.names if has_all(f"{name} {details.get(name, '')}")]
         return sorted(
-            found, key=lambda name: (name.casefold() != wanted, not name.casefold().startswith(wanted))
+            found,
+            key=lambda name: (
+                name.casefold() != wanted,
+                not name.casefold().startswith(wanted),
+                not has_all(name),
+            ),
         )
 
     @property
@@ -136,7 +150,7 @@ class ChoiceList(Widget):
         parts = [f"{len(self.marked):,} marked"] if self.offer.many and self.marked else []
         if len(labels) < len(self.listed):
             parts.append(f"the first {len(labels)} of {len(self.listed):,}")
-        nothing = "Nothing matches." + " Enter takes what you typed." * self.offer.takes_text
+        nothing = "Enter takes what you type." if self.offer.takes_text else "Nothing matches."
         self.border_subtitle = "; ".join(parts) if labels else nothing
 
     @property

@@ -19,7 +19,7 @@ from mlhet.views.formats.terminal.page import COLOURS
 from mlhet.views.text import counted
 
 _BINS_AT_A_GLANCE = 8
-_ROWS_FOR_A_HISTOGRAM = 6
+_ROWS_FOR_A_HISTOGRAM = 14
 
 
 def glance(summary: ColumnSummary, n_rows: int, page: Page) -> tuple[str, str, str]:
@@ -42,30 +42,10 @@ def glance(summary: ColumnSummary, n_rows: int, page: Page) -> tuple[str, str, s
     return counted(len(summary.levels), "text") if summary.levels else "text", "", missing
 
 
-def pictures(summaries: Sequence[ColumnSummary], current: str, page: Page, height: int) -> list[Strip]:
-    """One under another: as many as fit, with the column under the cursor among them."""
-    shown: list[ColumnSummary] = []
-    for summary in summaries:
-        if shown and sum(map(_rows_needed, [*shown, summary])) > height:
-            if any(each.name == current for each in shown):
-                break
-            shown = []
-        shown.append(summary)
-    growing = [each.name for each in shown if each.histogram and not is_classes(each)]
-    more = (height - sum(map(_rows_needed, shown))) // max(len(growing), 1)
-    lines: list[Strip] = []
-    for summary in shown:
-        is_last = summary is shown[-1]
-        rows = height - len(lines) if is_last else _rows_needed(summary) + more * (summary.name in growing)
-        inner = replace(page, width=page.width - FRAME_ACROSS, chart_height=rows - FRAME_DOWN, fill=True)
-        title = page.plain(summary.name)
-        lines += frame(_picture(summary, inner), page.width, rows, title, "", summary.name == current)
-    return lines
-
-
-def _rows_needed(summary: ColumnSummary) -> int:
-    rows = len(summary.levels) if is_classes(summary) else _ROWS_FOR_A_HISTOGRAM if summary.histogram else 2
-    return rows + FRAME_DOWN
+def picture_of(summary: ColumnSummary, page: Page, height: int) -> list[Strip]:
+    rows = min(len(summary.levels) if is_classes(summary) else _ROWS_FOR_A_HISTOGRAM, height - FRAME_DOWN)
+    inner = replace(page, width=page.width - FRAME_ACROSS, chart_height=rows, fill=True)
+    return frame(_picture(summary, inner), page.width, rows + FRAME_DOWN, page.plain(summary.name), "", False)
 
 
 def _picture(summary: ColumnSummary, page: Page) -> list[Strip]:

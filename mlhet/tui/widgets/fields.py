@@ -1,7 +1,5 @@
 """One setting on one line: its label, and a value that is chosen from a list or typed."""
 
-import shlex
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import ClassVar
@@ -14,7 +12,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from mlhet.core.data.options import Setting
-from mlhet.tui.state.command_line import as_words, fixed_choices, takes_several
+from mlhet.tui.state.command_line import as_words, fixed_choices, words_typed
 from mlhet.tui.theme import ACCENT, CURSOR, MUTED, WRONG
 from mlhet.tui.widgets.lines import LineView, fitted, line, shortened
 from mlhet.views.text import plain
@@ -69,6 +67,8 @@ class Field(LineView):
         return fitted(line((sign + text, style)), self.label_width)
 
     def placeholder(self) -> str:
+        if self.setting.flag == "--threshold":
+            return "".join(f"{each}; " for each in self.fallback) + "or by sensitivity"
         return ", ".join(self.fallback) or ("needed" if self.setting.required else self.setting.option.unset)
 
     def explanation(self) -> tuple[str, str]:
@@ -90,7 +90,7 @@ class Picker(Field, can_focus=True):
         setting: Setting
 
     def draw(self, width: int, height: int) -> list[Strip]:
-        shown = self.words or self.in_use
+        shown = self.words or self.in_use * (self.setting.flag != "--threshold")
         names = [PurePath(name).name if self.setting.option.role == "input" else name for name in shown]
         text = (f"{len(names)}: " if len(names) > 1 else "") + ", ".join(names[:20]) or self.placeholder()
         room = max(width - self.label_width - 1, 1)
@@ -141,9 +141,9 @@ class TextField(Field):
     def show(self, words: tuple[str, ...], in_use: tuple[str, ...] = (), is_wrong: bool = False) -> None:
         super().show(words, in_use, is_wrong)
         self._show_placeholder()
-        if self._parsed(self.entry.value) != words:
+        if words_typed(self.setting, self.entry.value) != words:
             with self.entry.prevent(Input.Changed):
-                self.entry.value = plain(shlex.join(words) if self._is_quoted else " ".join(words))
+                self.entry.value = plain(("; " if self.setting.repeated else ", ").join(words))
 
     def _show_placeholder(self) -> None:
         room = self.size.width - self.label_width - 1
@@ -152,23 +152,10 @@ class TextField(Field):
     def on_resize(self) -> None:
         self._show_placeholder()
 
-    @property
-    def _is_quoted(self) -> bool:
-        """Folders and conditions may hold spaces and commas of their own."""
-        return self.setting.repeated
-
-    def _parsed(self, text: str) -> tuple[str, ...]:
-        if self._is_quoted:
-            with suppress(ValueError):
-                return tuple(shlex.split(text))
-        elif takes_several(self.setting):
-            return tuple(text.replace(",", " ").split())
-        return (text.strip(),) if text.strip() else ()
-
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
         if self.entry.has_focus:
-            self.change(self._parsed(self.entry.value))
+            self.change(words_typed(self.setting, self.entry.value))
 
     def on_descendant_focus(self) -> None:
         self.redraw()

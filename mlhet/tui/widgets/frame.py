@@ -1,5 +1,7 @@
 """A titled frame around some lines."""
 
+from collections.abc import Mapping
+
 from rich.cells import cell_len
 from textual.strip import Strip
 
@@ -11,9 +13,15 @@ FRAME_ACROSS, FRAME_DOWN = 4, 2
 
 
 def frame(
-    rows: list[Strip], width: int, height: int, title: str, remark: str, is_active: bool
+    rows: list[Strip],
+    width: int,
+    height: int,
+    title: str,
+    remark: str,
+    is_active: bool,
+    signs: Mapping[int, str] = {},
 ) -> list[Strip]:
-    """The active frame's title is marked as well as coloured."""
+    """The active frame's title is marked as well as coloured. `signs` stand in the margins of some rows."""
     edge = ACCENT if is_active else FAINT
     title, remark = (text and f" {shortened(text, max(width - 6, 0))} " for text in (title, remark))
     top = line(
@@ -25,4 +33,9 @@ def frame(
     left, right, inner = line(("│ ", edge)), line((" │", edge)), width - FRAME_ACROSS
     rows = [*rows, *[BLANK] * height][: max(height - FRAME_DOWN, 0)]
     rows = [row if row.cell_length <= inner else fitted(row, inner) for row in rows]
-    return [top, *(line(left, row, " " * (inner - row.cell_length), right) for row in rows), foot]
+    lefts = (line(("│", edge), (signs[at], ACCENT)) if at in signs else left for at in range(len(rows)))
+    body = (
+        line(start, row, " " * (inner - row.cell_length), right)
+        for start, row in zip(lefts, rows, strict=True)
+    )
+    return [top, *body, foot]

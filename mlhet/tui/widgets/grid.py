@@ -15,9 +15,9 @@ from mlhet.core.data.table import Table
 from mlhet.tui.job import Job
 from mlhet.tui.state.columns import BINS, described
 from mlhet.tui.theme import ACCENT, CAUTION, CURSOR, FAINT, MUTED
-from mlhet.tui.widgets.distributions import glance, pictures
+from mlhet.tui.widgets.distributions import glance, picture_of
 from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN, frame
-from mlhet.tui.widgets.lines import LineView, line, shortened
+from mlhet.tui.widgets.lines import BLANK, LineView, line, shortened
 
 _HEAD_ROWS = 4
 _NARROWEST, _WIDEST = 10, 28
@@ -138,9 +138,9 @@ class DataGrid(LineView, can_focus=True):
         if after or self._left or not self.can_focus or width - own < _NARROWEST_PICTURE:
             return frame(rows, width, height, title, place, self.has_focus)
         grid = frame(rows, own, height, title, place, self.has_focus)
-        summaries = [self._summaries[name] for name in self._in_sight if name in self._summaries]
-        beside = pictures(summaries, self.column_name, self.page(width - own), height)
-        return list(map(line, grid, beside)) or grid
+        page = self.page(min(width - own, 2 * _NARROWEST_PICTURE))
+        beside = picture_of(self.summary, page, height) if self.summary else []
+        return list(map(line, grid, [*beside, *[BLANK] * height]))
 
     def _column_cells(self, name: str, room: int) -> list[tuple[str, str]]:
         assert self.table

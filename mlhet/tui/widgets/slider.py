@@ -8,14 +8,14 @@ from textual.binding import Binding, BindingType
 from textual.strip import Strip
 
 from mlhet.core.data.options import Setting, as_number
-from mlhet.tui.state.command_line import as_words
+from mlhet.tui.state.command_line import as_typed, as_words
 from mlhet.tui.theme import ACCENT, CURSOR, FAINT, MUTED
 from mlhet.tui.widgets.fields import Field
 from mlhet.tui.widgets.lines import line, shortened
 
 _END_WIDTH, _VALUE_WIDTH = 7, 10
 _LONGEST_TRACK = 80
-_IN_A_NUMBER = "0123456789.-+"
+_IN_A_NUMBER = "0123456789.-+%"
 
 
 class Slider(Field, can_focus=True):
@@ -57,16 +57,9 @@ class Slider(Field, can_focus=True):
         text = self._typed or next(iter(self.words or self.fallback), "not set")
         value = shortened(self.page(0).plain(text), _VALUE_WIDTH - 1).rjust(_VALUE_WIDTH - 1)
         low, high = (f"{end:z.3g}" if abs(end) < 1000 else f"{end:.0f}" for end in (self.low, self.high))
-        drawn = line(
-            self.label(),
-            (f"{low} ".rjust(_END_WIDTH), MUTED),
-            track,
-            (f" {high}".ljust(_END_WIDTH), MUTED),
-            (value, CURSOR if self._typed else "bold" if self.words else MUTED),
-        )
-        room = width - drawn.cell_length - 4
-        help = self.page(0).plain(self.setting.option.help)
-        return [line(drawn, ("    " + help, MUTED)) if len(help) <= room and "--" not in help else drawn]
+        style = CURSOR if self._typed else "bold" if self.words else MUTED
+        ends = (f"{low} ".rjust(_END_WIDTH), MUTED), (f" {high}".ljust(_END_WIDTH), MUTED)
+        return [line(self.label(), ends[0], track, ends[1], (value, style))]
 
     def move_to(self, value: float) -> None:
         """To the nearest step on the track."""
@@ -96,13 +89,13 @@ class Slider(Field, can_focus=True):
             self._typed = (self._typed or "".join(self.words))[:-1]
         elif event.key == "enter" and self._typed:
             typed, self._typed = self._typed, ""
-            self.change((typed,))
+            self.change((as_typed(self.setting, typed),))
         else:
             return
         event.stop()
         event.prevent_default()
-        if math.isfinite(as_number(self._typed)):
-            self.change((self._typed,), is_step=True)
+        if math.isfinite(as_number(word := as_typed(self.setting, self._typed))):
+            self.change((word,), is_step=True)
         self.redraw()
 
     def on_blur(self) -> None:

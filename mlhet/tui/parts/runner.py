@@ -7,7 +7,6 @@ from typing import Protocol
 from textual.widget import Widget
 
 from mlhet.commands.catalog import settings_of
-from mlhet.commands.command import Outcome
 from mlhet.core.work import Work
 from mlhet.tui.job import Job
 from mlhet.tui.state.command_line import CommandLine
@@ -27,6 +26,8 @@ class Listener(Protocol):
     def prepare(self, report: Report) -> None:
         """On the job's thread."""
 
+    def run_soon(self, is_step: bool) -> None: ...
+
     def job_progressed(self, work: Work | None) -> None: ...
 
     def job_grew(self, report: Report) -> None: ...
@@ -44,19 +45,25 @@ class Runner:
         """Of the running job, or of the last one."""
         self.is_slow = False
         """Whether the job has gone on long enough to be shown, and so to be cancelled."""
+        self._owes_a_step = False
         self._quick: dict[str, bool] = {}
         self._grown_at = ("", -1)
         """The stage and the count at which the unfinished result was last shown."""
 
+    def can_start(self, is_step: bool) -> bool:
+        """A slider's step lets the step before it finish, or a held key would show nothing."""
+        self._owes_a_step = is_step and self.job is not None and not self.is_slow
+        return not self._owes_a_step
+
     def start(
-        self, command: CommandLine, *, is_step: bool = False, shortcut: Callable[[], Outcome] | None = None
+        self, command: CommandLine, *, is_step: bool = False, shortcut: Callable[[], Finished] | None = None
     ) -> None:
         """`shortcut` gives what the command would, from a result at hand."""
 
         def compute(work: Work) -> Finished:
             began = time.thread_time()
             self.listener.check(command)
-            finished = Finished.of(command, shortcut() if shortcut else command.run(work))
+            finished = shortcut() if shortcut else Finished.of(command, work)
             self.listener.prepare(finished.report)
             has_threads = "FILE" in command.values and not shortcut
             self._quick[command.name] = time.thread_time() - began < _WITHIN_A_FRAME and not has_threads
@@ -64,11 +71,14 @@ class Runner:
 
         def ended(job: Job) -> None:
             if job is self.job:
+                owes_a_step = self._owes_a_step
                 self.abandon()
-                if job.error:
-                    self.listener.job_failed(job.error)
-                else:
+                if not job.error:
                     self.listener.job_finished(job.value, is_step)
+                if owes_a_step:
+                    self.listener.run_soon(is_step=True)
+                elif job.error:
+                    self.listener.job_failed(job.error)
 
         self.abandon()
         self.command, self._grown_at = command, ("", -1)
@@ -99,12 +109,14 @@ class Runner:
                 self.listener.job_grew(report)
 
     def cancel(self) -> None:
+        self._owes_a_step = False
         if self.job:
             self.job.work.cancel()
 
     def abandon(self) -> None:
         """Whatever the job still gives is for settings that have gone."""
         job, was_slow, self.job, self.is_slow = self.job, self.is_slow, None, False
+        self._owes_a_step = False
         if job and not job.ended.is_set():
             job.work.cancel()
         if was_slow:

@@ -1,58 +1,28 @@
-"""What every pane has: a line of hints, a way through its parts, and requests to the app."""
+"""What every pane has: a line of hints, and a way through its parts."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding, BindingType
-from textual.message import Message
 from textual.widget import Widget
 
 from mlhet.tui.shell import Shell, shell_of
+from mlhet.tui.state.requests import OpenFiles, Visit
 from mlhet.tui.state.sitting import Sitting
+from mlhet.tui.state.task import Deed
 from mlhet.tui.widgets.bars import HintLine
 from mlhet.tui.widgets.lines import LineView
 
 if TYPE_CHECKING:
-    from mlhet.tui.state.finished import Finished
     from mlhet.tui.state.tables import OpenTable
-
-
-@dataclass
-class Visit(Message):
-    """Go to a pane, and bring these along."""
-
-    pane: str
-    command: str = ""
-    values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    table: "OpenTable | None" = None
-    finished: "Finished | None" = None
-    """A result from the history."""
-
-
-@dataclass
-class OpenFiles(Message):
-    """Read these files, and only if that works, go on with them."""
-
-    paths: Sequence[str]
-    pane: str = ""
-    """By default, the one that suits them."""
-    values: Mapping[str, Sequence[str]] = field(default_factory=dict)
-
-
-@dataclass
-class Progressed(Message):
-    pane: str
-    word: str
-    """For the bar of panes. Empty when the job has ended."""
 
 
 class Pane(Widget):
     NAME: ClassVar[str]
     ABOUT: ClassVar[str]
     """What the pane is for, in the help."""
-    OPENS_FILES: ClassVar[bool] = False
-    """Whether a file that is opened here stays here."""
+    command_name = ""
+    """Of a pane that runs commands."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "step_focus(1)", show=False),
@@ -75,6 +45,14 @@ class Pane(Widget):
     @property
     def is_in_front(self) -> bool:
         return self.display and self.screen.is_active
+
+    @property
+    def is_busy(self) -> bool:
+        return False
+
+    def open_files(self, paths: Sequence[str]) -> None:
+        """By default, in the pane that suits them."""
+        self.app.post_message(OpenFiles(paths))
 
     def receive(self, visit: Visit) -> None:
         """Take what a visit brings. `enter` follows."""
@@ -149,6 +127,10 @@ class Pane(Widget):
     def glossary(self) -> Mapping[str, str]:
         return {}
 
-    def menu(self) -> Iterable[tuple[str, str, Callable[[], object]]]:
-        """Title, help and action of what the menu offers here besides the keys."""
+    def key_names(self) -> Mapping[str, str]:
+        """By action, for the keys that are named after what they would do just now."""
+        return {}
+
+    def menu(self) -> Iterable[Deed]:
+        """What the menu offers here besides the keys."""
         return ()

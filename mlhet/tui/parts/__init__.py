@@ -1,0 +1,1 @@
+"""What a pane holds: its settings, its questions, its ways of saving, and what runs its command."""
