@@ -19,7 +19,9 @@ class Terminal:
     ) -> None:
         self.screen, side = pty.openpty()
         termios.tcsetwinsize(side, (24, 80))
-        own = {"TERM": "xterm-256color", "XDG_CONFIG_HOME": str(folder), "XDG_CACHE_HOME": str(folder)}
+        own = {"TERM": "xterm-256color"} | {
+            f"XDG_{kind}_HOME": str(folder) for kind in ("CONFIG", "CACHE", "STATE")
+        }
         inherited = {name: value for name, value in os.environ.items() if name not in _OF_THE_OUTER_TERMINAL}
         self.process = Popen(
             list(map(str, command)),

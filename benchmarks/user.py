@@ -3,13 +3,13 @@
 import asyncio
 import time
 
-from mlhet.tui.panes.pane import OpenFiles, Visit
 from textual.events import Key, Resize
 from textual.geometry import Size
 from textual.keys import _character_to_key
 from textual.strip import Strip
 
 from mlhet.tui.job import any_running
+from mlhet.tui.state.requests import OpenFiles, Visit
 
 PATIENCE = 600
 """In seconds. Only a test that has failed waits so long, though a first run on a slow machine compiles."""
@@ -72,25 +72,19 @@ class User:
 
     async def start(self, pane, values, command=""):
         """Go to a pane with these settings, as a sample or a recent file does."""
-        if command:
-            await self._post(Visit(pane, command))
-        if self.app.pane.NAME == "Calculator" or "FILE" not in values:
+        if pane == "Calculator" or "FILE" not in values:
             await self._post(Visit(pane, command, values))
         else:
-            await self._post(OpenFiles(values["FILE"], pane, values))
+            await self._post(OpenFiles(values["FILE"], pane, values, command))
 
     async def _post(self, message):
         self.app.post_message(message)
         await self.settle()
 
     async def go_to(self, flag):
-        for _ in range(60):
-            if getattr(self.app.focused, "name", None) == flag:
-                return
-            await self.send("escape" if self.app.pane.question.entry.has_focus else "tab")
-            if getattr(self.app.focused, "name", None) == "--more" and not self.app.pane.form.field(flag):
-                await self.press("enter")
-        raise AssertionError(f"Tab does not reach {flag}:\n{self.screen}")
+        """By the menu, which also lists a field's choices where it has some."""
+        label = self.app.pane.setup.setting(flag).option.label
+        await self.type(["ctrl+p", *f"Setting: {label}", "enter"])
 
     async def go_to_tab(self, name):
         """By the shorter way round."""
@@ -104,7 +98,6 @@ class User:
 
     async def choose(self, flag, *names):
         await self.go_to(flag)
-        await self.press("enter")
         await self.answer(*names)
 
     async def answer(self, *names):

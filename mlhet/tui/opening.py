@@ -1,4 +1,4 @@
-"""Opening files, and earlier work. Files are read before anything else is touched, so a mistake costs nothing."""
+"""Opening files and earlier work. Files are read before anything is touched, so a mistake costs nothing."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -85,7 +85,7 @@ def open_files(request: OpenFiles, origin: Pane) -> None:
 
 
 def reopen(kept: Kept, origin: Pane, paths: Sequence[str] = ()) -> None:
-    """With all its settings, on its own files or on `paths`. A result is reused only if they are unchanged."""
+    """With all its settings, on its own files or on `paths`. A result is reused if they are unchanged."""
     entry, values, against = kept.entry, dict(kept.entry.values), Against(kept.entry)
     if kept.finished and not (paths or kept.finished.is_outdated):
         origin.app.post_message(Visit(entry.pane, entry.command, values, finished=kept.finished))

@@ -13,8 +13,8 @@ _TIME_LIMITS = dict.fromkeys(
     (
         "type_ahead._LONGEST_HOLD",
         "job._SECONDS_BETWEEN_LOOKS",
-        "runner._WITHIN_A_FRAME",
-        "panes.table_analysis._SECONDS_BETWEEN_POLLS",
+        "parts.runner._WITHIN_A_FRAME",
+        "panes.table._SECONDS_BETWEEN_POLLS",
         "dialogs.file_chooser._LONGEST_SEARCH",
     ),
     PATIENCE,
@@ -28,7 +28,7 @@ def session(tmp_path, monkeypatch, samples):
     shutil.copytree(samples, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("NO_COLOR", raising=False)
-    for name in ("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
+    for name in ("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"):
         monkeypatch.setenv(name, str(tmp_path / ".home"))
     for name, seconds in _TIME_LIMITS.items():
         monkeypatch.setattr(f"mlhet.tui.{name}", seconds)
@@ -57,4 +57,4 @@ def session(tmp_path, monkeypatch, samples):
 def slow_jobs(session, monkeypatch):
     """The other path: jobs report their progress almost at once, and a slider's step gets a thread."""
     monkeypatch.setattr("mlhet.tui.job._SECONDS_BETWEEN_LOOKS", 0.02)
-    monkeypatch.setattr("mlhet.tui.runner._WITHIN_A_FRAME", 0)
+    monkeypatch.setattr("mlhet.tui.parts.runner._WITHIN_A_FRAME", 0)

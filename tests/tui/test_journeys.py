@@ -100,7 +100,9 @@ async def test_abide_to_its_worst_site_and_on_to_a_plan(session, reference_data)
         assert user.keys <= 25
 
         await user.type("1.5")
-        assert user.app.pane.finished.command.values["--d"] == ("1.5",) and not user.app.pane.banner.problem
+        assert (
+            user.app.pane.finished.command.values["--d"] == ("1.5",) and not user.app.pane.view.banner.problem
+        )
 
 
 @sizes
@@ -163,9 +165,9 @@ async def test_a_censored_trial_with_three_arms_and_a_cost_to_a_confirmed_rule(s
         await user.fill("--cost", "B=0.1")
         await user.press("enter", "ctrl+s", "enter", "f7", "f7", "f7", "f7")
         await user.open("second.csv")
-        while user.app.pane.asked:
+        while user.app.pane.asker.asked:
             await user.answer(
-                {"--arm": "arm", "--outcome": "time", "--event": "cens=1"}[user.app.pane.asked.flag]
+                {"--arm": "arm", "--outcome": "time", "--event": "cens=1"}[user.app.pane.asker.asked.flag]
             )
         assert user.app.pane.finished.command.name == "itr evaluate"
         gain = user.app.pane.finished.report.data["gain"]
@@ -192,7 +194,7 @@ async def test_no_rule_is_given_until_it_is_said_which_way_is_better(session, an
 
         await user.choose("--outcome", "bad")
         await user.press("ctrl+r")
-        assert user.app.pane.asked.flag == "--good"
+        assert user.app.pane.asker.asked.flag == "--good"
         await user.choose("--outcome", "pain")
         await user.press("ctrl+r")
         assert "a higher or a lower pain?" in user.screen

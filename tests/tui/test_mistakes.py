@@ -76,8 +76,8 @@ async def test_a_column_that_cannot_be_a_score_is_marked_and_asked_for_again(ses
     async with session("scores.csv", size=(140, 35)) as user:
         before = user.app.pane.finished
         await user.choose("--score", "site")
-        assert "!Scores" in user.screen and user.app.pane.question.entry.has_focus
-        assert user.app.pane.finished is before and user.app.pane.banner.is_stale
+        assert "!Scores" in user.screen and user.app.pane.asker.list.entry.has_focus
+        assert user.app.pane.finished is before and user.app.pane.view.banner.is_stale
         await user.answer("forest")
         assert user.result.score == "forest" and "!Scores" not in user.screen
 
@@ -107,7 +107,7 @@ async def test_a_table_cannot_lose_its_file(session):
 async def test_a_slider_says_in_its_own_words_what_it_takes(session):
     async with session() as user:
         await user.type(["f5", "+"])
-        assert not user.app.pane.banner.problem
+        assert not user.app.pane.view.banner.problem
         await user.press("enter")
         assert "“Effect at one site (d)” must be a number" in user.screen and "--" not in user.screen
         assert "69% at a new site" in user.screen and user.app.pane.view.board.is_dim
@@ -122,14 +122,14 @@ async def test_the_name_typed_last_counts_and_three_curves_get_room(session):
         await user.type([*"fo", "tab", *"cl", "enter"])
         assert user.app.pane.finished.command.values["--score"] == ("score", "forest", "clinical")
         board = user.app.pane.view.board
-        (roc,) = (at for at, panel in enumerate(board.level.everything) if panel.title.startswith("ROC"))
+        (roc,) = (at for at, panel in enumerate(board.level.panels) if panel.title.startswith("ROC"))
         assert board.places[roc].width >= 36 and board.places[roc].height >= 14
 
 
 async def test_a_fitted_threshold_shows_its_cross_validated_accuracy(session):
     async with session() as user:
         await user.start("Effect", {"FILE": ("scores.csv",), "--threshold": ("youden",)})
-        pinned = " ".join(line.text for line in user.app.pane.banner.lines)
+        pinned = " ".join(line.text for line in user.app.pane.view.banner.lines)
         assert "ross-validated" in pinned
 
 
@@ -265,7 +265,7 @@ async def test_a_column_named_like_its_role_is_offered_first(session):
     Path("four.csv").write_text("arm_length,treat,arms\n" + rows)
     async with session() as user:
         await user.start("Trial", {"FILE": ("four.csv",)})
-        assert user.app.pane.question.listed == ["arms", "treat", "arm_length"]
+        assert user.app.pane.asker.list.listed == ["arms", "treat", "arm_length"]
         await user.type(["f2", "/", "ctrl+u", *"arm_length=20", "enter"])
         assert "1 row · 3 columns" in user.screen
 

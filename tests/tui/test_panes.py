@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from mlhet.tui.panes.pane import OpenFiles
 
 from mlhet.commands.catalog import COMMANDS, members_of
 from mlhet.tui.app import PANES
 from mlhet.tui.state.command_line import CommandLine
+from mlhet.tui.state.requests import OpenFiles
 from mlhet.tui.state.samples import SAMPLES
 from mlhet.views.report import Chart
 
@@ -64,7 +64,7 @@ async def test_each_sample_opens_on_its_answer_and_no_tab_names_a_flag(session, 
         pane = user.app.pane
         assert SAMPLES[index].pane == pane.NAME and pane.view.board.has_focus
         board = pane.view.board
-        assert any(isinstance(board.level.everything[at].block, Chart) for at in board.places)
+        assert any(isinstance(board.level.panels[at].block, Chart) for at in board.places)
         for name in pane.view.tabs.names:
             assert f"[{name}]" in user.screen and pane.finished.report.verdict[:40] in user.screen
             assert not re.search(r"(?<!-)--[a-z]", user.screen) and "fault" not in user.screen
@@ -77,10 +77,7 @@ async def test_no_first_visit_is_an_error_and_every_command_has_a_place(session)
             await user.press(f"f{key}" if user.app.pane.NAME == "Calculator" else str(key))
             assert PANES[key - 1] == user.app.pane.NAME and "! " not in user.screen
         offered = {
-            task.command
-            for pane in user.app.panes.values()
-            if hasattr(pane, "tasks")
-            for task in pane.tasks()
+            task.command for pane in user.app.panes.values() if hasattr(pane, "TASKS") for task in pane.TASKS
         }
     assert {name for group in COMMANDS for name in members_of(group)} <= offered
 
@@ -136,7 +133,7 @@ async def test_every_task_of_the_calculator_opens_working_on_its_first_slider(se
     async with session() as user:
         await user.press("f5")
         pane = user.app.pane
-        for task in pane.tasks():
+        for task in pane.TASKS:
             before = pane.finished
             assert before.command.name == task.command and pane.sliders.fields[0].has_focus
             await user.press("right")
@@ -175,7 +172,7 @@ async def test_no_one_threshold_is_shown_as_in_use_where_each_score_has_its_own(
 
 
 async def test_the_result_follows_a_file_that_grows(session, monkeypatch):
-    monkeypatch.setattr("mlhet.tui.panes.table_analysis._SECONDS_BETWEEN_POLLS", 0.02)
+    monkeypatch.setattr("mlhet.tui.panes.table._SECONDS_BETWEEN_POLLS", 0.02)
     Path("live.csv").write_text("label,score\n0,1\n1,3\n0,2\n1,4\n")
     async with session("live.csv") as user:
         assert user.result.auc.value == 1
@@ -299,7 +296,7 @@ async def test_a_question_offers_no_answer_that_would_only_ask_again(session):
     Path("trial.csv").write_text("\n".join([head, ",".join(cells), *rest]))
     async with session() as user:
         await user.start("Trial", {**TRIAL, "--markers": ("age",)})
-        assert user.app.pane.question.listed == ["impute", "drop"]
+        assert user.app.pane.asker.list.listed == ["impute", "drop"]
         await user.press("escape")
         assert re.search(r"Horizon +the last round time.*…", user.screen)
         assert "A table with a row for each patient." in user.screen

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain, zip_longest
-from typing import Self, cast
+from typing import Self
 
 from rich.cells import cell_len
 from textual.strip import Strip
@@ -13,9 +13,8 @@ from mlhet.tui.board.layout import Extent, share
 from mlhet.tui.board.rows import RowsPanel, highlighted
 from mlhet.tui.theme import MUTED
 from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN
-from mlhet.tui.widgets.lines import BLANK, Part, fitted, line, part_at, strip_of
-from mlhet.views.formats.terminal.forest import whisker
-from mlhet.views.formats.terminal.page import COLOURS, Axis, Page, fold
+from mlhet.tui.widgets.lines import BLANK, Part, fitted, line, part_at
+from mlhet.views.formats.terminal.page import Page, fold
 from mlhet.views.report import Cell, ReportTable, Section
 from mlhet.views.text import cell_text, interval_text
 
@@ -23,7 +22,6 @@ _GAP = 2
 _MEASURED_ROWS = 40
 _NARROWEST_TEXT = 22
 _NARROWEST_HEAD = 12
-_NARROWEST_SCALE = 14
 _WIDEST_FOR_A_TITLE = 60
 _MOST_ROWS_OF_COUNTS = 4
 
@@ -141,24 +139,7 @@ class TablePanel(RowsPanel):
                 cells[column] = [line(value, (interval.ljust(self.interval_widths[column]), MUTED))]
         if is_current and self.opens_by_cell:
             return self._joined(cells, self.column)
-        first, *rest = self._joined(cells)
-        if scale := self._scale(width):
-            estimate = cast(Estimate, self.table.rows[row][-1])
-            first = line(first, (whisker(estimate, scale, self.page), COLOURS[0]))
-        return [highlighted(fitted(each, width)) if is_current else each for each in (first, *rest)]
-
-    @cached_property
-    def _ends_with_shares(self) -> bool:
-        """Whether only the last column has intervals, and they all lie from 0 to 1, as an AUC's do."""
-        if not 0 < len(self.table.rows) <= _MEASURED_ROWS or any(self.interval_widths[:-1]):
-            return False
-        cells = (row[-1] for row in self.table.rows)
-        return all(isinstance(cell, Estimate) and 0 <= cell.low <= cell.high <= 1 for cell in cells)
-
-    def _scale(self, width: int) -> Axis | None:
-        """For a picture of those intervals, where the columns leave room for one."""
-        room = width - sum(self._widths.values()) - _GAP * len(self._widths)
-        return Axis(0, 1, room) if room >= _NARROWEST_SCALE and self._ends_with_shares else None
+        return [highlighted(fitted(each, width)) if is_current else each for each in self._joined(cells)]
 
     def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
         self._measure(self.order[max(self.cursor - height, 0) : self.cursor + height])
@@ -168,8 +149,6 @@ class TablePanel(RowsPanel):
             for at, room in self._widths.items()
         }
         lines = self._joined(heads)
-        if lines and (scale := self._scale(width)):
-            lines[0] = line(lines[0], strip_of(scale.in_one_line(self.page)))
         self.follow_cursor(height - len(lines))
         places = range(self.top, min(self.top + self.room, self.length))
         rows = {at: self._row_lines(self.order[at], is_active and at == self.cursor, width) for at in places}

@@ -35,9 +35,9 @@ _NO_ROLE = "no role"
 class DataPane(Pane):
     NAME = "Data"
     ABOUT = (
-        "The whole table, with each column's kind, distribution and gaps. A capital letter gives the column under the "
-        "cursor a role, and Enter offers the analyses. Roles, filters and joins hold in every pane. A role "
-        "with a question mark was guessed."
+        "The whole table, with each column's kind, distribution and gaps. A capital letter gives the column "
+        "under the cursor a role, and Enter offers the analyses. Roles, filters and joins hold in every "
+        "pane. A role with a question mark was guessed."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,ctrl+g", "analyse", "Analyse", show=False, tooltip="Choose what to ask of this table"),

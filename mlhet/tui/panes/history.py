@@ -1,4 +1,4 @@
-"""All that was done in this folder: to look at, to compare, to do again, or to save as a report or a script."""
+"""All that was done in this folder: to compare, to do again, or to save as a report or a script."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress

@@ -249,5 +249,6 @@ class TablePane(AnalysisPane):
         """By polling, since file events do not cross the network file systems of clusters."""
         is_idle = self.LIVE and self.display and not (self.is_busy or self.asker.asked)
         if is_idle and self._stamps != self._read_stamps():
-            self.against = self.finished and Against(self.finished.for_history(self.NAME), "The file changed")
+            if self.finished:
+                self.against = Against(self.finished.for_history(self.NAME), "The file changed")
             self.run_soon()

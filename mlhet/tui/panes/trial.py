@@ -40,7 +40,7 @@ class TrialPane(TablePane):
         """The markers of one task are the candidates of another, until they are chosen apart."""
         markers = self.choices.get("--markers") or self.choices.get("--candidates")
         for flag in ("--markers", "--candidates"):
-            if self.setting(flag) and not self.choices.get(flag):
+            if self.setup.setting(flag) and not self.choices.get(flag):
                 self.choices.set(flag, markers)
         if self.command_name == "itr predict" and self.table and "--id" in self.table.guessed:
             self.choices.set("--id", self.choices.get("--id") or self.table.guessed.pop("--id"))

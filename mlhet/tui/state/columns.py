@@ -21,7 +21,7 @@ from mlhet.tui.state.offer import Offer
 from mlhet.tui.state.roles import NEVER_MARKERS, ROLE_OF_FLAG, roles_by_column
 from mlhet.tui.state.tables import OpenTable
 from mlhet.tui.state.wording import question_for
-from mlhet.views.report import Block, Histogram, ReportTable
+from mlhet.views.report import Block, ReportTable
 from mlhet.views.text import counted
 
 BINS = 24
@@ -33,12 +33,6 @@ _MOST_CLASSES = 30
 
 def is_classes(summary: ColumnSummary) -> bool:
     return 0 < len(summary.levels) <= (_FEW_LEVELS + 2 if summary.is_numeric else _MOST_CLASSES)
-
-
-def histogram_of(summary: ColumnSummary, title: str = "") -> Histogram:
-    bins = len(summary.histogram)
-    edges = 2 * np.linspace(summary.low / 2, summary.high / 2, bins + 1)  # halved, so that no range overflows
-    return Histogram(title, "", edges, [("", summary.histogram)])
 
 
 def _short(value: float) -> str:

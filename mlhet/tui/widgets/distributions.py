@@ -1,25 +1,18 @@
-"""A column's distribution: in a few cells under its name, and as a picture of its own."""
+"""A column's distribution, in a few cells under its name."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import ceil
 
 import numpy as np
-from rich.cells import cell_len
-from textual.strip import Strip
 
 from mlhet.core.data.options import as_number
 from mlhet.core.data.summary import ColumnSummary
-from mlhet.tui.state.columns import described, histogram_of, is_classes
-from mlhet.tui.theme import MUTED
-from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN, frame
-from mlhet.tui.widgets.lines import line, shortened, strip_of
-from mlhet.views.formats.terminal import Page, draw
-from mlhet.views.formats.terminal.page import COLOURS
+from mlhet.tui.state.columns import is_classes
+from mlhet.tui.widgets.lines import shortened
+from mlhet.views.formats.terminal import Page
 from mlhet.views.text import counted
 
 _BINS_AT_A_GLANCE = 8
-_ROWS_FOR_A_HISTOGRAM = 14
 
 
 def glance(summary: ColumnSummary, n_rows: int, page: Page) -> tuple[str, str, str]:
@@ -42,19 +35,6 @@ def glance(summary: ColumnSummary, n_rows: int, page: Page) -> tuple[str, str, s
     return counted(len(summary.levels), "text") if summary.levels else "text", "", missing
 
 
-def picture_of(summary: ColumnSummary, page: Page, height: int) -> list[Strip]:
-    rows = min(len(summary.levels) if is_classes(summary) else _ROWS_FOR_A_HISTOGRAM, height - FRAME_DOWN)
-    inner = replace(page, width=page.width - FRAME_ACROSS, chart_height=rows, fill=True)
-    return frame(_picture(summary, inner), page.width, rows + FRAME_DOWN, page.plain(summary.name), "", False)
-
-
-def _picture(summary: ColumnSummary, page: Page) -> list[Strip]:
-    if is_classes(summary):
-        return _bar_of_each_level(summary, page)
-    texts = draw(histogram_of(summary), page) if summary.histogram else page.wrap(described(summary), MUTED)
-    return list(map(strip_of, texts))
-
-
 def _levels(summary: ColumnSummary) -> list[tuple[str, int]]:
     """Numbers in their order, or their bars would pass for a histogram. Names with the commonest first."""
     if summary.is_numeric:
@@ -65,17 +45,3 @@ def _levels(summary: ColumnSummary) -> list[tuple[str, int]]:
 def _bars(counts: Sequence[int], page: Page) -> str:
     heights = page.pick(" ▁▂▃▄▅▆▇█", " ..::**##")
     return "".join(heights[ceil(8 * count / (max(counts) or 1))] for count in counts)
-
-
-def _bar_of_each_level(summary: ColumnSummary, page: Page) -> list[Strip]:
-    levels, most = _levels(summary), summary.levels[0][1]
-    shown = levels if len(levels) <= page.chart_height else levels[: page.chart_height - 1]
-    names = min(max(cell_len(page.plain(name)) for name, _ in levels), page.width // 3)
-    room = page.width - names - len(f"{most:,}") - 2
-    rows = [
-        line(
-            page.clip(name, names), " ", (page.pick("▇", "#") * ceil(room * n / most), COLOURS[0]), f" {n:,}"
-        )
-        for name, n in shown
-    ]
-    return rows + [line((f"and {len(levels) - len(shown)} more", MUTED))] * (len(shown) < len(levels))

@@ -15,16 +15,15 @@ from mlhet.core.data.table import Table
 from mlhet.tui.job import Job
 from mlhet.tui.state.columns import BINS, described
 from mlhet.tui.theme import ACCENT, CAUTION, CURSOR, FAINT, MUTED
-from mlhet.tui.widgets.distributions import glance, picture_of
+from mlhet.tui.widgets.distributions import glance
 from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN, frame
-from mlhet.tui.widgets.lines import BLANK, LineView, line, shortened
+from mlhet.tui.widgets.lines import LineView, line, shortened
 
 _HEAD_ROWS = 4
 _NARROWEST, _WIDEST = 10, 28
 _MEASURED_ROWS = 50
 _GAP = 2
 _NARROWEST_GLIMPSE = 4
-_NARROWEST_PICTURE = 32
 _TO_THE_END = 10**12
 
 
@@ -133,14 +132,7 @@ class DataGrid(LineView, can_focus=True):
         ]
         place = f"row {min(self.row + 1, count):,} of {count:,}, "
         place += f"column {self.column + 1:,} of {len(self.table.names):,}"
-        title = self.page(0).plain(self.title)
-        own = max(width - left_over, cell_len(title) + 6, len(place) + 6)
-        if after or self._left or not self.can_focus or width - own < _NARROWEST_PICTURE:
-            return frame(rows, width, height, title, place, self.has_focus)
-        grid = frame(rows, own, height, title, place, self.has_focus)
-        page = self.page(min(width - own, 2 * _NARROWEST_PICTURE))
-        beside = picture_of(self.summary, page, height) if self.summary else []
-        return list(map(line, grid, [*beside, *[BLANK] * height]))
+        return frame(rows, width, height, self.page(0).plain(self.title), place, self.has_focus)
 
     def _column_cells(self, name: str, room: int) -> list[tuple[str, str]]:
         assert self.table
