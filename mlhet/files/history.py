@@ -15,6 +15,8 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
+from mlhet.core.data.options import user_path
+
 _FORMAT = {"format": "mlhet history entry", "version": 1}
 _OFF = "off"
 """A file of this name turns the history off, in apps that are already running too."""
@@ -38,8 +40,8 @@ def stamps_of(paths: Iterable[str]) -> dict[str, str]:
     """For each file, a text that changes when it does."""
     stamps = dict.fromkeys(paths, "")
     for path in stamps:
-        with suppress(OSError, ValueError, RuntimeError):
-            found = Path(path).expanduser().stat()
+        with suppress(OSError, ValueError):
+            found = user_path(path).stat()
             stamps[path] = f"{found.st_size} {found.st_mtime_ns}"
     return stamps
 

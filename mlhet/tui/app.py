@@ -4,27 +4,26 @@ import asyncio
 import os
 import signal
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from importlib import import_module
-from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 
+from mlhet.tui.keys import keys
 from mlhet.tui.pane import Pane
 from mlhet.tui.panes.start import StartPane
 from mlhet.tui.shell import Shell
-from mlhet.tui.state.requests import OpenFiles, Progressed, Visit
-from mlhet.tui.state.task import Deed
+from mlhet.tui.state.offer import Deed
+from mlhet.tui.state.requests import OpenFiles, Visit
 from mlhet.tui.widgets.bars import KeyBar, PaneBar
 
 PANES = ("Start", "Data", "Effect", "Compare", "Calculator", "Sites", "Trial", "Runs", "History")
 """`Sites` is `SitesPane` in `panes/sites.py`. Each is imported and built when it is first asked for."""
 
 _KEYS = """\
-F2 to F9     The panes; again, a pane's next task
+F2 to F9     The panes; again, a pane's tasks
 1 to 9       The start screen and the panes, outside a text field
 [ and ]      The tabs
 Up, Down     Through rows, panels and sliders
@@ -49,41 +48,27 @@ Ctrl+Q, F10  Quit"""
 class MlhetApp(Shell):
     TITLE = "mlhet"
     CSS_PATH = "mlhet.tcss"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
-            "1",
-            "show('Start')",
-            "Go to the start screen",
-            show=False,
-            tooltip="Home: samples and recent work",
-        ),
+    BINDINGS = keys(
+        ("1", "show('Start')", "Go to the start screen", "Home: samples and recent work"),
         *(
-            Binding(f"f{key},{key}", f"show({name!r})", f"Go to {name}", show=False, tooltip=f"F{key}")
+            (f"f{key},{key}", f"show({name!r})", f"Go to {name}", "A pane")
             for key, name in enumerate(PANES[1:], 2)
         ),
-        Binding("escape", "back", "Go back", show=False, tooltip="Esc: return to where you came from"),
-        Binding("ctrl+o", "open", "Open a file", key_display="^o", tooltip="Load or import a table"),
-        Binding("ctrl+p", "menu", "Menu", key_display="^p"),
-        Binding("f1", "explain", "Help", key_display="F1", tooltip="Explain what is highlighted"),
-        Binding(
-            "ctrl+t", "switch_theme", "Light or dark", show=False, tooltip="Switch the theme, or colours"
-        ),
-        Binding(
-            "ctrl+q,f10", "quit", "Quit", key_display="^q", priority=True, tooltip="Exit. The history stays"
-        ),
-    ]
+        ("escape", "back", "Go back", "Return to where you came from"),
+        ("ctrl+o", "open", "Open a file", "Load or import a table"),
+        ("ctrl+p", "menu", "Menu"),
+        ("f1", "explain", "Help", "Explain what is highlighted"),
+        ("ctrl+t", "switch_theme", "Light or dark", "Switch the theme, or colours"),
+    ) + keys(("ctrl+q,f10", "quit", "Quit", "Exit. The history stays"), priority=True)
 
     def __init__(self, files: Sequence[str] = (), *, ascii_only: bool = False) -> None:
         super().__init__(ascii_only=ascii_only)
-        self.panes: dict[str, Pane] = {"Start": StartPane()}
+        self.pane: Pane = StartPane()
+        self.panes = {"Start": self.pane}
         self._bar = PaneBar(PANES)
         self._first_files = files
         self._came_from: list[tuple[str, str]] = []
         """Panes with their commands, the latest last."""
-
-    @property
-    def pane(self) -> Pane:
-        return self.panes[self._bar.current]
 
     def compose(self) -> ComposeResult:
         yield from (self._bar, self.pane, KeyBar())
@@ -94,15 +79,6 @@ class MlhetApp(Shell):
         self.pane.enter()
         if self._first_files:
             self.post_message(OpenFiles(self._first_files))
-
-    def before_key(self) -> None:
-        self.pane.withdraw(self.pane.message)
-
-    def complain(self, problem: str) -> None:
-        self.pane.say(f"! {problem}", unless_speaking=True)
-
-    def key_names(self) -> Mapping[str, str]:
-        return self.pane.key_names()
 
     # Between the panes
 
@@ -133,28 +109,19 @@ class MlhetApp(Shell):
                 pane = getattr(import_module(f"mlhet.tui.panes.{name.lower()}"), f"{name}Pane")()
                 self.panes[name] = pane
                 await screen.mount(pane)
-            is_from_data, self._bar.current = self._bar.current == "Data", name
+            self._bar.current, self.pane = name, self.panes[name]
             for pane in self.panes.values():
                 pane.display = pane is self.pane
-            if (
-                sitting.current
-                and (sitting.is_unplaced or is_from_data)
-                and not (visit.table or visit.finished)
-            ):
+            goes_along = (sitting.is_unplaced or origin[0] == "Data") and not (visit.table or visit.finished)
+            if sitting.current and goes_along:
                 self.pane.take_unplaced(sitting.current, is_insistent=sitting.is_unplaced)
             self.pane.receive(visit)
             self.pane.enter()
             self._bar.redraw()
-        here = name, self.pane.command_name
-        self._came_from = [
-            each for each in (*(each for each in self._came_from if each != origin), origin) if each != here
-        ]
-
-    def on_progressed(self, event: Progressed) -> None:
-        self._bar.progress = {
-            name: word for name, word in (self._bar.progress | {event.pane: event.word}).items() if word
-        }
-        self._bar.redraw()
+        moved = origin, (name, self.pane.command_name)
+        self._came_from = [each for each in self._came_from if each not in moved] + [origin] * (
+            origin != moved[1]
+        )
 
     # Files
 
@@ -195,11 +162,9 @@ class MlhetApp(Shell):
 
         active = self.screen.active_bindings.values()
         for node, binding, *_ in sorted(active, key=lambda each: (each.node is self, each.binding.priority)):
-            key = f" ({binding.key_display or binding.key})" * (node is not self or binding.show)
             if binding.tooltip:
-                yield Deed(
-                    binding.description, binding.tooltip + key, partial(self.run_action, binding.action, node)
-                )
+                about = f"{binding.tooltip} ({binding.key_display})"
+                yield Deed(binding.description, about, partial(self.run_action, binding.action, node))
         for pane in dict.fromkeys([self.pane, self.panes["Start"]]):
             yield from pane.menu()
         yield from history_deeds(self, self.pane.enter)

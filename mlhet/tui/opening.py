@@ -5,24 +5,23 @@ from dataclasses import replace
 from pathlib import Path
 
 from mlhet.commands.catalog import settings_of
-from mlhet.core.work import Work
+from mlhet.core.data.options import user_path
 from mlhet.files.history import this_folder
 from mlhet.tui.dialogs.file_chooser import FileChooser
 from mlhet.tui.dialogs.reading import ask_for_value
 from mlhet.tui.job import Job
 from mlhet.tui.pane import Pane
 from mlhet.tui.shell import job_before_keys
-from mlhet.tui.state.changes import Against
 from mlhet.tui.state.command_line import Values
 from mlhet.tui.state.requests import OpenFiles, Visit
-from mlhet.tui.state.sitting import Kept, sample_folder
+from mlhet.tui.state.sitting import Against, Kept, sample_folder
 from mlhet.tui.state.tables import HOW_TO_READ, READING, Choices, OpenTable
 from mlhet.tui.state.wording import by_label
 
-_WITHOUT_A_TABLE = ("Calculator", "Runs", "het pool")
+_WITHOUT_A_TABLE = {"Calculator", "Runs", "het pool"}
 
 
-def _read(request: OpenFiles, work: Work) -> Visit:
+def _read(request: OpenFiles) -> Visit:
     from mlhet.tui.state.columns import guessed_roles
 
     if any(Path(path).is_relative_to(sample_folder()) for path in request.paths):
@@ -35,9 +34,7 @@ def _read(request: OpenFiles, work: Work) -> Visit:
     tables = [table.read(at) for at in range(len(table.files))]
     table.guessed = guessed_roles(tables[0])
     pane = request.pane or ("Effect" if {"--label", "--score"} <= table.guessed.keys() else "Data")
-    return Visit(
-        pane, request.command, values if others or request.against else {}, table, against=request.against
-    )
+    return Visit(pane, request.command, values if others or request.against else {}, table, request.against)
 
 
 def open_files(request: OpenFiles, origin: Pane) -> None:
@@ -47,60 +44,43 @@ def open_files(request: OpenFiles, origin: Pane) -> None:
         problem = job.problem(by_label(READING.values()))
         setting = READING.get(getattr(job.error, "option", ""))
         origin.withdraw(reading)
-        if job.error and setting and origin.is_in_front:
+        if not job.error:
+            origin.sitting.remember(job.value.table)
+            origin.app.post_message(job.value)
+        elif "has one column" in problem and not request.paths[1:]:
+            origin.app.push_screen(FileChooser(f"{name} has one column. Which file has the other?"), paired)
+        elif setting and origin.is_in_front:
             ask_for_value(origin, setting, problem, again, "; ".join(request.values.get(setting.flag, ())))
-        elif job.error:
-            origin.complain(problem)
-        elif (
-            len(job.value.table.read().names) == 1
-            and job.value.pane in ("Data", "Effect")
-            and not request.paths[1:]
-        ):
-            question = (
-                f"{Path(request.paths[0]).name} has one column. Which file has the scores, or the labels?"
-            )
-            origin.app.push_screen(FileChooser(question), lambda paths: paired(paths, job.value))
         else:
-            go(job.value)
+            origin.complain(problem)
 
-    def go(visit: Visit) -> None:
-        assert visit.table
-        origin.sitting.remember(visit.table)
-        origin.app.post_message(visit)
-
-    def paired(paths: Sequence[str] | None, alone: Visit) -> None:
-        open_files(replace(request, paths=[*request.paths, *paths]), origin) if paths else go(
-            replace(alone, pane="Data")
-        )
+    def paired(paths: Sequence[str] | None) -> None:
+        if paths:
+            open_files(replace(request, paths=[*request.paths, *paths]), origin)
 
     def again(answer: Values) -> None:
-        if (
-            values := {flag: words for flag, words in {**request.values, **answer}.items() if words}
-        ) != request.values:
+        values = {flag: words for flag, words in {**request.values, **answer}.items() if words}
+        if values != request.values:
             open_files(replace(request, values=values), origin)
 
-    reading = f"Reading {Path(request.paths[0]).name}..."
+    reading = f"Reading {(name := Path(request.paths[0]).name)}..."
     origin.say(reading, unless_speaking=True)
-    job_before_keys(origin, lambda work: _read(request, work), read)
+    job_before_keys(origin, lambda work: _read(request), read)
 
 
 def reopen(kept: Kept, origin: Pane, paths: Sequence[str] = ()) -> None:
     """With all its settings, on its own files or on `paths`. A result is reused if they are unchanged."""
     entry, values, against = kept.entry, dict(kept.entry.values), Against(kept.entry)
-    if kept.finished and not (paths or kept.finished.is_outdated):
-        origin.app.post_message(Visit(entry.pane, entry.command, values, finished=kept.finished))
-        return
     for setting in settings_of(entry.command) if entry.folder != this_folder() else ():
         if setting.kind is Path and setting.flag in values:
-            values[setting.flag] = tuple(
-                str(entry.folder / Path(each).expanduser()) for each in values[setting.flag]
-            )
+            values[setting.flag] = tuple(str(entry.folder / user_path(each)) for each in values[setting.flag])
     if paths:
-        values = {flag: words for flag, words in values.items() if flag not in HOW_TO_READ} | {
-            "FILE": tuple(paths)
-        }
+        values = {flag: words for flag, words in values.items() if flag not in HOW_TO_READ}
         against = Against(entry, f"On {' + '.join(Path(path).name for path in paths)}")
-    if entry.pane in _WITHOUT_A_TABLE or entry.command in _WITHOUT_A_TABLE:
+        values["FILE"] = tuple(paths)
+    if kept.finished and not (paths or kept.finished.is_outdated):
+        origin.app.post_message(Visit(entry.pane, entry.command, values, finished=kept.finished))
+    elif {entry.pane, entry.command} & _WITHOUT_A_TABLE:
         origin.app.post_message(Visit(entry.pane, entry.command, values, against=against))
     else:
         open_files(OpenFiles(values["FILE"], entry.pane, values, entry.command, against), origin)

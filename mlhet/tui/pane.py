@@ -1,15 +1,18 @@
 """What every pane has: a line of hints, and a way through its parts."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from mlhet.tui.shell import Shell, shell_of
+from mlhet.core.errors import Wording
+from mlhet.tui.job import Job
+from mlhet.tui.keys import keys
+from mlhet.tui.shell import Shell, job_before_keys, shell_of
+from mlhet.tui.state.offer import Deed
 from mlhet.tui.state.requests import OpenFiles, Visit
 from mlhet.tui.state.sitting import Sitting
-from mlhet.tui.state.task import Deed
+from mlhet.tui.state.wording import by_name
 from mlhet.tui.widgets.bars import HintLine
 from mlhet.tui.widgets.lines import LineView
 
@@ -24,10 +27,7 @@ class Pane(Widget):
     command_name = ""
     """Of a pane that runs commands."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab", "step_focus(1)", show=False),
-        Binding("shift+tab", "step_focus(-1)", show=False),
-    ]
+    BINDINGS = keys(("ctrl+g", "next", "Next"), ("tab", "step_focus(1)"), ("shift+tab", "step_focus(-1)"))
 
     def __init__(self) -> None:
         super().__init__()
@@ -70,6 +70,19 @@ class Pane(Widget):
     def farewell(self) -> str:
         """What to say in the shell, once the app has closed and its jobs have stopped."""
         return ""
+
+    def after(
+        self, work: Callable[[], Any], then: Callable[[Any], object], wording: Wording = by_name
+    ) -> None:
+        """Off the screen's thread, while the keys wait. `then` takes the value, unless there is a problem."""
+
+        def done(job: Job) -> None:
+            if job.error:
+                self.complain(job.problem(wording))
+            elif self.is_in_front:
+                then(job.value)
+
+        job_before_keys(self, lambda _: work(), done)
 
     # The focus
 
@@ -127,10 +140,16 @@ class Pane(Widget):
     def glossary(self) -> Mapping[str, str]:
         return {}
 
-    def key_names(self) -> Mapping[str, str]:
-        """By action, for the keys that are named after what they would do just now."""
-        return {}
+    def next_steps(self) -> Sequence[Deed]:
+        """The likeliest first."""
+        return ()
+
+    def action_next(self) -> None:
+        from mlhet.tui.dialogs.chooser import choose_deed
+
+        if steps := self.next_steps():
+            choose_deed(self, "What next?", steps) if steps[1:] else steps[0].do()
 
     def menu(self) -> Iterable[Deed]:
         """What the menu offers here besides the keys."""
-        return ()
+        return self.next_steps()

@@ -1,7 +1,7 @@
 """The app's dealings with the terminal and with Textual, and what every widget may ask of the app."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from textual import events
@@ -22,6 +22,9 @@ _SECONDS_BETWEEN_STORES = 0.5
 
 class Shell(App[None]):
     ENABLE_COMMAND_PALETTE = False  # the menu is a list like any other of the app's
+
+    pane: Any
+    """The one in view."""
 
     def __init__(self, *, ascii_only: bool) -> None:
         super().__init__()
@@ -56,13 +59,7 @@ class Shell(App[None]):
         try:
             act()
         except OSError as error:
-            self.complain(f"The history cannot be written: {error.strerror}.")
-
-    def complain(self, problem: str) -> None:
-        raise NotImplementedError
-
-    def key_names(self) -> Mapping[str, str]:
-        raise NotImplementedError
+            self.pane.complain(f"The history cannot be written: {error.strerror}.")
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -71,11 +68,8 @@ class Shell(App[None]):
             await super().on_event(event)
 
     async def _deliver(self, key: events.Event) -> None:
-        self.before_key()
+        self.pane.withdraw(self.pane.message)
         await super().on_event(key)
-
-    def before_key(self) -> None:
-        """Before each key is acted on."""
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if isinstance(event.widget, Input):

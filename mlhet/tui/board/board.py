@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, cast
+from typing import cast
 
 from textual import events
 from textual.actions import SkipAction
-from textual.binding import Binding, BindingType
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
@@ -19,6 +18,7 @@ from mlhet.tui.board.table import TablePanel
 from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.dialogs.prompt import Prompt
 from mlhet.tui.job import Job
+from mlhet.tui.keys import keys
 from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.offer import Offer
 from mlhet.tui.widgets.lines import BLANK, LineView, fitted, line
@@ -30,22 +30,22 @@ _TO_THE_END = 10**12
 class Board(LineView, can_focus=True):
     """Panels that do not fit at once go on further pages, which the cursor turns."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "move(-1)", show=False),
-        Binding("down", "move(1)", show=False),
-        Binding("left", "sideways(-1)", show=False),
-        Binding("right", "sideways(1)", show=False),
-        Binding("pageup", "turn(-1)", show=False),
-        Binding("pagedown", "turn(1)", show=False),
-        Binding("home", f"jump(-{_TO_THE_END})", show=False),
-        Binding("end", f"jump({_TO_THE_END})", show=False),
-        Binding("tab", "next_table(1)", show=False),
-        Binding("shift+tab", "next_table(-1)", show=False),
-        Binding("enter", "open", "Open", key_display="Enter", tooltip="Show what lies behind this row"),
-        Binding("z", "enlarge", "Enlarge", show=False, tooltip="Zoom: give this panel the whole screen"),
-        Binding("s", "sort", "Sort", tooltip="Order this table by a column"),
-        Binding("slash", "filter", "Filter", key_display="/", tooltip="Search this table, or keep some rows"),
-    ]
+    BINDINGS = keys(
+        ("up", "move(-1)"),
+        ("down", "move(1)"),
+        ("left", "sideways(-1)"),
+        ("right", "sideways(1)"),
+        ("pageup", "turn(-1)"),
+        ("pagedown", "turn(1)"),
+        ("home", f"jump(-{_TO_THE_END})"),
+        ("end", f"jump({_TO_THE_END})"),
+        ("tab", "next_table(1)"),
+        ("shift+tab", "next_table(-1)"),
+        ("enter", "open", "Open", "Show what lies behind this row"),
+        ("z", "enlarge", "Enlarge", "Zoom: give this panel the whole screen"),
+        ("s", "sort", "Sort", "Order this table by a column"),
+        ("slash", "filter", "Filter", "Search this table, or keep some rows"),
+    )
 
     @dataclass
     class RowOpened(Message):

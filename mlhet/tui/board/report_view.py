@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from mlhet.core.errors import Wording
@@ -14,6 +12,7 @@ from mlhet.tui.board.board import Board
 from mlhet.tui.board.level import Level, tabs_of
 from mlhet.tui.board.panels import Passage
 from mlhet.tui.job import Job
+from mlhet.tui.keys import keys
 from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.wording import by_name
 from mlhet.tui.widgets.tabs import TabStrip
@@ -23,9 +22,7 @@ from mlhet.views.report import Block, Report, Section
 class ReportView(Widget):
     """It holds the tabs and the board. Its pane places `context` and `banner`, which stay in sight."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "close", "Back", key_display="Esc", tooltip="Close what was opened")
-    ]
+    BINDINGS = keys(("escape", "close", "Back", "Close what was opened"))
 
     def __init__(self) -> None:
         super().__init__()
@@ -136,10 +133,6 @@ class ReportView(Widget):
         self._tab_name = self.tabs.names[at]
         self.tabs.show(self.tabs.names, at)
         self._open(self.sections[at], lambda: self.show_tabs(self.report))
-
-    def step(self, step: int) -> None:
-        if self.sections:
-            self.go_to((self.tabs.current + step) % len(self.sections))
 
     def on_tab_strip_tab_chosen(self, event: TabStrip.TabChosen) -> None:
         event.stop()

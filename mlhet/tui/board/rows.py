@@ -178,7 +178,7 @@ class ForestPanel(RowsPanel):
         self._widths = [max(map(cell_len, cells)) + 2 for cells in columns] or [0]
         self._is_label_short = has_short_label(block, page)
         self._heads = [head * (head != block.x_label or self._is_label_short) for head in table.columns]
-        self._is_cramped = False
+        self._cursor_line = ""
 
     def across(self) -> Extent:
         """Where it is narrow, it gives up its columns one by one, and then its intervals."""
@@ -190,7 +190,7 @@ class ForestPanel(RowsPanel):
     def row_in_words(self) -> str:
         cells = () if self.row is None else zip(self._heads[1:], self.table.rows[self.row][1:], strict=True)
         texts = ((head, cell_text(cell, self.table.digits)) for head, cell in cells)
-        return "; ".join(f"{head} {text}".strip() for head, text in texts if text) * self._is_cramped
+        return "; ".join(f"{head} {text}".strip() for head, text in texts if text not in self._cursor_line)
 
     def _lines_below(self, width: int) -> int:
         """The summaries, the axis with its label, and the footnote."""
@@ -208,13 +208,13 @@ class ForestPanel(RowsPanel):
             self._drawn = {width: list(map(strip_of, draw(replace(self.block, title=""), page)))}
         drawn, count = self._drawn[width], len(self.block.rows)
         below = self._lines_below(width)
-        self._is_cramped = width + FRAME_ACROSS < self.across().ideal
         above = len(drawn) - count - below
         for_a_few_rows = (
             height - above - min(count, _FEWEST_ROWS_OF_A_FOREST)
         )  # the footnote gives way to them
         self.follow_cursor(height - above - min(below, max(for_a_few_rows, len(self.block.summaries) + 1)))
         rows = [drawn[above + at] for at in self.order[self.top : self.top + self.room]]
+        self._cursor_line = rows[self.cursor - self.top].text if rows else ""
         if is_active and rows:
             at, end = self.cursor - self.top, min(self._widths[0] - 1, width // 2)
             rows[at] = line(highlighted(rows[at].crop(0, end)), rows[at].crop(end))

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable
 from textual.dom import DOMNode
 
 from mlhet.tui.dialogs.dialog import Dialog
-from mlhet.tui.state.offer import Offer
-from mlhet.tui.state.task import Deed
+from mlhet.tui.state.offer import Deed, Offer
 from mlhet.tui.widgets.choice_list import ChoiceList
 
 

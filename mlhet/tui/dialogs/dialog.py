@@ -1,15 +1,15 @@
 """What every dialog has: a titled frame over the dimmed pane, its keys below, and Esc."""
 
 from collections.abc import Iterable
-from typing import ClassVar, TypeVar
+from typing import TypeVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
+from mlhet.tui.keys import keys
 from mlhet.tui.shell import shell_of
 from mlhet.tui.widgets.bars import KeyBar
 from mlhet.views.text import plain_lines
@@ -18,7 +18,7 @@ Answer = TypeVar("Answer")
 
 
 class Dialog(ModalScreen[Answer | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Close", key_display="Esc")]
+    BINDINGS = keys(("escape", "dismiss", "Close"))
 
     def body(self) -> Widget:
         raise NotImplementedError

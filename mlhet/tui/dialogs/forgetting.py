@@ -6,7 +6,7 @@ from functools import partial
 from mlhet.files import history
 from mlhet.tui.dialogs.chooser import choose_deed
 from mlhet.tui.shell import Shell
-from mlhet.tui.state.task import Deed
+from mlhet.tui.state.offer import Deed
 
 
 def history_deeds(app: Shell, then: Callable[[], object]) -> list[Deed]:

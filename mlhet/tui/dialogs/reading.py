@@ -1,4 +1,4 @@
-"""The questions about how a table is read: its filter, the key of a join, and the file's own settings."""
+"""Short questions: a filter, the key of a join, how a file is read, and the threshold."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,8 +10,23 @@ from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.dialogs.prompt import Prompt
 from mlhet.tui.state.command_line import Values, fixed_choices, words_typed
 from mlhet.tui.state.offer import Offer
+from mlhet.tui.state.setup import Setup
 from mlhet.tui.state.tables import HOW_TO_READ, READING
 from mlhet.tui.state.wording import question_for
+
+_AIMS = {"For a sensitivity of…": "--sensitivity", "For a specificity of…": "--specificity"}
+_RULES = {"Youden's: the best balance of the two": ("youden",), "The default": ()}
+
+
+def ask_for_threshold(asker: DOMNode, setup: Setup, then: Callable[[Values], object]) -> None:
+    def chosen(name: str) -> None:
+        if aim := setup.setting(_AIMS.get(name)):
+            ask_for_value(asker, aim, f"{aim.option.help} Such as 90, or 0.9.", then)
+        else:
+            then(dict.fromkeys(_AIMS.values(), ()) | {"--threshold": _RULES.get(name, (name,))})
+
+    reason = "Choose a rule, or type the threshold itself."
+    choose_one(asker, Offer("Which threshold?", [*_AIMS, *_RULES], reason=reason, takes_text=True), chosen)
 
 
 def ask_for_filter(asker: DOMNode, start: str, then: Callable[[str], object], problem: str = "") -> None:

@@ -1,19 +1,18 @@
 """Saving a result: what to save, and under which name."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
 
-from textual.binding import Binding, BindingType
 from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 
+from mlhet.core.data.options import user_path
 from mlhet.core.errors import InputError, listing
 from mlhet.files.write import WouldReplace, check_destination
 from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.dialogs.dialog import Dialog
 from mlhet.tui.job import Job
+from mlhet.tui.keys import keys
 from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.offer import Offer
 from mlhet.tui.state.savings import Saving
@@ -26,11 +25,12 @@ _REPLACE = "Yes, and lose what it holds"
 class SaveDialog(Dialog[tuple[Saving, Sequence[Path]]]):
     """The name's ending and the highlighted kind follow each other. It closes with the files written."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "save", "Save", key_display="Enter", priority=True),
-        Binding("down,tab", "step(1)", "Kind", key_display="Up/Down", priority=True),
-        Binding("up,shift+tab", "step(-1)", show=False, priority=True),
-    ]
+    BINDINGS = keys(
+        ("enter", "save", "Save"),
+        ("down,tab", "step(1)", "Kind"),
+        ("up,shift+tab", "step(-1)"),
+        priority=True,
+    )
 
     def __init__(self, stem: str, savings: Sequence[Saving], inputs: Sequence[Path]) -> None:
         super().__init__()
@@ -79,7 +79,7 @@ class SaveDialog(Dialog[tuple[Saving, Sequence[Path]]]):
             return
         kind = self._kind()
         try:
-            path = Path(os.path.expanduser(self.entry.value.strip()))  # noqa: PTH111, which fails on ~nobody
+            path = user_path(self.entry.value.strip())
             if not (path.suffix and kind.ending.endswith(path.suffix.lower())):  # never CSV as `.xlsx`
                 path = Path(f"{path}{kind.ending}")
             check_destination(path, self.inputs)

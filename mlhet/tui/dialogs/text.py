@@ -1,19 +1,18 @@
 """Text to read: help, or a command to copy."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
-from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
 from mlhet.tui.dialogs.dialog import Dialog
+from mlhet.tui.keys import keys
 
 
 class HelpDialog(Dialog[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("f1,q", "dismiss", show=False)]
+    BINDINGS = keys(("f1,q", "dismiss"))
 
     def __init__(self, sections: Sequence[tuple[str, str]]) -> None:
         """`sections` are headings with their text."""
@@ -33,9 +32,7 @@ class HelpDialog(Dialog[None]):
 class CommandDialog(Dialog[bool]):
     """Closes with True if the command is to be copied."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,ctrl+y", "dismiss(True)", "Copy", key_display="Enter")
-    ]
+    BINDINGS = keys(("enter,ctrl+y", "dismiss(True)", "Copy"))
 
     def __init__(self, command: str) -> None:
         super().__init__()

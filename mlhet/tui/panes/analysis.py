@@ -6,41 +6,38 @@ It holds the parts that do the work: the settings, the asker, the runner, the re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.widget import Widget
 
 from mlhet.commands.catalog import settings_of
-from mlhet.core.data.assumptions.stop import Stop
 from mlhet.core.data.options import Setting
 from mlhet.core.errors import Cancelled
 from mlhet.core.work import Work
 from mlhet.tui.board.report_view import ReportView
 from mlhet.tui.board.rows import RowsPanel
 from mlhet.tui.dialogs.chooser import choose_deed
+from mlhet.tui.keys import keys
 from mlhet.tui.pane import Pane
 from mlhet.tui.parts.asking import Asker
 from mlhet.tui.parts.runner import Runner
 from mlhet.tui.parts.saving import SAVING_KEYS, Saver
-from mlhet.tui.parts.settings import MORE, SettingsPanel, further
-from mlhet.tui.state.changes import Against
+from mlhet.tui.parts.settings import SettingsPanel
 from mlhet.tui.state.command_line import CommandLine, Unanswered, Values
 from mlhet.tui.state.finished import Finished
-from mlhet.tui.state.offer import Offer
-from mlhet.tui.state.questions import cause_of, is_a_question, usual_offer
-from mlhet.tui.state.requests import Progressed, Visit
+from mlhet.tui.state.offer import Deed, Offer
+from mlhet.tui.state.requests import Visit
 from mlhet.tui.state.savings import Saving, rows_saving, savings_of
 from mlhet.tui.state.setup import Setup
-from mlhet.tui.state.sitting import Kept
+from mlhet.tui.state.sitting import Against, Kept
 from mlhet.tui.state.tables import Choices, OpenTable
-from mlhet.tui.state.task import Deed, Task
-from mlhet.tui.state.wording import problem_text, reason_for_asking, values_suggested
+from mlhet.tui.state.wording import problem_text
 from mlhet.tui.theme import ACCENT, CAUTION
-from mlhet.tui.widgets.fields import Field, Picker
+from mlhet.tui.widgets.bars import PaneBar
+from mlhet.tui.widgets.fields import Field
 from mlhet.tui.widgets.form import Form
 from mlhet.tui.widgets.slider import Slider
 from mlhet.tui.widgets.tabs import TabStrip
@@ -51,38 +48,48 @@ _NOTHING_YET = "There is no finished result yet."
 _MOST_UNDONE = 10
 
 
+class Task(NamedTuple):
+    command: str
+    title: str
+    about: str = ""
+    takes: str = ""
+    """The flag of a saved rule or model, if it applies one. It then has a table of its own."""
+    reads_table: bool = True
+
+
 class AnalysisPane(Pane):
     TASKS: ClassVar[Sequence[Task]]
     """The usual one first."""
     KEY: ClassVar[str]
-    """The pane's own key, which goes on to its next task."""
+    """The pane's own key, which then lists its tasks."""
     LIVE: ClassVar[bool] = False
     """Whether every change runs the command again. If not, only a first result is computed unasked."""
     SLIDER: ClassVar[type[Slider]] = Slider
     HAS_SIDEBAR: ClassVar[bool] = True
     CANCELLED: ClassVar[str] = "Cancelled before it finished. Ctrl+R runs it again."
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right_square_bracket", "tab(1)", "Tabs", key_display="[ ]", tooltip="Go to the next tab"),
-        Binding("left_square_bracket", "tab(-1)", show=False),
-        Binding("u", "undo", "Undo", tooltip="Revert to the result before the last change"),
-        Binding("ctrl+g", "next", "Next", key_display="^g", tooltip="The next step from this result"),
-        Binding("ctrl+r", "run", "Run", key_display="^r", tooltip="Compute, or rerun, with these settings"),
-        Binding("ctrl+c", "cancel", "Cancel", key_display="^c", tooltip="Stop the running job"),
-        Binding("ctrl+e", "settings", "Settings", key_display="^e", tooltip="Edit the options"),
-        Binding("escape", "to_result", "Back", key_display="Esc"),
-        Binding("up", "step_within(-1)", show=False),
-        Binding("down", "step_within(1)", show=False),
+    BINDINGS = keys(
+        ("right_square_bracket", "tab(1)", "Tabs", "Go to the next tab"),
+        ("left_square_bracket", "tab(-1)"),
+        ("u", "undo", "Undo", "Revert to the result before the last change"),
+        ("ctrl+r", "run", "Run", "Compute, or rerun, with these settings"),
+        ("ctrl+c", "cancel", "Cancel", "Stop the running job"),
+        ("ctrl+e", "settings", "Settings", "Edit the options"),
+        ("escape", "to_result", "Back"),
+        ("up", "step_within(-1)"),
+        ("down", "step_within(1)"),
         *SAVING_KEYS,
-    ]
+    )
 
     def __init__(self) -> None:
         super().__init__()
         self.command_name = self.TASKS[0].command
         self.task_strip, self.view = TabStrip(id="tasks"), ReportView()
         self.task_strip.display = len(self.TASKS) > 1
-        self.form, self.sliders = SettingsPanel(self.HAS_SIDEBAR), Form(self.SLIDER, id="sliders")
+        self.task_strip.asides = [f"{self.KEY}: choose", f"{self.KEY} ▸"]
         self.asker, self.runner, self.saver = Asker(self), Runner(self, self), Saver(self)
+        self.form = SettingsPanel(self.HAS_SIDEBAR, self.asker.list_choices)
+        self.sliders = Form(self.SLIDER, id="sliders")
         self.finished: Finished | None = None
         self.results: dict[str, Finished] = {}
         """The last of each task."""
@@ -126,26 +133,22 @@ class AnalysisPane(Pane):
     def settings(self) -> Sequence[Setting]:
         return [setting for setting in settings_of(self.command_name) if setting.flag != "--force"]
 
-    def form_settings(self) -> Sequence[Setting]:
-        return self.settings()
+    def for_the_form(self, setup: Setup) -> Setup:
+        return setup
 
     def slider_settings(self) -> Sequence[Setting]:
         return ()
 
     def offer_for(self, setting: Setting) -> Offer:
-        return usual_offer(setting, self.setup)
+        return self.setup.offer(setting)
 
     def for_screen(self, report: Report) -> Report:
         return report
 
-    def next_steps(self) -> Sequence[Deed]:
-        return ()
-
     def savings(self, finished: Finished) -> list[Saving]:
-        panel, usual = self.view.board.panel, savings_of(finished, self.shell.ascii_only)
-        return (
-            [*usual, rows_saving(panel.title, panel.shown_table)] if isinstance(panel, RowsPanel) else usual
-        )
+        panel = self.view.board.panel
+        rows = [rows_saving(panel.title, panel.shown_table)] if isinstance(panel, RowsPanel) else []
+        return savings_of(finished, self.shell.ascii_only) + rows
 
     def saved(self, saving: Saving, path: Path) -> None:
         """For a pane that has a use for the file."""
@@ -166,8 +169,6 @@ class AnalysisPane(Pane):
             self.present(visit.finished)
 
     def enter(self) -> None:
-        self.task_strip.asides = [f"{self.KEY}: next", f"{self.KEY} ▸"]
-        self.task_strip.meanings = [task.about for task in self.TASKS]
         self.task_strip.show([task.title for task in self.TASKS], self.TASKS.index(self.current_task))
         self.show_state()
         self.focus_result()
@@ -190,16 +191,18 @@ class AnalysisPane(Pane):
                 self.present(earlier)
 
     def switch_to(self, command: str) -> None:
-        keeps_focus = self.task_strip is self.screen.focused
         self.choose_task(command)
         self.enter()
-        if keeps_focus:
-            self.give_focus(self.task_strip)
+
+    def _switches(self, prefix: str = "") -> list[Deed]:
+        tasks = self.TASKS if self.TASKS[1:] else ()
+        return [
+            Deed(prefix + each.title, each.about, partial(self.switch_to, each.command)) for each in tasks
+        ]
 
     def enter_again(self) -> None:
-        if self.task_strip.display:
-            self.focus_result()
-            self.switch_to(self.TASKS[(self.TASKS.index(self.current_task) + 1) % len(self.TASKS)].command)
+        if switches := self._switches():
+            choose_deed(self, "Which task?", switches)
 
     def on_tab_strip_tab_chosen(self, event: TabStrip.TabChosen) -> None:
         self.switch_to(self.TASKS[event.index].command)
@@ -209,30 +212,18 @@ class AnalysisPane(Pane):
         about = next(task.about for task in self.TASKS if task.command == command)
         return Deed(title, about, partial(self.app.post_message, Visit(self.NAME, command)))
 
-    def action_next(self) -> None:
-        if len(steps := self.next_steps()) == 1:
-            steps[0].do()
-        else:
-            choose_deed(self, "What next?", steps)
-
-    def key_names(self) -> Mapping[str, str]:
-        steps = self.next_steps()
-        return {"next": steps[0].title + "…" * (len(steps) > 1)} if steps else {}
-
     def menu(self) -> Iterable[Deed]:
-        yield from self.next_steps()
-        for task in self.TASKS if len(self.TASKS) > 1 else ():
-            yield Deed(f"{self.NAME}: {task.title}", task.about, partial(self.switch_to, task.command))
-        for at, name in enumerate(self.view.tabs.names):
-            yield Deed(f"Tab: {name}", "A part of this result", partial(self.view.go_to, at))
-        yield from (deed._replace(title=f"Setting: {deed.title}") for deed in self._edits(self.settings()))
+        tabs = enumerate(self.view.tabs.names)
+        views = (
+            Deed(f"Tab: {name}", "A part of this result", partial(self.view.go_to, at)) for at, name in tabs
+        )
+        return *self.next_steps(), *self._switches(f"{self.NAME}: "), *views, *self.form.edits()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         has_something = bool(self.finished) or not self.asker.display
         return {
             "tab": bool(self.view.sections) and not self.asker.display,
             "undo": bool(self._earlier or (self.finished and self.is_stale())),
-            "next": action == "next" and bool(self.next_steps()),
             "cancel": self.is_busy and (self.runner.is_slow or not self.LIVE),
             "settings": not self.form.focused,
             "to_result": bool(self.form.focused or (self.asker.display and self.finished)),
@@ -243,35 +234,22 @@ class AnalysisPane(Pane):
     # The focus
 
     def result_stops(self) -> list[Widget]:
-        parts: dict[Widget, Sequence[Widget]] = {
-            self.view: [self.view.tabs, self.view.board],
-            self.sliders: self.sliders.fields,
-        }
-        main = (
-            [self.asker.list.entry]
-            if self.asker.display
-            else [stop for part in self.body() for stop in parts[part]]
-        )
-        return [*[self.task_strip] * self.task_strip.display, *main]
+        parts = (self.sliders.fields if part is self.sliders else [self.view.board] for part in self.body())
+        return [self.asker.entry] if self.asker.display else [stop for part in parts for stop in part]
 
     def stops(self) -> list[Widget]:
         return [*self.result_stops(), *(field.control for field in self.form.fields if self.form.display)]
 
     def focus_result(self) -> None:
-        self.give_focus(self.asker.list.entry if self.asker.display else self.view.board)
+        self.give_focus(self.asker.entry if self.asker.display else self.view.board)
 
-    def focus_field(self, flag: str | None = None, *, last: bool = False) -> Field:
-        if not (field := self.sliders.field(flag)):
-            self.show_settings(is_wanted=True, wanted=flag)
-            field = self.form.field(flag) or self.form.fields[-1 if last else 0]
-            self.call_after_refresh(field.scroll_visible, animate=False)
-        self.give_focus(field.control)
-        return field
+    def focus_field(self, flag: str | None = None) -> None:
+        self.give_focus(self.sliders.field(flag) or self.form.go_to(flag).control)
 
     def action_step_focus(self, step: int) -> None:
         """Tab opens the drawer as it comes to it."""
         if self.screen.focused is self.result_stops()[-1 if step > 0 else 0]:
-            self.focus_field(last=step < 0)
+            self.form.go_to(last=step < 0)
         else:
             super().action_step_focus(step)
 
@@ -283,7 +261,7 @@ class AnalysisPane(Pane):
             self.give_focus(stops[at % len(stops) if self.form.focused else min(max(at, 0), len(stops) - 1)])
 
     def action_tab(self, step: int) -> None:
-        self.view.step(step)
+        self.view.tabs.step(step)
 
     def action_settings(self) -> None:
         if self.finished:
@@ -295,7 +273,7 @@ class AnalysisPane(Pane):
         if not self.form.focused:
             return self.action_undo() if self.is_stale() else self.asker.close()
         self.focus_result()
-        if not (self.LIVE or self.asker.asked or self.is_asked_for(self.runner.command)):
+        if not (self.LIVE or self.asker.then or self.is_asked_for(self.runner.command)):
             self.run_unasked()
 
     def on_click(self, event: events.Click) -> None:
@@ -310,37 +288,14 @@ class AnalysisPane(Pane):
 
     # Changing the settings
 
-    def _edits(self, settings: Sequence[Setting]) -> list[Deed]:
-        def edit(flag: str) -> None:
-            if isinstance(field := self.focus_field(flag), Picker) and not field.setting.switches:
-                self.asker.list_choices(field.setting)
-
-        worded = self.setup.worded
-        return [
-            Deed(each.option.label, worded(each.option.help), partial(edit, each.flag)) for each in settings
-        ]
-
-    def on_picker_list_wanted(self, event: Picker.ListWanted) -> None:
-        if event.setting is MORE:
-            choose_deed(self, "Which setting?", self._edits(further(self.form_settings())))
-        else:
-            self.asker.list_choices(event.setting)
-
     def on_field_value_changed(self, event: Field.ValueChanged) -> None:
         if event.setting in self.settings():
             self.change({event.setting.flag: event.words}, event.is_step)
 
-    def answered(self, changes: Values, still_needed: Setting | None = None) -> None:
-        if still_needed:
-            self.choices.update(changes)
-            self.asker.ask(still_needed, self.setup.worded(still_needed.option.help))
-        else:
-            self.change(changes)
-
     def change(self, changes: Values, is_step: bool = False) -> None:
-        was_asked, setup = self.asker.asked is not None and not self.form.focused, self.setup
+        was_asked, setup = self.asker.then is not None and not self.form.focused, self.setup
         if cleared := setup.labels(self.choices.update(changes)):
-            self.say(f"Cleared, as the choice of “{setup.labels([*changes])}” changed: {cleared}.")
+            self.say(f"Cleared, as the choice of “{setup.labels(changes)}” changed: {cleared}.")
         self._last_changed, self.wrong = next(reversed(changes)), None
         self.view.banner.show_problem("")
         self.asker.close()
@@ -361,7 +316,7 @@ class AnalysisPane(Pane):
 
     def question_shown(self) -> None:
         self.set_class(self.asker.display, "-asking")
-        if self.asker.display or self.screen.focused in (None, self.asker.list.entry):
+        if self.asker.display or self.screen.focused in (None, self.asker.entry):
             self.focus_result()
 
     # Running
@@ -417,7 +372,7 @@ class AnalysisPane(Pane):
 
     def job_progressed(self, work: Work | None) -> None:
         share = f"{min(work.done / work.total, 1):.0%}" if work and work.total else "…"
-        self.app.post_message(Progressed(self.NAME, share if work else ""))
+        self.screen.query_one(PaneBar).show_progress(self.NAME, share if work else "")
         if work and not self.view.report:
             self.view.show_text("Computing", f"{self.ABOUT}\n\nThe other panes can be used meanwhile.")
         elif not (work or self.view.report):
@@ -432,11 +387,8 @@ class AnalysisPane(Pane):
         return True
 
     def job_finished(self, finished: Finished, is_step: bool) -> None:
-        before, passing, entry = (
-            self.finished,
-            self._passing if is_step else None,
-            finished.for_history(self.NAME),
-        )
+        before, passing = self.finished, self._passing if is_step else None
+        entry = finished.for_history(self.NAME)
         if self.is_worth_keeping(finished):
             self.sitting.keep(Kept(entry, finished), passing)
             self.shell.store_history(soon=is_step)
@@ -454,48 +406,22 @@ class AnalysisPane(Pane):
             self.with_result(act)
 
     def job_failed(self, error: Exception) -> None:
-        """The last good result stays. What a list can settle becomes a question."""
-        self._awaited = None
+        """The last good result stays. No question is put during typing, as it would take the keys."""
+        self._awaited, field = None, self.form.focused
+        cause = self.setup.cause_of(error, self._last_changed)
+        flag, is_typing = cause.flag if cause else self._last_changed, field and field.control is not field
         if isinstance(error, Cancelled):
             self.say(self.CANCELLED)
-        elif not self._is_put_as_a_question(error):
-            problem = problem_text(error, self.setup.wording)
-            needed = (
-                f"“{self.setup.labels([error.option or ''])}” is needed. "
-                if isinstance(error, Unanswered)
-                else ""
-            )
-            self.view.banner.show_problem(needed + problem)
-            if (
-                self.wrong
-                and self.display
-                and not (self.form.focused or self.sliders.focused or self.against)
-            ):
-                self.focus_field(self.wrong)
+        elif not is_typing and self.asker.ask_about(error, cause, flag == self._last_changed):
+            self.wrong = flag if self.choices.get(flag or "") else None
+        else:
+            self.wrong = flag
+            self.view.banner.show_problem(problem_text(error, self.setup.wording))
+            if flag and self.display and not (field or self.sliders.focused or self.against):
+                self.focus_field(flag)
         if not self.view.board.panel:
             self.view.show_text(self.NAME, self.ABOUT)
         self.show_state()
-
-    def _is_put_as_a_question(self, error: Exception) -> bool:
-        """Never while a value is being typed, as a question would take the keys away."""
-        setup, field = self.setup, self.form.focused
-        problem, is_typing = (
-            problem_text(error, setup.wording),
-            field is not None and field.control is not field,
-        )
-        if isinstance(error, Stop) and not is_typing:
-            self.asker.ask_to_settle(error)
-            return True
-        setting = cause_of(error, problem, setup, self._last_changed)
-        self.wrong = setting.flag if setting else self._last_changed
-        if is_typing or not (setting and is_a_question(error, setting, setup)):
-            return False
-        suggested = values_suggested(error, setting.flag)
-        self.wrong = setting.flag if setup.choices.get(setting.flag) else None
-        is_mistake = self.wrong == self._last_changed == setting.flag and not suggested
-        reason = reason_for_asking(problem) or setup.worded(setting.option.help)
-        self.asker.ask(setting, f"! {problem}" if is_mistake else reason, suggested)
-        return True
 
     # Showing
 
@@ -512,12 +438,11 @@ class AnalysisPane(Pane):
             return False
         return self.view.report is not None and not self.is_current()
 
-    def show_settings(self, is_wanted: bool = False, wanted: str | None = None) -> None:
-        self.sliders.show(self.slider_settings(), self.choices.values, self.in_use, self.wrong)
-        self.sliders.set_class(not self.sliders.fields, "-empty")
-        self.form.place(is_wanted, self.finished is not None)
-        if self.form.display:
-            self.form.show_settings(self.form_settings(), self.setup, self.wrong, wanted)
+    def show_settings(self) -> None:
+        setup, sliders = self.setup, self.slider_settings()
+        self.sliders.show(sliders, setup.choices.values, self.in_use, self.wrong)
+        self.sliders.set_class(not sliders, "-empty")
+        self.form.follow(self.for_the_form(setup), self.wrong, self.finished is not None)
 
     def show_state(self) -> None:
         self.view.dim(is_stale := self.is_stale())
@@ -530,7 +455,7 @@ class AnalysisPane(Pane):
             self.refresh_bindings()
 
     def show_hint(self) -> None:
-        is_free = not (self.LIVE or self.wrong or self.asker.asked or self.message)
+        is_free = not (self.LIVE or self.wrong or self.asker.then or self.message)
         if (job := self.runner.job) and self.runner.is_slow and not self.message:
             line = progress_line(job.work, self.size.width - 2, self.shell.ascii_only)
             self.hint.show("Stopping..." if job.work.cancelled else line, ACCENT)
@@ -561,7 +486,7 @@ class AnalysisPane(Pane):
 
     def action_save(self) -> None:
         self.with_result(
-            lambda finished: self.saver.save(finished.command.name, self.savings(finished), self.saved)
+            lambda result: self.saver.save(result.command.name, self.savings(result), self.saved)
         )
 
     def action_copy(self) -> None:

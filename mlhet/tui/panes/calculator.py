@@ -1,24 +1,26 @@
 """The equations, the planners and the conversions, with a curve against whichever slider has the focus."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar
 
-from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from mlhet.core.data.options import Setting
 from mlhet.tui.job import Job
+from mlhet.tui.keys import keys
 from mlhet.tui.panes.analysis import AnalysisPane
 from mlhet.tui.panes.desks import DESKS, MODEL, MODEL_TASKS, ONE_OF, outdated_by, starting_values
-from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.command_line import CommandLine, Values, rounded
 from mlhet.tui.state.finished import Finished
+from mlhet.tui.state.offer import Deed
 from mlhet.tui.state.requests import Visit
+from mlhet.tui.state.setup import Setup
+from mlhet.tui.state.sitting import title_of
 from mlhet.tui.state.sweep import Plotted, Sweep, Traced, chart_of
 from mlhet.tui.state.tables import Choices
-from mlhet.tui.state.task import Deed
+from mlhet.views.changes import figure
 from mlhet.views.report import Curves, Report, Section
 
 _MOST_PINS = 3
@@ -35,9 +37,7 @@ class CalculatorPane(AnalysisPane):
     TASKS = tuple(desk.task for desk in DESKS.values())
     LIVE = True
     HAS_SIDEBAR = False  # the sliders are its settings, and a sidebar would stand empty
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("p", "pin", "Pin", tooltip="Keep the present curve for comparison"),
-    ]
+    BINDINGS = keys(("p", "pin", "Pin", "Keep the present curve for comparison"))
 
     def __init__(self) -> None:
         super().__init__()
@@ -69,18 +69,17 @@ class CalculatorPane(AnalysisPane):
             if setting.flag not in usual and not setting.option.rare and not has_file
             if has_room or (self.choices.get(setting.flag) and not self.form.field(setting.flag))
         ]
-        return [
-            each for each in (*filter(None, map(self.setup.setting, usual)), *others) if each.option.slider
-        ]
+        return [each for each in (*map(self.setup.setting, usual), *others) if each and each.option.slider]
 
-    def form_settings(self) -> Sequence[Setting]:
+    def for_the_form(self, setup: Setup) -> Setup:
         """Less the sliders, and less what only a file gives a meaning to."""
-        sliders, has_file = self.slider_settings(), bool(self.choices.get("FILE"))
-        return [
-            setting
-            for setting in super().form_settings()
-            if setting not in sliders and (has_file or setting.option.role not in ("column", "level"))
+        idle = () if setup.table else ("column", "level")
+        others = [
+            each
+            for each in setup.settings
+            if not self.sliders.field(each.flag) and each.option.role not in idle
         ]
+        return setup._replace(settings=others)
 
     def focus_result(self) -> None:
         if self.asker.display or not self.sliders.fields:
@@ -151,11 +150,9 @@ class CalculatorPane(AnalysisPane):
             )
         else:
             names = ["", *(f"pinned: {self._difference(pin)}" for pin in self._pins)]
+            rows = [self._swept[sweep.key] for sweep in sweeps]
             self._chart = chart_of(
-                [
-                    Traced(sweep, self._swept[sweep.key], finished.report.data, name)
-                    for sweep, finished, name in zip(sweeps, results, names, strict=True)
-                ]
+                [*map(Traced, sweeps, rows, [each.report.data for each in results], names)]
             )
 
     def _traced(self, job: Job) -> None:
@@ -217,20 +214,12 @@ class CalculatorPane(AnalysisPane):
             self._take(flag, self.choices.get(flag))
 
     def next_steps(self) -> Sequence[Deed]:
-        if table := self.sitting.bound.get("scores"):
-            return [Deed("Take d from the scores", table.name, partial(self._take_d, table.values))]
+        for kept in reversed(self.sitting.history):
+            if kept.finished and math.isfinite(d := figure(kept.finished.report.data, "results.d_ml_auc")):
+                return [Deed(f"Take d = {d:.2f} from Effect", title_of(kept.entry), partial(self._take_d, d))]
         return [self.step_to("Plan a study", "het plan")] * (self.command_name == "het predict")
 
-    def _take_d(self, values: Values) -> None:
-        def measured(job: Job) -> None:
-            if job.error:
-                self.complain(job.problem())
-            else:
-                self.choose_task(self.command_name if self.command_name in MODEL_TASKS else "het predict")
-                self._take("--d", rounded(job.value.d_ml_auc.value))
-                self.enter()
-                self.say(f"d is the d_ML AUC of {job.value.name}.")
-
-        job_before_keys(
-            self, lambda work: CommandLine.of("effect", values).run(work).result.overall[0], measured
-        )  # type: ignore[attr-defined]
+    def _take_d(self, d: float) -> None:
+        self.choose_task(self.command_name if self.command_name in MODEL_TASKS else "het predict")
+        self._take("--d", rounded(d))
+        self.enter()

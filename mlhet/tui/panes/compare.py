@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from mlhet.core.data.options import Setting
+from mlhet.tui.panes.analysis import Task
 from mlhet.tui.panes.table import TablePane
 from mlhet.tui.state.offer import Offer
-from mlhet.tui.state.task import Task
 
 
 class ComparePane(TablePane):
@@ -21,7 +21,7 @@ class ComparePane(TablePane):
     def offer_for(self, setting: Setting) -> Offer:
         """With one score in use, a second is all that is lacking."""
         offer = super().offer_for(setting)
-        if setting is not self.asker.asked or setting.flag != "--score" or not self.table:
+        if not self.asker.then or setting.flag != "--score" or not self.table:
             return offer
         from mlhet.tui.state.columns import guessed_roles
 

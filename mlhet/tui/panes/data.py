@@ -3,11 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.strip import Strip
 from textual.widget import Widget
 
 from mlhet.core.data.table import Table
@@ -15,21 +14,30 @@ from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.dialogs.file_chooser import FileChooser
 from mlhet.tui.dialogs.reading import ask_for_filter, ask_how_to_read, join_keys
 from mlhet.tui.job import Job
+from mlhet.tui.keys import keys
 from mlhet.tui.pane import Pane
 from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.columns import is_classes
 from mlhet.tui.state.command_line import Values
-from mlhet.tui.state.offer import Offer
+from mlhet.tui.state.offer import Deed, Offer
 from mlhet.tui.state.requests import OpenFiles, Visit
 from mlhet.tui.state.roles import ROLES, USES, Use, roles_by_column
 from mlhet.tui.state.tables import READING, OpenTable
 from mlhet.tui.state.wording import by_label, question_for
+from mlhet.tui.theme import ACCENT, MUTED
 from mlhet.tui.widgets.grid import DataGrid
-from mlhet.tui.widgets.role_legend import RoleLegend
+from mlhet.tui.widgets.lines import LineView, line, part_at
 from mlhet.tui.widgets.tabs import TabStrip
 from mlhet.views.text import counted
 
 _NO_ROLE = "no role"
+
+
+class RoleLegend(LineView):
+    def draw(self, width: int, height: int) -> list[Strip]:
+        items = [line(" ", (role.key, f"bold {ACCENT}"), (f" {role.name}", MUTED)) for role in ROLES]
+        more = line(" ", ("r", f"bold {ACCENT}"), (" all roles", MUTED))
+        return [line(*items[: part_at(width - more.cell_length, items)], more)]
 
 
 class DataPane(Pane):
@@ -39,41 +47,22 @@ class DataPane(Pane):
         "under the cursor a role, and Enter offers the analyses. Roles, filters and joins hold in every "
         "pane. A role with a question mark was guessed."
     )
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,ctrl+g", "analyse", "Analyse", show=False, tooltip="Choose what to ask of this table"),
-        Binding("ctrl+r", "run", show=False),
-        Binding("r", "list_roles", "Role", show=False, tooltip="Give this column a role"),
-        *(Binding(role.key, f"role({role.name!r})", show=False) for role in ROLES),
-        Binding("delete,backspace", f"role({_NO_ROLE!r})", show=False),
-        Binding(
-            "slash",
-            "filter",
-            "Filter rows",
-            key_display="/",
-            tooltip="Subset or select rows, in every analysis",
-        ),
-        Binding("x", "narrow('!=')", "Leave out", tooltip="Drop, exclude or remove the rows with this value"),
-        Binding("o", "narrow('=')", "Only this", tooltip="Keep only the rows with this value"),
-        Binding("j", "join", "Join", tooltip="Merge: add the columns of another file"),
-        Binding("u", "undo", "Undo", tooltip="Take back the last filter or join"),
-        Binding("s", "sort", "Sort", tooltip="Order by this column; again, the highest first"),
-        Binding("n", "find", "Find a column", show=False, tooltip="Go to a column by its name"),
-        Binding(
-            "ctrl+e",
-            "reading",
-            "Settings",
-            key_display="^e",
-            tooltip="How the file is read: sheet, transpose",
-        ),
-        Binding(
-            "right_square_bracket",
-            "next_table(1)",
-            "Tabs",
-            key_display="[ ]",
-            tooltip="The next open table",
-        ),
-        Binding("left_square_bracket", "next_table(-1)", show=False),
-    ]
+    BINDINGS = keys(
+        ("enter", "next"),
+        ("r", "list_roles", "Role", "Give this column a role"),
+        *((role.key, f"role({role.name!r})") for role in ROLES),
+        ("delete,backspace", f"role({_NO_ROLE!r})"),
+        ("slash", "filter", "Filter rows", "Subset or select rows, in every analysis"),
+        ("x", "narrow('!=')", "Leave out", "Drop, exclude or remove the rows with this value"),
+        ("o", "narrow('=')", "Only this", "Keep only the rows with this value"),
+        ("j", "join", "Join", "Merge: add the columns of another file"),
+        ("u", "undo", "Undo", "Take back the last filter or join"),
+        ("s", "sort", "Sort", "Order by this column; again, the highest first"),
+        ("n", "find", "Find a column", "Go to a column by its name"),
+        ("ctrl+e", "reading", "Settings", "How the file is read: sheet, transpose"),
+        ("right_square_bracket", "next_table(1)", "Tabs", "The next open table"),
+        ("left_square_bracket", "next_table(-1)"),
+    )
 
     def __init__(self) -> None:
         super().__init__()
@@ -140,11 +129,8 @@ class DataPane(Pane):
 
     def _show(self, rows: Table) -> None:
         values, given = self.table.values, roles_by_column(self.table.values)
-        parts = [
-            Path(self.table.files[self._file]).name,
-            counted(rows.n_rows, "row"),
-            counted(len(rows.names), "column"),
-        ]
+        parts = [Path(self.table.files[self._file]).name, counted(rows.n_rows, "row")]
+        parts.append(counted(len(rows.names), "column"))
         parts += [f"with {Path(path).name}" for path in values.get("--join", ())]
         parts.append(f"filter: {' and '.join(values.get('--where', ['none']))}")
         self.grid.title = (", " if self.shell.ascii_only else " · ").join(parts)
@@ -153,8 +139,7 @@ class DataPane(Pane):
             for name, role in roles_by_column(self.table.roles).items()
         }
         self.grid.show(rows)
-        self.legend.ready = [use for use in USES if not use.lacking(self.table.roles)]
-        self.legend.redraw()
+        self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "undo":
@@ -166,7 +151,7 @@ class DataPane(Pane):
     # Tables, columns and roles
 
     def action_next_table(self, step: int) -> None:
-        self.tabs.action_step(step)
+        self.tabs.step(step)
 
     def on_tab_strip_tab_chosen(self, event: TabStrip.TabChosen) -> None:
         table, self._file = self._files()[event.index]
@@ -179,23 +164,17 @@ class DataPane(Pane):
         choose_one(self, offer, lambda name: self.grid.action_move(0, names.index(name) - self.grid.column))
 
     def action_sort(self) -> None:
-        def order(work: object) -> np.ndarray:
+        def order() -> np.ndarray:
             codes = None if column.is_numeric else column.levels_as_written.codes
             keys = column.values if codes is None else np.where(codes < 0, np.nan, codes)
             return np.argsort(-keys if descending else keys, kind="stable")
-
-        def ordered(job: Job) -> None:
-            if job.error:
-                self.complain(job.problem())
-            elif self.grid.table is rows:
-                self.grid.reorder(job.value)
 
         rows = self.grid.table
         assert rows
         column = rows.columns[self.grid.column_name]
         descending = self._sorted_by == column.name
         self._sorted_by = "" if descending else column.name
-        job_before_keys(self, order, ordered)
+        self.after(order, partial(self.grid.reorder, rows))
 
     def action_list_roles(self) -> None:
         details = {role.name: f"{role.key}  {role.meaning}" for role in ROLES}
@@ -212,27 +191,15 @@ class DataPane(Pane):
             self._show(self.grid.table)
         self.grid.action_move(0, bool(role and role.is_shared))
 
-    def _uses(self) -> dict[str, Use]:
-        return {
-            use.question: use for use in sorted(USES, key=lambda use: bool(use.lacking(self.table.roles)))
-        }
+    def next_steps(self) -> Sequence[Deed]:
+        def step(use: Use) -> Deed:
+            go = partial(self.app.post_message, Visit(use.pane, use.command, table=self.table))
+            return Deed(
+                use.question, f"asks for {lacking}" if (lacking := use.lacking(roles)) else "ready", go
+            )
 
-    def action_analyse(self) -> None:
-        lacking = {question: use.lacking(self.table.roles) for question, use in self._uses().items()}
-        details = {
-            question: f"asks for {', '.join(roles)}" if roles else "ready"
-            for question, roles in lacking.items()
-        }
-        choose_one(
-            self, Offer(f"What do you want to know of {self.table.name}?", list(details), details), self._go
-        )
-
-    def action_run(self) -> None:
-        self._go(next(iter(self._uses())))
-
-    def _go(self, question: str) -> None:
-        use = self._uses()[question]
-        self.app.post_message(Visit(use.pane, use.command, table=self.table))
+        roles = self.table.roles
+        return sorted(map(step, USES), key=lambda each: each.about != "ready")
 
     # Filters, joins and the way that the file is read
 
@@ -252,14 +219,11 @@ class DataPane(Pane):
     def action_join(self) -> None:
         def read_other(paths: Sequence[str] | None) -> None:
             if paths:
-                other = OpenTable({"FILE": tuple(paths)})
-                job_before_keys(self, lambda work: other.read(), lambda job: ask_key(paths[0], job))
+                self.after(OpenTable({"FILE": tuple(paths)}).read, partial(ask_key, paths[0]))
 
-        def ask_key(path: str, job: Job) -> None:
-            if job.error:
-                self.complain(job.problem())
-            elif self.is_in_front and self.grid.table:
-                offer = join_keys(self.grid.table.names, self.grid.column_name, job.value.names, path)
+        def ask_key(path: str, other: Table) -> None:
+            if self.grid.table:
+                offer = join_keys(self.grid.table.names, self.grid.column_name, other.names, path)
                 choose_one(self, offer, lambda key: self._read(self._with({"--join": path, "--on": key})))
 
         self.app.push_screen(FileChooser(question_for(READING["--join"])), read_other)

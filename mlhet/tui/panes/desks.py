@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from mlhet.tui.panes.analysis import Task
 from mlhet.tui.state.command_line import Values
 from mlhet.tui.state.sweep import Plotted
-from mlhet.tui.state.task import Task
 
 
 class Desk(NamedTuple):

@@ -5,22 +5,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar, cast
-
-from textual.binding import Binding, BindingType
+from typing import TYPE_CHECKING, cast
 
 from mlhet.commands.command import Outcome
 from mlhet.core.data.options import Setting, as_number
 from mlhet.core.errors import InputError
-from mlhet.tui.dialogs.threshold import ask_for_threshold
+from mlhet.tui.dialogs.reading import ask_for_threshold
+from mlhet.tui.keys import keys
+from mlhet.tui.panes.analysis import Task
 from mlhet.tui.panes.table import TablePane
-from mlhet.tui.state.changes import Against
-from mlhet.tui.state.command_line import CommandLine, Values, as_words
+from mlhet.tui.state.command_line import CommandLine, as_words
 from mlhet.tui.state.finished import Finished
+from mlhet.tui.state.offer import Deed
 from mlhet.tui.state.requests import Visit
-from mlhet.tui.state.task import Deed, Task
 from mlhet.tui.widgets.slider import Slider
-from mlhet.views.report import Block, StandsFor
+from mlhet.views.report import Block
 
 if TYPE_CHECKING:
     from mlhet.core.effects.measures.column import Measures
@@ -67,19 +66,13 @@ class EffectPane(TablePane):
     )
     LIVE = True
     SLIDER = ThresholdSlider
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
-            "t",
-            "set_threshold",
-            "Threshold",
-            key_display="t ←→",
-            tooltip="Set the cut-off: a number, or for a sensitivity or specificity",
-        ),
-        Binding("right", "threshold(1)", "Raise the threshold", show=False, tooltip="By one score"),
-        Binding("left", "threshold(-1)", "Lower the threshold", show=False, tooltip="By one score"),
-        Binding("shift+left", "threshold(-10)", show=False),
-        Binding("shift+right", "threshold(10)", show=False),
-    ]
+    BINDINGS = keys(
+        ("t", "set_threshold", "Threshold", "Set the cut-off: a number, or for a sensitivity or specificity"),
+        ("right", "threshold(1)", "Raise the threshold", "By one score"),
+        ("left", "threshold(-1)", "Lower the threshold", "By one score"),
+        ("shift+left", "threshold(-10)"),
+        ("shift+right", "threshold(10)"),
+    )
 
     _steps = 0
     """Of the keys that came while a job ran."""
@@ -115,17 +108,13 @@ class EffectPane(TablePane):
     def next_steps(self) -> Sequence[Deed]:
         if self.command_name == _CALIBRATION:
             return [self.step_to("AUC and accuracy", _SIZES)]
-        are_probabilities = any(row.curves.scores.could_be_probabilities for row in self._overall())
-        compare = partial(self.app.post_message, Visit("Compare"))
-        steps = [self.step_to("Check calibration", _CALIBRATION)] * are_probabilities
-        return steps + [
-            Deed("Compare", "Test this score against another, or between groups.", compare)
-        ] * bool(self.finished)
-
-    def narrow(self, changes: Values, against: Against, only: StandsFor | None) -> None:
-        """One group alone is no longer a comparison of groups."""
-        is_one_group = only and only.level is not None and self.choices.get("--by")
-        super().narrow({"--by": ()} | changes if is_one_group else changes, against, only)
+        compare = Deed("Compare", "With another score", partial(self.app.post_message, Visit("Compare")))
+        are_risks = any(row.curves.scores.could_be_probabilities for row in self._overall())
+        return (
+            [self.step_to("Check calibration", _CALIBRATION)]
+            if are_risks
+            else [compare] * bool(self.finished)
+        )
 
     # The threshold
 
@@ -165,19 +154,17 @@ class EffectPane(TablePane):
         if not (before and is_moved and self._differs_in_threshold_alone(before)):
             return super().start(command, is_step)
         options = {**before.outcome.options, **dict.fromkeys(_SET_THE_THRESHOLD), "threshold": float(typed)}
-        self.runner.start(
-            command,
-            is_step=True,
-            shortcut=lambda: Finished.from_outcome(
-                command, Outcome(_sizes(before).at_threshold(float(typed)), options), before.stamps
-            ),
-        )
+
+        def moved() -> Finished:
+            outcome = Outcome(_sizes(before).at_threshold(float(typed)), options)
+            return Finished.from_outcome(command, outcome, before.stamps)
+
+        self.runner.start(command, is_step=True, shortcut=moved)
 
     def present(self, finished: Finished, is_step: bool = False, moved: str = "") -> None:
         super().present(finished, is_step, moved)
-        ends = [
-            float(end) for row in self._overall() for end in (*row.curves.knots[:1], *row.curves.knots[-1:])
-        ]
+        knots = [row.curves.knots for row in self._overall()]
+        ends = [float(end) for each in knots for end in (*each[:1], *each[-1:])]
         if ends and self.sliders.fields:
             cast(ThresholdSlider, self.sliders.fields[0]).span(min(ends), max(ends))
         steps, self._steps = self._steps, 0

@@ -5,10 +5,8 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widget import Widget
@@ -23,16 +21,17 @@ from mlhet.tui.dialogs.chooser import choose_deed
 from mlhet.tui.dialogs.file_chooser import FileChooser
 from mlhet.tui.dialogs.forgetting import history_deeds
 from mlhet.tui.job import Job
+from mlhet.tui.keys import keys
 from mlhet.tui.opening import reopen
 from mlhet.tui.pane import Pane
 from mlhet.tui.parts.saving import SAVING_KEYS, Saver
-from mlhet.tui.state.changes import figures_moved, title_of, when
 from mlhet.tui.state.command_line import CommandLine
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.savings import Saving, history_savings
-from mlhet.tui.state.sitting import Kept
+from mlhet.tui.state.sitting import Kept, title_of, when
 from mlhet.tui.state.wording import by_label
 from mlhet.tui.widgets.name_list import NameList
+from mlhet.views.changes import figures_moved
 from mlhet.views.text import plain
 
 _MOST_LISTED = 500
@@ -100,19 +99,17 @@ class HistoryPane(Pane):
         "back. Space marks one, and sets it beside the one under the cursor. Ctrl+S saves those that are "
         "marked, or else this sitting's, as a report or a shell script. Ctrl+E clears it or turns it off."
     )
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "reopen", "Reopen", key_display="Enter", tooltip="Bring this work back"),
-        Binding("space", "mark", "Mark, compare", key_display="Space", tooltip="Set this beside another"),
-        Binding("f", "other_file", "On another file", tooltip="Repeat, or rerun, this on new data"),
-        Binding("delete", "forget", "Remove", show=False, tooltip="Delete this entry (Del)"),
-        Binding("right_square_bracket", "tab(1)", "Tabs", show=False),
-        Binding("left_square_bracket", "tab(-1)", show=False),
-        Binding(
-            "ctrl+e", "settings", "Settings", key_display="^e", tooltip="Clear the history, or turn it off"
-        ),
-        Binding("escape", "to_list", show=False),
+    BINDINGS = keys(
+        ("enter", "reopen", "Reopen", "Bring this work back"),
+        ("space", "mark", "Mark, compare", "Set this beside another"),
+        ("f", "other_file", "On another file", "Repeat, or rerun, this on new data"),
+        ("delete", "forget", "Remove", "Delete this entry (Del)"),
+        ("right_square_bracket", "tab(1)"),
+        ("left_square_bracket", "tab(-1)"),
+        ("ctrl+e", "settings", "Settings", "Clear the history, or turn it off"),
+        ("escape", "to_list"),
         *SAVING_KEYS,
-    ]
+    )
 
     def __init__(self) -> None:
         super().__init__()
@@ -200,7 +197,7 @@ class HistoryPane(Pane):
 
     def action_tab(self, step: int) -> None:
         for side in self.sides:
-            side.view.step(step)
+            side.view.tabs.step(step)
 
     def action_reopen(self) -> None:
         if kept := self._current:

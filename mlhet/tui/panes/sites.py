@@ -5,12 +5,13 @@ from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from mlhet.core.errors import flag_of
+from mlhet.tui.panes.analysis import Task
 from mlhet.tui.panes.table import TablePane
 from mlhet.tui.state.command_line import rounded
 from mlhet.tui.state.finished import Finished
+from mlhet.tui.state.offer import Deed
 from mlhet.tui.state.requests import Visit
 from mlhet.tui.state.savings import Saving, text_saving
-from mlhet.tui.state.task import Deed, Task
 
 if TYPE_CHECKING:
     from mlhet.core.heterogeneity.sites.result import SiteHeterogeneity

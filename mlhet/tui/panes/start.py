@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.widget import Widget
@@ -18,14 +17,13 @@ from textual.widgets.option_list import Option
 from mlhet.files.history import HistoryEntry, stored_entries, this_folder
 from mlhet.files.preferences import RecentFile
 from mlhet.tui.job import Job
+from mlhet.tui.keys import keys
 from mlhet.tui.pane import Pane
 from mlhet.tui.shell import job_before_keys
-from mlhet.tui.state.changes import title_of, when
+from mlhet.tui.state.offer import Deed
 from mlhet.tui.state.requests import OpenFiles, Visit
-from mlhet.tui.state.roles import ROLE_OF_FLAG
 from mlhet.tui.state.samples import SAMPLES
-from mlhet.tui.state.sitting import Kept
-from mlhet.tui.state.task import Deed
+from mlhet.tui.state.sitting import Kept, title_of, when
 from mlhet.tui.widgets.name_list import NameList
 from mlhet.views.text import plain
 
@@ -57,10 +55,10 @@ class StartPane(Pane):
         "Start from a question, on simulated data, or open a table of your own with Ctrl+O. A file of labels "
         "and scores goes straight to its effect sizes; any other is shown in Data."
     )
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,space,right", "choose", "Start", key_display="Enter"),
-        Binding("ctrl+r", "resume", "Resume", key_display="^r", tooltip="Resume the last unfinished run"),
-    ]
+    BINDINGS = keys(
+        ("enter,space,right", "choose", "Start"),
+        ("ctrl+r", "resume", "Resume", "Resume the last unfinished run"),
+    )
 
     def __init__(self) -> None:
         super().__init__()
@@ -98,7 +96,12 @@ class StartPane(Pane):
         )
         listed = set().union(*map(_files_of, self._work))
         for file in (file for file in self.sitting.preferences.recent if file.path not in listed):
-            yield _Start(Path(file.path).name, _roles_text(file), file.path, partial(self._open_recent, file))
+            yield _Start(
+                Path(file.path).name,
+                str(Path(_near(file.path)).parent),
+                file.path,
+                partial(self._open_recent, file),
+            )
 
     def _reopen(self, entry: HistoryEntry) -> None:
         from mlhet.tui.opening import reopen
@@ -197,13 +200,3 @@ def _files_of(entry: HistoryEntry) -> set[str]:
 def _near(name: str) -> str:
     """Relative, if the file is under this folder."""
     return str(Path(name).relative_to(Path.cwd())) if Path(name).is_relative_to(Path.cwd()) else name
-
-
-def _roles_text(file: RecentFile) -> str:
-    roles = {
-        ROLE_OF_FLAG[flag].name: names for flag, names in file.roles.items() if flag in ROLE_OF_FLAG and names
-    }
-    parts = [
-        f"{len(names)} {role}s" if len(names) > 1 else f"{role} {names[0]}" for role, names in roles.items()
-    ]
-    return ": ".join(filter(None, [file.pane, ", ".join(parts)])) or str(Path(_near(file.path)).parent)

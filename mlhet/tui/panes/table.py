@@ -5,26 +5,21 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from textual.binding import Binding, BindingType
-
 from mlhet.core.data.options import Setting
 from mlhet.files.history import stamps_of
 from mlhet.tui.board.rows import RowsPanel
-from mlhet.tui.job import Job
-from mlhet.tui.panes.analysis import AnalysisPane
-from mlhet.tui.shell import job_before_keys
-from mlhet.tui.state.changes import Against
+from mlhet.tui.keys import keys
+from mlhet.tui.panes.analysis import AnalysisPane, Task
 from mlhet.tui.state.command_line import Values
 from mlhet.tui.state.finished import Finished
-from mlhet.tui.state.narrowing import name_of, narrowed
-from mlhet.tui.state.offer import Offer
-from mlhet.tui.state.questions import OPEN_A_FILE
+from mlhet.tui.state.offer import Deed, Offer
 from mlhet.tui.state.requests import OpenFiles, Visit
 from mlhet.tui.state.roles import ROLE_OF_FLAG
 from mlhet.tui.state.samples import SAMPLES
 from mlhet.tui.state.savings import Saving
+from mlhet.tui.state.setup import OPEN_A_FILE
+from mlhet.tui.state.sitting import Against
 from mlhet.tui.state.tables import Choices, OpenTable
-from mlhet.tui.state.task import Deed, Task
 from mlhet.views.report import StandsFor
 
 _SECONDS_BETWEEN_POLLS = 1
@@ -33,14 +28,10 @@ _SECONDS_BETWEEN_POLLS = 1
 class TablePane(AnalysisPane):
     KIND: ClassVar[str]
     """Panes of one kind work on the same table, with the same settings."""
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
-            "x", "narrow(False)", "Leave out", tooltip="Drop, exclude or remove this site, group or feature"
-        ),
-        Binding(
-            "o", "narrow(True)", "Only this", tooltip="Keep, select or subset this site, group or feature"
-        ),
-    ]
+    BINDINGS = keys(
+        ("x", "narrow(False)", "Leave out", "Drop, exclude or remove this site, group or feature"),
+        ("o", "narrow(True)", "Only this", "Keep, select or subset this site, group or feature"),
+    )
 
     def __init__(self) -> None:
         super().__init__()
@@ -152,7 +143,7 @@ class TablePane(AnalysisPane):
         elif not (paths := changes["FILE"]):
             self.say("An analysis needs a file. Enter chooses another.")
             self.show_settings()
-        elif self.asker.asked and self.screen.is_active and (way := self._at_hand().get(paths[0])):
+        elif self.asker.then and self.screen.is_active and (way := self._at_hand().get(paths[0])):
             self.app.post_message(way)
         else:
             kept = Choices(self.choices.values)
@@ -175,26 +166,14 @@ class TablePane(AnalysisPane):
         )
 
     def action_narrow(self, is_kept: bool) -> None:
-        def narrow(job: Job) -> None:
-            if job.error:
-                self.complain(job.problem(setup.wording))
-            elif row and before and before is self.finished:
-                cause = f"{'With only' if is_kept else 'Without'} {name_of(row)}"
-                self.narrow(
-                    job.value, Against(before.for_history(self.NAME), cause), row if is_kept else None
-                )
-
         row, setup, before = self._under_the_cursor(), self.setup, self.finished
-        if row and not self.is_current():
-            self.say(
-                "Wait for the result, or go back to it with u."
-                if self.is_busy
-                else "Run first, or undo with u."
-            )
-        elif row:
-            job_before_keys(self, lambda work: narrowed(setup, row, is_kept), narrow)
+        if not (row and before and self.is_current()):
+            return self.say("These rows are of earlier settings. Ctrl+R runs the present ones; u goes back.")
+        name = row.level if row.level and row.level[3:] else " ".join(filter(None, row))  # as in "site 3"
+        against = Against(before.for_history(self.NAME), f"{'With only' if is_kept else 'Without'} {name}")
+        self.after(partial(setup.narrowed, row, is_kept), partial(self.narrow, against), setup.wording)
 
-    def narrow(self, changes: Values, against: Against, only: StandsFor | None) -> None:
+    def narrow(self, against: Against, changes: Values) -> None:
         self.against = against
         self.change(changes)
 
@@ -219,13 +198,10 @@ class TablePane(AnalysisPane):
         """Each saves the rule or model first, unless that has been done. `titles` go by command."""
 
         def go(step: Deed, keepsake: Saving) -> None:
-            def saved(saving: Saving, path: Path) -> None:
-                self.saved(saving, path)
+            if self.finished is self._saved_of:
                 step.do()
-
-            step.do() if self.finished is self._saved_of else self.saver.save(
-                self.command_name, [keepsake], saved
-            )
+            else:
+                self.saver.save(self.command_name, [keepsake], self.saved, step.do)
 
         if self.finished and (keepsake := self.keepsake(self.finished)):
             for command, title in titles.items():
@@ -247,7 +223,7 @@ class TablePane(AnalysisPane):
 
     def _follow_files(self) -> None:
         """By polling, since file events do not cross the network file systems of clusters."""
-        is_idle = self.LIVE and self.display and not (self.is_busy or self.asker.asked)
+        is_idle = self.LIVE and self.display and not (self.is_busy or self.asker.then)
         if is_idle and self._stamps != self._read_stamps():
             if self.finished:
                 self.against = Against(self.finished.for_history(self.NAME), "The file changed")

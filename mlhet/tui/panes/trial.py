@@ -4,18 +4,20 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from mlhet.core.data.options import Setting
-from mlhet.core.errors import InputError
+from mlhet.core.data.assumptions.stop import Answer, Stop
+from mlhet.tui.panes.analysis import Task
 from mlhet.tui.panes.table import TablePane
-from mlhet.tui.state.command_line import CommandLine, Values
+from mlhet.tui.state.command_line import CommandLine
 from mlhet.tui.state.finished import Finished
-from mlhet.tui.state.offer import Offer
+from mlhet.tui.state.offer import Deed
 from mlhet.tui.state.savings import Saving
-from mlhet.tui.state.task import Deed, Task
 
 _GIVE_A_RULE = ("itr fit", "itr select")
 _DIRECTION = "--lower-is-better"
-_IS_LOWER_BETTER = {"Higher": "no", "Lower": "yes"}
+_DIRECTIONS = (
+    Answer("Higher, as with a gain in health, or the time to death or relapse", {_DIRECTION: "no"}),
+    Answer("Lower, as with pain, blood pressure, or the time to recovery", {_DIRECTION: ""}),
+)
 
 
 class TrialPane(TablePane):
@@ -55,36 +57,15 @@ class TrialPane(TablePane):
             return
         rows, outcome = table.read(), values["--outcome"][0]
         if rows.knows(outcome) and rows[outcome].is_numeric and not rows[outcome].has_at_most(2):
-            raise InputError(f"Say with {_DIRECTION} whether a lower {outcome} is better.", _DIRECTION)
-
-    def offer_for(self, setting: Setting) -> Offer:
-        if setting.flag != _DIRECTION:
-            return super().offer_for(setting)
-        return Offer(
-            f"Which is better: a higher or a lower {self.choices.get('--outcome')[0]}?",
-            list(_IS_LOWER_BETTER),
-            {
-                "Higher": "as with a gain in health, or the time to death or relapse",
-                "Lower": "as with pain, blood pressure, or the time to recovery",
-            },
-            reason="The file cannot say, and the other answer gives the opposite advice.",
-        )
-
-    def change(self, changes: Values, is_step: bool = False) -> None:
-        if words := changes.get(_DIRECTION):
-            changes = changes | {_DIRECTION: (_IS_LOWER_BETTER.get(words[0], words[0]),)}
-        super().change(changes, is_step)
+            sign = "The file cannot say, and the other answer gives the opposite advice."
+            raise Stop("", sign, f"Which is better: a higher or a lower {outcome}?", _DIRECTIONS)
 
     # Taking a rule further
 
     def next_steps(self) -> Sequence[Deed]:
         if self.finished and self.command_name in ("itr explore", "itr test"):
             return [self.step_to("Fit a rule", "itr fit")]
-        return [
-            *self.steps_to_apply(
-                {"itr predict": "Use the rule", "itr evaluate": "Confirm it on another trial"}
-            )
-        ]
+        return [*self.steps_to_apply({"itr predict": "Use the rule", "itr evaluate": "Confirm the rule"})]
 
     def keepsake(self, finished: Finished) -> Saving | None:
         def files(path: Path) -> dict[Path, Callable[..., object]]:

@@ -2,30 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
-
-from textual.containers import Vertical
+from typing import Protocol
 
 from mlhet.core.data.assumptions.stop import Stop
 from mlhet.core.data.options import Setting
+from mlhet.core.errors import InputError
 from mlhet.tui.dialogs.chooser import Chooser
 from mlhet.tui.dialogs.file_chooser import FileChooser
-from mlhet.tui.dialogs.threshold import ask_for_threshold
+from mlhet.tui.dialogs.reading import ask_for_threshold
 from mlhet.tui.job import Job
 from mlhet.tui.shell import job_before_keys
-from mlhet.tui.state.command_line import Values, as_typed, as_words, fixed_choices, takes_several
+from mlhet.tui.state.command_line import Unanswered, Values, as_typed, as_words, fixed_choices, takes_several
 from mlhet.tui.state.offer import Offer
-from mlhet.tui.state.questions import OPEN_A_FILE, offer_of_stop, values_of_answer
-from mlhet.tui.state.setup import Setup
-from mlhet.tui.state.wording import question_for
+from mlhet.tui.state.setup import OPEN_A_FILE, Setup
+from mlhet.tui.state.wording import problem_text, question_for, reason_for_asking, values_suggested
 from mlhet.tui.widgets.choice_list import ChoiceList
 
-if TYPE_CHECKING:
-    from mlhet.core.data.table import Table
-    from mlhet.tui.widgets.grid import DataGrid
-
-_LEAST_ROWS_FOR_A_PREVIEW = 12
+_ADDED_TO = ("--where", "--exclude")
+Names = tuple[str, ...]
 
 
 class Inquirer(Protocol):
@@ -37,25 +31,60 @@ class Inquirer(Protocol):
     def offer_for(self, setting: Setting) -> Offer:
         """On a job's thread, as it may read the file."""
 
-    def answered(self, changes: Values, still_needed: Setting | None = None) -> None: ...
+    def change(self, changes: Values) -> None: ...
 
     def question_shown(self) -> None: ...
 
     def complain(self, problem: str) -> None: ...
 
 
-class Asker(Vertical):
-    """It stands above the table that it is about, where there is room for both."""
-
+class Asker(ChoiceList):
     def __init__(self, pane: Inquirer) -> None:
-        self.list = ChoiceList(Offer("", ()))
-        super().__init__(self.list)
+        super().__init__(Offer("", ()))
         self.pane, self.display = pane, False
-        self.asked: Setting | Stop | None = None
-        """From the moment that the question is being prepared."""
-        self._preview: DataGrid | None = None
+        self.then: Callable[[Names], object] | None = None
+        """What takes the answer, from the moment that a question is being prepared."""
 
-    def ask(self, setting: Setting, reason: str, suggested: Sequence[str] = ()) -> None:
+    def put(self, offer: Callable[[], Offer], then: Callable[[Names], object], reason: str = "") -> None:
+        def prepared(job: Job) -> None:
+            if self.then is then and job.error:
+                self.close()
+                self.pane.complain(reason)
+            elif self.then is then:
+                self.ask(replace(job.value, reason=job.value.reason or reason))
+                self.display = True
+                self.pane.question_shown()
+
+        self.then = then
+        job_before_keys(self, lambda work: offer(), prepared)
+
+    def close(self) -> None:
+        was_shown, self.then, self.display = self.display, None, False
+        if was_shown:
+            self.pane.question_shown()
+
+    def on_choice_list_answered(self, event: ChoiceList.Answered) -> None:
+        if self.then:
+            self.then(event.names)
+
+    def ask_about(self, error: Exception, cause: Setting | None, was_just_changed: bool) -> bool:
+        """If a list can settle it, or a file or a horizon is simply lacking. Says whether it does ask."""
+        if isinstance(error, Stop):
+            self._ask_to_settle(error)
+            return True
+        if not (cause and isinstance(error, InputError)):
+            return False
+        setup, suggested = self.pane.setup, values_suggested(error, cause.flag)
+        is_given, problem = bool(setup.choices.get(cause.flag)), problem_text(error, setup.wording)
+        is_listed = cause.option.role in ("column", "level") or fixed_choices(cause) or suggested
+        is_lacking = isinstance(error, Unanswered) and not cause.option.slider
+        if is_listed or is_lacking or (cause.flag == "--horizon" and not is_given):
+            is_mistake = is_given and was_just_changed and not suggested
+            self.ask_for(cause, f"! {problem}" if is_mistake else reason_for_asking(problem), suggested)
+            return True
+        return False
+
+    def ask_for(self, setting: Setting, reason: str = "", suggested: Sequence[str] = ()) -> None:
         def offer() -> Offer:
             offer = self.pane.offer_for(setting)
             if suggested and fixed_choices(setting):  # the value at fault would only ask again
@@ -65,65 +94,39 @@ class Asker(Vertical):
                 from mlhet.tui.state.columns import with_suggestions
 
                 offer = with_suggestions(offer, suggested, setup.table)
-            return replace(offer, reason=offer.reason or reason)
+            return offer
 
         setup = self.pane.setup
-        self._put(setting, offer, reason, has_preview=setting.option.role != "input")
+        self.put(offer, lambda names: self._take(setting, names), reason or setup.worded(setting.option.help))
 
-    def ask_to_settle(self, stop: Stop) -> None:
+    def _ask_to_settle(self, stop: Stop) -> None:
+        def settle(names: Names) -> None:
+            options = answers[names[0]]
+            kept = {flag: setup.choices.get(flag) * (flag in _ADDED_TO) for flag in options}
+            changes = {
+                flag: (*kept[flag], word or "yes") for flag, word in options.items() if word is not None
+            }
+            if left_to_the_user := setup.setting(
+                next((flag for flag in options if flag not in changes), None)
+            ):
+                setup.choices.update(changes)
+                self.ask_for(left_to_the_user)
+            else:
+                self.pane.change(changes)
+
         setup = self.pane.setup
-        self._put(stop, lambda: offer_of_stop(stop, setup), stop.sign, has_preview=True)
+        answers = {
+            each.meaning: each.options for each in stop.answers if all(map(setup.setting, each.options))
+        }
+        self.put(lambda: Offer(setup.worded(stop.question), list(answers)), settle, setup.worded(stop.sign))
 
-    def _put(self, asked: Setting | Stop, offer: Callable[[], Offer], reason: str, has_preview: bool) -> None:
-        def prepared(job: Job) -> None:
-            if self.asked is asked and job.error:
-                self.close()
-                self.pane.complain(reason)
-            elif self.asked is asked:
-                self._show(*job.value)
-
-        self.asked, table = asked, self.pane.setup.table if has_preview else None
-        job_before_keys(self, lambda work: (offer(), table and table.read()), prepared)
-
-    def _show(self, offer: Offer, rows: "Table | None") -> None:
-        self.list.ask(offer)
-        width, height = self.app.size
-        needed = min(self.list.rows_needed(width // 2), height // 2)
-        rows = rows if height - needed - 4 > _LEAST_ROWS_FOR_A_PREVIEW else None
-        self.list.styles.height = needed if rows else None
-        if rows and not self._preview:
-            from mlhet.tui.widgets.grid import DataGrid
-
-            self._preview = DataGrid()
-            self._preview.can_focus = False
-            self.mount(self._preview)
-        if self._preview:
-            self._preview.display = rows is not None
-            if rows:
-                self._preview.title = Path(rows.source).name
-                self._preview.show(rows)
-        self.display = True
-        self.pane.question_shown()
-
-    def close(self) -> None:
-        self.asked = None
-        if self.display:
-            self.display = False
-            self.pane.question_shown()
-
-    def on_choice_list_answered(self, event: ChoiceList.Answered) -> None:
-        if isinstance(self.asked, Stop):
-            self.pane.answered(*values_of_answer(self.asked, event.names[0], self.pane.setup))
-        elif self.asked:
-            self._answered(self.asked, event.names)
-
-    def _answered(self, setting: Setting, names: tuple[str, ...] | None) -> None:
+    def _take(self, setting: Setting, names: Names | None) -> None:
         if names == (OPEN_A_FILE,):
             chosen = self.pane.setup.choices.get(setting.flag)
             chooser = FileChooser(question_for(setting), chosen, many=takes_several(setting))
-            self.app.push_screen(chooser, lambda paths: self._answered(setting, paths))
+            self.app.push_screen(chooser, lambda paths: self._take(setting, paths))
         elif names is not None and setting in self.pane.setup.settings:
-            self.pane.answered({setting.flag: tuple(as_typed(setting, name) for name in names)})
+            self.pane.change({setting.flag: tuple(as_typed(setting, name) for name in names)})
 
     def list_choices(self, setting: Setting) -> None:
         """On request, and so in a dialog that can be closed unanswered."""
@@ -133,14 +136,12 @@ class Asker(Vertical):
                 self.pane.complain(job.problem(setup.wording))
             elif self.screen.is_active:
                 offer = replace(job.value, reason=job.value.reason or setup.worded(setting.option.help))
-                self.app.push_screen(Chooser(offer), lambda names: self._answered(setting, names))
+                self.app.push_screen(Chooser(offer), lambda names: self._take(setting, names))
 
         setup = self.pane.setup
         if setting.option.role == "input":
-            self._answered(setting, (OPEN_A_FILE,))
+            self._take(setting, (OPEN_A_FILE,))
         elif setting.flag == "--threshold":
-            ask_for_threshold(self, setup, self.pane.answered)
-        elif setting.option.role and not setup.table:
-            self.pane.complain("Choose a file first: Ctrl+O.")
+            ask_for_threshold(self, setup, self.pane.change)
         else:
             job_before_keys(self, lambda work: self.pane.offer_for(setting), offer)

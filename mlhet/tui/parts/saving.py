@@ -3,12 +3,9 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from textual.binding import Binding
-
 from mlhet.core.errors import listing
 from mlhet.tui.dialogs.save import SaveDialog
 from mlhet.tui.dialogs.text import CommandDialog
-from mlhet.tui.job import Job
 from mlhet.tui.pane import Pane
 from mlhet.tui.state.command_line import CommandLine
 from mlhet.tui.state.finished import Finished
@@ -16,10 +13,11 @@ from mlhet.tui.state.savings import Saving
 from mlhet.views.formats import render
 
 SAVING_KEYS = (
-    Binding("ctrl+s", "save", "Save", key_display="^s", tooltip="Export a report, a figure or a table"),
-    Binding("ctrl+y", "copy", "Copy", key_display="^y", tooltip="Copy the result to the clipboard"),
-    Binding("ctrl+l", "command", "Command", key_display="^l", tooltip="The line that reproduces this result"),
+    ("ctrl+s", "save", "Save", "Export a report, a figure or a table"),
+    ("ctrl+y", "copy", "Copy", "Copy the result to the clipboard"),
+    ("ctrl+l", "command", "Command", "The line that reproduces this result"),
 )
+_Saved = Callable[[Saving, Path], object]
 
 
 class Saver:
@@ -27,7 +25,7 @@ class Saver:
         self.pane = pane
 
     def save(
-        self, name: str, savings: Sequence[Saving], then: Callable[[Saving, Path], object] | None = None
+        self, name: str, savings: Sequence[Saving], saved: _Saved, then: Callable[[], object] = lambda: None
     ) -> None:
         """No file that a result of this sitting has read can be replaced."""
 
@@ -35,21 +33,17 @@ class Saver:
             if written:
                 saving, paths = written
                 self.pane.say(f"Saved {paths[0] if len(paths) == 1 else listing(paths, 3)}")
-                if then:
-                    then(saving, paths[0])
+                saved(saving, paths[0])
+                then()
 
         inputs = {Path(path) for kept in self.pane.sitting.history for path in kept.entry.stamps}
         self.pane.app.push_screen(SaveDialog(name.replace(" ", "-"), savings, [*inputs]), closed)
 
     def copy(self, result: Callable[[], Finished]) -> None:
-        def written(job: Job) -> None:
-            if job.error:
-                self.pane.complain(job.problem())
-            else:
-                self._copy(job.value, "Ctrl+S saves it to a file")
+        def text() -> str:
+            return render(result().entry().report, "table", {}, self.pane.shell.ascii_only)
 
-        ascii_only = self.pane.shell.ascii_only
-        Job(self.pane, lambda work: render(result().entry().report, "table", {}, ascii_only), written)
+        self.pane.after(text, lambda text: self._copy(text, "Ctrl+S saves it to a file"))
 
     def show_command(self, command: CommandLine) -> None:
         def closed(wanted: bool | None) -> None:

@@ -1,16 +1,12 @@
 """A result, with the command that reproduces it."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import reduce
 from pathlib import Path
-from typing import Any
 
 from mlhet.commands.catalog import settings_of
 from mlhet.commands.command import Outcome, paths_among
-from mlhet.core.data.options import as_number
 from mlhet.core.result import Estimate
 from mlhet.core.work import Work
 from mlhet.files.history import HistoryEntry, stamps_of, this_folder
@@ -18,16 +14,9 @@ from mlhet.tui.state.command_line import CommandLine, Values, as_words, rounded
 from mlhet.tui.state.sitting import sample_folder
 from mlhet.tui.state.wording import by_label, without_commands
 from mlhet.views import report_of
+from mlhet.views.changes import main_figures
 from mlhet.views.report import Entry, Report
 
-_FIGURES = {
-    "AUC": ("pooled.auc", "new_site_auc", "overall.auc", "results.auc"),
-    "gain": ("gain",),
-    "#usable features": ("n_features",),
-    "f": ("f",),
-    "new site": ("accuracy_test",),
-}
-"""The numbers by which two results are compared, the most telling first, with the JSON keys to try."""
 _ABOUT_SINGLE_PATIENTS = ("itr predict",)
 """The history keeps no verdict of these: for a table of one patient, it would be that patient's."""
 
@@ -69,11 +58,6 @@ class Finished:
 
     def for_history(self, pane: str) -> HistoryEntry:
         command, is_private = self.command, self.command.name in _ABOUT_SINGLE_PATIENTS
-        found = ((name, figure(self.report.data, key)) for name in _FIGURES for key in _FIGURES[name])
-        figures: dict[str, float] = {}
-        for name, value in found:
-            if math.isfinite(value) and not is_private:
-                figures.setdefault(name, value)
         samples = str(sample_folder())  # which are written afresh each time
         return HistoryEntry(
             datetime.now(UTC),
@@ -83,7 +67,7 @@ class Finished:
             command.values,
             str(command),
             "" if is_private else without_commands(self.report.verdict),
-            figures,
+            main_figures(self.report.data),
             {path: stamp for path, stamp in self.stamps.items() if not path.startswith(samples)},
         )
 
@@ -91,28 +75,14 @@ class Finished:
         """What the analysis took for the settings that were left to it. Its JSON has each by name."""
         data = self.report.data
         results = data["results"] if isinstance(data.get("results"), list) else []
-        found, given = {}, self.command.values
+        found = {}
         for setting in settings_of(self.command.name):
             value = data[setting.name] if setting.name in data else _shared_by(results, setting.name)
             value = value.value if isinstance(value, Estimate) else value
             is_count = setting.option.role == "column" and isinstance(value, int | float)
             if setting.default is None and not is_count and as_words(value):
                 found[setting.flag] = rounded(value) if isinstance(value, float) else as_words(value)
-            ends = [given.get(f"{setting.flag}-{end}") for end in ("low", "high")]
-            if setting.flag not in found and all(ends):  # only its limits are known
-                found[setting.flag] = ("–".join(f"{round(float(end[0]), 2):g}" for end in ends if end),)
         return found
-
-
-def figure(data: Mapping[str, Any], key: str) -> float:
-    """NaN if the JSON lacks it. `a.b` is `b` within `a`, or within its only item."""
-
-    def within(value: Any, key: str) -> Any:
-        value = value[0] if isinstance(value, list) and len(value) == 1 else value
-        return value.get(key) if isinstance(value, Mapping) else getattr(value, key, None)
-
-    found = reduce(within, key.split("."), data)
-    return as_number(getattr(found, "value", found))
 
 
 def _shared_by(results: Sequence[object], key: str) -> object:

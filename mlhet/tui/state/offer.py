@@ -1,7 +1,8 @@
 """A question with the answers to choose from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -18,3 +19,11 @@ class Offer:
     """Why it is asked, or what the answer is for."""
     takes_text: bool = False
     """Whether what is typed will do when no name matches, as a pattern of columns does."""
+
+
+class Deed(NamedTuple):
+    """An answer that is something to do: a next step, say, or an entry of the menu."""
+
+    title: str
+    about: str
+    do: Callable[[], object]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from textual.message import Message
 
-from mlhet.tui.state.changes import Against
+from mlhet.tui.state.sitting import Against
 
 if TYPE_CHECKING:
     from mlhet.tui.state.finished import Finished
@@ -21,9 +21,9 @@ class Visit(Message):
     command: str = ""
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     table: "OpenTable | None" = None
+    against: Against | None = None
     finished: "Finished | None" = None
     """A result from the history."""
-    against: Against | None = None
 
 
 @dataclass
@@ -36,10 +36,3 @@ class OpenFiles(Message):
     values: Mapping[str, Sequence[str]] = field(default_factory=dict)
     command: str = ""
     against: Against | None = None
-
-
-@dataclass
-class Progressed(Message):
-    pane: str
-    word: str
-    """For the bar of panes. Empty when the job has ended."""

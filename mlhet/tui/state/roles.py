@@ -27,9 +27,7 @@ ROLES = (
     ColumnRole("M", "marker", "Measured before randomisation", ("--markers", "--candidates"), True),
     ColumnRole("T", "time", "The follow-up time of a censored label", ("--time",), usually="numbers"),
     ColumnRole("K", "cluster", "What was randomised, if not the patient: a ward, say", ("--cluster",)),
-    ColumnRole(
-        "W", "weight", "How many people a sampled row stands for", ("--sample-weight",), usually="numbers"
-    ),
+    ColumnRole("W", "weight", "How many people a sampled row stands for", ("--sample-weight",)),
     ColumnRole("N", "count", "How many subjects a row of a frequency table is", ("--count",)),
     ColumnRole("C", "covariate", "To adjust the sites' comparison for", ("--covariates",), True),
     ColumnRole("X", "omit", "Not a feature, in the sites' comparison", ("--exclude",), True),
@@ -45,12 +43,11 @@ class Use(NamedTuple):
     needs: tuple[str, ...]
     """Flags, each as often as it needs a column."""
 
-    def lacking(self, values: Mapping[str, Sequence[str]]) -> list[str]:
+    def lacking(self, values: Mapping[str, Sequence[str]]) -> str:
         short = [flag for flag in self.needs if len(values.get(flag, ())) < self.needs.count(flag)]
-        return [
-            ROLE_OF_FLAG[flag].name if short.count(flag) == 1 else f"two {ROLE_OF_FLAG[flag].name}s"
-            for flag in dict.fromkeys(short)
-        ]
+        return ", ".join(
+            dict.fromkeys(ROLE_OF_FLAG[flag].name + "s" * (short.count(flag) > 1) for flag in short)
+        )
 
 
 _TRIAL = ("--arm", "--outcome", "--markers")

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,6 +11,7 @@ from platformdirs import user_cache_path
 from mlhet.files import history
 from mlhet.files.history import HistoryEntry
 from mlhet.files.preferences import Preferences
+from mlhet.views.changes import figures_moved
 
 if TYPE_CHECKING:  # which the first screen does not wait for
     from mlhet.tui.state.finished import Finished
@@ -24,6 +26,35 @@ class Kept(NamedTuple):
     entry: HistoryEntry
     finished: "Finished | None" = None
     """None for an entry of another sitting, until it is computed again."""
+
+
+def title_of(entry: HistoryEntry) -> str:
+    """Its files, with their joins and filters."""
+    files = " + ".join(Path(each).name for flag in ("FILE", "--join") for each in entry.values.get(flag, ()))
+    return ", ".join([files, *entry.values.get("--where", ())])
+
+
+def when(entry: HistoryEntry) -> str:
+    time = entry.time.astimezone()
+    return f"{time:%H:%M}" if time.date() == datetime.now().date() else f"{time.day} {time:%b %H:%M}"
+
+
+class Against(NamedTuple):
+    """An earlier result, for the next one to be shown against."""
+
+    entry: HistoryEntry
+    cause: str = ""
+    """What was changed, as in "Without switzerland". Empty if the same work is only being brought back."""
+
+    def line(self, now: HistoryEntry) -> str:
+        before, moves = self.entry, figures_moved(self.entry.figures, now.figures)
+        was = "The verdict is the same." if before.verdict == now.verdict else f"It was: {before.verdict}"
+        if self.cause:
+            return f"{self.cause}: {'; '.join(moves[:2])}." if moves else f"{self.cause}. {was}"
+        stamps = zip(now.stamps, now.stamps.values(), before.stamps.values(), strict=False)
+        if changed := [Path(path).name for path, new, old in stamps if new != old]:
+            return f"{' and '.join(changed)} changed after {when(before)}. {was}"
+        return "" if before.verdict == now.verdict else f"This differs from {when(before)}. {was}"
 
 
 @dataclass

@@ -10,8 +10,8 @@ from mlhet.core.data.options import Setting, as_number
 from mlhet.core.errors import InputError
 from mlhet.core.work import Work
 from mlhet.tui.state.command_line import CommandLine, as_words
-from mlhet.tui.state.finished import figure
 from mlhet.views import report_of
+from mlhet.views.changes import figure
 from mlhet.views.report import Curves, Series
 
 _MOST_POINTS = 41

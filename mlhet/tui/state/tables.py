@@ -59,7 +59,7 @@ class OpenTable:
 
     def read(self, file: int = 0) -> "Table":
         """At once, unless the file or the way to read it has changed."""
-        from mlhet.files.tables import keep_tables, read_table
+        from mlhet.files.tables import keep_tables, read_each
 
         keep_tables()
         given = {
@@ -67,7 +67,10 @@ class OpenTable:
             for flag, setting in READING.items()
             if flag in self.values
         }
-        return read_table(Path(without_dash(self.files[file])), Reading.among(given))
+        paths = [Path(without_dash(each)) for each in self.files]
+        if len(paths) == 2:  # which may be a column each, and then are one table
+            return read_each(paths, Reading.among(given))[-file]
+        return read_each(paths[file : file + 1], Reading.among(given))[0]
 
     def toggle_role(self, column: str, role: ColumnRole | None) -> None:
         """A column has one role at most. Given the one that it has, it loses it."""

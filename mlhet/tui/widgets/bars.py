@@ -1,12 +1,14 @@
 """The line of panes at the top, and the lines of the hint and the keys at the bottom."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 from rich.cells import cell_len, set_cell_size
 from textual import events
 from textual.binding import Binding
 from textual.strip import Strip
 
+from mlhet.tui.keys import FOOTER
 from mlhet.tui.shell import shell_of
 from mlhet.tui.theme import ACCENT, MUTED, WRONG
 from mlhet.tui.widgets.lines import LineView, line, part_at, shortened
@@ -14,12 +16,6 @@ from mlhet.tui.widgets.lines import LineView, line, part_at, shortened
 _MOST_LINES = 4
 _MORE = " F1"
 _RAISED = str.maketrans("23456789", "²³⁴⁵⁶⁷⁸⁹")
-_LAST_KEYS = ("Run", "Cancel", "Settings", "Open a file", "Save", "Copy", "Command", "Menu", "Help", "Quit")
-"""The keys that most panes have keep this order, after the pane's own."""
-_FIRST_TO_GO = (
-    *("Copy", "Command", "Run", "Open a file", "Quit", "Filter", "Settings", "Sort", "Menu", "Help"),
-    *("Open", "Undo", "Save", "Tabs"),
-)
 
 
 class PaneBar(LineView):
@@ -29,6 +25,10 @@ class PaneBar(LineView):
         self.names, self.current = names, names[0]
         self.progress: dict[str, str] = {}
         """A word on the job of each pane that has one."""
+
+    def show_progress(self, name: str, word: str) -> None:
+        self.progress = {name: word for name, word in (self.progress | {name: word}).items() if word}
+        self.redraw()
 
     def _items(self, width: int) -> list[Strip]:
         """The fullest form that fits."""
@@ -79,7 +79,7 @@ class HintLine(LineView):
     def draw(self, width: int, height: int) -> list[Strip]:
         page = self.page(width - 2)
         term, text = page.plain(self.term), page.plain(self.text)
-        if height > 1 and not term:
+        if height > 1:
             return [line(" ", (row.plain, self.style)) for row in page.wrap(text)]
         room = width - 2 - cell_len(term)
         if term and cell_len(text) > room:
@@ -99,49 +99,34 @@ class KeyBar(LineView):
     """Textual's footer remounts a widget for each key whenever the focus moves; this redraws one line."""
 
     keys: Sequence[Binding] = ()
-    _names: Mapping[str, str] = {}
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, self._read_keys)
         self._read_keys()
 
     def _read_keys(self, *_: object) -> None:
-        shown: dict[str, Binding] = {}
-        self._names = shell_of(self).key_names()
-        for active in self.screen.active_bindings.values():
-            if active.binding.show:
-                shown.setdefault(active.binding.description, active.binding)
-        places = {description: place for place, description in enumerate(_LAST_KEYS)}
-        self.keys = sorted(shown.values(), key=lambda key: places.get(key.description, -1))
+        """Ctrl+G goes by the name of the step that it would take."""
+        active = {
+            each.binding.description: each.binding for each in [*self.screen.active_bindings.values()][::-1]
+        }
+        if (onward := active.pop("Next", None)) and (steps := shell_of(self).pane.next_steps()):
+            active["Next"] = replace(onward, description=steps[0].title + "…" * (len(steps) > 1))
+        self.keys = [active[name] for name in FOOTER if name in active]
         self.redraw()
 
-    def _name_of(self, key: Binding) -> str:
-        """In ASCII the arrows would be drawn as < and >, which are other keys."""
-        name = key.key_display or key.key
-        return name.replace("←→", "Left/Right") if shell_of(self).ascii_only else name
-
-    def _items(self, width: int) -> dict[Binding, Strip]:
-        """As many as fit. The menu has them all."""
-        items = {
-            key: line(
-                " ",
-                (self._name_of(key), f"bold {ACCENT}"),
-                f" {self.page(0).plain(self._names.get(key.action, key.description))} ",
-            )
-            for key in self.keys
-        }
-        needs = {description: place for place, description in enumerate(_FIRST_TO_GO)}
-        kept, room = set(), width + 1
-        for key in sorted(items, key=lambda key: -needs.get(key.description, len(needs))):
-            if items[key].cell_length <= room:
-                kept.add(key)
-                room -= items[key].cell_length
-        return {key: item for key, item in items.items() if key in kept}
+    def _items(self, width: int) -> list[Strip]:
+        """As many as fit; the menu has them all. In ASCII the arrows would look like other keys."""
+        page = self.page(0)
+        names = ((key.key_display or "").replace("←→", page.pick("←→", "Left/Right")) for key in self.keys)
+        items = [
+            line(" ", (name, f"bold {ACCENT}"), f" {page.plain(key.description)} ")
+            for name, key in zip(names, self.keys, strict=True)
+        ]
+        return items[: part_at(width + 1, items)]
 
     def draw(self, width: int, height: int) -> list[Strip]:
-        return [line(*self._items(width).values())]
+        return [line(*self._items(width))]
 
     def on_click(self, event: events.Click) -> None:
-        items = self._items(self.size.width)
-        if (index := part_at(event.x, items.values())) is not None:
-            self.app.simulate_key(list(items)[index].key)
+        if (index := part_at(event.x, self._items(self.size.width))) is not None:
+            self.app.simulate_key(self.keys[index].key)

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 from rich.cells import cell_len, set_cell_size
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 
+from mlhet.tui.keys import keys
 from mlhet.tui.shell import shell_of
 from mlhet.tui.state.offer import Offer
 from mlhet.tui.widgets.name_list import NameList
@@ -41,15 +40,15 @@ class _Search(Input):
 
 
 class ChoiceList(Widget):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "accept", "Choose", key_display="Enter"),
-        Binding("tab", "mark", "Mark several", key_display="Tab"),
-        Binding("ctrl+a", "mark_all", "Mark all listed", key_display="^a"),
-        Binding("up", "move('cursor_up')", show=False),
-        Binding("down", "move('cursor_down')", show=False),
-        Binding("pageup", "move('page_up')", show=False),
-        Binding("pagedown", "move('page_down')", show=False),
-    ]
+    BINDINGS = keys(
+        ("enter", "accept", "Choose"),
+        ("tab", "mark", "Mark several"),
+        ("ctrl+a", "mark_all", "Mark all listed"),
+        ("up", "move('cursor_up')"),
+        ("down", "move('cursor_down')"),
+        ("pageup", "move('page_up')"),
+        ("pagedown", "move('page_down')"),
+    )
     PROMPT = "Type to narrow the list"
 
     @dataclass
@@ -85,8 +84,7 @@ class ChoiceList(Widget):
         self.refresh_bindings()
 
     def rows_needed(self, width: int) -> int:
-        reason, names = self.offer.reason, self.offer.names
-        return sum(len(name) // 70 + 1 for name in names) + 3 + (len(reason) // width + 2 if reason else 0)
+        return len(self.offer.names) + 3 + (len(self.offer.reason) // width + 2 if self.offer.reason else 0)
 
     def _plain(self, text: str) -> str:
         return plain(text, shell_of(self).ascii_only)

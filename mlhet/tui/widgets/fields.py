@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input
 
 from mlhet.core.data.options import Setting
+from mlhet.tui.keys import keys
 from mlhet.tui.state.command_line import as_words, fixed_choices, words_typed
 from mlhet.tui.theme import ACCENT, CURSOR, MUTED, WRONG
 from mlhet.tui.widgets.lines import LineView, fitted, line, shortened
@@ -78,12 +77,12 @@ class Field(LineView):
 
 
 class Picker(Field, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,space", "open", "Choose", key_display="Enter"),
-        Binding("left", "step(-1)", show=False),
-        Binding("right", "step(1)", show=False),
-        Binding("delete,backspace", "clear", "Default", key_display="Del"),
-    ]
+    BINDINGS = keys(
+        ("enter,space", "open", "Choose"),
+        ("left", "step(-1)"),
+        ("right", "step(1)"),
+        ("delete,backspace", "clear", "Default"),
+    )
 
     @dataclass
     class ListWanted(Message):

@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping
 from itertools import accumulate
-from typing import ClassVar
 
 import numpy as np
 from rich.cells import cell_len
 from textual import events
-from textual.binding import Binding, BindingType
 from textual.strip import Strip
 
 from mlhet.core.data.summary import ColumnSummary, summarise
 from mlhet.core.data.table import Table
 from mlhet.tui.job import Job
+from mlhet.tui.keys import keys
 from mlhet.tui.state.columns import BINS, described
 from mlhet.tui.theme import ACCENT, CAUTION, CURSOR, FAINT, MUTED
 from mlhet.tui.widgets.distributions import glance
@@ -36,18 +35,18 @@ def _glimpse(cell: tuple[str, str], width: int) -> tuple[str, str]:
 class DataGrid(LineView, can_focus=True):
     """Textual's DataTable takes seconds for 20,000 rows, as it measures every cell."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "move(-1, 0)", show=False),
-        Binding("down", "move(1, 0)", show=False),
-        Binding("left", "move(0, -1)", show=False),
-        Binding("right", "move(0, 1)", show=False),
-        Binding("shift+left", "move(0, -10)", show=False),
-        Binding("shift+right", "move(0, 10)", show=False),
-        Binding("pageup", "turn(-1)", show=False),
-        Binding("pagedown", "turn(1)", show=False),
-        Binding("home", f"move(-{_TO_THE_END}, 0)", show=False),
-        Binding("end", f"move({_TO_THE_END}, 0)", show=False),
-    ]
+    BINDINGS = keys(
+        ("up", "move(-1, 0)"),
+        ("down", "move(1, 0)"),
+        ("left", "move(0, -1)"),
+        ("right", "move(0, 1)"),
+        ("shift+left", "move(0, -10)"),
+        ("shift+right", "move(0, 10)"),
+        ("pageup", "turn(-1)"),
+        ("pagedown", "turn(1)"),
+        ("home", f"move(-{_TO_THE_END}, 0)"),
+        ("end", f"move({_TO_THE_END}, 0)"),
+    )
 
     def __init__(self) -> None:
         super().__init__()
@@ -69,9 +68,10 @@ class DataGrid(LineView, can_focus=True):
             self.row, self._summaries, self._widths, self._summarising, self._order = 0, {}, {}, None, None
         self.action_move(0, 0)
 
-    def reorder(self, order: np.ndarray) -> None:
-        self._order, self.row = order, 0
-        self.action_move(0, 0)
+    def reorder(self, table: Table, order: np.ndarray) -> None:
+        if table is self.table:
+            self._order, self.row = order, 0
+            self.action_move(0, 0)
 
     @property
     def column_name(self) -> str:

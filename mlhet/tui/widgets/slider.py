@@ -1,13 +1,12 @@
 """A number on a track. It moves with the arrows or the mouse, and takes a typed value."""
 
 import math
-from typing import ClassVar
 
 from textual import events
-from textual.binding import Binding, BindingType
 from textual.strip import Strip
 
 from mlhet.core.data.options import Setting, as_number
+from mlhet.tui.keys import keys
 from mlhet.tui.state.command_line import as_typed, as_words
 from mlhet.tui.theme import ACCENT, CURSOR, FAINT, MUTED
 from mlhet.tui.widgets.fields import Field
@@ -19,15 +18,15 @@ _IN_A_NUMBER = "0123456789.-+%"
 
 
 class Slider(Field, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("left", "step(-1)", show=False),
-        Binding("right", "step(1)", "Move", key_display="←→"),
-        Binding("shift+left", "step(-10)", show=False),
-        Binding("shift+right", "step(10)", show=False),
-        Binding("home", "slide(0)", show=False),
-        Binding("end", "slide(1)", show=False),
-        Binding("delete", "clear", show=False),
-    ]
+    BINDINGS = keys(
+        ("left", "step(-1)"),
+        ("right", "step(1)", "Move"),
+        ("shift+left", "step(-10)"),
+        ("shift+right", "step(10)"),
+        ("home", "slide(0)"),
+        ("end", "slide(1)"),
+        ("delete", "clear"),
+    )
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)

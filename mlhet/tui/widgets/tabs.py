@@ -2,30 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 from textual import events
-from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.strip import Strip
 
-from mlhet.tui.theme import ACCENT, CURSOR, MUTED
+from mlhet.tui.theme import ACCENT, MUTED
 from mlhet.tui.widgets.lines import LineView, fitted, line, part_at
 
 
-class TabStrip(LineView, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("left", "step(-1)", show=False),
-        Binding("right", "step(1)", "Next tab", key_display="←→"),
-    ]
-
+class TabStrip(LineView):
     @dataclass
     class TabChosen(Message):
-        strip: "TabStrip"
         index: int
 
     names: Sequence[str] = ()
-    meanings: Sequence[str] = ()
     current = 0
     asides: Sequence[str] = ()
     """A remark for the right end, in ever shorter forms."""
@@ -38,7 +29,7 @@ class TabStrip(LineView, can_focus=True):
 
     def _items(self, width: int) -> list[Strip]:
         """Tabs at the start give way until the current one is in sight."""
-        plain, chosen = self.page(width).plain, CURSOR if self.has_focus else f"bold {ACCENT}"
+        plain, chosen = self.page(width).plain, f"bold {ACCENT}"
         items = [
             line((f"[{plain(name)}]", chosen) if at == self.current else (f" {plain(name)} ", MUTED))
             for at, name in enumerate(self.names)
@@ -59,14 +50,11 @@ class TabStrip(LineView, can_focus=True):
                 return [line(fitted(tabs, room), (aside, ACCENT))]
         return [tabs if tabs.cell_length <= width else line(fitted(tabs, width - 1), ("›", MUTED))]
 
-    def explanation(self) -> tuple[str, str] | None:
-        return (self.names[self.current], self.meanings[self.current]) if self.meanings else None
-
-    def action_step(self, step: int) -> None:
+    def step(self, step: int) -> None:
         if self.names:
-            self.post_message(self.TabChosen(self, (self.current + step) % len(self.names)))
+            self.post_message(self.TabChosen((self.current + step) % len(self.names)))
 
     def on_click(self, event: events.Click) -> None:
         index = self.current if self.trail else part_at(event.x, self._items(self.size.width))
         if index is not None:
-            self.post_message(self.TabChosen(self, index))
+            self.post_message(self.TabChosen(index))

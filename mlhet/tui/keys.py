@@ -1,0 +1,28 @@
+"""Keys are declared as rows: the keys, their action, a name, and the words by which the menu finds them."""
+
+from textual.binding import Binding, BindingType
+
+FOOTER = (
+    *("Leave out", "Only this", "Choose", "Mark several", "Mark all listed", "Start", "Resume", "Reopen"),
+    *("Mark, compare", "On another file", "Move", "Threshold", "Pin", "Filter rows", "Join", "Kind", "Back"),
+    *("Close", "Cancel", "Next", "Tabs", "Save", "Help", "Undo", "Open", "Default", "Earlier runs", "Menu"),
+    *("Settings", "Sort", "Filter", "Open a file", "Run", "Quit", "Command", "Copy"),
+)
+"""The names that the last line shows, in this order and as far as it has room."""
+_SHOWN_AS = {
+    "escape": "Esc",
+    "delete": "Del",
+    "slash": "/",
+    "right_square_bracket": "[ ]",
+    "right": "←→",
+    "down": "Up/Down",
+}
+
+
+def keys(*rows: tuple[str, ...], priority: bool = False) -> list[BindingType]:
+    def binding(key: str, action: str, name: str = "", about: str = "") -> Binding:
+        first = key.split(",")[0].replace("ctrl+", "^")
+        shown = _SHOWN_AS.get(first, first.capitalize() if first[1:] else first)
+        return Binding(key, action, name, key_display=shown, tooltip=about, priority=priority)
+
+    return [binding(*row) for row in rows]
