@@ -23,10 +23,9 @@ async def test_the_menu_reaches_every_key_of_the_footer_and_digits_change_the_pa
         for key, name in enumerate(PANES[1:], 2):
             await user.press(f"f{key}")
             assert f"{name}]" in user.screen.splitlines()[0]
-            keys = {
-                key.description for key in user.app.query_one("KeyBar").keys if key.key.startswith("ctrl")
-            }
-            assert keys - {"Menu", "Mark all listed"} <= set(user.app.menu())
+            footer = user.app.query_one("KeyBar").keys
+            keys = {key.description for key in footer if key.key.startswith("ctrl") and key.key != "ctrl+g"}
+            assert keys - {"Menu", "Mark all listed"} <= {each.title for each in user.app.menu()}
         await user.press("3", "ctrl+p")
         await user.type([*"go to calc", "enter"])
         assert user.app.pane.NAME == "Calculator"

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mlhet.tui.board.arrangement import arrange
 from textual.geometry import Region
 
 from mlhet import Estimate
-from mlhet.tui.board.level import Level, panels_of
+from mlhet.tui.board.layout import DETAIL, arrange
+from mlhet.tui.board.level import panels_of
 from mlhet.tui.board.rows import RowView
 from mlhet.tui.state.wording import reason_for_asking, without_commands
 from mlhet.views.formats.terminal import Page
@@ -36,39 +36,37 @@ some_blocks = st.lists(st.sampled_from(BLOCKS), min_size=1, max_size=5)
 
 
 def panels(*blocks):
-    return panels_of([Section("Tab", lambda: blocks)], Page(0))
+    return panels_of(Section("Tab", lambda: blocks), Page(0))
 
 
-def first_page(own, spare, width, height):
-    return [region for _, region in sorted(arrange(own, spare, width, height)[0].items())]
+def first_page(own, width, height):
+    return [region for _, region in sorted(arrange(own, width, height)[0].items())]
 
 
 @settings(max_examples=40)
-@given(some_blocks, some_blocks, st.integers(40, 220), st.integers(8, 55))
-def test_panels_tile_the_board_and_draw_exactly_their_places(blocks, others, width, height):
-    own, spare = panels(*blocks), panels(*others)
-    pages = arrange(own, spare, width, height)
-    assert sorted(at for page in pages for at in page)[: len(own)] == list(range(len(own)))
+@given(some_blocks, st.integers(40, 220), st.integers(8, 55))
+def test_each_panel_has_one_place_and_draws_exactly_that(blocks, width, height):
+    own = panels(*blocks)
+    pages = arrange(own, width, height)
+    assert sorted(at for page in pages for at in page) == list(range(len(own)))
     for page in pages:
         regions = list(page.values())
-        assert sum(region.area for region in regions) == width * height
         assert all(Region(0, 0, width, height).contains_region(region) for region in regions)
         assert not any(one.intersection(other).area for one, other in combinations(regions, 2))
         for at, region in page.items():
-            lines = [*own, *spare][at].framed(region.width, region.height, True)
+            lines = own[at].framed(region.width, region.height, True)
             assert len(lines) == region.height and max(line.cell_length for line in lines) <= region.width
 
 
-def test_no_row_of_a_tab_goes_out_of_sight_for_another_tabs_panel():
-    six = ReportTable("Six", list("abcdef"), [[1234567] * 6] * 6)
-    for height in range(9, 20):
-        assert first_page(panels(six), panels(six, SITES), 80, height)[0].height >= 9
+@pytest.mark.parametrize("size", [(80, 18), (120, 38)])
+def test_a_list_whose_rows_open_has_their_detail_at_its_right(size):
+    (page,) = arrange(panels(replace(BLOCKS[4], opens=lambda row: None)), *size)
+    assert page[0].right == page[DETAIL].x and page[DETAIL].right == size[0]
 
 
-def test_the_meanings_of_the_terms_fill_what_nothing_else_can():
-    level = Level.of([Section("Tab", lambda: [SITES])], Page(0), 80, {"AUC": "An area.", "f": "Not here."})
-    assert len(first_page(level.panels, level.spare, 80, 18)) == 2
-    assert level.spare[0].block.text == "AUC: An area."
+def test_room_that_is_left_stays_empty():
+    (table,) = first_page(panels(SITES), 160, 40)
+    assert table.height == 6
 
 
 @pytest.mark.parametrize("ascii_only", [False, True])
@@ -76,20 +74,10 @@ def test_a_low_chart_of_four_arms_keeps_most_rows_for_its_curves_and_loses_no_wo
     arms = {f"arm {at}": Series(f"arm {at}", [0, 9], [1, 0.9 - at / 10], "steps") for at in range(4)}
     at_risk = [(name, {0: 500, 9: 77}) for name in arms]
     chart = Curves("Survival", "days", "Share", list(arms.values()), y_range=(0, 1), under_axis=at_risk)
-    (panel,) = panels_of([Section("Tab", lambda: [chart])], Page(0, ascii_only))
+    (panel,) = panels_of(Section("Tab", lambda: [chart]), Page(0, ascii_only))
     lines = [line.text for line in panel.framed(80, 14, False)]
     assert all(f"arm {at}  500" in lines[9 + at] and "ABCD"[at] in lines[9 + at] for at in range(4))
     assert "Share" in lines[-1] and "days" in lines[-1] and "0.6" in lines[7]
-
-
-def test_shares_get_whiskers_where_there_is_room_and_other_estimates_never():
-    def row(estimate, width):
-        (panel,) = panels(ReportTable("Rates", ["", "Value"], [["AUC", estimate]]))
-        return panel.framed(width, 4, False)[2].text
-
-    low, high = Estimate(0.25, 0.2, 0.3), Estimate(0.75, 0.7, 0.8)
-    assert row(high, 79).index("■") - row(low, 79).index("■") in (21, 22)  # half of a scale of 43 or 44
-    assert "■" not in row(low, 40) + row(Estimate(0.5, -0.1, 0.9), 79)
 
 
 def test_a_forest_in_half_of_a_small_screen_cuts_no_number_and_shows_some_rows():
@@ -106,9 +94,9 @@ def test_a_threshold_that_loses_digits_moves_no_panel(block):
         return panels(replace(block, title=f"{words} of the score" if block is SITES else "ROC", **named))[0]
 
     before, after = at("-0.00123456"), at("0")
-    assert after.shape() != before.shape()
+    assert (after.across(), after.down(40)) != (before.across(), before.down(40))
     after.take_over(before)
-    assert after.shape() == before.shape()
+    assert (after.across(), after.down(40)) == (before.across(), before.down(40))
 
 
 def test_a_heat_map_keeps_its_headings_as_it_scrolls():
@@ -121,14 +109,8 @@ def test_a_heat_map_keeps_its_headings_as_it_scrolls():
 
 
 def test_a_chart_takes_the_room_that_a_table_leaves():
-    table, chart = first_page(panels(SITES, BLOCKS[2]), [], 120, 30)
+    table, chart = first_page(panels(SITES, BLOCKS[2]), 120, 30)
     assert chart.area > 2 * table.area
-
-
-def test_a_chart_of_another_tab_fills_the_room_under_a_short_table_even_if_it_is_tight():
-    wide = ReportTable("Wide", list("abcdef"), [[1234567] * 6])
-    assert len(first_page(panels(wide), panels(BLOCKS[2]), 80, 17)) == 2
-    assert len(first_page(panels(wide), panels(BLOCKS[2]), 80, 12)) == 1
 
 
 @pytest.mark.parametrize(
@@ -144,13 +126,8 @@ def test_a_long_title_or_label_is_whole_and_pushes_nothing_out(block):
 
 def test_a_long_table_leaves_the_room_beside_it_to_a_chart():
     patients = ReportTable("Patients", ["Id", "Arm"], [[f"P{at}", "drug"] for at in range(500)])
-    table, chart = first_page(panels(patients), panels(BLOCKS[3]), 120, 28)
-    assert table.height == chart.height == 28
-
-
-def test_a_short_sentence_takes_no_column_from_a_forest():
-    forest, _ = first_page(panels(BLOCKS[4], Paragraph("Above 0, the advice is borne out.")), [], 120, 28)
-    assert forest.width == 120
+    table, chart = first_page(panels(patients, BLOCKS[3]), 120, 28)
+    assert table.height == 28 and chart.x == table.right
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ async def test_asah_to_a_saved_table_and_figure_and_to_its_misclassified(session
         assert "Which is the case: Good (72) or Poor (41)?" in user.screen
         await user.press("down", "enter")
         assert "Which columns hold the scores?" in user.screen
-        await user.press("down", "enter", "ctrl+s", "enter", "ctrl+s", "down", "enter")
+        await user.press("down", "enter", "ctrl+s", "down", "down", "enter", "ctrl+s", "down", "enter")
         assert user.keys <= 20 and "Saved effect.png" in user.screen
 
         user.keys = 0
@@ -116,7 +116,7 @@ async def test_a_trial_to_its_modifiers_a_saved_rule_and_named_recommendations(s
         await user.answer("age", "crp", "bmi")
         await user.press("enter")
         assert re.search(r"varies with (age|crp)", user.app.pane.finished.report.verdict)
-        await user.press("ctrl+g", "ctrl+g", "enter", "enter")
+        await user.press("ctrl+g", "ctrl+g", "enter", "enter", "enter")
         await user.type([*"new_patients.csv", "enter"])
         assert user.keys - len("new_patients.csv") <= 45
         assert rows_of("new_patients.csv")[0]["patient"] in user.screen
@@ -155,7 +155,7 @@ async def test_a_censored_trial_with_three_arms_and_a_cost_to_a_confirmed_rule(s
         )
         Path(name).write_text("arm,time,cens,age\n" + "".join(",".join(map(str, row)) + "\n" for row in rows))
     async with session("first.csv") as user:
-        await user.type(["a", "right", "o", "right", "right", "m", "ctrl+r"])
+        await user.type(["A", "right", "O", "right", "right", "M", "f7"])
         await user.answer("higher")
         assert "Which value of cens marks the event?" in user.screen and "not censored" in user.screen
         assert "VALUE" not in user.screen
@@ -163,12 +163,11 @@ async def test_a_censored_trial_with_three_arms_and_a_cost_to_a_confirmed_rule(s
         assert "Survival" in user.app.pane.view.tabs.names
         await user.press("ctrl+g")
         await user.fill("--cost", "B=0.1")
-        await user.press("enter", "ctrl+s", "enter", "f7", "f7", "f7", "f7")
+        await user.press("enter", "ctrl+g", "down", "enter", "enter")
         await user.open("second.csv")
-        while user.app.pane.asker.asked:
-            await user.answer(
-                {"--arm": "arm", "--outcome": "time", "--event": "cens=1"}[user.app.pane.asker.asked.flag]
-            )
+        answers = {"arm": "arm", "outcome": "time", "event": "cens=1"}
+        while user.app.pane.asker.display:
+            await user.answer(answers[user.app.pane.asker.offer.question.split()[-1][:-1]])
         assert user.app.pane.finished.command.name == "itr evaluate"
         gain = user.app.pane.finished.report.data["gain"]
     assert gain.low > 0 and '"costs"' in Path("itr-fit-rule.json").read_text()
@@ -194,7 +193,7 @@ async def test_no_rule_is_given_until_it_is_said_which_way_is_better(session, an
 
         await user.choose("--outcome", "bad")
         await user.press("ctrl+r")
-        assert user.app.pane.asker.asked.flag == "--good"
+        assert user.app.pane.asker.listed == ["False", "True"]
         await user.choose("--outcome", "pain")
         await user.press("ctrl+r")
         assert "a higher or a lower pain?" in user.screen

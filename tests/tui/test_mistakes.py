@@ -76,7 +76,7 @@ async def test_a_column_that_cannot_be_a_score_is_marked_and_asked_for_again(ses
     async with session("scores.csv", size=(140, 35)) as user:
         before = user.app.pane.finished
         await user.choose("--score", "site")
-        assert "!Scores" in user.screen and user.app.pane.asker.list.entry.has_focus
+        assert "!Scores" in user.screen and user.app.pane.asker.entry.has_focus
         assert user.app.pane.finished is before and user.app.pane.view.banner.is_stale
         await user.answer("forest")
         assert user.result.score == "forest" and "!Scores" not in user.screen
@@ -100,7 +100,7 @@ async def test_a_marker_that_turns_out_to_be_the_event_is_no_dead_end(session, i
 
 async def test_a_table_cannot_lose_its_file(session):
     async with session("scores.csv") as user:
-        await user.press("escape", "delete", "right", "f2")
+        await user.press("ctrl+e", "delete", "right", "f2")
         assert user.app.panes["Effect"].is_current() and "260 rows" in user.screen
 
 
@@ -175,7 +175,7 @@ async def test_the_command_is_that_of_the_result_on_the_screen_and_a_job_shows_e
         await user.send("f9")
         await user.until(lambda: any(sign in user.screen.splitlines()[0] for sign in "%…"))
         await user.send("f6")
-        await user.press("escape")
+        await user.press("ctrl+c")
         assert "Cancelled" in user.screen and "%" not in user.screen.splitlines()[0]
         assert user.app.pane.finished.command.values["--seed"] == ("3",)
 
@@ -227,6 +227,8 @@ async def test_saving_asks_before_it_replaces_and_never_replaces_the_input(sessi
         await user.save("old.md")
         assert "Enter again replaces it" in user.screen and Path("old.md").read_text() == "notes"
         await user.press("enter")
+        assert "Replace it all the same?" in user.screen and Path("old.md").read_text() == "notes"
+        await user.press("down", "enter")
         await user.save("table.xlsx")
         assert "Saved table.xlsx.csv" in user.screen
     assert Path("scores.csv").read_bytes() == original and "| AUC |" in Path("old.md").read_text()
@@ -265,7 +267,7 @@ async def test_a_column_named_like_its_role_is_offered_first(session):
     Path("four.csv").write_text("arm_length,treat,arms\n" + rows)
     async with session() as user:
         await user.start("Trial", {"FILE": ("four.csv",)})
-        assert user.app.pane.asker.list.listed == ["arms", "treat", "arm_length"]
+        assert user.app.pane.asker.listed == ["arms", "treat", "arm_length"]
         await user.type(["f2", "/", "ctrl+u", *"arm_length=20", "enter"])
         assert "1 row · 3 columns" in user.screen
 

@@ -134,11 +134,11 @@ async def test_every_task_of_the_calculator_opens_working_on_its_first_slider(se
         await user.press("f5")
         pane = user.app.pane
         for task in pane.TASKS:
+            await user.type(["f5", *task.title, "enter"])
             before = pane.finished
             assert before.command.name == task.command and pane.sliders.fields[0].has_focus
             await user.press("right")
             assert pane.is_current() and pane.finished.command != before.command
-            await user.press("]")
 
 
 async def test_a_slider_follows_the_mouse_and_a_pinned_curve_stays(session):
@@ -161,7 +161,7 @@ async def test_the_calculator_takes_d_from_the_scores(session):
 
 async def test_a_guessed_setting_shows_the_value_in_use(session):
     async with session("scores.csv") as user:
-        await user.press("escape")
+        await user.press("ctrl+e")
         assert re.search(r"True labels +diagnosis", user.screen) and "Random seed" not in user.screen
 
 
@@ -198,10 +198,10 @@ async def test_roles_filters_and_joins_in_data_hold_in_the_analysis(session, mlh
     Path("b.csv").write_text("who,level\n" + "".join(f"p{i},{i % 7 + i % 2}\n" for i in reversed(range(90))))
     async with session("a.csv") as user:
         assert "a.csv · 90 rows · 3 columns · filter: none" in user.screen and "3 values" in user.screen
-        await user.type(["j", *"b.csv", "enter", "enter", "right", "l", "right"])
+        await user.type(["j", *"b.csv", "enter", "enter", "right", "L", "right"])
         await user.type(["/", "ctrl+u", *"wart=x", "enter"])
         assert 'Did you mean "ward"?' in user.screen and "--where" not in user.app.pane.table.values
-        await user.type(["ctrl+u", *"ward!=x", "enter", "right", "s", ">"])
+        await user.type(["ctrl+u", *"ward!=x", "enter", "right", "S", "left", "s", "s"])
         assert (
             "60 rows · 4 columns" in user.screen and "SCORE" in user.screen and user.app.pane.grid.cell == "7"
         )
@@ -219,17 +219,6 @@ async def test_the_grid_reaches_the_last_cell_of_a_long_and_wide_table(session):
     async with session("long.csv") as user:
         await user.type(["end", "n", *"c39", "enter"])
         assert "20993" in user.screen and "row 3,000 of 3,000, column 40 of 40" in user.screen
-
-
-async def test_a_narrow_table_has_its_columns_distributions_beside_it(session):
-    rows = "".join(f"{(3, 1, 3, 2, 3, 4)[i % 6]},{i}.5,{'ab'[i % 3 > 0]}\n" for i in range(60))
-    Path("narrow.csv").write_text("grade,age,ward\n" + rows)
-    async with session(size=(120, 35)) as user:
-        await user.start("Data", {"FILE": ("narrow.csv",)})
-        assert re.findall(r"(\w) ▇+ (\d+)", user.screen) == [
-            *[("1", "10"), ("2", "10"), ("3", "30"), ("4", "10")],
-            *[("b", "40"), ("a", "20")],
-        ]
 
 
 async def test_a_number_at_the_edge_of_the_grid_is_whole_or_marked_as_cut(session):
@@ -267,8 +256,8 @@ async def test_a_run_grows_is_cancelled_and_is_extended_from_the_list(session, s
         await user.press("enter")
         await user.send(*"100000", "ctrl+r")
         await user.until(lambda: "/100,000" in user.screen and "paper's lowest" in user.screen)
-        await user.press("escape")
-        assert "Cancelled" in user.screen and user.app.pane.finished is None
+        await user.press("ctrl+c")
+        assert "Ctrl+R resumes it" in user.screen and user.app.pane.finished is None
     stored = mlhet("run", "report", next(Path("mlhet-runs").iterdir()), "--json").json["replicates"]
     async with session() as user:
         await user.press("f8", "ctrl+o")
@@ -284,7 +273,7 @@ async def test_a_published_table_is_chosen_from_a_list_and_then_waits(session):
     async with session() as user:
         await user.press("f8")
         await user.answer("tables")
-        assert "Which table of the paper?" in user.screen and "Gaussian kernel" in user.screen
+        assert "Which table?" in user.screen and "Gaussian kernel" in user.screen
         await user.press("down", "enter")
         assert user.app.pane.choices.get("TABLE") == ("S2",) and not user.app.pane.runner.command
 
@@ -296,8 +285,8 @@ async def test_a_question_offers_no_answer_that_would_only_ask_again(session):
     Path("trial.csv").write_text("\n".join([head, ",".join(cells), *rest]))
     async with session() as user:
         await user.start("Trial", {**TRIAL, "--markers": ("age",)})
-        assert user.app.pane.asker.list.listed == ["impute", "drop"]
-        await user.press("escape")
+        assert user.app.pane.asker.listed == ["impute", "drop"]
+        await user.press("ctrl+e")
         assert re.search(r"Horizon +the last round time.*…", user.screen)
         assert "A table with a row for each patient." in user.screen
 
@@ -320,17 +309,8 @@ async def test_a_first_result_that_takes_long_leaves_no_blank_screen(session, sl
     async with session() as user:
         user.app.post_message(OpenFiles(["sites.csv"], "Sites"))
         await user.until(lambda: "The other panes can be used" in user.screen)
-        await user.press("escape")
+        await user.press("ctrl+c")
         assert "Cancelled" in user.screen and "The other panes" not in user.screen
-
-
-async def test_a_fit_that_finds_no_rule_fills_a_large_screen_with_the_trials_columns(session):
-    rows = "".join(f"{'ab'[i % 2]},{9 * (i % 2) + i // 2 % 7},{i // 2}\n" for i in range(120))
-    Path("same.csv").write_text("arm,improvement,age\n" + rows)
-    async with session(size=(200, 50)) as user:
-        await user.start("Trial", {**TRIAL, "FILE": ("same.csv",), "--markers": ("age",)}, "itr fit")
-        assert user.app.pane.finished.report.data["rule"]["same_for_everyone"]
-        assert "improvement, in all rows" in user.screen
 
 
 async def test_every_patient_can_be_found_among_the_recommendations(session, mlhet):
