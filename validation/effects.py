@@ -14,9 +14,10 @@ from scipy import integrate, stats
 from scipy.special import expit, logit, ndtri, stdtrit
 
 import mlhet
-from mlhet.core.effects.measures.auc import auc_of_classes, auc_of_sorted
+from mlhet.core.effects.measures.auc import auc_of_classes
 from mlhet.core.effects.measures.pooling import pool_aucs
 from mlhet.core.effects.measures.separation import separation
+from mlhet.core.effects.ordered.auc import auc_of_sorted
 from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.result import Estimate
 from mlhet.core.stats.scales import d_of_auc
@@ -238,15 +239,16 @@ def pooling() -> Iterator[Trial]:
                 for true, (one, other) in zip(aucs, noise, strict=True)
             )
             pooled = pool_aucs((each, per_class, per_class) for each in found)
+            where = f"{per_class} a class" + f", AUC {auc}" * (auc > 0.9)
             return {
-                f"pooled AUC, {per_class} a class": holds(pooled.mean, auc),
-                f"prediction, {per_class} a class": holds(pooled.prediction, new).mean(),
-                f"Higgins' prediction, {per_class} a class": holds(pooled.prediction_higgins, new).mean(),
+                f"pooled AUC, {where}": holds(pooled.mean, auc),
+                f"prediction, {where}": holds(pooled.prediction, new).mean(),
+                f"Higgins' prediction, {where}": holds(pooled.prediction_higgins, new).mean(),
             }
 
         return trial
 
-    return (setting(*chosen) for chosen in product((0.7, 0.85), (5, 15), (15, 60), (0, 0.4)))
+    return (setting(*chosen) for chosen in product((0.7, 0.85, 0.95), (5, 15), (15, 60), (0, 0.4)))
 
 
 STUDIES = {

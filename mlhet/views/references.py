@@ -2,6 +2,8 @@
 
 REFERENCES = {
     # Effect sizes and calibration
+    "Debray et al. 2017": "Debray TPA, Damen JAAG, Snell KIE, et al. (2017). A guide to systematic review "
+    "and meta-analysis of prediction model performance. BMJ 356:i6460.",
     "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or "
     "more correlated receiver operating characteristic curves. Biometrics 44:837.",
     "Hartung and Knapp 2001": "Hartung J, Knapp G (2001). On tests of the overall treatment effect in "

@@ -87,12 +87,15 @@ def variances_by_size(variances: Numbers, sizes: Numbers) -> np.ndarray:
     """The groups' variances if a subject varied equally in all of them.
 
     A group's own variance often rises or falls with its value. Weights from it then pull the mean one way,
-    and discount the groups at one end of the range. Weights from the sizes cannot.
+    and discount the groups at one end of the range. Weights from the sizes cannot. A group whose size is
+    given as NaN keeps its own variance.
     """
-    sizes = np.asarray(sizes, dtype=float)
-    of_a_subject = np.asarray(variances) * sizes
-    of_a_subject = np.minimum(of_a_subject, _WILD * np.median(of_a_subject))
-    return np.average(of_a_subject, weights=sizes) / sizes
+    variances, sizes = np.array(variances, dtype=float), np.asarray(sizes, dtype=float)
+    if (known := ~np.isnan(sizes)).any():
+        of_a_subject = (variances * sizes)[known]
+        of_a_subject = np.minimum(of_a_subject, _WILD * np.median(of_a_subject))
+        variances[known] = np.average(of_a_subject, weights=sizes[known]) / sizes[known]
+    return variances
 
 
 def reml(values: np.ndarray, variances: np.ndarray) -> float:

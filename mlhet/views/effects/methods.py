@@ -13,6 +13,11 @@ POOLING = (
     "the uncertainty of the variances within and between groups."
 )
 
+NEARLY_PERFECT = (
+    "An AUC within half a subject of 0 or 1 was given the standard error that its confidence limit implies "
+    "(Debray et al. 2017)."
+)
+
 _THRESHOLDS = {
     "given": "The threshold was {row.threshold:g}.",
     "conventional": "The threshold was {row.threshold:g}.",
@@ -116,5 +121,7 @@ def _sentences(result: EffectSizes) -> Iterator[str]:
         yield "Rows of one subject were taken as a cluster in every variance (Obuchowski 1997)."
     if any(result.pooled):
         yield f"The groups' AUCs were pooled on the logit scale {POOLING}"
+        if any(within.nearly_perfect for within in result.within if within):
+            yield NEARLY_PERFECT
     if result.reference is not None:
         yield gaps.METHODS

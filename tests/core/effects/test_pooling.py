@@ -57,7 +57,29 @@ def test_awkward_groups_are_listed():
     assert math.isnan(result.results[3].auc.value) and result.results[3].sensitivity.value == 1
     assert {row.threshold for row in result.results} == {result.threshold}
     notes = " ".join(result.notes)
-    assert "no variance: d." in notes and "were tied: c." in notes and "in no group" in notes
+    assert "no variance: d." in notes and "limit implies: c." in notes and "in no group" in notes
+
+
+@pytest.mark.parametrize("misplaced", [0, 1, 2])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_one_small_and_nearly_perfect_site_hardly_widens_the_range(misplaced, sign):
+    random = np.random.default_rng(0)
+    sizes = [10, 12, 15, 15, 20, 20, 30, 40, 40, 60, 80, 100]
+    site = np.repeat(np.arange(12), 2 * np.array(sizes))
+    labels = np.arange(len(site)) % 2
+    scores = sign * random.normal(labels * random.normal(1.4, 0.3, 12)[site])
+    without = effect_sizes(labels, scores, by=site).pooled[0].prediction
+    own = np.r_[np.arange(20), 19.5 - misplaced, 30 + np.arange(10)]
+    columns = np.r_[labels, [0] * 20, [1] * 11], np.r_[scores, sign * own]
+    pooled = effect_sizes(*columns, by=np.r_[site, [12] * 31]).pooled[0]
+    assert pooled.n_groups == 13
+    assert (pooled.prediction.low, pooled.prediction.high) == approx((without.low, without.high), abs=0.02)
+
+
+def test_sites_that_are_all_perfect_are_pooled():
+    labels = np.arange(160) % 2
+    pooled = effect_sizes(labels, labels + np.arange(160) / 200, by=np.arange(160) // 40).pooled[0]
+    assert 0.95 < pooled.auc.low < 0.995 < pooled.auc.value < 1
 
 
 def test_too_many_groups_are_refused():

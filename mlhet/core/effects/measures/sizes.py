@@ -258,8 +258,12 @@ def _on_pooling(result: EffectSizes, samples: Sequence[ScoreSample]) -> Iterator
     groups = [row for among in result.groups for row in among]
     if left_out := [row.name for row in groups if not can_pool(row.auc)]:
         yield f"Left out of the pooling, as their AUC has no variance: {listing(left_out)}."
-    if perfect := [row.name for row in groups if can_pool(row.auc) and row.auc.se == 0]:
-        yield f"With an AUC of 0 or 1, pooled as if the closest two subjects were tied: {listing(perfect)}."
+    perfect = dict.fromkeys(name for each in result.within if each for name in each.nearly_perfect)
+    if perfect and groups:
+        yield (
+            "An AUC at or very near 0 or 1 is pooled with the error that its confidence limit implies: "
+            f"{listing(perfect)}."
+        )
     counts = [
         pooled.n_groups if pooled else 0
         for pooled, among in zip(result.pooled, result.groups, strict=True)
