@@ -110,7 +110,7 @@ def setting(
     censored: float = 0,
     clusters: int | None = None,
 ) -> Trial:
-    """`events` are those that are expected in the sample, and `censored` the share lost before the horizon."""
+    """`events` is the number expected in the sample, and `censored` the share lost before the horizon."""
     random = np.random.default_rng(0)
     pilot = population.draw(random, 100_000)
     followed = np.minimum(pilot["time"], HORIZON)

@@ -50,7 +50,7 @@ ThresholdRule = Annotated[
         "A number, or youden.",
         metavar="T",
         parse=_threshold,
-        unset="0 or 0.5, else between the class means",
+        unset="0 or 0.5, else the prevalence or between the class means",
     ),
 ]
 Sensitivity = Annotated[
@@ -77,7 +77,14 @@ Specificity = Annotated[
 ]
 Prevalence = Annotated[
     float | None,
-    Option("Prevalence", "Add the predictive values at this prevalence.", metavar="P", above=0, below=1),
+    Option(
+        "Prevalence",
+        "The prevalence for the predictive values.",
+        metavar="P",
+        above=0,
+        below=1,
+        unset="the sample's",
+    ),
 ]
 Partial = Annotated[
     tuple[float, float] | None,

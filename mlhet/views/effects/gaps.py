@@ -62,14 +62,27 @@ def gap_tables(gaps: Sequence[Gap], labels: Mapping[str, str]) -> Iterator[Repor
         )
 
 
+def also_in_auc(gaps: Sequence[Gap]) -> Iterator[str]:
+    """A gap in the AUC matters although it is a smaller number than one in, say, observed/expected."""
+    gap = largest_supported(each for each in gaps if each.measure == "auc")
+    if gap and gap is not largest_supported(gaps):
+        whose = f" of {gap.score}" * (len({each.score for each in gaps}) > 1)
+        yield f"The AUC{whose} differs too: {_both_values(gap)}."
+
+
+def _both_values(gap: Gap) -> str:
+    return (
+        f"{number(gap.of_group, 2)} for {gap.group} against {number(gap.of_reference, 2)} for {gap.reference}"
+    )
+
+
 def gap_sentence(gaps: Sequence[Gap], by_name: str) -> str:
     """The largest gap that the data support; or else how large a gap in the AUC they leave open."""
     if gap := largest_supported(gaps):
         whose = f" of {gap.score}" * (len({each.score for each in gaps}) > 1)
         return (
             f"By {by_name}, the largest gap that the data support is in "
-            f"{_IN_A_SENTENCE.get(gap.measure, gap.measure)}{whose}: {number(gap.of_group, 2)} for "
-            f"{gap.group} against {number(gap.of_reference, 2)} for {gap.reference}, a difference of "
+            f"{_IN_A_SENTENCE.get(gap.measure, gap.measure)}{whose}: {_both_values(gap)}, a difference of "
             f"{with_range(gap.difference, 2)}."
         )
     reaches = [

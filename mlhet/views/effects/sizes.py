@@ -13,7 +13,7 @@ from mlhet.views.effects import measures, methods
 from mlhet.views.effects.calibration.data import as_data as calibration_data
 from mlhet.views.effects.calibration.methods import of_measures
 from mlhet.views.effects.calibration.verdict import faults_of
-from mlhet.views.effects.gaps import gap_data, gap_record, gap_sentence
+from mlhet.views.effects.gaps import also_in_auc, gap_data, gap_record, gap_sentence
 from mlhet.views.effects.glossary import GLOSSARY
 from mlhet.views.effects.sections import sections_of
 from mlhet.views.effects.wording import group_noun, range_text, samples_text, threshold_text, with_range
@@ -113,6 +113,10 @@ def _verdict(result: EffectSizes) -> Iterator[str]:
         )
         yield from _by_group(whole, within, pooled, len(columns))
         return
+    if result.by_name and _are_the_same_subjects(result):
+        yield _from_lowest_to_highest(result.results, f"By {result.by_name}, the")
+        yield "`mlhet compare` tests every pair."
+        return
     lowest, (best, groups) = min(result.overall, key=_auc), max(columns, key=lambda each: _auc(each[0]))
     if result.macro_auc:
         yield (
@@ -132,12 +136,10 @@ def _verdict(result: EffectSizes) -> Iterator[str]:
     elif _auc(lowest) == _auc(best):
         yield f"All {len(columns):,} scores have the same AUC, {with_range(best.auc)}."
     else:
-        yield (
-            f"The AUC{_when(best)} runs from {_auc(lowest):.3f} ({lowest.name}) to {_auc(best):.3f} "
-            f"({best.name})."
-        )
+        yield _from_lowest_to_highest(result.overall, "The")
     if result.by_name and result.reference is not None:
         yield gap_sentence(result.differences, result.by_name)
+        yield from also_in_auc(result.differences)
     elif result.by_name:
         yield f"Too few {group_noun(result.by_name)}s have both classes to be pooled."
     elif groups and groups.pooled and _differs(groups.pooled.auc, best.auc):
@@ -147,8 +149,24 @@ def _verdict(result: EffectSizes) -> Iterator[str]:
         yield "`mlhet compare` tests the differences."
 
 
+def _are_the_same_subjects(result: EffectSizes) -> bool:
+    """As in a long table of several models or tunings. All its rows together describe none of them."""
+    alike = len({row.curves.scores.counts for row in result.results}) == 1
+    return alike and result.reference is not None and result.columns[0].sample.groups_share_subjects
+
+
+def _from_lowest_to_highest(rows: Sequence[Measures], opening: str) -> str:
+    lowest, best = min(rows, key=_auc), max(rows, key=_auc)
+    return (
+        f"{opening} AUC{_when(best)} runs from {_auc(lowest):.3f} ({lowest.name}) to {_auc(best):.3f} "
+        f"({best.name})."
+    )
+
+
 def _miscalibration(result: EffectSizes, models: Sequence[Measures]) -> Iterator[str]:
     """A high AUC says nothing of whether the probabilities are right."""
+    if _are_the_same_subjects(result):
+        return
     faulty = {row.name: faults for row in models if (faults := faults_of(row.calibrated, len(models)))}
     if faulty and len(result.overall) == 1:
         row = models[0].calibrated

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mlhet.core.effects.ordered.auc import auc_statistic
+from mlhet.core.effects.ordered.auc import influences, variance_and_sizes
 from mlhet.core.effects.ordered.ranks import sort_study
 from mlhet.core.effects.sample import ScoreSample
 from mlhet.core.result import Estimate
@@ -18,8 +18,9 @@ def macro_auc(sample: ScoreSample) -> Estimate:
     total = Statistic(0.0, np.zeros(study.n_rows))
     for name, classes in sample.classes_by_score.items():
         scores = sort_study(sample.scores[name], (classes.is_positive, classes.is_negative, None), study)
-        total += auc_statistic(scores).among(scores.rows, study.n_rows)
-        sizes.append(scores.effective_units[0] if min(scores.units) > 1 else math.nan)
+        area, *sides = influences(scores)
+        total += scores.statistic(area, *sides).among(scores.rows, study.n_rows)
+        sizes.append(variance_and_sizes(scores, *sides)[1] if min(scores.units) > 1 else math.nan)
     mean, units = total / len(sizes), study.take(sample.is_used).units
     worth = len(sizes) ** 2 / sum(1 / size for size in sizes)
     if math.isnan(worth):

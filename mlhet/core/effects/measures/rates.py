@@ -119,7 +119,7 @@ def _weighted_rates(scores: SortedScores, hits: list[np.ndarray], prevalence: fl
     )
     for key, (of_wrong, of_right) in zip(_SHARES, usual, strict=True):
         share, right, among = _share(scores, hits, key)
-        total = float(among.sum()) / units.design_effect(share.influence, among)
+        total = float(among.sum()) / units.design_effect(share.influence, among) or math.nan
         worth = total / scores.typical_of(among - right, of_wrong), total / scores.typical_of(right, of_right)
         shares[key] = wilson_with_error(share.value, units.error(share.influence), worth, units.df)
         if key in ("sensitivity", "specificity"):

@@ -1,6 +1,7 @@
 """The area under the ROC curve of sorted scores, its variance (DeLong et al. 1988) and its interval."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -55,7 +56,7 @@ def variance_and_sizes(
 ) -> tuple[float, float, float]:
     """A statistic's variance from its influences, and the effective size of each class."""
     if scores.weights is not None:
-        return scores.error(positive, negative) ** 2, *scores.effective_units
+        return scores.error(positive, negative) ** 2, *_weighted_sizes(scores, positive, negative)
     independent = sum(
         float(np.einsum("i,i", side, side)) * correction(len(side)) for side in (positive, negative)
     )
@@ -65,6 +66,22 @@ def variance_and_sizes(
     design_effect = variance / independent if independent > 0 else math.nan
     m, n = (effective_size(int(rows.sum()), int(rows @ rows), design_effect) for rows in scores.subjects.rows)
     return variance, m, n
+
+
+def _weighted_sizes(scores: SortedScores, positive: np.ndarray, negative: np.ndarray) -> tuple[float, float]:
+    """As without weights: the rows' worth over the design effect, but no less than that of their subjects."""
+    if scores.subjects is None:
+        return scores.effective_units
+    study, influence = scores.study, scores.statistic(0, positive, negative).influence
+    rows = replace(study, unit=None).units.error(influence)
+    design_effect = max((study.units.error(influence) / rows) ** 2, 1) if rows > 0 else math.inf
+    m, n = (
+        max(least, total / typical / design_effect)
+        for least, total, typical in zip(
+            scores.effective_units, scores.totals, scores.typical_weights, strict=True
+        )
+    )
+    return m, n
 
 
 def auc_of_sorted(scores: SortedScores, *, symmetric: bool = False) -> Estimate:
