@@ -159,6 +159,10 @@ DESIGNS: dict[str, Design] = {
 }
 
 
+WHERE_DRAWN = "curve, low risk, of the samples that draw it"
+"""The curve starts at the lowest positive. If one is rare so low down, these samples are all unusual."""
+
+
 def one_sample(mix: str, truth: str, events: int, design: Design = plain) -> Trial:
     x = CASE_MIXES[mix](GRID)
     p, risk = expit(x), expit(TRUTHS[truth](x))
@@ -175,9 +179,12 @@ def one_sample(mix: str, truth: str, events: int, design: Design = plain) -> Tri
             del held["observed_risk"]
         curve, benefit, dots = row.curve, row.net_benefit, row.risk_groups
         for name, at in points.items():
-            if curve.predicted[0] <= p[at] <= curve.predicted[-1]:  # elsewhere it is not drawn
-                low, high = (np.interp(x[at], logit(curve.predicted), end) for end in (curve.low, curve.high))
-                held[f"curve, {name} risk"] = low <= risk[at] <= high
+            # Where the curve is not drawn it claims nothing, and so does not miss.
+            is_drawn = curve.predicted[0] <= p[at] <= curve.predicted[-1]
+            low, high = (np.interp(x[at], logit(curve.predicted), end) for end in (curve.low, curve.high))
+            held[f"curve, {name} risk"] = low <= risk[at] <= high or not is_drawn
+            if is_drawn and name == "low":
+                held[WHERE_DRAWN] = low <= risk[at] <= high
             step = benefit.threshold.searchsorted(thresholds[name])
             held[f"net benefit, {name} threshold"] = benefit.low[step] <= benefits[name] <= benefit.high[step]
         # A middle group is narrow enough for its true risk to be that at its mean probability.

@@ -1,4 +1,8 @@
-"""The sign of a censored outcome: some of those without the event were followed only briefly."""
+"""The sign of a censored outcome: some of those without the event were followed only briefly.
+
+Nothing in the numbers alone tells a follow-up time from any other measurement, so the names of the time and
+of the label count too. The less they say, the more the numbers must.
+"""
 
 import math
 import re
@@ -9,36 +13,52 @@ import numpy as np
 from mlhet.core.data.assumptions.stop import Answer, Stop
 from mlhet.core.data.classes import Classes
 from mlhet.core.data.column_names import words
+from mlhet.core.data.study import FEWEST_EVENTS
 from mlhet.core.data.table import Table
 
 _UNIT = r"times?|days|weeks|wks|months|mos|years|yrs|duration"
 _FOLLOW_UP = re.compile(
     r"(.*_)?(follow_?up|surv(ival)?|fu|os|pfs|dfs|rfs|dss|efs|tte|lenfol|person_?(time|years))"
-    rf"(_?({_UNIT})(_.*)?)?|(.*_)?(event|cens[a-z]*)_?({_UNIT})|({_UNIT})_(to|of)_(event|.*follow_?up)"
+    rf"((_in)?_?({_UNIT})(_.*)?)?|(.*_)?(event|cens[a-z]*|obs)_?({_UNIT})|({_UNIT})_(to|of)_(event|.*follow_?up)"
 )
 """A name that says follow-up, whatever the label is."""
-_TIME = re.compile(rf".*({_UNIT})(\d*|_.*)|t\d?|t_?stop|stop|aval")
-"""A name that may as well be of a stay in hospital, or of years at school."""
-_BARE_TIME = re.compile(rf"[a-z]{{0,4}}_?({_UNIT})\d?|t\d?|t_?stop|stop|aval")
+_BARE_TIME = re.compile(rf"({_UNIT})(\d|_({_UNIT}))?|(?!run)[a-z]{{1,3}}time|t\d?|t_?stop|stop|aval")
+"""A name that says a time, and not of what."""
+_ANY_TIME = re.compile(rf".*({_UNIT})(\d*|_.*)|{_BARE_TIME.pattern}")
+"""It may as well be a stay in hospital, or the years at school."""
 _AGE = re.compile(r"(.*_)?age(_.*)?")
-_EVENT = re.compile(r".*(stat(us|$)|event|dea(d|th)|died|deceased|mort|cens|cnsr|relaps|recur|fail|delta).*")
+_EVENT = re.compile(
+    r".*(status|event|dea(d|th)|died|deceased|mort|cens|cnsr|relaps|recur|fail|delta|progress|reject|readm).*|"
+    r"[a-z]{0,2}_?stat|observed"
+)
+_OUTCOME = re.compile(r"(.*_)?(labels?|outcome|target|truth|true|class|case|obs|[cdey]\d?)")
+"""A name that leaves open what the label is."""
 _NO_EVENT = re.compile(r"sex|gender|(fe)?male|arm|group|treat(ment)?|trt|rx")
 
 _MOST_EVENTS = 0.9
 _BRIEF = 0.05
 """It is a sign if this share of those without the event left before `_MOST_EVENTS` had happened."""
+_MOST_OFFERED = 3
 
 
 def named_like_times(table: Table, among: Sequence[str]) -> list[str]:
-    """The plainest names come first. Nothing in the numbers alone tells a time from any other measurement."""
-    names = dict.fromkeys(table.named(_FOLLOW_UP, among) + table.named(_TIME, among))
+    """The plainest names come first."""
+    names = dict.fromkeys(table.named(_FOLLOW_UP, among) + table.named(_ANY_TIME, among))
     return [name for name in names if not _AGE.fullmatch(words(name))]
 
 
-def check_follow_up(table: Table, free: Sequence[str], label: str, classes: Classes) -> None:
+def check_follow_up(
+    table: Table, free: Sequence[str], label: str, classes: Classes, score: np.ndarray
+) -> None:
     """`free` are the columns that have no role."""
-    found = [name for name in named_like_times(table, free) if _is_follow_up(table, name, label, classes)]
-    for name in sorted(found, key=lambda name: not _share_a_word(name, label)):
+    found = [
+        name for name in named_like_times(table, free) if _is_follow_up(table, name, label, classes, score)
+    ]
+    if not found:
+        return
+    # The label's own time decides: another outcome's may be brief, where this one's is complete.
+    found.sort(key=lambda name: -_kinship(name, label))
+    for name in (name for name in found if _kinship(name, label) == _kinship(found[0], label)):
         cases, others = _times(table, name, classes)
         late = np.quantile(cases, _MOST_EVENTS, method="inverted_cdf")
         brief = int(np.count_nonzero(others < late))
@@ -46,40 +66,58 @@ def check_follow_up(table: Table, free: Sequence[str], label: str, classes: Clas
             raise Stop(
                 table.source,
                 f'"{name}" looks like a follow-up time. Of the {len(others):,} without the event, {brief:,} '
-                f"were followed for less than {late:.3g}, when others were still having it, so their outcome "
+                f"were followed for less than {late:.4g}, when others were still having it, so their outcome "
                 "is not known.",
                 "Is the outcome censored?",
                 [
                     Answer("Judge the outcome at a horizon", {"--time": name, "--horizon": None}),
+                    *(
+                        Answer(f'If "{other}" is its time', {"--time": other, "--horizon": None})
+                        for other in found[:_MOST_OFFERED]
+                        if other != name
+                    ),
                     Answer("Take the labels as final", {"--time": "none"}),
                 ],
             )
 
 
-def _is_follow_up(table: Table, name: str, label: str, classes: Classes) -> bool:
+def _is_follow_up(table: Table, name: str, label: str, classes: Classes, score: np.ndarray) -> bool:
     """Whether the column is the time at which this label was last looked at."""
     cases, others = _times(table, name, classes)
     if not (len(cases) and len(others)) or min(cases.min(), others.min()) < 0 or table[name].has_at_most(3):
         return False
-    is_plain = _FOLLOW_UP.fullmatch(words(name)) or _BARE_TIME.fullmatch(words(name))
-    if _EVENT.fullmatch(words(label)):
-        return bool(is_plain) or _share_a_word(name, label) or _ends_early(cases, others)
-    if _NO_EVENT.fullmatch(words(label)) or _has_other_event(table, name, label, classes):
+    if _NO_EVENT.fullmatch(words(label)) or _is_of_another_event(table, name, label, classes):
         return False
-    if _FOLLOW_UP.fullmatch(words(name)) or _share_a_word(name, label) or _ends_early(cases, others):
-        return True
-    # A clock, or a schedule of visits, rises from row to row or has few values.
+    is_plain = bool(_FOLLOW_UP.fullmatch(words(name)) or _BARE_TIME.fullmatch(words(name)))
+    if _EVENT.fullmatch(words(label)):
+        return is_plain or _share_a_word(name, label) or _ends_early(cases, others)
+    if not (is_plain or _share_a_word(name, label)) or len(cases) < FEWEST_EVENTS:
+        return False
+    if _FOLLOW_UP.fullmatch(words(name)) or _share_a_word(name, label):
+        return _ends_early(cases, others) or _is_scattered(table, name)
+    # Events begin soon after the start. Weeks of gestation, or reaction times, lie far from 0.
+    if np.quantile(cases, 0.1) > np.quantile(np.append(cases, others), 0.9) / 3:
+        return False
+    is_outcome = _OUTCOME.fullmatch(words(label)) or _falls_with(score, table[name].values, classes)
+    return _ends_early(cases, others) or (bool(is_outcome) and _is_scattered(table, name))
+
+
+def _is_scattered(table: Table, name: str) -> bool:
+    """Each subject has a time of their own. A schedule of visits has few values, and a clock only rises."""
     values = table[name].values
-    is_scattered = np.mean(np.diff(values) < 0) > 0.3 and not table[name].has_at_most(
-        min(len(values) // 2, 40)
-    )
-    return bool(is_plain and is_scattered)
+    if table[name].has_at_most(min(len(values) // 2, 40)):
+        return False
+    return bool(_FOLLOW_UP.fullmatch(words(name)) or np.mean(np.diff(values) < 0) > 0.3)
 
 
-def _has_other_event(table: Table, time: str, label: str, classes: Classes) -> bool:
-    """Beside a time and its status, a label such as "responder" is something else, unless it recodes that."""
-    for name in table.named(_EVENT, [name for name in table.names if name not in (time, label)]):
-        if table[name].has_at_most(4):
+def _is_of_another_event(table: Table, time: str, label: str, classes: Classes) -> bool:
+    """Beside OS_MONTHS and OS_STATUS, the label HER2_STATUS is something else, unless it recodes that."""
+
+    def claim(name: str) -> tuple[bool, bool]:
+        return _share_a_word(time, name), _EVENT.fullmatch(words(name)) is not None
+
+    for name in table.named(_EVENT, [name for name in table.names if name != time]):
+        if claim(name) > claim(label) and table[name].has_at_most(4):
             codes = table[name].levels_as_written.codes
             if len(np.unique(codes[classes.is_positive & (codes >= 0)])) > 1:
                 return True
@@ -99,8 +137,26 @@ def _share_a_word(time: str, label: str) -> bool:
     return bool({*words(time).split("_")} & {*words(label).split("_")})
 
 
+def _kinship(time: str, label: str) -> int:
+    """2 for a shared word, and 1 for its start, as in "dtime" and "death"."""
+    stem = re.sub(rf"_?({_UNIT})$", "", words(time))
+    is_short_for = bool(stem) and (words(label).startswith(stem) or (len(stem) > 2 and stem in words(label)))
+    return 2 if _share_a_word(time, label) else int(is_short_for)
+
+
 def _ends_early(cases: np.ndarray, others: np.ndarray) -> bool:
     """An event ends the follow-up, so the cases' times are mostly the shorter ones, and beyond chance."""
     others = np.sort(others)
     longer = 1 - (others.searchsorted(cases) + others.searchsorted(cases, "right")).mean() / 2 / len(others)
     return bool(longer > max(0.5 + 3 * math.sqrt((1 / len(cases) + 1 / len(others)) / 12), 0.65))
+
+
+def _falls_with(score: np.ndarray, time: np.ndarray, classes: Classes) -> bool:
+    """At high risk, the cases come early, and only those who were seen briefly have had no event."""
+    known = np.isfinite(score) & np.isfinite(time)
+    agreement = [
+        np.sign(score[rows] - np.median(score[rows])) * np.sign(time[rows] - np.median(time[rows]))
+        for rows in (classes.is_positive & known, classes.is_negative & known)
+        if rows.any()
+    ]
+    return bool(sum(map(np.sum, agreement)) < -3 * math.sqrt(sum(map(len, agreement))))

@@ -29,11 +29,11 @@ def check_scores(
     """
     free = [name for name in free if name != guessed_id]
     groups = table[by] if by else None
-    subjects = None
+    subjects, score = None, next(iter(scores.values()))
     if "--id" not in answered:
-        subjects = check_stacking(table, free, Rows(classes, next(iter(scores.values())), groups), guessed_id)
+        subjects = check_stacking(table, free, Rows(classes, score, groups), guessed_id)
     if "--time" not in answered:
-        check_follow_up(table, free, label, classes)
+        check_follow_up(table, free, label, classes, score)
     if "--count" not in answered and "--sample-weight" not in answered:
         check_weights(table, free, classes, [*scores.values(), *([] if groups is None else [groups.ids()])])
     return subjects

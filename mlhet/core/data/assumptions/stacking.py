@@ -13,6 +13,7 @@ from mlhet.core.data.column import Column
 from mlhet.core.data.column_names import words
 from mlhet.core.data.table import Table
 from mlhet.core.errors import listing
+from mlhet.core.stats.normal import quantile
 
 _MODEL = re.compile(r"(model|classifier|algorithm|learner|method|config)(_?(id|name|type))?")
 _OCCASION = re.compile(r".*(visit|session|time|day|week|month|year|wave|age|imp|mi_m|rep|seed|run|fold).*")
@@ -117,6 +118,8 @@ def _subject_columns(table: Table, free: Sequence[str], classes: Classes) -> Ite
         sizes, cases = np.bincount(ids), np.bincount(ids, is_positive)
         if np.count_nonzero(sizes) < _FEWEST_SUBJECTS or np.any((cases > 0) & (cases < sizes)):
             continue
+        if min(np.count_nonzero(cases), np.count_nonzero(sizes - cases)) < _FEWEST_SUBJECTS / 2:
+            continue  # the label recodes a few of the values, as "winter" does those of a month
         sizes, share = sizes[sizes > 0], is_positive.mean()
         mixed_by_chance = np.sum(1 - share**sizes - (1 - share) ** sizes)
         is_even = np.bincount(sizes)[2:].max(initial=0) >= _NEARLY_ALL * len(sizes)
@@ -200,7 +203,9 @@ def _tells_models_apart(copy: Column, subjects: np.ndarray, rows: Rows) -> bool:
         placed[cases] = _share_below(score[cases], score[controls])
         placed[controls] = 1 - _share_below(score[controls], score[cases])
     are_probabilities = score.min() >= 0 and score.max() <= 1
-    return any(_differs(each, copies, subjects) for each in (placed, score)[: 1 + are_probabilities])
+    return _differs(placed, copies, subjects, [is_positive, ~is_positive]) or (
+        are_probabilities and _differs(score, copies, subjects, [np.ones(len(score), bool)])
+    )
 
 
 def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -209,10 +214,16 @@ def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
     return (others.searchsorted(values) + others.searchsorted(values, "right") + 1) / 2 / (len(others) + 1)
 
 
-def _differs(values: np.ndarray, copies: np.ndarray, subjects: np.ndarray) -> bool:
-    """Whether two copies' means, within subjects, lie 0.05 and six standard errors apart."""
+def _differs(values: np.ndarray, copies: np.ndarray, subjects: np.ndarray, samples: list[np.ndarray]) -> bool:
+    """Whether two copies' means, within subjects, lie over 0.05 apart, at p < 0.001 over all the pairs.
+
+    Each of the `samples` adds its own variance, as the two classes do to that of an AUC (DeLong et al. 1988).
+    """
     own = values - (np.bincount(subjects, values) / np.bincount(subjects).clip(min=1))[subjects]
     sizes = np.bincount(copies)
-    means = np.bincount(copies, own) / sizes
-    error = np.sqrt(2 * np.var(own - means[copies]) / sizes.min())
-    return bool(np.ptp(means) > max(0.05, 6 * error))
+    means, count = np.bincount(copies, own) / sizes, len(sizes)
+    if count < 2 or not all(rows.any() for rows in samples):
+        return False
+    residuals = own - means[copies]
+    variance = sum(np.mean(residuals[rows] ** 2) / rows.sum() for rows in samples) * count**2 / (count - 1)
+    return bool(np.ptp(means) > max(0.05, quantile(1 - 0.001 / count / (count - 1)) * np.sqrt(2 * variance)))

@@ -21,6 +21,7 @@ _SAMPLING = re.compile(
 _ANY_WEIGHT = re.compile(rf"(.*_)?{_WEIGHT}|pw")
 _COUNT = re.compile(r"counts?|freq(uency)?|f_?weights?|(n|num|number)_?(of_)?(subjects|patients|people|obs)")
 _ANY_COUNT = re.compile(rf"{_COUNT.pattern}|n|number|total|{_WEIGHT}|subjects|patients|people")
+_MOST_STRATA = 12
 
 
 def named_like_weights(table: Table, among: Sequence[str]) -> list[str]:
@@ -62,14 +63,18 @@ def _could_weigh(values: np.ndarray) -> bool:
 
 
 def _are_sampling_weights(name: str, values: np.ndarray, classes: Classes) -> bool:
-    """A plain "weight" is a body's, unless each class has a single one or they were scaled to a mean of 1."""
+    """A plain "weight" is a body's, unless there is one for each class or stratum, or their mean is 1."""
     if _SAMPLING.fullmatch(words(name)):
         return True
     if not _ANY_WEIGHT.fullmatch(words(name)):
         return False
     sides = [values[rows] for rows in (classes.is_positive, classes.is_negative)]
     by_class = all(len(side) > 2 and side.min() == side.max() for side in sides)
-    return by_class or math.isclose(np.nanmean(values), 1, abs_tol=1e-3)
+    distinct = np.unique(values[np.isfinite(values)])
+    by_stratum = len(distinct) <= min(_MOST_STRATA, len(values) / 20) and np.any(
+        distinct.round(1) != distinct
+    )
+    return by_class or bool(by_stratum) or math.isclose(np.nanmean(values), 1, abs_tol=1e-3)
 
 
 def _are_counts(
