@@ -3,7 +3,17 @@
 from textual.binding import Binding, BindingType
 
 FOOTER = (
-    *("Leave out", "Only this", "Choose", "Mark several", "Mark all listed", "Start", "Resume", "Reopen"),
+    *(
+        "Analyse",
+        "Leave out",
+        "Only this",
+        "Choose",
+        "Mark several",
+        "Mark all listed",
+        "Start",
+        "Resume",
+        "Reopen",
+    ),
     *("Mark, compare", "On another file", "Move", "Threshold", "Pin", "Filter rows", "Join", "Kind", "Back"),
     *("Close", "Cancel", "Next", "Tabs", "Save", "Help", "Undo", "Open", "Default", "Earlier runs", "Menu"),
     *("Settings", "Sort", "Filter", "Open a file", "Run", "Quit", "Command", "Copy"),

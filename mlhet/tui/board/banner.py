@@ -13,6 +13,7 @@ from mlhet.views.formats.terminal.page import Page, fold
 from mlhet.views.report import Report
 
 _LONGEST_LINE = 150
+_MORE = " … Notes"
 _FEWEST_ROWS_FOR_ALL = 30
 """A lower screen pins one line of the verdict, and one of the cautions."""
 
@@ -54,7 +55,7 @@ def _opening(verdict: str, width: int) -> str:
     first, *rest = re.split(r"(?<=[.?]) (?=\S)", verdict)
     for sentence in rest:
         if len(first) + 1 + len(sentence) > width:
-            return first if width - 2 < len(first) <= width else f"{first} …"
+            return first if width - len(_MORE) < len(first) <= width else first + _MORE
         first += f" {sentence}"
     return first
 
@@ -64,7 +65,8 @@ class Banner(LineView):
 
     report: Report | None = None
     problem = moved = ""
-    is_stale = False
+    is_stale = is_whole = False
+    """`is_whole` pins all of the verdict, even on a low screen."""
     _height = 0
 
     def show(self, report: Report | None, moved: str = "", *, keep_height: bool = False) -> None:
@@ -102,7 +104,7 @@ class Banner(LineView):
         kept, rows = (1, 1) if is_low else (3, 2)
         sign = f"! (1 of {len(cautions)}) " if is_low and cautions[1:] else "! "
         more = [f"{len(cautions) - kept} more are under Notes."] * (len(cautions) > kept > 1)
-        text = _opening(verdict, page.width) if is_low else verdict
+        text = _opening(verdict, page.width) if is_low and not self.is_whole else verdict
         return [
             *[_Remark("", text, MUTED if self.is_stale else "bold", rows + 2)] * bool(verdict),
             *(

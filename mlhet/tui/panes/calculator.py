@@ -15,6 +15,7 @@ from mlhet.tui.panes.desks import DESKS, MODEL, MODEL_TASKS, ONE_OF, outdated_by
 from mlhet.tui.state.command_line import CommandLine, Values, rounded
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.offer import Deed
+from mlhet.tui.state.pilot import ON_A_PILOT, PLAN, PLANNING, is_pilot_of, planned
 from mlhet.tui.state.requests import Visit
 from mlhet.tui.state.setup import Setup
 from mlhet.tui.state.sitting import title_of
@@ -42,7 +43,7 @@ class CalculatorPane(AnalysisPane):
     def __init__(self) -> None:
         super().__init__()
         self._values = {command: starting_values(command) for command in DESKS}
-        self._along = ""
+        self._along, self.view.banner.is_whole = "", True
         self._pins: list[Finished] = []
         self._swept: dict[object, list[list[float]]] = {}
         self._sweeping: Job | None = None
@@ -52,6 +53,10 @@ class CalculatorPane(AnalysisPane):
     def choices(self) -> Choices:
         return Choices(self._values[self.command_name])
 
+    @property
+    def _has_pilot(self) -> bool:
+        return self.command_name == PLAN and bool(self.choices.get("FILE"))
+
     def body(self) -> Sequence[Widget]:
         return self.sliders, self.view
 
@@ -60,7 +65,7 @@ class CalculatorPane(AnalysisPane):
 
     def slider_settings(self) -> Sequence[Setting]:
         usual, has_room = DESKS[self.command_name].sliders, self.app.size.height >= _ROWS_FOR_EVERY_SLIDER
-        has_file = bool(self.choices.get("FILE"))
+        usual, has_file = ON_A_PILOT if self._has_pilot else usual, bool(self.choices.get("FILE"))
         if has_file and self.command_name == "het estimate":  # weights take the place of accuracies
             return []
         others = [
@@ -73,13 +78,13 @@ class CalculatorPane(AnalysisPane):
 
     def for_the_form(self, setup: Setup) -> Setup:
         """Less the sliders, and less what only a file gives a meaning to."""
-        idle = () if setup.table else ("column", "level")
-        others = [
-            each
-            for each in setup.settings
-            if not self.sliders.field(each.flag) and each.option.role not in idle
-        ]
-        return setup._replace(settings=others)
+        idle = {field.setting.flag for field in self.sliders.fields} | (
+            PLANNING if self._has_pilot else set()
+        )
+        if not setup.table:
+            idle |= {each.flag for each in setup.settings if each.option.role in ("column", "level")}
+            idle |= {"--model", "--harmonise"}
+        return setup._replace(settings=[each for each in setup.settings if each.flag not in idle])
 
     def focus_result(self) -> None:
         if self.asker.display or not self.sliders.fields:
@@ -96,7 +101,10 @@ class CalculatorPane(AnalysisPane):
         for flag, words in changes.items():
             self._take(flag, words)
             if flag == "FILE" and not words:  # nothing measures them any more
-                self._values[self.command_name] = starting_values(self.command_name) | self.choices.own
+                own = {flag: each for flag, each in self.choices.own.items() if self.sliders.field(flag)}
+                shared = {flag: self._values["het predict"].get(flag, ()) for flag in MODEL}
+                self.choices.restore(starting_values(self.command_name) | own)
+                self.choices.update(shared if self.command_name == PLAN else {})
         super().change(changes, is_step)
 
     def _take(self, flag: str, words: tuple[str, ...]) -> None:
@@ -104,9 +112,20 @@ class CalculatorPane(AnalysisPane):
         is_of_the_model = self.command_name in MODEL_TASKS and flag in MODEL
         for command in (MODEL_TASKS if is_of_the_model else [self.command_name]) if words else ():
             values = self._values[command]
+            if command == PLAN and flag in MODEL and "FILE" in values:  # a pilot takes their place
+                continue
             for outdated in outdated_by(flag, command) if values.get(flag) != words else ():
                 values.pop(outdated, None)
             values[flag] = words
+
+    def start(self, command: CommandLine, is_step: bool = False) -> None:
+        """A pilot that has been analysed already is not analysed again."""
+        at_hand = [self.finished, *(kept.finished for kept in reversed(self.sitting.history))]
+        pilot = next((each for each in at_hand if each and is_pilot_of(command, each)), None)
+        if self._has_pilot and pilot:
+            self.runner.start(command, is_step=is_step, shortcut=partial(planned, command, pilot))
+        else:
+            super().start(command, is_step)
 
     # The curve
 
@@ -116,7 +135,7 @@ class CalculatorPane(AnalysisPane):
             self._draw_again()
 
     def present(self, finished: Finished, is_step: bool = False, moved: str = "") -> None:
-        self.finished = finished
+        self.finished, self.view.context.display = finished, "FILE" in finished.command.values
         self._trace()
         super().present(finished, is_step, moved)
 
@@ -206,18 +225,21 @@ class CalculatorPane(AnalysisPane):
     # From the other panes
 
     def receive(self, visit: Visit) -> None:
-        if visit.command == "het plan" and visit.values and not (visit.finished or visit.against):
-            target = self._values["het plan"].get("--target", ("0.7",))
+        if visit.command == PLAN and visit.values and not (visit.finished or visit.against):
+            target = self._values[PLAN].get("--target", ("0.7",))
             visit = replace(visit, values={"--target": target, **visit.values})
         super().receive(visit)
         for flag in MODEL if visit.values else ():
             self._take(flag, self.choices.get(flag))
 
     def next_steps(self) -> Sequence[Deed]:
+        if self._has_pilot:
+            return [Deed("Plan without the pilot", "From d and f.", partial(self.change, {"FILE": ()}))]
         for kept in reversed(self.sitting.history):
             if kept.finished and math.isfinite(d := figure(kept.finished.report.data, "results.d_ml_auc")):
-                return [Deed(f"Take d = {d:.2f} from Effect", title_of(kept.entry), partial(self._take_d, d))]
-        return [self.step_to("Plan a study", "het plan")] * (self.command_name == "het predict")
+                source = title_of(kept.entry.values)
+                return [Deed(f"Take d = {d:.2f} from Effect", source, partial(self._take_d, d))]
+        return [self.step_to("Plan a study", PLAN)] * (self.command_name == "het predict")
 
     def _take_d(self, d: float) -> None:
         self.choose_task(self.command_name if self.command_name in MODEL_TASKS else "het predict")

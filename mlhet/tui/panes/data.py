@@ -48,7 +48,8 @@ class DataPane(Pane):
         "pane. A role with a question mark was guessed."
     )
     BINDINGS = keys(
-        ("enter", "next"),
+        ("enter", "next", "Analyse"),
+        ("ctrl+g", "next"),
         ("r", "list_roles", "Role", "Give this column a role"),
         *((role.key, f"role({role.name!r})") for role in ROLES),
         ("delete,backspace", f"role({_NO_ROLE!r})"),

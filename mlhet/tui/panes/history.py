@@ -148,7 +148,7 @@ class HistoryPane(Pane):
         entries, text = [kept.entry for kept in self._kept], partial(plain, ascii_only=self.shell.ascii_only)
         times, titles = (
             [when(each) for each in entries],
-            [text(f"{each.command} {title_of(each)}") for each in entries],
+            [text(f"{each.command} {title_of(each.values)}") for each in entries],
         )
         widths = (
             max(map(len, times), default=0),

@@ -81,7 +81,7 @@ class StartPane(Pane):
             yield from (_Start("Unfinished runs"), *reversed(self._runs))
         yield from [_Start("Last done in this folder")] * bool(self._work)
         for entry in self._work:
-            title = f"{when(entry)}  {title_of(entry) or entry.command}"
+            title = f"{when(entry)}  {title_of(entry.values) or entry.command}"
             yield _Start(title, entry.verdict or entry.command, entry.line, partial(self._reopen, entry))
         yield _Start("Samples")
         for sample in SAMPLES:

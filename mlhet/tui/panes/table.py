@@ -70,9 +70,8 @@ class TablePane(AnalysisPane):
         self.choose_task(visit.command)
         table = OpenTable({}) if visit.finished else visit.table
         if table and self.current_task.reads_table:
-            self.sitting.bound[self.kind] = self._shown_table = self._tables_of_results[self.command_name] = (
-                table
-            )
+            self.sitting.bound[self.kind] = self._shown_table = table
+            self._tables_of_results[self.command_name] = table
             self.results.pop(self.command_name, None)
             self.start_afresh()
         super().receive(visit)
@@ -120,7 +119,10 @@ class TablePane(AnalysisPane):
 
     def _at_hand(self) -> dict[str, Visit | OpenFiles]:
         samples = (each for each in SAMPLES if each.pane == self.NAME and self.kind == self.KIND)
+        learnt_from = self.sitting.bound.get(self.KIND) if self.current_task.takes else None
+        left_out = learnt_from.left_out() if learnt_from else None
         return {
+            **{f"Those left out: {each.name}": Visit(self.NAME, table=each) for each in [left_out] if each},
             **{table.name: Visit(self.NAME, table=table) for table in reversed(self.sitting.tables)},
             **{f"The sample: {' + '.join(each.files)}": each.opening() for each in samples},
         }
@@ -132,9 +134,8 @@ class TablePane(AnalysisPane):
             name: "open already" if isinstance(way, Visit) else "simulated"
             for name, way in self._at_hand().items()
         }
-        return Offer(
-            "Which table?", [OPEN_A_FILE, *details], details, reason=self.current_task.about or self.ABOUT
-        )
+        question = "To which table should it be applied?" if self.current_task.takes else "Which table?"
+        return Offer(question, [OPEN_A_FILE, *details], details, reason=self.current_task.about or self.ABOUT)
 
     def change(self, changes: Values, is_step: bool = False) -> None:
         """Other files make a table of their own, with the settings that do not rest on the old one."""

@@ -16,8 +16,9 @@ _MORE = Setting(
 _OF_THE_DESIGN = (
     *("--time", "--horizon", "--competing", "--sample-weight", "--count"),
     *("--site", "--cluster", "--observational", "--groups", "--reference"),
+    *("--control", "--cuts", "--thresholds"),
 )
-"""How the rows came to be. These head the further settings, and the data raise most of them as questions."""
+"""The study's design. These head the further settings, and the data raise most of them as questions."""
 _ALSO_KNOWN_AS = {
     "--where": "filter, subset, drop rows",
     "--exclude": "drop, remove",

@@ -29,6 +29,12 @@ _MOST_CELLS_DESCRIBED = 3_000_000
 _MOST_OTHER_COLUMNS = 12
 _FEW_LEVELS = 3
 _MOST_CLASSES = 30
+_USUAL_NAMES = {
+    "--score": "score|risk|prob|pred",
+    "--sample-weight": "weight|^wt",
+    "--time": "time|days|months",
+}
+"""Of the columns to offer first. For any other setting, those that start with its name, as `arms` does."""
 
 
 def is_classes(summary: ColumnSummary) -> bool:
@@ -74,6 +80,8 @@ def offer_for(setting: Setting, table: OpenTable, chosen: Sequence[str], owner: 
     role, roles = ROLE_OF_FLAG.get(setting.flag), roles_by_column(table.values)
     taken = {name: other.name for name, other in roles.items() if other is not role}
 
+    guessed = roles_by_column(table.guessed) if role else {}
+
     def unlikeliness(name: str) -> tuple[bool, ...]:
         summary, usually = summaries.get(name), role.usually if role else ""
         is_usual = summary is not None and {
@@ -81,8 +89,13 @@ def offer_for(setting: Setting, table: OpenTable, chosen: Sequence[str], owner: 
             "names": is_classes(summary),
             "numbers": summary.is_numeric and not is_classes(summary),
         }.get(usually, True)
-        is_alike = is_usual and name.casefold().startswith(setting.name)  # as arms is, or site_id
-        return name in taken, name.casefold() != setting.name, not is_alike, not is_usual
+        is_alike = is_usual and re.search(_USUAL_NAMES.get(setting.flag, f"^{setting.name}"), name.casefold())
+        return (
+            name in taken or guessed.get(name, role) is not role,
+            name.casefold() != setting.name,
+            not is_alike,
+            not is_usual,
+        )
 
     # So that marking all the columns does not make a marker of the outcome.
     barred = {name for name, other in roles.items() if many and other.flags[0] in NEVER_MARKERS}

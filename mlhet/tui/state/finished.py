@@ -17,8 +17,8 @@ from mlhet.views import report_of
 from mlhet.views.changes import main_figures
 from mlhet.views.report import Entry, Report
 
-_ABOUT_SINGLE_PATIENTS = ("itr predict",)
-"""The history keeps no verdict of these: for a table of one patient, it would be that patient's."""
+_ABOUT_SINGLE_PATIENTS = ("itr predict", "het apply")
+"""The history keeps no verdict of these, short of an AUC: for one patient, it would be that patient's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,8 @@ class Finished:
         return Entry(title, str(self.command), report_of(self.outcome.result))
 
     def for_history(self, pane: str) -> HistoryEntry:
-        command, is_private = self.command, self.command.name in _ABOUT_SINGLE_PATIENTS
+        command, figures = self.command, main_figures(self.report.data)
+        is_private = command.name in _ABOUT_SINGLE_PATIENTS and not figures
         samples = str(sample_folder())  # which are written afresh each time
         return HistoryEntry(
             datetime.now(UTC),
@@ -67,7 +68,7 @@ class Finished:
             command.values,
             str(command),
             "" if is_private else without_commands(self.report.verdict),
-            main_figures(self.report.data),
+            figures,
             {path: stamp for path, stamp in self.stamps.items() if not path.startswith(samples)},
         )
 
@@ -80,7 +81,8 @@ class Finished:
             value = data[setting.name] if setting.name in data else _shared_by(results, setting.name)
             value = value.value if isinstance(value, Estimate) else value
             is_count = setting.option.role == "column" and isinstance(value, int | float)
-            if setting.default is None and not is_count and as_words(value):
+            is_answer = setting.flag == "--sites"  # its key holds the sites that a plan needs
+            if setting.default is None and not (is_count or is_answer) and as_words(value):
                 found[setting.flag] = rounded(value) if isinstance(value, float) else as_words(value)
         return found
 

@@ -1,6 +1,7 @@
 """All that the panes share, from the launch until the app is closed."""
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -28,10 +29,10 @@ class Kept(NamedTuple):
     """None for an entry of another sitting, until it is computed again."""
 
 
-def title_of(entry: HistoryEntry) -> str:
-    """Its files, with their joins and filters."""
-    files = " + ".join(Path(each).name for flag in ("FILE", "--join") for each in entry.values.get(flag, ()))
-    return ", ".join([files, *entry.values.get("--where", ())])
+def title_of(values: Mapping[str, Sequence[str]]) -> str:
+    """A command's files, with their joins and filters."""
+    files = " + ".join(Path(each).name for flag in ("FILE", "--join") for each in values.get(flag, ()))
+    return ", ".join([files, *values.get("--where", ())])
 
 
 def when(entry: HistoryEntry) -> str:

@@ -11,6 +11,7 @@ from mlhet.core.data.options import settings_in
 from mlhet.core.data.reading import Reading
 from mlhet.tui.state.command_line import CommandLine, Values, without_dash
 from mlhet.tui.state.roles import NEVER_MARKERS, ROLE_OF_FLAG, ROLES, ColumnRole, column_in
+from mlhet.tui.state.sitting import title_of
 
 if TYPE_CHECKING:
     from mlhet.core.data.table import Table
@@ -33,6 +34,7 @@ _RESTS_ON = {
     "--outcome": ("--good", "--lower-is-better", "--horizon"),
     "--arm": ("--arms", "--treated", "--control"),
 }
+_NEVER_GUESSED = ("FILE", "--outcome", "--arm", "--time", "--event")
 _ALTERNATIVES = (("--threshold", "--sensitivity", "--specificity"),)
 
 
@@ -51,7 +53,13 @@ class OpenTable:
 
     @property
     def name(self) -> str:
-        return " + ".join(Path(file).name for file in self.files)
+        return title_of(self.values)
+
+    def left_out(self) -> "OpenTable | None":
+        """The rows that its last filter drops, if that is such as `site!=north`."""
+        *others, last = self.values.get("--where", [""])
+        column, sign, levels = last.partition("!=")
+        return OpenTable(self.values | {"--where": (*others, f"{column}={levels}")}) if sign else None
 
     @property
     def roles(self) -> Values:
@@ -119,13 +127,7 @@ class Choices:
         self._keep_from_the_markers(
             [column_in(flag, word) for word in words] if flag in NEVER_MARKERS else ()
         )
-        is_first_choice = not before and flag in (
-            "FILE",
-            "--outcome",
-            "--arm",
-            "--time",
-            "--event",
-        )  # the others have a default
+        is_first_choice = not before and flag in _NEVER_GUESSED
         is_joined = flag == "FILE" and set(before) & set(words)  # as by a test sample
         outdated = () if is_first_choice or is_joined else _RESTS_ON.get(flag, ())
         return [other for other in outdated if self._home(other).pop(other, ())]

@@ -13,6 +13,9 @@ _PLACES = {
     "calibration": "the Calibration tab",
     "compare": "Compare (F4)",
     "het sites": "Sites (F6)",
+    "het fit": "“Fit a model”",
+    "het apply": "“Apply a model”",
+    "het pool": "“Pool results”",
     "itr explore": "“Explore”",
     "itr fit": "“Fit a rule”",
     "itr test": "“Test markers”",
@@ -27,6 +30,8 @@ _QUESTIONS = {
     "Files": "Which files?",
     "Join a file": "Which file has the columns to add?",
     "Weight files": "Which files hold the weights?",
+    "Models": "Which saved model? Mark several to average them",
+    "Results": "Which results, or which table of AUCs?",
     "Leave out": "Which columns should be left out?",
 }
 """For the labels that do not name what a column or a file holds."""
