@@ -1,6 +1,7 @@
 """The AUC, `mlhet effect`, the bootstrap, calibration and the threshold's step, beside their peers."""
 
 import json
+import math
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ from scipy.special import expit, logit
 from sklearn.calibration import calibration_curve
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sksurv.metrics import brier_score, concordance_index_ipcw, cumulative_dynamic_auc
+from sksurv.util import Surv
 
 import mlhet
 from benchmarks.harness import MLHET, Row, best_in_turns, best_process, best_time
@@ -42,6 +45,8 @@ def sample(n: int) -> tuple[np.ndarray, np.ndarray]:
 
 def rows() -> Iterator[Row]:
     yield _auc()
+    yield _weighted_auc()
+    yield from _at_a_horizon()
     yield from _command()
     yield _bootstrap()
     yield _calibration()
@@ -67,6 +72,55 @@ def _auc() -> Row:
     return Row(
         "AUC with its DeLong error, 10 million scores", ours, f"{fastest}, AUC only", times[fastest], 2
     )
+
+
+def _weighted_auc() -> Row:
+    labels, scores = sample(LARGE)
+    weights = np.random.default_rng(1).uniform(1, 20, LARGE)
+    value = mlhet.auc(labels, scores, sample_weight=weights).value
+    return Row(
+        "Weighted AUC with its error, 10 million scores",
+        best_time(lambda: mlhet.auc(labels, scores, sample_weight=weights), 3),
+        "scikit-learn, AUC only",
+        best_time(
+            lambda: np.testing.assert_allclose(roc_auc_score(labels, scores, sample_weight=weights), value), 1
+        ),
+        5,
+    )
+
+
+def followed(n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Whether each time ended in the event, the risks by time 1, and the times."""
+    random = np.random.default_rng(0)
+    hazard = np.exp(random.normal(-1, 0.8, n))
+    event, lost = random.exponential(1 / hazard), random.exponential(2, n)
+    return event <= lost, -np.expm1(-hazard), np.minimum(event, lost)
+
+
+def _at_a_horizon() -> Iterator[Row]:
+    def ours(event: np.ndarray, risks: np.ndarray, time: np.ndarray) -> list[float]:
+        row = mlhet.effect_sizes(event, risks, time=time, horizon=1).overall[0]
+        return [row.auc.value, row.calibrated.brier.value, row.concordance.value]
+
+    event, risks, time = columns = followed(20_000)
+    outcome = Surv.from_arrays(event, time)
+
+    def peer() -> list[float]:
+        return [
+            cumulative_dynamic_auc(outcome, outcome, risks, [1.0])[0][0],
+            brier_score(outcome, outcome, 1 - risks, [1.0])[1][0],
+            concordance_index_ipcw(outcome, outcome, risks, tau=1.0)[0],
+        ]
+
+    expected, work = ours(*columns), "AUC, Brier score and concordance at a horizon, with errors"
+    theirs = best_time(lambda: np.testing.assert_allclose(peer(), expected, rtol=1e-6), 1)
+    small = best_time(lambda: ours(*columns))
+    note = "mlhet gives every other measure too"
+    yield Row(f"{work}, 20,000 rows", small, "scikit-survival, no errors", theirs, 20, note)
+    columns = followed(1_000_000)
+    n_log_n = small * 50 * math.log(1_000_000) / math.log(20_000)
+    large = best_time(lambda: ours(*columns), 2)
+    yield Row(f"{work}, 1 million rows", large, "Twice what n log n predicts", 2 * n_log_n, 1)
 
 
 def _command() -> Iterator[Row]:

@@ -64,6 +64,44 @@ def test_gives_the_numbers_of_proc(mlhet, reference_data, marker):
         assert ours == approx(theirs, abs=1e-9)
 
 
+def published(reference_data, name):
+    folder = reference_data / "scores"
+    return folder / name, json.loads((folder / "validation_expected.json").read_text())[name]
+
+
+def test_gives_the_published_numbers_of_a_censored_outcome(mlhet, reference_data):
+    """McLernon et al. (2023), whose limits are from a bootstrap and have two decimals."""
+    path, expected = published(reference_data, "gbsg_rotterdam.csv")
+    found = mlhet("effect", path, "--time", "time", "--horizon", 5, "--json").json
+    (row,) = found["results"]
+    for key in ("auc", "observed_expected", "brier", "slope"):
+        assert row[key]["value"] == approx(expected["by_scikit_learn_lifelines_statsmodels"][key], abs=1e-4)
+    for ours, theirs in ((row["auc"], "auc"), (found["concordance"], "concordance_uno")):
+        assert [ours[key] for key in ("value", "low", "high")] == approx(
+            expected["published"][theirs], abs=5e-3
+        )
+    assert found["horizon"] == 5 and "too high" not in found["verdict"]
+
+
+def test_gives_the_numbers_of_a_case_cohort_sample(mlhet, reference_data):
+    path, expected = published(reference_data, "wilms_case_cohort.csv")
+    assert "--sample-weight" in mlhet("effect", path).err
+    (row,) = mlhet("effect", path, "--sample-weight", "sampling_weight", "--json").json["results"]
+    for key in ("auc", "observed_expected", "brier", "slope"):
+        assert row[key]["value"] == approx(expected["by_scikit_learn_statsmodels"][key], abs=1e-4)
+
+
+def test_gives_the_published_numbers_of_adnex_and_says_that_it_is_too_low(mlhet, reference_data):
+    path, expected = published(reference_data, "adnex.csv")
+    found = mlhet("effect", path, "--label", "Outcome1", "--threshold", 0.1, "--json").json
+    (row,), expected = found["results"], expected["published"]
+    names = {"auc": "auc", "observed_expected": "observed_expected", "ppv": "ppv_at_0.1", "npv": "npv_at_0.1"}
+    for ours, theirs in names.items():
+        assert row[ours]["value"] == approx(expected[theirs], abs=1e-6)
+    assert row["average_precision"]["value"] == approx(expected["average_precision_approx"], abs=5e-4)
+    assert "too low: observed/expected 1.23" in found["verdict"]
+
+
 @pytest.mark.parametrize(
     "options",
     ["", "--by site", "--score score,forest,clinical --threshold youden --partial 0.8,1 --prevalence 0.1"],

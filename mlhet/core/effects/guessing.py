@@ -19,6 +19,7 @@ _COVARIATE = (
     r"sex|gender|age|site|file|cent(er|re)|scanner|split|set|correct|(sample_)?weights?|threshold|"
     r"(.*_)?(loss|error|residual|entropy|uncertainty)"
 )
+_DESIGN = r"(sampl(e|ing)|survey|design)_?weights?|(follow_?up_?|surv(ival)?_?)?time"
 _SCORE = r"(y_?)?(scores?|proba?s?|probability|logits?|decision(_(values?|function))?)"
 _LIKELY_SCORE = r"(.*_)?(scores?|proba?s?|probability|logits?|pred[a-z]*|y_?hat|model|confidence)(_.*|\d+)?"
 _ROW_NUMBER = r"row(_?(number|num|no|index|ids?))?"
@@ -79,6 +80,9 @@ def guess_scores(table: Table, free: list[str], label: str, positive: str | None
         possible = [name for name in possible_scores(table, others) if not _is_class(table[name])]
         if positive and (own := probability_of(positive, table, possible, table[label])):
             return [own]
+        # Weights and times are no scores. If they matter, the next question is about them.
+        if len(rest := [name for name in possible if not re.fullmatch(_DESIGN, words(name))]) == 1:
+            possible = rest
         likely = [name for name in table.named(_LIKELY_SCORE, possible) if not table[name].is_whole]
         if likely and not (len(likely) == 2 and sum_to_one(table, likely)):
             return likely
