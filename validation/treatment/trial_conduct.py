@@ -25,8 +25,8 @@ def no_effect(x: pd.DataFrame) -> float:
     return 0.0
 
 
-def changes_with_x0(x: pd.DataFrame) -> pd.Series:
-    return 0.1 + 0.6 * x.x0.clip(-3, 3)
+def changes_with_x0(x: pd.DataFrame) -> np.ndarray:
+    return 0.1 + 0.6 * x.x0.to_numpy().clip(-3, 3)
 
 
 @cache

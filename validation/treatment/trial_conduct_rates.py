@@ -2,8 +2,7 @@
 
 python -m validation.treatment.trial_conduct_rates TABLE... [--trials N] [--only WORDS...]
 
-`values`, `claims` and `grf` need MLHET_REFERENCE_DATA for one row, and `stops` for three. `grf` and
-`incidence` need R, with grf and survival.
+The rows on real markers need MLHET_REFERENCE_DATA. `grf` and `incidence` need R, with grf and survival.
 """
 
 import argparse
@@ -35,6 +34,7 @@ from validation.treatment.trial_conduct import (
     STUDIES,
     Competing,
     Randomised,
+    Stratified,
     changes_with_x0,
     no_effect,
 )
@@ -90,31 +90,42 @@ def values_table(studies: Studies, trials: int) -> Iterator[str]:
         yield f"| {name} | {shares} | {bias / se:+.2f} | {np.std(rows, axis=0)[3]:.3f} |"
 
 
-def fitted(trial: Trial, at_sites: bool) -> RuleFit:
-    """The rule and values of `itr fit`, without its tree, which takes as long again."""
+def learn(patients: Trial) -> Rule:
+    return learn_rule(patients, patients.candidates, Learning(), work=Work())
 
-    def learn(patients: Trial) -> Rule:
-        return learn_rule(patients, trial.candidates, Learning(), work=Work())
 
-    return assess(trial, learn(trial), learn, seed=0, jobs=1, work=Work(), at_sites=at_sites)
+def fitted(trial: Trial, rule: Rule, at_sites: bool) -> RuleFit:
+    """The values of `itr fit`, without its tree, which takes as long again."""
+    return assess(trial, rule, learn, seed=0, jobs=1, work=Work(), at_sites=at_sites)
+
+
+def rules_table(studies: Studies, trials: int) -> Iterator[str]:
+    yield "| Study | Rule's value covered | Gain claimed |\n|---|--:|--:|"
+    for name, study in studies.items():
+        truth, rows = Truth(name, study, changes_with_x0), []
+        for trial in drawn(name, study, changes_with_x0, trials):
+            fit = fitted(trial, learn(trial), at_sites=False)
+            gain = fit.held_out.doubly_robust.gain
+            rows.append([covers(fit.value, truth.of_rule(fit.rule, trial)), gain.low > 0])
+        yield f"| {name} | " + " | ".join(f"{each:.1%}" for each in np.mean(rows, axis=0)) + " |"
+
+
+def claims(trial: Trial) -> list[bool]:
+    """Of a gain on held-out patients, and at held-out sites. A rule that gives all one arm claims neither."""
+    rule = learn(trial)
+    if not np.ptp(rule.choose(trial.measured)):
+        return [False, False]
+    fit = fitted(trial, rule, at_sites=True)
+    return [fit.held_out.doubly_robust.gain.low > 0, bool(fit.at_sites and fit.at_sites.pooled.low > 0)]
 
 
 def claims_table(studies: Studies, trials: int) -> Iterator[str]:
-    """The first column is of studies with a marker that changes the effect, and the rest with no effect."""
-    yield "| Study | Rule's value covered | Gain claimed | At a new site |"
-    yield "|---|--:|--:|--:|"
+    """On studies with no effect."""
+    yield "| Study | Gain claimed | At held-out sites |\n|---|--:|--:|"
     for name, study in studies.items():
-        truth, covered, claims = Truth(name, study, changes_with_x0), [], []
-        for trial in drawn(name, study, changes_with_x0, trials):
-            fit = fitted(trial, at_sites=False)
-            covered.append(covers(fit.value, truth.of_rule(fit.rule, trial)))
-        for trial in drawn(f"{name}, no effect", study, no_effect, trials):
-            fit = fitted(trial, at_sites=True)
-            gain, at_sites = fit.held_out.doubly_robust.gain, fit.at_sites and fit.at_sites.pooled
-            claims.append([gain.low > 0, bool(at_sites and at_sites.low > 0)])
-        cells = [f"{each:.1%}" for each in (np.mean(covered), *np.mean(claims, axis=0))]
-        cells[2] = cells[2] if trial.sites else ""
-        yield f"| {name} | {' | '.join(cells)} |"
+        found = [claims(trial) for trial in drawn(f"{name}, no effect", study, no_effect, trials)]
+        gain, at_sites = (f"{each:.1%}" for each in np.mean(found, axis=0))
+        yield f"| {name} | {gain} | {at_sites if isinstance(study, Stratified) else ''} |"
 
 
 def _real(file: str, columns: str):
@@ -255,13 +266,16 @@ def incidence_table(trials: int) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="+", choices=["values", "claims", "stops", "grf", "incidence"])
+    parser.add_argument(
+        "tables", nargs="+", choices=["values", "rules", "claims", "stops", "grf", "incidence"]
+    )
     parser.add_argument("--trials", type=int, help="default: as in trial_results.md")
     parser.add_argument("--only", nargs="+", default=[""], help="the studies whose names hold one of these")
     given = parser.parse_args()
     studies = {name: study for name, study in STUDIES.items() if any(word in name for word in given.only)}
     tables = {
         "values": values_table(studies, given.trials or 800),
+        "rules": rules_table(studies, given.trials or 200),
         "claims": claims_table(studies, given.trials or 200),
         "stops": stops_table(given.trials or 2_000),
         "grf": grf_table(studies, given.trials or 60),

@@ -9,6 +9,7 @@ from scipy import stats
 from mlhet import InputError, evaluate_rule, fit_rule
 from mlhet.core.data.assumptions.stop import Stop
 from mlhet.core.treatment.rules.value import arm_values
+from mlhet.core.treatment.trial.chance_model import fit_chance
 from mlhet.core.treatment.trial.imbalance import imbalance
 from mlhet.core.treatment.trial.intake import make_trial
 from mlhet.core.treatment.trial.overlap import Overlap
@@ -58,6 +59,34 @@ def test_the_check_of_one_two_valued_marker_is_the_t_test(confounded):
     found = imbalance(trial.measured, outlook_terms(trial.measured), trial.given, None, None)
     expected = stats.pearsonr(table.old, table.arm == "drug")
     assert_allclose([found.p_value, found.explained], [expected.pvalue, expected.statistic**2])
+
+
+def test_the_check_allows_for_the_number_of_markers():
+    """The best of 100 markers has a p-value of its own under 0.05 in nearly every randomised trial."""
+    rng = np.random.default_rng(0)
+    markers = make_trial(rng.normal(size=(120, 100)), np.arange(120) % 2, rng.normal(size=120)).measured
+    terms = outlook_terms(markers)
+    p = [imbalance(markers, terms, rng.permutation(120) % 2, None, None).p_value for _ in range(400)]
+    assert 0.01 < np.mean(np.less(p, 0.05)) < 0.08
+
+
+def test_estimated_chances_follow_a_curve():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(4000, 1))
+    truth = 1 / (1 + np.exp(1 - 1.2 * np.abs(x[:, 0])))
+    trial = make_trial(x, (rng.random(4000) < truth) * 1, rng.normal(size=4000), observational=True)
+    assert np.abs(trial.chances[:, trial.labels.arms.index(1)] - truth[trial.source_rows]).mean() < 0.03
+
+
+def test_a_patient_s_own_arm_does_not_raise_their_estimated_chance_of_it():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(100, 6))
+    treated = rng.logistic(size=100) < x.sum(axis=1) / 2
+
+    def chance_of_first(is_treated):
+        return fit_chance(x, np.append(is_treated, treated[1:]), np.full(100, 0.5), None, None).left_out[0]
+
+    assert chance_of_first(True) == pytest.approx(chance_of_first(False), abs=0.02)
 
 
 def test_a_plain_but_weak_link_is_allowed_for_and_said(confounded):

@@ -6,7 +6,7 @@ from scipy import stats
 
 from mlhet import InputError, fit_rule
 from mlhet.core.data.assumptions.stop import Stop
-from mlhet.core.treatment.rules.value import arm_values, held_out_values
+from mlhet.core.treatment.rules.value import arm_values, fixed_values, held_out_values
 from mlhet.core.treatment.trial.intake import make_trial
 from mlhet.core.work import Work
 
@@ -32,6 +32,13 @@ def test_arms_are_compared_within_sites():
     assert values.arms_differ_p > 0.05 and arm_values(made(table, site="none")).arms_differ_p < 1e-6
     assert trial.learning_scores.residual.std() < 1.05  # the site's effect is no longer noise
     assert np.abs(trial.learning_scores.prognosis).max() < 0.05
+
+
+def test_a_marker_that_predicts_the_arm_only_through_the_site_passes_the_check():
+    table = two_trials()
+    table["age"] = np.random.default_rng(1).normal(5.0 * (table.trial == "B"))
+    assert made(table, "age").conduct.estimated is None
+    assert made(table, "age", site="none").conduct.estimated is not None
 
 
 @pytest.mark.parametrize(
@@ -91,6 +98,12 @@ def test_with_equal_clusters_the_interval_is_a_little_wider_than_the_t_test_of_t
     assert 1 < (found.high - found.low) / (expected.high - expected.low) < 1.2
     assert (found.high - found.value) / found.se == pytest.approx(stats.t.ppf(0.975, 22))
     assert arm_values(trial).arms_differ_p == pytest.approx(2 * stats.t.sf(abs(found.value) / found.se, 22))
+
+
+def test_a_rule_s_gain_takes_t_on_the_clusters_too(wards):
+    trial = made(wards(count=8), "age", cluster="ward")
+    gain = fixed_values(trial, (trial.measured.values[:, 0] > 0) * 1).doubly_robust.gain
+    assert (gain.high - gain.value) / gain.se == pytest.approx(stats.t.ppf(0.975, 6))
 
 
 @pytest.mark.parametrize("count", [12, 44])
