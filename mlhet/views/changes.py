@@ -38,10 +38,14 @@ def figures_moved(before: Mapping[str, float], after: Mapping[str, float]) -> li
     """Such as "AUC 0.79 to 0.82" and "2 more usable features"."""
     moves = []
     for name in (name for name in before if name in after):
-        old, new = (f"{each:z.2f}" if abs(each) >= 0.01 else f"{each:z.1g}" for each in (before[name], after[name]))
+        old, new = (
+            f"{each:z.2f}" if abs(each) >= 0.01 else f"{each:z.1g}" for each in (before[name], after[name])
+        )
         gap = after[name] - before[name]
         if name not in _COUNTS:
             moves.append(f"{name} stays {new}" if old == new else f"{name} {old} to {new}")
         elif gap:
-            moves.append(f"{abs(gap):,.0f} {'more' if gap > 0 else 'fewer'} {name[:-1] if abs(gap) == 1 else name}")
+            moves.append(
+                f"{abs(gap):,.0f} {'more' if gap > 0 else 'fewer'} {name[:-1] if abs(gap) == 1 else name}"
+            )
     return moves

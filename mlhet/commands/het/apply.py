@@ -41,4 +41,5 @@ def apply(
     from mlhet.files.tables import file_titles, read_table
 
     named = dict(zip(file_titles(models), map(load_model, models), strict=True))
-    return apply_to_table(named, read_table(file, reading, keep_blank=True), subjects)
+    table = read_table(file, reading, keep_blank=True)
+    return apply_to_table(named, table.without_blank_rows(only_last=True) if subjects.id else table, subjects)

@@ -26,4 +26,5 @@ def predict(
     from mlhet.files.tables import read_table
 
     saved, table = load_rule(rule), read_table(file, reading, keep_blank=True)
+    table = table.without_blank_rows(only_last=True) if id else table
     return recommend(saved, table, missing=missing, ids=id, extrapolate=extrapolate)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 
 from mlhet.core.data.column import Column
 from mlhet.core.data.names import listed, name_of
@@ -19,7 +21,8 @@ def with_declared_missing(table: Table, na: Na) -> Table:
     if not declared:
         return table
     columns = {name: declared_missing(column, declared) for name, column in table.columns.items()}
-    said = [f"{value} in {name}" if name else value for name, value in declared if value != NO_CODES]
+    codes = groupby((each for each in declared if each[1] != NO_CODES), itemgetter(0))
+    said = [listing(value for _, value in own) + (f" in {name}" if name else "") for name, own in codes]
     history = table.history + Account(understood=(f"{listing(said)} taken as missing",) if said else ())
     return replace(table, columns=columns, history=history, na=declared)
 

@@ -161,8 +161,11 @@ class Table:
         index = None if self.index is None else self.index[rows]
         return replace(self, columns=columns, origin=origin, index=index)
 
-    def without_blank_rows(self) -> "Table":
+    def without_blank_rows(self, only_last: bool = False) -> "Table":
+        """`only_last` takes those that a spreadsheet leaves below its data, and so moves no other row."""
         is_blank = np.logical_and.reduce([column.is_blank for column in self.columns.values()])
+        if only_last:
+            is_blank = np.logical_and.accumulate(is_blank[::-1])[::-1]
         return self.take(~is_blank) if is_blank.any() else self
 
     def account(self, used: Iterable[Column | str | None] = ()) -> Account:

@@ -111,7 +111,8 @@ def find_layout(
 ) -> Layout:
     """The layout of a table that starts with these rows, none of them empty.
 
-    Where `every_row_counts`, as new patients do, a row with an id and one stray word is no row of units.
+    Where `every_row_counts`, as new patients do, a row that starts with a word is never taken for units:
+    skipping a patient would move every answer up.
     """
     plain = _without_comments(rows, separator)
     if not plain:
@@ -119,9 +120,8 @@ def find_layout(
     body = Body([row for _, row in plain[min(len(plain) // 2, MOST_TITLE_ROWS) : JUDGED_ROWS]], separator)
 
     header, start = _find_header(source, [row for _, row in plain[: MOST_TITLE_ROWS + 1]], body, reading)
-    if every_row_counts and header is not None and start == header + 2:
-        below = plain[start - 1][1]
-        start -= bool(below[0] and not _UNIT.fullmatch(below[0]) and body.votes(below)[0] == 1)
+    if every_row_counts and header is not None:
+        start = next((i for i in range(header + 1, start) if not _UNIT.fullmatch(plain[i][1][0])), start)
     if start == len(plain) or (len(plain) == 1 and not any(body.numeric) and reading.header is None):
         raise InputError(f"{source} holds no rows of data.")
     first_row = plain[start - 1][0] + 1 if start else 1

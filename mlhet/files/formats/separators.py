@@ -44,7 +44,7 @@ def find_separator(head: str, decimal: str | None) -> str:
     def evenness(mark: str | None) -> int:
         return max(Counter(len(line.split(mark)) for line in lines).values())
 
-    def numbers(mark: str) -> int:
+    def numbers(mark: str | None) -> int:
         return sum(cells.is_number(cell.strip()) for line in body[:20] for cell in line.split(mark))
 
     marks = [mark for mark in "\t;|" if splits(mark)]
@@ -52,6 +52,8 @@ def find_separator(head: str, decimal: str | None) -> str:
         marks[:1] = [] if marks[1:] or splits(",") else [" "]
     if splits(",") and not _commas_are_in_numbers(lines, body, decimal):
         marks.append(",")
+    if marks == [","] and evenness(None) > evenness(",") and numbers(None) > numbers(","):
+        return " "  # the commas are within cells, as in the age group (19,39]
     if len(marks) > 1:
         # The header has no decimal commas and no lists within a cell, so it breaks their evenness.
         return max(marks, key=lambda mark: (evenness(mark), numbers(mark)))

@@ -497,5 +497,21 @@ def test_a_new_patient_with_a_stray_word_is_no_row_of_units(tmp_path):
     rows = "P2,f,6\nP3,m,7\nP4,f,9\n"
     (path := tmp_path / "t.csv").write_text("id,sex,crp\nAnn,x,pending\n" + rows)
     assert read_table(path, keep_blank=True).n_rows == 4
+    path.write_text("id,age,crp\nAnn,refused,pending\nBob,refused,refused\nP3,50,7\nP4,61,9\nP5,44,8\n")
+    assert read_table(path, keep_blank=True).n_rows == 5
     path.write_text("id,sex,crp\n,,mg/L\n" + rows)
     assert read_table(path, keep_blank=True).n_rows == 3
+
+
+def test_commas_within_cells_between_spaces_separate_nothing(read):
+    table = read("label group score\n" + "0 (19,39] 0.25\n1 (39,59] 0.75\n" * 5)
+    assert table.names == ["label", "group", "score"]
+    assert table["group"].levels().names == ("(19,39]", "(39,59]")
+
+
+@pytest.mark.parametrize(("naming", "answers"), [([], 5), (["--id", "id"], 3)])
+def test_empty_rows_below_named_patients_are_no_patients(mlhet, tmp_path, naming, answers):
+    (tmp_path / "rule.json").write_text('{"marker": "age", "above": 65, "then": "A", "else": "B"}')
+    (tmp_path / "new.csv").write_text("id,age\nP1,70\n,\nP2,50\n,\n,\n")
+    found = mlhet("itr", "predict", "rule.json", "new.csv", *naming, "--missing", "drop", "--json").json
+    assert found["recommended"] == ["A", None, "B", None, None][:answers]
