@@ -1,6 +1,6 @@
-"""`python -m validation.model_averaging`: the average of the other sites' models against pooled training.
+"""`python -m validation.model_averaging`: `het fit` and `het apply` at real sites, each held out in turn.
 
-Each site is held out in turn. It needs the tables in the folder `sites` of MLHET_REFERENCE_DATA.
+It prints the table of model_averaging.md, and needs the folder `sites` of MLHET_REFERENCE_DATA.
 """
 
 import os
@@ -15,6 +15,16 @@ from mlhet.core.data.assumptions.stop import Stop
 from mlhet.core.heterogeneity.portable.model import FEWEST_OF_A_CLASS
 
 FOLDER = Path(os.environ.get("MLHET_REFERENCE_DATA", "")) / "sites"
+HEADS = [
+    "Sites",
+    "One other site's model",
+    "Their average",
+    "Pooled rows",
+    "Points lost",
+    "Largest gap to `het sites`",
+    "In the promised range",
+    "Stops for units: pooled, average",
+]
 
 
 def cohorts() -> Iterator[tuple[str, pd.DataFrame]]:
@@ -30,33 +40,37 @@ def cohorts() -> Iterator[tuple[str, pd.DataFrame]]:
     yield "IMPACT, death", impact.assign(site=impact.site.astype(str), label=impact.label.astype(int))
 
 
+def applied(models: object, rows: pd.DataFrame) -> tuple[mlhet.Result, bool]:
+    """Also whether it first stopped for other units, which no site here has."""
+    try:
+        return mlhet.apply_model(models, rows, missing="impute"), False
+    except Stop as stop:
+        print(stop)
+        return mlhet.apply_model(models, rows, missing="impute", extrapolate=True), True
+
+
 def row(name: str, table: pd.DataFrame) -> str:
-    sites = {
-        site: rows
-        for site, rows in table.groupby("site")
-        if np.bincount(rows.label.astype(int), minlength=2).min() >= FEWEST_OF_A_CLASS
-    }
-    models = {site: mlhet.fit_model(rows, repeats=1).model for site, rows in sites.items()}
-    pooled = {each.name: each.auc.value for each in mlhet.site_heterogeneity(pd.concat(sites.values())).sites}
-    aucs, weights, stops = [], [], 0
-    for site, rows in sites.items():
-        others = {other: model for other, model in models.items() if other != site}
-        try:
-            result = mlhet.apply_model(others, rows, missing="impute")
-        except Stop:
-            result, stops = mlhet.apply_model(others, rows, missing="impute", extrapolate=True), stops + 1
-        average, *singles = (each.auc.value for each in result.effect.overall)
-        aucs.append((np.mean(singles), average, pooled[site]))
-        weights.append(models[site].information)
-    single, average, whole = np.average(aucs, axis=0, weights=weights)
-    cells = f"{single:.3f} | {average:.3f} | {whole:.3f} | {100 * (whole - average):.1f} | {stops}"
-    return f"| {name} | {len(sites)} | {cells} |"
+    sizes = pd.crosstab(table.site, table.label).min(axis=1)
+    table = table[table.site.map(sizes) >= FEWEST_OF_A_CLASS]
+    whole = mlhet.site_heterogeneity(table, repeats=1)
+    quick = {"features": list(dict.fromkeys(map(whole.audit.column_of, whole.audit.features))), "repeats": 1}
+    models = {site: mlhet.fit_model(rows, **quick).model for site, rows in table.groupby("site")}
+    aucs, gaps, kept, stops = [], [], 0, []
+    for site, rows in table.groupby("site"):
+        average, stopped = applied({other: model for other, model in models.items() if other != site}, rows)
+        pooled, stopped_too = applied(mlhet.fit_model(table[table.site != site], folds=2, **quick), rows)
+        singles = [each.auc.value for each in average.effect.overall[1:]]
+        aucs.append((np.mean(singles), average.auc.value, pooled.auc.value))
+        gaps.append(np.abs(pooled.scores - whole.held_out.scores[whole.held_out.sites == site]).max())
+        kept += pooled.auc.low <= pooled.promised.high and pooled.auc.high >= pooled.promised.low
+        stops.append((stopped_too, stopped))
+    means = np.average(aucs, axis=0, weights=[model.information for model in models.values()])
+    cells = [name, len(models), *(f"{mean:.3f}" for mean in means), f"{100 * (means[2] - means[1]):.1f}"]
+    cells += [f"{max(gaps):.0e}", kept, "{}, {}".format(*np.sum(stops, axis=0))]
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 if __name__ == "__main__":
-    print(
-        "| Cohort | Sites | One other site's model | Average | Pooled rows | Points lost | Stops for units |"
-    )
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    print(f"| Cohort | {' | '.join(HEADS)} |\n|---|{'--:|' * len(HEADS)}")
     for name, table in cohorts():
         print(row(name, table), flush=True)
