@@ -44,8 +44,7 @@ def applied(models: object, rows: pd.DataFrame) -> tuple[mlhet.Result, bool]:
     """Also whether it first stopped for other units, which no site here has."""
     try:
         return mlhet.apply_model(models, rows, missing="impute"), False
-    except Stop as stop:
-        print(stop)
+    except Stop:
         return mlhet.apply_model(models, rows, missing="impute", extrapolate=True), True
 
 

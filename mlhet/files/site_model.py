@@ -50,7 +50,7 @@ def save_model(model: object, path: Path | str, *, force: bool = False) -> None:
         "prior_log_odds": _or_null(model.prior_log_odds),
         "features": list(map(variable_fields, model.variables)),
         "left_out": model.left_out,
-        "with_gaps": model.with_gaps,
+        "had_gaps": model.had_gaps,
         "columns": model.columns,
         **{key: getattr(model, key).tolist() for key in _ARRAYS},
         "ranges": model.ranges.fields(),
@@ -87,7 +87,10 @@ def _model_of(document: dict[str, Any]) -> SiteModel:
     require(0 < len(set(layout.names)) == len(layout.names), "features")
     require(document["columns"] == list(layout.column_names), "columns")
     require(document["kind"] in KINDS, "kind")
-    require(isinstance(document["harmonise"], bool), "harmonise")
+    for key in ("harmonise", "had_gaps"):
+        require(isinstance(document[key], bool), key)
+    left_out = document["left_out"]
+    require(isinstance(left_out, list) and all(isinstance(name, str) for name in left_out), "left_out")
     label = [document["label"][key] for key in ("name", "positive", "negative")]
     require(all(isinstance(each, str) for each in label) and label[1] != label[2], "label")
     sites = tuple(TrainingSite(**site) for site in document["trained_on"])
@@ -107,8 +110,8 @@ def _model_of(document: dict[str, Any]) -> SiteModel:
         negative=label[2],
         sites=sites,
         variables=ranges.spanned(layout.variables),
-        left_out=tuple(map(str, document["left_out"])),
-        with_gaps=tuple(map(str, document["with_gaps"])),
+        left_out=tuple(left_out),
+        had_gaps=document["had_gaps"],
         means=means,
         sds=sds,
         weights=weights,

@@ -39,6 +39,7 @@ def model():
 )
 def test_a_site_gets_the_very_scores_that_het_sites_gives_it(mlhet, options):
     table = pd.concat([centre(seed, shift=seed / 4) for seed in range(4)], ignore_index=True)
+    table.loc[(table.site == "site 2") & (table.index % 9 > 0), "ward"] = "c"  # the commonest, with this site
     table.loc[::17, "crp"], table.loc[::23, "ward"] = None, None
     table.to_csv("t.csv", index=False)
     options = [*options, "--repeats=1", "--folds=2"]
@@ -106,11 +107,21 @@ def test_local_controls_mend_a_threshold_that_a_shift_has_spoiled(model):
     new = centre(9, 600, shift=-1.5)
     frozen = apply_model(model, new)
     assert frozen.shifts[0].name == "volume" and frozen.shifts[0].shift == pytest.approx(-1.35, abs=0.15)
+    assert "the threshold fails here, with a specificity" in repr(frozen).replace("\n", " ")
+    assert apply_model(model, centre(9, 600)).threshold_fails is False
     some_controls = new.assign(label=new.label.where((new.label == "control") & (new.index < 80)))
     moved = apply_model(model, some_controls, local_threshold=True)
     assert moved.n_local_controls == 40 and moved.effect is None
     np.testing.assert_array_equal(moved.scores, frozen.scores)
     assert np.mean(frozen.predicted == new.label) + 0.05 < np.mean(moved.predicted == new.label)
+
+
+def test_local_controls_are_compared_with_held_out_controls():
+    """A model of noise scores its own controls far below the threshold, and new ones around it."""
+    rng = np.random.default_rng(0)
+    training, new = (pd.DataFrame(rng.normal(size=(100, 300))).assign(label=[0, 1] * 50) for _ in range(2))
+    result = apply_model(fit_model(training), new, local_threshold=True)
+    assert abs(result.threshold) < 0.6 * result.scores.std()
 
 
 def test_gaps_stop_it_or_keep_their_rows(model):
@@ -123,6 +134,15 @@ def test_gaps_stop_it_or_keep_their_rows(model):
     assert apply_model(model, new, missing="impute").scores == pytest.approx(
         apply_model(model, filled).scores
     )
+
+
+def test_a_model_that_was_trained_with_gaps_takes_scattered_ones_and_says_so():
+    training, new = centre(0), centre(9)
+    training.loc[0, "noise"], new.loc[3, "crp"] = None, None
+    result = apply_model(model := fit_model(training, **QUICK), new)
+    assert np.flatnonzero(result.n_missing).tolist() == [3] and "crp (1)" in result.cautions[0]
+    with pytest.raises(InputError, match=r"missing in crp \(90\)"):
+        apply_model(model, new.assign(crp=new.crp.mask(new.index < 90)))
 
 
 @pytest.mark.parametrize(
@@ -139,6 +159,32 @@ def test_gaps_stop_it_or_keep_their_rows(model):
 def test_subjects_that_do_not_suit_the_model_are_refused(model, change, words):
     with pytest.raises(InputError, match=words):
         apply_model(model, change(centre(9)))
+
+
+def scans(seed):
+    """Sixty volumes that tell the classes apart, and a count of defects that does not."""
+    rng, is_case = np.random.default_rng(seed), np.arange(200) % 2
+    volumes = pd.DataFrame(rng.normal(1000 - 30 * is_case[:, None], 100, (200, 60))).add_prefix("volume")
+    return volumes.assign(defects=rng.lognormal(4, 0.3, 200), label=is_case)
+
+
+def test_among_many_features_other_units_stop_it_and_a_harmless_shift_does_not():
+    models, new = [fit_model(scans(seed), **QUICK) for seed in range(3)], scans(9)
+    for chosen in models, models[:1]:
+        assert not any("units" in each for each in apply_model(chosen, new).cautions)
+        assert "defects lie far" in apply_model(chosen, new.assign(defects=new.defects / 3)).cautions[0]
+        in_litres = new.filter(like="volume") / 1000
+        for wrong, words in (
+            (new.assign(defects=new.defects / 1000), "Most values of defects"),
+            (new.assign(**in_litres), "Most values of volume"),
+            (in_litres[:1].assign(defects=50), "volume.* is "),
+            (new.assign(volume7=new.volume7.mask(new.index == 5, 123_456)), "Position 5: volume7 is 123456"),
+        ):
+            with pytest.raises(InputError, match=words):
+                apply_model(chosen, wrong)
+    other_units = fit_model(scans(3) * [*[10] * 60, 1, 1], **QUICK)
+    with pytest.raises(InputError, match="training data of model 4"):
+        apply_model([*models, other_units], new)
 
 
 @pytest.mark.parametrize(
@@ -173,10 +219,9 @@ def test_a_damaged_or_newer_file_gets_a_message(model, tmp_path):
     for key in set(whole) - {"written_by"}:
         without = {other: value for other, value in whole.items() if other != key}
         for document in (without, whole | {key: [[1], "x"]}, whole | {key: 1e999}):
-            if key not in ("left_out", "with_gaps") or document is without:
-                path.write_text(json.dumps(document))
-                with pytest.raises(InputError, match=r"damaged|not a saved site model"):
-                    load_model(path)
+            path.write_text(json.dumps(document))
+            with pytest.raises(InputError, match=r"damaged|not a saved site model"):
+                load_model(path)
     path.write_text(json.dumps(whole | {"format_version": 2}))
     with pytest.raises(InputError, match="Upgrade mlhet"):
         load_model(path)
@@ -192,8 +237,9 @@ def test_three_centres_go_through_both_rounds_without_a_row(mlhet):
         others = [f"{other}-model.json" for other in names if other != name]
         assert "a-model was trained on" in mlhet("het", "apply", "a-model.json", "b-model.json", "a.csv").err
         assert mlhet("het", "apply", *others, f"{name}.csv", "--no-rows", f"--output={name}.json").status == 0
-        assert "-17" not in (text := Path(f"{name}.json").read_text()).replace("e-17", "")
-        aucs.append(json.loads(text)["results"][0]["auc"])
+        sent = Path(f"{name}.json").read_text()
+        assert not any(subject in sent for subject in pd.read_csv(f"{name}.csv").subject)
+        aucs.append(json.loads(sent)["results"][0]["auc"])
     pooled = mlhet("het", "pool", "a.json", "b.json", "c.json", "--json").json
     assert [each["auc"] for each in pooled["centres"]] == aucs and not pooled["cautions"]
 

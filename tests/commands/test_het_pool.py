@@ -130,7 +130,7 @@ def test_intervals_pool_as_in_metafor():
     and predict(transf=plogis, pi.type="Riley")."""
     result = pool_results(PUBLISHED)
     spread = result.spread
-    found = [*vars(result.auc).values()][:3] + [spread.prediction_higgins.low, spread.prediction_higgins.high]
+    found = [*limits(vars(result.auc)), spread.prediction_higgins.low, spread.prediction_higgins.high]
     assert found == pytest.approx(
         [0.7924239798, 0.7074242450, 0.8576968358, 0.5317864061, 0.9276997505], abs=1e-7
     )

@@ -8,7 +8,7 @@ from mlhet.commands.command import Force, command
 from mlhet.core.data.options import Jobs, Option, Seed
 from mlhet.core.data.reading import Reading
 from mlhet.core.heterogeneity.options import Modelling, SiteColumns
-from mlhet.core.result import Result
+from mlhet.core.result import Account, Result
 from mlhet.core.work import Work
 
 
@@ -43,6 +43,7 @@ def fit(
 
     work.start("Reading", None)
     result = fit_table(read_table(files, reading), columns, modelling, seed, jobs, work)
-    if save:
-        save_model(result, save, force=force)
+    if save is None:
+        return result.with_account(Account(notes=("The model was not saved. Give --save to keep it.",)))
+    save_model(result, save, force=force)
     return result

@@ -17,7 +17,7 @@ class Variable:
 
     name: str
     levels: tuple[str, ...] | None = None
-    """The categories, commonest first, or None for a number. The first has no indicator."""
+    """The categories, as a rule the commonest first, or None for a number. The first has no indicator."""
     span: tuple[float, float] | None = field(default=None, compare=False)
     """A number's lowest and highest value. They tell a new row's missing code from a real value."""
     codes: tuple[float, ...] = field(default=(), compare=False)

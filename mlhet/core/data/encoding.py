@@ -23,15 +23,18 @@ def encode(
     categorical: Collection[str] = (),
     rows: np.ndarray | slice = slice(None),
     option: str | None = None,
+    by_frequency: bool = True,
 ) -> Design:
     """Text is categorical, and so are the columns in `categorical`. Errors cite `option`.
 
     The `known` variables, such as a saved rule's, come before `names` and are encoded as they were.
+    Without `by_frequency`, three or more categories keep the order of their names. A penalised fit depends
+    on which comes first, and that then stays the same when some rows are left out.
     """
     pairs = zip(known, columns_like(known, table, option), strict=True)
     blocks = [(variable, _as_known(column, variable, option)[rows]) for variable, column in pairs]
     for name in table.names if names is None else names:
-        blocks.append(_as_new(table[name], name in categorical, rows, option))
+        blocks.append(_as_new(table[name], name in categorical, rows, option, by_frequency))
     shape = len(np.arange(table.n_rows)[rows]), sum(len(variable.column_names) for variable, _ in blocks)
     if shape[0] * (shape[1] - len(blocks)) > MAX_INDICATORS:
         cause = f"The categorical columns need over {MAX_INDICATORS:,} indicator values, which is the limit."
@@ -69,7 +72,7 @@ def columns_like(variables: Sequence[Variable], table: Table, option: str | None
 
 
 def _as_new(
-    column: Column, is_categorical: bool, rows: slice | np.ndarray, option: str | None
+    column: Column, is_categorical: bool, rows: slice | np.ndarray, option: str | None, by_frequency: bool
 ) -> tuple[Variable, np.ndarray]:
     """The variable, and each row's number or the position of its level."""
     if column.is_numeric and not is_categorical:
@@ -82,8 +85,10 @@ def _as_new(
     if len(present) > MAX_LEVELS:
         cause = f"Column {column.name} has {len(present):,} categories, and the limit is {MAX_LEVELS}."
         raise InputError(f"{cause} If it identifies rows or holds free text, leave it out.", option)
-    by_frequency = levels.only(present[np.argsort(-counts, kind="stable")])
-    return Variable(column.name, by_frequency.names), by_frequency.codes[rows]
+    if by_frequency or len(present) < 3:
+        present = present[np.argsort(-counts, kind="stable")]
+    levels = levels.only(present)
+    return Variable(column.name, levels.names), levels.codes[rows]
 
 
 def _as_known(column: Column, variable: Variable, option: str | None) -> np.ndarray:

@@ -36,7 +36,8 @@ from mlhet.core.heterogeneity.portable.options import (
     WithRows,
 )
 from mlhet.core.heterogeneity.portable.shift import FeatureShift, shifts_of
-from mlhet.core.heterogeneity.sites.models.threshold import local_threshold
+from mlhet.core.heterogeneity.portable.units import check_units
+from mlhet.core.heterogeneity.sites.models.threshold import failing_sites, local_threshold
 from mlhet.core.result import Account, Estimate, Result
 
 if TYPE_CHECKING:
@@ -48,8 +49,6 @@ _WAYS_OUT = (
     "Use --missing=impute to put them at the training mean, as `mlhet het sites` does, or --missing=drop to "
     "give those subjects no score."
 )
-_MOST_FEATURES_CHECKED_BY_CELL = 30
-"""Among more, some value is always wild, and one of them moves a score little."""
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -60,6 +59,8 @@ class AppliedModel(Result):
     """One for each row, and NaN where it gets none. Of several models, their average."""
     probabilities: np.ndarray | None
     """Of a single model that gives them."""
+    n_missing: np.ndarray
+    """How many features each row lacks."""
     threshold: float
     n_local_controls: int
     """Those who set the threshold; 0 if it is the model's own."""
@@ -95,6 +96,16 @@ class AppliedModel(Result):
         if self.auc is None or self.promised is None:
             return None
         return self.promised.low <= self.auc.value <= self.promised.high
+
+    @property
+    def threshold_fails(self) -> bool | None:
+        """As in `het sites`: the scores work, and yet the threshold gets most of one class wrong."""
+        if self.effect is None:
+            return None
+        row = self.effect.overall[0]
+        rates = [row.specificity.value, row.sensitivity.value]
+        counts = [row.n_negative, row.n_positive]
+        return bool(row.auc.low > 0.5 and failing_sites(np.array([rates]), np.array([counts])))
 
 
 @checked
@@ -139,7 +150,11 @@ def apply_to_table(models: Models, table: Table, given: NewSubjects) -> AppliedM
     own = {name: model.own(design) for name, model in models.items()}
     account = new.account + _on_gaps(new)
     for name, model in models.items():
-        account += _checked(name, model, own[name], table, answered, given)
+        account += _on_own_subjects(name, model, own[name], table, given.own_subjects)
+    if first.harmonise:  # which takes any units
+        account += _on_harmonising(table, len(answered))
+    else:
+        account += check_units(models, own, table.origin.take(answered), given.extrapolate)
     singles = np.full((len(models), table.n_rows), np.nan)
     for scores, (name, model) in zip(singles, models.items(), strict=True):
         scores[answered] = model.scores(own[name].values)
@@ -167,6 +182,7 @@ def apply_to_table(models: Models, table: Table, given: NewSubjects) -> AppliedM
         source=table.source,
         scores=scores,
         probabilities=first.probabilities(scores) if len(models) == 1 else None,
+        n_missing=new.design.missing().sum(axis=1),
         threshold=threshold,
         n_local_controls=n_controls,
         ids=None if id is None else [text or None for text in id.texts()],
@@ -179,13 +195,13 @@ def apply_to_table(models: Models, table: Table, given: NewSubjects) -> AppliedM
 
 
 def _read(models: Models, table: Table, given: NewSubjects) -> NewRows:
-    """Gaps pass unasked in a feature that had them in training, unless this site mostly lacks it."""
+    """Scattered gaps pass unasked if training had some too. A feature that this site mostly lacks does not."""
     variables = variables_of(models)
-    usual = {name for model in models.values() for name in model.with_gaps}
-    new = read_new_rows(table, variables, given.missing, ways_out=_WAYS_OUT, may_lack=usual)
+    may_lack = {each.name for each in variables if any(model.had_gaps for model in models.values())}
+    new = read_new_rows(table, variables, given.missing, ways_out=_WAYS_OUT, may_lack=may_lack)
     if new.unanswered.all():
         raise table.error("No subject has all the features. " + _WAYS_OUT, "--missing")
-    if given.missing == "error" and usual:
+    if given.missing == "error" and may_lack:
         shares = new.design.missing()[~new.unanswered].mean(axis=0)
         lacked = {name for name, share in zip(new.design.names, shares, strict=True) if share > 0.5}
         if lacked:
@@ -196,44 +212,38 @@ def _read(models: Models, table: Table, given: NewSubjects) -> NewRows:
 def _on_gaps(new: NewRows) -> Account:
     if not np.isnan(new.design.values).any():
         return Account()
-    kinds = {"Missing values were put at the training mean": True, "No score where a value is missing": False}
-    gaps = {words: new.gaps(set(new.design.names), answered=answered) for words, answered in kinds.items()}
-    return Account(notes=tuple(f"{words}: {counts}." for words, counts in gaps.items() if counts))
+    imputed, skipped = (new.gaps(set(new.design.names), answered=answered) for answered in (True, False))
+    return Account(
+        cautions=(f"Missing values were put at the training mean: {imputed}.",) if imputed else (),
+        notes=(f"No score where a value is missing: {skipped}.",) if skipped else (),
+    )
 
 
-def _checked(
-    name: str, model: SiteModel, design: Design, table: Table, answered: np.ndarray, given: NewSubjects
-) -> Account:
-    """Stops at other units and at the model's own subjects, or cautions if the user has waived that."""
-    cautions = []
-    if model.sketch.recognises(sketched(design.values, model.ranges)):
-        sign = f"Some or all of these subjects are those that {name} was trained on"
-        if not given.own_subjects:
-            raise table.error(
-                f"{sign}, and it would seem better on them than it is. Leave out that model or those "
-                "subjects; `mlhet het sites --scores` gives their held-out scores. To score them all the "
-                "same, give --own-subjects.",
-                "--own-subjects",
-            )
-        cautions.append(f"{sign}, so it seems better here than it is.")
-    if model.harmonise:  # which takes any units
-        if len(answered) < 2 * FEWEST_OF_A_CLASS:
-            raise table.error(
-                f"A harmonised model puts a site in its own means and SDs, which takes "
-                f"{2 * FEWEST_OF_A_CLASS} subjects or more. There are {len(answered):,}."
-            )
-        note = (
-            "The features were harmonised by all these rows, which must be one site, with about the same "
-            "share of cases as the training sites."
+def _on_own_subjects(name: str, model: SiteModel, design: Design, table: Table, accepted: bool) -> Account:
+    if not model.sketch.recognises(sketched(design.values, model.ranges)):
+        return Account()
+    sign = f"Some or all of these subjects are those that {name} was trained on"
+    if accepted:
+        return Account(cautions=(f"{sign}, so it seems better here than it is.",))
+    raise table.error(
+        f"{sign}, and it would seem better on them than it is. Leave out that model or those "
+        "subjects; `mlhet het sites --scores` gives their held-out scores. To score them all the "
+        "same, give --own-subjects.",
+        "--own-subjects",
+    )
+
+
+def _on_harmonising(table: Table, n_subjects: int) -> Account:
+    if n_subjects < 2 * FEWEST_OF_A_CLASS:
+        raise table.error(
+            f"A harmonised model puts a site in its own means and SDs, which takes {2 * FEWEST_OF_A_CLASS} "
+            f"subjects or more. There are {n_subjects:,}."
         )
-        return Account(cautions=tuple(cautions), notes=(note,))
-    if not given.extrapolate:
-        by_cell = len(model.columns) <= _MOST_FEATURES_CHECKED_BY_CELL
-        origin = table.origin.take(answered) if by_cell else None
-        model.ranges.refuse_other_units(design, origin, f"the training data of {name}")
-    elif model.ranges.shifted(design.values).any():
-        cautions.append("Some features lie far outside the training data, where the model is untested.")
-    return Account(cautions=tuple(cautions))
+    note = (
+        "The features were harmonised by all these rows, which must be one site, with about the same "
+        "share of cases as the training sites."
+    )
+    return Account(notes=(note,))
 
 
 def _id_column(table: Table, design: Design, given: NewSubjects) -> Column | None:

@@ -144,7 +144,7 @@ def fit_table(
         ),
         variables=ranges.spanned(variables),
         left_out=tuple(each.name for each in subjects.variables if not used.intersection(each.column_names)),
-        with_gaps=tuple(design.names[j] for j in np.flatnonzero(design.missing().any(axis=0))),
+        had_gaps=bool(design.missing().any()),
         means=means,
         sds=sds,
         weights=weights,

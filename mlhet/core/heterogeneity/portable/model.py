@@ -52,8 +52,8 @@ class SiteModel:
     variables: tuple[Variable, ...]
     left_out: tuple[str, ...]
     """Columns that were offered as features and could not be used, such as constant ones."""
-    with_gaps: tuple[str, ...]
-    """The variables that had missing values in training too."""
+    had_gaps: bool
+    """Whether values were missing in training, so that `held_out` allows for imputing them."""
     means: np.ndarray
     sds: np.ndarray
     weights: np.ndarray
@@ -81,7 +81,7 @@ class SiteModel:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """One for a number, and one for each category but the commonest."""
+        """One for a number, and one for each category but the first."""
         return self._layout.column_names
 
     @property
@@ -107,15 +107,18 @@ class SiteModel:
             values[:, start:stop] = _recoded(block, design.variables[j], variable)
         return Design(values, self.variables)
 
+    def slopes(self, sds: np.ndarray) -> np.ndarray:
+        """The weights for one unit of each column."""
+        return np.divide(self.weights, sds, out=np.zeros(len(sds)), where=sds > 0)
+
     def scores(self, values: np.ndarray) -> np.ndarray:
         """Of rows by `columns`, which with `harmonise` must be all of one site."""
         means, sds = spread_of(values) if self.harmonise else (self.means, self.sds)
-        slopes = np.divide(self.weights, sds, out=np.zeros(len(sds)), where=sds > 0)
-        scores, step = np.empty(len(values)), _BLOCK_CELLS // len(slopes) + 1
-        for first in range(0, len(values), step):
-            centred = values[first : first + step] - means
+        slopes, scores = self.slopes(sds), np.empty(len(values))
+        for rows in row_blocks(values):
+            centred = values[rows] - means
             centred[np.isnan(centred)] = 0
-            scores[first : first + step] = centred @ slopes
+            scores[rows] = centred @ slopes
         return (scores + self.intercept).round(10)  # rounding errors must not rank subjects who are alike
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray | None:
@@ -126,6 +129,12 @@ class SiteModel:
 
     def __repr__(self) -> str:
         return f"<{KINDS[self.kind]} for {self.label}, on {len(self.features):,} features>"
+
+
+def row_blocks(values: np.ndarray) -> list[slice]:
+    """Parts that are small enough for a copy to cost no memory to speak of."""
+    step = _BLOCK_CELLS // values.shape[1] + 1
+    return [slice(first, first + step) for first in range(0, len(values), step)]
 
 
 def spread_of(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,8 +11,8 @@ MissingFeatures = Annotated[
     Literal["error", "drop", "impute"],
     Option(
         "Missing values",
-        "Refuse gaps in a feature that had none in training, give those subjects no score, or put them at "
-        "the training mean.",
+        "Refuse gaps unless training had some too, give those subjects no score, or put the gaps at the "
+        "training mean.",
     ),
 ]
 LocalThreshold = Annotated[

@@ -47,7 +47,9 @@ def _of_labelled(result: AppliedModel) -> Report:
     assert result.effect is not None
     base = sizes.report(result.effect)
     if len(result.models) == 1:
-        return replace(base, verdict=" ".join([base.verdict, *_against_promise(result)]))
+        return replace(
+            base, verdict=" ".join([base.verdict, *_against_promise(result), *_on_threshold(result)])
+        )
     average, *singles = (row.auc for row in result.effect.overall)
     values = [auc.value for auc in singles]
     verdict = (
@@ -55,21 +57,21 @@ def _of_labelled(result: AppliedModel) -> Report:
         f"Singly they have {min(values):.2f} to {max(values):.2f}."
     )
     sections = [Section("Models", lambda: [_models_forest(result)]), *base.sections]
-    return replace(base, verdict=verdict, sections=sections)
+    return replace(base, verdict=" ".join([verdict, *_on_threshold(result)]), sections=sections)
 
 
 def _of_unlabelled(result: AppliedModel) -> Report:
     is_scored = ~np.isnan(result.scores)
     scored, cases = int(is_scored.sum()), int(np.sum(result.scores > result.threshold))
     model = next(iter(result.models.values()))
-    verdict = (
-        f"Of {counted(scored, 'subject')}, {cases:,} {'is' if cases == 1 else 'are'} called {model.positive}"
-    )
+    verdict = f"The model calls {cases:,} of {counted(scored, 'subject')} positive ({model.label}: {model.positive})"
     verdict += "." if is_scored.all() else f"; {len(is_scored) - scored:,} more got no score."
-    expected = f"; a new site can expect an AUC of {range_text(result.promised)}" if result.promised else ""
+    verdict += " Without the labels of both classes, there is no telling how often that is right here."
+    if result.promised:
+        verdict += f" A new site can expect an AUC of {range_text(result.promised)}."
     return Report(
         understood=f"{result.source}: threshold {threshold_text(result.threshold)}".removeprefix(": "),
-        verdict=f"{verdict} How often that is right here takes both classes' labels{expected}.",
+        verdict=verdict,
         sections=[Section("Scores", lambda: _scores(result))],
         records=lambda: [{"n_scored": scored, "n_called_positive": cases}],
     )
@@ -77,7 +79,7 @@ def _of_unlabelled(result: AppliedModel) -> Report:
 
 def _models_text(result: AppliedModel) -> str:
     (name, model), *others = result.models.items()
-    return f"the average of {len(result.models):,} models" if others else f"{name}, a {trained_on(model)}"
+    return f"the average of {len(result.models):,} models" if others else f"{name}: a {trained_on(model)}"
 
 
 def _local(result: AppliedModel) -> list[str]:
@@ -99,6 +101,13 @@ def _against_promise(result: AppliedModel) -> Iterator[str]:
         yield f"That is {side} {expected}."
     else:
         yield f"That is {side} {expected}, though perhaps by chance."
+
+
+def _on_threshold(result: AppliedModel) -> Iterator[str]:
+    if result.effect and result.threshold_fails:
+        row = result.effect.overall[0]
+        rate, name = min((row.sensitivity.value, "sensitivity"), (row.specificity.value, "specificity"))
+        yield f"But the threshold fails here, with a {name} of {rate:.2f}."
 
 
 def _models_forest(result: AppliedModel) -> Forest:
@@ -153,7 +162,8 @@ def _on_local_controls(result: AppliedModel) -> str:
     outcome = "helped" if gain.low > 0 else "did harm" if gain.high < 0 else "made no evident difference"
     return (
         f"Moving it by local controls, as --local-threshold does, {outcome} at the training sites: "
-        f"{100 * gain.value:+z.1f} points of balanced accuracy."
+        f"{100 * gain.value:+z.1f} points of balanced accuracy ({100 * gain.low:+z.1f} to "
+        f"{100 * gain.high:+z.1f})."
     )
 
 
@@ -179,6 +189,7 @@ def _data(result: AppliedModel) -> dict[str, Any]:
         "scores": result.scores,
         "predicted": result.predicted,
         "probabilities": result.probabilities,
+        "n_missing": result.n_missing,
     }
     shares = shares_of(result.models).tolist()
     return (rows if result.with_rows else {}) | {
@@ -190,6 +201,7 @@ def _data(result: AppliedModel) -> dict[str, Any]:
         ],
         "new_site_range": result.promised,
         "within_range": result.within_range,
+        "threshold_fails": result.threshold_fails,
         "median_shift": _typical_shift(result),
         "shifts": result.shifts,
     }
@@ -204,6 +216,7 @@ def _records(result: AppliedModel) -> Iterator[dict[str, Cell]]:
     if result.probabilities is not None:
         columns["probability"] = result.probabilities.tolist()
     columns["called_by_model"] = result.predicted.tolist()
+    columns["n_missing"] = result.n_missing.tolist()
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 

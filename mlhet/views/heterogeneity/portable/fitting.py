@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlhet.core.errors import listing
 from mlhet.core.heterogeneity.portable.fitting import USUAL_REPEATS, ModelFit
 from mlhet.core.heterogeneity.portable.model import KINDS, SiteModel
 from mlhet.views.effects.wording import range_text, with_range
@@ -27,7 +28,7 @@ def report(result: ModelFit) -> Report:
     final = f"The final {KINDS[model.kind]} was trained on all the subjects."
     return replace(
         base,
-        verdict=" ".join(_verdict(model)),
+        verdict=" ".join(_verdict(result)),
         cautions=result.cautions,
         sections=[
             Section("Model", lambda: [_weights(model)]),
@@ -62,8 +63,8 @@ def _of_one_site(result: ModelFit) -> Report:
     )
 
 
-def _verdict(model: SiteModel) -> Iterator[str]:
-    auc = model.held_out.auc
+def _verdict(result: ModelFit) -> Iterator[str]:
+    model, auc = result.model, result.model.held_out.auc
     yield f"A {trained_on(model)}."
     if len(model.sites) == 1:
         yield f"Cross-validated there, its AUC is {with_range(auc)}."
@@ -75,6 +76,8 @@ def _verdict(model: SiteModel) -> Iterator[str]:
         yield "Two sites give no range for a new one."
     if not auc.low > 0.5:
         yield "It is not shown to be better than chance."
+    if result.across_sites and result.across_sites.threshold_fails_at:
+        yield f"Its threshold failed at {listing(result.across_sites.threshold_fails_at, 3)}."
 
 
 def _weights(model: SiteModel) -> ReportTable:

@@ -82,7 +82,7 @@ def roles_in(table: Table, given: SiteColumns, needs_site: bool = True) -> SiteR
         classes=classes,
         site=site,
         id=id,
-        features=encode(table, names, categorical=codes, option="--exclude"),
+        features=encode(table, names, categorical=codes, option="--exclude", by_frequency=False),
         covariates=_encoded_covariates(table, covariates, codes),
         chosen=bool(chosen),
         left_out={"identifiers": identifiers, "text with too many categories": texts},
