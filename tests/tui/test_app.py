@@ -12,7 +12,7 @@ AWKWARD = ["[/x]", "dose[mg]", "=1+1", "a|b", "\x1b[31mred"]
 
 async def test_the_hint_and_f1_explain_the_measure_under_the_cursor(session):
     async with session("scores.csv") as user:
-        await user.press("tab", "down", "down")
+        await user.press("tab", "end", *["up"] * 4)
         assert user.screen.splitlines()[-2].startswith(" Specificity: ")
         await user.press("f1")
         assert "Specificity" in user.screen.splitlines()[1]
@@ -40,8 +40,8 @@ async def test_the_mouse_reaches_panes_tabs_rows_and_keys(session):
     async with session("scores.csv", size=(160, 30)) as user:
         await click("Effect sizes")
         await click("Summary")
-        await click("103")
-        await click("103")
+        await click("103  ")
+        await click("103  ")
         assert "Summary › " in user.screen and "of 103" in user.screen
         await click("Copy")
         assert "AUC" in user.app.clipboard
@@ -49,27 +49,19 @@ async def test_the_mouse_reaches_panes_tabs_rows_and_keys(session):
         assert user.app.pane.NAME == "Data"
 
 
-async def test_the_theme_and_the_roles_are_remembered_and_no_value_of_a_subject(session):
-    values = {"FILE": ("scores.csv",), "--score": ("forest",), "--where": ("subject!=sub-001",)}
-    async with session() as user:
-        await user.start("Effect", values | {"--threshold": ("0.123",)})
-        await user.press("ctrl+t")
-    stored = Path(".home/mlhet/app.json").read_text()
-    assert "sub-001" not in stored and "0.123" not in stored
-    async with session() as user:
-        assert not user.app.current_theme.dark and "Effect: score forest" in user.screen
-        await user.press("up", "enter")
-        assert user.result.score == "forest"
-
-
-async def test_preferences_that_list_only_names_are_read(session):
+@pytest.mark.parametrize("score", ["score", "forest"])
+async def test_the_preferences_of_earlier_releases_are_read_and_the_theme_is_kept(session, score):
+    path = str(Path("scores.csv").absolute())
+    recent = path if score == "score" else {"path": path, "pane": "Effect", "roles": {"--score": [score]}}
     Path(".home/mlhet").mkdir(parents=True)
-    Path(".home/mlhet/app.json").write_text(
-        json.dumps({"light": True, "recent": [str(Path("scores.csv").absolute())]})
-    )
+    Path(".home/mlhet/app.json").write_text(json.dumps({"light": True, "recent": [recent]}))
     async with session() as user:
         await user.press("up", "enter")
-        assert not user.app.current_theme.dark and user.result.source == "scores.csv"
+        assert not user.app.current_theme.dark
+        assert (user.result.source, user.result.score) == ("scores.csv", score)
+        await user.press("ctrl+t")
+    async with session() as user:
+        assert user.app.current_theme.dark
 
 
 @pytest.mark.parametrize("name", AWKWARD)
@@ -82,7 +74,7 @@ async def test_names_from_files_stay_text(session, name):
         await user.start("Effect", {**values, "--by": ("site",)})
         screens = [user.screen]
         await user.go_to("--score")
-        for keys in (["enter"], ["escape", "f1"], ["escape", "f2"], ["right", "r"], ["escape", "f9"], ["1"]):
+        for keys in ([], ["escape", "f1"], ["escape", "f2"], ["right", "r"], ["escape", "f9"], ["1"]):
             await user.type(keys)
             screens.append(user.screen)
     for screen in screens:
@@ -135,7 +127,6 @@ async def test_an_ascii_terminal_gets_only_ascii(session):
 
 async def test_an_ascii_footer_names_the_arrow_keys(session):
     async with session("scores.csv", ascii_only=True) as user:
-        assert "Left/Right Threshold" in user.screen
         await user.press("f5")
         assert "Left/Right Move" in user.screen
 

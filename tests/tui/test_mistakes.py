@@ -157,7 +157,7 @@ async def test_saving_during_a_change_waits_for_its_result(session, gate):
     async with session("scores.csv") as user:
         await user.go_to("--score")
         gate.clear()
-        await user.send("enter", *"forest", "enter", "ctrl+s")
+        await user.send(*"forest", "enter", "ctrl+s")
         gate.set()
         await user.settle()
         await user.type([*"out.json", "enter"])

@@ -86,7 +86,7 @@ async def test_probabilities_get_a_tab_for_their_calibration(session):
     async with session() as user:
         await user.start("Effect", {"FILE": ("scores.csv",), "--score": ("forest",)})
         await user.go_to_tab("Calibration")
-        assert "slope" in user.screen.lower() and "Ctrl+G" in user.screen
+        assert "slope" in user.screen.lower() and "^g Check calibration" in user.screen
 
 
 async def test_probabilities_go_on_to_each_sites_calibration_and_back(session):
@@ -110,7 +110,7 @@ async def test_another_table_opens_on_its_effect_sizes_after_a_calibration(sessi
         await user.start("Effect", {"FILE": ("scores.csv",), "--score": ("forest",)})
         await user.press("ctrl+g", "f2", pane)
         await user.open("scores_test.csv")
-        await user.press("f3", "ctrl+g")  # which does nothing, as these scores are not probabilities
+        await user.press(*["f3"] * (pane != "f3"))
         assert str(user.app.pane.finished.command) == "mlhet effect scores_test.csv"
 
 
@@ -201,7 +201,7 @@ async def test_roles_filters_and_joins_in_data_hold_in_the_analysis(session, mlh
         await user.type(["j", *"b.csv", "enter", "enter", "right", "L", "right"])
         await user.type(["/", "ctrl+u", *"wart=x", "enter"])
         assert 'Did you mean "ward"?' in user.screen and "--where" not in user.app.pane.table.values
-        await user.type(["ctrl+u", *"ward!=x", "enter", "right", "S", "left", "s", "s"])
+        await user.type(["ctrl+u", *"ward!=x", "enter", "right", "S", "s", "s"])
         assert (
             "60 rows · 4 columns" in user.screen and "SCORE" in user.screen and user.app.pane.grid.cell == "7"
         )
@@ -273,6 +273,7 @@ async def test_a_published_table_is_chosen_from_a_list_and_then_waits(session):
     async with session() as user:
         await user.press("f8")
         await user.answer("tables")
+        await user.press("enter")
         assert "Which table?" in user.screen and "Gaussian kernel" in user.screen
         await user.press("down", "enter")
         assert user.app.pane.choices.get("TABLE") == ("S2",) and not user.app.pane.runner.command
@@ -325,7 +326,7 @@ async def test_a_small_screen_says_how_to_reach_the_next_task_and_to_start_a_stu
         await user.press("f7")
         assert "F7" in user.screen.splitlines()[1]
         await user.press("f8", "enter")
-        assert "Ctrl+R runs it with these settings." in user.screen and "models?" in user.screen
+        assert "Ctrl+R runs it" in user.screen and "models?" in user.screen
 
 
 async def test_a_list_of_files_or_of_columns_to_omit_asks_a_real_question(session):
@@ -335,5 +336,4 @@ async def test_a_list_of_files_or_of_columns_to_omit_asks_a_real_question(sessio
         await user.press("escape")
         await user.start("Sites", {"FILE": ("sites.csv",), "--repeats": ("1",)})
         await user.go_to("--exclude")
-        await user.press("enter")
         assert "Which columns should be left out?" in user.screen

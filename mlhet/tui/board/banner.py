@@ -13,7 +13,7 @@ from mlhet.views.formats.terminal.page import Page, fold
 from mlhet.views.report import Report
 
 _LONGEST_LINE = 150
-_MORE = " … Notes"
+_MORE = " (More in Notes.)"
 _FEWEST_ROWS_FOR_ALL = 30
 """A lower screen pins one line of the verdict, and one of the cautions."""
 

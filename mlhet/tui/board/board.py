@@ -12,8 +12,8 @@ from textual.strip import Strip
 
 from mlhet.tui.board.layout import DETAIL, arrange, stack
 from mlhet.tui.board.level import Level, panels_of
-from mlhet.tui.board.panels import BoardPanel
-from mlhet.tui.board.rows import RowsPanel, RowView
+from mlhet.tui.board.panels import BoardPanel, Passage, TextPanel
+from mlhet.tui.board.rows import ForestPanel, RowsPanel, RowView
 from mlhet.tui.board.table import TablePanel
 from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.dialogs.prompt import Prompt
@@ -117,6 +117,8 @@ class Board(LineView, can_focus=True):
             source = next(each for each in lists if isinstance(each, RowsPanel) and each.has_detail)
             self._follow(source)
             detail = source.detail
+            if detail and isinstance(detail[0], ForestPanel) and detail[0].across().least > room.width:
+                detail = [TextPanel(Passage("Enter shows this plot.", title=detail[0].title), source.page)]
             fitting = [at for at, each in enumerate(detail) if not at or each.across().least <= room.width]
             if detail and source.detailed == source.row:
                 detail[0].caption = source.row_in_words()

@@ -99,6 +99,8 @@ class AnalysisPane(Pane):
         self.against: Against | None = None
         """What the result that is on its way will be compared with."""
         self._earlier: list[Finished] = []
+        self._before_answers: list[Values] = []
+        """The settings before each answer on the way to a first result, for Esc to go back to."""
         self._passing: Finished | None = None
         """The last step of a slider, which the next step replaces in the history."""
         self._last_changed: str | None = None
@@ -179,7 +181,7 @@ class AnalysisPane(Pane):
         self.runner.abandon()
         self.asker.close()
         self.finished = self.wrong = self.against = self._awaited = self._last_changed = self._passing = None
-        self.in_use, self._earlier = {}, []
+        self.in_use, self._earlier, self._before_answers = {}, [], []
         self.view.banner.show_problem("")
         self.view.show(None)
 
@@ -221,12 +223,13 @@ class AnalysisPane(Pane):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         has_something = bool(self.finished) or not self.asker.display
+        can_go_back = self.finished or self._before_answers
         return {
             "tab": bool(self.view.sections) and not self.asker.display,
             "undo": bool(self._earlier or (self.finished and self.is_stale())),
             "cancel": self.is_busy and (self.runner.is_slow or not self.LIVE),
             "settings": not self.form.focused,
-            "to_result": bool(self.form.focused or (self.asker.display and self.finished)),
+            "to_result": bool(self.form.focused or (self.asker.display and can_go_back)),
             "save": has_something,
             "copy": has_something,
         }.get(action, True)
@@ -269,9 +272,13 @@ class AnalysisPane(Pane):
         self.focus_field(self.wrong if not self.sliders.field(self.wrong) else None)
 
     def action_to_result(self) -> None:
-        """From a question, to the result that was there before. From the settings, to the next question."""
-        if not self.form.focused:
+        """From a question, to the result or the question before. From the settings, to the next question."""
+        if not self.form.focused and self.finished:
             return self.action_undo() if self.is_stale() else self.asker.close()
+        if not self.form.focused:
+            self.choices.restore(self._before_answers.pop())
+            self.asker.close()
+            return self.run_soon()
         self.focus_result()
         if not (self.LIVE or self.asker.then or self.is_asked_for(self.runner.command)):
             self.run_unasked()
@@ -294,6 +301,7 @@ class AnalysisPane(Pane):
 
     def change(self, changes: Values, is_step: bool = False) -> None:
         was_asked, setup = self.asker.then is not None and not self.form.focused, self.setup
+        self._before_answers += [self.choices.values] * was_asked
         if cleared := setup.labels(self.choices.update(changes)):
             self.say(f"Cleared, as the choice of “{setup.labels(changes)}” changed: {cleared}.")
         self._last_changed, self.wrong = next(reversed(changes)), None

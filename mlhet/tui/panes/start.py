@@ -116,10 +116,11 @@ class StartPane(Pane):
             self.app.post_message(OpenFiles([_near(file.path)], file.pane, file.roles))
 
     def enter(self) -> None:
-        """Of several tries at one question and file, the last is listed."""
+        """Of several tries at one question and file, the last is listed; so too of all calculations."""
         latest: dict[object, HistoryEntry] = {}
         for entry in islice(stored_entries(this_folder()), _ENTRIES_READ):
-            latest.setdefault((entry.command, entry.values.get("FILE")), entry)
+            files = entry.values.get("FILE")
+            latest.setdefault((entry.command, files) if files else entry.pane, entry)
         self._work = list(latest.values())[:_MOST_WORK]
         self._list()
         self.give_focus(self.list)

@@ -131,7 +131,9 @@ class TablePane(AnalysisPane):
         if setting.flag != "FILE" or not self.current_task.reads_table:
             return super().offer_for(setting)
         details = {
-            name: "open already" if isinstance(way, Visit) else "simulated"
+            name: "open already" * (way.table in self.sitting.tables)
+            if isinstance(way, Visit)
+            else "simulated"
             for name, way in self._at_hand().items()
         }
         question = "To which table should it be applied?" if self.current_task.takes else "Which table?"

@@ -10,12 +10,10 @@ from mlhet.tui.state.setup import Setup
 from mlhet.tui.widgets.fields import Field, Picker
 from mlhet.tui.widgets.form import Form
 
-_MORE = Setting(
-    "more", Option("More settings", "Find another.", role="column", unset="design, filter, …"), str
-)
+_MORE = "more"
 _OF_THE_DESIGN = (
-    *("--time", "--horizon", "--competing", "--sample-weight", "--count"),
-    *("--site", "--cluster", "--observational", "--groups", "--reference"),
+    *("--cluster", "--site", "--observational", "--time", "--horizon"),
+    *("--sample-weight", "--count", "--competing", "--groups", "--reference"),
     *("--control", "--cuts", "--thresholds"),
 )
 """The study's design. These head the further settings, and the data raise most of them as questions."""
@@ -59,7 +57,11 @@ class SettingsPanel(Form):
         further = _further(settings)
         shown = [each for each in settings if each not in further]
         shown += [each for each in further if each.flag in {*values, self._wrong, wanted}]
-        self.show([*shown, *[_MORE] * bool(further)], values, self._setup.in_use, self._wrong)
+        examples = ", ".join(each.option.label.lower() for each in further[:4]) + ", …"
+        more = Setting(
+            _MORE, Option("More settings", "Choose another to set.", role="column", unset=examples), str
+        )
+        self.show([*shown, *[more] * bool(further)], values, self._setup.in_use, self._wrong)
 
     def go_to(self, flag: str | None = None, *, last: bool = False) -> Field:
         self.display = True
@@ -79,7 +81,7 @@ class SettingsPanel(Form):
             yield Deed(prefix + each.option.label, about, partial(edit, each))
 
     def on_picker_list_wanted(self, event: Picker.ListWanted) -> None:
-        if event.setting is _MORE:
+        if event.setting.name == _MORE:
             choose_deed(self, "Which setting?", self.edits("", _further(self._setup.settings)))
         else:
             self._list_choices(event.setting)

@@ -29,6 +29,7 @@ _MOST_CELLS_DESCRIBED = 3_000_000
 _MOST_OTHER_COLUMNS = 12
 _FEW_LEVELS = 3
 _MOST_CLASSES = 30
+_AN_ARM = re.compile("arms?|treat(ment)?|trt|tx|rx|allocation", re.IGNORECASE)
 _USUAL_NAMES = {
     "--score": "score|risk|prob|pred",
     "--sample-weight": "weight|^wt",
@@ -60,6 +61,8 @@ def described(summary: ColumnSummary) -> str:
 def guessed_roles(table: Table) -> dict[str, tuple[str, ...]]:
     """The label and the scores, as far as `effect` would find them by itself, and what names the rows."""
     label, scores = guess_columns(table)
+    if label and _AN_ARM.fullmatch(label):  # a trial, which is better opened in Data
+        label, scores = None, []
     ids = [name for name in table.named(SUBJECT) if not table[name].has_repeats]
     found = {"--label": [label] if label else [], "--score": scores, "--id": ids[:1]}
     return {flag: tuple(names) for flag, names in found.items() if names}
@@ -90,12 +93,8 @@ def offer_for(setting: Setting, table: OpenTable, chosen: Sequence[str], owner: 
             "numbers": summary.is_numeric and not is_classes(summary),
         }.get(usually, True)
         is_alike = is_usual and re.search(_USUAL_NAMES.get(setting.flag, f"^{setting.name}"), name.casefold())
-        return (
-            name in taken or guessed.get(name, role) is not role,
-            name.casefold() != setting.name,
-            not is_alike,
-            not is_usual,
-        )
+        is_other = guessed.get(name, role) is not role
+        return name in taken, name.casefold() != setting.name, not is_alike, is_other, not is_usual
 
     # So that marking all the columns does not make a marker of the outcome.
     barred = {name for name, other in roles.items() if many and other.flags[0] in NEVER_MARKERS}

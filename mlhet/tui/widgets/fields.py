@@ -67,7 +67,7 @@ class Field(LineView):
 
     def placeholder(self) -> str:
         if self.setting.flag == "--threshold":
-            return "".join(f"{each}; " for each in self.fallback) + "or by sensitivity"
+            return f"{next(iter(self.fallback), 'a number')}, or by sensitivity"
         return ", ".join(self.fallback) or ("needed" if self.setting.required else self.setting.option.unset)
 
     def explanation(self) -> tuple[str, str]:
