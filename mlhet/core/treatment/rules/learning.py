@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlhet.core.data.design import Design
 from mlhet.core.data.ranges import Ranges
 from mlhet.core.stats.distributions import chi_squared_tail
 from mlhet.core.treatment.rules.learners.terms import learn_terms
@@ -65,7 +66,7 @@ def learn_rule(
         kernel, weights = learning.kernel or "auto", learning.weights or "residual"
         boundary = learn_owl(trial, markers, kernel=kernel, weights=weights, seed=seed, jobs=jobs, work=work)
         return as_rule(boundary, trial, markers)
-    design, scores = trial.measured.select(markers), scores_to_learn(trial)
+    design, scores = _measured(trial, markers), scores_to_learn(trial)
     if learning.name == "tree":
         return as_rule(
             learn_tree(design, scores, clusters=trial.clusters and trial.units, work=work), trial, markers
@@ -76,12 +77,18 @@ def learn_rule(
 def posterior_on(trial: Trial, markers: tuple[int, ...], work: Work) -> Posterior:
     """The sum of terms on these markers alone, without baseline risk."""
     clusters = trial.clusters and trial.units
-    return fit_terms(trial.measured.select(markers), scores_to_learn(trial), work, clusters)
+    return fit_terms(_measured(trial, markers), scores_to_learn(trial), work, clusters)
 
 
 def as_rule(shape: Shape, trial: Trial, markers: Sequence[int]) -> Rule:
-    design = trial.measured.select([j for j in markers if shape.uses(trial.measured.names[j])])
+    design = _measured(trial, [j for j in markers if shape.uses(trial.measured.names[j])])
     return Rule(design.variables, shape, trial.labels, Ranges.of(design))
+
+
+def _measured(trial: Trial, markers: Sequence[int]) -> Design:
+    """Without a copy where they are all the trial's markers, since categories make the design wide."""
+    is_all = list(markers) == list(range(len(trial.measured.variables)))
+    return trial.measured if is_all else trial.measured.select(markers)
 
 
 def ready_to_save(rule: Rule, trial: Trial) -> Rule:

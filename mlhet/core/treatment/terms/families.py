@@ -150,9 +150,12 @@ def _above(size: int) -> np.ndarray:
 def _sets_of_levels(counts: np.ndarray) -> np.ndarray:
     """Those of two levels or more, with at least two left out."""
     least = np.sort(counts)[-_LEVELS_IN_SETS - 1] if len(counts) > _LEVELS_IN_SETS else 0
-    common, states = np.flatnonzero(counts > least).tolist(), np.arange(len(counts))
+    common = np.flatnonzero(counts > least).tolist()
     sets = [each for size in range(2, len(counts) // 2 + 1) for each in combinations(common, size)]
-    return np.array([np.isin(states, each) for each in sets], dtype=float).reshape(-1, len(counts))
+    rows = np.zeros((len(sets), len(counts)))
+    for row, levels in zip(rows, sets, strict=True):
+        row[list(levels)] = 1
+    return rows
 
 
 def _with_missing(rows: np.ndarray, value: np.ndarray | float) -> np.ndarray:

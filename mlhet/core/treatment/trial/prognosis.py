@@ -30,9 +30,13 @@ class OutlookTerms(NamedTuple):
         return self.values[:, : self.n_lines]
 
 
-def outlook_terms(markers: Design) -> OutlookTerms:
-    """Lines: each column's normal score, and whether it is missing. Curves: the score's size and square."""
-    z, missing = np.nan_to_num(normal_scores(markers.values), copy=False), markers.missing()
+def outlook_terms(markers: Design, most_levels: int | None = None) -> OutlookTerms:
+    """Lines: each column's normal score, and whether it is missing. Curves: the score's size and square.
+
+    Where the categories together have over `most_levels` levels, the rarest get no term.
+    """
+    kept, missing = _without_rarest_levels(markers, most_levels), markers.missing()
+    z = np.nan_to_num(normal_scores(markers.values[:, kept]), copy=False)
     graded = np.flatnonzero(((z > z.min(axis=0)) & (z < z.max(axis=0))).any(axis=0))  # two values: no curve
     gappy = np.flatnonzero(missing.any(axis=0))
     terms, n_lines = (
@@ -41,8 +45,18 @@ def outlook_terms(markers: Design) -> OutlookTerms:
     )
     standardise(terms)
     terms[:, n_lines:] *= _CURVE_SIZE
-    columns = np.concatenate([np.arange(z.shape[1]), markers.starts[gappy], graded, graded])
+    columns = np.concatenate([kept, markers.starts[gappy], kept[graded], kept[graded]])
     return OutlookTerms(terms, n_lines, columns)
+
+
+def _without_rarest_levels(markers: Design, most: int | None) -> np.ndarray:
+    """The columns to use. Levels that are equally common share a fate, so that their order cannot matter."""
+    everything = np.arange(markers.values.shape[1])
+    levels = markers.columns(j for j, variable in enumerate(markers.variables) if variable.levels)
+    if most is None or len(levels) <= most:
+        return everything
+    counts = np.count_nonzero(markers.values == 1, axis=0)[levels]
+    return np.delete(everything, levels[counts <= np.sort(counts)[-most - 1]])
 
 
 class TwoLevelRidge:

@@ -8,6 +8,10 @@ def mid_ranks(values: np.ndarray) -> np.ndarray:
     columns = values.reshape(len(values), -1).T
     shares = np.full(columns.shape, np.nan)
     for column, share in zip(columns, shares, strict=True):
+        ones, rows = np.count_nonzero(column == 1), len(column)
+        if ones == np.count_nonzero(column):  # an indicator needs no sorting
+            share[:] = np.where(column, rows - ones / 2, (rows - ones) / 2) / rows
+            continue
         known = ~np.isnan(column)
         _, position, counts = np.unique(column[known], return_inverse=True, return_counts=True)
         share[known] = (np.cumsum(counts) - counts / 2)[position] / max(len(position), 1)

@@ -21,6 +21,8 @@ _SD_PER_MEDIAN_DEVIATION = 1.4826
 _MOST_CAPPED = 0.05
 _CAP_GROWS_FROM = 1_000
 _REFITS = 3
+MOST_LEVELS = 400
+"""In the prognosis, of all categories together. A regression's time grows with the cube of its terms."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +82,7 @@ def learning_scores(trial: Patients) -> LearningScores:
 def fit_learning_scores(trial: Patients) -> LearningScores:
     """Huber's regression, by refitting to outcomes that are pulled in to within a cap of the last fit."""
     weights, clusters = 1 / trial.propensity, codes_of(trial.clusters)
-    ridge = outlook_ridge(outlook_terms(trial.measured).values, trial.given, weights, clusters)
+    ridge = outlook_ridge(outlook_terms(trial.measured, MOST_LEVELS).values, trial.given, weights, clusters)
     sites, site_effect = (
         trial.sites and SiteEffects(trial.sites.codes, trial.units, weights),
         np.zeros(len(trial)),
@@ -111,7 +113,7 @@ def value_scores(trial: Patients) -> np.ndarray:
 
 def expected_benefit(trial: Patients) -> np.ndarray:
     """Patients by arms: the shared prognosis, plus each arm's own mean and slopes on the markers."""
-    learned, lines = trial.learning_scores, outlook_terms(trial.measured).lines
+    learned, lines = trial.learning_scores, outlook_terms(trial.measured, MOST_LEVELS).lines
     expected = np.empty((len(trial), trial.n_arms))
     for code in range(trial.n_arms):
         own = trial.given == code

@@ -3,8 +3,11 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
+from mlhet.core.data.encoding import encode
+from mlhet.core.data.frames import as_table
 from mlhet.core.treatment.trial.intake import make_trial
 from mlhet.core.treatment.trial.patients import Trial
+from mlhet.core.treatment.trial.prognosis import outlook_terms
 from mlhet.core.treatment.trial.ranks import mid_ranks
 
 
@@ -49,3 +52,19 @@ def test_scores_give_each_of_several_arms_its_mean_in_any_group():
     for scores in (trial.value_scores, trial.learning_scores.by_arm):
         means = scores[group].mean(axis=0)
         assert_allclose(means - means.mean(), arms - 1, atol=0.08)
+
+
+def test_of_too_many_levels_the_commonest_keep_their_terms():
+    kinds = np.repeat(list("abcde"), [9, 7, 5, 3, 3])
+    markers = encode(as_table({"kind": kinds, "age": np.arange(27.0)}))
+    for most, kept in ((4, "bcde"), (3, "bc"), (1, "b")):
+        terms = outlook_terms(markers, most)
+        assert [markers.column_names[j] for j in terms.columns[: terms.n_lines]] == [
+            *(f"kind={level}" for level in kept),
+            "age",
+        ]
+
+
+def test_an_indicator_has_the_ranks_of_any_column_with_two_values():
+    values = np.array([[0, 1, 0, 1], [0, 1, 1, np.nan], [0, 1, 0, 0.0]])
+    assert_allclose(mid_ranks(values), mid_ranks(values + 5))
