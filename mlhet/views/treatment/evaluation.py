@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mlhet.core.treatment.rules.evaluation import RuleEvaluation
 from mlhet.views.report import Block, Forest, Paragraph, Report, Section
+from mlhet.views.text import cell_text
 from mlhet.views.treatment import design
 from mlhet.views.treatment.survival import survival_sections
 from mlhet.views.treatment.value import (
@@ -11,6 +12,7 @@ from mlhet.views.treatment.value import (
     gain_sentence,
     one_arm_sentence,
     value_data,
+    value_digits,
     value_forest,
     value_records,
     value_section,
@@ -71,9 +73,13 @@ def _verdict(result: RuleEvaluation) -> str:
     if result.trial.n in result.group_sizes:
         arm = arm_words(labels)[result.group_sizes.index(result.trial.n)]
         return f"The rule gives {arm} to all of these patients. {one_arm_sentence(values, labels)}"
-    finding = f"This trial {'confirms' if result.confirmed else 'does not confirm'} the rule."
     if result.is_own_trial:
-        finding = "These include patients that the rule was fitted on, who flatter it and confirm nothing."
+        return (
+            "These include patients that the rule was fitted on, who flatter it and confirm nothing. Its "
+            f"apparent gain over giving everyone {arm_words(labels)[values.better_arm]} is "
+            f"{cell_text(values.gain, value_digits(values))}."
+        )
+    finding = f"This trial {'confirms' if result.confirmed else 'does not confirm'} the rule."
     return f"{finding} {gain_sentence(values, labels, _PATIENTS)}"
 
 

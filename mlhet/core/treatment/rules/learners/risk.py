@@ -26,6 +26,8 @@ PARABOLA_SIZE = 0.3
 SLOPE_SD = 0.5
 """Of the prior for each arm's own slope on the log odds of the risk, beside the one that all arms share."""
 _VAGUE_SD = 10
+_LEAST_VARIANCE = 0.01
+"""Of an arm, as a share of that of the noisiest."""
 _DIGITS = 6
 
 
@@ -35,7 +37,8 @@ def fit_risk(trial: Trial, markers: Design, with_missing: Collection[str]) -> Ri
     Patients' own scores come from this fit and not from fits without them, which would rank like patients by
     their own outcomes.
     """
-    block, weights, bad = one_marker_block(markers), _weights(trial), _badness(trial)
+    block, bad = one_marker_block(markers), _badness(trial)
+    weights = _weights(trial) if trial.is_bounded else _by_precision(trial)
     usable = np.flatnonzero(np.isin(block.family, [Family.LINE, Family.PARABOLA, Family.MISSING]))
     if not len(usable):
         return None
@@ -96,6 +99,19 @@ def _weights(trial: Trial) -> np.ndarray:
     """Stabilised: they are 1 wherever all patients had the same chances."""
     totals = np.bincount(trial.given, trial.arm_weights)
     return trial.arm_weights * np.bincount(trial.given)[trial.given] / totals[trial.given]
+
+
+def _by_precision(trial: Trial) -> np.ndarray:
+    """Weights by which each arm counts in inverse proportion to its variance.
+
+    The error of the pooled fit is then uncorrelated with that of a difference between arms. With equal
+    weights the risk would follow the noise of the noisier arm, and so seem to change the effect.
+    """
+    weights = _weights(trial)
+    variances = np.bincount(trial.given, weights * trial.learning_scores.residual**2 / trial.propensity)
+    if not variances.any():
+        return weights
+    return weights / np.maximum(variances / variances.max(), _LEAST_VARIANCE)[trial.given]
 
 
 def _name(trial: Trial, markers: Design) -> str:

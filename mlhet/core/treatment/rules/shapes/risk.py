@@ -55,7 +55,7 @@ class RiskScore:
     def words(self, values: Mapping[str, np.ndarray]) -> str:
         leading = listing(name for name, share in self.shares(values).items() if share >= _WORTH_NAMING)
         source = f" It comes mostly from {leading}." if leading else ""
-        return f"The rule works out each patient's {self.name}: {self.meaning}.{source}"
+        return f"The points depend on each patient's {self.name}, which is {self.meaning}.{source}"
 
     def fields(self) -> Fields:
         return {

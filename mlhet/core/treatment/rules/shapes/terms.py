@@ -1,5 +1,6 @@
 """A rule that adds up points for each arm, from tables of one or two markers."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -83,12 +84,12 @@ class SumOfTerms(Shape):
                 sentences += self._by_risk_alone(self.risk.name, markers, arms)
             for name, share in self.risk.shares(values).items():
                 spread[name] += share * of_risk
-        if self.by_odds_ratio >= _WORTH_SHOWING:
+        if self.by_odds_ratio >= 0.5:
             sentences.append(
-                f"A model in which the odds ratio between arms depends on nothing but baseline risk has "
-                f"{min(self.by_odds_ratio, 0.99):.0%} of the weight, and terms in the markers have the rest."
+                f"The points come mostly ({min(self.by_odds_ratio, 0.99):.0%}) from a model in which the "
+                "benefit follows from baseline risk alone, since no other term clearly adds to it."
             )
-        if not self.leading:
+        elif not self.leading:
             sentences.append("No one term stands out: the evidence on each is weak.")
         ranked = sorted(spread, key=spread.__getitem__, reverse=True)
         return Description(
@@ -111,7 +112,8 @@ class SumOfTerms(Shape):
             alone = replace(self, tables=(table,)).by_arm(markers).argmax(axis=1)
             if np.ptp(alone):
                 agree = np.mean(alone == self.by_arm(markers).argmax(axis=1))
-                yield f"For {agree:.0%} of patients it comes to this: {self._one_marker_text(table, arms)}"
+                share = f"{math.floor(100 * agree)}% of the patients" if agree < 1 else "all the patients"
+                yield f"For {share} the advice comes down to this. {self._one_marker_text(table, arms)}"
 
     def score_words(self, arms: Sequence[str]) -> str:
         if len(arms) == 2:
