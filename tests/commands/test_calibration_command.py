@@ -1,7 +1,10 @@
 import json
 
+import pandas as pd
 import pytest
 from pytest import approx
+
+from tests.core.effects.designs import followed
 
 
 @pytest.fixture
@@ -71,3 +74,59 @@ def test_power_has_its_keys(mlhet):
     document = mlhet("power", "--auc", 0.8, "--prevalence", 0.2, "--versus", 0.82, "--json").json
     assert document["n"] == document["n_difference"] > document["n_observed_expected"] > document["n_slope"]
     assert mlhet("power", "--auc", 0.8, "--prevalence", 0.2, "--width", 0.2, "--json").json["n_auc"] < 125
+
+
+def validation(mlhet, reference_data, name, *options):
+    """Our one result, and what other tools or the paper give."""
+    folder = reference_data / "scores"
+    (row,) = mlhet("calibration", folder / name, *options, "--json").json["results"]
+    return row, json.loads((folder / "validation_expected.json").read_text())[name]
+
+
+def benefit_at(row, threshold):
+    return next(point for point in row["net_benefit"] if point["threshold"] == threshold)
+
+
+def limits(estimate):
+    return [estimate[key] for key in ("value", "low", "high")]
+
+
+def test_a_five_year_model_in_a_censored_cohort(mlhet, reference_data):
+    row, expected = validation(mlhet, reference_data, "gbsg_rotterdam.csv", "--time", "time", "--horizon", 5)
+    peers, published = expected["by_scikit_learn_lifelines_statsmodels"], expected["published"]
+    assert benefit_at(row, 0.23)["model"] == approx(peers.pop("net_benefit_at_0.23"), abs=1e-4)
+    assert {key: row[key]["value"] for key in peers} == approx(peers, abs=1e-4)
+    assert limits(row["auc"]) == approx(published["auc"], abs=0.005)
+    assert limits(row["concordance"]) == approx(published["concordance_uno"], abs=0.005)
+
+
+def test_a_case_cohort_sample(mlhet, reference_data):
+    options = "--sample-weight", "sampling_weight"
+    row, expected = validation(mlhet, reference_data, "wilms_case_cohort.csv", *options)
+    peers = expected["by_scikit_learn_statsmodels"]
+    assert benefit_at(row, 0.1)["model"] == approx(peers.pop("net_benefit_at_0.1"), abs=1e-4)
+    assert {key: row[key]["value"] for key in peers} == approx(peers, abs=1e-4)
+    for key, value in expected["whole_cohort"].items():
+        assert row[key]["low"] < value < row[key]["high"]
+
+
+def test_the_adnex_model(mlhet, reference_data):
+    row, expected = validation(mlhet, reference_data, "adnex.csv", "--label", "Outcome1", "--score", "pmalwo")
+    published, point = expected["published"], benefit_at(row, 0.1)
+    for key in "auc", "observed_expected", "intercept", "brier":
+        assert row[key]["value"] == approx(published[key], abs=1e-6)
+    benefit, *by_bootstrap = published["net_benefit_at_0.1"]
+    assert point["model"] == approx(benefit, abs=1e-6)
+    assert [point["low"], point["high"]] == approx(by_bootstrap, abs=0.005)
+    assert row["curve"][0]["predicted"] > 0.001 and row["risk_groups"][0]["high"] < 0.045
+
+
+def test_a_page_says_how_a_censored_outcome_was_weighted(mlhet, tmp_path):
+    status, risk, time, random = followed(600, competing=0.3)
+    columns = {"status": status, "risk": risk, "years": time, "sex": random.choice(["f", "m"], 600)}
+    pd.DataFrame(columns).to_csv(tmp_path / "cohort.csv", index=False)
+    options = "--label status --positive 1 --competing 2 --time years --horizon 1 --by sex --score risk"
+    page = mlhet("calibration", "cohort.csv", *options.split(), "--format", "html").out
+    assert "Differences from" in page and "new group" not in page
+    for words in "Kaplan-Meier", "competing", "Holm", "weighted for censoring", "Vickers AJ", "Uno H":
+        assert words in page

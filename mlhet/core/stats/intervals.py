@@ -48,9 +48,8 @@ def wilson_with_error(
     """
     if math.isnan(share) or math.isnan(se):
         return Estimate(share)
-    shrinking = 1 if df is None else (Z95 / t95(df)) ** 2
     down, up = (
-        wilson(share, shrinking * (share * (1 - share) + 2 / rows) / (se**2 + 2 / rows**2))
+        wilson(share, implied_size(share, se**2, rows, df))
         for rows in (worth if isinstance(worth, tuple) else (worth, worth))
     )
     return Estimate(share, down.low, up.high, se)
@@ -106,6 +105,6 @@ def difference_of(first: Estimate, second: Estimate, correlation: float = 0.0) -
 
 
 def implied_size(share: Shares, variance: Shares, worth: float, df: float | None = None) -> Shares:
-    """The number of independent, equal rows that would give a share this variance: see `wilson_with_error`."""
+    """How many independent, equal rows would give a share this variance: see `wilson_with_error`."""
     size = (share * (1 - share) + 2 / worth) / (variance + 2 / worth**2)
     return size if df is None else size * (Z95 / t95(df)) ** 2

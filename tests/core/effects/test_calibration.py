@@ -1,4 +1,5 @@
 import math
+import re
 import warnings
 
 import numpy as np
@@ -285,7 +286,7 @@ def test_a_few_lucky_patients_make_no_high_threshold_useful():
         useful[0]["low"] < 0.01
         and useful[-1]["high"] < stats.binomtest(7, 7).proportion_ci(method="wilson").low
     )
-    assert "with little gain above" in report_of(result).verdict
+    assert int(re.search(r"little assured gain above (\d+)%", report_of(result).verdict)[1]) < 20
 
 
 @pytest.mark.parametrize("given", ["0.05,0.125", "12.5%, 5%", (0.05, 0.125)])

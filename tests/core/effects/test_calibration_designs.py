@@ -13,6 +13,7 @@ from sklearn.metrics import brier_score_loss
 
 from mlhet import InputError, calibration
 from mlhet.core.effects import intake
+from mlhet.core.effects.calibration import decisions
 from mlhet.views import report_of
 from mlhet.views.formats import render
 from tests.core.effects.designs import KINDS, drawn, extras, followed, numbers_in
@@ -167,7 +168,7 @@ def test_the_verdict_names_the_fixed_group_that_the_model_fails():
     y = random.random(12_000) < expit(logit(p) + 0.5 * (sex == "female"))
     result = calibration(y, p, by=sex, groups="fixed")
     report = report_of(result)
-    assert report.verdict.startswith("The probabilities are too low for group female.")
+    assert report.verdict.startswith("For group female, the probabilities are too low.")
     assert "new group" not in report.verdict and "pooled" not in report.data
     gap = next(each for each in report.data["differences"] if each["measure"] == "observed_expected")
     women, men = (only(y[sex == each], p[sex == each]).observed_expected for each in ("female", "male"))
@@ -232,3 +233,28 @@ def test_tiny_and_extreme_studies_give_a_report_or_a_clear_error(seed):
             return
         assert all(render(report, format, {}) for format in ("json", "csv", "markdown", "table"))
         assert list(report.blocks())
+
+
+@pytest.mark.parametrize("kind", ["subjects", "censored"])
+@pytest.mark.parametrize("prevalence", [None, 0.1])
+def test_a_band_from_a_few_passes_is_nearly_that_from_all(kind, prevalence, monkeypatch):
+    y, p, random = drawn(10_000)
+    options = extras(kind, 10_000, random) | {"prevalence": prevalence}
+    exact = only(y, p, **options).net_benefit
+    monkeypatch.setattr(decisions, "_MOST_INFLUENCES", 1)
+    quick = only(y, p, **options).net_benefit
+    assert not np.array_equal(quick.low, exact.low)
+    assert quick.high - quick.low == approx(exact.high - exact.low, rel=0.08)
+
+
+def test_slight_weights_do_not_widen_the_intervals_of_large_clusters():
+    y, p, random = drawn(6000)
+    wards = random.integers(0, 30, 6000)
+    equal, weighted = (only(y, p, id=wards, sample_weight=w) for w in (None, random.uniform(1, 1.1, 6000)))
+    for name in *MEASURES, "observed_risk":
+        assert np.ptp(limits(weighted, name)) == approx(np.ptp(limits(equal, name)), rel=0.15), name
+    assert weighted.net_benefit.low[:80] == approx(equal.net_benefit.low[:80], abs=0.003)
+
+
+def limits(row, name):
+    return getattr(row, name).low, getattr(row, name).high

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from mlhet.core.errors import InputError
 
+_STAND_INS = {"--horizon": "T", "--competing": "V"}
+
 
 class Answer(NamedTuple):
     """One way to settle a stop."""
@@ -37,7 +39,7 @@ class Stop(InputError):
 def _mention(flag: str, value: str | None) -> str:
     """An empty value is that of a switch, such as `--observational`."""
     if value is None:
-        return f"{flag}={flag[2].upper()}"
+        return f"{flag}={_STAND_INS.get(flag, flag[2].upper())}"
     if not value:
         return flag
     return f"{flag}={value}" if re.fullmatch(r"\w+", value) else f'{flag}="{value}"'

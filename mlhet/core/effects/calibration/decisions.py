@@ -14,6 +14,8 @@ Span = tuple[float, float]
 _RARE = 0.05
 """For an outcome rarer than this, thresholds from 0.1% matter too; for a tenth of it, from 0.01%."""
 _INFLUENCES_AT_ONCE = 1 << 18
+_MOST_INFLUENCES = 1 << 20
+_FEWEST_PASSES = 12
 
 
 class DecisionCurve(NamedTuple):
@@ -97,32 +99,57 @@ class _Treated(NamedTuple):
 
 def _treated(cells: Cells, firsts: tuple[np.ndarray, np.ndarray]) -> tuple[_Treated, _Treated, np.ndarray]:
     """The true positives, the false positives and their correlation. `firsts` are the lowest rows treated."""
-    population, units = cells.population, cells.units
+    population = cells.population
     sides = np.array([cells.outcome == 1, cells.outcome == 0])
     # Thresholds that treat the same rows are worked out once.
     _, distinct, same = np.unique(firsts[0] + firsts[1], return_index=True, return_inverse=True)
     is_treated = (cells.starts >= np.array(firsts).T[distinct, :, None]) & sides
     shares = is_treated @ cells.weight / population.size
-    at_once = 1 + _INFLUENCES_AT_ONCE // (
-        len(cells.rows) if population.are_rows_independent else population.n_rows
+    wholes = (
+        [1.0, 1.0] if population.prevalence is None else [population.prevalence, 1 - population.prevalence]
     )
-    covariance = np.empty((len(distinct), 2, 2))
-    for some in (slice(first, first + at_once) for first in range(0, len(distinct), at_once)):
-        totals = units.totals(cells.influences((is_treated[some] - shares[some, :, None]) / population.size))
-        covariance[some] = np.einsum("tiu,tju->tij", totals, totals) * correction(units.count)
-    variances = covariance.diagonal(axis1=1, axis2=2)
-    # A share that cannot vary, as when every case of a known prevalence is treated, has only rounding errors.
-    varies = (variances > 1e-20 * shares**2).all(axis=1)
-    correlation = varies * covariance[:, 0, 1] / np.sqrt(variances.prod(axis=1)).clip(min=1e-300)
+    within = (shares / wholes).clip(max=1)  # with a known prevalence, only the share of a class is uncertain
+    variances, correlation = _errors(cells, is_treated, shares, within * (1 - within))
 
     def of_class(side: int) -> _Treated:
-        # With a known prevalence, what is uncertain is the share treated within the class.
-        whole = 1.0 if population.prevalence is None else abs(side - population.prevalence)
+        whole, share = wholes[side], within[:, side]
         worth = whole * population.size / cells.weight_of_one(sides[side])
-        within = (shares[same, side] / whole).clip(max=1)
-        low, high = wilson_limits(
-            within, implied_size(within, variances[same, side] / whole**2, worth, population.df)
-        )
-        return _Treated(shares[same, side], low * whole, high * whole)
+        size = implied_size(share, variances[:, side] / whole**2, worth, population.df)
+        low, high = wilson_limits(share, size)
+        return _Treated(shares[same, side], low[same] * whole, high[same] * whole)
 
-    return of_class(0), of_class(1), correlation[same].clip(-1, 1)
+    return of_class(0), of_class(1), correlation[same]
+
+
+def _errors(
+    cells: Cells, is_treated: np.ndarray, shares: np.ndarray, binomial: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """At each threshold, the variances of the two shares and their correlation.
+
+    With clusters or censoring each threshold takes a pass over the rows. A large sample gets a few passes,
+    and between them the variances keep their ratio to the `binomial` ones, which changes slowly.
+    """
+    population, units, count = cells.population, cells.units, len(shares)
+    length = len(cells.rows) if population.are_rows_independent else population.scores.study.n_rows
+    passes = min(count, max(_MOST_INFLUENCES // length, _FEWEST_PASSES))
+    worked = np.linspace(0, count - 1, passes).round().astype(int)
+    parts = []
+    for some in np.array_split(worked, min(1 + passes * length // _INFLUENCES_AT_ONCE, passes)):
+        totals = units.totals(cells.influences((is_treated[some] - shares[some, :, None]) / population.size))
+        parts.append(np.einsum("tiu,tju->tij", totals, totals) * correction(units.count))
+    covariance = np.concatenate(parts)
+    variances = covariance.diagonal(axis1=1, axis2=2)
+    # A share that cannot vary, as when every case of a known prevalence is treated, has only rounding errors.
+    varies = variances > 1e-20 * shares[worked] ** 2
+    correlation = varies.all(axis=1) * covariance[:, 0, 1] / np.sqrt(variances.prod(axis=1)).clip(min=1e-300)
+    if passes < count:
+        steps, ratios = np.arange(count), variances / binomial[worked].clip(min=1e-300)
+        variances = binomial * np.transpose(
+            [_filled(steps, worked[ok], each[ok]) for each, ok in zip(ratios.T, varies.T, strict=True)]
+        )
+        correlation = np.interp(steps, worked, correlation)
+    return variances, correlation.clip(-1, 1)
+
+
+def _filled(steps: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.interp(steps, known, values) if len(known) else np.zeros(len(steps))

@@ -78,6 +78,9 @@ def _chart(rows: Sequence[Calibrated], span: Span, title: str) -> Curves:
         curve = DecisionCurve(*(line[row.net_benefit.threshold <= span[1]] for line in row.net_benefit))
         if row is rows[0]:
             series.append(Series("Treat all", curve.threshold, curve.treat_all, "reference"))
+        # Past its highest risk a model treats no one, and its line has joined that one.
+        end = max(int(curve.threshold.searchsorted(row.scores.span[1], "right")) + 1, 2)
+        curve = DecisionCurve(*(line[:end] for line in curve))
         series.append(Series(row.score, curve.threshold, curve.model, band=(curve.low, curve.high)))
     top = 1.05 * (max(float(np.max(each.band[1] if each.band else each.y)) for each in series) or 1e-3)
     return Curves(

@@ -27,6 +27,7 @@ _SLOPES_DIFFER = 0.01
 _LITTLE = 0.1
 """Of the model's greatest gain over the other policies."""
 _MOST_NAMED = 3
+_BENT = "right on average, but off in parts of their range"
 
 
 def verdict(result: Calibration) -> str:
@@ -76,7 +77,7 @@ def faults_of(row: Calibrated, tests: int = 1) -> str:
         and row.curve.bend_p < 0.01 / tests
         and row.curve.mean_gap > _NOTABLE_GAP
     ):
-        return "right on average, but off in parts of their range"
+        return _BENT
     return " and ".join(filter(None, faults))
 
 
@@ -101,21 +102,18 @@ def _several(result: Calibration, models: Sequence[Calibrated]) -> Iterator[str]
         noun = " classes" * result.is_by_class
         yield f"{len(faulty):,} of the {len(models):,}{noun} show miscalibration{which}."
     else:
-        states = []
+        states: dict[str, list[str]] = {}
         for row in models:
-            words = faults_of(row) or (
-                "well calibrated" if _is_good(row) else "not shown to be miscalibrated"
-            )
-            states.append(f"{row.name} is {words}")
-        yield (
-            f"The probability of {'; that of '.join(states)}."
-            if result.is_by_class
-            else f"{'. '.join(states)}."
-        )
+            sound = "well calibrated" if _is_good(row) else "not shown to be miscalibrated"
+            states.setdefault(faults_of(row) or sound, []).append(row.name)
+        parts = [f"of {_in_words(names)} are {state}" for state, names in states.items()]
+        yield f"The probabilities {'; those '.join(parts)}."
     # On different rows, the prevalences and the case mix would decide it.
     if len({(row.source, row.positive, row.n_positive, row.n_negative) for row in models}) == 1:
         best = min(models, key=lambda row: row.brier.value)
         yield f"{best.name} has the best Brier score, {best.brier.value:.3f}."
+        if best.thresholds:
+            yield _usefulness(best)
 
 
 def _spread(result: Calibration, pooled: PooledCalibration | None, opening: str) -> Iterator[str]:
@@ -140,7 +138,7 @@ def _spread(result: Calibration, pooled: PooledCalibration | None, opening: str)
 
 
 def _of_fixed_groups(result: Calibration, models: Sequence[Calibrated]) -> Iterator[str]:
-    """The groups that the model fails, the largest gap between groups, and only then the whole."""
+    """The groups that the model fails and the largest gap between groups; if it fails none, the whole."""
     rows = [row for row in result.results if not row.is_test]
     failed: dict[str, list[str]] = {}
     for row in rows:
@@ -148,11 +146,13 @@ def _of_fixed_groups(result: Calibration, models: Sequence[Calibrated]) -> Itera
             whose = f" ({row.score})" * (len(models) > 1)
             failed.setdefault(faults, []).append(f"{row.group}{whose}")
     if failed:
-        parts = [f"{faults} for {result.by_name} {listing(names, 4)}" for faults, names in failed.items()]
-        more = f", and off for {sum(map(len, list(failed.values())[_MOST_NAMED:]))} more" * (
-            len(parts) > _MOST_NAMED
-        )
-        yield f"The probabilities are {'; '.join(parts[:_MOST_NAMED])}{more}."
+        # A plain fault comes before a bend.
+        worst = sorted(failed, key=lambda faults: faults == _BENT)
+        for at, faults in enumerate(worst[:_MOST_NAMED]):
+            subject = "they" if at else "the probabilities"
+            yield f"For {result.by_name} {_in_words(failed[faults])}, {subject} are {faults}."
+        if more := sum(len(failed[faults]) for faults in worst[_MOST_NAMED:]):
+            yield f"They are off for {more} more."
     elif all(map(_is_good, rows)):
         yield f"Well calibrated in each group of {result.by_name}."
     else:
@@ -164,8 +164,12 @@ def _of_fixed_groups(result: Calibration, models: Sequence[Calibrated]) -> Itera
         yield gap_sentence(supported, str(result.by_name))
     elif any(not math.isnan(gap.p_value) for gap in in_calibration):
         yield "The groups are not shown to differ in observed/expected, slope or AUC."
-    if len(models) == 1:
+    if len(models) == 1 and not failed:
         yield _state(models[0], "Over all rows, ")
+
+
+def _in_words(names: Sequence[str]) -> str:
+    return " and ".join(names) if len(names) < 3 else listing(names, 4)
 
 
 def _usefulness(row: Calibrated) -> str:
@@ -183,10 +187,11 @@ def _usefulness(row: Calibrated) -> str:
         if first == last
         else f"thresholds of {per_cent(first)} to {per_cent(last)}"
     )
-    worthwhile = curve.threshold[
-        (curve.gain >= _LITTLE * gains[first, last].max()) & (curve.threshold <= last)
-    ].max()
-    aside = f", with little gain above {per_cent(worthwhile)}" if worthwhile < last / 1.5 else ""
+    # By the band's lower edge, so that a few patients with high risks do not stretch the range.
+    assured = curve.gain - (curve.model - curve.low)
+    is_worthwhile = (assured >= _LITTLE * gains[first, last].max()) & (curve.threshold <= last)
+    worthwhile = curve.threshold[is_worthwhile].max() if is_worthwhile.any() else last
+    aside = f", with little assured gain above {per_cent(worthwhile)}" if worthwhile < last / 1.5 else ""
     return f"It beats treating all or none at {span}{aside or ', and at some others' * (len(runs) > 1)}."
 
 
