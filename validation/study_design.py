@@ -16,6 +16,7 @@ from scipy.optimize import brentq
 from scipy.special import softmax
 
 import mlhet
+from mlhet.core.effects.compare.differences import overlapping
 from validation.effects import Trial, holds, main
 
 HORIZON, THRESHOLD, EVERYONE = 1.0, 0.2, 1_000_000
@@ -80,6 +81,11 @@ def estimates(rows: dict[str, np.ndarray], is_timed: bool, **study) -> dict:
     found["ROC band at specificity 0.8"] = mlhet.Estimate(
         *(np.interp(0.2, x, each) for each in (y, low, high))
     )
+    recall, *precision = row.curves.precision(row.curves.scores.prevalence)
+    found["precision band at sensitivity 0.6"] = mlhet.Estimate(
+        *(each[recall.searchsorted(0.6)] for each in precision)
+    )
+    found["unpaired difference in auc"] = overlapping(*grouped.results).auc_difference
     found["paired difference in auc"] = pair.auc_difference
     found["paired difference in Brier score"] = pair.brier.difference
     found["paired difference in concordance"] = pair.concordance and pair.concordance.difference
@@ -110,12 +116,13 @@ def setting(
     censored: float = 0,
     clusters: int | None = None,
 ) -> Trial:
-    """`events` is the number expected in the sample, and `censored` the share lost before the horizon."""
+    """`events` are expected in the sample's smaller class. A share `censored` is lost before the horizon."""
     random = np.random.default_rng(0)
     pilot = population.draw(random, 100_000)
     followed = np.minimum(pilot["time"], HORIZON)
     rate = brentq(lambda rate: np.mean(-np.expm1(-rate * followed)) - censored, 0, 20) if censored else 0
-    seen = np.mean(is_case(pilot) * np.exp(-rate * followed) / WEIGHTS[weights](pilot, random))
+    chance = np.exp(-rate * followed) / WEIGHTS[weights](pilot, random)
+    seen = min(np.mean(chance * is_case(pilot)), np.mean(chance * ~is_case(pilot)))
     truth = truth_in(Population(population.slope, population.competing))
 
     def trial(random: np.random.Generator) -> dict[str, bool]:

@@ -174,14 +174,14 @@ def check_horizon(study: Study) -> None:
 def _amounts(column: Column, rows: np.ndarray, noun: str, option: str) -> np.ndarray:
     """No code is guessed here: a count of 999 is a count."""
     _require_numbers(column, f"a {noun}", option)
-    values = np.where(rows, column.values, 0.0)
+    values = column.values if rows.all() else np.where(rows, column.values, 0.0)
+    if values.min() >= 0 and 0 < values.max() < np.inf:
+        return values
     advice = f"Every row in use needs a {noun}; one of 0 leaves the row out."
     _refuse(column, np.isnan(values), f"is missing. {advice}", noun, option)
     _refuse(column, values < 0, f"is negative. {advice}", noun, option)
     _refuse(column, np.isinf(values), "is infinite.", noun, option)
-    if not values.any():
-        raise InputError(f'Every {noun} in "{column.name}" is 0.', option)
-    return values
+    raise InputError(f'Every {noun} in "{column.name}" is 0.', option)
 
 
 def _require_numbers(column: Column, meaning: str, option: str) -> None:

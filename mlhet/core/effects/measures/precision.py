@@ -24,26 +24,33 @@ def average_precision(scores: SortedScores, prevalence: float | None) -> Estimat
     value = min(total / scores.totals[0], 1.0)
     if min(scores.units) < 2:
         return Estimate(value)
-    step = min(scores.units) // _MOST_FOR_AN_ERROR
     if weights is None and scores.subjects is None:
-        some = (
-            SortedScores(*(side[step // 2 :: step].copy() for side in scores.classes)) if step > 1 else scores
-        )
-        error = some.error(*_influences(some, prevalence)) / math.sqrt(max(step, 1))
-        found = scores.totals[0]
-        return wilson_with_error(
-            value, error, (found / max(weight_of_a_negative(scores, prevalence), 1), found)
-        )
+        error, worth, heaviness = _plain_error(scores, prevalence), scores.totals[0], 1.0
+    else:
+        error, worth, heaviness = _weighted_error(scores, prevalence)
+    df = scores.df or (scores.subjects.count - 1 if scores.subjects else None)
+    # A further negative would lower it, and a further positive would raise it.
+    heaviness = max(heaviness * weight_of_a_negative(scores, prevalence), 1)
+    return wilson_with_error(value, error, (worth / heaviness, worth), df)
+
+
+def _plain_error(scores: SortedScores, prevalence: float | None) -> float:
+    step = max(min(scores.units) // _MOST_FOR_AN_ERROR, 1)
+    some = SortedScores(*(side[step // 2 :: step].copy() for side in scores.classes))
+    return some.error(*_influences(some, prevalence)) / math.sqrt(step)
+
+
+def _weighted_error(scores: SortedScores, prevalence: float | None) -> tuple[float, float, float]:
+    """Also what the positives are worth, and how many of them a high-scoring negative weighs."""
     positive, negative = _influences(scores, prevalence)
-    influence, units = scores.statistic(value, positive, negative).influence, scores.study.units
-    found = scores.totals[0] / units.design_effect(influence, scores.study.weights)
-    # One heavy negative among the highest scores would lower it the most.
-    false_alarms = np.concatenate([0 * positive, abs(negative) * scores.totals[0], 0 * scores.lost])
-    heavy = scores.typical_of(false_alarms, scores.typical_weights[1]) * weight_of_a_negative(
-        scores, prevalence
-    )
-    own = scores.typical_weights[0]
-    return wilson_with_error(value, units.error(influence), (found / max(heavy, own), found / own), scores.df)
+    influence, study = scores.statistic(0, positive, negative).influence, scores.study
+    of_positive, usual = scores.typical_weights
+    worth = scores.totals[0] / of_positive / study.units.design_effect(influence, study.weights)
+    # The negatives' weight, averaged by how far each lowers the result, with one more of the usual weight.
+    pull = abs(negative) * scores.totals[0]
+    own = scores.squared_weights[1] / scores.weights[1] if scores.weights else 1
+    of_negative = (float(np.sum(pull * own)) + usual**2) / (float(pull.sum()) + usual)
+    return study.units.error(influence), worth, of_negative / of_positive
 
 
 def weight_of_a_negative(scores: SortedScores, prevalence: float | None) -> float:

@@ -48,6 +48,9 @@ _SHARES = {
 }
 """Each rate's numerator and denominator, as sums of the found, cleared, positive and negative rows."""
 
+_CELLS = np.array([[(1, 0, 1, 0), (0, 0, 1, 0)], [(0, 0, 0, 1), (0, 1, 0, 1)]])
+"""What a row adds to those four, by its class and then its call, the positive first."""
+
 
 def rates_at(scores: SortedScores, threshold: float, signed: bool, prevalence: float | None) -> Rates:
     if scores.weights is not None:
@@ -90,10 +93,8 @@ def rate_statistics(
     return rates
 
 
-def _share(
-    scores: SortedScores, hits: list[np.ndarray], key: str
-) -> tuple[Statistic, np.ndarray, np.ndarray]:
-    """One of `_SHARES`, and the weight that each row has in its numerator and in its denominator."""
+def _share(scores: SortedScores, hits: list[np.ndarray], key: str) -> tuple[Statistic, np.ndarray]:
+    """One of `_SHARES`, and each row's weight in its denominator."""
     right, among = (
         np.concatenate([of[0] * hits[0] + of[2], of[1] * hits[1] + of[3], np.zeros(len(scores.lost))])
         for of in _SHARES[key]
@@ -102,30 +103,40 @@ def _share(
         right, among = right * weights, among * weights
     total = float(among.sum()) or math.nan
     value = float(right.sum()) / total
-    return scores.study.corrected(Statistic(value, (right - value * among) / total)), right, among
+    return scores.study.corrected(Statistic(value, (right - value * among) / total)), among
 
 
 def _weighted_rates(scores: SortedScores, hits: list[np.ndarray], prevalence: float | None) -> Rates:
-    units, shares, influences = scores.study.units, {}, []
-    positive, negative = scores.typical_weights
-    either = float(np.fmax(positive, negative))
-    # Of the class that each rate's wrong calls come from, and of the one that its right calls come from.
-    usual = (
-        (positive, positive),
-        (negative, negative),
-        (either, either),
-        (negative, positive),
-        (positive, negative),
-    )
-    for key, (of_wrong, of_right) in zip(_SHARES, usual, strict=True):
-        share, right, among = _share(scores, hits, key)
+    units, shares, influences = scores.study.units, {}, {}
+    heaviness = _weight_of_one_more(scores, hits)
+    for key, parts in _SHARES.items():
+        share, among = _share(scores, hits, key)
+        is_right, counts = (_CELLS @ part == 1 for part in parts)
         total = float(among.sum()) / units.design_effect(share.influence, among) or math.nan
-        worth = total / scores.typical_of(among - right, of_wrong), total / scores.typical_of(right, of_right)
-        shares[key] = wilson_with_error(share.value, units.error(share.influence), worth, units.df)
-        if key in ("sensitivity", "specificity"):
-            influences.append(share.influence)
-    (first, shared), (_, second) = units.covariance(np.array(influences))
+        down, up = (total / np.fmax.reduce(heaviness[cells]) for cells in (counts & ~is_right, is_right))
+        df = max(units.worth(among) - 1, 1)
+        shares[key] = wilson_with_error(share.value, units.error(share.influence), (down, up), df)
+        influences[key] = share.influence
+    both = np.array([influences["sensitivity"], influences["specificity"]])
+    (first, shared), (_, second) = units.covariance(both)
     return _combined(shares, shared / math.sqrt(first * second) if first * second > 0 else 0.0, prevalence)
+
+
+def _weight_of_one_more(scores: SortedScores, hits: list[np.ndarray]) -> np.ndarray:
+    """What another row would weigh in each of the `_CELLS`: the typical weight there, with one guessed row.
+
+    The sample may hold nobody from a heavy cell, as when few negative tests are verified. So the guess is
+    that a class's two cells differ as those of the other class do, and is at least the class's own weight.
+    """
+    weights, squares = np.empty((2, 2, 2))
+    for side, (own, squared) in enumerate(zip(scores.weights or (), scores.squared_weights, strict=True)):
+        calls = np.array([hits[side], 1 - hits[side]])[:: -1 if side else 1]
+        weights[side], squares[side] = calls @ own, calls @ squared
+    seen = squares / np.where(weights > 0, weights, np.nan)
+    guess = np.minimum(seen[:, ::-1] * seen[::-1] / seen[::-1, ::-1], np.fmax.reduce(seen, axis=None))
+    guess = np.fmax(guess, np.array(scores.typical_weights)[:, None])
+    guess[np.isnan(guess)] = np.fmax.reduce(seen, axis=None)  # a group with one class
+    return (squares + guess**2) / (weights + guess)
 
 
 def _independent_rates(scores: SortedScores, found: float, cleared: float, prevalence: float | None) -> Rates:

@@ -149,23 +149,22 @@ class SortedScores:
         )
         return m, n
 
+    @property
+    def squared_weights(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each row, the squares of its subjects' weights, summed: a row with a count has several."""
+        weights, count = self.study.weights, self.study.count
+        if weights is None:
+            return self.by_class(np.ones(self.size))
+        return self.by_class(weights**2 if count is None else weights**2 / count)
+
     @cached_property
     def typical_weights(self) -> tuple[float, float]:
-        """Of one subject's row in each class: the mean weight, where each row counts as much as it weighs."""
-        if self.weights is None:
-            return 1.0, 1.0
-        copies = (1, 1) if self.study.count is None else self.by_class(self.study.count)
+        """The mean weight of a row of each class, where each row counts as much as it weighs."""
         first, second = (
-            float(np.einsum("i,i", side, side / count)) / total if total else math.nan
-            for side, count, total in zip(self.weights, copies, self.totals, strict=True)
+            float(side.sum()) / total if total else math.nan
+            for side, total in zip(self.squared_weights, self.totals, strict=True)
         )
         return first, second
-
-    def typical_of(self, parts: np.ndarray, usual: float) -> float:
-        """The same for the rows of `study` that make up a sum, with one more row of the `usual` weight."""
-        study, usual = self.study, 0.0 if math.isnan(usual) else usual
-        own = 1 if study.weights is None else study.weights / (1 if study.count is None else study.count)
-        return (float(np.sum(parts * own)) + usual**2) / (float(parts.sum()) + usual or math.nan)
 
     @property
     def df(self) -> float | None:
@@ -292,12 +291,17 @@ def sorted_with_rows(scores: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, 
         piece &= ~position_bits
         piece |= rows[start : start + CHUNK]
     keys.sort()
-    keys &= position_bits
-    values = scores.take(keys)
-    if (values[1:] < values[:-1]).any():  # close scores share their leading bits
-        order = np.argsort(values, kind="stable")  # which is quick when little is out of place
-        return values.take(order), keys.take(order)
-    return values, keys
+    np.bitwise_and(keys, position_bits, out=rows)
+    values = scores.take(rows)
+    if len(misplaced := np.flatnonzero(values[1:] < values[:-1])):
+        # Close scores share their leading bits, so each such run is sorted again.
+        leading = np.unique(keys[misplaced] & ~position_bits)
+        starts = keys.searchsorted(leading)
+        lengths = keys.searchsorted(leading | position_bits, "right") - starts
+        runs = np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+        order = runs[np.argsort(values[runs], kind="stable")]
+        values[runs], rows[runs] = values[order], rows[order]
+    return values, rows
 
 
 def _sorted(scores: np.ndarray, mask: np.ndarray) -> np.ndarray:
