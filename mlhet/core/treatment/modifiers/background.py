@@ -6,7 +6,7 @@ from scipy.special import ndtr
 from mlhet.core.stats.whitening import orthonormal
 from mlhet.core.treatment.modifiers.evidence import judged
 from mlhet.core.treatment.modifiers.nulls import Draws, Flipped, Resampler, Scores
-from mlhet.core.treatment.modifiers.regression import leverage, unexplained, without
+from mlhet.core.treatment.modifiers.regression import unexplained, without
 from mlhet.core.treatment.modifiers.resampling import Effort, Tested
 from mlhet.core.treatment.modifiers.shapes import Shapes, Terms, crossed, mixed, shapes_of
 from mlhet.core.treatment.modifiers.sites import BySite
@@ -56,9 +56,9 @@ class Background:
         self.residual = without(self.basis, self.scores)
         self.contrasts, self.to_arms = whitened(self.residual)
         """The residual's differences between arms, by patients; and the matrix that leads back."""
-        self._resampler: Resampler = _Centred(draws.resampler(self.contrasts, leverage(self.basis)), trial)
+        self._resampler: Resampler = _Centred(draws.resampler(self.contrasts, self.basis), trial)
         if trial.sites and draws.site_signs:
-            between = _Centred(Flipped(draws.site_signs, self.contrasts), trial)
+            between = _Centred(Flipped(draws.site_signs, self.contrasts, self.basis), trial)
             self._resampler = BySite(trial.sites, self.basis, self._resampler, between)
 
     def new_terms(self, shapes: Shapes) -> Terms:

@@ -6,12 +6,13 @@ marker that only makes the outcome noisier does not look like one that changes t
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from mlhet.core.treatment.modifiers.regression import leverage
 from mlhet.core.treatment.trial.patients import Trial, stream
 
 MOST_PERMUTED = 2_000
@@ -96,12 +97,22 @@ class Flipped:
     signs: Signs
     contrasts: np.ndarray
     """Contrasts by patients."""
+    basis: np.ndarray
+    """Of the regression that left them."""
+
+    @cached_property
+    def _left(self) -> float:
+        """The share of the groups' degrees of freedom that the regression left. The observed sums vary that
+        much less than the noise, while flipping makes them independent again."""
+        ones = np.ones(len(self.basis))
+        totals, sizes = self.signs.sums(self.basis, ones), self.signs.sums(ones[:, None], ones)
+        return max(1 - float(np.sum(totals**2 / sizes)) / self.signs.groups, 0.0)
 
     def squares(self, terms: np.ndarray) -> Scores:
         sums = np.array([self.signs.sums(terms, contrast) for contrast in self.contrasts])
         sums /= np.sqrt(np.einsum("cij,cij->j", sums, sums) / len(sums) + _TINY)
         return Scores(
-            (sums.sum(axis=1) ** 2).sum(axis=0),
+            (sums.sum(axis=1) ** 2).sum(axis=0) * self._left,
             lambda batch: ((self.signs.batches[batch] @ sums) ** 2).sum(axis=0),
         )
 
@@ -213,10 +224,10 @@ class Draws:
         self.signs, self._shuffles = Signs(trial.units, seed), Shuffles(trial.given, seed)
         self.site_signs = trial.sites and Signs(trial.sites.codes, seed)
 
-    def resampler(self, contrasts: np.ndarray, leverage: np.ndarray) -> Resampler:
+    def resampler(self, contrasts: np.ndarray, basis: np.ndarray) -> Resampler:
         trial = self._trial
         if trial.clusters or not contrasts.size:
-            return Flipped(self.signs, contrasts)
+            return Flipped(self.signs, contrasts, basis)
         if len(trial) <= MOST_PERMUTED:
-            return Permuted(self._shuffles, contrasts, 1 / trial.propensity, leverage)
+            return Permuted(self._shuffles, contrasts, 1 / trial.propensity, leverage(basis))
         return PartlyPermuted(self.signs, trial.given, contrasts, 1 / trial.propensity, self._seed)

@@ -95,7 +95,7 @@ def _beyond_rescaling(
     rescalings = without(border.basis, terms * effect[:, None])
     lengths = np.einsum("ij,ij->j", rescalings, rescalings) + _TINY
     shifts = terms - rescalings * (np.einsum("ij,ij->j", terms, rescalings) / lengths)
-    squares = Flipped(background.signs, residual[None]).squares(shifts)
+    squares = Flipped(background.signs, residual[None], border.basis).squares(shifts)
     # The error in the fitted effect is rescaled too, and then looks like a shift.
     strength = residual @ rescalings / lengths
     squares = squares._replace(observed=squares.observed / (1 + strength**2))
