@@ -110,10 +110,13 @@ def test_actg175_has_no_marker_until_one_is_planted(mlhet, reference_data):
 def test_pocket_depth_modifies_the_effect_of_periodontal_treatment(mlhet, reference_data):
     roles = ("--arm", "Group", "--outcome", "V5.PD.avg", "--lower-is-better", "--missing", "drop")
     path = reference_data / "trials" / "opt.rda"
-    result = mlhet("itr", "explore", path, *roles, "--markers", "Age,Education,BL.PD.avg", "--json").json
+    command = ("itr", "explore", path, *roles, "--markers", "Age,Education,BL.PD.avg", "--json")
+    within_clinics, result = mlhet(*command).json, mlhet(*command, "--site", "none").json
     first = result["markers"][0]
     assert (first["name"], first["changes_arm"]) == ("BL.PD.avg", False)
     assert max(first["p_adjusted"], result["heterogeneity_p"]) < 0.0001
+    # The clinic with the deepest pockets has the largest effect, which is most of that evidence.
+    assert 0.001 < within_clinics["markers"][0]["p_value"] < 0.05
     assert first["groups"][-1]["effect"]["low"] > first["groups"][0]["effect"]["high"] > 0
 
 

@@ -40,6 +40,9 @@ from validation.treatment.designs import (
 from validation.treatment.marker_tests import selects_any
 from validation.treatment.trial_conduct import MARKERS, STUDIES, Competing, Randomised, Stratified
 
+PERMUTATIONS = 239
+"""Fewer than the commands draw, for speed. Both 5% and a sixth of it are then possible p-values."""
+
 
 def six_markers(rng: np.random.Generator, n: int) -> pd.DataFrame:
     return standard_markers(rng, n)[["x0", "x1", "x3", "x4", "x8", "x9"]]
@@ -71,7 +74,7 @@ NULLS = {
 
 def explore_rejects(trial: Trial, seed: int) -> list[bool]:
     """By the overall test of `itr explore`, and by any marker's adjusted p."""
-    modifiers = Modifiers(trial, seed, 1, Work())
+    modifiers = Modifiers(trial, seed, 1, Work(), PERMUTATIONS)
     return [modifiers.together_p() <= LEVEL, modifiers.p_adjusted.min() <= LEVEL]
 
 
@@ -157,7 +160,10 @@ def conduct_claims(study: Randomised, rng: np.random.Generator, seed: int) -> li
     effect = 0.4 * (seed % 2) * is_additive
     table = study.draw(rng, lambda x: effect)
     trial = make_trial(table, "arm", "outcome", markers=MARKERS, **study.options)
-    modifiers, subgroups = Modifiers(trial, seed, 1, Work()), Subgroups(trial, trial.labels.names.index("0"))
+    modifiers, subgroups = (
+        Modifiers(trial, seed, 1, Work(), PERMUTATIONS),
+        Subgroups(trial, trial.labels.names.index("0")),
+    )
     groups = [
         *by_risk(trial, modifiers.risk, 1, subgroups).groups,
         *subgroups.along(seed // 2 % len(MARKERS)),
@@ -176,17 +182,15 @@ def conduct_claims(study: Randomised, rng: np.random.Generator, seed: int) -> li
 
 def any_modifies_given_the_first(trial: Trial, seed: int) -> bool:
     """The weakest claim of `itr test`, which each of its others needs: the size of the effect varies."""
-    test = CandidateTest(trial, Settings(seed=seed, decide_only=True), Work())
+    test = CandidateTest(trial, Settings(permutations=PERMUTATIONS, seed=seed, decide_only=True), Work())
     return benjamini_hochberg([test((0,), each).p_modifier for each in trial.candidates[1:]]).min() <= LEVEL
 
 
 def conduct_table(trials: int, rows: list[int]) -> Iterator[str]:
     yield "| Study | Trials | Verdict | Risk | Any marker | `test` | `select` | Subgroups covered |"
     yield "|---|" + "--:|" * 7
-    for number, (name, study) in enumerate(CONDUCT.items(), 1):
-        if rows and number not in rows:
-            continue
-        found = []
+    for number in rows or range(1, 1 + len(CONDUCT)):
+        (name, study), found = list(CONDUCT.items())[number - 1], []
         for seed in range(trials):
             with suppress(InputError):  # as when the check of allocation stops a trial
                 found.append(conduct_claims(study, np.random.default_rng([number, seed]), seed))

@@ -17,6 +17,10 @@ from mlhet.views.treatment.value import one_arm_sentence, value_digits
 from mlhet.views.treatment.wording import joined, trial_data, trial_methods, understood
 
 _NO_VALUE = "The rule's value was not measured (--no-value)."
+_SHORTLIST = (
+    " Each step tested only the candidates with the largest approximate Bayes factors, and counted the "
+    "others as p = 1."
+)
 _MOST_CHARTS = 3
 
 
@@ -26,7 +30,8 @@ def report(result: Selection) -> Report:
     sections = [Section("Markers", lambda: _markers(result)), *(fitting.sections(fit) if fit else ())]
     if result.steps:
         sections.append(Section("Evidence", lambda: _evidence(result), is_detail=is_default))
-    selecting = procedure.summary + null_methods(result.trial) * is_default
+    screened = any(step.finished and len(step.markers) < step.candidates for step in result.steps)
+    selecting = procedure.summary + _SHORTLIST * screened + null_methods(result.trial) * is_default
     return Report(
         understood=understood(result.trial, existing, *procedure.described(result.settings)),
         verdict=design.with_caveats(_verdict(result), result.trial, _values(result)),
@@ -131,6 +136,8 @@ def _steps(result: Selection) -> Iterator[Block]:
         )
     if last.added is None:
         title = "Not added" if last.finished else f"Step {last.number}, so far"
+        if last.finished and len(last.markers) < last.candidates:
+            title += f" (a screen chose the strongest {len(last.markers)} of {last.candidates:,} to test)"
         yield findings.table(title, findings.ranked(last.markers), groups, labels, 10)
     yield from findings.legend([*added, *last.markers])
 
@@ -171,7 +178,7 @@ def _data(result: Selection) -> dict[str, Any]:
         data["all_candidates"] = {"value": everything.value, "gain": gain}
     steps = [
         {"fold": step.fold, "step": step.number, "added": step.added, "partner": step.partner}
-        | {"markers": [findings.record(each) for each in step.markers]}
+        | {"candidates": step.candidates, "markers": [findings.record(each) for each in step.markers]}
         for step in result.steps
     ]
     data |= {"steps": steps, "scores": result.scores}

@@ -21,15 +21,17 @@ MOST_SCANNED = 50
 class Modifiers:
     """Each of a trial's markers, tested by itself. The arrays are in the order of the markers."""
 
-    def __init__(self, trial: Trial, seed: int, jobs: int | None, work: Work) -> None:
+    def __init__(
+        self, trial: Trial, seed: int, jobs: int | None, work: Work, permutations: int = PERMUTATIONS
+    ) -> None:
         work.start("Removing the prognosis", None)
         self._background = background = Background(trial, (), Draws(trial, seed), work)
         self.risk = risk_ranks(trial, seed, work)
         self._trend = evenly(weighted_line(trial, self.risk)[:, None])
         self._p_prognosis = prognosis_p(trial, self.risk)
-        self._jobs, count = jobs, len(trial.measured.variables)
+        self._jobs, self._permutations, count = jobs, permutations, len(trial.measured.variables)
         # Enough for a lone modifier's p to survive its adjustment.
-        effort = Effort(max(PERMUTATIONS, round(2 * count / LEVEL)))
+        effort = Effort(max(permutations, round(2 * count / LEVEL)))
 
         def test(marker: int) -> tuple[MarkerShapes, float, float]:
             shapes, statistic, p = shapes_of(trial.measured, marker), -np.inf, 1.0
@@ -50,7 +52,7 @@ class Modifiers:
         such risk, and a trend along its ranks would be some marker's own."""
         if not (np.ptp(self.risk) and len(self._background.contrasts)):
             return 1.0
-        tested = self._background.modifies(self._trend, Effort(10 * PERMUTATIONS, PERMUTATIONS))
+        tested = self._background.modifies(self._trend, Effort(10 * self._permutations, self._permutations))
         return max(tested.p_value, self._p_prognosis)
 
     def together_p(self) -> float:
@@ -58,7 +60,7 @@ class Modifiers:
         self._background.work.start("Testing the markers together", None)
         markers = [each.terms for each in self._shapes]
         risk = self._trend if self._p_prognosis <= LEVEL else None
-        return heterogeneity(self._background, risk, markers, self._jobs).p_value
+        return heterogeneity(self._background, risk, markers, self._permutations, self._jobs).p_value
 
     def better_arm(self) -> tuple[np.ndarray, np.ndarray]:
         """The p that one arm is best all along each marker, NaN if untested; and whether that is refuted."""
@@ -67,7 +69,7 @@ class Modifiers:
         scanned = [marker for marker in strongest if background.can_test(self._shapes[marker].terms)]
         p_values = np.full(len(modifies), np.nan)
         p_values[scanned] = parallel_map(
-            lambda marker: reversal_p(background, self._shapes[marker], Effort(PERMUTATIONS)),
+            lambda marker: reversal_p(background, self._shapes[marker], Effort(self._permutations)),
             scanned,
             jobs=self._jobs,
             work=background.work,

@@ -1,5 +1,6 @@
 """In a subgroup: the patients, events and outcome by arm, and the arms' differences and ratios."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from math import nan
 from typing import Literal, NamedTuple
@@ -84,9 +85,6 @@ class Subgroups:
         means = _Means(values, parts.T @ parts, self._units_by_arm(everyone))
         return self._described(Stratum("All patients", nan, everyone), means, is_overall=True)
 
-    def of_candidates(self) -> dict[str, tuple[Subgroup, ...]]:
-        return {self._trial.measured.names[marker]: self.along(marker) for marker in self._trial.candidates}
-
     def along(self, marker: int, cuts: np.ndarray | None = None) -> tuple[Subgroup, ...]:
         return tuple(map(self.within, strata_along(self._trial, marker, cuts)))
 
@@ -154,6 +152,23 @@ class Subgroups:
             ),
             tuple(ratio(*comparison) for comparison in self.comparisons),
         )
+
+
+class CandidatesSubgroups(Mapping[str, tuple[Subgroup, ...]]):
+    """By a candidate's name. They are made when asked for, since a report shows few of hundreds."""
+
+    def __init__(self, trial: Trial) -> None:
+        self._subgroups = Subgroups(trial)
+        self._markers = dict(zip(trial.names(trial.candidates), trial.candidates, strict=True))
+
+    def __getitem__(self, name: str) -> tuple[Subgroup, ...]:
+        return self._subgroups.along(self._markers[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._markers)
+
+    def __len__(self) -> int:
+        return len(self._markers)
 
 
 def _ratio_scale(trial: Trial) -> tuple[RatioOf | None, float, float]:

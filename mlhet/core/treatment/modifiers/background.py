@@ -47,6 +47,8 @@ class Background:
         self.advised = _advised(self.advice)
         self.groups = np.hstack([self.advised, *self.halves]).astype(np.float32)
         """Patients by indicators: of those advised each arm, and of halves of the existing markers."""
+        self.crossed_with = np.hstack([self.groups, *(each[:, :1] - each[:, 1:] for each in self.halves)])
+        """The groups, and ±1 by each marker's halves."""
         self.smooth = _smooth_columns(ranked, len(trial))
         """A constant, and the existing markers' lines and curves."""
         # The fitted effects are shrunk, and a candidate that merely goes with an existing marker could claim
@@ -66,10 +68,7 @@ class Background:
         terms = shapes.terms()
         if not self.groups.shape[1]:
             return terms
-        signs = [halves[:, :1] - halves[:, 1:] for halves in self.halves]
-        terms = mixed(
-            terms, crossed(shapes.coarse().terms(), np.hstack([self.groups, *signs])), CROSSED_SHARE
-        )
+        terms = mixed(terms, crossed(shapes.coarse().terms(), self.crossed_with), CROSSED_SHARE)
         return Terms(unexplained(self.basis, terms.values), terms.prior)
 
     def squares(self, terms: np.ndarray) -> Scores:

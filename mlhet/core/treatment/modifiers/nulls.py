@@ -27,7 +27,6 @@ GLANCE = 32
 """So few nulls show of most useless markers that their p is large."""
 GLANCE_BATCH = -1
 """The number by which to ask for just those first nulls."""
-KEPT_BATCHES = len(_FIRST_BATCHES)
 _TINY = 1e-9
 _PERMUTE, _FLIP = 11, 12
 
@@ -47,7 +46,7 @@ class Resampler(Protocol):
 class _Batches:
     """Each is made from its number and size, so it is the same whichever thread asks for it, and when."""
 
-    def __init__(self, make: Callable[[int, int], np.ndarray], keep: int = KEPT_BATCHES) -> None:
+    def __init__(self, make: Callable[[int, int], np.ndarray], keep: int = len(_FIRST_BATCHES)) -> None:
         self._make, self._keep = make, keep
         self._kept: dict[int, np.ndarray] = {}
 

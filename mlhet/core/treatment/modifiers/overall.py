@@ -7,8 +7,7 @@ import numpy as np
 from mlhet.core.stats.whitening import principal_axes
 from mlhet.core.treatment.modifiers.background import Background
 from mlhet.core.treatment.modifiers.evidence import SIGNAL, log_factors, log_mean, upper_bound
-from mlhet.core.treatment.modifiers.nulls import KEPT_BATCHES
-from mlhet.core.treatment.modifiers.resampling import PERMUTATIONS, Effort, Tested, sequential_p
+from mlhet.core.treatment.modifiers.resampling import Effort, Tested, sequential_p
 from mlhet.core.treatment.modifiers.shapes import Shapes, Terms, crossed
 from mlhet.core.work import parallel_map
 
@@ -20,7 +19,7 @@ _PARTNERS_AT_ONCE = 8
 
 
 def heterogeneity(
-    background: Background, risk: Terms | None, markers: Sequence[Shapes], jobs: int | None
+    background: Background, risk: Terms | None, markers: Sequence[Shapes], permutations: int, jobs: int | None
 ) -> Tested:
     """The statistic is the log Bayes factor of the risk, a term in one marker or in two, or all the lines."""
     work, markers = background.work, [shapes for shapes in markers if background.can_test(shapes)]
@@ -31,42 +30,49 @@ def heterogeneity(
     factors = [_factors(markers[j]) for j in paired]
 
     def alone(shapes: Shapes) -> np.ndarray:
-        return _evidence(background, shapes.terms()) - np.log(count)
+        return _evidence(background, permutations, shapes.terms()) - np.log(count)
 
     def with_others(j: int) -> np.ndarray:
-        parts = [_evidence(background, terms) for terms in _pair_terms(factors[j], factors[j + 1 :])]
+        parts = [
+            _evidence(background, permutations, terms) for terms in _pair_terms(factors[j], factors[j + 1 :])
+        ]
         return np.logaddexp.reduce(parts) - np.log(count * (count - 1) / 2)
 
     parts = [np.logaddexp.reduce(parallel_map(alone, markers, jobs=jobs, work=work))]
     shares = [_ALONE_SHARE]
     if risk:
-        parts.append(_evidence(background, risk))
+        parts.append(_evidence(background, permutations, risk))
         shares.append(_RISK_SHARE)
     strongest = max(part[0] for part in parts)
     if paired:
         parts.append(np.logaddexp.reduce(parallel_map(with_others, paired[:-1], jobs=jobs, work=work)))
         shares.append(_PAIRS_SHARE)
     if count > 1:
-        parts.append(_all_lines(background, markers))
+        parts.append(_all_lines(background, permutations, markers))
         shares.append(_LINES_SHARE)
     together = log_mean(np.transpose(parts), np.divide(shares, sum(shares)))
     # Beyond all the nulls, p is that of the single markers' terms and the risk, for which there is a bound.
     terms = 1 + sum(map(len, markers))
     bound = upper_bound(float(strongest), terms, len(background.contrasts))
     return sequential_p(
-        float(together[0]), lambda _: together[1:], bound, Effort(PERMUTATIONS, PERMUTATIONS), work
+        float(together[0]), lambda _: together[1:], bound, Effort(permutations, permutations), work
     )
 
 
-def _squares(background: Background, terms: np.ndarray) -> np.ndarray:
+def _squares(background: Background, permutations: int, terms: np.ndarray) -> np.ndarray:
     """The observed row, then one for each permutation, by terms."""
     squares = background.squares(terms)
-    return np.vstack([squares.observed, *map(squares.null, range(KEPT_BATCHES))])[: 1 + PERMUTATIONS]
+    batches = [squares.null(0)]
+    while sum(map(len, batches)) < permutations:
+        batches.append(squares.null(len(batches)))
+    return np.vstack([squares.observed, *batches])[: 1 + permutations]
 
 
-def _evidence(background: Background, terms: Terms) -> np.ndarray:
+def _evidence(background: Background, permutations: int, terms: Terms) -> np.ndarray:
     background.work.check()
-    return log_mean(log_factors(_squares(background, terms.values), len(background.contrasts)), terms.prior)
+    return log_mean(
+        log_factors(_squares(background, permutations, terms.values), len(background.contrasts)), terms.prior
+    )
 
 
 def _factors(shapes: Shapes) -> np.ndarray:
@@ -85,12 +91,12 @@ def _pair_terms(own: np.ndarray, others: list[np.ndarray]) -> Iterator[Terms]:
         yield Terms(values, np.full(values.shape[1], len(some) / values.shape[1]))
 
 
-def _all_lines(background: Background, markers: Sequence[Shapes]) -> np.ndarray:
+def _all_lines(background: Background, permutations: int, markers: Sequence[Shapes]) -> np.ndarray:
     """The Bayes factor of a ridge regression, which is a product over the lines' principal components."""
     lines = np.hstack([shapes.lines() for shapes in markers])
     if not lines.shape[1]:
-        return np.zeros(1 + PERMUTATIONS)
+        return np.zeros(1 + permutations)
     sizes, directions = principal_axes(lines)
     signal = sizes / len(lines) * SIGNAL / np.sqrt(lines.shape[1])
-    squares = _squares(background, lines @ directions.astype(np.float32))
+    squares = _squares(background, permutations, lines @ directions.astype(np.float32))
     return (squares @ (signal / (1 + signal)) - len(background.contrasts) * np.log1p(signal).sum()) / 2

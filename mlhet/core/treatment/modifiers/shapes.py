@@ -9,10 +9,18 @@ import numpy as np
 from mlhet.core.data.design import Design
 from mlhet.core.treatment.terms.bins import bin_markers
 from mlhet.core.treatment.terms.dictionary import FEWEST
-from mlhet.core.treatment.terms.families import SHARES, Family, Rows, one_marker_terms, rows_by
+from mlhet.core.treatment.terms.families import Family, Rows, one_marker_terms, rows_by
 
-_SUBGROUP_SHARES = np.zeros(len(Family))
-_SUBGROUP_SHARES[[Family.LINE, Family.STEP, Family.WINDOW, Family.MISSING]] = 0.6, 0.34, 0.06, 0.15
+_TERM_SHARES = {
+    Family.LINE: 0.3,
+    Family.STEP: 0.23,
+    Family.RAMP: 0.1,
+    Family.PARABOLA: 0.05,
+    Family.WINDOW: 0.08,
+    Family.MISSING: 0.15,
+}
+_SUBGROUP_SHARES = {Family.LINE: 0.6, Family.STEP: 0.34, Family.WINDOW: 0.06, Family.MISSING: 0.15}
+"""A marker divides its prior in these proportions among the families that it has."""
 _WIDEST_TAIL = 0.7
 """Of the patients. A wider tail would add little to the ramps."""
 _ENDS_BEYOND = np.array([0.15, 0.2, 0.25, 0.3, 0.35])
@@ -55,7 +63,9 @@ class Shapes:
         lines, steps = (np.flatnonzero(self.family == kind) for kind in (Family.LINE, Family.STEP))
         kept = np.concatenate([lines[:_COARSE], steps[1 :: 1 + len(steps) // _COARSE]])
         kept = kept if len(kept) else np.arange(len(self))
-        return Shapes(self.states, self.table[:, kept], self.family[kept], _prior(self.family[kept], SHARES))
+        return Shapes(
+            self.states, self.table[:, kept], self.family[kept], _prior(self.family[kept], _TERM_SHARES)
+        )
 
     def halves(self) -> np.ndarray:
         """Patients by 2: indicators of the most even division into two groups."""
@@ -79,17 +89,27 @@ class Shapes:
         return lines[:, 0] if lines.shape[1] == 1 else self.sign()
 
 
-class MarkerShapes(NamedTuple):
-    terms: Shapes
-    """Its terms of the dictionary, each with mean 0 and variance 1. A constant marker has none."""
-    subgroups: Shapes
-    """Weights of 0 or more, for the patients in whom another arm may be better."""
+@dataclass(frozen=True, eq=False)
+class MarkerShapes:
+    states: np.ndarray
+    counts: tuple[int, ...]
+    """The patients in each state."""
+    is_category: bool
+
+    @cached_property
+    def terms(self) -> Shapes:
+        """Its terms of the dictionary, each with mean 0 and variance 1. A constant marker has none."""
+        return Shapes(self.states, *_term_table(self.counts, self.is_category))
+
+    @cached_property
+    def subgroups(self) -> Shapes:
+        """Weights of 0 or more, for the patients in whom another arm may be better."""
+        return Shapes(self.states, *_subgroup_table(self.counts, self.is_category))
 
 
 def shapes_of(markers: Design, marker: int) -> MarkerShapes:
     binned = bin_markers(markers.select([marker]), 20 if len(markers.values) < _FINER_FROM else 40)
-    tables = _tables(tuple(binned.counts[0].tolist()), binned.bins[0].is_category)
-    return MarkerShapes(*(Shapes(binned.states[0], *table) for table in tables))
+    return MarkerShapes(binned.states[0], tuple(binned.counts[0].tolist()), binned.bins[0].is_category)
 
 
 def evenly(values: np.ndarray) -> Terms:
@@ -110,15 +130,21 @@ def mixed(first: Terms, second: Terms, share: float) -> Terms:
 
 
 @lru_cache(maxsize=64)
-def _tables(in_states: tuple[int, ...], is_category: bool) -> list[tuple[np.ndarray, ...]]:
-    """They depend on the counts alone, which are the same for all numbers without ties."""
-    counts = np.array(in_states)
-    terms = _standardised_terms(counts, is_category)
-    subgroups = _subgroups(terms, counts, is_ordered=not is_category and len(counts) > 3)
-    return [
-        (np.ascontiguousarray(rows.T, np.float32), family, _prior(family, shares))
-        for (rows, family), shares in ((terms, SHARES), (subgroups, _SUBGROUP_SHARES))
-    ]
+def _term_table(counts: tuple[int, ...], is_category: bool) -> tuple[np.ndarray, ...]:
+    """It depends on the counts alone, which are the same for all numbers without ties."""
+    return _table(_standardised_terms(np.array(counts), is_category), _TERM_SHARES)
+
+
+@lru_cache(maxsize=64)
+def _subgroup_table(counts: tuple[int, ...], is_category: bool) -> tuple[np.ndarray, ...]:
+    table, family, _ = _term_table(counts, is_category)
+    is_ordered = not is_category and len(counts) > 3
+    return _table(_subgroups((table.T, family), np.array(counts), is_ordered), _SUBGROUP_SHARES)
+
+
+def _table(terms: Rows, shares: dict[Family, float]) -> tuple[np.ndarray, ...]:
+    rows, family = terms
+    return np.ascontiguousarray(rows.T, np.float32), family, _prior(family, shares)
 
 
 def _standardised_terms(counts: np.ndarray, is_category: bool) -> Rows:
@@ -150,7 +176,7 @@ def _subgroups(terms: Rows, counts: np.ndarray, is_ordered: bool) -> Rows:
     return rows[kept], family[kept]
 
 
-def _prior(family: np.ndarray, shares: np.ndarray) -> np.ndarray:
+def _prior(family: np.ndarray, shares: dict[Family, float]) -> np.ndarray:
     """By the families' shares, and evenly within a family."""
-    weights = shares[family] / np.bincount(family)[family]
+    weights = np.array([shares.get(each, 0) for each in Family])[family] / np.bincount(family)[family]
     return weights / weights.sum()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -89,21 +90,25 @@ def fit_rule(
     learners = [learning] if learning.name == "tree" else [learning, Learning(learner="tree")]
     everything = (*trial.existing, *trial.candidates)
 
-    def learn(patients: Trial) -> list[Rule]:
-        return [
-            learn_rule(patients, everything, each, seed=seed, jobs=jobs, work=watched) for each in learners
-        ]
+    def learn(how: Learning, patients: Trial) -> Rule:
+        return learn_rule(patients, everything, how, seed=seed, jobs=jobs, work=watched)
 
     watched.start("Fitting the rule", None)
-    rules = learn(trial)
-    held_out = held_out_of_each(trial, learn, seed=seed, jobs=jobs, work=watched)
-    fit, *trees = (_described(trial, *each) for each in zip(rules, held_out, strict=True))
-    fit = replace(fit, tree=trees[0] if trees else None, candidates=trial.names(everything))
+    made = [(learn(each, trial), partial(learn, each)) for each in learners]
+    fit, *trees = assess_together(trial, made, seed=seed, jobs=jobs, work=watched)
+    return trial.annotate(replace(fit, tree=trees[0] if trees else None, candidates=trial.names(everything)))
 
-    def learn_one(patients: Trial) -> Rule:
-        return learn_rule(patients, everything, learning, seed=seed, jobs=jobs, work=watched)
 
-    return trial.annotate(_with_sites(fit, trial, learn_one, seed, jobs, watched))
+def assess_together(
+    trial: Trial, made: list[tuple[Rule, Callable[[Trial], Rule]]], *, seed: int, jobs: int | None, work: Work
+) -> list[RuleFit]:
+    """Each rule comes with how it was made. They share the folds, and the first is tried at new sites."""
+    rules, learners = zip(*made, strict=True)
+    held_out = held_out_of_each(
+        trial, lambda patients: [learn(patients) for learn in learners], seed=seed, jobs=jobs, work=work
+    )
+    first, *others = (_described(trial, *each) for each in zip(rules, held_out, strict=True))
+    return [_with_sites(first, trial, learners[0], seed, jobs, work), *others]
 
 
 def assess(

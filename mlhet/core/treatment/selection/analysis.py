@@ -6,8 +6,8 @@ from typing import Unpack
 
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.result import Estimate, Result
-from mlhet.core.treatment.explore.subgroups import Subgroup, Subgroups
-from mlhet.core.treatment.rules.fitting import RuleFit, assess
+from mlhet.core.treatment.explore.subgroups import CandidatesSubgroups
+from mlhet.core.treatment.rules.fitting import RuleFit, assess, assess_together
 from mlhet.core.treatment.rules.learning import arranged, learn_rule
 from mlhet.core.treatment.rules.options import Kernel, Learner, Learning, Weights
 from mlhet.core.treatment.rules.rule import Rule
@@ -37,7 +37,7 @@ class Selection(Result):
     candidates: tuple[str, ...]
     arms: Values
     """Of giving everyone each arm."""
-    groups: dict[str, tuple[Subgroup, ...]]
+    groups: CandidatesSubgroups
     """The subgroups along each candidate."""
     selected: tuple[str, ...] = ()
     steps: tuple[Round, ...] = ()
@@ -107,7 +107,7 @@ def select_markers(
         trial.names(trial.existing),
         trial.names(trial.candidates),
         arm_values(trial),
-        Subgroups(trial).of_candidates(),
+        CandidatesSubgroups(trial),
         cautions=procedure.cautions,
     )
 
@@ -142,10 +142,11 @@ def select_markers(
 
     watched.start("Fitting the rule", None)
     rule = rule_on(to_learn_on, choice.selected)
-    fit = assess(to_learn_on, rule, select_and_learn if value else None, seed=seed, jobs=jobs, work=watched)
     if not value:
-        return replace(result, fit=fit)
-    everything = assess(
-        trial, learn_from_all(trial), learn_from_all, seed=seed, jobs=jobs, work=watched, at_sites=False
-    )
+        return replace(result, fit=assess(to_learn_on, rule, None, seed=seed, jobs=jobs, work=watched))
+    made: list[tuple[Rule, Callable[[Trial], Rule]]] = [
+        (rule, select_and_learn),
+        (learn_from_all(to_learn_on), learn_from_all),
+    ]
+    fit, everything = assess_together(to_learn_on, made, seed=seed, jobs=jobs, work=watched)
     return replace(result, fit=fit, all_candidates=everything)

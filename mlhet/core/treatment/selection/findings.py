@@ -37,15 +37,26 @@ class Evidence:
     """That it never changes which arm is better."""
     p_shift: float = nan
     """That it does not move the effect where the existing rule is a close call. NaN if that is nowhere."""
+    is_tested: bool = True
+
+
+def untested(marker: int) -> Evidence:
+    """Of a candidate that is not on the shortlist. It still counts when the others' p is adjusted."""
+    return Evidence(marker, 0.0, 1.0, np.empty(0), p_modifier=1, is_tested=False)
 
 
 class MarkerTest(Protocol):
-    def __call__(self, existing: tuple[int, ...], candidate: int) -> Evidence:
-        """It is called from several threads, so its random numbers depend only on the seed and its
+    def __call__(self, existing: tuple[int, ...], candidate: int, hopeful: float = 1.0) -> Evidence:
+        """`hopeful` is the share of the step's candidates that may yet pass.
+
+        It is called from several threads, so its random numbers depend only on the seed and its
         arguments. It calls `work.check()` often, and leaves the counting of steps to its caller."""
 
     def pair(self, existing: tuple[int, ...], candidates: Sequence[int]) -> tuple[Evidence, ...]:
         """Where no candidate passes alone: two that pass together, or nothing."""
+
+    def shortlist(self, existing: tuple[int, ...], candidates: Sequence[int]) -> set[int]:
+        """The candidates that a step of a selection is to test."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -70,6 +81,8 @@ class Round:
     number: int
     existing: tuple[str, ...]
     markers: tuple[Finding, ...]
+    """Those on the shortlist."""
+    candidates: int
     added: str | None
     finished: bool
     partner: str | None = None
@@ -97,8 +110,8 @@ class Recorded:
         self._rounds: dict[tuple[int, ...], list[Evidence]] = {}
         self.pairs: dict[tuple[int, ...], tuple[Evidence, ...]] = {}
 
-    def __call__(self, existing: tuple[int, ...], candidate: int) -> Evidence:
-        evidence = self._test(existing, candidate)
+    def __call__(self, existing: tuple[int, ...], candidate: int, hopeful: float = 1.0) -> Evidence:
+        evidence = self._test(existing, candidate, hopeful)
         self._rounds.setdefault(existing, []).append(evidence)
         self._work.advance()
         return evidence
@@ -107,7 +120,14 @@ class Recorded:
         self.pairs[existing] = self._test.pair(existing, candidates)
         return self.pairs[existing]
 
+    def shortlist(self, existing: tuple[int, ...], candidates: Sequence[int]) -> set[int]:
+        kept = self._test.shortlist(existing, candidates)
+        if others := [untested(each) for each in candidates if each not in kept]:
+            self._rounds[existing] = others
+            self._work.advance(len(others))
+        return kept
+
     def rounds(self) -> dict[tuple[int, ...], list[Evidence]]:
         """The answers so far for each set of existing markers, in the candidates' order."""
-        copied = self._rounds.copy().items()
+        copied = [each for each in self._rounds.copy().items() if each[1][-1].is_tested]
         return {existing: sorted(found.copy(), key=lambda each: each.marker) for existing, found in copied}

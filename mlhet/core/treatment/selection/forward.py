@@ -10,7 +10,15 @@ from typing import Any
 import numpy as np
 
 from mlhet.core.stats.multiplicity import adjusted_among
-from mlhet.core.treatment.selection.findings import Evidence, Finding, MarkerTest, Recorded, Round, passes
+from mlhet.core.treatment.selection.findings import (
+    Evidence,
+    Finding,
+    MarkerTest,
+    Recorded,
+    Round,
+    passes,
+    untested,
+)
 from mlhet.core.treatment.selection.method import Choice, Method, Settings, Watch
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work, parallel_map
@@ -81,8 +89,10 @@ class ForwardSelection(Method):
         work: Work,
     ) -> int | None:
         """The winner of one round."""
-        evidence = parallel_map(partial(test, existing), candidates, jobs=settings.jobs, work=work)
-        return self.winner(evidence, settings.fdr)
+        kept, others = on_the_shortlist(test, existing, candidates)
+        one = partial(test, existing, hopeful=len(kept) / len(candidates))
+        evidence = parallel_map(one, kept, jobs=settings.jobs, work=work)
+        return self.winner([*evidence, *others], settings.fdr)
 
     def forward(
         self,
@@ -136,7 +146,8 @@ class ForwardSelection(Method):
             fold=fold,
             number=1 + len(existing) - trial.n_existing,
             existing=trial.names(existing),
-            markers=self.findings(trial, evidence, remaining, fdr),
+            markers=tuple(each for each in self.findings(trial, evidence, remaining, fdr) if each.is_tested),
+            candidates=remaining,
             added=None if added is None else trial.markers.names[added],
             finished=finished,
         )
@@ -147,7 +158,17 @@ class ForwardSelection(Method):
         number, names = 1 + len(existing) - trial.n_existing, trial.names([each.marker for each in pair])
         for each, name, partner in zip(pair, names, reversed(names), strict=True):
             found = self.findings(trial, [each], 1, fdr)
-            yield Round(None, number, (*trial.names(existing), partner), found, name, True, partner)
+            yield Round(None, number, (*trial.names(existing), partner), found, 1, name, True, partner)
+
+
+def on_the_shortlist(
+    test: MarkerTest, existing: tuple[int, ...], candidates: Sequence[int]
+) -> tuple[list[int], list[Evidence]]:
+    """The candidates to test, and what stands for the others."""
+    kept = test.shortlist(existing, candidates)
+    return [each for each in candidates if each in kept], [
+        untested(each) for each in candidates if each not in kept
+    ]
 
 
 def _without_shift(evidence: Evidence) -> float:

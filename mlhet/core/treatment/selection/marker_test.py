@@ -5,7 +5,7 @@ from typing import Unpack
 
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.result import Result
-from mlhet.core.treatment.explore.subgroups import Subgroup, Subgroups
+from mlhet.core.treatment.explore.subgroups import CandidatesSubgroups
 from mlhet.core.treatment.selection.findings import Finding, Recorded, middle_fold
 from mlhet.core.treatment.selection.forward import ForwardSelection
 from mlhet.core.treatment.selection.method import Settings
@@ -31,7 +31,7 @@ class MarkerTests(Result):
     settings: Settings
     existing: tuple[str, ...]
     candidates: tuple[str, ...]
-    groups: dict[str, tuple[Subgroup, ...]]
+    groups: CandidatesSubgroups
     """The subgroups along each candidate."""
     survival: SurvivalCurves | None
     markers: tuple[Finding, ...]
@@ -92,7 +92,7 @@ def nbi_test(
         notes += ("--kernel changed nothing: the default test sees trends and curves alike.",)
 
     work.start("Preparing the test", None)
-    groups, survival = Subgroups(trial).of_candidates(), survival_curves(trial)
+    groups, survival = CandidatesSubgroups(trial), survival_curves(trial)
     folds = [Recorded(test, work) for test in procedure.marker_tests(trial, settings, work)]
 
     def so_far() -> MarkerTests:

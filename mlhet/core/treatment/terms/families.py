@@ -31,8 +31,6 @@ class Family(IntEnum):
     """A line in a number's rank. Unlike one in its normal score, it levels off at both ends."""
 
 
-SHARES = np.array([0.30, 0.23, 0.10, 0.05, 0.08, 0.15, 0.12, 0.07, 0.03, 0.02, 0.10])
-"""In the order of `Family`, for the marker tests."""
 PAIRS_SHARE = 0.25
 """Of the whole prior, for terms in two markers."""
 
@@ -110,9 +108,9 @@ def for_each_marker(binned: Binned, make: RowsMaker) -> Rows:
     return functions, kinds
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=512)
 def rows_by(make: RowsMaker, counts: tuple[int, ...], is_category: bool) -> Rows:
-    """The same counts recur: in all numbers without ties, and in each step of a selection.
+    """The same counts recur: in all numbers without ties, and in the risk score and then the rule.
 
     The arrays are shared, so they must not be changed.
     """

@@ -41,7 +41,7 @@ def test_a_score_is_the_sandwich_score_test_and_its_null_is_chi_squared():
     for resampler in (
         Permuted(Shuffles(given, 0), contrasts, weights, np.zeros(500)),
         PartlyPermuted(signs, given, contrasts, weights, 0),
-        Flipped(signs, contrasts),
+        Flipped(signs, contrasts, np.zeros((500, 0))),
     ):
         squares = resampler.squares(terms)
         assert_allclose(squares.observed, products.sum(axis=0) ** 2 / (products**2).sum(axis=0), atol=1e-4)
@@ -59,8 +59,10 @@ def test_a_large_trials_null_keeps_the_skew_of_rare_events_in_unequal_arms():
         np.mean(resampler.squares(terms).null(3) > 5)
         for resampler in (
             Permuted(Shuffles(given, 0), contrasts, weights, np.zeros(3_000)),
-            Draws(Trial.simulated(terms[:, :1], 1 - 2 * given, events), 0).resampler(contrasts, np.zeros(0)),
-            Flipped(signs, contrasts),
+            Draws(Trial.simulated(terms[:, :1], 1 - 2 * given, events), 0).resampler(
+                contrasts, np.zeros((3_000, 0))
+            ),
+            Flipped(signs, contrasts, np.zeros((3_000, 0))),
         )
     )
     assert partly == pytest.approx(in_full, rel=0.15)

@@ -242,3 +242,20 @@ def test_bad_settings_name_their_option(simulate, options, option):
     with pytest.raises(InputError, match=worded(option, in_python)) as caught:
         nbi_test(*simulate(n=60), **options)
     assert caught.value.option == option
+
+
+def test_among_many_candidates_a_step_tests_a_shortlist_and_adjusts_for_all(simulate):
+    """X2 acts only in a window, and X3 only within a half of X1. And 35 others copy X1."""
+    x, arm, outcome = simulate(
+        n=1_000,
+        p=80,
+        effect=lambda x: x[:, 0] + 1.2 * (np.abs(x[:, 1] - 0.4) < 0.3) + 0.5 * x[:, 2] * np.sign(x[:, 0]),
+    )
+    x[:, 3:38] = x[:, :1] + 0.3 * x[:, 3:38]
+    result = select_markers(x, arm, outcome, existing=[0], value=False)
+    assert set(result.selected) == {"X2", "X3"}
+    last = result.steps[-1]
+    assert (len(last.markers), last.finished) == (30, True)
+    best = min(last.markers, key=lambda each: each.p_modifier)
+    assert best.p_adjusted >= min(best.p_modifier * 77 / 30, 1)
+    assert "strongest 30 of 77" in repr(result)

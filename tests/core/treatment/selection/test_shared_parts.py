@@ -28,11 +28,12 @@ def test_forward_selection_breaks_ties_by_the_statistic_and_stops():
     p_and_statistic = {0: (0.001, 1.0), 1: (0.001, 2.0), 2: (0.06, 9.0)}
     asked = []
 
-    def test(existing, candidate):
+    def test(existing, candidate, hopeful):
         asked.append(existing)
         p, statistic = p_and_statistic[candidate]
         return Evidence(candidate, statistic, p, np.empty(0), 0, 0, 0)
 
+    test.shortlist = lambda existing, candidates: set(candidates)
     test.pair = lambda existing, candidates: ()
     assert forward_method("published").forward(test, [7], [0, 1, 2], Settings(jobs=1), Work()) == (1, 0)
     assert asked == [(7,)] * 3 + [(7, 1)] * 2 + [(7, 1, 0)]

@@ -14,7 +14,7 @@ from mlhet.core.treatment.rules.learning import learn_rule
 from mlhet.core.treatment.rules.options import Kernel, Learning
 from mlhet.core.treatment.selection.default.candidate import CandidateTest
 from mlhet.core.treatment.selection.findings import Evidence, MarkerTest, passes
-from mlhet.core.treatment.selection.forward import ForwardSelection
+from mlhet.core.treatment.selection.forward import ForwardSelection, on_the_shortlist
 from mlhet.core.treatment.selection.method import Choice, Replicated, Settings, Simulation
 from mlhet.core.treatment.selection.options import MAX_PERMUTATIONS
 from mlhet.core.treatment.trial.patients import Trial
@@ -82,19 +82,22 @@ class Crossfit(ForwardSelection):
         """Where only the winner is wanted, full tests are made only as far as they can change it."""
         if not (isinstance(test, CandidateTest) and test.settings.decide_only):
             return super().next_marker(test, existing, candidates, settings, work)
-        glances = parallel_map(partial(test.glance, existing), candidates, jobs=settings.jobs, work=work)
-        evidence = [each for each in glances if each.stopped_early]
+        kept, evidence = on_the_shortlist(test, existing, candidates)
+        glances = parallel_map(partial(test.glance, existing), kept, jobs=settings.jobs, work=work)
+        evidence += [each for each in glances if each.stopped_early]
         hopeful = [
             each.marker for each in sorted(glances, key=self.strongest_first) if not each.stopped_early
         ]
         if not hopeful:
             return None
-        in_full = partial(test, existing, hopeful=len(hopeful) / len(candidates))
-        evidence.append(in_full(hopeful[0]))
+        evidence.append(test(existing, hopeful[0], len(hopeful) / len(candidates)))
         # Tests that are not yet made count against the strongest, so if it passes now, it wins.
         if passes(self.adjusted(evidence, len(candidates), settings.fdr)[-1], settings.fdr):
             return hopeful[0]
-        evidence += parallel_map(in_full, hopeful[1:], jobs=settings.jobs, work=work)
+        left = len(hopeful)
+        for marker in reversed(hopeful[1:]):  # each that fails lowers the p that the stronger ones need
+            evidence.append(test(existing, marker, left / len(candidates)))
+            left -= not passes(evidence[-1].p_modifier, settings.fdr * left / len(candidates))
         return self.winner(evidence, settings.fdr)
 
     def select(

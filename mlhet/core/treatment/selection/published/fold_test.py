@@ -86,11 +86,14 @@ class FoldTest:
         self.cells = cells_of(self.trial.arm != trial.arm[0])
         self.old_rule = cache(self._old_rule)
 
-    def __call__(self, existing: tuple[int, ...], candidate: int) -> Evidence:
+    def __call__(self, existing: tuple[int, ...], candidate: int, hopeful: float = 1.0) -> Evidence:
         """Permuting stops once p must exceed the false discovery rate, since no selection can then change."""
         test = Permutations(self, existing, candidate)
         test.run_until(allowed_count(self.settings.fdr, self.settings.permutations) + 1)
         return test.evidence()
+
+    def shortlist(self, existing: tuple[int, ...], candidates: Sequence[int]) -> set[int]:
+        return set(candidates)
 
     def pair(self, existing: tuple[int, ...], candidates: Sequence[int]) -> tuple[Evidence, ...]:
         """The paper adds one marker at a time."""
