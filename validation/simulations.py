@@ -1,4 +1,4 @@
-"""The tables of docs/simulations.md: `python -m validation.simulations`."""
+"""The tables of simulations.md, beside this file: `python -m validation.simulations`."""
 
 import tempfile
 
