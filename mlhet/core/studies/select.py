@@ -141,8 +141,11 @@ STUDY = Study(
     question="Does a method find the markers that matter?",
     description="Which of ten candidate markers does a method select, and how good is its rule?",
     example="--scenario binary --n 800 --method published --replicates 100",
-    version=2,
-    unchanged_since=dict.fromkeys(["published", "sas", "l1-owl", "riskrfe", "owl"], 1),
+    version=3,
+    unchanged_since={
+        **dict.fromkeys(["published", "sas", "l1-owl", "riskrfe", "owl"], 1),
+        **dict.fromkeys(["sas-share", "l1-unweighted", "riskrfe-rise"], 2),
+    },
     parameters=Select,
     replicates=100,
     replicate=replicate,
