@@ -76,6 +76,9 @@ REFERENCES = {
     "Zhou et al. 2023": "Zhou Z, Athey S, Wager S (2023). Offline multi-action policy learning: "
     "generalization and optimization. Operations Research 71:148.",
     # Tests of markers
+    "Bogomolov and Heller 2013": "Bogomolov M, Heller R (2013). Discovering findings that replicate from a "
+    "primary study of high dimension to a follow-up study. Journal of the American Statistical Association "
+    "108:1480.",
     "Dasgupta et al. 2019": "Dasgupta S, Goldberg Y, Kosorok MR (2019). Feature elimination in kernel "
     "machines in moderately high dimensions. Annals of Statistics 47:497.",
     "Fan et al. 2016": "Fan A, Lu W, Song R (2016). Sequential advantage selection for optimal treatment "

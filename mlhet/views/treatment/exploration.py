@@ -60,7 +60,7 @@ def report(result: Exploration) -> Report:
     ]
     return Report(
         understood=understood(result.trial, counted(len(result.markers), "marker")),
-        verdict=design.with_caveats(f"{_overall(result)} {_modifiers(result)}", result.trial, values),
+        verdict=_verdict(result),
         cautions=(*result.cautions, EXPLORATORY),
         sections=[*sections, *survival_sections(result.survival), *design.sections(result.trial)],
         notes=result.notes,
@@ -95,6 +95,13 @@ def _own_methods(result: Exploration) -> str:
     words = f"We chose the cut-points of {cut}; any others" if cut else "Cut-points"
     allowed = f" Overall intervals allow for {result.comparisons_tried} comparisons by Bonferroni's bound."
     return f"{words} were rounded quantiles.{allowed * (result.comparisons_tried > 1)}"
+
+
+def _verdict(result: Exploration) -> str:
+    verdict = f"{_overall(result)} {_modifiers(result)}"
+    if result.trial.conduct.loss_differs and result.heterogeneity_p <= LEVEL:
+        verdict += " Lost outcomes can also make an effect seem to vary."
+    return design.with_caveats(verdict, result.trial, result.values)
 
 
 def _overall(result: Exploration) -> str:

@@ -52,9 +52,12 @@ def effect_digits(result: Exploration) -> int:
 
 
 def effect_text(effect: Estimate, result: Exploration) -> str:
+    return cell_text(_as_printed(effect, result), effect_digits(result))
+
+
+def _as_printed(effect: Estimate, result: Exploration) -> Estimate:
     labels, digits = result.trial.labels, effect_digits(result)
-    points = in_units(effect, labels).through(lambda value: round(value, digits))
-    return cell_text(points if labels.is_chance else effect, digits)
+    return in_units(effect, labels).through(lambda x: round(x, digits) + 0.0) if labels.is_chance else effect
 
 
 def event_words(result: Exploration) -> str | None:
@@ -80,7 +83,9 @@ class Compared:
         shown = self._that_fit()
         rows = shown._rows()
         groups = [*(group for _, group in rows), result.overall]
-        *effects, overall = [(group.label, in_units(group.effects[self.which], labels)) for group in groups]
+        *effects, overall = [
+            (group.label, _as_printed(group.effects[self.which], result)) for group in groups
+        ]
         ratio = _RATIOS.get(result.ratio_of or "", "Ratio")
         ratios = {ratio: [group.ratios[self.which] for group in groups]} if result.ratio_of else {}
         left_out = len(self.divisions) - len(shown.divisions)
@@ -91,6 +96,7 @@ class Compared:
             effects,
             [overall],
             reference=0,
+            decimals=effect_digits(result),
             details={
                 f"{word}, {'events/n' if result.overall.events else 'n'}": self._in_arm(groups, code)
                 for word, code in zip(self._words, result.comparisons[self.which], strict=True)

@@ -101,8 +101,10 @@ class Flipped:
 
     @cached_property
     def _left(self) -> float:
-        """The share of the groups' degrees of freedom that the regression left. The observed sums vary that
-        much less than the noise, while flipping makes them independent again."""
+        """The share of the groups' degrees of freedom that the regression left.
+
+        With few clusters, residuals understate a score's variance by that factor.
+        """
         ones = np.ones(len(self.basis))
         totals, sizes = self.signs.sums(self.basis, ones), self.signs.sums(ones[:, None], ones)
         return max(1 - float(np.sum(totals**2 / sizes)) / self.signs.groups, 0.0)

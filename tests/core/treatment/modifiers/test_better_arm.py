@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 from mlhet import nbi_test
 from mlhet.core.treatment.modifiers.background import Background
@@ -15,6 +16,7 @@ from mlhet.core.treatment.modifiers.shift import Border, borders_of, shift_p
 from mlhet.core.treatment.trial.grouping import Grouping
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
+from mlhet.views import report_of
 
 
 def against_the_first(x, arm, outcome):
@@ -77,3 +79,50 @@ def test_left_out_predictions_are_those_of_refitting_without_each_unit(simulate,
         for row, unit in zip(columns, units, strict=True)
     ]
     assert_allclose(left_out(np.hstack([columns, columns]), values, trial), refitted)
+
+
+def test_the_scan_must_refute_the_existing_rule_and_not_only_each_arm(simulate):
+    """X2 scales the effect of X1, so that each arm is plainly better for some, and X1's rule is right."""
+    data = simulate(n=800, p=3, effect=lambda x: x[:, 0] * (1 + 0.8 * np.tanh(x[:, 1])))
+    assert reversal_p(*against_the_first(*data), Effort(999)) > 0.05
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_shift_has_half_of_the_level(simulate, seed):
+    """For a two-valued candidate it is a regression's test, with the rescaling as a further term."""
+    x, arm, outcome = simulate(n=1_000, p=3, effect=lambda x: x[:, 0] + 0.05 * np.sign(x[:, 1]), seed=seed)
+    x[:, 1] = np.sign(x[:, 1])
+    background, shapes = against_the_first(x, arm, outcome)
+    (border,) = borders_of(background)
+    solver = np.linalg.pinv(columns := np.column_stack([x[:, 1], x[:, 1] * x[:, 0], border.basis]))
+    slopes = solver @ border.difference
+    z = slopes[0] / np.linalg.norm(solver[0] * (border.difference - columns @ slopes))
+    assert shift_p(background, border, shapes.terms, Effort(999, 999)) > 1.5 * 2 * stats.norm.sf(abs(z))
+
+
+def test_the_scan_has_half_of_the_level_at_a_border(simulate):
+    """The top fifth of X2 mildly reverses the rule, which is no shift."""
+
+    def found(seed):
+        data = simulate(n=500, p=3, effect=lambda x: x[:, 0] * np.where(x[:, 1] > 0.84, -0.35, 1), seed=seed)
+        return nbi_test(*data, existing=[0], candidates=[1]).markers[0]
+
+    decided_by_the_scan = [
+        each
+        for each in map(found, range(6))
+        if each.value_gain > 0 and max(each.p_modifier, 0.001) < each.p_interaction < each.p_shift / 2
+    ]
+    assert decided_by_the_scan
+    assert [each.p_value for each in decided_by_the_scan] == [
+        2 * e.p_interaction for e in decided_by_the_scan
+    ]
+
+
+def test_a_shift_alone_is_not_said_to_change_the_better_arm(simulate):
+    result = nbi_test(
+        *simulate(n=3_000, effect=lambda x: 0.3 + x[:, 0] + 0.12 * x[:, 1]), existing=[0], candidates=[1]
+    )
+    found, report = result.markers[0], report_of(result)
+    assert found.p_shift < 0.05 < found.p_interaction
+    assert (found.passed, report.data["markers"][0]["changes_arm"]) == (True, False)
+    assert "no change of the better arm was shown" in report.verdict
