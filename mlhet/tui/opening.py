@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from mlhet.commands.catalog import settings_of
@@ -21,7 +22,8 @@ from mlhet.tui.state.wording import by_label
 _WITHOUT_A_TABLE = {"Calculator", "Runs", "het pool"}
 
 
-def _read(request: OpenFiles) -> Visit:
+def _read(request: OpenFiles) -> tuple[Visit, bool]:
+    """Where to go with the files, and whether they are only one column, as labels without their scores."""
     from mlhet.tui.state.columns import guessed_roles
 
     if any(Path(path).is_relative_to(sample_folder()) for path in request.paths):
@@ -34,7 +36,8 @@ def _read(request: OpenFiles) -> Visit:
     tables = [table.read(at) for at in range(len(table.files))]
     table.guessed = guessed_roles(tables[0])
     pane = request.pane or ("Effect" if {"--label", "--score"} <= table.guessed.keys() else "Data")
-    return Visit(pane, request.command, values if others or request.against else {}, table, request.against)
+    visit = Visit(pane, request.command, values if others or request.against else {}, table, request.against)
+    return visit, len(tables) == len(tables[0].names) == 1 and "--join" not in values
 
 
 def open_files(request: OpenFiles, origin: Pane) -> None:
@@ -45,18 +48,23 @@ def open_files(request: OpenFiles, origin: Pane) -> None:
         setting = READING.get(getattr(job.error, "option", ""))
         origin.withdraw(reading)
         if not job.error:
-            origin.sitting.remember(job.value.table)
-            origin.app.post_message(job.value)
-        elif "has one column" in problem and not request.paths[1:]:
-            origin.app.push_screen(FileChooser(f"{name} has one column. Which file has the other?"), paired)
+            visit, is_half = job.value
+            origin.sitting.remember(visit.table)
+            if is_half and request.pane in ("", "Effect", "Compare") and not request.against:
+                chooser = FileChooser(f"{name} has one column. Which file has the other?")
+                origin.app.push_screen(chooser, partial(paired, visit))
+            else:
+                origin.app.post_message(visit)
         elif setting and origin.is_in_front:
             ask_for_value(origin, setting, problem, again, "; ".join(request.values.get(setting.flag, ())))
         else:
             origin.complain(problem)
 
-    def paired(paths: Sequence[str] | None) -> None:
+    def paired(alone: Visit, paths: Sequence[str] | None) -> None:
         if paths:
             open_files(replace(request, paths=[*request.paths, *paths]), origin)
+        else:
+            origin.app.post_message(replace(alone, pane="Data"))
 
     def again(answer: Values) -> None:
         values = {flag: words for flag, words in {**request.values, **answer}.items() if words}

@@ -1,5 +1,6 @@
 import gc
 import shutil
+import threading
 from contextlib import asynccontextmanager
 
 import pytest
@@ -8,7 +9,16 @@ from benchmarks.user import PATIENCE, User
 from mlhet.files.tables import keep_tables
 from mlhet.tui.app import MlhetApp
 from mlhet.tui.job import stop_all
+from mlhet.tui.state import command_line
 
+TRIAL = {
+    "FILE": ("trial.csv",),
+    "--arm": ("arm",),
+    "--outcome": ("improvement",),
+    "--lower-is-better": ("no",),
+    "--markers": ("age", "crp"),
+}
+SITES = {"FILE": ("sites.csv",), "--repeats": ("1",), "--seed": ("3",)}
 _TIME_LIMITS = dict.fromkeys(
     (
         "type_ahead._LONGEST_HOLD",
@@ -58,3 +68,20 @@ def slow_jobs(session, monkeypatch):
     """The other path: jobs report their progress almost at once, and a slider's step gets a thread."""
     monkeypatch.setattr("mlhet.tui.job._SECONDS_BETWEEN_LOOKS", 0.02)
     monkeypatch.setattr("mlhet.tui.parts.runner._WITHIN_A_FRAME", 0)
+
+
+@pytest.fixture
+def gate(monkeypatch, slow_jobs):
+    """Commands end only while this is set."""
+    is_open, analyse = threading.Event(), command_line.analyse
+
+    def held(name, arguments, work):
+        outcome = analyse(name, arguments, work)
+        while not is_open.wait(0.01):
+            work.check()
+        return outcome
+
+    is_open.set()
+    monkeypatch.setattr(command_line, "analyse", held)
+    yield is_open
+    is_open.set()

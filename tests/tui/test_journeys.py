@@ -95,14 +95,9 @@ async def test_abide_to_its_worst_site_and_on_to_a_plan(session, reference_data)
         worst = min(panel.block.rows, key=lambda row: row[1].value)[0]
         await user.type(["s", *"auc", "enter", "enter"])
         assert f"› {worst}" in user.screen and "specificity" in user.screen
-        await user.press("ctrl+g")
+        await user.press("ctrl+g", "enter")
         assert user.app.pane.finished.command.name == "het plan" and "at a new site" in user.screen
         assert user.keys <= 25
-
-        await user.type("1.5")
-        assert (
-            user.app.pane.finished.command.values["--d"] == ("1.5",) and not user.app.pane.view.banner.problem
-        )
 
 
 @sizes

@@ -1,39 +1,12 @@
 """What is shown, saved and given as a command belong together, and a mistake costs no work."""
 
 import json
-import threading
 from pathlib import Path
 
 import pytest
 from textual.events import Paste
 
-from mlhet.tui.state import command_line
-
-TRIAL = {
-    "FILE": ("trial.csv",),
-    "--arm": ("arm",),
-    "--outcome": ("improvement",),
-    "--lower-is-better": ("no",),
-    "--markers": ("age", "crp"),
-}
-SITES = {"FILE": ("sites.csv",), "--repeats": ("1",), "--seed": ("3",)}
-
-
-@pytest.fixture
-def gate(monkeypatch, slow_jobs):
-    """Commands end only while this is set."""
-    is_open, analyse = threading.Event(), command_line.analyse
-
-    def held(name, arguments, work):
-        outcome = analyse(name, arguments, work)
-        while not is_open.wait(0.01):
-            work.check()
-        return outcome
-
-    is_open.set()
-    monkeypatch.setattr(command_line, "analyse", held)
-    yield is_open
-    is_open.set()
+from tests.tui.conftest import SITES, TRIAL
 
 
 async def test_a_mistyped_file_name_wipes_nothing(session):

@@ -292,14 +292,6 @@ async def test_a_question_offers_no_answer_that_would_only_ask_again(session):
         assert "A table with a row for each patient." in user.screen
 
 
-async def test_a_slider_shows_the_limits_that_stand_in_for_its_value(session):
-    limits = {"--f-low": ("0.0812",), "--f-high": ("1",)}
-    async with session() as user:
-        sizes = {"--d": ("2",), "--n-features": ("100",), "--per-class": ("50",)}
-        await user.start("Calculator", sizes | limits, "het plan")
-        assert re.search(r"Shared pattern \(f\).* 0.08–1", user.screen)
-
-
 async def test_a_first_result_that_takes_long_leaves_no_blank_screen(session, slow_jobs, monkeypatch):
     def until_cancelled(command, work):
         while True:

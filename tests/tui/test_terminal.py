@@ -29,6 +29,20 @@ def test_stray_bytes_idleness_and_a_sane_terminal_after_quitting(tmp_path):
         assert termios.tcgetattr(terminal.screen)[3] & termios.ECHO
 
 
+def test_work_comes_back_after_the_app_was_killed(tmp_path, samples):
+    shutil.copy(samples / "scores.csv", tmp_path)
+    with Terminal([*TUI, "scores.csv"], tmp_path) as terminal:
+        terminal.until(b"specificity")
+        terminal.send(b"t0.37\r")
+        terminal.until(b"Undo")
+        terminal.until_quiet(1)
+        terminal.process.kill()
+    with Terminal(TUI, tmp_path) as terminal:
+        terminal.until(b"Last done in this folder")
+        terminal.send(b"\r")
+        assert b"threshold of 0.37" in terminal.until(b"threshold of 0.37")
+
+
 def test_an_ascii_locale_and_no_color(tmp_path, samples):
     shutil.copy(samples / "scores.csv", tmp_path)
     with Terminal([*TUI, "scores.csv"], tmp_path, {"LC_ALL": "C", "NO_COLOR": "1"}) as terminal:

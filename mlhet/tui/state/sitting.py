@@ -49,13 +49,14 @@ class Against(NamedTuple):
 
     def line(self, now: HistoryEntry) -> str:
         before, moves = self.entry, figures_moved(self.entry.figures, now.figures)
-        was = "The verdict is the same." if before.verdict == now.verdict else f"It was: {before.verdict}"
+        is_same = before.verdict in ("", now.verdict)  # none is kept of single patients
+        was = "The verdict is the same." * bool(before.verdict) if is_same else f"It was: {before.verdict}"
         if self.cause:
-            return f"{self.cause}: {'; '.join(moves[:2])}." if moves else f"{self.cause}. {was}"
+            return f"{self.cause}: {'; '.join(moves[:3])}." if moves else f"{self.cause}. {was}"
         stamps = zip(now.stamps, now.stamps.values(), before.stamps.values(), strict=False)
         if changed := [Path(path).name for path, new, old in stamps if new != old]:
             return f"{' and '.join(changed)} changed after {when(before)}. {was}"
-        return "" if before.verdict == now.verdict else f"This differs from {when(before)}. {was}"
+        return "" if is_same else f"This differs from {when(before)}. {was}"
 
 
 @dataclass

@@ -13,7 +13,7 @@ _LONGEST_LABEL = 26
 
 def field_for(setting: Setting) -> Field:
     is_listed = fixed_choices(setting) or setting.option.role in ("input", "column", "level")
-    return Picker(setting) if is_listed or setting.flag == "--threshold" else TextField(setting)
+    return Picker(setting) if is_listed or setting.flag in ("--threshold", "TABLE") else TextField(setting)
 
 
 class Form(Widget):
