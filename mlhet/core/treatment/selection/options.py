@@ -21,12 +21,18 @@ Candidates = Annotated[
 SelectionMethod = Annotated[
     Literal["crossfit", "published", "sas", "riskrfe", "l1-owl", "owl"],
     Option(
-        "Method", "Only crossfit holds its error rate. The rest are for comparison with the paper.", rare=True
+        "Method",
+        "Only crossfit holds its error rate. The rest follow Zhou, Song and Fu (2021), defaults included.",
+        rare=True,
     ),
 ]
 TestingMethod = Annotated[
     Literal["crossfit", "published"],
-    Option("Method", "published is the paper's test, which can pass a useless marker.", rare=True),
+    Option(
+        "Method",
+        "published is the test of Zhou, Song and Fu (2021), with their defaults. It passes useless markers.",
+        rare=True,
+    ),
 ]
 TestingKernel = Annotated[
     Literal["auto", "linear", "gaussian"],
@@ -51,7 +57,7 @@ Permutations = Annotated[
         "The most for each test.",
         low=1,
         high=MAX_PERMUTATIONS,
-        unset="999, or more for many candidates; 500 as published",
+        unset="999, or more for many candidates",
         rare=True,
     ),
 ]
@@ -63,7 +69,7 @@ Fdr = Annotated[
         metavar="RATE",
         above=0,
         below=1,
-        unset="0.05; 0.1 as published",
+        unset="0.05",
         rare=True,
     ),
 ]

@@ -32,10 +32,11 @@ def test_a_patients_risk_does_not_see_their_own_outcome(simulate):
 
 def test_a_modifier_that_foretells_nothing_is_not_called_risk():
     rng = np.random.default_rng(0)
-    x, noise = np.tile(rng.normal(size=(2, 200)), 2)  # so the arms' slopes cancel
+    x, noise = np.tile(rng.normal(size=(2, 200)), 2)  # so the slope over both arms is just 0.09
     arm = np.repeat([1, -1], 200)
-    result = explore_trial(x[:, None], arm, arm * (x + noise))
+    result = explore_trial(x[:, None], arm, 0.09 * x + arm * (x + noise))
     assert result.markers[0].modifies
+    assert result.baseline_risk.p_value == result.baseline_risk.p_prognosis > 0.05
     assert "baseline risk" not in report_of(result).verdict
 
 

@@ -39,6 +39,15 @@ def test_forward_selection_breaks_ties_by_the_statistic_and_stops():
     assert asked == [(7,)] * 3 + [(7, 1)] * 2 + [(7, 1, 0)]
 
 
+@pytest.mark.parametrize(("p", "selected"), [(0.004, 0), (0.006, None)])
+def test_candidates_off_the_shortlist_still_count_in_the_adjustment(p, selected):
+    def test(existing, candidate, hopeful):
+        return Evidence(candidate, 1.0, p, np.zeros(1), p_modifier=p)
+
+    test.shortlist = lambda existing, candidates: {0}
+    assert forward_method("crossfit").next_marker(test, (), range(10), Settings(jobs=1), Work()) == selected
+
+
 def test_the_nbi_is_welchs_comparison_of_the_gain_and_loss_groups():
     rng = np.random.default_rng(1)
     old, new, arm = rng.choice([-1.0, 1.0], (3, 200))
