@@ -28,8 +28,8 @@ _ANY_TIME = re.compile(rf".*({_UNIT})(\d*|_.*)|{_BARE_TIME.pattern}")
 """It may as well be a stay in hospital, or the years at school."""
 _AGE = re.compile(r"(.*_)?age(_.*)?")
 _EVENT = re.compile(
-    r".*(status|event|dea(d|th)|died|deceased|mort|cens|cnsr|relaps|recur|fail|delta|progress|reject|readm|survived).*|"
-    r"[a-z]{0,2}_?stat|observed"
+    r".*(status|event|dea(d|th)|died|deceased|mort|cens|cnsr|relaps|recur|fail|delta|"
+    r"progress|reject|readm|survived).*|[a-z]{0,2}_?stat|observed"
 )
 _OUTCOME = re.compile(r"(.*_)?(labels?|outcome|target|truth|true|class|case|obs|[cdey]\d?)")
 """A name that leaves open what the label is."""
