@@ -18,7 +18,9 @@ async def test_a_site_is_left_out_and_compared_in_two_keys_and_comes_back_with_o
         assert re.search(rf"Without {names[1]}: AUC (stays|0\.\d\d to) 0\.\d\d", user.screen)
         await user.press("u")
         assert user.app.pane.finished is first and user.app.pane.is_current() and "Without" not in user.screen
-    direct = mlhet("het", "sites", "sites.csv", "--repeats=1", "--seed=3", f"--where=site!={names[1]}", "--json")
+    direct = mlhet(
+        "het", "sites", "sites.csv", "--repeats=1", "--seed=3", f"--where=site!={names[1]}", "--json"
+    )
     assert data["f"].value == direct.json["f"]["value"]
 
 

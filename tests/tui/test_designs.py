@@ -40,9 +40,9 @@ async def test_a_censored_outcome_is_asked_about_and_judged_at_a_horizon(session
     async with session("cohort.csv") as user:
         assert "Is the outcome censored?" in user.screen
         await user.type(["enter", "5", "enter"])
-        assert line_of(user) == "mlhet effect cohort.csv --score risk_5y --time time --horizon 5"
+        assert line_of(user) == "mlhet effect cohort.csv --time time --horizon 5"
         await user.press("ctrl+g")
-        assert line_of(user) == "mlhet calibration cohort.csv --score risk_5y --time time --horizon 5"
+        assert line_of(user) == "mlhet calibration cohort.csv --time time --horizon 5"
 
 
 @pytest.mark.parametrize(("column", "flag"), [("sampling_weight", "--sample-weight"), ("count", "--count")])

@@ -203,7 +203,7 @@ async def test_saving_asks_before_it_replaces_and_never_replaces_the_input(sessi
         assert "Replace it all the same?" in user.screen and Path("old.md").read_text() == "notes"
         await user.press("down", "enter")
         await user.save("table.xlsx")
-        assert "Saved table.xlsx.csv" in user.screen
+        assert "Saved table.xlsx.html" in user.screen
     assert Path("scores.csv").read_bytes() == original and "| AUC |" in Path("old.md").read_text()
 
 

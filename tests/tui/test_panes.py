@@ -64,7 +64,9 @@ async def test_each_sample_opens_on_its_answer_and_no_tab_names_a_flag(session, 
         pane = user.app.pane
         assert SAMPLES[index].pane == pane.NAME and pane.view.board.has_focus
         board = pane.view.board
-        assert any(isinstance(board.level.panels[at].block, Chart) for at in board.places)
+        assert any(isinstance(panel.block, Chart) for panel in board.level.panels) and not board.panels_after
+        names = [*pane.view.tabs.names, *(task.title for task in pane.TASKS)]
+        assert len(names) == len(set(names))
         for name in pane.view.tabs.names:
             assert f"[{name}]" in user.screen and pane.finished.report.verdict[:40] in user.screen
             assert not re.search(r"(?<!-)--[a-z]", user.screen) and "fault" not in user.screen
@@ -235,8 +237,9 @@ async def test_the_history_sets_results_side_by_side_reopens_them_and_saves_them
         await user.press("f9", "space")
         assert len(user.app.sitting.history) == 3  # the three steps are one
         assert user.screen.count("[Summary]") == 2
+        await user.press("space")
         await user.save("all.html")
-        await user.press("down", "enter")
+        await user.press("enter")
         assert user.app.pane.finished is first and user.app.pane.is_current()
     page = Path("all.html").read_text()
     assert all(part in page for part in ("--threshold", "--score forest", "image/svg"))

@@ -12,7 +12,7 @@ from textual.strip import Strip
 
 from mlhet.tui.board.layout import DETAIL, arrange, stack
 from mlhet.tui.board.level import Level, panels_of
-from mlhet.tui.board.panels import BoardPanel, Passage, TextPanel
+from mlhet.tui.board.panels import BoardPanel
 from mlhet.tui.board.rows import ForestPanel, RowsPanel, RowView
 from mlhet.tui.board.table import TablePanel
 from mlhet.tui.dialogs.chooser import choose_one
@@ -118,7 +118,7 @@ class Board(LineView, can_focus=True):
             self._follow(source)
             detail = source.detail
             if detail and isinstance(detail[0], ForestPanel) and detail[0].across().least > room.width:
-                detail = [TextPanel(Passage("Enter shows this plot.", title=detail[0].title), source.page)]
+                detail = [detail[0].as_lines()]
             fitting = [at for at, each in enumerate(detail) if not at or each.across().least <= room.width]
             if detail and source.detailed == source.row:
                 detail[0].caption = source.row_in_words()

@@ -13,14 +13,14 @@ from textual.strip import Strip
 from mlhet.core.data.options import as_number
 from mlhet.core.result import Estimate
 from mlhet.tui.board.layout import Extent
-from mlhet.tui.board.panels import BoardPanel
+from mlhet.tui.board.panels import BoardPanel, Passage, TextPanel
 from mlhet.tui.theme import CURSOR
 from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN
 from mlhet.tui.widgets.lines import line, strip_of
 from mlhet.views.formats.terminal import Page, draw
 from mlhet.views.formats.terminal.forest import has_short_label
 from mlhet.views.report import Cell, Forest, ReportTable, Section, StandsFor
-from mlhet.views.text import cell_text
+from mlhet.views.text import cell_text, detail_text
 
 _MOST_TERMS = 12
 _MOST_ROWS_COMPARED = 2000
@@ -117,7 +117,8 @@ class RowsPanel(BoardPanel):
 
     def point_at(self, x: int, y: int) -> bool:
         place = self._place_at_line[y] if 0 <= y < len(self._place_at_line) else None
-        return place is not None and not self.move(place - self.cursor)
+        before, self.cursor = self.cursor, self.cursor if place is None else place
+        return place == before
 
     def show(self, view: RowView, order: Sequence[int]) -> None:
         self.view, self.order, self.cursor, self.top = view, order, 0, 0
@@ -129,7 +130,7 @@ class RowsPanel(BoardPanel):
         self.show(earlier.view, earlier.view.order(self.table))
         self.cursor, self.top = max(min(earlier.cursor, len(self.order) - 1), 0), earlier.top
         self.detail = earlier.detail
-        if self.table.stands_for and earlier.stands_for:  # rows may have come or gone
+        if self.table.stands_for and earlier.stands_for and earlier.cursor:  # rows may have come or gone
             same = (
                 at for at, row in enumerate(self.order) if self.table.stands_for[row] == earlier.stands_for
             )
@@ -189,8 +190,17 @@ class ForestPanel(RowsPanel):
 
     def row_in_words(self) -> str:
         cells = () if self.row is None else zip(self._heads[1:], self.table.rows[self.row][1:], strict=True)
-        texts = ((head, cell_text(cell, self.table.digits)) for head, cell in cells)
+        estimate = None if self.row is None else self.block.rows[self.row][1]
+        texts = (
+            (head, cell_text(cell, self.table.digits) if cell is estimate else detail_text(cell))
+            for head, cell in cells
+        )
         return "; ".join(f"{head} {text}".strip() for head, text in texts if text not in self._cursor_line)
+
+    def as_lines(self) -> BoardPanel:
+        """For a place that is too narrow for its picture."""
+        lines = (f"{name}: {cell_text(each.value, self.table.digits)}" for name, each in self.block.rows)
+        return TextPanel(Passage("\n".join(lines), title=self.title), self.page)
 
     def _lines_below(self, width: int) -> int:
         """The summaries, the axis with its label, and the footnote."""

@@ -428,7 +428,7 @@ class AnalysisPane(Pane):
             if flag and self.display and not (field or self.sliders.focused or self.against):
                 self.focus_field(flag)
         if not self.view.board.panel:
-            self.view.show_text(self.NAME, self.ABOUT)
+            self.view.show_text(self.current_task.title, self.current_task.about or self.ABOUT)
         self.show_state()
 
     # Showing

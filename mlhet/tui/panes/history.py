@@ -45,7 +45,7 @@ def _differences(left: HistoryEntry, right: HistoryEntry) -> str:
     """In their settings, and in their main figures."""
     parts = [f"{left.command} to {right.command}"] * (left.command != right.command)
     for setting in () if parts else settings_of(left.command):
-        old, new = (", ".join(each.values.get(setting.flag, ["not set"])) for each in (left, right))
+        old, new = (", ".join(each.values.get(setting.flag, ["default"])) for each in (left, right))
         parts += [f"{setting.option.label}: {old} to {new}"] * (old != new)
     return (
         "; ".join([*figures_moved(left.figures, right.figures)[:2], *parts]) or "The settings are the same."
@@ -100,7 +100,6 @@ class HistoryPane(Pane):
         "marked, or else this sitting's, as a report or a shell script. Ctrl+E clears it or turns it off."
     )
     BINDINGS = keys(
-        ("enter", "reopen", "Reopen", "Bring this work back"),
         ("space", "mark", "Mark, compare", "Set this beside another"),
         ("f", "other_file", "On another file", "Repeat, or rerun, this on new data"),
         ("delete", "forget", "Remove", "Delete this entry (Del)"),
@@ -109,7 +108,7 @@ class HistoryPane(Pane):
         ("ctrl+e", "settings", "Settings", "Clear the history, or turn it off"),
         ("escape", "to_list"),
         *SAVING_KEYS,
-    )
+    ) + keys(("enter", "reopen", "Reopen", "Bring this work back"), priority=True)
 
     def __init__(self) -> None:
         super().__init__()
@@ -141,7 +140,11 @@ class HistoryPane(Pane):
         self._kept = [*own.values(), *(Kept(entry) for entry in stored if entry.identity not in own)]
         self._kept.sort(key=lambda kept: kept.entry.time, reverse=True)
         self._marked = [entry for entry in self._marked if any(kept.entry == entry for kept in self._kept)]
-        self.list.border_title = "Done in this folder" if is_on() else "This sitting only: the history is off"
+        self.list.border_title = (
+            "Done in this folder; Ctrl+S saves a report or a script"
+            if is_on()
+            else "This sitting only: the history is off"
+        )
         self._draw(highlighted)
 
     def _draw(self, highlighted: int) -> None:
@@ -190,7 +193,8 @@ class HistoryPane(Pane):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "other_file":
             return self._current is not None and "FILE" in self._current.entry.values
-        return {"to_list": not self.list.has_focus, "settings": True}.get(action, bool(self._kept))
+        on_list = self.list.has_focus
+        return {"to_list": not on_list, "reopen": on_list, "settings": True}.get(action, bool(self._kept))
 
     def action_to_list(self) -> None:
         self.give_focus(self.list)
@@ -251,7 +255,7 @@ class HistoryPane(Pane):
     def usual_hint(self) -> str:
         if self.sides[0].display:
             return "* marks rows that differ. Ctrl+S saves the marked results as a report or a script."
-        return "Ctrl+S saves these as a report or a shell script. Del removes one." * bool(self._kept)
+        return self._current.entry.line if self._current else ""
 
     def glossary(self) -> Mapping[str, str]:
         return self.sides[1].view.board.glossary

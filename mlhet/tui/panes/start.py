@@ -121,7 +121,8 @@ class StartPane(Pane):
         for entry in islice(stored_entries(this_folder()), _ENTRIES_READ):
             files = entry.values.get("FILE")
             latest.setdefault((entry.command, files) if files else entry.pane, entry)
-        self._work = list(latest.values())[:_MOST_WORK]
+        if self._work != (work := list(latest.values())[:_MOST_WORK]):
+            self._work, self._entries = work, []  # which puts the cursor on the newest
         self._list()
         self.give_focus(self.list)
         if os.path.isdir("mlhet-runs"):  # noqa: PTH112

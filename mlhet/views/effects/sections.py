@@ -47,6 +47,8 @@ def sections_of(result: EffectSizes) -> list[Section]:
     if by_name := next((within.by_name for within in result.within if within), None):
         groups = Section(f"{group_noun(by_name).capitalize()}s", lambda: _groups(result))
         sections.insert(0 if result.by_name else len(sections), groups)  # first, if they were asked for
+    if asked := result.by_name:
+        sections.insert(1, Section("Rates by group", lambda: _rates(result, result.results, asked)))
     if result.differences:
         sections.insert(1, Section("Differences", lambda: gap_tables(result.differences, measures.COMPARED)))
     if is_single:
@@ -153,8 +155,6 @@ def _groups(result: EffectSizes) -> Iterator[Block]:
         yield ReportTable("", [_heading(result), "Groups", "Pooled", "New group"], pooled)
     elif len(grouped) > MOST_FORESTS:
         yield measures.side_by_side(result.results, str(result.by_name), ("auc",))
-    if result.by_name:
-        yield from _rates(result, result.results, result.by_name)
 
 
 def _one_group(whole: Measures, within: GroupAreas, position: int) -> Section | None:

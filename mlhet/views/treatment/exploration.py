@@ -51,7 +51,9 @@ def report(result: Exploration) -> Report:
     labels, values, divisions = result.trial.labels, result.values, forest.all_divisions(result)
     groups = [result.overall, *(group for each in divisions for group in each.groups)]
     sections = [
-        Section("Subgroups", lambda: _forests(result)),
+        Section("Subgroups", lambda: _forests(result)[:1]),
+        *[Section("Other arms", lambda: _forests(result)[1:], is_detail=True)]
+        * (len(result.comparisons) > 1),
         Section(forest.RISK, lambda: _by_risk(result)),
         Section("Markers", lambda: _ranking(result)),
         Section("Outcome", lambda: _charts(result)),
@@ -172,9 +174,8 @@ def _risk_sentence(result: Exploration) -> str:
     )
 
 
-def _forests(result: Exploration) -> Iterator[Block]:
-    for each in forest.each_comparison(result, forest.all_divisions(result)):
-        yield replace(each.forest(), is_detail=each.which > 0)
+def _forests(result: Exploration) -> list[Block]:
+    return [each.forest() for each in forest.each_comparison(result, forest.all_divisions(result))]
 
 
 def _tables(result: Exploration) -> Iterator[Block]:

@@ -46,10 +46,10 @@ def _sections(result: MarkerTests) -> list[Section]:
     def tests() -> Iterator[Block]:
         yield findings.table("Each candidate, added by itself", markers, groups, labels, 40)
         yield from findings.legend(markers)
-        yield outcome_chart(first.name, groups[first.name], labels)
 
     return [
         Section("Markers", tests),
+        Section("Outcome", lambda: [outcome_chart(first.name, groups[first.name], labels)]),
         Section("Net benefit", lambda: findings.net_benefit_blocks(markers, groups, labels), is_detail),
         Section("Null", lambda: [findings.null_chart(first, result.procedure.statistic)], is_detail),
     ]

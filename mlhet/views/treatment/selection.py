@@ -27,7 +27,8 @@ _MOST_CHARTS = 3
 def report(result: Selection) -> Report:
     procedure, fit, is_default = result.procedure, result.fit, result.method == "crossfit"
     existing = f"existing: {joined(result.existing) or 'none'}"
-    sections = [Section("Markers", lambda: _markers(result)), *(fitting.sections(fit) if fit else ())]
+    sections = [Section("Markers", lambda: _markers(result)), Section("Outcome", lambda: _outcomes(result))]
+    sections += fitting.sections(fit) if fit else ()
     if result.steps:
         sections.append(Section("Evidence", lambda: _evidence(result), is_detail=is_default))
     screened = any(step.finished and len(step.markers) < step.candidates for step in result.steps)
@@ -116,6 +117,9 @@ def _markers(result: Selection) -> Iterator[Block]:
         yield ReportTable("The candidates, best first", columns, rows, opens=opens, most_printed=most)
     if result.fit and result.fit.held_out:
         yield Paragraph(f"{_stability(result, result.fit.held_out.markers)} {_all_candidates(result)}")
+
+
+def _outcomes(result: Selection) -> Iterator[Block]:
     for name in _pictured(result):
         yield outcome_chart(name, result.groups[name], result.trial.labels)
 

@@ -80,6 +80,8 @@ def _sections(result: Comparison) -> Iterator[Section]:
         yield Section(f"Each {noun}", lambda: [_auc_tests(result), roc_chart(result.sizes.overall)])
     else:
         yield Section("Summary", lambda: _summary(result))
+    if result.design == "samples":
+        yield Section("Heterogeneity", lambda: [_heterogeneity_table(result)])
     if any(pair.brier for pair in result.pairs):
         is_pooled = any(pair.brier for pair in result.pooled)
         yield Section(
@@ -94,8 +96,6 @@ def _sections(result: Comparison) -> Iterator[Section]:
 
 def _summary(result: Comparison) -> Iterator[Block]:
     yield _auc_tests(result)
-    if result.design == "samples":
-        yield _heterogeneity_table(result)
     rows = result.sizes.results
     if result.design == "paired":
         yield roc_chart(result.sizes.overall)
