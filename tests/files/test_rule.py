@@ -36,7 +36,7 @@ def places(node):
             yield from places(child)
 
 
-@pytest.mark.parametrize("name", ["linear_v1.json", "gaussian_v1.json", "terms_v2.json", "tree_v2.json"])
+@pytest.mark.parametrize("name", sorted(path.name for path in STORED.iterdir()))
 def test_any_damaged_field_gives_a_clear_error_or_a_rule_that_works(tmp_path, name):
     document, path, refused = json.loads((STORED / name).read_text()), tmp_path / "rule.json", 0
     for node, key in list(places(document)):
@@ -77,6 +77,13 @@ def test_stored_version_2_rules_keep_their_meaning():
     assert terms.scores(patients) == pytest.approx([3.0, 0.5, -1.5, 2.0])
     assert tree.recommend(patients).tolist() == ["drug", "placebo", "surgery", "drug"]
     assert (tree.labels.event, tree.labels.horizon, tree.labels.costs) == ("status=dead", 24, (0, 1, 2))
+
+
+def test_stored_version_3_rules_keep_their_meaning():
+    rule = load_rule(STORED / "risk_v3.json")
+    patients = {"age": [50, 50, 70, 70], "smoker": ["never", "current", "never", "current"]}
+    # The log odds are −3, −2, −1.5 and −0.5, so the risks are 4.7%, 11.9%, 18.2% and 37.8%.
+    assert rule.scores(patients) == pytest.approx([-0.02, 0.01, 0.01, 0.06])
 
 
 def written(tmp_path, text):

@@ -16,7 +16,7 @@ From Python, call `fit_linear`. A compiled loop takes a `workspace` made once in
 last solution, so a neighbouring C or fold takes a few steps. Compare scores with `TIE`, not with 0.
 
 With θ = (w, b) and zᵢ = yᵢ(xᵢ, 1), a row's slack is its margin less zᵢ·θ. Each row is a violator,
-clear, or on the margin. docs/methods/solvers.md derives the steps.
+clear, or on the margin. docs/methods/solvers.md gives the steps.
 """
 
 import numpy as np

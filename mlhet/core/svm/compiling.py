@@ -1,4 +1,8 @@
-"""Numba's options for the solvers' kernels. docs/methods/solvers.md says what keeps compiling short."""
+"""Numba's options for the solvers' kernels, which are written to compile quickly.
+
+Numba optimises a kernel again within each kernel that calls it, so a single fit drives its solver from
+Python. No kernel allocates, and each has one signature: float64, int64 and C order.
+"""
 
 from typing import Any
 

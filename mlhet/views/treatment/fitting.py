@@ -91,7 +91,7 @@ def sections(fit: RuleFit) -> list[Section]:
     if tree:
         found.append(Section("Tree", lambda: _tree_blocks(tree)))
     if fit.varies and fit.rule.shape.predicts_benefit:
-        found.append(Section("Benefit", lambda: benefit_blocks(fit, _description(fit).leading)))
+        found.append(Section("Benefit", lambda: benefit_blocks(fit, _description(fit))))
     return [*found, *survival_sections(fit.survival)]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from mlhet.core.data.design import Design
 from mlhet.core.treatment.rules.fitting import RuleFit
+from mlhet.core.treatment.rules.shapes.shape import Description
 from mlhet.core.treatment.terms.bins import marker_values
 from mlhet.views.grouping import FEWEST_IN_A_MARK
 from mlhet.views.report import Block, Curves, HeatMap, Histogram, Paragraph, ReportTable, Series
@@ -19,6 +20,7 @@ _FEW_VALUES = 4
 _CHARTS = 3
 _GRID_POINTS = 60
 _AVERAGED_OVER = 200
+_RISK_GROUPS = 20
 
 
 class _Axis(NamedTuple):
@@ -107,9 +109,11 @@ def lookup(fit: RuleFit) -> list[ReportTable]:
     return [ReportTable("", (*fit.rule.markers, "Give"), rows)]
 
 
-def benefit_blocks(fit: RuleFit, leading: Sequence[str]) -> Iterator[Block]:
+def benefit_blocks(fit: RuleFit, description: Description) -> Iterator[Block]:
     """Along each marker, with the others as they are in the trial. Above 0 is better, for any outcome."""
-    for name in leading[:_CHARTS]:
+    by_risk = list(_benefit_by_risk(fit, *description.risk)) if description.risk else []
+    yield from by_risk
+    for name in description.leading[: _CHARTS - len(by_risk)]:
         marker = _Marker(fit.markers, name)
         own = fit.markers.columns([fit.markers.names.index(name)])
         tried = (
@@ -119,18 +123,44 @@ def benefit_blocks(fit: RuleFit, leading: Sequence[str]) -> Iterator[Block]:
         title = f"Predicted benefit of {contrast}, by {name}"
         if marker.is_graded:
             axis = marker.axis(may_be_log=True)
-            x, unit = axis.place(tried[:, 0]), f"benefit in {measure(fit.trial.labels)}"
-            lines = [Series(arm if len(benefits) > 1 else "", x, each) for arm, each in benefits.items()]
-            zero = Series("", x[[0, -1]], [0, 0], "reference")
-            caption = (
-                f"What the rule predicts at each value of {name}, averaged over the other markers as "
-                "they are in the trial. Above the dotted line is better. These are fitted values, not tests."
-            )
-            yield Curves(title, axis.label, unit, [*lines, zero], log_x=axis.is_log, caption=caption)
+            where = f"at each value of {name}, averaged over the other markers as they are in the trial"
+            yield _benefit_curves(fit, title, axis, tried[:, 0], benefits, where)
         else:
             columns = np.array(list(benefits.values()))
             rows = [(words, *row) for words, row in zip(marker.words, columns.T.tolist(), strict=True)]
             yield ReportTable(title, (name, *benefits), rows, digits_for(np.abs(columns).max()))
+
+
+def _benefit_by_risk(fit: RuleFit, name: str, risk: np.ndarray) -> Iterator[Curves]:
+    """Each point is the mean of a group of patients, so that none can be read back."""
+    count = min(len(risk) // FEWEST_IN_A_MARK, _RISK_GROUPS)
+    if count < 2:
+        return
+    groups, points = (
+        np.array_split(np.argsort(risk, kind="stable"), count),
+        fit.rule.shape.by_arm(fit.markers),
+    )
+    contrast, benefits = _contrasts(fit, np.array([points[group].mean(axis=0) for group in groups]))
+    x, title = (
+        np.array([risk[group].mean() for group in groups]),
+        f"Predicted benefit of {contrast}, by {name}",
+    )
+    yield _benefit_curves(
+        fit, title, _Axis(name), x, benefits, f"in {count} groups of patients, by their risk"
+    )
+
+
+def _benefit_curves(
+    fit: RuleFit, title: str, axis: _Axis, values: np.ndarray, benefits: dict[str, np.ndarray], where: str
+) -> Curves:
+    x, unit = axis.place(values), f"benefit in {measure(fit.trial.labels)}"
+    lines = [Series(arm if len(benefits) > 1 else "", x, each) for arm, each in benefits.items()]
+    zero = Series("", x[[0, -1]], [0, 0], "reference")
+    caption = (
+        f"What the rule predicts {where}. Above the dotted line is better. These are fitted values, "
+        "not tests."
+    )
+    return Curves(title, axis.label, unit, [*lines, zero], log_x=axis.is_log, caption=caption)
 
 
 def _scatter(fit: RuleFit, title: str, across: _Marker, up: _Marker) -> Curves:
@@ -221,13 +251,18 @@ def _kinds(markers: Sequence[_Marker]) -> list[tuple[list[str], np.ndarray]]:
 
 
 def _benefits(fit: RuleFit, columns: np.ndarray, tried: np.ndarray) -> tuple[str, dict[str, np.ndarray]]:
-    """What is compared; and by arm, some patients' mean benefit with each row of `tried` in these columns."""
-    markers, labels = fit.markers, fit.trial.labels
+    """As `_contrasts`, for some patients' mean points with each row of `tried` in these columns."""
+    markers = fit.markers
     some = markers.values[:: 1 + len(markers.values) // _AVERAGED_OVER]
     values = np.tile(some, (len(tried), 1))
     values[:, columns] = np.repeat(tried, len(some), axis=0)
     points = fit.rule.shape.by_arm(Design(values, markers.variables))
-    points = points.reshape(len(tried), len(some), -1).mean(axis=1)
+    return _contrasts(fit, points.reshape(len(tried), len(some), -1).mean(axis=1))
+
+
+def _contrasts(fit: RuleFit, points: np.ndarray) -> tuple[str, dict[str, np.ndarray]]:
+    """What is compared, and the benefit by arm. `points` has a column for each arm."""
+    labels = fit.trial.labels
     if len(labels.arms) > 2:
         return "each arm over the arms' mean", {labels.names[code]: points[:, code] for code in labels.shown}
     (first, second), arms = labels.shown, arm_words(labels)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from mlhet import fit_rule
+from mlhet.core.treatment.rules.shapes.shape import Description
 from mlhet.views.treatment.picture import benefit_blocks, picture
 
 
@@ -26,7 +27,7 @@ def test_a_long_tail_is_drawn_by_its_logarithm(floor, label, place):
     (histogram,) = picture(fit, "", ["receptor"])
     assert histogram.x_label == label and sum(counts for _, counts in histogram.groups).max() < 60
 
-    (benefit,) = benefit_blocks(fit, ["receptor"])
+    (benefit,) = benefit_blocks(fit, Description("", (), (), ["receptor"]))
     assert (benefit.x_label, benefit.log_x) == (("receptor", True) if floor else (label, False))
 
 

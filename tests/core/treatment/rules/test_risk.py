@@ -9,11 +9,14 @@ from sklearn.linear_model import LogisticRegression
 
 from mlhet import fit_rule, load_rule, recommend, save_rule
 from mlhet.core.treatment.rules.learners import risk
+from mlhet.core.treatment.rules.learners.terms import OddsRatioModel, sum_of_terms
 from mlhet.core.treatment.rules.learning import learn_rule
 from mlhet.core.treatment.rules.options import Learning
 from mlhet.core.treatment.terms.bins import values_by_name
+from mlhet.core.treatment.terms.posterior import fit_terms
 from mlhet.core.treatment.trial.intake import make_trial
 from mlhet.core.work import Work
+from mlhet.views.treatment.picture import benefit_blocks
 
 
 def deaths(n, log_odds_ratio=lambda x: -0.7, seed=0):
@@ -70,6 +73,14 @@ def test_a_saved_rule_holds_its_risk_and_says_so(costly, tmp_path):
     assert "Give drug if baseline risk (%) is above" in words
 
 
+def test_the_report_draws_the_benefit_along_the_risk(costly):
+    fit = costly[-1]
+    chart = next(benefit_blocks(fit, fit.rule.shape.describe(fit.markers, fit.rule.labels.names)))
+    assert chart.title == "Predicted benefit of control over drug, by baseline risk (%)"
+    line = chart.series[0]
+    assert len(line.x) == 20 and line.y[0] > 0 > line.y[15]
+
+
 def test_a_marker_that_turns_the_odds_ratio_round_outweighs_the_model_with_one():
     table, _ = deaths(3000, lambda x: np.where(x.a > 0, 1.0, -1.0))
     rule = learned(trial_of(table))
@@ -93,6 +104,29 @@ def test_the_odds_ratio_model_is_a_logistic_regression_with_a_prior_on_the_arms_
     expected = alive - 0.1 * (np.array(trial.labels.names) == "drug")
     found = risk.odds_ratio_model(trial, log_odds)
     assert_allclose(found @ [1, -1], expected @ [1, -1], atol=1e-5)
+
+
+def test_a_site_that_goes_with_the_arm_does_not_pass_for_an_odds_ratio():
+    rng, sicker = np.random.default_rng(0), np.arange(4000) % 2
+    arm = (rng.random(4000) < np.where(sicker, 0.8, 0.2)).astype(int)
+    died = (rng.random(4000) < np.where(sicker, 0.5, 0.1)).astype(int)
+    table = pd.DataFrame({"age": rng.normal(size=4000), "site": sicker, "arm": arm, "died": died})
+    trial = make_trial(table, "arm", "died", (), ["age"], good=0, site="site")
+    benefit = risk.odds_ratio_model(trial, trial.measured.values[:, 0])
+    assert abs(np.mean(benefit @ [1, -1])) < 0.06  # 3 standard errors; the arms' crude risks differ by 0.24
+
+
+def test_the_points_are_the_weighted_mean_of_the_two_models():
+    trial = trial_of(deaths(600, lambda x: x.a)[0])
+    markers, scores = trial.measured, trial.learning_scores.by_arm
+    posterior, other = fit_terms(markers, scores, Work()), np.outer(markers.values[:, -1] > 0, [0.3, -0.1])
+
+    def benefit(weight):
+        rule = sum_of_terms(markers, scores, posterior, None, OddsRatioModel(other, weight))
+        return rule.by_arm(markers) @ [1, -1]
+
+    # One bin straddles the step, and the smallest tables are left out.
+    assert np.abs(benefit(0.4) - 0.6 * benefit(0) - 0.4 * other @ [1, -1]).mean() < 0.015
 
 
 def test_an_arm_that_is_only_noisier_does_not_make_the_risk_a_modifier():

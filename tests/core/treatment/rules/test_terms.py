@@ -119,3 +119,15 @@ def test_a_terms_chance_counts_the_pairs_that_hold_its_marker():
     assert "X2" not in rule.leading[0].words
     assert rule.importance["X2"] > 0.01  # ten times the tolerance below
     assert rule.leading[0].chance == pytest.approx(rule.importance["X1"], abs=1e-3)
+
+
+def test_what_clusters_share_by_chance_is_no_term():
+    named = {"allowed for": 0, "ignored": 0}
+    for seed in range(5):
+        rng, ward = np.random.default_rng(seed), np.repeat(np.arange(20), 30)
+        markers = encode(as_table(rng.normal(size=(20, 2))[ward]))
+        scores = np.column_stack([rng.normal(rng.normal(0, 0.7, 20)[ward]), np.zeros(600)])
+        for how, clusters in zip(named, (ward, None), strict=True):
+            chances = posterior.fit_terms(markers, scores, Work(), clusters).chances
+            named[how] += chances.sum(axis=1).max() > 0.9
+    assert named == {"allowed for": 0, "ignored": 5}

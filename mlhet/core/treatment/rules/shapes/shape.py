@@ -40,6 +40,8 @@ class Description:
     """The markers that matter to it, from the most to the least."""
     is_complete: bool = False
     """Whether the text alone says who gets what."""
+    risk: tuple[str, np.ndarray] | None = None
+    """Where baseline risk matters to it: its name, and each patient's."""
 
 
 class Shape(ABC):

@@ -76,10 +76,12 @@ class SumOfTerms(Shape):
             sentences = [self._one_marker_text(self.tables[0], arms)]
         else:
             sentences = ["The rule adds up points for each arm, and gives the arm with the most."]
+        shown_risk = None
         if self.risk:
             of_risk = spread.pop(self.risk.name)
             if of_risk >= _WORTH_SHOWING * max(spread.values()):
                 sentences.append(self.risk.words(values))
+                shown_risk = self.risk.name, values[self.risk.name]
             if of_risk >= max(spread.values()):
                 sentences += self._by_risk_alone(self.risk.name, markers, arms)
             for name, share in self.risk.shares(values).items():
@@ -98,6 +100,7 @@ class SumOfTerms(Shape):
             [(term.words, arms[term.favours], f"{min(term.chance, 0.99):.0%}") for term in self.leading],
             [name for name in ranked if spread[name] >= _WORTH_SHOWING * spread[ranked[0]]],
             is_complete,
+            shown_risk,
         )
 
     def _one_marker_text(self, table: Points, arms: Sequence[str]) -> str:
