@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from mlhet.core.data.assumptions.stop import Stop
 from mlhet.core.data.frames import as_table
-from mlhet.core.effects.loading import load_scores
+from mlhet.core.effects.loading import load_scores, needed_columns
 from mlhet.core.effects.options import ScoreColumns
 
 
@@ -177,3 +177,16 @@ def test_each_command_asks(mlhet, tmp_path, command):
     frame = pd.DataFrame({"dead": event, "time": times, "a": expit(risk), "b": expit(risk + times)})
     frame.to_csv(tmp_path / "cohort.csv", index=False)
     assert "--time time --horizon" in mlhet(command, "cohort.csv", "--label", "dead", "--score", "a,b").err
+
+
+@pytest.mark.parametrize("kind", ["another event", "a count of lesions", "weights"])
+def test_a_long_file_keeps_the_columns_that_decide_the_question(kind):
+    (event, times, _), (columns, random) = followed(400, seed=1), ordinary()
+    columns |= {
+        "another event": {"OS_MONTHS": times, "OS_STATUS": event},
+        "a count of lesions": {"count": random.poisson(3, 400), "volume": random.random(400)},
+        "weights": {"ipw": 1 + random.random(400), "volume": random.random(400)},
+    }[kind]
+    kept = needed_columns(as_table(columns), ScoreColumns(label="label", score=["risk"]))
+    expected = {"--sample-weight": "ipw"} if kind == "weights" else None
+    assert question({name: columns[name] for name in kept}) == question(columns) == expected

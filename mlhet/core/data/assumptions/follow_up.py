@@ -41,7 +41,13 @@ _BRIEF = 0.05
 _MOST_OFFERED = 3
 
 
-def named_like_times(table: Table, among: Sequence[str]) -> list[str]:
+def may_show_follow_up(head: Table, among: Sequence[str]) -> list[str]:
+    """The times, and the other events whose times they may be."""
+    times = _named_like_times(head, among)
+    return times and [*times, *head.named(_EVENT, among)]
+
+
+def _named_like_times(table: Table, among: Sequence[str]) -> list[str]:
     """The plainest names come first."""
     names = dict.fromkeys(table.named(_FOLLOW_UP, among) + table.named(_ANY_TIME, among))
     return [name for name in names if not _AGE.fullmatch(words(name))]
@@ -52,7 +58,7 @@ def check_follow_up(
 ) -> None:
     """`free` are the columns that have no role."""
     found = [
-        name for name in named_like_times(table, free) if _is_follow_up(table, name, label, classes, score)
+        name for name in _named_like_times(table, free) if _is_follow_up(table, name, label, classes, score)
     ]
     if not found:
         return

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from mlhet.core.data.assumptions.follow_up import check_follow_up, named_like_times
+from mlhet.core.data.assumptions.follow_up import check_follow_up, may_show_follow_up
 from mlhet.core.data.assumptions.stacking import Rows, check_stacking, may_show_stacking
-from mlhet.core.data.assumptions.weights import check_weights, named_like_weights
+from mlhet.core.data.assumptions.weights import check_weights, may_show_weights
 from mlhet.core.data.classes import Classes
 from mlhet.core.data.table import Table
 
@@ -41,4 +41,4 @@ def check_scores(
 
 def columns_to_watch(head: Table, free: Sequence[str]) -> list[str]:
     """Those that a long file must keep for `check_scores`, judged by its first rows."""
-    return [*named_like_times(head, free), *named_like_weights(head, free), *may_show_stacking(head, free)]
+    return [*may_show_follow_up(head, free), *may_show_weights(head, free), *may_show_stacking(head, free)]

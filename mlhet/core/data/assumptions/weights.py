@@ -24,13 +24,18 @@ _ANY_COUNT = re.compile(rf"{_COUNT.pattern}|n|number|total|{_WEIGHT}|subjects|pa
 _MOST_STRATA = 12
 
 
-def named_like_weights(table: Table, among: Sequence[str]) -> list[str]:
+def may_show_weights(head: Table, among: Sequence[str]) -> list[str]:
+    """What a "count" counts depends on what else the table holds."""
+    return list(among) if head.named(_COUNT, among) else _named_like_weights(head, among)
+
+
+def _named_like_weights(table: Table, among: Sequence[str]) -> list[str]:
     return table.named(f"{_SAMPLING.pattern}|{_ANY_WEIGHT.pattern}|{_ANY_COUNT.pattern}", among)
 
 
 def check_weights(table: Table, free: Sequence[str], classes: Classes, keys: Sequence[np.ndarray]) -> None:
     """`keys` are the scores and the groups, which together with the class would be a table's cells."""
-    for name in named_like_weights(table, free):
+    for name in _named_like_weights(table, free):
         values = table[name].values_or_none
         if values is None or not _could_weigh(values[classes.is_labelled]):
             continue
