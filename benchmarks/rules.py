@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.harness import Row, best_time
-from mlhet import TermsLearner
+from mlhet import TermsLearner, fit_rule
 from mlhet.core.data.encoding import encode
 from mlhet.core.data.frames import as_table
 from mlhet.core.treatment.rules.learners.tree import learn_tree
@@ -20,6 +20,7 @@ FOREST_TREES = 2_000
 def rows() -> Iterator[Row]:
     yield _one_rule()
     yield _tree()
+    yield _many_categories()
 
 
 def _one_rule() -> Row:
@@ -51,3 +52,12 @@ def _tree() -> Row:
     assert np.array_equal(learn_tree(markers, scores, work=Work()).by_arm(markers)[:, 0], better)
     work = "The best tree of depth 2, 10,000 patients by 10 markers of 32 values"
     return Row(work, seconds, "A stable `argsort` of each column", theirs, 1 / 3)
+
+
+def _many_categories() -> Row:
+    """With the tree and both held-out values, on one core."""
+    rng = np.random.default_rng(0)
+    x, arm = rng.integers(100, size=(4_000, 20)), rng.integers(2, size=4_000)
+    outcome, names = rng.normal(arm * (x[:, 0] < 30)), [f"X{j + 1}" for j in range(20)]
+    seconds = best_time(lambda: fit_rule(x, arm, outcome, categorical=names, jobs=1), 1)
+    return Row("`itr fit`, 4,000 patients, 20 markers of 100 categories", seconds, "The time allowed", 10, 1)

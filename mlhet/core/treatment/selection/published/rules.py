@@ -46,6 +46,10 @@ class Training(NamedTuple):
     """A row for each fold, with 0 for the patients in it, and a last row with everyone's B/π."""
 
 
+def folds_of(training: Training) -> np.ndarray:
+    return np.repeat(np.arange(FOLDS), np.diff(training.starts))
+
+
 def training_set(trial: Trial, patients: np.ndarray, rng: np.random.Generator) -> Training:
     fold = deal_folds(trial.arm[patients], FOLDS, rng)
     patients, fold = patients[np.argsort(fold, kind="stable")], np.sort(fold)

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlhet.core.errors import InputError
+from mlhet.core.stats.folds import out_of_fold
 from mlhet.core.svm.active_set import TIE
 from mlhet.core.treatment.selection.method import Choice, Method, Replicated, Settings, Simulation
-from mlhet.core.treatment.selection.published.rules import FOLDS, training_set
+from mlhet.core.treatment.selection.published.rules import FOLDS, folds_of, training_set
 from mlhet.core.treatment.selection.rivals.owl import unit_range
 from mlhet.core.treatment.trial.patients import Trial, stream
 from mlhet.core.work import Work, parallel_map
@@ -59,19 +60,19 @@ def tuned_rule(
     training = training_set(trial, np.arange(len(trial)), stream(settings.seed, 0))
     trial, used = trial.rows(training.patients), trial.markers.columns([*existing, *candidates])
     own = trial.markers.values[:, used]
-    x, arm = unit_range(own), trial.arm
+    x, arm, fold = unit_range(own), trial.arm, folds_of(training)
     costs = training.costs / training.costs[FOLDS].mean()
     slopes = np.abs((costs[FOLDS] * arm) @ (x - x.mean(axis=0)))
     penalised = np.isin(used, trial.markers.columns(candidates))
     unit = penalised * slopes[penalised].max()
 
     def value(penalty: float) -> float:
-        follows = np.empty(len(arm))
-        for fold in range(FOLDS):
+        def had_the_arm_advised(_: np.ndarray, held: np.ndarray) -> np.ndarray:
             work.check()
-            w, b = fit_l1(x, arm, costs[fold], penalty * unit * (FOLDS - 1) / FOLDS)
-            held_out = slice(*training.starts[fold : fold + 2])
-            follows[held_out] = (x[held_out] @ w + b > TIE) == (arm[held_out] > 0)
+            w, b = fit_l1(x, arm, costs[fold[held[0]]], penalty * unit * (FOLDS - 1) / FOLDS)
+            return (x[held] @ w + b > TIE) == (arm[held] > 0)
+
+        follows = out_of_fold(fold, had_the_arm_advised)
         weights = follows / trial.propensity
         return float(weights @ trial.benefit / weights.sum()) if follows.any() else -np.inf
 

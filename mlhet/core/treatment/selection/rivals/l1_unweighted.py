@@ -12,9 +12,10 @@ from threading import Lock
 
 import numpy as np
 
+from mlhet.core.stats.folds import out_of_fold
 from mlhet.core.treatment.selection.method import Choice, Settings
 from mlhet.core.treatment.selection.published.owl import WithPublishedOwl
-from mlhet.core.treatment.selection.published.rules import FOLDS, GRID, training_set
+from mlhet.core.treatment.selection.published.rules import GRID, folds_of, training_set
 from mlhet.core.treatment.trial.patients import Trial, stream
 from mlhet.core.work import Work
 
@@ -36,14 +37,14 @@ class UnweightedL1(WithPublishedOwl):
     ) -> Choice:
         training = training_set(trial, np.arange(len(trial)), stream(settings.seed, 0))
         x, arm = trial.x([*existing, *candidates])[training.patients], training.arm
-        correct = np.zeros(len(GRID))
-        for fold in range(FOLDS):
+
+        def is_right(fitted_on: np.ndarray, held: np.ndarray) -> np.ndarray:
+            """Patients by values of C."""
             work.check()
-            held_out = np.zeros(len(arm), bool)
-            held_out[training.starts[fold] : training.starts[fold + 1]] = True
-            for position, C in enumerate(GRID):
-                w, b = _fit(x[~held_out], arm[~held_out], C)
-                correct[position] += np.count_nonzero((x[held_out] @ w + b > 0) == (arm[held_out] > 0))
+            fits = (_fit(x[fitted_on], arm[fitted_on], C) for C in GRID)
+            return np.column_stack([(x[held] @ w + b > 0) == (arm[held] > 0) for w, b in fits])
+
+        correct = out_of_fold(folds_of(training), is_right).sum(axis=0)
         w, _ = _fit(x, arm, GRID[correct.argmax()])
         return Choice(tuple(m for m, weight in zip(candidates, w[len(existing) :], strict=True) if weight))
 
