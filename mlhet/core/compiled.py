@@ -40,6 +40,9 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         compiled = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
         with suppress(RuntimeError):  # Numba's word for "no folder to cache in"
             compiled._cache = KernelCache(function)  # what `cache=True` does, with our cache for Numba's
+        # Numba would search every installed package for extensions, and import them, even to load a cached
+        # kernel. It does so anyway when it compiles.
+        compiled._compilation_chain_init_hook = lambda: None
         return cast(Function, compiled)
 
     return compile_

@@ -34,6 +34,16 @@ def answer_and_hits(core, before="", **environment):
     )
 
 
+def test_loading_a_kernel_imports_no_other_packages_extension(core):
+    about = core.parents[1] / "other-1.dist-info"
+    about.mkdir()
+    (about / "METADATA").write_text("Name: other\nVersion: 1\n")
+    (about / "entry_points.txt").write_text("[numba_extensions]\ninit = other:init\n")
+    (about.parent / "other.py").write_text("def init():\n    print(7)\n")
+    assert answer_and_hits(core) == (7, 2, 0)
+    assert answer_and_hits(core) == (2, 1)
+
+
 def test_the_cache_is_used_until_a_callee_changes_or_a_file_is_damaged(core):
     assert answer_and_hits(core) == (2, 0)
     assert answer_and_hits(core) == (2, 1)

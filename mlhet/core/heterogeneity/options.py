@@ -8,9 +8,9 @@ from mlhet.core.data.options import Option, Options
 from mlhet.core.data.reading import Label, Negative, Positive
 from mlhet.core.effects.options import Overlap, Subtypes
 from mlhet.core.errors import InputError
+from mlhet.core.heterogeneity.model.equations import MAX_D
 
 NO_COVARIATES = "none"
-MAX_D = 100.0
 MAX_COUNT = 10**9
 """Of subtypes, subjects and features."""
 LEAST_PLANNED = 10

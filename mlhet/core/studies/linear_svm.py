@@ -61,14 +61,15 @@ def svm_weights(
     """
     import numpy as np
 
-    from mlhet.core.svm.smo import fit_svm
+    from mlhet.core.svm.smo import smo_in_slices
 
     gram = np.matmul(x, x.T, out=_room_for_gram(len(x)))
     if cost is None:
         cost = 1 / float(gram.trace() / len(x) - np.sum(x.mean(axis=0) ** 2))
     coefficients = np.zeros((len(samples), len(x)))
     for model, rows in enumerate(samples):
-        solution = fit_svm(gram, labels[rows], cost, rows=rows, work=work)
+        n = len(rows)
+        solution = smo_in_slices(gram, rows, labels[rows], np.full(n, cost, float), np.zeros(n), work)
         if not solution.converged:
             raise InputError(f"An SVM did not converge in {solution.steps:,} steps. Lower --cost.", "--cost")
         coefficients[model, rows] = solution.coefficients

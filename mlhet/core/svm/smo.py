@@ -64,7 +64,20 @@ def fit_svm(
         raise ValueError("Each row needs one label, -1 or 1, and one starting coefficient.")
     if not (np.isfinite(costs + coefficients + gram[rows, rows]) & (costs >= 0)).all():
         raise ValueError("The Gram matrix, the start and the costs must be finite, and no cost negative.")
+    return smo_in_slices(gram, rows, labels, costs, coefficients, work, tolerance, max_steps)
 
+
+def smo_in_slices(
+    gram: np.ndarray,
+    rows: np.ndarray,
+    labels: np.ndarray,
+    costs: np.ndarray,
+    coefficients: np.ndarray,
+    work: Work | None,
+    tolerance: float = TOLERANCE,
+    max_steps: int = MAX_STEPS,
+) -> Solution:
+    """`fit_svm` without its checks, which take as long as a fit to 50 rows. The arguments are `smo`'s."""
     slice_steps = max(_ROW_STEPS_PER_SLICE // max(len(rows), 1), len(rows))
     steps = 0
     while True:
