@@ -158,3 +158,15 @@ def test_any_other_file_is_merged_only_when_asked():
     assert merged["pain_week_12"].texts() == ["3", "1", ""] and not advice_on(merged)
     with pytest.raises(InputError, match='record="record_id,VISIT"'):
         read_table("t.csv", Reading(record="record_id")).find("pain")
+
+
+def test_series_that_pandas_saved_with_their_index_are_paired(mlhet):
+    pd.Series(LABELS).to_csv("a.csv")
+    pd.Series(SCORES).to_csv("b.csv")
+    assert auc_of(mlhet, "a.csv", "b.csv") == pytest.approx(roc_auc_score(LABELS, SCORES))
+
+
+def test_vectors_saved_as_one_row_need_transposing(mlhet):
+    files = save("a.txt", " ".join(map(str, LABELS))), save("b.txt", ",".join(map(str, SCORES)))
+    assert "--transpose" in mlhet("effect", *files).err
+    assert auc_of(mlhet, *files, "--transpose") == pytest.approx(roc_auc_score(LABELS, SCORES))

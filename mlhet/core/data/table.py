@@ -139,6 +139,8 @@ class Table:
     def ask(self, what: str, option: str, choices: Sequence[str] = (), cause: str = "") -> InputError:
         question = f"Which column of {self.title} holds {what}?"
         advice = f"Name it with {option}: {listing(choices or self.names)}."
+        if self.source and self.n_rows == 1:
+            advice += " It has only one row: if that lists the subjects, give --transpose."
         return InputError(f"{cause} {question} {advice}".lstrip(), option)
 
     def error(self, cause: str, option: str | None = None) -> InputError:

@@ -239,7 +239,8 @@ def _counts_columns(source: str, row: list[str], body: Body) -> bool:
     is_run = numbers[-1] - numbers[0] == len(numbers) - 1
     counts = is_run and numbers[0] < 2
     unlike = sum(body.fractional[skipped : len(row)])
-    if (is_run and unlike > 2) or (counts and not row[0] and (unlike or len(numbers) > 1)):
+    has_index = all(cell.isdecimal() and n == 1 for cell, n in body.values[0].items())
+    if (is_run and unlike > 2) or (counts and not row[0] and (unlike or len(numbers) > 1 or has_index)):
         return True
     is_doubtful = unlike > 1 or (unlike and counts and row[0] == "0")
     if is_doubtful and min(seen.total() for seen in body.values) > 2:
