@@ -190,3 +190,10 @@ def test_a_long_file_keeps_the_columns_that_decide_the_question(kind):
     kept = needed_columns(as_table(columns), ScoreColumns(label="label", score=["risk"]))
     expected = {"--sample-weight": "ipw"} if kind == "weights" else None
     assert question({name: columns[name] for name in kept}) == question(columns) == expected
+
+
+@pytest.mark.parametrize("order", ["k", "rowIndex"])
+def test_a_long_file_keeps_the_column_of_models_in_either_order(order):
+    frame = pd.DataFrame(stacked([0.01, 0.3, 5], n=300)).sort_values(order)
+    kept = needed_columns(as_table(frame[:100]), ScoreColumns(label="label", score=["risk"]))
+    assert question(frame[kept]) == {"--by": "k"}

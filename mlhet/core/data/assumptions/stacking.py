@@ -10,7 +10,7 @@ from mlhet.core.data import arrow
 from mlhet.core.data.assumptions.stop import Answer, Stop
 from mlhet.core.data.classes import Classes
 from mlhet.core.data.column import Column
-from mlhet.core.data.column_names import words
+from mlhet.core.data.column_names import SUBJECT, words
 from mlhet.core.data.table import Table
 from mlhet.core.errors import listing
 from mlhet.core.stats.normal import quantile
@@ -34,9 +34,13 @@ class Rows(NamedTuple):
 
 
 def may_show_stacking(head: Table, among: Sequence[str]) -> list[str]:
-    """Judged by the first rows of a long file, which may all belong to the first copy."""
+    """Judged by the first rows of a long file, which are of the first copy, or else repeat subjects."""
     named = head.named(f"{_MODEL.pattern}|{_INDEX.pattern}", among)
-    return [name for name in among if name in named or head[name].has_at_most(1)]
+    subjects = head.named(f"{_INDEX.pattern}|{SUBJECT.pattern}", among)
+    are_mixed = any(head[name].has_at_most(head.n_rows - 1) for name in subjects)
+    return [
+        name for name in among if name in named or head[name].has_at_most(_MOST_COPIES if are_mixed else 1)
+    ]
 
 
 def check_stacking(table: Table, free: Sequence[str], rows: Rows, guessed_id: str | None) -> str | None:
@@ -132,7 +136,7 @@ def _first_value_recurs(column: Column, classes: Classes) -> bool:
     cells = column.cells
     same = cells == cells[0] if isinstance(cells, np.ndarray) else arrow.among(cells, column.texts(slice(1)))
     is_mixed = classes.is_positive[same].any() and classes.is_negative[same].any()
-    return 2 <= np.count_nonzero(same) <= len(same) / _FEWEST_SUBJECTS and not is_mixed
+    return 2 <= int(np.count_nonzero(same)) <= len(same) / _FEWEST_SUBJECTS and not is_mixed
 
 
 def _could_be_copies(column: Column) -> bool:
@@ -180,7 +184,7 @@ def _crosses(subjects: np.ndarray, copies: np.ndarray) -> bool:
     """Whether nearly every subject has a row in every copy."""
     known = (subjects >= 0) & (copies >= 0)
     subjects, copies = subjects[known], copies[known]
-    counts = [np.count_nonzero(np.bincount(each)) for each in (subjects, copies)]
+    counts = [int(np.count_nonzero(np.bincount(each))) for each in (subjects, copies)]
     if counts[1] < 2 or len(subjects) < _NEARLY_ALL * counts[0] * counts[1]:
         return False
     return len(np.unique(subjects * (copies.max() + 1) + copies)) >= _NEARLY_ALL * counts[0] * counts[1]

@@ -115,7 +115,8 @@ def _where_fixed(cells: RiskCells) -> np.ndarray:
         last = min(last, negative[-1])
     first, last = sorted([round(first, 2), round(last, 2)])
     # Evenly in log odds, and evenly along the axis.
-    along = np.linspace(*probability_of(np.array([first, last])), _POINTS)[1:-1].clip(1e-15, 1 - 1e-15)
+    lowest, highest = probability_of(np.array([first, last]))
+    along = np.linspace(lowest, highest, _POINTS)[1:-1].clip(1e-15, 1 - 1e-15)
     return np.unique(
         np.concatenate([np.linspace(first, last, _POINTS), np.log(along / (1 - along))]).round(9)
     )
