@@ -6,9 +6,22 @@ SciPy is imported on first use: that takes 0.2 s, which a command that needs nei
 import math
 from collections.abc import Sequence
 
+from mlhet.core.stats.normal import Z95
+
+_T95_SERIES = (
+    (Z95**3 + Z95) / 4,
+    (5 * Z95**5 + 16 * Z95**3 + 3 * Z95) / 96,
+    (3 * Z95**7 + 19 * Z95**5 + 17 * Z95**3 - 15 * Z95) / 384,
+    (79 * Z95**9 + 776 * Z95**7 + 1482 * Z95**5 - 1920 * Z95**3 - 945 * Z95) / 92160,
+    (27 * Z95**11 + 339 * Z95**9 + 930 * Z95**7 - 1782 * Z95**5 - 765 * Z95**3 + 17955 * Z95) / 368640,
+)
+"""In powers of 1/df (Fisher and Cornish 1960). From 30 degrees of freedom it is right to nine decimals."""
+
 
 def t95(df: float) -> float:
     """The 97.5th percentile of t, which is the reach of a 95% interval in standard errors."""
+    if df >= 30:
+        return Z95 + sum(term * (1 / float(df)) ** power for power, term in enumerate(_T95_SERIES, 1))
     from scipy.special import stdtrit
 
     return float(stdtrit(df, 0.975))

@@ -195,7 +195,7 @@ def apply_to_table(models: Models, table: Table, given: NewSubjects) -> AppliedM
 
 
 def _read(models: Models, table: Table, given: NewSubjects) -> NewRows:
-    """Scattered gaps pass unasked if training had some too. A feature that this site mostly lacks does not."""
+    """Scattered gaps pass if training had some too. A feature that this site mostly lacks does not."""
     variables = variables_of(models)
     may_lack = {each.name for each in variables if any(model.had_gaps for model in models.values())}
     new = read_new_rows(table, variables, given.missing, ways_out=_WAYS_OUT, may_lack=may_lack)

@@ -64,7 +64,8 @@ def _of_unlabelled(result: AppliedModel) -> Report:
     is_scored = ~np.isnan(result.scores)
     scored, cases = int(is_scored.sum()), int(np.sum(result.scores > result.threshold))
     model = next(iter(result.models.values()))
-    verdict = f"The model calls {cases:,} of {counted(scored, 'subject')} positive ({model.label}: {model.positive})"
+    verdict = f"The model calls {cases:,} of {counted(scored, 'subject')} positive"
+    verdict += f" ({model.label}: {model.positive})"
     verdict += "." if is_scored.all() else f"; {len(is_scored) - scored:,} more got no score."
     verdict += " Without the labels of both classes, there is no telling how often that is right here."
     if result.promised:

@@ -53,7 +53,7 @@ def local_threshold(local_controls: np.ndarray, usual_control_score: float) -> n
 
 
 def gain_from_local_controls(
-    sites: Sequence[Sequence[np.ndarray]], weights: np.ndarray, rng: np.random.Generator
+    sites: Sequence[Sequence[np.ndarray]], weights: np.ndarray, rng: "np.random.Generator"
 ) -> Estimate:
     """The mean change in balanced accuracy when `local_threshold` is used, with its interval over sites.
 
