@@ -1,6 +1,7 @@
 """New rows for a saved rule or model. A cell has one meaning or is refused, whatever the other rows hold."""
 
 import numpy as np
+import pyarrow.compute as pc
 
 from mlhet.core.data import cells
 from mlhet.core.data.codes import codes_beyond
@@ -52,10 +53,15 @@ def _check_notation(column: Column, variable: Variable) -> None:
         raise column.error(column.has_percent_sign, cause)
     if isinstance(column.cells, np.ndarray):
         return
-    mark, words = column.decimal.mark, set(column.distinct_cells()[1]) - {*column.na}
+    # Only a cell that may have a separator of thousands, or has the other decimal mark, can be in doubt.
+    mark, pattern = column.decimal.mark, r"[.,．]\pN{3}(\PN|$)"
+    if column.decimal.is_given:
+        pattern += "|," if mark == "." else "|[.．]"
+    suspects = column.cells.filter(pc.match_substring_regex(column.cells, pattern))
+    words = set(suspects.unique().to_pylist()) - {*column.na}
     if column.decimal.is_given:
         doubtful = [w for w in words if cells.is_number(w) and cells.number(w, str(mark)) is None]
     else:
-        doubtful = [w for w in words if cells.has_two_readings(w) and not (mark and mark in w)]
+        doubtful = [w for w in words if not (mark and mark in w) and cells.has_two_readings(w)]
     if doubtful:
         raise column.doubt_of_mark(doubtful)
