@@ -42,7 +42,7 @@ def endings_in(table: Table, label: str, given: ScoreColumns) -> Classes:
             )
     left = [code for code in range(len(levels.names)) if code not in events + competing + censored]
     if len(left) > (0 if censored else 1) and not says_none(given.competing):
-        raise _may_compete(table, levels, left if censored else left[1:], left, competing)
+        raise _may_compete(table, levels, left, competing, censored)
     if not (left or censored or competing) and (levels.codes < 0).any():
         raise table.error(
             f'"{label}" is either {listing(levels.names)} or missing. If a blank means no event, write a '
@@ -76,11 +76,17 @@ def _plain_event(levels: Levels, competing: list[int], censored: list[int]) -> l
     )
 
 
-def _may_compete(table: Table, levels: Levels, likely: list[int], left: list[int], named: list[int]) -> Stop:
-    """Taking a competing event for censoring overstates the risk."""
+def _may_compete(
+    table: Table, levels: Levels, left: list[int], named: list[int], censored: list[int]
+) -> Stop:
+    """Taking a competing event for censoring overstates the risk. `left` are the values without a role."""
     found = listing(f"{levels.names[code]} ({levels.counts[code]:,})" for code in left)
-    is_plain = levels.written[0] == "0"  # otherwise nothing says which of them is censoring
-    values = ",".join(levels.names[code] for code in named + likely) if is_plain else None
+    censored = censored or [
+        code for code in left if levels.written[code] == "0" or _NO_EVENT.fullmatch(words(levels.names[code]))
+    ]
+    likely = [code for code in left if code not in censored]
+    # Unless something says which of them is censoring, the user must.
+    values = ",".join(levels.names[code] for code in named + likely) if censored and likely else None
     return Stop(
         table.source,
         f'Beside the event, "{levels.column}" has {found}. One may be a competing event, such as death from '

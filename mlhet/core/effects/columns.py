@@ -79,7 +79,9 @@ class NamedScores:
             negative=classes.negative,
             signed=classes.signed,
             n_dropped=n_dropped,
-            study_names=sample.study.names,
+            study_names=sample.study.names
+            if sample.is_censored_by_site
+            else replace(sample.study.names, site=None),
             horizon=sample.study.horizon,
             is_one_of_classes=bool(sample.classes_by_score),
         )
@@ -125,7 +127,7 @@ def _on_sample(sample: ScoreSample, among_others: bool) -> Account:
     ungrouped = len(sample.classes.is_positive) - sum(map(len, sample.groups.values()))
     if sample.groups and ungrouped:
         notes.append(f"Rows with no value in '{sample.by_name}' ({ungrouped:,}) are in no group.")
-    if sample.study.follow_up and not sample.study.take(sample.is_used).every_site_reaches_horizon:
+    if sample.study.site is not None and not sample.is_censored_by_site:
         notes.append(
             f"In some of '{sample.study.names.site}', nobody was followed to the horizon. Those have no "
             "measures of their own, and censoring is estimated over all of them together."

@@ -65,6 +65,11 @@ class ScoreSample:
         return self.classes.is_labelled if self.is_lost is None else self.classes.is_labelled | self.is_lost
 
     @cached_property
+    def is_censored_by_site(self) -> bool:
+        """Whether each site has its own curve of censoring. All share one if some site ends too early."""
+        return self.study.site is not None and self.study.take(self.is_used).every_site_reaches_horizon
+
+    @cached_property
     def groups(self) -> dict[str, np.ndarray]:
         """Each group's name and rows. Rows without a group are in none."""
         return {} if self.by is None else self.by.groups().members()

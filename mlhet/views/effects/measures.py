@@ -52,6 +52,22 @@ _HEADINGS = {
     "sd_negative": "SD −",
 }
 
+_IN_FULL = {
+    "auc": "area under the ROC curve (AUC)",
+    "average_precision": "average precision",
+    "partial_auc": "partial AUC",
+    "partial_auc_mcclish": "same on the scale of a whole AUC (McClish)",
+    "balanced_accuracy": "balanced accuracy",
+    "ppv": "positive predictive value (PPV)",
+    "npv": "negative predictive value (NPV)",
+    "d_ml_auc": "effect size that the AUC implies (d_ML AUC)",
+}
+_ON_CLASSES = "The number, mean and SD of the scores of the positive (+) and of the negative (−) class."
+_ON_OTHER_RATES = (
+    "The rates at the conventional threshold, which does not suit these scores.",
+    "The rates when each subject is judged at a threshold that was chosen without them.",
+)
+
 _RATES = (
     "sensitivity",
     "specificity",
@@ -90,7 +106,9 @@ def classes_table(row: Measures) -> ReportTable:
         [positive, row.mean_positive, row.sd_positive],
         [negative, row.mean_negative, row.sd_negative],
     ]
-    return ReportTable("", ["Class", "Mean", "SD"], lines)
+    return ReportTable(
+        "", ["Class", "Mean", "SD"], lines, caption=f"The values of {row.score} in each class."
+    )
 
 
 def side_by_side(rows: Sequence[Measures], heading: str, keys: Sequence[str]) -> ReportTable:
@@ -103,7 +121,15 @@ def side_by_side(rows: Sequence[Measures], heading: str, keys: Sequence[str]) ->
         "",
         [heading, *(_HEADINGS[key] for key in keys)],
         [[row.name, *(cell(row, key) for key in keys)] for row in rows],
+        caption=_on_measures([key for key in keys if key in LABELS]) or _ON_CLASSES,
     )
+
+
+def _on_measures(keys: Sequence[str]) -> str:
+    if not keys:
+        return ""
+    *most, last = (_IN_FULL.get(key, LABELS[key].lower()) for key in keys)
+    return f"The {' and the '.join([', the '.join(most), last] if most else [last])}, with 95% intervals."
 
 
 def other_rates(result: EffectSizes) -> Iterator[ReportTable]:
@@ -112,14 +138,15 @@ def other_rates(result: EffectSizes) -> Iterator[ReportTable]:
     rejected = [(row, row.at_rejected) for row in result.overall if row.at_rejected]
     validated = [(row, row.cross_validated) for row in result.overall if row.cross_validated]
     usual = " or ".join(sorted({f"{row.rejected_threshold:g}" for row, _ in rejected}))
-    for title, rows in ((f"At the usual threshold, {usual}", rejected), ("Cross-validated", validated)):
+    titles = f"At the usual threshold, {usual}", "Cross-validated"
+    for title, rows, caption in zip(titles, (rejected, validated), _ON_OTHER_RATES, strict=True):
         if rows and several:
             cells: list[list[Cell]] = [
                 [row.name, *(getattr(rates, key) for key in _RATES[:3])] for row, rates in rows
             ]
-            yield ReportTable(title, ["Score", *(LABELS[key] for key in _RATES[:3])], cells)
+            yield ReportTable(title, ["Score", *(LABELS[key] for key in _RATES[:3])], cells, caption=caption)
         elif rows:
-            yield ReportTable("", [title, "Value [95% CI]"], _lines(rows[0][1], _RATES[:6]))
+            yield ReportTable("", [title, "Value [95% CI]"], _lines(rows[0][1], _RATES[:6]), caption=caption)
 
 
 def _lines(source: Rates, keys: Sequence[str]) -> list[list[Cell]]:

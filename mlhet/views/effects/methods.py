@@ -89,6 +89,10 @@ def _sentences(result: EffectSizes) -> Iterator[str]:
     is_weighted = any(row.curves.scores.weights is not None for row in result.overall)
     yield from of_study(result.overall)
     yield from of_discrimination(result.overall, is_weighted, settings)
+    yield (
+        "The band of an ROC curve joins Wilson's limits for the sensitivity with the error of the "
+        "specificity, point by point; that of a precision-recall curve follows from it."
+    )
     if result.macro_auc:
         yield (
             "The macro AUC is the unweighted mean over the classes, with a variance from the summed "

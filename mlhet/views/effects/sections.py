@@ -33,6 +33,10 @@ _WHICH_TO_QUOTE = (
     "d_ML1 is Cohen's d, for scores that are near normal. The two d_ML2 are for comparing with a study that "
     "gives only its accuracy."
 )
+_ON_SIZES = (
+    "Each d is the distance between the classes in standard deviations: from the AUC, from the scores "
+    "(d_ML1), and from the balanced and the total accuracy (d_ML2)."
+)
 
 
 def sections_of(result: EffectSizes) -> list[Section]:
@@ -105,19 +109,35 @@ def _rates(result: EffectSizes, rows: Sequence[Measures], heading: str) -> Itera
         ("partial_auc", "partial_auc_mcclish"),
     ):
         if getattr(rows[0], keys[0]) is not None:
-            yield measures.side_by_side(rows, heading, keys)
+            table = measures.side_by_side(rows, heading, keys)
+            yield replace(table, caption=f"{table.caption} {_on_settings(result, rows, keys[-1])}".strip())
+
+
+def _on_settings(result: EffectSizes, rows: Sequence[Measures], key: str) -> str:
+    """What the table that ends in this measure depends on."""
+    thresholds, given = {threshold_text(row.threshold) for row in rows}, result.settings.prevalence
+    at = f"a threshold of {thresholds.pop()}" if len(thresholds) == 1 else "each score's own threshold"
+    prevalence = f"a prevalence of {given:g}" if given else "each row's own prevalence"
+    return {
+        "npv": f"They are at {at}, and at {prevalence}.",
+        "concordance": f"Average precision is at {prevalence}.",
+        "partial_auc_mcclish": "The range of specificity is {:g} to {:g}.".format(
+            *result.settings.partial or (0, 1)
+        ),
+    }.get(key, f"They are at {at}.")
 
 
 def _effect_sizes(result: EffectSizes) -> Iterator[Block]:
     yield Paragraph(_WHICH_TO_QUOTE)
     rows = result.every_row
     if len(rows) == 1:
-        yield measures.one_score(rows[0], (*measures.EFFECT_SIZES, *measures.MOMENTS))
+        yield measures.one_score(rows[0], (*measures.EFFECT_SIZES, *measures.MOMENTS), _ON_SIZES)
         return
     if result.by_name:
         rows = [row if row.group else measures.renamed(row, len(result.overall) > 1) for row in rows]
     for keys in (measures.EFFECT_SIZES[:2], measures.EFFECT_SIZES[2:]):
-        yield measures.side_by_side(rows, result.by_name or _heading(result), keys)
+        table = measures.side_by_side(rows, result.by_name or _heading(result), keys)
+        yield replace(table, caption=f"{_ON_SIZES} In brackets are 95% intervals.")
 
 
 def _scores(result: EffectSizes) -> Iterator[Block]:
@@ -138,7 +158,7 @@ def _scores(result: EffectSizes) -> Iterator[Block]:
 def _calibration(rows: Sequence[Measures], result: EffectSizes) -> Iterator[Block]:
     calibrated = [row.calibrated for row in rows]
     yield from overview(calibrated, _heading(result))
-    yield from decisions(calibrated)
+    yield from (replace(block, is_detail=True) for block in decisions(calibrated))
 
 
 def _groups(result: EffectSizes) -> Iterator[Block]:
@@ -149,10 +169,11 @@ def _groups(result: EffectSizes) -> Iterator[Block]:
         if within.reference is not None:
             yield roc_chart(result.groups[at], f"ROC of {whole.name} by {within.by_name}")
     if len(grouped) > MOST_FORESTS and any(result.pooled):
+        caption = "The pooled AUC with its 95% interval, and the 95% prediction interval for a new group."
         pooled: list[list[Cell]] = [
             [each.name, each.n_groups, each.auc, each.prediction] for each in result.pooled if each
         ]
-        yield ReportTable("", [_heading(result), "Groups", "Pooled", "New group"], pooled)
+        yield ReportTable("", [_heading(result), "Groups", "Pooled", "New group"], pooled, caption=caption)
     elif len(grouped) > MOST_FORESTS:
         yield measures.side_by_side(result.results, str(result.by_name), ("auc",))
 

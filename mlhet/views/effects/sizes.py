@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from mlhet.core.effects.gaps import largest_supported
 from mlhet.core.effects.measures.column import Measures
 from mlhet.core.effects.measures.pooling import GroupAreas, Pooled
 from mlhet.core.effects.measures.sizes import EffectSizes
@@ -106,7 +107,7 @@ def understood(result: EffectSizes) -> str:
 
 def _verdict(result: EffectSizes) -> Iterator[str]:
     columns = list(zip(result.overall, result.within, strict=True))
-    if result.by_name and any(result.pooled):
+    if result.by_name and any(result.pooled) and not result.macro_auc:
         whole, within, pooled = max(
             ((whole, within, within.pooled) for whole, within in columns if within and within.pooled),
             key=lambda each: each[2].auc.value,
@@ -140,6 +141,9 @@ def _verdict(result: EffectSizes) -> Iterator[str]:
     if result.by_name and result.reference is not None:
         yield gap_sentence(result.differences, result.by_name)
         yield from also_in_auc(result.differences)
+    elif result.by_name and (pooled_aucs := [each.auc.value for each in result.pooled if each]):
+        noun = group_noun(result.by_name)
+        yield f"Within {noun}s, it runs from {min(pooled_aucs):.2f} to {max(pooled_aucs):.2f}."
     elif result.by_name:
         yield f"Too few {group_noun(result.by_name)}s have both classes to be pooled."
     elif groups and groups.pooled and _differs(groups.pooled.auc, best.auc):
@@ -168,7 +172,10 @@ def _miscalibration(result: EffectSizes, models: Sequence[Measures]) -> Iterator
     if _are_the_same_subjects(result):
         return
     faulty = {row.name: faults for row in models if (faults := faults_of(row.calibrated, len(models)))}
-    if faulty and len(result.overall) == 1:
+    gap = largest_supported(result.differences) if faulty else None
+    if gap and gap.measure not in measures.LABELS and len(result.overall) == 1:  # its figures were just given
+        yield f"Over all groups, the probabilities are {faulty.popitem()[1]}."
+    elif faulty and len(result.overall) == 1:
         row = models[0].calibrated
         figures = f"observed/expected {with_range(row.observed_expected, 2)}"
         if math.isfinite(row.slope.value):

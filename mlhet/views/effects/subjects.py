@@ -59,13 +59,13 @@ def subjects_table(row: Measures, column: NamedScores) -> ReportTable:
     if row.n_dropped:
         lines.append(["Left out", None, None, row.n_dropped, None])
         lists.append(lambda: Section("Left out", lambda: _left_out(column)))
+    is_weighted = row.curves.scores.weights is not None
     return ReportTable(
         f"{row.name} at a threshold of {threshold_text(row.threshold)}",
-        ["", row.label, "Called", "Rows", "Of the class"],
+        ["", row.label, "Called", "Rows", "Of the class" + ", weighted" * is_weighted],
         lines,
         opens=lambda line, _: lists[line](),
-        caption="The rows behind the rates."
-        + " The shares are weighted." * (row.curves.scores.weights is not None),
+        caption="The rows behind the rates.",
     )
 
 

@@ -77,6 +77,7 @@ def _sample_text(columns: Sequence[tuple[Identity, SortedScores]], id_name: str 
             f"{m:,} with the event ({row.positive}) by {study.time} {row.horizon:g}, {n:,} "
             f"without{competing} and {lost:,} censored earlier"
         )
+        classes += f" (allowed for within each {study.site})" * bool(lost and study.site)
     else:
         classes = f"{m:,} positive ({row.positive}) and {n:,} negative ({row.negative})"
     text = f"{names} against {row.label}, {classes}"

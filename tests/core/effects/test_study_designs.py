@@ -11,6 +11,7 @@ from sklearn import metrics
 
 from mlhet import Estimate, InputError, auc, compare_paired, compare_unpaired, effect_sizes
 from mlhet.core.effects import intake
+from mlhet.core.effects.measures import precision
 from mlhet.core.effects.ordered import ranks
 from mlhet.views import report_of
 from mlhet.views.formats import render
@@ -137,6 +138,13 @@ def test_close_scores_of_either_sign_are_sorted():
     assert np.array_equal(values, np.sort(scores)) and np.array_equal(values, scores[rows])
 
 
+def test_the_error_of_average_precision_needs_only_some_of_very_many_scores(monkeypatch):
+    y, p, _ = drawn(400_000)
+    quick = effect_sizes(y, p).average_precision
+    monkeypatch.setattr(precision, "_MOST_FOR_AN_ERROR", len(y))
+    assert vars(quick) == approx(vars(effect_sizes(y, p).average_precision), rel=0.01)
+
+
 def test_average_precision_at_a_prevalence_weighs_the_classes():
     y, p, _ = drawn(N)
     weights = np.where(y, 0.05 / y.mean(), 0.95 / (1 - y.mean()))
@@ -168,6 +176,17 @@ def test_auc_and_concordance_agree_with_a_count_of_all_pairs(competing, digits):
     assert row.concordance.value == approx(np.average(wins, weights=pairs))
 
 
+@pytest.mark.parametrize(
+    ("names", "offered"),
+    [([0, 1, 2], "2"), (["alive", "cvd", "other"], "other"), (["a", "b", "c"], None)],
+)
+def test_a_third_ending_gets_a_question(names, offered):
+    ending, p, time, _ = followed(N, competing=0.3)
+    with pytest.raises(InputError, match="compete") as caught:
+        effect_sizes(np.array(names)[ending], p, time=time, horizon=1, positive=names[1])
+    assert [answer.options["--competing"] for answer in caught.value.answers] == [offered, "none"]
+
+
 def test_censoring_is_estimated_within_each_site():
     ending, p, time, random = followed(600)
     site = random.integers(0, 2, 600)
@@ -179,6 +198,21 @@ def test_censoring_is_estimated_within_each_site():
     weights = ((ending == 1) | (time >= 1)) / chance
     expected = metrics.roc_auc_score(ending, p, sample_weight=weights)
     assert effect_sizes(ending, p, time=time, horizon=1, by=site).auc.value == approx(expected)
+
+
+def test_the_methods_say_so_if_the_sites_share_one_curve_of_censoring():
+    ending, p, time, _ = followed(N)
+    for site, is_own in ((np.arange(N) % 2, True), ((time < 0.5).astype(int), False)):
+        report = report_of(effect_sizes(ending, p, time=time, horizon=1, by=site))
+        assert ("within each value" in report.methods) == is_own
+        assert any("over all of them together" in note for note in report.notes) != is_own
+
+
+@in_each_design()
+def test_every_table_and_figure_has_a_caption(analyse, kind):
+    y, p, random = drawn(N)
+    blocks = report_of(analyse(y, p, **options_of(kind, random))).blocks()
+    assert [block for block in blocks if getattr(block, "caption", None) == ""] == []
 
 
 @pytest.mark.parametrize("kind", ["weights", "censored", "everything"])

@@ -19,9 +19,10 @@ def cautions_on_scores(row: Measures) -> Iterator[str]:
     if scores.subjects and 1 < min(scores.units) < FEW_SUBJECTS:
         yield f"A class has fewer than {FEW_SUBJECTS} subjects, so the intervals may be too narrow."
     elif scores.weights and min(scores.units) > 1 and min(scores.effective_units) < FEW_SUBJECTS:
+        cause = "the weights" if row.study_names.sample_weight else "censoring"
         yield (
-            f"With its weights, a class is worth fewer than {FEW_SUBJECTS} subjects, so the intervals may be "
-            "too narrow."
+            f"Allowing for {cause}, a class is worth fewer than {FEW_SUBJECTS} subjects, so the intervals "
+            "may be too narrow."
         )
     yield from on_follow_up(scores)
     if row.auc.value in (0, 1) and row.group is None and min(scores.units) >= FEW_SUBJECTS:

@@ -8,8 +8,8 @@ from mlhet.core.effects.ordered.ranks import CHUNK, SortedScores, count_below
 from mlhet.core.result import Estimate
 from mlhet.core.stats.intervals import wilson_with_error
 
-_MOST_FOR_AN_ERROR = 100_000
-"""Of a very large plain class, every so many scores give the standard error to a part in a thousand."""
+_MOST_FOR_AN_ERROR = 50_000
+"""In a larger plain class, this many evenly spaced scores give the standard error to about 1%."""
 
 
 def average_precision(scores: SortedScores, prevalence: float | None) -> Estimate:
@@ -36,7 +36,7 @@ def average_precision(scores: SortedScores, prevalence: float | None) -> Estimat
 
 def _plain_error(scores: SortedScores, prevalence: float | None) -> float:
     step = max(min(scores.units) // _MOST_FOR_AN_ERROR, 1)
-    some = SortedScores(*(side[step // 2 :: step].copy() for side in scores.classes))
+    some = SortedScores(*(np.ascontiguousarray(side[step // 2 :: step]) for side in scores.classes))
     return some.error(*_influences(some, prevalence)) / math.sqrt(step)
 
 
@@ -63,10 +63,15 @@ def _at_or_above(
     scores: SortedScores, piece: slice, prevalence: float | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """At some positives' scores: the weight of the positives that are found, and of all who are called."""
-    found, false_alarms = (
-        total - scores.weight_of_lowest(side, count_below(scores.positive[piece], scores.classes[side])[0])
-        for side, total in enumerate(scores.totals)
-    )
+    values = scores.positive[piece]
+    # Below a positive are the positives before it, or before the first that it ties with.
+    own = np.arange(len(values)) + (piece.start or 0)
+    own[0], tied = scores.positive.searchsorted(values[0]), values[1:] == values[:-1]
+    if tied.any():
+        own[1:][tied] = 0
+        np.maximum.accumulate(own, out=own)
+    found = scores.totals[0] - scores.weight_of_lowest(0, own)
+    false_alarms = scores.totals[1] - scores.weight_of_lowest(1, count_below(values, scores.negative)[0])
     if scores.weights is not None:  # a tiny weight can vanish in a running sum
         found = np.maximum(found, scores.weights[0][piece])
     return found, found + false_alarms * weight_of_a_negative(scores, prevalence)

@@ -53,7 +53,7 @@ def _rounded(share: float) -> float:
 def _parts_the_classes(scores: SortedScores, threshold: float) -> bool:
     """Not so for numbers from 0 to 1 that are no risks, and lie nearly all on one side of the prevalence."""
     missed, cleared = map(scores.weight_of_lowest, (0, 1), split_at(scores, threshold, signed=False))
-    return missed <= 0.75 * scores.totals[0] and cleared >= 0.25 * scores.totals[1]
+    return missed <= 0.9 * scores.totals[0] and cleared >= 0.1 * scores.totals[1]
 
 
 def usual_threshold(scores: SortedScores) -> float:

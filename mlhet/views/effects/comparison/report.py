@@ -21,6 +21,11 @@ from mlhet.views.report import Block, Cell, Forest, PValue, Report, ReportTable,
 MOST_PAIRS = 60
 """On a page. The app, JSON and CSV have them all."""
 
+_ON_F = (
+    "The ratio is the test sample's effect size over the training sample's. f is the fraction of the effect "
+    "that they share, and the cosine of the angle. In brackets are 95% intervals."
+)
+
 Difference = tuple[str, Estimate, float, float]
 """A pair's name, its difference, the p-value and the adjusted one."""
 
@@ -135,7 +140,7 @@ def _other_tests(result: Comparison, measure: str) -> Iterator[Block]:
         for pair, test in tested
         for name, score in ((pair.first, test.first), (pair.second, test.second))
     }
-    yield ReportTable("", ["Score", label], list(scores.items()))
+    yield ReportTable("", ["Score", label], list(scores.items()), caption="On the rows that were compared.")
 
 
 def _tests_table(title: str, heading: str, tests: Sequence[Difference]) -> ReportTable:
@@ -197,7 +202,11 @@ def _heterogeneity_table(result: Comparison) -> ReportTable:
         [score, pair.ratio, pair.f, pair.angle] for score, pair in zip(scores, result.pairs, strict=False)
     ]
     return ReportTable(
-        f"Heterogeneity, assuming {trained}{seen}", ["Score", "Ratio of d", "f", "Angle"], rows, 2
+        f"Heterogeneity, assuming {trained}{seen}",
+        ["Score", "Ratio of d", "f", "Angle"],
+        rows,
+        2,
+        caption=_ON_F,
     )
 
 

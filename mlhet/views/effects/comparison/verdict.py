@@ -15,9 +15,11 @@ _LEVEL = 0.05
 
 
 def verdict(result: Comparison) -> str:
+    when = [] if result.sizes.horizon is None else [f"For events by time {result.sizes.horizon:g}:"]
     if any(pair.auc or pair.brier for pair in result.pooled):
-        return " ".join(_pooled(result))
-    return " ".join([*_aucs(result.pairs), *_briers(result.pairs), *_carried_over(result), *_gaps(result)])
+        return " ".join([*when, *_pooled(result)])
+    tests = [*_aucs(result.pairs), *_briers(result.pairs)]
+    return " ".join([*when, *tests, *_carried_over(result), *_gaps(result)])
 
 
 def _gaps(result: Comparison) -> Iterator[str]:
