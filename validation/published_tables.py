@@ -23,7 +23,7 @@ from mlhet.views.studies.nbi.result import tables
 PAGE = Path(__file__).with_suffix(".md")
 OPENING = """# The NBI paper's tables, row by row
 
-[The manual](../docs/published-tables.md) says what reproduces, and defines the methods and measures.
+[The notes](published_tables_notes.md) say what reproduces, and define the methods and measures.
 `python -m validation.published_tables` writes this page.
 
 *Runs* counts simulated trials, from seed 0. Brackets hold the Monte Carlo error of our mean, which allows for

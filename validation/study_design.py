@@ -81,7 +81,7 @@ def estimates(rows: dict[str, np.ndarray], is_timed: bool, **study) -> dict:
     found["ROC band at specificity 0.8"] = mlhet.Estimate(
         *(np.interp(0.2, x, each) for each in (y, low, high))
     )
-    recall, *precision = row.curves.precision(row.curves.scores.prevalence)
+    recall, *precision = row.curves.precision(None)
     found["precision band at sensitivity 0.6"] = mlhet.Estimate(
         *(each[recall.searchsorted(0.6)] for each in precision)
     )

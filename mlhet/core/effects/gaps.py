@@ -56,12 +56,13 @@ def gaps_between(
 
     @cache
     def by_unit(group: Group) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        if statistics is None or (found := statistics(group))[0].study.unit is None:
-            return np.empty(0, int), {}
-        study, measures = found[0].study, found[1]
-        return np.unique(study.unit), {
-            key: study.units.totals(each.influence) for key, each in measures.items()
-        }
+        """The group's subjects, and each one's influence on each measure."""
+        if statistics is not None:
+            scores, measures = statistics(group)
+            if (study := scores.study).unit is not None:
+                totals = {key: study.units.totals(each.influence) for key, each in measures.items()}
+                return np.unique(study.unit), totals
+        return np.empty(0, int), {}
 
     def correlation(group: Group, key: str) -> float:
         (ours, one), (theirs, other) = by_unit(group), by_unit(base)

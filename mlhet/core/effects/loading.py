@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -164,7 +165,7 @@ def _named(table: Table, given: ScoreColumns) -> tuple[ScoreColumns, list[str]]:
     _refuse_unusable(table)
     typed = {"label": given.label, "by": given.by, "predicted": given.predicted}
     typed |= {role: unless_none(getattr(given, role)) for role in _MAY_BE_NONE}
-    found = {role: name and table.find(name, flag_of(role)) for role, name in typed.items()}
+    found: dict[str, Any] = {role: name and table.find(name, flag_of(role)) for role, name in typed.items()}
     scores = table.find_all(given.score, "--score")
     if found["label"] in scores:
         raise InputError(f'"{found["label"]}" cannot be both the label and a score.', "--score")

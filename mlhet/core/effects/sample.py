@@ -106,7 +106,10 @@ class ScoreSample:
                 classes, is_positive=classes.is_positive[rows], is_negative=classes.is_negative[rows]
             )
 
-        columns = {name: getattr(self, name) for name in ("by", "id", "names", "likely_sites")}
+        by, id, names, sites = (
+            None if each is None else each.take(rows)
+            for each in (self.by, self.id, self.names, self.likely_sites)
+        )
         return replace(
             self,
             row_numbers=np.asarray(self.row_numbers)[rows],
@@ -115,7 +118,10 @@ class ScoreSample:
             is_lost=None if self.is_lost is None else self.is_lost[rows],
             scores={name: values[rows] for name, values in self.scores.items()},
             study=self.study.take(rows),
-            **{name: None if each is None else each.take(rows) for name, each in columns.items()},
+            by=by,
+            id=id,
+            names=names,
+            likely_sites=sites,
         )
 
     def sorted(self, score: str) -> SortedScores:

@@ -72,7 +72,7 @@ def precision_chart(rows: Sequence[Measures], prevalence: float | None) -> Curve
     series = []
     for row in rows:
         scores = row.curves.scores
-        x, y, low, high = row.curves.precision(prevalence or scores.prevalence)
+        x, y, low, high = row.curves.precision(prevalence)
         name = f"{row.name} ({row.average_precision.value:.3f})"
         series.append(Series(name, x, y, band=(low, high), subjects=scores.counts[0]))
     shares = {prevalence or row.curves.scores.prevalence for row in rows}

@@ -83,10 +83,11 @@ def _on_rates(result: EffectSizes, row: Measures) -> str:
 def _side_by_side(result: EffectSizes) -> Iterator[Block]:
     rows = result.overall
     table = measures.side_by_side(rows, _heading(result), ("auc", "balanced_accuracy"))
+    mean: list[Cell] = ["Mean (macro)", result.macro_auc, None]
     is_of_columns = _heading(result) == "Score"
     yield replace(
         table,
-        rows=[*table.rows, *([["Mean (macro)", result.macro_auc, None]] if result.macro_auc else [])],
+        rows=[*table.rows, mean] if result.macro_auc else table.rows,
         opens=lambda at, _: Section(rows[at].name, lambda: _summary(result, at)) if at < len(rows) else None,
         stands_for=[StandsFor(row.score) for row in rows] if is_of_columns else (),
     )

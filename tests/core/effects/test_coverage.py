@@ -38,6 +38,11 @@ def test_d_covers_for_skewed_and_saturated_scores():
     assert min(lowest for name, (lowest, _) in rows.items() if name.startswith("d_ml1")) >= 90
 
 
+def test_intervals_cover_with_weights_censoring_and_clusters():
+    rows = measured("study_design", "weighted censored clustered classes", 500)
+    assert min(lowest for lowest, _ in rows.values()) >= 92 - chance(92, 500)
+
+
 def test_calibration_covers_from_50_events():
     rows = measured("calibration", "measures subjects-of-1-to-5-rows differences", 800)
     del rows["curve, low risk, of the samples that draw it"]  # which is no confidence level

@@ -145,6 +145,16 @@ def test_the_error_of_average_precision_needs_only_some_of_very_many_scores(monk
     assert vars(quick) == approx(vars(effect_sizes(y, p).average_precision), rel=0.01)
 
 
+def test_the_band_of_precision_ends_in_the_interval_of_the_prevalence():
+    y, p, _ = drawn(N)
+    curves = effect_sizes(y, p).curves
+    reach = 1.96 * math.sqrt(1 / y.sum() + 1 / (N - y.sum())) * np.array([0, -1, 1])
+    assert [each[-1] for each in curves.precision(None)] == approx(
+        [1, *expit(logit(y.mean()) + reach)], abs=0.01
+    )
+    assert curves.precision(0.1)[2][-1] == approx(0.1)
+
+
 def test_average_precision_at_a_prevalence_weighs_the_classes():
     y, p, _ = drawn(N)
     weights = np.where(y, 0.05 / y.mean(), 0.95 / (1 - y.mean()))

@@ -60,7 +60,7 @@ def paired(
                 tests = _tests(shared, tested, settings, jobs, work)
             for pair in tests:
                 brier, concordance = (
-                    each and each.test(pair.first, pair.second) for each in (briers, concordances)
+                    each.test(pair.first, pair.second) if each else None for each in (briers, concordances)
                 )
                 if brier or concordance or group is not None:
                     pair = replace(pair, group=group, brier=brier, concordance=concordance)

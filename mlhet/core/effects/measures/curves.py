@@ -54,25 +54,39 @@ class ScoreCurves:
         moved = np.concatenate([[True], np.diff(x + y) > 0])
         return Roc(x[moved], y[moved], *self._band(x[moved], y[moved]))
 
+    @cached_property
+    def _sizes(self) -> tuple[float, float]:
+        """How many independent subjects each class is worth."""
+        if self.scores.subjects is None:
+            return self.scores.effective_units
+        return variance_and_sizes(self.scores, *influences(self.scores)[1:])[1:]
+
     def _band(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The sensitivity's own error, with the curve's rise as far as a sample's specificity strays."""
-        m, n = self.scores.effective_units
-        if self.scores.subjects is not None:
-            _, m, n = variance_and_sizes(self.scores, *influences(self.scores)[1:])
+        m, n = self._sizes
         y_low, y_high = wilson_limits(y, m)
         stray = Z95 * np.sqrt(x * (1 - x) / n) + 1e-12
         fall = y - np.interp(x - stray, x, y, left=0)
         rise = np.interp(x + stray, x, y, right=1) - y
         return (y - np.hypot(y - y_low, fall)).clip(0, 1), (y + np.hypot(y_high - y, rise)).clip(0, 1)
 
-    def precision(self, prevalence: float) -> tuple[np.ndarray, ...]:
-        """The sensitivity, and the PPV with its limits: where the ROC's band ends at that sensitivity."""
+    def precision(self, prevalence: float | None) -> tuple[np.ndarray, ...]:
+        """The sensitivity, and the PPV with its limits: where the ROC's band ends at that sensitivity.
+
+        Without a given prevalence the sample's is used, and its error is added on the scale of log odds.
+        """
         whole = self.roc
         x, y = (each[whole.sensitivity > 0] for each in whole[:2])
         fewest = np.interp(y, np.maximum.accumulate(whole.high), whole.false_positive_rate, left=0)
         most = np.interp(y, np.minimum.accumulate(whole.low[::-1])[::-1], whole.false_positive_rate, right=1)
-        alarms = x, np.maximum(most, x), np.minimum(fewest, x)
-        return y, *(prevalence * y / (prevalence * y + (1 - prevalence) * each) for each in alarms)
+        most, fewest = np.maximum(most, x), np.minimum(fewest, x)
+        if prevalence is None:
+            prevalence, reach = self.scores.prevalence, Z95 * math.sqrt(sum(1 / n for n in self._sizes))
+            some = x > 0
+            with np.errstate(divide="ignore"):
+                for limit, sign in ((most, 1), (fewest, -1)):
+                    limit[some] = x[some] * np.exp(sign * np.hypot(np.log(limit[some] / x[some]), reach))
+        return y, *(prevalence * y / (prevalence * y + (1 - prevalence) * each) for each in (x, most, fewest))
 
     @cached_property
     def bins(self) -> ScoreBins:

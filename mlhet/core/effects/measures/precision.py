@@ -36,7 +36,8 @@ def average_precision(scores: SortedScores, prevalence: float | None) -> Estimat
 
 def _plain_error(scores: SortedScores, prevalence: float | None) -> float:
     step = max(min(scores.units) // _MOST_FOR_AN_ERROR, 1)
-    some = SortedScores(*(np.ascontiguousarray(side[step // 2 :: step]) for side in scores.classes))
+    positive, negative = (np.ascontiguousarray(side[step // 2 :: step]) for side in scores.classes)
+    some = SortedScores(positive, negative)
     return some.error(*_influences(some, prevalence)) / math.sqrt(step)
 
 

@@ -244,12 +244,9 @@ def _strata(scores: SortedScores, centred: Centred) -> Iterator[Iterator[_Batch]
         return
     rows = centred.of_rows(0), centred.of_rows(1)
     if scores.subjects is None:
-        for side, copies in enumerate(_copies(scores)):
-            columns = (_pieces(each) for each in np.broadcast_arrays(*rows[side], copies))
-            yield (
-                _Batch(*(Sums(*(each / count for each in sums)), nothing)[:: -1 if side else 1], count)
-                for *sums, count in zip(*columns, strict=True)
-            )
+        of_positives, of_negatives = map(_one_subject_of_each_row, rows, _copies(scores))
+        yield (_Batch(sums, nothing, copies) for sums, copies in of_positives)
+        yield (_Batch(nothing, sums, copies) for sums, copies in of_negatives)
         return
     subjects = scores.subjects
     totals = (
@@ -262,6 +259,12 @@ def _strata(scores: SortedScores, centred: Centred) -> Iterator[Iterator[_Batch]
             _Batch(Sums(*(total[0][batch] for total in totals)), Sums(*(total[1][batch] for total in totals)))
             for batch in _pieces(members)
         )
+
+
+def _one_subject_of_each_row(rows: Sums, copies: int | np.ndarray) -> Iterator[tuple[Sums, np.ndarray]]:
+    """In pieces, each with the number of subjects in its rows."""
+    for *sums, count in zip(*map(_pieces, np.broadcast_arrays(*rows, copies)), strict=True):
+        yield Sums(*(each / count for each in sums)), count
 
 
 def _in_runs(residuals: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
