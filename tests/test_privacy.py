@@ -25,9 +25,11 @@ RUNS = [
     f"effect {SCORES} --by site",
     f"effect {SCORES},other --threshold youden",
     "effect t.csv --label label --score risk --time days --horizon 80",
+    f"effect {SCORES} --sample-weight days --by arm --groups fixed",
     f"compare {SCORES},other",
     f"calibration {SCORES}",
     f"calibration {SCORES},other",
+    "calibration t.csv --label label --score risk --time days --horizon 80 --by arm --groups fixed",
     f"het sites {SITES}",
     f"het plan {SITES}",
     f"het fit {SITES} --save saved.json",
@@ -35,9 +37,11 @@ RUNS = [
     "het apply model.json t.csv --no-rows --label none",
     f"itr explore {TRIAL} --markers x,y",
     f"itr explore {CENSORED} --markers x,y",
+    f"itr explore {TRIAL} --markers x,y --observational --site site",
+    "itr explore t.csv --arm arm --outcome days --event ending=1 --competing 2 --markers x,y",
     f"itr test {TRIAL} --candidates x,y",
     f"itr select {TRIAL} --candidates x,y --save saved.json",
-    f"itr fit {TRIAL} --markers x --save saved.json",
+    f"itr fit {TRIAL} --markers x --site site --observational --save saved.json",
     f"itr fit {TRIAL} --markers x,y --save saved.json",
     f"itr fit {TRIAL} --markers x,site --save saved.json",
     f"itr fit {TRIAL} --markers x,y --kernel gaussian --save saved.json",
@@ -72,6 +76,7 @@ def patients(n):
             "arm": np.array(["A", "B"])[arm],
             "gain": rng.normal((2 * arm - 1) * 2 * (x + y)),
             "days": rng.uniform(50, 100, n),
+            "ending": rng.integers(3, size=n),
         }
     )
 

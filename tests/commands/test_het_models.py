@@ -6,7 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from mlhet import InputError, apply_model, fit_model, load_model, save_model
 
@@ -200,6 +204,16 @@ def test_models_that_do_not_go_together_are_refused(model, options, words):
         apply_model([model, fit_model(centre(5), **QUICK, **options)], centre(9))
     with pytest.raises(InputError, match="the same model"):
         apply_model([model, model], centre(9))
+
+
+def test_one_site_is_cross_validated_as_scikit_learn_would():
+    table = centre(0, 400).assign(age=np.arange(400) % 37 + 20.5).drop(columns="ward")
+    result = fit_model(table, model="logistic")
+    pipeline = make_pipeline(StandardScaler(), LogisticRegression(C=1 / 4))
+    features, is_case = table[["volume", "crp", "noise", "age"]], table.label == "patient"
+    theirs = cross_val_score(pipeline, features, is_case, scoring="roc_auc").mean()
+    assert result.model.held_out.auc.value == pytest.approx(theirs, abs=0.01) and not result.cautions
+    assert result.model.weights == pytest.approx(pipeline.fit(features, is_case)[-1].coef_[0], abs=1e-3)
 
 
 def test_a_model_needs_ten_of_each_class_and_must_be_linear(mlhet):

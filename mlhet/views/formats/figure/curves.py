@@ -46,7 +46,7 @@ def draw(chart: Curves, panel: Any) -> None:
     if chart.square:
         axes.set_box_aspect(1)
     axes.set_xlabel(label(chart.x_label))
-    axes.set_ylabel(label(chart.y_label))
+    axes.set_ylabel(label(chart.y_label, 32))  # a panel is less high than wide
     _counts_under_axis(chart, axes)
     legend(panel, entries)
 

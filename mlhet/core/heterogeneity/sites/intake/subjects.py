@@ -227,7 +227,7 @@ def _bare_sites(lacks: np.ndarray, enough: np.ndarray) -> np.ndarray:
 
 def _widely_known(covariates: Design, lacks: np.ndarray) -> tuple[Design, tuple[str, ...]]:
     """Covariates that were not asked for must not cost f most of its sites. Also a caution for the rest."""
-    is_known = (~lacks).sum(axis=0) >= max(len(lacks) / 2, 2)
+    is_known = (~lacks).sum(axis=0) >= max(len(lacks) / 2, min(len(lacks), 2))
     cautions = tuple(
         f"Nothing is adjusted for {name}, which too few sites have for both classes. "
         "To use only the subjects who have it, name it with --covariates."
