@@ -264,6 +264,16 @@ def test_a_few_large_clusters_are_not_taken_for_a_few_subjects(design):
     assert np.median(row.curves.roc.high - row.curves.roc.low) < 0.06
 
 
+def test_a_heavy_cell_that_the_sample_missed_widens_the_limit():
+    """No case is missed among 30. If 1 in 20 negative tests was verified, that says little."""
+    y, called = np.repeat([1, 0, 0], 30), np.repeat([1, 1, 0], 30)
+    by_test, by_class = (
+        effect_sizes(y, called, sample_weight=np.where(sampled, 1, 20)).sensitivity for sampled in (called, y)
+    )
+    plain = effect_sizes(y, called).sensitivity
+    assert by_test.low < 30 / (30 + 20) and by_class.low == approx(plain.low, abs=0.01)
+
+
 def test_two_samples_each_keep_their_own_design():
     ending, p, time, random = followed(N)
     second, q, later, _ = followed(N, seed=1)
