@@ -197,6 +197,15 @@ def test_a_third_ending_gets_a_question(names, offered):
     assert [answer.options["--competing"] for answer in caught.value.answers] == [offered, "none"]
 
 
+def test_calling_everyone_positive_gives_kaplan_and_meiers_risk_with_greenwoods_error():
+    ending, p, time, _ = followed(N)
+    at_risk = (time >= time[ending == 1, None]).sum(axis=1)
+    free = np.prod(1 - 1 / at_risk)
+    ppv = effect_sizes(ending, p, time=time, horizon=1, threshold=0).ppv
+    assert ppv.value == approx(1 - free)
+    assert ppv.se == approx(free * np.sum(1 / at_risk / (at_risk - 1)) ** 0.5, rel=0.005)
+
+
 def test_censoring_is_estimated_within_each_site():
     ending, p, time, random = followed(600)
     site = random.integers(0, 2, 600)
