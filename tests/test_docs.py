@@ -61,3 +61,27 @@ def test_links_lead_to_files_and_headings():
 def test_ci_runs_the_readmes_test_command():
     (command,) = [line for _, text in blocks(PAGES[0]) for line in text.splitlines() if "pytest -n" in line]
     assert command in (ROOT / ".ci/run").read_text()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "effect scores.csv --by site --score forest --threshold youden",
+        "calibration scores.csv --score forest",
+        "compare scores.csv scores_test.csv",
+        "het sites sites.csv --repeats 1 --folds 2",
+        "het fit sites.csv --where site=east",
+        "het curve studies.csv",
+    ],
+)
+def test_the_reference_has_every_json_key(command, mlhet, samples):
+    def keys(value):
+        for item in value if isinstance(value, list) else ():
+            yield from keys(item)
+        for key, item in value.items() if isinstance(value, dict) else ():
+            yield re.sub("^(observed_expected|intercept|slope|brier)_", "", key)
+            yield from () if key in ("options", "indicators") else keys(item)
+
+    result = mlhet(*(samples / word if word.endswith(".csv") else word for word in command.split()), "--json")
+    documented = re.findall(r"`(\w+)`", (ROOT / "docs/json.md").read_text(encoding="utf-8"))
+    assert set(keys(result.json)) <= set(documented)
