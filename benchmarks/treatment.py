@@ -37,6 +37,7 @@ def rows() -> Iterator[Row]:
         yield _tuned_gaussian(markers)
     for patients, candidates in ((200, 10), (1_000, 10), (20_000, 10), (1_000, 200)):
         yield _select(patients, candidates)
+    yield _select(1_000, 500, "--missing", "impute", repeats=1)
     for patients, markers in ((200_000, 20), (1_000, 1_000)):
         yield _explore(patients, markers)
         yield _fit(patients, markers)
@@ -126,12 +127,14 @@ def _designs(command: str, patients: int) -> Iterator[Row]:
 def _on_a_trial(
     command: str, option: str, patients: int, markers: int, options: tuple[str, ...], repeats: int
 ) -> Process:
-    """The whole process. X1 and X2 decide the rule."""
+    """The whole process. X1 and X2 decide the rule. With --missing, a tenth of the markers' values are."""
     rng = np.random.default_rng(1)
     names = [f"X{j + 1}" for j in range(markers)]
     table = pd.DataFrame(rng.normal(size=(patients, markers)), columns=names)
     arm = rng.choice([-1, 1], patients)
     outcome = rng.normal(table.X3 + arm * (0.2 + 0.6 * table.X1 - 0.6 * table.X2))
+    if "--missing" in options:
+        table = table.mask(rng.random(table.shape) < 0.1)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "trial.csv"
         table.assign(arm=arm, outcome=outcome).round(4).to_csv(path, index=False)
