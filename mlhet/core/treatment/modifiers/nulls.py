@@ -27,6 +27,8 @@ GLANCE = 32
 """So few nulls show of most useless markers that their p is large."""
 GLANCE_BATCH = -1
 """The number by which to ask for just those first nulls."""
+_UNEQUAL = 1.25
+"""Below this ratio of the largest chance to the least, a second variance would be all but the same."""
 _TINY = 1e-9
 _PERMUTE, _FLIP = 11, 12
 
@@ -134,21 +136,40 @@ class Shuffles:
         return np.hstack(parts).astype(np.min_scalar_type(len(self._place))).take(self._place, axis=1)
 
 
-class Permuted:
-    """Unlike flipped signs, it keeps the skew that a rare outcome or unequal arms give to the contrasts.
+class Weights:
+    """A contrast is a residual times a weight, one over the chance of the arm given. In a permutation the
+    weight stays with its patient, since it may go with the markers.
 
-    A contrast is a residual times a weight, one over the chance of the arm. The weight stays with its
-    patient, since it may go with the markers.
+    A sandwich is too small where the less likely arm happens to have few events, or few patients. So with
+    unequal chances there is a second variance, as in a score test, and the larger counts: it has the squared
+    weight that each patient could expect before the allocation.
     """
 
+    def __init__(self, chances: np.ndarray, given: np.ndarray) -> None:
+        self._own = 1 / chances[np.arange(len(given)), given]
+        is_unequal = chances.max() > _UNEQUAL * chances.min()
+        self._squares = np.array([self._own**2, *[(1 / chances).sum(axis=1)] * int(is_unequal)])
+
+    def parts(self, contrasts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What moves and what stays, by patients. Their product has the contrasts, then the variances."""
+        residuals = contrasts / self._own
+        squares = np.broadcast_to(np.mean(residuals**2, axis=0), self._squares.shape)
+        staying = np.broadcast_to(self._own, contrasts.shape)
+        return np.vstack([residuals, squares], dtype=np.float32), np.vstack(
+            [staying, self._squares], dtype=np.float32
+        )
+
+
+class Permuted:
+    """Unlike flipped signs, it keeps the skew that a rare outcome or unequal arms give to the contrasts."""
+
     def __init__(
-        self, shuffles: Shuffles, contrasts: np.ndarray, weights: np.ndarray, leverage: np.ndarray
+        self, shuffles: Shuffles, contrasts: np.ndarray, weights: Weights, leverage: np.ndarray
     ) -> None:
         self._contrasts = contrasts.astype(np.float32)
         # Residuals vary less than the noise, by what their regression took out (MacKinnon and White 1985).
-        self._restored = _with_squares(contrasts / np.sqrt(1 - leverage))
-        staying = _with_squares(np.broadcast_to(weights, contrasts.shape))
-        moving = self._restored / staying
+        moving, staying = weights.parts(contrasts / np.sqrt(1 - leverage))
+        self._variances = (moving * staying)[len(contrasts) :]
         self._batches = _Batches(
             lambda number, size: moving.take(shuffles.batches[number], axis=1) * staying[:, None]
         )
@@ -157,13 +178,12 @@ class Permuted:
         squared = terms**2
 
         def of(contrasts: np.ndarray, variances: np.ndarray) -> np.ndarray:
-            return ((contrasts @ terms) ** 2).sum(axis=0) / (variances @ squared + _TINY)
+            return ((contrasts @ terms) ** 2).sum(axis=0) / ((variances @ squared).max(axis=0) + _TINY)
 
-        def null(number: int) -> np.ndarray:
-            batch = self._batches[number]
-            return of(batch[:-1], batch[-1])
-
-        return Scores(of(self._contrasts, self._restored[-1]), null)
+        return Scores(
+            of(self._contrasts, self._variances),
+            lambda number: of(*np.split(self._batches[number], [len(self._contrasts)])),
+        )
 
 
 class PartlyPermuted:
@@ -174,13 +194,13 @@ class PartlyPermuted:
     """
 
     def __init__(
-        self, signs: Signs, given: np.ndarray, contrasts: np.ndarray, weights: np.ndarray, seed: int
+        self, signs: Signs, given: np.ndarray, contrasts: np.ndarray, weights: Weights, seed: int
     ) -> None:
         sizes = np.mean(contrasts**2, axis=0)
         is_large = sizes > sizes.sum() / GROUPS
         self._signs, self._small, self._large = signs, contrasts * ~is_large, np.flatnonzero(is_large)
-        self._staying = _with_squares(np.broadcast_to(weights, contrasts.shape))
-        self._moving = (_with_squares(contrasts) / self._staying)[:, self._large]
+        moving, self._staying = weights.parts(contrasts)
+        self._moving = moving[:, self._large]
         by_arm, in_arm, arm = np.argsort(given, kind="stable"), np.bincount(given), given[self._large]
         first = np.cumsum(in_arm) - in_arm
 
@@ -199,22 +219,18 @@ class PartlyPermuted:
             if not places.size:
                 return (totals**2).sum(axis=0) / variances
             starts, shape = np.arange(len(places) + 1) * places.shape[1], (len(places), len(terms))
-            *moved, moved_squares = (
+            moved = [
                 csr_array(((moving * staying[places]).ravel(), places.ravel(), starts), shape)
                 for moving, staying in zip(self._moving, self._staying, strict=True)
-            )
-            totals = totals + np.array([each @ terms for each in moved])
-            return (totals**2).sum(axis=0) / (variances + moved_squares @ squared())
+            ]
+            totals = totals + np.array([each @ terms for each in moved[: len(sums)]])
+            added = np.max([each @ squared() for each in moved[len(sums) :]], axis=0)
+            return (totals**2).sum(axis=0) / (variances + added)
 
         return Scores(
             of(sums.sum(axis=1, keepdims=True), self._large[None])[0],
             lambda batch: of(self._signs.batches[batch] @ sums, self._places[batch]),
         )
-
-
-def _with_squares(contrasts: np.ndarray) -> np.ndarray:
-    """With a last row of each patient's mean square."""
-    return np.vstack([contrasts, np.mean(contrasts**2, axis=0)]).astype(np.float32)
 
 
 class Draws:
@@ -229,6 +245,7 @@ class Draws:
         trial = self._trial
         if trial.clusters or not contrasts.size:
             return Flipped(self.signs, contrasts, basis)
+        weights = Weights(trial.chances, trial.given)
         if len(trial) <= MOST_PERMUTED:
-            return Permuted(self._shuffles, contrasts, 1 / trial.propensity, leverage(basis))
-        return PartlyPermuted(self.signs, trial.given, contrasts, 1 / trial.propensity, self._seed)
+            return Permuted(self._shuffles, contrasts, weights, leverage(basis))
+        return PartlyPermuted(self.signs, trial.given, contrasts, weights, self._seed)

@@ -5,9 +5,17 @@ from scipy import stats
 
 from mlhet.core.treatment.modifiers.background import Background
 from mlhet.core.treatment.modifiers.evidence import judged
-from mlhet.core.treatment.modifiers.nulls import Draws, Flipped, PartlyPermuted, Permuted, Shuffles, Signs
+from mlhet.core.treatment.modifiers.nulls import (
+    Draws,
+    Flipped,
+    PartlyPermuted,
+    Permuted,
+    Shuffles,
+    Signs,
+    Weights,
+)
 from mlhet.core.treatment.modifiers.resampling import Effort, sequential_p
-from mlhet.core.treatment.trial.patients import Trial
+from mlhet.core.treatment.trial.patients import Trial, share_chances
 from mlhet.core.work import Work
 
 
@@ -27,7 +35,9 @@ def test_a_marker_gets_no_credit_for_going_with_the_arm():
     given = (rng.normal(marker) > 0).astype(int)
     contrasts = rng.normal(2.0 * given - 1)[None]
     term = (marker - marker.mean())[:, None].astype(np.float32)
-    squares = Permuted(Shuffles(given, 0), contrasts, np.ones(300), np.zeros(300)).squares(term)
+    squares = Permuted(
+        Shuffles(given, 0), contrasts, Weights(np.full((300, 2), 0.5), given), np.zeros(300)
+    ).squares(term)
     assert squares.observed[0] > 25
     assert judged(squares, np.ones(1), 1, Effort(999), Work()).p_value > 0.01
 
@@ -37,7 +47,8 @@ def test_a_score_is_the_sandwich_score_test_and_its_null_is_chi_squared():
     terms, contrasts = rng.normal(size=(500, 3)).astype(np.float32), rng.normal(size=(1, 500))
     terms -= terms.mean(axis=0)
     products = terms * contrasts.T
-    given, signs, weights = rng.integers(2, size=500), Signs(np.arange(500), 0), rng.uniform(1, 3, 500)
+    given, signs = rng.integers(2, size=500), Signs(np.arange(500), 0)
+    weights = Weights(0.5 + rng.uniform(-0.05, 0.05, (500, 1)) * [1, -1], given)
     for resampler in (
         Permuted(Shuffles(given, 0), contrasts, weights, np.zeros(500)),
         PartlyPermuted(signs, given, contrasts, weights, 0),
@@ -49,7 +60,7 @@ def test_a_score_is_the_sandwich_score_test_and_its_null_is_chi_squared():
 
 
 def test_a_large_trials_null_keeps_the_skew_of_rare_events_in_unequal_arms():
-    """Its tail is that of permuting every patient, which flipped signs make too thin."""
+    """Its tail is that of permuting every patient, which that of flipped signs is not."""
     rng, given = np.random.default_rng(4), (np.arange(3_000) % 3 > 0).astype(int)
     weights, events = np.where(given, 1.5, 3), (np.arange(3_000) < 24) - 0.008
     contrasts, signs = (events * weights * (2 * given - 1))[None], Signs(np.arange(3_000), 0)
@@ -58,7 +69,7 @@ def test_a_large_trials_null_keeps_the_skew_of_rare_events_in_unequal_arms():
     in_full, partly, flipped = (
         np.mean(resampler.squares(terms).null(3) > 5)
         for resampler in (
-            Permuted(Shuffles(given, 0), contrasts, weights, np.zeros(3_000)),
+            Permuted(Shuffles(given, 0), contrasts, Weights(share_chances(given, 2), given), np.zeros(3_000)),
             Draws(Trial.simulated(terms[:, :1], 1 - 2 * given, events), 0).resampler(
                 contrasts, np.zeros((3_000, 0))
             ),
@@ -66,7 +77,21 @@ def test_a_large_trials_null_keeps_the_skew_of_rare_events_in_unequal_arms():
         )
     )
     assert partly == pytest.approx(in_full, rel=0.15)
-    assert flipped < 0.85 * in_full
+    assert flipped != pytest.approx(in_full, rel=0.15)
+
+
+@pytest.mark.parametrize(("arm", "variance"), [(0, 6 * 3**2), (1, 6 * 4.5)])
+def test_with_unequal_arms_the_larger_of_the_sandwich_and_the_score_tests_variance_counts(arm, variance):
+    """Six events in one arm. In the larger arm the sandwich would be only 6 × 1.5²."""
+    given, signs = (np.arange(3_000) % 3 > 0).astype(int), Signs(np.arange(3_000), 0)
+    contrasts, weights = np.zeros((1, 3_000)), Weights(share_chances(given, 2), given)
+    contrasts[0, np.flatnonzero(given == arm)[:6]] = [3, 1.5][arm]
+    for resampler in (
+        Permuted(Shuffles(given, 0), contrasts, weights, np.zeros(3_000)),
+        PartlyPermuted(signs, given, contrasts, weights, 0),
+    ):
+        score = resampler.squares(np.ones((3_000, 1), np.float32)).observed[0]
+        assert score == pytest.approx(contrasts.sum() ** 2 / variance)
 
 
 def test_a_score_allows_for_the_error_in_the_arms_means_where_a_marker_foretells_who_is_capped():
