@@ -9,7 +9,6 @@ from sklearn.metrics import roc_auc_score
 
 from mlhet import InputError
 from mlhet.core.data.reading import Reading
-from mlhet.core.data.records import advice_on
 from mlhet.files.tables import read_each, read_table
 from tests.files.cells import rows_of
 from tests.files.writers import WRITERS
@@ -153,9 +152,9 @@ def test_rows_stay_apart_where_they_are_wanted():
 
 def test_any_other_file_is_merged_only_when_asked():
     save("t.csv", REDCAP[0].replace("redcap_event_name", "visit"), *REDCAP[1:])
-    assert '--record="record_id"' in advice_on(table := read_table("t.csv")) and table.n_rows == 5
+    assert read_table("t.csv").n_rows == 5
     merged = read_table("t.csv", Reading(record="record_id,visit"))
-    assert merged["pain_week_12"].texts() == ["3", "1", ""] and not advice_on(merged)
+    assert merged["pain_week_12"].texts() == ["3", "1", ""]
     with pytest.raises(InputError, match='record="record_id,VISIT"'):
         read_table("t.csv", Reading(record="record_id")).find("pain")
 
@@ -170,3 +169,10 @@ def test_vectors_saved_as_one_row_need_transposing(mlhet):
     files = save("a.txt", " ".join(map(str, LABELS))), save("b.txt", ",".join(map(str, SCORES)))
     assert "--transpose" in mlhet("effect", *files).err
     assert auc_of(mlhet, *files, "--transpose") == pytest.approx(roc_auc_score(LABELS, SCORES))
+
+
+def test_a_trial_on_several_rows_names_the_option_that_merges_them(mlhet):
+    rows = [f"{i},{i // 2 % 2},{x},\n{i},,,{-x + i % 3}" for i, x in enumerate(SCORES)]
+    explore = ["itr", "explore", save("t.csv", "patient,arm,x,y", *rows), "--arm=arm", "--outcome=y"]
+    assert '--record "patient"' in mlhet(*explore, "--markers=x").err
+    assert mlhet(*explore, "--markers=x", "--record=patient", "--json").json["n"] == 40

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mlhet.core.data.column import Column
-from mlhet.core.data.column_names import SUBJECT, words
+from mlhet.core.data.column_names import words
 from mlhet.core.data.table import Table, distinct_names
 from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Account
@@ -44,14 +44,6 @@ def with_a_row_for_each_record(table: Table, record: str | None, where: Sequence
     if len(names) not in (1, 2):
         raise InputError("--record takes the subjects' column, and perhaps the visits' too.", "--record")
     return _merged(table, names[0], names[1] if names[1:] else visit)
-
-
-def advice_on(table: Table) -> str:
-    """For an error about gaps or repeats: a sentence, if merging each subject's rows would help."""
-    for name in table.named(SUBJECT):
-        if _is_spread(table, name):
-            return f' The values of one "{name}" lie on several rows: merge them with --record="{name}".'
-    return ""
 
 
 def _is_spread(table: Table, record: str) -> bool:

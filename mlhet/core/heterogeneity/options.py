@@ -8,7 +8,7 @@ from mlhet.core.data.options import Option, Options
 from mlhet.core.data.reading import Label, Negative, Positive
 from mlhet.core.effects.options import Overlap, Subtypes
 from mlhet.core.errors import InputError
-from mlhet.core.heterogeneity.model.equations import MAX_D
+from mlhet.core.stats.scales import MAX_D
 
 NO_COVARIATES = "none"
 MAX_COUNT = 10**9

@@ -4,6 +4,9 @@ import math
 
 from mlhet.core.stats.normal import cdf, quantile
 
+MAX_D = 100.0
+"""The largest effect size that an option takes."""
+
 
 def d_of_accuracy(accuracy: float) -> float:
     return 2 * quantile(accuracy)

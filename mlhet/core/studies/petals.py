@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from mlhet.core.errors import InputError
 from mlhet.core.heterogeneity.model import equations
-from mlhet.core.heterogeneity.model.equations import MAX_D
-from mlhet.core.stats.scales import accuracy_of_d
+from mlhet.core.stats.scales import MAX_D, accuracy_of_d
 from mlhet.core.studies.linear_svm import SvmCost, check_size, load_solver, svm_weights
 from mlhet.core.studies.parameters import Parameters, parameter
 from mlhet.core.studies.protocol import Findings, Row, Study, Summary

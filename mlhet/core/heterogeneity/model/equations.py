@@ -13,8 +13,6 @@ from mlhet.core.effects.compare.carryover import check_samples
 from mlhet.core.errors import InputError
 from mlhet.core.stats import normal
 
-MAX_D = 100.0
-
 
 def check_model(f: float, subtypes: float = 1, overlap: float = 0) -> None:
     """Refuse parameters that no set of samples can have together."""

@@ -40,7 +40,8 @@ def refuse_repeats(table: Table, named: Column | None, rows: np.ndarray, cluster
         raise InputError(
             f"{column.origin.place(second)}: {column.name} {listing(column.texts(np.array([first])))} "
             f"repeats ({np.count_nonzero(counts > 1):,} in all). A trial needs one row for each patient: "
-            f"keep one visit or endpoint with --where.{advice}",
+            f'keep one visit or endpoint with --where, or merge the rows with --record="{column.name}".'
+            f"{advice}",
             "--id",
         )
 
