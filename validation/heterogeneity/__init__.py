@@ -1,1 +1,1 @@
-"""The measured tables of docs/methods/heterogeneity.md."""
+"""The measurements of f, of the AUC at a new site, and of the planner."""

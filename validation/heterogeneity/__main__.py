@@ -1,30 +1,30 @@
-"""Print the measured tables of docs/methods/heterogeneity.md.
+"""Print the measured tables of README.md, beside this file.
 
-The rows on ABIDE and IMPACT need those tables in the folder `sites` of MLHET_REFERENCE_DATA.
+The rows on real cohorts need their tables in the folder `sites` of MLHET_REFERENCE_DATA.
 """
 
 import argparse
 
 from mlhet.core.work import as_worker, one_blas_thread
-from validation.heterogeneity import classifiers, confounds, coverage, planner, weights
+from validation.heterogeneity import classifiers, confounds, planner, planted, weights
 
 TABLES = {
-    "f": coverage.f_table,
-    "population": coverage.population_table,
+    "planted": planted.planted_table,
+    "real": planted.real_table,
     "confounds": confounds.confounds_table,
-    "mixtures": confounds.mixtures_table,
     "power": confounds.power_table,
     "adjusted": confounds.adjusted_auc_table,
     "auc": classifiers.auc_table,
     "range": classifiers.range_table,
-    "planner": planner.planner_table,
-    "ceiling": planner.ceiling_table,
+    "equations": planner.equations_table,
+    "pilots": planner.pilots_table,
+    "simulated-pilots": planner.simulated_pilots_table,
     "weights": weights.weights_table,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("tables", nargs="*", help=f"Some of: {', '.join(TABLES)}. By default, all.")
-parser.add_argument("--replicates", type=int, default=200)
+parser.add_argument("--replicates", type=int, default=100)
 given = parser.parse_args()
 if unknown := set(given.tables) - set(TABLES):
     parser.error(f"no such table: {', '.join(unknown)}")

@@ -7,22 +7,19 @@ import numpy as np
 from scipy.special import ndtr
 
 import mlhet
-from mlhet.core.data.frames import as_table
 from mlhet.core.effects.measures.pooling import pool_aucs
-from mlhet.core.heterogeneity.options import SiteColumns
-from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects, subjects_in
-from mlhet.core.heterogeneity.sites.models.linear import LinearLearner
+from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects
+from mlhet.core.heterogeneity.sites.models.discriminant import DiscriminantLearner
 from mlhet.core.heterogeneity.sites.models.new_site import held_out_aucs, mean_auc
 from mlhet.core.work import Work
-from validation.heterogeneity.studies import Random, Study, abide, drawn_patterns, patterns, plain_study
+from validation.heterogeneity.cohorts import abide
+from validation.heterogeneity.studies import Random, Study, drawn_patterns, patterns, plain_study
 
 
-def svm_on(study: Study) -> tuple[SiteSubjects, LinearLearner]:
-    """The default model, on features in their own units. The study's rows are sorted by site and class."""
-    subjects = subjects_in(
-        as_table(study.values), SiteColumns.among({"label": study.label, "site": study.site})
-    )
-    return subjects, LinearLearner(subjects, study.values, "svm", None, Work())
+def default_model(study: Study) -> tuple[SiteSubjects, DiscriminantLearner]:
+    """On features in their own units. The study's rows are sorted by site and class."""
+    subjects = study.subjects()
+    return subjects, DiscriminantLearner(subjects, study.values, None, Work())
 
 
 def true_auc(weights: np.ndarray, effect: np.ndarray) -> float:
@@ -45,17 +42,12 @@ def auc_table(replicates: int) -> Iterator[Sequence[object]]:
         for _ in range(2 * replicates):
             effects = patterns(rng, 30, sites, d, 0.6)
             study = plain_study(rng, effects, n)
-            subjects, svm = svm_on(study)
+            subjects, model = default_model(study)
             true = [
-                true_auc(svm.fit(np.flatnonzero(study.site != k)).weights, effects[k]) for k in range(sites)
+                true_auc(model.fit(np.flatnonzero(study.site != k)).weights, effects[k]) for k in range(sites)
             ]
-            noise_share = study.compared().means.agreement.noise_share
-            results.append(
-                (
-                    np.mean(true),
-                    mean_auc(held_out_aucs(subjects, svm, 1, Work()), subjects.weights, noise_share),
-                )
-            )
+            aucs = held_out_aucs(subjects, model, 1, Work())
+            results.append((np.mean(true), mean_auc(subjects, aucs, subjects.weights)))
         yield summary(f"{sites} sites of {n} a class, d = {d}", results)
     if (table := abide()) is not None:
         results = []
@@ -82,9 +74,9 @@ def range_table(replicates: int) -> Iterator[Sequence[object]]:
             covered = []
             for _ in range(replicates):
                 effects, new = np.split(_sites_of(kind, rng, sites + 50), [sites])
-                subjects, svm = svm_on(plain_study(rng, effects, n))
-                reach = pool_aucs((auc, n, n) for auc in held_out_aucs(subjects, svm, 1, Work())).prediction
-                weights = svm.fit(np.arange(len(subjects.site))).weights
+                subjects, model = default_model(plain_study(rng, effects, n))
+                reach = pool_aucs((auc, n, n) for auc in held_out_aucs(subjects, model, 1, Work())).prediction
+                weights = model.fit(np.arange(len(subjects.site))).weights
                 covered += [reach.low <= true_auc(weights, effect) <= reach.high for effect in new]
             shares.append(f"{np.mean(covered):.1%}")
         yield kind, *shares

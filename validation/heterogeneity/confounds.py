@@ -3,15 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
-import mlhet
-from mlhet.core.heterogeneity.sites.patterns.features import compare_features
 from mlhet.core.stats.logistic import fit_logistic
-from validation.heterogeneity.studies import Random, Study, abide, cells_of, impact, patterns
+from validation.heterogeneity.cohorts import abide, impact
+from validation.heterogeneity.studies import Random, Study, cells_of, from_one_model, patterns
 
 Design = Callable[..., Study]
 
@@ -54,10 +53,6 @@ def with_units(rng: Random, *, factor: float = 1000, **options: float) -> Study:
     study = brains(rng, **options)
     study.values[study.site == 2, ::2] *= factor
     return study
-
-
-def from_one_model(rng: Random, values: np.ndarray, site: np.ndarray, logits: np.ndarray) -> Study:
-    return Study(values, 1 * (rng.random(len(site)) < expit(logits)), site)
 
 
 def with_case_mixes(rng: Random, f: float = 1, n: int = 600, p: int = 8) -> Study:
@@ -128,7 +123,11 @@ def with_an_effect() -> dict[str, Design]:
         "Half of one site's features × 1000": with_units,
         "Half of one site's features × 2.54": partial(with_units, factor=2.54),
         "Simulated case mixes, one logistic model": with_case_mixes,
+        "Case mixes, and three of one site's features × 18": with_case_mixes_and_units,
+        "Case mixes and gains": with_case_mixes_and_gains,
     }
+    for n, p in (200, 50), (100, 25), (40, 10), (80, 60), (80, 120):
+        designs[f"Case mixes, with {n} patients a site and {p} features"] = partial(with_case_mixes, n=n, p=p)
     if impact() is not None:
         designs["IMPACT's case mixes, one logistic model"] = impact_case_mixes
     return designs
@@ -145,83 +144,36 @@ def with_no_effect() -> dict[str, Design]:
 
 
 def confounds_table(replicates: int) -> Iterator[Sequence[object]]:
-    return _table_of(with_an_effect() | with_no_effect(), replicates)
-
-
-def mixtures_table(replicates: int) -> Iterator[Sequence[object]]:
-    """Case mix together with something else, which is where the methods reach their limits."""
-    designs = {
-        "Case mixes, and three of one site's features × 18": with_case_mixes_and_units,
-        "Case mixes and gains": with_case_mixes_and_gains,
-    }
-    for n, p in (200, 50), (100, 25), (40, 10), (80, 60), (80, 120):
-        designs[f"Case mixes, with {n} patients a site and {p} features"] = partial(with_case_mixes, n=n, p=p)
-    return _table_of(designs, replicates)
-
-
-def _table_of(designs: dict[str, Design], replicates: int) -> Iterator[Sequence[object]]:
-    yield (
-        "Design",
-        "Data sets",
-        "Unadjusted: f",
-        "Rejects",
-        "Adjusted: f",
-        "Rejects",
-        "Covers 1",
-        "Some feature differs",
-    )
-    for seed, (name, design) in enumerate(designs.items()):
-        yield confound_row(name, design, seed, replicates)
-
-
-def confound_row(name: str, design: Design, seed: int, replicates: int) -> Sequence[object]:
-    """Small designs, which are quick, get twice the replicates."""
-    rng, rows = np.random.default_rng(seed), []
-    sample = design(np.random.default_rng(0))
-    is_small = len(sample.site) < 1_000 and sample.values.shape[1] < 100
-    for _ in range(replicates * (1 + is_small)):
-        study = design(rng)
-        plain, found = study.compared(adjusted=False).agreement, study.compared()
-        names, f = [""] * study.values.shape[1], found.agreement.f
-        features = compare_features(found.effects, found.feature_q, names, [""] * len(found.units))
-        differs = any(feature.p_differs <= 0.05 for feature in features)
-        rejected = plain.homogeneity_p < 0.05, found.agreement.homogeneity_p < 0.05
-        rows.append((plain.f.value, f.value, *rejected, f.high == 1, differs))
-    figures = pd.DataFrame(rows, dtype=float).mean().tolist()
-    before, after = ("" if name in with_no_effect() else f"{f:.2f}" for f in figures[:2])
-    plain_rate, rate, covered, differing = (f"{share:.1%}" for share in figures[2:])
-    return name, len(rows), before, plain_rate, after, rate, covered, differing
+    yield "Design", "Mean f", 'Says "differ"', "Interval holds 1", "Some feature differs"
+    for seed, (name, design) in enumerate((with_an_effect() | with_no_effect()).items()):
+        rng, rows = np.random.default_rng(seed), []
+        for _ in range(replicates):
+            found = design(rng).measured()
+            f, differs = found.pattern.f, any(feature.p_differs <= 0.05 for feature in found.features)
+            rows.append((f.value, found.pattern.differs, f.high == 1, differs))
+        mean_f, *shares = pd.DataFrame(rows, dtype=float).mean()
+        yield name, "" if name in with_no_effect() else f"{mean_f:.2f}", *(f"{x:.1%}" for x in shares)
 
 
 def power_table(replicates: int) -> Iterator[Sequence[object]]:
-    """The unadjusted test gets the same subjects without the confound, so that what it finds is real."""
-    tests = "Unadjusted test, no confound", "Adjusted test", "With gains by site", "By site and feature"
-    yield "Design", "True f", *tests
-    designs = {
-        "6 sites of 60 a class, 40 features": (0.8, {}),
-        "6 sites of 20 a class, 40 features": (0.6, {"n": 20}),
-        "6 sites of 300 a class, 10 features": (0.97, {"n": 300, "p": 10}),
-    }
-    for seed, (name, (f, options)) in enumerate(designs.items()):
-        rng, rows = np.random.default_rng(seed), []
-        for _ in range(2 * replicates):
-            study = brains(rng, f=f, ageing=np.zeros_like, **options)
-            by_feature = rng.uniform(0.7, 1.4, (SITES, study.values.shape[1]))
-            gained = (replace(study, values=study.values * g[study.site]) for g in (GAINS, by_feature))
-            each = study.compared(adjusted=False), study.compared(), *(other.compared() for other in gained)
-            rows.append([found.agreement.homogeneity_p < 0.05 for found in each])
-        yield name, f, *(f"{share:.1%}" for share in np.mean(rows, axis=0))
+    """With 6 sites and 40 features. The effect size is the pattern's length over the noise's SD of 0.7."""
+    yield "Subjects a class", "Effect size", "True f", "Mean f", "Interval holds it", 'Says "differ"'
+    for seed, (d, (n, f)) in enumerate(product((1.2, 2.1), ((60, 0.8), (20, 0.6), (60, 0.6), (150, 0.8)))):
+        rng = np.random.default_rng(seed)
+        found = [
+            brains(rng, d=d, f=f, n=n, ageing=np.zeros_like).measured().pattern for _ in range(replicates)
+        ]
+        rows = [(each.f.value, each.f.low <= f <= each.f.high, each.differs) for each in found]
+        mean_f, covered, power = np.nanmean(rows, axis=0)
+        yield n, f"{d / 0.7:.1f}", f, f"{mean_f:.2f}", f"{covered:.0%}", f"{power:.0%}"
 
 
 def adjusted_auc_table(replicates: int) -> Iterator[Sequence[object]]:
     yield "Design", "AUC", "Covariates alone", "Adjusted", "Its interval holds 0.5", "Some feature is shared"
     for seed, (name, design) in enumerate(with_no_effect().items()):
         rng, rows = np.random.default_rng(seed), []
-        for _ in range(2 * replicates):
-            study = design(rng)
-            found = mlhet.site_heterogeneity(
-                study.columns, study.label, study.site, folds=2, repeats=1, jobs=1
-            )
+        for _ in range(replicates):
+            found = design(rng).analysed(folds=2, repeats=1, jobs=1)
             aucs = found.new_site_auc, found.covariates_auc, found.adjusted_auc
             is_shared = any(feature.verdict == "shared" for feature in found.features)
             rows.append((*(auc.value for auc in aucs), aucs[2].low <= 0.5 <= aucs[2].high, is_shared))

@@ -1,17 +1,16 @@
-"""Simulated multi-site studies with a known truth, and the real tables that some are built on."""
+"""Simulated multi-site studies with a known truth."""
 
-import os
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from scipy.special import expit
 
-from mlhet.core.heterogeneity.sites.adjustment import SiteRegression
-from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells
-from mlhet.core.heterogeneity.sites.patterns.comparison import PatternComparison, compare_patterns
+import mlhet
+from mlhet.core.data.frames import as_table
+from mlhet.core.heterogeneity.options import SiteColumns
+from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects, subjects_in
+from mlhet.core.heterogeneity.sites.patterns.measurement import Measured, measure
+from mlhet.core.heterogeneity.sites.result import SiteHeterogeneity
 from mlhet.core.work import Work
 
 Random = np.random.Generator
@@ -24,15 +23,25 @@ class Study:
     site: np.ndarray
     covariates: dict[str, np.ndarray] = field(default_factory=dict)
 
-    def compared(self, *, adjusted: bool = True) -> PatternComparison:
-        """The steps of f alone, which take far less time than the classifiers."""
-        order = np.lexsort([self.label, self.site])
-        covariates = np.column_stack([np.zeros(len(order)), *(self.covariates.values() if adjusted else ())])
-        sites = np.split(order, np.flatnonzero(np.diff(self.site[order])) + 1)
-        regressions = [SiteRegression.of(self.label[rows] == 1, covariates[rows]) for rows in sites]
-        return compare_patterns(
-            SiteCells.of(self.values[order], regressions), Work(), allow_for_spread=adjusted
+    def subjects(self) -> SiteSubjects:
+        given = {"label": self.label, "site": self.site, "covariates": list(self.covariates) or "none"}
+        return subjects_in(
+            as_table(self.columns), SiteColumns.among(given | {"features": list(self.columns)})
         )
+
+    def measured(self, *, harmonise: bool = False) -> Measured:
+        """f alone, which takes far less time than the classifiers."""
+        return measure(self.subjects(), Work(), harmonise=harmonise)
+
+    def analysed(self, **options: object) -> SiteHeterogeneity:
+        covariates = list(self.covariates) or "none"
+        return mlhet.site_heterogeneity(
+            self.columns, self.label, self.site, features=list(self.columns), covariates=covariates, **options
+        )
+
+    def only(self, rows: np.ndarray) -> "Study":
+        covariates = {name: values[rows] for name, values in self.covariates.items()}
+        return Study(self.values[rows], self.label[rows], self.site[rows], covariates)
 
     @property
     def columns(self) -> dict[str, np.ndarray]:
@@ -55,43 +64,12 @@ def cells_of(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.divmod(np.repeat(np.arange(sizes.size), sizes.ravel()), 2)
 
 
-def plain_study(rng: Random, effects: np.ndarray, n: int, root: np.ndarray | None = None) -> Study:
-    """Normal noise, with the covariance root·root."""
+def plain_study(rng: Random, effects: np.ndarray, n: int) -> Study:
+    """Independent normal noise about each site's effects."""
     site, label = cells_of(np.full((len(effects), 2), n))
     noise = rng.standard_normal((len(site), effects.shape[1]))
-    return Study((noise if root is None else noise @ root) + label[:, None] * effects[site], label, site)
+    return Study(noise + label[:, None] * effects[site], label, site)
 
 
-def square_root(covariance: np.ndarray) -> np.ndarray:
-    values, vectors = np.linalg.eigh(covariance)
-    return vectors * np.sqrt(values) @ vectors.T
-
-
-def _reference(name: str, read: Callable[[Path], pd.DataFrame]) -> pd.DataFrame | None:
-    path = Path(os.environ.get("MLHET_REFERENCE_DATA", "")) / "sites" / name
-    return read(path) if path.exists() else None
-
-
-@cache
-def abide() -> pd.DataFrame | None:
-    """ABIDE I, with the columns subject, site, asd, age and sex, and then brain measures."""
-    return _reference("abide1_freesurfer6.csv", pd.read_csv)
-
-
-@cache
-def impact() -> pd.DataFrame | None:
-    """The data set `impact` of the R package metamisc."""
-
-    def read(path: Path) -> pd.DataFrame:
-        import rdata
-
-        return next(iter(rdata.read_rda(path).values()))
-
-    return _reference("impact.rda", read)
-
-
-def abide_residuals(table: pd.DataFrame) -> pd.DataFrame:
-    """The brain measures less the mean of the subject's site and class, in SDs."""
-    measures = table.iloc[:, 5:].astype(float)
-    residuals = measures - measures.groupby([table.site, table.asd]).transform("mean")
-    return residuals / residuals.std()
+def from_one_model(rng: Random, values: np.ndarray, site: np.ndarray, logits: np.ndarray) -> Study:
+    return Study(values, 1 * (rng.random(len(site)) < expit(logits)), site)

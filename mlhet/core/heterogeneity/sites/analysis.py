@@ -117,7 +117,8 @@ def analyse_sites(
     repeats, learner = modelling.repeats or (1 if is_slow else 3), model.learner(values)
     transfer = Transfer(subjects, learner, modelling.folds, repeats, rng)
     curve = LearningCurve(subjects, learner, 2 * repeats, rng)
-    measured = _run_beside(lambda: measure(subjects, work), [*transfer.tasks, *curve.tasks], jobs, work)
+    tasks = [*transfer.tasks, *curve.tasks]
+    measured = _run_beside(lambda: measure(subjects, work, harmonise=modelling.harmonise), tasks, jobs, work)
 
     aucs = [auc_at(subjects, rows, transfer.scores[rows]) for rows in subjects.site_rows]
     adjusted = adjusted_aucs(subjects, model, values, jobs, work) if subjects.audit.covariates else {}

@@ -59,10 +59,15 @@ class SiteCells:
         """One over the variance of a site's pattern, in a feature of variance 1."""
         return np.array([regression.information for regression in self.regressions])
 
-    def for_mixed_model(self, units: np.ndarray) -> tuple[np.ndarray, list[np.ndarray], np.ndarray]:
-        """The features with the class put back, the labels, and their freedom. It uses up the residuals."""
+    def for_mixed_model(self, units: np.ndarray | None) -> tuple[np.ndarray, list[np.ndarray], np.ndarray]:
+        """The features with the class put back, the labels, and their freedom. It uses up the residuals.
+
+        Without `units`, a feature's unit at each site is its SD there.
+        """
         freedom = self.freedom + 1
         totals = self.squares + self.weights[:, None] * self.patterns**2
+        if units is None:
+            units = np.sqrt(np.where(totals > 0, totals / freedom[:, None], 1))
         factors = common_scale(totals, freedom, units) / np.sqrt(totals.shape[1])
         labels = []
         for k, (regression, site) in enumerate(zip(self.regressions, self.site_residuals, strict=True)):

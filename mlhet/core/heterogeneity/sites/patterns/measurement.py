@@ -53,7 +53,8 @@ class Measured:
     account: Account
 
 
-def measure(subjects: SiteSubjects, work: Work) -> Measured:
+def measure(subjects: SiteSubjects, work: Work, *, harmonise: bool = False) -> Measured:
+    """`harmonise` gives each feature the same SD at all sites."""
     n_used = int(subjects.sizes.sum())
     candidates = np.flatnonzero(~subjects.is_covariate)
     missing = np.isnan(subjects.values[:n_used])[:, candidates]
@@ -77,7 +78,7 @@ def measure(subjects: SiteSubjects, work: Work) -> Measured:
     effects = effects_of(cells, units)
     features = compare_features(effects, names, sites)
     other_scales = tuple(_other_scales(units, sites, names))
-    pattern = shared_pattern(*cells.for_mixed_model(units), work)
+    pattern = shared_pattern(*cells.for_mixed_model(None if harmonise else units), work)
 
     notes = []
     if len(rows) < n_used or missing.any():
