@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
-from mlhet import site_heterogeneity
+from mlhet import plan_study, site_heterogeneity
 
 FIRST, SECOND = np.array([3.0, 4, 0, 0.5]), np.array([4.0, 3, 0.5, 0])
 COSINE = 24 / 25.25
@@ -31,14 +31,14 @@ def test_plan(mlhet, target, sites):
     assert found["sites"] == sites and found["ceiling"] == pytest.approx(0.7602, abs=5e-5)
 
 
-def test_a_pilot_plans_as_its_own_parameters_do(mlhet, samples):
+def test_a_pilot_file_plans_as_a_pilot_frame_does(mlhet, samples):
     pilot = site_heterogeneity(pd.read_csv(samples / "sites.csv"), "diagnosis", "site").pilot
-    typed = [word for name, value in pilot.options.items() for word in ("--" + name.replace("_", "-"), value)]
-    by_hand = mlhet("het", "plan", *typed, "--target", 0.72, "--json").json
-    from_file = mlhet("het", "plan", samples / "sites.csv", "--target", 0.72, "--json").json
-    for key in ("sites", "sites_low", "sites_high", "ceiling", "ceiling_low", "ceiling_high"):
-        assert from_file[key] == pytest.approx(by_hand[key])
-    assert from_file["learning_curve"] == [pytest.approx(vars(point)) for point in pilot.learning_curve]
+    plan = plan_study(pilot, target=0.72, sites=12)
+    found = mlhet("het", "plan", samples / "sites.csv", "--target", 0.72, "--sites", 12, "--json").json
+    assert found["sites"] == plan.sites and found["planned"]["auc"]["low"] == pytest.approx(
+        plan.planned.auc.low
+    )
+    assert found["learning_curve"] == [pytest.approx(vars(point)) for point in pilot.learning_curve]
 
 
 def test_curve_with_studies(mlhet):

@@ -1,10 +1,7 @@
-from dataclasses import replace
-
 import pandas as pd
 import pytest
 
 import mlhet
-from mlhet.core.result import Estimate
 from mlhet.views import report_of
 from mlhet.views.report import Forest, ReportTable
 
@@ -18,7 +15,12 @@ def unexplained(result):
     """The rows that are measures, not a user's own sites or features, and that lack a sentence."""
     report, found = report_of(result), set()
     for block in report.blocks():
-        if isinstance(block, ReportTable) and block.columns[0] not in ("Site", "First", "Feature"):
+        if isinstance(block, ReportTable) and block.columns[0] not in (
+            "Site",
+            "Trained at",
+            "First",
+            "Feature",
+        ):
             found.update(row[0] for row in block.rows if isinstance(row[0], str))
         elif isinstance(block, Forest):
             found.update(name for name, _ in block.summaries)
@@ -45,7 +47,10 @@ def test_the_calculators_verdict():
 
 def test_a_site_opens_its_roc_and_a_feature_its_effects(sites):
     sections = {section.name: section.blocks for section in report_of(sites).sections}
-    table, worst = sections["Sites"][0], min(sites.sites, key=lambda site: site.auc.value)
+    table, worst = (
+        sections["Threshold"][-1],
+        min(sites.sites, key=lambda s: min(s.sensitivity, s.specificity)),
+    )
     roc = table.opens(0, 0).blocks[0].series[1]
     assert table.rows[0][0] == worst.name == table.opens(0, 0).name
     area = sum((roc.x[1:] - roc.x[:-1]) * (roc.y[1:] + roc.y[:-1]) / 2)
@@ -59,16 +64,3 @@ def test_a_site_opens_its_roc_and_a_feature_its_effects(sites):
         feature.lowest,
         feature.highest,
     )
-
-
-@pytest.mark.parametrize(
-    "f", [Estimate(0.9, 0.8, 1), Estimate(0.9, 0.8, 0.997), Estimate(float("nan"), 0.1, 1)]
-)
-def test_an_interval_that_reaches_1_is_explained_beside_a_small_p(sites, f):
-    comparison = sites.measured.comparison
-    agreement = replace(comparison.agreement, f=f, homogeneity_p=0.02)
-    changed = replace(
-        sites, measured=replace(sites.measured, comparison=replace(comparison, agreement=agreement))
-    )
-    assert "The sites differ" in report_of(sites).verdict
-    assert "sites differ" not in (verdict := report_of(changed).verdict) and "too small to matter" in verdict

@@ -1,5 +1,4 @@
 import math
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,10 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlhet import InputError, plan_study, predict_accuracy, site_heterogeneity
+from mlhet.core.heterogeneity.model.pilot import LearningPoint, Pilot
 from mlhet.core.heterogeneity.options import LEAST_PLANNED
-from mlhet.core.stats.scales import accuracy_of_d
+from mlhet.core.result import Estimate
+from mlhet.core.stats.scales import auc_of_d
 from mlhet.views import report_of
-from validation.heterogeneity.studies import plain_study, square_root
+from validation.heterogeneity import planner
 
 STUDY = {"d": 2, "f": 0.5, "n_features": 100, "per_class": 50}
 
@@ -77,78 +78,66 @@ def test_a_value_moved_past_its_limits_widens_them(name, value):
     assert not plan_study(**STUDY, **limits).cautions
 
 
-def test_a_pilot_gives_the_parameters_that_made_it(consortium):
-    result = site_heterogeneity(consortium(((150, 150),) * 5, p=40, d=2, f=0.6), "label", "site", repeats=1)
-    pilot = result.pilot
-    assert (result.d, pilot.n_features, pilot.subtypes, pilot.per_class) == pytest.approx(
-        (2, 40, 5, 150), rel=0.06
-    )
-    plan = plan_study(result, target=0.7)
-    assert plan.ceiling.low < plan_study(**{**STUDY, "f": 0.6}).ceiling.value < plan.ceiling.high
-    assert plan.grid == plan_study(**pilot.options, target=0.7).grid
-    assumed = plan_study(result, f=0.9, per_class=20)
-    assert (assumed.f.value, assumed.per_class, assumed.d.value) == (0.9, 20, pilot.d)
-    assert math.isnan(assumed.ceiling.low)
+def pilot_on(effect, crowding=0.0):
+    points = [LearningPoint(k, n, auc_of_d(effect(k * n))) for k in (1, 2, 4) for n in (10, 20, 40)]
+    last = points[-1].auc
+    return Pilot(tuple(points), Estimate(last, last - 0.03, last + 0.03), Estimate(1, 0.8, 1), crowding)
 
 
-def test_a_pilots_limits_are_for_the_population_of_sites(consortium):
-    result = site_heterogeneity(consortium(((100, 100),) * 3, p=30), "label", "site", repeats=1)
-    assert plan_study(result).f == result.agreement.f_population
+def test_a_plan_continues_the_pilots_curve():
+    def effect(size):
+        return 2 - 3 * size**-0.25
+
+    pilot = pilot_on(effect)
+    assert vars(plan_study(pilot, sites=4).planned.auc) == pytest.approx(vars(pilot.auc))
+    larger = plan_study(pilot, sites=16, per_class=80).planned.auc
+    assert larger.value == pytest.approx(auc_of_d(effect(16 * 80)))
+    assert larger.high - larger.low > 0.06
+    plan = plan_study(pilot, target=0.75)  # d = 1.349, which 451 subjects a class give
+    assert (plan.sites, plan.per_class_needed[4].value) == (12, 113)
+    assert "are a guess" in plan_study(pilot, sites=100).cautions[0] and not plan.cautions
 
 
-def test_the_ceiling_allows_for_what_shrinkage_hides():
-    """The classes differ in a direction in which the correlated features hardly vary."""
-    rng, held = np.random.default_rng(0), []
-    covariance = 0.9 + 0.1 * np.eye(60)
-    pattern = 0.3 * np.repeat([1, -1, 0], [3, 3, 54])
-    ceiling = accuracy_of_d(math.sqrt(pattern @ np.linalg.solve(covariance, pattern)))
-    for _ in range(10):
-        study = plain_study(rng, np.tile(pattern, (3, 1)), 40, square_root(covariance))
-        pilot = site_heterogeneity(study.values, study.label, study.site, folds=2, repeats=1)
-        held.append(plan_study(pilot).ceiling.high >= ceiling)
-    assert sum(held) >= 9
+def test_a_falling_curve_is_taken_as_level():
+    pilot = pilot_on(lambda size: 1 + size**-0.25)
+    assert plan_study(pilot, sites=50).planned.auc.value == pytest.approx(pilot.auc.value)
+    assert plan_study(pilot, target=0.8).sites is None
 
 
-def test_a_pilot_with_more_features_than_subjects_leaves_the_ceiling_open(consortium):
-    plan = plan_study(
-        site_heterogeneity(consortium(((20, 20),) * 3, p=150, d=3), "label", "site", repeats=1), target=0.99
-    )
-    assert plan.ceiling.high == 1 and "or more" in report_of(plan).verdict
-    assert "out of reach" not in report_of(plan).verdict
+def test_a_learning_curve_is_what_models_of_those_sizes_reach(consortium):
+    table = consortium(((80, 80),) * 6, p=60, d=2, f=1)
+    result = site_heterogeneity(table, "label", "site")
+    for point in result.pilot.learning_curve:
+        sizes = {"n_features": 60, "per_class": point.per_class, "subtypes": point.sites}
+        expected = auc_of_d(predict_accuracy(d=2, f=1, **sizes).finite.d_test)
+        assert point.auc == pytest.approx(expected, abs=0.04)
+    assert result.pilot.learning_curve[-1] == LearningPoint(5, 80, pytest.approx(result.new_site_auc.value))
 
 
-@pytest.mark.parametrize("age_gap", [0, 2])
-def test_a_plan_does_not_contradict_the_pilots_own_models(consortium, age_gap):
+@pytest.mark.parametrize(("f", "least", "most"), [(0.5, 0.03, 0.15), (1, 0, 0.01)])
+def test_where_sites_differ_many_small_ones_beat_a_few_large_ones(consortium, f, least, most):
+    pilot = site_heterogeneity(consortium(((60, 60),) * 5, p=30, f=f), "label", "site")
+    few, many = (plan_study(pilot, sites=k, per_class=800 // k).planned.auc.value for k in (2, 40))
+    assert least <= many - few + 1e-12 <= most
+
+
+def test_a_plan_passes_on_what_is_wrong_with_its_pilot(consortium):
     table = consortium(((80, 80),) * 5, d=1, f=0.8)
-    table["age"] = np.random.default_rng(1).normal(age_gap * table.label)
-    result = site_heterogeneity(table, "label", "site", repeats=1)
-    last = result.pilot.learning_curve[-1]
-    plan = plan_study(result, target=last.accuracy - 1e-6)
-    assert plan.sites <= last.sites and plan.ceiling.value >= last.accuracy
-    assert last.forecast_accuracy == pytest.approx(last.accuracy, abs=0.035)
-    assert any("owes part to age" in caution for caution in plan.cautions) == bool(age_gap)
+    aged = table.assign(age=np.random.default_rng(1).normal(2 * table.label))
+    assert "owes part to age" in plan_study(site_heterogeneity(aged, "label", "site")).cautions[-1]
+    weak = plan_study(site_heterogeneity(consortium(d=0), "label", "site"), target=0.7)
+    assert weak.sites is None and "as a floor" in weak.cautions[0]
 
 
-def test_a_plan_says_where_the_pilots_own_models_missed_the_target(consortium):
-    pilot = site_heterogeneity(consortium(((80, 80),) * 4, d=2, f=1), "label", "site", repeats=1).pilot
-    first, *rest = pilot.learning_curve
-    target = min(point.accuracy for point in rest) - 0.05
-
-    def cautions(accuracy, **options):
-        changed = replace(pilot, learning_curve=(replace(first, accuracy=accuracy), *rest))
-        plan = plan_study(changed, target=target, **options)
-        assert plan.sites == first.sites == 1
-        return " ".join(plan.cautions)
-
-    assert "reached only 60.0%. Plan for at least 2 sites." in cautions(0.6)
-    assert not cautions(target + 0.01) and not cautions(0.6, per_class=500)
+def test_assumed_values_do_not_go_with_a_pilot():
+    with pytest.raises(InputError, match="does not go with a pilot"):
+        plan_study(pilot_on(math.log), f=0.5)
 
 
-def test_a_pilot_without_signal_needs_an_assumed_d(consortium):
-    result = site_heterogeneity(consortium(d=0), "label", "site", repeats=1)
-    with pytest.raises(InputError, match="no evident difference"):
-        plan_study(result, target=0.7)
-    assert plan_study(result, d=2, f=0.5, target=0.6).sites == 1
+@pytest.mark.slow
+def test_plans_come_true_where_half_of_the_pattern_is_shared():
+    rows = [row for row in planner.simulated_pilots_table(100) if row[0] == 0.5]
+    assert len(rows) == 5 and all(abs(float(row[6])) <= 3 for row in rows)
 
 
 @pytest.mark.parametrize(

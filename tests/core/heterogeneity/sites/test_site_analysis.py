@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 from mlhet import InputError, site_heterogeneity
 from mlhet.core.errors import Cancelled, in_python, worded
-from mlhet.core.heterogeneity.sites.models.transfer import _deal, _validated
+from mlhet.core.heterogeneity.sites.models.testing import wins_within
 from mlhet.core.work import Work
 from mlhet.views import report_of
 
@@ -47,7 +47,7 @@ def test_held_out_scores_equal_scikit_learns(consortium, p, times):
     sizes = times * np.array([(30, 12), (15, 28), (20, 20)])
     table = consortium(sizes, p=p).sample(frac=1, random_state=0, ignore_index=True)
     table.iloc[::9, 1] = table.iloc[::13, p - 1] = np.nan
-    result = analyse(table)
+    result = analyse(table, model="svm")
     for k, site in enumerate(result.sites):
         here = table.site == site.name
         expected = scikit_scores(table[~here], table[here])
@@ -62,19 +62,12 @@ def test_held_out_scores_equal_scikit_learns(consortium, p, times):
     )
 
 
-def test_cross_validation_ranks_within_folds():
-    rng, sizes = np.random.default_rng(0), np.array([[3, 11], [9, 7]])
-    dealt = [_deal(sizes, 5, rng) for _ in range(2)]
-    scores = rng.integers(-3, 4, (2, sizes.sum())).astype(float)
-    cell = np.repeat(np.arange(4), sizes.ravel())
-    for site, found in enumerate(_validated(scores, dealt, sizes, 5).auc):
-        wins = [
-            (np.sign(s[i] - s[j]) + 1) / 2
-            for s, fold in zip(scores, dealt, strict=True)
-            for i in np.flatnonzero(cell == 2 * site + 1)
-            for j in np.flatnonzero((cell == 2 * site) & (fold == fold[i]))
-        ]
-        assert found == pytest.approx(np.mean(wins))
+def test_one_sort_gives_every_groups_auc():
+    rng = np.random.default_rng(0)
+    scores, is_case, group = 1.0 * rng.integers(-3, 4, 200), rng.random(200) < 0.4, rng.choice([0, 1, 3], 200)
+    wins, pairs = wins_within(scores, is_case, group, 4)
+    expected = [roc_auc_score(is_case[group == k], scores[group == k]) for k in (0, 1, 3)]
+    assert wins[[0, 1, 3]] / pairs[[0, 1, 3]] == pytest.approx(expected) and pairs[2] == 0
 
 
 def test_shuffled_labels_are_at_chance_though_site_predicts_them(consortium):
@@ -220,8 +213,7 @@ def test_a_site_where_nothing_varies(consortium):
     table = consortium(((20, 20),) * 2, p=3)
     table.loc[table.site == "s0", "x0":"x2"] = 1.0
     result = analyse(table)
-    assert result.sites[0].auc.value == 0.5 and result.sites[0].strength == pytest.approx(0, abs=1e-9)
-    assert result.f.low <= 0 <= result.f.high and math.isnan(result.agreement.cosines[0, 1])
+    assert result.sites[0].auc.value == 0.5 and (result.f.low, result.f.high) == (0, 1)
 
 
 def test_the_smallest_table(consortium):
@@ -249,16 +241,6 @@ def test_rows_that_agree_by_chance_are_not_copies(consortium, p):
     assert analyse(table).n_complete == len(table)
 
 
-def test_repeated_subjects_are_refused_but_restarted_numbers_are_not(consortium):
-    table = consortium()
-    table["subject"] = np.arange(len(table)) % 40
-    assert left_out(analyse(table)) == {"subject": "identifiers"}
-    twice = pd.concat([table, table[:5]])
-    for options in {}, {"features": ["x0", "x1"]}:
-        with pytest.raises(InputError, match="In 5 of the rows, 'subject' repeats"):
-            analyse(twice, **options)
-
-
 @pytest.mark.parametrize(
     ("change", "options", "words"),
     [
@@ -278,7 +260,7 @@ def test_repeated_subjects_are_refused_but_restarted_numbers_are_not(consortium)
         (lambda t: t, {"folds": 1}, "--folds"),
         (lambda t: t, {"folds": 2.5}, "--folds"),
         (lambda t: t, {"cost": 0}, "--cost"),
-        (lambda t: t, {"model": "tree"}, "one of svm"),
+        (lambda t: t, {"model": "tree"}, "one of"),
         (lambda t: t, {"model": "forest", "cost": 1}, "linear models"),
         (lambda t: t, {"estimator": "svm"}, "scikit-learn classifier"),
         (lambda t: t, {"estimator": SVC(), "model": "lda"}, "does not go with"),

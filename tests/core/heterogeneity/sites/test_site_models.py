@@ -3,18 +3,20 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict, cross_val_score
+from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut, cross_val_predict, cross_val_score
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from mlhet import InputError, site_heterogeneity
-from mlhet.core.heterogeneity.sites.models import choice, scikit
+from mlhet.core.heterogeneity.sites.models import choice, forest
 from mlhet.core.heterogeneity.sites.models.new_site import model_based_concordance
 from mlhet.views import report_of
 from validation.heterogeneity import confounds
@@ -84,12 +86,10 @@ def test_an_estimator_that_cannot_take_adjusted_features_is_still_judged(consort
 
 
 @pytest.mark.parametrize("harmonise", [False, True])
-@pytest.mark.parametrize("model", ["svm", "logistic", "lda", "shared sums", "forest"])
+@pytest.mark.parametrize("model", ["svm", "logistic", "lda", "forest"])
 def test_a_held_out_sites_labels_do_not_reach_its_model(messy, monkeypatch, model, harmonise):
-    monkeypatch.setattr(scikit, "_TREES", 2)
-    if model == "shared sums":
-        monkeypatch.setattr(choice, "_SHARED_SUMS_FROM", 0)
-    options = {"model": model.replace("shared sums", "lda"), "harmonise": harmonise}
+    monkeypatch.setattr(forest, "_TREES", 2)
+    options = {"model": model, "harmonise": harmonise}
     table = messy[messy.site != "s3"]
     here, rng = (table.site == "s0").to_numpy(), np.random.default_rng(1)
     relabelled = table.assign(label=np.where(here, rng.integers(2, size=len(table)), table.label))
@@ -132,6 +132,9 @@ def test_logistic_and_lda_equal_their_definitions(consortium, p):
         logistic.decision_function(new), abs=1e-4
     )
 
+    # The discriminant fills a gap in training with its own site's mean.
+    filled = train.filter(like="x").fillna(train.filter(like="x").groupby(train.site).transform("mean"))
+    x, new = (scaler.fit(filled).transform(each) for each in (filled, table[here].filter(like="x")))
     residuals = (
         x - pd.DataFrame(x, train.index).groupby([train.site, train.label]).transform("mean").to_numpy()
     )
@@ -141,18 +144,62 @@ def test_logistic_and_lda_equal_their_definitions(consortium, p):
     assert analyse(table, model="lda").held_out.scores[here] == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_large_table_shares_sums_says_so_and_gets_the_same_discriminant(consortium, monkeypatch):
-    table = consortium(((30, 12), (15, 28), (20, 20), (40, 40)), p=20)
-    table.loc[table.site == "s1", "x3"] *= 1000
-    plain = analyse(table, model="lda", folds=3)
-    monkeypatch.setattr(choice, "_SHARED_SUMS_FROM", 0)
+@pytest.mark.parametrize("p", [20, 400], ids=["tall", "wide"])
+def test_a_large_tables_short_cuts_give_the_same_discriminant(consortium, monkeypatch, p):
+    table = consortium(((30, 12), (15, 28), (20, 20), (40, 40)), p=p, d=4)
+    plain = analyse(table, folds=3)
+    monkeypatch.setattr("mlhet.core.heterogeneity.sites.intake.subjects._SINGLE_PRECISION_FROM", 0)
     monkeypatch.setattr(choice, "LARGE", (100, 10))
-    shared = analyse(table, folds=3)
-    assert shared.model == "lda" and "not the SVM" in shared.cautions[-1]
-    assert shared.held_out.scores == pytest.approx(plain.held_out.scores, rel=1e-3, abs=1e-4)
-    assert shared.transfer == pytest.approx(plain.transfer, abs=0.003)
+    large = analyse(table, folds=3)
+    assert large.held_out.scores == pytest.approx(plain.held_out.scores, rel=1e-3, abs=1e-4)
+    assert large.transfer == pytest.approx(plain.transfer, abs=0.03)
+    assert large.pooled.auc == pytest.approx(plain.pooled.auc, abs=0.01)
     with pytest.raises(InputError, match="quick enough"):
         analyse(table, model="svm")
+
+
+def test_a_search_by_site_gets_the_sites_as_groups(consortium):
+    table = consortium(((30, 30),) * 4, p=4)
+    search = GridSearchCV(
+        LogisticRegression(), {"C": [1e-3, 1]}, cv=LeaveOneGroupOut(), scoring="neg_log_loss"
+    )
+    x, here = table.filter(like="x"), table.site == "s0"
+    expected = sklearn.clone(search).fit(x[~here], table.label[~here], groups=table.site[~here])
+    found = analyse(table, estimator=search).held_out.scores[here]
+    assert found == pytest.approx(expected.decision_function(x[here]))
+
+
+def test_the_seed_reaches_an_unseeded_estimator(consortium):
+    pipeline = make_pipeline(StandardScaler(), ExtraTreesClassifier(2))
+    first, again, other = (
+        analyse(consortium(), estimator=pipeline, seed=s).held_out.scores for s in (1, 1, 2)
+    )
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+    assert pipeline[-1].random_state is None
+
+
+@pytest.mark.parametrize("names", [("control", "patient"), ("well", "ill")])
+def test_a_frozen_model_is_read_by_its_classes(consortium, names):
+    table = consortium(f=1)
+    table["label"] = np.array(names)[table.label]
+    frozen = FrozenEstimator(LogisticRegression().fit(table.filter(like="x"), table.label))
+    held = (result := analyse(table, estimator=frozen, positive=names[1])).held_out
+    assert result.new_site_auc.value > 0.85 and np.corrcoef(held.probabilities, held.labels)[0, 1] > 0.5
+
+
+def test_scikit_learns_settings_and_one_openmp_thread_reach_the_workers(consortium):
+    from threadpoolctl import ThreadpoolController
+
+    seen, openmp = set(), ThreadpoolController().select(user_api="openmp")
+
+    class Recording(GaussianNB):
+        def fit(self, x, y):
+            seen.add((sklearn.get_config()["working_memory"], *{p["num_threads"] for p in openmp.info()}))
+            return super().fit(x, y)
+
+    with sklearn.config_context(working_memory=7):
+        analyse(consortium(), estimator=Recording(), jobs=2)
+    assert seen == {(7, 1)}
 
 
 def test_harmonising_mends_other_units_and_reports_both(consortium):
@@ -241,7 +288,7 @@ def test_a_pipeline_may_choose_its_columns_by_type(consortium):
 
 @pytest.mark.parametrize("model", ["logistic", "lda", "forest"])
 def test_probabilities_of_a_rare_class_average_its_share(model, monkeypatch):
-    monkeypatch.setattr(scikit, "_TREES", 25)
+    monkeypatch.setattr(forest, "_TREES", 25)
     rng = np.random.default_rng(0)
     x, label = rng.normal(size=(600, 3)), np.arange(600) % 5 == 0
     held = site_heterogeneity(
@@ -257,14 +304,24 @@ def test_model_based_concordance_equals_the_sum_over_pairs():
     assert model_based_concordance(risks) == pytest.approx(np.average(wins, weights=weights))
 
 
-def test_case_mix_explains_the_spread_only_when_one_model_holds():
+def test_case_mix_spreads_the_aucs_but_is_no_other_pattern():
     rng, site = np.random.default_rng(0), np.repeat(np.arange(8), 600)
-    widths = np.geomspace(0.5, 2, 8)[site]
-    x = rng.normal(size=(len(site), 3))
-    label = 1 * (rng.logistic(size=len(site)) < widths * x[:, 0])
-    mixed, unlike = (
-        site_heterogeneity(each, label, site, model="lda", repeats=1) for each in (x * widths[:, None], x)
+    x = rng.normal(size=(len(site), 3)) * np.geomspace(0.5, 2, 8)[site, None]
+    label = 1 * (rng.logistic(size=len(site)) < x[:, 0])
+    result = site_heterogeneity(x, label, site, repeats=1)
+    assert result.spread.i_squared > 0.8 and not result.measured.pattern.differs
+    for each in result.sites:
+        assert result.new_site_range.low < each.auc.value < result.new_site_range.high
+        assert each.case_mix_auc == pytest.approx(each.auc.value, abs=0.04)
+
+
+def test_adjusted_and_unadjusted_aucs_are_compared_on_the_same_sites(consortium):
+    table = consortium(((100, 100),) * 4, f=1)
+    table.loc[table.site == "s0", "x0":"x11"] = np.random.default_rng(1).normal(size=(200, 12))
+    age = np.random.default_rng(0).normal(50, 10, len(table))
+    result = analyse(table.assign(age=np.where(table.site == "s0", np.nan, age)), features=["x*"])
+    others = np.mean([site.auc.value for site in result.sites[1:]])
+    assert (
+        result.unadjusted_auc.value == pytest.approx(others, abs=0.002) and others > result.new_site_auc.high
     )
-    assert mixed.case_mix_share > 0.85 and unlike.case_mix_share < 0.15
-    assert mixed.homogeneity_p > 0.05 and unlike.homogeneity_p < 1e-6
-    assert all(mixed.new_site_range.low < each.auc.value < mixed.new_site_range.high for each in mixed.sites)
+    assert result.adjusted_auc.value == pytest.approx(others, abs=0.02)
