@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -67,7 +68,16 @@ def test_saved_tables_are_read_by_the_other_commands(mlhet, samples):
     files = ("--scores", "held.csv", "--site-weights", "weights.csv", "--feature-table", "features.csv")
     found = mlhet("het", "sites", samples / "sites.csv", "--model", "logistic", *files, "--json").json
     held, table = pd.read_csv("held.csv"), pd.read_csv(samples / "sites.csv")
-    assert list(held.columns) == ["subject", "site", "label", "score", "probability", "age", "sex"]
+    assert list(held.columns) == [
+        "subject",
+        "site",
+        "label",
+        "score",
+        "probability",
+        "age",
+        "sex",
+        "scored_by",
+    ]
     assert held[["age", "sex"]].astype(table.dtypes[["age", "sex"]]).equals(table[["age", "sex"]])
     assert held.probability.mean() == pytest.approx(held.label.mean(), abs=0.05)
     by_site = mlhet("effect", "held.csv", "--by", "site", "--json").json["results"]
@@ -163,8 +173,8 @@ def test_mixed_ids_and_numbered_sites_are_names(mlhet, samples):
 @pytest.mark.parametrize(
     ("name", "label", "auc", "lead"),
     [
-        ("heart_4sites", "disease", 0.84, "Adjusted for age and sex"),
-        ("abide1_freesurfer6", "asd", 0.60, "cannot tell"),
+        ("heart_4sites", "disease", 0.84, "The threshold fails at va"),
+        ("abide1_freesurfer6", "asd", 0.615, "No difference between the sites' patterns is evident"),
     ],
 )
 def test_real_tables_run_as_they_are(mlhet, reference_data, name, label, auc, lead):
@@ -247,7 +257,7 @@ def test_every_format(mlhet, samples, line):
     words = ["het", *(word.format(samples) for word in line.split())]
     shown = mlhet(*words, "--ascii")
     assert shown.status == 0 and shown.out.isascii() and max(map(len, shown.out.splitlines())) <= 80
-    assert "nan" not in shown.out and "|" in mlhet(*words, "--format", "markdown").out
+    assert not re.search(r"\bnan\b", shown.out) and "|" in mlhet(*words, "--format", "markdown").out
     assert list(csv.DictReader(io.StringIO(mlhet(*words, "--format", "csv").out)))
 
 

@@ -54,7 +54,7 @@ def test_a_site_opens_its_roc_and_a_feature_its_effects(sites):
     roc = table.opens(0, 0).blocks[0].series[1]
     assert table.rows[0][0] == worst.name == table.opens(0, 0).name
     area = sum((roc.x[1:] - roc.x[:-1]) * (roc.y[1:] + roc.y[:-1]) / 2)
-    assert area == pytest.approx(worst.auc.value)
+    assert area == pytest.approx(worst.auc.value, abs=0.005)  # the drawn curve leaves out single subjects
     assert sections["New site"][0].opens(1).name == sites.sites[1].name
 
     table = sections["Features"][1]

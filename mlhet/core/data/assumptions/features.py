@@ -11,7 +11,8 @@ from mlhet.core.data.column_names import words
 from mlhet.core.data.design import Design
 
 _LEAST_PER_CLASS = 10
-"""With fewer, a measurement can separate the classes by chance."""
+_LEAST_FOR_A_CUT_OFF = 30
+"""With fewer of a class, the best of many true features can split the classes by chance."""
 _MOST_VALUES = 20
 _FIRST_ROWS = 100
 _FALSE_ALARM = 0.001
@@ -62,7 +63,7 @@ def _fixing_the_label(
             continue
         few = min(_MOST_VALUES, sum(map(len, sides)) / 5)
         is_pure = len(np.unique(np.concatenate(sides))) <= few and not np.isin(*sides).any()
-        if is_pure or _are_apart(*sides):
+        if is_pure or (min(map(len, sides)) >= _LEAST_FOR_A_CUT_OFF and _are_apart(*sides)):
             yield design.names[j]
 
 

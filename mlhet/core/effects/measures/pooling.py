@@ -56,7 +56,7 @@ def can_pool(auc: Estimate) -> bool:
 
 def pool_aucs(groups: Iterable[tuple[Estimate, float, float]]) -> RandomEffects | None:
     """From each group's AUC with its error, and its subjects in each class. None unless two `can_pool`."""
-    usable = [_on_logit_scale(*group) for group in groups if can_pool(group[0])]
+    usable = [on_logit_scale(*group) for group in groups if can_pool(group[0])]
     return random_effects(*zip(*usable, strict=True)).through(expit) if len(usable) > 1 else None
 
 
@@ -68,7 +68,7 @@ def is_nearly_perfect(auc: float, positives: float, negatives: float) -> bool:
     return min(auc, 1 - auc) * 4 / (1 / positives + 1 / negatives) < 0.5
 
 
-def _on_logit_scale(auc: Estimate, positives: float, negatives: float) -> tuple[float, float, float]:
+def on_logit_scale(auc: Estimate, positives: float, negatives: float) -> tuple[float, float, float]:
     """The logit, its variance, and the group's size for `random_effects`.
 
     A nearly perfect AUC has a huge logit, whose DeLong variance stays near 2 however few subjects it rests

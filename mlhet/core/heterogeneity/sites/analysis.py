@@ -140,7 +140,7 @@ def analyse_sites(
     adjusted_by_site = {k: auc for k, (auc, _) in adjusted.items()}
     sites = tuple(_sites(subjects, transfer, by_class, aucs, adjusted_by_site, own[0], pooled[0]))
     rates = np.array([(site.specificity, site.sensitivity) for site in sites])
-    new_site_auc, odd = mean_auc(subjects, aucs, weights), odd_site(aucs)
+    new_site_auc, odd = mean_auc(subjects, aucs, weights), odd_site(aucs, counts)
     points = tuple(curve.points(transfer, np.array([auc.value for auc in aucs])))
     result = SiteHeterogeneity(
         audit=subjects.audit,

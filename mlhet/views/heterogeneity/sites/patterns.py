@@ -54,6 +54,8 @@ def features(result: SiteHeterogeneity) -> Iterator[Block]:
         f"One feature at a time, at a false discovery rate of 5%: {counts['shared']:,} shared, "
         f"{counts['differs']:,} differing between sites, {counts['opposed']:,} opposed, "
         f"{counts['unclear']:,} unclear."
+        + " Another mix of patients moves a single feature's effect too, which f allows for."
+        * bool(counts["differs"] + counts["opposed"])
     )
     ordered = _clearest_first(result.features)
     yield ReportTable(
@@ -63,7 +65,7 @@ def features(result: SiteHeterogeneity) -> Iterator[Block]:
             [
                 f.name,
                 f.verdict,
-                f.d,
+                f"{f.d:z5.2f}",
                 f"{f.lowest:z5.2f} {f.lowest_site}",
                 f"{f.highest:z5.2f} {f.highest_site}",
             ]

@@ -103,7 +103,7 @@ def _patterns(result: SiteHeterogeneity) -> str:
     elif f.value >= NEARLY_ONE and (p < LEVEL or f.high < 1):
         opening = "The sites' patterns are nearly the same"
     elif f.high < 1:
-        opening = "The sites may differ only in how strong their pattern is"
+        opening = "The sites differ, but perhaps only in how strong their pattern is"
     else:
         opening = "No difference between the sites' patterns is evident"
     return f"{opening}: the shared part f is {with_interval(f)}{_at_some(len(result.compared), result)}."

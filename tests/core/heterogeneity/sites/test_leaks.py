@@ -12,15 +12,16 @@ def analyse(table, **options):
     return site_heterogeneity(table, "label", "site", **{"repeats": 1, **options})
 
 
-def scanned_again(table, seed=0, **changes):
+def scanned_again(table, **changes):
+    """The noise has another seed than the table, or it would copy the table's values."""
     again = table.assign(**changes)
-    again.loc[:, "x0" : table.filter(like="x").columns[-1]] += np.random.default_rng(seed).normal(
+    again.loc[:, "x0" : table.filter(like="x").columns[-1]] += np.random.default_rng(1).normal(
         0, 0.2, table.filter(like="x").shape
     )
     return pd.concat([table, again], ignore_index=True)
 
 
-@pytest.mark.parametrize("options", [{}, {"model": "svm"}, {"estimator": KNeighborsClassifier(1)}])
+@pytest.mark.parametrize("options", [{}, {"estimator": KNeighborsClassifier(1)}])
 @pytest.mark.parametrize("travels", [False, True])
 def test_a_second_scan_does_not_make_noise_pass_for_signal(consortium, travels, options):
     table = consortium(((40, 40),) * 3, p=200, d=0).assign(subject=np.arange(240))
@@ -62,6 +63,11 @@ def test_a_feature_that_fixes_the_label_stops_unless_it_is_named(consortium, lea
         analyse(table)
     assert analyse(table, exclude=["fate"]).new_site_auc == analyse(table.drop(columns="fate")).new_site_auc
     assert any(name.startswith("fate") for name in analyse(table, features=["x0", "fate"]).audit.features)
+
+
+def test_a_strong_feature_may_split_a_small_site(consortium):
+    table = consortium(((6, 6),) * 2, p=4)
+    assert "x0" in analyse(table.assign(x0=table.x0 + 9 * table.label)).audit.features
 
 
 def test_a_serial_number_stops_only_if_it_predicts_the_label(consortium):

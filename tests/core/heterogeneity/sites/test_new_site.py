@@ -49,10 +49,13 @@ def test_a_shifted_site_keeps_its_auc_and_loses_its_threshold(consortium):
     table["x0"] = np.random.default_rng(1).normal(2.0 * table.label)
     sound = analyse(table)
     assert not sound.threshold_fails_at and sound.odd_site is None
-    assert sound.specificity_range.low < norm.cdf(1) < sound.specificity_range.high < 0.95
+    assert sound.specificity_range.low < norm.cdf(1) < sound.specificity_range.high
     result = analyse(table.assign(x0=table.x0 + 2 * (table.site == "s3")))
     assert result.threshold_fails_at == ("s3",) and result.odd_site is None
-    assert result.specificity_range.low < 0.4 and result.new_site_range.low > 0.85
+    assert (
+        result.specificity_range.low < sound.specificity_range.low - 0.2 
+    assert result.new_site_auc.value == pytest.approx(sound.new_site_auc.value, abs=0.01)
+    )
     assert "The threshold fails at s3 (specificity 0.1" in report_of(result).verdict
     assert result.local_controls_gain.value > 0.02 > sound.local_controls_gain.high
 

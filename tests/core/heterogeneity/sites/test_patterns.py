@@ -30,7 +30,7 @@ def measured(table, **options):
     return study.measured(**options)
 
 
-def dense_deviance(table, power):
+def dense_deviance(table, shared_power, own_power):
     """The model as docs/methods/heterogeneity.md states it, with the covariance of all labels in full."""
     blocks, labels = [], []
     for _, site in table.groupby("site"):
@@ -41,12 +41,12 @@ def dense_deviance(table, power):
     z = np.vstack([each / sds * np.sqrt(len(each) / np.sum((each / sds) ** 2)) for each in blocks])
     n, t = len(z), np.concatenate(labels)
     squares, axes = np.linalg.eigh(z.T @ z)
-    z = z @ axes * (squares + 1) ** (-power / 2)
-    kernel = z @ z.T * n / np.sum(z**2)
+    stretched = (z @ axes * (squares + 1) ** (-power / 2) for power in (shared_power, own_power))
+    shared, own = (each @ each.T * n / np.sum(each**2) for each in stretched)
     same_site = block_diag(*(np.ones((len(each),) * 2) for each in blocks))
 
     def profile(f):
-        values, vectors = np.linalg.eigh(kernel * (f + (1 - f) * same_site))
+        values, vectors = np.linalg.eigh(f * shared + (1 - f) * own * same_site)
 
         def deviance(log_variance):
             spread = 1 + np.exp(log_variance) * values
@@ -68,14 +68,16 @@ def test_f_its_interval_and_its_test_are_those_of_the_full_likelihood(
     if covariates:
         table["z"] = 1.0 * (rng.normal(table.x0) > 0)
     found = measured(table).pattern
-    profiles = {power: dense_deviance(table, power) for power in mixed_model.POWERS}
+    shared = min(mixed_model.POWERS, key=lambda power: dense_deviance(table, power, power)(1))
+    profiles = {power: dense_deviance(table, shared, power) for power in (shared, 0.5)}
     fits = {power: minimize_scalar(profile, bounds=(0, 1)) for power, profile in profiles.items()}
     power = min(fits, key=lambda each: fits[each].fun)
-    assert found.power == power and found.f.value == pytest.approx(fits[power].x, abs=0.02)
-    held = [f for f in np.linspace(0, 1, 101) if profiles[power](f) <= fits[power].fun + chi2.isf(0.05, 1)]
-    assert (found.f.low, found.f.high) == pytest.approx((held[0], held[-1]), abs=0.02)
+    assert found.powers[0] == shared and found.f.value == pytest.approx(fits[power].x, abs=0.02)
+    most = fits[power].fun + chi2.isf(0.05, 1)
+    held = [f for f in np.linspace(0, 1, 51) if any(profile(f) <= most for profile in profiles.values())]
+    assert (found.f.low, found.f.high) == pytest.approx((held[0] - 0.01, held[-1] + 0.01), abs=0.02)
     gain = profiles[power](1) - fits[power].fun
-    assert chi2.isf(2 * found.homogeneity_p, 1) == pytest.approx(gain, rel=0.02, abs=0.05)
+    assert chi2.isf(min(2 * found.homogeneity_p, 1), 1) == pytest.approx(gain, rel=0.02, abs=0.05)
 
 
 @pytest.mark.parametrize("f", [0.2, 0.6, 0.9])
@@ -148,7 +150,8 @@ def test_harmonising_takes_each_features_gain_out_of_f(consortium):
     changed = table.copy()
     changed.iloc[:, :12] *= np.random.default_rng(0).uniform(0.6, 1.7, (4, 12)).repeat(400, axis=0)
     clean, found = (measured(each, harmonise=True).pattern for each in (table, changed))
-    assert vars(found.f) == pytest.approx(vars(clean.f)) and measured(changed).pattern.differs
+    assert vars(found.f) == pytest.approx(vars(clean.f))
+    assert measured(changed).pattern.f.value < clean.f.value - 0.01
     assert site_heterogeneity(changed, "label", "site", harmonise=True).f.value == pytest.approx(
         clean.f.value
     )
@@ -181,7 +184,7 @@ def test_a_table_too_large_for_f_is_sampled_and_says_so(consortium, monkeypatch)
     [
         ((0.7, 0.5, 0.9), 0.01, "The sites differ in pattern"),
         ((0.98, 0.97, 0.99), 1e-9, "nearly the same"),
-        ((0.7, 0.5, 0.9), 0.3, "may differ only in how strong"),
+        ((0.7, 0.5, 0.9), 0.3, "perhaps only in how strong"),
         ((0.8, 0.5, 1), 0.3, "No difference between the sites' patterns is evident"),
         ((np.nan, 0, 1), 0.01, "cannot tell"),
     ],

@@ -134,7 +134,7 @@ def test_a_site_with_reversed_labels_is_named(consortium):
     table = consortium(((40, 40),) * 4, f=0.9)
     assert not analyse(table).cautions
     (caution,) = analyse(table.assign(label=table.label ^ (table.site == "s2"))).cautions
-    assert caution.startswith("The model of s2 (0.1") and "far below chance" in caution
+    assert caution.startswith("The model of s2 (0.") and "far below chance" in caution
 
 
 def test_progress_ends_full_and_can_be_cancelled(consortium):

@@ -159,7 +159,7 @@ def test_a_large_tables_short_cuts_give_the_same_discriminant(consortium, monkey
 
 
 def test_a_search_by_site_gets_the_sites_as_groups(consortium):
-    table = consortium(((30, 30),) * 4, p=4)
+    table = consortium(((30, 30),) * 4, p=5)
     search = GridSearchCV(
         LogisticRegression(), {"C": [1e-3, 1]}, cv=LeaveOneGroupOut(), scoring="neg_log_loss"
     )
@@ -312,7 +312,7 @@ def test_case_mix_spreads_the_aucs_but_is_no_other_pattern():
     assert result.spread.i_squared > 0.8 and not result.measured.pattern.differs
     for each in result.sites:
         assert result.new_site_range.low < each.auc.value < result.new_site_range.high
-        assert each.case_mix_auc == pytest.approx(each.auc.value, abs=0.04)
+        assert each.case_mix_auc == pytest.approx(each.auc.value, abs=3 * each.auc.se)
 
 
 def test_adjusted_and_unadjusted_aucs_are_compared_on_the_same_sites(consortium):

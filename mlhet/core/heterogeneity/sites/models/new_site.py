@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
+from mlhet.core.effects.measures.pooling import can_pool, on_logit_scale
 from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects
 from mlhet.core.heterogeneity.sites.models.learner import Learner
 from mlhet.core.heterogeneity.sites.models.testing import auc_at, fit_apart, training_rows
@@ -14,7 +15,6 @@ from mlhet.core.stats.distributions import two_sided_p
 from mlhet.core.stats.intervals import logit_limits
 from mlhet.core.stats.logistic import fit_logistic
 from mlhet.core.stats.pooling import reml
-from mlhet.core.stats.scales import logit
 from mlhet.core.work import Work, parallel_map
 
 _NOISE_REACH = 2.0
@@ -53,16 +53,16 @@ def mean_auc(subjects: SiteSubjects, aucs: Sequence[Estimate], weights: np.ndarr
     return Estimate(value, value - below, min(value + above, 1.0), se)
 
 
-def odd_site(aucs: Sequence[Estimate]) -> int | None:
+def odd_site(aucs: Sequence[Estimate], counts: np.ndarray) -> int | None:
     """The site whose AUC is far below the others', if any is (Viechtbauer and Cheung 2010).
 
-    Its logit is compared with the random-effects mean of the rest, at 5% over all the sites.
+    Its logit is compared with the random-effects mean of the rest, at 5% over all the sites. `counts` are
+    each site's controls and cases.
     """
-    known = [k for k, auc in enumerate(aucs) if auc.se and 0 < auc.value < 1]
+    known = [k for k, auc in enumerate(aucs) if can_pool(auc)]
     if len(known) < 4:
         return None
-    values = np.array([logit(aucs[k].value) for k in known])
-    variances = np.array([(aucs[k].se or 0) / (aucs[k].value * (1 - aucs[k].value)) for k in known]) ** 2
+    values, variances, _ = np.transpose([on_logit_scale(aucs[k], *counts[k, ::-1]) for k in known])
     at = int(np.argmin((values - np.median(values)) / np.sqrt(variances + reml(values, variances))))
     rest = np.arange(len(known)) != at
     between = reml(values[rest], variances[rest])

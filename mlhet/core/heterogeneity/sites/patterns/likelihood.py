@@ -35,6 +35,8 @@ class SiteRows:
     site: np.ndarray
     freedom: np.ndarray
     """Of each site. It is also the sum of squares of the site's label, part of which no row holds."""
+    for_shared: np.ndarray | float = 1.0
+    """The sites' own weights multiply the features, and the shared ones the features times this."""
 
     @classmethod
     def of(
@@ -56,8 +58,12 @@ class SiteRows:
     def by_site(self, values: np.ndarray) -> list[np.ndarray]:
         return np.split(values, np.searchsorted(self.site, np.arange(1, len(self.freedom))))
 
-    def with_columns_times(self, factors: np.ndarray) -> "SiteRows":
-        return SiteRows.of(self.by_site(self.features * factors), self.by_site(self.label), self.freedom)
+    def with_spreads(self, shared: np.ndarray, own: np.ndarray) -> "SiteRows":
+        """For weights whose SDs differ from column to column, by these factors."""
+        rows = self
+        if np.ptp(own):
+            rows = SiteRows.of(self.by_site(self.features * own), self.by_site(self.label), self.freedom)
+        return replace(rows, for_shared=shared / own)
 
     def with_sites_times(self, factors: np.ndarray) -> "SiteRows":
         return replace(self, features=self.features * factors[self.site, None])
@@ -65,7 +71,7 @@ class SiteRows:
     def at(self, own: float) -> "Slice":
         """The sites' own weights only add `own × squares` to the variance of each row's noise."""
         precision = 1 / (1 + own * self.squares)
-        joined = np.column_stack([self.features, self.label])
+        joined = np.column_stack([self.features * self.for_shared, self.label])
         joined *= np.sqrt(precision)[:, None]
         products = joined.T @ joined
         products[-1, -1] += self.freedom.sum() - self.label @ self.label
@@ -129,6 +135,7 @@ class Surface:
         self.shared, self.own = np.meshgrid(shared, step * (2**places - 1))
         self.deviance = _between(exact, places)
         self.least = float(self.deviance.min())
+        self.f = self.shared / np.maximum(self.shared + self.own, 1e-300)
         self.least_without_own = float(slices[0](_finer(SHARED, coarse[0] == coarse[0].min())).min())
 
 

@@ -8,7 +8,6 @@ of patients is not another pattern.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -19,11 +18,14 @@ from mlhet.core.stats.pooling import reml
 from mlhet.core.stats.whitening import left_singular
 from mlhet.core.work import Work
 
-POWERS = (0.0, 0.5, 1.0, 2.0)
+POWERS = (-1.0, -0.5, 0.0, 0.5, 1.0, 2.0)
 """A weight's variance goes as its principal component's variance to minus one of these powers.
 
-At 0 all directions are alike. The higher ones suit an effect that lies where the features vary little.
+At 0 all directions are alike. The lower ones suit an effect that lies where the features vary most, and the
+higher ones where they vary little.
 """
+OWN_POWER = 0.5
+"""The sites' own weights have the shared ones' power or this one, which suits real cohorts better."""
 MOST_STRENGTH = 2.0
 """For the test, a site's effect may be up to this many times stronger, or weaker, than the usual one."""
 LEVEL = 0.05
@@ -41,7 +43,8 @@ class SharedPattern:
     """Of no weights at all."""
     own_variance: float
     """Of the part of a label that a site's own weights explain, over the variance of the noise."""
-    power: float
+    powers: tuple[float, float]
+    """The likeliest for the shared weights, and for the sites' own."""
 
     @property
     def differs(self) -> bool:
@@ -71,31 +74,28 @@ def shared_pattern(
         explained = SHARED * ((1 / spread) @ (plain.label @ plain.features * stretch(power)) ** 2)
         return np.log(spread).sum(axis=1) + total * np.log(total - explained)
 
-    @cache
-    def fitted(at: int) -> tuple[SiteRows, Surface]:
-        rows = plain.with_columns_times(stretch(POWERS[at])) if POWERS[at] else plain
-        return rows, Surface(rows, work)
+    shared_power = min(POWERS, key=lambda power: without_own(power).min())
+    fits = {}
+    for power in shared_power, OWN_POWER:
+        if power not in fits:
+            rows = plain.with_spreads(stretch(shared_power), stretch(power))
+            fits[power] = rows, Surface(rows, work)
+    own_power = min(fits, key=lambda power: fits[power][1].least)
+    rows, surface = fits[own_power]
 
-    # A fit is costly, so start at the power that suits shared weights, and move on while that helps.
-    came_from, at = -1, int(np.argmin([without_own(power).min() for power in POWERS]))
-    while at != came_from:
-        neighbours = range(max(at - 1, 0), min(at + 2, len(POWERS)))
-        came_from, at = at, min(neighbours, key=lambda each: (fitted(each)[1].least, each))
-    rows, surface = fitted(at)
-
-    strengths = _strengths(rows, SHARED[without_own(POWERS[at]).argmin()])
+    strengths = _strengths(rows, SHARED[without_own(shared_power).argmin()])
     tested = Surface(rows.with_sites_times(strengths), work) if np.ptp(strengths) else surface
     signal_p = _boundary_p(total * math.log(total) - surface.least, 2)
-    f = surface.shared / np.maximum(surface.shared + surface.own, 1e-300)
-    best, likely = surface.deviance.argmin(), f[surface.deviance <= surface.least + LIKELY]
+    best = surface.deviance.argmin()
+    likely = np.concatenate([each.f[each.deviance <= surface.least + LIKELY] for _, each in fits.values()])
     return SharedPattern(
-        f=Estimate(float(f.flat[best]), float(likely.min()), float(likely.max()))
+        f=Estimate(float(surface.f.flat[best]), float(likely.min()), float(likely.max()))
         if signal_p < LEVEL
         else Estimate(math.nan, 0.0, 1.0),
         homogeneity_p=_boundary_p(tested.least_without_own - tested.least, 1),
         signal_p=signal_p,
         own_variance=float(surface.own.flat[best]),
-        power=POWERS[at],
+        powers=(shared_power, own_power),
     )
 
 
@@ -112,7 +112,8 @@ def _strengths(rows: SiteRows, shared: float) -> np.ndarray:
     The slopes are shrunk toward their mean as in a random-effects meta-analysis.
     """
     # In these coordinates the weights' posterior precision, from all sites together, is the identity.
-    features = rows.features * np.sqrt(shared / (1 + shared * np.sum(rows.features**2, axis=0)))
+    features = rows.features * rows.for_shared
+    features *= np.sqrt(shared / (1 + shared * np.sum(features**2, axis=0)))
     products = rows.label @ features
     slopes, variances = np.empty((2, len(rows.freedom)))
     for k, (z, t) in enumerate(zip(rows.by_site(features), rows.by_site(rows.label), strict=True)):
