@@ -10,6 +10,8 @@ from importlib import import_module
 
 from textual import events
 from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.dom import DOMNode
 
 from mlhet.tui.keys import keys
 from mlhet.tui.pane import Pane
@@ -22,41 +24,16 @@ from mlhet.tui.widgets.bars import KeyBar, PaneBar
 PANES = ("Start", "Data", "Effect", "Compare", "Calculator", "Sites", "Trial", "Runs", "History")
 """`Sites` is `SitesPane` in `panes/sites.py`. Each is imported and built when it is first asked for."""
 
-_KEYS = """\
-F2 to F9     The panes; again, a pane's tasks
-1 to 9       The start screen and the panes, outside a text field
-[ and ]      The tabs
-Up, Down     Through rows, panels and sliders
-Tab          To the next table or field
-Enter        Open a row, or list a field's choices
-x, o, u      Leave out this row's site or feature; keep only it; undo
-s, /, z      Sort or filter a table; enlarge a panel
-Esc          Back
-Left, Right  Move a slider, with Shift by ten steps
-Delete       Restore a default
-Ctrl+O       Open a file
-Ctrl+E       The settings
-Ctrl+R       Run; Ctrl+C cancels
-Ctrl+G       The next step, which the last line names
-Ctrl+S       Save the result; Ctrl+Y copies it
-Ctrl+L       The command line that reproduces it
-Ctrl+P       Every action, by name
-Ctrl+T       Light or dark
-Ctrl+Q, F10  Quit"""
-
 
 class MlhetApp(Shell):
     TITLE = "mlhet"
     CSS_PATH = "mlhet.tcss"
     BINDINGS = keys(
         ("1", "show('Start')", "Go to the start screen", "Home: samples and recent work"),
-        *(
-            (f"f{key},{key}", f"show({name!r})", f"Go to {name}", "A pane")
-            for key, name in enumerate(PANES[1:], 2)
-        ),
+        *((f"f{at},{at}", f"show({to!r})", f"Go to {to}", f"Or {at}") for at, to in enumerate(PANES[1:], 2)),
         ("escape", "back", "Go back", "Return to where you came from"),
         ("ctrl+o", "open", "Open a file", "Load or import a table"),
-        ("ctrl+p", "menu", "Menu"),
+        ("ctrl+p", "menu", "Menu", "Every action, by name"),
         ("f1", "explain", "Help", "Explain what is highlighted"),
         ("ctrl+t", "switch_theme", "Light or dark", "Switch the theme, or colours"),
     ) + keys(("ctrl+q,f10", "quit", "Quit", "Exit. The history stays"), priority=True)
@@ -119,9 +96,8 @@ class MlhetApp(Shell):
             self.pane.enter()
             self._bar.redraw()
         moved = origin, (name, self.pane.command_name)
-        self._came_from = [each for each in self._came_from if each not in moved] + [origin] * (
-            origin != moved[1]
-        )
+        self._came_from = [each for each in self._came_from if each not in moved]
+        self._came_from += [origin] * (origin != moved[1])
 
     # Files
 
@@ -153,18 +129,25 @@ class MlhetApp(Shell):
 
         focus = self.pane.explanation()
         terms = [entry for entry in self.pane.glossary().items() if not focus or entry[0] != focus[0]]
-        first = [focus] if focus else []
-        self.push_screen(HelpDialog([*first, (self.pane.NAME, self.pane.ABOUT), ("Keys", _KEYS), *terms]))
+        width = max(len(key.key_display or "") for _, key in self._keys_here())
+        listed = (
+            f"{key.key_display:{width}}  {key.description}. {key.tooltip}" for _, key in self._keys_here()
+        )
+        about = (self.pane.NAME, self.pane.ABOUT), ("Keys here; ^ is Ctrl", "\n".join(listed))
+        self.push_screen(HelpDialog([*filter(None, [focus]), *about, *terms]))
+
+    def _keys_here(self) -> list[tuple[DOMNode, Binding]]:
+        """Those that have a tooltip, the pane's before the app's."""
+        active = sorted(self.screen.active_bindings.values(), key=lambda each: each.node is self)
+        return [*{key.description: (node, key) for node, key, *_ in active if key.tooltip}.values()]
 
     def menu(self) -> Iterator[Deed]:
-        """Every key that has a tooltip, and whatever else the pane offers."""
+        """Every key, and whatever else the pane offers."""
         from mlhet.tui.dialogs.forgetting import history_deeds
 
-        active = self.screen.active_bindings.values()
-        for node, binding, *_ in sorted(active, key=lambda each: (each.node is self, each.binding.priority)):
-            if binding.tooltip:
-                about = f"{binding.tooltip} ({binding.key_display})"
-                yield Deed(binding.description, about, partial(self.run_action, binding.action, node))
+        for node, key in self._keys_here():
+            run = partial(self.run_action, key.action, node)
+            yield Deed(key.description, f"{key.tooltip} ({key.key_display})", run)
         for pane in dict.fromkeys([self.pane, self.panes["Start"]]):
             yield from pane.menu()
         yield from history_deeds(self, self.pane.enter)

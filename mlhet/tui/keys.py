@@ -3,30 +3,14 @@
 from textual.binding import Binding, BindingType
 
 FOOTER = (
-    *(
-        "Analyse",
-        "Leave out",
-        "Only this",
-        "Choose",
-        "Mark several",
-        "Mark all listed",
-        "Start",
-        "Resume",
-        "Reopen",
-    ),
-    *("Mark, compare", "On another file", "Move", "Threshold", "Pin", "Filter rows", "Join", "Kind", "Back"),
-    *("Close", "Cancel", "Next", "Tabs", "Save", "Help", "Undo", "Open", "Default", "Earlier runs", "Menu"),
-    *("Settings", "Sort", "Filter", "Open a file", "Run", "Quit", "Command", "Copy"),
+    *("Analyse", "Leave out", "Only this", "Choose", "Mark several", "Mark all listed", "Start", "Resume"),
+    *("Reopen", "Mark, compare", "On another file", "Move", "Threshold", "Pin", "Filter rows", "Join"),
+    *("Kind", "Back", "Close", "Cancel", "Undo", "Next", "Tabs", "Save", "Help", "Open", "Default", "Menu"),
+    *("Earlier runs", "Settings", "Sort", "Filter", "Open a file", "Run", "Quit", "Command", "Copy"),
 )
 """The names that the last line shows, in this order and as far as it has room."""
-_SHOWN_AS = {
-    "escape": "Esc",
-    "delete": "Del",
-    "slash": "/",
-    "right_square_bracket": "[ ]",
-    "right": "←→",
-    "down": "Up/Down",
-}
+_SHOWN_AS = {"escape": "Esc", "delete": "Del", "slash": "/", "right_square_bracket": "[ ]"}
+_SHOWN_AS |= {"right": "←→", "down": "Up/Down"}
 
 
 def keys(*rows: tuple[str, ...], priority: bool = False) -> list[BindingType]:

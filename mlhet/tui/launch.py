@@ -17,9 +17,7 @@ from mlhet.views.text import fault_text, plain
 def launch(files: Sequence[str], ascii_only: bool) -> int:
     """Run the app, and return the exit status."""
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
-        raise InputError(
-            "The app needs a terminal. Over SSH, use `ssh -t`; in a job, use the other commands."
-        )
+        raise InputError("The app needs a terminal. Over SSH, use `ssh -t`; in a job, the other commands.")
     app = MlhetApp(files, ascii_only=ascii_only)
     if os.name == "posix":
         from textual.drivers import linux_driver

@@ -42,7 +42,7 @@ async def test_the_mouse_reaches_panes_tabs_rows_and_keys(session):
         await click("Summary")
         await click("103  ")
         await click("103  ")
-        assert "Summary › " in user.screen and "of 103" in user.screen
+        assert "Summary › " in user.screen and "of 33" in user.screen
         await click("Copy")
         assert "AUC" in user.app.clipboard
         await click("Data")

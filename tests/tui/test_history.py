@@ -104,7 +104,7 @@ async def test_nothing_stored_holds_a_subjects_id_or_value_or_advice(session, ml
         head, *rows = Path(name).read_text().splitlines()
         Path(f"one_{name}").write_text(f"{head}\n{next(row for row in rows if 'north' not in row)}\n")
     async with session("scores.csv") as user:
-        await user.press("down", "enter")
+        await user.press("enter")
         await user.start("Trial", {"FILE": ("one_new_patients.csv",), "RULE": ("r.json",)}, "itr predict")
         applying = {"FILE": ("one_sites.csv",), "MODEL": ("m.json",), "--label": ("none",)}
         await user.start("Sites", applying, "het apply")

@@ -32,9 +32,7 @@ async def test_asah_to_a_saved_table_and_figure_and_to_its_misclassified(session
         assert user.keys <= 20 and "Saved effect.png" in user.screen
 
         user.keys = 0
-        await user.press("right", "down")
-        assert "Missed: Enter lists them" in user.screen
-        await user.press("enter")
+        await user.press("right", "enter")
         threshold, listed = user.result.threshold, user.app.pane.view.board.panel.shown_table().rows
         assert user.keys <= 5 and "Missed" in user.screen
     poor = [float(row["s100b"]) for row in rows_of("aSAH.csv") if row["outcome"] == "Poor"]
@@ -54,7 +52,7 @@ async def test_the_counts_and_their_subjects_follow_the_threshold(session, size)
         await user.press("shift+right", "right")
         missed = sum(score < user.result.threshold for score in patients.values())
         assert user.result.threshold > 0 and re.search(rf"patient +{124 - missed} +{missed} ", user.screen)
-        await user.press("down", "enter", "shift+right")
+        await user.press("enter", "shift+right")
         await user.save("missed.csv")
         await user.press("ctrl+s", "up", "enter")
         threshold = user.result.threshold

@@ -58,7 +58,7 @@ async def test_a_column_that_cannot_be_a_score_is_marked_and_asked_for_again(ses
 async def test_a_list_of_subjects_may_become_empty_as_the_threshold_moves(session):
     Path("few.csv").write_text("label,score\n0,1\n1,2\n0,3\n1,4\n0,0.5\n1,5\n")
     async with session("few.csv") as user:
-        await user.press("down", "enter", "shift+left")
+        await user.press("enter", "shift+left")
         assert user.result.sensitivity.value == 1 and "› Missed" in user.screen
 
 

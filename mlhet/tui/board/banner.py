@@ -96,22 +96,15 @@ class Banner(LineView):
     def _of_the_report(self, page: Page) -> list[_Remark]:
         if not self.report:
             return []
-        verdict, cautions = (
-            without_commands(self.report.verdict),
-            list(map(without_commands, self.report.cautions)),
-        )
+        verdict, *cautions = map(without_commands, [self.report.verdict, *self.report.cautions])
         is_low = self.app.size.height < _FEWEST_ROWS_FOR_ALL
         kept, rows = (1, 1) if is_low else (3, 2)
         sign = f"! (1 of {len(cautions)}) " if is_low and cautions[1:] else "! "
         more = [f"{len(cautions) - kept} more are under Notes."] * (len(cautions) > kept > 1)
         text = _opening(verdict, page.width) if is_low and not self.is_whole else verdict
-        return [
-            *[_Remark("", text, MUTED if self.is_stale else "bold", rows + 2)] * bool(verdict),
-            *(
-                _Remark(sign, each, MUTED if self.is_stale else CAUTION, rows)
-                for each in cautions[:kept] + more
-            ),
-        ]
+        bold, yellow = (MUTED, MUTED) if self.is_stale else ("bold", CAUTION)
+        below = [_Remark(sign, each, yellow, rows) for each in cautions[:kept] + more]
+        return [_Remark("", text, bold, rows + 2), *below] if verdict else below
 
     def in_full(self) -> list[str]:
         """The verdict and the cautions, as far as it shows all of them."""

@@ -101,10 +101,8 @@ class Board(LineView, can_focus=True):
         for panel, region in self._in_sight():
             drawn = panel.framed(region.width, region.height, self.has_focus and panel is self.panel)
             for row, piece in zip(pieces[region.y : region.bottom], drawn, strict=False):
-                row += (
-                    fitted(BLANK, region.x - sum(each.cell_length for each in row)),
-                    fitted(piece, region.width),
-                )
+                gap = region.x - sum(each.cell_length for each in row)
+                row += fitted(BLANK, gap), fitted(piece, region.width)
         return [line(*row) for row in pieces]
 
     def _in_sight(self) -> Iterator[tuple[BoardPanel, Region]]:
@@ -193,11 +191,8 @@ class Board(LineView, can_focus=True):
             if at != DETAIL and region.contains(event.x, event.y):
                 self.level.active = at
                 panel = self.level.panels[at]
-                return (
-                    panel,
-                    event.x - region.x - 2,
-                    event.y - region.y - len(panel.title_lines(region.width)),
-                )
+                above = len(panel.title_lines(region.width))
+                return panel, event.x - region.x - 2, event.y - region.y - above
         return None
 
     def on_click(self, event: events.Click) -> None:

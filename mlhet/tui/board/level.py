@@ -55,11 +55,9 @@ class Level:
     def mark_against(self, other: "Level") -> None:
         """The rows that the same tab of another result lacks, or gives other values."""
         theirs = {text for each in other.panels if isinstance(each, RowsPanel) for text in each.row_texts()}
-        for panel in self.panels:
+        for panel in self.panels if theirs else ():
             if isinstance(panel, RowsPanel):
-                panel.marked = {
-                    row for row, text in enumerate(panel.row_texts()) if theirs and text not in theirs
-                }
+                panel.marked = {at for at, text in enumerate(panel.row_texts()) if text not in theirs}
 
 
 def panels_of(section: Section, page: Page) -> list[BoardPanel]:

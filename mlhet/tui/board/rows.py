@@ -130,11 +130,11 @@ class RowsPanel(BoardPanel):
         self.show(earlier.view, earlier.view.order(self.table))
         self.cursor, self.top = max(min(earlier.cursor, len(self.order) - 1), 0), earlier.top
         self.detail = earlier.detail
-        if self.table.stands_for and earlier.stands_for and earlier.cursor:  # rows may have come or gone
-            same = (
-                at for at, row in enumerate(self.order) if self.table.stands_for[row] == earlier.stands_for
-            )
-            self.cursor = self.cursor if self.stands_for == earlier.stands_for else next(same, self.cursor)
+        if self.table.stands_for and earlier.cursor and earlier.stands_for not in (None, self.stands_for):
+            places = {
+                self.table.stands_for[row]: at for at, row in enumerate(self.order)
+            }  # rows came or went
+            self.cursor = places.get(earlier.stands_for, self.cursor)
 
     def move(self, steps: int) -> bool:
         before, self.cursor = self.cursor, max(min(self.cursor + steps, len(self.order) - 1), 0)
@@ -183,9 +183,7 @@ class ForestPanel(RowsPanel):
 
     def across(self) -> Extent:
         """Where it is narrow, it gives up its columns one by one, and then its intervals."""
-        columns = sum(
-            max(width, len(head) + 2) for width, head in zip(self._widths, self._heads, strict=False)
-        )
+        columns = sum(map(max, self._widths, (len(head) + 2 for head in self._heads)))
         return Extent(min(self._widths[0], 24) + 21 + FRAME_ACROSS, columns + 24 + FRAME_ACROSS)
 
     def row_in_words(self) -> str:
@@ -219,9 +217,7 @@ class ForestPanel(RowsPanel):
         drawn, count = self._drawn[width], len(self.block.rows)
         below = self._lines_below(width)
         above = len(drawn) - count - below
-        for_a_few_rows = (
-            height - above - min(count, _FEWEST_ROWS_OF_A_FOREST)
-        )  # the footnote gives way to them
+        for_a_few_rows = height - above - min(count, _FEWEST_ROWS_OF_A_FOREST)  # the footnote gives way
         self.follow_cursor(height - above - min(below, max(for_a_few_rows, len(self.block.summaries) + 1)))
         rows = [drawn[above + at] for at in self.order[self.top : self.top + self.room]]
         self._cursor_line = rows[self.cursor - self.top].text if rows else ""

@@ -1,7 +1,6 @@
 """A table in a panel. Only the rows in sight are drawn, so it may have millions."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from itertools import chain, zip_longest
 from typing import Self
 
@@ -23,7 +22,6 @@ _MEASURED_ROWS = 40
 _NARROWEST_TEXT = 22
 _NARROWEST_HEAD = 12
 _WIDEST_FOR_A_TITLE = 60
-_MOST_ROWS_OF_COUNTS = 4
 
 
 class TablePanel(RowsPanel):
@@ -37,8 +35,6 @@ class TablePanel(RowsPanel):
         self._earlier_title = ""
         self._texts: dict[int, list[tuple[str, str]]] = {}
         self._measure(range(min(len(table.rows), _MEASURED_ROWS)))
-        self.column = 0
-        """Under the cursor, where each cell opens something else."""
         self._skipped = 0
         """Columns after the first that have been scrolled out of sight."""
         self._widths: dict[int, int] = {}
@@ -63,7 +59,7 @@ class TablePanel(RowsPanel):
     def take_over(self, earlier: Self) -> None:
         super().take_over(earlier)
         if len(earlier.heads) == len(self.heads):
-            self.column, self._skipped = earlier.column, earlier._skipped
+            self._skipped = earlier._skipped
             if earlier.heads == self.heads:  # so that a number that loses a digit moves nothing
                 self._earlier_title = max(earlier.title, earlier._earlier_title, key=len)
                 self.value_widths = list(map(max, self.value_widths, earlier.value_widths))
@@ -93,10 +89,8 @@ class TablePanel(RowsPanel):
         """Of the columns in sight. The first always is."""
         columns: list[int] = []
         for column in (0, *range(1 + self._skipped, len(self.heads))):
-            if (
-                len(columns) > 1
-                and sum(self._extent(at).least + _GAP for at in (*columns, column)) > width + _GAP
-            ):
+            needed = sum(self._extent(at).least + _GAP for at in (*columns, column)) - _GAP
+            if len(columns) > 1 and needed > width:
                 break
             columns.append(column)
         extents = list(map(self._extent, columns))
@@ -118,13 +112,13 @@ class TablePanel(RowsPanel):
 
     # Drawing
 
-    def _joined(self, cells: Mapping[int, list[Strip]], marked: int | None = None) -> list[Strip]:
+    def _joined(self, cells: Mapping[int, list[Strip]]) -> list[Strip]:
         """The lines of one row, from each column's."""
 
         def padded(column: int, cell: Strip) -> list[Part]:
             space = " " * (self._widths[column] - cell.cell_length)
             parts: list[Part] = [cell, space] if self.is_text[column] else [space, cell]
-            return [*([highlighted(line(*parts))] if column == marked else parts), " " * _GAP]
+            return [*parts, " " * _GAP]
 
         lines = zip_longest(*cells.values(), fillvalue=BLANK)
         return [line(*chain.from_iterable(map(padded, cells, parts))) for parts in lines]
@@ -137,8 +131,6 @@ class TablePanel(RowsPanel):
                 cells[column] = [line(part) for part in self._folded(value, room)]
             else:
                 cells[column] = [line(value, (interval.ljust(self.interval_widths[column]), MUTED))]
-        if is_current and self.opens_by_cell:
-            return self._joined(cells, self.column)
         return [highlighted(fitted(each, width)) if is_current else each for each in self._joined(cells)]
 
     def inside(self, width: int, height: int, is_active: bool) -> list[Strip]:
@@ -166,44 +158,6 @@ class TablePanel(RowsPanel):
 
     # The cursor
 
-    @property
-    def has_detail(self) -> bool:
-        return super().has_detail and not self.opens_by_cell
-
-    @cached_property
-    def opens_by_cell(self) -> Sequence[tuple[int, int]]:
-        """The cells of a table of counts, each of which lists its own subjects. Most tables have none."""
-        opens, rows = self.table.opens, range(len(self.table.rows))
-        if opens is None or len(rows) > _MOST_ROWS_OF_COUNTS:
-            return ()
-        cells = [(row, at) for row in rows for at in range(len(self.heads)) if not self.is_text[at]]
-        names = {cell: section.name for cell in cells if (section := opens(*cell))}
-        if len({(row, name) for (row, _), name in names.items()}) <= len(rows):
-            return ()
-        self.column = self.column or next(iter(names))[1]
-        return list(names)
-
-    def move(self, steps: int) -> bool:
-        """Through counts in reading order, which leaves Left and Right to the threshold."""
-        cells = [
-            (place, at)
-            for place, row in enumerate(self.order)
-            for each, at in self.opens_by_cell
-            if each == row
-        ]
-        if not cells:
-            return super().move(steps)
-        before = self.cursor, self.column
-        here = cells.index(before) if before in cells else 0
-        self.cursor, self.column = cells[max(min(here + steps, len(cells) - 1), 0)]
-        return (self.cursor, self.column) != before
-
-    def explanation(self, glossary: Mapping[str, str]) -> tuple[str, str] | None:
-        if (self.row, self.column) in self.opens_by_cell and (behind := self.opened()):
-            keys = "Enter lists them. Up and Down go to the other counts."
-            return behind.name, f"{keys}\n{glossary.get(behind.name, '')}".strip()
-        return super().explanation(glossary)
-
     def can_move_sideways(self, step: int) -> bool:
         return self._skipped > 0 if step < 0 else 0 < max(self._widths, default=0) < len(self.heads) - 1
 
@@ -217,13 +171,5 @@ class TablePanel(RowsPanel):
     def is_heading(self, y: int) -> bool:
         return 0 <= y < len(self._place_at_line) and self._place_at_line[y] is None
 
-    def point_at(self, x: int, y: int) -> bool:
-        before = self.cursor, self.column
-        is_same_row, column = super().point_at(x, y), self.column_at(x)
-        if column is not None and (self.row, column) in self.opens_by_cell:
-            self.column = column
-        return is_same_row and (self.cursor, self.column) == before
-
     def opened(self) -> Section | None:
-        column = self.column if self.opens_by_cell else 0
-        return self.table.opens(self.row, column) if self.table.opens and self.row is not None else None
+        return self.table.opens(self.row, 0) if self.table.opens and self.row is not None else None

@@ -20,7 +20,6 @@ def history_deeds(app: Shell, then: Callable[[], object]) -> list[Deed]:
 
     is_on = history.is_on()
     about = "Store nothing more, for privacy" if is_on else "Remember commands and verdicts"
-    switch = Deed(
-        f"Turn the history {'off' if is_on else 'on'}", about, partial(do, partial(history.turn, not is_on))
-    )
+    turn = partial(do, partial(history.turn, not is_on))
+    switch = Deed(f"Turn the history {'off' if is_on else 'on'}", about, turn)
     return [switch, Deed("Clear the history", "Delete, or forget, all that is stored", confirm)]

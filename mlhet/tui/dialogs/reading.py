@@ -53,9 +53,7 @@ def ask_how_to_read(asker: DOMNode, values: Values, then: Callable[[Values], obj
         setting = settings[label]
         ask_for_value(asker, setting, setting.option.help, then, now[label])
 
-    settings = {
-        READING[flag].option.label: READING[flag] for flag in (*HOW_TO_READ, "--na") if flag in READING
-    }
+    settings = {READING[flag].option.label: READING[flag] for flag in (*HOW_TO_READ, "--na")}
     now = {label: ",".join(values.get(setting.flag, ())) for label, setting in settings.items()}
     choose_one(asker, Offer("How should the file be read?", list(settings), now), ask)
 

@@ -69,9 +69,8 @@ class SaveDialog(Dialog[tuple[Saving, Sequence[Path]]]):
         index = ((self.kinds.highlighted or 0) + step) % len(self.listed)
         endings = [kind.ending for kind in self.savings if self.entry.value.endswith(kind.ending)]
         self.kinds.highlighted = index
-        self.entry.value = (
-            self.entry.value.removesuffix(max(endings, key=len, default="")) + self.listed[index].ending
-        )
+        stem = self.entry.value.removesuffix(max(endings, key=len, default=""))
+        self.entry.value = stem + self.listed[index].ending
         self.entry.cursor_position = len(self.entry.value)
 
     def action_save(self, force: bool = False) -> None:
@@ -109,9 +108,7 @@ class SaveDialog(Dialog[tuple[Saving, Sequence[Path]]]):
             self.message.update("")
             reason = f"{job.error.path}: {job.error.reason}."
             offer = Offer("Replace it all the same?", ["No, choose another name", _REPLACE], reason=reason)
-            choose_one(
-                self, offer, lambda answer: answer == _REPLACE and self.call_later(self.action_save, True)
-            )
+            choose_one(self, offer, lambda said: said == _REPLACE and self.call_later(self.action_save, True))
         elif job.error:
             self.message.update(self.content(job.problem()))
         else:

@@ -198,9 +198,7 @@ class AnalysisPane(Pane):
 
     def _switches(self, prefix: str = "") -> list[Deed]:
         tasks = self.TASKS if self.TASKS[1:] else ()
-        return [
-            Deed(prefix + each.title, each.about, partial(self.switch_to, each.command)) for each in tasks
-        ]
+        return [Deed(prefix + to.title, to.about, partial(self.switch_to, to.command)) for to in tasks]
 
     def enter_again(self) -> None:
         if switches := self._switches():
@@ -216,9 +214,7 @@ class AnalysisPane(Pane):
 
     def menu(self) -> Iterable[Deed]:
         tabs = enumerate(self.view.tabs.names)
-        views = (
-            Deed(f"Tab: {name}", "A part of this result", partial(self.view.go_to, at)) for at, name in tabs
-        )
+        views = (Deed(f"Tab: {name}", "Of this result", partial(self.view.go_to, at)) for at, name in tabs)
         return *self.next_steps(), *self._switches(f"{self.NAME}: "), *views, *self.form.edits()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -493,9 +489,7 @@ class AnalysisPane(Pane):
             self.say(_NOTHING_YET)
 
     def action_save(self) -> None:
-        self.with_result(
-            lambda result: self.saver.save(result.command.name, self.savings(result), self.saved)
-        )
+        self.with_result(lambda done: self.saver.save(done.command.name, self.savings(done), self.saved))
 
     def action_copy(self) -> None:
         self.with_result(lambda finished: self.saver.copy(lambda: finished))

@@ -78,8 +78,8 @@ class CalculatorPane(AnalysisPane):
 
     def for_the_form(self, setup: Setup) -> Setup:
         """Less the sliders, and less what only a file gives a meaning to."""
-        idle = {field.setting.flag for field in self.sliders.fields} | (
-            PLANNING if self._has_pilot else set()
+        idle = {field.setting.flag for field in self.sliders.fields}.union(
+            PLANNING if self._has_pilot else ()
         )
         if not setup.table:
             idle |= {each.flag for each in setup.settings if each.option.role in ("column", "level")}
@@ -164,15 +164,12 @@ class CalculatorPane(AnalysisPane):
         if lacking := [sweep for sweep in sweeps if sweep.key not in self._swept]:
             if self._sweeping:
                 self._sweeping.work.cancel()
-            self._sweeping = Job(
-                self, lambda work: {each.key: each.compute(work) for each in lacking}, self._traced
-            )
+            self._sweeping = Job(self, lambda work: {s.key: s.compute(work) for s in lacking}, self._traced)
         else:
             names = ["", *(f"pinned: {self._difference(pin)}" for pin in self._pins)]
             rows = [self._swept[sweep.key] for sweep in sweeps]
-            self._chart = chart_of(
-                [*map(Traced, sweeps, rows, [each.report.data for each in results], names)]
-            )
+            data = [each.report.data for each in results]
+            self._chart = chart_of([*map(Traced, sweeps, rows, data, names)])
 
     def _traced(self, job: Job) -> None:
         if job is self._sweeping and not job.error:

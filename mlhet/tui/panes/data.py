@@ -94,9 +94,8 @@ class DataPane(Pane):
         self._file = self._file if self._file < len(self.table.files) else 0
         files = self._files()
         self.tabs.display = len(files) > 1
-        self.tabs.show(
-            [Path(table.files[at]).name for table, at in files], files.index((self.table, self._file))
-        )
+        names = [Path(table.files[at]).name for table, at in files]
+        self.tabs.show(names, files.index((self.table, self._file)))
         self.give_focus(self.grid)
         self._read({})
 
@@ -179,9 +178,8 @@ class DataPane(Pane):
 
     def action_list_roles(self) -> None:
         details = {role.name: f"{role.key}  {role.meaning}" for role in ROLES}
-        choose_one(
-            self, Offer(f"What is {self.grid.column_name}?", [*details, _NO_ROLE], details), self.action_role
-        )
+        offer = Offer(f"What is {self.grid.column_name}?", [*details, _NO_ROLE], details)
+        choose_one(self, offer, self.action_role)
 
     def action_role(self, name: str) -> None:
         """Where many columns may have the role, the cursor goes on to the next."""
@@ -195,9 +193,7 @@ class DataPane(Pane):
     def next_steps(self) -> Sequence[Deed]:
         def step(use: Use) -> Deed:
             go = partial(self.app.post_message, Visit(use.pane, use.command, table=self.table))
-            return Deed(
-                use.question, f"asks for {lacking}" if (lacking := use.lacking(roles)) else "ready", go
-            )
+            return Deed(use.question, f"asks for {lack}" if (lack := use.lacking(roles)) else "ready", go)
 
         roles = self.table.roles
         return sorted(map(step, USES), key=lambda each: each.about != "ready")

@@ -60,9 +60,7 @@ class EffectPane(TablePane):
     KIND = "scores"
     TASKS = (
         Task(_SIZES, "Strength", "The AUC, the accuracies and the effect sizes."),
-        Task(
-            _CALIBRATION, "Probabilities", "Whether probabilities are right, over all rows and at each site."
-        ),
+        Task(_CALIBRATION, "Probabilities", "Whether probabilities are right, overall and at each site."),
     )
     LIVE = True
     SLIDER = ThresholdSlider
@@ -109,12 +107,9 @@ class EffectPane(TablePane):
         if self.command_name == _CALIBRATION:
             return [self.step_to("AUC and accuracy", _SIZES)]
         compare = Deed("Compare", "With another score", partial(self.app.post_message, Visit("Compare")))
-        are_risks = any(row.curves.scores.could_be_probabilities for row in self._overall())
-        return (
-            [self.step_to("Check calibration", _CALIBRATION)]
-            if are_risks
-            else [compare] * bool(self.finished)
-        )
+        if any(row.curves.scores.could_be_probabilities for row in self._overall()):
+            return [self.step_to("Check calibration", _CALIBRATION)]
+        return [compare] * bool(self.finished)
 
     # The threshold
 

@@ -47,9 +47,7 @@ def _differences(left: HistoryEntry, right: HistoryEntry) -> str:
     for setting in () if parts else settings_of(left.command):
         old, new = (", ".join(each.values.get(setting.flag, ["default"])) for each in (left, right))
         parts += [f"{setting.option.label}: {old} to {new}"] * (old != new)
-    return (
-        "; ".join([*figures_moved(left.figures, right.figures)[:2], *parts]) or "The settings are the same."
-    )
+    return "; ".join([*figures_moved(left.figures, right.figures)[:2], *parts]) or "the same settings."
 
 
 class _Side(Vertical):
@@ -84,11 +82,7 @@ class _Side(Vertical):
         if not (kept and kept.finished):
             self.view.show(None)
         if kept and not kept.finished:
-            way = (
-                "Computing it again..."
-                if is_wanted
-                else "Enter computes it again, from the files as they are now."
-            )
+            way = "Computing it again..." if is_wanted else "Enter computes it again, from the files."
             self.view.show_text(when(kept.entry), f"{kept.entry.verdict}\n\n{kept.entry.line}\n\n{way}")
 
 
@@ -140,23 +134,15 @@ class HistoryPane(Pane):
         self._kept = [*own.values(), *(Kept(entry) for entry in stored if entry.identity not in own)]
         self._kept.sort(key=lambda kept: kept.entry.time, reverse=True)
         self._marked = [entry for entry in self._marked if any(kept.entry == entry for kept in self._kept)]
-        self.list.border_title = (
-            "Done in this folder; Ctrl+S saves a report or a script"
-            if is_on()
-            else "This sitting only: the history is off"
-        )
+        where = "Done in this folder" if is_on() else "This sitting only, as the history is off"
+        self.list.border_title = f"{where}. Ctrl+S saves a report or a script"
         self._draw(highlighted)
 
     def _draw(self, highlighted: int) -> None:
         entries, text = [kept.entry for kept in self._kept], partial(plain, ascii_only=self.shell.ascii_only)
-        times, titles = (
-            [when(each) for each in entries],
-            [text(f"{each.command} {title_of(each.values)}") for each in entries],
-        )
-        widths = (
-            max(map(len, times), default=0),
-            min(max(map(len, titles), default=0), self.app.size.width // 3),
-        )
+        times = [when(each) for each in entries]
+        titles = [text(f"{each.command} {title_of(each.values)}") for each in entries]
+        widths = [min(max(map(len, each), default=0), self.app.size.width // 3) for each in (times, titles)]
         self.list.set_options(
             Content.assemble(
                 ("● " if entry in self._marked else "  ") + f"{time:>{widths[0]}}  ",
@@ -235,14 +221,9 @@ class HistoryPane(Pane):
             with suppress(OSError):
                 path.chmod(path.stat().st_mode | 0o100 * (saving.ending == ".sh"))
 
-        entries = self._marked or [
-            each.entry for each in self.sitting.history or filter(None, [self._current])
-        ]
-        self.saver.save(
-            "mlhet report",
-            history_savings(sorted(entries, key=lambda each: each.time), self.result_of),
-            saved,
-        )
+        unmarked = (each.entry for each in self.sitting.history or filter(None, [self._current]))
+        entries = sorted(self._marked or unmarked, key=lambda each: each.time)
+        self.saver.save("mlhet report", history_savings(entries, self.result_of), saved)
 
     def action_copy(self) -> None:
         if kept := self._current:

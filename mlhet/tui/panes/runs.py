@@ -89,11 +89,8 @@ class RunsPane(AnalysisPane):
         from mlhet.core.studies.nbi.tables import TABLES
 
         titles = {table.name: table.title for table in TABLES}
-        return (
-            Offer("Which table?", list(titles), titles)
-            if setting.flag == "TABLE"
-            else self.setup.offer(setting)
-        )
+        is_table = setting.flag == "TABLE"
+        return Offer("Which table?", list(titles), titles) if is_table else self.setup.offer(setting)
 
     def action_run(self) -> None:
         if self._is_chosen:
@@ -139,9 +136,8 @@ class RunsPane(AnalysisPane):
         if not self._unfinished or (self.finished and self.finished.command == self._unfinished[0]):
             return ""
         command, started = self._unfinished
-        for run in list_runs(
-            Path(command.values["--out"][0]).parent if "--out" in command.values else DEFAULT_ROOT
-        ):
+        root = Path(command.values["--out"][0]).parent if "--out" in command.values else DEFAULT_ROOT
+        for run in list_runs(root):
             if run.modified >= started - 1 and run.finished < run.requested:
                 stored = f"{run.finished:,} of {run.requested:,} replicates are stored in {run.folder}."
                 return f"{stored} To resume: {command}"

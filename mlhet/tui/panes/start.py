@@ -90,18 +90,12 @@ class StartPane(Pane):
         hint = "Sliders for the accuracy at a new site, and for the size of a study."
         yield _Start("How large must my study be?", "needs no data", hint, partial(post, Visit("Calculator")))
         yield _Start("Your files")
-        kinds = "CSV, Excel, R, Stata, SPSS, SAS, …"
-        yield _Start(
-            "Open a file…", kinds, "Ctrl+O does this in every pane.", partial(self.app.run_action, "open")
-        )
+        kinds, hint = "CSV, Excel, R, Stata, SPSS, SAS, …", "Ctrl+O does this in every pane."
+        yield _Start("Open a file…", kinds, hint, partial(self.app.run_action, "open"))
         listed = set().union(*map(_files_of, self._work))
         for file in (file for file in self.sitting.preferences.recent if file.path not in listed):
-            yield _Start(
-                Path(file.path).name,
-                str(Path(_near(file.path)).parent),
-                file.path,
-                partial(self._open_recent, file),
-            )
+            near = Path(_near(file.path))
+            yield _Start(near.name, str(near.parent), file.path, partial(self._open_recent, file))
 
     def _reopen(self, entry: HistoryEntry) -> None:
         from mlhet.tui.opening import reopen
@@ -132,9 +126,8 @@ class StartPane(Pane):
         def option(start: _Start, is_first: bool) -> Option:
             title, detail = (plain(text, self.shell.ascii_only) for text in start[:2])
             if not start.action:
-                return Option(
-                    Content("\n" * (not is_first and self.app.size.height > 20) + title), disabled=True
-                )
+                gap = "\n" * (not is_first and self.app.size.height > 20)
+                return Option(Content(gap + title), disabled=True)
             return Option(Content.assemble(f"  {title}  ".ljust(_TITLE_WIDTH), (detail, "dim")))
 
         before = self._entries[self.list.highlighted or 0].title if self._entries else ""

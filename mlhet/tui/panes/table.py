@@ -91,9 +91,8 @@ class TablePane(AnalysisPane):
             self._shown_table = self.table
             self.start_afresh()
         if table := self.table:
-            self.sitting.turn_to(
-                table, is_unplaced=self.sitting.is_unplaced and table is self.sitting.current
-            )
+            is_unplaced = self.sitting.is_unplaced and table is self.sitting.current
+            self.sitting.turn_to(table, is_unplaced=is_unplaced)
         super().enter()
         self._follow_files()
 
@@ -124,20 +123,16 @@ class TablePane(AnalysisPane):
         return {
             **{f"Those left out: {each.name}": Visit(self.NAME, table=each) for each in [left_out] if each},
             **{table.name: Visit(self.NAME, table=table) for table in reversed(self.sitting.tables)},
-            **{f"The sample: {' + '.join(each.files)}": each.opening() for each in samples},
+            **{f"A simulated sample: {' + '.join(each.files)}": each.opening() for each in samples},
         }
 
     def offer_for(self, setting: Setting) -> Offer:
         if setting.flag != "FILE" or not self.current_task.reads_table:
             return super().offer_for(setting)
-        details = {
-            name: "open already" * (way.table in self.sitting.tables)
-            if isinstance(way, Visit)
-            else "simulated"
-            for name, way in self._at_hand().items()
-        }
+        details = {table.name: "open already" for table in self.sitting.tables}
+        reason = self.current_task.about or self.ABOUT
         question = "To which table should it be applied?" if self.current_task.takes else "Which table?"
-        return Offer(question, [OPEN_A_FILE, *details], details, reason=self.current_task.about or self.ABOUT)
+        return Offer(question, [OPEN_A_FILE, *self._at_hand()], details, reason=reason)
 
     def change(self, changes: Values, is_step: bool = False) -> None:
         """Other files make a table of their own, with the settings that do not rest on the old one."""
@@ -162,11 +157,9 @@ class TablePane(AnalysisPane):
         return panel.stands_for if is_usable and isinstance(panel, RowsPanel) else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return (
-            self._under_the_cursor() is not None
-            if action == "narrow"
-            else super().check_action(action, parameters)
-        )
+        if action == "narrow":
+            return self._under_the_cursor() is not None
+        return super().check_action(action, parameters)
 
     def action_narrow(self, is_kept: bool) -> None:
         row, setup, before = self._under_the_cursor(), self.setup, self.finished

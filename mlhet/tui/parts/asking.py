@@ -103,21 +103,16 @@ class Asker(ChoiceList):
         def settle(names: Names) -> None:
             options = answers[names[0]]
             kept = {flag: setup.choices.get(flag) * (flag in _ADDED_TO) for flag in options}
-            changes = {
-                flag: (*kept[flag], word or "yes") for flag, word in options.items() if word is not None
-            }
-            if left_to_the_user := setup.setting(
-                next((flag for flag in options if flag not in changes), None)
-            ):
+            changes = {flag: (*kept[flag], to or "yes") for flag, to in options.items() if to is not None}
+            if open_flags := [flag for flag in options if flag not in changes]:  # which only the user knows
                 setup.choices.update(changes)
-                self.ask_for(left_to_the_user)
+                self.ask_for(settings[open_flags[0]])
             else:
                 self.pane.change(changes)
 
         setup = self.pane.setup
-        answers = {
-            each.meaning: each.options for each in stop.answers if all(map(setup.setting, each.options))
-        }
+        settings = {each.flag: each for each in setup.settings}
+        answers = {meaning: options for meaning, options in stop.answers if options.keys() <= settings.keys()}
         self.put(lambda: Offer(setup.worded(stop.question), list(answers)), settle, setup.worded(stop.sign))
 
     def _take(self, setting: Setting, names: Names | None) -> None:

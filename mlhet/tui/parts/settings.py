@@ -58,9 +58,7 @@ class SettingsPanel(Form):
         shown = [each for each in settings if each not in further]
         shown += [each for each in further if each.flag in {*values, self._wrong, wanted}]
         examples = ", ".join(each.option.label.lower() for each in further[:4]) + ", …"
-        more = Setting(
-            _MORE, Option("More settings", "Choose another to set.", role="column", unset=examples), str
-        )
+        more = Setting(_MORE, Option("More settings", "Find another.", role="column", unset=examples), str)
         self.show([*shown, *[more] * bool(further)], values, self._setup.in_use, self._wrong)
 
     def go_to(self, flag: str | None = None, *, last: bool = False) -> Field:

@@ -59,9 +59,7 @@ class CommandLine:
         return [word for setting, words in self.given if setting.option.role == "input" for word in words]
 
     def run(self, work: Work) -> Outcome:
-        return analyse(
-            self.name, {setting.flag: _joined(setting, words) for setting, words in self.given}, work
-        )
+        return analyse(self.name, {each.flag: _joined(each, words) for each, words in self.given}, work)
 
     def __str__(self) -> str:
         return " ".join(["mlhet", self.name, *map(shell_quoted, self.arguments)])
@@ -104,9 +102,8 @@ def as_typed(setting: Setting, word: str) -> str:
 
 def words_typed(setting: Setting, text: str) -> tuple[str, ...]:
     """A semicolon parts the values of an option that repeats, as conditions hold spaces and commas."""
-    parts = (
-        text.split(";") if setting.repeated else text.replace(",", " ").split() if setting.listed else [text]
-    )
+    listed = text.replace(",", " ").split() if setting.listed else [text]
+    parts = text.split(";") if setting.repeated else listed
     return tuple(as_typed(setting, part.strip()) for part in parts if part.strip())
 
 

@@ -45,9 +45,8 @@ class Use(NamedTuple):
 
     def lacking(self, values: Mapping[str, Sequence[str]]) -> str:
         short = [flag for flag in self.needs if len(values.get(flag, ())) < self.needs.count(flag)]
-        return ", ".join(
-            dict.fromkeys(ROLE_OF_FLAG[flag].name + "s" * (short.count(flag) > 1) for flag in short)
-        )
+        names = (ROLE_OF_FLAG[flag].name + "s" * (short.count(flag) > 1) for flag in short)
+        return ", ".join(dict.fromkeys(names))
 
 
 _TRIAL = ("--arm", "--outcome", "--markers")

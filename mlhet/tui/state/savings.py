@@ -44,9 +44,7 @@ def savings_of(finished: Finished, ascii_only: bool) -> list[Saving]:
         files = figure_files(finished.entry().report, path, panels)
         return {each: partial(write_whole, content=content) for each, content in files.items()}
 
-    page, *texts = (
-        text_saving(words, end, partial(text, form)) for form, (end, words) in _DESCRIPTIONS.items()
-    )
+    page, *texts = (text_saving(about, end, partial(text, to)) for to, (end, about) in _DESCRIPTIONS.items())
     listed = {".png": "The figure; or .svg, .pdf, or -panel.svg for a file each"}
     endings = [start + suffix for start in ("", "-panel") for suffix in FIGURE_SUFFIXES]
     figures = (Saving(listed.get(end, ""), end, partial(figure, panels=end[0] == "-")) for end in endings)
@@ -66,9 +64,7 @@ def rows_saving(title: str, table: Callable[[], ReportTable]) -> Saving:
 
 def script_of(entries: Sequence[HistoryEntry]) -> str:
     """They are all of one folder. Each command follows the verdict that it gave."""
-    steps = (
-        f"# {each.time.astimezone():%Y-%m-%d %H:%M} {plain(each.verdict)}\n{each.line}\n" for each in entries
-    )
+    steps = (f"# {at.time.astimezone():%Y-%m-%d %H:%M} {plain(at.verdict)}\n{at.line}\n" for at in entries)
     return "\n".join([f"#!/usr/bin/env bash\nset -e\ncd {shell_quoted(entries[0].folder)}\n", *steps])
 
 

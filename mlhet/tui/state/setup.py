@@ -43,11 +43,8 @@ class Setup(NamedTuple):
         """A column of words, just chosen as a score, is itself the cause, whatever would excuse them."""
         named, changed = self.setting(getattr(error, "option", None)), self.setting(last_changed)
         if changed and changed.option.role == "column" and not (named and named.option.role):
-            return (
-                changed
-                if any(f'column "{name}"' in str(error) for name in self.words(changed.flag))
-                else named
-            )
+            is_at_fault = any(f'column "{name}"' in str(error) for name in self.words(changed.flag))
+            return changed if is_at_fault else named
         return named
 
     def offer(self, setting: Setting) -> Offer:
@@ -61,11 +58,8 @@ class Setup(NamedTuple):
             return Offer(question, choices, chosen=chosen, many=takes_several(setting))
         if self.table and setting.option.role:
             return offer_for(setting, self.table, chosen, self.words(setting.option.level_of))
-        if (
-            self.table
-            and setting.flag == "--horizon"
-            and (times := self.words("--time") or self.words("--outcome"))
-        ):
+        times = self.words("--time") or self.words("--outcome")
+        if self.table and setting.flag == "--horizon" and times:
             return horizon_offer(self.table.read()[times[0]])
         return Offer(question, (), chosen=chosen, adds=setting.repeated, takes_text=True)
 
@@ -73,10 +67,10 @@ class Setup(NamedTuple):
         """What leaves out, or keeps only, that which a row stands for. It may read the file."""
         if row.level is not None:
             condition = f"{row.column}{'=' if is_kept else '!='}{row.level}"
-            alone = {
-                flag: () for flag in ("--by", "--site") if is_kept and self.choices.get(flag) == (row.column,)
+            grouping = [flag for flag in ("--by", "--site") if self.choices.get(flag) == (row.column,)]
+            return dict.fromkeys(grouping * is_kept, ()) | {
+                "--where": (*self.choices.get("--where"), condition)
             }
-            return alone | {"--where": (*self.choices.get("--where"), condition)}
         flag = next(filter(self.setting, _LISTS_OF_COLUMNS), None)
         if not (flag and self.table and self.table.read().knows(row.column)):
             raise InputError(f"{row.column} is not a column that this analysis can do without.")

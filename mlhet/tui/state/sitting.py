@@ -86,14 +86,8 @@ class Sitting:
 
     def keep(self, kept: Kept, in_place_of: "Finished | None" = None) -> None:
         """Work that is done again has one entry, and so have all the steps of a slider."""
-        new = kept.entry
-        self.history = [
-            each
-            for each in self.history
-            if each.finished is not in_place_of
-            and (each.entry.line, each.entry.verdict) != (new.line, new.verdict)
-        ]
-        self.history.append(kept)
+        others = (each for each in self.history if each.finished is not in_place_of)
+        self.history = [*(each for each in others if each.entry.identity != kept.entry.identity), kept]
 
     def store(self) -> None:
         """Make the history on disk agree with this sitting's. It raises `OSError` if the disk refuses."""

@@ -57,10 +57,8 @@ class Sweep(NamedTuple):
             work.check()
             rows.append([math.nan] * len(self.plotted.keys))
             with suppress(InputError):
-                command = CommandLine.of(
-                    self.command.name, self.command.values | {self.along.flag: as_words(x)}
-                )
-                data = report_of(command.run(work).result).data
+                values = self.command.values | {self.along.flag: as_words(x)}
+                data = report_of(CommandLine.of(self.command.name, values).run(work).result).data
                 rows[-1] = [figure(data, key) for key in self.plotted.keys.values()]
         return rows
 
@@ -92,9 +90,8 @@ def chart_of(traces: Sequence[Traced]) -> Curves | None:
     if not curves:
         return None
     y_range = _range_of_counts(curves, dots) if plotted.is_count else plotted.y_range
-    return Curves(
-        plotted.y_label, along.option.label, "", [*curves, *dots], (min(places), max(places)), y_range
-    )
+    x_range = min(places), max(places)
+    return Curves(plotted.y_label, along.option.label, "", [*curves, *dots], x_range, y_range)
 
 
 def _range_of_counts(curves: Sequence[Series], dots: Sequence[Series]) -> tuple[float, float]:

@@ -35,7 +35,7 @@ _RESTS_ON = {
     "--arm": ("--arms", "--treated", "--control"),
 }
 _NEVER_GUESSED = ("FILE", "--outcome", "--arm", "--time", "--event")
-_ALTERNATIVES = (("--threshold", "--sensitivity", "--specificity"),)
+_ALTERNATIVES = {"--threshold", "--sensitivity", "--specificity"}
 
 
 @dataclass(eq=False)
@@ -70,11 +70,8 @@ class OpenTable:
         from mlhet.files.tables import keep_tables, read_each
 
         keep_tables()
-        given = {
-            setting.name: value_typed(setting, self.values[flag])
-            for flag, setting in READING.items()
-            if flag in self.values
-        }
+        flags = self.values.keys() & READING.keys()
+        given = {READING[flag].name: value_typed(READING[flag], self.values[flag]) for flag in flags}
         paths = [Path(without_dash(each)) for each in self.files]
         if len(paths) == 2:  # which may be a column each, and then are one table
             return read_each(paths, Reading.among(given))[-file]
@@ -120,13 +117,10 @@ class Choices:
         self._home(flag)[flag] = tuple(words)
         if not words:
             del self._home(flag)[flag]
-        for rival in (
-            each for group in _ALTERNATIVES if flag in group and words for each in group if each != flag
-        ):
+        for rival in _ALTERNATIVES - {flag} if words and flag in _ALTERNATIVES else ():
             self._home(rival).pop(rival, ())
-        self._keep_from_the_markers(
-            [column_in(flag, word) for word in words] if flag in NEVER_MARKERS else ()
-        )
+        if flag in NEVER_MARKERS:
+            self._keep_from_the_markers([column_in(flag, word) for word in words])
         is_first_choice = not before and flag in _NEVER_GUESSED
         is_joined = flag == "FILE" and set(before) & set(words)  # as by a test sample
         outdated = () if is_first_choice or is_joined else _RESTS_ON.get(flag, ())
@@ -139,9 +133,8 @@ class Choices:
     def adopt(self, command: CommandLine) -> None:
         """Its settings, exactly. Those that only other commands have stay as they are."""
         flags = {setting.flag for setting in settings_of(command.name)}
-        self.restore(
-            {flag: words for flag, words in self.values.items() if flag not in flags} | command.values
-        )
+        others = {flag: words for flag, words in self.values.items() if flag not in flags}
+        self.restore(others | command.values)
 
     def _keep_from_the_markers(self, columns: Sequence[str]) -> None:
         """All the columns may have been marked before it was known which is the event."""

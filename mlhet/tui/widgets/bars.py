@@ -106,9 +106,7 @@ class KeyBar(LineView):
 
     def _read_keys(self, *_: object) -> None:
         """Ctrl+G goes by the name of the step that it would take."""
-        active = {
-            each.binding.description: each.binding for each in [*self.screen.active_bindings.values()][::-1]
-        }
+        active = {key.description: key for _, key, *_ in reversed(self.screen.active_bindings.values())}
         if (onward := active.pop("Next", None)) and (steps := shell_of(self).pane.next_steps()):
             active["Next"] = replace(onward, description=steps[0].title + "…" * (len(steps) > 1))
         self.keys = [active[name] for name in FOOTER if name in active]

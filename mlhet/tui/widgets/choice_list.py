@@ -75,10 +75,8 @@ class ChoiceList(Widget):
         self.reason.update(Content(plain_lines(offer.reason, shell_of(self).ascii_only)))
         self.reason.display = bool(offer.reason)
         self.list.set_class(any(cell_len(name) > _WIDEST_NAMES for name in offer.names), "-sentences")
-        self.entry.value, self.entry.placeholder = (
-            "",
-            "Type it" if offer.takes_text and not offer.names else self.PROMPT,
-        )
+        self.entry.value = ""
+        self.entry.placeholder = "Type it" if offer.takes_text and not offer.names else self.PROMPT
         self.entry.leaves_digits = not (offer.takes_text or self.screen.is_modal)
         self.narrow()
         self.refresh_bindings()
@@ -110,14 +108,11 @@ class ChoiceList(Widget):
         wanted, offer = typed.strip().casefold(), self.offer
         details = {} if offer.takes_text or offer.many else offer.details
         found = [name for name in offer.names if has_all(f"{name} {details.get(name, '')}")]
-        return sorted(
-            found,
-            key=lambda name: (
-                name.casefold() != wanted,
-                not name.casefold().startswith(wanted),
-                not has_all(name),
-            ),
-        )
+
+        def likeness(name: str) -> tuple[bool, ...]:
+            return name.casefold() == wanted, name.casefold().startswith(wanted), has_all(name)
+
+        return sorted(found, key=likeness, reverse=True)
 
     @property
     def typed(self) -> str:

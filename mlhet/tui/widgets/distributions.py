@@ -28,9 +28,7 @@ def glance(summary: ColumnSummary, n_rows: int, page: Page) -> tuple[str, str, s
         picture = in_words if len(counts) < 4 else _bars(counts[: page.width], page)
         return counted(len(counts), "value"), picture, missing
     if summary.is_numeric:
-        coarse = (
-            np.reshape(summary.histogram, (_BINS_AT_A_GLANCE, -1)).sum(axis=1) if summary.histogram else []
-        )
+        coarse = np.reshape(summary.histogram or [0] * _BINS_AT_A_GLANCE, (_BINS_AT_A_GLANCE, -1)).sum(axis=1)
         return "numbers", _bars(list(coarse), page), missing
     return counted(len(summary.levels), "text") if summary.levels else "text", "", missing
 

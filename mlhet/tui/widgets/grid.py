@@ -83,11 +83,7 @@ class DataGrid(LineView, can_focus=True):
 
     @property
     def cell(self) -> str:
-        return (
-            self._texts(self.column_name, self.row, self.row + 1)[0]
-            if self.table and self.table.n_rows
-            else ""
-        )
+        return "".join(self._texts(self.column_name, self.row, self.row + 1)) if self.table else ""
 
     def explanation(self) -> tuple[str, str] | None:
         return (self.column_name, described(self.summary)) if self.summary else None
@@ -148,9 +144,7 @@ class DataGrid(LineView, can_focus=True):
             space = " " * (width - cell_len(text))
             return (space + text if is_numeric else text + space), style
 
-        kind, picture, missing = (
-            glance(summary, self.table.n_rows, self.page(width)) if summary else ("", "", "")
-        )
+        kind, picture, missing = glance(summary, self.table.n_rows, self.page(width)) if summary else [""] * 3
         head = [
             cell(self.page(0).plain(name), CURSOR if is_current else "bold"),
             cell(role or kind, MUTED if not role else ACCENT if role.endswith("?") else f"bold {ACCENT}"),
@@ -166,16 +160,13 @@ class DataGrid(LineView, can_focus=True):
         def summarised(job: Job) -> None:
             if job is self._summarising:
                 self._summarising = None
-                self._summaries |= job.result()
+                self._summaries |= zip(lacking, job.result(), strict=True)
                 self.action_move(0, 0)
 
         table, lacking = self.table, [name for name in names if name not in self._summaries]
         if table and lacking and not self._summarising:
-            self._summarising = Job(
-                self,
-                lambda work: {name: summarise(table.columns[name], BINS) for name in lacking},
-                summarised,
-            )
+            columns = [table.columns[name] for name in lacking]
+            self._summarising = Job(self, lambda _: [summarise(each, BINS) for each in columns], summarised)
 
     def action_move(self, rows: int, columns: int) -> None:
         if self.table:

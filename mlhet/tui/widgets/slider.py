@@ -46,13 +46,10 @@ class Slider(Field, can_focus=True):
         cells, colour = self._track_width(width), ACCENT if self.has_focus else MUTED
         track = line(("─" * cells, FAINT))
         if math.isfinite(self.value):
-            knob = round(
-                min(max((self.value - self.low) / ((self.high - self.low) or 1), 0), 1) * (cells - 1)
-            )
-            track = line(
-                ("━" * knob + ("●" if self.words or not self.in_use else "○"), colour),
-                ("─" * (cells - knob - 1), FAINT),
-            )
+            share = (self.value - self.low) / ((self.high - self.low) or 1)
+            knob = round(min(max(share, 0), 1) * (cells - 1))
+            dot = "●" if self.words or not self.in_use else "○"
+            track = line(("━" * knob + dot, colour), ("─" * (cells - knob - 1), FAINT))
         text = self._typed or next(iter(self.words or self.fallback), "not set")
         value = shortened(self.page(0).plain(text), _VALUE_WIDTH - 1).rjust(_VALUE_WIDTH - 1)
         low, high = (f"{end:z.3g}" if abs(end) < 1000 else f"{end:.0f}" for end in (self.low, self.high))
@@ -113,6 +110,5 @@ class Slider(Field, can_focus=True):
         self.release_mouse()
 
     def _follow(self, event: events.MouseEvent) -> None:
-        self.action_slide(
-            (event.x - self.label_width - _END_WIDTH) / (self._track_width(self.size.width) - 1)
-        )
+        along = event.x - self.label_width - _END_WIDTH
+        self.action_slide(along / (self._track_width(self.size.width) - 1))
