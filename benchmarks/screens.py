@@ -39,25 +39,32 @@ async def _after(user: User, *keys: str) -> Image.Image:
     return picture(user.strips)
 
 
+async def _sample(user: User, words: str) -> None:
+    await user.type(["ctrl+p", *f"sample: {words}", "enter"])
+
+
 async def main() -> None:
     async with _user((80, 24)) as user:
-        start = await _after(user)
         effect = await _after(user, "enter", "shift+right")
-        subjects = await _after(user, "down", "enter")
+        subjects = await _after(user, "[", "[")
         calculator = await _after(user, "f5", "p", "down", "down", "right", "right", "right", "up")
-        sites = await _after(user, "f2", "f2", "down", "down", "enter")
-        trial = await _after(user, "1", "down", "enter")
+        await _sample(user, "another site")
+        sites = await _after(user, "down")
+        left_out = await _after(user, "x")
+        await _sample(user, "benefits")
+        trial = await _after(user, *["down"] * 5)
         data = await _after(user, "f2", "right")
-        marker = await _after(user, "f7", "]", "enter")
+        start = await _after(user, "1")
     _save("overview", [effect, calculator, sites, trial])
     _save("start-and-data", [start, data])
-    _save("opened-rows", [subjects, marker])
+    _save("opened-rows", [left_out, subjects])
     async with _user((160, 44)) as user:
-        _save("wide-and-light", [await _after(user, "ctrl+t", "enter")])
+        await _sample(user, "another site")
+        _save("wide-and-light", [await _after(user, "ctrl+t")])
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home, chdir(home):
-        os.environ.update(XDG_CONFIG_HOME=home, XDG_CACHE_HOME=home)
+        os.environ.update(XDG_CONFIG_HOME=home, XDG_CACHE_HOME=home, XDG_STATE_HOME=home)
         os.environ.pop("NO_COLOR", None)
         asyncio.run(main())

@@ -10,7 +10,7 @@ FOOTER = (
 )
 """The names that the last line shows, in this order and as far as it has room."""
 _SHOWN_AS = {"escape": "Esc", "delete": "Del", "slash": "/", "right_square_bracket": "[ ]"}
-_SHOWN_AS |= {"right": "←→", "down": "Up/Down"}
+_SHOWN_AS |= {"right": "Left/Right", "down": "Up/Down"}
 
 
 def keys(*rows: tuple[str, ...], priority: bool = False) -> list[BindingType]:

@@ -96,6 +96,17 @@ async def test_a_file_with_its_subjects_in_columns_is_transposed(session):
         assert line_of(user).endswith("--transpose") and round(user.result.auc.value, 3) == 0.831
 
 
+async def test_a_label_that_is_a_row_leads_to_the_question_whether_to_transpose(session):
+    pd.read_csv("sites.csv").iloc[:, :9].T.to_csv("wide.csv", header=False)
+    async with session() as user:
+        await user.start("Sites", {"FILE": ("wide.csv",), "--repeats": ("1",)})
+        assert "Or type its row's name" in user.screen
+        await user.answer("diagnosis")
+        assert "Subjects in columns?" in user.screen and user.app.pane.asker.highlighted == "no"
+        await user.answer("yes")
+        assert "--transpose" in line_of(user)
+
+
 async def test_a_model_is_saved_applied_to_the_site_left_out_and_its_result_pooled(session, mlhet):
     mlhet("effect", "scores_test.csv", "--output", "theirs.json")
     async with session() as user:

@@ -41,10 +41,9 @@ def ask_for_filter(asker: DOMNode, start: str, then: Callable[[str], object], pr
 def join_keys(ours: Sequence[str], under_cursor: str, theirs: Sequence[str], their_path: str) -> Offer:
     """The names that both files have, then the column under the cursor against each of theirs."""
     keys = {name: "in both files" for name in ours if name in theirs}
-    for name in theirs:
-        if name != under_cursor:
-            keys[f"{under_cursor}={name}"] = f"{name} in {Path(their_path).name}"
     keys.setdefault("row", "none: pair the rows in their order")
+    for name in (name for name in theirs if name != under_cursor):
+        keys[f"{under_cursor}={name}"] = f"{name} in {Path(their_path).name}"
     return Offer("Which column matches the rows?", list(keys), keys, takes_text=True)
 
 

@@ -64,8 +64,8 @@ class CalculatorPane(AnalysisPane):
         return finished.command != CommandLine.of(self.command_name, starting_values(self.command_name))
 
     def slider_settings(self) -> Sequence[Setting]:
-        usual, has_room = DESKS[self.command_name].sliders, self.app.size.height >= _ROWS_FOR_EVERY_SLIDER
-        usual, has_file = ON_A_PILOT if self._has_pilot else usual, bool(self.choices.get("FILE"))
+        usual = ON_A_PILOT if self._has_pilot else DESKS[self.command_name].sliders
+        has_room, has_file = self.app.size.height >= _ROWS_FOR_EVERY_SLIDER, bool(self.choices.get("FILE"))
         if has_file and self.command_name == "het estimate":  # weights take the place of accuracies
             return []
         others = [

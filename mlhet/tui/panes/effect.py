@@ -66,8 +66,8 @@ class EffectPane(TablePane):
     SLIDER = ThresholdSlider
     BINDINGS = keys(
         ("t", "set_threshold", "Threshold", "Set the cut-off: a number, or for a sensitivity or specificity"),
-        ("right", "threshold(1)", "Raise the threshold", "By one score"),
-        ("left", "threshold(-1)", "Lower the threshold", "By one score"),
+        ("right", "threshold(1)", "Move", "The threshold, by one score; with Shift, by ten"),
+        ("left", "threshold(-1)"),
         ("shift+left", "threshold(-10)"),
         ("shift+right", "threshold(10)"),
     )

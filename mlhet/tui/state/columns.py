@@ -27,7 +27,7 @@ from mlhet.views.text import counted
 BINS = 24
 _MOST_CELLS_DESCRIBED = 3_000_000
 _MOST_OTHER_COLUMNS = 12
-_FEW_LEVELS = 3
+_MOST_NUMBERED_CLASSES = 5
 _MOST_CLASSES = 30
 _AN_ARM = re.compile("arms?|treat(ment)?|trt|tx|rx|allocation", re.IGNORECASE)
 _USUAL_NAMES = {
@@ -39,7 +39,7 @@ _USUAL_NAMES = {
 
 
 def is_classes(summary: ColumnSummary) -> bool:
-    return 0 < len(summary.levels) <= (_FEW_LEVELS + 2 if summary.is_numeric else _MOST_CLASSES)
+    return 0 < len(summary.levels) <= (_MOST_NUMBERED_CLASSES if summary.is_numeric else _MOST_CLASSES)
 
 
 def _short(value: float) -> str:
@@ -105,9 +105,14 @@ def offer_for(setting: Setting, table: OpenTable, chosen: Sequence[str], owner: 
     if len(table.files) > 1 and role and role.name == "site":
         names, details = ["file", *names], details | {"file": "each file is one"}
     names.sort(key=unlikeliness)
-    if re.search(r"\bnone\b", setting.option.help):
-        names, details = [*names, "none"], details | {"none": "use no column for this"}
-    return Offer(question_for(setting), names, details, chosen, many, takes_text=True)
+    none, question = _none_if_allowed(setting), question_for(setting)
+    if len(rows.names) > rows.n_rows and setting.flag in ("--label", "--arm"):
+        question += " Or type its row's name"  # which leads to the question whether to transpose
+    return Offer(question, [*names, *none], details | none, chosen, many, takes_text=True)
+
+
+def _none_if_allowed(setting: Setting) -> dict[str, str]:
+    return {"none": "there is none"} if re.search(r"\bnone\b", setting.option.help) else {}
 
 
 def horizon_offer(time: Column) -> Offer:
@@ -120,7 +125,8 @@ def with_suggestions(offer: Offer, suggested: Sequence[str], table: OpenTable) -
     for column in (each.removesuffix("=VALUE") for each in suggested if each.endswith("=VALUE")):
         levels = table.read()[column].levels_as_written
         counts = zip(levels.names, levels.counts.tolist(), strict=True)
-        details = {f"{column}={name}": counted(count, "row") for name, count in counts}
+        likeliest = sorted(counts, key=lambda level: bool(re.match("cens|alive|no$|0$", level[0].casefold())))
+        details = {f"{column}={name}": counted(count, "row") for name, count in likeliest}
         names = [*details, *(each for each in suggested if not each.endswith("=VALUE"))]
         details["none"] = "the outcome is not censored"
         return Offer(f"Which value of {column} marks the event?", names, details, takes_text=True)
@@ -134,10 +140,11 @@ def _levels(setting: Setting, rows: Table, owner: str, chosen: Sequence[str]) ->
         levels = column.levels()
     counts = dict(zip(levels.names, levels.counts.tolist(), strict=True))
     question = question_for(setting)
-    if len(counts) <= _FEW_LEVELS and not takes_several(setting):
+    if len(counts) == 2 and not takes_several(setting):
         question = f"{question[:-1]}: {' or '.join(f'{name} ({n:,})' for name, n in counts.items())}?"
     details = {name: f"{counted(count, 'row')} of {column.name}" for name, count in counts.items()}
-    return Offer(question, list(counts), details, chosen, takes_several(setting), takes_text=True)
+    details |= _none_if_allowed(setting)
+    return Offer(question, list(details), details, chosen, takes_several(setting), takes_text=True)
 
 
 def with_other_columns(block: Block, rows: Table) -> Block:

@@ -12,6 +12,6 @@ def question_of(study: str) -> str:
 
 
 def resuming_values(run: EarlierRun) -> Values:
-    given = {**run.setup.changed(), "replicates": run.requested, "seed": run.setup.seed or None}
-    given["out"] = run.folder
-    return {flag_of(name): as_words(value) for name, value in given.items() if as_words(value)}
+    given = {"replicates": run.requested, "seed": run.setup.seed or None, "out": run.folder}
+    words = {flag_of(name): as_words(value) for name, value in {**run.setup.changed(), **given}.items()}
+    return {flag: each for flag, each in words.items() if each}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mlhet.core.data.options import Setting
 from mlhet.core.errors import InputError, Wording, worded
-from mlhet.tui.state.command_line import Values, fixed_choices, takes_several
+from mlhet.tui.state.command_line import Values, as_words, fixed_choices, takes_several
 from mlhet.tui.state.offer import Offer
 from mlhet.tui.state.tables import Choices, OpenTable
 from mlhet.tui.state.wording import by_label, question_for, without_commands
@@ -42,7 +42,11 @@ class Setup(NamedTuple):
     def cause_of(self, error: Exception, last_changed: str | None) -> Setting | None:
         """A column of words, just chosen as a score, is itself the cause, whatever would excuse them."""
         named, changed = self.setting(getattr(error, "option", None)), self.setting(last_changed)
-        if changed and changed.option.role == "column" and not (named and named.option.role):
+        if (
+            changed
+            and changed.option.role == "column"
+            and not (named and (named.option.role or named.switches))
+        ):
             is_at_fault = any(f'column "{name}"' in str(error) for name in self.words(changed.flag))
             return changed if is_at_fault else named
         return named
@@ -55,6 +59,7 @@ class Setup(NamedTuple):
         if setting.option.role == "input":
             return Offer(question, [OPEN_A_FILE])
         if choices := fixed_choices(setting):
+            chosen = chosen or as_words(setting.default) * bool(setting.switches)  # so that no yes is hasty
             return Offer(question, choices, chosen=chosen, many=takes_several(setting))
         if self.table and setting.option.role:
             return offer_for(setting, self.table, chosen, self.words(setting.option.level_of))

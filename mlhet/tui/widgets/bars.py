@@ -115,9 +115,11 @@ class KeyBar(LineView):
     def _items(self, width: int) -> list[Strip]:
         """As many as fit; the menu has them all. In ASCII the arrows would look like other keys."""
         page = self.page(0)
-        names = ((key.key_display or "").replace("←→", page.pick("←→", "Left/Right")) for key in self.keys)
+        names = (
+            page.pick("←→", "Left/Right") if key.key == "right" else key.key_display for key in self.keys
+        )
         items = [
-            line(" ", (name, f"bold {ACCENT}"), f" {page.plain(key.description)} ")
+            line(" ", (name or "", f"bold {ACCENT}"), f" {page.plain(key.description)} ")
             for name, key in zip(names, self.keys, strict=True)
         ]
         return items[: part_at(width + 1, items)]
