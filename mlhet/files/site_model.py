@@ -42,6 +42,7 @@ def save_model(model: object, path: Path | str, *, force: bool = False) -> None:
         "written_by": f"mlhet {__version__}",
         "kind": model.kind,
         "label": {"name": model.label, "positive": model.positive, "negative": model.negative},
+        "site_column": model.site_column,
         "trained_on": [site._asdict() for site in model.sites],
         **{key: _limits(getattr(model.held_out, key)) for key in _ESTIMATES},
         "control_score": model.held_out.control_score,
@@ -93,6 +94,7 @@ def _model_of(document: dict[str, Any]) -> SiteModel:
     require(isinstance(left_out, list) and all(isinstance(name, str) for name in left_out), "left_out")
     label = [document["label"][key] for key in ("name", "positive", "negative")]
     require(all(isinstance(each, str) for each in label) and label[1] != label[2], "label")
+    require(isinstance(document["site_column"], str), "site_column")
     sites = tuple(TrainingSite(**site) for site in document["trained_on"])
     counts = [count for site in sites for count in site[1:]]
     require(
@@ -108,6 +110,7 @@ def _model_of(document: dict[str, Any]) -> SiteModel:
         label=label[0],
         positive=label[1],
         negative=label[2],
+        site_column=document["site_column"],
         sites=sites,
         variables=ranges.spanned(layout.variables),
         left_out=tuple(left_out),

@@ -165,6 +165,23 @@ def test_subjects_that_do_not_suit_the_model_are_refused(model, change, words):
         apply_model(model, change(centre(9)))
 
 
+def test_a_small_training_site_is_known_by_its_name_and_size():
+    small = centre(5, 12)
+    model = fit_model(pd.concat([centre(0), centre(1), small]), **QUICK)
+    with pytest.raises(InputError, match=r"site 5 .* trained on.*own_subjects="):
+        apply_model(model, small)
+    assert "seems better" in apply_model(model, small, own_subjects=True).cautions[0]
+    assert apply_model(model, centre(6, 14).assign(site="site 5")).auc
+
+
+def test_a_harmonised_model_takes_one_site_at_a_time():
+    model = fit_model(centre(0), harmonise=True, **QUICK)
+    with pytest.raises(InputError, match="holds several: site 8, site 9"):
+        apply_model(model, pd.concat([centre(8), centre(9)]))
+    with pytest.raises(InputError, match="20 subjects or more"):
+        apply_model(model, centre(9, 19))
+
+
 def scans(seed):
     """Sixty volumes that tell the classes apart, and a count of defects that does not."""
     rng, is_case = np.random.default_rng(seed), np.arange(200) % 2

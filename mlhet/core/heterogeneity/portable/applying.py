@@ -27,7 +27,7 @@ from mlhet.core.heterogeneity.portable.averaging import (
     variables_of,
 )
 from mlhet.core.heterogeneity.portable.labels import classes_like, label_column
-from mlhet.core.heterogeneity.portable.model import FEWEST_OF_A_CLASS, SiteModel, sketched
+from mlhet.core.heterogeneity.portable.model import FEWEST_OF_A_CLASS, SiteModel
 from mlhet.core.heterogeneity.portable.options import (
     LocalThreshold,
     MissingFeatures,
@@ -36,6 +36,7 @@ from mlhet.core.heterogeneity.portable.options import (
     WithRows,
 )
 from mlhet.core.heterogeneity.portable.shift import FeatureShift, shifts_of
+from mlhet.core.heterogeneity.portable.subjects import check_harmonising, check_own_subjects
 from mlhet.core.heterogeneity.portable.units import check_units
 from mlhet.core.heterogeneity.sites.models.threshold import failing_sites, local_threshold
 from mlhet.core.result import Account, Estimate, Result
@@ -150,9 +151,9 @@ def apply_to_table(models: Models, table: Table, given: NewSubjects) -> AppliedM
     own = {name: model.own(design) for name, model in models.items()}
     account = new.account + _on_gaps(new)
     for name, model in models.items():
-        account += _on_own_subjects(name, model, own[name], table, given.own_subjects)
+        account += check_own_subjects(name, model, own[name], table, given.own_subjects)
     if first.harmonise:  # which takes any units
-        account += _on_harmonising(table, len(answered))
+        account += check_harmonising(first, table, len(answered))
     else:
         account += check_units(models, own, table.origin.take(answered), given.extrapolate)
     singles = np.full((len(models), table.n_rows), np.nan)
@@ -217,33 +218,6 @@ def _on_gaps(new: NewRows) -> Account:
         cautions=(f"Missing values were put at the training mean: {imputed}.",) if imputed else (),
         notes=(f"No score where a value is missing: {skipped}.",) if skipped else (),
     )
-
-
-def _on_own_subjects(name: str, model: SiteModel, design: Design, table: Table, accepted: bool) -> Account:
-    if not model.sketch.recognises(sketched(design.values, model.ranges)):
-        return Account()
-    sign = f"Some or all of these subjects are those that {name} was trained on"
-    if accepted:
-        return Account(cautions=(f"{sign}, so it seems better here than it is.",))
-    raise table.error(
-        f"{sign}, and it would seem better on them than it is. Leave out that model or those "
-        "subjects; `mlhet het sites --scores` gives their held-out scores. To score them all the "
-        "same, give --own-subjects.",
-        "--own-subjects",
-    )
-
-
-def _on_harmonising(table: Table, n_subjects: int) -> Account:
-    if n_subjects < 2 * FEWEST_OF_A_CLASS:
-        raise table.error(
-            f"A harmonised model puts a site in its own means and SDs, which takes {2 * FEWEST_OF_A_CLASS} "
-            f"subjects or more. There are {n_subjects:,}."
-        )
-    note = (
-        "The features were harmonised by all these rows, which must be one site, with about the same "
-        "share of cases as the training sites."
-    )
-    return Account(notes=(note,))
 
 
 def _id_column(table: Table, design: Design, given: NewSubjects) -> Column | None:

@@ -138,6 +138,7 @@ def fit_table(
         label=subjects.audit.label,
         positive=subjects.audit.positive,
         negative=subjects.audit.negative,
+        site_column=subjects.audit.site,
         sites=tuple(
             TrainingSite(name, cases, controls)
             for name, (controls, cases) in zip(subjects.site_names, subjects.counts.tolist(), strict=False)

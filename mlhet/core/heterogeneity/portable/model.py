@@ -48,6 +48,7 @@ class SiteModel:
     label: str
     positive: str
     negative: str
+    site_column: str
     sites: tuple[TrainingSite, ...]
     variables: tuple[Variable, ...]
     left_out: tuple[str, ...]

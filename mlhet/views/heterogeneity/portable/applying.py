@@ -27,7 +27,7 @@ GLOSSARY = {
 def report(result: AppliedModel) -> Report:
     base = _of_labelled(result) if result.effect else _of_unlabelled(result)
     shift = [Section("Shift", lambda: _shift(result))] if result.shifts else []
-    on_rows = "--output=FILE.csv has each subject's score, and so has the JSON. --no-rows leaves them out."
+    on_rows = "The JSON and the CSV have each subject's score. --no-rows leaves them out."
     return replace(
         base,
         understood="; ".join([_models_text(result), base.understood.removesuffix("."), *_local(result)]),
