@@ -17,15 +17,19 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from mlhet import InputError
 from mlhet.core.data.design import Design, Variable
+from mlhet.core.data.encoding import encode
+from mlhet.core.data.frames import as_table
 from mlhet.core.result import Estimate
 from mlhet.core.treatment.rules.fitting import RuleFit, assess
 from mlhet.core.treatment.rules.learning import learn_rule
 from mlhet.core.treatment.rules.options import Learning
 from mlhet.core.treatment.rules.rule import Rule
+from mlhet.core.treatment.trial.allocation import EVIDENT
+from mlhet.core.treatment.trial.imbalance import imbalance
 from mlhet.core.treatment.trial.intake import make_trial
 from mlhet.core.treatment.trial.patients import Trial
+from mlhet.core.treatment.trial.prognosis import outlook_terms
 from mlhet.core.work import Work
 from validation.treatment.designs import Formula, clinical_markers, standard_markers
 from validation.treatment.trial_conduct import (
@@ -41,6 +45,7 @@ from validation.treatment.trial_conduct import (
 from validation.treatment.trial_designs import generator
 
 Studies = dict[str, Randomised]
+_DEALS = 200
 
 
 class Truth:
@@ -165,38 +170,27 @@ RANDOMISED = {
 
 
 def stops_table(trials: int) -> Iterator[str]:
-    """Arms are dealt at random to fixed markers, so every stop is needless."""
-    yield "| Randomised trial | Stopped | Chances estimated instead |\n|---|--:|--:|"
+    """Arms are dealt at random, so the check should pass. It can only stop a trial where p is under 0.001."""
+    yield "| Randomised trial | p < 0.001 |\n|---|--:|"
+    for name in [*RANDOMISED, "60 sites of 10, 20% to 80% treated", "24 clusters, arms 2:1"]:
+        p_values = [p for seed in range(trials // _DEALS) for p in _checks(name, generator(name, seed))]
+        yield f"| {name} | {np.mean(np.less(p_values, EVIDENT)):.2%} |"
 
-    def row(name: str, analyses: Iterator) -> str:
-        outcomes = []
-        for analysis in analyses:
-            try:
-                outcomes.append([False, analysis().conduct.estimated is not None])
-            except InputError as error:
-                if error.option != "--observational":
-                    raise
-                outcomes.append([True, False])
-        return f"| {name} | " + " | ".join(f"{each:.2%}" for each in np.mean(outcomes, axis=0)) + " |"
 
-    def dealt(name: str, markers, patients: int, ratio: list[int]) -> Iterator:
-        for seed in range(trials):
-            rng = generator(name, seed)
-            arm = rng.permutation(np.resize(np.repeat(np.arange(len(ratio)), ratio), patients))
-            x, outcome = markers(rng, patients), rng.normal(size=patients)
-            yield lambda x=x, arm=arm, outcome=outcome: make_trial(x, arm, outcome, missing="impute")
-
-    def of_study(name: str) -> Iterator:
-        for seed in range(trials):
-            table = STUDIES[name].draw(generator(name, seed), no_effect)
-            yield lambda table=table: make_trial(
-                table, "arm", "outcome", markers=MARKERS, **STUDIES[name].options
-            )
-
-    for name, design in RANDOMISED.items():
-        yield row(name, dealt(name, *design))
-    for name in ("60 sites of 10, 20% to 80% treated", "24 clusters, arms 2:1"):
-        yield row(name, of_study(name))
+def _checks(name: str, rng: np.random.Generator) -> Iterator[float]:
+    """The check's p-values for one set of patients, whose arms are dealt many times."""
+    if name in RANDOMISED:
+        draw, patients, ratio = RANDOMISED[name]
+        x, arms = draw(rng, patients), np.resize(np.repeat(np.arange(len(ratio)), ratio), patients)
+        dealt, sites, clusters = (rng.permutation(arms) for _ in range(_DEALS)), None, None
+    else:
+        people = STUDIES[name].people(rng, STUDIES[name].patients)
+        x, dealt = people[MARKERS], (STUDIES[name].arms(people, rng) for _ in range(_DEALS))
+        sites, clusters = (people[each].to_numpy() if each in people else None for each in ("site", "ward"))
+    table = as_table(x)
+    markers = encode(table, table.names, option="--markers")
+    terms = outlook_terms(markers)
+    return (imbalance(markers, terms, arm, sites, clusters).p_value for arm in dealt)
 
 
 def in_r(task: str, tables: list[pd.DataFrame], *arguments: object) -> np.ndarray:
@@ -277,7 +271,7 @@ def main() -> None:
         "values": values_table(studies, given.trials or 800),
         "rules": rules_table(studies, given.trials or 200),
         "claims": claims_table(studies, given.trials or 200),
-        "stops": stops_table(given.trials or 2_000),
+        "stops": stops_table(given.trials or 4_000),
         "grf": grf_table(studies, given.trials or 60),
         "incidence": incidence_table(given.trials or 50),
     }

@@ -28,7 +28,7 @@ def digits_for(size: float) -> int:
 def measure(labels: Labels) -> str:
     """What a value is, to follow "the": "mean improvement", or "chance that response is yes"."""
     if labels.competing and labels.scale == "survival":
-        words = f"chance of {labels.event} by {labels.outcome} = {labels.horizon:g}"
+        words = f"chance of {labels.event} up to {labels.outcome} = {labels.horizon:g}"
     elif labels.competing:
         words = f"mean time spent after {labels.event}, up to {labels.outcome} = {labels.horizon:g}"
     elif labels.scale == "survival":
