@@ -10,6 +10,7 @@ import io
 import os
 import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +18,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
+from mlhet.core.data.assumptions.stop import Stop
 from mlhet.core.data.design import Design, Variable
 from mlhet.core.data.encoding import encode
 from mlhet.core.data.frames import as_table
@@ -32,6 +34,7 @@ from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.treatment.trial.prognosis import outlook_terms
 from mlhet.core.work import Work
 from validation.treatment.designs import Formula, clinical_markers, standard_markers
+from validation.treatment.exploration import CONDUCT
 from validation.treatment.trial_conduct import (
     HORIZON,
     MARKERS,
@@ -70,7 +73,8 @@ class Truth:
 def drawn(name: str, study: Randomised, effect: Formula, trials: int) -> Iterator[Trial]:
     for seed in range(trials):
         table = study.draw(generator(name, seed), effect)
-        yield make_trial(table, "arm", "outcome", markers=MARKERS, **study.options)
+        with suppress(Stop):  # as about one randomised trial in 2,000 does: see `stops_table`
+            yield make_trial(table, "arm", "outcome", markers=MARKERS, **study.options)
 
 
 def covers(estimate: Estimate, truth: float) -> bool:
@@ -172,7 +176,7 @@ RANDOMISED = {
 def stops_table(trials: int) -> Iterator[str]:
     """Arms are dealt at random, so the check should pass. It can only stop a trial where p is under 0.001."""
     yield "| Randomised trial | p < 0.001 |\n|---|--:|"
-    for name in [*RANDOMISED, "60 sites of 10, 20% to 80% treated", "24 clusters, arms 2:1"]:
+    for name in [*RANDOMISED, *(name for name in STUDIES if "sites" in name or "clusters" in name)]:
         p_values = [p for seed in range(trials // _DEALS) for p in _checks(name, generator(name, seed))]
         yield f"| {name} | {np.mean(np.less(p_values, EVIDENT)):.2%} |"
 
@@ -266,11 +270,12 @@ def main() -> None:
     parser.add_argument("--trials", type=int, help="default: as in trial_results.md")
     parser.add_argument("--only", nargs="+", default=[""], help="the studies whose names hold one of these")
     given = parser.parse_args()
-    studies = {name: study for name, study in STUDIES.items() if any(word in name for word in given.only)}
+    named = {name: study for name, study in CONDUCT.items() if any(word in name for word in given.only)}
+    studies = {name: study for name, study in named.items() if name in STUDIES}
     tables = {
-        "values": values_table(studies, given.trials or 800),
+        "values": values_table(studies, given.trials or 500),
         "rules": rules_table(studies, given.trials or 200),
-        "claims": claims_table(studies, given.trials or 200),
+        "claims": claims_table(named, given.trials or 200),
         "stops": stops_table(given.trials or 4_000),
         "grf": grf_table(studies, given.trials or 60),
         "incidence": incidence_table(given.trials or 50),

@@ -1,4 +1,4 @@
-"""The tables of docs/methods/trial-values.md on values: their coverage, and the size of a confirming trial.
+"""The tables of trial_results.md on values: their coverage, and the size of a confirming trial.
 
 python -m validation.treatment.trial_values [fixed] [fit] [select] [confirm] [kaplan-meier] [--trials N]
 
