@@ -54,7 +54,7 @@ async def main() -> None:
         await _sample(user, "benefits")
         trial = await _after(user, *["down"] * 5)
         data = await _after(user, "f2", "right")
-        start = await _after(user, "1")
+        start = await _after(user, "1", *["down"] * 4)
     _save("overview", [effect, calculator, sites, trial])
     _save("start-and-data", [start, data])
     _save("opened-rows", [left_out, subjects])

@@ -8,7 +8,10 @@ from typing import Any
 from mlhet.core.data.options import as_number
 
 _KEYS = {
-    "AUC": ("pooled.auc", "new_site_auc", "overall.auc", "results.auc"),
+    "AUC": ("new_site_auc", "pooled.auc", "overall.auc", "results.auc", "auc", "macro_auc"),
+    "observed/expected": ("overall.observed_expected", "results.observed_expected"),
+    "average effect": ("effect",),
+    "AUC difference": ("pooled.auc_difference", "pairs.auc_difference"),
     "gain": ("gain",),
     "usable features": ("n_features",),
     "f": ("f",),
@@ -35,7 +38,7 @@ def main_figures(data: Mapping[str, Any]) -> dict[str, float]:
 
 
 def figures_moved(before: Mapping[str, float], after: Mapping[str, float]) -> list[str]:
-    """Such as "AUC 0.79 to 0.82" and "2 more usable features"."""
+    """Such as "AUC from 0.79 to 0.82" and "2 more usable features"."""
     moves = []
     for name in (name for name in before if name in after):
         old, new = (
@@ -43,7 +46,7 @@ def figures_moved(before: Mapping[str, float], after: Mapping[str, float]) -> li
         )
         gap = after[name] - before[name]
         if name not in _COUNTS:
-            moves.append(f"{name} stays {new}" if old == new else f"{name} {old} to {new}")
+            moves.append(f"{name} stays {new}" if old == new else f"{name} from {old} to {new}")
         elif gap:
             moves.append(
                 f"{abs(gap):,.0f} {'more' if gap > 0 else 'fewer'} {name[:-1] if abs(gap) == 1 else name}"

@@ -1,7 +1,5 @@
 """Keys act on the row under the cursor, and each has one meaning."""
 
-import re
-
 import pytest
 
 from tests.tui.conftest import SITES, TRIAL
@@ -15,7 +13,10 @@ async def test_a_site_is_left_out_and_compared_in_two_keys_and_comes_back_with_o
         assert f"ROC at {names[1]}" in user.screen and f"ROC at {names[0]}" not in user.screen
         await user.press("x")
         data = user.app.pane.finished.report.data
-        assert re.search(rf"Without {names[1]}: AUC (stays|0\.\d\d to) 0\.\d\d", user.screen)
+        old, new = (f"{each['new_site_auc'].value:.2f}" for each in (first.report.data, data))
+        assert (
+            f"Without {names[1]}: AUC from {old} to {new}" in user.screen and f"(mean {new})" in user.screen
+        )
         await user.press("u")
         assert user.app.pane.finished is first and user.app.pane.is_current() and "Without" not in user.screen
     direct = mlhet(

@@ -38,6 +38,9 @@ class TrialPane(TablePane):
         ),
     )
 
+    def on_mount(self) -> None:
+        self.view.banner.is_whole = True  # a first sentence on the average effect does not say who benefits
+
     def enter(self) -> None:
         """The markers of one task are the candidates of another, until they are chosen apart."""
         markers = self.choices.get("--markers") or self.choices.get("--candidates")
