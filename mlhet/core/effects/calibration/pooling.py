@@ -87,7 +87,7 @@ def _trust_in_own_variances(groups: Sequence[GroupSummary], measure: str) -> flo
 
     A group that has more events by chance gets both a higher value and a smaller variance, so own variances
     bias the mean. Sizes alone leave the opposite bias, that of a logarithm or of a regression in a small
-    sample. These shares balance the two; docs/methods/calibration.md has the measurements.
+    sample. These shares balance the two; validation/calibration.md has the measurements.
     """
     if measure in ("observed_expected", "brier"):
         return 1 / 3
