@@ -94,7 +94,7 @@ def evaluate_on(
     rule: Rule, table: Table, columns: TrialColumns, markers: Markers | None, extrapolate: bool = False
 ) -> RuleEvaluation:
     overlap, asked = rule.labels.overlap, _as_saved(columns, rule.labels, table)
-    advisable = overlap and overlap.covers(encode_as(overlap.variables, table, option="RULE"))
+    advisable = overlap.covers(encode_as(overlap.variables, table, option="RULE")) if overlap else None
     trial = trial_in(table, asked, (), listed(markers), "--markers", rule.variables, advisable)
     if not extrapolate:
         rule.refuse_other_units(trial.measured)

@@ -1,6 +1,6 @@
 """Learn a treatment rule on given markers, and measure what it is worth."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Unpack
@@ -100,7 +100,12 @@ def fit_rule(
 
 
 def assess_together(
-    trial: Trial, made: list[tuple[Rule, Callable[[Trial], Rule]]], *, seed: int, jobs: int | None, work: Work
+    trial: Trial,
+    made: Sequence[tuple[Rule, Callable[[Trial], Rule]]],
+    *,
+    seed: int,
+    jobs: int | None,
+    work: Work,
 ) -> list[RuleFit]:
     """Each rule comes with how it was made. They share the folds, and the first is tried at new sites."""
     rules, learners = zip(*made, strict=True)

@@ -15,6 +15,7 @@ from mlhet.core.treatment.rules.own_trial import sketches_of
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.shapes.shape import Shape
 from mlhet.core.treatment.terms.posterior import Posterior, fit_terms
+from mlhet.core.treatment.trial.grouping import codes_of
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
 
@@ -69,14 +70,14 @@ def learn_rule(
     design, scores = _measured(trial, markers), scores_to_learn(trial)
     if learning.name == "tree":
         return as_rule(
-            learn_tree(design, scores, clusters=trial.clusters and trial.units, work=work), trial, markers
+            learn_tree(design, scores, clusters=codes_of(trial.clusters), work=work), trial, markers
         )
     return as_rule(learn_terms(trial, design, scores, work), trial, markers)
 
 
 def posterior_on(trial: Trial, markers: tuple[int, ...], work: Work) -> Posterior:
     """The sum of terms on these markers alone, without baseline risk."""
-    clusters = trial.clusters and trial.units
+    clusters = codes_of(trial.clusters)
     return fit_terms(_measured(trial, markers), scores_to_learn(trial), work, clusters)
 
 

@@ -52,7 +52,7 @@ class Posterior:
         if not (len(contrasts) and len(self.terms)):
             return -math.inf
         noise = self.design_effects * np.maximum(_sandwich_ratios(self.terms, contrasts), 1)
-        return _SingleEffect(self.terms, *contrasts.shape, noise).fit(contrasts).log_factor
+        return _SingleEffect(self.terms, len(contrasts), len(scores), noise).fit(contrasts).log_factor
 
 
 def whitened(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -118,7 +118,7 @@ def _sweeps(
     residual, noise, inflation = contrasts, 1.0, np.ones(len(terms))
     for sweep in range(MOST_SWEEPS):
         before, noise_of_term = residual, noise * inflation * design_effects
-        single = _SingleEffect(terms, *contrasts.shape, noise_of_term, with_pairs=sweep > 0)
+        single = _SingleEffect(terms, len(contrasts), contrasts.shape[1], noise_of_term, with_pairs=sweep > 0)
         for k, part in enumerate(parts):
             work.check()
             left = residual + part.fitted

@@ -19,6 +19,7 @@ from mlhet.core.treatment.rules.shapes.gaussian import GAUSSIAN_PATIENTS, Gaussi
 from mlhet.core.treatment.rules.shapes.linear import Linear
 from mlhet.core.treatment.rules.shapes.shape import TIE, arm_of
 from mlhet.core.treatment.trial.baseline import contrasts, settled, unit_costs
+from mlhet.core.treatment.trial.grouping import codes_of
 from mlhet.core.treatment.trial.patients import Trial, stream
 from mlhet.core.work import Work, parallel_map
 
@@ -74,7 +75,7 @@ def learn_owl(
         contrast,
         trial.arm,
         kernel=kernel,
-        clusters=trial.clusters and trial.units,
+        clusters=codes_of(trial.clusters),
         seed=seed,
         jobs=jobs,
         work=work,

@@ -17,6 +17,7 @@ from mlhet.core.treatment.rules.shapes.points import Points
 from mlhet.core.treatment.rules.shapes.risk import RiskScore
 from mlhet.core.treatment.terms.dictionary import one_marker_block
 from mlhet.core.treatment.terms.families import Family
+from mlhet.core.treatment.trial.grouping import codes_of
 from mlhet.core.treatment.trial.patients import Trial
 
 MOST_TERMS = 100
@@ -47,7 +48,7 @@ def fit_risk(trial: Trial, markers: Design, with_missing: Collection[str]) -> Ri
     kept = usable[np.argsort(-np.abs(block.sums(weights * residual)[usable]), kind="stable")[:MOST_TERMS]]
     sizes = np.where(block.family[kept] == Family.PARABOLA, PARABOLA_SIZE, 1)
     terms = block.written_out(kept).T * sizes
-    linear = Ridge(terms, trial.given, weights, trial.clusters and trial.units).fit(bad)
+    linear = Ridge(terms, trial.given, weights, codes_of(trial.clusters)).fit(bad)
     if not (spread := float(np.std(terms @ linear.slopes))) > 1e-12 * np.abs(bad).max():
         return None
     if trial.is_bounded:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from mlhet.core.treatment.terms.dictionary import TermBlock
 from mlhet.core.treatment.terms.families import Family
 from mlhet.core.treatment.terms.posterior import Posterior, contrast_sd, fit_terms
 from mlhet.core.treatment.terms.wording import term_words
+from mlhet.core.treatment.trial.grouping import codes_of
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
 
@@ -43,7 +43,7 @@ def learn_terms(trial: Trial, markers: Design, scores: np.ndarray, work: Work) -
     risk = fit_risk(trial, markers, _with_gaps(markers))
     as_marker = risk if len(markers.variables) > 1 else None  # that of one marker would only repeat it
     extended = as_marker.added_to(markers) if as_marker else markers
-    posterior = fit_terms(extended, scores, work, trial.clusters and trial.units)
+    posterior = fit_terms(extended, scores, work, codes_of(trial.clusters))
     by_odds = None
     if risk and risk.is_log_odds:
         benefit = odds_ratio_model(trial, risk.points(values_by_name(markers)))
@@ -85,7 +85,7 @@ def sum_of_terms(
 
 
 def _with_gaps(markers: Design) -> frozenset[str]:
-    return frozenset(compress(markers.names, markers.missing().any(axis=0)))
+    return frozenset(markers.names[j] for j in np.flatnonzero(markers.missing().any(axis=0)))
 
 
 def _without_idle_arms(rule: SumOfTerms, markers: Design, error: float) -> SumOfTerms:
