@@ -87,7 +87,9 @@ class Compared:
             (group.label, _as_printed(group.effects[self.which], result)) for group in groups
         ]
         ratio = _RATIOS.get(result.ratio_of or "", "Ratio")
-        ratios = {ratio: [group.ratios[self.which] for group in groups]} if result.ratio_of else {}
+        ratios = (
+            {ratio: [cell_text(group.ratios[self.which], 2) for group in groups]} if result.ratio_of else {}
+        )
         left_out = len(self.divisions) - len(shown.divisions)
         footnote = [self._allowance(), f"Not drawn: {counted(left_out, 'weaker marker')}." * bool(left_out)]
         return Forest(

@@ -27,8 +27,6 @@ GLANCE = 32
 """So few nulls show of most useless markers that their p is large."""
 GLANCE_BATCH = -1
 """The number by which to ask for just those first nulls."""
-_UNEQUAL = 1.25
-"""Below this ratio of the largest chance to the least, a second variance would be all but the same."""
 _TINY = 1e-9
 _PERMUTE, _FLIP = 11, 12
 
@@ -140,24 +138,27 @@ class Weights:
     """A contrast is a residual times a weight, one over the chance of the arm given. In a permutation the
     weight stays with its patient, since it may go with the markers.
 
-    A sandwich is too small where the less likely arm happens to have few events, or few patients. So with
-    unequal chances there is a second variance, as in a score test, and the larger counts: it has the squared
-    weight that each patient could expect before the allocation.
+    A sandwich is too small where the less likely arm happens to have few events, or few patients. So the
+    observed score has a second variance, as in a score test, and the larger counts: it has the squared
+    weight that each patient could expect before the allocation. With equal chances the two are the same.
     """
 
     def __init__(self, chances: np.ndarray, given: np.ndarray) -> None:
-        self._own = 1 / chances[np.arange(len(given)), given]
-        is_unequal = chances.max() > _UNEQUAL * chances.min()
-        self._squares = np.array([self._own**2, *[(1 / chances).sum(axis=1)] * int(is_unequal)])
+        self._own, self._expected = 1 / chances[np.arange(len(given)), given], (1 / chances).sum(axis=1)
 
     def parts(self, contrasts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """What moves and what stays, by patients. Their product has the contrasts, then the variances."""
-        residuals = contrasts / self._own
-        squares = np.broadcast_to(np.mean(residuals**2, axis=0), self._squares.shape)
-        staying = np.broadcast_to(self._own, contrasts.shape)
-        return np.vstack([residuals, squares], dtype=np.float32), np.vstack(
-            [staying, self._squares], dtype=np.float32
-        )
+        """What moves and what stays, by patients. Their product has the contrasts, then their mean square."""
+        weights = np.broadcast_to(self._own, contrasts.shape)
+        return _with_squares(contrasts / weights), _with_squares(weights)
+
+    def variances(self, contrasts: np.ndarray) -> np.ndarray:
+        """2 by patients: their parts of the sandwich, and of the second variance."""
+        squares = np.mean(contrasts**2, axis=0)
+        return np.array([squares, squares / self._own**2 * self._expected], np.float32)
+
+
+def _with_squares(contrasts: np.ndarray) -> np.ndarray:
+    return np.vstack([contrasts, np.mean(contrasts**2, axis=0)]).astype(np.float32)
 
 
 class Permuted:
@@ -166,10 +167,10 @@ class Permuted:
     def __init__(
         self, shuffles: Shuffles, contrasts: np.ndarray, weights: Weights, leverage: np.ndarray
     ) -> None:
-        self._contrasts = contrasts.astype(np.float32)
         # Residuals vary less than the noise, by what their regression took out (MacKinnon and White 1985).
-        moving, staying = weights.parts(contrasts / np.sqrt(1 - leverage))
-        self._variances = (moving * staying)[len(contrasts) :]
+        restored = contrasts / np.sqrt(1 - leverage)
+        self._contrasts, self._variances = contrasts.astype(np.float32), weights.variances(restored)
+        moving, staying = weights.parts(restored)
         self._batches = _Batches(
             lambda number, size: moving.take(shuffles.batches[number], axis=1) * staying[:, None]
         )
@@ -178,12 +179,13 @@ class Permuted:
         squared = terms**2
 
         def of(contrasts: np.ndarray, variances: np.ndarray) -> np.ndarray:
-            return ((contrasts @ terms) ** 2).sum(axis=0) / ((variances @ squared).max(axis=0) + _TINY)
+            return ((contrasts @ terms) ** 2).sum(axis=0) / (variances + _TINY)
 
-        return Scores(
-            of(self._contrasts, self._variances),
-            lambda number: of(*np.split(self._batches[number], [len(self._contrasts)])),
-        )
+        def null(number: int) -> np.ndarray:
+            batch = self._batches[number]
+            return of(batch[:-1], batch[-1] @ squared)
+
+        return Scores(of(self._contrasts, (self._variances @ squared).max(axis=0)), null)
 
 
 class PartlyPermuted:
@@ -201,6 +203,7 @@ class PartlyPermuted:
         self._signs, self._small, self._large = signs, contrasts * ~is_large, np.flatnonzero(is_large)
         moving, self._staying = weights.parts(contrasts)
         self._moving = moving[:, self._large]
+        self._contrasts, self._variances = contrasts[:, is_large], weights.variances(contrasts)[:, is_large]
         by_arm, in_arm, arm = np.argsort(given, kind="stable"), np.bincount(given), given[self._large]
         first = np.cumsum(in_arm) - in_arm
 
@@ -215,22 +218,22 @@ class PartlyPermuted:
         variances = np.einsum("cij,cij->j", sums, sums) / len(sums) + _TINY
         squared = cache(lambda: terms**2)
 
-        def of(totals: np.ndarray, places: np.ndarray) -> np.ndarray:
-            if not places.size:
+        def null(number: int) -> np.ndarray:
+            totals = self._signs.batches[number] @ sums
+            if not self._large.size:
                 return (totals**2).sum(axis=0) / variances
+            places = self._places[number]
             starts, shape = np.arange(len(places) + 1) * places.shape[1], (len(places), len(terms))
-            moved = [
+            *moved, moved_squares = (
                 csr_array(((moving * staying[places]).ravel(), places.ravel(), starts), shape)
                 for moving, staying in zip(self._moving, self._staying, strict=True)
-            ]
-            totals = totals + np.array([each @ terms for each in moved[: len(sums)]])
-            added = np.max([each @ squared() for each in moved[len(sums) :]], axis=0)
-            return (totals**2).sum(axis=0) / (variances + added)
+            )
+            totals = totals + np.array([each @ terms for each in moved])
+            return (totals**2).sum(axis=0) / (variances + moved_squares @ squared())
 
-        return Scores(
-            of(sums.sum(axis=1, keepdims=True), self._large[None])[0],
-            lambda batch: of(self._signs.batches[batch] @ sums, self._places[batch]),
-        )
+        large = terms[self._large]
+        totals = sums.sum(axis=1) + self._contrasts @ large
+        return Scores((totals**2).sum(axis=0) / (variances + (self._variances @ large**2).max(axis=0)), null)
 
 
 class Draws:

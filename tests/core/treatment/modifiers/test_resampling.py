@@ -48,7 +48,7 @@ def test_a_score_is_the_sandwich_score_test_and_its_null_is_chi_squared():
     terms -= terms.mean(axis=0)
     products = terms * contrasts.T
     given, signs = rng.integers(2, size=500), Signs(np.arange(500), 0)
-    weights = Weights(0.5 + rng.uniform(-0.05, 0.05, (500, 1)) * [1, -1], given)
+    weights = Weights(np.full((500, 2), 0.5), given)
     for resampler in (
         Permuted(Shuffles(given, 0), contrasts, weights, np.zeros(500)),
         PartlyPermuted(signs, given, contrasts, weights, 0),
@@ -60,7 +60,7 @@ def test_a_score_is_the_sandwich_score_test_and_its_null_is_chi_squared():
 
 
 def test_a_large_trials_null_keeps_the_skew_of_rare_events_in_unequal_arms():
-    """Its tail is that of permuting every patient, which that of flipped signs is not."""
+    """Its tail is that of permuting every patient, which flipped signs make too thin."""
     rng, given = np.random.default_rng(4), (np.arange(3_000) % 3 > 0).astype(int)
     weights, events = np.where(given, 1.5, 3), (np.arange(3_000) < 24) - 0.008
     contrasts, signs = (events * weights * (2 * given - 1))[None], Signs(np.arange(3_000), 0)
@@ -77,7 +77,7 @@ def test_a_large_trials_null_keeps_the_skew_of_rare_events_in_unequal_arms():
         )
     )
     assert partly == pytest.approx(in_full, rel=0.15)
-    assert flipped != pytest.approx(in_full, rel=0.15)
+    assert flipped < 0.85 * in_full
 
 
 @pytest.mark.parametrize(("arm", "variance"), [(0, 6 * 3**2), (1, 6 * 4.5)])
