@@ -13,8 +13,8 @@ KEYS = [
     *(f"f{number}" for number in range(1, 10)),
     *("tab", "shift+tab", "up", "down", "left", "right", "enter", "escape") * 3,
     *("space", "delete", "backspace", "pagedown", "end", "home", "shift+left"),
-    *(f"ctrl+{letter}" for letter in "acgloprsty"),
-    *"0123.-,ex[]]sz/pujrlmao<>n",
+    *(f"ctrl+{letter}" for letter in "aceggloprsty"),
+    *"0123.-,exxo[]]sz/pujrtfnLSGAOM",
 ]
 
 

@@ -73,7 +73,7 @@ class SitesPane(TablePane):
             plan = Deed("Plan a study", about, partial(self.app.post_message, visit))
             return [plan, self.step_to("Fit a model to save", _FIT)]
         if self.finished and self.command_name == _APPLY:
-            return [self.step_to("Pool results", _POOL)]
+            return [self.step_to("Pool results", _POOL)] * ("results" in self.finished.report.data)
         return [*self.steps_to_apply({_APPLY: "Save and apply it"})]
 
 
