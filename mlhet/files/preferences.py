@@ -7,9 +7,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_config_path
+from platformdirs import user_cache_path, user_config_path
 
 _MOST_RECENT = 6
+
+
+def sample_folder() -> Path:
+    return user_cache_path("mlhet") / "sample_data"
 
 
 def _path() -> Path:

@@ -8,6 +8,7 @@ from pathlib import Path
 from mlhet.commands.catalog import settings_of
 from mlhet.core.data.options import user_path
 from mlhet.files.history import this_folder
+from mlhet.files.preferences import sample_folder
 from mlhet.tui.dialogs.file_chooser import FileChooser
 from mlhet.tui.dialogs.reading import ask_for_value
 from mlhet.tui.job import Job
@@ -15,7 +16,7 @@ from mlhet.tui.pane import Pane
 from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.command_line import Values
 from mlhet.tui.state.requests import OpenFiles, Visit
-from mlhet.tui.state.sitting import Against, Kept, sample_folder
+from mlhet.tui.state.sitting import Against, Kept
 from mlhet.tui.state.tables import HOW_TO_READ, READING, Choices, OpenTable
 from mlhet.tui.state.wording import by_label
 

@@ -14,7 +14,7 @@ _KEYS = {
     "AUC difference": ("pooled.auc_difference", "pairs.auc_difference"),
     "gain": ("gain",),
     "usable features": ("n_features",),
-    "f": ("f",),
+    "shared pattern": ("f",),
     "accuracy at a new site": ("accuracy_test",),
 }
 """The most telling first, each with the JSON keys that may hold it."""
@@ -38,7 +38,7 @@ def main_figures(data: Mapping[str, Any]) -> dict[str, float]:
 
 
 def figures_moved(before: Mapping[str, float], after: Mapping[str, float]) -> list[str]:
-    """Such as "AUC from 0.79 to 0.82" and "2 more usable features"."""
+    """Such as "AUC 0.82 (was 0.79)" and "2 more usable features"."""
     moves = []
     for name in (name for name in before if name in after):
         old, new = (
@@ -46,7 +46,7 @@ def figures_moved(before: Mapping[str, float], after: Mapping[str, float]) -> li
         )
         gap = after[name] - before[name]
         if name not in _COUNTS:
-            moves.append(f"{name} stays {new}" if old == new else f"{name} from {old} to {new}")
+            moves.append(f"{name} stays {new}" if old == new else f"{name} {new} (was {old})")
         elif gap:
             moves.append(
                 f"{abs(gap):,.0f} {'more' if gap > 0 else 'fewer'} {name[:-1] if abs(gap) == 1 else name}"

@@ -14,9 +14,7 @@ async def test_a_site_is_left_out_and_compared_in_two_keys_and_comes_back_with_o
         await user.press("x")
         data = user.app.pane.finished.report.data
         old, new = (f"{each['new_site_auc'].value:.2f}" for each in (first.report.data, data))
-        assert (
-            f"Without {names[1]}: AUC from {old} to {new}" in user.screen and f"(mean {new})" in user.screen
-        )
+        assert f"Without {names[1]}: AUC {new} (was {old})" in user.screen and f"(mean {new})" in user.screen
         await user.press("u")
         assert user.app.pane.finished is first and user.app.pane.is_current() and "Without" not in user.screen
     direct = mlhet(

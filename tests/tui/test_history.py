@@ -77,7 +77,7 @@ async def test_an_entry_runs_on_another_file_and_entries_save_as_a_script_that_r
     async with session() as user:
         await user.type(["f9", "f", *"scores_test.csv", "enter"])
         assert str(user.app.pane.finished.command) == "mlhet effect scores_test.csv --where 'score>-1'"
-        assert "On scores_test.csv: AUC from 0." in user.screen
+        assert "On scores_test.csv: AUC 0." in user.screen
         await user.press("f9", "space", "space")
         await user.save("again.sh")
     Path("bin").mkdir()
@@ -94,7 +94,7 @@ async def test_two_results_side_by_side_say_and_mark_what_differs(session):
         left, right = (side.view.board.level.panels for side in user.app.pane.sides)
         marked = {left[1].table.rows[row][0] for row in left[1].marked}
         assert "Sensitivity" in marked and "AUC" not in marked and left[1].marked == right[1].marked
-        assert "AUC stays 0.83; Threshold: 0.071 to default" in user.screen
+        assert "AUC stays 0.83; Threshold default (was 0.071)" in user.screen
 
 
 async def test_nothing_stored_holds_a_subjects_id_or_value_or_advice(session, mlhet):

@@ -204,6 +204,8 @@ async def test_saving_asks_before_it_replaces_and_never_replaces_the_input(sessi
         await user.press("down", "enter")
         await user.save("table.xlsx")
         assert "Saved table.xlsx.html" in user.screen
+        await user.type(["ctrl+s", "down", "down", *"mine", "enter"])
+        assert "Saved mine.csv" in user.screen
     assert Path("scores.csv").read_bytes() == original and "| AUC |" in Path("old.md").read_text()
 
 

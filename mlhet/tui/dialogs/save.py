@@ -50,7 +50,7 @@ class SaveDialog(Dialog[tuple[Saving, Sequence[Path]]]):
         current = self.listed[self.kinds.highlighted or 0]
         suffix = Path(self.entry.value).suffix.lower()
         for kind in self.savings:
-            if kind.ending != suffix and self.entry.value.endswith(kind.ending):  # such as -rule.json
+            if kind.ending != suffix and f"-{self.entry.value}".endswith(kind.ending):  # such as rule.json
                 return kind
         if suffix and current.ending.endswith(suffix):
             return current
@@ -71,7 +71,7 @@ class SaveDialog(Dialog[tuple[Saving, Sequence[Path]]]):
         self.kinds.highlighted = index
         stem = self.entry.value.removesuffix(max(endings, key=len, default=""))
         self.entry.value = stem + self.listed[index].ending
-        self.entry.cursor_position = len(self.entry.value)
+        self.entry.select_all()  # so that a name can still be typed over it
 
     def action_save(self, force: bool = False) -> None:
         if self._job or not self.entry.value.strip():

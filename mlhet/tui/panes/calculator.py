@@ -18,9 +18,9 @@ from mlhet.tui.state.offer import Deed
 from mlhet.tui.state.pilot import ON_A_PILOT, PLAN, PLANNING, is_pilot_of, planned
 from mlhet.tui.state.requests import Visit
 from mlhet.tui.state.setup import Setup
-from mlhet.tui.state.sitting import title_of
 from mlhet.tui.state.sweep import Plotted, Sweep, Traced, chart_of
 from mlhet.tui.state.tables import Choices
+from mlhet.tui.state.wording import title_of
 from mlhet.views.changes import figure
 from mlhet.views.report import Curves, Report, Section
 

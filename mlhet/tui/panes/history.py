@@ -28,8 +28,8 @@ from mlhet.tui.parts.saving import SAVING_KEYS, Saver
 from mlhet.tui.state.command_line import CommandLine
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.savings import Saving, history_savings
-from mlhet.tui.state.sitting import Kept, title_of, when
-from mlhet.tui.state.wording import by_label
+from mlhet.tui.state.sitting import Kept, when
+from mlhet.tui.state.wording import by_label, title_of
 from mlhet.tui.widgets.name_list import NameList
 from mlhet.views.changes import figures_moved
 from mlhet.views.text import plain
@@ -43,10 +43,10 @@ def _command_of(entry: HistoryEntry) -> CommandLine:
 
 def _differences(left: HistoryEntry, right: HistoryEntry) -> str:
     """In their settings, and in their main figures."""
-    parts = [f"{left.command} to {right.command}"] * (left.command != right.command)
+    parts = [f"{right.command} (was {left.command})"] * (left.command != right.command)
     for setting in () if parts else settings_of(left.command):
         old, new = (", ".join(each.values.get(setting.flag, ["default"])) for each in (left, right))
-        parts += [f"{setting.option.label}: {old} to {new}"] * (old != new)
+        parts += [f"{setting.option.label} {new} (was {old})"] * (old != new)
     return "; ".join([*figures_moved(left.figures, right.figures)[:2], *parts]) or "the same settings."
 
 
@@ -166,7 +166,7 @@ class HistoryPane(Pane):
         beside = next((kept for kept in others if kept is not current), None)
         self.sides[0].show(beside, True)
         self.sides[1].show(current, beside is not None)
-        moved = f"Left to right: {_differences(beside.entry, current.entry)}" if beside and current else ""
+        moved = f"On the right: {_differences(beside.entry, current.entry)}" if beside and current else ""
         self.differences.show(None, moved)
         self.on_highlighted()
 

@@ -23,7 +23,8 @@ from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.offer import Deed
 from mlhet.tui.state.requests import OpenFiles, Visit
 from mlhet.tui.state.samples import SAMPLES
-from mlhet.tui.state.sitting import Kept, title_of, when
+from mlhet.tui.state.sitting import Kept, when
+from mlhet.tui.state.wording import title_of
 from mlhet.tui.widgets.name_list import NameList
 from mlhet.views.text import plain
 

@@ -10,8 +10,8 @@ from mlhet.commands.command import Outcome, paths_among
 from mlhet.core.result import Estimate
 from mlhet.core.work import Work
 from mlhet.files.history import HistoryEntry, stamps_of, this_folder
+from mlhet.files.preferences import sample_folder
 from mlhet.tui.state.command_line import CommandLine, Values, as_words, rounded
-from mlhet.tui.state.sitting import sample_folder
 from mlhet.tui.state.wording import by_label, without_commands
 from mlhet.views import report_of
 from mlhet.views.changes import main_figures

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from mlhet.files.preferences import sample_folder
 from mlhet.tui.state.requests import OpenFiles
-from mlhet.tui.state.sitting import sample_folder
 
 
 class SampleQuestion(NamedTuple):

@@ -1,17 +1,14 @@
 """All that the panes share, from the launch until the app is closed."""
 
 import os
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from platformdirs import user_cache_path
-
 from mlhet.files import history
 from mlhet.files.history import HistoryEntry
-from mlhet.files.preferences import Preferences
+from mlhet.files.preferences import Preferences, sample_folder
 from mlhet.views.changes import figures_moved
 
 if TYPE_CHECKING:  # which the first screen does not wait for
@@ -19,20 +16,10 @@ if TYPE_CHECKING:  # which the first screen does not wait for
     from mlhet.tui.state.tables import OpenTable
 
 
-def sample_folder() -> Path:
-    return user_cache_path("mlhet") / "sample_data"
-
-
 class Kept(NamedTuple):
     entry: HistoryEntry
     finished: "Finished | None" = None
     """None for an entry of another sitting, until it is computed again."""
-
-
-def title_of(values: Mapping[str, Sequence[str]]) -> str:
-    """A command's files, with their joins and filters."""
-    files = " + ".join(Path(each).name for flag in ("FILE", "--join") for each in values.get(flag, ()))
-    return ", ".join([files, *values.get("--where", ())])
 
 
 def when(entry: HistoryEntry) -> str:

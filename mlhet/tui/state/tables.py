@@ -11,7 +11,7 @@ from mlhet.core.data.options import settings_in
 from mlhet.core.data.reading import Reading
 from mlhet.tui.state.command_line import CommandLine, Values, without_dash
 from mlhet.tui.state.roles import NEVER_MARKERS, ROLE_OF_FLAG, ROLES, ColumnRole, column_in
-from mlhet.tui.state.sitting import title_of
+from mlhet.tui.state.wording import title_of
 
 if TYPE_CHECKING:
     from mlhet.core.data.table import Table

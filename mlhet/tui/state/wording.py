@@ -1,7 +1,8 @@
 """The app names an option by its label, where a shell would name its flag."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 from mlhet.core.data.options import Setting
 from mlhet.core.errors import Cancelled, InputError, Wording, worded
@@ -90,6 +91,12 @@ def values_suggested(error: Exception, flag: str) -> list[str]:
 
     worded(getattr(error, "message", ""), note)
     return list(dict.fromkeys(found))
+
+
+def title_of(values: Mapping[str, Sequence[str]]) -> str:
+    """A command's files, with their joins and filters."""
+    files = " + ".join(Path(each).name for flag in ("FILE", "--join") for each in values.get(flag, ()))
+    return ", ".join([files, *values.get("--where", ())])
 
 
 def question_for(setting: Setting) -> str:

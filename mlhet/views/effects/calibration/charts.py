@@ -131,7 +131,7 @@ def risk_groups_table(row: Calibrated) -> Iterator[ReportTable]:
         ]
         yield ReportTable(
             f"Groups in order of {row.score}",
-            ["Group", "Rows", "Mean predicted", "Observed risk"],
+            ["Group", "Outcome known" if row.scores.counts[2] else "Rows", "Mean predicted", "Observed risk"],
             lines,
             digits_of(row),
             caption=caption(
