@@ -89,7 +89,7 @@ def _log(ratio: float) -> float:
 def has_short_label(chart: Forest, page: Page) -> bool:
     """Whether it fits under the column of values, where a panel then puts it to save a row."""
     digits, label = chart.digits, page.plain(chart.x_label)
-    return any(cell_len(label) <= len(cell_text(estimate, digits)) for _, estimate in chart.rows)
+    return any(cell_len(label) <= len(cell_text(estimate.value, digits)) for _, estimate in chart.rows)
 
 
 def whisker(
