@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from textual.geometry import Region
 
 from mlhet import Estimate
+from mlhet.tui.board.banner import _opening
 from mlhet.tui.board.layout import DETAIL, arrange
 from mlhet.tui.board.level import panels_of
 from mlhet.tui.board.rows import RowView
@@ -170,6 +171,13 @@ def test_a_filter_is_a_limit_or_else_text():
     assert RowView(filter="au < 0.6").order(SITES) == [2]
     assert RowView(filter="share>=10").order(SITES) == [1, 2]
     assert RowView(filter="s1").order(SITES) == [0, 2]
+
+
+@pytest.mark.parametrize("length", range(20, 100, 7))
+def test_a_shortened_verdict_always_says_that_there_is_more(length):
+    first = ("word " * 20)[:length].strip() + "."
+    pinned = _opening(f"{first} But {'the threshold fails ' * 9}here.", Page(78))
+    assert pinned == f"{first} (More in Notes.)" and _opening(f"{first} Yes.", Page(78)).endswith("Yes.")
 
 
 def test_messages_lose_what_only_a_shell_needs():

@@ -50,14 +50,12 @@ class ContextLine(LineView):
         return [line(" ", fitted(text, room), (self.button, ACCENT))]
 
 
-def _opening(verdict: str, width: int) -> str:
-    """As many whole sentences as fit on one line, or else the first."""
-    first, *rest = re.split(r"(?<=[.?]) (?=\S)", verdict)
-    for sentence in rest:
-        if len(first) + 1 + len(sentence) > width:
-            return first if width - len(_MORE) < len(first) <= width else first + _MORE
-        first += f" {sentence}"
-    return first
+def _opening(verdict: str, page: Page) -> str:
+    """Its first sentence, and as many more as fit on the same lines. It says so if some are left."""
+    sentences = re.split(r"(?<=[.?]) (?=\S)", verdict)
+    starts = [*(" ".join(sentences[:count]) + _MORE for count in range(1, len(sentences))), verdict]
+    lines = [len(fold(page.plain(each), page.width)) for each in starts]
+    return [each for each, count in zip(starts, lines, strict=True) if count == min(lines)][-1]
 
 
 class Banner(LineView):
@@ -101,7 +99,7 @@ class Banner(LineView):
         kept, rows = (1, 1) if is_low else (3, 2)
         sign = f"! (1 of {len(cautions)}) " if is_low and cautions[1:] else "! "
         more = [f"{len(cautions) - kept} more are under Notes."] * (len(cautions) > kept > 1)
-        text = _opening(verdict, page.width) if is_low and not self.is_whole else verdict
+        text = _opening(verdict, page) if is_low and not self.is_whole else verdict
         bold, yellow = (MUTED, MUTED) if self.is_stale else ("bold", CAUTION)
         below = [_Remark(sign, each, yellow, rows) for each in cautions[:kept] + more]
         return [_Remark("", text, bold, rows + 2), *below] if verdict else below

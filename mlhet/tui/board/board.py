@@ -12,7 +12,7 @@ from textual.strip import Strip
 
 from mlhet.tui.board.layout import DETAIL, arrange, stack
 from mlhet.tui.board.level import Level, panels_of
-from mlhet.tui.board.panels import BoardPanel
+from mlhet.tui.board.panels import BoardPanel, Passage, TextPanel
 from mlhet.tui.board.rows import ForestPanel, RowsPanel, RowView
 from mlhet.tui.board.table import TablePanel
 from mlhet.tui.dialogs.chooser import choose_one
@@ -115,11 +115,14 @@ class Board(LineView, can_focus=True):
             source = next(each for each in lists if isinstance(each, RowsPanel) and each.has_detail)
             self._follow(source)
             detail = source.detail
+            name = str(source.table.rows[source.row or 0][0]) if detail else ""
+            words = source.row_in_words() if source.detailed == source.row else ""
             if detail and isinstance(detail[0], ForestPanel) and detail[0].across().least > room.width:
-                detail = [detail[0].as_lines()]
+                lines = [*filter(None, words.split("; ")), f"Enter: {detail[0].title}."]
+                detail, words = [TextPanel(Passage("\n".join(lines), title=name), source.page)], ""
             fitting = [at for at, each in enumerate(detail) if not at or each.across().least <= room.width]
-            if detail and source.detailed == source.row:
-                detail[0].caption = source.row_in_words()
+            if detail and words:
+                detail[0].caption = words
             yield from ((detail[at], region) for at, region in stack(detail, fitting, room).items())
 
     def _follow(self, source: RowsPanel) -> None:

@@ -13,7 +13,7 @@ from textual.geometry import Region
 DETAIL = -1
 """Stands among the panels' positions for the place where the row under the cursor is shown."""
 _LARGE = 100
-_NARROWEST_SIDE, _NARROWEST_LARGE_SIDE = 31, 42
+_NARROWEST_SIDE, _NARROWEST_LARGE_SIDE = 31, 48
 _LOWEST_DETAIL = 10
 _ROWS_WORTH_SHOWING = 9
 """A long list shares its page with others only if it gets so many."""

@@ -86,7 +86,9 @@ class BoardPanel:
         return [self.title]
 
     def explanation(self, glossary: Mapping[str, str]) -> tuple[str, str] | None:
-        return next(((term, glossary[term]) for term in self.terms() if term in glossary), None)
+        caption = getattr(self.block, "caption", "")
+        known = ((term, glossary[term]) for term in self.terms() if term in glossary)
+        return next(known, ("This panel", caption) if caption else None)
 
     def remark(self) -> str:
         """For the foot of the frame."""

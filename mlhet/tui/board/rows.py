@@ -13,7 +13,7 @@ from textual.strip import Strip
 from mlhet.core.data.options import as_number
 from mlhet.core.result import Estimate
 from mlhet.tui.board.layout import Extent
-from mlhet.tui.board.panels import BoardPanel, Passage, TextPanel
+from mlhet.tui.board.panels import BoardPanel
 from mlhet.tui.theme import CURSOR
 from mlhet.tui.widgets.frame import FRAME_ACROSS, FRAME_DOWN
 from mlhet.tui.widgets.lines import line, strip_of
@@ -107,7 +107,7 @@ class RowsPanel(BoardPanel):
         return ["\t".join(cell_text(cell, self.table.digits) for cell in row) for row in rows]
 
     def row_in_words(self) -> str:
-        """What its list has no room for, beside the detail."""
+        """All its cells, to go with the detail, if its list has no room for some."""
         return ""
 
     def signs(self, is_active: bool) -> dict[int, str]:
@@ -189,16 +189,14 @@ class ForestPanel(RowsPanel):
     def row_in_words(self) -> str:
         cells = () if self.row is None else zip(self._heads[1:], self.table.rows[self.row][1:], strict=True)
         estimate = None if self.row is None else self.block.rows[self.row][1]
-        texts = (
-            (head, cell_text(cell, self.table.digits) if cell is estimate else detail_text(cell))
-            for head, cell in cells
-        )
-        return "; ".join(f"{head} {text}".strip() for head, text in texts if text not in self._cursor_line)
+        digits = self.table.digits
+        texts = [(head, cell_text(at, digits) if at is estimate else detail_text(at)) for head, at in cells]
+        is_needed = any(text not in self._cursor_line for _, text in texts)
+        return "; ".join(f"{head} {text}".strip() for head, text in texts if text and is_needed)
 
-    def as_lines(self) -> BoardPanel:
-        """For a place that is too narrow for its picture."""
-        lines = (f"{name}: {cell_text(each.value, self.table.digits)}" for name, each in self.block.rows)
-        return TextPanel(Passage("\n".join(lines), title=self.title), self.page)
+    def terms(self) -> Iterable[str]:
+        headings = [name for at, name in self.block.headings.items() if at <= (self.row or 0)]
+        return *headings[-1:], *super().terms()
 
     def _lines_below(self, width: int) -> int:
         """The summaries, the axis with its label, and the footnote."""

@@ -41,6 +41,10 @@ class SitesPane(TablePane):
         is_pooling = self.command_name == _POOL and self.choices.get("FILE")
         return super().setup._replace(table=OpenTable(self.choices.values) if is_pooling else self.table)
 
+    def present(self, finished: Finished, is_step: bool = False, moved: str = "") -> None:
+        self.view.banner.is_whole = finished.command.name == _APPLY  # which ends in what failed, if anything
+        super().present(finished, is_step, moved)
+
     def savings(self, finished: Finished) -> list[Saving]:
         from mlhet.views.heterogeneity.sites.saved import features_csv, scores_csv, weights_csv
 
