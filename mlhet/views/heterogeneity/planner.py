@@ -160,8 +160,8 @@ def _methods(result: Plan) -> str:
             "all of their subjects, and tested at the sites left out. Their effect size was regressed on "
             "the training size to the power −1/4, and continued from the largest models with that slope. "
             "Subjects of one site were discounted by the design effect of its own pattern (Schnack and "
-            "Kahn 2016). The limits join the 95% interval of the largest models over sites with the spread "
-            "between a power of −1/2 and a logarithm."
+            "Kahn 2016). The limits continue the 95% interval of the largest models over sites, with a "
+            "power of −1/2 and with a logarithm."
         )
     return (
         "Balanced accuracy at a new site was forecast with the heterogeneity model (Schnack and Kahn 2016), "

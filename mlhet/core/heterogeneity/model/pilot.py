@@ -56,14 +56,12 @@ class Pilot:
         return sites * per_class / (1 + self.crowding * per_class)
 
     def effect(self, sites: float, per_class: float) -> Estimate:
-        """The effect size d at a new site. Its limits join those of the last point and of the shape."""
+        """The effect size d at a new site. Its limits go on from the last point's, by the extreme shapes."""
         last = self.learning_curve[-1]
         before, after = self.size(last.sites, last.per_class), self.size(sites, per_class)
         rises = [slope and slope * (shape(after) - shape(before)) for shape, slope in self._slopes]
         start = self.auc.through(_effect)
-        value = start.value + rises[0]
-        low = value - math.hypot(start.value - start.low, rises[0] - min(rises))
-        high = value + math.hypot(start.high - start.value, max(rises) - rises[0])
+        value, low, high = start.value + rises[0], start.low + min(rises), start.high + max(rises)
         return Estimate(max(value, 0), max(low, 0), max(high, 0))
 
     @property
