@@ -38,6 +38,8 @@ class Account:
     notes: tuple[str, ...] = ()
 
     def __add__(self, other: "Account") -> "Account":
+        if not (other.understood or other.cautions or other.notes):
+            return self
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Account(*(tuple(dict.fromkeys(ours + theirs)) for ours, theirs in pairs))
 

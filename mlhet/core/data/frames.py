@@ -36,8 +36,9 @@ def as_table(data: Any, na: Na = ()) -> Table:
     """An array's columns are named X1, X2 and so on. Series are aligned to the first of them."""
     if isinstance(data, Table):
         return with_declared_missing(data, na)
-    named, columns, unusable = named_values(data), {}, {}
-    index = next((values.index for values in named.values() if hasattr(values, "iloc")), None)
+    is_pandas = hasattr(data, "iloc") and data.ndim == 2
+    named, columns, unusable = named_values(_in_blocks(data) if is_pandas else data), {}, {}
+    index = next((values.index for values in (data, *named.values()) if hasattr(values, "iloc")), None)
     for name, values in named.items():
         try:
             columns[name] = _aligned(values, name, index)
@@ -54,6 +55,17 @@ def as_table(data: Any, na: Na = ()) -> Table:
     columns = dict(zip(columns, with_one_mark(list(columns.values())), strict=True))
     table = Table("", columns, first.origin, has_header, unusable=unusable, index=index)
     return with_declared_missing(table, na)
+
+
+def _in_blocks(frame: Any) -> Any:
+    """Taking floats out of a pandas frame one Series at a time would be most of a wide table's analysis."""
+    if frame.columns.has_duplicates:
+        return frame
+    found = {}
+    for dtype in np.dtype("f4"), np.dtype("f8"):
+        block = frame.loc[:, (frame.dtypes == dtype).to_numpy()]
+        found.update(zip(block.columns, np.asfortranarray(block.to_numpy()).T, strict=True))
+    return {name: found[name] if name in found else frame[name] for name in frame.columns}
 
 
 def with_one_mark(columns: list[Column]) -> list[Column]:
@@ -159,6 +171,8 @@ def _array(values: Any, what: str) -> np.ndarray:
 
 
 def _cells(values: Any, name: str) -> np.ndarray | Text:
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype in (np.float32, np.float64):
+        return values
     if hasattr(values, "to_arrow") and not hasattr(values, "columns"):
         values = values.to_arrow()
     elif hasattr(values, "isna") and values.ndim == 1 and not isinstance(values.dtype, np.dtype):

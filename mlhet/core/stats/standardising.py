@@ -34,15 +34,16 @@ def standardised(x: np.ndarray) -> np.ndarray:
 def standardise(x: np.ndarray) -> Scaling:
     """In place, for rows by columns that are too large to copy."""
     rows = max(len(x), 1)
-    means = np.full(len(x), 1 / rows) @ x
+    # BLAS is the faster, but would first copy single precision to double.
+    means = np.full(len(x), 1 / rows) @ x if x.dtype == float else x.sum(axis=0, dtype=float) / rows
     if (gaps := np.isnan(means)).any():
         present = ~np.isnan(x[:, gaps])
         means[gaps] = np.nansum(x[:, gaps] / np.maximum(present.sum(axis=0), 1), axis=0)
         x[:, gaps] = np.where(present, x[:, gaps], means[gaps])
-    x -= means
-    sds = np.sqrt(np.einsum("ij,ij->j", x, x) / rows)
+    x -= means.astype(x.dtype)
+    sds = np.sqrt(np.einsum("ij,ij->j", x, x) / rows, dtype=float)
     if (extreme := (sds > 1e150) | (sds < 1e-150)).any():  # whose squares overflow or vanish
         sds[extreme] = np.hypot.reduce(x[:, extreme] / np.sqrt(rows), axis=0)
     sds[sds <= _CONSTANT * np.abs(means)] = np.inf
-    x /= sds
+    x /= sds.astype(x.dtype)
     return Scaling(means, sds)
