@@ -25,12 +25,13 @@ import mlhet
 from benchmarks.harness import MLHET, Row, best_process, seconds_for, within_limits
 from mlhet.core.work import allowed_cores
 
-# LinearSVC penalises the intercept, so its models are close to mlhet's and not the same.
-PEERS: dict[str, tuple[Callable[[float], Any], float, float]] = {
-    "SVC": (lambda cost: SVC(kernel="linear", C=cost), 5, 0.001),
-    "LinearSVC": (lambda cost: LinearSVC(loss="hinge", C=cost, max_iter=100_000), 2, 0.02),
+PEERS: dict[str, Callable[[float], Any]] = {
+    "SVC": lambda cost: SVC(kernel="linear", C=cost),
+    "LinearSVC": lambda cost: LinearSVC(loss="hinge", C=cost, max_iter=100_000),
 }
-"""The model for a cost, the target, and how far its AUCs may be from mlhet's."""
+"""The model for a cost."""
+CLOSE = 0.03
+"""mlhet's default is a discriminant, so its AUCs are close to an SVM's and not the same."""
 
 
 def simulated(n_subjects: int, n_features: int, n_sites: int, d: float) -> pd.DataFrame:
@@ -81,16 +82,16 @@ def scikit_learn(table: pd.DataFrame, svm: Callable[[float], Any]) -> tuple[floa
     return np.average(found[sites, sites], weights=weights), found[len(sites) : 2 * len(sites)]
 
 
-def _beside(peer: str, table: pd.DataFrame, name: str, repeats: int) -> Row:
+def _beside(peer: str, table: pd.DataFrame, name: str, repeats: int, target: float = 5) -> Row:
     """Both sides start from the table in memory. They take turns, once and then `repeats` times more."""
-    svm, target, tolerance = PEERS[peer]
+    svm = PEERS[peer]
     start = time.perf_counter()
     result = mlhet.site_heterogeneity(table, "label", "site")
     middle = time.perf_counter()
     auc, transfer = scikit_learn(table, svm)
     ours, theirs = middle - start, time.perf_counter() - middle
-    assert abs(auc - result.new_site_auc.value) < tolerance
-    assert np.nanmean(np.abs(transfer - result.transfer)) < tolerance
+    assert abs(auc - result.new_site_auc.value) < CLOSE
+    assert np.nanmean(np.abs(transfer - result.transfer)) < CLOSE
     for _ in range(repeats):
         ours = min(ours, seconds_for(lambda: mlhet.site_heterogeneity(table, "label", "site")))
         theirs = min(theirs, seconds_for(lambda: scikit_learn(table, svm)))
@@ -105,7 +106,8 @@ def rows() -> Iterator[Row]:
     for peer in PEERS:
         yield _beside(peer, table, name, repeats=6)
     for size, table in _large_tables():
-        yield _beside("LinearSVC", table, size, repeats=3 * (table.size < 2_000_000))
+        target = 8 if table.shape[1] > 10_000 else 5 if table.size > 1_000_000 else 2
+        yield _beside("LinearSVC", table, size, 3 * (table.size < 2_000_000), target)
     yield cohort()
 
 
@@ -121,7 +123,7 @@ def cohort() -> Row:
     assert found["model"] == "lda"
     assert abs(found["f"]["value"] - 0.5) < 0.05, "Half of each simulated pattern is shared."
     return within_limits(
-        "`mlhet het sites`, 40,000 subjects by 2,000 features at 20 sites", process, 180, 4_000
+        "`mlhet het sites`, 40,000 subjects by 2,000 features at 20 sites", process, 45, 2_500
     )
 
 

@@ -20,6 +20,7 @@ _OCCASIONAL = {
     *(str(-(10**power)) for power in range(3, 16)),
 }
 _USUAL_VALUES = np.unique([kind(code) for code in _USUAL for kind in (float, np.float32)])
+_ALL_VALUES = {*_USUAL_VALUES.tolist(), *map(float, _OCCASIONAL)}
 _HEAP = 3  # so many rows at one far value are no accident
 _TAIL = 15
 # Chance leaves such gaps about once in e⁷ = 1,100 columns, and once in e⁵ = 150.
@@ -77,7 +78,7 @@ def written(value: float) -> str:
 
 def is_code(value: float) -> bool:
     """Whether it is a number that is ever used as one."""
-    return written(value) in _USUAL or spell(value) in _OCCASIONAL
+    return value in _ALL_VALUES
 
 
 def _usual_among(values: np.ndarray) -> list[float]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from mlhet.core.errors import listing
 
+LACKING = "mostly missing at a site"
+
 
 @dataclass(frozen=True)
 class LeftOut:
@@ -46,9 +48,14 @@ class Audit:
         """The table's column that a feature comes from: `sex` for the indicator `sex=M`."""
         return self.indicators.get(feature, feature)
 
+    def cautions(self) -> Iterator[str]:
+        """Nobody misses an id or a constant, but these are features that the user meant to have."""
+        if lacking := [group for group in self.left_out if group.reason == LACKING]:
+            yield not_used(lacking)
+
     def sentences(self) -> Iterator[str]:
-        if self.left_out:
-            yield not_used(self.left_out)
+        if others := [group for group in self.left_out if group.reason != LACKING]:
+            yield not_used(others)
         if self.n_dropped:
             yield f"Rows left out for having no label, no site or no feature: {self.n_dropped:,}."
         for reason in dict.fromkeys(site.left_out for site in self.sites if site.left_out):

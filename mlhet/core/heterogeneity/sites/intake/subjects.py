@@ -16,7 +16,7 @@ from mlhet.core.effects.measures.auc import auc_value
 from mlhet.core.errors import InputError, listing
 from mlhet.core.heterogeneity.options import SiteColumns
 from mlhet.core.heterogeneity.sites.adjustment import LEAST_PER_CLASS, SiteRegression
-from mlhet.core.heterogeneity.sites.intake.audit import Audit, LeftOut, SiteAudit, not_used
+from mlhet.core.heterogeneity.sites.intake.audit import LACKING, Audit, LeftOut, SiteAudit, not_used
 from mlhet.core.heterogeneity.sites.intake.columns import SiteRoles, counters, roles_in
 from mlhet.core.heterogeneity.sites.intake.repeats import check_copies, subjects_of_rows
 from mlhet.core.result import Account
@@ -188,7 +188,10 @@ def subjects_in(
     if is_covariate.all():
         raise InputError("Every feature that is left is a covariate. Give --covariates=none.", "--covariates")
     given = _without_leaks(design, left_out).rows(rows) if as_given else None
-    said = Account(notes=(*audit.sentences(), *_on_given_features(given, left_out)), cautions=unadjusted)
+    said = Account(
+        notes=(*audit.sentences(), *_on_given_features(given, left_out)),
+        cautions=(*unadjusted, *audit.cautions()),
+    )
     if roles.id is not None and subject is not None:
         said += Account(
             understood=(f"{subject.max() + 1:,} subjects ({roles.id.name}) in {len(rows):,} rows",)
@@ -294,7 +297,7 @@ def _features(
     }
     if not roles.chosen:
         reasons["row numbers"] = counters(design.values, [np.sort(np.concatenate(site)) for site in cells])
-    names = roles.left_out | {"mostly missing at a site": list(compress(design.names, lacked))}
+    names = roles.left_out | {LACKING: list(compress(design.names, lacked))}
     keep = ~np.repeat(lacked, np.diff(design.starts))
     for reason, applies in reasons.items():
         names[reason] = list(compress(design.column_names, keep & applies))

@@ -149,8 +149,10 @@ class LinearLearner:
 
 def _block(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Without a copy where the rows follow each other."""
-    return values[rows[0] : rows[-1] + 1] if np.all(np.diff(rows) == 1) else values[rows]
+    is_run = rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all()
+    return values[rows[0] : rows[-1] + 1] if is_run else values.take(rows, axis=0)
 
 
 def log_odds(is_case: np.ndarray) -> float:
-    return math.log(is_case.mean() / (1 - is_case.mean()))
+    cases = np.count_nonzero(is_case)
+    return math.log(cases / (len(is_case) - cases))

@@ -115,10 +115,10 @@ class Surface:
     the deviance has risen past the region. Between them it follows a cubic.
     """
 
-    def __init__(self, rows: SiteRows, work: Work) -> None:
+    def __init__(self, rows: SiteRows, work: Work, without_own: Slice | None = None) -> None:
         step = math.sqrt(2 / (rows.squares @ rows.squares))
-        slices: list[Slice] = []
-        coarse: list[np.ndarray] = []
+        self.without_own = without_own or rows.at(0)
+        slices, coarse = [self.without_own], [self.without_own(SHARED)]
         while len(slices) < 4 or (
             coarse[-1].min() < np.min(coarse) + 1.2 * LIKELY and step * 2 ** len(slices) < SHARED[-1]
         ):

@@ -75,11 +75,11 @@ def shared_pattern(
         return np.log(spread).sum(axis=1) + total * np.log(total - explained)
 
     shared_power = min(POWERS, key=lambda power: without_own(power).min())
-    fits = {}
-    for power in shared_power, OWN_POWER:
-        if power not in fits:
-            rows = plain.with_spreads(stretch(shared_power), stretch(power))
-            fits[power] = rows, Surface(rows, work)
+    fits, all_shared = {}, None
+    for power in dict.fromkeys([shared_power, OWN_POWER]):
+        rows = plain.with_spreads(stretch(shared_power), stretch(power))
+        fits[power] = rows, Surface(rows, work, all_shared)
+        all_shared = fits[power][1].without_own
     own_power = min(fits, key=lambda power: fits[power][1].least)
     rows, surface = fits[own_power]
 
