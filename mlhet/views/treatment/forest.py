@@ -129,7 +129,8 @@ class Compared:
         rows: list[list[Cell]] = [cells(result.overall)]
         owners = [Division(result.overall.label, nan, (result.overall,))]
         for division in self.divisions:
-            rows.append([division.name, None, None, p_text(division.p_value), None][: len(columns)])
+            heading: list[Cell] = [division.name, None, None, p_text(division.p_value), None]
+            rows.append(heading[: len(columns)])
             rows += map(cells, division.groups)
             owners += [division] * (1 + len(division.groups))
         return ReportTable(
