@@ -141,7 +141,7 @@ def _steps(result: Selection) -> Iterator[Block]:
     if last.added is None:
         title = "Not added" if last.finished else f"Step {last.number}, so far"
         if last.finished and len(last.markers) < last.candidates:
-            title += f" (a screen chose the strongest {len(last.markers)} of {last.candidates:,} to test)"
+            title += f": the strongest {len(last.markers)} of {last.candidates:,} were tested"
         yield findings.table(title, findings.ranked(last.markers), groups, labels, 10)
     yield from findings.legend([*added, *last.markers])
 
