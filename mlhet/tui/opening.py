@@ -52,7 +52,8 @@ def open_files(request: OpenFiles, origin: Pane) -> None:
             visit, is_half = job.value
             origin.sitting.remember(visit.table)
             if is_half and request.pane in ("", "Effect", "Compare") and not request.against:
-                chooser = FileChooser(f"{name} has one column. Which file has the other?")
+                folder = request.paths[0].removesuffix(name)
+                chooser = FileChooser(f"{name} has one column. Which file has the other?", start=folder)
                 origin.app.push_screen(chooser, partial(paired, visit))
             else:
                 origin.app.post_message(visit)

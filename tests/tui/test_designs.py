@@ -22,11 +22,12 @@ def line_of(user):
 
 
 async def test_two_plain_files_give_a_roc(session):
-    Path("labels.txt").write_text("0\n0\n1\n1\n0\n1\n")
-    Path("values.txt").write_text("0.1\n0.6\n0.5\n0.9\n0.2\n0.7\n")
+    Path("run").mkdir()
+    Path("run/labels.txt").write_text("0\n0\n1\n1\n0\n1\n")
+    Path("run/values.txt").write_text("0.1\n0.6\n0.5\n0.9\n0.2\n0.7\n")
     async with session() as user:
         await user.open("labels.txt")
-        assert "Which file has the other?" in user.screen
+        assert "Which file has the other?" in user.screen and "values.txt" in user.screen
         await user.answer("values.txt")
         assert user.result.auc.value == pytest.approx(8 / 9) and "ROC" in user.screen
         assert user.keys - len("values.txt") <= 8

@@ -88,7 +88,7 @@ async def test_probabilities_get_a_tab_for_their_calibration(session):
     async with session() as user:
         await user.start("Effect", {"FILE": ("scores.csv",), "--score": ("forest",)})
         await user.go_to_tab("Calibration")
-        assert "slope" in user.screen.lower() and "^g Check calibration" in user.screen
+        assert "slope" in user.screen.lower() and "^g Calibration in full" in user.screen
 
 
 async def test_probabilities_go_on_to_each_sites_calibration_and_back(session):

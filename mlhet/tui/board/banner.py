@@ -96,13 +96,13 @@ class Banner(LineView):
             return []
         verdict, *cautions = map(without_commands, [self.report.verdict, *self.report.cautions])
         is_low = self.app.size.height < _FEWEST_ROWS_FOR_ALL
-        kept, rows = (1, 1) if is_low else (3, 2)
+        text = _opening(verdict, page) if is_low and not self.is_whole else verdict
+        kept, rows = (1, 1 + (len(text) <= page.width)) if is_low else (3, 2)
         sign = f"! (1 of {len(cautions)}) " if is_low and cautions[1:] else "! "
         more = [f"{len(cautions) - kept} more are under Notes."] * (len(cautions) > kept > 1)
-        text = _opening(verdict, page) if is_low and not self.is_whole else verdict
         bold, yellow = (MUTED, MUTED) if self.is_stale else ("bold", CAUTION)
         below = [_Remark(sign, each, yellow, rows) for each in cautions[:kept] + more]
-        return [_Remark("", text, bold, rows + 2), *below] if verdict else below
+        return [_Remark("", text, bold, 3 if is_low else 4), *below] if verdict else below
 
     def in_full(self) -> list[str]:
         """The verdict and the cautions, as far as it shows all of them."""

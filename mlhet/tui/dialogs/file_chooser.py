@@ -58,8 +58,8 @@ def _files_below(folder: str, work: Work) -> list[str]:
 class _FileList(ChoiceList):
     PROMPT = "Type part of a name, or a path"
 
-    def __init__(self, offer: Offer) -> None:
-        super().__init__(offer)
+    def __init__(self, offer: Offer, start: str) -> None:
+        super().__init__(offer, start)
         self._entries = cache(_entries)  # a large folder on a network is slow to list
         self._searches: dict[str, Job] = {}
         self._folder = ""
@@ -132,6 +132,8 @@ class _FileList(ChoiceList):
 
 
 class FileChooser(Chooser):
-    def __init__(self, question: str, chosen: Sequence[str] = (), *, many: bool = False) -> None:
+    def __init__(
+        self, question: str, chosen: Sequence[str] = (), *, many: bool = False, start: str = ""
+    ) -> None:
         """A path that leads nowhere is no answer. It stays, to be corrected."""
-        super().__init__(_FileList(Offer(question, (), chosen=chosen if many else (), many=many)))
+        super().__init__(_FileList(Offer(question, (), chosen=chosen if many else (), many=many), start))

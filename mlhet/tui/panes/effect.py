@@ -60,7 +60,7 @@ class EffectPane(TablePane):
     KIND = "scores"
     TASKS = (
         Task(_SIZES, "Strength", "The AUC, the accuracies and the effect sizes."),
-        Task(_CALIBRATION, "Probabilities", "Whether probabilities are right, overall and at each site."),
+        Task(_CALIBRATION, "Calibration in full", "Whether probabilities are right, also at each site."),
     )
     LIVE = True
     SLIDER = ThresholdSlider
@@ -108,7 +108,7 @@ class EffectPane(TablePane):
             return [self.step_to("AUC and accuracy", _SIZES)]
         compare = Deed("Compare", "With another score", partial(self.app.post_message, Visit("Compare")))
         if any(row.curves.scores.could_be_probabilities for row in self._overall()):
-            return [self.step_to("Check calibration", _CALIBRATION)]
+            return [self.step_to("Calibration in full", _CALIBRATION)]
         return [compare] * bool(self.finished)
 
     # The threshold

@@ -1,6 +1,6 @@
 """All that was done in this folder: to compare, to do again, or to save as a report or a script."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -29,7 +29,8 @@ from mlhet.tui.state.command_line import CommandLine
 from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.savings import Saving, history_savings
 from mlhet.tui.state.sitting import Kept, when
-from mlhet.tui.state.wording import by_label, title_of
+from mlhet.tui.state.wording import analysis_of, by_label, title_of
+from mlhet.tui.widgets.lines import shortened
 from mlhet.tui.widgets.name_list import NameList
 from mlhet.views.changes import figures_moved
 from mlhet.views.text import plain
@@ -39,6 +40,15 @@ _MOST_LISTED = 500
 
 def _command_of(entry: HistoryEntry) -> CommandLine:
     return CommandLine.of(entry.command, entry.values)
+
+
+def _titles(entries: Sequence[HistoryEntry]) -> Iterator[str]:
+    """Each with the settings that tell it from others of the same analysis and table."""
+    titles = [f"{analysis_of(each.pane, each.command)}  {title_of(each.values)}".strip() for each in entries]
+    for entry, title in zip(entries, titles, strict=True):
+        alike = [each.values for each, other in zip(entries, titles, strict=True) if other == title]
+        own = (flag for flag, words in entry.values.items() if any(each.get(flag) != words for each in alike))
+        yield ", ".join([title, *(f"{flag.lstrip('-')} {' '.join(entry.values[flag])}" for flag in own)])
 
 
 def _differences(left: HistoryEntry, right: HistoryEntry) -> str:
@@ -141,12 +151,12 @@ class HistoryPane(Pane):
     def _draw(self, highlighted: int) -> None:
         entries, text = [kept.entry for kept in self._kept], partial(plain, ascii_only=self.shell.ascii_only)
         times = [when(each) for each in entries]
-        titles = [text(f"{each.command} {title_of(each.values)}") for each in entries]
-        widths = [min(max(map(len, each), default=0), self.app.size.width // 3) for each in (times, titles)]
+        titles = [text(title) for title in _titles(entries)]
+        widths = [min(max(map(len, each), default=0), self.app.size.width // 2) for each in (times, titles)]
         self.list.set_options(
             Content.assemble(
                 ("● " if entry in self._marked else "  ") + f"{time:>{widths[0]}}  ",
-                (title.ljust(widths[1]), "bold"),
+                (shortened(title, widths[1]).ljust(widths[1]), "bold"),
                 "  " + text(entry.verdict),
             )
             for entry, time, title in zip(entries, times, titles, strict=True)
@@ -173,6 +183,9 @@ class HistoryPane(Pane):
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.action_reopen()
 
+    def action_to_list(self) -> None:
+        self.give_focus(self.list)
+
     def stops(self) -> list[Widget]:
         return [self.list, *(side.view.board for side in self.sides if side.display)]
 
@@ -181,9 +194,6 @@ class HistoryPane(Pane):
             return self._current is not None and "FILE" in self._current.entry.values
         on_list = self.list.has_focus
         return {"to_list": not on_list, "reopen": on_list, "settings": True}.get(action, bool(self._kept))
-
-    def action_to_list(self) -> None:
-        self.give_focus(self.list)
 
     def action_tab(self, step: int) -> None:
         for side in self.sides:

@@ -24,7 +24,7 @@ from mlhet.tui.state.offer import Deed
 from mlhet.tui.state.requests import OpenFiles, Visit
 from mlhet.tui.state.samples import SAMPLES
 from mlhet.tui.state.sitting import Kept, when
-from mlhet.tui.state.wording import title_of
+from mlhet.tui.state.wording import analysis_of, title_of
 from mlhet.tui.widgets.name_list import NameList
 from mlhet.views.text import plain
 
@@ -82,7 +82,7 @@ class StartPane(Pane):
             yield from (_Start("Unfinished runs"), *reversed(self._runs))
         yield from [_Start("Last done in this folder")] * bool(self._work)
         for entry in self._work:
-            title = f"{when(entry)}  {title_of(entry.values) or entry.command}"
+            title = f"{when(entry)}  {title_of(entry.values) or analysis_of(entry.pane, entry.command)}"
             yield _Start(title, entry.verdict or entry.command, entry.line, partial(self._reopen, entry))
         yield _Start("Samples")
         for sample in SAMPLES:

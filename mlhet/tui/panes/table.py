@@ -116,6 +116,10 @@ class TablePane(AnalysisPane):
             self.change({"FILE": tuple(paths)})
             self.action_run()
 
+    def usual_hint(self) -> str:
+        is_unsure = self.asker.display and self.table and not self.finished
+        return "Is it another analysis that you want? F2 and then Enter lists them." * bool(is_unsure)
+
     def _at_hand(self) -> dict[str, Visit | OpenFiles]:
         samples = (each for each in SAMPLES if each.pane == self.NAME and self.kind == self.KIND)
         learnt_from = self.sitting.bound.get(self.KIND) if self.current_task.takes else None

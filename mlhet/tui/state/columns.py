@@ -30,11 +30,8 @@ _MOST_OTHER_COLUMNS = 12
 _MOST_NUMBERED_CLASSES = 5
 _MOST_CLASSES = 30
 _AN_ARM = re.compile("arms?|treat(ment)?|trt|tx|rx|allocation", re.IGNORECASE)
-_USUAL_NAMES = {
-    "--score": "score|risk|prob|pred",
-    "--sample-weight": "weight|^wt",
-    "--time": "time|days|months",
-}
+_USUAL_NAMES = {"--score": "score|risk|prob|pred", "--outcome": "outcome|score|respon|death|days|time"}
+_USUAL_NAMES |= {"--sample-weight": "weight|^wt", "--time": "time|days|months"}
 """Of the columns to offer first. For any other setting, those that start with its name, as `arms` does."""
 
 

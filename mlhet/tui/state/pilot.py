@@ -26,12 +26,8 @@ def planned(command: CommandLine, earlier: Finished) -> Finished:
     """What running `command` would give."""
     from mlhet.core.heterogeneity.model.planner import plan_study
 
-    settings = settings_of(PLAN)
-    asked: dict[str, Any] = {
-        each.name: each.checked(value_typed(each, command.values.get(each.flag, ())))
-        for each in settings
-        if each.flag in PLANNING
-    }
-    options = {each.name: asked.get(each.name, earlier.outcome.options.get(each.name)) for each in settings}
+    typed = {each: value_typed(each, command.values.get(each.flag, ())) for each in settings_in(Planning)}
+    asked: dict[str, Any] = {each.name: each.checked(value) for each, value in typed.items()}
+    options = {each.name: earlier.outcome.options.get(each.name) for each in settings_of(PLAN)} | asked
     source: Any = earlier.outcome.result
     return Finished.from_outcome(command, Outcome(plan_study(source.pilot, **asked), options), earlier.stamps)

@@ -18,32 +18,14 @@ class SampleQuestion(NamedTuple):
 
 
 _MARKERS = ("age", "sex", "bmi", "smoker", "severity", "crp", "albumin", "genotype")
+_TRIAL: dict[str, tuple[str, ...]] = {"--arm": ("arm",), "--lower-is-better": ("no",)}
+_IMPROVEMENT = _TRIAL | {"--outcome": ("improvement",), "--markers": _MARKERS, "--id": ("patient",)}
+_SURVIVAL = _TRIAL | {"--outcome": ("months",), "--event": ("status=dead",)}
+_SURVIVAL |= {"--markers": ("age", "sex", "stage", "ldh", "mutation", "pdl1")}
 SAMPLES = (
     SampleQuestion("How strong is my classifier?", "Effect", ("scores.csv",)),
     SampleQuestion("Did it hold in a new sample?", "Compare", ("scores.csv", "scores_test.csv")),
     SampleQuestion("Will it hold at another site?", "Sites", ("sites.csv",)),
-    SampleQuestion(
-        "Who benefits from which treatment?",
-        "Trial",
-        ("trial.csv",),
-        {
-            "--arm": ("arm",),
-            "--outcome": ("improvement",),
-            "--lower-is-better": ("no",),
-            "--markers": _MARKERS,
-            "--id": ("patient",),
-        },
-    ),
-    SampleQuestion(
-        "Who lives longer on which drug?",
-        "Trial",
-        ("survival.csv",),
-        {
-            "--arm": ("arm",),
-            "--outcome": ("months",),
-            "--event": ("status=dead",),
-            "--lower-is-better": ("no",),
-            "--markers": ("age", "sex", "stage", "ldh", "mutation", "pdl1"),
-        },
-    ),
+    SampleQuestion("Who benefits from which treatment?", "Trial", ("trial.csv",), _IMPROVEMENT),
+    SampleQuestion("Who lives longer on which drug?", "Trial", ("survival.csv",), _SURVIVAL),
 )

@@ -11,7 +11,7 @@ from mlhet.views.text import error_text, fault_text
 _BY_KEY = dict.fromkeys(("--plot", "--output", "--save", "--scores", "--json", "--format"), "Ctrl+S")
 _PLACES = {
     "effect": "Effect (F3)",
-    "calibration": "the Calibration tab",
+    "calibration": "“Calibration in full”",
     "compare": "Compare (F4)",
     "het sites": "Sites (F6)",
     "het fit": "“Fit a model”",
@@ -91,6 +91,11 @@ def values_suggested(error: Exception, flag: str) -> list[str]:
 
     worded(getattr(error, "message", ""), note)
     return list(dict.fromkeys(found))
+
+
+def analysis_of(pane: str, command: str) -> str:
+    """Such as "Effect", or "Trial: fit"."""
+    return pane if (task := command.split()[-1]) == pane.lower() else f"{pane}: {task}"
 
 
 def title_of(values: Mapping[str, Sequence[str]]) -> str:

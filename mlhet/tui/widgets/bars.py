@@ -36,10 +36,7 @@ class PaneBar(LineView):
         numbered = list(enumerate(self.names[1:], 2))
         full = [self._tab(f"F{key} ", name) for key, name in numbered]
         short = [self._tab(str(key).translate(_RAISED), name) for key, name in numbered]
-        least = [
-            tab if name == self.current or name in self.progress else self._tab(f"F{key}", "")
-            for tab, (key, name) in zip(short, numbered, strict=True)
-        ]
+        least = [self._tab(f"F{key}", name * (name == self.current)) for key, name in numbered]
         forms = [brand, *full], [brand, *short], [line(), *short], [line(), *least]
         return next((form for form in forms if line(*form).cell_length <= width), forms[-1])
 

@@ -55,9 +55,9 @@ class ChoiceList(Widget):
     class Answered(Message):
         names: tuple[str, ...]
 
-    def __init__(self, offer: Offer) -> None:
+    def __init__(self, offer: Offer, start: str = "") -> None:
         super().__init__()
-        self.offer, self.listed = offer, list[str]()
+        self.offer, self.listed, self._start = offer, list[str](), start
         self.reason = Static(classes="reason")
         self.entry = _Search(placeholder=self.PROMPT, compact=True, select_on_focus=False)
         self.list = NameList()
@@ -75,7 +75,7 @@ class ChoiceList(Widget):
         self.reason.update(Content(plain_lines(offer.reason, shell_of(self).ascii_only)))
         self.reason.display = bool(offer.reason)
         self.list.set_class(any(cell_len(name) > _WIDEST_NAMES for name in offer.names), "-sentences")
-        self.entry.value = ""
+        self.entry.value, self.entry.cursor_position = self._start, len(self._start)
         self.entry.placeholder = "Type it" if offer.takes_text and not offer.names else self.PROMPT
         self.entry.leaves_digits = not (offer.takes_text or self.screen.is_modal)
         self.narrow()

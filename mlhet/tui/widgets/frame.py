@@ -35,7 +35,6 @@ def frame(
     rows = [row if row.cell_length <= inner else fitted(row, inner) for row in rows]
     lefts = (line(("│", edge), (signs[at], ACCENT)) if at in signs else left for at in range(len(rows)))
     body = (
-        line(start, row, " " * (inner - row.cell_length), right)
-        for start, row in zip(lefts, rows, strict=True)
+        line(at, row, " " * (inner - row.cell_length), right) for at, row in zip(lefts, rows, strict=True)
     )
     return [top, *body, foot]
