@@ -37,7 +37,7 @@ async def test_the_mouse_reaches_panes_tabs_rows_and_keys(session):
         await user.pilot.click(offset=(line.index(text), row))
         await user.settle()
 
-    async with session("scores.csv", size=(160, 30)) as user:
+    async with session("scores.csv", size=(180, 30)) as user:
         await click("Effect sizes")
         await click("Summary")
         await click("103  ")

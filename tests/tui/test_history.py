@@ -95,6 +95,7 @@ async def test_two_results_side_by_side_say_and_mark_what_differs(session):
         marked = {left[1].table.rows[row][0] for row in left[1].marked}
         assert "Sensitivity" in marked and "AUC" not in marked and left[1].marked == right[1].marked
         assert "AUC stays 0.83; Threshold default (was 0.071)" in user.screen
+        assert user.screen.count("Effect  scores.csv, threshold 0.071") == 1
 
 
 async def test_nothing_stored_holds_a_subjects_id_or_value_or_advice(session, mlhet):

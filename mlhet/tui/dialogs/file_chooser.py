@@ -116,11 +116,14 @@ class _FileList(ChoiceList):
         self.toggle([name for name in self.listed if not name.endswith("/")])
 
     def action_accept(self) -> None:
+        is_searching = self.typed and self._search().is_running()
+        if not self.highlighted:  # a search may have ended without our being told yet
+            self.narrow()
         if self._is_on_folder:
             folder = os.path.normpath(self.highlighted or ".")
             self.entry.value = "" if folder == "." else folder.rstrip("/") + "/"
             self.entry.cursor_position = len(self.entry.value)
-        elif not self.listed and self.typed and self._search().is_running():  # typed ahead of the search
+        elif not self.listed and is_searching:  # typed ahead of the search
             self._wants_first_match = True
             shell_of(self).type_ahead.hold(lambda: self._wants_first_match)
         else:

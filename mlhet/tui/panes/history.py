@@ -1,5 +1,6 @@
 """All that was done in this folder: to compare, to do again, or to save as a report or a script."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -45,10 +46,15 @@ def _command_of(entry: HistoryEntry) -> CommandLine:
 def _titles(entries: Sequence[HistoryEntry]) -> Iterator[str]:
     """Each with the settings that tell it from others of the same analysis and table."""
     titles = [f"{analysis_of(each.pane, each.command)}  {title_of(each.values)}".strip() for each in entries]
-    for entry, title in zip(entries, titles, strict=True):
-        alike = [each.values for each, other in zip(entries, titles, strict=True) if other == title]
-        own = (flag for flag, words in entry.values.items() if any(each.get(flag) != words for each in alike))
-        yield ", ".join([title, *(f"{flag.lstrip('-')} {' '.join(entry.values[flag])}" for flag in own)])
+    counts = Counter(titles)
+    uses = Counter(
+        (title, *item) for title, each in zip(titles, entries, strict=True) for item in each.values.items()
+    )
+    for title, entry in zip(titles, entries, strict=True):
+        own = (
+            (flag, words) for flag, words in entry.values.items() if uses[title, flag, words] < counts[title]
+        )
+        yield ", ".join([title, *(f"{flag.lstrip('-')} {' '.join(words)}" for flag, words in own)])
 
 
 def _differences(left: HistoryEntry, right: HistoryEntry) -> str:
