@@ -98,7 +98,10 @@ def _as_document(result: object) -> Document:
 
 
 def _is_result(path: Path) -> bool:
-    """Also one that another program has written out again. A pipe can be read only once, so is a table."""
+    """Whether the file is a JSON result, even one that another program has reformatted.
+
+    A pipe can be read only once, so it is not looked into, and is taken for a table.
+    """
     try:
         return path.suffix.lower() == ".json" and path.is_file() and "verdict" in _document_in(path)
     except InputError:

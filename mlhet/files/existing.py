@@ -1,6 +1,7 @@
-"""What a file that is about to be replaced holds. Nothing is guessed: mlhet knows only its own marks.
+"""What a file that is about to be replaced holds, judged only by the marks that mlhet puts in its own files.
 
-A CSV table has no place for a mark. It is an earlier result only of the table that has its very header.
+A CSV table has no place for a mark. It counts as an earlier result only if its header is the same as that of
+the table which would replace it.
 """
 
 import io
@@ -28,7 +29,7 @@ _MARKS: dict[bytes, Kind] = {
 
 
 def marked_kind(file: BinaryIO) -> Kind | None:
-    """None for a table, and for whatever mlhet did not write."""
+    """The kind of file that its mark shows. None for a CSV table, and for whatever mlhet did not write."""
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
     ends = file.read(_END_BYTES)
@@ -41,7 +42,7 @@ def marked_kind(file: BinaryIO) -> Kind | None:
 
 
 def kind_at(path: Path) -> Kind | None:
-    """None also for a pipe, which can be read only once, and for a file that cannot be read."""
+    """`marked_kind` for a path. None for a pipe, which can be read only once, and for an unreadable file."""
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:

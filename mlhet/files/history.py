@@ -61,7 +61,7 @@ class HistoryEntry:
     figures: Mapping[str, float]
     """The few numbers by which it is compared with a later result, such as the AUC."""
     stamps: Mapping[str, str]
-    """Of the files that it read."""
+    """The stamps of the files that it read, which tell whether they have changed since."""
 
     @property
     def identity(self) -> str:

@@ -25,7 +25,7 @@ class RecentFile:
     path: str
     pane: str = ""
     roles: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """The pane and the roles that an earlier release stored. The history has the whole of later work."""
+    """Only earlier releases stored a pane and roles here. The history now holds them."""
 
     @classmethod
     def of(cls, stored: Any) -> "RecentFile":

@@ -49,5 +49,5 @@ def load_studies(table: Table, columns: StudyColumns) -> Studies:
 
 
 def _possible(column: Column, most: float) -> np.ndarray:
-    """A study may well have 999 subjects, or an accuracy of 99, so only what is impossible can be a code."""
+    """The values, less impossible missing codes. A study may really have 999 subjects, or 99% accuracy."""
     return column.without_codes(dict.fromkeys(codes_beyond(column.values, 0, most), "missing"))

@@ -34,8 +34,9 @@ def read_table(
 ) -> Table:
     """Read a file, or standard input for "-", and apply `--join`, `--na`, `--record` and `--where` in order.
 
-    Several files become one table, whose column `file` holds their names. `keep_blank` takes a row of
-    empty cells for a row. `needed` saves the memory of the other columns in a long file.
+    Several files become one table, whose column `file` holds their names. `keep_blank` keeps rows whose cells
+    are all empty. `needed` picks the columns that may be used, so that a long file's other columns take no
+    memory.
     """
     return _read(paths, reading, Part(keep_blank=keep_blank), needed, is_stacked=True)[0]
 
@@ -102,7 +103,7 @@ def _for_each_join(reading: Reading, option: str) -> list[str | None]:
 
 
 def _joined_file(path: Path, on: str | None, sheet: str | None, layout: Reading, own: list[Path]) -> Table:
-    """Without a sheet of its own it takes that of `--sheet`, if it has that and is another file."""
+    """Read a file of `--join`. Without a `sheet`, try that of `--sheet` first, unless it is the main file."""
     part = Part(keep_blank=is_by_row(str(on)))
     for each in [sheet] if sheet or path in own else dict.fromkeys([layout.sheet, None]):
         try:

@@ -90,7 +90,7 @@ def _labels(table: Table, chosen: list[str], halves: bool) -> list[str]:
         return may_be_code and not np.any(table[name].values % 1)
 
     labels = [name for name in table.names if name not in weights and is_label(name)]
-    # Row numbers from before a sort need not agree between files, as names do.
+    # Prefer names to numbers: row numbers left from before a sort may differ between files.
     return sorted(
         labels, key=lambda n: (not _FEATURE.fullmatch(n), table[n].has_repeats, table[n].is_numeric)
     )

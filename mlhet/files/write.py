@@ -91,7 +91,7 @@ def check_replaceable(path: Path, content: str | bytes) -> None:
 def _check_before_the_work(
     path: Path, kind: Kind, inputs: Iterable[Path] = (), option: str | None = None
 ) -> None:
-    """All that can be told without the result. A table's header comes only with that."""
+    """The checks that need no result. A table's header is compared later, once it is known."""
     if not _holds_something(path):
         return
     try:
@@ -103,7 +103,7 @@ def _check_before_the_work(
         raise WouldReplace(path, f"it holds a {found}, not a {kind}", option)
     if found is None and kind != "table":
         raise WouldReplace(path, f"it is not a {kind} as mlhet wrote it", option)
-    if kind == "table":  # what `--output *.csv` makes of the first of several files
+    if kind == "table":  # a shell expands `--output *.csv` so that a data file becomes the output
         for source in filter(_holds_something, inputs):
             if _header_of(source) == _header_of(path):
                 raise WouldReplace(path, f"it is a table like {source}", option)

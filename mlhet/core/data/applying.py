@@ -23,7 +23,9 @@ class NewRows:
     """How the columns were read."""
 
     def gaps(self, names: Collection[str], *, answered: bool) -> str:
-        """Such as "age (2), crp (1)": these variables' gaps in the rows that get an answer, or get none."""
+        """The missing values of these variables, as "age (2), crp (1)", in the answered or
+        unanswered rows.
+        """
         return count_gaps(self.design.rows(self.unanswered != answered), names)
 
 
@@ -35,9 +37,10 @@ def read_new_rows(
     ways_out: str,
     may_lack: Collection[str] = (),
 ) -> NewRows:
-    """An unknown category stops it. If `missing` is "error", so does a gap outside `may_lack`.
+    """Encode new rows as `variables` were, and mark those that get no answer. The caller imputes.
 
-    `ways_out` ends that message. A blank row is no subject, and is never answered. The caller imputes.
+    An unknown category is an error. If `missing` is "error", so is a missing value in any variable but those
+    in `may_lack`, and `ways_out` ends that message. A blank row is never answered.
     """
     design, account = encode_as(variables, table), table.account(columns_like(variables, table))
     absent = design.missing()
@@ -63,7 +66,7 @@ def gaps_error(counts: str, account: Account, ways_out: str) -> InputError:
 
 
 def _empty(table: Table, absent: np.ndarray) -> np.ndarray:
-    """The rows without any of several variables, or with nothing in any of several columns."""
+    """The rows in which all variables are missing. With only one variable, all other cells must be too."""
     empty = np.asarray(absent.all(axis=1))
     if absent.shape[1] < 2 and empty.any():
         columns = table.take(empty).columns.values()

@@ -110,7 +110,7 @@ def _sides(levels: Levels, positive: object, negative: object, origin: Origin) -
 
 
 def _plainly_ordered(positive: str, negative: str) -> bool:
-    """Not so for 1 and 2: the cases are 1 in PRoNTo and 2 in PLINK."""
+    """Whether these labels are plainly case and control. 1 and 2 are not: PRoNTo's cases are 1, PLINK's 2."""
     if re.fullmatch(r"((label|class)_?)?1", positive):
         return negative in (positive.replace("1", "0"), "-1")
     positive, negative = (key[:-1] if key in _PLURALS else key for key in (positive, negative))

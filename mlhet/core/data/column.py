@@ -123,11 +123,11 @@ class Column:
         return arrow.to_numpy(pc.ends_with(self.cells, "%")) & ~arrow.among(self.cells, self.na)
 
     def numbers(self) -> np.ndarray:
-        """`values`, less the missing codes."""
+        """`values`, with codes such as −999 turned into NaN."""
         return self.without_codes(self._verdicts)
 
     def without_codes(self, verdicts: Mapping[float, Verdict]) -> np.ndarray:
-        """`values`, less the codes that are missing. A doubtful one is an error."""
+        """`values`, with the codes that were judged missing turned into NaN. A doubtful code is an error."""
         values = self.values
         if not self.guesses_missing:
             return values
@@ -146,7 +146,10 @@ class Column:
         return np.where(np.isin(values, missing), np.nan, values) if missing else values
 
     def _labelled_as_no_answer(self) -> set[float]:
-        """Such as −3 "Refused" among scores from 0 to 20, in any language; but not 0 "no pain"."""
+        """The labelled codes that mean "no answer", such as −3 "Refused", but not 0 "no pain".
+
+        They are known by their English label or, in any language, by lying outside the unlabelled values.
+        """
         if not self.labels:
             return set()
         present = np.unique(self.values[~np.isnan(self.values)]).tolist()
@@ -246,7 +249,7 @@ class Column:
         return cells.MISSING if any(map(_PLUS.fullmatch, names)) else cells.MISSING | cells.DASHES
 
     def _codes_among(self, counts: Mapping[str, int]) -> list[str]:
-        """Among words, a code has no neighbours, and is judged as if alone."""
+        """The names, such as "-999", that are missing codes. Words are no neighbours to compare them with."""
         values = np.array([cells.any_number(name, ".") for name in counts])
         found = find_codes(values, np.array(list(counts.values()))) if self.guesses_missing else {}
         return [name for name, value in zip(counts, values, strict=True) if found.get(value) == "missing"]
@@ -254,7 +257,10 @@ class Column:
     # As ids.
 
     def ids(self) -> np.ndarray:
-        """A whole number for each subject, or −1. Spelling is exact, and only a negative id is a code."""
+        """A whole number for each subject, or −1 if missing.
+
+        Ids must match exactly, and 999 is a valid id.
+        """
         return self._ids
 
     @cached_property

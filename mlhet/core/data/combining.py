@@ -42,7 +42,7 @@ def _with_name(table: Table, name: str) -> Table:
 
 
 def _paired(table: Table, other: Table) -> Table:
-    """An empty row is a missing value, unless the files are equally long only without it."""
+    """Two tables side by side, row for row. Empty rows are dropped only if that makes the lengths equal."""
     if table.n_rows > other.n_rows == (shorter := table.without_blank_rows()).n_rows:
         table = shorter
     elif other.n_rows > table.n_rows == (shorter := other.without_blank_rows()).n_rows:

@@ -61,7 +61,7 @@ def _words(column: Column, value: str) -> list[str]:
 
 
 def _refuse_unknown_names(columns: list[Column], value: str, condition: str) -> None:
-    """A misspelt name would keep the rows that it was meant to leave out. A number need not occur."""
+    """Refuse a name that no row has: misspelt after !=, it would leave nothing out. Numbers may be absent."""
     for word in _words(columns[0], value):
         is_number = columns[0].is_numeric and cells.is_number(word)
         if is_number or word in cells.MISSING or columns[0].levels_as_written.position(word) is not None:

@@ -69,7 +69,9 @@ def _in_blocks(frame: Any) -> Any:
 
 
 def with_one_mark(columns: list[Column]) -> list[Column]:
-    """Where fractions are stored as numbers, the text 2,4 in another column is a list and no fraction."""
+    """Fix the decimal mark as a point if some column stores fractions: the text 2,4 is then a
+    list, not 2.4.
+    """
     if all(stored := [isinstance(column.cells, np.ndarray) for column in columns]):
         return columns
     starts = (column.cells[:1000] for column in compress(columns, stored))

@@ -34,13 +34,13 @@ def name_of(value: object) -> str:
 
 
 def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
-    """For each name that is only another capitalisation of a commoner one, that name."""
+    """Maps each rarer capitalisation of a name to the commonest, such as "NORTH" to "North"."""
     alike = defaultdict(list)
     for name in sorted(counts, key=lambda name: (-counts[name], name.swapcase())):
         alike[name.casefold()].append(name)
     if len(counts) == 2 and all(len(name) == 1 for name in counts):
         return {}  # A and a, and nothing else: two alleles
-    # Beside the haplotype cDE, the capitals of Cde and cde mean something too.
+    # Merge a group only if capitals mean nothing in all its spellings. They do in haplotypes: cDE, Cde, cde.
     groups = (group for group in alike.values() if group[1:] and all(map(_case_means_nothing, group)))
     return {other: usual for usual, *others in groups for other in others}
 

@@ -11,7 +11,7 @@ from mlhet.core.data.names import same_name
 from mlhet.core.errors import InputError, listing
 
 _UNKNOWN_SPAN = (0.0, 100.0)
-"""A rule that was written by hand has seen no values. Then 99 is a value, and 999 is asked about."""
+"""The range assumed for a rule written by hand, which has seen no data. So 99 is real, and 999 is queried."""
 
 
 def new_numbers(column: Column, variable: Variable) -> np.ndarray:

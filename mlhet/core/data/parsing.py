@@ -35,7 +35,7 @@ class Parsed(NamedTuple):
     strays: frozenset[str] = frozenset()
     """The words that have no value."""
     ambiguous: frozenset[str] = frozenset()
-    """Those that only the user's word on the decimal mark can settle."""
+    """The cells, such as 1,234, whose value is unknown until the user names the decimal mark."""
 
 
 def plain_numbers(text: Text, mark: str | None) -> np.ndarray | None:
@@ -73,13 +73,13 @@ def parse(text: Text, decimal: DecimalMark) -> Parsed:
 def _meanings(written: list[str], decimal: DecimalMark) -> tuple[dict[str, float | None], frozenset[str]]:
     proven = set(cells.proven_marks(written))
     mark = decimal.mark if decimal.is_given or not proven else "," if proven == {","} else None
-    mark = "." if proven == {"."} else mark  # no list is written with points
+    mark = "." if proven == {"."} else mark  # unlike 2,4, the cell 2.4 cannot be a list
     grouping = "." if mark == "," else ","
     if not decimal.is_given and not proven and all(grouping in word for word in written):
-        mark = None  # a column with nothing but 2.589, 2.701 and the like hardly counts thousands
+        mark = None  # if all cells are like 2.589 and 2.701, the point is unlikely to group thousands
     meaning, ambiguous = {}, set()
     for word in written:
-        # Where a column has 0,5 in a file of 0.5s, its 1.234 may follow either.
+        # If this column writes 0,5 while the rest of the file writes 0.5, then 1.234 here is in doubt.
         is_sure = mark is not None and (decimal.mark in (None, mark) or mark in word)
         readings = {cells.number(word, each) for each in (mark if mark and is_sure else ".,")} - {None}
         if len(readings) > 1 or (decimal.beside_points and cells.proven_marks([word]) == [","]):
@@ -92,7 +92,11 @@ def _meanings(written: list[str], decimal: DecimalMark) -> tuple[dict[str, float
 
 
 def _is_numeric(counts: dict[str, int], written: list[str], strays: frozenset[str]) -> bool:
-    """Doses 10, 20 and "placebo" are names. Ages with one "4O", many "<LOD" and "72 kg" are not."""
+    """Whether a column with some words is meant as numbers.
+
+    Doses of 10, 20 and "placebo" are names. Ages with one typo "4O", levels with many "<LOD", and weights
+    such as "72 kg" are numbers.
+    """
     adornments = Counter(found.groups() for found in map(_ADORNED.fullmatch, strays) if found)
     if len(written) - len(strays) + max(adornments.values(), default=0) > cells.FEW_LEVELS:
         return True

@@ -13,9 +13,9 @@ from mlhet.core.data.fields import numbers
 from mlhet.core.data.origin import Origin
 
 _TAIL = 0.025
-"""Of the values, on each side of the usual range."""
+"""The share of the values that lies beyond each end of the usual range."""
 _LEAST_FACTOR = 2
-"""The nearest units that get mixed up are kilograms and pounds."""
+"""The smallest ratio that suggests other units. The closest pair in common use is kilograms and pounds."""
 _FACTOR_WITHOUT_SCALE = 20
 _BY_CHANCE = 1e-3
 _FAR = 0.25
@@ -33,13 +33,13 @@ class Ranges:
     highest: np.ndarray
     usual_low: np.ndarray
     usual_high: np.ndarray
-    """The middle 95% of the values but 0, which is the same in any unit."""
+    """The ends of the middle 95% of the values. Zeros are left out, since 0 is the same in any unit."""
     is_binary: np.ndarray
     """1 where the lowest and the highest value were the only ones, and else 0."""
 
     @classmethod
     def of(cls, design: Design) -> Self:
-        """These hold single subjects' values, so only `rounded` ranges may be saved."""
+        """The exact ranges. Their ends are single subjects' values, so only `rounded` ranges may be saved."""
         found = np.repeat(np.array([[0.0], [0], [1], [0], [1], [1]]), design.values.shape[1], axis=1)
         for column in _numeric_columns(design):
             found[:, column] = _summary(design.values[:, column])
@@ -88,7 +88,9 @@ class Ranges:
         return cls(*(numbers(defaults | fields, key, columns) for key in _KEYS))
 
     def far_outside(self, values: np.ndarray) -> np.ndarray:
-        """Rows by columns: true beyond the range by a quarter of its width, or under half of its least."""
+        """Rows by columns: true if over a quarter of the range outside it, or under half its positive
+        minimum.
+        """
         margin = _FAR * (self.highest - self.lowest)
         is_small = (self.lowest > 0) & (values < self.lowest / _LEAST_FACTOR)
         return (values < self.lowest - margin) | (values > self.highest + margin) | is_small
@@ -183,7 +185,10 @@ def _summary(values: np.ndarray) -> list[float]:
 
 
 def _outwards(low: float, high: float, width: float) -> list[float]:
-    """To a multiple of 5, 0.5, 50 or the like: 2 to 20 steps make up the width, or the end if less."""
+    """Round `low` down and `high` up, to multiples of a step such as 0.5, 5 or 50.
+
+    The step is between 1/20 and 1/2 of the `width`, or of the end itself if that is smaller.
+    """
     ends = []
     for end, direction in ((low, math.floor), (high, math.ceil)):
         step = 10.0 ** math.floor(math.log10(min(width, abs(end) or width))) / 2

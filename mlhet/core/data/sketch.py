@@ -27,9 +27,9 @@ _MOST_ALIKE = 0.1
 @dataclass(frozen=True, eq=False)
 class Sketch:
     checksum: str | None
-    """Of all the rows together. None where another sample could well have the very same ones."""
+    """A hash of all the rows together. None if another sample could well consist of the very same rows."""
     sums: np.ndarray
-    """Over the rows that occur once. The others do not single a subject out."""
+    """The count sketch of the rows that occur once. A repeated row does not identify a subject."""
     twins: int
     """How many rows occur just twice, which tells how often two subjects are alike by chance."""
 
@@ -40,13 +40,16 @@ class Sketch:
         once = keys[counts == 1]
         size = min(len(once) // _ROWS_PER_SUM, _MOST_SUMS)
         sums = np.bincount(*_traces(once, size), size) if size >= _FEWEST_SUMS else np.empty(0)
-        # Two samples have the same count of a kind of row about once in √(4π·count) times.
+        # The chance that another sample has the very same rows. For each distinct row, two samples agree on
+        # its count with a chance of about 1/√(4π·count).
         log_chance = -np.log(4 * np.pi * np.sort(counts)[:-1]).sum() / 2
         checksum = _checksum(keys, counts) if log_chance < math.log(_BY_CHANCE) else None
         return cls(checksum, sums.astype(np.int64), int(np.count_nonzero(counts == 2)))
 
     def recognises(self, values: np.ndarray) -> bool:
-        """Whether these are the same rows, or evidently share some: it takes about 5·√rows of them."""
+        """Whether these are the same rows, or clearly overlap them. That takes about 5·√n shared rows out of
+        n.
+        """
         keys, counts = _distinct(values)
         if self.checksum == _checksum(keys, counts):
             return True
@@ -95,7 +98,7 @@ def _mixed(keys: np.ndarray) -> np.ndarray:
 
 
 def _traces(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's sum, and what it adds to that."""
+    """For each row, which of the sums it goes into, and whether it adds +1 or −1."""
     return ((keys >> np.uint64(1)) % np.uint64(size)).astype(np.intp), 1.0 - 2.0 * (keys & np.uint64(1))
 
 

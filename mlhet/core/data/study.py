@@ -95,11 +95,15 @@ class Study:
 
     @property
     def weights(self) -> np.ndarray | None:
-        """For whatever involves the outcome: `design_weights` times those for censoring. None if all 1."""
+        """The weights for anything that uses the outcome: `design_weights` times the censoring weights, or
+        None.
+        """
         return self.design_weights if self.censoring is None else self.censoring.weights
 
     def corrected(self, statistic: Statistic) -> Statistic:
-        """Call this once on each statistic that was computed with `weights`, since they may be estimates."""
+        """Allow for the censoring weights being estimated. Call it once on each statistic that used
+        `weights`.
+        """
         if self.censoring is None:
             return statistic
         return Statistic(statistic.value, self.censoring.corrected(statistic.influence))

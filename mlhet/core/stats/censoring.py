@@ -88,11 +88,11 @@ class CensoringWeights:
         own = np.ones(len(time)) if sampling_weights is None else sampling_weights
         self._strata = [(rows, _Losses(time[rows], lost[rows], own[rows])) for rows in _members(strata)]
         self.chance = np.empty(len(time))
-        """Of still being followed just before the row's own time, or the horizon if that comes first."""
+        """Each row's chance of still being followed just before its own time, or the horizon if earlier."""
         for rows, losses in self._strata:
             self.chance[rows] = losses.staying[losses.passed]
         self.weights = _share(own * ~lost, self.chance)
-        """With the sampling weights in them."""
+        """The censoring weights, multiplied by any sampling weights."""
 
     def through_chances(self, slopes: np.ndarray) -> np.ndarray:
         """Each row's influence on a statistic by way of the estimated chances of staying.
@@ -151,5 +151,5 @@ def _from_the_end(values: np.ndarray) -> np.ndarray:
 
 
 def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """0 of nothing."""
+    """`part / whole`, and 0 where `whole` is 0."""
     return np.divide(part, whole, out=np.zeros(len(part)), where=whole > 0)

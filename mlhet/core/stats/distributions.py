@@ -19,7 +19,7 @@ _T95_SERIES = (
 
 
 def t95(df: float) -> float:
-    """The 97.5th percentile of t, which is the reach of a 95% interval in standard errors."""
+    """The 97.5th percentile of t: how many standard errors a 95% interval reaches on each side."""
     if df >= 30:
         return Z95 + sum(term * (1 / float(df)) ** power for power, term in enumerate(_T95_SERIES, 1))
     from scipy.special import stdtrit

@@ -28,7 +28,7 @@ Scale = Literal["plain", "log", "logit"]
 class Statistic:
     value: float
     influence: np.ndarray
-    """Of each row. Statistics that are combined must have the same rows: see `among`."""
+    """Each row's influence. Statistics that are combined must have the same rows: see `among`."""
 
     def __add__(self, other: "Statistic | float") -> "Statistic":
         if isinstance(other, Statistic):
@@ -82,7 +82,7 @@ def weighted_mean(values: np.ndarray, weights: np.ndarray | None = None) -> Stat
 
 
 def correction(units: float) -> float:
-    """Bessel's factor for a sum of squares; one unit has no variance."""
+    """Bessel's correction, n / (n − 1). NaN for one unit, which cannot show a variance."""
     return units / (units - 1) if units > 1 else math.nan
 
 
@@ -130,7 +130,11 @@ class Units:
         return float(weights.sum()) ** 2 / (float(np.einsum("i,i", totals, totals)) or 1)
 
     def design_effect(self, influence: np.ndarray, weights: np.ndarray | None = None) -> float:
-        """How many of a unit's rows move as one in a statistic. If the data cannot tell, all of them do."""
+        """The factor by which clustering raises the variance: from 1 up to what identical rows in a unit
+        give.
+
+        If the influences are all 0, so that the data cannot tell, it is that upper limit.
+        """
         if self.codes is None:
             return 1.0
         most, found = (

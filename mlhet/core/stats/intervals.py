@@ -42,9 +42,10 @@ def wilson_with_error(
 ) -> Estimate:
     """Wilson's interval at the size that the standard error implies (Korn and Graubard 1998).
 
-    A share near 0 or 1 rests on a few rows, and a sample that missed the heavy ones understates its error.
-    So the size is found as if there were two more rows (Agresti and Coull 1998), each 1/`worth` of the total
-    weight. Give two where the rows that would lower the share weigh otherwise than those that would raise it.
+    A share near 0 or 1 rests on a few rows, and its error is too small if the sample missed the rows of large
+    weight. So the size is found as if there were two more rows (Agresti and Coull 1998), each 1/`worth` of
+    the total weight. Give two where the rows that would lower the share weigh otherwise than those that would
+    raise it.
     """
     if math.isnan(share) or math.isnan(se):
         return Estimate(share)
@@ -62,7 +63,9 @@ def wilson_limits(share: Shares, n: float | Shares) -> tuple[Shares, Shares]:
 
 
 def auc_variance(area: float, m: float, n: float) -> float:
-    """Of the AUC of `m` positives and `n` negatives, where the true one is `area` (Newcombe 2006)."""
+    """The variance of an AUC from `m` positives and `n` negatives, if the true AUC is `area`
+    (Newcombe 2006).
+    """
     others = (m + n) / 2 - 1
     return area * (1 - area) * (1 + others * ((1 - area) / (2 - area) + area / (1 + area))) / (m * n)
 

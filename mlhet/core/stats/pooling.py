@@ -14,7 +14,7 @@ from mlhet.core.stats.search import crossing
 Numbers = Sequence[float] | np.ndarray
 
 _WILD = 20
-"""Times the median. A slope near separation has a variance without bound, which must not set the others'."""
+"""A cap on a variance, in multiples of the median. Near separation, one slope's would swamp the others."""
 
 
 @dataclass(frozen=True, kw_only=True)

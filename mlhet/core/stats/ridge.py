@@ -9,7 +9,7 @@ from mlhet.core.stats.whitening import left_singular
 PENALTIES = 10.0 ** np.arange(3, -4.1, -0.5)
 """Per row, for terms of about SD 1. The strongest comes first, and so wins a tie."""
 _LEAST_UNEXPLAINED = 1e-9
-"""Of a row that is alone in its group, and so is fitted exactly."""
+"""A floor that prevents 0/0 for a row which is alone in its group, and so is fitted exactly."""
 
 
 class RidgeFit(NamedTuple):
@@ -19,7 +19,7 @@ class RidgeFit(NamedTuple):
     left_out: np.ndarray
     """Each row's prediction by the regression fitted without it, or without its whole unit."""
     penalty: float
-    """On the sum of the squared slopes, beside the sum of the squared errors."""
+    """The chosen λ, in: sum of squared errors + λ × sum of squared slopes."""
 
 
 class Ridge:

@@ -49,7 +49,8 @@ def _column(stored: StoredColumn) -> Column:
     name, values, labels = stored.name, stored.values, _distinct(stored.labels or {})
     if isinstance(values, np.ndarray) and values.dtype.kind == "V":
         raise TypeError
-    # Where the codes 0 to 4 are labelled 6 to 10, the numbers that the user knows are the labels.
+    # If the labels are themselves numbers, as where the codes 0 to 4 are labelled 6 to 10, use the labels:
+    # they are the numbers that the user knows.
     hidden = [code for code, label in labels.items() if is_number(label) and any_number(label) != code]
     if labels and (values.dtype == object or np.isin(values, hidden).any()):
         values, labels = np.array([labels.get(cell, cell) for cell in values], dtype=object), {}
@@ -57,7 +58,7 @@ def _column(stored: StoredColumn) -> Column:
 
 
 def _distinct(labels: Mapping[Any, str]) -> dict[Any, str]:
-    """Two codes with one label stay two."""
+    """Value labels made unique. If 1 and 2 are both "Other", they become "Other (1)" and "Other (2)"."""
     labels = {code: label.strip() for code, label in labels.items() if label.strip()}
     uses = Counter(labels.values())
     return {code: text if uses[text] == 1 else f"{text} ({name_of(code)})" for code, text in labels.items()}
@@ -80,7 +81,7 @@ def table_of_variables(
     reading: Reading,
     unusable: Mapping[str, str] | None = None,
 ) -> Table:
-    """One matrix, or as columns side by side the vectors of one length, with at most one matrix."""
+    """A file's variables, side by side. They must be equally long, and at most one may be a matrix."""
     if reading.sheet is not None:
         names = [
             choose(source, "variable", name, [*variables, *(unusable or ())])

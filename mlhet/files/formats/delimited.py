@@ -43,7 +43,8 @@ def read(stream: IO[bytes], source: str, reading: Reading, part: Part) -> Table:
         below_header = head.split("\n", layout.first_row - 1)[-1]
         with closing(_blocks(grid, chain([below_header], pieces))) as every:
             blocks = list(islice(every, 1 if part.rows else None))
-    if grid.claims and part.names is not None:  # a summary must be one in every column
+    # A row is a summary only if it sums up every column, so read them all.
+    if grid.claims and part.names is not None:
         stream.seek(0)
         return read(stream, source, reading, replace(part, names=None))
     return grid.table(blocks)
@@ -88,7 +89,7 @@ def _block(grid: Grid, piece: str, line: int, n_lines: int) -> Block:
 
 
 def _is_plain(grid: Grid, piece: str) -> bool:
-    """Whether no line may be a comment, the header again, or empty where that differs from empty cells."""
+    """Whether every line is an ordinary row: no comment, no repeated header, no empty line that matters."""
     if any(mark in piece for mark in "#%/") and re.search(r'\n[ \t"]*(#|%|//)', "\n" + piece):
         return False
     names = re.findall(r"\w+", " ".join(grid.layout.header[:20]))
@@ -98,7 +99,7 @@ def _is_plain(grid: Grid, piece: str) -> bool:
 
 
 def _before_last_lines(piece: str) -> tuple[str, str]:
-    """The piece, cut between rows. Empty lines at the end do not count."""
+    """Split the piece in two, so that the second part has all the last rows that could be a footer."""
     cut, count = len(piece.rstrip(",;\t| \n")), 0
     while cut and (count < 2 * MOST_FOOTER_ROWS or (piece.count('"', cut) % 2 and count < 400)):
         cut, count = piece.rfind("\n", 0, cut - 1) + 1, count + 1

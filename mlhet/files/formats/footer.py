@@ -32,10 +32,11 @@ def statistic_named(cell: str) -> str | None:
 
 
 def claims_to_sum_up(row: list[str], body: Body, last_rows: list[Row]) -> bool:
-    """Whether a row of numbers starts with a word such as "mean". An arm called so is no claim."""
+    """Whether a row of numbers starts with a word such as "mean", unless other rows start with it too."""
     position, first = next((i, cell) for i, cell in enumerate(row) if cell)
     above = body.values[position][first] if position < len(body.values) else 0
-    # In a sorted file, the last arm has no row among those that `body` has seen.
+    # The word may be the name of an arm. In a sorted file, that arm may occur only in the last rows, which
+    # `body` has not seen.
     nearby = sum(other[position : position + 1] == [first] for _, other in last_rows)
     return bool(statistic_named(first)) and max(above, nearby) < 2 and any(map(cells.is_number, row))
 
@@ -53,14 +54,15 @@ def _is_statistic(word: str, cell: str, mark: str, above: np.ndarray) -> bool:
     if stated is None or len(above) < 2:
         return False
     digits = re.fullmatch(rf"[^eE]*[{mark}](\d+)( ?%)?", cell)
-    # A whole number is hardly a rounded one: a label of 1 is not the mean 0.52.
+    # Allow for rounding to the decimals shown. A whole number gets at most 1%, or a label of 1 would pass for
+    # the rounded mean 0.52.
     slack = 0.51 * 10.0 ** -(len(digits[1]) + 2 * bool(digits[2])) if digits else 0
     slack = max(slack, min(0.5, abs(stated) / 100) if not digits else 0, abs(stated) * 1e-9)
     return any(abs(stated - statistic(above)) <= slack for statistic in _BY_WORD[word])
 
 
 def is_remark(row: list[str], body: Body) -> bool:
-    """Whether a last row is words that have no place in the table, and not a subject with gaps."""
+    """Whether one of the last rows is a note below the table, and not a subject with missing values."""
     filled = [(i, cell) for i, cell in enumerate(row) if cell]
     position, first = filled[0]
     is_spaced = body.separator == " "
@@ -72,5 +74,5 @@ def is_remark(row: list[str], body: Body) -> bool:
         return False
     others = [cell for seen in body.values[position : position + 1] for cell in seen if cell != first]
     is_among_phrases = 2 * sum(" " in cell for cell in others) > len(others) and ":" not in first
-    is_name = first.istitle() and not re.search("[:(*=]", first)  # Mary Ann Smith
+    is_name = first.istitle() and not re.search("[:(*=]", first)  # such as Mary Ann Smith
     return body.votes(row)[0] > 0 or bool(_SENTENCE.fullmatch(first) and not (is_among_phrases or is_name))

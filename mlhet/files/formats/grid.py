@@ -112,7 +112,9 @@ class Grid:
         return replace(table, titles=self.layout.titles)
 
     def _columns(self, text: Text, run: list[int], n_rows: int) -> Iterable[np.ndarray | Text]:
-        """Measurements are kept as numbers, which take less memory, unless a cell is no plain number."""
+        """Some neighbouring columns: as numbers, to save memory, if they are plain measurements; else as
+        text.
+        """
         is_measured, cells = self.layout.measured[run[0]], text[run[0] * n_rows : (run[-1] + 1) * n_rows]
         if is_measured and (values := plain_numbers(cells, self.layout.decimal.mark)) is not None:
             return values.reshape(len(run), n_rows)

@@ -36,7 +36,7 @@ def isolated(
             env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
         )
     finally:
-        os.lseek(descriptor, position, os.SEEK_SET)  # where the stream's buffer believes it to be
+        os.lseek(descriptor, position, os.SEEK_SET)  # put back the position, which the child has moved
     answer = pickle.loads(child.stdout)
     if isinstance(answer, Exception):
         raise answer

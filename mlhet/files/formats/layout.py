@@ -84,7 +84,7 @@ class Body:
         return self.votes(["", *row[1:]] if has_names or (has_ids and " " not in row[0]) else row)[0] > 0
 
     def is_like(self, position: int, cell: str) -> bool:
-        """Whether a cell is in its column, or is built like the ids there, as P17 is like P3."""
+        """Whether a cell also occurs elsewhere in its column, or is built like the ids there: P17 like P3."""
         # In a short table, the cell itself is among those that were judged.
         seen = self.values[position] - Counter([cell]) if position < len(self.values) else Counter()
         is_ids = 2 * len(seen) > seen.total()
@@ -101,7 +101,7 @@ class Layout:
     body: Body
     decimal: DecimalMark
     measured: list[bool]
-    """The columns of numbers with many decimals. They are no names, so their spelling need not be kept."""
+    """For each column, whether it has numbers with many decimals. They cannot be names, so need no text."""
     titles: tuple[str, ...]
     """The first cells of the rows above the data that are neither the header nor comments."""
 
@@ -111,8 +111,8 @@ def find_layout(
 ) -> Layout:
     """The layout of a table that starts with these rows, none of them empty.
 
-    Where `every_row_counts`, as new patients do, a row that starts with a word is never taken for units:
-    skipping a patient would move every answer up.
+    Set `every_row_counts` if each row gets an answer, as new patients do. A row that starts with a word is
+    then never skipped as a row of units, since losing a patient would shift all later answers by one row.
     """
     plain = _without_comments(rows, separator)
     if not plain:
@@ -136,7 +136,7 @@ def find_layout(
         names = ["", *names]
     if not separator:
         width = max(filled_width(names), *(filled_width(row) for _, row in plain[start:]))
-    else:  # in a text file, a row that fills more is an error
+    else:  # in a text file, a row with more filled cells than this is an error
         width = max(filled_width(names), min(len(names), body.length)) or max(body.width, body.length)
 
     return Layout(
@@ -151,7 +151,7 @@ def find_layout(
 
 
 def _without_comments(rows: list[Row], separator: str) -> list[Row]:
-    """The rows to judge the layout by. Where most start with a mark, as ids such as #12 do, those too."""
+    """The rows that are not comments. If most rows look like comments, as with ids such as #12, they stay."""
     unmarked = [row for row in rows if not is_marked(row[1])]
     alike = [
         (number, row)
@@ -192,7 +192,8 @@ def _find_header(source: str, rows: list[list[str]], body: Body, reading: Readin
     top = next((i for i, (names, data) in enumerate(votes) if data > names and is_wide(rows[i])), len(rows))
     candidates = [i for i in range(top) if votes[i][0] > votes[i][1] and fits(rows[i])]
     if candidates:
-        # The row with the most names. A title may fill two cells, and labels or units below the names any.
+        # The header is the row with the most names, not counting units. A title above it may fill up to two
+        # cells, and a row of labels below it any number.
         counts = {i: len({cell for cell in rows[i] if not _UNIT.fullmatch(cell)}) for i in candidates}
         best = [i for i in candidates if counts[i] == max(counts.values())]
         header = best[0] if counts[best[0]] > 2 and body.separator != " " else best[-1]
@@ -267,7 +268,7 @@ def _commented_names(comment: list[str], body: Body) -> list[str]:
 
 
 def _has_row_names(data: list[list[str]], separator: str) -> bool:
-    """Whether rows one cell longer than the header are R's, and not split at a decimal comma."""
+    """Whether rows have one cell more than the header because R wrote row names, not from a decimal comma."""
     firsts = [row[0] for row in data]
     if any(cells.is_number(first) and "." in first for first in firsts):
         return False
@@ -287,7 +288,8 @@ def decimal_mark(data: list[list[str]], separator: str, given: str | None) -> De
         return DecimalMark(".", beside_points=True)
     if proven or not separator:
         return DecimalMark(proven[0][0] if separator else ".")  # a program has spelt a workbook's numbers
-    # All are like 1,234 or 1.234. Only where semicolons separate is the latter in doubt.
+    # No number proves the mark: all look like 1,234 or 1.234. The first is always in doubt. The second is
+    # taken to have a decimal point, unless semicolons separate the cells.
     numbers = filter(cells.has_two_readings, chain(*columns))
     return DecimalMark(None if any("," in cell or separator == ";" for cell in numbers) else ".")
 

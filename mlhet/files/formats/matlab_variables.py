@@ -19,7 +19,7 @@ _PIECE = 1 << 14
 
 
 def v5_variables(stream: IO[bytes], source: str) -> dict[str, np.ndarray]:
-    """Of versions 5 to 7."""
+    """The variables of a .mat file of version 5 to 7."""
     from scipy.io import loadmat, whosmat
 
     _check_unpacked_size(stream, source)

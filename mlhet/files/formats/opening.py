@@ -31,7 +31,7 @@ _HEAD_ROWS, _LARGE_FILE, _KEPT_IN_MEMORY = 1000, 8 << 20, 32 << 20
 
 
 def read_file(path: Path, reading: Reading, part: Part, needed: Needed | None = None) -> Table:
-    """`needed` saves the memory of the other columns in a long file."""
+    """Read one file. `needed` picks the columns that may be used, so that the others take no memory."""
     source = "standard input" if str(path) == "-" else str(path)
     try:
         with ExitStack() as files:
@@ -47,7 +47,7 @@ def read_file(path: Path, reading: Reading, part: Part, needed: Needed | None = 
             if names and not any(re.search(rf"^({ROW_NAMES}|column \d+)$| \(\d+\)$", name) for name in names):
                 part = replace(part, names=names)
             table = read(part)
-            is_turned = table.source != source  # as text and workbooks are, while they are read
+            is_turned = table.source != source  # text files and workbooks are transposed as they are read
             return transposed(table, reading) if reading.transpose and not is_turned else table
     except (EOFError, zlib.error, BadGzipFile, LZMAError):
         raise InputError(f"{source} is a compressed file that is damaged or cut short.") from None

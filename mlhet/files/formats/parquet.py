@@ -74,7 +74,7 @@ def _parts_of(folder: Path, source: str) -> list[Path]:
 
 
 def _is_parquet(path: Path) -> bool:
-    """Hive gives its parts no ending. One that has the ending and is damaged must not be passed over."""
+    """By its ending, so that a damaged file is not skipped; or by its first bytes, as Hive uses no ending."""
     with path.open("rb") as file:
         return path.suffix in (".parquet", ".parq", ".pq") or file.read(4) == b"PAR1"
 

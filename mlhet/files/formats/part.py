@@ -13,12 +13,13 @@ class Part:
     """`rows` and `names` only save time and memory: a reader may return more."""
 
     rows: int | None = None
-    """So many of the first rows."""
+    """How many rows are wanted, from the top. None for all."""
     names: Collection[str] | None = None
     keep_blank: bool = False
-    """Whether a row of empty cells is a row, as it is where each row gets an answer."""
+    """Whether to keep a row of empty cells, as is needed where each row gets an answer."""
     may_be_paired: bool = False
-    """Whether that holds for a file of one column, whose rows may be paired with another file's."""
+    """Whether to keep such rows if the file has one column, since it may be paired by row with another file.
+    """
 
     def wants(self, name: str) -> bool:
         return self.names is None or tidy(name) in self.names

@@ -69,7 +69,7 @@ class _RValue:
         return np.array(self.texts(), dtype=object) if self.kind is RObjectType.STR else self.numbers()
 
     def members(self) -> list[tuple[str, "_RValue"]]:
-        """Of a list, or of the pair list that holds a workspace's objects."""
+        """The members of a list, or of the pair list that holds a workspace's objects."""
         if self.kind is not RObjectType.VEC:
             return list(self._pairs(self.node))
         names = self.words("names") or [""] * len(self.node.value)
@@ -122,14 +122,14 @@ def _chosen(source: str, found: dict[str, _RValue], sheet: str | None) -> list[s
 
 
 def _table_columns(value: _RValue, name: str, is_alone: bool) -> Iterator[StoredColumn]:
-    """An object that is the whole table gives its row names too, and its columns keep their own names."""
+    """The columns of one R object. If it `is_alone`, and so is the whole table, its row names come too."""
     is_frame = "data.frame" in value.classes
     row_names = value.names_along(0) or value.attributes.get("row.names" if is_frame else "names")
     if is_alone and row_names and row_names.kind is RObjectType.STR:
         yield StoredColumn("", np.array(row_names.texts(), dtype=object))
         name = name or "value"
     elif is_alone and row_names and row_names.kind in _VECTORS:
-        # Rows that are only counted are stored as NA and their number.
+        # R stores the default row names, 1 to n, as just NA and the number of rows.
         numbers = row_names.numbers()
         if not (np.isnan(numbers).any() or (numbers[0] in (0, 1) and np.all(np.diff(numbers) == 1))):
             yield StoredColumn(ROW_NAMES, numbers)

@@ -55,7 +55,7 @@ def find_separator(head: str, decimal: str | None) -> str:
     if marks == [","] and evenness(None) > evenness(",") and numbers(None) > numbers(","):
         return " "  # the commas are within cells, as in the age group (19,39]
     if len(marks) > 1:
-        # The header has no decimal commas and no lists within a cell, so it breaks their evenness.
+        # The true separator splits all lines alike. Commas within cells do not, as the header has none.
         return max(marks, key=lambda mark: (evenness(mark), numbers(mark)))
     if marks:
         return marks[0]
@@ -64,12 +64,12 @@ def find_separator(head: str, decimal: str | None) -> str:
 
 
 def _is_aligned(lines: list[str]) -> bool:
-    """Whether tabs only line up the columns: the cells between them hold no spaces within words."""
+    """Whether tabs can be treated like spaces, since no line has two words with only spaces between them."""
     return not any(re.search(r"[^\W\d] +[^\W\d]", line) for line in lines)
 
 
 def _commas_are_in_numbers(lines: list[str], body: list[str], decimal: str | None) -> bool:
-    """As in "1 0,53", or in one column of 0,53. But "1,53" may as well be two columns."""
+    """Whether the commas are decimal marks, as in "1 0,53". A line such as "1,53" could also be two cells."""
     with_commas = [word for line in body for word in line.split() if "," in word]
     if not all(cells.is_number(word) and not word.endswith(",") for word in with_commas):
         return False
@@ -108,7 +108,10 @@ def _prepared(line: str, separator: str) -> str:
 
 
 def split_columns(piece: str, n_lines: int, separator: str, length: int) -> Text | None:
-    """The same cells far sooner, one column after another. None unless lines are empty or of `length`."""
+    """A fast `split_rows`, which gives one whole column after another.
+
+    None if it cannot be used, as when a line is not empty and does not have `length` cells.
+    """
     data = piece.encode()
     if separator == " ":
         data = data.replace(b"\t", b" ")

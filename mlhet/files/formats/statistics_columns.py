@@ -47,7 +47,7 @@ def stored_columns(
     names = list(filter(part.wants, about.column_names))
     limits.check_shape(source, about.number_rows or 0, 1 if part.rows else len(names))
     most = part.rows or min(limits.MAX_ROWS, limits.MAX_CELLS // len(names)) + 1  # some files state no count
-    # SPSS's codes are asked for, so that the report can name them. The others' missing values are no numbers.
+    # Ask for SPSS's missing codes, so that the report can name them. Stata's and SAS's are not numbers.
     cells, found = read(usecols=names, row_limit=most, **({"user_missing": True} if kind == "sav" else {}))
     if len(cells[names[0]]) < min(about.number_rows or 0, most):
         raise EOFError

@@ -32,8 +32,8 @@ def pieces_of(stream: IO[bytes], source: str) -> Generator[str, None, None]:
     stream.seek(0)
     sample = stream.read(1 << 20) + stream.readline(limits.MAX_LINE_BYTES)
     sample = sample.removesuffix(b"\n") if len(sample) % 2 else sample
-    # The library rates a sample by how much it looks like prose, which a table does not. With no
-    # sample it takes the first encoding that fits every byte, and it tries UTF-8 before cp1252.
+    # The library rates an encoding by how much the text looks like prose, which a table does not.
+    # `chunk_size=0` turns that off: it takes the first encoding that fits every byte, UTF-8 before cp1252.
     if (match := from_bytes(sample, steps=1, chunk_size=0, cp_isolation=_ENCODINGS).best()) is None:
         raise InputError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
     size = min(max(PIECE, _LINES_IN_PIECE * len(sample) // (1 + sample.count(b"\n"))), _LONGEST_PIECE)

@@ -15,7 +15,7 @@ from mlhet.files.formats import limits
 from mlhet.files.formats.layout import JUDGED_ROWS, Row, decimal_mark, filled_width, is_marked
 
 _NOWHERE = Origin(("",), range(0))
-"""Until the table gives the columns their place."""
+"""A placeholder for the columns' origin, until `Table` sets the real one."""
 
 
 def table_of_lines(

@@ -12,24 +12,27 @@ from mlhet.core.data.design import Design
 
 _LEAST_PER_CLASS = 10
 _LEAST_FOR_A_CUT_OFF = 30
-"""With fewer of a class, the best of many true features can split the classes by chance."""
+"""With fewer rows than this in a class, one of many honest features may split the classes by chance."""
 _MOST_VALUES = 20
 _FIRST_ROWS = 100
 _FALSE_ALARM = 0.001
 _EVIDENT = 3.3
-"""Standard errors, for the same rate of false alarms."""
+"""The z-score that chance exceeds at the rate `_FALSE_ALARM`."""
 _NUMBERING = re.compile(r"(.*_)?(no|nr|num|number|serial|accession|barcode)")
 
 
 def check_features(
     source: str, design: Design, columns: np.ndarray, label: str, sites: Sequence[Sequence[np.ndarray]]
 ) -> None:
-    """Of the design's `columns`. Each of `sites` is the rows of its controls and those of its cases."""
+    """Stop if one of the design's `columns` gives the label away.
+
+    `sites` holds a pair for each site: the rows of its controls, and the rows of its cases.
+    """
     controls, cases = (np.concatenate(side) for side in zip(*sites, strict=True))
     if min(len(controls), len(cases)) < _LEAST_PER_CLASS:
         return
     for name in _fixing_the_label(design, columns, controls, cases):
-        sign = f"{name} fixes the label {label}: no value of it is found in both classes."
+        sign = f"{name} gives away the label {label}: no value of it is found in both classes."
         raise _stop(source, sign, name, "It follows from the label")
     for name in _serial_numbers(design, columns, sites):
         sign = f"{name} looks like a serial number, since no value is used twice, and it predicts {label}."
@@ -74,7 +77,10 @@ def _are_apart(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def _serial_numbers(
     design: Design, columns: np.ndarray, sites: Sequence[Sequence[np.ndarray]]
 ) -> Iterator[str]:
-    """Whole numbers without a tie, if a measurement so dense would have had some, or the name says so."""
+    """Columns that predict the label and look like serial numbers: whole numbers, none used twice.
+
+    The name must suggest a numbering, or the values lie so close that a measurement would have had ties.
+    """
     rows = np.concatenate([side for site in sites for side in site])
     some = design.values[rows[:_FIRST_ROWS]]
     whole = columns[np.all(some == some.round(), axis=0)[columns]]
@@ -83,7 +89,8 @@ def _serial_numbers(
         name, values = design.column_names[j], np.sort(design.values[rows, j])
         if not np.all(np.diff(values) >= 1):
             continue
-        # A measurement has as many pairs that are 0 apart as half of those that are 1 apart, or 2, or 3.
+        # In a measurement, a difference of 0 is half as common as one of 1, 2 or 3 (which may go either way).
+        # So the expected ties are a tenth of the pairs that lie 1 to 5 apart.
         expected_ties = (
             np.sum(np.searchsorted(values, values + 5, "right") - np.arange(1, len(values) + 1)) / 10
         )

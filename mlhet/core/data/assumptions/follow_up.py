@@ -1,7 +1,7 @@
 """The sign of a censored outcome: some of those without the event were followed only briefly.
 
 Nothing in the numbers alone tells a follow-up time from any other measurement, so the names of the time and
-of the label count too. The less they say, the more the numbers must.
+of the label count too. The vaguer the names, the stronger the evidence that is asked of the numbers.
 """
 
 import math
@@ -21,28 +21,28 @@ _FOLLOW_UP = re.compile(
     r"(.*_)?(follow_?up|surv(ival)?|fu|os|pfs|dfs|rfs|dss|efs|tte|lenfol|person_?(time|years))"
     rf"((_in)?_?({_UNIT})(_.*)?)?|(.*_)?(event|cens[a-z]*|obs)_?({_UNIT})|({_UNIT})_(to|of)_(event|.*follow_?up)"
 )
-"""A name that says follow-up, whatever the label is."""
+"""A name such as "os_months", which means a follow-up time whatever the label is."""
 _BARE_TIME = re.compile(rf"({_UNIT})(\d|_({_UNIT}))?|(?!run)[a-z]{{1,3}}time|t\d?|t_?stop|stop|aval")
-"""A name that says a time, and not of what."""
+"""A name such as "time" or "days", which does not say what was timed."""
 _ANY_TIME = re.compile(rf".*({_UNIT})(\d*|_.*)|{_BARE_TIME.pattern}")
-"""It may as well be a stay in hospital, or the years at school."""
+"""Any name with a unit of time. It could also be a stay in hospital, or years at school."""
 _AGE = re.compile(r"(.*_)?age(_.*)?")
 _EVENT = re.compile(
     r".*(status|event|dea(d|th)|died|deceased|mort|cens|cnsr|relaps|recur|fail|delta|"
     r"progress|reject|readm|survived).*|[a-z]{0,2}_?stat|observed"
 )
 _OUTCOME = re.compile(r"(.*_)?(labels?|outcome|target|truth|true|class|case|obs|[cdey]\d?)")
-"""A name that leaves open what the label is."""
+"""A name such as "label" or "y", which does not say what the outcome is."""
 _NO_EVENT = re.compile(r"sex|gender|(fe)?male|arm|group|treat(ment)?|trt|rx")
 
 _MOST_EVENTS = 0.9
 _BRIEF = 0.05
-"""It is a sign if this share of those without the event left before `_MOST_EVENTS` had happened."""
+"""Stop if this share of those without the event left before 90% (`_MOST_EVENTS`) of the events happened."""
 _MOST_OFFERED = 3
 
 
 def may_show_follow_up(head: Table, among: Sequence[str]) -> list[str]:
-    """The times, and the other events whose times they may be."""
+    """The columns that `check_follow_up` needs: those named like times, and the events they may belong to."""
     times = _named_like_times(head, among)
     return times and [*times, *head.named(_EVENT, among)]
 
@@ -62,7 +62,8 @@ def check_follow_up(
     ]
     if not found:
         return
-    # The label's own time decides: another outcome's may be brief, where this one's is complete.
+    # Judge only the times whose names are closest to the label's. Follow-up for another outcome may be brief
+    # even though it is complete for this one.
     found.sort(key=lambda name: -_kinship(name, label))
     for name in (name for name in found if _kinship(name, label) == _kinship(found[0], label)):
         cases, others = _times(table, name, classes)
@@ -117,7 +118,10 @@ def _is_scattered(table: Table, name: str) -> bool:
 
 
 def _is_of_another_event(table: Table, time: str, label: str, classes: Classes) -> bool:
-    """Beside OS_MONTHS and OS_STATUS, the label HER2_STATUS is something else, unless it recodes that."""
+    """Whether the time belongs to another event than the label.
+
+    OS_MONTHS belongs to OS_STATUS, and not to the label HER2_STATUS, unless that only recodes OS_STATUS.
+    """
 
     def claim(name: str) -> tuple[bool, bool]:
         return _share_a_word(time, name), _EVENT.fullmatch(words(name)) is not None
@@ -144,7 +148,7 @@ def _share_a_word(time: str, label: str) -> bool:
 
 
 def _kinship(time: str, label: str) -> int:
-    """2 for a shared word, and 1 for its start, as in "dtime" and "death"."""
+    """How alike two names are: 2 if they share a word, 1 if one abbreviates ("dtime", "death"), else 0."""
     stem = re.sub(rf"_?({_UNIT})$", "", words(time))
     is_short_for = bool(stem) and (words(label).startswith(stem) or (len(stem) > 2 and stem in words(label)))
     return 2 if _share_a_word(time, label) else int(is_short_for)
@@ -158,7 +162,10 @@ def _ends_early(cases: np.ndarray, others: np.ndarray) -> bool:
 
 
 def _falls_with(score: np.ndarray, time: np.ndarray, classes: Classes) -> bool:
-    """At high risk, the cases come early, and only those who were seen briefly have had no event."""
+    """Whether higher scores go with shorter times within each class, as they do for a follow-up time.
+
+    At high risk, events come early, and only those who were followed briefly have had none.
+    """
     known = np.isfinite(score) & np.isfinite(time)
     agreement = [
         np.sign(score[rows] - np.median(score[rows])) * np.sign(time[rows] - np.median(time[rows]))

@@ -17,7 +17,7 @@ from mlhet.core.stats.normal import quantile
 
 _MODEL = re.compile(r"(model|classifier|algorithm|learner|method|config)(_?(id|name|type))?")
 _OCCASION = re.compile(r".*(visit|session|time|day|week|month|year|wave|age|imp|mi_m|rep|seed|run|fold).*")
-"""Scores may well differ between these, and yet be one model's."""
+"""Names of visits, repeats and the like. Scores may differ between them and still come from one model."""
 _INDEX = re.compile(r"(.*_)?(ids?|index|idx|row|obs)")
 
 _MOST_COPIES = 200
@@ -34,7 +34,11 @@ class Rows(NamedTuple):
 
 
 def may_show_stacking(head: Table, among: Sequence[str]) -> list[str]:
-    """Judged by the first rows of a long file, which are of the first copy, or else repeat subjects."""
+    """The columns that `check_stacking` needs, judged from the first rows of a long file.
+
+    If those rows are all of one copy, the column that names the copies is constant in them. If subjects
+    already repeat there, it has a few values.
+    """
     named = head.named(f"{_MODEL.pattern}|{_INDEX.pattern}", among)
     subjects = head.named(f"{_INDEX.pattern}|{SUBJECT.pattern}", among)
     are_mixed = any(head[name].has_at_most(head.n_rows - 1) for name in subjects)
@@ -109,9 +113,10 @@ def _is_index(name: str) -> bool:
 
 
 def _subject_columns(table: Table, free: Sequence[str], classes: Classes) -> Iterator[str]:
-    """Columns whose repeats never mix the classes, although chance often would.
+    """Columns that look like subjects' ids: rows that share a value always share their class, beyond chance.
 
-    A measurement that decides the label does that too. But its values do not all come equally often.
+    That also holds for a measurement that decides the label. So the column must be named like an id, or
+    nearly all its values must occur equally often.
     """
     for name in free:
         column = table[name]
@@ -132,7 +137,7 @@ def _subject_columns(table: Table, free: Sequence[str], classes: Classes) -> Ite
 
 
 def _first_value_recurs(column: Column, classes: Classes) -> bool:
-    """As a subject's would: a few times, in one class. This spares most columns a sort."""
+    """Whether the first value occurs a few times, all in one class, as an id would. Quicker than a sort."""
     cells = column.cells
     same = cells == cells[0] if isinstance(cells, np.ndarray) else arrow.among(cells, column.texts(slice(1)))
     is_mixed = classes.is_positive[same].any() and classes.is_negative[same].any()
@@ -213,7 +218,7 @@ def _tells_models_apart(copy: Column, subjects: np.ndarray, rows: Rows) -> bool:
 
 
 def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Its mean is an AUC."""
+    """For each value, the share of `others` below it. The mean of these shares is an AUC."""
     others = np.sort(others)
     return (others.searchsorted(values) + others.searchsorted(values, "right") + 1) / 2 / (len(others) + 1)
 

@@ -16,7 +16,7 @@ from mlhet.core.errors import listing
 _MOST_ROWS = 5_000
 _BY_CHANCE = 1e-6
 _FEWEST_GROUPS = 2
-"""In each arm. With one, the column is the arm under another name, or a dose."""
+"""Needed in each arm. With one group in each, the column is just the arm under another name, or a dose."""
 _NEARLY_ALL = 0.9
 
 _FOLLOW_UP_ENDED = re.compile(
@@ -49,7 +49,8 @@ def check_clusters(table: Table, among: Sequence[str], rows: np.ndarray, arm: np
     found = {name: count for name in among if (count := _whole_groups(table, name, rows, arm))}
     if not found:
         return
-    # What describes a cluster, such as its size, is constant in it too. Its name has most values, or is text.
+    # A column that describes the clusters, such as their size, passes too. The one that names them has the
+    # most values, or is text.
     name = max(found, key=lambda name: (found[name], not table[name].is_numeric, table[name].is_whole))
     raise Stop(
         table.source,
@@ -102,7 +103,10 @@ def _deaths_among(status: Levels, values: Sequence[int]) -> list[int]:
 def _further_values(
     source: str, status: Levels, events: Sequence[int], further: Sequence[int], is_all: bool
 ) -> Stop:
-    """With `is_all`, nothing tells which of the further values is the end of follow-up."""
+    """The question about status values other than the event.
+
+    `is_all` means that `further` holds all of them, so the user must say which ones compete.
+    """
     counts = listing((f"{status.names[k]} ({status.counts[k]:,})" for k in further), 5)
     named, others = (",".join(status.names[k] for k in each) for each in (events, further))
     competes = Answer("The event can no longer happen", {"--competing": None if is_all else others})

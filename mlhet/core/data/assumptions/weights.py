@@ -25,7 +25,7 @@ _MOST_STRATA = 12
 
 
 def may_show_weights(head: Table, among: Sequence[str]) -> list[str]:
-    """What a "count" counts depends on what else the table holds."""
+    """The columns that `check_weights` needs. To judge a column named "count", it needs all the others."""
     return list(among) if head.named(_COUNT, among) else _named_like_weights(head, among)
 
 
@@ -34,7 +34,10 @@ def _named_like_weights(table: Table, among: Sequence[str]) -> list[str]:
 
 
 def check_weights(table: Table, free: Sequence[str], classes: Classes, keys: Sequence[np.ndarray]) -> None:
-    """`keys` are the scores and the groups, which together with the class would be a table's cells."""
+    """Stop if a column looks like counts or sampling weights.
+
+    `keys` are the scores and the groups. With the class, they would define the cells of a frequency table.
+    """
     for name in _named_like_weights(table, free):
         values = table[name].values_or_none
         if values is None or not _could_weigh(values[classes.is_labelled]):
@@ -68,7 +71,11 @@ def _could_weigh(values: np.ndarray) -> bool:
 
 
 def _are_sampling_weights(name: str, values: np.ndarray, classes: Classes) -> bool:
-    """A plain "weight" is a body's, unless there is one for each class or stratum, or their mean is 1."""
+    """Whether the column holds sampling weights.
+
+    One that is just called "weight" is taken for body weight, unless it has one value for each class or
+    stratum, or its mean is 1.
+    """
     if _SAMPLING.fullmatch(words(name)):
         return True
     if not _ANY_WEIGHT.fullmatch(words(name)):
@@ -85,7 +92,7 @@ def _are_sampling_weights(name: str, values: np.ndarray, classes: Classes) -> bo
 def _are_counts(
     table: Table, name: str, free: Sequence[str], classes: Classes, keys: Sequence[np.ndarray]
 ) -> bool:
-    """A table of frequencies has each combination of its other columns once. Subjects would tie."""
+    """Whether the column holds counts: the other columns never repeat a combination, as subjects would."""
     if not (_ANY_COUNT.fullmatch(words(name)) and table[name].is_whole):
         return False
     others = [table[other] for other in free if other != name]

@@ -59,7 +59,7 @@ def test_numbers_that_start_again_at_each_site_are_other_subjects(consortium):
 def test_a_feature_that_fixes_the_label_stops_unless_it_is_named(consortium, leak):
     table = consortium(p=4)
     table["fate"] = leak(table, np.random.default_rng(0))
-    with pytest.raises(InputError, match="fate fixes the label"):
+    with pytest.raises(InputError, match="fate gives away the label"):
         analyse(table)
     assert analyse(table, exclude=["fate"]).new_site_auc == analyse(table.drop(columns="fate")).new_site_auc
     assert any(name.startswith("fate") for name in analyse(table, features=["x0", "fate"]).audit.features)
