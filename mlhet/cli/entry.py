@@ -69,7 +69,8 @@ def main() -> None:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     # Every analysis limits BLAS to one thread, and the threads that it would start spin while it loads.
     os.environ.setdefault(BLAS_THREADS, "1")
-    # The imports make up to so many objects and no garbage. Collecting them slows a short command by a third.
+    # Imports create up to this many objects and no garbage. Collecting early slows a short command by a
+    # third.
     gc.set_threshold(200_000)
     status = run(sys.argv[1:])
     gc.freeze()

@@ -109,7 +109,9 @@ def _root(
 
 
 def samples(
-    folder: Annotated[str, typer.Argument(metavar="DIR", help="Made if it is not there.")],
+    folder: Annotated[
+        str, typer.Argument(metavar="DIR", help="The folder to write to. It is created if needed.")
+    ],
     force: Annotated[bool, typer.Option("--force", help="Replace other files of the same names.")] = False,
 ) -> None:
     """Write the sample files, which are all simulated."""
@@ -173,7 +175,7 @@ def _parameter(setting: Setting) -> inspect.Parameter:
         looks["autocompletion"] = lambda incomplete: [c for c in setting.choices if c.startswith(incomplete)]
     flags = "/".join(setting.switches) or setting.flag
     declared = typer.Argument(**looks) if option.argument else typer.Option(flags, **looks)
-    # The last of two numbers wins, as is usual. Whoever names two columns or two classes means both.
+    # A repeated number overrides the earlier one, as is usual. Repeated columns or classes are all kept.
     collects = setting.repeated or setting.listed or option.role in ("column", "level")
     return inspect.Parameter(
         setting.name,

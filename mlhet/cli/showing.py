@@ -21,7 +21,7 @@ from mlhet.views.text import plain, terminal_needs_ascii
 
 _NOT_TEXT = (".xlsx", ".xls", ".ods", ".docx", ".parquet", ".mat", ".npy", ".gz", ".zip", ".jpg", ".tiff")
 _KINDS: dict[str, Kind] = {"RULE": "treatment rule", "MODEL": "site model"}
-"""What a command's own option writes, by the name that its help gives the file. The rest write tables."""
+"""The kind of file that an option writes, by its placeholder in `--help`. Any other option writes a table."""
 
 Ascii = Option("ASCII", "Draw with ASCII characters only.")
 

@@ -21,13 +21,13 @@ _OCCASIONAL = {
 }
 _USUAL_VALUES = np.unique([kind(code) for code in _USUAL for kind in (float, np.float32)])
 _ALL_VALUES = {*_USUAL_VALUES.tolist(), *map(float, _OCCASIONAL)}
-_HEAP = 3  # so many rows at one far value are no accident
+_HEAP = 3  # this many rows at one far value are no accident
 _TAIL = 15
 # Chance leaves such gaps about once in e⁷ = 1,100 columns, and once in e⁵ = 150.
 _SURPRISING, _SUSPICIOUS = 7, 5
 _COMMON = 0.2
-_OUT_OF_REACH = 20  # times the size of every other value, as 99 is among z-scores
-_FEW_ANSWERS = 5  # as of a label or a questionnaire's item
+_OUT_OF_REACH = 20  # a code this many times the size of all other values, as 99 among z-scores
+_FEW_ANSWERS = 5  # the most values that a label or a questionnaire's item has
 
 Verdict = Literal["missing", "doubtful", "real"]
 
@@ -49,7 +49,7 @@ def find_codes(values: np.ndarray, counts: np.ndarray | None = None) -> dict[flo
     is_real = np.zeros(len(values), dtype=bool)
     is_real[low:high] = True
     found = {}
-    # From the inside out: an age of 97 that proves real is then a neighbour of 98.
+    # Judge the values nearest to 0 first: once an age of 97 proves real, 98 has a close neighbour.
     for i in sorted([*range(low), *range(high, len(values))], key=lambda i: abs(values[i])):
         found[float(values[i])] = _judged(values[i], counts[i], values[is_real], counts[is_real])
         is_real[i] = found[values[i]] == "real"
@@ -77,7 +77,7 @@ def written(value: float) -> str:
 
 
 def is_code(value: float) -> bool:
-    """Whether it is a number that is ever used as one."""
+    """Whether this number is one of those that people use for a missing value."""
     return value in _ALL_VALUES
 
 
@@ -87,7 +87,7 @@ def _usual_among(values: np.ndarray) -> list[float]:
 
 
 def _is_hidden_by_slips(code: float, count: int, others: np.ndarray, counts: np.ndarray) -> bool:
-    """Whether it would stand apart but for a few far values, as fifteen 999s would but for one 1230."""
+    """Whether the code would stand apart without a few outliers, as when one 1230 hides fifteen 999s."""
     if code < 0:
         others, counts = others[::-1], counts[::-1]
     rows_from_end = np.cumsum(counts[::-1])[::-1]
@@ -100,7 +100,7 @@ def _is_hidden_by_slips(code: float, count: int, others: np.ndarray, counts: np.
 
 
 def _dwarfs(code: float, low: float, high: float) -> bool:
-    """As 999 does ages, and −9 does values that are hardly ever negative."""
+    """Whether the code is far out of scale: 999 among ages, or −9 among values of −1 and up."""
     return low >= code / 9 if code < 0 else max(-low, high) <= code / 9
 
 
@@ -111,7 +111,7 @@ def _judged(code: float, count: int, others: np.ndarray, counts: np.ndarray) -> 
     dwarfs, are_whole = _dwarfs(code, others[0], others[-1]), not np.any(others % 1)
     if is_usual and dwarfs and len(others) <= _FEW_ANSWERS and are_whole:
         return "missing"
-    # So many rows at 99 may be a classifier's certainty in per cent, and so many at 9 the highest dose.
+    # A small code that is common may be real: 99 as a classifier's certainty in per cent, 9 as the top dose.
     is_common = is_small and count > _COMMON * (count + counts.sum())
     verdict = _by_gap(code, count, others, counts)
     if not is_usual:
@@ -128,8 +128,9 @@ def _judged(code: float, count: int, others: np.ndarray, counts: np.ndarray) -> 
 
 @np.errstate(over="ignore", invalid="ignore")
 def _by_gap(code: float, count: int, others: np.ndarray, counts: np.ndarray) -> Verdict:
-    """Whether the column's own tail could have reached the code."""
-    is_within_scale = 0 < code < others[0] < 9 * code  # as 99 is below heights in cm, but not below years
+    """Judge a code by its gap from the other values: could the tail of their distribution reach that far?"""
+    # Such as 99 among heights in cm, but not among calendar years.
+    is_within_scale = 0 < code < others[0] < 9 * code
     if is_below := code < others[0]:
         code, others, counts = -code, -others[::-1], counts[::-1]
     rows_from_top = np.cumsum(counts[::-1])

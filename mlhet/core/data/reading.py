@@ -12,7 +12,7 @@ Positive = Annotated[
     object,
     Option(
         "The case",
-        "The positive class, where that is not plain.",
+        "The label of the cases, if mlhet cannot tell which it is.",
         metavar="LABEL",
         role="level",
         level_of="--label",
@@ -22,7 +22,7 @@ Negative = Annotated[
     object,
     Option(
         "The controls",
-        "The other class, where the label has more than two values; rest takes all the others.",
+        "The label of the controls, if there are more than two labels. Give 'rest' for all the others.",
         metavar="LABEL,...",
         role="level",
         level_of="--label",
@@ -31,7 +31,7 @@ Negative = Annotated[
 ]
 _NA = Option(
     "Codes for missing",
-    "Values that stand for a missing one, in every column or as COLUMN=VALUE; none guesses no code.",
+    "Values that stand for a missing one, in every column or as COLUMN=VALUE. 'none' stops the guessing.",
     metavar="VALUE,...",
     rare=True,
 )
@@ -57,7 +57,7 @@ class Reading(Options):
         Sequence[str],
         Option(
             "Join on",
-            "The column that matches the rows of a joined file, or OURS=THEIRS; row pairs them in order.",
+            "The column to join on, or OURS=THEIRS if its names differ. 'row' pairs the rows in order.",
             metavar="COLUMN",
             rare=True,
         ),
@@ -70,7 +70,7 @@ class Reading(Options):
         str | None,
         Option(
             "Merge rows by",
-            "Merge the rows that share a value of this column; none keeps a REDCap export's rows apart.",
+            "Merge the rows that share a value of this column. 'none' keeps a REDCap export's rows apart.",
             metavar="COLUMN",
             rare=True,
         ),
@@ -91,9 +91,7 @@ class Reading(Options):
     ] = None
     header: Annotated[
         bool | None,
-        Option(
-            "First row has names", "Whether the first row holds names, where that is not plain.", rare=True
-        ),
+        Option("First row has names", "Whether the first row holds names, if mlhet cannot tell.", rare=True),
     ] = None
     transpose: Annotated[
         bool,

@@ -62,7 +62,10 @@ def at_horizon(endings: Classes, follow_up: FollowUp, horizon: float) -> tuple[C
 
 
 def _plain_event(levels: Levels, competing: list[int], censored: list[int]) -> list[int]:
-    """Never by the column's name: "cens" = 1 is the event in some studies, and censoring in others."""
+    """The value that marks the event, if the values make it obvious.
+
+    A name such as "cens" is a reason to ask: there, 1 is the event in some studies and censoring in others.
+    """
     others = [code for code in range(len(levels.names)) if code not in competing]
     if censored and len(left := [code for code in others if code not in censored]) == 1:
         return left

@@ -15,7 +15,7 @@ from mlhet.core.errors import InputError, listing
 from mlhet.core.result import Account
 
 MAX_ROWS = 100_000
-"""Of a result's table: score columns times groups."""
+"""The most rows that a result's table may have: score columns times groups."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -93,7 +93,7 @@ def gaps_between(
 
 
 def _p_value(difference: Estimate) -> float:
-    """From the interval's reach toward 0, so that it is under 0.05 just when the interval leaves 0 out."""
+    """A p-value from the interval's limit nearer 0, so that it is under 0.05 exactly when 0 lies outside."""
     value = difference.value
     reach = value - difference.low if value > 0 else difference.high - value
     return two_sided_p(Z95 * value / reach) if reach > 0 else math.nan

@@ -30,7 +30,10 @@ _MOST_UNCUT = 20
 
 
 def are_sampled(column: Column, is_named: bool) -> bool:
-    """Whether the groups are plainly sites or studies. Of an array, only a measurement is plainly not."""
+    """Whether the groups are clearly sites or studies.
+
+    An unnamed array counts, unless it is a measurement.
+    """
     if not is_named:
         return not column.is_numeric or column.is_whole or column.has_at_most(_MOST_UNCUT)
     if _SAMPLED.fullmatch(words(column.name)):

@@ -55,7 +55,7 @@ def named_like_labels(table: Table) -> list[str]:
 
 
 def check_is_no_prediction(table: Table, label: str, scores: Sequence[str]) -> None:
-    """A guessed label that the score itself decides is no truth, if any other column could be one."""
+    """Ask for the label if the guessed one follows from a score, and another column could be the truth."""
     rivals = [] if table.named(_TRUTH, [label]) else _rivals(table, label, {*table.names} - {*scores})
     for score in scores:
         if rivals and decides(table[score], table[label]):
@@ -95,7 +95,7 @@ def guess_scores(table: Table, free: list[str], label: str, positive: str | None
 
 
 def possible_subjects(table: Table, free: list[str]) -> list[str]:
-    """Columns named like a subject's or a row's id. Beside a plainer one, "id" is something else."""
+    """Columns named like a subject's or a row's id. A bare "id" gives way to one such as "subject_id"."""
     ids = [name for name in table.named(SUBJECT, free) if not _is_probability(table[name])]
     if explicit := [name for name in ids if words(name) != "id"]:
         return explicit

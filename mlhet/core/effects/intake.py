@@ -32,7 +32,8 @@ from mlhet.core.result import Account
 from mlhet.core.stats.censoring import FollowUp
 
 MOST_REPEATED = 5_000_000
-"""Up to so many subjects, counted rows are really repeated, and get the small-sample intervals."""
+"""With `--count`, rows are really repeated up to this many subjects, and so get the small-sample intervals.
+"""
 
 Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 """One column; or several, as a data frame, a dict or a 2-D array."""

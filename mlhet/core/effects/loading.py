@@ -124,14 +124,14 @@ def _on_third_class(scores: dict[str, np.ndarray]) -> Account:
     if not any(np.fmin.reduce(each) >= 0 and np.fmax.reduce(each) <= 1 for each in scores.values()):
         return Account()
     note = (
-        "A probability that was given among all the classes is too low for these two alone. To judge its "
+        "If the score is a probability over all the classes, it is too low for these two alone. To judge its "
         "calibration, use --negative=rest, or add a column named after each class."
     )
     return Account(notes=(note,))
 
 
 def needed_columns(head: Table, columns: ScoreColumns) -> list[str]:
-    """The columns that `load_scores` may use, judged by the first rows. A sorted file has one class there."""
+    """The columns that `load_scores` may use, judged by the first rows, which may all be of one class."""
     named, free = _named(head, columns)
     unused = set(free) - {
         *guessing.possible_subjects(head, free),

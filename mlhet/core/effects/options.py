@@ -79,7 +79,7 @@ Prevalence = Annotated[
     float | None,
     Option(
         "Prevalence",
-        "The prevalence for the predictive values.",
+        "The prevalence at which to compute the predictive values.",
         metavar="P",
         above=0,
         below=1,
@@ -102,7 +102,9 @@ Interval = Annotated[
 ]
 PooledSd = Annotated[
     Literal["weighted", "equal"],
-    Option("Pooling of SDs", "Weigh the classes' variances by n - 1, or equally.", rare=True),
+    Option(
+        "Pooling of SDs", "How d pools the two classes' variances: weighted by n - 1, or equally.", rare=True
+    ),
 ]
 Resamples = Annotated[int, Option("Resamples", "For bootstrap intervals.", low=100, high=100_000, rare=True)]
 
@@ -159,7 +161,7 @@ class _Roles(Options):
     ] = None
     by: Annotated[
         str | None,
-        Option("Groups", "Groups, such as sites or sex; file makes each file a group.", role="column"),
+        Option("Groups", "Groups, such as sites or sex. 'file' makes each file a group.", role="column"),
     ] = None
     id: Annotated[
         str | None,
@@ -312,7 +314,7 @@ RivalAuc = Annotated[
     float | None,
     Option(
         "Second model's AUC",
-        "The AUC of a second model, to be told from the first on the same subjects.",
+        "The AUC of a second model, to be compared with the first on the same subjects.",
         metavar="A2",
         low=0.5,
         high=0.999,

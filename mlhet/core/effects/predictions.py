@@ -130,7 +130,8 @@ def _calls(predicted: Column, label: Column, classes: Classes) -> np.ndarray | N
     positions, positive = [truth.position(name) for name in levels.names], truth.position(classes.positive)
     if len(truth.names) == 2 and None not in positions:
         return np.array([*(position == positive for position in positions), -1])[levels.codes]
-    called, plain = plain_positive(levels), plain_positive(truth)  # 1 and 0 for yes and no
+    # The predictions may be 1 and 0 where the labels are yes and no.
+    called, plain = plain_positive(levels), plain_positive(truth)
     if called is None or plain is None:
         return None
     return np.where(levels.codes < 0, -1, (levels.codes == called) == (plain == positive))

@@ -47,7 +47,7 @@ class Calibration(Result):
     pooled: tuple[PooledCalibration | None, ...]
     """For each of `overall`; None without groups, or where they are fixed."""
     differences: tuple[Gap, ...]
-    """Of each fixed group from the reference."""
+    """The differences of each fixed group from the reference group."""
     by_name: str | None
     id_name: str | None
     reference: str | None
@@ -173,7 +173,7 @@ def _calibrate_column(
 
 
 def _require_probabilities(columns: Sequence[tuple[Identity, SortedScores]]) -> None:
-    """A test's yes and no may stand beside them."""
+    """Refuse scores that are not probabilities. A 0/1 test is allowed beside a model, for comparison."""
     has_model = any(scores.could_be_probabilities for _, scores in columns)
     for identity, scores in columns:
         lowest, highest = scores.span
@@ -182,7 +182,7 @@ def _require_probabilities(columns: Sequence[tuple[Identity, SortedScores]]) -> 
             hint = " If they are percentages, divide them by 100." * (lowest >= 0 and 10 < highest <= 100)
             cause = f"runs from {lowest:.6g} to {highest:.6g}, but probabilities lie between 0 and 1.{hint}"
         elif not has_model:
-            cause = "holds only 0 and 1, which are a model's calls and not its probabilities."
+            cause = "holds only 0 and 1, which are predicted labels and not probabilities."
         else:
             continue
         where = f"{identity.source}: " if identity.source else ""
@@ -230,8 +230,11 @@ def _on_pooling(result: Calibration, samples: Sequence[ScoreSample]) -> Iterator
     yield from on_shared_subjects(samples)
     rows = [row for row in result.results if not row.is_test]
     if partial := [row.name for row in rows if not all(entry_of(row, key) for key in SCALES)]:
-        yield f"Left out of the pooling of the measures that they lack: {listing(partial)}."
+        yield f"These groups lack some measures, and are pooled only for the others: {listing(partial)}."
     if without := [row.name for row in rows if row.observed_expected.value == 0]:
-        yield f"With no positives, pooled as if they had half of one: {listing(without)}."
+        yield (
+            "These groups have no positives, and are pooled as if they had half a positive: "
+            f"{listing(without)}."
+        )
     if any(0 < len(among) < 3 for among in result.groups):
         yield "Pooling needs two groups, and a prediction interval needs three."

@@ -10,7 +10,7 @@ from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.stats.scales import logit
 
 _MOST_SINGLE_ROWS = 10_000
-"""Up to here, each row of a class is its own cell."""
+"""In a class of up to this many rows, each row is its own cell."""
 _CELL_WIDTH = 0.002
 """In log odds. Rows this close count as equal, which moves an intercept or a slope by about 1e-7."""
 _ROUNDED_AWAY = 0.005
@@ -52,7 +52,7 @@ def probability_of(log_odds: np.ndarray) -> np.ndarray:
 
 
 def _starts(log_odds: np.ndarray, lowest: float) -> np.ndarray:
-    """Of one class's cells."""
+    """The first row of each cell, among one class's sorted rows."""
     if len(log_odds) <= _MOST_SINGLE_ROWS:
         return np.arange(len(log_odds))
     return np.unique(log_odds.searchsorted(np.arange(logit(lowest) - 1, log_odds[-1], _CELL_WIDTH)))

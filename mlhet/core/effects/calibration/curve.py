@@ -29,7 +29,7 @@ class CalibrationCurve:
     mean_gap: float
     """The subjects' mean distance between the curve and the diagonal: the integrated calibration index."""
     bend_p: float
-    """Of the test that the curve is straight in log odds, which the intercept and the slope take it to be."""
+    """The p-value of the test that the curve is straight in log odds, as the intercept and slope assume."""
 
 
 class RiskGroups(NamedTuple):
@@ -43,7 +43,10 @@ class RiskGroups(NamedTuple):
 
 
 def smooth(cells: RiskCells) -> CalibrationCurve | None:
-    """More events earn more knots, or the band would shrink around a curve too stiff to be the true one."""
+    """The spline curve, or None if it cannot be fitted.
+
+    With more events it gets more knots. Otherwise the band would narrow around a curve that is too stiff.
+    """
     wanted = min(max(round(2.1 * min(cells.population.scores.units) ** 0.2), 3), 16)
     # Each class counts alike in placing the knots, so that there are events between any two.
     side = cells.outcome.astype(int)
@@ -87,11 +90,12 @@ def smooth(cells: RiskCells) -> CalibrationCurve | None:
 
 
 def tenths(cells: RiskCells) -> RiskGroups:
-    """Equal probabilities stay together."""
+    """Up to ten groups of about equal size, by probability. Equal probabilities stay together."""
     wanted = min(max(cells.population.size // _FEWEST_IN_A_GROUP, 1), 10)
     cuts = _percentiles(cells.probability, cells.count, np.arange(1, wanted) / wanted)
     group, points = cuts.searchsorted(cells.probability), []
-    # Ties can leave a sliver beside a large group, whose dot would give a few subjects away.
+    # Ties can leave a tiny group. Merge it with a neighbour, or its dot would reveal those subjects'
+    # outcomes.
     sizes = np.bincount(group, cells.count)
     kept = np.flatnonzero(sizes >= min(_FEWEST_IN_A_GROUP / 4, sizes.max()))
     group = kept.searchsorted(group).clip(max=len(kept) - 1)
@@ -103,7 +107,7 @@ def tenths(cells: RiskCells) -> RiskGroups:
 
 
 def _where_fixed(cells: RiskCells) -> np.ndarray:
-    """Log odds at which the data fix the curve: where both classes occur, and short of the last half percent.
+    """The log odds at which to draw the curve: where both classes occur, less the outer 0.5% at each end.
 
     Below the lowest positive the fit can fall without end, and Wald's band then spans nearly 0 to 1.
     """

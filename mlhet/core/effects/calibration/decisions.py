@@ -12,7 +12,7 @@ from mlhet.core.stats.intervals import implied_size, wilson_limits
 Span = tuple[float, float]
 
 _RARE = 0.05
-"""For an outcome rarer than this, thresholds from 0.1% matter too; for a tenth of it, from 0.01%."""
+"""For an outcome rarer than this, thresholds start at 0.1%. For one ten times rarer still, at 0.01%."""
 _INFLUENCES_AT_ONCE = 1 << 18
 _MOST_INFLUENCES = 1 << 20
 _FEWEST_PASSES = 12
@@ -30,7 +30,7 @@ class DecisionCurve(NamedTuple):
 
     @property
     def gain(self) -> np.ndarray:
-        """Of the model over the better of treating everyone and no one."""
+        """The model's net benefit less that of treating everyone or no one, whichever is better."""
         return self.model - np.maximum(self.treat_all, 0)
 
     @property
@@ -63,7 +63,7 @@ def decision_curve(population: Population, span: Span | None = None) -> Decision
     starts = np.unique(np.concatenate([[0, len(positive)], *firsts]))
     cells = Cells(population, starts[starts < population.n_rows])
     found, alarms, correlation = _treated(cells, firsts)
-    harm = thresholds / (1 - thresholds)  # of a false positive, in true positives
+    harm = thresholds / (1 - thresholds)  # what a false positive costs, counted in true positives
     model = found.share - harm * alarms.share
 
     def reach(of_found: np.ndarray, of_alarms: np.ndarray) -> np.ndarray:
@@ -126,8 +126,8 @@ def _errors(
 ) -> tuple[np.ndarray, np.ndarray]:
     """At each threshold, the variances of the two shares and their correlation.
 
-    With clusters or censoring each threshold takes a pass over the rows. A large sample gets a few passes,
-    and between them the variances keep their ratio to the `binomial` ones, which changes slowly.
+    With clusters or censoring, each threshold costs a pass over the rows. So in a large sample only some
+    thresholds are computed. For the rest, the ratio to the `binomial` variance is interpolated.
     """
     population, units, count = cells.population, cells.units, len(shares)
     length = len(cells.rows) if population.are_rows_independent else population.scores.study.n_rows

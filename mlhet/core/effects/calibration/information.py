@@ -17,7 +17,7 @@ _WEIGHTS = [math.exp(-z * z / 2) / math.sqrt(math.tau) / 10 for z in _POINTS]
 
 @lru_cache(maxsize=1024)
 def slope_variance(sd: float, prevalence: float) -> float:
-    """Of the slope, times the number of subjects, if the log odds have this SD."""
+    """The slope's variance times the number of subjects, if the log odds have this SD."""
     mean = _mean_for(prevalence, sd)
     shares = [weight * p * (1 - p) for weight, p in zip(_WEIGHTS, _risks(mean, sd), strict=True)]
     centre = sum(share * z for share, z in zip(shares, _POINTS, strict=True)) / sum(shares)

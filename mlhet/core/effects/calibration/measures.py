@@ -130,7 +130,10 @@ def calibrate_in(
 
 
 def _mean_risk(cells: RiskCells) -> Statistic:
-    """It is known for the censored too. But with `--prevalence`, a row's weight depends on its outcome."""
+    """The mean predicted risk, with the censored included, since their risk is known too.
+
+    With `--prevalence` they cannot be, because a row's weight then depends on its outcome.
+    """
     population, scores = cells.population, cells.population.scores
     if scores.study.censoring is None or population.prevalence is not None or population.case_weight != 1:
         return cells.mean(cells.probability)
@@ -149,7 +152,7 @@ def _observed_expected(cells: RiskCells, ratio: Statistic, expected: float) -> E
 
 
 def _brier(cells: RiskCells) -> Statistic:
-    """The value is that of the rows, which may differ a little within a cell."""
+    """The Brier score. Its value comes from the exact rows, and only its error from the cells."""
     population = cells.population
     positive, negative = population.scores.classes
     value = population.total(np.square(1 - positive), np.square(negative)) / population.size
@@ -157,7 +160,9 @@ def _brier(cells: RiskCells) -> Statistic:
 
 
 def _scaled_brier(cells: RiskCells, brier: Statistic, observed: Statistic, has_spread: bool) -> Estimate:
-    """The share of the error of always predicting the prevalence that the model removes."""
+    """1 − Brier score / that of always predicting the prevalence: the share of that error which
+    is removed.
+    """
     if not cells.population.scores.has_both_classes:
         return _UNDEFINED
     left = brier / (observed * (1 - observed))

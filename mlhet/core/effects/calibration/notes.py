@@ -8,7 +8,7 @@ from mlhet.core.effects.calibration.measures import Calibrated
 from mlhet.core.effects.ordered.follow_up import on_follow_up
 
 FEW_EVENTS = 50
-"""In the smaller class. The intervals' coverage is measured from here up."""
+"""Warn if the smaller class has fewer subjects. The intervals' coverage was measured from this size up."""
 
 
 def cautions_on(row: Calibrated) -> Iterator[str]:

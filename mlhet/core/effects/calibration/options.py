@@ -30,7 +30,8 @@ Thresholds = Annotated[
     tuple[float, float] | None,
     Option(
         "Range of thresholds",
-        "The risks at which someone might reasonably act. The decision curve and its verdict keep to them.",
+        "The risks at which someone might reasonably act. The decision curve is drawn and judged in "
+        "this range.",
         metavar="LOW,HIGH",
         parse=_span,
         unset="those at which anyone gains",

@@ -23,7 +23,7 @@ SCALES: dict[str, Scale] = {
 """Each measure is pooled on a scale on which it varies about symmetrically: the way there, and back."""
 
 _EVENTS_FOR_EACH_GROUP = 4
-"""With k groups that average this times k events, own variances do not bias the intercept or the slope."""
+"""With k groups of about this many times k events each, weighting by own variances is unbiased."""
 
 
 @dataclass(frozen=True)
@@ -75,9 +75,9 @@ def _pool(groups: Sequence[GroupSummary], measure: str) -> RandomEffects | None:
 
 
 def _size(group: GroupSummary, measure: str) -> float:
-    """What a group's precision grows with, whatever its outcomes: the variance of its expected events.
+    """A group's size for pooling: the binomial variance of its expected events, which ignores its outcomes.
 
-    A Brier score itself rises with that, so it takes the rows.
+    The Brier score itself rises with that variance, so for it the size is the number of rows.
     """
     return group.n if measure == "brier" else max(group.expected * (1 - group.expected / group.n), 0.5)
 
@@ -101,6 +101,6 @@ def entry_of(group: Calibrated | GroupSummary, measure: str) -> tuple[float, flo
     if not -math.inf < estimate.low < estimate.high < math.inf:
         return None
     if measure == "observed_expected" and estimate.value == 0:
-        # As half an event. To leave out the groups with none would raise the pooled ratio.
+        # Count no events as half an event. Leaving such groups out would raise the pooled ratio.
         return math.log(0.5 / max(group.expected, 0.5)), 1 / 0.5
     return to_scale(estimate.value), ((to_scale(estimate.high) - to_scale(estimate.low)) / (2 * Z95)) ** 2

@@ -74,7 +74,7 @@ class Population:
 
     @property
     def are_rows_independent(self) -> bool:
-        """Censoring ties them together too, through the estimated weights."""
+        """False with clusters, and with censoring too, whose estimated weights link the rows."""
         return self.scores.study.unit is None and self.scores.study.censoring is None
 
     @cached_property
@@ -133,13 +133,17 @@ class Cells:
 
     @cached_property
     def units(self) -> Units:
-        """For `influences`. A cell of independent rows varies as Kish's number of equal rows would."""
+        """The units that `influences` refer to. A cell of independent rows counts as its effective size
+        (Kish).
+        """
         if not self.population.are_rows_independent:
             return self.population.scores.study.units
         return Units(self.population.size, copies=self.weight**2 / self.squared_weight)
 
     def influences(self, by_weight: np.ndarray) -> np.ndarray:
-        """From what a weight of 1 in each cell (the last axis) adds to the error of some statistics."""
+        """Influences on `units`, given what a weight of 1 in each cell (the last axis) adds to each
+        statistic.
+        """
         population, study = self.population, self.population.scores.study
         if population.prevalence is not None:  # each class is then a sample of its own
             for side in self.outcome, 1 - self.outcome:
@@ -167,7 +171,9 @@ class Cells:
         return interval(statistic.value, error, self.df_of(statistic), scale)
 
     def df_of(self, statistic: Statistic) -> float | None:
-        """With weights, a variance may rest on a few heavy rows, which Satterthwaite's formula counts."""
+        """The degrees of freedom: by Satterthwaite's formula with weights, as a few heavy rows
+        may dominate.
+        """
         df = self.population.df
         if df is None or self.population.weights is None:
             return df
@@ -176,7 +182,7 @@ class Cells:
         fourths = float(np.sum(squares**2 / subjects))
         return min(df, max(float(squares.sum()) ** 2 / fourths, 2)) if fourths > 0 else df
 
-    # What the rows are worth, for limits that must hold where few or none of them were seen.
+    # Effective sizes, for intervals that must hold even where few subjects, or none, were seen.
 
     @cached_property
     def design_effect(self) -> float:

@@ -16,7 +16,7 @@ Coefficient = tuple[Estimate, Statistic | None]
 
 _UNDEFINED: Coefficient = Estimate(math.nan), None
 _MISFIT = 1.1
-"""A robust error this many times the regression's own says that the regression's is too small."""
+"""The robust standard error is used if it is over this many times the regression's own."""
 _STEEP = 3
 """Only a steeper slope can be near enough to separation for Wald's interval to fail."""
 _STEEPEST = 1e6
@@ -49,11 +49,11 @@ def slope_of(cells: RiskCells) -> Coefficient:
 def covariances(
     cells: RiskCells, design: np.ndarray, fit: LogisticFit, fitted: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, float]:
-    """Two of a regression's coefficients, for weights or clusters. An interval takes the wider.
+    """Two estimates of the coefficients' covariance under weights or clusters, and a design effect.
 
-    The robust one rests on the residuals that were seen, and runs low where few events lie. The other rests
-    on the residuals that the fit expects, and so does not; but it takes the rows as independent. The third
-    value is how many times that understates the variance of the mean residual.
+    The first is robust. It uses the observed residuals, and is too small where events are few. The second
+    uses the residuals that the fit expects, but takes the rows as independent. An interval takes the wider.
+    The design effect is the factor by which the second understates the variance of the mean residual.
     """
     residuals = cells.outcome - fitted
     robust = cells.units.covariance(cells.influences(fit.covariance @ design.T * residuals))
@@ -64,7 +64,7 @@ def covariances(
 
 
 def _weight_at_each_risk(cells: RiskCells, outcome: int) -> np.ndarray | float:
-    """What a subject with this outcome would weigh in each cell, by a line through the log weights."""
+    """What a subject with this outcome would weigh in each cell, from a regression of log weight on risk."""
     if cells.population.weights is None:
         return 1.0
     own = cells.squared_weight / cells.weight
@@ -93,14 +93,15 @@ def _coefficient(cells: RiskCells, design: np.ndarray, offset: np.ndarray | None
     if cells.population.is_simple:
         limits = wald(value, robust if robust > _MISFIT * own else own)
         return Estimate(value, limits.low, limits.high, own), statistic
-    # Estimated weights, or a known prevalence, rightly narrow an intercept's interval.
+    # Take the larger error, except for a weighted intercept, which estimated weights or a known prevalence
+    # really do make more precise.
     if offset is None or cells.population.weights is None:
         robust = max(robust, math.sqrt(abs(covariances(cells, design, fit, fitted)[1][-1, -1])))
     return wald(value, robust, cells.population.df if offset is None else cells.df_of(statistic)), statistic
 
 
 def _flattest(cells: RiskCells, best: float) -> float:
-    """The limit on the side of 0, by the profile likelihood of as many subjects as the rows are worth."""
+    """The slope's confidence limit toward 0, by profile likelihood at the effective sample size."""
     weight = cells.weight / cells.weight_of_one(np.ones(len(cells.rows), bool))
     positive, negative = (cells.log_odds[cells.outcome == side] for side in (1, 0))
     border = (positive[0] + negative[-1] if best > 0 else positive[-1] + negative[0]) / 2

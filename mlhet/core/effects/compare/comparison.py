@@ -277,7 +277,9 @@ def _notes(design: Design, pairs: list[Pair], samples: Sequence[ScoreSample]) ->
     if any(math.isnan(pair.p_value) for pair in pairs):
         yield "A difference with no variance, or without two subjects in each class, cannot be tested."
     if any(pair.p_value == 1 and math.isnan(pair.auc_difference.low) for pair in pairs):
-        yield "Scores that place every subject alike have the same AUC, and no interval for the difference."
+        yield (
+            "Two scores that rank the subjects alike have the same AUC, so their difference has no interval."
+        )
     if design == "groups" and samples[0].groups_share_subjects:
         yield "Some subjects are in more than one group, and the tests allow for that."
     for ratio in (pair.ratio for pair in pairs if pair.ratio):

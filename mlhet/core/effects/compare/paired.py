@@ -90,7 +90,7 @@ def _batches(
 
 
 def _with_their_study(sample: ScoreSample, shared: _Shared) -> dict[str, SortedScores]:
-    """Each column in order; nothing on plain data, which take a quicker way."""
+    """Each column's sorted scores with their weights. Empty for unweighted data, which take a quicker way."""
     return (
         {}
         if sample.study.is_plain
@@ -99,7 +99,7 @@ def _with_their_study(sample: ScoreSample, shared: _Shared) -> dict[str, SortedS
 
 
 def _briers(sample: ScoreSample, shared: _Shared, names: list[str], df: float | None) -> SharedRows | None:
-    """The Brier score sees what ranks cannot."""
+    """Tests of the Brier scores, which can differ between two models that rank the subjects alike."""
     if len(names) < 2 or len(shared.rows) == 0:
         return None
     study, outcome = sample.study.take(shared.rows), sample.classes.is_positive[shared.rows]

@@ -69,8 +69,8 @@ def _pool(differences: Sequence[tuple[Estimate, int]]) -> RandomEffects | None:
         return None
     values, variances, sizes = zip(*usable, strict=True)
     pooled = random_effects(values, variances_by_size(variances, sizes))
-    # A few groups that all differ little by chance also agree closely, and hide how large the difference
-    # may be. So the limit away from 0 takes Student's multiple of the common-effect error too.
+    # If a few groups all show small differences by chance, they also agree closely, and the interval hides
+    # how large the difference may be. So its limit away from 0 is at least t standard errors from the mean.
     mean = pooled.mean
     far = mean.value + copysign(t95(len(values) - 1) * (mean.se or 0), mean.value)
     mean = mean.spanning(Estimate(far, far, far))

@@ -54,7 +54,7 @@ class Measures(Rates, Separation, Ranking, Identity):
     """Those lost before the horizon, who are in neither class. None without a follow-up time."""
     n_subjects: int
     concordance: Estimate | None
-    """Uno's, up to the horizon. None without a follow-up time."""
+    """Uno's concordance, up to the horizon. None without a follow-up time."""
     d_ml_auc: Estimate
     partial_auc: Estimate | None
     partial_auc_mcclish: Estimate | None
@@ -99,7 +99,7 @@ def measure(
 
         drawn = resample(scores, settings.resamples, settings.seed, jobs=jobs, work=work)
         sums = drawn.sums
-        if area.se:  # or every resample has the same AUC, and only the score interval says anything
+        if area.se:  # with no error, every resample has the same AUC, so keep the score interval
             area = percentile_estimate(area.value, drawn.auc)
     else:
         work.advance(settings.resamples if settings.ci == "bootstrap" else 1)

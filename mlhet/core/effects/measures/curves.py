@@ -62,7 +62,9 @@ class ScoreCurves:
         return variance_and_sizes(self.scores, *influences(self.scores)[1:])[1:]
 
     def _band(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The sensitivity's own error, with the curve's rise as far as a sample's specificity strays."""
+        """The ROC's band. It combines the sensitivity's error with the effect of the specificity's error on
+        it.
+        """
         m, n = self._sizes
         y_low, y_high = wilson_limits(y, m)
         stray = Z95 * np.sqrt(x * (1 - x) / n) + 1e-12
@@ -71,7 +73,8 @@ class ScoreCurves:
         return (y - np.hypot(y - y_low, fall)).clip(0, 1), (y + np.hypot(y_high - y, rise)).clip(0, 1)
 
     def precision(self, prevalence: float | None) -> tuple[np.ndarray, ...]:
-        """The sensitivity, and the PPV with its limits: where the ROC's band ends at that sensitivity.
+        """The precision-recall curve: the sensitivity, the PPV, and the PPV's limits, read from the ROC's
+        band.
 
         Without a given prevalence the sample's is used, and its error is added on the scale of log odds.
         """

@@ -24,7 +24,7 @@ class FarScores:
 
     subjects: float
     carriers: float
-    """How many subjects, in effect, carry the sum of squares."""
+    """The effective number of subjects behind the sum of squares. It is small if a few outliers dominate."""
     shifts: tuple[float, float]
     """How far one more far score in a class could move Δy, down and up."""
     sd_factor: float
@@ -51,7 +51,7 @@ class FarScores:
         )
 
     def limits(self, d: Estimate, difference: Estimate, sd: float) -> Estimate:
-        """`d` with its limits mended. They leave out 0 whenever those of the `difference` in means do."""
+        """`d` with its limits adjusted. They leave out 0 whenever those of the `difference` in means do."""
         if math.isnan(d.low):
             return d
         low, high = d.low + self.shifts[0] / sd, d.high + self.shifts[1] / sd
@@ -63,11 +63,13 @@ class FarScores:
 
     def _toward_zero(self, d: float, limit: float, at_least_difference: float) -> float:
         if at_least_difference > 0:
-            # One far score can make the jackknife's reach longer than d, but no SD changes the sign of Δy.
+            # One outlier can push the jackknife's limit past 0, but no error in the SD can change the sign of
+            # Δy.
             limit = max(limit, at_least_difference / math.exp(Z95 / 2 / math.sqrt(self.carriers)))
         if not limit > 0:
             return limit
-        # The d that is left if so many subjects score like the other class. It matters only for a large d.
+        # What d would be if an unseen 3 in N subjects scored like the other class. It matters only for a
+        # large d.
         strays = min(_UNSEEN / self.subjects, 0.25)
         with_strays = d * (1 - 2 * strays) / math.hypot(1, d * math.sqrt(strays * (1 - strays)))
         return min(limit / self.sd_factor, with_strays)

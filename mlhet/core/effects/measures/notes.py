@@ -11,7 +11,7 @@ from mlhet.core.errors import listing
 from mlhet.core.result import Estimate
 
 FEW_SUBJECTS = 15
-"""In a class. The intervals' coverage is measured from here up."""
+"""Warn if a class has fewer subjects. The intervals' coverage was measured from this size up."""
 
 
 def cautions_on_scores(row: Measures) -> Iterator[str]:
@@ -47,7 +47,10 @@ def on_scores(row: Measures) -> Iterator[str]:
     if row.group is not None:  # what is a caution for the whole sample is a note for one group
         yield from cautions_on_scores(row)
     if row.auc.value in (0, 1):
-        yield "The classes do not overlap, so d from the AUC is infinite. Only the limit toward 0.5 informs."
+        yield (
+            "The classes do not overlap, so d from the AUC is infinite. Of the AUC's interval, read only "
+            "the limit nearer 0.5."
+        )
     if any(map(math.isinf, scores.span)):
         yield "Some scores are infinite. They keep their rank, but means, SDs and d_ML1 are undefined."
     elif not math.isfinite(row.d_ml1.value):
@@ -55,7 +58,9 @@ def on_scores(row: Measures) -> Iterator[str]:
     elif math.isnan(row.d_ml1.low) and min(scores.units) > 1:
         yield "One subject holds all the spread within the classes, so d_ML1 has no interval."
     elif min(scores.units) >= FEW_SUBJECTS and _is_stretched(row.d_ml1):
-        yield "A few far scores can weigh heavily on d_ML1, so its interval is wide. They do not on d_ML AUC."
+        yield (
+            "A few far scores can weigh heavily on d_ML1, so its interval is wide. d_ML AUC is not affected."
+        )
     if row.partial_auc_mcclish and math.isnan(row.partial_auc_mcclish.value):
         yield "In the range of --partial the curve is below the diagonal, so McClish's AUC is undefined."
 
@@ -86,7 +91,7 @@ def cautions_on_threshold(rows: Sequence[Measures]) -> Iterator[str]:
 
 
 def _has_drifted(row: Measures) -> bool:
-    """Probabilities and an SVM's outputs come with a threshold, and it is not between the class means."""
+    """Whether the scores come with a usual threshold (0 or 0.5) that does not lie between the class means."""
     return row.threshold_origin == "midpoint" and (row.signed or row.curves.scores.could_be_probabilities)
 
 

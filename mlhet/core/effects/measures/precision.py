@@ -42,12 +42,14 @@ def _plain_error(scores: SortedScores, prevalence: float | None) -> float:
 
 
 def _weighted_error(scores: SortedScores, prevalence: float | None) -> tuple[float, float, float]:
-    """Also what the positives are worth, and how many of them a high-scoring negative weighs."""
+    """The standard error, the effective number of positives, and a negative's weight relative to a
+    positive's.
+    """
     positive, negative = _influences(scores, prevalence)
     influence, study = scores.statistic(0, positive, negative).influence, scores.study
     of_positive, usual = scores.typical_weights
     worth = scores.totals[0] / of_positive / study.units.design_effect(influence, study.weights)
-    # The negatives' weight, averaged by how far each lowers the result, with one more of the usual weight.
+    # The typical weight of the negatives that lower the result, smoothed by one more of the usual weight.
     pull = abs(negative) * scores.totals[0]
     own = scores.squared_weights[1] / scores.weights[1] if scores.weights else 1
     of_negative = (float(np.sum(pull * own)) + usual**2) / (float(pull.sum()) + usual)
@@ -65,7 +67,7 @@ def _at_or_above(
 ) -> tuple[np.ndarray, np.ndarray]:
     """At some positives' scores: the weight of the positives that are found, and of all who are called."""
     values = scores.positive[piece]
-    # Below a positive are the positives before it, or before the first that it ties with.
+    # For each positive, count the positives strictly below it. Tied ones all get the count of the first.
     own = np.arange(len(values)) + (piece.start or 0)
     own[0], tied = scores.positive.searchsorted(values[0]), values[1:] == values[:-1]
     if tied.any():

@@ -46,10 +46,11 @@ _SHARES = {
     "ppv": ((1, 0, 0, 0), (1, -1, 0, 1)),
     "npv": ((0, 1, 0, 0), (-1, 1, 1, 0)),
 }
-"""Each rate's numerator and denominator, as sums of the found, cleared, positive and negative rows."""
+"""Each rate's numerator and denominator, in terms of: true positives, true negatives, positives, negatives.
+"""
 
 _CELLS = np.array([[(1, 0, 1, 0), (0, 0, 1, 0)], [(0, 0, 0, 1), (0, 1, 0, 1)]])
-"""What a row adds to those four, by its class and then its call, the positive first."""
+"""What one row adds to those four counts, by its true class and then its predicted class, positive first."""
 
 
 def rates_at(scores: SortedScores, threshold: float, signed: bool, prevalence: float | None) -> Rates:
@@ -125,8 +126,9 @@ def _weighted_rates(scores: SortedScores, hits: list[np.ndarray], prevalence: fl
 def _weight_of_one_more(scores: SortedScores, hits: list[np.ndarray]) -> np.ndarray:
     """What another row would weigh in each of the `_CELLS`: the typical weight there, with one guessed row.
 
-    The sample may hold nobody from a heavy cell, as when few negative tests are verified. So the guess is
-    that a class's two cells differ as those of the other class do, and is at least the class's own weight.
+    The sample may hold nobody from a cell whose weights are large, as when few negative tests are verified.
+    So the guess assumes that the weights of a class's two cells are in the same ratio as in the other class.
+    It is never below the class's typical weight.
     """
     weights, squares = np.empty((2, 2, 2))
     for side, (own, squared) in enumerate(zip(scores.weights or (), scores.squared_weights, strict=True)):

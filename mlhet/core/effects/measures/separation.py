@@ -14,7 +14,7 @@ from mlhet.core.stats.distributions import t95, welch_df
 from mlhet.core.stats.intervals import percentile_estimate
 from mlhet.core.stats.scales import auc_of_d
 
-# The covariance of Δy and s is half believed when this many subjects carry the sum of squares.
+# When the sum of squares rests on this many subjects, the covariance of Δy and s gets half its weight.
 _HALF_BELIEF = 100
 _LEAST_RUNS = 100_000
 
@@ -177,9 +177,9 @@ def _jackknife(
 
     half = reach(of_difference[0])
     difference = Estimate(values[0], values[0] - half, values[0] + half, math.sqrt(of_difference.sum()))
-    # In skewed scores a far value raises Δy and s together, and the two errors seem to cancel. They do
-    # not for the farther values that the sample missed, which lower d. So the limit toward 0 moves toward
-    # the one without that covariance, the more so the fewer subjects carry the sum of squares.
+    # In skewed scores, an outlier raises both Δy and s, so their errors seem to cancel in d. They would not
+    # cancel for still larger outliers that the sample missed, which lower d. So the limit nearer 0 is moved
+    # toward the one that ignores this covariance, and further if few subjects dominate the sum of squares.
     squares = whole[0].squares + whole[1].squares
     carriers = float(squares**2 / sum(fourth_powers))
     doubt = _HALF_BELIEF / (_HALF_BELIEF + carriers)
@@ -213,7 +213,7 @@ def _leave_each_out(
 ) -> tuple[np.ndarray, int, float]:
     """A stratum's part of five variances: of Δy, of both d, and of the logs of both SDs.
 
-    Also its subjects, and the sum of the squares of their sums of squares.
+    Also its number of subjects, and Σ (each subject's sum of squares)², which shows whether a few dominate.
     """
     size, sums, squares, fourth_powers = 0, np.zeros(5), np.zeros(5), 0.0
     for positive, negative, copies in stratum:

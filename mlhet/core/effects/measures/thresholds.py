@@ -46,12 +46,17 @@ def choose_threshold(scores: SortedScores, signed: bool, settings: Measuring) ->
 
 
 def _rounded(share: float) -> float:
-    """To two figures, of the share or of what it leaves."""
+    """To two significant figures: 0.0123 becomes 0.012. Near 1 it is the rest that is rounded: 0.9877 to
+    0.988.
+    """
     return float(f"{share:.2g}") if share < 0.9 else round(1 - float(f"{1 - share:.2g}"), 15)
 
 
 def _parts_the_classes(scores: SortedScores, threshold: float) -> bool:
-    """Not so for numbers from 0 to 1 that are no risks, and lie nearly all on one side of the prevalence."""
+    """Whether the threshold gives a sensitivity and a specificity of at least 10% each.
+
+    It may not for scores from 0 to 1 that are not risks, and lie nearly all on one side of the prevalence.
+    """
     missed, cleared = map(scores.weight_of_lowest, (0, 1), split_at(scores, threshold, signed=False))
     return missed <= 0.9 * scores.totals[0] and cleared >= 0.1 * scores.totals[1]
 
@@ -114,7 +119,9 @@ def _folds(scores: SortedScores, random: np.random.Generator) -> list[np.ndarray
 
 
 def _youden(scores: SortedScores) -> float:
-    """The greatest sensitivity + specificity; among equals, the one that has them closest."""
+    """The threshold of greatest sensitivity + specificity; among equals, the one where the two
+    are closest.
+    """
     m, n = scores.totals
     # Plain data stay in whole numbers, so that equal sums compare equal. Of tied scores the first has the
     # true count.

@@ -69,7 +69,9 @@ def variance_and_sizes(
 
 
 def _weighted_sizes(scores: SortedScores, positive: np.ndarray, negative: np.ndarray) -> tuple[float, float]:
-    """As without weights: the rows' worth over the design effect, but no less than that of their subjects."""
+    """Each class's effective size: that of its rows over the design effect, but at least that of its
+    subjects.
+    """
     if scores.subjects is None:
         return scores.effective_units
     study, influence = scores.study, scores.statistic(0, positive, negative).influence

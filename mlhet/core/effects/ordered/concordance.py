@@ -25,7 +25,7 @@ def concordance(scores: SortedScores) -> Estimate | None:
     if min(scores.units) < 2:
         return Estimate(statistic.value)
     units, weights = scores.study.units, scores.study.weights
-    # A stray case would be out of order in half of its pairs.
+    # One case out of place would be discordant in half of its pairs, so each case counts as two rows below.
     cases = scores.totals[0] / scores.typical_weights[0] / units.design_effect(statistic.influence, weights)
     return wilson_with_error(statistic.value, units.error(statistic.influence), 2 * cases, scores.df)
 

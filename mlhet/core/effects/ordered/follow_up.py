@@ -8,7 +8,7 @@ from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.stats.influence import weighted_mean
 
 _EVIDENT, _ENOUGH_TO_MATTER = 0.001, 0.02
-"""A p-value, and a shift in the mean percentile of the scores."""
+"""Warn only if p is below the first, and the scores' mean percentile shifts by more than the second."""
 
 
 def on_follow_up(scores: SortedScores) -> Iterator[str]:

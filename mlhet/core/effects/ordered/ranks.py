@@ -75,7 +75,7 @@ class SortedScores:
         return Study(n_rows=self.size, unit=unit)
 
     def by_class(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Of an array over the rows of `study`."""
+        """The positives' and the negatives' parts of an array over the rows of `study`."""
         return values[: len(self.positive)], values[len(self.positive) : self.size]
 
     @cached_property
@@ -92,11 +92,15 @@ class SortedScores:
         return running
 
     def weight_of_lowest(self, side: int, count: Positions) -> Positions:
-        """Of the `count` lowest positives (side 0) or negatives (side 1). On plain data that is `count`."""
+        """The total weight of the `count` lowest positives (side 0) or negatives (side 1). Unweighted,
+        `count`.
+        """
         return count if self.weights is None else self._running_weights[side][count]
 
     def scaled(self, factors: Sequence[np.ndarray]) -> "SortedScores":
-        """With each score's weight multiplied, and without those of factor 0: for values, not for errors."""
+        """With each weight multiplied by its factor, dropping those of 0. Good for values, not for standard
+        errors.
+        """
         positive, negative = (side[factor > 0] for side, factor in zip(self.classes, factors, strict=True))
         if self.weights is None:
             return SortedScores(positive, negative)
@@ -151,7 +155,9 @@ class SortedScores:
 
     @property
     def squared_weights(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each row, the squares of its subjects' weights, summed: a row with a count has several."""
+        """Each row's squared weight. For a row that counts several subjects, the sum of their squared
+        weights.
+        """
         weights, count = self.study.weights, self.study.count
         if weights is None:
             return self.by_class(np.ones(self.size))
@@ -211,7 +217,7 @@ class SortedScores:
 
     @property
     def could_be_probabilities(self) -> bool:
-        """From 0 to 1, and not only those two, which would be a model's calls."""
+        """Whether the scores lie from 0 to 1, and are not just 0 and 1, which would be predicted labels."""
         between = any(side.searchsorted(0, "right") < side.searchsorted(1) for side in self.classes)
         ends = [*self.span, *self.lost[:1], *self.lost[-1:]] if between else []
         return between and all(0 <= end <= 1 for end in ends)
@@ -268,7 +274,7 @@ def sort_study(
     if own.sample_weight is not None and not (own.sample_weight != own.sample_weight[:1]).any():
         own = replace(own, sample_weight=None)
     if own.follow_up and own.horizon and not own.follow_up.reaches(own.horizon):
-        # Nobody can stand in for the lost, so the few whose outcome is known say nothing of the rest.
+        # Follow-up ends before the horizon, so no weights can make up for the lost. Nothing is measured.
         return SortedScores(np.empty(0), np.empty(0), None, Weighting(own.take(slice(0)), rows[:0], lost[:0]))
     subjects = None
     if own.unit is not None:
