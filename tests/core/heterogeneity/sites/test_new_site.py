@@ -52,10 +52,8 @@ def test_a_shifted_site_keeps_its_auc_and_loses_its_threshold(consortium):
     assert sound.specificity_range.low < norm.cdf(1) < sound.specificity_range.high
     result = analyse(table.assign(x0=table.x0 + 2 * (table.site == "s3")))
     assert result.threshold_fails_at == ("s3",) and result.odd_site is None
-    assert (
-        result.specificity_range.low < sound.specificity_range.low - 0.2 
+    assert result.specificity_range.low < sound.specificity_range.low - 0.2
     assert result.new_site_auc.value == pytest.approx(sound.new_site_auc.value, abs=0.01)
-    )
     assert "The threshold fails at s3 (specificity 0.1" in report_of(result).verdict
     assert result.local_controls_gain.value > 0.02 > sound.local_controls_gain.high
 
