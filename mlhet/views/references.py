@@ -51,6 +51,8 @@ REFERENCES = {
     "Lee et al. 2012": "Lee SH, Yang J, Goddard ME, Visscher PM, Wray NR (2012). Estimation of pleiotropy "
     "between complex diseases using single-nucleotide polymorphism-derived genomic relationships and "
     "restricted maximum likelihood. Bioinformatics 28:2540.",
+    "Schreck et al. 2019": "Schreck N, Piepho HP, Schlather M (2019). Best prediction of the additive "
+    "genomic variance in random-effects models. Genetics 213:379.",
     "Viechtbauer and Cheung 2010": "Viechtbauer W, Cheung MWL (2010). Outlier and influence diagnostics for "
     "meta-analysis. Research Synthesis Methods 1:112.",
     "Yang et al. 2011": "Yang J, Lee SH, Goddard ME, Visscher PM (2011). GCTA: a tool for genome-wide "

@@ -129,10 +129,10 @@ def methods(result: SiteHeterogeneity) -> str:
         "other subjects." * (not math.isnan(result.local_controls_gain.value)),
         "The share kept is the effect size of single sites' cross-validated models at the other sites over "
         "that at home (Schnack and Kahn 2016), with a jackknife over sites for its 95% interval.",
-        "The shared part f of the sites' patterns is the share of the variance of the features' weights "
-        "that is common to all sites, in a linear mixed model with shared and site-specific random weights "
-        "(Yang et al. 2011; Lee et al. 2012). Its 95% interval is the profile likelihood's, and its test "
-        "is a likelihood ratio test that allows each site its own strength.",
+        "The shared part f of the sites' patterns is the share of the scores' variance within classes "
+        "that comes from weights common to all sites, in a linear mixed model with shared and site-specific "
+        "random weights (Yang et al. 2011; Lee et al. 2012; Schreck et al. 2019). Its 95% interval is the "
+        "profile likelihood's, and its likelihood ratio test allows each site its own strength.",
         f"f, the features' effects and the adjusted AUC allow for {covariates}, by regression within each "
         "site, with squares and splines of continuous covariates." * bool(covariates),
         "Single features were tested at a false discovery rate of 5% (Benjamini and Hochberg 1995).",

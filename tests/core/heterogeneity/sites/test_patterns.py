@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.linalg import block_diag, null_space
 from scipy.optimize import minimize_scalar
+from scipy.special import expit, logit
 from scipy.stats import chi2
 from threadpoolctl import threadpool_limits
 
@@ -30,7 +31,7 @@ def measured(table, **options):
     return study.measured(**options)
 
 
-def dense_deviance(table, shared_power, own_power):
+def dense_model(table, shared_power, own_power):
     """The model as docs/methods/heterogeneity.md states it, with the covariance of all labels in full."""
     blocks, labels = [], []
     for _, site in table.groupby("site"):
@@ -44,17 +45,31 @@ def dense_deviance(table, shared_power, own_power):
     stretched = (z @ axes * (squares + 1) ** (-power / 2) for power in (shared_power, own_power))
     shared, own = (each @ each.T * n / np.sum(each**2) for each in stretched)
     same_site = block_diag(*(np.ones((len(each),) * 2) for each in blocks))
+    within_classes = np.eye(n) - block_diag(*(np.outer(each, each) / len(each) for each in labels))
 
-    def profile(f):
-        values, vectors = np.linalg.eigh(f * shared + (1 - f) * own * same_site)
+    def fit(share):
+        """The least deviance where the shared weights have this share of the variance, and their parts."""
+        parts = share * shared, (1 - share) * own * same_site
+        values, vectors = np.linalg.eigh(sum(parts))
 
         def deviance(log_variance):
             spread = 1 + np.exp(log_variance) * values
             return np.log(spread).sum() + n * np.log(np.sum((t @ vectors) ** 2 / spread))
 
-        return minimize_scalar(deviance, bounds=(-10, 6.9)).fun
+        best = minimize_scalar(deviance, bounds=(-10, 6.9))
+        return best.fun, [np.exp(best.x) * part for part in parts]
 
-    return profile
+    def f_of(share):
+        parts = fit(share)[1]
+        inverse = np.linalg.inv(np.eye(n) + sum(parts))
+        means = [part @ inverse @ t / np.sqrt(t @ inverse @ t / n) for part in parts]
+        of_shared, of_own = (
+            mean @ within_classes @ mean + np.trace(within_classes @ (part - part @ inverse @ part))
+            for mean, part in zip(means, parts, strict=True)
+        )
+        return of_shared / (of_shared + of_own)
+
+    return lambda share: fit(share)[0], f_of
 
 
 @pytest.mark.parametrize("covariates", [0, 1])
@@ -68,16 +83,27 @@ def test_f_its_interval_and_its_test_are_those_of_the_full_likelihood(
     if covariates:
         table["z"] = 1.0 * (rng.normal(table.x0) > 0)
     found = measured(table).pattern
-    shared = min(mixed_model.POWERS, key=lambda power: dense_deviance(table, power, power)(1))
-    profiles = {power: dense_deviance(table, shared, power) for power in (shared, 0.5)}
-    fits = {power: minimize_scalar(profile, bounds=(0, 1)) for power, profile in profiles.items()}
-    power = min(fits, key=lambda each: fits[each].fun)
-    assert found.powers[0] == shared and found.f.value == pytest.approx(fits[power].x, abs=0.02)
-    most = fits[power].fun + chi2.isf(0.05, 1)
-    held = [f for f in np.linspace(0, 1, 51) if any(profile(f) <= most for profile in profiles.values())]
-    assert (found.f.low, found.f.high) == pytest.approx((held[0] - 0.01, held[-1] + 0.01), abs=0.02)
-    gain = profiles[power](1) - fits[power].fun
+    shared = min(mixed_model.POWERS, key=lambda power: dense_model(table, power, power)[0](1))
+    models = [dense_model(table, shared, power) for power in {shared, 0.5}]
+    fits = [minimize_scalar(profile, bounds=(0, 1), options={"xatol": 1e-4}) for profile, _ in models]
+    least, held = min(fit.fun for fit in fits), []
+    for (profile, f_of), fit in zip(models, fits, strict=True):
+        if fit.fun == least:
+            assert found.f.value == pytest.approx(f_of(fit.x), abs=0.02)
+        if fit.fun <= least + chi2.isf(0.05, 1):
+            # The odds of the share are turned into those of f by the factor at its best value.
+            shares = [x for x in expit(np.linspace(-8, 8, 161)) if profile(x) <= least + chi2.isf(0.05, 1)]
+            held += list(expit(logit(shares) + logit(f_of(fit.x)) - logit(fit.x)))
+    assert found.powers[0] == shared
+    assert (found.f.low, found.f.high) == pytest.approx((min(held), max(held)), abs=0.04)
+    gain = models[0][0](1) - least
     assert chi2.isf(min(2 * found.homogeneity_p, 1), 1) == pytest.approx(gain, rel=0.02, abs=0.05)
+
+
+def test_a_dominant_factor_without_weight_does_not_raise_f():
+    rng = np.random.default_rng(0)
+    studies = (confounds.brains(rng, d=2.1, f=0.6, n=150, ageing=np.zeros_like) for _ in range(5))
+    assert np.mean([study.measured().pattern.f.value for study in studies]) == pytest.approx(0.6, abs=0.07)
 
 
 @pytest.mark.parametrize("f", [0.2, 0.6, 0.9])

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import cholesky, lapack, solve_triangular
 
 from mlhet.core.stats.normal import Z95
 from mlhet.core.stats.whitening import left_singular
@@ -77,6 +77,35 @@ class SiteRows:
         products[-1, -1] += self.freedom.sum() - self.label @ self.label
         return Slice.of(products, -np.log(precision).sum(), self.freedom.sum())
 
+    def realised(self, shared: float, own: float) -> tuple[float, float]:
+        """The variances, within the classes, of the shared and the own scores: over `shared` and `own`.
+
+        Those two are averages over all the weights that might have been. A dominant direction of the features
+        can make up most of such an average though its actual weight is 0. These are the means given the
+        labels (Schreck et al. 2019).
+        """
+        shared, own, total = max(shared, 1e-9), max(own, 1e-9), self.freedom.sum()
+        features, precision = self.features * self.for_shared, 1 / (1 + own * self.squares)
+        weighted = features * np.sqrt(precision)[:, None]
+        root = cholesky(weighted.T @ weighted + np.eye(features.shape[1]) / shared, lower=True)
+        turned = solve_triangular(root, features.T, lower=True)
+        fitted = turned @ (precision * self.label) @ turned
+        rest, to_own = self.label - fitted, 1 - precision
+        noise = (total - self.label @ self.label + precision * self.label @ rest) / total
+        # Sites by rows: each site's label, with length 1. What lies along it is between the classes.
+        labels = (
+            (self.site == np.arange(len(self.freedom))[:, None]) * self.label / self.freedom[:, None] ** 0.5
+        )
+
+        def within_classes(scores: np.ndarray) -> float:
+            return float(np.sum(scores**2) - np.sum((labels @ scores) ** 2))
+
+        # Each is the square of the scores' mean, plus their variance.
+        of_shared = within_classes(fitted) / noise + within_classes(turned.T)
+        of_own = within_classes(to_own * rest) / noise + within_classes((to_own * turned).T)
+        of_own += to_own @ (1 - np.sum(labels**2, axis=0))
+        return of_shared / total / shared, of_own / total / own
+
 
 @dataclass(frozen=True, eq=False)
 class Slice:
@@ -135,7 +164,6 @@ class Surface:
         self.shared, self.own = np.meshgrid(shared, step * (2**places - 1))
         self.deviance = _between(exact, places)
         self.least = float(self.deviance.min())
-        self.f = self.shared / np.maximum(self.shared + self.own, 1e-300)
         self.least_without_own = float(slices[0](_finer(SHARED, coarse[0] == coarse[0].min())).min())
 
 

@@ -1,8 +1,8 @@
 """f as a ratio of variances in a linear mixed model (Yang et al. 2011; Lee et al. 2012).
 
-Each site's weights are shared ones plus its own, and f is the shared part's share of their variance: the
-expected cosine between two sites' weights. The model takes each site's features as they are, so another mix
-of patients is not another pattern.
+Each site's weights are shared ones plus its own, and f is the shared part's share of the scores'
+variance: the cosine between two sites' patterns. The model takes each site's features as they are, so
+another mix of patients is not another pattern.
 """
 
 import math
@@ -86,17 +86,27 @@ def shared_pattern(
     strengths = _strengths(rows, SHARED[without_own(shared_power).argmin()])
     tested = Surface(rows.with_sites_times(strengths), work) if np.ptp(strengths) else surface
     signal_p = _boundary_p(total * math.log(total) - surface.least, 2)
-    best = surface.deviance.argmin()
-    likely = np.concatenate([each.f[each.deviance <= surface.least + LIKELY] for _, each in fits.values()])
+    highest = surface.least + LIKELY
+    likely = {power: _f_of(*fit, highest) for power, fit in fits.items() if fit[1].least <= highest}
+    f, own_variance = likely[own_power]
+    f = f.spanning(*(each for each, _ in likely.values()))
     return SharedPattern(
-        f=Estimate(float(surface.f.flat[best]), float(likely.min()), float(likely.max()))
-        if signal_p < LEVEL
-        else Estimate(math.nan, 0.0, 1.0),
+        f=f if signal_p < LEVEL else Estimate(math.nan, 0.0, 1.0),
         homogeneity_p=_boundary_p(tested.least_without_own - tested.least, 1),
         signal_p=signal_p,
-        own_variance=float(surface.own.flat[best]),
+        own_variance=own_variance,
         powers=(shared_power, own_power),
     )
+
+
+def _f_of(rows: SiteRows, surface: Surface, highest: float) -> tuple[Estimate, float]:
+    """f with its range where the deviance is under `highest`; and the variance that own weights explain."""
+    best = surface.deviance.argmin()
+    for_shared, for_own = rows.realised(surface.shared.flat[best], surface.own.flat[best])
+    shared, own = for_shared * surface.shared, for_own * surface.own
+    f = shared / np.maximum(shared + own, 1e-300)
+    likely = f[surface.deviance <= highest]
+    return Estimate(float(f.flat[best]), float(likely.min()), float(likely.max())), float(own.flat[best])
 
 
 def _boundary_p(gain: float, count: int) -> float:
