@@ -9,7 +9,7 @@ SITES = {
     "Shared pattern (f)": (
         "The share of the disease pattern that sites have in common: 1 is identical, 0 unrelated. It depends "
         "on the data alone. Noise and another mix of patients do not lower it.\n"
-        "f = variance of the shared weights / (that + the variance of a site's own weights)"
+        "f = variance from the shared weights / (that + the variance from a site's own)"
     ),
     "p for one pattern": (
         "How often sites with one and the same pattern, at any strengths, would differ this much by chance.\n"
