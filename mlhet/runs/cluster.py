@@ -24,7 +24,7 @@ SECONDS_TO_CONNECT = 4
 
 _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_BETWEEN_HEAD_COUNTS = 1.0
-# Enough queued for short replicates to keep the workers busy between looks, however long the run is.
+# The queue is bounded, but long enough that short replicates keep the workers busy between polls.
 _QUEUED_PER_THREAD, _LEAST_QUEUED = 16, 256
 
 
@@ -164,7 +164,10 @@ def _failure(future: Any, index: int) -> Replicate:
 
 
 def _task(fields: dict[str, Any]) -> Callable[[int], object]:
-    """A closure travels by value. A function sent by name would crash a worker that lacks mlhet."""
+    """The task for the workers. It is a closure, which Dask sends whole.
+
+    A module's function is sent by name, and would crash a worker that lacks mlhet.
+    """
 
     def replicate(index: int) -> object:
         from mlhet.runs import cluster, journal

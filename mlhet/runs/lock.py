@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import BinaryIO
 
-# `is_held` takes the lock for an instant, which must not turn a writer away.
+# Try a few times: `is_held` takes the lock for an instant, and that must not turn a writer away.
 _ATTEMPTS, _SECONDS_APART = 5, 0.05
 
 

@@ -48,7 +48,10 @@ def group_means(points: "np.ndarray") -> "tuple[np.ndarray, list[int]]":
 
 
 def wider_bins(edges: "np.ndarray", counts: "np.ndarray") -> "tuple[np.ndarray, np.ndarray]":
-    """Bins joined until those in use are full enough on average. Finer ones would be a rug of subjects."""
+    """Bins joined until the non-empty ones are full enough on average.
+
+    Finer bins would show single subjects.
+    """
     for width in (each for each in range(1, len(counts) + 1) if len(counts) % each == 0):
         joined = counts.reshape(-1, width).sum(axis=1)
         if (joined > 0).sum() * FEWEST_IN_A_MARK <= counts.sum():

@@ -209,13 +209,15 @@ class Forest(_Captioned):
     after: Mapping[str, Sequence[Cell]] = field(default_factory=dict)
     """Columns like `details` that follow the estimate, such as a ratio beside each difference."""
     headings: Mapping[int, str] = field(default_factory=dict)
-    """A bold line above some rows, by their position. Only figures have it, so a name must stand alone."""
+    """A bold heading above some rows, by position. Only figures show it, so row names must make sense
+    without.
+    """
     favours: tuple[str, str] | None = None
     """What the two sides of the reference mean, left and right, such as "Favours placebo"."""
     log_x: bool = False
-    """For ratios."""
+    """Whether the axis is logarithmic, as suits ratios."""
     decimals: int | None = None
-    """In place of those that `digits` would choose."""
+    """The decimals to show, in place of those that `digits` would choose."""
     stands_for: Sequence[StandsFor | None] = ()
     """One for each of `rows`, or none at all."""
 

@@ -65,7 +65,7 @@ def terminal_needs_ascii() -> bool:
 
 
 def plain(text: str, ascii_only: bool = False) -> str:
-    """One line that a terminal shows and does not obey."""
+    """Text on one line, with nothing in it that a terminal would take as a command."""
     text = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
     if not ascii_only or text.isascii():
         return text
@@ -125,7 +125,10 @@ def detail_text(cell: Cell) -> str:
 
 
 def _p_value(p: float) -> str:
-    """Nobody's model holds far enough into the tail for 2.9e-66 to mean more than this. JSON has the rest."""
+    """Tiny p-values are shown as <0.0001, since no model is accurate that far out.
+
+    JSON has the exact value.
+    """
     if p < 0.0001:
         return "<0.0001"
     return number(p, 4 if p < 0.001 else 3)
@@ -144,7 +147,10 @@ def interval_text(estimate: Estimate, digits: int = 3) -> str:
 
 
 def limits_text(estimate: Estimate, digits: int) -> tuple[str, str]:
-    """A limit that happens to fall near 0 is on no tiny scale: the other limit shows the scale."""
+    """The two limits as text.
+
+    In a wide interval, a limit very near 0 is shown as 0, not with extra digits.
+    """
     low, high = estimate.low, estimate.high
     if 10.0 ** (1 - digits) <= high - low < math.inf:
         low, high = (0.0 if abs(end) < 10.0 ** -(digits + 1) else end for end in (low, high))

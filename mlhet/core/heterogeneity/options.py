@@ -12,7 +12,7 @@ from mlhet.core.stats.scales import MAX_D
 
 NO_COVARIATES = "none"
 MAX_COUNT = 10**9
-"""Of subtypes, subjects and features."""
+"""The largest number of subtypes, subjects or features that an option takes."""
 LEAST_PLANNED = 10
 """Subjects of a class at a site. A plan offers no fewer: they could not set the site's threshold."""
 
@@ -149,7 +149,7 @@ Cutoff = Annotated[
     float,
     Option(
         "Minor weights",
-        "A weight under X root mean squares of its vector is minor.",
+        "A weight is minor if it is under X times the root mean square of its vector.",
         low=0,
         high=100,
         rare=True,
@@ -215,7 +215,7 @@ Categorical = Annotated[
 class SiteColumns(Options):
     label: Label = None
     site: Annotated[
-        str | None, Option("Site", "Each subject's site; file takes the files' names.", role="column")
+        str | None, Option("Site", "Each subject's site. 'file' takes the files' names.", role="column")
     ] = None
     positive: Positive = None
     negative: Negative = None
@@ -227,7 +227,7 @@ class SiteColumns(Options):
         str | None,
         Option(
             "Subject",
-            "The subject, whose rows are kept together, where its name is unusual.",
+            "The subject's id, if that column has an unusual name. A subject's rows are kept together.",
             role="column",
             rare=True,
         ),

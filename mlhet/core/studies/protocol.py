@@ -64,7 +64,7 @@ class Study:
     """For a study with a `method`: those that give what an earlier version gave, whose runs can go on."""
     parameters: type[Parameters]
     replicates: int
-    """The default number."""
+    """The default number of replicates."""
     replicate: Callable[[Any, "np.random.Generator", Work], Sequence[Row]]
     """(parameters, generator, work) to one row, or to several (folds) that are pooled as if replicates.
 

@@ -80,7 +80,7 @@ def precision_chart(rows: Sequence[Measures], prevalence: float | None) -> Curve
     if len(shares) == 1:
         share = shares.pop()
         series.append(Series("", [0, 1], [share, share], "reference"))
-        caption += f" The level line is chance, at a prevalence of {share:.3g}."
+        caption += f" The horizontal line is chance, at a prevalence of {share:.3g}."
     labels = "Sensitivity (recall)", "PPV (precision)"
     return Curves(title, *labels, series, (0, 1), (0, 1), square=True, caption=caption, is_detail=True)
 
@@ -94,7 +94,9 @@ def _dot(name: str, ranking: Ranking, whole: Measures, curve: int) -> Series:
 
 def scores_chart(row: Measures) -> Histogram:
     bins, (positive, negative) = row.curves.bins, class_names(row)
-    weighted = " Each class's weights are scaled to its number." * (row.curves.scores.weights is not None)
+    weighted = " The bars are weighted, and add up to each class's number of subjects." * (
+        row.curves.scores.weights is not None
+    )
     return Histogram(
         "Scores by class",
         row.score + (" (far scores are in the end bins)" if bins.clipped else ""),
@@ -151,7 +153,9 @@ def pooled_forest(
         return Forest(
             title, x_label, rows, reference=reference, details=details, opens=opens, caption=caption
         )
-    caption += " The pooled value is the random-effects mean, and a mark's size shows its weight in that."
+    caption += (
+        " The pooled value is the random-effects mean, and a mark's size shows its weight in that mean."
+    )
     summaries = [("Pooled", pooled.mean)]
     if not math.isnan(pooled.prediction.low):
         summaries.append((f"New {noun}", pooled.prediction))

@@ -22,7 +22,10 @@ GLOSSARY = {
         "perfect.\nAP = the area under the curve of PPV against sensitivity"
     ),
     "Mean (macro)": "The mean of the classes' AUCs, each against the rest. Every class counts equally.",
-    "Censored": "Those last seen before the horizon without an event. Others like them stand in for them.",
+    "Censored": (
+        "Those last seen before the horizon without an event. Those who stayed are weighted up to make up "
+        "for them."
+    ),
     "Difference [95% CI]": "The group's value less that of the reference group.",
     "Partial AUC": (
         "The area under the ROC curve over a range of specificity only. At best it is the range's width.\n"
@@ -49,11 +52,11 @@ GLOSSARY = {
         "Accuracy = (TP + TN) / N"
     ),
     "PPV": (
-        "The chance that a subject who is called positive is so, where a share P of subjects is positive.\n"
+        "The chance that a subject who is called positive really is positive, at a prevalence of P.\n"
         "PPV = P·sensitivity / (P·sensitivity + (1 − P)(1 − specificity))"
     ),
     "NPV": (
-        "The chance that a subject who is called negative is so, where a share P of subjects is positive.\n"
+        "The chance that a subject who is called negative really is negative, at a prevalence of P.\n"
         "NPV = (1 − P)·specificity / ((1 − P)·specificity + P(1 − sensitivity))"
     ),
     "d_ML1": (

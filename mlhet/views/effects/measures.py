@@ -133,7 +133,7 @@ def _on_measures(keys: Sequence[str]) -> str:
 
 
 def other_rates(result: EffectSizes) -> Iterator[ReportTable]:
-    """The rates that keep a threshold chosen from the data honest."""
+    """The rates at the usual threshold and cross-validated, as checks on a threshold chosen from the data."""
     several = len(result.overall) > 1
     rejected = [(row, row.at_rejected) for row in result.overall if row.at_rejected]
     validated = [(row, row.cross_validated) for row in result.overall if row.cross_validated]

@@ -29,7 +29,7 @@ _SUMMARY = (
     *("sensitivity", "specificity", "balanced_accuracy", "accuracy", "ppv", "npv"),
 )
 _WHICH_TO_QUOTE = (
-    "Quote d_ML AUC: it needs no threshold, and neither the scores' scale nor a far score moves it. "
+    "Quote d_ML AUC: it needs no threshold, and neither the scores' scale nor an outlier moves it. "
     "d_ML1 is Cohen's d, for scores that are near normal. The two d_ML2 are for comparing with a study that "
     "gives only its accuracy."
 )

@@ -154,7 +154,10 @@ def _verdict(result: EffectSizes) -> Iterator[str]:
 
 
 def _are_the_same_subjects(result: EffectSizes) -> bool:
-    """As in a long table of several models or tunings. All its rows together describe none of them."""
+    """Whether every group holds the same subjects, as in a long table of several models.
+
+    A figure for all rows together would then describe none of the models.
+    """
     alike = len({row.curves.scores.counts for row in result.results}) == 1
     return alike and result.reference is not None and result.columns[0].sample.groups_share_subjects
 
@@ -190,11 +193,11 @@ def _miscalibration(result: EffectSizes, models: Sequence[Measures]) -> Iterator
 def _by_group(whole: Measures, within: GroupAreas, pooled: Pooled, n_columns: int) -> Iterator[str]:
     noun = group_noun(within.by_name)
     aucs = [group.auc for group in within.areas.values()]
-    # With two or three groups the pooled interval is mostly doubt about other groups than these.
+    # With two or three groups, the pooled interval is wide mainly because other groups may differ from these.
     if n_columns == 1 and pooled.auc.low <= 0.5 and all(auc.low > 0.5 for auc in aucs):
         values = [auc.value for auc in aucs]
         yield f"Better than chance in each {noun}: AUC {min(values):.2f} to {max(values):.2f}."
-        yield f"{len(aucs):,} {noun}s cannot speak for others: pooled, it is {with_range(pooled.auc)}."
+        yield f"{len(aucs):,} {noun}s say little about others: the pooled AUC is {with_range(pooled.auc)}."
         return
     opening = _grade(pooled.auc) if n_columns == 1 else f"{whole.name} is the highest of {n_columns:,}"
     if n_columns == 1 and pooled.auc.low <= 0.5 < pooled.auc.high and any(auc.low > 0.5 for auc in aucs):

@@ -26,12 +26,15 @@ def counts_table(row: Measures, column: NamedScores) -> ReportTable:
     counts, scores = _weights(row), row.curves.scores
     title, caption = (
         f"At a threshold of {threshold_text(row.threshold)}",
-        "Subjects by their class and the call.",
+        "Subjects by their true and their predicted class.",
     )
     if scores.weights is not None and (row.study_names.sample_weight or row.n_censored):
         counts = counts * 1000 / counts.sum()
         title = f"Per 1,000, at a threshold of {threshold_text(row.threshold)}"
-        caption = "Of 1,000 in the population, by their class and the call, as the weights estimate them."
+        caption = (
+            "Of 1,000 in the population, by their true and their predicted class, as the weights "
+            "estimate them."
+        )
     elif scores.weights is not None:
         counts = counts * (row.n_positive + row.n_negative) / counts.sum()
     lines = [[name, *map(round, side)] for name, side in zip(class_names(row), counts.tolist(), strict=True)]
@@ -76,7 +79,7 @@ def _counts(row: Measures) -> list[list[int]]:
 
 
 def _weights(row: Measures) -> np.ndarray:
-    """What each of `_counts` weighs."""
+    """The total weight of the subjects in each cell of `_counts`."""
     scores = row.curves.scores
     lowest = [scores.weight_of_lowest(side, counts[1]) for side, counts in enumerate(_counts(row))]
     return np.column_stack([np.subtract(scores.totals, lowest), lowest])

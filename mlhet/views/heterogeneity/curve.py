@@ -13,7 +13,7 @@ from mlhet.views.report import Cell, Curves, Report, ReportTable, Section, Serie
 def report(result: AccuracyCurve) -> Report:
     studies = f"; {len(result.studies):,} studies" if result.studies else ""
     return Report(
-        understood=f"d = {result.d:.4g}, f = {result.f:.4g}, {result.n0:g} subjects to a subtype{studies}",
+        understood=f"d = {result.d:.4g}, f = {result.f:.4g}, {result.n0:g} subjects per subtype{studies}",
         verdict=_verdict(result),
         cautions=result.cautions,
         sections=[

@@ -29,7 +29,7 @@ EQUATIONS = {
     "Re-centred, ideal": _RECENTRED,
     "Frozen, ideal": _FROZEN,
     "Training, finite": (
-        "The pooled model on its own sites, with weights learned from p features and n subjects a class at "
+        "The pooled model on its own sites, with weights learned from p features and n subjects per class at "
         f"each site.\ng·d² / {_LENGTH}"
     ),
     "Test, finite": (
@@ -49,13 +49,18 @@ EQUATIONS = {
         "pattern that two sites have in common: 1 is identical, 0 unrelated, and below 0 opposed.\n"
         "f = cos(angle of heterogeneity); with one training site, f = test d / training d"
     ),
-    "Subtypes": "The homogeneous groups that a sample of this size holds: its size over the largest "
-    "homogeneous one.",
+    "Subtypes": (
+        "How many homogeneous groups a sample of this size holds: its size over that of the largest sample "
+        "that is still homogeneous."
+    ),
     "z": "The study's accuracy less the curve's, in sampling SDs. Beyond ±1.96 it is off the curve.",
     "shared": "Features whose weights all have one sign, and are at least a third of the largest of them.",
     "specific": "Features that some vectors lack: a weight is under a third of the feature's largest.",
     "opposed": "Features with weights of both signs that are each at least a third of the largest.",
-    "minor": "Features with no weight that reaches the cutoff, in root mean squares of its vector.",
+    "minor": (
+        "Features whose weights are all below the cutoff, once each vector is scaled to a root mean "
+        "square of 1."
+    ),
     "Accuracy": "The mean of sensitivity and specificity, with the threshold midway.\nAccuracy = Φ(d / 2)",
     "AUC": "The chance that a random case scores above a random control.\nAUC = Φ(d / √2)",
     "d": "The distance between the classes' mean scores, in standard deviations.\nd = 2·Φ⁻¹(accuracy)",

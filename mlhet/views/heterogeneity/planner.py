@@ -77,7 +77,7 @@ def _known(result: Plan) -> bool:
 
 
 def _understood(result: Plan) -> str:
-    size = f"{result.per_class:,.10g} a class at each site"
+    size = f"{result.per_class:,.10g} per class at each site"
     if pilot := result.pilot:
         sites = pilot.learning_curve[-1].sites + 1
         return f"A pilot of {sites} sites, with a held-out AUC of {cell_text(pilot.auc, 2)}; {size}"
@@ -101,7 +101,7 @@ def _answer(result: Plan) -> str:
             )
             limits = f" ({needed.low:,.0f} {upper})"
         answer = (
-            f"{target} needs {counted(result.sites, 'site')}{limits} of {result.per_class:,.10g} a class."
+            f"{target} needs {counted(result.sites, 'site')}{limits} of {result.per_class:,.10g} per class."
         )
         if not result.pilot and result.sites_if_unlimited < result.sites:
             answer += f" With unlimited subjects, {result.sites_if_unlimited:,.0f} would do."
@@ -147,7 +147,7 @@ def _planned(result: Plan) -> str:
     assert result.planned is not None
     text, need = _expect(result, result.planned), result.per_class_needed.get(result.planned.sites)
     if need and math.isfinite(need.value):
-        return f"{text}; the target needs {counted(need.value, 'subject')} a class at each."
+        return f"{text}; the target needs {counted(need.value, 'subject')} per class at each."
     if need and not math.isfinite(need.low):
         return f"{text}; no number of subjects there reaches the target."
     return f"{text}."
@@ -197,7 +197,7 @@ def _grid(result: Plan) -> ReportTable:
     if not result.pilot:
         ceiling: list[Cell] = ["Ceiling", *[_accuracy(result.ceiling)] * len(sizes)]
         rows.append(ceiling + [None] * (len(columns) - len(ceiling)))
-    return ReportTable("Accuracy at a new site, with n subjects a class at each site", columns, rows)
+    return ReportTable("Accuracy at a new site, with n subjects per class at each site", columns, rows)
 
 
 def _chart(result: Plan) -> Curves:

@@ -93,7 +93,7 @@ def _assumptions(result: Prediction) -> Iterator[str]:
     if result.n_features and result.per_class:
         yield (
             f"Finite: mean-difference weights for {result.n_features:,.0f} independent features, "
-            f"learned from {result.per_class:,.0f} subjects a class at each site."
+            f"learned from {result.per_class:,.0f} subjects per class at each site."
         )
     if result.accuracy_sd is not None:
         yield (

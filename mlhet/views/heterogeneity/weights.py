@@ -108,7 +108,7 @@ def _features(result: WeightComparison, kinds: dict[str, np.ndarray]) -> Iterato
         weights = np.array([weights.min(axis=0), weights.mean(axis=0), weights.max(axis=0)])
     if largest:
         yield ReportTable(
-            "The largest of each kind, in root mean squares of the vector",
+            "The largest weights of each verdict, scaled to a root mean square of 1",
             ["Feature", "Verdict", *names],
             [[result.features[j], str(result.verdicts[j]), *weights[:, j].tolist()] for j in largest],
             digits=2,

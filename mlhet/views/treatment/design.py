@@ -74,7 +74,7 @@ def _lost_outcomes(trial: TrialSummary, values: Values | None) -> str:
         return f"{missing}, but the {finding} stays clear even if those on {arm} were the {extreme} possible."
     return (
         f"{missing}, and the lost outcomes could explain the {finding}: it is no longer clear if those on "
-        f"{arm} were {_size(tipping, labels)} {'worse' if worse else 'better'} than in like patients."
+        f"{arm} were {_size(tipping, labels)} {'worse' if worse else 'better'} than in similar patients."
     )
 
 
@@ -130,8 +130,8 @@ def _balance(estimated: EstimatedChances) -> Iterator[Block]:
     yield ReportTable(title, ("Marker", "Before", "After"), estimated.balance, 2, most_printed=_MOST_BALANCED)
     if uneven := [each.marker for each in estimated.balance if each.after > _UNBALANCED]:
         yield Paragraph(
-            f"Weighting leaves the arms unlike in {joined(uneven)}. There the outcome's model must do the "
-            "rest."
+            f"Even after weighting, the arms differ in {joined(uneven)}. For these, the result relies "
+            "on the outcome's model."
         )
 
 

@@ -190,7 +190,10 @@ def _by_risk(result: Exploration) -> Iterator[Block]:
     if result.baseline_risk.p_prognosis > LEVEL:
         reading = " The markers were not shown to predict the outcome, so these quarters mean little."
     else:
-        level = " A level ratio beside a growing advantage is one relative effect on different risks."
+        level = (
+            " If the ratio stays level while the advantage grows, the relative effect is the same for all, "
+            "and only the baseline risk differs."
+        )
         reading = level * (result.ratio_of == "risk")
     yield Paragraph(_RISK + reading)
 

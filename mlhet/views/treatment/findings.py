@@ -14,7 +14,9 @@ from mlhet.views.treatment.glossary import ARM_P, CHANGES, SHIFT_P, SIZE_P, what
 from mlhet.views.treatment.subgroups import opener
 from mlhet.views.treatment.wording import digits_for, joined
 
-TIES = "* This p rests on ties: nulls equal to the statistic were not counted against it."
+TIES = (
+    "* This p rests on ties: permutations that equalled the observed statistic were not counted against it."
+)
 _TWO_TESTS = (
     f"{SIZE_P} tests whether the size of the effect varies with the marker, and {ARM_P} whether the better "
     "arm does. A marker needs both, and a gain on held-out patients. Adj. p allows for the other candidates."

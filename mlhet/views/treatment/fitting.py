@@ -44,7 +44,9 @@ GLOSSARY = {
 }
 
 _MOST_TERMS = 30
-_UNTESTED = "The fitted rule does vary, but it hardly recurred when patients were held out."
+_UNTESTED = (
+    "The fitted rule does give patients different arms, but it hardly recurred when patients were held out."
+)
 
 
 def report(result: RuleFit) -> Report:

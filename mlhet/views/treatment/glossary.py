@@ -23,7 +23,7 @@ MARKER_GLOSSARY = {
     "Subgroup": "Cut at round numbers near the marker's quantiles, without regard to the outcome.",
 }
 EXPLORE_GLOSSARY = MARKER_GLOSSARY | {
-    "p": "Tests whether the advantage varies along the marker, allowing for the other markers.",
+    "p": "Tests whether the advantage varies along the marker. It is adjusted for the number of markers.",
     "Subgroup": "Cut at --cuts, or else at round numbers near the marker's quantiles.",
     "Advantage": "How much better the first arm does than the second. Above 0 favours it, for any outcome.",
     "Ratio": "The relative effect: the first arm's risk, or mean, over the second's. 1 is no effect.",

@@ -30,7 +30,7 @@ def site_sentence(fit: RuleFit) -> str:
         )
     pooled, new, digits = fit.at_sites.pooled, fit.at_sites.new_site, value_digits(fit.held_out.doubly_robust)
     if math.isnan(pooled.low):
-        return "No gain is shown for a new site: without whole sites, no rule was found."
+        return "No gain is shown for a new site: with whole sites held out, no rule was found."
     if not pooled.low > 0:
         return f"No gain is shown for a new site: at held-out sites it is {cell_text(pooled, digits)}."
     at_sites = f"At held-out sites the gain is {cell_text(pooled, digits)}"

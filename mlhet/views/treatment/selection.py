@@ -152,7 +152,7 @@ def _folds(result: Selection) -> Iterator[Block]:
         for fold, steps in groupby(result.steps, lambda step: step.fold)
     ]
     yield ReportTable(
-        "Each fold's selection, in order; a marker needs most of them", ("Fold", "Markers"), rows
+        "Each fold's selection, in order; a marker must be chosen in most folds", ("Fold", "Markers"), rows
     )
     if any(each.rests_on_ties for each in _added(result.steps)):
         yield Paragraph(findings.TIES)

@@ -11,7 +11,7 @@ from mlhet.views.treatment.wording import arm_words, digits_for, measure_title
 
 def null_methods(trial: TrialSummary) -> str:
     """To follow the methods of the tests."""
-    clusters = " The nulls flipped the signs of whole clusters."
+    clusters = " The null distributions came from flipping the signs of whole clusters."
     sites = (
         " Modifiers were tested within sites, and between sites only where they were the same for all of a "
         "site's patients (Fisher et al. 2017)."

@@ -32,7 +32,7 @@ def lowest_f(subtypes: float) -> float:
 
 
 def accuracy_sd(accuracy: float, n: float) -> float:
-    """Of an accuracy observed in `n` subjects."""
+    """The SD of an accuracy observed in `n` subjects."""
     return math.sqrt(accuracy * (1 - accuracy) / n)
 
 

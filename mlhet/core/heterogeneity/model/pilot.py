@@ -22,7 +22,7 @@ def _soon_level(size: float) -> float:
 
 
 _SHAPES = _usual, _soon_level, math.log
-"""The effect size is taken to be a straight line in the first of these. The other two give its limits."""
+"""Three shapes for the learning curve. The first gives the forecast, and the other two its limits."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,9 @@ class LearningPoint:
 
     sites: int
     per_class: float
-    """Balanced sites with so many subjects of each class hold as much information as the real ones."""
+    """The effective subjects per class and site: balanced sites of this size are as informative as the real
+    ones.
+    """
     auc: float
 
 
@@ -43,7 +45,8 @@ class Pilot:
     """At that last point. Its limits are for the population of sites, since a plan is about others."""
     f: Estimate
     crowding: float
-    """A site's n subjects a class are worth n / (1 + crowding·n), as they all share its own pattern."""
+    """n subjects per class at one site count as n / (1 + crowding·n), as they all share that site's pattern.
+    """
     account: Account = Account()  # noqa: RUF009
     """What every plan that is made from it must say."""
 
@@ -52,11 +55,15 @@ class Pilot:
         return self.learning_curve[-1].per_class
 
     def size(self, sites: float, per_class: float) -> float:
-        """What a study is worth, in subjects a class of one population."""
+        """The study's effective size: the subjects per class that it is worth if drawn from one
+        population.
+        """
         return sites * per_class / (1 + self.crowding * per_class)
 
     def effect(self, sites: float, per_class: float) -> Estimate:
-        """The effect size d at a new site. Its limits go on from the last point's, by the extreme shapes."""
+        """The effect size d at a new site. Its limits extend the last point's by the flattest and steepest
+        shape.
+        """
         last = self.learning_curve[-1]
         before, after = self.size(last.sites, last.per_class), self.size(sites, per_class)
         rises = [slope and slope * (shape(after) - shape(before)) for shape, slope in self._slopes]

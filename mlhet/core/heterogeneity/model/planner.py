@@ -30,10 +30,10 @@ from mlhet.core.stats.scales import accuracy_of_d, auc_of_d, d_of_accuracy
 SITE_COUNTS = (1, 2, 4, 8, 16, 32, 64)
 SIZE_FACTORS = (0.5, 1, 2, 4)
 FURTHEST = 20
-"""Times the pilot's subjects. Its curve has been checked to about there."""
+"""Warn if a plan has over this many times the pilot's subjects. Forecasts were checked up to about there."""
 
 Effect = Callable[[float, float], Estimate]
-"""The effect size at a new site, from the sites in training and their subjects a class. Either may be inf."""
+"""The effect size at a new site, given the training sites and their subjects per class. Either may be inf."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,9 @@ class StudySize:
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Plan(Result):
-    """In the needs, infinity stands for out of reach. With a pilot, `d` and `n_features` are NaN."""
+    """A needed size of infinity means that the target is out of reach. With a pilot, `d` and `n_features` are
+    NaN.
+    """
 
     d: Estimate
     f: Estimate
@@ -106,7 +108,8 @@ def plan_study(
     last, largest = pilot.learning_curve[-1], max(plan.sites or 0, sites or 0)
     if (times := largest * size / (last.sites * last.per_class)) > FURTHEST:
         plan = plan.with_cautions(
-            f"A study of {largest:,} sites is {times:,.0f} times as large as the pilot's models, so its "
+            f"A study of {largest:,} sites is {times:,.0f} times the size that the pilot's models were "
+            "trained on, so its "
             "figures are a guess. Plan again once you have more sites."
         )
     return plan.with_account(pilot.account)

@@ -56,7 +56,7 @@ class Prediction(Result):
     finite: Forecast | None
     """With weights learned from `per_class` subjects of each class at each site."""
     accuracy_sd: float | None
-    """Of an accuracy observed in `n_test` subjects."""
+    """The SD of an accuracy observed in `n_test` subjects."""
     against_f: tuple[tuple[float, Forecast], ...]
     """The forecast at other values of f: the finite one, if there is one."""
 

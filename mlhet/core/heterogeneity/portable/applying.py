@@ -173,7 +173,8 @@ def apply_to_table(models: Models, table: Table, given: NewSubjects) -> AppliedM
 
     effect = None
     if label is not None and classes is not None:
-        # Each single model is moved to the average's threshold, so that one number serves them all.
+        # Shift each model's scores so that its threshold falls on the average's, and one threshold serves
+        # all.
         moved = dict(zip(models, singles - thresholds[:, None] + threshold, strict=True))
         columns = {AVERAGE: scores, **moved} if len(models) > 1 else {"score": scores}
         effect, said = _measured(table, label, classes, id, columns, threshold)
@@ -196,7 +197,9 @@ def apply_to_table(models: Models, table: Table, given: NewSubjects) -> AppliedM
 
 
 def _read(models: Models, table: Table, given: NewSubjects) -> NewRows:
-    """Scattered gaps pass if training had some too. A feature that this site mostly lacks does not."""
+    """The new rows. Scattered missing values pass if training had some too; a mostly missing feature does
+    not.
+    """
     variables = variables_of(models)
     may_lack = {each.name for each in variables if any(model.had_gaps for model in models.values())}
     new = read_new_rows(table, variables, given.missing, ways_out=_WAYS_OUT, may_lack=may_lack)

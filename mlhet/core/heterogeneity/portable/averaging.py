@@ -24,7 +24,7 @@ def shares_of(models: Models) -> np.ndarray:
 
 
 def factors_of(models: Models) -> np.ndarray:
-    """What each model's score is multiplied by: its share, over its scores' SD. One alone stays as it is."""
+    """The factor for each model's score: its share, divided by its scores' SD. For a single model, 1."""
     return (
         shares_of(models) / [model.score_sd for model in models.values()] if len(models) > 1 else np.ones(1)
     )

@@ -71,7 +71,8 @@ def _findings(title: str, document: Document, score: str | None, is_alone: bool)
             if is_unlabelled
             else f"{title} is no JSON result of `mlhet effect`, `mlhet calibration` or `mlhet het apply`."
         )
-    # Groups are centres if they are sites, or all that there is to pool. Men and women of a centre are not.
+    # A result's groups count as centres if they are sites, or if it is the only result. Otherwise, as with
+    # one centre's men and women, its overall figure is taken.
     by = str(document.get("options", {}).get("by") or "site")
     if document.get("overall") and not (is_alone or re.search(SITE_WORDS, by, re.IGNORECASE)):
         entries = document["overall"]
@@ -128,7 +129,10 @@ def _estimate(fields: Document | None) -> Estimate:
 
 
 def _joins_its_twin(new: _Finding, findings: list[_Finding]) -> bool:
-    """Whether it is the `calibration` to an earlier `effect`, or the reverse. A mere repeat is refused."""
+    """Merge a centre's `calibration` with its `effect`, and say whether that was done.
+
+    A repeat is refused.
+    """
     for at, old in enumerate(findings):
         if not _has_same_subjects(old, new):
             continue

@@ -53,7 +53,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 USUAL_REPEATS = 3
-"""Of the cross-validation at a single site."""
+"""How often the cross-validation at a single site is repeated."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -197,6 +197,6 @@ def _cross_validated(
     scores = transfer.pooled_scores
     auc, each = transfer.validated(scores)[0].item(), [auc_at(subjects, rows, one) for one in scores]
     value, low, high = np.mean([(one.value, one.low, one.high) for one in each], axis=0).tolist()
-    # `each` ranks the scores of different folds together, which biases them. They give only the width.
+    # The AUCs in `each` rank scores from different folds together, which biases them. Take only their width.
     limits = np.clip([auc + low - value, auc + high - value], 0, 1).tolist()
     return HeldOut(Estimate(auc, *limits), float(scores[:, ~subjects.is_case[rows]].mean()))

@@ -34,9 +34,9 @@ class HeldOut(NamedTuple):
     control_score: float
     """A control's mean score, with which a new site's controls are compared."""
     new_site_range: Estimate = Estimate(math.nan)
-    """It has limits from three sites on."""
+    """The prediction interval for the AUC at a new site. It needs three sites."""
     local_controls_gain: Estimate = Estimate(math.nan)
-    """In balanced accuracy, where a site's own controls moved the threshold."""
+    """The gain in balanced accuracy when a site's own controls were used to move the threshold."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -63,9 +63,9 @@ class SiteModel:
     threshold: float
     """A score above it is a case."""
     prior_log_odds: float
-    """What a score lacks of being the log odds of a case; NaN for an SVM."""
+    """Add this to a score to get the log odds of a case. NaN for an SVM."""
     harmonise: bool
-    """Whether each site stands in its own means and SDs, in place of `means` and `sds`."""
+    """Whether each site is standardised by its own means and SDs, in place of `means` and `sds`."""
     score_sd: float
     """The SD of the training subjects' scores."""
     held_out: HeldOut
@@ -95,7 +95,9 @@ class SiteModel:
         return sum(cases * controls / max(cases + controls, 1) for _, cases, controls in self.sites)
 
     def own(self, design: Design) -> Design:
-        """Its columns, out of those of several models. A category that only others know is missing."""
+        """This model's columns, from a design for several models. A category that it does not know is
+        missing.
+        """
         if design.variables == self.variables:
             return design
         position = {name: j for j, name in enumerate(design.names)}

@@ -11,8 +11,8 @@ MissingFeatures = Annotated[
     Literal["error", "drop", "impute"],
     Option(
         "Missing values",
-        "Refuse gaps unless training had some too, give those subjects no score, or put the gaps at the "
-        "training mean.",
+        "error stops at a missing value, unless training had some too. drop gives that "
+        "subject no score. impute uses the training mean.",
     ),
 ]
 LocalThreshold = Annotated[
@@ -26,7 +26,11 @@ OwnSubjects = Annotated[
     bool, Option("Accept training subjects", "Score subjects that a model was trained on.", rare=True)
 ]
 WithRows = Annotated[
-    bool, Option("Each subject's score", "Give each subject's id and score. Leave them out of what you send.")
+    bool,
+    Option(
+        "Each subject's score",
+        "Include each subject's id and score. Turn this off for a result that you will send on.",
+    ),
 ]
 
 

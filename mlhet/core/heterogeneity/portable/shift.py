@@ -23,7 +23,8 @@ def shifts_of(
 ) -> list[FeatureShift]:
     """The largest first. Several models count by their shares; `designs` has each one's own columns.
 
-    A feature that only a few of the new subjects have is left out: its mean would be all but their value.
+    A feature that only a few of the new subjects have is left out: its mean would nearly give away their
+    values.
     """
     sums: dict[str, np.ndarray] = {}
     for model, share, design in zip(models, shares, designs, strict=True):

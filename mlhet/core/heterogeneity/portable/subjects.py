@@ -10,7 +10,7 @@ from mlhet.core.heterogeneity.portable.model import FEWEST_OF_A_CLASS, SiteModel
 from mlhet.core.result import Account
 
 _ENOUGH_FOR_THE_SKETCH = 60
-"""Subjects. A smaller training site can escape the model's sketch, and is known by its name and size."""
+"""The sketch may miss a training site with fewer subjects, so such a site is recognised by name and size."""
 
 
 def check_own_subjects(name: str, model: SiteModel, design: Design, table: Table, accepted: bool) -> Account:
@@ -35,7 +35,7 @@ def check_own_subjects(name: str, model: SiteModel, design: Design, table: Table
 
 
 def check_harmonising(model: SiteModel, table: Table, n_subjects: int) -> Account:
-    reason = "A harmonised model puts a site in its own means and SDs"
+    reason = "A harmonised model standardises each site by its own means and SDs"
     if len(sites := _sizes_by_site(model, table)) > 1:
         raise table.error(
             f"{reason}, and {model.site_column} holds several: {listing(sites, 4)}. Score one at a time."

@@ -18,7 +18,7 @@ from mlhet.core.result import Account
 
 _FEW_FEATURES = 30
 _MOST_MEAN_MOVE, _MOST_SINGLE_MOVE = 0.5, 3
-"""In SDs of the training scores: how far suspect values may move the subjects on average, and any one."""
+"""How far suspect values may move the scores, in training SDs: on average, and for any one subject."""
 
 
 class _Suspects(NamedTuple):
@@ -49,7 +49,11 @@ def check_units(models: Models, designs: Mapping[str, Design], origin: Origin, e
 def _to_judge(
     models: Models, designs: Mapping[str, Design], shifted: Mapping[str, np.ndarray]
 ) -> Iterator[tuple[str, Design]]:
-    """Models, each with those of the new values in which a sign of other units is to stop the scoring."""
+    """The models' names, each with the new values that must be checked for other units.
+
+    With few features that is all of them. With many, it is only a feature that moves the scores or is far
+    out.
+    """
     if max(len(model.columns) for model in models.values()) <= _FEW_FEATURES:
         yield from designs.items()
         return

@@ -16,11 +16,11 @@ LEAST_PER_CLASS = 3
 
 _LEAST_FREEDOM = 3
 _LEAST_OVERLAP = 0.01
-"""The share of the class's variance that the covariates must leave."""
+"""The covariates must leave at least this share of the class's variance unexplained."""
 _SUBJECTS_PER_BEND = 30
 _MOST_BENDS = 4
 _CONTINUOUS_FROM = 5
-"""Distinct values."""
+"""A covariate with at least this many distinct values is taken as continuous."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class SiteRegression:
         straight = standardised(covariates)
         if not straight.any():
             return cls(is_case, np.empty((len(is_case), 0)))
-        # Brains and bodies do not age along straight lines, and a bend that is left in passes for disease.
+        # Age and the like have curved effects, and a curve that is not removed would pass for disease.
         continuous = [column for column in straight.T if len(np.unique(column)) >= _CONTINUOUS_FROM]
         bends = min(len(is_case) // (_SUBJECTS_PER_BEND * max(len(continuous), 1)), _MOST_BENDS)
         curved = [_curved_terms(column, bends) for column in continuous if bends]

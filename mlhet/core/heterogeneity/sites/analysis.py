@@ -49,7 +49,7 @@ if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
 _ENOUGH_FOR_ONE_REPEAT = 20_000
-"""Rows."""
+"""With this many rows, the cross-validation need not be repeated."""
 
 
 @checked

@@ -15,7 +15,7 @@ _MUCH_OF_THE_AUC = 0.03
 
 def cautions_on(result: SiteHeterogeneity) -> Iterator[str]:
     if reversed_sites := [f"{site.name} ({site.elsewhere_auc:.2f})" for site in _reversed_sites(result)]:
-        # Cases who are the younger at one site, and the older at the rest, have this effect too.
+        # The same happens if the cases are younger than the controls at one site, and older at the rest.
         other_cause = ", or its classes differ in the covariates the other way"
         yield (
             f"The model of {listing(reversed_sites, 4)} scores far below chance at the other sites. "
@@ -35,7 +35,7 @@ def owes_much_to_covariates(result: SiteHeterogeneity) -> bool:
 def cautions_for_plans(result: SiteHeterogeneity) -> Iterator[str]:
     if result.unadjusted_auc and result.adjusted_auc and owes_much_to_covariates(result):
         yield (
-            f"The pilot's accuracy owes part to {listing(result.audit.covariates, 4)}: its AUC is "
+            f"The pilot's accuracy is partly due to {listing(result.audit.covariates, 4)}: its AUC is "
             f"{result.unadjusted_auc.value:.2f}, and {result.adjusted_auc.value:.2f} when adjusted."
         )
 
@@ -45,7 +45,7 @@ def notes_on(result: SiteHeterogeneity) -> Iterator[str]:
         yield "f has no value, since the features show no evident difference between the classes."
     if math.isnan(result.kept.value) and not math.isnan(result.own_site.auc):
         yield (
-            "There is no share kept, since the sites' own models are "
+            "The share of the effect size kept elsewhere is undefined, since the sites' own models are "
             f"{'perfect' if result.own_site.auc > 0.999 else 'not evidently better than chance'} at home."
         )
 

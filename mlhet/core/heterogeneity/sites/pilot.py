@@ -24,11 +24,11 @@ def pilot_of(
     """`aucs` are the sites' when held out, and `mean` is their mean with these `weights`."""
     shares, count = weights / weights.sum(), len(weights)
     spread = np.array([auc.value for auc in aucs]) - mean.value
-    # The mean's error over sites. It is never known better for all sites than for these.
+    # The mean's error across sites. Its interval is never narrower than the one for these particular sites.
     se = math.sqrt(shares**2 @ (spread**2 / (1 - shares)))
     over_sites = Estimate(mean.value, *logit_limits(mean.value, se, count - 1)).spanning(mean)
-    # A site's own weights put an error into its estimate of each shared one that no number of its subjects
-    # removes. That is the design effect of sampling clusters (Kish 1965).
+    # A site's own weights distort its estimate of the shared ones, however many subjects it has. That is the
+    # design effect of cluster sampling (Kish 1965).
     has_signal = not math.isnan(measured.pattern.f.value)
     crowding = 2 * measured.pattern.own_variance / len(measured.names) * has_signal
     cautions = []

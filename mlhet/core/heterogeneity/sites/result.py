@@ -23,16 +23,16 @@ class Site:
     n_positive: int
     n_negative: int
     weight: float
-    """Its share in the means over sites."""
+    """Its weight in the means over sites."""
     own_auc: float
-    """Of its own model, cross-validated."""
+    """The AUC of its own model, cross-validated."""
     elsewhere_auc: float
-    """Of its own model at the other sites."""
+    """The AUC of its own model at the other sites."""
     pooled_auc: float
-    """Of the model of all sites, cross-validated."""
+    """Its AUC under the model of all sites, cross-validated."""
     auc: Estimate
     case_mix_auc: float
-    """What its spread of scores would give if a score meant the same at every site."""
+    """The AUC that its spread of scores would give if a score meant the same at every site."""
     adjusted_auc: Estimate | None
     sensitivity: float
     specificity: float
@@ -91,19 +91,20 @@ class SiteHeterogeneity(Result):
     """The share of its effect size that a site's own model keeps at the other sites."""
     sensitivity_range: Estimate
     specificity_range: Estimate
-    """As `new_site_range`, at the threshold from training."""
+    """As `new_site_range`, but for the rates at the threshold from training."""
     threshold_fails_at: tuple[str, ...]
-    """The sites where it gets most of one class wrong, the worst first."""
+    """The sites where that threshold gets most of one class wrong, the worst first."""
     odd_site: str | None
     """Whose AUC is far below the others'."""
     local_controls_gain: Estimate
-    """In balanced accuracy, where a few of a new site's controls move the threshold."""
+    """The gain in balanced accuracy when a few of a new site's controls are used to move the threshold."""
     control_score: float
     """The mean held-out score of a control, with which local controls are compared."""
     covariates_auc: Estimate | None
     adjusted_auc: Estimate | None
     unadjusted_auc: Estimate | None
-    """Of the covariates alone, the features with the covariates taken out, and the model as specified.
+    """The AUCs of the covariates alone, the features with the covariates taken out, and the model as
+    specified.
 
     All three are means over the same sites with the same weights.
     """

@@ -23,7 +23,7 @@ METHOD_TITLES = {
     "owl": "OWL on all markers",
 }
 MATCHING_FORMS = {"riskrfe": "riskrfe-rise", "l1-owl": "l1-unweighted"}
-"""For a method whose usual form does not give the paper's figures, the form that was made to."""
+"""For each method whose usual form misses the paper's figures, the variant that was built to match them."""
 MEASURE_TITLES = {
     "size": "Size",
     "tdr": "TDR",
@@ -137,7 +137,7 @@ def cautions_of(method: str, kernel: Value) -> list[str]:
     if method in MATCHING_FORMS:
         cautions.append(
             f"{method} does not reproduce the paper's figures. "
-            f"--method={MATCHING_FORMS[method]} is the form that was made to."
+            f"--method={MATCHING_FORMS[method]} is the variant that was built to match them."
         )
     if kernel == "gaussian" and method in ("published", "riskrfe-rise"):
         cautions.append(f"With the Gaussian kernel, {method} does not reproduce the paper's Table S.3.")

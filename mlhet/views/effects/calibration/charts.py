@@ -26,9 +26,9 @@ _IDEALS = {
         "Observed/expected is ideally 1, and is above 1 where the predicted risks are too low."
     ),
     "intercept": "The intercept is ideally 0.",
-    "slope": "The slope is ideally 1, and is below 1 where they are too extreme.",
+    "slope": "The slope is ideally 1, and is below 1 where the predicted risks are too extreme.",
     "brier": "A lower Brier score is better.",
-    "scaled_brier": "Scaled, it is the share of the error that the model removes.",
+    "scaled_brier": "The scaled Brier score is the share of the error that the model removes.",
     "auc": "AUC: area under the ROC curve.",
     "concordance": "The concordance is Uno's, up to the horizon.",
 }

@@ -18,7 +18,7 @@ _COUNTS = ("n", "n_positive", "n_negative", "n_dropped", "expected")
 
 
 def data_of(result: Calibration) -> dict[str, Any]:
-    """Sampled groups may be thousands, so they come without calibration curves."""
+    """The JSON of a result. Sampled groups may number thousands, so their calibration curves are left out."""
     has_curves = not result.by_name or result.reference is not None
     data: dict[str, Any] = {"results": [_entry(row, has_curves) for row in result.results]}
     if result.by_name:

@@ -15,10 +15,9 @@ from mlhet.views.report import Block, Cell, Curves, ReportTable, Series
 _ROUND = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7)
 _MOST_LISTED = 7
 _MOST_IN_A_TABLE = 2
-"""Models, each with its interval, in 80 columns."""
+"""The most models that fit in 80 columns, each with its interval."""
 _MEANING = (
-    "Net benefit is the true positives for each subject, less the false positives times the odds of the "
-    "threshold."
+    "Net benefit = (true positives − false positives × the odds of the threshold) / the number of subjects."
 )
 
 
@@ -53,7 +52,9 @@ def _table(rows: Sequence[Calibrated], span: Span, title: str) -> ReportTable:
         lines,
         digits=4 if top < 0.05 else 3,
         caption=caption(
-            _MEANING, "Treating no one has 0. In brackets are 95% intervals.", weighted_for(rows[0])
+            _MEANING,
+            "Treating no one has a net benefit of 0. In brackets are 95% intervals.",
+            weighted_for(rows[0]),
         ),
     )
 
@@ -78,7 +79,7 @@ def _chart(rows: Sequence[Calibrated], span: Span, title: str) -> Curves:
         curve = DecisionCurve(*(line[row.net_benefit.threshold <= span[1]] for line in row.net_benefit))
         if row is rows[0]:
             series.append(Series("Treat all", curve.threshold, curve.treat_all, "reference"))
-        # Past its highest risk a model treats no one, and its line has joined that one.
+        # Above its highest predicted risk a model treats no one, so its line ends there, at 0.
         end = max(int(curve.threshold.searchsorted(row.scores.span[1], "right")) + 1, 2)
         curve = DecisionCurve(*(line[:end] for line in curve))
         series.append(Series(row.score, curve.threshold, curve.model, band=(curve.low, curve.high)))
@@ -93,7 +94,11 @@ def _chart(rows: Sequence[Calibrated], span: Span, title: str) -> Curves:
         caption=caption(
             f"The net benefit of acting on those whose predicted risk of {outcome_of(rows[0])} reaches each "
             "threshold, with a pointwise 95% band, beside that of acting on everyone and on no one.",
-            *(f"{row.score} is a yes-or-no test, whose calls do not change." for row in rows if row.is_test),
+            *(
+                f"{row.score} is a yes-or-no test, so it treats the same subjects at every threshold."
+                for row in rows
+                if row.is_test
+            ),
             _MEANING,
             "A model is shown to be of use where its band lies above both other lines.",
             weighted_for(rows[0]),

@@ -15,7 +15,7 @@ from mlhet.views.effects.gaps import gap_sentence
 from mlhet.views.effects.wording import group_noun, range_text, with_range
 
 _NEGLIGIBLE = 1.05
-"""A ratio or a slope within this factor of 1 is no fault, however many subjects show it."""
+"""A ratio or a slope within this factor of 1 is not reported as a fault, however significant it is."""
 _CLOSE = 1.25
 """Calibration is called good only if both intervals lie within this factor of 1."""
 _FAR = 3
@@ -23,7 +23,7 @@ _FAR = 3
 _NOTABLE_GAP = 0.02
 """The mean distance from the diagonal at which a bend in the curve is a fault."""
 _SLOPES_DIFFER = 0.01
-"""A strict level, as this is a second test of the same sites."""
+"""The significance level for slopes that differ. It is strict, as this is a second test of the same sites."""
 _LITTLE = 0.1
 """Of the model's greatest gain over the other policies."""
 _MOST_NAMED = 3
@@ -108,7 +108,7 @@ def _several(result: Calibration, models: Sequence[Calibrated]) -> Iterator[str]
             states.setdefault(faults_of(row) or sound, []).append(row.name)
         parts = [f"of {_in_words(names)} are {state}" for state, names in states.items()]
         yield f"The probabilities {'; those '.join(parts)}."
-    # On different rows, the prevalences and the case mix would decide it.
+    # Brier scores are comparable only on the same rows: elsewhere prevalence and case mix would decide.
     if len({(row.source, row.positive, row.n_positive, row.n_negative) for row in models}) == 1:
         best = min(models, key=lambda row: row.brier.value)
         yield f"{best.name} has the best Brier score, {best.brier.value:.3f}."
@@ -156,8 +156,9 @@ def _of_fixed_groups(result: Calibration, models: Sequence[Calibrated]) -> Itera
     elif all(map(_is_good, rows)):
         yield f"Well calibrated in each group of {result.by_name}."
     else:
-        yield f"No group of {result.by_name} is shown to be miscalibrated, nor can that be ruled out."
-    # A group's Brier score follows its prevalence, and its intercept says what observed/expected does.
+        yield f"No group of {result.by_name} is shown to be miscalibrated, but these data cannot rule it out."
+    # Only these two: a group's Brier score follows its prevalence, and its intercept repeats
+    # observed/expected.
     in_calibration = [gap for gap in result.differences if gap.measure in ("observed_expected", "slope")]
     of_auc = [gap for gap in result.differences if gap.measure == "auc"]
     if supported := next(filter(largest_supported, (in_calibration, of_auc)), None):

@@ -24,7 +24,10 @@ LABELS = {
 GLOSSARY = glossary.GLOSSARY | {
     "Observed risk": "The share of positives; with a follow-up time, the risk of the event by the horizon.",
     "Mean predicted": "The mean of the model's probabilities, which should equal the observed risk.",
-    "Censored": "Those who left follow-up before the horizon, without an event. Others stand in for them.",
+    "Censored": (
+        "Those who left follow-up before the horizon, without an event. Those who stayed are weighted up "
+        "to make up for them."
+    ),
 }
 
 

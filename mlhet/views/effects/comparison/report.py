@@ -231,7 +231,13 @@ def _methods(result: Comparison) -> Iterator[str]:
     if len(result.pairs) > 1:
         yield "P-values were adjusted by Holm's method."
     if result.pooled:
-        yield f"Differences within groups, given a common variance for a row, were pooled {methods.POOLING}"
-        yield "The limit away from 0 was no nearer than Student's multiple of the common-effect error."
+        yield (
+            "The groups' differences, with variances inversely proportional to their sizes, were pooled "
+            f"{methods.POOLING}"
+        )
+        yield (
+            "The confidence limit farther from 0 lay at least Student's t times the common-effect standard "
+            "error from the mean."
+        )
     if result.design == "samples":
         yield "The heterogeneity factor f came from the ratio of the effect sizes, with Fieller's interval."

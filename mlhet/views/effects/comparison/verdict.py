@@ -95,7 +95,7 @@ def _pooled(result: Comparison) -> Iterator[str]:
     if not aucs and not any(abs(pair.auc_difference.value) > 0 for pair in result.pairs):
         yield f"The AUCs are the same in every {noun}."
     elif not aucs:
-        yield f"Too few {noun}s allow a test of the AUCs to pool them."
+        yield f"Too few {noun}s have AUCs that can be tested, so the differences are not pooled."
     else:
         pair, auc = min(aucs, key=lambda each: each[1].p_value)
         sign = -1 if auc.mean.value < 0 else 1

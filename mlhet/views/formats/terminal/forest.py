@@ -25,7 +25,7 @@ def draw_forest(chart: Forest, page: Page) -> list[Text]:
     if page.fill and page.width - max(map(len, values), default=0) < _LEAST_BESIDE_THE_VALUES:
         values = [
             cell_text(estimate.value, table.digits) for _, estimate in rows
-        ]  # the whiskers have the rest
+        ]  # no room for the limits, but the whiskers show them
     room = page.width - max(map(len, values), default=0) - 4
     longest = max((cell_len(page.plain(name)) for name, _ in rows), default=0)
     for_names = room // 2 if len(table.columns) > 2 else max(room // 2, room - _NARROWEST_WHISKERS)

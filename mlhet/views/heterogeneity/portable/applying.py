@@ -92,7 +92,10 @@ def _local(result: AppliedModel) -> list[str]:
 def _against_promise(result: AppliedModel) -> Iterator[str]:
     auc, promised = result.auc, result.promised
     if auc is None or promised is None:
-        yield "A model of under three sites promises no range to compare that with."
+        yield (
+            "The model was trained on fewer than three sites, so it has no expected range to compare "
+            "that with."
+        )
         return
     expected = f"the range that was promised for a new site, {range_text(promised)}"
     side = "below" if auc.value < promised.low else "above"

@@ -16,8 +16,10 @@ from mlhet.views.report import Cell, Report, ReportTable, Section, StandsFor
 _WEIGHTS_PRINTED = 12
 
 GLOSSARY = {
-    "Weight": "What one SD more of this feature adds to the score, with the others fixed. It is no cause.",
-    "Mean": "In the training data. A missing value is put there.",
+    "Weight": (
+        "What one SD more of this feature adds to the score, with the others fixed. It does not show a cause."
+    ),
+    "Mean": "The mean in the training data. It stands in for a missing value.",
     "SD": "The standard deviation in the training data.",
 }
 

@@ -3,7 +3,7 @@
 SITES = {
     "Effect size kept elsewhere": (
         "What a model that was trained at one site keeps at the others, as a share of its effect size at "
-        "home. It holds for this model, whatever the cause.\n"
+        "home. It describes this model, whatever the cause of the loss.\n"
         "d elsewhere / d at home, with d = √2·Φ⁻¹(mean AUC)"
     ),
     "Shared pattern (f)": (

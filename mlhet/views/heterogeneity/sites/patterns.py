@@ -59,7 +59,7 @@ def features(result: SiteHeterogeneity) -> Iterator[Block]:
     )
     ordered = _clearest_first(result.features)
     yield ReportTable(
-        "The clearest of each kind first",
+        "The clearest features of each verdict first",
         ["Feature", "Verdict", "d", "Lowest", "Highest"],
         [
             [

@@ -94,7 +94,7 @@ def _at_some(count: int, result: SiteHeterogeneity) -> str:
 
 
 def _patterns(result: SiteHeterogeneity) -> str:
-    """The words follow both the test and f, since only the test allows for sites of different strength."""
+    """The sentence on f. It heeds the test too, as only the test allows for sites that differ in strength."""
     f, p = result.f, result.homogeneity_p
     if math.isnan(f.value) or (f.low, f.high) == (0, 1):
         return "These data cannot tell how alike the sites' patterns are."

@@ -30,7 +30,7 @@ def scores_csv(result: SiteHeterogeneity) -> str:
         columns["probability"] = held.probabilities.tolist()
     for name, values in held.covariates.items():
         columns[f"covariate {name}" if name.casefold() in columns else name] = values.tolist()
-    # A file is known for an earlier result by its header, and the rest of this one is a user's too.
+    # mlhet knows its own CSV by the header. Without this column, a user's file could have the same one.
     columns["scored_by"] = [f"mlhet {result.model}"] * len(subjects)
     return _by_column(columns)
 

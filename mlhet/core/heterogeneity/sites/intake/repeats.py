@@ -9,9 +9,9 @@ _FIRST_COLUMNS = 64
 _COPIES_ALLOWED = 0.02
 _LEAST_DISTINCT = 30
 _MOST_COMPARED = 2_000
-"""Features. More add nothing to the evidence that two rows are alike."""
+"""The most features to compare. More would add nothing to the evidence that two rows are alike."""
 _EVIDENTLY_ALIKE = 3.0
-"""Standard errors."""
+"""The z-score from which rows count as more alike than chance."""
 
 
 def subjects_of_rows(
@@ -43,7 +43,10 @@ def _are_alike(values: np.ndarray, cell: np.ndarray, first: np.ndarray, second: 
 
 
 def check_copies(values: np.ndarray) -> None:
-    """Where either half of the features tells the subjects apart, rows do not agree in all by chance."""
+    """Refuse rows that are copies of others.
+
+    Rows can also agree by chance, but hardly so if either half of the features alone tells them apart.
+    """
 
     def distinct(part: np.ndarray) -> int:
         return len({row.tobytes() for row in part})

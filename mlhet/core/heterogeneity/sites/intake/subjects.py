@@ -23,11 +23,11 @@ from mlhet.core.result import Account
 
 MAX_SITES = 200
 MAX_WIDE = (12_000, 5_000)
-"""Subjects and features: a table may pass either, but not both, which would need a huge square matrix."""
+"""Limits on subjects and features. A table may exceed one, but not both: that needs a huge square matrix."""
 
 _COLUMNS_AT_A_TIME = 64
 _SINGLE_PRECISION_FROM = 4_000_000
-"""Cells. Single precision halves the time and memory of a large table, and keeps seven digits."""
+"""From this many cells on, use single precision. It halves time and memory, and keeps seven digits."""
 _LEAKS = ("copies of the label", "row numbers")
 
 
@@ -229,7 +229,10 @@ def _bare_sites(lacks: np.ndarray, enough: np.ndarray) -> np.ndarray:
 
 
 def _widely_known(covariates: Design, lacks: np.ndarray) -> tuple[Design, tuple[str, ...]]:
-    """Covariates that were not asked for must not cost f most of its sites. Also a caution for the rest."""
+    """The covariates that most sites have, and a caution for each other one.
+
+    A covariate that the user did not ask for must not shut most sites out of f.
+    """
     is_known = (~lacks).sum(axis=0) >= max(len(lacks) / 2, min(len(lacks), 2))
     cautions = tuple(
         f"Nothing is adjusted for {name}, which too few sites have for both classes. "
@@ -278,7 +281,7 @@ def _why_left_out(sizes: np.ndarray, bare: bool) -> str | None:
         return "it lacks most features"
     if sizes.min() == 0:
         return "it has one class" if sizes.any() else "it has no usable rows"
-    return f"it has under {LEAST_PER_CLASS} of a class" if sizes.min() < LEAST_PER_CLASS else None
+    return f"it has under {LEAST_PER_CLASS} subjects in a class" if sizes.min() < LEAST_PER_CLASS else None
 
 
 def _features(

@@ -18,7 +18,8 @@ from mlhet.core.stats.standardising import standardise
 from mlhet.core.work import Work
 
 LARGE = (12_000, 1_200)
-"""Subjects and features. Past both, hundreds of fits take too long unless they share their sums."""
+"""Limits on subjects and features. Beyond both, only lda is quick enough, as its many fits share their sums.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ def users_model(subjects: SiteSubjects, estimator: Any, data: Any, seed: int) ->
 
 
 def harmonised(values: np.ndarray, site: np.ndarray) -> np.ndarray:
-    """Each site in its own means and SDs. No label is used, so a new site can do the same."""
+    """Each site standardised by its own means and SDs. No label is used, so a new site can do the same."""
     result = values.copy()
     for rows in np.split(result, np.flatnonzero(np.diff(site)) + 1):
         gaps = np.isnan(rows)

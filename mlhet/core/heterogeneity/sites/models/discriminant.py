@@ -32,10 +32,10 @@ class GramScorer:
 
 
 class DiscriminantLearner(LinearLearner):
-    """Fisher's weights, (S + ridge·I)⁻¹·δ. A gap in training holds its own site's mean.
+    """Fisher's weights, (S + ridge·I)⁻¹·δ. A missing value in training is replaced by its own site's mean.
 
-    S is the covariance within each site's classes, and δ the sites' weighted mean difference between those.
-    The ridge is that which the same costs give a logistic model whose chances are near a half.
+    S is the covariance within each site's classes, and δ is the difference between the classes, averaged over
+    the sites. The ridge matches the penalty that the same cost gives a logistic model at risks near 0.5.
     """
 
     def __init__(self, subjects: SiteSubjects, values: np.ndarray, cost: float | None, work: Work) -> None:
@@ -75,7 +75,8 @@ class DiscriminantLearner(LinearLearner):
         means = sizes @ cell_means / len(rows)
         cell_means -= means
         variances = (scatter.diagonal() + sizes @ cell_means**2) / len(rows)
-        # What subtraction leaves of a feature that is constant in these rows is rounding.
+        # A feature that is constant in these rows should have variance 0, but subtraction leaves rounding
+        # error.
         rounding = 1e-13 * (self._total[1].diagonal() / len(rows) + 1e-9 * means**2)
         scales = 1 / np.sqrt(np.where(variances > rounding, variances, np.inf))
         scatter *= scales / max(len(rows) - len(sizes), 1)

@@ -30,7 +30,8 @@ class LearningCurve:
         self._subjects, self._learner = subjects, learner
         count, self._rows = len(subjects.sizes), np.arange(subjects.sizes.sum())
         self._designs = list(product(sorted({1, count // 2, count - 1}), SHARES))
-        # Windows on a ring of the sites use each site about equally often.
+        # Training sites are runs of neighbours in a shuffled circle, so each site is used about equally
+        # often.
         self._ring = np.tile(rng.permutation(count), 2)
         self._starts = sorted({draw * count // draws for draw in range(draws)})
         units = self._rows if subjects.subject is None else subjects.subject[self._rows]
@@ -84,6 +85,8 @@ class LearningCurve:
 
 
 def _luckiest(rows: np.ndarray, luck: np.ndarray, share: float) -> np.ndarray:
-    """The rows of a share of the subjects, and of at least two. A subject's rows have the same luck."""
+    """The rows of the `share` of subjects (at least two) with the lowest `luck`, a random draw
+    per subject.
+    """
     subjects = np.unique(luck)
     return rows[luck <= subjects[min(max(round(share * len(subjects)), 2), len(subjects)) - 1]]

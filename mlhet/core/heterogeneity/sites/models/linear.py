@@ -17,7 +17,7 @@ from mlhet.core.work import Work
 
 _ROWS_PER_COLUMN = 10
 _SMALL_TABLE = 1_000
-"""Past both, the SVM's primal solver is the faster. It compiles slowly, so small tables do without."""
+"""Beyond both sizes, the SVM's primal solver is faster. It compiles slowly, so small tables do without."""
 _BLOCK_CELLS = 500_000
 """A larger table is read in parts, which stay in the cache."""
 _TIE = 1e-6

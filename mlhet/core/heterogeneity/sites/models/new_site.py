@@ -33,10 +33,11 @@ def held_out_aucs(subjects: SiteSubjects, learner: Learner, jobs: int | None, wo
 
 
 def mean_auc(subjects: SiteSubjects, aucs: Sequence[Estimate], weights: np.ndarray) -> Estimate:
-    """The held-out AUCs are not independent: each site trains the models that test the others.
+    """The weighted mean of the held-out AUCs, with an error that allows for their dependence.
 
-    That doubles the part of their variance that is noise times noise, which is all of it at chance. A subject
-    who is tested at several sites counts once.
+    Each site helps to train the models that test the others. That doubles the part of the variance that comes
+    from noise in training meeting noise in testing, which at chance is all of it. A subject who is tested at
+    several sites counts once.
     """
     shares = weights / weights.sum()
     value = min(float(shares @ [auc.value for auc in aucs]), 1.0)
@@ -47,7 +48,7 @@ def mean_auc(subjects: SiteSubjects, aucs: Sequence[Estimate], weights: np.ndarr
         se *= math.sqrt(subjects.counts.sum() / len(np.unique(subjects.subject[: subjects.sizes.sum()])))
     if se > 0:
         return Estimate(value, *logit_limits(value, se), se)
-    # Perfect separation or constant scores at every site: only the sites' own limits have any width.
+    # The error is 0, as with perfect separation at every site. So combine the sites' own limits instead.
     below = math.hypot(*(shares * [auc.value - auc.low for auc in aucs]))
     above = math.hypot(*(shares * [auc.high - auc.value for auc in aucs]))
     return Estimate(value, value - below, min(value + above, 1.0), se)

@@ -65,7 +65,11 @@ class Transfer:
 
     @property
     def elsewhere(self) -> np.ndarray:
-        """As `alone`, for the models of the cross-validation, which have as many subjects as at home."""
+        """AUC by training site and test site, as in `alone`, but from the cross-validation's models.
+
+        Those were trained on as many subjects as the models that gave the AUC at home, so the two can be
+        compared.
+        """
         counts = np.sum(~np.isnan(self._folds_elsewhere), axis=1)
         return np.nansum(self._folds_elsewhere, axis=1) / np.where(counts > 0, counts, np.nan)
 
@@ -114,7 +118,9 @@ class Transfer:
     def _validate(
         self, rows: np.ndarray, repeat: int, fold: int, into: np.ndarray, apart_from: np.ndarray = _NO_ROWS
     ) -> Scorer | None:
-        """Scores one fold of `rows`, and returns the model, which may also be tested `apart_from`."""
+        """Score one fold of `rows`, and return the model. It has not seen the subjects of `apart_from`
+        either.
+        """
         subjects, learner, is_held = self._subjects, self._learner, self._fold[repeat, rows] == fold
         if is_held.any():
             with suppress(UnfittableError):
@@ -131,7 +137,10 @@ class Transfer:
 
 
 def _dealt(cell: np.ndarray, subject: np.ndarray | None, folds: int, rng: np.random.Generator) -> np.ndarray:
-    """Each row's fold. A site's classes start at the same fold, so that even a few of each meet."""
+    """Each row's fold.
+
+    A site's two classes start at the same fold, so that a small site's folds have both.
+    """
     fold = deal_folds(cell, folds, rng, subject)
     if subject is None:
         sizes = np.bincount(cell)

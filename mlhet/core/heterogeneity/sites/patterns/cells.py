@@ -24,7 +24,7 @@ class SiteCells:
     squares: np.ndarray
     """Each is sites by features. `squares` are the residuals' sums of squares."""
     varying: np.ndarray
-    """Which of the given features these are. The class and the covariates leave nothing of the rest."""
+    """Which of the given features are kept. The rest do not vary once class and covariates are taken out."""
 
     @classmethod
     def of(cls, values: np.ndarray, regressions: Sequence[SiteRegression]) -> "SiteCells":
@@ -60,9 +60,9 @@ class SiteCells:
         return np.array([regression.information for regression in self.regressions])
 
     def for_mixed_model(self, units: np.ndarray | None) -> tuple[np.ndarray, list[np.ndarray], np.ndarray]:
-        """The features with the class put back, the labels, and their freedom. It uses up the residuals.
+        """The features with the class's effect put back, the labels, and each site's degrees of freedom.
 
-        Without `units`, a feature's unit at each site is its SD there.
+        It overwrites the residuals. Without `units`, a feature's unit at each site is its SD there.
         """
         freedom = self.freedom + 1
         totals = self.squares + self.weights[:, None] * self.patterns**2

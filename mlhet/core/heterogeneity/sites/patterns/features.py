@@ -49,7 +49,8 @@ def effects_of(cells: SiteCells, units: np.ndarray) -> FeatureEffects:
         np.einsum("i,ij,ij->j", (regression.contrast**2 / regression.unfitted).astype(site.dtype), site, site)
         for regression, site in zip(cells.regressions, cells.site_residuals, strict=True)
     ]
-    # A noisy scanner needs its own variance, and a small site that is quiet by chance the pooled one.
+    # Take the larger variance: a noisy scanner's own, or the pooled one where a small site's is low by
+    # chance.
     variances = np.maximum(own * factors**2, 1 / cells.weights[:, None])
     shares = cells.weights / cells.weights.sum()
     return FeatureEffects(cells.patterns * factors, variances, shares, int(cells.freedom.sum()))

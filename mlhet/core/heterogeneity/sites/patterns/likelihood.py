@@ -34,7 +34,9 @@ class SiteRows:
     label: np.ndarray
     site: np.ndarray
     freedom: np.ndarray
-    """Of each site. It is also the sum of squares of the site's label, part of which no row holds."""
+    """Each site's degrees of freedom. They equal its label's sum of squares, of which `label` holds only
+    part.
+    """
     for_shared: np.ndarray | float = 1.0
     """The sites' own weights multiply the features, and the shared ones the features times this."""
 

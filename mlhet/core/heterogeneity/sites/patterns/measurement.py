@@ -101,7 +101,7 @@ def measure(subjects: SiteSubjects, work: Work, *, harmonise: bool = False) -> M
         cautions.append(f"Sites {reason} take no part in f: {listing(absent)}.")
     if strong := [feature.name for feature in features if abs(feature.d) > _SUSPICIOUS_D]:
         cautions.append(
-            f"These features each almost tell the label alone: {listing(strong, 6)}. "
+            f"Each of these features by itself almost gives away the label: {listing(strong, 6)}. "
             "Leave out any that is derived from it, with --exclude."
         )
     account = Account(cautions=tuple(cautions), notes=tuple(notes))
@@ -158,7 +158,8 @@ def _scale_caution(scales: tuple[OtherScale, ...]) -> str:
     times = f"{max(scale.ratio, 1 / scale.ratio):,.0f} times {'wider' if scale.ratio > 1 else 'narrower'}"
     return (
         f"At {scale.site} the spread of {listing(scale.features, 3)}{count} is about {times}"
-        f"{elsewhere}. Check for other units or wild values. f allows for them; a model does only with "
+        f"{elsewhere}. Check for other units or wild values. f allows for this, but the classifier does "
+        "so only with "
         "--harmonise."
     )
 

@@ -19,18 +19,19 @@ from mlhet.core.stats.whitening import left_singular
 from mlhet.core.work import Work
 
 POWERS = (-1.0, -0.5, 0.0, 0.5, 1.0, 2.0)
-"""A weight's variance goes as its principal component's variance to minus one of these powers.
+"""Along a principal component of variance v, the weights have a variance proportional to v^−power.
 
-At 0 all directions are alike. The lower ones suit an effect that lies where the features vary most, and the
+At 0 all directions are alike. The lower powers suit an effect that lies where the features vary most, and the
 higher ones where they vary little.
 """
 OWN_POWER = 0.5
-"""The sites' own weights have the shared ones' power or this one, which suits real cohorts better."""
+"""The sites' own weights get the same power as the shared ones, or this one, which suits real cohorts better.
+"""
 MOST_STRENGTH = 2.0
 """For the test, a site's effect may be up to this many times stronger, or weaker, than the usual one."""
 LEVEL = 0.05
 NEARLY_ONE = 0.95
-"""With thousands of subjects a feature, an f of 0.99 is significant. It is no difference to report."""
+"""From this f up, no difference is reported. In a very large sample, even an f of 0.99 is significant."""
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,13 @@ class SharedPattern:
     f: Estimate
     """Its value is NaN where the features show no evident signal."""
     homogeneity_p: float
-    """Of no own weights, where the sites may differ in the strength of the shared ones."""
+    """The p-value for the sites having no weights of their own. The shared ones may differ in strength."""
     signal_p: float
-    """Of no weights at all."""
+    """The p-value for there being no signal: all weights are 0."""
     own_variance: float
-    """Of the part of a label that a site's own weights explain, over the variance of the noise."""
+    """The variance of the label that a site's own weights explain, divided by the variance of the noise."""
     powers: tuple[float, float]
-    """The likeliest for the shared weights, and for the sites' own."""
+    """The best-fitting of `POWERS`, for the shared weights and for the sites' own."""
 
     @property
     def differs(self) -> bool:

@@ -6,7 +6,7 @@ from scipy.special import fdtr
 from mlhet.core.heterogeneity.sites.patterns.cells import SiteCells
 
 _OTHER_UNITS_FROM = 3.0
-"""The ratio of a site's SD to the usual one."""
+"""A site whose SD differs from the usual one by this factor is taken to use other units."""
 _FALSE_ALARM = 0.001
 
 
