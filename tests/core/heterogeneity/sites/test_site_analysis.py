@@ -220,7 +220,7 @@ def test_the_smallest_table(consortium):
     table = consortium(((3, 3),) * 2)
     result = analyse(table[["site", "label"]].assign(x=table.x0 + 30 * table.label))
     assert result.new_site_auc.low < result.new_site_auc.value == 1
-    assert "almost tell the label" in repr(result)
+    assert "almost gives away the label" in repr(result)
 
 
 def test_features_are_sorted_into_kinds(consortium):
