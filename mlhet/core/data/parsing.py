@@ -21,7 +21,7 @@ _NO_VALUE = cells.MISSING | cells.DASHES
 
 class DecimalMark(NamedTuple):
     mark: str | None = "."
-    """That of the file as a whole; None if its first rows leave it open."""
+    """The decimal mark of the file as a whole; None if its first rows leave it open."""
     is_given: bool = False
     """Whether the user named it. If not, a column may prove to have the other."""
     beside_points: bool = False

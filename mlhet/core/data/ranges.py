@@ -47,7 +47,7 @@ class Ranges:
 
     @classmethod
     def unknown(cls, columns: int) -> Self:
-        """Of a rule that was written by hand. No value is then out of place."""
+        """The ranges of a rule written by hand, which has seen no data. No value is then out of range."""
         return cls(*np.full((len(_KEYS), columns), np.nan))
 
     @property

@@ -19,7 +19,7 @@ _ROWS_PER_SUM = 2
 """More would hide a row better, and need a larger overlap to show."""
 _FEWEST_SUMS, _MOST_SUMS = 10, 20_000
 _EVIDENT = 3.3
-"""In standard errors: a one-sided p of 0.0005."""
+"""The z-score that counts as evidence of shared rows: a one-sided p of 0.0005."""
 _BY_CHANCE = 1e-3
 _MOST_ALIKE = 0.1
 

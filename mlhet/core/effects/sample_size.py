@@ -59,7 +59,9 @@ class Precision:
 
     @cached_property
     def _difference_variances(self) -> tuple[float, float]:
-        """Of the two models' difference in one subject's placement, and in one pair's order."""
+        """The variances of the two models' difference: in one subject's placement, and in one
+        pair's order.
+        """
         first, second = quantile(self.goal.auc), quantile(self._versus)
 
         def variance(shared: float) -> float:

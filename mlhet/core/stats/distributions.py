@@ -15,7 +15,7 @@ _T95_SERIES = (
     (79 * Z95**9 + 776 * Z95**7 + 1482 * Z95**5 - 1920 * Z95**3 - 945 * Z95) / 92160,
     (27 * Z95**11 + 339 * Z95**9 + 930 * Z95**7 - 1782 * Z95**5 - 765 * Z95**3 + 17955 * Z95) / 368640,
 )
-"""In powers of 1/df (Fisher and Cornish 1960). From 30 degrees of freedom it is right to nine decimals."""
+"""A series for t in powers of 1/df (Fisher and Cornish 1960). From 30 df it is right to nine decimals."""
 
 
 def t95(df: float) -> float:

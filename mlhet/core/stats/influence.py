@@ -104,7 +104,7 @@ class Units:
 
     @cached_property
     def df(self) -> float | None:
-        """Of the t distribution for clusters; None, for the normal, where the rows are the units."""
+        """The degrees of freedom of t, with clusters. None, for the normal, where the rows are the units."""
         return None if self.codes is None else self.count - 1
 
     def totals(self, influences: np.ndarray) -> np.ndarray:

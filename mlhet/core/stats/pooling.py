@@ -22,7 +22,9 @@ class RandomEffects:
     n_groups: int
     mean: Estimate
     p_value: float
-    """Of a mean of 0 on the scale of the pooling. It is under 0.05 just when the interval leaves out 0."""
+    """The p-value for a mean of 0 on the pooling's scale. It is under 0.05 exactly when 0 is outside the
+    interval.
+    """
     prediction: Estimate
     """Where the true value of a new group should lie; no limits with fewer than three groups."""
     prediction_higgins: Estimate

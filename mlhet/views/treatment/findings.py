@@ -99,7 +99,7 @@ def shift_only(markers: Sequence[Finding]) -> list[str]:
 
 
 def size_only_sentence(markers: Sequence[Finding]) -> str:
-    """Of the candidates that modify the effect without passing; empty if there are none."""
+    """A sentence on the candidates that modify the effect without passing; empty if there are none."""
     if not (names := [each.name for each in ranked(markers) if each.modifies and not each.passed]):
         return ""
     return (

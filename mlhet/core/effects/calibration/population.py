@@ -79,7 +79,7 @@ class Population:
 
     @cached_property
     def df(self) -> float | None:
-        """Of the t distribution for an interval; None for the normal."""
+        """The degrees of freedom of t for an interval; None for the normal."""
         if self.scores.weights is not None:
             return self.scores.df
         if self.case_weight != 1:

@@ -41,7 +41,7 @@ class Pair:
     auc_difference: Estimate
     statistic: float
     df: float | None
-    """Of the t distribution; None where the statistic is referred to the normal."""
+    """The degrees of freedom of t; None where the statistic is referred to the normal."""
     p_value: float
     p_adjusted: float = math.nan
     brier: PairedTest | None = None

@@ -204,7 +204,7 @@ def _influences(shared: _Shared, work: Work) -> tuple[list[float], list[np.ndarr
 def _in_order(
     column: np.ndarray, classes: tuple[np.ndarray, np.ndarray], work: Work
 ) -> tuple[SortedScores, tuple[np.ndarray, ...]]:
-    """Also which row of its class each score came from."""
+    """The sorted scores, and which row of its class each came from."""
 
     def sort(side: int) -> tuple[np.ndarray, np.ndarray]:
         values = column.compress(classes[side])

@@ -17,7 +17,7 @@ COMPARED = ("auc", "concordance", "sensitivity", "specificity", "ppv", "npv")
 def gaps_in(
     sample: ScoreSample, whole: Measures, groups: Sequence[Measures], prevalence: float | None
 ) -> list[Gap]:
-    """Of one column's groups; none unless they are fixed."""
+    """The gaps between one column's groups; none unless they are fixed."""
     if sample.reference is None:
         return []
     # In a sample that was drawn by class, a group's observed/expected says nothing.

@@ -31,7 +31,7 @@ class GroupAreas:
     areas: Mapping[str, Ranking]
     pooled: Pooled | None
     reference: str | None = None
-    """Of fixed groups, which are compared with it and not pooled."""
+    """The reference group, if the groups are fixed. They are then compared with it, and not pooled."""
 
     @property
     def nearly_perfect(self) -> list[str]:

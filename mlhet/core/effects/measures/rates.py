@@ -158,7 +158,9 @@ def _subject_rates(
     of_one_class = dict(zip(("sensitivity", "specificity"), subjects.per_class, strict=True))
 
     def proportion(key: str) -> tuple[Estimate, np.ndarray, float]:
-        """Also the weights that turn a subject's counts into its residual, and the residuals' squares."""
+        """One rate; the weights that turn a subject's counts into its residual; and the
+        residuals' squares.
+        """
         right, rows = map(np.array, _SHARES[key])
         total = float(rows @ counts)
         if total < 1e-9:

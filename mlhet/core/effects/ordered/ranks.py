@@ -174,7 +174,9 @@ class SortedScores:
 
     @property
     def df(self) -> float | None:
-        """Of the t distribution for weighted rows, whose variance rests on the smaller class. Else None."""
+        """The degrees of freedom of t for weighted rows, whose variance rests on the smaller class. Else
+        None.
+        """
         if self.weights is None:
             return None
         m, n = (max(each, 2) for each in self.effective_units)
@@ -341,5 +343,5 @@ def placements(values: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def finite_part(values: np.ndarray) -> np.ndarray:
-    """Of sorted values."""
+    """The finite values, out of sorted ones."""
     return values[values.searchsorted(-np.inf, "right") : values.searchsorted(np.inf)]

@@ -64,12 +64,12 @@ class AppliedModel(Result):
     """How many features each row lacks."""
     threshold: float
     n_local_controls: int
-    """Those who set the threshold; 0 if it is the model's own."""
+    """How many local controls set the threshold; 0 if it is the model's own."""
     ids: Sequence[str | None] | None
     id_name: str | None
     classes: Classes | None
     effect: "EffectSizes | None"
-    """Of `scores`, and then of each of several models. None unless both classes are there."""
+    """The measures of `scores`, and then of each of several models. None unless both classes are there."""
     shifts: Sequence[FeatureShift]
     with_rows: bool
     """Whether the report has each subject's score."""

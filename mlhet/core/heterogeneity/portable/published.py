@@ -92,7 +92,7 @@ def _columns(table: Table, given: AucColumns) -> dict[str, str]:
 
 
 def _study(name: str, row: Mapping[str, float]) -> tuple[Centre, str]:
-    """Also where its standard error came from. One without any is listed, but not pooled."""
+    """One study, and where its standard error came from. A study without any is listed, but not pooled."""
     auc, low, high, se, positives, negatives, size = (
         row.get(role, math.nan) for role in list(_USUAL_NAMES)[1:]
     )

@@ -65,7 +65,7 @@ class SiteRegression:
 
     @property
     def is_possible(self) -> bool:
-        """Not so with too few subjects, or where the covariates tell the classes apart."""
+        """False with too few subjects, or where the covariates tell the classes apart."""
         cases = int(self.is_case.sum())
         if min(cases, len(self.is_case) - cases) < LEAST_PER_CLASS or self.freedom < _LEAST_FREEDOM:
             return False

@@ -25,7 +25,7 @@ _NOTABLE_GAP = 0.02
 _SLOPES_DIFFER = 0.01
 """The significance level for slopes that differ. It is strict, as this is a second test of the same sites."""
 _LITTLE = 0.1
-"""Of the model's greatest gain over the other policies."""
+"""A gain counts as little if it is under this share of the model's greatest gain over the other policies."""
 _MOST_NAMED = 3
 _BENT = "right on average, but off in parts of their range"
 

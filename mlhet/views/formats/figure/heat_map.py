@@ -9,7 +9,7 @@ from mlhet.views.text import cell_text
 
 _MOST_COLUMNS_IN_A_PANEL = 7
 _MOST_NAMES = 50
-"""Of more rows or columns, only every second or third is named."""
+"""With more rows or columns than this, only every second or third is named."""
 
 
 def inches(chart: HeatMap) -> tuple[float, float]:

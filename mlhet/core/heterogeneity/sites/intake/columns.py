@@ -138,7 +138,7 @@ def _encoded_covariates(table: Table, names: list[str], codes: list[str]) -> Des
 
 
 def _could_identify(column: Column) -> bool:
-    """Not so for a measurement, or for a yes-or-no column called `patient`."""
+    """Whether it could hold ids. A measurement cannot, nor can a yes-or-no column called `patient`."""
     return (column.values_or_none is None or column.is_whole) and not column.has_at_most(2)
 
 

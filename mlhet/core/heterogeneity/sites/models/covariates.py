@@ -41,7 +41,7 @@ def balance_of(subjects: SiteSubjects) -> Iterator[Balance]:
 
 
 def covariates_aucs(subjects: SiteSubjects, jobs: int | None, work: Work) -> list[Estimate]:
-    """Of a logistic model of the covariates alone, at each site while it has not seen that."""
+    """The AUCs of a logistic model of the covariates alone, with each site held out in turn."""
     work.start("Testing the covariates alone", len(subjects.sizes))
     learner = LinearLearner(subjects, subjects.covariates.values, "logistic", 1.0, work)
     return held_out_aucs(subjects, learner, jobs, work)

@@ -15,7 +15,7 @@ from mlhet.core.heterogeneity.sites.models.testing import aucs_by_site, fit_apar
 from mlhet.core.heterogeneity.sites.models.transfer import Transfer
 
 SHARES = (0.25, 0.5, 1.0)
-"""Of each training site's subjects."""
+"""The shares of each training site's subjects that the models are trained on."""
 
 
 class LearningCurve:

@@ -114,7 +114,7 @@ class LinearLearner:
         return solve_triangular(root.T, weights), intercept
 
     def _gram(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Of the standardised rows; and the features' means and 1/SD."""
+        """The Gram matrix of the standardised rows; and the features' means and 1/SD."""
         means, scales = np.empty((2, self.values.shape[1]))
         gram = None
         for columns in self._blocks(rows):

@@ -12,7 +12,7 @@ from mlhet.core.stats.pooling import random_effects
 from mlhet.core.stats.scales import expit
 
 LOCAL_CONTROLS = 20
-"""So many of a new site's controls are used to move the threshold, where that is tried."""
+"""How many of a new site's controls move the threshold, where that is tried."""
 
 _LEFT_TO_TEST = 5
 _DRAWS = 20

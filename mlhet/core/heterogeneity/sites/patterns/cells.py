@@ -51,7 +51,7 @@ class SiteCells:
 
     @cached_property
     def freedom(self) -> np.ndarray:
-        """Of each site's residuals."""
+        """The degrees of freedom of each site's residuals."""
         return np.array([regression.freedom for regression in self.regressions])
 
     @cached_property
