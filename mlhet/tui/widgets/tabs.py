@@ -48,7 +48,8 @@ class TabStrip(LineView):
         for aside in self.asides:
             if tabs.cell_length < (room := width - len(aside) - 1):
                 return [line(fitted(tabs, room), (aside, ACCENT))]
-        return [tabs if tabs.cell_length <= width else line(fitted(tabs, width - 1), ("›", MUTED))]
+        end = line(("›" * (tabs.cell_length > width), MUTED), ("".join(self.asides[-1:]), ACCENT))
+        return [line(fitted(tabs, width - end.cell_length), end)]
 
     def step(self, step: int) -> None:
         if self.names:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from mlhet.core.effects.calibration.analysis import Calibration
 from mlhet.core.effects.calibration.measures import Calibrated
@@ -24,8 +25,9 @@ def alone(row: Calibrated) -> Section | None:
 
 def fixed_sections(result: Calibration) -> list[Section]:
     return [
-        Section("Groups", lambda: _fixed(result)),
+        Section("Groups", lambda: islice(_fixed(result), 1)),
         Section("Differences", lambda: gap_tables(result.differences, LABELS)),
+        Section("Curves by group", lambda: islice(_fixed(result), 1, None)),
         Section("Net benefit by group", lambda: decisions(result.results), is_detail=True),
     ]
 
