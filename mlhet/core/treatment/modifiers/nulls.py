@@ -74,7 +74,7 @@ class Signs:
 
         def draw(number: int, size: int) -> np.ndarray:
             heads = stream(seed, _FLIP, number).integers(2, size=(size, groups), dtype=np.bool_)
-            return 1 - 2 * heads.astype(np.float32)
+            return (1 - 2 * heads.view(np.int8)).astype(np.float32)
 
         self.batches = _Batches(draw)
 
@@ -130,8 +130,11 @@ class Shuffles:
         """Each is permutations by patients: whose contrasts each patient takes."""
 
     def _draw(self, rng: np.random.Generator, size: int) -> np.ndarray:
-        parts = [rng.permuted(np.tile(members, (size, 1)), axis=1) for members in self._members]
-        return np.hstack(parts).astype(np.min_scalar_type(len(self._place))).take(self._place, axis=1)
+        parts = [np.tile(members, (size, 1)) for members in self._members]
+        for part in parts:
+            rng.permuted(part, axis=1, out=part)
+        by_cell = np.hstack(parts, dtype=np.min_scalar_type(len(self._place)), casting="unsafe")
+        return by_cell.take(self._place, axis=1)
 
 
 class Weights:
@@ -158,7 +161,7 @@ class Weights:
 
 
 def _with_squares(contrasts: np.ndarray) -> np.ndarray:
-    return np.vstack([contrasts, np.mean(contrasts**2, axis=0)]).astype(np.float32)
+    return np.vstack([contrasts, np.mean(contrasts**2, axis=0)]).astype(np.float32, order="C")
 
 
 class Permuted:
@@ -171,9 +174,13 @@ class Permuted:
         restored = contrasts / np.sqrt(1 - leverage)
         self._contrasts, self._variances = contrasts.astype(np.float32), weights.variances(restored)
         moving, staying = weights.parts(restored)
-        self._batches = _Batches(
-            lambda number, size: moving.take(shuffles.batches[number], axis=1) * staying[:, None]
-        )
+
+        def permuted(number: int, size: int) -> np.ndarray:
+            batch = moving.take(shuffles.batches[number], axis=1)
+            batch *= staying[:, None]
+            return batch
+
+        self._batches = _Batches(permuted)
 
     def squares(self, terms: np.ndarray) -> Scores:
         squared = terms**2

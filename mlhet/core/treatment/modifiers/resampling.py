@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple
 
@@ -27,6 +27,13 @@ class Effort:
     """More than 0 where the null is to be shown."""
     level: float = 1.0
     """Below 1 where all that matters of a p above it is that it is."""
+
+    def down_to(self, p: float) -> "Effort":
+        """Where all that matters of a p below this one is that it is.
+
+        A test that is still going after n nulls ends with a p of at most `ENOUGH_ABOVE` / n.
+        """
+        return replace(self, most=math.ceil(ENOUGH_ABOVE / p)) if p * self.most > ENOUGH_ABOVE else self
 
     def is_above_level(self, drawn: int, reached: float) -> bool:
         """Whether p plainly is, where so many of the nulls drawn have reached the statistic."""

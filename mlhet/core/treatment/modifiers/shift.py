@@ -19,7 +19,7 @@ from mlhet.core.stats.distributions import two_sided_p
 from mlhet.core.stats.whitening import orthonormal
 from mlhet.core.treatment.modifiers.background import Background
 from mlhet.core.treatment.modifiers.evidence import judged, term_chances
-from mlhet.core.treatment.modifiers.nulls import Flipped
+from mlhet.core.treatment.modifiers.nulls import Flipped, Scores
 from mlhet.core.treatment.modifiers.regression import left_out, predicted, unexplained, without
 from mlhet.core.treatment.modifiers.resampling import Effort
 from mlhet.core.treatment.modifiers.shapes import Shapes
@@ -79,16 +79,18 @@ def _varies_on_each_side(lead: np.ndarray) -> bool:
 def shift_p(background: Background, border: Border, shapes: Shapes, effort: Effort) -> float:
     """The largest p of the three tests. The first is doubled, since the scan has half of the level."""
     terms = shapes.terms().values * border.inside[:, None]
-    p_shift, likeliest = _beyond_rescaling(background, border, terms, shapes.prior, effort)
+    squares, likeliest = _beyond_rescaling(background, border, terms, shapes.prior)
     p_crossing = _crossing_p(background.trial, border, ndtr(shapes.line()) * border.inside)
-    return max(2 * p_shift, _at_the_border_p(background.trial, border, likeliest), p_crossing)
+    known = max(_at_the_border_p(background.trial, border, likeliest), p_crossing)
+    shift = judged(squares, shapes.prior, 1, effort.down_to(known / 2), background.work)
+    return max(2 * shift.p_value, known)
 
 
 def _beyond_rescaling(
-    background: Background, border: Border, terms: np.ndarray, prior: np.ndarray, effort: Effort
-) -> tuple[float, np.ndarray]:
-    """The terms' p once their products with the existing effect are taken out; and the likeliest term, with
-    the sign of its effect."""
+    background: Background, border: Border, terms: np.ndarray, prior: np.ndarray
+) -> tuple[Scores, np.ndarray]:
+    """The terms' squared scores once their products with the existing effect are taken out; and the
+    likeliest term, with the sign of its effect."""
     residual = without(border.basis, border.difference).astype(np.float32)
     effect = border.difference.astype(np.float32) - residual
     terms = unexplained(border.basis, terms)
@@ -101,7 +103,7 @@ def _beyond_rescaling(
     squares = squares._replace(observed=squares.observed / (1 + strength**2))
     likeliest = np.argmax(term_chances(squares.observed, prior, 1))
     signed = terms[:, likeliest].astype(float) * np.sign(residual @ shifts[:, likeliest])
-    return judged(squares, prior, 1, effort, background.work).p_value, signed
+    return squares, signed
 
 
 def _at_the_border_p(trial: Trial, border: Border, shift: np.ndarray) -> float:

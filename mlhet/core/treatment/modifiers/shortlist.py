@@ -7,11 +7,11 @@ patients and no null. The rest count as p = 1, so a marker that it misses can co
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.sparse import csc_array
 
 from mlhet.core.treatment.modifiers.background import CROSSED_SHARE, Background
 from mlhet.core.treatment.modifiers.evidence import log_factors, log_mean
 from mlhet.core.treatment.modifiers.shapes import Shapes
+from mlhet.core.treatment.terms.dictionary import incidence
 from mlhet.core.treatment.trial.grouping import group_sums
 
 SHORTLIST = 30
@@ -43,15 +43,18 @@ def _strengths(background: Background, contrasts: np.ndarray, markers: list[Shap
     shares[0], sizes = 1 - CROSSED_SHARE, (groups**2).sum(axis=0)
     in_groups = (groups[:, :, None] * contrasts[:, None]).reshape(patients, -1)
     columns = np.hstack([in_groups, background.basis])
-    ones, starts = np.ones(patients), np.arange(patients + 1)
-
-    def strength(shapes: Shapes) -> float:
-        background.work.check()
-        in_state = csc_array((ones, shapes.states, starts), (len(shapes.table), patients))
-        scores, explained = np.hsplit(shapes.table.T @ (in_state @ columns), [in_groups.shape[1]])
-        squares = (scores**2).reshape(len(shapes), -1, count).sum(axis=2) / sizes
-        # A term gets credit only for what the existing markers do not predict of it.
-        squares[:, 0] /= np.maximum(1 - (explained**2).sum(axis=1) / patients, 1e-4)
-        return float(log_mean(log_factors(squares.ravel(), count), np.outer(shapes.prior, shares).ravel()))
-
-    return np.array([strength(shapes) for shapes in markers])
+    background.work.check()
+    most_states = max(len(shapes.table) for shapes in markers)
+    in_state = incidence(np.array([shapes.states for shapes in markers]), most_states)
+    by_state = (in_state.T @ columns).reshape(len(markers), most_states, -1)
+    # From here on a row is a term, and the markers' terms are end to end.
+    by_term = np.vstack(
+        [shapes.table.T @ sums[: len(shapes.table)] for shapes, sums in zip(markers, by_state, strict=True)]
+    )
+    scores, explained = np.hsplit(by_term, [in_groups.shape[1]])
+    squares = (scores**2).reshape(len(by_term), -1, count).sum(axis=2) / sizes
+    # A term gets credit only for what the existing markers do not predict of it.
+    squares[:, 0] /= np.maximum(1 - np.einsum("ij,ij->i", explained, explained) / patients, 1e-4)
+    prior = np.concatenate([shapes.prior for shapes in markers])
+    evidence = log_mean(log_factors(squares, count), shares) + np.log(prior)
+    return np.logaddexp.reduceat(evidence, np.cumsum([0, *map(len, markers[:-1])]))

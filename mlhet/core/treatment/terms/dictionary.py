@@ -148,7 +148,7 @@ class TermBlock:
         self._term_shape = family.shape
         self._cells = cells
         self._patients = patients = cells.shape[1]
-        self._cells_of_patients = _incidence(cells, self._table_shape[1] * self._table_shape[2])
+        self._cells_of_patients = incidence(cells, self._table_shape[1] * self._table_shape[2])
         self._patients_of_cells = self._cells_of_patients.T
 
         self._kept = np.flatnonzero(family >= 0)
@@ -229,7 +229,7 @@ class TermBlock:
         return (left @ tables @ right.mT).reshape(*tables.shape[:-3], -1).take(self._kept, axis=-1)
 
 
-def _incidence(cells: np.ndarray, size: int) -> csr_array:
+def incidence(cells: np.ndarray, size: int) -> csr_array:
     """Patients by the cells of all tables: 1 for the cell that a patient has in each table."""
     tables, patients = cells.shape
     columns = np.add(cells.T, size * np.arange(tables, dtype=np.int32), order="C").ravel()

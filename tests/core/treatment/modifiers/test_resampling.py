@@ -126,3 +126,16 @@ def test_resampling_stops_once_p_is_plain(every, bound, expected, drawn):
     batches = np.split(nulls, [128, 256, 512])
     tested = sequential_p(0.5, batches.__getitem__, bound, Effort(999), Work())
     assert (tested.p_value, len(tested.null)) == (pytest.approx(expected, abs=0), drawn)
+
+
+@pytest.mark.parametrize("known", [0.0, 0.004, 0.02, 0.1, 0.6])
+def test_fewer_draws_for_a_p_that_is_outweighed_leave_the_larger_p_as_it_was(known):
+    rng, full = np.random.default_rng(0), Effort(9_999)
+    for chance in np.geomspace(0.001, 0.9, 60):
+        batches = (rng.random((79, 128)) < chance) * 1.0
+        every, fewer = (
+            sequential_p(0.5, batches.__getitem__, 1, effort, Work())
+            for effort in (full, full.down_to(known))
+        )
+        assert max(fewer.p_value, known) == max(every.p_value, known)
+        assert (len(fewer.null) - 1) * known < 50

@@ -90,15 +90,17 @@ class Crossfit(ForwardSelection):
         ]
         if not hopeful:
             return None
-        evidence.append(test(existing, hopeful[0], len(hopeful) / len(candidates)))
+        strongest = test(existing, hopeful[0], 1 / len(candidates))
         # Tests that are not yet made count against the strongest, so if it passes now, it wins.
-        if passes(self.adjusted(evidence, len(candidates), settings.fdr)[-1], settings.fdr):
+        if passes(self.adjusted([*evidence, strongest], len(candidates), settings.fdr)[-1], settings.fdr):
             return hopeful[0]
         left = len(hopeful)
         for marker in reversed(hopeful[1:]):  # each that fails lowers the p that the stronger ones need
             evidence.append(test(existing, marker, left / len(candidates)))
             left -= not passes(evidence[-1].p_modifier, settings.fdr * left / len(candidates))
-        return self.winner(evidence, settings.fdr)
+        if left > 1 and not passes(strongest.p_modifier, settings.fdr / len(candidates)):
+            strongest = test(existing, hopeful[0], left / len(candidates))  # it may pass beside the others
+        return self.winner([strongest, *evidence], settings.fdr)
 
     def select(
         self, trial: Trial, existing: Sequence[int], candidates: Sequence[int], settings: Settings, work: Work
