@@ -24,11 +24,11 @@ from mlhet.core.work import Work, one_blas_thread, parallel_map
 class ExploredMarker:
     name: str
     p_value: float
-    """That it leaves the size of the effect as it is."""
+    """The p-value for the marker leaving the size of the effect unchanged."""
     p_adjusted: float
     """By Benjamini and Hochberg's method, over all the markers."""
     p_interaction: float
-    """That one arm is as good as any other all along it."""
+    """The p-value for one arm being as good as any other all along the marker."""
     changes_arm: bool
     """It is a modifier, and `p_interaction` passes once it is adjusted for the other modifiers."""
     groups: tuple[Subgroup, ...]
@@ -43,18 +43,18 @@ class ExploredMarker:
 class Exploration(Result):
     trial: TrialSummary
     values: Values
-    """Of giving everyone each arm."""
+    """The values of giving everyone each arm."""
     control: int | None
     comparisons: tuple[ArmPair, ...]
-    """Those of each subgroup's `effects` and `ratios`. The first is the main one."""
+    """The pairs of arms behind each subgroup's `effects` and `ratios`. The first is the main one."""
     comparisons_tried: int
-    """The intervals of `overall` allow for so many."""
+    """How many comparisons the intervals of `overall` allow for."""
     ratio_of: RatioOf | None
     overall: Subgroup
     runner_up: int
     """The code of the arm that does second best overall."""
     heterogeneity_p: float
-    """That neither baseline risk nor any marker, alone or with others, modifies the effect."""
+    """The p-value for the effect varying with neither baseline risk nor any marker, alone or with others."""
     baseline_risk: BaselineRisk
     markers: tuple[ExploredMarker, ...]
     """The strongest modifier first."""

@@ -30,7 +30,7 @@ class Modifiers:
         self._trend = evenly(weighted_line(trial, self.risk)[:, None])
         self._p_prognosis = prognosis_p(trial, self.risk)
         self._jobs, self._permutations, count = jobs, permutations, len(trial.measured.variables)
-        # Enough for a lone modifier's p to survive its adjustment.
+        # Enough permutations that a single real modifier can still pass after adjusting for all the markers.
         effort = Effort(max(permutations, round(2 * count / LEVEL)))
 
         def test(marker: int) -> tuple[MarkerShapes, float, float]:
@@ -48,15 +48,18 @@ class Modifiers:
         self.strongest_first = np.lexsort((-np.array(statistics), self.p_values))
 
     def risk_p(self) -> float:
-        """That the effect has no trend along baseline risk. Where the markers foretell nothing there is no
-        such risk, and a trend along its ranks would be some marker's own."""
+        """The p-value for no trend in the effect along baseline risk.
+
+        The markers must also predict the outcome. If they do not, the ranks are no risk, and a trend along
+        them would only be some marker's own.
+        """
         if not (np.ptp(self.risk) and len(self._background.contrasts)):
             return 1.0
         tested = self._background.modifies(self._trend, Effort(10 * self._permutations, self._permutations))
         return max(tested.p_value, self._p_prognosis)
 
     def together_p(self) -> float:
-        """That neither the risk nor any marker, alone or with others, modifies the effect."""
+        """The p-value for the effect varying with neither the risk nor any marker, alone or with others."""
         self._background.work.start("Testing the markers together", None)
         markers = [each.terms for each in self._shapes]
         risk = self._trend if self._p_prognosis <= LEVEL else None

@@ -30,11 +30,11 @@ _DEAL = 13
 @dataclass(frozen=True)
 class BaselineRisk:
     p_value: float
-    """That the effect has no trend along the ranks of the risk, or that they are no risk at all."""
+    """The p-value for no trend in the effect along the risk. It is never below `p_prognosis`."""
     p_prognosis: float
-    """The second by itself: that the ranks do not foretell the outcome."""
+    """The p-value for the ranks of the risk not predicting the outcome."""
     trends: tuple[Estimate, ...]
-    """In each comparison's advantage, from the lowest risk to the highest."""
+    """The trend in each comparison's advantage, from the lowest risk to the highest."""
     groups: tuple[Subgroup, ...]
     """Its quarters, the lowest first. Ties can leave fewer."""
 
@@ -83,7 +83,7 @@ def _quarters(ranks: np.ndarray) -> np.ndarray:
 def risk_ranks(trial: Trial, seed: int, work: Work) -> np.ndarray:
     """For each patient, the share of the trial whose outlook is better, by a model fitted without them.
 
-    The leave-one-out prognosis of the scores will not do: it ranks like patients by their own outcomes.
+    The leave-one-out prognosis of the scores will not do: it ranks similar patients by their own outcomes.
     """
     terms, benefit = outlook_terms(trial.measured).values, trial.benefit - trial.learning_scores.taken_off
     cells = _cells(trial)
@@ -91,7 +91,7 @@ def risk_ranks(trial: Trial, seed: int, work: Work) -> np.ndarray:
     def ranks(training: np.ndarray, held: np.ndarray) -> np.ndarray:
         work.check()
         slopes = Ridge(terms[training], cells[training]).fit(benefit[training]).slopes
-        # Each fold's model has a scale of its own. Single precision keeps like patients tied.
+        # Each fold's model has a scale of its own. Single precision keeps identical patients tied.
         return mid_ranks((terms @ slopes / -(benefit.std() or 1)).astype(np.float32))[held]
 
     return out_of_fold(trial.folds(FOLDS, stream(seed, _DEAL)), ranks)

@@ -34,7 +34,7 @@ class Subgroup:
     """Of a numeric marker; NaN for a category, or where the marker is missing."""
     arm_sizes: tuple[int, ...]
     events: tuple[int, ...]
-    """In each arm. Empty for a numeric outcome."""
+    """The number of events in each arm. Empty for a numeric outcome."""
     everyone: tuple[Estimate, ...]
     """The mean outcome if all of them had one arm, by its code. It is NaN where too few did."""
     effects: tuple[Estimate, ...]
@@ -70,7 +70,7 @@ class Subgroups:
             else [ArmPair(arm, control) for arm in self.ranking if arm != control]
         )
         self.tried = len(others) * trial.n_arms // 2 if control is None else len(others)
-        """So many comparisons could have been shown: the best arm was picked from the data."""
+        """How many comparisons could have been shown, given that the best arm was picked from the data."""
         self.ratio_of, self._origin, self._direction = _ratio_scale(trial)
         self._events = trial.had_event
         if self._events is not None and trial.labels.good is not None and self.ratio_of != "risk":
@@ -100,7 +100,8 @@ class Subgroups:
         values, parts = trial.influences(trial.expected_benefit + correction + errors, stratum.members)
         covariance = parts.T @ parts
         if trial.is_bounded:
-            # One more event in each arm's variance, lest none mean certainty (Agresti and Caffo 2000).
+            # Add one event to each arm's variance, or an arm with none would seem certain (Agresti and Caffo
+            # 2000).
             event = np.ptp(trial.labels.limits)
             covariance += np.diag((event / np.maximum(self._by_arm(stratum.members), 1)) ** 2)
         return self._described(stratum, _Means(values, covariance, units))

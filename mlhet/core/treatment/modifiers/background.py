@@ -16,9 +16,9 @@ from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
 
 CROSSED_SHARE = 0.2
-"""Of a candidate's prior, for its terms within groups that the existing markers make."""
+"""The share of a candidate's prior that goes to its terms within the existing markers' groups."""
 _PARTNERS = 3
-"""So many of the existing markers, the most important, are crossed with a candidate."""
+"""How many of the existing markers, the most important first, are crossed with a candidate."""
 _FEWEST_IN_GROUP = 20
 _PATIENTS_PER_COLUMN = 10
 
@@ -85,8 +85,11 @@ class Background:
 
 
 class _Centred:
-    """An error in an arm's mean moves every residual but the capped ones, so it cancels only in a term whose
-    mean is 0 over the others. That matters where a marker foretells who has a wild outcome."""
+    """Centres each term on the patients whose outcomes were not capped.
+
+    An error in an arm's mean shifts only their residuals, so only then does it cancel. That matters where a
+    marker predicts who has an extreme outcome.
+    """
 
     def __init__(self, resampler: Resampler, trial: Trial) -> None:
         uncapped = trial.learning_scores.taken_off == 0

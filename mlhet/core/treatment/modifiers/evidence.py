@@ -27,7 +27,9 @@ def log_mean(logs: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def term_chances(squares: np.ndarray, prior: np.ndarray, contrasts: int) -> np.ndarray:
-    """That the effect is each term of the last axis, where it has an even chance of being there at all."""
+    """For each term of the last axis, the posterior chance that it is the effect, from even odds of any
+    effect.
+    """
     logs = log_factors(squares.astype(float), contrasts)
     top = np.maximum(logs.max(axis=-1, keepdims=True), 0)
     odds = prior * np.exp(np.maximum(logs - top, -40))
@@ -35,7 +37,7 @@ def term_chances(squares: np.ndarray, prior: np.ndarray, contrasts: int) -> np.n
 
 
 def upper_bound(statistic: float, terms: int, contrasts: int) -> float:
-    """Of p. An average is at most its largest term, to which Bonferroni's bound applies."""
+    """An upper bound on p. An average is at most its largest term, to which Bonferroni's bound applies."""
     return terms * chi_squared_tail((statistic + contrasts / 2 * math.log1p(SIGNAL)) / _RATE, contrasts)
 
 

@@ -20,13 +20,13 @@ MOST_PERMUTED = 2_000
 GROUPS = 1_024
 
 _FIRST_BATCHES = (128, 128, 256, 512)
-"""These are kept, since every marker needs some of them."""
+"""The sizes of the first batches of nulls. They are kept, since every marker needs some of them."""
 _KEPT_SHUFFLES = 20
 """More batches of permutations are kept, as they are slow to draw and small to hold: 36 MB at most."""
 GLANCE = 32
-"""So few nulls show of most useless markers that their p is large."""
+"""This many nulls are enough to show that most useless markers have a large p."""
 GLANCE_BATCH = -1
-"""The number by which to ask for just those first nulls."""
+"""The batch number that asks for just those `GLANCE` nulls."""
 _TINY = 1e-9
 _PERMUTE, _FLIP = 11, 12
 
@@ -97,7 +97,7 @@ class Flipped:
     contrasts: np.ndarray
     """Contrasts by patients."""
     basis: np.ndarray
-    """Of the regression that left them."""
+    """The basis of the regression whose residuals the contrasts are."""
 
     @cached_property
     def _left(self) -> float:

@@ -14,7 +14,7 @@ from mlhet.core.work import parallel_map
 MOST_PAIRED = 30
 """With more markers than this, terms in two of them are left out."""
 _RISK_SHARE, _ALONE_SHARE, _PAIRS_SHARE, _LINES_SHARE = 0.3, 0.4, 0.15, 0.15
-"""Of the prior: for baseline risk, one marker, two together, and many weak ones."""
+"""Shares of the prior: for baseline risk, one marker, two together, and many weak ones."""
 _PARTNERS_AT_ONCE = 8
 
 

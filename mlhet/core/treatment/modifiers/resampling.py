@@ -26,7 +26,7 @@ class Effort:
     least: int = 0
     """More than 0 where the null is to be shown."""
     level: float = 1.0
-    """Below 1 where all that matters of a p above it is that it is."""
+    """Drawing may stop as soon as p is clearly above this, where its exact value would not matter."""
 
     def down_to(self, p: float) -> "Effort":
         """Where all that matters of a p below this one is that it is.
@@ -36,7 +36,9 @@ class Effort:
         return replace(self, most=math.ceil(ENOUGH_ABOVE / p)) if p * self.most > ENOUGH_ABOVE else self
 
     def is_above_level(self, drawn: int, reached: float) -> bool:
-        """Whether p plainly is, where so many of the nulls drawn have reached the statistic."""
+        """Whether p is clearly above `level`, given that `reached` of the `drawn` nulls reached the
+        statistic.
+        """
         expected = self.level * drawn
         return reached > expected + 3 * math.sqrt(expected) + 1
 

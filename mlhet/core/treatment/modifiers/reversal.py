@@ -23,11 +23,11 @@ subgroup out (Hansen 2005)."""
 CORNERS_SHARE = 0.04
 _AGAINST_SHARE = 0.4
 _JOINT_SHARE = 0.3
-"""Of the prior: for opposite corners, for `_against_the_advice`, and for `_against_each_arm`."""
+"""Shares of the prior: for opposite corners, for `_against_the_advice`, and for `_against_each_arm`."""
 _TRENDS = (0.6, 1.0, 1.6)
-"""Per SD of the marker's normal score, in units of the advice's mean margin."""
+"""The sizes of trend to try, per SD of the marker's normal score, in units of the advice's mean margin."""
 _RATE = 0.6
-"""Of exp(rate × score²). The higher it is, the more one clear subgroup counts against the prior weights."""
+"""The rate in exp(rate × score²). The higher it is, the more one clear subgroup outweighs the prior."""
 
 
 class _Scan(NamedTuple):
@@ -123,7 +123,7 @@ def _evidence(scores: np.ndarray, prior: np.ndarray) -> np.ndarray:
 
 
 def _p_value(background: Background, scan: _Scan, known: float, effort: Effort) -> float:
-    """Or any upper limit for it that is no more than a p already `known`."""
+    """The scan's p-value. If a quick upper bound on it is no more than a p already `known`, that bound."""
     if scan.statistic == -np.inf:
         return 1.0
     bound = len(scan.prior) * chi_squared_tail(scan.statistic / _RATE, 1) / (2 if scan.statistic > 0 else 1)

@@ -22,7 +22,7 @@ _TERM_SHARES = {
 _SUBGROUP_SHARES = {Family.LINE: 0.6, Family.STEP: 0.34, Family.WINDOW: 0.06, Family.MISSING: 0.15}
 """A marker divides its prior in these proportions among the families that it has."""
 _WIDEST_TAIL = 0.7
-"""Of the patients. A wider tail would add little to the ramps."""
+"""The largest share of the patients in a tail. A wider one would add little to the ramps."""
 _ENDS_BEYOND = np.array([0.15, 0.2, 0.25, 0.3, 0.35])
 """How far from the median, in ranks, a marker's ends may begin."""
 _COARSE = 6

@@ -26,10 +26,10 @@ from mlhet.core.treatment.modifiers.shapes import Shapes
 from mlhet.core.treatment.trial.patients import Trial
 
 _CLOSE = 0.35
-"""In SDs of the fitted difference between two arms."""
+"""A patient is a close call if the fitted difference between two arms is within this many SDs of 0."""
 _LEAST_SHARE = 0.1
 _FEWEST = 10
-"""So many of a border's patients must be close calls."""
+"""A border needs at least this many patients who are close calls."""
 _LEAST_SPREAD = 0.1
 """See `_varies_on_each_side`. It is about 0.3 for a line through 0, and 0 for a two-valued marker."""
 _TINY = 1e-9
@@ -77,7 +77,7 @@ def _varies_on_each_side(lead: np.ndarray) -> bool:
 
 
 def shift_p(background: Background, border: Border, shapes: Shapes, effort: Effort) -> float:
-    """The largest p of the three tests. The first is doubled, since the scan has half of the level."""
+    """The largest p of the three tests. The first is doubled, as half of the level goes to `reversal_p`."""
     terms = shapes.terms().values * border.inside[:, None]
     squares, likeliest = _beyond_rescaling(background, border, terms, shapes.prior)
     p_crossing = _crossing_p(background.trial, border, ndtr(shapes.line()) * border.inside)

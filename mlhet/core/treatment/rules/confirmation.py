@@ -26,7 +26,7 @@ class Rivals:
     behind: np.ndarray
     """How far each arm's value lies behind the best one's."""
     covariance: np.ndarray
-    """Of a patient's differences in score between the rule and each arm."""
+    """The covariance of a patient's differences in score between the rule and each arm."""
 
     def patients_to_confirm(self, gain: float) -> float:
         """For the gain's 95% interval to lie above 0. Infinite if there is no gain."""

@@ -181,7 +181,7 @@ def _not_advised(advisable: np.ndarray | None) -> Iterator[str]:
     if advisable is not None and not advisable.all():
         yield (
             f"Left out {patients_text(int(np.sum(~advisable)))} for whom the rule has no advice: in its "
-            "own study, their like had next to no chance of some arm."
+            "own study, similar patients had next to no chance of some arm."
         )
 
 

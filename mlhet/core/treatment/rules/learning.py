@@ -112,7 +112,7 @@ def scores_to_learn(trial: Trial) -> np.ndarray:
     learned = trial.learning_scores
     in_arms = [learned.taken_off[trial.given == code] for code in range(trial.n_arms)]
     means, variances = np.array([(each.mean(), each.var() / len(each)) for each in in_arms]).T
-    # An arm of which nothing was capped still has the error of one patient's residual.
+    # The second term keeps the variance above 0 in an arm where nothing was capped.
     weights = 1 / (variances + (learned.residual.var() or 1) / np.bincount(trial.given) ** 2)
     means -= weights @ means / weights.sum()
     differ = chi_squared_tail(weights @ means**2, trial.n_arms - 1) < _TAILS_DIFFER

@@ -62,7 +62,7 @@ def gains_at_sites(
     shown = tuple(one for one in each if one.patients >= FEWEST_TO_SHOW)
     if not (error := trial.mean(gains).se):  # no fold's rule moved anyone from the best arm
         return SiteGains(Estimate(0.0), Estimate(0.0), shown)
-    # A site's own variance is 0 where the rule moves nobody, which would give it all the weight.
+    # Variances go by size. A site's own is 0 where the rule moves nobody, which would give it all the weight.
     pooled = random_effects([one.gain.value for one in each], error**2 * len(trial) / sizes)
     between_rules = Z95 * float(np.std([trial.mean(ahead[patients, arms]).value for arms in by_fold], ddof=1))
     return SiteGains(_widened(pooled.mean, between_rules), _widened(pooled.prediction, between_rules), shown)

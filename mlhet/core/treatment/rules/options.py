@@ -36,7 +36,8 @@ MissingInNew = Annotated[
     Literal["error", "drop", "impute"],
     Option(
         "Missing values",
-        "Refuse a missing marker, recommend nothing for that patient, or fill in the trial's typical value.",
+        "error stops at a missing marker. drop recommends nothing for that patient. impute uses the "
+        "trial's typical value.",
     ),
 ]
 

@@ -16,7 +16,10 @@ _EVIDENT = 1_000
 
 
 def sketches_of(rule: Rule, trial: Trial) -> dict[str, Sketch]:
-    """The markers know the same patients under any outcome. Outcomes go in only where those are too few."""
+    """Sketches of the markers, which recognise the same patients under any outcome.
+
+    The outcomes are sketched too only if the markers are too few to tell patients apart.
+    """
     rows = _rows(rule, trial)
     if tells_rows_apart(rows["markers"]):
         del rows["outcomes"]
@@ -71,7 +74,9 @@ def _has_its_extremes(rule: Rule, trial: Trial) -> bool:
 
 
 def _chance_of(value: float, known: np.ndarray) -> float:
-    """That a sample like this holds the value: its density there, times the step in which it is recorded."""
+    """The chance that a sample like this holds the value: its density there, times its
+    recording precision.
+    """
     step = np.diff(np.unique(known)).min()
     nearest = np.sort(np.abs(known - value))[:_NEAREST]
     if nearest[1] < step / 2:  # a heap, as at the end of a scale

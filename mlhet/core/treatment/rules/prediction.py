@@ -31,7 +31,8 @@ class Recommendations(Result):
     outside: np.ndarray
     """True for the rows with a marker far outside its range in the trial."""
     outside_overlap: np.ndarray
-    """True for those whose like had next to no chance of some arm, in an observational study."""
+    """True for patients who, in the rule's observational study, would have had next to no chance of some arm.
+    """
     ids: Sequence[str | None] | None = None
     id_name: str | None = None
 

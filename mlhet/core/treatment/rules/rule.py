@@ -23,7 +23,7 @@ class Advice(NamedTuple):
     arms: np.ndarray
     """The code of an arm for each patient, or −1 where the rule has no answer."""
     scores: np.ndarray
-    """Of two arms, positive for the first. Of more, the chosen arm's lead over the next."""
+    """With two arms, positive for the first. With more, the chosen arm's lead over the next."""
 
     def only(self, answered: np.ndarray) -> "Advice":
         return Advice(np.where(answered, self.arms, -1), np.where(answered, self.scores, np.nan))
@@ -35,7 +35,7 @@ class Rule:
     shape: Shape
     labels: Labels
     ranges: Ranges
-    """Of its columns in the trial."""
+    """The ranges of its columns in the trial."""
     sketches: Mapping[str, Sketch] = field(default_factory=dict)
     """By which `itr evaluate` knows the patients that the rule was fitted on."""
     fingerprint: str | None = None
@@ -47,7 +47,9 @@ class Rule:
 
     @property
     def needed(self) -> tuple[Variable, ...]:
-        """Of a new patient: its own markers, and any others that tell who is within the overlap."""
+        """What a new patient must have: the rule's markers, and any others that decide who is within the
+        overlap.
+        """
         overlap = self.labels.overlap
         return (
             (*self.variables, *(each for each in overlap.variables if each.name not in self.markers))
@@ -78,7 +80,7 @@ class Rule:
         return encode_as(self.needed, as_table(X))
 
     def scores(self, X: Any, *, extrapolate: bool = False) -> np.ndarray:
-        """Of two arms, positive for the first of `labels.arms`. Of more, the best arm's lead."""
+        """With two arms, positive for the first of `labels.arms`. With more, the best arm's lead."""
         return self._advice_if_complete(X, extrapolate).scores
 
     def recommend(self, X: Any, *, extrapolate: bool = False) -> np.ndarray:
@@ -105,7 +107,9 @@ class Rule:
         return Advice(np.where(np.isnan(scores), -1, self.shape.choose(by_arm)), scores)
 
     def covers(self, markers: Design) -> np.ndarray:
-        """False for patients whose like had next to no chance of some arm, in an observational study."""
+        """False for patients who, in the rule's observational study, would have had next to no chance of some
+        arm.
+        """
         overlap = self.labels.overlap
         return overlap.covers(markers) if overlap else np.ones(len(markers.values), bool)
 

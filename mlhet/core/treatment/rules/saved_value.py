@@ -58,8 +58,11 @@ def _is_untested(values: Values) -> bool:
 
 
 def _bounded(values: Values, apparent: Values, at_stake: float, labels: Labels) -> Values:
-    """A rule gains no more than it seems to on the patients that it was fitted to, and it loses no more
-    than if each patient whom it moves from the better arm had scored against it."""
+    """Hold the gain between two bounds.
+
+    It is at most the apparent gain on the patients that the rule was fitted to. It is at least what it would
+    be if every patient whom the rule moves from the better arm had scored against it.
+    """
     stated, most = ((each.gain.value, each.gain.low, each.gain.high) for each in (values, apparent))
     least = np.subtract(most, apparent.gain.value + at_stake)
     gain, low, high = np.maximum(np.minimum(stated, most), least).tolist()

@@ -43,7 +43,7 @@ class Values:
     gain: Estimate
     """Of the rule over the better arm. Positive is better, whichever way the outcome runs."""
     arms_differ_p: float
-    """Of the hypothesis that every arm has the same mean."""
+    """The p-value for every arm having the same mean."""
     close_arms: tuple[int, ...]
     """The other arms that cannot be told apart from the better one, at 5% over all pairs."""
     in_all_patients: float = field(repr=False)
@@ -73,7 +73,7 @@ class HeldOut:
     weighted: Values
     """Normalised inverse probability weighting."""
     markers: tuple[tuple[str, ...], ...]
-    """Those of each fold's rule."""
+    """The markers of each fold's rule."""
     advised: np.ndarray
     """Each patient's arm, by the rule that was fitted without them."""
 
@@ -216,7 +216,7 @@ def _rivals(trial: Trial, differences: np.ndarray) -> Rivals:
 
 
 def _leverage(trial: Trial, policy: np.ndarray, rival: int) -> Leverage | None:
-    """Of the lost outcomes, on the difference between a policy and giving everyone one arm."""
+    """How the lost outcomes bear on the difference between a policy and giving everyone one arm."""
     if trial.outcome_chances is None:
         return None
     arms, labels = np.arange(trial.n_arms), trial.labels

@@ -36,7 +36,7 @@ class Selection(Result):
     existing: tuple[str, ...]
     candidates: tuple[str, ...]
     arms: Values
-    """Of giving everyone each arm."""
+    """The values of giving everyone each arm."""
     groups: CandidatesSubgroups
     """The subgroups along each candidate."""
     selected: tuple[str, ...] = ()

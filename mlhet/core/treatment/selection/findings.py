@@ -32,11 +32,12 @@ class Evidence:
     rests_on_ties: bool = False
     """Nulls equal to the statistic were not counted against it."""
     p_modifier: float = nan
-    """That the candidate leaves the size of the effect as it is."""
+    """The p-value for the candidate leaving the size of the effect unchanged."""
     p_interaction: float = nan
-    """That it never changes which arm is better."""
+    """The p-value for it never changing which arm is better."""
     p_shift: float = nan
-    """That it does not move the effect where the existing rule is a close call. NaN if that is nowhere."""
+    """The p-value for it not moving the effect where the existing rule is a close call; NaN if it never is.
+    """
     is_tested: bool = True
 
 

@@ -84,7 +84,7 @@ def nbi_test(
     cautions = procedure.cautions
     if settings.permutations < (needed := procedure.fewest_permutations(count, settings.fdr)):
         cautions += (
-            f"A lone marker may not pass among these candidates with under {needed:,} permutations.",
+            f"With this many candidates, one real marker may need {needed:,} permutations or more to pass.",
         )
 
     notes = procedure.test_notes

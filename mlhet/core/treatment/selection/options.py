@@ -22,7 +22,8 @@ SelectionMethod = Annotated[
     Literal["crossfit", "published", "sas", "riskrfe", "l1-owl", "owl"],
     Option(
         "Method",
-        "Only crossfit holds its error rate. The rest follow Zhou, Song and Fu (2021), defaults included.",
+        "Only crossfit controls false discoveries. The rest follow Zhou, Song and Fu (2021), defaults "
+        "included.",
         rare=True,
     ),
 ]

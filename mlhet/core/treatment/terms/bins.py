@@ -164,7 +164,7 @@ def _bins(variable: Variable, values: np.ndarray, most: int, most_levels: int | 
         counts = np.bincount(known.astype(np.intp), minlength=len(variable.levels))
         groups = np.arange(len(counts))
         if most_levels and len(counts) > most_levels:
-            # Levels that are equally common share a fate, so that their names cannot matter.
+            # Equally common levels are all kept or all merged, so that their names cannot matter.
             kept = counts > np.sort(counts)[-most_levels]
             groups = np.where(kept, np.cumsum(kept) - 1, kept.sum())
         return Bins(variable, nothing, groups)

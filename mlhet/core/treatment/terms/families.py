@@ -32,7 +32,7 @@ class Family(IntEnum):
 
 
 PAIRS_SHARE = 0.25
-"""Of the whole prior, for terms in two markers."""
+"""The share of the whole prior that goes to terms in two markers."""
 
 # A term in two markers is the product of a factor in each.
 SLOPE, SIDE, SIGN = range(3)

@@ -18,11 +18,12 @@ from mlhet.core.treatment.terms.screening import promising_pairs
 from mlhet.core.work import Work
 
 EFFECTS = 5
-"""Of two arms. Each further arm may have one more of its own."""
+"""The number of single effects with two arms. Each further arm adds one."""
 VARIANCES = np.array([0, 0.01, 0.02, 0.05, 0.1, 0.2])
 """Equally likely, where the patients' contrasts have variance 1: of one effect, or of all the weak lines."""
 PRESENT_TO_A_SCEPTIC = 0.25
-"""The prior behind the chances that are reported, so that a useless marker does not look likely."""
+"""The prior chance that an effect exists, for the reported chances. It is low so that noise looks unlikely.
+"""
 MOST_SWEEPS = 8
 SETTLED = 0.1
 """A sweep that moves the fit by less than this share of a mean's standard error is the last."""
@@ -100,9 +101,9 @@ class _Part(NamedTuple):
     fitted: np.ndarray
     """Contrasts by patients."""
     chances: np.ndarray = np.empty(0)
-    """That a single effect is each term, to a sceptic."""
+    """The chance that a single effect is each term, under the prior `PRESENT_TO_A_SCEPTIC`."""
     log_factor: float = 0.0
-    """Of Bayes, for a single effect against none."""
+    """The log Bayes factor of a single effect against none."""
 
 
 def _sweeps(
@@ -128,8 +129,9 @@ def _sweeps(
             break
         # The cross product adds the posterior's own variance to the residuals'.
         noise = max(float(np.mean(residual * contrasts)), 0.01)
-        # A term that rests on a few large scores is judged by its sandwich variance. Twice the usual is let
-        # pass, or a small difference in it would outweigh a large one in fit, where two forms compete.
+        # A term that rests on a few large scores is judged by its sandwich variance. Up to twice the usual
+        # variance is ignored. Otherwise, between two similar terms, a small difference in it would outweigh a
+        # large difference in fit.
         inflation = np.maximum(_sandwich_ratios(terms, residual) - 1, 1)
     return parts
 

@@ -1,9 +1,9 @@
 """A censored time as one number for each patient, whose mean is what it would be without censoring.
 
-Patients who were followed to the end stand in for like ones who were not, and a patient who left early
-is credited with the outcome expected from there on (Rubin and van der Laan 2007). The mean is right if
-either the model of censoring or that of the event is. Someone with a competing event is not censored: they
-are known never to have the event. docs/methods/trial-values.md has the formula.
+Patients who were followed to the end stand in for similar ones who were not, and a patient who left early is
+credited with the outcome expected from there on (Rubin and van der Laan 2007). The mean is right if either
+the model of censoring or that of the event is. Someone with a competing event is not censored: they are known
+never to have the event. docs/methods/trial-values.md has the formula.
 """
 
 import math

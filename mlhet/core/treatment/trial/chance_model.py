@@ -17,7 +17,7 @@ from mlhet.core.treatment.trial.prognosis import OutlookTerms
 _SCREEN, _MOST_MARKERS = 0.2, 20
 """Markers enter if their own p-value is under this. With all of many, the penalty would flatten the few."""
 _OWN_INTERCEPT = 5
-"""A site has one if it has so many patients of each kind."""
+"""A site gets its own intercept if it has at least this many patients of each kind."""
 _LEAST_WEIGHT = 0.01
 _MOST_STEPS, _SETTLED = 12, 0.01
 

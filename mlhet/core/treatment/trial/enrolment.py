@@ -16,7 +16,7 @@ from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.treatment.trial.places import check_cluster_counts
 
 _LEAST_KEPT = 0.1
-"""Of each arm. Fewer are its oddities, such as those who never took their drug."""
+"""The share of each arm that must lie within the overlap. Fewer would be oddities, such as non-compliers."""
 
 
 def analysed(trial: Trial, has_outcome: np.ndarray, observational: bool, source: str) -> Trial:
@@ -65,8 +65,8 @@ def _with_estimated_chances(trial: Trial, observational: bool, source: str) -> T
     markers = listing(estimated.least_balanced)
     if _is_too_few(trial, kept):
         raise InputError(
-            f"The arms hardly overlap in {markers}: too few patients could have had any arm, so no like "
-            "patients can be compared. Leave out any marker that was measured after treatment began.",
+            f"The arms hardly overlap in {markers}: too few patients could have had any arm, so no "
+            "similar patients can be compared. Leave out any marker that was measured after treatment began.",
             "--observational",
         )
     cautions = []
@@ -90,7 +90,10 @@ def _with_estimated_chances(trial: Trial, observational: bool, source: str) -> T
 
 
 def _with_outcomes(trial: Trial, has_outcome: np.ndarray) -> Trial:
-    """Those who have one stand for the rest. Their chances become those among patients with an outcome."""
+    """The patients with an outcome, weighted to stand for the rest.
+
+    Their chances of each arm allow for that.
+    """
     if has_outcome.all():
         return trial
     of_outcome = outcome_chances(_enrolled(trial), has_outcome)

@@ -24,7 +24,8 @@ from mlhet.core.treatment.trial.outcome import check_finite
 
 _FEW_IN_ARM = 5
 _ALIKE, _RARE = 0.75, 0.1
-"""A value passes for a misspelt event if it shares so many letters, and is so much rarer."""
+"""A value may be a misspelt event if it is at least this alike in spelling, and at most this share as common.
+"""
 _YES, _NO = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
 
 # Patterns for the `words` of a column's name.

@@ -13,7 +13,7 @@ from mlhet.core.treatment.trial.prognosis import OutlookTerms
 
 class Imbalance(NamedTuple):
     p_value: float
-    """That no marker foretells it, alone or with the others."""
+    """The p-value for no marker predicting it, alone or with the others."""
     explained: float
     """The share of its variance that the best term predicts, or all the lines together if that is more."""
     marker_p: np.ndarray

@@ -278,7 +278,9 @@ def _patients_account(
         sentence = f"Left out {patients_text(len(lost))} with missing values: {missing_counts(dropped)}."
         sentence += f" By arm: {by_arm}."
         sentence += (
-            "" if all_have_outcomes else " Like patients are weighted to stand in for a missing outcome."
+            ""
+            if all_have_outcomes
+            else " Similar patients are weighted up to make up for the missing outcomes."
         )
         (cautions if incomplete.mean() > _MANY_LEFT_OUT else notes).append(sentence)
     if counts := missing_counts(gaps):

@@ -1,4 +1,7 @@
-"""Patients without an outcome: like patients stand in for them. How wrong may that be before it matters?"""
+"""Patients without an outcome: similar patients stand in for them.
+
+How wrong may that be before it matters?
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -48,7 +51,9 @@ def differs_by_arm(lost: np.ndarray, enrolled: np.ndarray) -> bool:
 
 
 class Tipping(NamedTuple):
-    """A finding is no longer clear if the lost outcomes of this arm depart so far from like patients'."""
+    """A finding is no longer clear if this arm's lost outcomes differ this much from those of similar
+    patients.
+    """
 
     arm: int
     shift: float

@@ -17,7 +17,8 @@ Missing = Annotated[
     Literal["error", "drop", "impute"],
     Option(
         "Missing values",
-        "Refuse them; drop those patients; or impute, which keeps a missing marker as a state of its own.",
+        "error stops. drop leaves those patients out. impute keeps a missing marker as a category "
+        "of its own.",
     ),
 ]
 
@@ -33,7 +34,7 @@ class TrialColumns(Options):
         Option(
             "Event",
             "For a censored time: the column that says whether it ended in the event, and the value that "
-            "means so, as in status=dead. none says that the outcome is not censored.",
+            "means so, as in status=dead. 'none' says that the outcome is not censored.",
             metavar="COLUMN[=VALUE]",
             role="column",
         ),

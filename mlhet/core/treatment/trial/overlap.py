@@ -10,7 +10,7 @@ from mlhet.core.errors import InputError
 
 _MOST_KNOTS, _PATIENTS_PER_KNOT = 21, 10
 _BEYOND_KNOTS = 3
-"""Patients, at each end."""
+"""About this many patients lie beyond the outermost knot at each end."""
 
 
 class ChanceCurve(NamedTuple):

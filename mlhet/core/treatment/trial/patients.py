@@ -50,11 +50,12 @@ class Labels:
     The outcome is then turned round: it is the time since the event up to the horizon, or having had it.
     """
     overlap: Overlap | None = field(default=None, compare=False)
-    """Where an observational study had patients with next to no chance of an arm: who is unlike them."""
+    """For an observational study in which some patients had next to no chance of an arm: who had a fair one.
+    """
 
     @property
     def sooner_is_better(self) -> bool:
-        """Of the event, where the outcome is a censored time."""
+        """Whether an early event is the good outcome, where the outcome is a censored time."""
         return self.lower_is_better != bool(self.competing)
 
     @property
@@ -91,7 +92,7 @@ class TrialSummary:
     labels: Labels
     arm_sizes: tuple[int, ...]
     events: tuple[int, ...] = ()
-    """In each arm up to the horizon, where the outcome is censored."""
+    """The events in each arm up to the horizon, where the outcome is censored."""
     conduct: Conduct = field(default_factory=Conduct)
 
     @property

@@ -13,14 +13,14 @@ from mlhet.core.errors import InputError
 from mlhet.core.treatment.trial.grouping import Grouping
 
 FEWEST_CLUSTERS = 4
-"""In each arm, so that each fold leaves three to learn from."""
+"""Needed in each arm, so that each fold leaves three to learn from."""
 _FEW_CLUSTERS = 12
 _ID = r"_?(id.?|no|nr|num|number|code|name)"
 _SITE = re.compile(
     rf"(study_?|trial_?|clinical_?)?(site|centre|center|clinic|stratum|strata|trial|study)({_ID})?"
 )
 _PLACE = r"(hosp|hospital|school|practice|institution)"
-"""Alone, such a word may count days in hospital or years at school."""
+"""A column with just such a name may be no site: it could count days in hospital or years at school."""
 _UNKNOWN = "not recorded"
 
 

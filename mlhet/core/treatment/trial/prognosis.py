@@ -13,7 +13,7 @@ from mlhet.core.treatment.trial.ranks import normal_scores
 _CURVE_SIZE = 0.5
 """Curves matter less often than lines, so they are scaled down, which shrinks them four times as hard."""
 _CLUSTERS_FOR_SLOPES = 20
-"""For each arm. With fewer, slopes between clusters cost more precision than they gain."""
+"""Clusters needed in each arm. With fewer, slopes between clusters cost more precision than they gain."""
 _VARIANCE_RATIOS = 10.0 ** np.arange(4, -2.1, -0.5)
 """The variance within sites over that between them."""
 
@@ -50,7 +50,7 @@ def outlook_terms(markers: Design, most_levels: int | None = None) -> OutlookTer
 
 
 def _without_rarest_levels(markers: Design, most: int | None) -> np.ndarray:
-    """The columns to use. Levels that are equally common share a fate, so that their order cannot matter."""
+    """The columns to use. Equally common levels are all kept or all dropped, so their order cannot matter."""
     everything = np.arange(markers.values.shape[1])
     levels = markers.columns(j for j, variable in enumerate(markers.variables) if variable.levels)
     if most is None or len(levels) <= most:

@@ -16,13 +16,15 @@ from mlhet.core.treatment.trial.grouping import Grouping, codes_of
 from mlhet.core.treatment.trial.prognosis import SiteEffects, outlook_ridge, outlook_terms
 
 _CAP = 2.5
-"""In robust SDs."""
+"""Residuals are capped at this many robust SDs."""
 _SD_PER_MEDIAN_DEVIATION = 1.4826
 _MOST_CAPPED = 0.05
 _CAP_GROWS_FROM = 1_000
 _REFITS = 3
 MOST_LEVELS = 400
-"""In the prognosis, of all categories together. A regression's time grows with the cube of its terms."""
+"""The most levels in the prognosis, over all categories. A regression's time grows with the cube of its
+terms.
+"""
 
 
 @dataclass(frozen=True, eq=False)

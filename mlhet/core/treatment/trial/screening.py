@@ -54,7 +54,7 @@ def refuse_copy_of_arm(trial: Trial, option: str) -> None:
 def _refuse_copy(trial: Trial, explained: np.ndarray, role: str, option: str) -> None:
     if explained.max(initial=0) > 1 - 1e-9:
         raise InputError(
-            f"Marker {trial.markers.column_names[np.argmax(explained)]} is the {role} over again. "
+            f"Marker {trial.markers.column_names[np.argmax(explained)]} is just a copy of the {role}. "
             f"Leave it out of {option}: markers must be measured before randomisation.",
             option,
         )

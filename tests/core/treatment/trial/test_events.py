@@ -52,7 +52,7 @@ def test_several_values_can_be_the_event(censored):
         (lambda t: t.assign(time=t.time.where(t.died == 1)), {"missing": "drop"}, "--outcome", "last seen"),
         (lambda t: t.assign(died=t.died.where(t.index > 2)), {}, "--missing", r"died \(3\)"),
         (lambda t: t.assign(died=t.died * (t.index < 12)), {}, "--event", "too few events"),
-        (lambda t: t.assign(x1=t.died), {}, "--markers", "outcome over again"),
+        (lambda t: t.assign(x1=t.died), {}, "--markers", "just a copy of the outcome"),
         (lambda t: t, {"event": "died=yes"}, "--event", "0, 1"),
         (lambda t: t, {"horizon": 0.002}, "--horizon", "too few events"),
         (lambda t: t, {"horizon": 365}, "--horizon", "follow-up in arm . ends"),

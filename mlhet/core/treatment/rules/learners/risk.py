@@ -21,22 +21,22 @@ from mlhet.core.treatment.trial.grouping import codes_of
 from mlhet.core.treatment.trial.patients import Trial
 
 MOST_TERMS = 100
-"""Of more, those that go most with the outcome are kept."""
+"""The most terms in the risk. Beyond that, those most correlated with the outcome are kept."""
 PARABOLA_SIZE = 0.3
 """So that a marker's three parabolas together weigh about half as much as its line."""
 SLOPE_SD = 0.5
-"""Of the prior for each arm's own slope on the log odds of the risk, beside the one that all arms share."""
+"""The prior SD of each arm's own slope on the log odds of the risk, beside the slope that all arms share."""
 _VAGUE_SD = 10
 _LEAST_VARIANCE = 0.01
-"""Of an arm, as a share of that of the noisiest."""
+"""A floor on an arm's variance, as a share of the noisiest arm's."""
 _DIGITS = 6
 
 
 def fit_risk(trial: Trial, markers: Design, with_missing: Collection[str]) -> RiskScore | None:
     """A ridge regression on all arms together, logistic where the outcome is bounded. None if nothing varies.
 
-    Patients' own scores come from this fit and not from fits without them, which would rank like patients by
-    their own outcomes.
+    Patients' own scores come from this fit and not from fits without them, which would rank similar patients
+    by their own outcomes.
     """
     block, bad = one_marker_block(markers), _badness(trial)
     weights = _weights(trial) if trial.is_bounded else _by_precision(trial)

@@ -26,7 +26,7 @@ _LEFT_OUT = 0.002
 _WORTH_NAMING = 0.2
 _DIGITS = 6
 _IDLE = 0.03
-"""In standard errors: the predicted gain from an arm below which it is not worth advising."""
+"""An arm is not advised if its total predicted gain is under this many standard errors."""
 
 
 class OddsRatioModel(NamedTuple):
@@ -41,7 +41,8 @@ def learn_terms(trial: Trial, markers: Design, scores: np.ndarray, work: Work) -
     if not markers.variables:
         return sum_of_terms(markers, scores, None)
     risk = fit_risk(trial, markers, _with_gaps(markers))
-    as_marker = risk if len(markers.variables) > 1 else None  # that of one marker would only repeat it
+    # A risk made from one marker would only repeat it.
+    as_marker = risk if len(markers.variables) > 1 else None
     extended = as_marker.added_to(markers) if as_marker else markers
     posterior = fit_terms(extended, scores, work, codes_of(trial.clusters))
     by_odds = None
@@ -89,10 +90,10 @@ def _with_gaps(markers: Design) -> frozenset[str]:
 
 
 def _without_idle_arms(rule: SumOfTerms, markers: Design, error: float) -> SumOfTerms:
-    """An arm that wins for a few patients by a hair is held back, since no trial could check that advice.
+    """Stop advising an arm that wins only narrowly for a few patients: no trial could check that advice.
 
-    `error` is that of the patients' total difference between two arms. If one arm is left, the rule gives
-    it to every new patient too.
+    `error` is that of the patients' total difference between two arms. If one arm is left, the rule gives it
+    to every new patient too.
     """
     by_arm, constant = rule.by_arm(markers), rule.constant.copy()
     for arm in np.argsort(constant)[:-1]:

@@ -14,7 +14,7 @@ from mlhet.core.treatment.rules.shapes.shape import Fields
 from mlhet.core.treatment.terms.bins import values_by_name
 
 _WORTH_NAMING = 0.05
-"""Of the variance in the risk's points."""
+"""A marker is named if it has at least this share of the variance in the risk's points."""
 _DIGITS = 9
 
 

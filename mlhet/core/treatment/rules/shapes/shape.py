@@ -35,7 +35,7 @@ class Description:
     text: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str | float | None]]
-    """Of a table that spells it out."""
+    """The rows of a table that spells the rule out."""
     leading: Sequence[str]
     """The markers that matter to it, from the most to the least."""
     is_complete: bool = False
@@ -48,9 +48,9 @@ class Shape(ABC):
     """A function from markers to arms. `markers` always holds the rule's own variables, in its order."""
 
     name: ClassVar[str]
-    """In JSON."""
+    """Its name in JSON."""
     title: ClassVar[str]
-    """In a sentence."""
+    """Its name in a sentence."""
     learner: ClassVar[str]
     predicts_benefit: ClassVar[bool] = False
     """Whether `by_arm` is in the outcome's units."""

@@ -15,7 +15,7 @@ from mlhet.core.treatment.rules.shapes.shape import Description, Fields, RuleLay
 from mlhet.core.treatment.terms.bins import values_by_name
 
 _WORTH_SHOWING = 0.05
-"""Of the variance in points that the leading marker has."""
+"""A marker is shown if its points vary by at least this share of the leading marker's variance."""
 
 
 class PlainTerm(NamedTuple):

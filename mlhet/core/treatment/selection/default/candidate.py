@@ -26,11 +26,11 @@ from mlhet.core.treatment.trial.patients import Trial, stream
 from mlhet.core.work import Work
 
 FOR_DISPLAY = 199
-"""The fewest permutations where the null is to be drawn."""
+"""The fewest permutations where the null distribution is to be shown in a chart."""
 _PAIRS_RATE = 0.1
-"""The share of the false discovery rate at which a pair must stand out among all pairs."""
+"""A pair must stand out among all pairs at this fraction of the false discovery rate."""
 _CORNERS_IN_PAIR = 0.9
-"""A pair is tried for its product, so its opposite corners are where to look."""
+"""The share of the prior for opposite corners when a pair is tested, since its product is what picked it."""
 _DEAL = 10
 
 
@@ -88,12 +88,12 @@ class CandidateTest:
             return ruled_out
 
         p_scan, p_shift = self._scan_and_shift(existing, marker, corners)
-        # At a border the two share the level. `shift_p` has doubled its own part.
+        # Either test will do, so each gets half of the level. `shift_p` has done its own doubling.
         p_either = p_scan if math.isnan(p_shift) else min(2 * p_scan, p_shift)
         if settings.decide_only and not passes(p_either, settings.fdr):
             return ruled_out
         gain = held_out_gain(self.trial, background, terms, self.splits)
-        floor = 1 / (1 + most) if gain.value_gain > 0 else 0.5  # a loss is never evidence of a gain
+        floor = 1 / (1 + most) if gain.value_gain > 0 else 0.5  # without a gain, p is at least 0.5
         return Evidence(
             candidate,
             modifier.statistic,
@@ -131,7 +131,8 @@ class CandidateTest:
         effort = Effort(settings.permutations, level=settings.fdr if settings.decide_only else 1)
         shifts = [len(borders) * shift_p(background, border, marker.terms, effort) for border in borders]
         p_shift = min(*shifts, 1.0) if shifts else math.nan
-        if settings.decide_only and p_shift <= 1 / (1 + settings.permutations):  # no p can count for less
+        # This is already the smallest p that counts.
+        if settings.decide_only and p_shift <= 1 / (1 + settings.permutations):
             return 1.0, p_shift
         return reversal_p(background, marker, effort, corners), p_shift
 
