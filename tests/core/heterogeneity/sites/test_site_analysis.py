@@ -181,7 +181,7 @@ def test_sites_that_cannot_take_part_change_nothing(consortium):
     result = analyse(table)
     assert figures(result) == pytest.approx(figures(analyse(table[table.site.isin(["s1", "s3", "s5"])])))
     assert {site.name: site.left_out for site in result.audit.sites if site.left_out} == {
-        "s0": "it has under 3 of a class",
+        "s0": "it has under 3 subjects in a class",
         "s2": "it has one class",
         "s4": "it lacks most features",
     }
