@@ -124,7 +124,7 @@ def test_where_sites_differ_many_small_ones_beat_a_few_large_ones(consortium, f,
 def test_a_plan_passes_on_what_is_wrong_with_its_pilot(consortium):
     table = consortium(((80, 80),) * 5, d=1, f=0.8)
     aged = table.assign(age=np.random.default_rng(1).normal(2 * table.label))
-    assert "owes part to age" in plan_study(site_heterogeneity(aged, "label", "site")).cautions[-1]
+    assert "is partly due to age" in plan_study(site_heterogeneity(aged, "label", "site")).cautions[-1]
     weak = plan_study(site_heterogeneity(consortium(d=0), "label", "site"), target=0.7)
     assert weak.sites is None and "as a floor" in weak.cautions[0]
 
