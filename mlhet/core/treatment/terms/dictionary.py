@@ -153,7 +153,9 @@ class TermBlock:
 
         self._kept = np.flatnonzero(family >= 0)
         shares = self._tally(np.ones(patients)) / patients
-        mean, second, third, fourth = (self._from_tables(shares, power) for power in (1, 2, 3, 4))
+        # Multiplying is ten times as fast as NumPy's power, beyond the square.
+        powers = zip(*(accumulate([side.factors] * 4, np.multiply) for side in sides), strict=True)
+        mean, second, third, fourth = (self._from_tables(shares, left, right) for left, right in powers)
         variance = second - mean**2
         fourth_central = fourth - 4 * mean * third + 3 * mean**2 * (second + variance)
         support = patients * variance**2 / np.maximum(fourth_central, 1e-12)
@@ -181,11 +183,13 @@ class TermBlock:
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         totals = values.sum(axis=-1, keepdims=True)
-        return (self._from_tables(self._tally(values)) - self._mean * totals) / self._sd
+        uncentred = self._from_tables(self._tally(values), self._left, self._right)
+        return (uncentred - self._mean * totals) / self._sd
 
     def squared_sums(self, values: np.ndarray) -> np.ndarray:
         tables, totals = self._tally(values), values.sum(axis=-1, keepdims=True)
-        first, second = self._from_tables(tables), self._from_tables(tables, 2)
+        first = self._from_tables(tables, self._left, self._right)
+        second = self._from_tables(tables, self._left**2, self._right**2)
         return np.maximum(second - 2 * self._mean * first + self._mean**2 * totals, 0) / self._sd**2
 
     def tables(self, coefficients: np.ndarray) -> np.ndarray:
@@ -223,9 +227,8 @@ class TermBlock:
         flat = self._patients_of_cells @ values.reshape(-1, self._patients).T
         return np.ascontiguousarray(flat.T).reshape(*values.shape[:-1], *self._table_shape)
 
-    def _from_tables(self, tables: np.ndarray, power: int = 1) -> np.ndarray:
-        # Multiplying is ten times as fast as NumPy's power, beyond the square.
-        left, right = (reduce(np.multiply, [factors] * power) for factors in (self._left, self._right))
+    def _from_tables(self, tables: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """For each term, Σ over its table's cells of the cell × its factors in `left` and `right`."""
         return (left @ tables @ right.mT).reshape(*tables.shape[:-3], -1).take(self._kept, axis=-1)
 
 

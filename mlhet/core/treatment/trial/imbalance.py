@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betainc
 
 from mlhet.core.data.design import Design
-from mlhet.core.stats.whitening import orthonormal
+from mlhet.core.stats.whitening import principal_axes
 from mlhet.core.treatment.trial.grouping import group_means
 from mlhet.core.treatment.trial.prognosis import OutlookTerms
 
@@ -65,8 +65,8 @@ def imbalance(
     p_value, explained = float(p_of(alone, 1).min()) * len(alone), float(alone.max())
     lines = x[:, : terms.n_lines][:, varies[: terms.n_lines]]
     if 1 < lines.shape[1] <= df / 2:
-        basis = orthonormal(lines)
-        together = ((basis.T @ is_kind) ** 2).sum(axis=0).max()
-        p_value = 2 * min(p_value, float(p_of(together, basis.shape[1])))
-        explained = max(explained, 1 - (1 - together) * df / (df - basis.shape[1]))  # Wherry's adjustment
+        along, axes = principal_axes(lines)
+        together = ((is_kind.T @ lines @ axes) ** 2 / along).sum(axis=1).max()
+        p_value = 2 * min(p_value, float(p_of(together, len(along))))
+        explained = max(explained, 1 - (1 - together) * df / (df - len(along)))  # Wherry's adjustment
     return Imbalance(min(p_value, 1.0), explained, marker_p)

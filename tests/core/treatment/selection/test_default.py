@@ -185,6 +185,17 @@ def test_the_folds_shortcuts_select_what_the_full_tests_do(simulate, slope):
     assert method.select(trial, (), trial.candidates, settings, Work()).selected == in_full.selected
 
 
+def test_in_a_fold_the_strongest_wins_where_it_passes_only_beside_the_others(simulate):
+    method, settings, only_together = forward_method("crossfit"), Settings(fdr=0.3, jobs=1), 0
+    for seed in range(6):
+        x, arm, outcome = simulate(effect=lambda x: 0.12 * x[:, 0], seed=seed)
+        trial = Trial.simulated(x[:, [0] * 20], arm, outcome)
+        in_full = method.select_in_full(trial, settings, Work(), lambda rounds: None)
+        assert method.select(trial, (), trial.candidates, settings, Work()).selected == in_full.selected
+        only_together += bool(in_full.selected) and in_full.steps[0].markers[0].p_modifier > settings.fdr / 20
+    assert only_together
+
+
 def test_only_modifiers_count_in_the_second_stage():
     pairs = [(0.001, 0.02), (0.004, 0.3), *[(0.5, 0.6)] * 8]
     evidence = [Evidence(j, 0, p, np.zeros(1), p_modifier=first) for j, (first, p) in enumerate(pairs)]
