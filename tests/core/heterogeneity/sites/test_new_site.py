@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 from scipy.stats import norm
 
-from mlhet import site_heterogeneity
+from mlhet import Estimate, site_heterogeneity
 from mlhet.core.heterogeneity.sites.models import threshold
 from mlhet.core.heterogeneity.sites.models.kept import share_kept
+from mlhet.core.heterogeneity.sites.models.new_site import odd_site
 from mlhet.views import report_of
 
 
@@ -66,6 +67,16 @@ def test_a_site_without_the_effect_is_odd_and_its_threshold_is_not_blamed(consor
     assert "The odd site is s2" in report_of(result).verdict
 
 
+def test_a_site_is_seldom_called_odd_by_chance():
+    rng, alarms = np.random.default_rng(0), []
+    for _ in range(300):
+        errors = rng.uniform(0.2, 0.7, 8)
+        aucs = 1 / (1 + np.exp(-rng.normal(1, np.hypot(errors, 0.3))))
+        found = [Estimate(auc, se=error * auc * (1 - auc)) for auc, error in zip(aucs, errors, strict=True)]
+        alarms.append(odd_site(found, np.full((8, 2), 50)) is not None)
+    assert np.mean(alarms) <= 0.08
+
+
 def test_sound_thresholds_are_seldom_said_to_fail():
     rng, counts = np.random.default_rng(0), np.full((10, 2), 15)
     alarms = [bool(threshold.failing_sites(rng.binomial(counts, 0.6) / 15, counts)) for _ in range(400)]
@@ -84,4 +95,4 @@ def test_the_range_of_a_rate_holds_a_new_sites():
 def test_fcon1000(reference_data):
     result = site_heterogeneity(pd.read_csv(reference_data / "sites/fcon1000.csv.gz"), "sex", positive=1)
     assert result.threshold_fails_at[0] == "ICBM" and abs(result.f.value - result.kept.value) < 0.12
-    assert result.new_site_auc.value == pytest.approx(0.89, abs=0.01)
+    assert result.new_site_auc.value == pytest.approx(0.89, abs=0.01) and result.odd_site == "Newark"

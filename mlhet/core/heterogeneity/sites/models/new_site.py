@@ -69,8 +69,10 @@ def odd_site(aucs: Sequence[Estimate], counts: np.ndarray) -> int | None:
     between = reml(values[rest], variances[rest])
     weights = 1 / (variances[rest] + between)
     gap = np.average(values[rest], weights=weights) - values[at]
-    t = gap / math.sqrt(variances[at] + between + 1 / weights.sum())
-    return known[at] if t > 0 and two_sided_p(t, len(known) - 2) / 2 < 0.05 / len(known) else None
+    variance = variances[at] + between + 1 / weights.sum()
+    freedom = variance**2 * (weights @ weights)  # Satterthwaite's, since `between` is estimated
+    p = two_sided_p(gap / math.sqrt(variance), freedom) / 2
+    return known[at] if gap > 0 and p < 0.05 / len(known) else None
 
 
 def case_mix_aucs(subjects: SiteSubjects, scores: np.ndarray) -> list[float]:
