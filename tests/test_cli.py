@@ -45,7 +45,7 @@ def test_a_bad_value_is_refused_in_plain_words(mlhet):
 
 def test_completion():
     completing = {"_MLHET_COMPLETE": "complete_bash", "COMP_WORDS": "mlhet het p", "COMP_CWORD": "2"}
-    assert shell("mlhet", **completing).stdout.split() == [b"predict", b"plan"]
+    assert shell("mlhet", **completing).stdout.split() == [b"predict", b"plan", b"pool"]
 
 
 def test_the_format_follows_the_ending_of_the_output(mlhet):

@@ -13,7 +13,7 @@ from mlhet.core.data.options import user_path
 from mlhet.core.data.ranges import Ranges
 from mlhet.core.data.sketch import Sketch
 from mlhet.core.errors import InputError
-from mlhet.core.heterogeneity.portable.model import KINDS, HeldOut, SiteModel, TrainingSite
+from mlhet.core.heterogeneity.portable.model import KINDS, ModelTest, SiteModel, TrainingSite
 from mlhet.core.result import Estimate
 from mlhet.files.saved import document_in, variable_fields, variable_of
 from mlhet.files.write import write_whole
@@ -123,7 +123,7 @@ def _model_of(document: dict[str, Any]) -> SiteModel:
         prior_log_odds=_or_nan(document, "prior_log_odds"),
         harmonise=document["harmonise"],
         score_sd=score_sd,
-        held_out=HeldOut(
+        held_out=ModelTest(
             control_score=float(numbers(document, "control_score")),
             **{key: _estimate(document[key]) for key in _ESTIMATES},
         ),

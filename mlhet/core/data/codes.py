@@ -20,7 +20,6 @@ _OCCASIONAL = {
     *(str(-(10**power)) for power in range(3, 16)),
 }
 _USUAL_VALUES = np.unique([kind(code) for code in _USUAL for kind in (float, np.float32)])
-_ALL_VALUES = {*_USUAL_VALUES.tolist(), *map(float, _OCCASIONAL)}
 _HEAP = 3  # this many rows at one far value are no accident
 _TAIL = 15
 # Chance leaves such gaps about once in e⁷ = 1,100 columns, and once in e⁵ = 150.
@@ -74,6 +73,12 @@ def codes_beyond(values: np.ndarray, low: float, high: float) -> dict[float, Ver
 def written(value: float) -> str:
     """A float32 999.9 has become 999.90002 on its way here."""
     return spell(np.float32(value) if abs(value) < 1e5 and float(np.float32(value)) == value else value)
+
+
+_ALL_VALUES = {
+    *(each for each in _USUAL_VALUES.tolist() if written(each) in _USUAL),
+    *map(float, _OCCASIONAL),
+}
 
 
 def is_code(value: float) -> bool:

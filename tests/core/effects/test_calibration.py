@@ -132,7 +132,11 @@ def test_an_undefined_slope_has_its_reason(p, reason):
 
 @pytest.mark.parametrize(
     ("p", "reason"),
-    [([-1, 0.2, 0.7, 0.8], "between 0 and 1"), ([5, 20, 70, 80], "by 100"), ([0, 1, 0, 1], "predicted labels")],
+    [
+        ([-1, 0.2, 0.7, 0.8], "between 0 and 1"),
+        ([5, 20, 70, 80], "by 100"),
+        ([0, 1, 0, 1], "predicted labels"),
+    ],
 )
 def test_other_scores_are_refused(p, reason):
     with pytest.raises(InputError, match=reason) as caught:

@@ -13,7 +13,7 @@ from mlhet.core.effects.calibration.measures import Calibrated, calibrate_in
 from mlhet.core.effects.calibration.notes import cautions_on, notes_on
 from mlhet.core.effects.calibration.options import PopulationShare, Thresholds
 from mlhet.core.effects.calibration.pooling import SCALES, PooledCalibration, entry_of, pool_groups
-from mlhet.core.effects.calibration.population import Population
+from mlhet.core.effects.calibration.population import KnownOutcomes
 from mlhet.core.effects.columns import (
     Identity,
     NamedScores,
@@ -164,7 +164,7 @@ def _calibrate_column(
     thresholds: Span | None,
     work: Work,
 ) -> Iterator[Calibrated]:
-    population, is_test = Population.of(scores, prevalence), not scores.could_be_probabilities
+    population, is_test = KnownOutcomes.of(scores, prevalence), not scores.could_be_probabilities
     yield calibrate_in(population, identity, thresholds, is_test)
     work.advance()
     for group, of_group in grouped.groups() if (grouped := column.grouped) else ():

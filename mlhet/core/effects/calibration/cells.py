@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlhet.core.effects.calibration.population import Cells, Population
+from mlhet.core.effects.calibration.population import Cells, KnownOutcomes
 from mlhet.core.effects.ordered.ranks import SortedScores
 from mlhet.core.stats.scales import logit
 
@@ -24,7 +24,7 @@ class RiskCells(Cells):
     """Always finite: see `finite_ends`."""
 
     @classmethod
-    def of(cls, population: Population) -> "RiskCells":
+    def of(cls, population: KnownOutcomes) -> "RiskCells":
         scores, ends = population.scores, finite_ends(population.scores)
         probability = np.concatenate(scores.classes)
         log_odds = probability.clip(*ends)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlhet.core.effects.calibration.population import Cells, Population
+from mlhet.core.effects.calibration.population import Cells, KnownOutcomes
 from mlhet.core.stats.influence import correction
 from mlhet.core.stats.intervals import implied_size, wilson_limits
 
@@ -47,7 +47,7 @@ class DecisionCurve(NamedTuple):
         return [(float(self.threshold[start]), float(self.threshold[stop - 1])) for start, stop in runs]
 
 
-def decision_curve(population: Population, span: Span | None = None) -> DecisionCurve:
+def decision_curve(population: KnownOutcomes, span: Span | None = None) -> DecisionCurve:
     """The band joins Wilson's limits for the true and for the false positives (Zou and Donner 2008).
 
     So it allows for false alarms that have not been seen, which at a high threshold cost a lot.

@@ -10,7 +10,7 @@ import numpy as np
 from mlhet.core.effects.calibration.cells import RiskCells
 from mlhet.core.effects.calibration.curve import CalibrationCurve, RiskGroups, smooth, tenths
 from mlhet.core.effects.calibration.decisions import DecisionCurve, Span, decision_curve
-from mlhet.core.effects.calibration.population import Population
+from mlhet.core.effects.calibration.population import KnownOutcomes
 from mlhet.core.effects.calibration.regression import intercept_of, slope_of
 from mlhet.core.effects.columns import Identity
 from mlhet.core.effects.ordered.auc import auc_of_sorted
@@ -40,7 +40,7 @@ class Calibrated(Identity):
     """The measures with their influences on `cells.units`, for differences between groups."""
 
     @property
-    def population(self) -> Population:
+    def population(self) -> KnownOutcomes:
         return self.cells.population
 
     @property
@@ -97,11 +97,11 @@ class Calibrated(Identity):
 
 
 def calibrate(identity: Identity, scores: SortedScores, prevalence: float | None = None) -> Calibrated:
-    return calibrate_in(Population.of(scores, prevalence), identity)
+    return calibrate_in(KnownOutcomes.of(scores, prevalence), identity)
 
 
 def calibrate_in(
-    population: Population, identity: Identity, thresholds: Span | None = None, is_test: bool = False
+    population: KnownOutcomes, identity: Identity, thresholds: Span | None = None, is_test: bool = False
 ) -> Calibrated:
     cells = RiskCells.of(population)
     facts = {name: getattr(identity, name) for name in Identity.__dataclass_fields__}

@@ -16,7 +16,7 @@ from mlhet.core.stats.intervals import wilson_with_error
 
 
 @dataclass(frozen=True, eq=False)
-class Population:
+class KnownOutcomes:
     """The rows with a known outcome: the positives, ascending, and then the negatives."""
 
     scores: SortedScores
@@ -26,15 +26,15 @@ class Population:
     """The share of positives, where it is known and so has no error."""
 
     @classmethod
-    def of(cls, scores: SortedScores, prevalence: float | None = None) -> "Population":
+    def of(cls, scores: SortedScores, prevalence: float | None = None) -> "KnownOutcomes":
         if prevalence is None:
             return cls(scores)
         positive, negative = scores.totals
         return cls(scores, float(prevalence / (1 - prevalence) * negative / positive), prevalence)
 
-    def of_group(self, scores: SortedScores) -> "Population":
+    def of_group(self, scores: SortedScores) -> "KnownOutcomes":
         """A group's rows keep their weights, so its own prevalence may differ from that of the whole."""
-        return Population(scores, self.case_weight)
+        return KnownOutcomes(scores, self.case_weight)
 
     @property
     def n_rows(self) -> int:
@@ -95,7 +95,7 @@ class Population:
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    population: Population
+    population: KnownOutcomes
     starts: np.ndarray
     """Each cell's first row, rising. The first negative starts a cell."""
 
@@ -190,7 +190,7 @@ class Cells:
         if self.units.codes is None or np.ptp(self.outcome) == 0:
             return 1.0
         by_weight = self.outcome - np.average(self.outcome, weights=self.weight)
-        clustered = Cells(Population(self.population.scores, self.population.case_weight), self.starts)
+        clustered = Cells(KnownOutcomes(self.population.scores, self.population.case_weight), self.starts)
         ratio = self.units.error(clustered.influences(by_weight)) ** 2 / (self.squared_weight @ by_weight**2)
         return max(ratio, 1.0) if np.isfinite(ratio) else 1.0
 

@@ -32,7 +32,7 @@ from mlhet.core.heterogeneity.options import (
 from mlhet.core.heterogeneity.portable.model import (
     FEWEST_OF_A_CLASS,
     KINDS,
-    HeldOut,
+    ModelTest,
     SiteModel,
     TrainingSite,
     sketched,
@@ -114,7 +114,7 @@ def fit_table(
     if len(subjects.sizes) > 1:
         across = analyse_sites(subjects, modelling, seed, jobs, work)
         account = Account(across.understood, across.cautions, across.notes)
-        held_out = HeldOut(
+        held_out = ModelTest(
             across.new_site_auc, across.control_score, across.new_site_range, across.local_controls_gain
         )
     else:
@@ -188,7 +188,7 @@ def _refuse_few(subjects: SiteSubjects) -> None:
 
 def _cross_validated(
     subjects: SiteSubjects, learner: Learner, modelling: Modelling, seed: int, jobs: int | None, work: Work
-) -> HeldOut:
+) -> ModelTest:
     """At the one site. The AUC's interval is as wide as that of a test set of as many subjects."""
     (rows,), rng = subjects.site_rows, np.random.default_rng(seed)
     transfer = Transfer(subjects, learner, modelling.folds, modelling.repeats or USUAL_REPEATS, rng)
@@ -199,4 +199,4 @@ def _cross_validated(
     value, low, high = np.mean([(one.value, one.low, one.high) for one in each], axis=0).tolist()
     # The AUCs in `each` rank scores from different folds together, which biases them. Take only their width.
     limits = np.clip([auc + low - value, auc + high - value], 0, 1).tolist()
-    return HeldOut(Estimate(auc, *limits), float(scores[:, ~subjects.is_case[rows]].mean()))
+    return ModelTest(Estimate(auc, *limits), float(scores[:, ~subjects.is_case[rows]].mean()))

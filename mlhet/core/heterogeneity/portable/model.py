@@ -27,7 +27,7 @@ class TrainingSite(NamedTuple):
     n_negative: int
 
 
-class HeldOut(NamedTuple):
+class ModelTest(NamedTuple):
     """How the model did on subjects that it had not seen: at each site in turn, or cross-validated at one."""
 
     auc: Estimate
@@ -68,7 +68,7 @@ class SiteModel:
     """Whether each site is standardised by its own means and SDs, in place of `means` and `sds`."""
     score_sd: float
     """The SD of the training subjects' scores."""
-    held_out: HeldOut
+    held_out: ModelTest
     ranges: Ranges
     sketch: Sketch
 

@@ -8,7 +8,7 @@ import numpy as np
 from mlhet.core.heterogeneity.model.pilot import Pilot
 from mlhet.core.heterogeneity.options import Modelling
 from mlhet.core.heterogeneity.sites.intake.audit import Audit
-from mlhet.core.heterogeneity.sites.models.covariates import Balance
+from mlhet.core.heterogeneity.sites.models.covariates import CovariateBalance
 from mlhet.core.heterogeneity.sites.patterns.features import FeatureAgreement
 from mlhet.core.heterogeneity.sites.patterns.measurement import Measured
 from mlhet.core.result import Estimate, Result
@@ -110,7 +110,7 @@ class SiteHeterogeneity(Result):
     """
     unharmonised_auc: Estimate | None
     """Given where the sites were harmonised."""
-    balance: tuple[Balance, ...]
+    balance: tuple[CovariateBalance, ...]
     pilot: Pilot
     held_out: HeldOutScores
 

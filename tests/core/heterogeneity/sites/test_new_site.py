@@ -94,5 +94,5 @@ def test_the_range_of_a_rate_holds_a_new_sites():
 
 def test_fcon1000(reference_data):
     result = site_heterogeneity(pd.read_csv(reference_data / "sites/fcon1000.csv.gz"), "sex", positive=1)
-    assert result.threshold_fails_at[0] == "ICBM" and abs(result.f.value - result.kept.value) < 0.12
+    assert result.threshold_fails_at[0] == "ICBM" and result.f.low < result.kept.value < result.f.high
     assert result.new_site_auc.value == pytest.approx(0.89, abs=0.01) and result.odd_site == "Newark"

@@ -248,9 +248,9 @@ def test_which_columns_are_covariates(messy):
 
 def test_a_site_without_a_covariate_or_without_overlap_is_named(messy):
     lacking = analyse(messy.assign(age=messy.age.where(messy.site != "s2")))
-    assert lacking.compared == ("s0", "s1") and lacking.cautions[0].endswith("no part in f: s2.")
+    assert lacking.compared == ("s0", "s1") and lacking.cautions[-1].endswith("no part in f: s2.")
     apart = analyse(messy.assign(sex=messy.sex.where(messy.site != "s2", messy.label.map({0: "F", 1: "M"}))))
-    assert apart.compared == ("s0", "s1") and apart.cautions[0].endswith("no part in f: s2.")
+    assert apart.compared == ("s0", "s1") and apart.cautions[-1].endswith("no part in f: s2.")
 
 
 def test_a_site_without_ages_does_not_pass_for_another_pattern():

@@ -19,7 +19,7 @@ from mlhet.core.work import Work, parallel_map
 
 
 @dataclass(frozen=True)
-class Balance:
+class CovariateBalance:
     """One covariate at one site. For a category, a mean is the share of subjects in it."""
 
     site: str
@@ -30,14 +30,16 @@ class Balance:
     """The cases' mean less the controls', in the SD within the classes."""
 
 
-def balance_of(subjects: SiteSubjects) -> Iterator[Balance]:
+def balance_of(subjects: SiteSubjects) -> Iterator[CovariateBalance]:
     for name, column in zip(subjects.covariates.column_names, subjects.covariates.values.T, strict=True):
         for site, rows in zip(subjects.site_names, subjects.site_rows, strict=False):
             known = rows[~np.isnan(column[rows])]
             classes = column[known[subjects.is_case[known]]], column[known[~subjects.is_case[known]]]
             means = [float(each.mean()) if len(each) else math.nan for each in classes]
             sd = math.sqrt(sum(each.var(ddof=1) / 2 if len(each) > 1 else math.nan for each in classes))
-            yield Balance(site, name, means[0], means[1], (means[0] - means[1]) / sd if sd else math.nan)
+            yield CovariateBalance(
+                site, name, means[0], means[1], (means[0] - means[1]) / sd if sd else math.nan
+            )
 
 
 def covariates_aucs(subjects: SiteSubjects, jobs: int | None, work: Work) -> list[Estimate]:

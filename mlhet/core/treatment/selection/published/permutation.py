@@ -11,7 +11,7 @@ import numpy as np
 from mlhet.core.compiled import kernel
 
 
-class Cells(NamedTuple):
+class MarkerCells(NamedTuple):
     """Cell c holds the patients `members[starts[c]:starts[c + 1]]`."""
 
     members: np.ndarray
@@ -30,11 +30,11 @@ def split_candidate(existing: np.ndarray, candidate: np.ndarray) -> tuple[np.nda
     return np.ascontiguousarray(fitted), candidate - fitted
 
 
-def cells_of(cell: np.ndarray) -> Cells:
+def cells_of(cell: np.ndarray) -> MarkerCells:
     """Group patients by their value of `cell`."""
     members = np.argsort(cell, kind="stable")
     changes = np.flatnonzero(np.diff(cell[members])) + 1
-    return Cells(members, np.concatenate(([0], changes, [len(cell)])))
+    return MarkerCells(members, np.concatenate(([0], changes, [len(cell)])))
 
 
 def random_state(rng: np.random.Generator) -> np.ndarray:
