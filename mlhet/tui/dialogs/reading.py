@@ -10,7 +10,7 @@ from mlhet.tui.dialogs.chooser import choose_one
 from mlhet.tui.dialogs.prompt import Prompt
 from mlhet.tui.state.command_line import Values, fixed_choices, words_typed
 from mlhet.tui.state.offer import Offer
-from mlhet.tui.state.setup import FormLayout
+from mlhet.tui.state.setup import PaneSetup
 from mlhet.tui.state.tables import HOW_TO_READ, READING
 from mlhet.tui.state.wording import question_for
 
@@ -18,7 +18,7 @@ _AIMS = {"For a sensitivity of…": "--sensitivity", "For a specificity of…": 
 _RULES = {"Youden's: the best balance of the two": ("youden",), "The default": ()}
 
 
-def ask_for_threshold(asker: DOMNode, setup: FormLayout, then: Callable[[Values], object]) -> None:
+def ask_for_threshold(asker: DOMNode, setup: PaneSetup, then: Callable[[Values], object]) -> None:
     def chosen(name: str) -> None:
         if aim := setup.setting(_AIMS.get(name)):
             ask_for_value(asker, aim, f"{aim.option.help} Such as 90, or 0.9.", then)

@@ -31,7 +31,7 @@ from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.offer import Deed, Offer
 from mlhet.tui.state.requests import Visit
 from mlhet.tui.state.savings import Saving, rows_saving, savings_of
-from mlhet.tui.state.setup import FormLayout
+from mlhet.tui.state.setup import PaneSetup
 from mlhet.tui.state.sitting import Against, Kept
 from mlhet.tui.state.tables import Choices, OpenTable
 from mlhet.tui.state.wording import problem_text
@@ -122,8 +122,8 @@ class AnalysisPane(Pane):
         return OpenTable(self.choices.values) if self.choices.get("FILE") else None
 
     @property
-    def setup(self) -> FormLayout:
-        return FormLayout(self.settings(), self.choices, self.table, self.in_use)
+    def setup(self) -> PaneSetup:
+        return PaneSetup(self.settings(), self.choices, self.table, self.in_use)
 
     @property
     def is_busy(self) -> bool:
@@ -135,7 +135,7 @@ class AnalysisPane(Pane):
     def settings(self) -> Sequence[Setting]:
         return [setting for setting in settings_of(self.command_name) if setting.flag != "--force"]
 
-    def for_the_form(self, setup: FormLayout) -> FormLayout:
+    def for_the_form(self, setup: PaneSetup) -> PaneSetup:
         return setup
 
     def slider_settings(self) -> Sequence[Setting]:

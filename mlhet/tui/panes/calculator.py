@@ -17,7 +17,7 @@ from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.offer import Deed
 from mlhet.tui.state.pilot import ON_A_PILOT, PLAN, PLANNING, is_pilot_of, planned
 from mlhet.tui.state.requests import Visit
-from mlhet.tui.state.setup import FormLayout
+from mlhet.tui.state.setup import PaneSetup
 from mlhet.tui.state.sweep import Plotted, Sweep, Traced, chart_of
 from mlhet.tui.state.tables import Choices
 from mlhet.tui.state.wording import title_of
@@ -76,7 +76,7 @@ class CalculatorPane(AnalysisPane):
         ]
         return [each for each in (*map(self.setup.setting, usual), *others) if each and each.option.slider]
 
-    def for_the_form(self, setup: FormLayout) -> FormLayout:
+    def for_the_form(self, setup: PaneSetup) -> PaneSetup:
         """Less the sliders, and less what only a file gives a meaning to."""
         idle = {field.setting.flag for field in self.sliders.fields}.union(
             PLANNING if self._has_pilot else ()

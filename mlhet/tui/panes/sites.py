@@ -13,7 +13,7 @@ from mlhet.tui.state.finished import Finished
 from mlhet.tui.state.offer import Deed
 from mlhet.tui.state.requests import Visit
 from mlhet.tui.state.savings import Saving, text_saving
-from mlhet.tui.state.setup import FormLayout
+from mlhet.tui.state.setup import PaneSetup
 from mlhet.tui.state.tables import OpenTable
 from mlhet.views import report_of
 from mlhet.views.formats import render
@@ -36,7 +36,7 @@ class SitesPane(TablePane):
     )
 
     @property
-    def setup(self) -> FormLayout:
+    def setup(self) -> PaneSetup:
         """The columns that pooling may ask for are those of its table of AUCs."""
         is_pooling = self.command_name == _POOL and self.choices.get("FILE")
         return super().setup._replace(table=OpenTable(self.choices.values) if is_pooling else self.table)

@@ -14,7 +14,7 @@ from mlhet.tui.job import Job
 from mlhet.tui.shell import job_before_keys
 from mlhet.tui.state.command_line import Unanswered, Values, as_typed, as_words, fixed_choices, takes_several
 from mlhet.tui.state.offer import Offer
-from mlhet.tui.state.setup import OPEN_A_FILE, FormLayout
+from mlhet.tui.state.setup import OPEN_A_FILE, PaneSetup
 from mlhet.tui.state.wording import problem_text, question_for, reason_for_asking, values_suggested
 from mlhet.tui.widgets.choice_list import ChoiceList
 
@@ -26,7 +26,7 @@ class Inquirer(Protocol):
     """The pane that wants to know."""
 
     @property
-    def setup(self) -> FormLayout: ...
+    def setup(self) -> PaneSetup: ...
 
     def offer_for(self, setting: Setting) -> Offer:
         """On a job's thread, as it may read the file."""

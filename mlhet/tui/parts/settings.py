@@ -6,7 +6,7 @@ from functools import partial
 from mlhet.core.data.options import Option, Setting
 from mlhet.tui.dialogs.chooser import choose_deed
 from mlhet.tui.state.offer import Deed
-from mlhet.tui.state.setup import FormLayout
+from mlhet.tui.state.setup import PaneSetup
 from mlhet.tui.widgets.fields import Field, Picker
 from mlhet.tui.widgets.form import Form
 
@@ -44,7 +44,7 @@ class SettingsPanel(Form):
         self.border_title, self.display = "Settings", False
         self._can_be_sidebar, self._list_choices = can_be_sidebar, list_choices
 
-    def follow(self, setup: FormLayout, wrong: str | None, is_over_a_result: bool) -> None:
+    def follow(self, setup: PaneSetup, wrong: str | None, is_over_a_result: bool) -> None:
         self._setup, self._wrong = setup, wrong
         is_sidebar = self._can_be_sidebar and self.app.size.width >= _LEAST_WIDTH_FOR_A_SIDEBAR
         self.set_class(not is_sidebar, "-drawer").set_class(is_over_a_result, "-over")

@@ -15,7 +15,7 @@ OPEN_A_FILE = "Open a file…"
 _LISTS_OF_COLUMNS = ("--markers", "--candidates", "--features", "--score")
 
 
-class FormLayout(NamedTuple):
+class PaneSetup(NamedTuple):
     settings: Sequence[Setting]
     choices: Choices
     table: OpenTable | None
