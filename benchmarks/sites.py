@@ -30,8 +30,8 @@ PEERS: dict[str, Callable[[float], Any]] = {
     "LinearSVC": lambda cost: LinearSVC(loss="hinge", C=cost, max_iter=100_000),
 }
 """The model for a cost."""
-CLOSE = 0.03
-"""mlhet's default is a discriminant, so its AUCs are close to an SVM's and not the same."""
+CLOSE = 0.01
+"""mlhet's default is a discriminant, so its AUCs are not an SVM's. They may be this much lower at most."""
 
 
 def simulated(n_subjects: int, n_features: int, n_sites: int, d: float) -> pd.DataFrame:
@@ -90,12 +90,14 @@ def _beside(peer: str, table: pd.DataFrame, name: str, repeats: int, target: flo
     middle = time.perf_counter()
     auc, transfer = scikit_learn(table, svm)
     ours, theirs = middle - start, time.perf_counter() - middle
-    assert abs(auc - result.new_site_auc.value) < CLOSE
-    assert np.nanmean(np.abs(transfer - result.transfer)) < CLOSE
+    assert result.new_site_auc.value > auc - CLOSE and np.nanmean(result.transfer - transfer) > -CLOSE
     for _ in range(repeats):
         ours = min(ours, seconds_for(lambda: mlhet.site_heterogeneity(table, "label", "site")))
         theirs = min(theirs, seconds_for(lambda: scikit_learn(table, svm)))
-    note = f"new-site AUC {result.new_site_auc.value:.4f} and {auc:.4f}"
+    note = (
+        f"new-site AUC {result.new_site_auc.value:.3f} and {auc:.3f}; "
+        f"from single sites {np.mean(result.transfer[~np.isnan(transfer)]):.3f} and {np.nanmean(transfer):.3f}"
+    )
     return Row(
         f"`site_heterogeneity` on {name}", ours, f"scikit-learn's {peer} with joblib", theirs, target, note
     )

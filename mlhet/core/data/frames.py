@@ -61,7 +61,7 @@ def _in_blocks(frame: Any) -> Any:
     """Taking floats out of a pandas frame one Series at a time would be most of a wide table's analysis."""
     if frame.columns.has_duplicates:
         return frame
-    found = {}
+    found: dict[Any, np.ndarray] = {}
     for dtype in np.dtype("f4"), np.dtype("f8"):
         block = frame.loc[:, (frame.dtypes == dtype).to_numpy()]
         found.update(zip(block.columns, np.asfortranarray(block.to_numpy()).T, strict=True))

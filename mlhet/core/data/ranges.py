@@ -181,7 +181,7 @@ def _summary(values: np.ndarray) -> list[float]:
     at_ends = np.count_nonzero(known == known[0]), np.count_nonzero(known == known[-1])
     is_binary = sum(at_ends) == len(known) and min(at_ends) >= _FEWEST_OF_EACH
     median = known[math.floor(middle)] / 2 + known[math.ceil(middle)] / 2
-    return [median, known[0], known[-1], others[tail], others[-1 - tail], is_binary]
+    return [median, known[0], known[-1], others[tail], others[-1 - tail], float(is_binary)]
 
 
 def _outwards(low: float, high: float, width: float) -> list[float]:

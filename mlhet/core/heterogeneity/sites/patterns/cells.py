@@ -39,7 +39,7 @@ class SiteCells:
             squares[k] = np.einsum("ij,ij->j", site, site)
         rounding = 100 * np.finfo(values.dtype).eps * ranges
         squares[squares <= rounding**2 * np.array([[len(each.is_case)] for each in regressions])] = 0
-        varying = squares.any(axis=0)
+        varying = squares.max(axis=0) > 0
         residuals = values if varying.all() else values[:, varying]
         return cls(
             regressions, residuals, patterns[:, varying], ranges[:, varying], squares[:, varying], varying

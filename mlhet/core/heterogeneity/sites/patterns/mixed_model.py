@@ -130,7 +130,7 @@ def _strengths(rows: SiteRows, shared: float) -> np.ndarray:
     for k, (z, t) in enumerate(zip(rows.by_site(features), rows.by_site(rows.label), strict=True)):
         # The site's scores under the weights that the other sites alone give.
         score = np.linalg.solve(np.eye(len(z)) - z @ z.T, z @ (products - t @ z))
-        size = max(score @ score, 1e-12)
+        size = max(float(score @ score), 1e-12)
         slopes[k] = score @ t / size
         variances[k] = max(1 - slopes[k] ** 2 * size / rows.freedom[k], 1e-3) / size
     between = reml(slopes, variances)

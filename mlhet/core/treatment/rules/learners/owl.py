@@ -221,7 +221,7 @@ class _Patients:
                 per_cost = fit.coefficients / cost
             return scores
 
-        return np.vstack([self._held_out(partial(predict, gram)) for gram in grams])
+        return self._held_out(lambda rows, held: np.hstack([predict(gram, rows, held) for gram in grams]))
 
     def _held_out(self, predict: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
         scores = out_of_fold(self.fold, predict, partial(parallel_map, jobs=self.jobs, work=self.work))
