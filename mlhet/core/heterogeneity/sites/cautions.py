@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlhet.core.errors import listing
+from mlhet.core.heterogeneity.sites.patterns.mixed_model import LEVEL
 from mlhet.core.heterogeneity.sites.result import Site, SiteHeterogeneity
 
 _FAR_BELOW_CHANCE = 0.4
@@ -41,8 +42,10 @@ def cautions_for_plans(result: SiteHeterogeneity) -> Iterator[str]:
 
 
 def notes_on(result: SiteHeterogeneity) -> Iterator[str]:
-    if math.isnan(result.f.value):
+    if math.isnan(result.f.value) and result.measured.pattern.signal_p >= LEVEL:
         yield "f has no value, since the features show no evident difference between the classes."
+    elif math.isnan(result.f.value):
+        yield "f has no value: the sites have too few subjects to tell their own patterns from noise."
     if math.isnan(result.kept.value) and not math.isnan(result.own_site.auc):
         yield (
             "The share of the effect size kept elsewhere is undefined, since the sites' own models are "

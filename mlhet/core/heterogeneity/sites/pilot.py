@@ -30,7 +30,8 @@ def pilot_of(
     # A site's own weights distort its estimate of the shared ones, however many subjects it has. That is the
     # design effect of cluster sampling (Kish 1965).
     has_signal = not math.isnan(measured.pattern.f.value)
-    crowding = 2 * measured.pattern.own_variance / len(measured.names) * has_signal
+    own = measured.pattern.own_variance
+    crowding = 2 * own / (1 + own) / len(measured.names) * has_signal
     cautions = []
     if count < 3:
         cautions.append("Two sites cannot show how much others may differ, so the limits are very wide.")

@@ -17,8 +17,10 @@ from mlhet.core.stats.normal import Z95
 from mlhet.core.stats.whitening import left_singular
 from mlhet.core.work import Work
 
-SHARED = np.append(0, np.geomspace(1e-5, 1e3, 80))
-"""The values of `shared` that are searched first. At the last, the features explain 99.9% of the label."""
+SHARED = np.append(0, np.geomspace(1e-5, 1e7, 120))
+"""The values of `shared` that are searched first. A dominant direction without weight can make it huge."""
+_MOST_OWN = 100.0
+"""There the noise is 1% of what a site's own weights explain, and f has all but reached its limit."""
 LIKELY = Z95**2
 """A deviance within this much of the least belongs to the 95% profile interval."""
 
@@ -151,7 +153,7 @@ class Surface:
         self.without_own = without_own or rows.at(0)
         slices, coarse = [self.without_own], [self.without_own(SHARED)]
         while len(slices) < 4 or (
-            coarse[-1].min() < np.min(coarse) + 1.2 * LIKELY and step * 2 ** len(slices) < SHARED[-1]
+            coarse[-1].min() < np.min(coarse) + 1.2 * LIKELY and step * 2 ** len(slices) < _MOST_OWN
         ):
             work.check()
             slices.append(rows.at(step * (2 ** len(slices) - 1)))

@@ -37,7 +37,7 @@ NEARLY_ONE = 0.95
 @dataclass(frozen=True)
 class SharedPattern:
     f: Estimate
-    """Its value is NaN where the features show no evident signal."""
+    """Its value is NaN where the features show no evident signal, or where any f would fit."""
     homogeneity_p: float
     """The p-value for the sites having no weights of their own. The shared ones may differ in strength."""
     signal_p: float
@@ -91,8 +91,9 @@ def shared_pattern(
     likely = {power: _f_of(*fit, highest) for power, fit in fits.items() if fit[1].least <= highest}
     f, own_variance = likely[own_power]
     f = f.spanning(*(each for each, _ in likely.values()))
+    can_tell = signal_p < LEVEL and f.high - f.low < 0.99
     return SharedPattern(
-        f=f if signal_p < LEVEL else Estimate(math.nan, 0.0, 1.0),
+        f=f if can_tell else Estimate(math.nan, 0.0, 1.0),
         homogeneity_p=_boundary_p(tested.least_without_own - tested.least, 1),
         signal_p=signal_p,
         own_variance=own_variance,
