@@ -94,9 +94,10 @@ def _beside(peer: str, table: pd.DataFrame, name: str, repeats: int, target: flo
     for _ in range(repeats):
         ours = min(ours, seconds_for(lambda: mlhet.site_heterogeneity(table, "label", "site")))
         theirs = min(theirs, seconds_for(lambda: scikit_learn(table, svm)))
+    alone = np.mean(result.transfer[~np.isnan(transfer)])
     note = (
         f"new-site AUC {result.new_site_auc.value:.3f} and {auc:.3f}; "
-        f"from single sites {np.mean(result.transfer[~np.isnan(transfer)]):.3f} and {np.nanmean(transfer):.3f}"
+        f"from single sites {alone:.3f} and {np.nanmean(transfer):.3f}"
     )
     return Row(
         f"`site_heterogeneity` on {name}", ours, f"scikit-learn's {peer} with joblib", theirs, target, note

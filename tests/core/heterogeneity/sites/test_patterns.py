@@ -14,7 +14,7 @@ from mlhet.core.heterogeneity.sites.patterns import measurement, mixed_model
 from mlhet.views import report_of
 from validation.heterogeneity import confounds, planted
 from validation.heterogeneity.cohorts import tasks
-from validation.heterogeneity.studies import Study, from_one_model
+from validation.heterogeneity.studies import Study, from_one_model, patterns, plain_study
 
 
 @pytest.fixture(autouse=True)
@@ -111,10 +111,11 @@ def test_a_large_study_gives_the_cosine_of_its_patterns(consortium, f):
     assert measured(consortium(((1500, 1500),) * 6, p=60, f=f)).pattern.f.value == pytest.approx(f, abs=0.04)
 
 
-def test_a_wide_table_that_separates_the_classes_is_not_sure_of_f(consortium):
-    table = consortium(((50, 50),) * 6, p=4000, d=10, f=0.5)
-    table.iloc[:, :4000] += 0.5 * np.random.default_rng(1).normal(size=(600, 1))
-    assert measured(table).pattern.f.low < 0.5
+def test_a_wide_table_that_separates_the_classes_is_not_sure_of_f():
+    rng = np.random.default_rng(0)
+    study = plain_study(rng, patterns(rng, 5000, 10, d=10, f=0.5), 50)
+    study.values[:] += 0.5 * rng.normal(size=(1000, 1))
+    assert study.measured().pattern.f.low < 0.5
 
 
 def test_a_stronger_effect_at_some_sites_is_not_another_pattern():
