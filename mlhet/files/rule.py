@@ -4,14 +4,14 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from mlhet.core.data.design import Variable
 from mlhet.core.data.fields import numbers, require
 from mlhet.core.data.options import user_path
 from mlhet.core.data.ranges import Ranges
 from mlhet.core.data.sketch import Sketch
-from mlhet.core.errors import InputError, listing
+from mlhet.core.errors import InputError
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.shapes import SHAPES
 from mlhet.core.treatment.rules.shapes.shape import Fields, RuleLayout
@@ -19,6 +19,7 @@ from mlhet.core.treatment.rules.shapes.tree import Tree
 from mlhet.core.treatment.trial.options import SurvivalScale
 from mlhet.core.treatment.trial.overlap import Overlap
 from mlhet.core.treatment.trial.patients import Labels
+from mlhet.files.saved import document_in, variable_fields, variable_of
 from mlhet.files.write import write_whole
 from mlhet.version import __version__
 
@@ -64,13 +65,12 @@ def save_rule(rule: object, path: Path | str, *, force: bool = False) -> None:
 
 
 def _markers(variables: Sequence[Variable]) -> Fields:
-    keys = ("name", "levels", "codes", "percent")
-    return {"markers": [{key: getattr(each, key) for key in keys} for each in variables]}
+    return list(map(variable_fields, variables))
 
 
 def load_rule(path: Path | str) -> Rule:
     """Read a rule that this or an earlier version of mlhet saved, or a tree that was written by hand."""
-    document = _document_in(path)
+    document = document_in(path, "rule", MAX_BYTES)
     if isinstance(document, dict) and "format" not in document and {"marker", "then", "else"} & set(document):
         try:
             tree, layout = Tree.written_by_hand(document)
@@ -100,46 +100,12 @@ def load_rule(path: Path | str) -> Rule:
         raise InputError(f"The rule {path} is damaged: {cause}.") from None
 
 
-def _document_in(path: Path | str) -> Any:
-    """None if the file is nothing like JSON."""
-    try:
-        with user_path(path).open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read the rule {path}: {error.strerror}.") from None
-    if len(raw) > MAX_BYTES:
-        raise InputError(f"{path} is not a saved rule: it is over {MAX_BYTES // 10**6} MB.")
-    try:
-        return json.loads(raw, object_pairs_hook=_without_repeats)
-    except InputError as error:
-        raise InputError(f"The rule {path} cannot be used: {error.message}.") from None
-    except json.JSONDecodeError as error:
-        if not error.doc.lstrip().startswith("{"):
-            return None
-        raise InputError(
-            f"{path} is not a saved rule, or not valid JSON: at line {error.lineno}, column {error.colno}, "
-            f"{error.msg[0].lower()}{error.msg[1:]}."
-        ) from None
-    except (ValueError, RecursionError):
-        return None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Fields:
-    """JSON would keep only the last, and so drop half of a question."""
-    fields: Fields = {}
-    for key, value in pairs:
-        if key in fields:
-            raise InputError(f"it has '{listing([key])}' twice within one pair of braces")
-        fields[key] = value
-    return fields
-
-
 def _rule_of(document: Fields) -> Rule:
     labels, columns = _labels_of(document["arm"], document["outcome"]), document["columns"]
     if document.get("overlap") is not None:
-        variables = tuple(map(_variable_of, document["overlap"]["markers"]))
+        variables = tuple(map(variable_of, document["overlap"]["markers"]))
         labels = replace(labels, overlap=replace(Overlap.from_json(document["overlap"]), variables=variables))
-    layout = RuleLayout([_variable_of(marker) for marker in document["markers"]], labels.names)
+    layout = RuleLayout([variable_of(marker) for marker in document["markers"]], labels.names)
     require(len({variable.name for variable in layout.variables}) == len(layout.variables), "markers")
     require(document["score"]["kernel"] in SHAPES, "kernel")
     shape = SHAPES[document["score"]["kernel"]].from_fields(document["score"], layout)
@@ -176,15 +142,3 @@ def _labels_of(arm: Fields, outcome: Fields) -> Labels:
     require(len(set(labels.names)) == len(arms) > 1, "arm")
     require(scale in ((None,) if event is None else ("mean", "survival")), "scale")
     return labels
-
-
-def _variable_of(marker: Fields) -> Variable:
-    name, levels = marker["name"], marker["levels"]
-    require(isinstance(name, str), "markers")
-    if levels is None:
-        codes = numbers(marker, "codes", len(marker["codes"])).tolist() if "codes" in marker else []
-        require(isinstance(percent := marker.get("percent", False), bool), "percent")
-        return Variable(name, codes=tuple(codes), percent=percent)
-    require(isinstance(levels, list) and all(isinstance(level, str) for level in levels), "levels")
-    require(0 < len(set(levels)) == len(levels), "levels")
-    return Variable(name, tuple(levels))

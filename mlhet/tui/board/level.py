@@ -1,6 +1,6 @@
 """From a report to its tabs, and from a tab to the panels that the board shows."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
 from mlhet.tui.board.panels import BoardPanel, Passage, TextPanel
@@ -8,7 +8,26 @@ from mlhet.tui.board.pictures import HeatPanel, PlotPanel
 from mlhet.tui.board.rows import ForestPanel, RowsPanel
 from mlhet.tui.board.table import TablePanel
 from mlhet.views.formats.terminal.page import Page
-from mlhet.views.report import Block, Forest, HeatMap, Paragraph, Report, ReportTable, Section
+from mlhet.views.report import (
+    Block,
+    Curves,
+    Forest,
+    HeatMap,
+    Histogram,
+    Paragraph,
+    Report,
+    ReportTable,
+    Section,
+)
+
+_PANELS: dict[type, Callable[..., BoardPanel]] = {
+    Paragraph: TextPanel,
+    ReportTable: TablePanel,
+    Forest: ForestPanel,
+    HeatMap: HeatPanel,
+    Curves: PlotPanel,
+    Histogram: PlotPanel,
+}
 
 
 def tabs_of(report: Report, pinned: Collection[str] = ()) -> list[Section]:
@@ -64,7 +83,7 @@ def panels_of(section: Section, page: Page) -> list[BoardPanel]:
     """A panel with no title of its own takes its section's name."""
     panels, untitled = [], section.name
     for block in _with_paragraphs_joined(section.blocks):
-        panels.append(panel := _panel_of(block, page))
+        panels.append(panel := _PANELS[type(block)](block, page))
         if panel.is_framed and not panel.title:
             panel.title, untitled = untitled, f"{section.name}, continued"
     return panels
@@ -78,13 +97,3 @@ def _with_paragraphs_joined(blocks: Iterable[Block]) -> list[Block]:
         else:
             joined.append(block)
     return joined
-
-
-def _panel_of(block: Block, page: Page) -> BoardPanel:
-    if isinstance(block, Paragraph):
-        return TextPanel(block, page)
-    if isinstance(block, ReportTable):
-        return TablePanel(block, page)
-    if isinstance(block, Forest):
-        return ForestPanel(block, page)
-    return HeatPanel(block, page) if isinstance(block, HeatMap) else PlotPanel(block, page)

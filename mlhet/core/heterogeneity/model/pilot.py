@@ -71,10 +71,6 @@ class Pilot:
         value, low, high = start.value + rises[0], start.low + min(rises), start.high + max(rises)
         return Estimate(max(value, 0), max(low, 0), max(high, 0))
 
-    @property
-    def is_rising(self) -> bool:
-        return self._slopes[0][1] > 0
-
     @cached_property
     def _slopes(self) -> list[tuple[Callable[[float], float], float]]:
         """By least squares. More subjects cannot do harm, so a slope below 0 is taken as 0."""
