@@ -65,7 +65,7 @@ def save_rule(rule: object, path: Path | str, *, force: bool = False) -> None:
 
 
 def _markers(variables: Sequence[Variable]) -> Fields:
-    return list(map(variable_fields, variables))
+    return {"markers": list(map(variable_fields, variables))}
 
 
 def load_rule(path: Path | str) -> Rule:
