@@ -164,7 +164,7 @@ Cost = Annotated[
         metavar="C",
         low=1e-6,
         high=100,
-        unset="1 / the number of features",
+        unset="set by the number of features",
         rare=True,
     ),
 ]

@@ -158,6 +158,15 @@ def test_a_large_tables_short_cuts_give_the_same_discriminant(consortium, monkey
         analyse(table, model="svm")
 
 
+def test_the_discriminant_removes_noise_that_thousands_of_features_share(consortium):
+    table = consortium(((30, 30),) * 4, p=6000, d=0)
+    rng = np.random.default_rng(1)
+    table.iloc[:, :6000] = rng.normal(0.1 * np.outer(table.label, np.tile([1.2, -1], 3000)))
+    table.iloc[:, :6000] += rng.normal(size=(240, 5)) @ rng.normal(size=(5, 6000)) / np.sqrt(5)
+    default, more_ridge = (analyse(table, cost=cost).new_site_auc.value for cost in (None, 1 / 6000))
+    assert default > 0.98 and default > more_ridge + 0.1
+
+
 def test_a_search_by_site_gets_the_sites_as_groups(consortium):
     table = consortium(((30, 30),) * 4, p=5)
     search = GridSearchCV(

@@ -13,6 +13,8 @@ from mlhet.core.stats.standardising import standardise
 from mlhet.core.work import Work
 
 _ROWS_AT_A_TIME = 4_000
+_LEAST_DEFAULT_COST = 0.001
+"""With thousands of features, a ridge that went on growing would hide the noise that they share."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,9 @@ class DiscriminantLearner(LinearLearner):
                 self._centres[k] = standardise(site.copy()).centre
                 np.copyto(site, self._centres[k], where=np.isnan(site), casting="same_kind")
         self._rows = np.arange(subjects.sizes.sum())
+
+    def cost(self, scales: np.ndarray) -> float:
+        return self._cost or max(super().cost(scales), _LEAST_DEFAULT_COST)
 
     def fit(self, rows: np.ndarray, *, roughly: bool = False) -> Scorer:
         n_features = self.values.shape[1]
