@@ -98,12 +98,13 @@ class Column:
             more = f" ({rows.sum() - 1:,} more in this column)" if rows.sum() > 1 else ""
             advice = "Leave a missing value empty, write NA, or name it with --na."
             raise self.error(rows, f"is not a number{more}. {advice}", "--na")
-        return self._parsed.values
+        return self._parsed.values.astype(np.float64, copy=False)
 
     @property
     def values_or_none(self) -> np.ndarray | None:
         """For a look at a column that may not be used: None if it holds names or a stray word."""
-        return self._parsed.values if self.is_numeric and not self._parsed.strays else None
+        is_plain = self.is_numeric and not self._parsed.strays
+        return self._parsed.values.astype(np.float64, copy=False) if is_plain else None
 
     @cached_property
     def first_values(self) -> np.ndarray | None:
@@ -129,7 +130,7 @@ class Column:
     def without_codes(self, verdicts: Mapping[float, Verdict]) -> np.ndarray:
         """`values`, with the codes that were judged missing turned into NaN. A doubtful code is an error."""
         values = self.values
-        if not self.guesses_missing:
+        if not (self.guesses_missing and (verdicts or self.labels)):
             return values
         missing = [code for code in verdicts if verdicts[code] == "missing" and (values == code).any()]
         doubtful = {code for code in verdicts if verdicts[code] == "doubtful"}
@@ -179,7 +180,8 @@ class Column:
     @cached_property
     def _parsed(self) -> Parsed:
         if isinstance(self.cells, np.ndarray):
-            parsed = Parsed(self.cells.astype(np.float64, copy=False))
+            # Single precision is widened at each use: kept, the copy would treble a wide table's memory.
+            parsed = Parsed(self.cells if self.is_single else self.cells.astype(np.float64, copy=False))
         else:
             blanked = arrow.replaced(self.cells, arrow.among(self.cells, self.na), "") if self.na else None
             parsed = parse(self.cells if blanked is None else blanked, self.decimal)

@@ -32,21 +32,28 @@ def encode(
     on which comes first, and that then stays the same when some rows are left out.
     """
     pairs = zip(known, columns_like(known, table, option), strict=True)
+    blocks: list[tuple[Variable, np.ndarray | Column]]
     blocks = [(variable, _as_known(column, variable, option)[rows]) for variable, column in pairs]
     for name in table.names if names is None else names:
-        blocks.append(_as_new(table[name], name in categorical, rows, option, by_frequency))
+        if (column := table[name]).is_numeric and name not in categorical:
+            blocks.append((_as_number(column, rows), column))  # read again below, so that no copy is held
+        else:
+            blocks.append(_as_category(column, rows, option, by_frequency))
     shape = len(np.arange(table.n_rows)[rows]), sum(len(variable.column_names) for variable, _ in blocks)
     if shape[0] * (shape[1] - len(blocks)) > MAX_INDICATORS:
         cause = f"The categorical columns need over {MAX_INDICATORS:,} indicator values, which is the limit."
         raise InputError(f"{cause} Leave some out, or merge their categories.", option)
     design = Design(np.empty(shape, order="F"), tuple(variable for variable, _ in blocks))
     for (variable, block), start, stop in zip(blocks, design.starts, design.starts[1:], strict=False):
-        if variable.levels is None:
+        if isinstance(block, Column):
+            design.values[:, start] = block.numbers()[rows]
+        elif variable.levels is None:
             design.values[:, start] = block
         else:  # one level keeps a column of zeros
             design.values[:, start:stop] = block[:, None] == np.arange(1, stop - start + 1)
             design.values[block < 0, start:stop] = np.nan
-    is_vast = np.any((design.values > 1e300) | (design.values < -1e300), axis=0)
+    is_vast = np.fmax.reduce(design.values, initial=0) > 1e300
+    is_vast |= np.fmin.reduce(design.values, initial=0) < -1e300
     if found := listing(compress(design.column_names, is_vast)):
         raise table.error(f"These columns hold enormous or infinite values: {found}.", option)
     return design
@@ -71,15 +78,17 @@ def columns_like(variables: Sequence[Variable], table: Table, option: str | None
     return list(table.columns.values())
 
 
-def _as_new(
-    column: Column, is_categorical: bool, rows: slice | np.ndarray, option: str | None, by_frequency: bool
+def _as_number(column: Column, rows: slice | np.ndarray) -> Variable:
+    values = column.numbers()[rows]
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    span = (float(low), float(high)) if low <= high else None
+    return Variable(column.name, None, span, column.codes, bool(column.has_percent_sign.any()))
+
+
+def _as_category(
+    column: Column, rows: slice | np.ndarray, option: str | None, by_frequency: bool
 ) -> tuple[Variable, np.ndarray]:
-    """The variable, and each row's number or the position of its level."""
-    if column.is_numeric and not is_categorical:
-        values = column.numbers()[rows]
-        low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
-        span = (float(low), float(high)) if low <= high else None
-        return Variable(column.name, None, span, column.codes, bool(column.has_percent_sign.any())), values
+    """The variable, and the position of each row's level."""
     levels = column.levels()
     present, counts = np.unique(levels.codes[rows][levels.codes[rows] >= 0], return_counts=True)
     if len(present) > MAX_LEVELS:

@@ -94,14 +94,19 @@ class DiscriminantLearner(LinearLearner):
     def _on_gram(self, gram: np.ndarray, cell: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, float]:
         """For fewer rows than features, by Woodbury's identity. The weights as a coefficient for each row."""
         sizes, ridge, shares = np.bincount(cell), 4 / costs.sum(), costs / costs.sum()
-        starts = np.cumsum(sizes) - sizes
+        members = np.eye(len(sizes))[cell]
+        averages = members / sizes
 
         def within_cells(x: np.ndarray) -> np.ndarray:
-            return x - (np.add.reduceat(x, starts).T / sizes).T[cell]
+            return x - (x @ averages)[cell]
 
+        # The Gram matrix of the rows less their cells' means, in one product.
+        to_means = gram @ averages
+        to_means -= (averages.T @ to_means)[cell] / 2
+        within = np.hstack([to_means, members]) @ np.hstack([members, to_means]).T
+        np.subtract(gram, within, out=within)
         contrast = shares * (4 * (cell % 2) - 2)
-        within = within_cells(gram)
-        explained = _solve(within_cells(within.T), ridge * max(len(cell) - len(sizes), 1), within @ contrast)
+        explained = _solve(within, ridge * max(len(cell) - len(sizes), 1), within_cells(gram @ contrast))
         coefficients = (contrast - within_cells(explained)) / ridge
         return coefficients, -float(shares @ gram @ coefficients)
 
@@ -144,4 +149,5 @@ class DiscriminantLearner(LinearLearner):
 def _solve(matrix: np.ndarray, ridge: float, vector: np.ndarray) -> np.ndarray:
     """(matrix + ridge·I)⁻¹·vector, for a symmetric matrix, which is overwritten."""
     matrix.flat[:: len(matrix) + 1] += ridge
-    return lapack.dposv(matrix.T, vector, lower=True, overwrite_a=True)[1]
+    # NumPy factorises without the GIL, unlike SciPy, so the other fits go on meanwhile.
+    return lapack.dpotrs(np.linalg.cholesky(matrix).T, vector)[0]

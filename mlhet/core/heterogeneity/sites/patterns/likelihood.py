@@ -75,11 +75,17 @@ class SiteRows:
     def at(self, own: float) -> "Slice":
         """The sites' own weights only add `own × squares` to the variance of each row's noise."""
         precision = 1 / (1 + own * self.squares)
-        joined = np.column_stack([self.features * self.for_shared, self.label])
-        joined *= np.sqrt(precision)[:, None]
-        products = joined.T @ joined
+        products = self._products(precision)
         products[-1, -1] += self.freedom.sum() - self.label @ self.label
         return Slice.of(products, -np.log(precision).sum(), self.freedom.sum())
+
+    def _products(self, precision: np.ndarray) -> np.ndarray:
+        """[[M, u], [uᵀ, q]] of `Slice`, from these rows alone."""
+        joined, root = np.empty((len(self.label), self.features.shape[1] + 1)), np.sqrt(precision)
+        np.multiply(self.features, root[:, None], out=joined[:, :-1])
+        joined[:, :-1] *= self.for_shared
+        joined[:, -1] = self.label * root
+        return joined.T @ joined
 
     def realised(self, shared: float, own: float) -> tuple[float, float]:
         """The variances, within the classes, of the shared and the own scores: over `shared` and `own`.
@@ -89,10 +95,9 @@ class SiteRows:
         labels (Schreck et al. 2019).
         """
         shared, own, total = max(shared, 1e-9), max(own, 1e-9), self.freedom.sum()
-        features, precision = self.features * self.for_shared, 1 / (1 + own * self.squares)
-        weighted = features * np.sqrt(precision)[:, None]
-        root = cholesky(weighted.T @ weighted + np.eye(features.shape[1]) / shared, lower=True)
-        turned = solve_triangular(root, features.T, lower=True)
+        precision = 1 / (1 + own * self.squares)
+        root = cholesky(self._products(precision)[:-1, :-1] + np.eye(self.features.shape[1]) / shared).T
+        turned = solve_triangular(root, (self.features * self.for_shared).T, lower=True, overwrite_b=True)
         fitted = turned @ (precision * self.label) @ turned
         rest, to_own = self.label - fitted, 1 - precision
         noise = (total - self.label @ self.label + precision * self.label @ rest) / total
@@ -102,11 +107,12 @@ class SiteRows:
         )
 
         def within_classes(scores: np.ndarray) -> float:
-            return float(np.sum(scores**2) - np.sum((labels @ scores) ** 2))
+            return float(np.linalg.norm(scores) ** 2 - np.sum((labels @ scores) ** 2))
 
         # Each is the square of the scores' mean, plus their variance.
         of_shared = within_classes(fitted) / noise + within_classes(turned.T)
-        of_own = within_classes(to_own * rest) / noise + within_classes((to_own * turned).T)
+        turned *= to_own
+        of_own = within_classes(to_own * rest) / noise + within_classes(turned.T)
         of_own += to_own @ (1 - np.sum(labels**2, axis=0))
         return of_shared / total / shared, of_own / total / own
 

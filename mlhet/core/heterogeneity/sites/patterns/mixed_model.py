@@ -63,6 +63,7 @@ def shared_pattern(
     squares, components = left_singular(features)
     components *= np.sqrt(squares)
     plain = SiteRows.of(np.split(components, np.cumsum(list(map(len, labels[:-1])))), labels, freedom)
+    del components  # as large as the table
     # The eigenvalues of the features' correlation matrix, shrunk toward 1 as far as subjects are few.
     variances = (squares + 1) * n_features / (total + n_features)
 
