@@ -54,10 +54,6 @@ class EventCurves:
     def competing_incidence(self) -> np.ndarray:
         return np.maximum(1 - self.event_free - self.incidence, 0)
 
-    def incidence_at(self, time: float) -> float:
-        passed = int(self.times.searchsorted(time, "right"))
-        return float(self.incidence[passed - 1]) if passed else 0.0
-
 
 def event_curves(follow_up: FollowUp, weights: np.ndarray | None = None) -> EventCurves:
     times, step = np.unique(follow_up.time, return_inverse=True)

@@ -21,7 +21,6 @@ def test_the_curves_of_a_small_sample_worked_by_hand():
     assert curves.event_free == pytest.approx([5 / 6, 5 / 8, 5 / 12, 5 / 12, 0])
     assert curves.incidence == pytest.approx([1 / 6, 1 / 6, 3 / 8, 3 / 8, 19 / 24])
     assert curves.competing_incidence[-1] == pytest.approx(5 / 24)
-    assert (curves.incidence_at(0.5), curves.incidence_at(3)) == pytest.approx((0, 3 / 8))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -30,7 +29,8 @@ def test_the_weighted_share_of_events_is_aalen_and_johansens(seed):
     weights = CensoringWeights(follow_up, HORIZON, sampling).weights
     assert weights.sum() == pytest.approx(sampling.sum())
     share = np.average(follow_up.had_event_by(HORIZON), weights=weights)
-    assert share == pytest.approx(event_curves(follow_up, sampling).incidence_at(HORIZON))
+    curves = event_curves(follow_up, sampling)
+    assert share == pytest.approx(curves.incidence[curves.times <= HORIZON][-1])
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import accumulate, combinations, pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -75,13 +75,6 @@ class Dictionary:
     def split(self, by_term: np.ndarray) -> list[np.ndarray]:
         """The part of each block."""
         return [by_term[..., start:stop] for start, stop in pairwise(self._starts)]
-
-
-def build_dictionary(markers: Design, pairs: Pairs | None = None) -> Dictionary:
-    """The terms in each marker, and in these `pairs` of markers' positions: by default, in all pairs."""
-    if pairs is None:
-        pairs = list(combinations(range(len(markers.variables)), 2))
-    return Dictionary([one_marker_block(markers), *([pair_block(markers, pairs)] if len(pairs) else [])])
 
 
 def one_marker_block(markers: Design) -> "TermBlock":

@@ -7,7 +7,7 @@ from mlhet.core.data.encoding import encode
 from mlhet.core.data.frames import as_table
 from mlhet.core.treatment.rules.learners.terms import sum_of_terms
 from mlhet.core.treatment.terms import posterior
-from mlhet.core.treatment.terms.dictionary import build_dictionary
+from mlhet.core.treatment.terms.dictionary import Dictionary, one_marker_block, pair_block
 from mlhet.core.work import Work
 
 EFFECTS = {
@@ -51,7 +51,8 @@ def test_each_kind_of_effect_is_found_and_named(words):
 def test_one_effects_posterior_is_bayes_rule_over_the_terms_written_out():
     rng, n = np.random.default_rng(0), 40
     x = rng.integers(3, size=(n, 2))
-    terms, y = build_dictionary(encode(as_table(x))), rng.normal(0.5 * x[:, 0] - 0.5)
+    markers, y = encode(as_table(x)), rng.normal(0.5 * x[:, 0] - 0.5)
+    terms = Dictionary([one_marker_block(markers), pair_block(markers, [(0, 1)])])
     covariances = [
         [np.eye(n) + v * np.outer(t, t) for v in posterior.VARIANCES[1:]]
         for t in terms.combination(np.eye(len(terms)))

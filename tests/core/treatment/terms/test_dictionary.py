@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,12 +8,18 @@ from scipy.stats import norm
 from mlhet.core.data import encoding
 from mlhet.core.data.frames import as_table
 from mlhet.core.treatment.terms.bins import bin_markers, bin_scores
-from mlhet.core.treatment.terms.dictionary import build_dictionary
+from mlhet.core.treatment.terms.dictionary import Dictionary, one_marker_block, pair_block
 from mlhet.core.treatment.terms.families import Family
 
 
 def encode(data):
     return encoding.encode(as_table(data))
+
+
+def all_terms(data):
+    markers = encode(data)
+    pairs = list(combinations(range(len(markers.variables)), 2))
+    return Dictionary([one_marker_block(markers), pair_block(markers, pairs)])
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +37,7 @@ def frame():
 
 
 def test_sums_from_tables_are_those_of_the_matrix_of_standardised_terms(frame):
-    terms = build_dictionary(encode(frame))
+    terms = all_terms(frame)
     matrix = terms.combination(np.eye(len(terms)))
     values = np.random.default_rng(1).normal(1, 1, (3, len(frame)))
     assert set(terms.family) == set(Family)
@@ -41,7 +49,7 @@ def test_sums_from_tables_are_those_of_the_matrix_of_standardised_terms(frame):
 
 
 def test_the_dictionary_holds_a_corner_and_a_missing_value_as_written_out(frame):
-    terms = build_dictionary(encode(frame))
+    terms = all_terms(frame)
     corner = (frame.skewed > frame.skewed.median()) & (frame.yes == 0)
     for group, family, markers in (
         (corner, Family.CORNER, [0, 2]),
@@ -54,7 +62,7 @@ def test_the_dictionary_holds_a_corner_and_a_missing_value_as_written_out(frame)
 
 
 def test_each_marker_has_the_same_prior_whatever_its_type(frame):
-    terms = build_dictionary(encode(frame.drop(columns="constant")))
+    terms = all_terms(frame.drop(columns="constant"))
     alone = terms.markers[:, 0] == terms.markers[:, 1]
     assert terms.prior.sum() == pytest.approx(1)
     assert np.bincount(terms.markers[alone, 0], terms.prior[alone]) == pytest.approx([0.75 / 4] * 4)
