@@ -22,6 +22,7 @@ from mlhet.views.report import (
 
 _PANELS: dict[type, Callable[..., BoardPanel]] = {
     Paragraph: TextPanel,
+    Passage: TextPanel,
     ReportTable: TablePanel,
     Forest: ForestPanel,
     HeatMap: HeatPanel,
