@@ -21,15 +21,12 @@ def null_methods(trial: TrialSummary) -> str:
 
 def outcome_chart(marker: str, groups: Sequence[Subgroup], labels: Labels) -> Chart:
     """Curves along a number. A category has no order, and gets a row for each level and arm."""
-    title, ordered = (
-        f"The outcome by arm along {marker}",
-        [each for each in groups if not math.isnan(each.median)],
-    )
+    ordered = [each for each in groups if not math.isnan(each.median)]
     if len(ordered) < 3:
         rows = [
             (f"{each.label}: {labels.names[a]}", each.everyone[a]) for each in groups for a in labels.shown
         ]
-        return Forest(title, measure_title(labels), rows)
+        return Forest(f"{marker}: the outcome by arm", measure_title(labels), rows)
     series = []
     for arm in labels.shown:
         points = [
@@ -40,6 +37,7 @@ def outcome_chart(marker: str, groups: Sequence[Subgroup], labels: Labels) -> Ch
         series.append(
             Series(labels.names[arm], [x for x, _ in points], [each.value for each in means], band=band)
         )
+    title = f"The outcome by arm along {marker}"
     return Curves(title, f"{marker} (each subgroup's median)", measure_title(labels), series)
 
 
