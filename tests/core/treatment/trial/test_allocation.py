@@ -57,7 +57,7 @@ def test_the_check_of_one_two_valued_marker_is_the_t_test(confounded):
     table = confounded(link=0.2).assign(old=lambda t: t.severity > 0)
     trial = made(table, "old")
     found = imbalance(trial.measured, outlook_terms(trial.measured), trial.given, None, None)
-    expected = stats.pearsonr(table.old, table.arm == "drug")
+    expected = stats.pearsonr(table.old * 1.0, (table.arm == "drug") * 1.0)
     assert_allclose([found.p_value, found.explained], [expected.pvalue, expected.statistic**2])
 
 
