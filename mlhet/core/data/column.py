@@ -118,8 +118,12 @@ class Column:
         return values is not None and not np.any(values > np.floor(values))
 
     @property
+    def is_in_percent(self) -> bool:
+        return self._parsed.has_percent
+
+    @property
     def has_percent_sign(self) -> np.ndarray:
-        if isinstance(self.cells, np.ndarray):
+        if not self.is_in_percent:
             return np.zeros(len(self), dtype=bool)
         return arrow.to_numpy(pc.ends_with(self.cells, "%")) & ~arrow.among(self.cells, self.na)
 

@@ -57,7 +57,8 @@ class Design:
 
     def missing(self) -> np.ndarray:
         """Rows by variables: true where the value is missing."""
-        return np.isnan(self.values)[:, self.starts[:-1]]
+        missing = np.isnan(self.values)
+        return missing if len(self.variables) == missing.shape[1] else missing[:, self.starts[:-1]]
 
     def rows(self, index: np.ndarray) -> "Design":
         return Design(self.values[index], self.variables)

@@ -1,7 +1,7 @@
 """Columns of a table as a `Design`: numbers as they are, and categories as indicators."""
 
 from collections.abc import Collection, Sequence
-from itertools import compress
+from itertools import accumulate, compress, pairwise
 
 import numpy as np
 
@@ -32,29 +32,33 @@ def encode(
     on which comes first, and that then stays the same when some rows are left out.
     """
     pairs = zip(known, columns_like(known, table, option), strict=True)
-    blocks: list[tuple[Variable, np.ndarray | Column]]
+    blocks: list[tuple[Variable, np.ndarray] | Column]  # numbers are read below, so that no copy is held
     blocks = [(variable, _as_known(column, variable, option)[rows]) for variable, column in pairs]
     for name in table.names if names is None else names:
-        if (column := table[name]).is_numeric and name not in categorical:
-            blocks.append((_as_number(column, rows), column))  # read again below, so that no copy is held
-        else:
-            blocks.append(_as_category(column, rows, option, by_frequency))
-    shape = len(np.arange(table.n_rows)[rows]), sum(len(variable.column_names) for variable, _ in blocks)
-    if shape[0] * (shape[1] - len(blocks)) > MAX_INDICATORS:
+        is_number = (column := table[name]).is_numeric and name not in categorical
+        blocks.append(column if is_number else _as_category(column, rows, option, by_frequency))
+    widths = (1 if isinstance(block, Column) else len(block[0].column_names) for block in blocks)
+    starts, n_rows = list(accumulate(widths, initial=0)), len(np.arange(table.n_rows)[rows])
+    if n_rows * (starts[-1] - len(blocks)) > MAX_INDICATORS:
         cause = f"The categorical columns need over {MAX_INDICATORS:,} indicator values, which is the limit."
         raise InputError(f"{cause} Leave some out, or merge their categories.", option)
-    design = Design(np.empty(shape, order="F"), tuple(variable for variable, _ in blocks))
-    for (variable, block), start, stop in zip(blocks, design.starts, design.starts[1:], strict=False):
+
+    values = np.empty((n_rows, starts[-1]), order="F")
+    for block, (start, stop) in zip(blocks, pairwise(starts), strict=True):
         if isinstance(block, Column):
-            design.values[:, start] = block.numbers()[rows]
-        elif variable.levels is None:
-            design.values[:, start] = block
+            values[:, start] = block.numbers()[rows]
+        elif block[0].levels is None:
+            values[:, start] = block[1]
         else:  # one level keeps a column of zeros
-            design.values[:, start:stop] = block[:, None] == np.arange(1, stop - start + 1)
-            design.values[block < 0, start:stop] = np.nan
-    is_vast = np.fmax.reduce(design.values, initial=0) > 1e300
-    is_vast |= np.fmin.reduce(design.values, initial=0) < -1e300
-    if found := listing(compress(design.column_names, is_vast)):
+            values[:, start:stop] = block[1][:, None] == np.arange(1, stop - start + 1)
+            values[block[1] < 0, start:stop] = np.nan
+    lows, highs = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    variables = (
+        _as_number(block, float(lows[start]), float(highs[start])) if isinstance(block, Column) else block[0]
+        for block, start in zip(blocks, starts, strict=False)
+    )
+    design = Design(values, tuple(variables))
+    if found := listing(compress(design.column_names, (lows < -1e300) | (highs > 1e300))):
         raise table.error(f"These columns hold enormous or infinite values: {found}.", option)
     return design
 
@@ -78,11 +82,10 @@ def columns_like(variables: Sequence[Variable], table: Table, option: str | None
     return list(table.columns.values())
 
 
-def _as_number(column: Column, rows: slice | np.ndarray) -> Variable:
-    values = column.numbers()[rows]
-    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
-    span = (float(low), float(high)) if low <= high else None
-    return Variable(column.name, None, span, column.codes, bool(column.has_percent_sign.any()))
+def _as_number(column: Column, low: float, high: float) -> Variable:
+    return Variable(
+        column.name, None, (low, high) if low <= high else None, column.codes, column.is_in_percent
+    )
 
 
 def _as_category(

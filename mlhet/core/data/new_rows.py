@@ -47,7 +47,7 @@ def _check_notation(column: Column, variable: Variable) -> None:
     if variable.percent and (bare := ~column.has_percent_sign & (abs(column.values) > 0)).any():
         cause = "lacks the % sign that the training data had. Write it as a percentage, such as 55%."
         raise column.error(bare, cause)
-    if not variable.percent and column.has_percent_sign.any():
+    if not variable.percent and column.is_in_percent:
         span = " Its values ran from {:g} to {:g}.".format(*variable.span) if variable.span else ""
         cause = f"has a % sign, which the training data lacked.{span} Write plain numbers on that scale."
         raise column.error(column.has_percent_sign, cause)

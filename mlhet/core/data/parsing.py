@@ -36,6 +36,8 @@ class Parsed(NamedTuple):
     """The words that have no value."""
     ambiguous: frozenset[str] = frozenset()
     """The cells, such as 1,234, whose value is unknown until the user names the decimal mark."""
+    has_percent: bool = False
+    """Whether some number is written with a % sign."""
 
 
 def plain_numbers(text: Text, mark: str | None) -> np.ndarray | None:
@@ -67,7 +69,8 @@ def parse(text: Text, decimal: DecimalMark) -> Parsed:
     if written and all(word.lower() in _TRUTH for word in written):
         return Parsed(np.array([_TRUTH.get(word.lower(), nan) for word in words])[codes], False)
     counts = dict(zip(words, np.bincount(codes).tolist(), strict=True))
-    return Parsed(known[codes], _is_numeric(counts, written, strays), strays, ambiguous)
+    has_percent = any(word.endswith("%") for word in written)
+    return Parsed(known[codes], _is_numeric(counts, written, strays), strays, ambiguous, has_percent)
 
 
 def _meanings(written: list[str], decimal: DecimalMark) -> tuple[dict[str, float | None], frozenset[str]]:

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cache, cached_property
 from numbers import Integral
 from typing import Any
 
@@ -86,7 +86,7 @@ class Table:
         return name in self.columns
 
     def __getitem__(self, name: str) -> Column:
-        return self.columns[self.find(name)]
+        return self.columns[name if name in self.columns else self.find(name)]
 
     def find(self, name: str | int, option: str | None = None) -> str:
         """The column that a user means: by name, whatever its case, or in Python by position from 0."""
@@ -127,8 +127,8 @@ class Table:
 
     def named(self, pattern: re.Pattern[str] | str, among: Iterable[str] | None = None) -> list[str]:
         """The columns whose `words` match a pattern."""
-        pattern = re.compile(pattern)
-        return [name for name in (self.names if among is None else among) if pattern.fullmatch(words(name))]
+        matches, words_of = re.compile(pattern).fullmatch, self._words
+        return [name for name in (self.names if among is None else among) if matches(words_of(name))]
 
     def guess(self, pattern: str, option: str, among: Iterable[str] | None = None) -> str:
         """The one column with a usual name for a role. Else the user is asked."""
@@ -175,6 +175,11 @@ class Table:
         columns = [self[each] if isinstance(each, str) else each for each in used if each is not None]
         parts = (_briefly([getattr(c.account, part) for c in columns]) for part in vars(self.history))
         return self.history + Account(*parts)
+
+    @cached_property
+    def _words(self) -> Callable[[str], str]:
+        """`words`, remembered, since a wide table's names are searched for one role after another."""
+        return cache(words)
 
     @cached_property
     def _by_key(self) -> dict[str, list[str]]:

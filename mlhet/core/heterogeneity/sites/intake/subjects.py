@@ -269,6 +269,8 @@ def _check_size(design: Design, sites: Levels) -> None:
 
 def _lacking(missing: np.ndarray, cells: list[list[np.ndarray]]) -> np.ndarray:
     """Sites by variables, whether the site mostly lacks it."""
+    if not missing.any():
+        return np.zeros((len(cells), missing.shape[1]), dtype=bool)
     absent = np.array([[missing[rows].sum(axis=0) for rows in site] for site in cells])
     sizes = np.array([[[len(rows)] for rows in site] for site in cells])
     # A score that only the patients have is lacking too, though half of the site has it.
@@ -289,8 +291,14 @@ def _features(
 ) -> tuple[np.ndarray, tuple[LeftOut, ...]]:
     """The columns of the design to keep, and the reasons for the rest. `used` are the sites that count."""
     design = roles.features
-    parts = (design.values[rows] for k in used for rows in cells[k])
-    low, high = np.stack([(np.fmin.reduce(part), np.fmax.reduce(part)) for part in parts], axis=1)
+    # Only a column that is fixed in the first cell can be fixed in all, so the others are not read again.
+    in_cells = [rows for k in used for rows in cells[k]]
+    low, high = np.full((2, len(in_cells), design.values.shape[1]), np.nan)
+    first = design.values[in_cells[0]]
+    suspects = np.flatnonzero(np.fmin.reduce(first) == np.fmax.reduce(first))
+    for cell, rows in enumerate(in_cells):
+        part = design.values[np.ix_(rows, suspects)]
+        low[cell, suspects], high[cell, suspects] = np.fmin.reduce(part), np.fmax.reduce(part)
     fixed_in_cells = (low == high).all(axis=0)
     fixed_in_sites = fixed_in_cells & (low[::2] == low[1::2]).all(axis=0)
     reasons = {
