@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
 
 from mlhet.core.heterogeneity.sites.intake.subjects import SiteSubjects
 from mlhet.core.heterogeneity.sites.models.learner import Scorer, cells_and_balance
 from mlhet.core.heterogeneity.sites.models.linear import LinearLearner, LinearScorer, log_odds
+from mlhet.core.stats.lapack import solve_positive
 from mlhet.core.stats.standardising import standardise
 from mlhet.core.work import Work
 
@@ -149,5 +149,4 @@ class DiscriminantLearner(LinearLearner):
 def _solve(matrix: np.ndarray, ridge: float, vector: np.ndarray) -> np.ndarray:
     """(matrix + ridge·I)⁻¹·vector, for a symmetric matrix, which is overwritten."""
     matrix.flat[:: len(matrix) + 1] += ridge
-    # NumPy factorises without the GIL, unlike SciPy, so the other fits go on meanwhile.
-    return lapack.dpotrs(np.linalg.cholesky(matrix).T, vector)[0]
+    return solve_positive(matrix, vector)

@@ -36,7 +36,7 @@ class LinearScorer:
     def scores(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         step = _BLOCK_CELLS // len(self.means) + 1
         scores = np.concatenate(
-            [self._sums(_block(values, rows[i : i + step])) for i in range(0, len(rows), step)]
+            [self._sums_of(values, rows[i : i + step]) for i in range(0, len(rows), step)]
         )
         # Rounding errors must not rank subjects who are alike, nor those of a constant rule.
         scores = (scores + (self.intercept - self.means @ self.weights)).round(10)
@@ -44,6 +44,13 @@ class LinearScorer:
 
     def probabilities(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return expit(self.scores(values, rows) + self.prior_log_odds)
+
+    def _sums_of(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Where the rows lie close together, it is quicker to score those between them than to copy any."""
+        first, last = rows.min(), rows.max()
+        if last - first < 2 * len(rows):
+            return self._sums(values[first : last + 1])[rows - first]
+        return self._sums(values.take(rows, axis=0))
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
         sums = (values @ self.weights.astype(values.dtype, copy=False)).astype(float, copy=False)
@@ -145,12 +152,6 @@ class LinearLearner:
         for first in range(0, self.values.shape[1], width):
             self._work.check()
             yield slice(first, first + width)
-
-
-def _block(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Without a copy where the rows follow each other."""
-    is_run = rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all()
-    return values[rows[0] : rows[-1] + 1] if is_run else values.take(rows, axis=0)
 
 
 def log_odds(is_case: np.ndarray) -> float:

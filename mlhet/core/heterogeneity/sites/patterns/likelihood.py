@@ -5,27 +5,15 @@ Both are normal, with `shared` and `own` times the variance of the noise e. A *d
 likelihood, with the variance of e at its best value.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cholesky, lapack, solve_triangular
+from scipy.linalg.lapack import dpttrf
 
-from mlhet.core.stats.normal import Z95
+from mlhet.core.stats.lapack import tridiagonal, whitened_rows
 from mlhet.core.stats.whitening import left_singular
-from mlhet.core.work import Work
-
-SHARED = np.append(0, np.geomspace(1e-5, 1e7, 120))
-"""The values of `shared` that are searched first. A dominant direction without weight can make it huge."""
-_MOST_OWN = 100.0
-"""There the noise is 1% of what a site's own weights explain, and f has all but reached its limit."""
-LIKELY = Z95**2
-"""A deviance within this much of the least belongs to the 95% profile interval."""
-
-_FINE = np.linspace(0, 1, 120)
-_CUBIC = np.linalg.inv(np.vander(np.arange(4.0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,20 +60,45 @@ class SiteRows:
     def with_sites_times(self, factors: np.ndarray) -> "SiteRows":
         return replace(self, features=self.features * factors[self.site, None])
 
+    @property
+    def outside(self) -> float:
+        """The labels' sum of squares in the directions that no feature reaches."""
+        return max(float(self.freedom.sum() - self.label @ self.label), 0.0)
+
+    def without_shared(self, own: np.ndarray) -> np.ndarray:
+        """The deviances where no weight is shared. They need no decomposition."""
+        spread = 1 + np.outer(own, self.squares)
+        residuals = self.outside + (1 / spread) @ self.label**2
+        return np.log(spread).sum(axis=1) + self.freedom.sum() * np.log(residuals)
+
     def at(self, own: float) -> "Slice":
         """The sites' own weights only add `own × squares` to the variance of each row's noise."""
         precision = 1 / (1 + own * self.squares)
-        products = self._products(precision)
-        products[-1, -1] += self.freedom.sum() - self.label @ self.label
-        return Slice.of(products, -np.log(precision).sum(), self.freedom.sum())
+        is_wide = len(self.label) <= self.features.shape[1]
+        products = self._by_rows(precision) if is_wide else self._by_features(precision)
+        products[-1, -1] += self.outside
+        return Slice(*tridiagonal(products), is_wide, -np.log(precision).sum(), self.freedom.sum())
 
-    def _products(self, precision: np.ndarray) -> np.ndarray:
-        """[[M, u], [uᵀ, q]] of `Slice`, from these rows alone."""
+    def _by_features(self, precision: np.ndarray) -> np.ndarray:
+        """[[ZᵀZ, Zᵀt], [tᵀZ, tᵀt]], with each row weighted by its precision."""
         joined, root = np.empty((len(self.label), self.features.shape[1] + 1)), np.sqrt(precision)
         np.multiply(self.features, root[:, None], out=joined[:, :-1])
         joined[:, :-1] *= self.for_shared
         joined[:, -1] = self.label * root
         return joined.T @ joined
+
+    def _by_rows(self, precision: np.ndarray) -> np.ndarray:
+        """[[ZZᵀ, t], [tᵀ, 0]], weighted likewise. One product of matrices serves every value of `own`."""
+        joined, root = np.zeros((len(self.label) + 1,) * 2), np.sqrt(precision)
+        np.multiply(self._gram, root[:, None], out=joined[:-1, :-1])
+        joined[:-1, :-1] *= root
+        joined[-1, :-1] = joined[:-1, -1] = self.label * root
+        return joined
+
+    @cached_property
+    def _gram(self) -> np.ndarray:
+        features = self.features * self.for_shared
+        return features @ features.T
 
     def realised(self, shared: float, own: float) -> tuple[float, float]:
         """The variances, within the classes, of the shared and the own scores: over `shared` and `own`.
@@ -96,11 +109,11 @@ class SiteRows:
         """
         shared, own, total = max(shared, 1e-9), max(own, 1e-9), self.freedom.sum()
         precision = 1 / (1 + own * self.squares)
-        root = cholesky(self._products(precision)[:-1, :-1] + np.eye(self.features.shape[1]) / shared).T
-        turned = solve_triangular(root, (self.features * self.for_shared).T, lower=True, overwrite_b=True)
+        information = self._by_features(precision)[:-1, :-1] + np.eye(self.features.shape[1]) / shared
+        turned = whitened_rows(information, self.features * self.for_shared).T
         fitted = turned @ (precision * self.label) @ turned
         rest, to_own = self.label - fitted, 1 - precision
-        noise = (total - self.label @ self.label + precision * self.label @ rest) / total
+        noise = (self.outside + precision * self.label @ rest) / total
         # Sites by rows: each site's label, with length 1. What lies along it is between the classes.
         labels = (
             (self.site == np.arange(len(self.freedom))[:, None]) * self.label / self.freedom[:, None] ** 0.5
@@ -119,74 +132,27 @@ class SiteRows:
 
 @dataclass(frozen=True, eq=False)
 class Slice:
-    """The deviance for any `shared`, at one value of `own`.
+    """The deviance for any `shared`, s, at one value of `own`.
 
-    With M = ZᵀZ, u = Zᵀt and q = tᵀt, weighted by the rows' precisions, it is
-    constant + log|I + shared·M| + N·log(q − shared·uᵀ(I + shared·M)⁻¹u).
+    With the rows weighted by their precisions it is constant + log|I + s·M| + N·log(residual), where
+
+    - by features, M = ZᵀZ and the residual is tᵀt − s·(Zᵀt)ᵀ(I + s·M)⁻¹(Zᵀt);
+    - by rows, M = ZZᵀ and the residual is tᵀ(I + s·M)⁻¹t.
     """
 
     diagonal: np.ndarray
     beside: np.ndarray
-    """Of [[M, u], [uᵀ, q]], with the features turned so that this is tridiagonal."""
+    """Of M with the label as a last row and column, turned so that it is tridiagonal."""
+    is_by_rows: bool
     constant: float
     freedom: int
 
-    @classmethod
-    def of(cls, products: np.ndarray, constant: float, freedom: int) -> "Slice":
-        # On the upper triangle, LAPACK never turns the last coordinate, which is the label.
-        _, diagonal, beside, *_ = lapack.dsytrd(products.T, lwork=64 * len(products), overwrite_a=True)
-        return cls(diagonal, beside, constant, freedom)
-
     def __call__(self, shared: np.ndarray) -> np.ndarray:
-        """In [[I + s·M, √s·u], [√s·uᵀ, q]] the last pivot is the residual, and the others give |I + s·M|."""
-        diagonal, beside = 1 + np.outer(shared, self.diagonal), np.outer(shared, np.append(self.beside, 0))
-        diagonal[:, -1], beside[:, -2] = self.diagonal[-1], np.sqrt(shared) * self.beside[-1]
+        """The pivots of I + s·M multiply to its determinant, and the label meets only the last of them."""
+        diagonal = 1 + np.outer(shared, self.diagonal[:-1])
+        beside = np.outer(shared, np.append(self.beside[:-1], 0))
         # One long matrix holds a block for each value.
-        pivots = lapack.dpttrf(diagonal.ravel(), beside.ravel()[:-1])[0].reshape(diagonal.shape)
-        logs = np.log(pivots)
-        return self.constant + logs[:, :-1].sum(axis=1) + self.freedom * logs[:, -1]
-
-
-class Surface:
-    """The deviance on a fine grid of both variances, which covers their 95% region.
-
-    A slice costs a decomposition, so there are only a few, at `own` = 0, 1, 3, 7, ... standard errors until
-    the deviance has risen past the region. Between them it follows a cubic.
-    """
-
-    def __init__(self, rows: SiteRows, work: Work, without_own: Slice | None = None) -> None:
-        step = math.sqrt(2 / (rows.squares @ rows.squares))
-        self.without_own = without_own or rows.at(0)
-        slices, coarse = [self.without_own], [self.without_own(SHARED)]
-        while len(slices) < 4 or (
-            coarse[-1].min() < np.min(coarse) + 1.2 * LIKELY and step * 2 ** len(slices) < _MOST_OWN
-        ):
-            work.check()
-            slices.append(rows.at(step * (2 ** len(slices) - 1)))
-            coarse.append(slices[-1](SHARED))
-
-        places = _FINE * (len(slices) - 1)
-        deviance = _between(np.array(coarse), places)
-        is_likely = deviance <= deviance.min() + LIKELY
-        places = _finer(places, is_likely.any(axis=1))
-        shared = step * np.expm1(_finer(np.log1p(SHARED / step), is_likely.any(axis=0)))
-        exact = np.array([each(shared) for each in slices])
-        self.shared, self.own = np.meshgrid(shared, step * (2**places - 1))
-        self.deviance = _between(exact, places)
-        self.least = float(self.deviance.min())
-        self.least_without_own = float(slices[0](_finer(SHARED, coarse[0] == coarse[0].min())).min())
-
-
-def _between(nodes: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Rows at fractional `places`, each from the cubic through the four nearest rows of `nodes`."""
-    first = np.clip(places.astype(int) - 1, 0, len(nodes) - 4)
-    weights = np.zeros((len(places), len(nodes)))
-    np.put_along_axis(weights, first[:, None] + np.arange(4), np.vander(places - first, 4) @ _CUBIC, axis=1)
-    return weights @ nodes
-
-
-def _finer(grid: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """An even grid from the point before the first `wanted` one to the point after the last."""
-    first, last = np.flatnonzero(wanted)[[0, -1]]
-    low, high = grid[max(first - 1, 0)], grid[min(last + 1, len(grid) - 1)]
-    return low + (high - low) * _FINE
+        pivots = dpttrf(diagonal.ravel(), beside.ravel()[:-1])[0].reshape(diagonal.shape)
+        quadratic = self.beside[-1] ** 2 / pivots[:, -1]
+        residual = self.diagonal[-1] + (quadratic if self.is_by_rows else -shared * quadratic)
+        return self.constant + np.log(pivots).sum(axis=1) + self.freedom * np.log(residual)

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlhet.core.heterogeneity.sites.patterns.likelihood import LIKELY, SHARED, SiteRows, Surface
+from mlhet.core.heterogeneity.sites.patterns.likelihood import SiteRows
+from mlhet.core.heterogeneity.sites.patterns.surface import LIKELY, SHARED, Surface
 from mlhet.core.result import Estimate
 from mlhet.core.stats.distributions import chi_squared_tail
 from mlhet.core.stats.pooling import reml
