@@ -29,8 +29,13 @@ class Row:
 
 def best_time(call: Callable[[], object], repeats: int = 5) -> float:
     """The fastest of several calls, after one that warms up."""
-    call()
-    return min(seconds_for(call) for _ in range(repeats))
+    return best_times([call], repeats)[0]
+
+
+def best_times(calls: Sequence[Callable[[], object]], repeats: int = 5) -> list[float]:
+    """The same for calls that are compared. They take turns, so that a slow spell favours none."""
+    rounds = [[seconds_for(call) for call in calls] for _ in range(1 + repeats)]
+    return [min(times) for times in zip(*rounds[1:], strict=True)]
 
 
 def seconds_for(call: Callable[[], object]) -> float:

@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
-from benchmarks.harness import MLHET, Process, Row, best_process, best_time, within_limits
+from benchmarks.harness import MLHET, Process, Row, best_process, best_times, within_limits
 from mlhet import OutcomeWeightedLearner, explore_trial, fit_rule, select_markers
 from mlhet.core.stats.folds import deal_folds
 from mlhet.core.studies.nbi.trials import ten_candidates
@@ -62,7 +62,6 @@ def _tuned_gaussian(markers: int) -> Row:
     contrast = unit_costs(contrasts(Trial.simulated(x, trial.arm, trial.benefit)))
 
     ours = OutcomeWeightedLearner(kernel="gaussian", n_jobs=cores)
-    seconds = best_time(lambda: ours.fit(x, trial.benefit, arm=trial.arm))
     with config_context(enable_metadata_routing=True):
         search = GridSearchCV(
             SVC().set_fit_request(sample_weight=True),
@@ -71,7 +70,12 @@ def _tuned_gaussian(markers: int) -> Row:
             cv=PredefinedSplit(deal_folds(trial.arm, FOLDS, stream(0, DEAL))),
             n_jobs=cores,
         )
-        theirs = best_time(lambda: search.fit(scale(x), np.sign(contrast), sample_weight=np.abs(contrast)), 3)
+        seconds, theirs = best_times(
+            [
+                lambda: ours.fit(x, trial.benefit, arm=trial.arm),
+                lambda: search.fit(scale(x), np.sign(contrast), sample_weight=np.abs(contrast)),
+            ]
+        )
     agreement = np.mean(ours.predict(new) == search.predict((new - x.mean(axis=0)) / x.std(axis=0)))
     assert search.best_params_ == {"C": ours.C_, "gamma": ours.gamma_}
     assert agreement > 0.995
@@ -116,10 +120,8 @@ def _designs(command: str, patients: int) -> Iterator[Row]:
         outcome = rng.normal(x.X3 + (2 * arm - 1) * (0.2 + 0.6 * x.X1 - 0.6 * x.X2))
         # With the arms' shares as given chances, the plain analysis estimates none.
         plain = {"propensity": arm.mean(), "treated": 1} if flag == "observational" else {}
-        without, with_it = (
-            best_time(partial(analysis, x, arm, outcome, **{keyword: list(x)}, **options), 2)
-            for options in (plain, {flag: value})
-        )
+        analyse = partial(analysis, x, arm, outcome, **{keyword: list(x)})
+        without, with_it = best_times([partial(analyse, **plain), partial(analyse, **{flag: value})], 2)
         work = f"`itr {command} --{flag}`, {patients:,} patients, 10 markers"
         yield Row(work, with_it, "The same without it", without, 0.5)
 
