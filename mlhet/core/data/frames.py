@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from itertools import compress
 from numbers import Real
 from typing import Any
@@ -105,8 +106,14 @@ def as_column(values: Any, name: str, labels: Mapping[float, str] | None = None,
         found, remark = found / np.timedelta64(1, "D"), "; ".join(filter(None, [f"{name} in days", remark]))
     elif isinstance(found, np.ndarray) and _has_long_integers(found):
         found = arrow.as_text(found, ".")
-    account = Account(understood=(remark,) if remark else ())
-    return Column(name, found, Origin(("",), range(len(found))), labels=labels or {}, account=account)
+    column = Column(name, found, _positions(len(found)), labels=labels or {})
+    return replace(column, account=Account(understood=(remark,))) if remark else column
+
+
+@lru_cache(1)
+def _positions(n_rows: int) -> Origin:
+    """One for all the columns of a table, of which there may be 50,000."""
+    return Origin(("",), range(n_rows))
 
 
 def named_values(data: Any, *, prefix: str = "X", alone: str = "X1") -> dict[str, Any]:

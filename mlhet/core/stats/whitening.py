@@ -26,7 +26,8 @@ def left_singular(columns: np.ndarray, size: float = 0.0) -> tuple[np.ndarray, n
     if columns.shape[0] < columns.shape[1]:
         return principal_axes(columns.T, size)
     squares, axes = principal_axes(columns, size)
-    return squares, columns @ (axes / np.sqrt(squares))
+    vectors = columns @ (axes / np.sqrt(squares)).astype(columns.dtype, copy=False)
+    return squares, vectors.astype(float, copy=False)
 
 
 def orthonormal(columns: np.ndarray) -> np.ndarray:

@@ -64,13 +64,16 @@ def adjusted_aucs(
     work.start("Adjusting for the covariates", len(regressions))
     covariates = standardised(subjects.covariates.values)
     adjusted = np.where(model.is_covariate, values.dtype.type(0), values)
-    sums = {}
-    for k, (rows, regression) in regressions.items():
-        work.check()
+
+    def adjust(k: int) -> tuple[np.ndarray, np.ndarray]:
+        """Takes the covariates out of one site, and returns its sums for the slopes of the other sites."""
+        rows, regression = regressions[k]
         site = _filled_by_class(adjusted[rows], regression.is_case)
         within = _less_class_means(covariates[rows], regression.is_case)
-        sums[k] = within.T @ within, within.T @ site
         adjusted[rows] -= regression.covariates_part(site - site[0])
+        return within.T @ within, within.T @ site
+
+    sums = dict(zip(regressions, parallel_map(adjust, regressions, jobs=jobs, work=work), strict=True))
     learner = model.learner(adjusted)
 
     tested = np.zeros_like(adjusted)  # each site writes its own rows

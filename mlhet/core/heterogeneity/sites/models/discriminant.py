@@ -1,5 +1,6 @@
 """The linear discriminant with a ridge. Its hundreds of fits to one table share their sums."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -129,21 +130,26 @@ class DiscriminantLearner(LinearLearner):
         return self._sums(self._rows)
 
     def _sums(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """About each site's mean: the sums by site and class, and the sums of products.
+        """About each site's mean: the sums by site and class, and the sums of products."""
+        n_sites, n_features = self._centres.shape
+        sums, products = np.zeros((2 * n_sites, n_features)), np.zeros((n_features, n_features))
+        for part in self._parts(rows):
+            self._work.check()
+            site, x = self._subjects.site[part], self._training[part].astype(self._precision, copy=False)
+            x -= self._centres.astype(x.dtype)[site if site[0] < site[-1] else site[0]]
+            cell, first = 2 * site + self._subjects.is_case[part], 2 * site[0]
+            members = cell == np.arange(first, 2 * site[-1] + 2)[:, None]
+            sums[first : first + len(members)] += members.astype(x.dtype) @ x
+            products += x.T @ x
+        return sums.reshape(n_sites, 2, n_features), products
 
-        They are formed site by site, so that a whole site's, rounding errors and all, subtract exactly.
-        """
-        n_features, site, is_case = self.values.shape[1], self._subjects.site, self._subjects.is_case
-        sums, products = np.zeros((len(self._centres), 2, n_features)), np.zeros((n_features, n_features))
-        for of_site in np.split(rows, np.flatnonzero(np.diff(site[rows])) + 1):
-            for first in range(0, len(of_site), _ROWS_AT_A_TIME):
-                self._work.check()
-                part = of_site[first : first + _ROWS_AT_A_TIME]
-                x = self._training[part].astype(self._precision, copy=False)
-                x -= self._centres[site[part[0]]].astype(x.dtype)
-                sums[site[part[0]]] += np.array([~is_case[part], is_case[part]], x.dtype) @ x
-                products += x.T @ x
-        return sums, products
+    def _parts(self, rows: np.ndarray) -> Iterator[np.ndarray]:
+        """A whole site is summed by itself, so that it subtracts from the total exactly, rounding and all."""
+        site, sizes = self._subjects.site[rows], self._subjects.sizes.sum(axis=1)
+        is_whole = np.bincount(site, minlength=len(sizes)) == sizes
+        wholes = (self._subjects.site_rows[k] for k in np.flatnonzero(is_whole))
+        for group in *wholes, np.sort(rows[~is_whole[site]]):
+            yield from (group[i : i + _ROWS_AT_A_TIME] for i in range(0, len(group), _ROWS_AT_A_TIME))
 
 
 def _solve(matrix: np.ndarray, ridge: float, vector: np.ndarray) -> np.ndarray:

@@ -20,6 +20,8 @@ _SMALL_TABLE = 1_000
 """Beyond both sizes, the SVM's primal solver is faster. It compiles slowly, so small tables do without."""
 _BLOCK_CELLS = 500_000
 """A larger table is read in parts, which stay in the cache."""
+_FEWEST_COLUMNS = 4096
+"""In a part of a wide table. Each part costs a pass over the Gram matrix."""
 _TIE = 1e-6
 
 
@@ -148,7 +150,7 @@ class LinearLearner:
         return total
 
     def _blocks(self, rows: np.ndarray) -> Iterator[slice]:
-        width = max(_BLOCK_CELLS // max(len(rows), 1), 1024)
+        width = max(_BLOCK_CELLS // max(len(rows), 1), _FEWEST_COLUMNS)
         for first in range(0, self.values.shape[1], width):
             self._work.check()
             yield slice(first, first + width)

@@ -8,6 +8,7 @@ another mix of patients is not another pattern.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -71,18 +72,17 @@ def shared_pattern(
     def stretch(power: float) -> np.ndarray:
         return np.sqrt(variances**-power * total / (variances**-power @ squares))
 
-    def without_own(power: float) -> np.ndarray:
+    def without_own(power: float, shared: np.ndarray = SHARED) -> np.ndarray:
         """The deviances where all weights are shared. They need no decomposition, as ZᵀZ is diagonal."""
-        spread = 1 + np.outer(SHARED, squares * stretch(power) ** 2)
-        explained = SHARED * ((1 / spread) @ (plain.label @ plain.features * stretch(power)) ** 2)
+        spread = 1 + np.outer(shared, squares * stretch(power) ** 2)
+        explained = shared * ((1 / spread) @ (plain.label @ plain.features * stretch(power)) ** 2)
         return np.log(spread).sum(axis=1) + total * np.log(total - explained)
 
     shared_power = min(POWERS, key=lambda power: without_own(power).min())
-    fits, all_shared = {}, None
+    fits = {}
     for power in dict.fromkeys([shared_power, OWN_POWER]):
         rows = plain.with_spreads(stretch(shared_power), stretch(power))
-        fits[power] = rows, Surface(rows, work, all_shared)
-        all_shared = fits[power][1].without_own
+        fits[power] = rows, Surface(rows, work, partial(without_own, shared_power))
     own_power = min(fits, key=lambda power: fits[power][1].least)
     rows, surface = fits[own_power]
 

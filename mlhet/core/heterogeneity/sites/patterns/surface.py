@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from mlhet.core.heterogeneity.sites.patterns.likelihood import SiteRows, Slice
+from mlhet.core.heterogeneity.sites.patterns.likelihood import SiteRows
 from mlhet.core.stats.normal import Z95
 from mlhet.core.work import Work
 
@@ -20,6 +20,8 @@ LIKELY = Z95**2
 _STEEP = 6 * LIKELY
 """A cubic errs by about 1% of the rise over its slices. Past this rise, that would move the limits."""
 
+Deviances: TypeAlias = Callable[[np.ndarray], np.ndarray]
+"""At some values of `shared`, and one of `own`."""
 Variance = TypeVar("Variance", float, np.ndarray)
 
 _FINE = np.linspace(0, 1, 120)
@@ -58,11 +60,11 @@ class Surface:
     study it rises too steeply for that, and the rungs between are used too.
     """
 
-    def __init__(self, rows: SiteRows, work: Work, without_own: Slice | None = None) -> None:
+    def __init__(self, rows: SiteRows, work: Work, without_own: Deviances | None = None) -> None:
+        """`without_own` saves the slice at 0, where the caller has a formula for it."""
         ladder = Ladder(rows)
         owns = ladder.own(np.arange(ladder.top + 1))
-        self.without_own = without_own or rows.at(0)
-        slices = {0: self.without_own}
+        slices: dict[int, Deviances] = {0: without_own or rows.at(0)}
 
         def deviances(rung: int, shared: np.ndarray) -> np.ndarray:
             if rung not in slices:
