@@ -17,7 +17,8 @@ def sites(count, n, p, f, signal=2.0):
 
 
 def rows_of(features, labels):
-    return SiteRows.of(features, labels, np.full(len(labels), labels.shape[1]))
+    ones, freedom = np.ones(features.shape[2]), np.full(len(labels), labels.shape[1])
+    return SiteRows.of(list(zip(features, labels, strict=True)), freedom, ones, ones)
 
 
 @pytest.mark.parametrize("p", [5, 40, 300], ids=["tall", "wide at each site", "wide"])

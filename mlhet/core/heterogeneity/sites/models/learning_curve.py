@@ -35,7 +35,9 @@ class LearningCurve:
         self._ring = np.tile(rng.permutation(count), 2)
         self._starts = sorted({draw * count // draws for draw in range(draws)})
         units = self._rows if subjects.subject is None else subjects.subject[self._rows]
-        self._luck = rng.random((len(self._starts), units.max() + 1))[:, units]
+        luck = rng.random((len(self._starts), units.max() + 1))[:, units]
+        self._cell = (2 * subjects.site + subjects.is_case)[self._rows]
+        self._places = [_places_in_cells(each, self._cell) for each in luck]
         self._aucs = np.full((len(self._designs), len(self._starts), count), math.nan)
         self._information = np.zeros(self._aucs.shape[:2])
 
@@ -70,23 +72,23 @@ class LearningCurve:
 
     def _train(self, at: int) -> None:
         subjects, (count, share) = self._subjects, self._designs[at]
+        sizes = np.maximum(np.round(share * subjects.counts), 2)
+        wanted = sizes.ravel()[self._cell]
         for draw, start in enumerate(self._starts):
             sites = np.sort(self._ring[start : start + count])
-            cells = [side for k in sites for side in np.split(subjects.site_rows[k], subjects.sizes[k, :1])]
-            training = np.concatenate([_luckiest(rows, self._luck[draw, rows], share) for rows in cells])
-            sizes = np.maximum(np.round(share * subjects.counts[sites]), 2)
-            tested = self._rows[~np.isin(subjects.site[self._rows], sites)]
+            trains = np.isin(self._cell // 2, sites)
+            training, tested = self._rows[trains & (self._places[draw] < wanted)], self._rows[~trains]
             with suppress(UnfittableError):
                 model = fit_apart(subjects, self._learner, training, tested, roughly=True)
                 self._aucs[at, draw] = aucs_by_site(
                     subjects, tested, model.scores(self._learner.values, tested)
                 )
-                self._information[at, draw] = site_weights(sizes).sum()
+                self._information[at, draw] = site_weights(sizes[sites]).sum()
 
 
-def _luckiest(rows: np.ndarray, luck: np.ndarray, share: float) -> np.ndarray:
-    """The rows of the `share` of subjects (at least two) with the lowest `luck`, a random draw
-    per subject.
-    """
-    subjects = np.unique(luck)
-    return rows[luck <= subjects[min(max(round(share * len(subjects)), 2), len(subjects)) - 1]]
+def _places_in_cells(luck: np.ndarray, cell: np.ndarray) -> np.ndarray:
+    """From 0: where each row's subject stands in its cell, in the order of `luck`, a draw per subject."""
+    order = np.lexsort((luck, cell))
+    passed, places = np.cumsum(np.diff(luck[order], prepend=0) != 0), np.empty(len(luck), int)
+    places[order] = passed - passed[np.searchsorted(cell[order], cell[order])]
+    return places

@@ -8,12 +8,22 @@ likelihood, with the variance of e at its best value.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 from scipy.linalg.lapack import dpttrf
 
 from mlhet.core.stats.lapack import tridiagonal, whitened_rows
 from mlhet.core.stats.whitening import left_singular
+
+Site: TypeAlias = tuple[np.ndarray, np.ndarray]
+"""One site's Z and t."""
+
+
+def turned(features: np.ndarray, label: np.ndarray) -> Site:
+    """The same site in orthogonal rows, of which there are no more than features."""
+    turn = left_singular(features)[1].T
+    return turn @ features, turn @ label
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,20 +37,17 @@ class SiteRows:
     """Each site's degrees of freedom. They equal its label's sum of squares, of which `label` holds only
     part.
     """
-    for_shared: np.ndarray | float = 1.0
+    for_shared: np.ndarray
     """The sites' own weights multiply the features, and the shared ones the features times this."""
 
     @classmethod
     def of(
-        cls, features: Sequence[np.ndarray], labels: Sequence[np.ndarray], freedom: np.ndarray
+        cls, sites: Sequence[Site], freedom: np.ndarray, shared: np.ndarray, own: np.ndarray
     ) -> "SiteRows":
-        turns = [left_singular(each)[1].T for each in features]
-        return cls(
-            np.vstack([turn @ each for turn, each in zip(turns, features, strict=True)]),
-            np.concatenate([turn @ each for turn, each in zip(turns, labels, strict=True)]),
-            np.repeat(np.arange(len(turns)), list(map(len, turns))),
-            freedom,
-        )
+        """For weights whose SDs differ from column to column, by these factors."""
+        features, labels = zip(*(turned(z * own, t) for z, t in sites), strict=True)
+        site = np.repeat(np.arange(len(sites)), list(map(len, labels)))
+        return cls(np.vstack(features), np.concatenate(labels), site, freedom, shared / own)
 
     @cached_property
     def squares(self) -> np.ndarray:
@@ -49,13 +56,6 @@ class SiteRows:
 
     def by_site(self, values: np.ndarray) -> list[np.ndarray]:
         return np.split(values, np.searchsorted(self.site, np.arange(1, len(self.freedom))))
-
-    def with_spreads(self, shared: np.ndarray, own: np.ndarray) -> "SiteRows":
-        """For weights whose SDs differ from column to column, by these factors."""
-        rows = self
-        if np.ptp(own):
-            rows = SiteRows.of(self.by_site(self.features * own), self.by_site(self.label), self.freedom)
-        return replace(rows, for_shared=shared / own)
 
     def with_sites_times(self, factors: np.ndarray) -> "SiteRows":
         return replace(self, features=self.features * factors[self.site, None])
@@ -110,8 +110,8 @@ class SiteRows:
         shared, own, total = max(shared, 1e-9), max(own, 1e-9), self.freedom.sum()
         precision = 1 / (1 + own * self.squares)
         information = self._by_features(precision)[:-1, :-1] + np.eye(self.features.shape[1]) / shared
-        turned = whitened_rows(information, self.features * self.for_shared).T
-        fitted = turned @ (precision * self.label) @ turned
+        white = whitened_rows(information, self.features * self.for_shared).T
+        fitted = white @ (precision * self.label) @ white
         rest, to_own = self.label - fitted, 1 - precision
         noise = (self.outside + precision * self.label @ rest) / total
         # Sites by rows: each site's label, with length 1. What lies along it is between the classes.
@@ -123,9 +123,9 @@ class SiteRows:
             return float(np.linalg.norm(scores) ** 2 - np.sum((labels @ scores) ** 2))
 
         # Each is the square of the scores' mean, plus their variance.
-        of_shared = within_classes(fitted) / noise + within_classes(turned.T)
-        turned *= to_own
-        of_own = within_classes(to_own * rest) / noise + within_classes(turned.T)
+        of_shared = within_classes(fitted) / noise + within_classes(white.T)
+        white *= to_own
+        of_own = within_classes(to_own * rest) / noise + within_classes(white.T)
         of_own += to_own @ (1 - np.sum(labels**2, axis=0))
         return of_shared / total / shared, of_own / total / own
 

@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from mlhet.core.heterogeneity.sites.patterns.likelihood import SiteRows
+from mlhet.core.heterogeneity.sites.patterns.likelihood import SiteRows, turned
 from mlhet.core.heterogeneity.sites.patterns.surface import LIKELY, SHARED, Surface
 from mlhet.core.result import Estimate
 from mlhet.core.stats.distributions import chi_squared_tail
@@ -64,8 +64,12 @@ def shared_pattern(
     total, n_features = int(freedom.sum()), features.shape[1]
     squares, components = left_singular(features)
     components *= np.sqrt(squares)
-    plain = SiteRows.of(np.split(components, np.cumsum(list(map(len, labels[:-1])))), labels, freedom)
-    del components  # as large as the table
+    with_label = np.concatenate(labels) @ components
+    sites = [
+        turned(z, t) if len(z) > len(squares) else (z, t)
+        for z, t in zip(np.split(components, np.cumsum(list(map(len, labels[:-1])))), labels, strict=True)
+    ]
+    del components  # as large as the table, of which a tall site keeps only a square
     # The eigenvalues of the features' correlation matrix, shrunk toward 1 as far as subjects are few.
     variances = (squares + 1) * n_features / (total + n_features)
 
@@ -75,13 +79,13 @@ def shared_pattern(
     def without_own(power: float, shared: np.ndarray = SHARED) -> np.ndarray:
         """The deviances where all weights are shared. They need no decomposition, as ZᵀZ is diagonal."""
         spread = 1 + np.outer(shared, squares * stretch(power) ** 2)
-        explained = shared * ((1 / spread) @ (plain.label @ plain.features * stretch(power)) ** 2)
+        explained = shared * ((1 / spread) @ (with_label * stretch(power)) ** 2)
         return np.log(spread).sum(axis=1) + total * np.log(total - explained)
 
     shared_power = min(POWERS, key=lambda power: without_own(power).min())
     fits = {}
     for power in dict.fromkeys([shared_power, OWN_POWER]):
-        rows = plain.with_spreads(stretch(shared_power), stretch(power))
+        rows = SiteRows.of(sites, freedom, stretch(shared_power), stretch(power))
         fits[power] = rows, Surface(rows, work, partial(without_own, shared_power))
     own_power = min(fits, key=lambda power: fits[power][1].least)
     rows, surface = fits[own_power]
