@@ -95,7 +95,8 @@ def counters(values: np.ndarray, sites: list[np.ndarray]) -> np.ndarray:
     Such numbers often predict the label, since cases and controls are enrolled or listed in turn.
     """
     rows, found = np.concatenate(sites), np.zeros(values.shape[1], dtype=bool)
-    for j in np.flatnonzero((values[rows[:50]] % 1 == 0).all(axis=0)):
+    first = values[rows[:50]]
+    for j in np.flatnonzero((first == first.round()).all(axis=0)):
         is_gapless = np.all(np.diff(np.sort(values[rows, j])) == 1)
         found[j] = is_gapless or all(np.all(np.diff(values[site, j]) > 0) for site in sites)
     return found

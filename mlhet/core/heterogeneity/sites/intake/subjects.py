@@ -126,7 +126,8 @@ def subjects_in(
     sites = (roles.site or as_column(np.full(table.n_rows, "all"), "site")).groups()
     _check_size(design, sites)
     missing = design.missing()
-    is_usable = ~missing.all(axis=1)
+    gaps = np.count_nonzero(missing, axis=1) / missing.shape[1]
+    is_usable = gaps < 1
     # For each site, the rows of its controls and those of its cases.
     cells = [
         [rows[(is_usable & side)[rows]] for side in (classes.is_negative, classes.is_positive)]
@@ -161,7 +162,7 @@ def subjects_in(
                 name=name,
                 n_positive=int(sizes[k, 1]),
                 n_negative=int(sizes[k, 0]),
-                missing=float(missing[np.concatenate(cells[k])].mean()) if sizes[k].any() else 0.0,
+                missing=float(gaps[np.concatenate(cells[k])].mean()) if sizes[k].any() else 0.0,
                 lacks=tuple(compress(design.names, lacks[k])),
                 left_out=_why_left_out(sizes[k], bare[k]),
             )

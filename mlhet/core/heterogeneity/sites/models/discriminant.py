@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +18,15 @@ from mlhet.core.work import Work
 _ROWS_AT_A_TIME = 4_000
 _LEAST_DEFAULT_COST = 0.001
 """With thousands of features, a ridge that went on growing would hide the noise that they share."""
+
+
+class _Part(NamedTuple):
+    """The sums of some rows, about their sites' means."""
+
+    cells: np.ndarray
+    """The sites' classes that have rows here, each as 2 × site + class."""
+    sums: np.ndarray
+    products: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +64,7 @@ class DiscriminantLearner(LinearLearner):
                 self._centres[k] = standardise(site.copy()).centre
                 np.copyto(site, self._centres[k], where=np.isnan(site), casting="same_kind")
         self._rows = np.arange(subjects.sizes.sum())
+        self._kept_parts: dict[int, list[_Part]] = {}
 
     def cost(self, scales: np.ndarray) -> float:
         return self._cost or max(super().cost(scales), _LEAST_DEFAULT_COST)
@@ -130,26 +142,36 @@ class DiscriminantLearner(LinearLearner):
         return self._sums(self._rows)
 
     def _sums(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """About each site's mean: the sums by site and class, and the sums of products."""
-        n_sites, n_features = self._centres.shape
+        """About each site's mean: the sums by site and class, and the sums of products.
+
+        A whole site is summed by itself, so that it subtracts from the total exactly, rounding and all.
+        """
+        (n_sites, n_features), site = self._centres.shape, self._subjects.site[rows]
+        is_whole = np.bincount(site, minlength=n_sites) == self._subjects.sizes.sum(axis=1)
+        wholes = (part for k in np.flatnonzero(is_whole).tolist() for part in self._parts_of_site(k))
         sums, products = np.zeros((2 * n_sites, n_features)), np.zeros((n_features, n_features))
-        for part in self._parts(rows):
-            self._work.check()
-            site, x = self._subjects.site[part], self._training[part].astype(self._precision, copy=False)
-            x -= self._centres.astype(x.dtype)[site if site[0] < site[-1] else site[0]]
-            cell, first = 2 * site + self._subjects.is_case[part], 2 * site[0]
-            members = cell == np.arange(first, 2 * site[-1] + 2)[:, None]
-            sums[first : first + len(members)] += members.astype(x.dtype) @ x
-            products += x.T @ x
+        for cells, of_cells, of_products in chain(wholes, self._parts(rows[~is_whole[site]])):
+            sums[cells] += of_cells
+            products += of_products
         return sums.reshape(n_sites, 2, n_features), products
 
-    def _parts(self, rows: np.ndarray) -> Iterator[np.ndarray]:
-        """A whole site is summed by itself, so that it subtracts from the total exactly, rounding and all."""
-        site, sizes = self._subjects.site[rows], self._subjects.sizes.sum(axis=1)
-        is_whole = np.bincount(site, minlength=len(sizes)) == sizes
-        wholes = (self._subjects.site_rows[k] for k in np.flatnonzero(is_whole))
-        for group in *wholes, np.sort(rows[~is_whole[site]]):
-            yield from (group[i : i + _ROWS_AT_A_TIME] for i in range(0, len(group), _ROWS_AT_A_TIME))
+    def _parts_of_site(self, k: int) -> list[_Part]:
+        """Kept for the next model, unless they would take over twice the memory of the site's own rows."""
+        rows = self._subjects.site_rows[k]
+        parts = self._kept_parts.get(k) or list(self._parts(rows))
+        if len(parts) * self.values.shape[1] <= 2 * len(rows):
+            self._kept_parts[k] = parts
+        return parts
+
+    def _parts(self, rows: np.ndarray) -> Iterator[_Part]:
+        for first in range(0, len(rows), _ROWS_AT_A_TIME):
+            self._work.check()
+            part = rows[first : first + _ROWS_AT_A_TIME]
+            site, x = self._subjects.site[part], self._training[part].astype(self._precision, copy=False)
+            x -= self._centres.astype(x.dtype)[site if np.ptp(site) else site[0]]
+            cell = 2 * site + self._subjects.is_case[part]
+            cells = np.flatnonzero(np.bincount(cell))
+            yield _Part(cells, (cell == cells[:, None]).astype(x.dtype) @ x, x.T @ x)
 
 
 def _solve(matrix: np.ndarray, ridge: float, vector: np.ndarray) -> np.ndarray:
