@@ -105,7 +105,7 @@ def learn(patients: Trial) -> Rule:
 
 def fitted(trial: Trial, rule: Rule, at_sites: bool) -> RuleFit:
     """The values of `itr fit`, without its tree, which takes as long again."""
-    return assess(trial, rule, learn, seed=0, jobs=1, work=Work(), at_sites=at_sites)
+    return assess(trial, [(rule, learn)], seed=0, jobs=1, work=Work(), at_sites=at_sites)[0]
 
 
 def rules_table(studies: Studies, trials: int) -> Iterator[str]:

@@ -131,7 +131,7 @@ def _fitted(command: str, design: ArmsDesign, table: pd.DataFrame) -> RuleFit:
             )
         return learn_rule(patients, markers, Learning(), work=Work())
 
-    return assess(trial, learn(trial), learn, seed=0, jobs=1, work=Work())
+    return assess(trial, [(learn(trial), learn)], seed=0, jobs=1, work=Work())[0]
 
 
 CONFIRMING = {

@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 
+from mlhet.core.treatment.rules.value import Deal, advice_of_folds, held_out_values, patient_folds
+from mlhet.core.work import Work
+
 
 @pytest.fixture
 def simulate():
@@ -13,3 +16,15 @@ def simulate():
         return x, arm, rng.normal(3 + x[:, -1] + arm * effect(x))
 
     return draw
+
+
+@pytest.fixture
+def held_out_advice():
+    """Each patient's arm, by the rule that `learn` makes without that patient's fold."""
+
+    def advise(trial, learn):
+        deal = Deal(patient_folds(trial, 0), lambda patients: [learn(patients)])
+        [[advice]] = advice_of_folds(trial, [deal], 1, Work())
+        return held_out_values(trial, advice).advised
+
+    return advise

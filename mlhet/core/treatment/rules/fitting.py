@@ -11,11 +11,11 @@ from mlhet.core.data.design import Design
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.result import Estimate, Result
 from mlhet.core.treatment.rules.learning import arranged, learn_rule, ready_to_save
-from mlhet.core.treatment.rules.new_site import SiteGains, gains_at_sites
+from mlhet.core.treatment.rules.new_site import SiteGains, gains_at_sites, site_folds
 from mlhet.core.treatment.rules.options import Kernel, Learner, Learning, Weights
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.saved_value import within_reach
-from mlhet.core.treatment.rules.value import HeldOut, held_out_of_each, held_out_values
+from mlhet.core.treatment.rules.value import Deal, HeldOut, advice_of_folds, held_out_values, patient_folds
 from mlhet.core.treatment.trial.intake import Markers, PerPatient, TrialOptions, make_trial
 from mlhet.core.treatment.trial.kaplan_meier import SurvivalCurves, survival_curves
 from mlhet.core.treatment.trial.patients import Trial, TrialSummary
@@ -95,53 +95,37 @@ def fit_rule(
 
     watched.start("Fitting the rule", None)
     made = [(learn(each, trial), partial(learn, each)) for each in learners]
-    fit, *trees = assess_together(trial, made, seed=seed, jobs=jobs, work=watched)
+    fit, *trees = assess(trial, made, seed=seed, jobs=jobs, work=watched)
     return trial.annotate(replace(fit, tree=trees[0] if trees else None, candidates=trial.names(everything)))
 
 
-def assess_together(
+def assess(
     trial: Trial,
     made: Sequence[tuple[Rule, Callable[[Trial], Rule]]],
     *,
     seed: int,
     jobs: int | None,
     work: Work,
+    at_sites: bool = True,
 ) -> list[RuleFit]:
     """Each rule comes with how it was made. They share the folds, and the first is tried at new sites."""
-    rules, learners = zip(*made, strict=True)
-    held_out = held_out_of_each(
-        trial, lambda patients: [learn(patients) for learn in learners], seed=seed, jobs=jobs, work=work
+    rules, learners = [ready_to_save(rule, trial) for rule, _ in made], [learn for _, learn in made]
+    deals = [Deal(patient_folds(trial, seed), lambda patients: [learn(patients) for learn in learners])]
+    by_site = site_folds(trial, seed) if at_sites else None
+    if by_site is not None and np.ptp(rules[0].choose(trial.measured)):
+        deals.append(Deal(by_site, lambda patients: [learners[0](patients)]))
+    of_patients, *of_sites = advice_of_folds(trial, deals, jobs, work)
+    first, *others = (
+        described(trial, rule, held_out_values(trial, advice))
+        for rule, advice in zip(rules, of_patients, strict=True)
     )
-    first, *others = (_described(trial, *each) for each in zip(rules, held_out, strict=True))
-    return [_with_sites(first, trial, learners[0], seed, jobs, work), *others]
+    if of_sites and first.has_gain:
+        first = replace(first, at_sites=gains_at_sites(trial, of_sites[0][0]))
+    return [first, *others]
 
 
-def assess(
-    trial: Trial,
-    rule: Rule,
-    learn: Callable[[Trial], Rule] | None,
-    *,
-    seed: int,
-    jobs: int | None,
-    work: Work,
-    at_sites: bool = True,
-) -> RuleFit:
-    """Describe a rule on its trial. `learn` is how it was made; without it there is no held-out value."""
-    held_out = held_out_values(trial, learn, seed=seed, jobs=jobs, work=work) if learn else None
-    fit = _described(trial, rule, held_out)
-    return _with_sites(fit, trial, learn, seed, jobs, work) if learn and at_sites else fit
-
-
-def _with_sites(
-    fit: RuleFit, trial: Trial, learn: Callable[[Trial], Rule], seed: int, jobs: int | None, work: Work
-) -> RuleFit:
-    if not fit.has_gain:
-        return fit
-    return replace(fit, at_sites=gains_at_sites(trial, learn, seed=seed, jobs=jobs, work=work))
-
-
-def _described(trial: Trial, rule: Rule, held_out: HeldOut | None) -> RuleFit:
-    rule = ready_to_save(rule, trial)
+def described(trial: Trial, rule: Rule, held_out: HeldOut | None = None) -> RuleFit:
+    """A rule that is ready to save, on its own trial."""
     advised = rule.choose(trial.measured)
     held_out = held_out and within_reach(held_out, trial, advised)
     groups = held_out.advised if held_out and np.ptp(held_out.advised) else None

@@ -1,7 +1,6 @@
 """Will the rule hold at another site? Its gain at each site, when it was learned without that site."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,10 +10,9 @@ from mlhet.core.result import Estimate
 from mlhet.core.stats.folds import deal_folds
 from mlhet.core.stats.normal import Z95
 from mlhet.core.stats.pooling import random_effects
-from mlhet.core.treatment.rules.value import FOLDS, Adviser, advice_of_folds
+from mlhet.core.treatment.rules.value import FOLDS, Advice
 from mlhet.core.treatment.trial.arms import FEWEST_IN_ARM
 from mlhet.core.treatment.trial.patients import Trial, stream
-from mlhet.core.work import Work
 
 FEWEST_TO_SHOW = 10
 """A smaller site counts in the pooled gain, but its own would give away its patients' outcomes."""
@@ -37,24 +35,24 @@ class SiteGains:
     each: tuple[SiteGain, ...]
 
 
-def gains_at_sites(
-    trial: Trial, learn: Callable[[Trial], Adviser], *, seed: int, jobs: int | None, work: Work
-) -> SiteGains | None:
+def site_folds(trial: Trial, seed: int) -> np.ndarray | None:
     """The sites are dealt into five folds, or one each if they are fewer.
 
     None without sites, or if one of them is so large that the others are too few to learn from.
     """
     if trial.sites is None or len(trial.sites) < 2:
         return None
+    fold = deal_folds(np.zeros(len(trial)), FOLDS, stream(seed, _DEAL), trial.sites.codes)
+    return fold if all(_can_learn(trial, fold != k) for k in np.unique(fold)) else None
+
+
+def gains_at_sites(trial: Trial, advice: Advice) -> SiteGains:
+    """`advice` is from the `site_folds`."""
+    assert trial.sites is not None
     site, sizes, patients = trial.sites.codes, trial.sites.sizes, np.arange(len(trial))
-    fold = deal_folds(np.zeros(len(trial)), FOLDS, stream(seed, _DEAL), site)
-    if not all(_can_learn(trial, fold != k) for k in np.unique(fold)):
-        return None
-    work.start("Held-out sites", len(np.unique(fold)))
-    [(by_fold, _)] = advice_of_folds(trial, fold, lambda training: [learn(training)], jobs, work)
     scores = trial.value_scores
     ahead = scores - scores[:, [np.argmax(trial.influences(scores)[0])]]
-    gains = ahead[patients, by_fold[fold, patients]]
+    gains = ahead[patients, advice.held_out]
     each = [
         SiteGain(name, int(sizes[k]), trial.mean(gains, site == k))
         for k, name in enumerate(trial.sites.names)
@@ -64,7 +62,8 @@ def gains_at_sites(
         return SiteGains(Estimate(0.0), Estimate(0.0), shown)
     # Variances go by size. A site's own is 0 where the rule moves nobody, which would give it all the weight.
     pooled = random_effects([one.gain.value for one in each], error**2 * len(trial) / sizes)
-    between_rules = Z95 * float(np.std([trial.mean(ahead[patients, arms]).value for arms in by_fold], ddof=1))
+    of_rules = [trial.mean(ahead[patients, arms]).value for arms in advice.by_fold]
+    between_rules = Z95 * float(np.std(of_rules, ddof=1))
     return SiteGains(_widened(pooled.mean, between_rules), _widened(pooled.prediction, between_rules), shown)
 
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from typing import Protocol
+from functools import cached_property
+from itertools import chain, islice
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import fdtrc, stdtrit
 
 from mlhet.core.data.design import Design
 from mlhet.core.result import Estimate
-from mlhet.core.stats.folds import each_fold
 from mlhet.core.stats.influence import interval
 from mlhet.core.treatment.rules.confirmation import Rivals
 from mlhet.core.treatment.trial.lost import Leverage, Tipping, easiest
@@ -78,39 +78,59 @@ class HeldOut:
     """Each patient's arm, by the rule that was fitted without them."""
 
 
-def held_out_values(
-    trial: Trial, learn: Callable[[Trial], Adviser], *, seed: int, jobs: int | None, work: Work
-) -> HeldOut:
-    """`learn` is all that leads from data to a rule, selection and tuning included. Each fold repeats it."""
-    return held_out_of_each(trial, lambda training: [learn(training)], seed=seed, jobs=jobs, work=work)[0]
+class Deal(NamedTuple):
+    """Patients dealt into folds, and what to learn without each fold: some rules that share the work.
+
+    `learn` is all that leads from data to a rule, selection and tuning included.
+    """
+
+    fold: np.ndarray
+    learn: Callable[[Trial], Sequence[Adviser]]
 
 
-def held_out_of_each(
-    trial: Trial, learn: Callable[[Trial], Sequence[Adviser]], *, seed: int, jobs: int | None, work: Work
-) -> list[HeldOut]:
-    """For several rules that share the work of learning."""
-    fold = trial.folds(FOLDS, stream(seed, _DEAL))
-    work.start("Held-out value", FOLDS)
-    results = []
-    for by_fold, markers in advice_of_folds(trial, fold, learn, jobs, work):
-        advised = by_fold[fold, np.arange(len(trial))]
-        results.append(HeldOut(*compare_policies(trial, advised, by_fold), markers, advised))
-    return results
+class Advice(NamedTuple):
+    """What one kind of rule advises when it is learned without each fold in turn."""
+
+    fold: np.ndarray
+    by_fold: np.ndarray
+    """The arms, as folds by all patients."""
+    markers: tuple[tuple[str, ...], ...]
+
+    @property
+    def held_out(self) -> np.ndarray:
+        """Each patient's arm, by the rule that was fitted without them."""
+        return self.by_fold[self.fold, np.arange(len(self.fold))]
 
 
-def advice_of_folds(
-    trial: Trial, fold: np.ndarray, learn: Callable[[Trial], Sequence[Adviser]], jobs: int | None, work: Work
-) -> list[tuple[np.ndarray, tuple[tuple[str, ...], ...]]]:
-    """For each rule that `learn` makes: its arms, as folds by all patients, and its markers by fold."""
+def patient_folds(trial: Trial, seed: int) -> np.ndarray:
+    return trial.folds(FOLDS, stream(seed, _DEAL))
 
-    def hold_out(training: np.ndarray, _: np.ndarray) -> list[tuple[np.ndarray, tuple[str, ...]]]:
-        work.check()
-        advice = [(rule.choose(trial.measured), rule.markers) for rule in learn(trial.rows(training))]
+
+def advice_of_folds(trial: Trial, deals: Sequence[Deal], jobs: int | None, work: Work) -> list[list[Advice]]:
+    """For each deal, and each of its rules. The folds of all deals share the cores."""
+
+    def hold_out(task: tuple[Deal, int]) -> list[tuple[np.ndarray, tuple[str, ...]]]:
+        deal, k = task
+        rules = deal.learn(trial.rows(np.flatnonzero(deal.fold != k)))
+        advice = [(rule.choose(trial.measured), rule.markers) for rule in rules]
         work.advance()
         return advice
 
-    by_rule = zip(*each_fold(fold, hold_out, partial(parallel_map, jobs=jobs, work=work)), strict=True)
-    return [(np.array([arms for arms, _ in folds]), tuple(names for _, names in folds)) for folds in by_rule]
+    tasks = [[(deal, k) for k in np.unique(deal.fold).tolist()] for deal in deals]
+    work.start("Held-out value", sum(map(len, tasks)))
+    found = iter(parallel_map(hold_out, chain(*tasks), jobs=jobs, work=work))
+    return [
+        [
+            Advice(deal.fold, np.array([arms for arms, _ in folds]), tuple(names for _, names in folds))
+            for folds in zip(*islice(found, len(own)), strict=True)
+        ]
+        for deal, own in zip(deals, tasks, strict=True)
+    ]
+
+
+def held_out_values(trial: Trial, advice: Advice) -> HeldOut:
+    advised = advice.held_out
+    return HeldOut(*compare_policies(trial, advised, advice.by_fold), advice.markers, advised)
 
 
 def fixed_values(trial: Trial, advised: np.ndarray) -> HeldOut:

@@ -7,8 +7,8 @@ from typing import Unpack
 from mlhet.core.data.options import Jobs, Seed, checked
 from mlhet.core.result import Estimate, Result
 from mlhet.core.treatment.explore.subgroups import CandidatesSubgroups
-from mlhet.core.treatment.rules.fitting import RuleFit, assess, assess_together
-from mlhet.core.treatment.rules.learning import arranged, learn_rule
+from mlhet.core.treatment.rules.fitting import RuleFit, assess, described
+from mlhet.core.treatment.rules.learning import arranged, learn_rule, ready_to_save
 from mlhet.core.treatment.rules.options import Kernel, Learner, Learning, Weights
 from mlhet.core.treatment.rules.rule import Rule
 from mlhet.core.treatment.rules.value import Values, arm_values
@@ -143,10 +143,10 @@ def select_markers(
     watched.start("Fitting the rule", None)
     rule = rule_on(to_learn_on, choice.selected)
     if not value:
-        return replace(result, fit=assess(to_learn_on, rule, None, seed=seed, jobs=jobs, work=watched))
+        return replace(result, fit=described(to_learn_on, ready_to_save(rule, to_learn_on)))
     made: list[tuple[Rule, Callable[[Trial], Rule]]] = [
         (rule, select_and_learn),
         (learn_from_all(to_learn_on), learn_from_all),
     ]
-    fit, everything = assess_together(to_learn_on, made, seed=seed, jobs=jobs, work=watched)
+    fit, everything = assess(to_learn_on, made, seed=seed, jobs=jobs, work=watched)
     return replace(result, fit=fit, all_candidates=everything)

@@ -9,7 +9,7 @@ from mlhet import fit_rule
 from mlhet.core.treatment.rules.learning import learn_rule
 from mlhet.core.treatment.rules.options import Learning
 from mlhet.core.treatment.rules.saved_value import within_reach
-from mlhet.core.treatment.rules.value import fixed_values, held_out_values
+from mlhet.core.treatment.rules.value import fixed_values
 from mlhet.core.treatment.trial.patients import Trial
 from mlhet.core.work import Work
 
@@ -32,14 +32,14 @@ def test_a_given_propensity_removes_confounding():
     assert [each.value for each in fit.held_out.weighted.everyone] == pytest.approx([0, 0], abs=0.2)
 
 
-def test_no_patient_is_judged_by_a_rule_that_saw_them(simulate):
+def test_no_patient_is_judged_by_a_rule_that_saw_them(simulate, held_out_advice):
     trial, seen = Trial.simulated(*simulate(n=100)), []
 
     def learn_and_record(patients):
         seen.extend(patients.benefit)
         return learn_rule(patients, [0], Learning(), work=Work())
 
-    held_out_values(trial, learn_and_record, seed=0, jobs=1, work=Work())
+    held_out_advice(trial, learn_and_record)
     assert sorted(seen) == sorted(np.repeat(trial.benefit, 4))
 
 

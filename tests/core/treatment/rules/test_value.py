@@ -5,10 +5,9 @@ import pytest
 from scipy import stats
 
 from mlhet.core.treatment.rules.confirmation import Rivals
-from mlhet.core.treatment.rules.value import compare_policies, fixed_values, held_out_values
+from mlhet.core.treatment.rules.value import compare_policies, fixed_values
 from mlhet.core.treatment.trial.intake import make_trial
 from mlhet.core.treatment.trial.patients import Trial
-from mlhet.core.work import Work
 
 
 def with_means(means, n=300, **options):
@@ -54,7 +53,7 @@ def test_rules_that_differ_between_folds_widen_the_rules_intervals(simulate):
     assert (varied.rule.value, varied.everyone) == (steady.rule.value, steady.everyone)
 
 
-def test_a_rule_that_remembers_its_patients_gains_nothing_by_it(simulate):
+def test_a_rule_that_remembers_its_patients_gains_nothing_by_it(simulate, held_out_advice):
     trial = Trial.simulated(*simulate(effect=lambda x: 0.0))
 
     def remember(patients):
@@ -64,7 +63,7 @@ def test_a_rule_that_remembers_its_patients_gains_nothing_by_it(simulate):
             markers=(), choose=lambda m: np.array([known.get(x, 0) for x in m.values[:, 0]])
         )
 
-    assert not held_out_values(trial, remember, seed=0, jobs=1, work=Work()).advised.any()
+    assert not held_out_advice(trial, remember).any()
 
 
 @pytest.mark.parametrize(("behind", "each_power"), [(5.0, 0.8), (0.0, 0.8**0.5)])

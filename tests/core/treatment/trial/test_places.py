@@ -6,9 +6,8 @@ from scipy import stats
 
 from mlhet import InputError, fit_rule
 from mlhet.core.data.assumptions.stop import Stop
-from mlhet.core.treatment.rules.value import arm_values, fixed_values, held_out_values
+from mlhet.core.treatment.rules.value import arm_values, fixed_values
 from mlhet.core.treatment.trial.intake import make_trial
-from mlhet.core.work import Work
 
 
 def two_trials(name="trial"):
@@ -118,7 +117,7 @@ def test_a_cluster_s_outcomes_do_not_reach_its_own_prediction(wards, count):
     assert residual(moved) - residual(table) == pytest.approx(0.5, abs=0.02)
 
 
-def test_a_rule_never_sees_the_cluster_that_it_is_judged_on(wards):
+def test_a_rule_never_sees_the_cluster_that_it_is_judged_on(wards, held_out_advice):
     class Memory:
         """Advises arm 1 for any ward that it was trained on."""
 
@@ -130,8 +129,7 @@ def test_a_rule_never_sees_the_cluster_that_it_is_judged_on(wards):
         def choose(self, markers):
             return np.isin(markers.values[:, 0], self.seen) * 1
 
-    held_out = held_out_values(made(wards(), "beds", cluster="ward"), Memory, seed=0, jobs=1, work=Work())
-    assert not held_out.advised.any()
+    assert not held_out_advice(made(wards(), "beds", cluster="ward"), Memory).any()
 
 
 def test_a_patient_may_be_the_cluster():
