@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import pyarrow.compute as pc
 
+from mlhet.core.caching import cached_property
 from mlhet.core.data import arrow, cells
 from mlhet.core.data.arrow import Text
 from mlhet.core.data.codes import Verdict, find_codes, is_code, written

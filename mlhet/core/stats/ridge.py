@@ -40,23 +40,26 @@ class Ridge:
         self.group = np.zeros(len(terms), np.intp) if group is None else group
         self.weights = np.ones(len(terms)) if weights is None else weights / weights.mean()
         self.share = self.weights / np.bincount(self.group, self.weights)[self.group]
-        self.centres = np.zeros((self.group.max() + 1, terms.shape[1]))
-        for code in np.unique(self.group):
-            own = self.group == code
-            self.centres[code] = self.share[own] @ terms[own]
-        centred = terms - self.centres[self.group]
+        self.centres = np.empty((self.group.max() + 1, terms.shape[1]))
+        for centre, term in zip(self.centres.T, terms.T, strict=True):
+            centre[:] = np.bincount(self.group, self.share * term)
+        centred = self.centres.T.take(self.group, axis=1).T  # column by column in memory, as terms are
+        np.subtract(terms, centred, out=centred)
         centred *= np.sqrt(self.weights)[:, None]
         self.eigenvalues, self.basis = left_singular(centred, size=1.0)
         self.shrinkage = self.eigenvalues[:, None] / (self.eigenvalues[:, None] + len(terms) * PENALTIES)
-        unexplained = 1 - self.share[:, None] - self.basis**2 @ self.shrinkage
-        self.unexplained = np.maximum(unexplained, _LEAST_UNEXPLAINED)
+        del centred
+        unexplained = self.basis**2 @ -self.shrinkage
+        unexplained += 1 - self.share[:, None]
+        self.unexplained = np.maximum(unexplained, _LEAST_UNEXPLAINED, out=unexplained)
         self.units = [] if units is None else [_UnitsOfOneSize(self, rows) for rows in _by_size(units)]
 
     def fit(self, outcome: np.ndarray) -> RidgeFit:
         means, root = np.bincount(self.group, self.share * outcome), np.sqrt(self.weights)
         target = (outcome - means[self.group]) * root
         projection = self.basis.T @ target
-        residuals = target[:, None] - self.basis @ (self.shrinkage * projection[:, None])
+        residuals = self.basis @ (self.shrinkage * -projection[:, None])
+        residuals += target[:, None]
         errors = residuals / self.unexplained
         for units in self.units:
             errors[units.rows] = units.errors(residuals)

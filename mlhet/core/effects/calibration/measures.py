@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
+from mlhet.core.caching import cached_property
 from mlhet.core.effects.calibration.cells import RiskCells
 from mlhet.core.effects.calibration.curve import CalibrationCurve, RiskGroups, smooth, tenths
 from mlhet.core.effects.calibration.decisions import DecisionCurve, Span, decision_curve

@@ -1,9 +1,9 @@
 """Every measure of one column of scores, in a whole sample or in one group of it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
+from mlhet.core.caching import cached_property
 from mlhet.core.effects.calibration.measures import Calibrated, calibrate
 from mlhet.core.effects.columns import Identity
 from mlhet.core.effects.measures.curves import ScoreCurves

@@ -14,6 +14,9 @@ import numpy as np
 
 from mlhet.core.data.design import Design, Variable
 
+_VALUES_AT_A_TIME = 16_384
+"""So that their comparisons with the cuts stay in the cache."""
+
 
 @dataclass(frozen=True, eq=False)
 class Bins:
@@ -42,9 +45,12 @@ class Bins:
             known = self.groups[np.where(missing, 0, values).astype(np.intp)]
         else:
             # Counting the cuts below is three times as fast as a binary search, for up to 100 of them.
-            is_above = (values > self.cuts[:, None]).view(np.uint8)
-            known = is_above.sum(axis=0, dtype=np.min_scalar_type(self.size))
-        return np.where(missing, self.size, known)
+            known = np.empty(len(values), np.min_scalar_type(self.size))
+            for first in range(0, len(values), _VALUES_AT_A_TIME):
+                part = slice(first, first + _VALUES_AT_A_TIME)
+                is_above = (values[part] > self.cuts[:, None]).view(np.uint8)
+                is_above.sum(axis=0, dtype=known.dtype, out=known[part])
+        return np.where(missing, self.size, known) if missing.any() else known
 
     def rounded(self, values: np.ndarray) -> "Bins":
         """With the roundest cuts that put each of these values in the same state."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from mlhet.core.caching import cached_property
 from mlhet.core.data.design import Design, Variable
 from mlhet.core.data.names import name_of, natural_order
 from mlhet.core.errors import InputError

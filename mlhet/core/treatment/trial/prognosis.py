@@ -39,10 +39,9 @@ def outlook_terms(markers: Design, most_levels: int | None = None) -> OutlookTer
     z = np.nan_to_num(normal_scores(markers.values[:, kept]), copy=False)
     graded = np.flatnonzero(((z > z.min(axis=0)) & (z < z.max(axis=0))).any(axis=0))  # two values: no curve
     gappy = np.flatnonzero(missing.any(axis=0))
-    terms, n_lines = (
-        np.hstack([z, missing[:, gappy], np.abs(z[:, graded]), z[:, graded] ** 2]),
-        z.shape[1] + len(gappy),
-    )
+    n_lines, curved = z.shape[1] + len(gappy), z[:, graded]
+    terms = np.hstack([z, missing[:, gappy], np.abs(curved, out=curved), curved])
+    terms[:, n_lines + len(graded) :] **= 2
     standardise(terms)
     terms[:, n_lines:] *= _CURVE_SIZE
     columns = np.concatenate([kept, markers.starts[gappy], kept[graded], kept[graded]])

@@ -47,7 +47,8 @@ def fit_risk(trial: Trial, markers: Design, with_missing: Collection[str]) -> Ri
     residual = bad - arm_means[trial.given]
     kept = usable[np.argsort(-np.abs(block.sums(weights * residual)[usable]), kind="stable")[:MOST_TERMS]]
     sizes = np.where(block.family[kept] == Family.PARABOLA, PARABOLA_SIZE, 1)
-    terms = block.written_out(kept).T * sizes
+    terms = block.written_out(kept).T
+    terms *= sizes
     linear = Ridge(terms, trial.given, weights, codes_of(trial.clusters)).fit(bad)
     if not (spread := float(np.std(terms @ linear.slopes))) > 1e-12 * np.abs(bad).max():
         return None
