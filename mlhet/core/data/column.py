@@ -103,8 +103,8 @@ class Column:
     @property
     def values_or_none(self) -> np.ndarray | None:
         """For a look at a column that may not be used: None if it holds names or a stray word."""
-        is_plain = self.is_numeric and not self._parsed.strays
-        return self._parsed.values.astype(np.float64, copy=False) if is_plain else None
+        has_values = self.is_numeric and not self._parsed.strays
+        return self._parsed.values.astype(np.float64, copy=False) if has_values else None
 
     @cached_property
     def first_values(self) -> np.ndarray | None:
@@ -118,12 +118,17 @@ class Column:
         return values is not None and not np.any(values > np.floor(values))
 
     @property
+    def is_plain(self) -> bool:
+        """Whether it holds bare numbers alone, so that no cell's notation needs a look."""
+        return self._parsed.is_plain
+
+    @property
     def is_in_percent(self) -> bool:
-        return self._parsed.has_percent
+        return not self.is_plain and bool(self.has_percent_sign.any())
 
     @property
     def has_percent_sign(self) -> np.ndarray:
-        if not self.is_in_percent:
+        if self.is_plain:
             return np.zeros(len(self), dtype=bool)
         return arrow.to_numpy(pc.ends_with(self.cells, "%")) & ~arrow.among(self.cells, self.na)
 
@@ -185,7 +190,8 @@ class Column:
     def _parsed(self) -> Parsed:
         if isinstance(self.cells, np.ndarray):
             # Single precision is widened at each use: kept, the copy would treble a wide table's memory.
-            parsed = Parsed(self.cells if self.is_single else self.cells.astype(np.float64, copy=False))
+            values = self.cells if self.is_single else self.cells.astype(np.float64, copy=False)
+            parsed = Parsed(values, is_plain=True)
         else:
             blanked = arrow.replaced(self.cells, arrow.among(self.cells, self.na), "") if self.na else None
             parsed = parse(self.cells if blanked is None else blanked, self.decimal)

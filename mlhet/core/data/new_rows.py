@@ -51,7 +51,7 @@ def _check_notation(column: Column, variable: Variable) -> None:
         span = " Its values ran from {:g} to {:g}.".format(*variable.span) if variable.span else ""
         cause = f"has a % sign, which the training data lacked.{span} Write plain numbers on that scale."
         raise column.error(column.has_percent_sign, cause)
-    if isinstance(column.cells, np.ndarray):
+    if column.is_plain or isinstance(column.cells, np.ndarray):
         return
     # Only a cell that may have a separator of thousands, or has the other decimal mark, can be in doubt.
     mark, pattern = column.decimal.mark, r"[.,．]\pN{3}(\PN|$)"

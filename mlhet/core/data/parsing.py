@@ -36,8 +36,8 @@ class Parsed(NamedTuple):
     """The words that have no value."""
     ambiguous: frozenset[str] = frozenset()
     """The cells, such as 1,234, whose value is unknown until the user names the decimal mark."""
-    has_percent: bool = False
-    """Whether some number is written with a % sign."""
+    is_plain: bool = False
+    """Whether each cell is missing or a bare number: no % sign, and no separator of thousands."""
 
 
 def plain_numbers(text: Text, mark: str | None) -> np.ndarray | None:
@@ -59,7 +59,7 @@ def parse(text: Text, decimal: DecimalMark) -> Parsed:
     if (values := plain_numbers(text, decimal.mark)) is not None:
         # Whole numbers too long for a float are ids.
         is_long = len(values) > 0 and np.fmax.reduce(values) >= 1e15
-        return Parsed(values, not (is_long and pc.all(pc.utf8_is_digit(text[:1000])).as_py()))
+        return Parsed(values, not (is_long and pc.all(pc.utf8_is_digit(text[:1000])).as_py()), is_plain=True)
     codes, distinct = arrow.distinct(text)
     words = distinct.to_pylist()
     written = [word for word in words if not cells.is_missing(word)]
@@ -69,8 +69,7 @@ def parse(text: Text, decimal: DecimalMark) -> Parsed:
     if written and all(word.lower() in _TRUTH for word in written):
         return Parsed(np.array([_TRUTH.get(word.lower(), nan) for word in words])[codes], False)
     counts = dict(zip(words, np.bincount(codes).tolist(), strict=True))
-    has_percent = any(word.endswith("%") for word in written)
-    return Parsed(known[codes], _is_numeric(counts, written, strays), strays, ambiguous, has_percent)
+    return Parsed(known[codes], _is_numeric(counts, written, strays), strays, ambiguous)
 
 
 def _meanings(written: list[str], decimal: DecimalMark) -> tuple[dict[str, float | None], frozenset[str]]:
