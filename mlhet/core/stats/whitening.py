@@ -25,9 +25,9 @@ def left_singular(columns: np.ndarray, size: float = 0.0) -> tuple[np.ndarray, n
     """Squared singular values and left singular vectors, through the smaller Gram matrix."""
     if columns.shape[0] < columns.shape[1]:
         return principal_axes(columns.T, size)
+    columns = columns.astype(float, copy=False)  # in single precision the vectors would not be orthogonal
     squares, axes = principal_axes(columns, size)
-    vectors = columns @ (axes / np.sqrt(squares)).astype(columns.dtype, copy=False)
-    return squares, vectors.astype(float, copy=False)
+    return squares, columns @ (axes / np.sqrt(squares))
 
 
 def orthonormal(columns: np.ndarray) -> np.ndarray:

@@ -235,3 +235,16 @@ def test_the_documented_figures_for_a_planted_f(reference_data):
     alike, false_alarms, unlike, covered, _ = rows.to_numpy().T
     assert len(rows) == 16 and alike.min() >= 0.90 and false_alarms.max() <= 8
     assert np.abs(unlike - 0.6).max() <= 0.15 and covered.mean() >= 88
+
+
+def test_a_long_table_in_single_precision_gives_the_test_of_double_precision(monkeypatch):
+    """The features are nearly alike, and the signal lies where they differ, so rounding would tell."""
+    rng, site = np.random.default_rng(0), np.repeat(np.arange(4), 10_000)
+    own = rng.normal(size=(len(site), 10))
+    x = rng.normal(size=(len(site), 1)) + 0.02 * own
+    study = from_one_model(rng, x, site, own[:, 0] - own[:, 1] + 0.1 * own[:, 2] * (site == 0))
+    double = study.measured().pattern
+    monkeypatch.setattr("mlhet.core.heterogeneity.sites.intake.subjects._SINGLE_PRECISION_FROM", 0)
+    single = study.measured().pattern
+    assert single.homogeneity_p == pytest.approx(double.homogeneity_p, rel=0.01) and double.homogeneity_p < 1
+    assert single.f.low == pytest.approx(double.f.low, abs=1e-4)
