@@ -20,6 +20,7 @@ import numpy as np
 import pandas as pd
 
 from mlhet import InputError
+from mlhet.core.data.assumptions.stop import Stop
 from mlhet.core.stats.multiplicity import benjamini_hochberg
 from mlhet.core.treatment.explore.modifiers import LEVEL, Modifiers
 from mlhet.core.treatment.explore.risk import by_risk
@@ -86,8 +87,9 @@ def rates(name: str, design: Design, spread, trials: int) -> np.ndarray:
         arm = (rng.random(len(x)) < design.treated).astype(int)
         mean, noise = design.mean(x, arm), design.noise(rng, len(x)) * (spread(x) if spread else 1)
         outcome = (rng.random(len(x)) < mean).astype(int) if design.binary else mean + noise
-        trial = make_trial(x, arm, outcome, good=1 if design.binary else None, missing="impute")
-        found.append(explore_rejects(trial, seed))
+        with suppress(Stop):  # about one randomised trial in 2,000 seems not to be, and gets no answer
+            trial = make_trial(x, arm, outcome, good=1 if design.binary else None, missing="impute")
+            found.append(explore_rejects(trial, seed))
     return np.mean(found, axis=0)
 
 
