@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 from platformdirs import user_state_path
@@ -63,7 +64,7 @@ class HistoryEntry:
     stamps: Mapping[str, str]
     """The stamps of the files that it read, which tell whether they have changed since."""
 
-    @property
+    @cached_property
     def identity(self) -> str:
         """The same work with the same verdict is stored once."""
         return f"{_digest(self.folder)}-{_digest(self.command, self.values, self.verdict)}"
