@@ -10,7 +10,7 @@ from mlhet.core.result import Estimate
 from mlhet.core.stats.folds import deal_folds
 from mlhet.core.stats.normal import Z95
 from mlhet.core.stats.pooling import random_effects
-from mlhet.core.treatment.rules.value import FOLDS, Advice
+from mlhet.core.treatment.rules.value import FOLDS, FoldAdvice
 from mlhet.core.treatment.trial.arms import FEWEST_IN_ARM
 from mlhet.core.treatment.trial.patients import Trial, stream
 
@@ -46,7 +46,7 @@ def site_folds(trial: Trial, seed: int) -> np.ndarray | None:
     return fold if all(_can_learn(trial, fold != k) for k in np.unique(fold)) else None
 
 
-def gains_at_sites(trial: Trial, advice: Advice) -> SiteGains:
+def gains_at_sites(trial: Trial, advice: FoldAdvice) -> SiteGains:
     """`advice` is from the `site_folds`."""
     assert trial.sites is not None
     site, sizes, patients = trial.sites.codes, trial.sites.sizes, np.arange(len(trial))

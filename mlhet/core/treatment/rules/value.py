@@ -88,7 +88,7 @@ class Deal(NamedTuple):
     learn: Callable[[Trial], Sequence[Adviser]]
 
 
-class Advice(NamedTuple):
+class FoldAdvice(NamedTuple):
     """What one kind of rule advises when it is learned without each fold in turn."""
 
     fold: np.ndarray
@@ -106,7 +106,9 @@ def patient_folds(trial: Trial, seed: int) -> np.ndarray:
     return trial.folds(FOLDS, stream(seed, _DEAL))
 
 
-def advice_of_folds(trial: Trial, deals: Sequence[Deal], jobs: int | None, work: Work) -> list[list[Advice]]:
+def advice_of_folds(
+    trial: Trial, deals: Sequence[Deal], jobs: int | None, work: Work
+) -> list[list[FoldAdvice]]:
     """For each deal, and each of its rules. The folds of all deals share the cores."""
 
     def hold_out(task: tuple[Deal, int]) -> list[tuple[np.ndarray, tuple[str, ...]]]:
@@ -121,14 +123,14 @@ def advice_of_folds(trial: Trial, deals: Sequence[Deal], jobs: int | None, work:
     found = iter(parallel_map(hold_out, chain(*tasks), jobs=jobs, work=work))
     return [
         [
-            Advice(deal.fold, np.array([arms for arms, _ in folds]), tuple(names for _, names in folds))
+            FoldAdvice(deal.fold, np.array([arms for arms, _ in folds]), tuple(names for _, names in folds))
             for folds in zip(*islice(found, len(own)), strict=True)
         ]
         for deal, own in zip(deals, tasks, strict=True)
     ]
 
 
-def held_out_values(trial: Trial, advice: Advice) -> HeldOut:
+def held_out_values(trial: Trial, advice: FoldAdvice) -> HeldOut:
     advised = advice.held_out
     return HeldOut(*compare_policies(trial, advised, advice.by_fold), advice.markers, advised)
 

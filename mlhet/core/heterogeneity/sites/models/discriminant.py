@@ -20,7 +20,7 @@ _LEAST_DEFAULT_COST = 0.001
 """With thousands of features, a ridge that went on growing would hide the noise that they share."""
 
 
-class _Part(NamedTuple):
+class _PartSums(NamedTuple):
     """The sums of some rows, about their sites' means."""
 
     cells: np.ndarray
@@ -64,7 +64,7 @@ class DiscriminantLearner(LinearLearner):
                 self._centres[k] = standardise(site.copy()).centre
                 np.copyto(site, self._centres[k], where=np.isnan(site), casting="same_kind")
         self._rows = np.arange(subjects.sizes.sum())
-        self._kept_parts: dict[int, list[_Part]] = {}
+        self._kept_parts: dict[int, list[_PartSums]] = {}
 
     def cost(self, scales: np.ndarray) -> float:
         return self._cost or max(super().cost(scales), _LEAST_DEFAULT_COST)
@@ -155,7 +155,7 @@ class DiscriminantLearner(LinearLearner):
             products += of_products
         return sums.reshape(n_sites, 2, n_features), products
 
-    def _parts_of_site(self, k: int) -> list[_Part]:
+    def _parts_of_site(self, k: int) -> list[_PartSums]:
         """Kept for the next model, unless they would take over twice the memory of the site's own rows."""
         rows = self._subjects.site_rows[k]
         parts = self._kept_parts.get(k) or list(self._parts(rows))
@@ -163,7 +163,7 @@ class DiscriminantLearner(LinearLearner):
             self._kept_parts[k] = parts
         return parts
 
-    def _parts(self, rows: np.ndarray) -> Iterator[_Part]:
+    def _parts(self, rows: np.ndarray) -> Iterator[_PartSums]:
         for first in range(0, len(rows), _ROWS_AT_A_TIME):
             self._work.check()
             part = rows[first : first + _ROWS_AT_A_TIME]
@@ -171,7 +171,7 @@ class DiscriminantLearner(LinearLearner):
             x -= self._centres.astype(x.dtype)[site if np.ptp(site) else site[0]]
             cell = 2 * site + self._subjects.is_case[part]
             cells = np.flatnonzero(np.bincount(cell))
-            yield _Part(cells, (cell == cells[:, None]).astype(x.dtype) @ x, x.T @ x)
+            yield _PartSums(cells, (cell == cells[:, None]).astype(x.dtype) @ x, x.T @ x)
 
 
 def _solve(matrix: np.ndarray, ridge: float, vector: np.ndarray) -> np.ndarray:
