@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from functools import cache, cached_property
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -127,8 +127,9 @@ class Table:
 
     def named(self, pattern: re.Pattern[str] | str, among: Iterable[str] | None = None) -> list[str]:
         """The columns whose `words` match a pattern."""
-        matches, words_of = re.compile(pattern).fullmatch, self._words
-        return [name for name in (self.names if among is None else among) if matches(words_of(name))]
+        matches, known = re.compile(pattern).fullmatch, self._words
+        names = self.names if among is None else among
+        return [name for name in names if matches(known.get(name) or words(name))]
 
     def guess(self, pattern: str, option: str, among: Iterable[str] | None = None) -> str:
         """The one column with a usual name for a role. Else the user is asked."""
@@ -177,9 +178,9 @@ class Table:
         return self.history + Account(*parts)
 
     @cached_property
-    def _words(self) -> Callable[[str], str]:
-        """`words`, remembered, since a wide table's names are searched for one role after another."""
-        return cache(words)
+    def _words(self) -> dict[str, str]:
+        """Kept, since a wide table's names are searched for one role after another."""
+        return {name: words(name) for name in self.names}
 
     @cached_property
     def _by_key(self) -> dict[str, list[str]]:

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -102,3 +104,8 @@ def test_a_time_is_that_of_its_own_zone():
     times = pd.Series(pd.to_datetime(["2020-01-01 00:00", "2020-01-01 00:30", None]))
     for values in (times, times.dt.tz_localize("Asia/Tokyo")):
         assert as_column(values, "t").texts() == ["2020-01-01", "2020-01-01 00:30:00", ""]
+
+
+def test_a_table_can_be_pickled_after_a_search_of_its_names():
+    table = as_table({"SubjectID": [1.0, 2.0], "age": [30.0, 40.0]})
+    assert table.named("subject_id") == pickle.loads(pickle.dumps(table)).named("subject_id") == ["SubjectID"]

@@ -39,8 +39,8 @@ def outlook_terms(markers: Design, most_levels: int | None = None) -> OutlookTer
     z = np.nan_to_num(normal_scores(markers.values[:, kept]), copy=False)
     graded = np.flatnonzero(((z > z.min(axis=0)) & (z < z.max(axis=0))).any(axis=0))  # two values: no curve
     gappy = np.flatnonzero(missing.any(axis=0))
-    n_lines, curved = z.shape[1] + len(gappy), z[:, graded]
-    terms = np.hstack([z, missing[:, gappy], np.abs(curved, out=curved), curved])
+    n_lines, sizes = z.shape[1] + len(gappy), np.abs(z[:, graded])
+    terms = np.hstack([z, missing[:, gappy], sizes, sizes])
     terms[:, n_lines + len(graded) :] **= 2
     standardise(terms)
     terms[:, n_lines:] *= _CURVE_SIZE

@@ -66,7 +66,7 @@ def shared_pattern(
     components *= np.sqrt(squares)
     with_label = np.concatenate(labels) @ components
     sites = [
-        turned(z, t) if len(z) > len(squares) else (z, t)
+        turned(z, t) if len(z) > len(squares) else (z.copy(), t)  # a view would keep all the components
         for z, t in zip(np.split(components, np.cumsum(list(map(len, labels[:-1])))), labels, strict=True)
     ]
     del components  # as large as the table, of which a tall site keeps only a square
